@@ -1,0 +1,18 @@
+//! Meshes, repair and shapes, with no physics.
+//!
+//! This crate serves the other slake crates. Only what `slake` re-exports is a stable API.
+
+mod look;
+mod mesh;
+mod surface;
+
+pub use look::{Image, Material, linear_to_srgb, srgb_to_linear};
+pub use mesh::{Attribute, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
+pub use surface::{Ground, Surface};
+
+use glam::DVec3;
+
+/// The lowest and highest corner of the box round `points`.
+pub fn bounds(points: impl IntoIterator<Item = DVec3>) -> (DVec3, DVec3) {
+    points.into_iter().fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), p| (low.min(p), high.max(p)))
+}

@@ -1,0 +1,66 @@
+//! What any body looks like at one moment. Writers and renderers see nothing else.
+
+use glam::{DVec3, Vec2, Vec3};
+
+use crate::{Attribute, Material, Polygons};
+
+/// A body's skin at one moment, in world space. Optional lists are empty when absent.
+///
+/// Vertices keep their indices for good: a tear only appends new ones and redirects triangles to them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Surface {
+    /// The body's name.
+    pub name: String,
+    /// In m.
+    pub positions: Vec<DVec3>,
+    /// In m/s, one for each position.
+    pub velocities: Vec<Vec3>,
+    /// Indices into `positions`.
+    pub triangles: Vec<[u32; 3]>,
+    /// Optional: texture coordinates of each triangle's corners, with v upwards.
+    pub uvs: Vec<[Vec2; 3]>,
+    /// The same faces as the artist's polygons, where those were asked for. Caches prefer them to the triangles.
+    pub polygons: Option<Polygons>,
+    /// Optional: each vertex's colour, in linear RGB.
+    pub colors: Vec<Vec3>,
+    /// At least one, and the same throughout a run.
+    pub materials: Vec<Material>,
+    /// Optional: each triangle's material, where there are several.
+    pub material_indices: Vec<u32>,
+    /// Optional: the input vertex that each vertex descends from; the lowest if several were welded, -1 if none.
+    pub source: Vec<i32>,
+    /// Optional: the lower vertex that each vertex split from, or itself if it was there from the start.
+    pub parents: Vec<u32>,
+    /// Simulated quantities on the vertices, such as `mass`. Names are lower-case identifiers.
+    pub attributes: Vec<Attribute>,
+    /// Changes whenever the faces or the number of vertices do.
+    pub revision: u64,
+}
+
+impl Surface {
+    /// A grey surface at rest, with nothing optional.
+    #[must_use]
+    pub fn new(name: impl Into<String>, positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {
+        let velocities = vec![Vec3::ZERO; positions.len()];
+        let materials = vec![Material::new("default", Vec3::splat(0.6))];
+        Self { name: name.into(), positions, velocities, triangles, materials, ..Self::default() }
+    }
+
+    /// The values of the attribute of this name, if there is one.
+    #[must_use]
+    pub fn attribute(&self, name: &str) -> Option<&[f32]> {
+        self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.values[..])
+    }
+}
+
+/// An endless plane, which no list of triangles can show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ground {
+    /// A point on it, in m.
+    pub point: DVec3,
+    /// Of unit length, pointing out of the solid side.
+    pub normal: DVec3,
+    /// Linear RGB, from 0 to 1.
+    pub color: Vec3,
+}

@@ -1,0 +1,1 @@
+//! Previews drawn on the CPU for slake.

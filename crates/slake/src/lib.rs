@@ -1,0 +1,1 @@
+//! A simulator for soft, wet and breaking materials.
