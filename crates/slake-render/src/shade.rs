@@ -1,0 +1,98 @@
+//! The studio: its lamps, its backdrop, and how each finish answers them.
+//!
+//! The lamps move with the camera, as a photographer's would. A warm key light rakes across from the upper left, which
+//! is what makes folds legible; a cool fill and the sky keep the shadows from going black. Fabric is matte, glows a
+//! little where the key is behind it, and has a sheen at grazing angles, where its fibres catch the light.
+
+use glam::{Vec2, Vec3A};
+
+use crate::{
+    camera::{View, direction},
+    key_light::KeyLight,
+    set::{Finish, Set, Spot},
+    sky::Sky,
+};
+
+/// Azimuth from the camera's, and elevation, in radians.
+const KEY_ANGLES: [f64; 2] = [-62.0_f64.to_radians(), 43.0_f64.to_radians()];
+const FILL_ANGLES: [f64; 2] = [55.0_f64.to_radians(), 12.0_f64.to_radians()];
+/// Each is the linear RGB of a white surface that faces that light alone.
+const KEY: Vec3A = Vec3A::new(0.98, 0.91, 0.80);
+const FILL: Vec3A = Vec3A::new(0.15, 0.17, 0.20);
+const SKY: Vec3A = Vec3A::new(0.33, 0.36, 0.42);
+const FLOOR_BOUNCE: Vec3A = Vec3A::new(0.19, 0.175, 0.16);
+/// The share of ambient light left in the deepest fold, where it arrives by bouncing.
+const DEEPEST_SHADE: f32 = 0.16;
+/// The share of the key light that passes through fabric.
+const TRANSLUCENCY: f32 = 0.3;
+/// The strength of fabric's sheen, edge-on.
+const SHEEN: f32 = 0.3;
+/// The strength of a prop's highlight.
+const GLOSS: f32 = 0.07;
+/// Linear RGB of the backdrop behind the action, and at the picture's corners.
+const BACKDROP: [Vec3A; 2] = [Vec3A::new(0.135, 0.16, 0.2), Vec3A::new(0.05, 0.062, 0.085)];
+/// The distance from the focus, in set units, at which a ground is half faded into the backdrop.
+const GROUND_FADE: f32 = 1.0;
+/// Light above this level is compressed, so that white cloth keeps its folds.
+const SHOULDER: f32 = 0.62;
+/// The key light's depth map has this many texels a side for each pixel of the picture's diagonal, within limits.
+const SHADOW_DETAIL: f64 = 1.35;
+const SHADOW_SIDES: [usize; 2] = [256, 4096];
+
+pub struct Studio {
+    pub sky: Sky,
+    key: KeyLight,
+    fill_direction: Vec3A,
+    eye: Vec3A,
+}
+
+impl Studio {
+    pub fn new(set: &Set, view: &View, [width, height]: [u32; 2]) -> Self {
+        let azimuth = (-view.axes.x_axis.z).atan2(view.axes.x_axis.x);
+        let lamp = |[turn, elevation]: [f64; 2]| direction(azimuth + turn, elevation);
+        let side = (SHADOW_DETAIL * f64::from(width).hypot(f64::from(height))) as usize;
+        let side = side.clamp(SHADOW_SIDES[0], SHADOW_SIDES[1]);
+        let (key, sky) = rayon::join(|| KeyLight::new(set, lamp(KEY_ANGLES), side), || Sky::new(set));
+        Self { sky, key, fill_direction: lamp(FILL_ANGLES).as_vec3a(), eye: set.eye.as_vec3a() }
+    }
+
+    /// The linear RGB that a spot shows, from 0 to 1, given the share of the sky that it sees.
+    pub fn shade(&self, spot: &Spot, openness: f32, backdrop: Vec3A, grain: usize) -> Vec3A {
+        let Spot { normal, color, .. } = *spot;
+        let facing = normal.dot(self.key.direction);
+        let lit = facing > 0.0 || spot.finish == Finish::Fabric;
+        let key = if lit { KEY * facing.abs() * self.key.exposure(spot, grain) } else { Vec3A::ZERO };
+        let ambient = FLOOR_BOUNCE.lerp(SKY, 0.5 + 0.5 * normal.y) + FILL * normal.dot(self.fill_direction).max(0.0);
+        let ambient = ambient * (DEEPEST_SHADE + (1.0 - DEEPEST_SHADE) * openness);
+        let to_eye = || (self.eye - spot.point).normalize_or_zero();
+        match spot.finish {
+            Finish::Fabric => {
+                // Light that has come through the cloth has met more dye.
+                let key = if facing > 0.0 { key } else { key * TRANSLUCENCY * (color + 1.0) / 2.0 };
+                let grazing = (1.0 - normal.dot(to_eye()).abs()).powi(3);
+                compress((key + ambient) * (color + (color * 0.6 + 0.25) * SHEEN * grazing))
+            }
+            Finish::Prop => {
+                let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(32);
+                compress((key + ambient) * color + key * GLOSS * highlight)
+            }
+            Finish::Ground => {
+                let remoteness = spot.point.length_squared() / (GROUND_FADE * GROUND_FADE);
+                let presence = (1.0 + remoteness * (std::f32::consts::SQRT_2 - 1.0)).powi(-2);
+                backdrop.lerp(compress((key + ambient) * color), presence)
+            }
+        }
+    }
+}
+
+/// The backdrop's linear RGB, where the picture spans from -1 to 1 across and down.
+pub fn backdrop(at: Vec2) -> Vec3A {
+    let from_glow = (at * Vec2::new(0.8, 0.6) - Vec2::new(0.0, 0.1)).length_squared();
+    BACKDROP[1].lerp(BACKDROP[0], (1.0 + from_glow).powi(-2))
+}
+
+/// Leaves dim light as it is, and bends bright light smoothly towards 1.
+fn compress(light: Vec3A) -> Vec3A {
+    let excess = (light - SHOULDER).max(Vec3A::ZERO);
+    light - excess + excess / (1.0 + excess / (1.0 - SHOULDER))
+}
