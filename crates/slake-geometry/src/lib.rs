@@ -2,12 +2,17 @@
 //!
 //! This crate serves the other slake crates. Only what `slake` re-exports is a stable API.
 
+pub mod adjacency;
 mod look;
 mod mesh;
+mod repair;
+mod select;
+pub mod shapes;
 mod surface;
 
 pub use look::{Image, Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Attribute, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
+pub use repair::{Repair, Repaired, repair};
 pub use surface::{Ground, Surface};
 
 use glam::DVec3;
