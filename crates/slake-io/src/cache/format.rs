@@ -1,0 +1,125 @@
+//! The cache formats, and which files in a bake's folder belong to each.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use super::frames::FrameFiles;
+use super::usd::UsdWriter;
+use super::{Cache, Destination, materials, open};
+use crate::disk::PARTIAL_SUFFIX;
+
+/// Holds what is needed only until a bake is complete.
+const SPOOL_FOLDER: &str = ".slake";
+
+/// A way to store a bake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Format {
+    /// One binary USD file, with changing topology, attributes and materials.
+    Usd,
+    /// A binary PLY file for each body and frame, with attributes.
+    Ply,
+    /// An OBJ file for each body and frame, with UVs and materials.
+    Obj,
+    /// A PC2 point cache and a base mesh for each body.
+    Pc2,
+    /// An MDD point cache and a base mesh for each body.
+    Mdd,
+    /// One GLB file, animated by morph targets.
+    Gltf,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: [Self; 6] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf];
+
+    /// As typed on the command line.
+    #[must_use]
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Usd => "usd",
+            Self::Ply => "ply",
+            Self::Obj => "obj",
+            Self::Pc2 => "pc2",
+            Self::Mdd => "mdd",
+            Self::Gltf => "gltf",
+        }
+    }
+
+    /// The file, or the folder with a closing slash, that holds the result within the bake's folder.
+    #[must_use]
+    pub fn location(self) -> &'static str {
+        match self {
+            Self::Usd => "bake.usdc",
+            Self::Ply => "ply/",
+            Self::Obj => "obj/",
+            Self::Pc2 => "pc2/",
+            Self::Mdd => "mdd/",
+            Self::Gltf => "bake.glb",
+        }
+    }
+
+    /// Starts a cache in `folder`, of `fps` frames a second.
+    ///
+    /// # Errors
+    /// If the folder cannot be written.
+    pub fn create(self, folder: &Path, fps: f64) -> io::Result<Box<dyn Cache>> {
+        self.open(folder, fps, None)
+    }
+
+    /// Goes on from the frame after the [`Cache::checkpoint`] that returned `state`, whatever happened since.
+    ///
+    /// # Errors
+    /// If `state` is not one of this format and version, or what it refers to is gone.
+    pub fn resume(self, folder: &Path, fps: f64, state: &[u8]) -> io::Result<Box<dyn Cache>> {
+        self.open(folder, fps, Some(state))
+    }
+
+    fn open(self, folder: &Path, fps: f64, state: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
+        let destination = Destination { format: self, folder: folder.to_owned(), fps };
+        match self {
+            Self::Usd => open::<UsdWriter>(destination, state),
+            Self::Ply | Self::Obj => open::<FrameFiles>(destination, state),
+            Self::Pc2 | Self::Mdd | Self::Gltf => Err(io::ErrorKind::Unsupported.into()),
+        }
+    }
+
+    pub(super) fn spool(self) -> PathBuf {
+        Path::new(SPOOL_FOLDER).join(format!("{}.spool", self.name()))
+    }
+
+    /// Whether this format writes the file at `relative`, within the bake's folder, for bodies of these names. Files
+    /// that are partly written count, and so do spools.
+    #[must_use]
+    pub fn owns(self, relative: &Path, bodies: &[String]) -> bool {
+        let Some(parts) = relative.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>() else { return false };
+        let path = parts.join("/");
+        let path = path.strip_suffix(PARTIAL_SUFFIX).unwrap_or(&path);
+        let is_body = |name: &str| bodies.iter().any(|body| body == name);
+        let is_numbered = |stem: &str, digits: usize| {
+            let Some((body, number)) = stem.rsplit_once('.') else { return false };
+            is_body(body) && number.parse::<u32>().is_ok_and(|parsed| format!("{parsed:0digits$}") == number)
+        };
+        let Some((folder, file)) = path.split_once('/') else { return path == self.location() };
+        let Some((stem, extension)) = file.rsplit_once('.') else { return false };
+        match (self, folder, extension) {
+            (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
+            (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
+            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") => is_numbered(stem, FrameFiles::DIGITS),
+            (Self::Obj, "obj", "mtl")
+            | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")
+            | (Self::Mdd, "mdd", "mdd" | "obj" | "mtl") => is_body(stem),
+            _ => false,
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            format!("`{name}` is not a cache format; the formats are {}", Self::ALL.map(Self::name).join(", "))
+        })
+    }
+}

@@ -1,0 +1,69 @@
+//! Caches that are a file for each body and frame: PLY and OBJ.
+//!
+//! They have no state. A resumed bake writes the frames after its checkpoint again, over any that are there.
+
+use std::io;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use slake_geometry::Surface;
+
+use super::{Destination, Format, Writer, materials, obj, ply};
+use crate::disk;
+
+pub(super) struct FrameFiles {
+    destination: Destination,
+    bodies: Vec<String>,
+    /// Waiting for the disk after every file would slow a quick bake, so that is left to checkpoints.
+    unsynced: Option<Range<u32>>,
+}
+
+impl FrameFiles {
+    /// Frame numbers are padded to this many digits.
+    pub const DIGITS: usize = 4;
+
+    fn path(&self, body: &str, frame: u32) -> PathBuf {
+        let extension = self.destination.format.name();
+        self.destination.location().join(format!("{body}.{frame:0digits$}.{extension}", digits = Self::DIGITS))
+    }
+}
+
+impl Writer for FrameFiles {
+    type State = ();
+
+    fn open(destination: Destination, (): ()) -> io::Result<Self> {
+        Ok(Self { destination, bodies: Vec::new(), unsynced: None })
+    }
+
+    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
+        if self.bodies.is_empty() {
+            self.bodies = surfaces.iter().map(|surface| surface.name.clone()).collect();
+        }
+        for surface in surfaces {
+            let path = self.path(&surface.name, frame);
+            if self.destination.format == Format::Ply {
+                disk::write_whole_unsynced(&path, |out| ply::write(out, surface))?;
+                continue;
+            }
+            if frame == 0 {
+                materials::write_textures(&self.destination.folder, surface)?;
+                obj::write_library(&self.destination.location(), surface)?;
+            }
+            disk::write_whole_unsynced(&path, |out| obj::write(out, surface))?;
+        }
+        self.unsynced.get_or_insert(frame..frame).end = frame + 1;
+        Ok(())
+    }
+
+    fn sync(&mut self) -> io::Result<&()> {
+        for frame in self.unsynced.take().unwrap_or_default() {
+            self.bodies.iter().try_for_each(|body| disk::sync_file(&self.path(body, frame)))?;
+        }
+        disk::sync_folder_of(&self.path("any", 0));
+        Ok(&())
+    }
+
+    fn finish(mut self, _frames: u32) -> io::Result<()> {
+        self.sync().copied()
+    }
+}

@@ -1,0 +1,67 @@
+//! Materials as caches refer to them, and their textures as PNG.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
+use serde::{Deserialize, Serialize};
+use slake_geometry::{Image, Surface};
+
+use crate::disk::write_whole;
+
+pub(super) const TEXTURE_FOLDER: &str = "textures";
+
+/// A material without its pixels, small enough to keep in a checkpoint.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Look {
+    pub name: String,
+    /// Linear RGB.
+    pub color: [f32; 3],
+    /// An index into the body's [`textures`].
+    pub texture: Option<usize>,
+}
+
+pub(super) fn looks(surface: &Surface) -> Vec<Look> {
+    let mut indices = HashMap::new();
+    let mut index_of = |texture: &Arc<Image>| {
+        let unused = indices.len();
+        *indices.entry(Arc::as_ptr(texture)).or_insert(unused)
+    };
+    let looks = surface.materials.iter().map(|material| Look {
+        name: material.name.clone(),
+        color: material.color.to_array(),
+        texture: material.texture.as_ref().map(&mut index_of),
+    });
+    looks.collect()
+}
+
+/// A body's textures, once each however many materials share them.
+pub(super) fn textures(surface: &Surface) -> Vec<&Image> {
+    let mut textures = Vec::new();
+    for (look, material) in looks(surface).iter().zip(&surface.materials) {
+        if look.texture == Some(textures.len()) {
+            textures.extend(material.texture.as_deref());
+        }
+    }
+    textures
+}
+
+/// Relative to the bake's folder. It is numbered because a material's name is no safe file name.
+pub(super) fn texture_path(body: &str, texture: usize) -> String {
+    format!("{TEXTURE_FOLDER}/{body}.{texture}.png")
+}
+
+pub(super) fn write_textures(bake_folder: &Path, surface: &Surface) -> io::Result<()> {
+    textures(surface).into_iter().enumerate().try_for_each(|(index, texture)| {
+        write_whole(&bake_folder.join(texture_path(&surface.name, index)), |out| write_png(out, texture))
+    })
+}
+
+pub(super) fn write_png(out: impl Write, image: &Image) -> io::Result<()> {
+    PngEncoder::new(out)
+        .write_image(image.pixels().as_flattened(), image.width(), image.height(), ExtendedColorType::Rgba8)
+        .map_err(io::Error::other)
+}

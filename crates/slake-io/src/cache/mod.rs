@@ -1,0 +1,152 @@
+//! Writing a bake, frame by frame, so that no interruption loses it.
+//!
+//! PLY and OBJ get a file for each frame. The other formats need tables or counts that are known only at the end, so
+//! their arrays go to an append-only *spool* (see `recording`), from which `finish` builds the real files.
+//!
+//! Both ways leave alone what was written before a checkpoint, and neither puts a date or a path in its output. So
+//! resuming is only forgetting what came after the checkpoint, and gives the bytes of an unbroken run.
+
+mod faces;
+mod format;
+mod frames;
+mod materials;
+mod names;
+mod obj;
+mod ply;
+mod recording;
+mod usd;
+
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use slake_geometry::Surface;
+
+pub use format::Format;
+
+/// Rises whenever a checkpoint's state or a spool changes its meaning.
+const STATE_VERSION: u32 = 1;
+/// Signs the files that have a place for it.
+const CREATOR: &str = concat!("slake ", env!("CARGO_PKG_VERSION"));
+
+/// A bake on its way to disk. Once a call has failed so do all later ones; [`Format::resume`] is the way on.
+pub trait Cache: Send {
+    /// Adds a frame. Frames count from 0, and each has the same bodies in the same order.
+    ///
+    /// # Errors
+    /// If a file cannot be written, or the frame or its bodies are out of order.
+    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()>;
+
+    /// Makes what was written durable, and returns the state for [`Format::resume`].
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    fn checkpoint(&mut self) -> io::Result<Vec<u8>>;
+
+    /// Leaves readable files for the frames so far. The latest checkpoint can still be resumed.
+    ///
+    /// # Errors
+    /// If a file cannot be written, or the bake is too large for the format.
+    fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+/// Where a cache goes.
+struct Destination {
+    format: Format,
+    folder: PathBuf,
+    /// Frames a second.
+    fps: f64,
+}
+
+impl Destination {
+    /// The format's own file or folder.
+    fn location(&self) -> PathBuf {
+        self.folder.join(self.format.location())
+    }
+}
+
+/// The part of a [`Cache`] that differs between formats. Frames reach it in order.
+trait Writer: Send + Sized + 'static {
+    /// All that it must remember to resume. The default is the state before the first frame.
+    type State: Default + Serialize + DeserializeOwned;
+
+    fn open(destination: Destination, state: Self::State) -> io::Result<Self>;
+    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()>;
+    fn sync(&mut self) -> io::Result<&Self::State>;
+    /// `frames` is at least 1.
+    fn finish(self, frames: u32) -> io::Result<()>;
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Progress {
+    version: u32,
+    format: String,
+    frames: u32,
+    bodies: Vec<String>,
+}
+
+/// The part of a [`Cache`] that all formats share: the order of calls.
+struct Sequence<W> {
+    writer: W,
+    progress: Progress,
+    /// Set while the writer works, so it stays set if that fails and leaves a frame half written.
+    broken: bool,
+}
+
+fn open<W: Writer>(destination: Destination, saved: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
+    let format = destination.format.name();
+    let fresh = Progress { version: STATE_VERSION, format: format.to_owned(), ..Progress::default() };
+    let (progress, state) = match saved {
+        None => (fresh, W::State::default()),
+        Some(bytes) => serde_json::from_slice::<(Progress, W::State)>(bytes)
+            .ok()
+            .filter(|(progress, _)| progress.version == fresh.version && progress.format == fresh.format)
+            .ok_or_else(|| invalid(format!("the {format} checkpoint is damaged, or from another version of slake")))?,
+    };
+    Ok(Box::new(Sequence { writer: W::open(destination, state)?, progress, broken: false }))
+}
+
+fn invalid(cause: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause)
+}
+
+impl<W> Sequence<W> {
+    fn begin(&mut self) -> io::Result<()> {
+        if std::mem::replace(&mut self.broken, true) {
+            return Err(io::Error::other(format!("the {} cache stopped at an earlier error", self.progress.format)));
+        }
+        Ok(())
+    }
+}
+
+impl<W: Writer> Cache for Sequence<W> {
+    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
+        self.begin()?;
+        let Progress { frames, bodies, .. } = &mut self.progress;
+        let names = surfaces.iter().map(|surface| &surface.name);
+        if frame != *frames {
+            return Err(invalid(format!("the cache expected frame {frames}, but was given frame {frame}")));
+        } else if frame == 0 {
+            *bodies = names.cloned().collect();
+        } else if !names.eq(bodies.iter()) {
+            return Err(invalid(format!("frame {frame} does not have the bodies of frame 0")));
+        }
+        self.writer.write(frame, surfaces)?;
+        *frames += 1;
+        self.broken = false;
+        Ok(())
+    }
+
+    fn checkpoint(&mut self) -> io::Result<Vec<u8>> {
+        self.begin()?;
+        let state = serde_json::to_vec(&(&self.progress, self.writer.sync()?))?;
+        self.broken = false;
+        Ok(state)
+    }
+
+    fn finish(mut self: Box<Self>) -> io::Result<()> {
+        self.begin()?;
+        if self.progress.frames == 0 { Ok(()) } else { self.writer.finish(self.progress.frames) }
+    }
+}

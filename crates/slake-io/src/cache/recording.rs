@@ -1,0 +1,139 @@
+//! Arrays that change over time, kept on disk.
+//!
+//! A [`Spool`] is a file to which arrays are only ever appended, each as a 64-bit count and then little-endian 32-bit
+//! words. That is also how USD stores an array, so a spool can become a USD file as it is. A [`Track`] remembers where
+//! the successive values of one array lie. It tells a change by a hash, so nothing is stored twice in a row and no
+//! copy stays in memory.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_128;
+
+use super::{Destination, invalid};
+use crate::disk::{self, BUFFER_SIZE};
+
+/// Where an array's count lies in its spool, in bytes.
+pub(super) type Offset = u64;
+
+pub(super) struct Spool {
+    path: PathBuf,
+    file: BufWriter<File>,
+    /// In bytes.
+    length: u64,
+}
+
+impl Spool {
+    /// Opens the format's spool and drops all but its first `length` bytes.
+    pub fn open(destination: &Destination, length: u64) -> io::Result<Self> {
+        let path = destination.folder.join(destination.format.spool());
+        if fs::metadata(&path).map_or(0, |metadata| metadata.len()) < length {
+            return Err(invalid(format!("cannot resume: {} is missing or cut short", path.display())));
+        }
+        let open = || {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            let mut file = File::options().write(true).create(true).truncate(false).open(&path)?;
+            file.set_len(length)?;
+            file.seek(SeekFrom::End(0))?;
+            Ok(BufWriter::with_capacity(BUFFER_SIZE, file))
+        };
+        let file = open().map_err(|error| disk::cannot_write(&path, &error))?;
+        disk::sync_folder_of(&path);
+        Ok(Self { path, file, length })
+    }
+
+    /// Waits for the disk, and returns the length from which to resume.
+    pub fn sync(&mut self) -> io::Result<u64> {
+        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
+        synced.map(|()| self.length).map_err(|error| disk::cannot_write(&self.path, &error))
+    }
+
+    /// Ends the writing, and gives the file to read from its start.
+    pub fn into_reader(mut self) -> io::Result<io::Take<File>> {
+        self.file.flush().map_err(|error| disk::cannot_write(&self.path, &error))?;
+        Ok(File::open(&self.path)?.take(self.length))
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.length += bytes.len() as u64;
+        self.file.write_all(bytes).map_err(|error| disk::cannot_write(&self.path, &error))
+    }
+}
+
+/// The history of one array. It is empty until it is first recorded.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Track {
+    /// The frames at which it changed, ascending, each with the new array, or `None` if that is empty.
+    changes: Vec<(u32, Option<Offset>)>,
+    /// Of the latest array, unless that is empty.
+    hash: Option<u128>,
+}
+
+impl Track {
+    /// Notes the array at `frame`, and returns whether it changed. Each item is `N` words.
+    pub fn record<const N: usize>(
+        &mut self,
+        spool: &mut Spool,
+        frame: u32,
+        items: impl Iterator<Item = [u32; N]> + Clone,
+    ) -> io::Result<bool> {
+        let mut hasher = XxHash3_128::new();
+        let count = in_chunks(items.clone(), |bytes| {
+            hasher.write(bytes);
+            Ok(())
+        })?;
+        let hash = (count > 0).then(|| hasher.finish_128());
+        if hash == self.hash {
+            return Ok(false);
+        }
+        self.hash = hash;
+        self.changes.push((frame, hash.map(|_| spool.length)));
+        if count > 0 {
+            spool.append(&count.to_le_bytes())?;
+            in_chunks(items, |bytes| spool.append(bytes))?;
+        }
+        Ok(true)
+    }
+
+    /// The array at `frame`, unless it is empty then.
+    pub fn at(&self, frame: u32) -> Option<Offset> {
+        let passed = self.changes.partition_point(|&(changed, _)| changed <= frame);
+        self.changes[..passed].last()?.1
+    }
+
+    pub fn is_always_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.changes.iter().all(|&(frame, _)| frame == 0)
+    }
+}
+
+/// The words that stand for some floats.
+pub(super) fn bits<const N: usize>(floats: impl Into<[f32; N]>) -> [u32; N] {
+    floats.into().map(f32::to_bits)
+}
+
+/// Hands the items' bytes to `consume` a few thousand at a time, and returns how many items there were.
+fn in_chunks<const N: usize>(
+    mut items: impl Iterator<Item = [u32; N]>,
+    mut consume: impl FnMut(&[u8]) -> io::Result<()>,
+) -> io::Result<u64> {
+    const CHUNK_ITEMS: usize = 1024;
+    let (mut chunk, mut count) = ([[[0; 4]; N]; CHUNK_ITEMS], 0);
+    loop {
+        let mut filled = 0;
+        for (slot, item) in chunk.iter_mut().zip(&mut items) {
+            *slot = item.map(u32::to_le_bytes);
+            filled += 1;
+        }
+        consume(chunk[..filled].as_flattened().as_flattened())?;
+        count += filled as u64;
+        if filled < CHUNK_ITEMS {
+            return Ok(count);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The arrays of one USD mesh, recorded frame by frame.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+use slake_geometry::{Surface, bounds};
+
+use crate::cache::faces::Faces;
+use crate::cache::materials::{self, Look};
+use crate::cache::recording::{Spool, Track, bits};
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Body {
+    pub name: String,
+    pub looks: Vec<Look>,
+    pub points: Track,
+    pub velocities: Track,
+    pub extent: Track,
+    pub face_sizes: Track,
+    pub corners: Track,
+    pub uvs: Track,
+    pub attributes: BTreeMap<String, Track>,
+    /// Vertex colours times the material's colour: for each vertex, or each corner if there are several materials.
+    pub painted_colors: Track,
+    /// The material's colour: one, or one for each face if there are several materials.
+    pub plain_colors: Track,
+    pub face_materials: Track,
+    /// The faces of each material, if there are several.
+    pub subsets: Vec<Track>,
+}
+
+impl Body {
+    pub fn new(surface: &Surface) -> Self {
+        let looks = materials::looks(surface);
+        let subsets = if looks.len() > 1 { looks.iter().map(|_| Track::default()).collect() } else { Vec::new() };
+        Self { name: surface.name.clone(), looks, subsets, ..Self::default() }
+    }
+
+    pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
+        let faces = Faces::of(surface);
+        let (low, high) =
+            if surface.positions.is_empty() { Default::default() } else { bounds(surface.positions.iter().copied()) };
+        let point = |position: &DVec3| bits(position.as_vec3());
+        self.points.record(spool, frame, surface.positions.iter().map(point))?;
+        self.extent.record(spool, frame, [low, high].iter().map(point))?;
+        self.velocities.record(spool, frame, surface.velocities.iter().map(|&velocity| bits(velocity)))?;
+        self.face_sizes.record(spool, frame, faces.iter().map(|face| [face.corners.len() as u32]))?;
+        self.corners.record(spool, frame, faces.corners.iter().map(|&vertex| [vertex]))?;
+        self.uvs.record(spool, frame, faces.uvs.iter().map(|&uv| bits(uv)))?;
+        self.record_attributes(spool, frame, surface)?;
+        self.record_materials(spool, frame, surface)
+    }
+
+    fn record_attributes(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
+        for attribute in &surface.attributes {
+            self.attributes.entry(attribute.name.clone()).or_default();
+        }
+        // One that is absent now becomes empty: its old values might not match the points.
+        for (name, track) in &mut self.attributes {
+            track.record(spool, frame, surface.attribute(name).unwrap_or_default().iter().map(|&v| bits([v])))?;
+        }
+        Ok(())
+    }
+
+    fn record_materials(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
+        let faces = Faces::of(surface);
+        let tint = |material: u32| Vec3::from(self.looks[material as usize].color);
+        let reassigned =
+            self.face_materials.record(spool, frame, faces.iter().map(|face| bits([face.material as f32])))?;
+        if self.subsets.is_empty() {
+            self.plain_colors.record(spool, frame, [bits(tint(0))].into_iter())?;
+            self.painted_colors.record(spool, frame, surface.colors.iter().map(|&color| bits(color * tint(0))))?;
+            return Ok(());
+        }
+        let painted = faces.iter().take_while(|_| !surface.colors.is_empty()).flat_map(|face| {
+            let tint = tint(face.material);
+            faces.corners[face.corners].iter().map(move |&vertex| bits(surface.colors[vertex as usize] * tint))
+        });
+        self.painted_colors.record(spool, frame, painted)?;
+        if reassigned {
+            self.plain_colors.record(spool, frame, faces.iter().map(|face| bits(tint(face.material))))?;
+            let mut members = vec![Vec::new(); self.subsets.len()];
+            faces.iter().zip(0..).for_each(|(face, index)| members[face.material as usize].push([index]));
+            for (subset, members) in self.subsets.iter_mut().zip(members) {
+                subset.record(spool, frame, members.iter().copied())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! A bake as one binary USD file.
+//!
+//! While the bake runs, each body's arrays go to the spool (`body`). At the end they are described as a tree of specs
+//! (`stage`, `shading`, `spec`), and the spool is copied between a header and the tables that encode that tree
+//! (`crate_file`). Copying costs disk space for a moment, but leaves the spool fit to resume from.
+
+mod body;
+mod crate_file;
+mod shading;
+mod spec;
+mod stage;
+
+use std::io;
+
+use serde::{Deserialize, Serialize};
+use slake_geometry::Surface;
+
+use super::recording::Spool;
+use super::{Destination, Writer, materials};
+use crate::disk::write_whole;
+use body::Body;
+
+pub(super) struct UsdWriter {
+    destination: Destination,
+    spool: Spool,
+    state: State,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct State {
+    /// In bytes.
+    spool_length: u64,
+    bodies: Vec<Body>,
+}
+
+impl Writer for UsdWriter {
+    type State = State;
+
+    fn open(destination: Destination, state: State) -> io::Result<Self> {
+        Ok(Self { spool: Spool::open(&destination, state.spool_length)?, destination, state })
+    }
+
+    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
+        if frame == 0 {
+            surfaces.iter().try_for_each(|surface| materials::write_textures(&self.destination.folder, surface))?;
+            self.state.bodies = surfaces.iter().map(Body::new).collect();
+        }
+        let mut bodies = self.state.bodies.iter_mut().zip(surfaces);
+        bodies.try_for_each(|(body, surface)| body.record(&mut self.spool, frame, surface))
+    }
+
+    fn sync(&mut self) -> io::Result<&State> {
+        self.state.spool_length = self.spool.sync()?;
+        Ok(&self.state)
+    }
+
+    fn finish(self, frames: u32) -> io::Result<()> {
+        let layer = stage::layer(&self.state.bodies, frames, self.destination.fps);
+        let arrays = self.spool.into_reader()?;
+        write_whole(&self.destination.location(), |out| crate_file::write(out, arrays, &layer, frames))
+    }
+}

@@ -1,0 +1,50 @@
+//! Materials as `UsdPreviewSurface` networks, the one kind of shading that every USD reader knows.
+//!
+//! The surface's colour is a constant, or a texture scaled by that constant, or the mesh's vertex colours. The standard
+//! nodes cannot multiply two varying colours, so a texture hides vertex colours.
+
+use super::body::Body;
+use super::spec::{Spec, Value};
+use crate::cache::materials::{self, Look};
+
+/// Cloth and clay are matt.
+const ROUGHNESS: f32 = 0.9;
+
+/// The Material prim that will lie at `path`.
+pub(super) fn material(name: &str, path: &str, body: &Body, look: &Look) -> Spec<'static> {
+    let mut children = vec![Spec::connected("token", "outputs:surface", format!("{path}/surface.outputs:surface"))];
+    let mut color = Spec::constant("color3f", "inputs:diffuseColor", Value::Float3(look.color));
+    if let Some(texture) = look.texture.filter(|_| !body.uvs.is_always_empty()) {
+        let [red, green, blue] = look.color;
+        let file = format!("./{}", materials::texture_path(&body.name, texture));
+        let properties = vec![
+            Spec::constant("asset", "inputs:file", Value::Asset(file)),
+            Spec::constant("float4", "inputs:scale", Value::Float4([red, green, blue, 1.0])),
+            Spec::constant("token", "inputs:sourceColorSpace", Value::token("sRGB")),
+            Spec::constant("token", "inputs:wrapS", Value::token("repeat")),
+            Spec::constant("token", "inputs:wrapT", Value::token("repeat")),
+            Spec::connected("float2", "inputs:st", format!("{path}/st.outputs:result")),
+            Spec::attribute("float3", "outputs:rgb"),
+        ];
+        children.extend([primvar_reader("float2", "st"), shader("UsdUVTexture", "texture", properties)]);
+        color = color.with("connectionPaths", Value::Target(format!("{path}/texture.outputs:rgb")));
+    } else if !body.painted_colors.is_always_empty() {
+        children.push(primvar_reader("float3", "displayColor"));
+        color = color.with("connectionPaths", Value::Target(format!("{path}/displayColor.outputs:result")));
+    }
+    let roughness = Spec::constant("float", "inputs:roughness", Value::Float(ROUGHNESS));
+    let output = Spec::attribute("token", "outputs:surface");
+    children.push(shader("UsdPreviewSurface", "surface", vec![color, roughness, output]));
+    Spec::prim("Material", name, children)
+}
+
+/// A node, named after the primvar that it reads.
+fn primvar_reader(type_name: &str, primvar: &str) -> Spec<'static> {
+    let input = Spec::constant("string", "inputs:varname", Value::String(primvar.to_owned()));
+    shader(&format!("UsdPrimvarReader_{type_name}"), primvar, vec![input, Spec::attribute(type_name, "outputs:result")])
+}
+
+fn shader(id: &str, name: &str, mut properties: Vec<Spec<'static>>) -> Spec<'static> {
+    properties.push(Spec::uniform_token("info:id", id));
+    Spec::prim("Shader", name, properties)
+}

@@ -1,0 +1,115 @@
+//! The scene that a bake's USD file describes.
+//!
+//! ```text
+//! /bake                        Xform, the default prim
+//!     /NAME                    a Mesh for each body
+//!         /NAME_MATERIAL       a GeomSubset for each of its materials, if it has several
+//!     /materials
+//!         /NAME_MATERIAL       Material
+//! ```
+
+use super::body::Body;
+use super::shading;
+use super::spec::{Item, Spec, Value};
+use crate::cache::recording::Track;
+use crate::cache::{CREATOR, names};
+
+const ROOT: &str = "bake";
+/// Rises when prims or attributes change in a way that a pipeline would notice.
+const LAYOUT_VERSION: u32 = 1;
+
+pub(super) fn layer(bodies: &[Body], frames: u32, fps: f64) -> Spec<'_> {
+    // The scope comes last, so it gives way to a body called `materials`.
+    let prim_names =
+        names::unique(bodies.iter().map(|body| body.name.as_str()).chain(["materials"]), names::identifier);
+    let scope = &prim_names[bodies.len()];
+    let wanted: Vec<_> =
+        bodies.iter().flat_map(|body| body.looks.iter().map(|look| format!("{}_{}", body.name, look.name))).collect();
+    let mut material_names = names::unique(wanted.iter().map(String::as_str), names::ascii_identifier).into_iter();
+
+    let (mut prims, mut materials) = (Vec::new(), Vec::new());
+    for (body, prim_name) in bodies.iter().zip(&prim_names) {
+        let mut bindings = Vec::new();
+        for (look, name) in body.looks.iter().zip(&mut material_names) {
+            let path = format!("/{ROOT}/{scope}/{name}");
+            materials.push(shading::material(&name, &path, body, look));
+            bindings.push((name, path));
+        }
+        prims.push(mesh(prim_name, body, bindings));
+    }
+    prims.push(Spec::prim("Scope", scope, materials));
+
+    let about =
+        vec![("creator", Value::String(CREATOR.to_owned())), ("slakeLayoutVersion", Value::Int(LAYOUT_VERSION))];
+    Spec::layer(Spec::prim("Xform", ROOT, prims))
+        .with("customLayerData", Value::Dictionary(about))
+        .with("upAxis", Value::token("Y"))
+        .with("metersPerUnit", Value::Double(1.0))
+        .with("startTimeCode", Value::Double(0.0))
+        .with("endTimeCode", Value::Double(f64::from(frames - 1)))
+        .with("timeCodesPerSecond", Value::Double(fps))
+        .with("framesPerSecond", Value::Double(fps))
+}
+
+/// `bindings` has the name and the path of each of the body's materials.
+fn mesh<'a>(name: &str, body: &'a Body, bindings: Vec<(String, String)>) -> Spec<'a> {
+    let mut children = vec![
+        // Renderers blur by velocities only if those are sampled at the same times as the points.
+        Spec::animated("point3f[]", "points", Item::Float3, &body.points),
+        Spec::animated("vector3f[]", "velocities", Item::Float3, &body.velocities),
+        Spec::animated("float3[]", "extent", Item::Float3, &body.extent),
+        Spec::array("int[]", "faceVertexCounts", Item::Int, &body.face_sizes),
+        Spec::array("int[]", "faceVertexIndices", Item::Int, &body.corners),
+        // The default would smooth the mesh away from the simulated points.
+        Spec::uniform_token("subdivisionScheme", "none"),
+        Spec::constant("bool", "doubleSided", Value::Bool(true)).with("variability", Value::Uniform),
+    ];
+    children.extend(primvars(body));
+    let first_material = bindings[0].1.clone();
+    if !body.subsets.is_empty() {
+        children.push(Spec::uniform_token("subsetFamily:materialBind:familyType", "nonOverlapping"));
+    }
+    for (faces, (name, material)) in body.subsets.iter().zip(bindings) {
+        let properties = vec![
+            Spec::uniform_token("elementType", "face"),
+            Spec::uniform_token("familyName", "materialBind"),
+            Spec::array("int[]", "indices", Item::Int, faces),
+        ];
+        children.push(bound_prim("GeomSubset", &name, properties, material));
+    }
+    let mesh = bound_prim("Mesh", name, children, first_material);
+    if name == body.name { mesh } else { mesh.with("displayName", Value::String(body.name.clone())) }
+}
+
+fn primvars(body: &Body) -> Vec<Spec<'_>> {
+    let (colors, colors_vary) = match (body.painted_colors.is_always_empty(), body.subsets.is_empty()) {
+        (true, true) => (&body.plain_colors, "constant"),
+        (true, false) => (&body.plain_colors, "uniform"),
+        (false, true) => (&body.painted_colors, "vertex"),
+        (false, false) => (&body.painted_colors, "faceVarying"),
+    };
+    let mut primvars = vec![
+        primvar("color3f[]", "displayColor", Item::Float3, colors, colors_vary),
+        // A float, like the attributes, because those reach Blender when topology changes.
+        primvar("float[]", "material_index", Item::Float, &body.face_materials, "uniform"),
+    ];
+    if !body.uvs.is_always_empty() {
+        primvars.push(primvar("texCoord2f[]", "st", Item::Float2, &body.uvs, "faceVarying"));
+    }
+    let built_in = ["displayColor", "material_index", "st"];
+    let wanted = built_in.into_iter().chain(body.attributes.keys().map(String::as_str));
+    let names = names::unique(wanted, names::ascii_identifier);
+    for (name, track) in names[built_in.len()..].iter().zip(body.attributes.values()) {
+        primvars.push(primvar("float[]", name, Item::Float, track, "vertex"));
+    }
+    primvars
+}
+
+fn primvar<'a>(type_name: &str, name: &str, item: Item, track: &'a Track, interpolation: &str) -> Spec<'a> {
+    Spec::array(type_name, &format!("primvars:{name}"), item, track).with("interpolation", Value::token(interpolation))
+}
+
+fn bound_prim<'a>(type_name: &str, name: &str, mut children: Vec<Spec<'a>>, material: String) -> Spec<'a> {
+    children.push(Spec::relationship("material:binding", material));
+    Spec::prim(type_name, name, children).with("apiSchemas", Value::Prepended("MaterialBindingAPI"))
+}

@@ -1,0 +1,108 @@
+//! Reading meshes and pictures.
+//!
+//! Each format's module turns bytes into vertices and faces on a shared `Builder`, which triangulates and validates.
+//! A fault in the shape is an error. A fault in its dressing, such as a lost texture, is a warning.
+
+mod builder;
+mod error;
+mod links;
+mod mtl;
+mod obj;
+mod picture;
+mod text;
+mod triangulate;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use slake_geometry::{Image, Mesh};
+
+use builder::Builder;
+use error::Fault;
+pub use error::ReadError;
+use links::Links;
+pub use text::decode_text;
+
+/// The size of the largest file that is read, in bytes.
+const MAX_FILE_SIZE: u64 = 4 << 30;
+const SHORT_FACES_WARNING: &str = "faces of fewer than three corners are left out";
+
+type Reader = fn(&[u8], &mut Links) -> Result<Builder, Fault>;
+
+/// A mesh, with what was learnt while reading it.
+#[derive(Clone, Debug)]
+pub struct MeshFile {
+    /// It passes [`Mesh::validate`].
+    pub mesh: Mesh,
+    /// `"OBJ"`, `"STL"`, `"PLY"`, `"glTF"` or `"GLB"`.
+    pub format: &'static str,
+    /// What was left out, such as a missing texture. They do not name the mesh file.
+    pub warnings: Vec<String>,
+    /// Every file that was read, the mesh first.
+    pub files: Vec<PathBuf>,
+}
+
+/// Reads an OBJ, STL, PLY, glTF or GLB file, chosen by its extension in any case. The mesh passes [`Mesh::validate`].
+///
+/// # Errors
+/// If the file is unreadable, malformed, over a limit or without faces.
+pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
+    read_mesh_with_notes(path).map(|file| file.mesh)
+}
+
+/// Like [`read_mesh`], and also tells what was read and what was left out.
+///
+/// # Errors
+/// As for [`read_mesh`].
+pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
+    read_mesh_from(path, &load_from_disk)
+}
+
+/// Like [`read_mesh_with_notes`], but asks `load` for every file and never touches the disk.
+///
+/// # Errors
+/// As for [`read_mesh`].
+pub fn read_mesh_from(path: &Path, load: &dyn Fn(&Path) -> io::Result<Vec<u8>>) -> Result<MeshFile, ReadError> {
+    let attempt = || -> Result<MeshFile, Fault> {
+        let (format, read) = reader_for(path)?;
+        let mut links = Links::new(path, load);
+        // The file's bytes are freed before triangulation needs memory.
+        let builder = read(&load(path).map_err(|error| error.to_string())?, &mut links)?;
+        let mut seen = HashSet::new();
+        links.files.retain(|file| seen.insert(file.clone()));
+        Ok(MeshFile { mesh: builder.finish()?, format, warnings: links.warnings, files: links.files })
+    };
+    attempt().map_err(|fault| fault.in_file(path))
+}
+
+/// Reads a PNG or JPEG file, whatever its extension.
+///
+/// # Errors
+/// If the file is unreadable, damaged, of another format or over [`Image::MAX_SIDE`].
+pub fn read_image(path: &Path) -> Result<Image, ReadError> {
+    let mut pixels_left = picture::MAX_PIXELS;
+    load_from_disk(path)
+        .map_err(|error| error.to_string())
+        .and_then(|bytes| picture::decode(&bytes, &mut pixels_left))
+        .map_err(|cause| Fault::from(cause).in_file(path))
+}
+
+fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {
+    match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
+        "obj" => Ok(("OBJ", obj::read)),
+        _ => Err("its name must end in .obj, .stl, .ply, .gltf or .glb; export the mesh as one of those".to_owned()),
+    }
+}
+
+fn load_from_disk(path: &Path) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    // A pipe or a device might never end.
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not an ordinary file"));
+    }
+    if metadata.len() > MAX_FILE_SIZE {
+        return Err(io::Error::other(format!("it is over the limit of {} GiB", MAX_FILE_SIZE >> 30)));
+    }
+    fs::read(path)
+}

@@ -1,0 +1,206 @@
+//! Wavefront OBJ: one statement a line, named by its first word.
+//!
+//! ```text
+//! v 0 0 0 [r g b]     a vertex, perhaps with an sRGB colour
+//! vt 0.5 1            a texture coordinate
+//! f 1/1 2/2 -1/-1     a face: vertex[/uv[/normal]], counted from 1, or back from the latest if negative
+//! o name              the object that the next faces belong to
+//! g name name         their groups
+//! usemtl name         their material, from a library that `mtllib` names
+//! ```
+//!
+//! Normals, lines and curves mean nothing to a simulation, and are skipped.
+
+use std::collections::HashMap;
+
+use glam::{DVec3, Vec2, Vec3};
+use slake_geometry::{MAX_VERTICES, srgb_to_linear};
+
+use super::builder::Builder;
+use super::error::{Fault, Place, quote};
+use super::links::Links;
+use super::{mtl, text};
+
+/// In place of a UV's index, at a corner that has none.
+const NO_UV: u32 = u32::MAX;
+
+pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+    let text = text::decode_text(bytes);
+    let (mut parser, mut joined) = (Parser::default(), String::new());
+    let mut lines = text::lines(&text);
+    while let Some((number, mut line)) = lines.next() {
+        // Comments are spared because they often end in a Windows folder.
+        if line.ends_with('\\') && !line.starts_with('#') {
+            joined.clear();
+            while let Some(start) = line.strip_suffix('\\') {
+                joined.extend([start, " "]);
+                line = lines.next().map_or("", |(_, next)| next);
+            }
+            joined.push_str(line);
+            line = joined.trim_ascii();
+        }
+        parser.statement(number, line, links).map_err(|cause| Place::Line(number).fault(cause))?;
+    }
+    parser.finish(links)
+}
+
+#[derive(Default)]
+struct Parser {
+    builder: Builder,
+    uvs: Vec<Vec2>,
+    /// An index into `uvs` for each corner so far.
+    uv_indices: Vec<u32>,
+    face: Vec<u32>,
+    /// The highest vertex index in any face, and its line. Vertices may follow their faces, so it is checked last.
+    highest_vertex: Option<(u32, usize)>,
+    object: Span,
+    groups: Span,
+    material: Span,
+    libraries: Vec<String>,
+    material_indices: HashMap<String, u32>,
+}
+
+/// The text of the latest `o`, `g` or `usemtl` statement, and the first triangle that it applies to.
+#[derive(Default)]
+struct Span {
+    text: String,
+    first_triangle: usize,
+}
+
+impl Span {
+    /// Begins the next span, and returns the one that ends.
+    fn switch(&mut self, text: &str, builder: &Builder) -> Self {
+        std::mem::replace(self, Self { text: text.to_owned(), first_triangle: builder.triangle_count() })
+    }
+}
+
+impl Parser {
+    fn statement(&mut self, line_number: usize, line: &str, links: &mut Links) -> Result<(), String> {
+        match text::first_word(line) {
+            ("v", rest) => self.vertex(rest)?,
+            ("vt", rest) => self.uv(rest, links)?,
+            ("f", rest) => self.face(line_number, rest, links)?,
+            ("o", name) => self.switch_object(name)?,
+            ("g", names) => self.switch_groups(names)?,
+            ("usemtl", name) => self.switch_material(name),
+            ("mtllib", names) => self.libraries.push(names.to_owned()),
+            ("surf", _) => links.warn("free-form surfaces are left out; export them as polygons".to_owned()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn vertex(&mut self, numbers: &str) -> Result<(), String> {
+        let ([x, y, z, red, green, blue], count) = text::finite_numbers(numbers, 3)?;
+        let mesh = &mut self.builder.mesh;
+        if count == 6 {
+            // Negative marks a vertex with no colour, until the scale of the others is known.
+            mesh.colors.resize(mesh.positions.len(), Vec3::NEG_ONE);
+            mesh.colors.push(DVec3::new(red, green, blue).max(DVec3::ZERO).as_vec3());
+        }
+        self.builder.add_vertex(DVec3::new(x, y, z))
+    }
+
+    fn uv(&mut self, numbers: &str, links: &mut Links) -> Result<(), String> {
+        if self.uvs.len() == MAX_VERTICES {
+            return Err(format!("it is over the limit of {MAX_VERTICES} UVs"));
+        }
+        // Failed unwrapping leaves `nan` in files whose shape is sound.
+        let uv = text::finite_numbers(numbers, 1).map(|(uv, _)| uv).unwrap_or_else(|_| {
+            links.warn("some UVs are not finite numbers, and are taken as 0".to_owned());
+            [0.0; 2]
+        });
+        self.uvs.push(Vec2::from(uv.map(|value| value as f32)));
+        Ok(())
+    }
+
+    fn face(&mut self, line_number: usize, corners: &str, links: &mut Links) -> Result<(), String> {
+        let first_corner = self.uv_indices.len();
+        self.face.clear();
+        for corner in text::words(corners) {
+            let (vertex, rest) = split_at_slash(corner);
+            let vertex = resolve(vertex, self.builder.mesh.positions.len())
+                .ok_or_else(|| format!("{} names no vertex; they are counted from 1", quote(corner)))?;
+            if self.highest_vertex.is_none_or(|(highest, _)| vertex > highest) {
+                self.highest_vertex = Some((vertex, line_number));
+            }
+            self.face.push(vertex);
+            self.uv_indices.push(resolve(split_at_slash(rest).0, self.uvs.len()).unwrap_or(NO_UV));
+        }
+        if self.face.len() < 3 {
+            links.warn(super::SHORT_FACES_WARNING.to_owned());
+            self.uv_indices.truncate(first_corner);
+            return Ok(());
+        }
+        self.builder.add_face(&self.face)
+    }
+
+    fn switch_object(&mut self, name: &str) -> Result<(), String> {
+        let ended = self.object.switch(name, &self.builder);
+        self.builder.group_since(ended.first_triangle, &ended.text)
+    }
+
+    fn switch_groups(&mut self, names: &str) -> Result<(), String> {
+        let ended = self.groups.switch(names, &self.builder);
+        ended.text.split_ascii_whitespace().try_for_each(|name| self.builder.group_since(ended.first_triangle, name))
+    }
+
+    fn switch_material(&mut self, name: &str) {
+        let ended = self.material.switch(name, &self.builder);
+        if ended.first_triangle < self.builder.triangle_count() {
+            let next_index = self.material_indices.len() as u32;
+            self.builder.assign_material(*self.material_indices.entry(ended.text).or_insert(next_index));
+        }
+    }
+
+    fn finish(mut self, links: &mut Links) -> Result<Builder, Fault> {
+        let vertices = self.builder.mesh.positions.len();
+        if let Some((vertex, line)) = self.highest_vertex.filter(|&(vertex, _)| vertex as usize >= vertices) {
+            let cause = format!("a face uses vertex {}, but there are only {vertices}", u64::from(vertex) + 1);
+            return Err(Place::Line(line).fault(cause));
+        }
+        self.switch_object("")?;
+        self.switch_groups("")?;
+        self.switch_material("");
+
+        let uv_at = |&index: &u32| self.uvs.get(index as usize).copied();
+        if self.uv_indices.iter().any(|index| uv_at(index).is_some()) {
+            self.builder.corner_uvs = self.uv_indices.iter().map(|index| uv_at(index).unwrap_or_default()).collect();
+        }
+        if self.uv_indices.iter().any(|index| *index != NO_UV && uv_at(index).is_none()) {
+            links.warn("some faces use UVs that the file does not have".to_owned());
+        }
+
+        let mesh = &mut self.builder.mesh;
+        decode_colors(&mut mesh.colors, vertices);
+        let mut names: Vec<_> = self.material_indices.into_iter().collect();
+        names.sort_unstable_by_key(|&(_, index)| index);
+        mtl::dress(mesh, names.into_iter().map(|(name, _)| name).collect(), &self.libraries, links);
+        Ok(self.builder)
+    }
+}
+
+/// Scanning bytes is several times quicker than `split_once` on words this short.
+fn split_at_slash(word: &str) -> (&str, &str) {
+    word.bytes().position(|byte| byte == b'/').map_or((word, ""), |at| (&word[..at], &word[at + 1..]))
+}
+
+/// Turns an index as written into one from 0, given how many items have been defined so far.
+fn resolve(word: &str, defined: usize) -> Option<u32> {
+    let written: i64 = word.parse().ok()?;
+    u32::try_from(if written < 0 { defined as i64 + written } else { written - 1 }).ok()
+}
+
+/// Makes colours linear, and white where a vertex has none.
+fn decode_colors(colors: &mut Vec<Vec3>, vertices: usize) {
+    /// Scanners write 0 to 255. Files of 0 to 1 may overshoot, but not this far.
+    const BYTE_SCALE_ABOVE: f32 = 2.0;
+    if colors.is_empty() {
+        return;
+    }
+    let full = if colors.iter().any(|color| color.max_element() > BYTE_SCALE_ABOVE) { 255.0 } else { 1.0 };
+    colors.resize(vertices, Vec3::NEG_ONE);
+    for color in colors {
+        *color = if color.x < 0.0 { Vec3::ONE } else { (*color / full).min(Vec3::ONE).map(srgb_to_linear) };
+    }
+}
