@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use glam::{DVec3, Vec2};
-use slake_geometry::{Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
+use glam::{DVec3, Vec2, Vec3};
+use slake_geometry::{Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons, srgb_to_linear};
 
 use super::triangulate::Triangulator;
 
 /// The most that the sizes of all groups may sum to, in triangles. Overlapping groups could otherwise fill memory.
 const MAX_GROUPED_TRIANGLES: usize = 8 * MAX_TRIANGLES;
+/// Colours that run from 0 to 1 may overshoot, but not this far.
+const BYTE_COLORS_ABOVE: f32 = 2.0;
+/// Marks a vertex with no colour until the scale of the others is known.
+const NO_COLOR: Vec3 = Vec3::NEG_ONE;
 
 /// Faces wait as polygons until the end, because a file may list them before their vertices.
 #[derive(Default)]
@@ -36,6 +40,17 @@ pub(super) fn check_size(vertices: usize, triangles: usize) -> Result<(), String
     Ok(())
 }
 
+/// The colour of a material that states none: grey, or white if something else paints it, since colours multiply.
+pub(super) fn unstated_color(painted: bool) -> Vec3 {
+    Vec3::splat(if painted { 1.0 } else { 0.6 })
+}
+
+/// The triangle that begins at `start` in a strip. Every second one is turned, so that all wind alike.
+pub(super) fn strip_triangle(strip: &[u32], start: usize) -> [u32; 3] {
+    let odd = start % 2;
+    [strip[start], strip[start + 1 + odd], strip[start + 2 - odd]]
+}
+
 impl Builder {
     /// How many triangles the faces so far will become.
     pub fn triangle_count(&self) -> usize {
@@ -46,6 +61,25 @@ impl Builder {
         check_size(self.mesh.positions.len() + 1, 0)?;
         self.mesh.positions.push(position);
         Ok(())
+    }
+
+    /// Notes an sRGB colour for the vertex that will be added next. Call [`Builder::decode_srgb_colors`] after the last.
+    pub fn color_next_vertex(&mut self, color: DVec3) {
+        self.mesh.colors.resize(self.mesh.positions.len(), NO_COLOR);
+        self.mesh.colors.push(color.to_array().map(|channel| channel.max(0.0) as f32).into());
+    }
+
+    /// Makes the noted colours linear, whether they ran to 1 or to 255, and white where a vertex has none.
+    pub fn decode_srgb_colors(&mut self) {
+        let Mesh { colors, positions, .. } = &mut self.mesh;
+        if colors.is_empty() {
+            return;
+        }
+        let full = if colors.iter().any(|color| color.max_element() > BYTE_COLORS_ABOVE) { 255.0 } else { 1.0 };
+        colors.resize(positions.len(), NO_COLOR);
+        for color in colors {
+            *color = if *color == NO_COLOR { Vec3::ONE } else { (*color / full).min(Vec3::ONE).map(srgb_to_linear) };
+        }
     }
 
     /// Adds a face of three or more corners.

@@ -5,10 +5,14 @@
 
 mod builder;
 mod error;
+mod gltf;
 mod links;
 mod mtl;
 mod obj;
 mod picture;
+mod ply;
+mod scalar;
+mod stl;
 mod text;
 mod triangulate;
 
@@ -91,6 +95,10 @@ pub fn read_image(path: &Path) -> Result<Image, ReadError> {
 fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {
     match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
         "obj" => Ok(("OBJ", obj::read)),
+        "stl" => Ok(("STL", stl::read)),
+        "ply" => Ok(("PLY", ply::read)),
+        "gltf" => Ok(("glTF", gltf::read)),
+        "glb" => Ok(("GLB", gltf::read)),
         _ => Err("its name must end in .obj, .stl, .ply, .gltf or .glb; export the mesh as one of those".to_owned()),
     }
 }

@@ -14,12 +14,10 @@ use std::path::PathBuf;
 use glam::{DVec3, Vec3};
 use slake_geometry::{Material, Mesh};
 
+use super::builder::unstated_color;
 use super::error::quote;
 use super::links::Links;
 use super::text;
-
-/// The colour of a material that states none, in linear RGB.
-const GREY: Vec3 = Vec3::splat(0.6);
 
 #[derive(Default)]
 struct Definition {
@@ -57,7 +55,7 @@ pub(super) fn dress(mesh: &mut Mesh, names: Vec<String>, statements: &[String], 
             let path = texture_path(&statement, links);
             links.texture(&library, path)
         });
-        let plain = if texture.is_some() || has_vertex_colors { Vec3::ONE } else { GREY };
+        let plain = unstated_color(texture.is_some() || has_vertex_colors);
         let mut material = Material::new(if name.is_empty() { "default" } else { &name }, color.unwrap_or(plain));
         material.texture = texture;
         material

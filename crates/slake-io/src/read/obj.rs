@@ -13,8 +13,8 @@
 
 use std::collections::HashMap;
 
-use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{MAX_VERTICES, srgb_to_linear};
+use glam::{DVec3, Vec2};
+use slake_geometry::MAX_VERTICES;
 
 use super::builder::Builder;
 use super::error::{Fault, Place, quote};
@@ -92,11 +92,8 @@ impl Parser {
 
     fn vertex(&mut self, numbers: &str) -> Result<(), String> {
         let ([x, y, z, red, green, blue], count) = text::finite_numbers(numbers, 3)?;
-        let mesh = &mut self.builder.mesh;
         if count == 6 {
-            // Negative marks a vertex with no colour, until the scale of the others is known.
-            mesh.colors.resize(mesh.positions.len(), Vec3::NEG_ONE);
-            mesh.colors.push(DVec3::new(red, green, blue).max(DVec3::ZERO).as_vec3());
+            self.builder.color_next_vertex(DVec3::new(red, green, blue));
         }
         self.builder.add_vertex(DVec3::new(x, y, z))
     }
@@ -171,11 +168,10 @@ impl Parser {
             links.warn("some faces use UVs that the file does not have".to_owned());
         }
 
-        let mesh = &mut self.builder.mesh;
-        decode_colors(&mut mesh.colors, vertices);
+        self.builder.decode_srgb_colors();
         let mut names: Vec<_> = self.material_indices.into_iter().collect();
         names.sort_unstable_by_key(|&(_, index)| index);
-        mtl::dress(mesh, names.into_iter().map(|(name, _)| name).collect(), &self.libraries, links);
+        mtl::dress(&mut self.builder.mesh, names.into_iter().map(|(name, _)| name).collect(), &self.libraries, links);
         Ok(self.builder)
     }
 }
@@ -189,18 +185,4 @@ fn split_at_slash(word: &str) -> (&str, &str) {
 fn resolve(word: &str, defined: usize) -> Option<u32> {
     let written: i64 = word.parse().ok()?;
     u32::try_from(if written < 0 { defined as i64 + written } else { written - 1 }).ok()
-}
-
-/// Makes colours linear, and white where a vertex has none.
-fn decode_colors(colors: &mut Vec<Vec3>, vertices: usize) {
-    /// Scanners write 0 to 255. Files of 0 to 1 may overshoot, but not this far.
-    const BYTE_SCALE_ABOVE: f32 = 2.0;
-    if colors.is_empty() {
-        return;
-    }
-    let full = if colors.iter().any(|color| color.max_element() > BYTE_SCALE_ABOVE) { 255.0 } else { 1.0 };
-    colors.resize(vertices, Vec3::NEG_ONE);
-    for color in colors {
-        *color = if color.x < 0.0 { Vec3::ONE } else { (*color / full).min(Vec3::ONE).map(srgb_to_linear) };
-    }
 }

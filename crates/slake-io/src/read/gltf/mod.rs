@@ -1,0 +1,82 @@
+//! glTF 2.0: JSON that describes a scene (`schema`), and binary arrays that it points into (`data`). A GLB file is the
+//! two in one container.
+//!
+//! The scene is a tree of nodes, each placed relative to its parent and perhaps showing a mesh (`scene`). We flatten it
+//! into one mesh in world space (`primitive`). Skins, morph targets and animations are not applied.
+
+mod data;
+mod materials;
+mod primitive;
+mod scene;
+mod schema;
+
+use super::builder::Builder;
+use super::error::{Fault, Place, quote};
+use super::links::Links;
+use super::text;
+use data::Data;
+use schema::Document;
+
+/// In bytes: the magic word, the version and the length.
+const GLB_HEADER_SIZE: usize = 12;
+/// In bytes: the length and the kind.
+const CHUNK_HEADER_SIZE: usize = 8;
+const OLD_VERSION: &str = "it is not glTF 2.0; convert it or export it again";
+
+pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+    let (json, binary_chunk) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
+    let document = parse(json)?;
+    check_extensions(&document, links)?;
+    let data = Data::load(&document, binary_chunk, links)?;
+    Ok(scene::flatten(&document, &data, links)?)
+}
+
+/// The JSON chunk of a GLB file, and its binary chunk if it has one.
+fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Fault> {
+    let word = |at: usize| bytes.get(at..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize);
+    if word(4) != Some(2) {
+        return Err(Place::Byte(4).fault(OLD_VERSION));
+    }
+    let chunk = |at: usize| {
+        let content = word(at).and_then(|length| bytes.get(at + CHUNK_HEADER_SIZE..)?.get(..length));
+        content.ok_or_else(|| Place::Byte(at).fault("the file ends before this chunk does"))
+    };
+    let json = chunk(GLB_HEADER_SIZE)?;
+    let next = GLB_HEADER_SIZE + CHUNK_HEADER_SIZE + json.len();
+    let has_binary = bytes.get(next + 4..next + CHUNK_HEADER_SIZE) == Some(b"BIN\0");
+    Ok((json, has_binary.then(|| chunk(next)).transpose()?))
+}
+
+fn parse(json: &[u8]) -> Result<Document, String> {
+    /// Version 1 keeps its items in objects where version 2 has lists.
+    #[derive(serde::Deserialize)]
+    struct Version1 {
+        meshes: std::collections::HashMap<String, serde::de::IgnoredAny>,
+    }
+    let json = text::decode_text(json);
+    // Some exporters pad the chunk with zeros instead of spaces.
+    let json = json.trim_end_matches('\0');
+    serde_json::from_str(json).map_err(|error| match serde_json::from_str::<Version1>(json) {
+        Ok(old) if !old.meshes.is_empty() => OLD_VERSION.to_owned(),
+        _ => format!("its JSON is not valid glTF: {error}"),
+    })
+}
+
+fn check_extensions(document: &Document, links: &mut Links) -> Result<(), String> {
+    for name in &document.extensions_required {
+        let compression = match name.as_str() {
+            "KHR_draco_mesh_compression" => "Draco",
+            "EXT_meshopt_compression" | "KHR_meshopt_compression" => "meshopt",
+            "KHR_mesh_quantization" | "KHR_texture_transform" | "KHR_materials_pbrSpecularGlossiness" => continue,
+            _ => {
+                links.warn(format!("the extension {} is not applied", quote(name)));
+                continue;
+            }
+        };
+        return Err(format!("it is compressed with {compression}; export it again with compression off"));
+    }
+    if document.extensions_used.iter().any(|name| name == "EXT_mesh_gpu_instancing") {
+        links.warn("GPU instances are left out: each such mesh is read once".to_owned());
+    }
+    Ok(())
+}
