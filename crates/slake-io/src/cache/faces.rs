@@ -49,7 +49,7 @@ impl<'a> Faces<'a> {
     }
 }
 
-/// The distinct pairs of a vertex and a UV. A vertex on a UV seam is in several.
+/// The distinct pairs of a vertex and a UV. Wedge i is at vertex i, and further wedges of seam vertices follow those.
 pub(super) struct Wedges {
     /// Each wedge's vertex and UV.
     pub wedges: Vec<(u32, Vec2)>,
@@ -60,22 +60,20 @@ pub(super) struct Wedges {
 impl Wedges {
     /// `uvs` has one for each of the `corners`, or none, which counts as all zero.
     pub fn new(vertex_count: usize, corners: &[u32], uvs: &[Vec2]) -> Self {
-        let mut wedges = Vec::new();
-        // Most vertices have one wedge, so only seams pay for hashing.
-        let (mut first_of_vertex, mut on_seams) = (vec![None; vertex_count], HashMap::new());
-        let wedge_at = |(corner, &vertex): (usize, &u32)| {
-            let uv = uvs.get(corner).copied().unwrap_or_default();
-            let unused = wedges.len() as u32;
-            let mut wedge = *first_of_vertex[vertex as usize].get_or_insert(unused);
-            if wedge != unused && wedges[wedge as usize] != (vertex, uv) {
-                wedge = *on_seams.entry((vertex, uv.to_array().map(f32::to_bits))).or_insert(unused);
+        let mut wedges: Vec<_> = (0..vertex_count as u32).map(|vertex| (vertex, Vec2::ZERO)).collect();
+        let (mut met, mut on_seams) = (vec![false; vertex_count], HashMap::new());
+        let mut corners = corners.to_vec();
+        for (corner, &uv) in corners.iter_mut().zip(uvs) {
+            let vertex = *corner;
+            if !std::mem::replace(&mut met[vertex as usize], true) {
+                wedges[vertex as usize].1 = uv;
+            } else if wedges[vertex as usize].1 != uv {
+                *corner = *on_seams.entry((vertex, uv.to_array().map(f32::to_bits))).or_insert_with(|| {
+                    wedges.push((vertex, uv));
+                    wedges.len() as u32 - 1
+                });
             }
-            if wedge == unused {
-                wedges.push((vertex, uv));
-            }
-            wedge
-        };
-        let corners = corners.iter().enumerate().map(wedge_at).collect();
+        }
         Self { wedges, corners }
     }
 }

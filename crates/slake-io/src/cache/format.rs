@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use super::frames::FrameFiles;
+use super::presplit::PresplitWriter;
 use super::usd::UsdWriter;
 use super::{Cache, Destination, materials, open};
 use crate::disk::PARTIAL_SUFFIX;
@@ -80,7 +81,7 @@ impl Format {
         match self {
             Self::Usd => open::<UsdWriter>(destination, state),
             Self::Ply | Self::Obj => open::<FrameFiles>(destination, state),
-            Self::Pc2 | Self::Mdd | Self::Gltf => Err(io::ErrorKind::Unsupported.into()),
+            Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
         }
     }
 

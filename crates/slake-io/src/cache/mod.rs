@@ -9,10 +9,13 @@
 mod faces;
 mod format;
 mod frames;
+mod glb;
 mod materials;
 mod names;
 mod obj;
 mod ply;
+mod point_cache;
+mod presplit;
 mod recording;
 mod usd;
 

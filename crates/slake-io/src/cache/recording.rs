@@ -7,8 +7,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
+use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
@@ -50,15 +52,60 @@ impl Spool {
         synced.map(|()| self.length).map_err(|error| disk::cannot_write(&self.path, &error))
     }
 
-    /// Ends the writing, and gives the file to read from its start.
-    pub fn into_reader(mut self) -> io::Result<io::Take<File>> {
+    /// Appends bytes that are no array, and returns where they lie.
+    pub fn store(&mut self, bytes: &[u8]) -> io::Result<Range<u64>> {
+        let start = self.length;
+        self.append(bytes).map(|()| start..self.length)
+    }
+
+    pub fn into_playback(mut self) -> io::Result<Playback> {
         self.file.flush().map_err(|error| disk::cannot_write(&self.path, &error))?;
-        Ok(File::open(&self.path)?.take(self.length))
+        Ok(Playback { file: File::open(&self.path)?, path: self.path, length: self.length })
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.length += bytes.len() as u64;
         self.file.write_all(bytes).map_err(|error| disk::cannot_write(&self.path, &error))
+    }
+}
+
+/// A spool that is being read back.
+pub(super) struct Playback {
+    path: PathBuf,
+    file: File,
+    /// In bytes.
+    length: u64,
+}
+
+impl Playback {
+    /// Copies the whole spool, and returns its length.
+    pub fn copy_all(&mut self, out: &mut impl Write) -> io::Result<u64> {
+        self.file.rewind()?;
+        io::copy(&mut self.file, out)
+    }
+
+    /// The bytes that [`Spool::store`] put at `place`.
+    pub fn bytes(&mut self, place: &Range<u64>) -> io::Result<Vec<u8>> {
+        self.items(place.start, place.end - place.start)
+    }
+
+    /// A track's array at `frame`. `T` is made of as many words as were recorded for each item.
+    pub fn array<T: Pod>(&mut self, track: &Track, frame: u32) -> io::Result<Vec<T>> {
+        let Some(offset) = track.at(frame) else { return Ok(Vec::new()) };
+        let count = u64::from_le(self.items(offset, 1)?[0]);
+        let mut items = self.items(offset + size_of::<u64>() as u64, count)?;
+        bytemuck::cast_slice_mut(&mut items).iter_mut().for_each(|word| *word = u32::from_le(*word));
+        Ok(items)
+    }
+
+    fn items<T: Pod>(&mut self, start: u64, count: u64) -> io::Result<Vec<T>> {
+        if count > self.length.saturating_sub(start) / size_of::<T>() as u64 {
+            return Err(invalid(format!("{} is damaged", self.path.display())));
+        }
+        let mut items = vec![T::zeroed(); count as usize];
+        self.file.seek(SeekFrom::Start(start))?;
+        self.file.read_exact(bytemuck::cast_slice_mut(&mut items))?;
+        Ok(items)
     }
 }
 
@@ -118,7 +165,7 @@ pub(super) fn bits<const N: usize>(floats: impl Into<[f32; N]>) -> [u32; N] {
 }
 
 /// Hands the items' bytes to `consume` a few thousand at a time, and returns how many items there were.
-fn in_chunks<const N: usize>(
+pub(super) fn in_chunks<const N: usize>(
     mut items: impl Iterator<Item = [u32; N]>,
     mut consume: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> io::Result<u64> {

@@ -19,7 +19,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 
 use super::spec::{Item, Spec, Value};
-use crate::cache::recording::Offset;
+use crate::cache::recording::{Offset, Playback};
 
 const MAGIC_AND_VERSION: &[u8; 16] = b"PXR-USDC\x00\x08\x00\0\0\0\0\0";
 /// In bytes.
@@ -55,14 +55,9 @@ enum Type {
 }
 
 /// Writes the layer, whose tracks refer to `arrays` and have `frames` frames.
-pub(super) fn write(
-    out: &mut BufWriter<File>,
-    mut arrays: io::Take<File>,
-    layer: &Spec,
-    frames: u32,
-) -> io::Result<()> {
+pub(super) fn write(out: &mut BufWriter<File>, mut arrays: Playback, layer: &Spec, frames: u32) -> io::Result<()> {
     out.write_all(&[0; HEADER_SIZE as usize])?;
-    let position = HEADER_SIZE + io::copy(&mut arrays, out)?;
+    let position = HEADER_SIZE + arrays.copy_all(out)?;
     let mut rows = Vec::new();
     flatten(layer, String::new(), false, &mut rows);
     let mut encoder = Encoder {

@@ -56,7 +56,7 @@ impl Writer for UsdWriter {
 
     fn finish(self, frames: u32) -> io::Result<()> {
         let layer = stage::layer(&self.state.bodies, frames, self.destination.fps);
-        let arrays = self.spool.into_reader()?;
+        let arrays = self.spool.into_playback()?;
         write_whole(&self.destination.location(), |out| crate_file::write(out, arrays, &layer, frames))
     }
 }

@@ -1,0 +1,170 @@
+//! A bake as one GLB file, animated by morph targets.
+//!
+//! Each frame after the first is a *target*: every vertex's offset from the base mesh. The animation gives each target
+//! the weight 1 at its own frame and 0 at all others, so blending between keys moves vertices in straight lines.
+//!
+//! The JSON comes first in the file but describes the data, bounds and all. So we pack the bake twice: once into
+//! nothing, to learn the JSON and the size, and once into the file.
+
+mod packer;
+
+use std::io::{self, Write};
+
+use glam::Vec3;
+use serde_json::{Value, json};
+
+use super::faces::Wedges;
+use super::materials::Look;
+use super::presplit::Body;
+use super::recording::{Playback, bits};
+use super::{CREATOR, Destination};
+use crate::disk::{cannot_write, write_whole};
+use packer::{FLOAT, Packer, UNSIGNED_INT, Usage, too_large};
+
+/// The weights are a table of frames by frames, whose cells are numbered in 32 bits.
+const MAX_FRAMES: u32 = 1 << 16;
+/// In bytes: the file's header, and those of its two chunks.
+const HEADERS_SIZE: u64 = 12 + 8 + 8;
+
+pub(super) fn write(
+    destination: &Destination,
+    bodies: &[Body],
+    playback: &mut Playback,
+    frames: u32,
+) -> io::Result<()> {
+    let path = destination.location();
+    let mut bake = Bake { bodies, playback, frames, fps: destination.fps };
+    let (document, binary_size) = bake.pack(io::sink()).map_err(|error| cannot_write(&path, &error))?;
+    let mut json = serde_json::to_vec(&document)?;
+    json.resize(json.len().next_multiple_of(4), b' ');
+
+    write_whole(&path, |out| {
+        let word = |value: u64| u32::try_from(value).map(u32::to_le_bytes).map_err(|_| too_large());
+        // A bake of empty bodies has no binary chunk, nor a header for it.
+        let size = HEADERS_SIZE + json.len() as u64 + binary_size - if binary_size == 0 { 8 } else { 0 };
+        out.write_all([*b"glTF", word(2)?, word(size)?, word(json.len() as u64)?, *b"JSON"].as_flattened())?;
+        out.write_all(&json)?;
+        if binary_size > 0 {
+            out.write_all([word(binary_size)?, *b"BIN\0"].as_flattened())?;
+        }
+        bake.pack(out).map(drop)
+    })
+}
+
+struct Bake<'a> {
+    bodies: &'a [Body],
+    playback: &'a mut Playback,
+    frames: u32,
+    fps: f64,
+}
+
+impl Bake<'_> {
+    /// Writes the binary chunk, and returns the JSON that describes it and its size in bytes.
+    fn pack(&mut self, out: impl Write) -> io::Result<(Value, u64)> {
+        if self.frames > MAX_FRAMES {
+            return Err(io::Error::other(format!(
+                "glTF cannot hold more than {MAX_FRAMES} frames; use usd, pc2 or mdd"
+            )));
+        }
+        let (mut packer, mut channels, mut nodes) = (Packer::new(out), Vec::new(), Vec::new());
+        for body in self.bodies {
+            let mut node = json!({ "name": body.name });
+            if let Some(mesh) = self.pack_mesh(&mut packer, body)? {
+                node["mesh"] = mesh.into();
+                if body.moves() {
+                    channels.push(json!({ "sampler": 0, "target": { "node": nodes.len(), "path": "weights" } }));
+                }
+            }
+            nodes.push(packer.add("nodes", node));
+        }
+        if !channels.is_empty() {
+            let sampler = self.pack_sampler(&mut packer)?;
+            packer.add("animations", json!({ "name": "bake", "channels": channels, "samplers": [sampler] }));
+        }
+        packer.add("scenes", if nodes.is_empty() { json!({}) } else { json!({ "nodes": nodes }) });
+        let (mut document, size) = packer.finish();
+        document["asset"] = json!({ "version": "2.0", "generator": CREATOR });
+        document["scene"] = 0.into();
+        Ok((document, size))
+    }
+
+    /// Returns the mesh's index, or `None` for a body with no faces, which glTF does not allow.
+    fn pack_mesh(&mut self, packer: &mut Packer<impl Write>, body: &Body) -> io::Result<Option<usize>> {
+        let base = body.base(self.playback, self.frames)?;
+        if base.triangles.is_empty() {
+            return Ok(None);
+        }
+        // A glTF vertex has one UV, so each wedge is a vertex.
+        let Wedges { wedges, corners } =
+            Wedges::new(base.positions.len(), base.triangles.as_flattened(), base.uvs.as_flattened());
+        let vertices = || wedges.iter().map(|&(vertex, _)| vertex as usize);
+        let rest = |vertex: usize| base.positions[vertex].as_vec3();
+
+        let mut attributes = json!({ "POSITION": packer.positions(vertices().map(rest))? });
+        if !base.uvs.is_empty() {
+            let downward = wedges.iter().map(|(_, uv)| bits([uv.x, 1.0 - uv.y]));
+            attributes["TEXCOORD_0"] = packer.accessor(FLOAT, Usage::Vertices, downward)?.into();
+        }
+        if !base.colors.is_empty() {
+            let colors = vertices().map(|vertex| bits(base.colors[vertex].clamp(Vec3::ZERO, Vec3::ONE)));
+            attributes["COLOR_0"] = packer.accessor(FLOAT, Usage::Vertices, colors)?.into();
+        }
+        let mut targets = Vec::new();
+        for frame in 1..if body.moves() { self.frames } else { 1 } {
+            let positions = body.positions(self.playback, frame, &base)?;
+            let offsets = vertices().map(|vertex| positions[vertex] - rest(vertex));
+            targets.push(json!({ "POSITION": packer.positions(offsets)? }));
+        }
+
+        let mut textures = Vec::new();
+        for place in body.textures.iter().filter(|_| !base.uvs.is_empty()) {
+            textures.push(packer.texture(&self.playback.bytes(place)?)?);
+        }
+        let mut corners_by_material = vec![Vec::new(); body.looks.len()];
+        for (index, triangle) in corners.chunks(3).enumerate() {
+            corners_by_material[base.material_indices.get(index).map_or(0, |&m| m as usize)]
+                .extend_from_slice(triangle);
+        }
+        let mut primitives = Vec::new();
+        for (look, corners) in body.looks.iter().zip(corners_by_material).filter(|(_, corners)| !corners.is_empty()) {
+            let indices = packer.accessor(UNSIGNED_INT, Usage::Indices, corners.into_iter().map(|wedge| [wedge]))?;
+            let material = packer.add("materials", material(look, &textures));
+            let mut primitive = json!({ "attributes": attributes, "indices": indices, "material": material });
+            if !targets.is_empty() {
+                primitive["targets"] = targets.clone().into();
+            }
+            primitives.push(primitive);
+        }
+        Ok(Some(packer.add("meshes", json!({ "name": body.name, "primitives": primitives }))))
+    }
+
+    /// The keys that all bodies share. The weights are nearly all zero, so only the ones are stored.
+    fn pack_sampler(&self, packer: &mut Packer<impl Write>) -> io::Result<Value> {
+        let time = |frame: u32| (f64::from(frame) / self.fps) as f32;
+        let targets = self.frames - 1;
+        let times = packer.accessor(FLOAT, Usage::Other, (0..self.frames).map(|frame| bits([time(frame)])))?;
+        packer.set_bounds(times, &[0.0], &[time(targets)]);
+
+        let (cells, _) = packer.view(Usage::Other, (0..targets).map(|target| [(target + 1) * targets + target]))?;
+        let (ones, _) = packer.view(Usage::Other, (0..targets).map(|_| bits([1.0])))?;
+        let weights = json!({
+            "componentType": FLOAT, "type": "SCALAR", "count": self.frames * targets,
+            "sparse": {
+                "count": targets,
+                "indices": { "bufferView": cells, "componentType": UNSIGNED_INT },
+                "values": { "bufferView": ones },
+            },
+        });
+        Ok(json!({ "input": times, "output": packer.add("accessors", weights), "interpolation": "LINEAR" }))
+    }
+}
+
+/// `textures` has the file's index for each of the body's textures.
+fn material(look: &Look, textures: &[usize]) -> Value {
+    let color = Vec3::from(look.color).clamp(Vec3::ZERO, Vec3::ONE).extend(1.0);
+    let mut surface = json!({ "baseColorFactor": color.to_array(), "metallicFactor": 0 });
+    if let Some(texture) = look.texture.and_then(|texture| textures.get(texture)) {
+        surface["baseColorTexture"] = json!({ "index": texture });
+    }
+    json!({ "name": look.name, "doubleSided": true, "pbrMetallicRoughness": surface })
+}
