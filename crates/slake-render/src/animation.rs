@@ -1,7 +1,7 @@
 //! Writing the GIF.
 //!
 //! Each picture after the first holds only the pixels that have changed; the rest are transparent, and compress to
-//! almost nothing. Gradients are dithered with a pattern that is fixed to the screen, so a pixel at rest stays as it is.
+//! almost nothing. Gradients are dithered with a pattern that is fixed to the screen, so still pixels stay still.
 
 use std::{
     io::{self, Write},
@@ -18,9 +18,9 @@ use crate::{
 };
 
 /// From the darkest to the lightest nudge of the dither, in sRGB levels: about the gap between a palette's colours.
-const DITHER: i32 = 6;
+const DITHER: i32 = 4;
 /// A pixel is not written again until it has drifted by more than this many sRGB levels.
-const TOLERANCE: i32 = 1;
+const TOLERANCE: i32 = 2;
 /// In hundredths of a second. Browsers replace a shorter delay with a long one.
 const MIN_DELAY: u16 = 2;
 

@@ -3,7 +3,7 @@
 //! The map holds the height, towards the light, of the first surface that the light meets. Whatever lies lower is in
 //! shadow. It spans the set's unit ball and stays put from frame to frame, so still shadows do not shimmer.
 
-use glam::{DMat3, DVec2, DVec3, Mat3A, Vec3A, Vec3Swizzles};
+use glam::{DMat3, DVec2, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{
     camera::level_axes,
@@ -13,6 +13,9 @@ use crate::{
 
 /// Anything higher than this, in set units, casts no shadow: a room round the scene must not put out the lights.
 const CEILING: f32 = 2.0;
+/// As shares of the map's side: the border where shadows are not looked up, and the width over which they fade to it.
+const DEAD_BORDER: f32 = 0.03;
+const FADE: f32 = 0.06;
 /// The height where the light meets nothing, in texels.
 pub const EMPTY: f32 = -1e9;
 
@@ -55,15 +58,16 @@ impl DepthMap {
 
     /// 1 over most of the map, falling to 0 at its rim, so that a shadow that runs off the map has no hard end.
     pub fn strength(&self, at: Vec3A) -> f32 {
-        /// The share of the map's side over which shadows fade.
-        const RIM: f32 = 0.08;
-        let inset = at.xy().min(self.side as f32 - 2.0 - at.xy()).min_element();
-        (inset / (RIM * self.side as f32)).clamp(0.0, 1.0)
+        let inset = at.xy().min(self.side as f32 - at.xy()).min_element() / self.side as f32;
+        ((inset - DEAD_BORDER) / FADE).clamp(0.0, 1.0)
     }
 
-    /// The height of the texel nearest to `(x, y)`.
-    pub fn height(&self, x: f32, y: f32) -> f32 {
-        let nearest = |t: f32| ((t + 0.5) as u32 as usize).min(self.side - 1);
-        self.heights[nearest(y) * self.side + nearest(x)]
+    /// The heights of the texels nearest to four positions, which must be on the map.
+    #[inline]
+    pub fn heights_at(&self, x: Vec4, y: Vec4) -> Vec4 {
+        // Adding 2^23 rounds a float and leaves the whole number in its low bits, for far less than a cast costs.
+        let nearest = |t: Vec4| (t + 8_388_608.0).to_array().map(|t| usize::from(t.to_bits() as u16));
+        let (x, y) = (nearest(x), nearest(y));
+        Vec4::from_array(std::array::from_fn(|i| self.heights[y[i] * self.side + x[i]]))
     }
 }

@@ -23,7 +23,7 @@ use crate::{
 
 /// Each pixel is crossed by this many lines of samples, and has one sample on each.
 const SAMPLES: usize = 8;
-/// Each line's sample, in pixels to the right of the centre. No two share a column or a diagonal.
+/// Each line's sample, in pixels to the right of the centre. No two share a column.
 const SHIFTS: [f64; SAMPLES] = [0.0625, -0.3125, 0.4375, -0.0625, 0.1875, -0.4375, 0.3125, -0.1875];
 /// The lines, from the sample nearest the centre outwards.
 const CENTRAL_FIRST: [usize; SAMPLES] = [3, 4, 6, 0, 1, 5, 7, 2];
@@ -32,7 +32,7 @@ const BAND: usize = 6 * PROBE_SPACING;
 /// The depth of the near plane, as a share of the distance to the action.
 const NEAR: f64 = 1e-3;
 /// Grounds lie this share of their depth farther off, and props half of it, so that what lies flat on them wins.
-const GROUND_SETBACK: f64 = 2e-6;
+const SETBACK: f64 = 2e-6;
 /// Samples lie on one stretch of surface if their depths differ by less than this many pixels' widths.
 const SAME_DEPTH: f32 = 4.0;
 /// What a sample shows is a triangle's index, or this, or this less one more than a ground's index.
@@ -122,7 +122,7 @@ impl<'a> Band<'a> {
         let lines = index * BAND * SAMPLES..((index + 1) * BAND + 1) * SAMPLES;
         let (mut shown, mut nearness) = (vec![BACKDROP; lines.len() * width], vec![0.0; lines.len() * width]);
         for (number, ground) in (1..).zip(&set.grounds) {
-            let height = (ground.point - set.eye).dot(ground.normal) * (1.0 + GROUND_SETBACK);
+            let height = (ground.point - set.eye).dot(ground.normal) * (1.0 + SETBACK);
             let plane = projection.rays.transpose() * ground.normal / height;
             for (line, (shown, nearness)) in lines.clone().zip(shown.chunks_mut(width).zip(nearness.chunks_mut(width)))
             {
@@ -137,7 +137,7 @@ impl<'a> Band<'a> {
         let nearest = projection.near.recip() as f32;
         for &triangle in &projection.bands[index] {
             let corners = projection.corners(&set.triangles[triangle as usize]);
-            let setback = if set.is_body(triangle as usize) { 0.0 } else { GROUND_SETBACK / 2.0 };
+            let setback = if set.is_body(triangle as usize) { 0.0 } else { SETBACK / 2.0 };
             let Some(scan) = Scan::new(corners, [1.0 - setback; 3]) else { continue };
             let crossed = projection.lines(corners, lines.end);
             for line in crossed.start.max(lines.start)..crossed.end {
@@ -193,13 +193,24 @@ impl<'a> Band<'a> {
 
     /// A pixel's linear RGB.
     fn shade(&self, studio: &Studio, probes: &[Vec<Probe>], x: usize, row: usize, backdrop: Vec3A) -> Vec3A {
-        let around = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
-            let past = |at: usize| (at % PROBE_SPACING) as f32 / PROBE_SPACING as f32;
-            let weight = |at: usize, far: usize| if far == 1 { past(at) } else { 1.0 - past(at) };
-            (&probes[row / PROBE_SPACING + down][x / PROBE_SPACING + right], weight(x, right) * weight(row, down))
-        });
+        let around = || {
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
+                let past = |at: usize| (at % PROBE_SPACING) as f32 / PROBE_SPACING as f32;
+                let weight = |at: usize, far: usize| if far == 1 { past(at) } else { 1.0 - past(at) };
+                (&probes[row / PROBE_SPACING + down][x / PROBE_SPACING + right], weight(x, right) * weight(row, down))
+            })
+        };
         let grain = usize::from(BAYER[(self.top + row) % 4][x % 4]);
+        let color = |sample: usize| {
+            self.spot(sample, x, row).map_or(backdrop, |spot| {
+                let openness = studio.sky.openness(&spot, around(), self.set.pixel as f32 / self.nearness[sample]);
+                studio.shade(&spot, openness, backdrop, grain)
+            })
+        };
         let (mut waiting, mut count) = (CENTRAL_FIRST.map(|line| self.sample(x, row, line)), SAMPLES);
+        if waiting.iter().all(|&sample| self.shown[sample] == self.shown[waiting[0]]) {
+            return color(waiting[0]);
+        }
         let mut sum = Vec3A::ZERO;
         while count > 0 {
             let (sample, mut left) = (waiting[0], 0);
@@ -209,11 +220,7 @@ impl<'a> Band<'a> {
                     left += 1;
                 }
             }
-            let color = self.spot(sample, x, row).map_or(backdrop, |spot| {
-                let openness = studio.sky.openness(&spot, around, self.set.pixel as f32 / self.nearness[sample]);
-                studio.shade(&spot, openness, backdrop, grain)
-            });
-            sum += color * (count - left) as f32;
+            sum += color(sample) * (count - left) as f32;
             count = left;
         }
         sum / SAMPLES as f32

@@ -1,6 +1,6 @@
 //! Placing the camera.
 //!
-//! Summing `area * n nᵀ` over the action's normals gives a tensor that says which way the surfaces face, whatever their
+//! Summing `area * n nᵀ` over the action's normals gives a tensor that tells how the surfaces face, whatever their
 //! winding. The camera turns a little aside from its main level axis, and rises the more the surfaces lie flat. Each
 //! side of the view's pyramid is then pushed in until it touches the action.
 

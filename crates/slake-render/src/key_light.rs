@@ -5,18 +5,21 @@
 //! distance calls for (Fernando, "Percentage-Closer Soft Shadows", 2005). Two things keep a surface from shading
 //! itself: the point is moved off it along the normal, and each test allows for the surface's slope.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{SQRT_2, TAU};
 
-use glam::{DVec3, Vec2, Vec3A, Vec3Swizzles};
+use glam::{DVec3, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{
     depth_map::{DepthMap, EMPTY},
     set::{Set, Spot},
+    sky::GOLDEN_ANGLE,
 };
 
 /// The tangent of the lamp's angular radius.
 const LAMP_RADIUS: f32 = 0.085;
-/// The widest blur, as a share of the map's side.
+/// The same for the cone in which casters are sought. It is wider, or sparse taps would miss one at its rim.
+const SEARCH_CONE: f32 = 4.0 * LAMP_RADIUS;
+/// The widest blur, as a share of the map's side. It must fit in the map's dead border.
 const MAX_BLUR: f32 = 0.022;
 /// The narrowest blur, in texels, which hides their steps.
 const MIN_BLUR: f32 = 1.5;
@@ -26,8 +29,9 @@ const NORMAL_OFFSET: f32 = 1.6;
 const MAX_SLOPE: f32 = 6.0;
 /// The further slope that a test forgives, for a surface that curves up round the point.
 const CURVE_ALLOWANCE: f32 = 0.6;
-const SEARCH_TAPS: usize = 24;
-const BLUR_TAPS: usize = 48;
+/// Taps on the map come in fours.
+const SEARCH_FOURS: usize = 7;
+const BLUR_FOURS: usize = 10;
 /// Neighbouring pixels turn the disc differently, which trades bands for a fine grain.
 const TURNS: usize = 16;
 
@@ -39,17 +43,30 @@ pub struct KeyLight {
     reach: usize,
     /// For each square of `reach` texels a side, the greatest height in it and its neighbours.
     peaks: Vec<f32>,
-    /// For each turn, points on the unit disc as `(x, y, radius)`.
-    search_taps: [[Vec3A; SEARCH_TAPS]; TURNS],
-    blur_taps: [[Vec3A; BLUR_TAPS]; TURNS],
+    /// For each turn: in texels, and on the unit disc.
+    search_taps: [[Taps; SEARCH_FOURS]; TURNS],
+    blur_taps: [[Taps; BLUR_FOURS]; TURNS],
+}
+
+/// Four offsets on the map.
+#[derive(Clone, Copy)]
+struct Taps {
+    x: Vec4,
+    y: Vec4,
+    radius: Vec4,
 }
 
 impl KeyLight {
     pub fn new(set: &Set, direction: DVec3, side: usize) -> Self {
         let map = DepthMap::new(set, direction, side);
         let reach = (MAX_BLUR * side as f32).ceil() as usize;
-        // Searches crowd towards the middle, where a thin caster close by would otherwise be missed.
-        let (search_taps, blur_taps) = (spirals(|share| share), spirals(f32::sqrt));
+        // A search crowds towards the middle and always tries the texels next door, where a miss would show the most.
+        let mut search_taps = spirals(|share| share * reach as f32);
+        for taps in &mut search_taps {
+            let (x, y) = (Vec4::new(-1.0, 1.0, -1.0, 1.0), Vec4::new(-1.0, -1.0, 1.0, 1.0));
+            taps[0] = Taps { x, y, radius: Vec4::splat(SQRT_2) };
+        }
+        let blur_taps = spirals(f32::sqrt);
         Self { direction: direction.as_vec3a(), peaks: peaks(&map, reach), map, reach, search_taps, blur_taps }
     }
 
@@ -69,34 +86,38 @@ impl KeyLight {
             return 1.0;
         }
         let slope = (-normal.xy() / normal.z.max(f32::EPSILON)).clamp_length_max(MAX_SLOPE);
-        // How far the map rises above the surface, at this offset.
-        let clearance = |tap: Vec3A| {
-            self.map.height(at.x + tap.x, at.y + tap.y) - at.z - slope.dot(tap.xy()).max(0.0) - CURVE_ALLOWANCE * tap.z
+        // How far the map rises above the surface, at these offsets.
+        let clearances = |taps: &Taps, scale: f32| {
+            let rise = (taps.x * slope.x + taps.y * slope.y).max(Vec4::ZERO) + CURVE_ALLOWANCE * taps.radius;
+            self.map.heights_at(at.x + taps.x * scale, at.y + taps.y * scale) - at.z - rise * scale
         };
+        let ones = |mask| Vec4::select(mask, Vec4::ONE, Vec4::ZERO);
 
-        let (mut sum, mut casters) = (0.0, 0.0);
-        for tap in self.search_taps[grain % TURNS].map(|tap| tap * self.reach as f32) {
-            // Only what stands in the cone from the point to the lamp can shade it.
-            let clearance = clearance(tap);
-            let shades = clearance > 0.0 && clearance * LAMP_RADIUS + MIN_BLUR > tap.z;
-            (sum, casters) = if shades { (sum + clearance, casters + 1.0) } else { (sum, casters) };
+        let (mut sum, mut casters) = (Vec4::ZERO, Vec4::ZERO);
+        for taps in &self.search_taps[grain % TURNS] {
+            // Only what stands roughly between the point and the lamp can shade it.
+            let clearances = clearances(taps, 1.0);
+            let shades = ones(clearances.cmpgt(((taps.radius - MIN_BLUR) / SEARCH_CONE).max(Vec4::ZERO)));
+            (sum, casters) = (sum + shades * clearances, casters + shades);
         }
-        if casters == 0.0 {
+        if casters == Vec4::ZERO {
             return 1.0;
         }
-        let blur = (sum / casters * LAMP_RADIUS).min(self.reach as f32).max(MIN_BLUR);
-        let shaded = self.blur_taps[grain % TURNS].iter().filter(|&&tap| clearance(tap * blur) > 0.0).count();
-        1.0 - strength * shaded as f32 / BLUR_TAPS as f32
+        let blur = (sum.element_sum() / casters.element_sum() * LAMP_RADIUS).min(self.reach as f32).max(MIN_BLUR);
+        let shaded = self.blur_taps[grain % TURNS].iter().map(|taps| ones(clearances(taps, blur).cmpgt(Vec4::ZERO)));
+        1.0 - strength * shaded.sum::<Vec4>().element_sum() / (4 * BLUR_FOURS) as f32
     }
 }
 
 /// Points that turn by the golden angle, like a sunflower's seeds. `radius` maps a share of them to their radius.
-fn spirals<const TAPS: usize>(radius: fn(f32) -> f32) -> [[Vec3A; TAPS]; TURNS] {
+fn spirals<const FOURS: usize>(radius: impl Fn(f32) -> f32) -> [[Taps; FOURS]; TURNS] {
     std::array::from_fn(|turn| {
         let phase = (turn as f32 + 0.5) / TURNS as f32;
-        std::array::from_fn(|tap| {
-            let angle = tap as f32 * crate::sky::GOLDEN_ANGLE as f32 + phase * TAU;
-            Vec3A::from(Vec2::from_angle(angle).extend(1.0)) * radius((tap as f32 + phase) / TAPS as f32)
+        std::array::from_fn(|four| {
+            let numbers = Vec4::new(0.0, 1.0, 2.0, 3.0) + 4.0 * four as f32;
+            let angles = numbers * GOLDEN_ANGLE as f32 + phase * TAU;
+            let radius = ((numbers + phase) / (4 * FOURS) as f32).map(&radius);
+            Taps { x: angles.map(f32::cos) * radius, y: angles.map(f32::sin) * radius, radius }
         })
     })
 }

@@ -10,46 +10,50 @@ use std::ops::Range;
 
 use glam::DVec3;
 
+/// Stands in for the zero x term of a level edge, which then crosses each row far to the left or far to the right.
+const LEVEL_TILT: f64 = 1e-100;
+
 /// A triangle set up for scanning.
 pub struct Scan {
     /// Each is positive on the inside of the edge opposite that corner.
     edges: [DVec3; 3],
+    /// For each edge, -1 over its x term: negative if the inside is to its right.
+    runs: [f64; 3],
     /// The value at `(x, y)` is this times `(x, y, 1)`.
     values: DVec3,
 }
 
 impl Scan {
     /// The triangle yields `values / w`, blended between its corners. Returns `None` if it is edge-on or not finite.
+    #[inline]
     pub fn new([a, b, c]: [DVec3; 3], values: [f64; 3]) -> Option<Self> {
         // From differences, which stay accurate for a triangle that is far smaller than a pixel.
         let normal = (b - a).cross(c - a);
         let volume = normal.dot(a);
         let edges = [b.cross(c), c.cross(a), a.cross(b)];
         let values = normal * values[0] + edges[1] * (values[1] - values[0]) + edges[2] * (values[2] - values[0]);
-        volume.is_normal().then(|| Self { edges: edges.map(|edge| edge * volume.signum()), values: values / volume })
+        let edges = edges.map(|edge| edge * 1.0_f64.copysign(volume));
+        let runs = edges.map(|edge| -1.0 / if edge.x == 0.0 { LEVEL_TILT.copysign(edge.y) } else { edge.x });
+        volume.is_normal().then(|| Self { edges, runs, values: values * volume.recip() })
     }
 
     /// Yields the covered column numbers below `width`, with their values. Column i is at `(i + shift, y)`.
+    #[inline]
     pub fn row(&self, y: usize, shift: f64, width: usize) -> impl Iterator<Item = (usize, f32)> + use<> {
-        let y = y as f64;
-        let (mut left, mut right) = (-1.0, width as f64 - 1.0);
-        for edge in &self.edges {
-            let offset = edge.y * y + edge.z;
-            let crossing = -offset / edge.x - shift;
-            if edge.x > 0.0 {
-                left = if crossing > left { crossing } else { left };
-            } else if edge.x < 0.0 {
-                right = if crossing < right { crossing } else { right };
-            } else if offset < 0.0 {
-                right = -1.0;
-            }
+        let y = f64::from(y as i32);
+        let (mut left, mut right) = (f64::NEG_INFINITY, f64::INFINITY);
+        for (edge, run) in self.edges.iter().zip(self.runs) {
+            // Without branches, since which side an edge bounds is as good as random.
+            let (crossing, open) = ((edge.y * y + edge.z) * run, f64::INFINITY.copysign(run));
+            (left, right) = (left.max(crossing.min(-open)), right.min(crossing.max(-open)));
         }
         let (start, slope) = (self.values.dot(DVec3::new(shift, y, 1.0)), self.values.x);
-        between(left, right, width).map(move |x| (x, (start + slope * f64::from(x as i32)) as f32))
+        between(left - shift, right - shift, width).map(move |x| (x, (start + slope * f64::from(x as i32)) as f32))
     }
 }
 
 /// The whole numbers below `count` that are over `low` and at most `high`.
+#[inline]
 pub fn between(low: f64, high: f64, count: usize) -> Range<usize> {
     let next_above = |value: f64| ((value + 1.0) as u32 as usize).min(count);
     next_above(low)..next_above(high)
@@ -61,10 +65,11 @@ mod tests {
 
     #[test]
     fn a_fan_covers_every_sample_once() {
-        let rim = [(-1.5, -1.5), (4.0, -2.0), (9.5, -1.5), (9.5, 9.5), (-1.5, 9.5)].map(|(x, y)| DVec3::new(x, y, 1.0));
+        let rim = [(-1.5, -1.5), (4.0, -2.0), (9.5, -1.5), (10.0, 4.0), (9.5, 9.5), (-1.5, 9.5)]
+            .map(|(x, y)| DVec3::new(x, y, 1.0));
         let mut hits = [[0; 8]; 8];
         for side in 0..rim.len() {
-            let corners = [DVec3::new(4.0, 4.25, 1.0), rim[side], rim[(side + 1) % rim.len()]];
+            let corners = [DVec3::new(4.0, 4.0, 1.0), rim[side], rim[(side + 1) % rim.len()]];
             let scan = Scan::new(corners, corners.map(|corner| corner.x + 2.0 * corner.y)).unwrap();
             for (y, row) in hits.iter_mut().enumerate() {
                 for (x, value) in scan.row(y, 0.0, 8) {

@@ -14,15 +14,15 @@ use crate::{
 };
 
 /// Azimuth from the camera's, and elevation, in radians.
-const KEY_ANGLES: [f64; 2] = [-62.0_f64.to_radians(), 43.0_f64.to_radians()];
-const FILL_ANGLES: [f64; 2] = [55.0_f64.to_radians(), 12.0_f64.to_radians()];
+const KEY_ANGLES: [f64; 2] = [-78.0_f64.to_radians(), 37.0_f64.to_radians()];
+const FILL_ANGLES: [f64; 2] = [20.0_f64.to_radians(), 12.0_f64.to_radians()];
 /// Each is the linear RGB of a white surface that faces that light alone.
-const KEY: Vec3A = Vec3A::new(0.98, 0.91, 0.80);
-const FILL: Vec3A = Vec3A::new(0.15, 0.17, 0.20);
-const SKY: Vec3A = Vec3A::new(0.33, 0.36, 0.42);
-const FLOOR_BOUNCE: Vec3A = Vec3A::new(0.19, 0.175, 0.16);
+const KEY: Vec3A = Vec3A::new(1.08, 1.01, 0.90);
+const FILL: Vec3A = Vec3A::new(0.12, 0.135, 0.16);
+const SKY: Vec3A = Vec3A::new(0.29, 0.315, 0.36);
+const FLOOR_BOUNCE: Vec3A = Vec3A::new(0.14, 0.13, 0.12);
 /// The share of ambient light left in the deepest fold, where it arrives by bouncing.
-const DEEPEST_SHADE: f32 = 0.16;
+const DEEPEST_SHADE: f32 = 0.1;
 /// The share of the key light that passes through fabric.
 const TRANSLUCENCY: f32 = 0.3;
 /// The strength of fabric's sheen, edge-on.
@@ -30,11 +30,11 @@ const SHEEN: f32 = 0.3;
 /// The strength of a prop's highlight.
 const GLOSS: f32 = 0.07;
 /// Linear RGB of the backdrop behind the action, and at the picture's corners.
-const BACKDROP: [Vec3A; 2] = [Vec3A::new(0.135, 0.16, 0.2), Vec3A::new(0.05, 0.062, 0.085)];
+const BACKDROP: [Vec3A; 2] = [Vec3A::new(0.1, 0.122, 0.16), Vec3A::new(0.028, 0.036, 0.054)];
 /// The distance from the focus, in set units, at which a ground is half faded into the backdrop.
 const GROUND_FADE: f32 = 1.0;
 /// Light above this level is compressed, so that white cloth keeps its folds.
-const SHOULDER: f32 = 0.62;
+const SHOULDER: f32 = 0.7;
 /// The key light's depth map has this many texels a side for each pixel of the picture's diagonal, within limits.
 const SHADOW_DETAIL: f64 = 1.35;
 const SHADOW_SIDES: [usize; 2] = [256, 4096];
@@ -70,7 +70,7 @@ impl Studio {
                 // Light that has come through the cloth has met more dye.
                 let key = if facing > 0.0 { key } else { key * TRANSLUCENCY * (color + 1.0) / 2.0 };
                 let grazing = (1.0 - normal.dot(to_eye()).abs()).powi(3);
-                compress((key + ambient) * (color + (color * 0.6 + 0.25) * SHEEN * grazing))
+                compress((key + ambient) * (color + (color + 0.12) * SHEEN * grazing))
             }
             Finish::Prop => {
                 let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(32);

@@ -22,9 +22,9 @@ const SIDE: usize = 144;
 /// The sine of the lowest light's elevation.
 const LOWEST: f64 = 0.05;
 /// How far a point is moved off its surface, in texels.
-const NORMAL_OFFSET: f32 = 1.0;
+const NORMAL_OFFSET: f32 = 0.8;
 /// The height over which a caster's shadow comes in, in texels. A sudden one would show the texels.
-const ONSET: f32 = 1.5;
+const ONSET: f32 = 1.0;
 /// The weight of light from below, which nothing blocks, against 1 for a light straight along the normal.
 const BOUNCE: f32 = 0.5;
 /// Pixels from one probe to the next.

@@ -22,6 +22,8 @@ use crate::{
 
 /// The hash that names an array.
 type Key = u128;
+/// The name of its pixels, and its width and height.
+type ImageKey = (Key, [u32; 2]);
 /// Opens every frame, and changes with the layout.
 const SIGNATURE: [u8; 8] = *b"slakepv1";
 
@@ -30,7 +32,7 @@ pub struct Spool {
     /// The images of the last frame written, which need not be hashed again.
     written_images: Vec<(Arc<Image>, Key)>,
     /// Textures read back, so that frames share their mip maps.
-    textures: Mutex<BTreeMap<(Key, [u32; 2]), Arc<Texture>>>,
+    textures: Mutex<BTreeMap<ImageKey, Arc<Texture>>>,
 }
 
 impl Spool {
