@@ -5,14 +5,20 @@
 pub mod adjacency;
 mod look;
 mod mesh;
+mod nearest;
+mod refine;
 mod repair;
+mod ride;
 mod select;
 pub mod shapes;
 mod surface;
 
 pub use look::{Image, Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Attribute, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
+pub use nearest::{Nearest, TriangleTree};
+pub use refine::{Refined, TooFine, refine};
 pub use repair::{Repair, Repaired, repair};
+pub use ride::Binding;
 pub use surface::{Ground, Surface};
 
 use glam::DVec3;

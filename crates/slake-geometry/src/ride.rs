@@ -1,0 +1,384 @@
+//! A dense mesh, the rider, that follows a coarser simulated one, the carrier.
+//!
+//! Each rider vertex is anchored at the carrier's nearest point, and keeps its offset from there. A carrier triangle
+//! turns offsets by the linear map that takes its edges and normal from rest to now. Those maps are averaged onto the
+//! vertices and blended across the triangles, so offsets swing smoothly over edges, whichever way faces are wound.
+//!
+//! Each rider triangle also has a host: the carrier triangle nearest its centre. When a tear comes between a corner's
+//! host and its vertex's anchor, the corner moves to a copy of the vertex that is anchored on its own side.
+
+use glam::{DMat3, DVec3};
+
+use crate::{Attribute, Mesh, Surface, TriangleTree, nearest::nearest_on_triangle};
+
+/// Attributes that are shared out among vertices, not interpolated.
+const AMOUNTS: [&str; 2] = ["mass", "liquid"];
+/// A carrier triangle with less than this sine between two edges has no normal to speak of, and carries nothing.
+const MIN_SINE: f64 = 1e-9;
+
+/// How a rider is tied to its carrier, and how it has torn so far.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The carrier, before it moved or tore.
+    rest: Mesh,
+    /// The triangles round each of its vertices.
+    fans: Vec<Vec<u32>>,
+    rider: Mesh,
+    /// The carrier triangle of each rider triangle, and of each of the rider's own vertices.
+    hosts: Vec<u32>,
+    first_anchors: Vec<u32>,
+    farthest: f64,
+    /// The rider's vertices and triangles as they are now.
+    vertices: Vec<Vertex>,
+    triangles: Vec<[u32; 3]>,
+    /// Every `[corner, vertex]` that was passed to `edit`.
+    edits: Vec<[u32; 2]>,
+    /// The carrier's revision when its tears were last followed.
+    revision: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Vertex {
+    source: u32,
+    parent: u32,
+    /// The carrier triangle, and the point on it.
+    anchor: u32,
+    weights: DVec3,
+}
+
+impl Binding {
+    /// Ties `rider` to a carrier that lies at `rest`, in the same space.
+    ///
+    /// # Panics
+    /// If the carrier has no triangles, or a position is not finite.
+    #[must_use]
+    pub fn new(rest: &[DVec3], triangles: &[[u32; 3]], rider: &Mesh) -> Self {
+        let rest = Mesh::new(rest.to_vec(), triangles.to_vec());
+        let mut sound: Vec<usize> = (0..triangles.len()).filter(|&t| is_sound(rest.corners(t))).collect();
+        if sound.is_empty() {
+            sound.extend(0..triangles.len());
+        }
+        let tree = TriangleTree::new(&rest.positions, &sound.iter().map(|&t| triangles[t]).collect::<Vec<_>>());
+        let nearest = |point: DVec3| {
+            let nearest = tree.nearest(point).expect("a carrier has triangles, and positions are finite");
+            (sound[nearest.triangle as usize] as u32, nearest.distance)
+        };
+        let (first_anchors, distances): (_, Vec<f64>) = rider.positions.iter().map(|&point| nearest(point)).unzip();
+        let farthest = rider.triangles.iter().flatten().map(|&vertex| distances[vertex as usize]).fold(0.0, f64::max);
+        let hosts = (0..rider.triangles.len()).map(|t| nearest(center(rider, t as u32)).0).collect();
+        let mut fans = vec![Vec::new(); rest.positions.len()];
+        (0..).zip(triangles.as_flattened()).for_each(|(corner, &vertex)| fans[vertex as usize].push(corner / 3));
+        let (rider, vertices, triangles, edits) = (rider.clone(), Vec::new(), Vec::new(), Vec::new());
+        let mut binding =
+            Self { rest, fans, rider, hosts, first_anchors, farthest, vertices, triangles, edits, revision: None };
+        binding.mend();
+        binding
+    }
+
+    /// The greatest distance from the carrier of any rider vertex that a triangle uses, at rest.
+    #[must_use]
+    pub fn farthest(&self) -> f64 {
+        self.farthest
+    }
+
+    /// The rider on `carrier`, which has the bound triangles in their order, though perhaps torn apart.
+    pub fn carry(&mut self, carrier: &Surface) -> Surface {
+        if self.revision.replace(carrier.revision) != Some(carrier.revision) {
+            self.follow_tears(&carrier.triangles);
+        }
+        let turns = self.turns(carrier);
+        let motion = |vertex: &Vertex| {
+            let (home, rest) =
+                (self.rider.positions[vertex.source as usize], self.rest.corners(vertex.anchor as usize));
+            let offset: DVec3 = (0..3).map(|i| (home - rest[i]) * vertex.weights[i]).sum();
+            // Summing changes, not positions, reproduces the rider to the last bit at rest.
+            let (mut shift, mut velocity) = (DVec3::ZERO, DVec3::ZERO);
+            for (i, corner) in carrier.triangles[vertex.anchor as usize].map(|v| v as usize).into_iter().enumerate() {
+                shift += (carrier.positions[corner] - rest[i] + turns[corner][0] * offset) * vertex.weights[i];
+                velocity += (carrier.velocities[corner].as_dvec3() + turns[corner][1] * offset) * vertex.weights[i];
+            }
+            (home + shift, velocity.as_vec3())
+        };
+        let (positions, velocities) = self.vertices.iter().map(motion).unzip();
+        let plain = Surface::new(&carrier.name, positions, self.triangles.clone());
+        Surface {
+            velocities,
+            uvs: self.rider.uvs.clone(),
+            colors: self.vertices.iter().filter_map(|v| self.rider.colors.get(v.source as usize).copied()).collect(),
+            materials: if self.rider.materials.is_empty() { plain.materials } else { self.rider.materials.clone() },
+            material_indices: self.rider.material_indices.clone(),
+            source: self.vertices.iter().map(|vertex| vertex.source as i32).collect(),
+            parents: self.vertices.iter().map(|vertex| vertex.parent).collect(),
+            attributes: carrier
+                .attributes
+                .iter()
+                .map(|attribute| self.transfer(attribute, &carrier.triangles))
+                .collect(),
+            revision: carrier.revision,
+            ..plain
+        }
+    }
+
+    /// How the rider has torn, for a checkpoint.
+    #[must_use]
+    pub fn state(&self) -> Vec<u32> {
+        self.edits.concat()
+    }
+
+    /// Returns to a [`state`](Self::state) of this binding, or of one that was made from the same meshes.
+    ///
+    /// # Errors
+    /// If `state` cannot be one. The binding is then as it was.
+    pub fn restore(&mut self, state: Vec<u32>) -> Result<(), String> {
+        let (edits, odd) = state.as_chunks();
+        let mut vertices = self.rider.positions.len();
+        let in_range = edits.iter().all(|&[corner, vertex]: &[u32; 2]| {
+            vertices += usize::from(vertex as usize == vertices);
+            (corner as usize) < 3 * self.triangles.len() && (vertex as usize) < vertices
+        });
+        if !in_range || !odd.is_empty() {
+            return Err("the saved tears do not fit the render mesh".to_owned());
+        }
+        self.mend();
+        edits.iter().for_each(|&[corner, vertex]| self.edit(corner, vertex));
+        Ok(())
+    }
+
+    /// Undoes every tear.
+    fn mend(&mut self) {
+        self.vertices = (0..).zip(&self.first_anchors).map(|(own, &anchor)| self.vertex(own, own, anchor)).collect();
+        (self.triangles, self.edits, self.revision) = (self.rider.triangles.clone(), Vec::new(), None);
+    }
+
+    fn vertex(&self, source: u32, parent: u32, anchor: u32) -> Vertex {
+        let (weights, _) =
+            nearest_on_triangle(self.rest.corners(anchor as usize), self.rider.positions[source as usize]);
+        Vertex { source, parent, anchor, weights }
+    }
+
+    /// Gives a corner this vertex. If that is a new one, or the corner's own, it is anchored on the corner's host.
+    fn edit(&mut self, corner: u32, vertex: u32) {
+        let old = std::mem::replace(&mut self.triangles.as_flattened_mut()[corner as usize], vertex);
+        let (Vertex { source, parent, .. }, host) = (self.vertices[old as usize], self.hosts[corner as usize / 3]);
+        if vertex == old {
+            self.vertices[old as usize] = self.vertex(source, parent, host);
+        } else if vertex as usize == self.vertices.len() {
+            self.vertices.push(self.vertex(source, old, host));
+        }
+        self.edits.push([corner, vertex]);
+    }
+
+    fn follow_tears(&mut self, torn: &[[u32; 3]]) {
+        let holds = |this: &Self, corner: u32, vertex: u32| {
+            this.joined(torn, this.hosts[corner as usize / 3], this.vertices[vertex as usize].anchor)
+        };
+        let (mut loose, mut held) = (Vec::new(), vec![false; self.vertices.len()]);
+        for (corner, &vertex) in (0..).zip(self.triangles.as_flattened()) {
+            if holds(self, corner, vertex) { held[vertex as usize] = true } else { loose.push((vertex, corner)) }
+        }
+        loose.sort_unstable();
+        for corners in loose.chunk_by(|a, b| a.0 == b.0) {
+            let ((vertex, first), first_copy) = (corners[0], self.vertices.len() as u32);
+            // A vertex that all its corners would leave goes with the first of them.
+            if !held[vertex as usize] {
+                self.edit(first, vertex);
+            }
+            for &(_, corner) in corners {
+                let next_copy = self.vertices.len() as u32;
+                let copy = [vertex].into_iter().chain(first_copy..next_copy).find(|&copy| holds(self, corner, copy));
+                if copy != Some(vertex) {
+                    self.edit(corner, copy.unwrap_or(next_copy));
+                }
+            }
+        }
+    }
+
+    /// Whether a straight walk between two carrier triangles crosses no tear. A gap that was always there is no tear.
+    fn joined(&self, torn: &[[u32; 3]], mut from: u32, to: u32) -> bool {
+        let rest = |triangle: u32| self.rest.triangles[triangle as usize];
+        let remaining = |triangle: u32| center(&self.rest, triangle).distance_squared(center(&self.rest, to));
+        while from != to {
+            let step = if rest(from).iter().any(|vertex| rest(to).contains(vertex)) {
+                Some(to)
+            } else {
+                let neighbours = rest(from).into_iter().flat_map(|vertex| self.fans[vertex as usize].iter().copied());
+                neighbours
+                    .min_by(|&a, &b| remaining(a).total_cmp(&remaining(b)))
+                    .filter(|&t| remaining(t) < remaining(from))
+            };
+            let Some(next) = step else { break };
+            let parted = |(was, is): (u32, u32)| rest(next).contains(&was) && !torn[next as usize].contains(&is);
+            if rest(from).into_iter().zip(torn[from as usize]).any(parted) {
+                return false;
+            }
+            from = next;
+        }
+        true
+    }
+
+    /// For each carrier vertex, the maps from an offset at rest to its change since then, and to its velocity.
+    fn turns(&self, carrier: &Surface) -> Vec<[DMat3; 2]> {
+        let mut sums = vec![([DMat3::ZERO; 2], 0.0); carrier.positions.len()];
+        for (index, triangle) in carrier.triangles.iter().enumerate().filter(|&(t, _)| is_sound(self.rest.corners(t))) {
+            let (rest, area) = frame(self.rest.corners(index));
+            let (now, area_now) = frame(triangle.map(|vertex| carrier.positions[vertex as usize]));
+            let [a, b, c] = triangle.map(|vertex| carrier.velocities[vertex as usize].as_dvec3());
+            let swing = ((b - a).cross(now.y_axis) + now.x_axis.cross(c - a)).reject_from_normalized(now.z_axis);
+            let rate =
+                DMat3::from_cols(b - a, c - a, if area_now > 0.0 { swing / (2.0 * area_now) } else { DVec3::ZERO });
+            let maps = [now - rest, rate].map(|map| map * rest.inverse() * area);
+            for &vertex in triangle {
+                let (sum, weight) = &mut sums[vertex as usize];
+                (*sum, *weight) = ([sum[0] + maps[0], sum[1] + maps[1]], *weight + area);
+            }
+        }
+        sums.into_iter().map(|(maps, weight)| if weight > 0.0 { maps.map(|map| map / weight) } else { maps }).collect()
+    }
+
+    fn transfer(&self, Attribute { name, values }: &Attribute, torn: &[[u32; 3]]) -> Attribute {
+        let interpolated = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {
+            let corners = |vertex: &Vertex| DVec3::from(torn[vertex.anchor as usize].map(|v| value(v as usize)));
+            self.vertices.iter().map(|vertex| corners(vertex).dot(vertex.weights)).collect()
+        };
+        let values = if AMOUNTS.contains(&name.as_str()) {
+            // What varies smoothly is the amount per area.
+            let carrier_areas = vertex_areas(&self.rest, torn, values.len());
+            let densities = interpolated(&|v| f64::from(values[v]) / carrier_areas[v]);
+            let areas = vertex_areas(&self.rider, &self.triangles, self.vertices.len());
+            let shares = densities.iter().zip(&areas).map(|(density, area)| density * area).collect();
+            // An amount that lies wholly where no rider vertex is anchored is spread evenly.
+            let usable = |shares: &Vec<f64>| shares.iter().sum::<f64>().is_normal();
+            let shares = [shares, areas].into_iter().find(usable).unwrap_or_else(|| vec![1.0; self.vertices.len()]);
+            let scale = values.iter().copied().map(f64::from).sum::<f64>() / shares.iter().sum::<f64>();
+            shares.iter().map(|share| share * scale).collect()
+        } else {
+            interpolated(&|vertex| f64::from(values[vertex]))
+        };
+        Attribute { name: name.clone(), values: values.into_iter().map(|value: f64| value as f32).collect() }
+    }
+}
+
+fn center(mesh: &Mesh, triangle: u32) -> DVec3 {
+    mesh.corners(triangle as usize).iter().sum::<DVec3>() / 3.0
+}
+
+fn is_sound([a, b, c]: [DVec3; 3]) -> bool {
+    (b - a).cross(c - a).length() > MIN_SINE * a.distance(b) * a.distance(c)
+}
+
+/// A triangle's two edges and unit normal, as columns, and its area.
+fn frame([a, b, c]: [DVec3; 3]) -> (DMat3, f64) {
+    let cross = (b - a).cross(c - a);
+    (DMat3::from_cols(b - a, c - a, cross.normalize_or_zero()), cross.length() / 2.0)
+}
+
+/// The area at rest that belongs to each of `count` vertices, once the mesh's triangles have become `torn`.
+fn vertex_areas(rest: &Mesh, torn: &[[u32; 3]], count: usize) -> Vec<f64> {
+    let mut areas = vec![0.0; count];
+    for (index, triangle) in torn.iter().enumerate() {
+        let (_, area) = frame(rest.corners(index));
+        triangle.iter().for_each(|&vertex| areas[vertex as usize] += area / 3.0);
+    }
+    areas
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    /// A unit square at this height, with every other triangle wound the other way.
+    fn sheet(cells: u32, height: f64) -> Mesh {
+        let side = cells + 1;
+        let position =
+            |i: u32| (DVec3::new(f64::from(i % side), 0.0, f64::from(i / side)) / f64::from(cells)).with_y(height);
+        let firsts = (0..cells * cells).map(|cell| cell + cell / cells);
+        let triangles = firsts.flat_map(|a| [[a, a + 1, a + side + 1], [a, a + side, a + side + 1]]);
+        Mesh::new((0..side * side).map(position).collect(), triangles.collect())
+    }
+
+    fn bind(cells: u32, rider: &Mesh) -> (Surface, Binding) {
+        let Mesh { positions, triangles, .. } = sheet(cells, 0.0);
+        (Surface::new("cloth", positions.clone(), triangles.clone()), Binding::new(&positions, &triangles, rider))
+    }
+
+    /// Tears off the triangles whose centres pass the test, and moves them away.
+    fn tear_off(carrier: &mut Surface, leaves: impl Fn(DVec3) -> bool, by: DVec3) {
+        let count = carrier.positions.len() as u32;
+        for triangle in &mut carrier.triangles {
+            if leaves(triangle.iter().map(|&vertex| carrier.positions[vertex as usize]).sum::<DVec3>() / 3.0) {
+                *triangle = triangle.map(|vertex| vertex + count);
+            }
+        }
+        carrier.positions.extend(carrier.positions.clone().iter().map(|&position| position + by));
+        carrier.velocities.extend_from_within(..);
+        carrier.revision += 1;
+    }
+
+    #[test]
+    fn an_offset_rider_rounds_a_fold_without_a_gap() {
+        let (mut carrier, mut binding) = bind(2, &sheet(40, 0.1));
+        carrier.positions.iter_mut().filter(|p| p.x > 0.75).for_each(|p| *p = DVec3::new(0.5, -0.5, p.z));
+        let row = &binding.carry(&carrier).positions[20 * 41..21 * 41];
+        assert!(row.windows(2).all(|pair| pair[0].distance(pair[1]) < 1.3 / 40.0));
+        assert!((binding.farthest() - 0.1).abs() < 1e-12);
+    }
+
+    #[test]
+    fn amounts_keep_their_sum_and_other_attributes_their_value() {
+        let (mut carrier, mut binding) = bind(3, &sheet(10, 0.0));
+        let values: Vec<f32> = carrier.positions.iter().map(|position| position.x as f32).collect();
+        carrier.attributes = ["mass", "x"].map(|name| Attribute { name: name.into(), values: values.clone() }).to_vec();
+        let ridden = binding.carry(&carrier);
+        assert!((ridden.attribute("mass").unwrap().iter().sum::<f32>() - 8.0).abs() < 1e-4);
+        assert!(
+            ridden.attribute("x").unwrap().iter().zip(&ridden.positions).all(|(x, p)| (x - p.x as f32).abs() < 1e-6)
+        );
+        assert!([vec![0], vec![9999, 0], vec![0, 9999]].into_iter().all(|state| binding.restore(state).is_err()));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn rest_and_rigid_motion_are_exact(spin in [-2.0..2.0, -2.0..2.0, -2.0..2.0], lift in -0.2..0.2, n in 1..6u32) {
+            let mut rider = sheet(7, lift);
+            rider.positions.iter_mut().for_each(|position| *position = *position * 1.2 - 0.1);
+            let (mut carrier, mut binding) = bind(n, &rider);
+            prop_assert_eq!(&binding.carry(&carrier).positions, &rider.positions);
+            let spin = DVec3::from(spin);
+            let turned = |position: DVec3| DQuat::from_scaled_axis(spin) * position;
+            carrier.velocities = carrier.positions.iter().map(|&p| spin.cross(turned(p)).as_vec3()).collect();
+            carrier.positions.iter_mut().for_each(|position| *position = turned(*position) + 15e3);
+            let ridden = binding.carry(&carrier);
+            for (vertex, &home) in rider.positions.iter().enumerate() {
+                prop_assert!(ridden.positions[vertex].distance(turned(home) + 15e3) < 1e-9);
+                prop_assert!(ridden.velocities[vertex].as_dvec3().distance(spin.cross(turned(home))) < 1e-5);
+            }
+        }
+
+        #[test]
+        fn tears_carry_over_and_resume(cells in 2..9u32, fine in 3..20u32, cut in [0.2..0.8, 0.2..0.8]) {
+            let rider = sheet(fine, 0.01);
+            let (mut carrier, mut binding) = bind(cells, &rider);
+            let mut resumed = binding.clone();
+            tear_off(&mut carrier, |center| center.x > cut[0], DVec3::Y);
+            let before = binding.carry(&carrier);
+            resumed.restore(binding.state()).unwrap();
+            prop_assert_eq!(&resumed.carry(&carrier), &before);
+            tear_off(&mut carrier, |center| center.z > cut[1], DVec3::Y * 2.0);
+            let after = binding.carry(&carrier);
+            prop_assert_eq!(&resumed.carry(&carrier), &after);
+            prop_assert!(after.parents.starts_with(&before.parents));
+            let mut copies = (0..).zip(&after.parents).skip(rider.positions.len());
+            prop_assert!(copies.all(|(vertex, &parent)| parent < vertex));
+            for (torn, whole) in after.triangles.iter().zip(&rider.triangles) {
+                prop_assert_eq!(&torn.map(|vertex| after.source[vertex as usize] as u32), whole);
+                let heights = DVec3::from(torn.map(|vertex| after.positions[vertex as usize].y));
+                prop_assert!(heights.max_element() - heights.min_element() < 1e-9, "a triangle spans the gap");
+            }
+        }
+    }
+}
