@@ -6,6 +6,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec2, Vec3};
 use slake_geometry::{Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons, srgb_to_linear};
 
+use super::links::Links;
 use super::triangulate::Triangulator;
 
 /// The most that the sizes of all groups may sum to, in triangles. Overlapping groups could otherwise fill memory.
@@ -124,7 +125,12 @@ impl Builder {
         Ok(())
     }
 
-    pub fn finish(mut self) -> Result<Mesh, String> {
+    pub fn finish(mut self, links: &mut Links) -> Result<Mesh, String> {
+        // A failed unwrap leaves these in files whose shape is sound.
+        for uv in self.corner_uvs.iter_mut().filter(|uv| !uv.is_finite()) {
+            *uv = Vec2::ZERO;
+            links.warn("some UVs are not finite numbers, and are taken as 0".to_owned());
+        }
         if !self.corner_uvs.is_empty() {
             self.corner_uvs.resize(self.corners.len(), Vec2::ZERO);
         }

@@ -15,6 +15,8 @@ use super::picture;
 
 /// Further warnings would bury the first ones.
 const MAX_WARNINGS: usize = 50;
+/// How often one mesh may refer to other files. Without a limit, it could have one large file read without end.
+const MAX_REFERENCES: usize = 10_000;
 
 /// Gives the bytes of a file.
 pub(super) type Load<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
@@ -47,6 +49,9 @@ impl<'a> Links<'a> {
 
     /// Finds and reads the file that `referrer` calls `name`.
     pub fn read(&mut self, referrer: &Path, name: &str) -> Result<(PathBuf, Vec<u8>), String> {
+        if self.files.len() > MAX_REFERENCES {
+            return Err(format!("the mesh is over the limit of {MAX_REFERENCES} other files"));
+        }
         let name = name.trim_matches('"').replace('\\', "/");
         let bare = name.rsplit('/').next().unwrap_or_default();
         // Opening a network share would contact whatever host the file names.

@@ -75,7 +75,7 @@ pub fn read_mesh_from(path: &Path, load: &dyn Fn(&Path) -> io::Result<Vec<u8>>) 
         let builder = read(&load(path).map_err(|error| error.to_string())?, &mut links)?;
         let mut seen = HashSet::new();
         links.files.retain(|file| seen.insert(file.clone()));
-        Ok(MeshFile { mesh: builder.finish()?, format, warnings: links.warnings, files: links.files })
+        Ok(MeshFile { mesh: builder.finish(&mut links)?, format, warnings: links.warnings, files: links.files })
     };
     attempt().map_err(|fault| fault.in_file(path))
 }

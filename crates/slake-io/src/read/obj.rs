@@ -78,7 +78,7 @@ impl Parser {
     fn statement(&mut self, line_number: usize, line: &str, links: &mut Links) -> Result<(), String> {
         match text::first_word(line) {
             ("v", rest) => self.vertex(rest)?,
-            ("vt", rest) => self.uv(rest, links)?,
+            ("vt", rest) => self.uv(rest)?,
             ("f", rest) => self.face(line_number, rest, links)?,
             ("o", name) => self.switch_object(name)?,
             ("g", names) => self.switch_groups(names)?,
@@ -98,15 +98,12 @@ impl Parser {
         self.builder.add_vertex(DVec3::new(x, y, z))
     }
 
-    fn uv(&mut self, numbers: &str, links: &mut Links) -> Result<(), String> {
+    fn uv(&mut self, numbers: &str) -> Result<(), String> {
         if self.uvs.len() == MAX_VERTICES {
             return Err(format!("it is over the limit of {MAX_VERTICES} UVs"));
         }
-        // Failed unwrapping leaves `nan` in files whose shape is sound.
-        let uv = text::finite_numbers(numbers, 1).map(|(uv, _)| uv).unwrap_or_else(|_| {
-            links.warn("some UVs are not finite numbers, and are taken as 0".to_owned());
-            [0.0; 2]
-        });
+        // The builder mends UVs that are no numbers.
+        let uv = text::finite_numbers(numbers, 1).map_or([f64::NAN; 2], |(uv, _)| uv);
         self.uvs.push(Vec2::from(uv.map(|value| value as f32)));
         Ok(())
     }

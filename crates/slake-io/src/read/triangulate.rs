@@ -12,7 +12,7 @@ const MAX_CONCAVE_CORNERS: usize = 10_000;
 /// Concave faces up to this size are so quick to cut that a file may have any number.
 const SMALL_FACE_CORNERS: usize = 100;
 /// The most that the squared corner counts of a file's larger concave faces may sum to.
-const MAX_WORK: usize = 4 * MAX_CONCAVE_CORNERS * MAX_CONCAVE_CORNERS;
+const MAX_WORK: usize = 2 * MAX_CONCAVE_CORNERS * MAX_CONCAVE_CORNERS;
 
 /// Keeps its buffers from face to face, and counts the work done on one file.
 #[derive(Default)]

@@ -67,8 +67,7 @@ impl Body {
     fn record_materials(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
         let faces = Faces::of(surface);
         let tint = |material: u32| Vec3::from(self.looks[material as usize].color);
-        let reassigned =
-            self.face_materials.record(spool, frame, faces.iter().map(|face| bits([face.material as f32])))?;
+        let reassigned = self.face_materials.record(spool, frame, faces.iter().map(|face| [face.material]))?;
         if self.subsets.is_empty() {
             self.plain_colors.record(spool, frame, [bits(tint(0))].into_iter())?;
             self.painted_colors.record(spool, frame, surface.colors.iter().map(|&color| bits(color * tint(0))))?;

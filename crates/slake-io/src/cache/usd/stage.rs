@@ -90,8 +90,8 @@ fn primvars(body: &Body) -> Vec<Spec<'_>> {
     };
     let mut primvars = vec![
         primvar("color3f[]", "displayColor", Item::Float3, colors, colors_vary),
-        // A float, like the attributes, because those reach Blender when topology changes.
-        primvar("float[]", "material_index", Item::Float, &body.face_materials, "uniform"),
+        // Blender forgets the subsets when topology changes, but takes this in their place if it is an integer.
+        primvar("int[]", "material_index", Item::Int, &body.face_materials, "uniform"),
     ];
     if !body.uvs.is_always_empty() {
         primvars.push(primvar("texCoord2f[]", "st", Item::Float2, &body.uvs, "faceVarying"));

@@ -1,0 +1,96 @@
+//! Properties that must hold for any input. The seed is fixed, so a failure repeats.
+
+use std::collections::HashMap;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+
+use crate::{gltf, mesh, obj, ply, png, read, signed_areas, stl};
+
+/// Text that parsers are apt to trip on.
+const SPLINTERS: &[&str] =
+    &["0", "9", "-", "-1", "4294967295", "18446744073709551615", "1e999", "1e300", "nan", "\n", "\\\n", "/", " ", "布"];
+
+type File = (&'static str, Vec<u8>);
+
+/// Sets of files, each with the index of the one to damage.
+fn victims() -> Vec<(Vec<File>, usize)> {
+    let coat = vec![("a.obj", obj::COAT.into()), ("coat materials.mtl", obj::LIBRARY.into()), ("my weave.png", png())];
+    let alone = [
+        ("a.stl", stl::SOLIDS.into()),
+        ("a.stl", stl::binary(2)),
+        ("a.ply", ply::PAINTED.into()),
+        ("a.ply", ply::binary(true, "\n")),
+        ("a.gltf", gltf::FLAGS.into()),
+        ("a.glb", gltf::glb()),
+    ];
+    (0..coat.len()).map(|index| (coat.clone(), index)).chain(alone.map(|file| (vec![file], 0))).collect()
+}
+
+fn assert_valid_or_refused(files: &[File]) {
+    match read(&files.iter().map(|(name, bytes)| (*name, &bytes[..])).collect::<Vec<_>>()) {
+        Ok(file) => file.mesh.validate().unwrap(),
+        Err(error) => assert!(error.starts_with(files[0].0) && !error.contains(char::is_control), "{error}"),
+    }
+}
+
+#[test]
+fn files_may_end_anywhere() {
+    for (mut files, victim) in victims() {
+        while files[victim].1.pop().is_some() {
+            assert_valid_or_refused(&files);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn damaged_files_give_a_valid_mesh_or_an_error(
+        (mut files, victim) in select(victims()),
+        edits in vec((any::<Index>(), 0..3_usize, prop_oneof![
+            select(SPLINTERS).prop_map(Vec::from),
+            vec(any::<u8>(), 0..3),
+        ]), 1..4),
+    ) {
+        let bytes = &mut files[victim].1;
+        for (place, removed, inserted) in edits {
+            let start = place.index(bytes.len());
+            bytes.splice(start..bytes.len().min(start + removed), inserted);
+        }
+        assert_valid_or_refused(&files);
+    }
+
+    #[test]
+    fn simple_polygons_are_covered_once_and_keep_their_winding(radii in vec(0.1..1.0, 4..40), mirrored: bool) {
+        let (step, sign) = (std::f64::consts::TAU / radii.len() as f64, if mirrored { -1.0 } else { 1.0 });
+        let angles = (0..).map(|corner| sign * step * f64::from(corner));
+        let corners = radii.iter().zip(angles).map(|(radius, angle)| (radius * angle.cos(), radius * angle.sin()));
+        let areas = signed_areas(&mesh("a.obj", obj::polygon(corners)));
+        let expected: f64 = radii.iter().zip(radii.iter().cycle().skip(1)).map(|(a, b)| a * b * step.sin() / 2.0).sum();
+        prop_assert!(areas.iter().all(|area| area * sign >= 0.0));
+        prop_assert!((areas.iter().sum::<f64>() * sign - expected).abs() < 1e-12);
+    }
+
+    /// On so small a grid, corners coincide and edges cross.
+    #[test]
+    fn any_polygon_gives_triangles_whose_only_open_edges_are_its_own(corners in vec((0..4_u8, 0..4_u8), 3..30)) {
+        let count = corners.len() as u32;
+        let triangles = mesh("a.obj", obj::polygon(corners.iter().map(|&(x, y)| (x.into(), y.into())))).triangles;
+        prop_assert_eq!(triangles.len(), corners.len() - 2);
+        let outline_backwards = (0..count).map(|corner| ((corner + 1) % count, corner));
+        let mut balance = HashMap::new();
+        for (from, to) in triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).chain(outline_backwards) {
+            *balance.entry((from.min(to), from.max(to))).or_insert(0) += if from < to { 1 } else { -1 };
+        }
+        prop_assert!(balance.values().all(|&net| net == 0));
+    }
+}
