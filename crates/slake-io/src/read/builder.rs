@@ -64,7 +64,7 @@ impl Builder {
         Ok(())
     }
 
-    /// Notes an sRGB colour for the vertex that will be added next. Call [`Builder::decode_srgb_colors`] after the last.
+    /// Notes the sRGB colour of the next vertex. Call [`Builder::decode_srgb_colors`] after the last.
     pub fn color_next_vertex(&mut self, color: DVec3) {
         self.mesh.colors.resize(self.mesh.positions.len(), NO_COLOR);
         self.mesh.colors.push(color.to_array().map(|channel| channel.max(0.0) as f32).into());
