@@ -6,6 +6,7 @@ pub mod adjacency;
 mod look;
 mod mesh;
 mod nearest;
+pub mod paths;
 mod refine;
 mod repair;
 mod ride;

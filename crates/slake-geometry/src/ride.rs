@@ -33,8 +33,6 @@ pub struct Binding {
     triangles: Vec<[u32; 3]>,
     /// Every `[corner, vertex]` that was passed to `edit`.
     edits: Vec<[u32; 2]>,
-    /// The carrier's revision when its tears were last followed.
-    revision: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,8 +67,7 @@ impl Binding {
         let mut fans = vec![Vec::new(); rest.positions.len()];
         (0..).zip(triangles.as_flattened()).for_each(|(corner, &vertex)| fans[vertex as usize].push(corner / 3));
         let (rider, vertices, triangles, edits) = (rider.clone(), Vec::new(), Vec::new(), Vec::new());
-        let mut binding =
-            Self { rest, fans, rider, hosts, first_anchors, farthest, vertices, triangles, edits, revision: None };
+        let mut binding = Self { rest, fans, rider, hosts, first_anchors, farthest, vertices, triangles, edits };
         binding.mend();
         binding
     }
@@ -82,10 +79,9 @@ impl Binding {
     }
 
     /// The rider on `carrier`, which has the bound triangles in their order, though perhaps torn apart.
-    pub fn carry(&mut self, carrier: &Surface) -> Surface {
-        if self.revision.replace(carrier.revision) != Some(carrier.revision) {
-            self.follow_tears(&carrier.triangles);
-        }
+    /// Call [`follow_tears`](Self::follow_tears) first, if it has torn. The rider keeps its polygons until it tears.
+    #[must_use]
+    pub fn carry(&self, carrier: &Surface) -> Surface {
         let turns = self.turns(carrier);
         let motion = |vertex: &Vertex| {
             let (home, rest) =
@@ -104,6 +100,7 @@ impl Binding {
         Surface {
             velocities,
             uvs: self.rider.uvs.clone(),
+            polygons: self.rider.polygons.clone().filter(|_| self.triangles == self.rider.triangles),
             colors: self.vertices.iter().filter_map(|v| self.rider.colors.get(v.source as usize).copied()).collect(),
             materials: if self.rider.materials.is_empty() { plain.materials } else { self.rider.materials.clone() },
             material_indices: self.rider.material_indices.clone(),
@@ -147,7 +144,7 @@ impl Binding {
     /// Undoes every tear.
     fn mend(&mut self) {
         self.vertices = (0..).zip(&self.first_anchors).map(|(own, &anchor)| self.vertex(own, own, anchor)).collect();
-        (self.triangles, self.edits, self.revision) = (self.rider.triangles.clone(), Vec::new(), None);
+        (self.triangles, self.edits) = (self.rider.triangles.clone(), Vec::new());
     }
 
     fn vertex(&self, source: u32, parent: u32, anchor: u32) -> Vertex {
@@ -168,7 +165,8 @@ impl Binding {
         self.edits.push([corner, vertex]);
     }
 
-    fn follow_tears(&mut self, torn: &[[u32; 3]]) {
+    /// Tears the rider where its carrier, whose triangles are now `torn`, has come apart.
+    pub fn follow_tears(&mut self, torn: &[[u32; 3]]) {
         let holds = |this: &Self, corner: u32, vertex: u32| {
             this.joined(torn, this.hosts[corner as usize / 3], this.vertices[vertex as usize].anchor)
         };
@@ -283,102 +281,4 @@ fn vertex_areas(rest: &Mesh, torn: &[[u32; 3]], count: usize) -> Vec<f64> {
 }
 
 #[cfg(test)]
-mod tests {
-    use glam::DQuat;
-    use proptest::{prelude::*, test_runner::RngSeed};
-
-    use super::*;
-
-    /// A unit square at this height, with every other triangle wound the other way.
-    fn sheet(cells: u32, height: f64) -> Mesh {
-        let side = cells + 1;
-        let position =
-            |i: u32| (DVec3::new(f64::from(i % side), 0.0, f64::from(i / side)) / f64::from(cells)).with_y(height);
-        let firsts = (0..cells * cells).map(|cell| cell + cell / cells);
-        let triangles = firsts.flat_map(|a| [[a, a + 1, a + side + 1], [a, a + side, a + side + 1]]);
-        Mesh::new((0..side * side).map(position).collect(), triangles.collect())
-    }
-
-    fn bind(cells: u32, rider: &Mesh) -> (Surface, Binding) {
-        let Mesh { positions, triangles, .. } = sheet(cells, 0.0);
-        (Surface::new("cloth", positions.clone(), triangles.clone()), Binding::new(&positions, &triangles, rider))
-    }
-
-    /// Tears off the triangles whose centres pass the test, and moves them away.
-    fn tear_off(carrier: &mut Surface, leaves: impl Fn(DVec3) -> bool, by: DVec3) {
-        let count = carrier.positions.len() as u32;
-        for triangle in &mut carrier.triangles {
-            if leaves(triangle.iter().map(|&vertex| carrier.positions[vertex as usize]).sum::<DVec3>() / 3.0) {
-                *triangle = triangle.map(|vertex| vertex + count);
-            }
-        }
-        carrier.positions.extend(carrier.positions.clone().iter().map(|&position| position + by));
-        carrier.velocities.extend_from_within(..);
-        carrier.revision += 1;
-    }
-
-    #[test]
-    fn an_offset_rider_rounds_a_fold_without_a_gap() {
-        let (mut carrier, mut binding) = bind(2, &sheet(40, 0.1));
-        carrier.positions.iter_mut().filter(|p| p.x > 0.75).for_each(|p| *p = DVec3::new(0.5, -0.5, p.z));
-        let row = &binding.carry(&carrier).positions[20 * 41..21 * 41];
-        assert!(row.windows(2).all(|pair| pair[0].distance(pair[1]) < 1.3 / 40.0));
-        assert!((binding.farthest() - 0.1).abs() < 1e-12);
-    }
-
-    #[test]
-    fn amounts_keep_their_sum_and_other_attributes_their_value() {
-        let (mut carrier, mut binding) = bind(3, &sheet(10, 0.0));
-        let values: Vec<f32> = carrier.positions.iter().map(|position| position.x as f32).collect();
-        carrier.attributes = ["mass", "x"].map(|name| Attribute { name: name.into(), values: values.clone() }).to_vec();
-        let ridden = binding.carry(&carrier);
-        assert!((ridden.attribute("mass").unwrap().iter().sum::<f32>() - 8.0).abs() < 1e-4);
-        assert!(
-            ridden.attribute("x").unwrap().iter().zip(&ridden.positions).all(|(x, p)| (x - p.x as f32).abs() < 1e-6)
-        );
-        assert!([vec![0], vec![9999, 0], vec![0, 9999]].into_iter().all(|state| binding.restore(state).is_err()));
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn rest_and_rigid_motion_are_exact(spin in [-2.0..2.0, -2.0..2.0, -2.0..2.0], lift in -0.2..0.2, n in 1..6u32) {
-            let mut rider = sheet(7, lift);
-            rider.positions.iter_mut().for_each(|position| *position = *position * 1.2 - 0.1);
-            let (mut carrier, mut binding) = bind(n, &rider);
-            prop_assert_eq!(&binding.carry(&carrier).positions, &rider.positions);
-            let spin = DVec3::from(spin);
-            let turned = |position: DVec3| DQuat::from_scaled_axis(spin) * position;
-            carrier.velocities = carrier.positions.iter().map(|&p| spin.cross(turned(p)).as_vec3()).collect();
-            carrier.positions.iter_mut().for_each(|position| *position = turned(*position) + 15e3);
-            let ridden = binding.carry(&carrier);
-            for (vertex, &home) in rider.positions.iter().enumerate() {
-                prop_assert!(ridden.positions[vertex].distance(turned(home) + 15e3) < 1e-9);
-                prop_assert!(ridden.velocities[vertex].as_dvec3().distance(spin.cross(turned(home))) < 1e-5);
-            }
-        }
-
-        #[test]
-        fn tears_carry_over_and_resume(cells in 2..9u32, fine in 3..20u32, cut in [0.2..0.8, 0.2..0.8]) {
-            let rider = sheet(fine, 0.01);
-            let (mut carrier, mut binding) = bind(cells, &rider);
-            let mut resumed = binding.clone();
-            tear_off(&mut carrier, |center| center.x > cut[0], DVec3::Y);
-            let before = binding.carry(&carrier);
-            resumed.restore(binding.state()).unwrap();
-            prop_assert_eq!(&resumed.carry(&carrier), &before);
-            tear_off(&mut carrier, |center| center.z > cut[1], DVec3::Y * 2.0);
-            let after = binding.carry(&carrier);
-            prop_assert_eq!(&resumed.carry(&carrier), &after);
-            prop_assert!(after.parents.starts_with(&before.parents));
-            let mut copies = (0..).zip(&after.parents).skip(rider.positions.len());
-            prop_assert!(copies.all(|(vertex, &parent)| parent < vertex));
-            for (torn, whole) in after.triangles.iter().zip(&rider.triangles) {
-                prop_assert_eq!(&torn.map(|vertex| after.source[vertex as usize] as u32), whole);
-                let heights = DVec3::from(torn.map(|vertex| after.positions[vertex as usize].y));
-                prop_assert!(heights.max_element() - heights.min_element() < 1e-9, "a triangle spans the gap");
-            }
-        }
-    }
-}
+mod tests;

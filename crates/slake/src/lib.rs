@@ -1,1 +1,43 @@
-//! A simulator for soft, wet and breaking materials.
+//! A simulator for soft and breaking materials, in physical units.
+//!
+//! Describe a [`Scene`], build a [`World`] from it, step that, and read each body's [`Surface`]:
+//!
+//! ```
+//! use slake::scene::{Cloth, Pin, Region, Scene, Shape};
+//!
+//! let mut cloth = Cloth::new("sheet", Shape::sheet([1.0, 1.0], [24, 24]));
+//! cloth.pin.push(Pin::new(Region::Vertices(vec![0, 24])));
+//! let mut scene = Scene::default();
+//! scene.cloth.push(cloth);
+//! let mut world = slake::World::new(scene)?;
+//! while world.time() < 0.5 {
+//!     world.step()?;
+//! }
+//! assert!(world.surfaces()[0].positions[624].y < -0.5);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Space is right-handed with Y up. Numbers are SI, except that angles are degrees. A scene gives the same results,
+//! to the bit, on any number of threads and with or without vector instructions.
+
+mod body;
+mod checkpoint;
+mod cloth;
+mod compute;
+mod obstacle;
+mod particles;
+mod pins;
+mod report;
+pub mod scene;
+mod schedule;
+pub mod schema;
+mod wind;
+mod world;
+
+pub use checkpoint::RestoreError;
+pub use glam::{DVec3, Vec2, Vec3};
+pub use report::{BodyStatus, Event, StepError, Tear};
+pub use scene::Scene;
+pub use schema::SceneError;
+pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
+pub use world::{Options, World};

@@ -97,8 +97,11 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
     let stand_in = leaders.iter().map(|&leader| renumbered[leader as usize]).collect();
 
     let pieces = count_pieces(mesh.positions.len(), &mesh.triangles);
-    let found: [(fn(usize) -> Repair, usize); 7] = [
-        (Repair::Welded, (0..).zip(&leaders).filter(|&(vertex, &leader)| vertex != leader).count()),
+    let found = [
+        (
+            Repair::Welded as fn(usize) -> Repair,
+            (0..).zip(&leaders).filter(|&(vertex, &leader)| vertex != leader).count(),
+        ),
         (Repair::Unused, used.iter().filter(|&&used| !used).count()),
         (Repair::Degenerate, collapsed + flat),
         (Repair::Duplicate, duplicate),

@@ -19,7 +19,8 @@ pub(super) fn leaders(positions: &[DVec3], used: &[bool], low: DVec3, tolerance:
         let (from, to) = (cell(point - tolerance), cell(point + tolerance));
         let cells = (from.x..=to.x)
             .flat_map(|x| (from.y..=to.y).flat_map(move |y| (from.z..=to.z).map(move |z| IVec3::new(x, y, z))));
-        let residents = |cell| std::iter::successors(latest_in_cell.get(&cell).copied(), |&v| earlier_in_cell[v as usize]);
+        let residents =
+            |cell| std::iter::successors(latest_in_cell.get(&cell).copied(), |&v| earlier_in_cell[v as usize]);
         let close = |&other: &u32| positions[other as usize].distance_squared(point) <= tolerance * tolerance;
         match cells.flat_map(residents).filter(close).min() {
             Some(leader) => leaders[vertex] = leader,

@@ -1,0 +1,71 @@
+//! `report.json`. Its frames wait in a spool, so that memory does not grow with the length of a bake.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, json};
+use slake::World;
+
+use super::folder::about;
+
+const VERSION: u32 = 1;
+
+pub(super) struct Report {
+    spool: BufWriter<File>,
+    path: PathBuf,
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    /// Goes on from the first `length` bytes of the spool at `path`.
+    pub fn open(path: PathBuf, length: u64, warnings: Vec<String>) -> io::Result<Self> {
+        let open = || {
+            let mut file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
+            if file.metadata()?.len() < length {
+                return Err(io::Error::new(io::ErrorKind::InvalidData, "it is shorter than its checkpoint says"));
+            }
+            file.set_len(length)?;
+            file.seek(io::SeekFrom::End(0))?;
+            Ok(BufWriter::new(file))
+        };
+        Ok(Self { spool: open().map_err(about(&path))?, path, warnings })
+    }
+
+    pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
+        let bodies: Map<_, _> = (world.statuses().into_iter())
+            .map(|body| {
+                let figures = json!({
+                    "mass": body.mass, "pieces": body.pieces, "vertices": body.vertices,
+                    "stretch_softening": body.stretch_softening, "bending_softening": body.bending_softening,
+                });
+                (body.name, figures)
+            })
+            .collect();
+        let frame = json!({
+            "frame": world.frame(), "time": world.time(), "step_ms": step_ms, "substeps": world.substeps(),
+            "liquid": { "supplied": 0.0, "held": 0.0, "free": 0.0, "evaporated": 0.0, "lost": 0.0 },
+            "bodies": bodies,
+        });
+        write!(self.spool, "{}\n    {frame}", if world.frame() == 0 { "" } else { "," }).map_err(about(&self.path))
+    }
+
+    /// Makes the frames so far durable, and returns their length in bytes.
+    pub fn sync(&mut self) -> io::Result<u64> {
+        let length = self.spool.stream_position().and_then(|length| self.spool.get_ref().sync_data().map(|()| length));
+        length.map_err(about(&self.path))
+    }
+
+    /// `status` is how the bake ended.
+    pub fn finish(mut self, destination: &Path, world: &World, status: &str) -> io::Result<()> {
+        let length = self.spool.stream_position().map_err(about(&self.path))?;
+        let repairs: Map<_, _> = world.statuses().into_iter().map(|body| (body.name, body.repairs.into())).collect();
+        let head = json!({ "version": VERSION, "status": status, "warnings": self.warnings, "repairs": repairs });
+        let head = serde_json::to_string_pretty(&head)?;
+        slake_io::write_whole(destination, |file| {
+            write!(file, "{},\n  \"frames\": [", head.strip_suffix("\n}").unwrap_or(&head))?;
+            io::copy(&mut File::open(&self.path)?.take(length), file)?;
+            file.write_all(b"\n  ]\n}\n")
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Dresses a body's simulated points as a [`Surface`], with the artist's UVs, colours and materials.
+
+use glam::{DVec3, Vec2, Vec3};
+use slake_geometry::{Binding, Material, Mesh, Surface};
+
+use super::Input;
+use crate::scene::{Color, Texture};
+use crate::schema::{SceneError, Within};
+
+/// What is drawn on a mesh that brings no colour of its own.
+const PLAIN: Color = Color([0.78, 0.33, 0.27]);
+
+/// Another mesh that is shown in place of the simulated one.
+struct Rider {
+    binding: Binding,
+    /// Each of its vertices' index in its file, if it is not the whole file.
+    in_file: Option<Vec<u32>>,
+}
+
+/// All of a body's surface that the simulation does not decide.
+pub(crate) struct Appearance {
+    uvs: Vec<[Vec2; 3]>,
+    colors: Vec<Vec3>,
+    materials: Vec<Material>,
+    material_indices: Vec<u32>,
+    source: Vec<i32>,
+    rider: Option<Rider>,
+}
+
+/// Replaces a mesh's colours by the scene's, if that gives any.
+fn dye(mesh: &mut Mesh, color: Option<Color>, texture: Option<&Texture>) -> Result<(), SceneError> {
+    if texture.is_some() && mesh.uvs.is_empty() {
+        return Err(SceneError::new("a texture needs UVs, and this mesh has none").within("texture"));
+    }
+    if color.is_some() || texture.is_some() {
+        mesh.colors.clear();
+    } else if !mesh.materials.is_empty() {
+        return Ok(());
+    }
+    let base = if texture.is_some() || !mesh.colors.is_empty() { Color([1.0; 3]) } else { PLAIN };
+    let mut material = Material::new("default", color.unwrap_or(base).linear());
+    material.texture = texture.map(Texture::image).transpose().within("texture")?;
+    mesh.materials = vec![material];
+    mesh.material_indices = vec![0; mesh.triangles.len()];
+    Ok(())
+}
+
+impl Appearance {
+    /// `rider` is a mesh in the body's own coordinates, and its vertices' indices in its file.
+    /// Also returns the greatest distance of the rider from the body, in m.
+    pub fn new(
+        input: Input,
+        rider: Option<(Mesh, Option<Vec<u32>>)>,
+        (color, texture): (Option<Color>, Option<&Texture>),
+    ) -> Result<(Self, f64), SceneError> {
+        let placed: Vec<DVec3> = input.placed().collect();
+        let Input { mut mesh, pose, source, .. } = input;
+        let rider = match rider {
+            Some((mut shown, in_file)) => {
+                dye(&mut shown, color, texture)?;
+                shown.positions.iter_mut().for_each(|position| *position = pose.transform_point3(*position));
+                Some(Rider { binding: Binding::new(&placed, &mesh.triangles, &shown), in_file })
+            }
+            None => dye(&mut mesh, color, texture).map(|()| None)?,
+        };
+        let farthest = rider.as_ref().map_or(0.0, |rider| rider.binding.farthest());
+        let Mesh { uvs, colors, materials, mut material_indices, .. } = mesh;
+        if materials.len() < 2 {
+            material_indices = Vec::new();
+        }
+        Ok((Self { uvs, colors, materials, material_indices, source, rider }, farthest))
+    }
+
+    /// Completes a surface that has all that was simulated. `roots` gives each vertex's ancestor at the start.
+    pub fn dress(&self, mut surface: Surface, roots: &[u32]) -> Surface {
+        if let Some(Rider { binding, in_file }) = &self.rider {
+            let mut shown = binding.carry(&surface);
+            if let Some(in_file) = in_file {
+                shown.source.iter_mut().for_each(|vertex| *vertex = in_file[*vertex as usize] as i32);
+            }
+            return shown;
+        }
+        surface.source = roots.iter().map(|&root| self.source[root as usize]).collect();
+        surface.colors = roots.iter().map_while(|&root| self.colors.get(root as usize).copied()).collect();
+        surface.uvs.clone_from(&self.uvs);
+        surface.materials.clone_from(&self.materials);
+        surface.material_indices.clone_from(&self.material_indices);
+        surface
+    }
+
+    pub fn binding(&self) -> Option<&Binding> {
+        self.rider.as_ref().map(|rider| &rider.binding)
+    }
+
+    pub fn binding_mut(&mut self) -> Option<&mut Binding> {
+        self.rider.as_mut().map(|rider| &mut rider.binding)
+    }
+}

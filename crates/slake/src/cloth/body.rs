@@ -1,0 +1,193 @@
+//! One cloth in a world: what keeps its model and its patches in step.
+
+use std::ops::Range;
+
+use glam::DVec3;
+use slake_geometry::adjacency::count_pieces;
+use slake_geometry::{Attribute, Repair, Surface};
+
+use super::layout::Layout;
+use super::material::FabricField;
+use super::model::Model;
+use super::patch::Patch;
+use super::substep::Drive;
+use super::tear::Stress;
+use super::tether;
+use crate::body::Appearance;
+use crate::compute::Team;
+use crate::particles::Particle;
+use crate::pins::Hold;
+use crate::report::BodyStatus;
+use crate::scene::Cloth;
+use crate::schedule::Pitch;
+
+/// One of the scene's cuts.
+pub(super) struct ScriptedCut {
+    pub sides: Vec<u32>,
+    /// How many of them have been severed.
+    pub done: usize,
+}
+
+pub(super) struct Body {
+    pub model: Model,
+    pub layout: Layout,
+    pub appearance: Appearance,
+    pub repairs: Vec<Repair>,
+    pub cuts: Vec<ScriptedCut>,
+    /// Where each pin's centre starts, in m.
+    pub pin_centres: Vec<DVec3>,
+    /// The diagonal of the box round it at the start, in m.
+    pub size: f64,
+    pub drive: Drive,
+    /// Its patches among the world's.
+    pub patches: Range<usize>,
+    /// What its tethers are tied to.
+    pub anchors: Vec<Hold>,
+    /// How many edges had been severed when they were tied; `None` if they must be tied anew.
+    pub tethered_at: Option<usize>,
+    /// What its stated stiffness needs.
+    pub pitch: Pitch,
+    /// How many times softer than stated it is, in stretch and in bending.
+    pub softening: [f64; 2],
+}
+
+impl Body {
+    /// Whether a pin lets go between the last update and `time`.
+    pub fn pins_change(&self, cloth: &Cloth, time: f64) -> bool {
+        !cloth.pin.iter().map(|pin| time >= pin.release).eq(self.model.released.iter().copied())
+    }
+
+    /// Brings the fabric and the pins to `time`. Returns whether that changed anything.
+    pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) -> bool {
+        let clamps_changed = self.model.sites.is_empty() || self.pins_change(cloth, time);
+        let model = &mut self.model;
+        if clamps_changed {
+            model.released = cloth.pin.iter().map(|pin| time >= pin.release).collect();
+            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
+        }
+        let fabric = FabricField::extremes_at(cloth, time);
+        let changed = clamps_changed || fabric != model.fabric.extremes;
+        if changed {
+            model.fabric.extremes = fabric;
+            model.renew_sites(team);
+            self.pitch = model.pitch();
+        }
+        changed
+    }
+
+    /// Writes the whole model into the patches, softened to `ceiling`.
+    pub fn tune(&mut self, ceiling: Pitch, patches: &mut [Patch], team: &mut Team) {
+        self.model.ceiling = ceiling;
+        self.softening = self.model.softening();
+        self.tethered_at = None;
+        team.for_each(patches, |patch| patch.write_all(&self.model, &self.layout));
+    }
+
+    /// Ties the tethers anew, if the cloth has torn or been tuned since they were.
+    pub fn renew_tethers(&mut self, patches: &mut [Patch]) {
+        let severed = self.model.topology.severed.len();
+        if self.tethered_at.replace(severed) != Some(severed) {
+            patches.iter_mut().for_each(|patch| patch.tethers.clear());
+            let starved = self.softening[0] > tether::STARVED;
+            self.anchors = if starved { tether::tie(&self.model, &self.layout, patches) } else { Vec::new() };
+        }
+    }
+
+    /// Severs the edges of `sides`, and renews all that depends on them. This is the one way in which cloth parts.
+    pub fn sever(&mut self, sides: &[u32], patches: &mut [Patch]) {
+        let Self { model, layout, .. } = self;
+        let torn: Vec<u32> = sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)).collect();
+        let (vertices, triangles) = model.renew_round(&torn);
+        #[cfg(debug_assertions)]
+        assert_eq!(model.topology.validate(vertices.iter().copied()), Ok(()));
+        for home in vertices.into_iter().map(|vertex| layout.homes[vertex as usize]) {
+            patches[home.patch as usize].write_particle(model, home.index.into());
+        }
+        for seat in triangles.into_iter().flat_map(|triangle| layout.seats(triangle)) {
+            patches[seat.patch as usize].write_triangle(model, layout, seat.index.into());
+        }
+    }
+
+    /// Call once tears have been made, before the surface is shown.
+    pub fn tear_rider(&mut self) {
+        if let Some(binding) = self.appearance.binding_mut() {
+            binding.follow_tears(&self.model.topology.triangles);
+        }
+    }
+
+    /// The sides that the scene's cuts reach by `time`, and had not before.
+    pub fn due_cuts(&mut self, cloth: &Cloth, time: f64) -> Vec<u32> {
+        let mut due = Vec::new();
+        for (ScriptedCut { sides, done }, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
+            let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
+            let reached = ((share * sides.len() as f64) as usize).clamp(*done, sides.len());
+            due.extend(&sides[std::mem::replace(done, reached)..reached]);
+        }
+        due
+    }
+
+    /// Keeps the origin near the bulk of the cloth, where single precision is finest. Returns false if the cloth
+    /// has stopped being finite.
+    pub fn follow(&mut self, patches: &mut [Patch]) -> bool {
+        let Some(mut centres) = patches.iter().map(|patch| patch.particles.centre()).collect::<Option<Vec<_>>>() else {
+            return false;
+        };
+        // The median, so that scraps which blow far away do not take the origin with them.
+        let middle = centres.len() / 2;
+        let shift =
+            DVec3::from([0, 1, 2].map(|axis| {
+                f64::from(centres.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis])
+            }));
+        if shift.length() > self.size {
+            self.drive.origin += shift;
+            patches.iter_mut().for_each(|patch| patch.particles.shift_origin(shift));
+        }
+        true
+    }
+
+    pub fn particle(&self, patches: &[Patch], vertex: usize) -> Particle {
+        let home = self.layout.homes[vertex];
+        patches[home.patch as usize].particles.get(home.index.into())
+    }
+
+    /// In world space.
+    pub fn position(&self, patches: &[Patch], vertex: usize) -> DVec3 {
+        self.drive.origin + self.particle(patches, vertex).exact_position()
+    }
+
+    /// The simulated mesh, with its attributes.
+    pub fn bare_surface(&self, name: &str, patches: &[Patch]) -> Surface {
+        let Model { topology, sites, .. } = &self.model;
+        let vertices = 0..sites.len();
+        let positions = vertices.clone().map(|vertex| self.position(patches, vertex)).collect();
+        let mut surface = Surface::new(name, positions, topology.triangles.clone());
+        surface.velocities = vertices.map(|vertex| self.particle(patches, vertex).velocity).collect();
+        surface.parents.clone_from(&topology.parents);
+        surface.revision = (sites.len() - self.model.rest.len()) as u64;
+
+        let mut tension = vec![0.0; sites.len()];
+        for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
+            let (patch, seat) = self.layout.core_seat(topology, first);
+            let share = Stress::new(patches[patch].stress(seat)).largest().max(0.0) / 3.0;
+            corners.iter().for_each(|&vertex| tension[vertex as usize] += (share / sites[vertex as usize].area) as f32);
+        }
+        let (mass, dry) = (sites.iter().map(|site| site.mass as f32).collect(), vec![0.0; sites.len()]);
+        let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
+        surface.attributes = attributes.map(|(name, values)| Attribute { name: name.into(), values }).into();
+        surface
+    }
+
+    pub fn status(&self, name: &str) -> BodyStatus {
+        let Model { topology, sites, .. } = &self.model;
+        BodyStatus {
+            name: name.to_owned(),
+            vertices: sites.len(),
+            triangles: topology.triangles.len(),
+            mass: sites.iter().map(|site| site.mass).sum(),
+            pieces: count_pieces(sites.len(), &topology.triangles),
+            stretch_softening: self.softening[0],
+            bending_softening: self.softening[1],
+            repairs: self.repairs.iter().map(Repair::to_string).collect(),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Builds a cloth from its table in the scene.
+
+use glam::DVec3;
+use rustc_hash::FxHashMap;
+use slake_geometry::bounds;
+
+use super::body::{Body, ScriptedCut};
+use super::layout::Layout;
+use super::material::FabricField;
+use super::model::Model;
+use super::patch::Patch;
+use super::rest::warps;
+use super::stability::Loads;
+use super::substep::Drive;
+use super::topology::Topology;
+use crate::body::{Appearance, Input, trace};
+use crate::particles::Particle;
+use crate::pins::Hold;
+use crate::scene::{Cloth, Pin, Pose, Shape, turn};
+use crate::schema::{SceneError, Within};
+
+/// A render mesh further than this share of the cloth's size from it was not made for it.
+const FAR_RIDER: f64 = 0.1;
+
+/// Each pinned vertex's hold, and each pin's centre.
+fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(FxHashMap<usize, Hold>, Vec<DVec3>), SceneError> {
+    let (mut holds, mut centres) = (FxHashMap::default(), Vec::new());
+    for (index, pin) in pins.iter().enumerate() {
+        let region =
+            pin.region.as_ref().map(|region| input.select(region)).transpose().within("region").within(index)?;
+        let paint =
+            pin.paint.as_ref().map(|paint| input.paint_vertices(paint)).transpose().within("paint").within(index)?;
+        let weight = |vertex: usize| pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
+        let held = (0..placed.len())
+            .filter(|&vertex| region.as_ref().is_none_or(|region| region[vertex]) && weight(vertex) > 0.0);
+        if held.clone().next().is_none() {
+            return Err(SceneError::new("this pin holds nothing: its weight is 0 on every vertex").within(index));
+        }
+        let (low, high) = bounds(held.clone().map(|vertex| placed[vertex]));
+        let centre = low.midpoint(high);
+        holds.extend(
+            held.map(|vertex| (vertex, Hold { pin: index, arm: placed[vertex] - centre, weight: weight(vertex) })),
+        );
+        centres.push(centre);
+    }
+    Ok((holds, centres))
+}
+
+fn weaken(cloth: &Cloth, input: &Input, placed: &[DVec3], model: &mut Model) -> Result<(), SceneError> {
+    for (index, weak) in cloth.weak.iter().enumerate() {
+        match (&weak.region, &weak.path) {
+            (Some(region), None) => {
+                for (root, _) in
+                    input.select(region).within("region").within(index)?.iter().enumerate().filter(|it| *it.1)
+                {
+                    *model.weak_roots.entry(root).or_insert(1.0) *= weak.factor;
+                }
+            }
+            (None, Some(path)) => {
+                for side in trace(placed, &input.mesh.triangles, path).within("path").within(index)? {
+                    model.weak_sides.extend(model.topology.mates(side).chain([side]).map(|side| (side, weak.factor)));
+                }
+            }
+            _ => return Err(SceneError::new("give either `region` or `path`").within(index)),
+        }
+    }
+    Ok(())
+}
+
+fn appearance(cloth: &Cloth, input: Input, warn: &mut dyn FnMut(SceneError)) -> Result<Appearance, SceneError> {
+    let rider = match (&cloth.render_mesh, &cloth.shape) {
+        (None, _) if !cloth.keep_topology => None,
+        (None, Shape::Mesh(file)) => Some(file.unrepaired(cloth.scale)?),
+        (Some(file), _) if !cloth.keep_topology => Some(file.unrepaired(cloth.scale).within("render_mesh")?),
+        (None, _) => return Err(SceneError::new("only a mesh file has a topology to keep").within("keep_topology")),
+        (Some(_), _) => return Err(SceneError::new("a `render_mesh` always keeps its own").within("keep_topology")),
+    };
+    let (low, high) = input.mesh.bounds();
+    let (appearance, farthest) = Appearance::new(input, rider, (cloth.color, cloth.texture.as_ref()))?;
+    if farthest > FAR_RIDER * low.distance(high) {
+        let doubt = SceneError::new(format!(
+            "it lies up to {farthest:.3} m from the simulated mesh, and will follow it poorly"
+        ));
+        warn(doubt.with_help("give both the same place, `unit` and `up`").within("render_mesh"));
+    }
+    Ok(appearance)
+}
+
+impl Body {
+    /// The cloth at `index` in the scene, and its patches. `room` is how many triangles the scene may still have.
+    /// Its numbers are written into the patches when it is first tuned.
+    pub fn new(
+        (index, cloth): (usize, &Cloth),
+        room: usize,
+        warn: &mut dyn FnMut(SceneError),
+    ) -> Result<(Self, Vec<Patch>), SceneError> {
+        let pose = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position);
+        let mut input = Input::new(&cloth.shape, cloth.scale, pose, room).within("shape")?;
+        input.doubt_unit(&cloth.shape, cloth.scale).into_iter().for_each(|doubt| warn(doubt.within("shape")));
+        if let Some(edge_length) = cloth.edge_length {
+            input.refine(edge_length, room).within("edge_length")?;
+        }
+        if cloth.self_collision {
+            let warning = SceneError::new("cloth does not collide with cloth yet, and will pass through itself");
+            warn(warning.with_help("set `self_collision = false`").within("self_collision"));
+        }
+        let placed: Vec<DVec3> = input.placed().collect();
+        let (holds, pin_centres) = pins(&cloth.pin, &input, &placed).within("pin")?;
+        let mut model = Model {
+            topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
+            rest: input.mesh.positions.clone(),
+            warps: warps(&input.mesh),
+            fabric: FabricField::new(cloth, &input, 0.0)?,
+            weak_roots: FxHashMap::default(),
+            weak_sides: FxHashMap::default(),
+            holds,
+            released: Vec::new(),
+            ceiling: Default::default(),
+            loads: Loads::default(),
+            sites: Vec::new(),
+        };
+        weaken(cloth, &input, &placed, &mut model).within("weak")?;
+        let cuts = cloth.cut.iter().enumerate().map(|(index, cut)| {
+            Ok(ScriptedCut {
+                sides: trace(&placed, &input.mesh.triangles, &cut.path).within("path").within(index)?,
+                done: 0,
+            })
+        });
+        let cuts = cuts.collect::<Result<_, _>>().within("cut")?;
+        let repairs = std::mem::take(&mut input.repairs);
+        let appearance = appearance(cloth, input, warn)?;
+
+        model.loads = Loads::new(&model);
+        let (low, high) = bounds(placed.iter().copied());
+        let origin = low.midpoint(high);
+        let start = |vertex: u32| Particle::at(placed[vertex as usize] - origin, cloth.velocity.as_vec3());
+        let (layout, patches) = Layout::new(&model, index, start).within("shape")?;
+        let body = Self {
+            model,
+            layout,
+            appearance,
+            repairs,
+            cuts,
+            pin_centres,
+            size: low.distance(high),
+            drive: Drive { origin, ..Drive::default() },
+            patches: 0..patches.len(),
+            anchors: Vec::new(),
+            tethered_at: None,
+            pitch: Default::default(),
+            softening: [1.0; 2],
+        };
+        Ok((body, patches))
+    }
+}

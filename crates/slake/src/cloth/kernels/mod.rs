@@ -1,0 +1,24 @@
+//! The forces inside cloth, as pure functions over blocks of triangles.
+//!
+//! Loading and adding to points costs as much as the arithmetic. So triangles come in *pairs* that share an edge,
+//! and need four points between them and not six. A pair has corners A, B, C, D. Its first *half* is the triangle
+//! ABC, and its second is BAD. A half that is missing has no stiffness.
+
+pub(super) mod bending;
+pub(super) mod membrane;
+
+use crate::compute::{LANES, Lanes, Slot, Table, V3};
+
+/// The slots of the corners A, B, C and D of each pair in a block.
+pub(super) type Corners = [[Slot; LANES]; 4];
+
+/// The vectors from A to B, C and D.
+#[inline(always)]
+fn spokes<L: Lanes>(lanes: L, points: &Table, corners: &Corners, lane: usize) -> [V3<L::Real>; 3] {
+    let a = lanes.gather(points, &corners[0], lane);
+    [
+        lanes.gather(points, &corners[1], lane) - a,
+        lanes.gather(points, &corners[2], lane) - a,
+        lanes.gather(points, &corners[3], lane) - a,
+    ]
+}

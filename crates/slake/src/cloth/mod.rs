@@ -1,0 +1,236 @@
+//! Cloth on any triangle mesh, stepped explicitly.
+//!
+//! Position-based cloth is only as stiff as its iterations make it. Here forces come from an elastic energy in
+//! physical units and are integrated as they are, in substeps short enough to carry them, so that cloth at rest has
+//! exactly the stated stiffness at any resolution.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `kernels` | The forces of stretch and bending. |
+//! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
+//! | `stability` | What step that needs, and how to soften it for a longer one. |
+//! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
+//! | `substep` | What a thread does with a patch. |
+//! | `tear`, `tether` | Where it parts; how starved cloth is kept short. |
+//! | `build`, `body`, `saved` | One cloth from its scene, through its changes, to its checkpoint. |
+
+mod body;
+mod build;
+mod kernels;
+mod layout;
+mod material;
+mod model;
+mod partition;
+mod patch;
+mod rest;
+mod saved;
+mod stability;
+mod substep;
+mod tear;
+mod tether;
+mod topology;
+mod write;
+
+use body::Body;
+use glam::DVec3;
+use patch::Patch;
+use slake_geometry::{MAX_TRIANGLES, Surface};
+pub(crate) use substep::Substep;
+use tear::Survey;
+
+use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::compute::{Team, Width};
+use crate::particles::Points;
+use crate::pins::Stroke;
+use crate::report::{BodyStatus, Event, Tear};
+use crate::scene::{Cloth, Scene};
+use crate::schedule::{Pitch, Schedule};
+use crate::schema::{SceneError, Within};
+use crate::wind::Wind;
+
+/// All the cloth in a world. Its patches form one list, so that threads share out small cloths and large alike.
+pub(crate) struct Cloths {
+    bodies: Vec<Body>,
+    patches: Vec<Patch>,
+    /// For each patch, the points at which this substep's forces are taken, and those for the next.
+    ahead: [Vec<Vec<Points>>; 2],
+}
+
+impl Cloths {
+    pub fn new(cloths: &[Cloth], warnings: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+        let mut all = Self { bodies: Vec::new(), patches: Vec::new(), ahead: Default::default() };
+        for (index, cloth) in cloths.iter().enumerate() {
+            let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("cloth"));
+            let room = MAX_TRIANGLES - all.triangles();
+            let (mut body, patches) = Body::new((index, cloth), room, &mut warn).within(index).within("cloth")?;
+            body.patches = all.patches.len()..all.patches.len() + patches.len();
+            all.bodies.push(body);
+            all.patches.extend(patches);
+        }
+        all.ahead = [(); 2].map(|()| vec![Vec::new(); all.patches.len()]);
+        Ok(all)
+    }
+
+    fn triangles(&self) -> usize {
+        self.bodies.iter().map(|body| body.model.topology.triangles.len()).sum()
+    }
+
+    /// Gets ready for a frame that reads the scene at `time`, and returns that frame's schedule.
+    pub fn prepare(&mut self, scene: &Scene, time: f64, team: &mut Team) -> Schedule {
+        for (body, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
+            if body.update(cloth, time, team) {
+                body.model.ceiling = Pitch::default();
+            }
+        }
+        let pitch = self.bodies.iter().fold(Pitch::default(), |pitch, body| pitch.max(body.pitch));
+        let schedule = Schedule::new(&scene.world, pitch, self.triangles());
+        for body in &mut self.bodies {
+            let patches = &mut self.patches[body.patches.clone()];
+            if body.model.ceiling != schedule.ceiling() {
+                body.tune(schedule.ceiling(), patches, team);
+            }
+            body.renew_tethers(patches);
+        }
+        team.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| {
+            patch.particles.look_ahead(schedule.dt as f32, ahead)
+        });
+        schedule
+    }
+
+    pub fn substep(&mut self, scene: &Scene, wind: &Wind, step: &Substep, team: &mut Team, width: Width) {
+        for (Body { drive, pin_centres, anchors, .. }, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
+            let strokes =
+                |times| cloth.pin.iter().zip(&*pin_centres).map(move |(pin, &centre)| Stroke::new(pin, centre, times));
+            if step.opening.is_some() && !anchors.is_empty() {
+                drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
+                let place = |hold: &crate::pins::Hold| {
+                    Some((drive.strokes[hold.pin]?.to.transform_point3(hold.arm) - drive.origin).as_vec3())
+                };
+                drive.anchors.clear();
+                drive.anchors.extend(anchors.iter().map(place));
+            }
+            drive.strokes.splice(.., strokes(step.times));
+            if step.middle {
+                drive.breeze = wind.around(&scene.air, step.times[0], drive.origin);
+            }
+        }
+        let [ahead, next_ahead] = &mut self.ahead;
+        let bodies = &self.bodies;
+        team.zip(&mut self.patches, next_ahead, |patch, next_ahead| {
+            let body = &bodies[patch.body];
+            patch.advance(width, step, &body.drive, &ahead[body.patches.clone()], next_ahead);
+        });
+        self.ahead.swap(0, 1);
+    }
+
+    /// Makes the scene's cuts that are due by `time`, and tears what the last batch found overloaded.
+    pub fn tear(&mut self, scene: &Scene, time: f64, events: &mut Vec<Event>) {
+        for (index, cloth) in scene.cloth.iter().enumerate() {
+            let body = &mut self.bodies[index];
+            let cuts = body.due_cuts(cloth, time);
+            let failing =
+                Survey { model: &body.model, layout: &body.layout, patches: &self.patches[body.patches.clone()] }
+                    .failing_sides();
+            for (sides, cut) in [(cuts, true), (failing, false)] {
+                self.sever((index, &cloth.name), &sides, (time, cut), events);
+            }
+        }
+    }
+
+    /// Cuts a cloth now, along a `path` in world space.
+    pub fn cut(
+        &mut self,
+        (index, name): (usize, &str),
+        path: &[DVec3],
+        time: f64,
+        events: &mut Vec<Event>,
+    ) -> Result<(), SceneError> {
+        let body = &self.bodies[index];
+        let surface = body.bare_surface(name, &self.patches[body.patches.clone()]);
+        let sides = crate::body::trace(&surface.positions, &surface.triangles, path)?;
+        self.sever((index, name), &sides, (time, true), events);
+        self.bodies[index].tear_rider();
+        Ok(())
+    }
+
+    fn sever(
+        &mut self,
+        (index, name): (usize, &str),
+        sides: &[u32],
+        (time, cut): (f64, bool),
+        events: &mut Vec<Event>,
+    ) {
+        if sides.is_empty() {
+            return;
+        }
+        let body = &mut self.bodies[index];
+        let (patches, ahead) = (&mut self.patches[body.patches.clone()], &mut self.ahead[0][body.patches.clone()]);
+        let first_new = body.layout.homes.len();
+        body.sever(sides, patches);
+        for (vertex, &parent) in body.model.topology.parents.iter().enumerate().skip(first_new) {
+            let (home, parents_home) = (body.layout.homes[vertex], body.layout.homes[parent as usize]);
+            let ahead = &mut ahead[home.patch as usize];
+            ahead.resize(patches[home.patch as usize].particles.position.len(), Points::default());
+            let points: &mut [glam::Vec4] = bytemuck::cast_slice_mut(ahead);
+            points[usize::from(home.index)] = points[usize::from(parents_home.index)];
+            let position = body.position(patches, vertex);
+            events.push(Event::Tear(Tear {
+                body: name.to_owned(),
+                time,
+                position,
+                parent,
+                vertex: vertex as u32,
+                cut,
+            }));
+        }
+    }
+
+    /// Ends a frame. The error is the index of a cloth that has stopped being finite.
+    pub fn finish_frame(&mut self, scene: &Scene, events: &[Event]) -> Result<(), usize> {
+        for (index, (body, cloth)) in self.bodies.iter_mut().zip(&scene.cloth).enumerate() {
+            if !body.follow(&mut self.patches[body.patches.clone()]) {
+                return Err(index);
+            }
+            if events.iter().any(|Event::Tear(tear)| tear.body == cloth.name) {
+                body.tear_rider();
+            }
+        }
+        Ok(())
+    }
+
+    pub fn surface(&self, index: usize, name: &str) -> Surface {
+        let body = &self.bodies[index];
+        body.appearance.dress(body.bare_surface(name, &self.patches[body.patches.clone()]), &body.model.topology.roots)
+    }
+
+    pub fn status(&self, index: usize, name: &str) -> BodyStatus {
+        self.bodies[index].status(name)
+    }
+
+    /// For each cloth, how many times softer than stated it is in stretch and in bending.
+    pub fn softenings(&self) -> impl Iterator<Item = [f64; 2]> {
+        self.bodies.iter().map(|body| body.softening)
+    }
+
+    /// `next_time` is the time at which the next frame will read the scene.
+    pub fn save(&self, scene: &Scene, next_time: f64, out: &mut Writer) {
+        out.put(self.bodies.len() as u64);
+        for (body, cloth) in self.bodies.iter().zip(&scene.cloth) {
+            body.save(cloth, next_time, &self.patches[body.patches.clone()], out);
+        }
+    }
+
+    pub fn restore(
+        &mut self,
+        scene: &Scene,
+        next_time: f64,
+        team: &mut Team,
+        saved: &mut Reader,
+    ) -> Result<(), RestoreError> {
+        require(saved.take::<u64>()? == self.bodies.len() as u64)?;
+        for (body, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
+            body.restore((cloth, next_time), &mut self.patches[body.patches.clone()], team, saved)?;
+        }
+        Ok(())
+    }
+}

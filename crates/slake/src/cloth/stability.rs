@@ -1,0 +1,203 @@
+//! How stiff each triangle may be, for a given step.
+//!
+//! No note of the mesh is higher than the largest *demand* on any vertex: the summed magnitudes of its row of the
+//! stiffness matrix, over its mass (Gershgorin's theorem). Any positive weights on the vertices keep that true, and
+//! a few power iterations find weights that make it nearly sharp. The bound is local, so a tear renews only a few.
+//!
+//! Where a demand is more than the step can carry, the triangles round that vertex are softened until it is not.
+//! Slivers give way first, so that one of them neither sets the step nor makes a soft spot of its neighbours.
+
+use slake_geometry::adjacency::next;
+
+use super::model::Model;
+use super::rest::Facet;
+use crate::scene::Fabric;
+use crate::schedule::Pitch;
+
+/// A triangle whose cotangent weights add up to more than this counts as a sliver. Half a square has 2.
+const SLIVER: f64 = 6.0;
+const POWER_ITERATIONS: usize = 3;
+/// The step carries the stated stiffness on at least this share of the area.
+const TYPICAL: f64 = 0.99;
+/// It carries all the rest too, if that raises the squared frequency by no more than this factor.
+const WORTH_WAITING: f64 = 2.0;
+
+/// A bound on one vertex's squared angular frequency.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Demand {
+    /// With the stated stiffness, in 1/s².
+    stated: f64,
+    /// With a stiffness of `stoutness` on every triangle.
+    levelled: f64,
+}
+
+impl Demand {
+    fn add(&mut self, load: f64, stiffness: f64, stoutness: f64) {
+        self.stated += load * stiffness;
+        self.levelled += load * stoutness;
+    }
+
+    /// The least ceiling under which this vertex does not soften a triangle.
+    fn need(self, stiffness: f64, stoutness: f64) -> f64 {
+        self.stated.min(self.levelled * stiffness / stoutness)
+    }
+
+    /// The most stiffness that it allows a triangle under `ceiling`.
+    fn cap(self, ceiling: f64, stoutness: f64) -> f64 {
+        if self.stated <= ceiling { f64::INFINITY } else { ceiling * stoutness / self.levelled }
+    }
+}
+
+/// What each triangle asks of its vertices for a stiffness of 1. It depends on geometry alone.
+#[derive(Default)]
+pub(super) struct Loads {
+    /// At each corner, its weighted row of the stretch matrix.
+    pull: Vec<[f32; 3]>,
+    /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
+    flex: Vec<[f32; 3]>,
+    /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
+    stoutness: Vec<f32>,
+}
+
+impl Fabric {
+    /// Its greatest stiffness against any sudden strain, in N/m.
+    fn peak_stretch(&self) -> f64 {
+        (self.stretch.warp.max(self.stretch.weft) / (1.0 - self.poisson)).max(2.0 * self.shear) * (1.0 + self.damping)
+    }
+
+    /// Its stiffness against a sudden bend, in N m.
+    fn peak_bending(&self) -> f64 {
+        self.bending * (1.0 + self.damping)
+    }
+}
+
+fn pull(facet: &Facet, weights: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|i| (0..3).map(|j| facet.coupling(i, j).abs() * weights[j]).sum::<f64>() / weights[i])
+}
+
+impl Loads {
+    /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_flex`].
+    pub fn new(model: &Model) -> Self {
+        let triangles = &model.topology.triangles;
+        let facets = || (0..).step_by(3).map(|corner| model.facet(corner)).zip(triangles);
+        let largest = |values: [f64; 3]| values.into_iter().fold(0.0, f64::max);
+        let stoutness: Vec<f32> =
+            facets().map(|(facet, _)| (SLIVER / largest(pull(&facet, [1.0; 3]))).min(1.0) as f32).collect();
+
+        let mut weights = vec![1.0; model.topology.roots.len()];
+        for _ in 0..POWER_ITERATIONS {
+            let mut sums = vec![(0.0, 0.0); weights.len()];
+            for ((facet, corners), &stoutness) in facets().zip(&stoutness) {
+                for (&vertex, pull) in corners.iter().zip(pull(&facet, corners.map(|v| weights[v as usize]))) {
+                    let (load, area) = &mut sums[vertex as usize];
+                    (*load, *area) = (*load + pull * f64::from(stoutness), *area + facet.area);
+                }
+            }
+            // Half a step, or the weights of a chequerboard would swap back and forth.
+            weights.iter_mut().zip(sums).for_each(|(weight, (load, area))| *weight *= f64::sqrt(load / area));
+        }
+        let pull =
+            facets().map(|(facet, corners)| pull(&facet, corners.map(|v| weights[v as usize])).map(|load| load as f32));
+        Self { pull: pull.collect(), flex: vec![[0.0; 3]; triangles.len()], stoutness }
+    }
+}
+
+impl Model {
+    /// Call after any of a triangle's hinges has changed.
+    pub fn renew_flex(&mut self, triangle: u32) {
+        let plate = self.plate(3 * triangle);
+        let leverage = |side| {
+            let facet = self.facet(side);
+            (0..3).map(|corner| facet.leverage(corner, 0)).sum::<f64>()
+        };
+        self.loads.flex[triangle as usize] = [0, 1, 2].map(|k| {
+            let side = 3 * triangle + k;
+            let hinge = self.topology.twin(side).map_or(0.0, |twin| leverage(side) + leverage(twin));
+            (plate.col(k as usize).abs().element_sum() * hinge) as f32
+        });
+    }
+
+    /// A hinge's load grows as the inverse square of the lower of its two triangles' heights.
+    fn plate_stoutness(&self, triangle: usize) -> f64 {
+        let around = self.twins_of(triangle).map(|twin| self.loads.stoutness[twin as usize / 3]);
+        f64::from(around.fold(self.loads.stoutness[triangle], f32::min)).powi(2)
+    }
+
+    /// The demands of stretch and of bending on a vertex of `mass`, in kg.
+    pub fn demands(&self, vertex: u32, mass: f64) -> [Demand; 2] {
+        let [mut stretch, mut bending] = [Demand::default(); 2];
+        for corner in self.topology.fan(vertex) {
+            let (triangle, facet) = (corner as usize / 3, self.facet(corner));
+            let load = f64::from(self.loads.pull.as_flattened()[corner as usize]) / mass;
+            stretch.add(load, self.fabric.at(triangle).peak_stretch(), self.loads.stoutness[triangle].into());
+            for (k, side) in [corner, next(corner), next(next(corner))].into_iter().enumerate() {
+                let leverage = facet.leverage(0, k) / mass;
+                for side in self.topology.twin(side).into_iter().flat_map(|twin| [side as usize, twin as usize]) {
+                    let load = f64::from(self.loads.flex.as_flattened()[side]) * leverage;
+                    bending.add(load, self.fabric.at(side / 3).peak_bending(), self.plate_stoutness(side / 3));
+                }
+            }
+        }
+        [stretch, bending]
+    }
+
+    /// The demands on the vertices that a triangle's stretch acts on, and on those that its bending does.
+    fn demands_round(&self, triangle: usize) -> (impl Iterator<Item = Demand>, impl Iterator<Item = Demand>) {
+        let corners = self.topology.triangles[triangle].into_iter();
+        let beyond = self.twins_of(triangle).map(|twin| self.topology.vertex(next(next(twin))));
+        let demand = |mode: usize| move |vertex: u32| self.sites[vertex as usize].demands[mode];
+        (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
+    }
+
+    /// The pitch that a step must carry for the cloth to have its stated stiffness.
+    pub fn pitch(&self) -> Pitch {
+        let (mut stretch, mut bending) = (Vec::new(), Vec::new());
+        for triangle in 0..self.topology.triangles.len() {
+            let (fabric, area) = (self.fabric.at(triangle), self.facet(3 * triangle as u32).area);
+            let (pulls, flexes) = self.demands_round(triangle);
+            let (stout, plate_stout) = (self.loads.stoutness[triangle].into(), self.plate_stoutness(triangle));
+            stretch.push((pulls.map(|it| it.need(fabric.peak_stretch(), stout)).fold(0.0, f64::max), area));
+            bending.push((flexes.map(|it| it.need(fabric.peak_bending(), plate_stout)).fold(0.0, f64::max), area));
+        }
+        Pitch { stretch: typical_need(stretch), bending: typical_need(bending) }
+    }
+
+    /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
+    pub fn bearable_fabric(&self, triangle: usize) -> Fabric {
+        let mut fabric = self.fabric.at(triangle);
+        let (pulls, flexes) = self.demands_round(triangle);
+        let (stout, plate_stout) = (self.loads.stoutness[triangle].into(), self.plate_stoutness(triangle));
+        let lasting = |caps: &mut dyn Iterator<Item = f64>| caps.fold(f64::INFINITY, f64::min) / (1.0 + fabric.damping);
+        let stretch = lasting(&mut pulls.map(|it| it.cap(self.ceiling.stretch, stout)));
+        let bending = lasting(&mut flexes.map(|it| it.cap(self.ceiling.bending, plate_stout)));
+        fabric.stretch.warp = fabric.stretch.warp.min(stretch * (1.0 - fabric.poisson));
+        fabric.stretch.weft = fabric.stretch.weft.min(stretch * (1.0 - fabric.poisson));
+        fabric.shear = fabric.shear.min(stretch / 2.0);
+        fabric.bending = fabric.bending.min(bending);
+        fabric
+    }
+
+    /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
+    pub fn softening(&self) -> [f64; 2] {
+        let (mut area, mut stretch, mut bending) = (0.0, 0.0, 0.0);
+        for triangle in 0..self.topology.triangles.len() {
+            let (stated, real) = (self.fabric.at(triangle), self.bearable_fabric(triangle));
+            let its_area = self.facet(3 * triangle as u32).area;
+            area += its_area;
+            stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
+            bending += its_area * if stated.bending > 0.0 { real.bending / stated.bending } else { 1.0 };
+        }
+        [area / stretch, area / bending]
+    }
+}
+
+/// From each triangle's need and area.
+fn typical_need(mut needs: Vec<(f64, f64)>) -> f64 {
+    needs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let mut spare = (1.0 - TYPICAL) * needs.iter().map(|need| need.1).sum::<f64>();
+    let typical = needs.iter().find(|need| {
+        spare -= need.1;
+        spare < 0.0
+    });
+    needs.first().zip(typical).map_or(0.0, |(most, typical)| most.0.min(WORTH_WAITING * typical.0))
+}

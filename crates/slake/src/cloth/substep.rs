@@ -1,0 +1,194 @@
+//! One substep of one patch: all the work that runs in vector lanes and in parallel.
+
+use std::cell::RefCell;
+
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use glam::{DVec3, Vec3, Vec4};
+
+use super::kernels::bending::{self, Moments, Spokes};
+use super::kernels::membrane;
+use super::patch::Patch;
+use super::tether;
+use crate::compute::{Kernel, LANES, Lanes, Table, Width};
+use crate::obstacle::Sweep;
+use crate::particles::Points;
+use crate::pins::{self, Stroke};
+use crate::wind::Breeze;
+
+/// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
+const RELAXATION_TIME: f64 = 0.01;
+
+/// What acts on all bodies in one substep.
+pub(crate) struct Substep<'a> {
+    /// When it starts and ends, in s.
+    pub times: [f64; 2],
+    /// Its length, in s.
+    pub dt: f64,
+    /// In m/s².
+    pub gravity: Vec3,
+    /// The share of velocity that drag takes.
+    pub loss: f32,
+    pub obstacles: &'a [Sweep],
+    /// How many substeps its batch has.
+    pub batch: u32,
+    /// In a batch's first substep, the obstacles' moves over the whole batch.
+    pub opening: Option<&'a [Sweep]>,
+    /// Whether it is the middle of its batch, and so gets the slow forces.
+    pub middle: bool,
+}
+
+/// What acts on one cloth in one substep.
+#[derive(Default)]
+pub(super) struct Drive {
+    /// Where its positions are measured from, in m.
+    pub origin: DVec3,
+    pub strokes: Vec<Option<Stroke>>,
+    pub breeze: Option<Breeze>,
+    /// Where the tethers' anchors will be when the batch ends.
+    pub anchors: Vec<Option<Vec3>>,
+}
+
+#[derive(Zeroable)]
+struct Tables {
+    points: Table,
+    forces: Table,
+    normals: Table,
+    vertex_normals: Table,
+    moments: Moments,
+}
+
+/// A thread's working memory. Every patch that it takes goes through the same few cache lines.
+struct Scratch {
+    tables: Box<Tables>,
+    spokes: Vec<Spokes>,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::new(Scratch { tables: bytemuck::zeroed_box(), spokes: Vec::new() });
+}
+
+impl Patch {
+    /// `ahead` holds the points at which forces are taken, for each patch of this cloth. This patch's next ones
+    /// go to `next_ahead`.
+    pub fn advance(
+        &mut self,
+        width: Width,
+        step: &Substep,
+        drive: &Drive,
+        ahead: &[Vec<Points>],
+        next_ahead: &mut Vec<Points>,
+    ) {
+        next_ahead.resize(self.particles.position.len(), Points::default());
+        SCRATCH.with_borrow_mut(|scratch| {
+            self.fetch(ahead, &mut scratch.tables);
+            if let Some(sweeps) = step.opening {
+                tether::rein_in(
+                    &mut self.particles,
+                    &self.tethers,
+                    &drive.anchors,
+                    (f64::from(step.batch) * step.dt) as f32,
+                );
+                self.nearby.resize(sweeps.len(), Vec::new());
+                for (sweep, nearby) in sweeps.iter().zip(&mut self.nearby) {
+                    sweep.find_nearby(drive.origin, &mut self.particles, &self.skins, nearby);
+                }
+            }
+            if step.middle {
+                width.run(SlowForces { patch: self, step, breeze: drive.breeze.as_ref(), scratch });
+            }
+            width.run(Kick { patch: self, step, tables: &mut scratch.tables });
+        });
+        for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
+            sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
+        }
+        pins::steer(&mut self.particles, &self.holds, &drive.strokes, drive.origin, step.dt);
+        width.run(Drift { patch: self, dt: step.dt as f32, next_ahead });
+    }
+
+    /// Fills the tables with this patch's points and its ghosts', and no force.
+    fn fetch(&self, ahead: &[Vec<Points>], tables: &mut Tables) {
+        let own: &[Vec4] = cast_slice(&ahead[self.number as usize]);
+        tables.points.points_mut()[..own.len()].copy_from_slice(own);
+        tables.forces.points_mut()[..own.len()].fill(Vec4::ZERO);
+        for (point, home) in tables.points.points_mut()[self.first_ghost..].iter_mut().zip(&self.ghosts) {
+            let index = usize::from(home.index);
+            *point = ahead[home.patch as usize][index / LANES].0[index % LANES];
+        }
+    }
+}
+
+/// Bending, damping, the tension gauge and the wind, for a whole batch at once.
+struct SlowForces<'a> {
+    patch: &'a mut Patch,
+    step: &'a Substep<'a>,
+    breeze: Option<&'a Breeze>,
+    scratch: &'a mut Scratch,
+}
+
+impl Kernel for SlowForces<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { patch, step, breeze, scratch: Scratch { tables, spokes } } = self;
+        let Tables { points, forces, normals, vertex_normals, moments } = &mut **tables;
+        let span = f64::from(step.batch) * step.dt;
+        let relaxed = -(-span / RELAXATION_TIME).exp_m1() as f32;
+        let own = ..patch.particles.position.len() * LANES;
+        spokes.resize(spokes.len().max(patch.corners.len()), Zeroable::zeroed());
+        vertex_normals.points_mut()[own].fill(Vec4::ZERO);
+
+        bending::find_normals(lanes, &patch.corners, points, spokes, normals, breeze.map(|_| &mut *vertex_normals));
+        bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxed);
+        bending::add_forces(
+            lanes,
+            (&patch.corners, &patch.plates, spokes),
+            patch.first_core,
+            moments,
+            step.batch as f32,
+            forces,
+        );
+
+        patch.alarmed.clear();
+        for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {
+            for half in 0..2 {
+                let (membrane, gauge) = (&mut patch.membranes[block][half], &mut patch.gauges[block][half]);
+                if membrane::gauge(lanes, membrane, gauge, [&spokes[0], &spokes[1 + half]], relaxed) {
+                    patch.alarmed.push((2 * block + half) * LANES);
+                }
+            }
+        }
+        if let Some(breeze) = breeze {
+            let normals = cast_slice_mut(&mut vertex_normals.points_mut()[own]);
+            breeze.blow(lanes, &mut patch.particles, normals, &patch.exposure, span as f32);
+        }
+    }
+}
+
+/// Stretch and shear, and the change of velocity by all forces.
+struct Kick<'a> {
+    patch: &'a mut Patch,
+    step: &'a Substep<'a>,
+    tables: &'a mut Tables,
+}
+
+impl Kernel for Kick<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { patch, step, tables: Tables { points, forces, .. } } = self;
+        let core = patch.first_core..;
+        membrane::add_forces(lanes, &patch.corners[core.clone()], &patch.membranes[core], points, forces);
+        patch.particles.kick(lanes, forces.points(), step.gravity, step.loss, step.dt as f32);
+    }
+}
+
+struct Drift<'a> {
+    patch: &'a mut Patch,
+    dt: f32,
+    next_ahead: &'a mut [Points],
+}
+
+impl Kernel for Drift<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        self.patch.particles.drift(lanes, self.dt, self.next_ahead);
+    }
+}

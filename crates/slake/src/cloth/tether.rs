@@ -1,0 +1,67 @@
+//! A safety net for cloth that had to be made far softer than stated: each vertex is leashed to its nearest pin.
+//!
+//! These are the long-range attachments of Kim, Chentanez and Müller 2012, left slack so that they act only on
+//! stretch that no real fabric would show. Without them, a starved flag in a gale grows to ten times its length.
+
+use glam::Vec3;
+use slake_geometry::adjacency::Buckets;
+use slake_geometry::paths::cheapest_ways;
+
+use super::layout::Layout;
+use super::model::Model;
+use super::patch::Patch;
+use crate::particles::Particles;
+use crate::pins::Hold;
+
+/// Cloth that is more than this many times softer than stated gets tethers.
+pub(super) const STARVED: f64 = 10.0;
+/// A tether's length, over the way along the cloth's edges.
+const SLACK: f64 = 1.1;
+/// The share of an overshoot that is taken back in one batch. All of it would bounce.
+const RECOVERY: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tether {
+    particle: u16,
+    anchor: u32,
+    /// In m.
+    length: f32,
+}
+
+/// Gives the patches their tethers, for the cloth as it now hangs together. Returns the anchors.
+pub(super) fn tie(model: &Model, layout: &Layout, patches: &mut [Patch]) -> Vec<Hold> {
+    let topology = &model.topology;
+    let root = |vertex: u32| topology.roots[vertex as usize] as usize;
+    let count = topology.roots.len();
+    let (pinned, anchors): (Vec<u32>, Vec<Hold>) =
+        (0..count as u32).filter_map(|v| Some((v, *model.rigid_hold(root(v))?))).unzip();
+    let graph = (&topology.triangles[..], &Buckets::fans(count, &topology.triangles), count);
+    let ways =
+        cheapest_ways(graph, pinned.iter().copied(), None, |a, b| model.rest[root(a)].distance(model.rest[root(b)]));
+    for (way, home) in ways.iter().zip(&layout.homes) {
+        if let Some(way) = way.filter(|way| way.last_step.is_some()) {
+            let anchor = pinned.partition_point(|&vertex| vertex < way.start) as u32;
+            patches[home.patch as usize].tethers.push(Tether {
+                particle: home.index,
+                anchor,
+                length: (SLACK * way.cost) as f32,
+            });
+        }
+    }
+    anchors
+}
+
+/// Slows the particles that would be beyond their tethers after `span` seconds.
+pub(super) fn rein_in(particles: &mut Particles, tethers: &[Tether], anchors: &[Option<Vec3>], span: f32) {
+    let (positions, velocities) = particles.phase();
+    for tether in tethers {
+        let Some(anchor) = anchors[tether.anchor as usize] else { continue };
+        let index = usize::from(tether.particle);
+        let out = positions[index] - anchor.extend(0.0);
+        let bound_for = out + velocities[index] * span;
+        if bound_for.length_squared() > tether.length * tether.length {
+            let allowed = tether.length + (out.length() - tether.length).max(0.0) * (1.0 - RECOVERY);
+            velocities[index] -= bound_for * ((1.0 - allowed / bound_for.length()).max(0.0) / span);
+        }
+    }
+}

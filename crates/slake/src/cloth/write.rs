@@ -1,0 +1,83 @@
+//! Writes a model's numbers into a patch's blocks.
+
+use glam::{DMat3, DVec3};
+use slake_geometry::adjacency::{next, previous};
+
+use super::kernels::bending::{hinge_angle, moment_index};
+use super::layout::Layout;
+use super::model::Model;
+use super::partition::Pairing;
+use super::patch::{Patch, locate};
+use super::rest::Frame;
+use crate::compute::{Row, Slot};
+
+/// A plate's forces stop growing once it is crushed to this share of its squared height.
+const CRUSHED: f64 = 0.5;
+
+fn set<const N: usize>(rows: &mut [Row; N], lane: usize, values: [f64; N]) {
+    rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value as f32);
+}
+
+fn symmetric_entries(matrix: DMat3) -> [f64; 6] {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    [x.x, y.y, z.z, x.y, x.z, y.z]
+}
+
+impl Patch {
+    pub fn write_all(&mut self, model: &Model, layout: &Layout) {
+        (0..self.vertices.len()).for_each(|index| self.write_particle(model, index));
+        (0..self.seated.len()).for_each(|seat| self.write_triangle(model, layout, seat));
+    }
+
+    pub fn write_particle(&mut self, model: &Model, index: usize) {
+        let vertex = self.vertices[index] as usize;
+        let site = &model.sites[vertex];
+        self.particles.set_mass(index, site.mass);
+        self.skins[index] = site.skin;
+        bytemuck::cast_slice_mut(&mut self.exposure)[index] = (site.area / site.mass) as f32;
+        if let Some(&hold) = model.holds.get(&(model.topology.roots[vertex] as usize))
+            && let Err(place) = self.holds.binary_search_by_key(&index, |held| held.0.into())
+        {
+            self.holds.insert(place, (index as u16, hold));
+        }
+    }
+
+    pub fn write_triangle(&mut self, model: &Model, layout: &Layout, seat: usize) {
+        let Some(triangle) = self.seated[seat].map(|triangle| triangle as usize) else { return };
+        let (block, half, lane) = locate(seat);
+        let Pairing { shared, .. } = layout.pairings[triangle];
+        let (facet, fabric) = (model.facet(shared), model.bearable_fabric(triangle));
+        let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
+
+        let (membrane, frame) = (&mut self.membranes[block][half], Frame::new(&facet, half));
+        let stiffness = frame.stiffness(&fabric, model.warps[triangle]) * (sudden * facet.area);
+        set(&mut membrane.inverse_shape, lane, frame.inverse_shape);
+        set(&mut membrane.stiffness, lane, symmetric_entries(stiffness));
+
+        let gauge = &mut self.gauges[block][half];
+        let alarms = model.topology.triangles[triangle].map(|vertex| model.sites[vertex as usize].alarm);
+        gauge.alarm.0[lane] = (DVec3::from(alarms).min_element() * facet.area) as f32;
+        gauge.creep.0[lane] = creep;
+
+        let plate = &mut self.plates[block][half];
+        set(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
+        plate.creep.0[lane] = creep;
+        let size: f64 = facet.sides.iter().map(|side| side.length_squared()).sum();
+        plate.least_height_squared.0[lane] = (CRUSHED * (2.0 * facet.area).powi(2) / size) as f32;
+        for (k, side) in [shared, next(shared), previous(shared)].into_iter().enumerate() {
+            let twin = model.topology.twin(side);
+            let across = twin.and_then(|twin| {
+                let from_shared = (twin + 3 - layout.pairings[twin as usize / 3].shared) % 3;
+                Some((layout.seat_in(self.number, twin / 3)?, from_shared as usize))
+            });
+            let (its_seat, its_side) = across.unwrap_or((seat, k));
+            plate.neighbours[k][lane] = Slot::new(its_seat);
+            plate.twins[k][lane] = moment_index(its_seat, its_side);
+            // By the kernel's own function, so that its small error cancels and a curved rest shape holds.
+            let [own, other, along] =
+                [facet.normal(), model.facet(twin.unwrap_or(side)).normal(), facet.sides[k].normalize()]
+                    .map(|vector| vector.as_vec3().into());
+            plate.rest_angles[k].0[lane] = hinge_angle(own, other, along, 1.0);
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! One source for every vector width.
+//!
+//! Kernels work on blocks of [`LANES`] elements, and are generic over how many of those they take at a time: all
+//! eight in vector registers, or one. Both do the same IEEE operations, with no fused multiply-add and no approximate
+//! reciprocal, and add to shared points in the same order. So the results are identical.
+//!
+//! A point is four floats in memory. Loading whole points and transposing them is faster than gather instructions.
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch, f32x4, f32x8};
+use glam::Vec4;
+
+use super::{Slot, Table, V3};
+
+/// Elements in a block.
+pub(crate) const LANES: usize = 8;
+
+/// One number for each element of a block.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Row(pub [f32; LANES]);
+
+/// A float, or several side by side.
+pub(crate) trait Real:
+    Copy
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+{
+    /// `value` in every lane.
+    fn constant(self, value: f32) -> Self;
+    fn root(self) -> Self;
+    fn magnitude(self) -> Self;
+    fn with_sign_of(self, other: Self) -> Self;
+    /// `then` where `self < limit`, and `otherwise` elsewhere.
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    fn at_least(self, floor: Self) -> Self;
+    fn at_most(self, ceiling: Self) -> Self;
+    fn any_above(self, limit: Self) -> bool;
+}
+
+/// Moves numbers between a block and a [`Real`]. `lane` is the first of the lanes that are worked on.
+pub(crate) trait Lanes: Copy {
+    type Real: Real;
+    const WIDTH: usize;
+
+    fn splat(self, value: f32) -> Self::Real;
+    fn load(self, row: &Row, lane: usize) -> Self::Real;
+    fn store(self, value: Self::Real, row: &mut Row, lane: usize);
+    fn gather(self, table: &Table, slots: &[Slot; LANES], lane: usize) -> V3<Self::Real>;
+    fn look_up(self, numbers: &[f32; 1 << 16], indices: &[u16; LANES], lane: usize) -> Self::Real;
+    /// Adds each of `values` to its slots: all of the first lane's, then all of the next lane's.
+    fn scatter_add(self, values: [V3<Self::Real>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], lane: usize);
+    fn load_points(self, points: &[Vec4; LANES], lane: usize) -> V3<Self::Real>;
+    fn store_points(self, value: V3<Self::Real>, points: &mut [Vec4; LANES], lane: usize);
+
+    /// The values of `lane` that cover a block.
+    #[inline(always)]
+    fn starts(self) -> impl Iterator<Item = usize> {
+        (0..LANES / Self::WIDTH).map(|group| group * Self::WIDTH)
+    }
+}
+
+/// Work that is compiled once for each instruction set. All that `run` calls must be inlined into it.
+pub(crate) trait Kernel {
+    fn run<L: Lanes>(self, lanes: L);
+}
+
+/// The lanes that a world uses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Width {
+    Scalar,
+    Vector(Level),
+}
+
+impl Width {
+    pub fn new(simd: bool) -> Self {
+        if simd { Self::Vector(Level::new()) } else { Self::Scalar }
+    }
+
+    pub fn run(self, kernel: impl Kernel) {
+        match self {
+            Self::Scalar => kernel.run(One),
+            Self::Vector(level) => dispatch!(level, simd => kernel.run(Eight(simd))),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct One;
+
+#[rustfmt::skip]
+impl Real for f32 {
+    #[inline(always)] fn constant(self, value: f32) -> Self { value }
+    #[inline(always)] fn root(self) -> Self { self.sqrt() }
+    #[inline(always)] fn magnitude(self) -> Self { self.abs() }
+    #[inline(always)] fn with_sign_of(self, other: Self) -> Self { self.copysign(other) }
+    #[inline(always)] fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self { if self < limit { then } else { otherwise } }
+    #[inline(always)] fn at_least(self, floor: Self) -> Self { if self > floor { self } else { floor } }
+    #[inline(always)] fn at_most(self, ceiling: Self) -> Self { if self < ceiling { self } else { ceiling } }
+    #[inline(always)] fn any_above(self, limit: Self) -> bool { self > limit }
+}
+
+impl Lanes for One {
+    type Real = f32;
+    const WIDTH: usize = 1;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32 {
+        value
+    }
+
+    #[inline(always)]
+    fn load(self, row: &Row, lane: usize) -> f32 {
+        row.0[lane]
+    }
+
+    #[inline(always)]
+    fn store(self, value: f32, row: &mut Row, lane: usize) {
+        row.0[lane] = value;
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &Table, slots: &[Slot; LANES], lane: usize) -> V3<f32> {
+        let point = table.get(slots[lane]);
+        V3::new(point[0], point[1], point[2])
+    }
+
+    #[inline(always)]
+    fn look_up(self, numbers: &[f32; 1 << 16], indices: &[u16; LANES], lane: usize) -> f32 {
+        numbers[usize::from(indices[lane])]
+    }
+
+    #[inline(always)]
+    fn scatter_add(self, values: [V3<f32>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], lane: usize) {
+        for (value, slots) in values.iter().zip(slots) {
+            let point = table.get_mut(slots[lane]);
+            point[0] += value.x;
+            point[1] += value.y;
+            point[2] += value.z;
+        }
+    }
+
+    #[inline(always)]
+    fn load_points(self, points: &[Vec4; LANES], lane: usize) -> V3<f32> {
+        V3::new(points[lane].x, points[lane].y, points[lane].z)
+    }
+
+    #[inline(always)]
+    fn store_points(self, value: V3<f32>, points: &mut [Vec4; LANES], lane: usize) {
+        points[lane] = Vec4::new(value.x, value.y, value.z, 0.0);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Eight<S>(S);
+
+#[rustfmt::skip]
+impl<S: Simd> Real for f32x8<S> {
+    #[inline(always)] fn constant(self, value: f32) -> Self { Self::splat(self.simd, value) }
+    #[inline(always)] fn root(self) -> Self { self.sqrt() }
+    #[inline(always)] fn magnitude(self) -> Self { self.abs() }
+    #[inline(always)] fn with_sign_of(self, other: Self) -> Self { self.copysign(other) }
+    #[inline(always)] fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self { self.simd_lt(limit).select(then, otherwise) }
+    #[inline(always)] fn at_least(self, floor: Self) -> Self { self.max(floor) }
+    #[inline(always)] fn at_most(self, ceiling: Self) -> Self { self.min(ceiling) }
+    #[inline(always)] fn any_above(self, limit: Self) -> bool { self.simd_gt(limit).any_true() }
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn zip_halves_avx2(avx2: Avx2, a: [f32; 8], b: [f32; 8]) -> [[f32; 8]; 2] {
+        #[cfg(target_arch = "x86")]
+        use std::arch::x86::{_mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        #[cfg(target_arch = "x86_64")]
+        use std::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let (a, b) = (f32x8::simd_from(avx2, a).into(), f32x8::simd_from(avx2, b).into());
+        let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+        [f32x8::simd_from(avx2, low).into(), f32x8::simd_from(avx2, high).into()]
+    }
+);
+
+impl<S: Simd> Eight<S> {
+    /// Interleaves two vectors within each half of four lanes.
+    #[inline(always)]
+    fn zip_halves(self, a: f32x8<S>, b: f32x8<S>) -> [f32x8<S>; 2] {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(avx2) = self.0.level().as_avx2() {
+            let [low, high] = zip_halves_avx2(avx2, a.into(), b.into());
+            return [low.simd_into(self.0), high.simd_into(self.0)];
+        }
+        let ((a0, a1), (b0, b1)) = (a.split(), b.split());
+        [a0.zip_low(b0).combine(a1.zip_low(b1)), a0.zip_high(b0).combine(a1.zip_high(b1))]
+    }
+
+    /// Transposes the 4 x 4 matrix in each half.
+    #[inline(always)]
+    fn transpose(self, [a, b, c, d]: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
+        let ([ac_low, ac_high], [bd_low, bd_high]) = (self.zip_halves(a, c), self.zip_halves(b, d));
+        let ([first, second], [third, fourth]) = (self.zip_halves(ac_low, bd_low), self.zip_halves(ac_high, bd_high));
+        [first, second, third, fourth]
+    }
+
+    #[inline(always)]
+    fn join(self, low: &[f32], high: &[f32]) -> f32x8<S> {
+        f32x4::from_slice(self.0, low).combine(f32x4::from_slice(self.0, high))
+    }
+
+    #[inline(always)]
+    fn coordinates(self, p: [&[f32]; LANES]) -> V3<f32x8<S>> {
+        let rows = [self.join(p[0], p[4]), self.join(p[1], p[5]), self.join(p[2], p[6]), self.join(p[3], p[7])];
+        let [x, y, z, _] = self.transpose(rows);
+        V3::new(x, y, z)
+    }
+
+    #[inline(always)]
+    fn points(self, value: V3<f32x8<S>>) -> [f32x4<S>; LANES] {
+        let [a, b, c, d] = self.transpose([value.x, value.y, value.z, self.splat(0.0)]);
+        let (a, b, c, d) = (a.split(), b.split(), c.split(), d.split());
+        [a.0, b.0, c.0, d.0, a.1, b.1, c.1, d.1]
+    }
+}
+
+impl<S: Simd> Lanes for Eight<S> {
+    type Real = f32x8<S>;
+    const WIDTH: usize = LANES;
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32x8<S> {
+        f32x8::splat(self.0, value)
+    }
+
+    #[inline(always)]
+    fn load(self, row: &Row, _: usize) -> f32x8<S> {
+        f32x8::from_slice(self.0, &row.0)
+    }
+
+    #[inline(always)]
+    fn store(self, value: f32x8<S>, row: &mut Row, _: usize) {
+        value.store_slice(&mut row.0);
+    }
+
+    #[inline(always)]
+    fn gather(self, table: &Table, slots: &[Slot; LANES], _: usize) -> V3<f32x8<S>> {
+        let at = |lane: usize| table.get(slots[lane]);
+        self.coordinates([at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)])
+    }
+
+    #[inline(always)]
+    fn look_up(self, numbers: &[f32; 1 << 16], indices: &[u16; LANES], _: usize) -> f32x8<S> {
+        let at = |lane: usize| numbers[usize::from(indices[lane])];
+        [at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)].simd_into(self.0)
+    }
+
+    #[inline(always)]
+    fn scatter_add(self, [a, b, c, d]: [V3<f32x8<S>>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], _: usize) {
+        let points = [self.points(a), self.points(b), self.points(c), self.points(d)];
+        for lane in 0..LANES {
+            for corner in 0..4 {
+                let sum = table.get_mut(slots[corner][lane]);
+                (f32x4::from_slice(self.0, sum) + points[corner][lane]).store_slice(sum);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load_points(self, points: &[Vec4; LANES], _: usize) -> V3<f32x8<S>> {
+        let at = |lane: usize| -> &[f32] { AsRef::<[f32; 4]>::as_ref(&points[lane]) };
+        self.coordinates([at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)])
+    }
+
+    #[inline(always)]
+    fn store_points(self, value: V3<f32x8<S>>, points: &mut [Vec4; LANES], _: usize) {
+        for (point, value) in points.iter_mut().zip(self.points(value)) {
+            *point = Vec4::from_array(value.into());
+        }
+    }
+}

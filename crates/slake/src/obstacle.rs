@@ -1,0 +1,184 @@
+//! Rigid, convex colliders, and particles' contact with them.
+//!
+//! Every built-in shape is a box with rounded edges: a sphere's box is a point, a capsule's a line, and a plane's
+//! endless. Contact acts on velocities, before they move anything: a particle may close its gap within the substep,
+//! and no more. A convex shape lies wholly behind the tangent plane at its nearest point, so nothing tunnels at any
+//! speed. Friction takes at most μ times that normal impulse from the slip, and so stops it *exactly* below the
+//! Coulomb limit: nothing creeps.
+
+use glam::{Affine3A, DVec3, Vec3A, Vec4};
+use slake_geometry::{Ground, Mesh, Surface, shapes};
+
+use crate::particles::Particles;
+use crate::scene::{Collider, Color, Pose, Shape, turn};
+
+/// A particle that is inside a collider makes up its depth at this rate, in 1/s.
+const ESCAPE_RATE: f32 = 100.0;
+/// It is led out at no more than this speed, in m/s, and so is never flung.
+const ESCAPE_SPEED: f32 = 0.25;
+/// Speed that a particle may gain within a batch without being missed by the search for contacts, in m/s.
+const SPEED_MARGIN: f32 = 1.0;
+
+/// A box between two corners, grown by a radius. In m, in the collider's own coordinates.
+#[derive(Clone, Copy, Debug)]
+struct RoundedBox {
+    low: Vec3A,
+    high: Vec3A,
+    radius: f32,
+}
+
+impl RoundedBox {
+    /// The signed distance from the surface, and the direction in which it grows.
+    #[inline(always)]
+    fn distance(&self, point: Vec3A) -> (f32, Vec3A) {
+        let outside = point - point.clamp(self.low, self.high);
+        let length = outside.length();
+        if length > 0.0 {
+            return (length - self.radius, outside / length);
+        }
+        let (to_high, to_low) = (self.high - point, point - self.low);
+        let depth = to_high.min(to_low);
+        // Y first: from the very centre of a ball, the way out is up.
+        let axis = [1, 0, 2].into_iter().find(|&axis| depth[axis] <= depth.min_element()).unwrap_or(1);
+        (-depth[axis] - self.radius, Vec3A::AXES[axis] * if to_high[axis] <= to_low[axis] { 1.0 } else { -1.0 })
+    }
+}
+
+/// A collider in a world.
+#[derive(Clone, Debug)]
+pub(crate) struct Obstacle {
+    /// `None` for a mesh.
+    solid: Option<RoundedBox>,
+    /// What it looks like, in its own coordinates; `None` for a plane.
+    look: Option<Mesh>,
+    start: Pose,
+}
+
+impl Obstacle {
+    pub fn new(collider: &Collider, mesh: Option<Mesh>) -> Self {
+        let scale = collider.scale;
+        let centred = |size: DVec3, radius: f64| {
+            let high = (size * scale / 2.0).as_vec3a();
+            Some(RoundedBox { low: -high, high, radius: (radius * scale) as f32 })
+        };
+        let (solid, look) = match &collider.shape {
+            Shape::Plane => {
+                (Some(RoundedBox { low: Vec3A::NEG_INFINITY, high: Vec3A::INFINITY.with_y(0.0), radius: 0.0 }), None)
+            }
+            Shape::Sphere(ball) => (centred(DVec3::ZERO, ball.radius), mesh),
+            Shape::Capsule(rod) => (centred(DVec3::Y * rod.length, rod.radius), mesh),
+            Shape::Cuboid(cuboid) => (centred(cuboid.size, 0.0), mesh),
+            Shape::Sheet(sheet) => (
+                centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0),
+                Some(shapes::sheet(sheet.size.map(|side| side * scale), [1, 1])),
+            ),
+            Shape::Mesh(_) => (None, mesh),
+        };
+        Self { solid, look, start: Pose::from_rotation_translation(turn(collider.rotation), collider.position) }
+    }
+
+    pub fn pose(&self, collider: &Collider, time: f64) -> Pose {
+        collider.motion.pose(self.start, time)
+    }
+
+    /// Its move from one time to a later one.
+    pub fn sweep(&self, collider: &Collider, [start, end]: [f64; 2]) -> Sweep {
+        let friction = collider.friction.at(start).sqrt() as f32;
+        Sweep {
+            solid: self.solid,
+            from: self.pose(collider, start),
+            to: self.pose(collider, end),
+            span: end - start,
+            friction,
+        }
+    }
+
+    /// What it looks like at `time`, unless it is a plane.
+    pub fn surface(&self, collider: &Collider, time: f64) -> Option<Surface> {
+        let (mesh, pose) = (self.look.as_ref()?, self.pose(collider, time));
+        let positions = mesh.positions.iter().map(|&point| pose.transform_point3(point)).collect();
+        let mut surface = Surface::new(collider.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
+        surface.materials[0].color = collider.color.unwrap_or(Color([0.62, 0.64, 0.68])).linear();
+        Some(surface)
+    }
+
+    /// What it looks like at `time`, if it is a plane.
+    pub fn ground(&self, collider: &Collider, time: f64) -> Option<Ground> {
+        let (pose, color) = (self.pose(collider, time), collider.color.unwrap_or(Color([0.8, 0.79, 0.77])).linear());
+        self.look.is_none().then_some(Ground { point: pose.translation, normal: pose.matrix3.y_axis, color })
+    }
+}
+
+/// How a particle meets other things.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Skin {
+    /// How far it keeps from a collider, in m.
+    pub radius: f32,
+    /// The square root of its friction coefficient.
+    pub friction: f32,
+}
+
+/// An obstacle's move over a span of time.
+#[derive(Clone, Debug)]
+pub(crate) struct Sweep {
+    solid: Option<RoundedBox>,
+    from: Pose,
+    to: Pose,
+    /// In s.
+    span: f64,
+    /// The square root of its friction coefficient.
+    friction: f32,
+}
+
+impl Sweep {
+    /// For positions measured from `origin`: the map to its own coordinates at the start, and the map to the mean
+    /// velocity of its material. That is along the chord, so what sticks to a turning collider stays in its place.
+    fn seen_from(&self, origin: DVec3) -> (Affine3A, Affine3A) {
+        let rotation = self.from.matrix3.transpose();
+        let inward = Pose::from_mat3_translation(rotation, rotation * (origin - self.from.translation));
+        let per_second = Pose::from_mat3_translation(
+            (self.to.matrix3 - self.from.matrix3) / self.span,
+            (self.to.translation - self.from.translation) / self.span,
+        );
+        (inward.as_affine3a(), (per_second * inward).as_affine3a())
+    }
+
+    /// Lists the particles that could touch the obstacle during this sweep.
+    pub fn find_nearby(&self, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &mut Vec<u16>) {
+        nearby.clear();
+        let Some(solid) = self.solid else { return };
+        let (inward, flow) = self.seen_from(origin);
+        let (positions, velocities) = particles.phase();
+        for (index, ((&position, &velocity), skin)) in (0..).zip(positions.iter().zip(&*velocities).zip(skins)) {
+            let position = Vec3A::from_vec4(position);
+            let speed = (Vec3A::from_vec4(velocity) - flow.transform_point3a(position)).length();
+            let reach = solid.radius + skin.radius + (2.0 * speed + SPEED_MARGIN) * self.span as f32;
+            let point = inward.transform_point3a(position);
+            if point.distance_squared(point.clamp(solid.low, solid.high)) < reach * reach {
+                nearby.push(index);
+            }
+        }
+    }
+
+    /// Changes the velocities of the `nearby` particles so that none enters the obstacle during this sweep.
+    pub fn repel(&self, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &[u16]) {
+        let Some(solid) = self.solid.filter(|_| !nearby.is_empty()) else { return };
+        let (inward, flow) = self.seen_from(origin);
+        let (outward, per_span) = (inward.matrix3.transpose(), self.span.recip() as f32);
+        let (positions, velocities) = particles.phase();
+        for index in nearby.iter().map(|&index| usize::from(index)) {
+            let (position, skin) = (Vec3A::from_vec4(positions[index]), skins[index]);
+            let (distance, normal) = solid.distance(inward.transform_point3a(position));
+            let (normal, carried) = (outward * normal, flow.transform_point3a(position));
+            let relative = Vec3A::from_vec4(velocities[index]) - carried;
+            let (parting, gap) = (relative.dot(normal), distance - skin.radius);
+            let least = if gap > 0.0 { -gap * per_span } else { (-gap * ESCAPE_RATE.min(per_span)).min(ESCAPE_SPEED) };
+            if parting < least {
+                let grip = self.friction * skin.friction * (least - parting);
+                let slip = relative - normal * parting;
+                let kept = (1.0 - grip / (slip.length() + f32::MIN_POSITIVE)).max(0.0);
+                velocities[index] = Vec4::from((carried + slip * kept + normal * least, 0.0));
+            }
+        }
+    }
+}

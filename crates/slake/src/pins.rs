@@ -1,0 +1,61 @@
+//! Particles that follow a scripted path.
+
+use glam::{DVec3, Vec3};
+
+use crate::particles::{Particle, Particles};
+use crate::scene::{Pin, Pose};
+
+/// The angular frequency, in 1/s, of the critically damped spring that a pin of weight 0.5 is.
+const HALF_WEIGHT_RATE: f64 = 30.0;
+
+/// One particle's tie to a pin.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hold {
+    /// Index among the body's pins.
+    pub pin: usize,
+    /// From the pin's centre to the particle at the start, in m.
+    pub arm: DVec3,
+    /// Above 0, and at most 1, which is rigid.
+    pub weight: f64,
+}
+
+/// A pin's poses at the start and end of a span of time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stroke {
+    pub from: Pose,
+    pub to: Pose,
+}
+
+impl Stroke {
+    /// `None` once the pin has let go.
+    pub fn new(pin: &Pin, centre: DVec3, [start, end]: [f64; 2]) -> Option<Self> {
+        let pose = |time| pin.motion.pose(Pose::from_translation(centre), time);
+        (start.midpoint(end) < pin.release).then(|| Self { from: pose(start), to: pose(end) })
+    }
+}
+
+/// Sets the velocities of held particles for a substep of `dt` seconds. A rigid hold ends it exactly on its path.
+pub(crate) fn steer(
+    particles: &mut Particles,
+    holds: &[(u16, Hold)],
+    strokes: &[Option<Stroke>],
+    origin: DVec3,
+    dt: f64,
+) {
+    for &(index, hold) in holds {
+        let Some(stroke) = &strokes[hold.pin] else { continue };
+        let [from, to] = [stroke.from, stroke.to].map(|pose| pose.transform_point3(hold.arm));
+        let (target, pace) = (from - origin, (to - from) / dt);
+        let old = particles.get(index.into());
+        let new = if hold.weight >= 1.0 {
+            Particle::at(target, pace.as_vec3())
+        } else {
+            // Backward Euler, so that no weight is too stiff for the substep.
+            let phase = HALF_WEIGHT_RATE * hold.weight / (1.0 - hold.weight) * dt;
+            let slip = old.velocity.as_dvec3() - pace + (target - old.exact_position()) * (phase * phase / dt);
+            let velocity: Vec3 = (pace + slip / (1.0 + phase).powi(2)).as_vec3();
+            Particle { velocity, ..old }
+        };
+        particles.set(index.into(), new);
+    }
+}

@@ -1,0 +1,148 @@
+//! The `[[cloth]]` table, and the pins, weak places and cuts in it.
+
+use glam::DVec3;
+
+use super::{
+    Color, FRICTION, FabricPreset, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region, SCALE, SHARE,
+    SIZE, Shape, Sheet, Stretch, TURN, Texture, VELOCITY,
+};
+use crate::schema::table;
+use crate::schema::units::{AREAL_DENSITY, LENGTH, MOMENT, NUMBER, TENSION};
+
+table! {
+    /// A piece of cloth. Its shape at the start is its shape at rest.
+    pub struct Cloth as "cloth" requires(name, shape) {
+        /// Unique; names the outputs.
+        name: String = String::new();
+        /// Any shape but a plane.
+        shape: Shape = Shape::Sheet(Sheet::default());
+        /// Applied first.
+        scale: f64 = 1.0, SCALE;
+        /// Applied second: about the fixed X, then Y, then Z axis.
+        rotation: DVec3 = DVec3::ZERO, TURN;
+        /// Applied last.
+        position: DVec3 = DVec3::ZERO, PLACE;
+        /// At the start.
+        velocity: DVec3 = DVec3::ZERO, VELOCITY;
+        /// Splits triangles until no edge is longer than this, after `scale`, so that a coarse mesh can fold.
+        edge_length: Option<f64> = None, SIZE;
+        /// A denser mesh that rides on the simulated one, tears with it, and is written in its place. It is scaled,
+        /// turned and moved as `shape` is.
+        render_mesh: Option<MeshShape> = None;
+        /// Writes the mesh file's own vertices, order and polygons in place of the repaired triangles, so that the
+        /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
+        keep_topology: bool = false;
+        /// The preset from which the next nine keys come when they are left out.
+        material: FabricPreset = FabricPreset::Cotton;
+        /// Mass per area.
+        density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
+        /// Tension over strain: one number, or `[warp, weft]`. The warp follows U; without UVs, the mesh's X axis.
+        stretch: Option<Painted<Stretch>> = None, Rule::new(TENSION, 1e-2, 1e8);
+        /// Shear force per length, over the angle in radians. `stretch / 2` is isotropic at `poisson = 0`; a weave
+        /// has far less.
+        shear: Option<Painted<f64>> = None, Rule::new(TENSION, 0.0, 1e8);
+        /// How much it narrows for a given lengthening. Where warp and weft differ, the geometric mean of both ways.
+        poisson: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 0.9);
+        /// Moment per length, over curvature.
+        bending: Option<Painted<f64>> = None, Rule::new(MOMENT, 0.0, 1e3);
+        /// Internal friction: a sudden strain meets this share of extra stiffness, which fades in 10 ms. It calms
+        /// ringing and flutter, and never slows a fall or a spin.
+        damping: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 10.0);
+        /// The tension at which it tears; `inf` for never.
+        strength: Option<Painted<f64>> = None, Rule::new(TENSION, 1e-3, 1e12).or_infinite();
+        /// It rests half of this off a collider.
+        thickness: Option<Painted<f64>> = None, Rule::new(LENGTH, 1e-5, 1.0);
+        /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
+        friction: Option<Painted<f64>> = None, FRICTION;
+        /// Cloth does not collide with cloth yet, so `true` gets a warning.
+        self_collision: bool = true;
+        /// In place of the mesh's own materials. With `texture`, it tints that.
+        color: Option<Color> = None;
+        /// In place of the mesh's own materials. It needs UVs.
+        texture: Option<Texture> = None;
+        /// Parts that are held, or moved along a path.
+        pin: Vec<Pin> = Vec::new();
+        /// Places that tear first.
+        weak: Vec<Weak> = Vec::new();
+        /// Cuts, each at its own time.
+        cut: Vec<Cut> = Vec::new();
+    }
+}
+
+table! {
+    /// Holds part of a cloth. Where pins overlap, the later one wins.
+    pub struct Pin as "pin" {
+        /// What is held. All of the cloth, if left out.
+        region: Option<Region> = None;
+        /// How firmly: 1 is rigid, 0 is free, and between them is a spring that follows within about
+        /// `0.03 * (1 - weight) / weight` seconds.
+        weight: f64 = 1.0, SHARE;
+        /// Multiplies `weight`, vertex by vertex.
+        paint: Option<Paint> = None;
+        /// Its path. It turns about the middle of the box round its vertices.
+        motion: Motion = Motion::default();
+        /// When it lets go.
+        release: f64 = f64::INFINITY, MOMENT_IN_TIME.or_infinite();
+    }
+}
+
+table! {
+    /// A weaker area or line. Give either `region` or `path`.
+    pub struct Weak as "weak" {
+        /// An area that is weaker in every direction.
+        region: Option<Region> = None;
+        /// A line that parts when pulled across, like a perforation: two or more points, in world space at the start.
+        path: Option<Vec<DVec3>> = None, PLACE;
+        /// What `strength` is multiplied by there. Above 1, it reinforces.
+        factor: f64 = 0.3, Rule::new(NUMBER, 1e-6, 1e6);
+    }
+}
+
+table! {
+    /// A cut along a line, whatever the cloth's strength.
+    pub struct Cut as "cut" requires(path) {
+        /// Two or more points, in world space at the start. The line moves with the cloth.
+        path: Vec<DVec3> = Vec::new(), PLACE;
+        /// When the cut starts.
+        time: f64 = 0.0, MOMENT_IN_TIME;
+        /// How long it takes from the first point to the last.
+        duration: f64 = 0.0, MOMENT_IN_TIME;
+    }
+}
+
+impl Cloth {
+    /// Cotton of this shape, at the origin.
+    pub fn new(name: impl Into<String>, shape: Shape) -> Self {
+        Self { name: name.into(), shape, ..Self::default() }
+    }
+}
+
+impl Pin {
+    /// Holds `region` still, for good.
+    #[must_use]
+    pub fn new(region: Region) -> Self {
+        Self { region: Some(region), ..Self::default() }
+    }
+}
+
+impl Weak {
+    /// Multiplies the strength in `region` by `factor`.
+    #[must_use]
+    pub fn area(region: Region, factor: f64) -> Self {
+        Self { region: Some(region), path: None, factor }
+    }
+
+    /// Multiplies the strength across `path` by `factor`.
+    #[must_use]
+    pub fn line(path: Vec<DVec3>, factor: f64) -> Self {
+        Self { region: None, path: Some(path), factor }
+    }
+}
+
+impl Cut {
+    /// Cuts along all of `path` at once, at `time` in s.
+    #[must_use]
+    pub fn new(path: Vec<DVec3>, time: f64) -> Self {
+        Self { path, time, duration: 0.0 }
+    }
+}

@@ -1,0 +1,36 @@
+//! The `[[collider]]` table.
+
+use glam::DVec3;
+
+use super::{Color, FRICTION, Keyed, Motion, PLACE, SCALE, Shape, TURN};
+use crate::schema::table;
+
+table! {
+    /// A rigid obstacle, which nothing can push.
+    pub struct Collider as "collider" requires(shape) {
+        /// Optional, and unique if given.
+        name: Option<String> = None;
+        /// Any shape. A mesh does not collide yet, and gets a warning.
+        shape: Shape = Shape::Plane;
+        /// Applied first.
+        scale: f64 = 1.0, SCALE;
+        /// Applied second: about the fixed X, then Y, then Z axis.
+        rotation: DVec3 = DVec3::ZERO, TURN;
+        /// Applied last.
+        position: DVec3 = DVec3::ZERO, PLACE;
+        /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
+        friction: Keyed<f64> = 0.5.into(), FRICTION;
+        /// Its path. It turns about `position`.
+        motion: Motion = Motion::default();
+        /// In the preview.
+        color: Option<Color> = None;
+    }
+}
+
+impl Collider {
+    /// A still obstacle of this shape, at the origin.
+    #[must_use]
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, ..Self::default() }
+    }
+}

@@ -1,0 +1,111 @@
+//! What cloth is made of, and the presets.
+
+use super::Blend;
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, words};
+
+words! {
+    /// A fabric's numbers under one name. They are plausible for the kind, not measured from a sample.
+    pub enum FabricPreset as "material" {
+        /// Plain-woven shirting.
+        "cotton" => Cotton,
+        /// Light and limp.
+        "silk" => Silk,
+        /// Heavy, stiff twill.
+        "denim" => Denim,
+        /// Thick, giving and quiet.
+        "wool" => Wool,
+        /// Thin, springy and strong.
+        "polyester" => Polyester,
+    }
+}
+
+/// Stiffness along the two directions of a weave: tension over strain, in N/m.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stretch {
+    /// Along the texture's U.
+    pub warp: f64,
+    /// Across it.
+    pub weft: f64,
+}
+
+impl From<f64> for Stretch {
+    fn from(both: f64) -> Self {
+        Self { warp: both, weft: both }
+    }
+}
+
+impl Blend for Stretch {
+    fn blend(self, other: Self, share: f64) -> Self {
+        Self { warp: self.warp.blend(other.warp, share), weft: self.weft.blend(other.weft, share) }
+    }
+}
+
+impl Setting for Stretch {
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        match value {
+            Value::List(_) => <[f64; 2]>::read(value, rule, files).map(|[warp, weft]| Self { warp, weft }),
+            _ => f64::read(value, rule, files).map(Self::from),
+        }
+    }
+
+    fn form(rule: &Rule) -> Form {
+        Form::Either(vec![f64::form(rule), <[f64; 2]>::form(rule)])
+    }
+
+    fn check(&self, rule: &Rule) -> Result<(), SceneError> {
+        self.warp.check(rule).and(self.weft.check(rule))
+    }
+}
+
+/// The material at one place and time. The keys of [`Cloth`](super::Cloth) explain each number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Fabric {
+    /// In kg/m².
+    pub density: f64,
+    /// In N/m.
+    pub stretch: Stretch,
+    /// In N/m.
+    pub shear: f64,
+    pub poisson: f64,
+    /// In N m.
+    pub bending: f64,
+    pub damping: f64,
+    /// In N/m.
+    pub strength: f64,
+    /// In m.
+    pub thickness: f64,
+    pub friction: f64,
+}
+
+impl FabricPreset {
+    /// The keys of a cloth that it stands for.
+    #[must_use]
+    pub fn values(self) -> [(&'static str, Value); 9] {
+        let Fabric { density, stretch, shear, poisson, bending, damping, strength, thickness, friction } =
+            self.fabric();
+        [
+            ("density", Value::Number(density)),
+            ("stretch", Value::List(vec![Value::Number(stretch.warp), Value::Number(stretch.weft)])),
+            ("shear", Value::Number(shear)),
+            ("poisson", Value::Number(poisson)),
+            ("bending", Value::Number(bending)),
+            ("damping", Value::Number(damping)),
+            ("strength", Value::Number(strength)),
+            ("thickness", Value::Number(thickness)),
+            ("friction", Value::Number(friction)),
+        ]
+    }
+
+    pub(crate) fn fabric(self) -> Fabric {
+        #[rustfmt::skip]
+        let [density, warp, weft, shear, bending, damping, strength, thickness, friction] = match self {
+            Self::Cotton =>    [0.15,  5000.0,  4000.0,  60.0, 1e-5,   0.25,  800.0, 0.001,  0.5],
+            Self::Silk =>      [0.05,  2500.0,  2000.0,  10.0, 1e-6,   0.15,  500.0, 0.0005, 0.25],
+            Self::Denim =>     [0.42, 14000.0, 10000.0, 250.0, 1.2e-4, 0.4,  2500.0, 0.002,  0.6],
+            Self::Wool =>      [0.28,  2500.0,  1800.0,  35.0, 2e-5,   0.5,   600.0, 0.002,  0.7],
+            Self::Polyester => [0.11,  6000.0,  5000.0,  40.0, 6e-6,   0.15, 1500.0, 0.0005, 0.35],
+        };
+        let stretch = Stretch { warp, weft };
+        Fabric { density, stretch, shear, poisson: 0.0, bending, damping, strength, thickness, friction }
+    }
+}

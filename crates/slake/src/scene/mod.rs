@@ -1,0 +1,176 @@
+//! A scene: plain data in SI units, which says what a [`World`](crate::World) starts with.
+//!
+//! Each struct here is a table of the scene file, and each field a key of the same name. Start from `new` or
+//! `default` and assign the fields that you need.
+
+mod cloth;
+mod collider;
+mod fabric;
+mod keyed;
+mod look;
+mod motion;
+mod paint;
+mod region;
+mod shape;
+
+pub use cloth::{Cloth, Cut, Pin, Weak};
+pub use collider::Collider;
+pub(crate) use fabric::Fabric;
+pub use fabric::{FabricPreset, Stretch};
+use glam::DVec3;
+pub use keyed::{Blend, Keyed};
+pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
+pub use motion::{Motion, MotionKey};
+pub(crate) use motion::{Pose, turn};
+pub use paint::{Channel, Paint, Painted, Property};
+pub use region::{BoxRegion, Region, SphereRegion};
+pub use shape::{Capsule, Cuboid, LengthUnit, MeshShape, Shape, Sheet, Sphere, UpAxis, likely_unit};
+
+use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table, words};
+
+/// The most frames that a scene may ask for.
+pub const MAX_FRAMES: u32 = 1_000_000;
+
+const PLACE: Rule = Rule::new(LENGTH, -1e6, 1e6);
+const SIZE: Rule = Rule::new(LENGTH, 1e-5, 1e4);
+const TURN: Rule = Rule::new(ANGLE, -1e7, 1e7);
+const SCALE: Rule = Rule::new(NUMBER, 1e-6, 1e6);
+const MOMENT_IN_TIME: Rule = Rule::new(TIME, 0.0, 1e6);
+const VELOCITY: Rule = Rule::new(SPEED, -1e3, 1e3);
+const SHARE: Rule = Rule::new(NUMBER, 0.0, 1.0);
+const FRICTION: Rule = Rule::new(NUMBER, 0.0, 10.0);
+
+table! {
+    /// Everything that a world starts with.
+    pub struct Scene as "scene" {
+        /// Time, gravity and quality.
+        world: Settings = Settings::default();
+        /// The air and its wind.
+        air: Air = Air::default();
+        /// Pieces of cloth.
+        cloth: Vec<Cloth> = Vec::new();
+        /// Rigid obstacles.
+        collider: Vec<Collider> = Vec::new();
+        /// The camera and size of the preview.
+        preview: Preview = Preview::default();
+    }
+}
+
+table! {
+    /// The scene's `[world]` table.
+    pub struct Settings as "world" {
+        /// Length of a bake: `round(duration * fps)` frames follow frame 0, the start state.
+        duration: f64 = 2.0, MOMENT_IN_TIME;
+        /// Frames a second. One step is one frame.
+        fps: f64 = 60.0, Rule::new(RATE, 1.0, 1e5);
+        /// Acceleration of free fall.
+        gravity: Keyed<DVec3> = DVec3::new(0.0, -9.81, 0.0).into(), Rule::new(ACCELERATION, -1e4, 1e4);
+        /// All velocities decay as `exp(-drag * t)`, free fall included.
+        drag: Keyed<f64> = 0.0.into(), Rule::new(RATE, 0.0, 1e4);
+        /// `accurate` gives the stated stiffness, whatever it costs. `fast` keeps to a real-time budget, and
+        /// reports how much softer that made things.
+        quality: Quality = Quality::Accurate;
+        /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
+        substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
+        /// How many times faster liquid spreads and evaporates than things move. Nothing can be wet yet, so any
+        /// other value than 1 gets a warning.
+        time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
+        /// Another seed gives other gusts.
+        seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
+    }
+}
+
+words! {
+    /// Whether stiffness or speed gives way.
+    pub enum Quality as "quality" {
+        /// Takes as many substeps as the stated stiffness needs.
+        "accurate" => Accurate,
+        /// Takes as many substeps as fit in real time, and softens what they cannot carry.
+        "fast" => Fast,
+    }
+}
+
+table! {
+    /// The scene's `[air]` table.
+    pub struct Air as "air" {
+        /// 0 is a vacuum, with no aerodynamic force; 1000 is water, without its buoyancy.
+        density: Keyed<f64> = 1.2.into(), Rule::new(DENSITY, 0.0, 2e4);
+        /// The air's mean velocity.
+        wind: Keyed<DVec3> = DVec3::ZERO.into(), VELOCITY;
+        /// Turbulence: the typical swing of the wind along any axis, as a share of its speed. Open country has 0.15,
+        /// and a town 0.3.
+        gusts: Keyed<f64> = 0.0.into(), Rule::new(NUMBER, 0.0, 2.0);
+        /// Width of the largest eddies. The smallest are a twelfth of it.
+        gust_size: f64 = 4.0, Rule::new(LENGTH, 1e-3, 1e4);
+        /// Scales the force along the wind. A flat plate that faces it has 1.2.
+        drag_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
+        /// Scales the force across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
+        lift_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
+        /// 0 is dry air; at 1 nothing evaporates. Nothing can be wet yet, so any other value than the default gets a
+        /// warning.
+        humidity: f64 = 0.5, SHARE;
+    }
+}
+
+impl Scene {
+    /// Reads a scene as it was written, in any file format. [`World::new`](crate::World::new) validates it.
+    ///
+    /// # Errors
+    /// An unknown or missing key, a value of the wrong kind or unit, or a file that cannot be read.
+    pub fn from_value(value: &Value, files: &mut dyn Files) -> Result<Self, SceneError> {
+        Self::read(value, &Rule::NONE, files)
+    }
+
+    /// Every key, with its default, unit, range and manual entry.
+    #[must_use]
+    pub fn schema() -> Form {
+        Self::form(&Rule::NONE)
+    }
+
+    /// How many frames follow frame 0 in a bake.
+    #[must_use]
+    pub fn frames(&self) -> u32 {
+        (self.world.duration * self.world.fps).round() as u32
+    }
+
+    /// Checks all that can be judged without building anything.
+    pub(crate) fn validate(&self) -> Result<(), SceneError> {
+        self.check(&Rule::NONE)?;
+        if self.frames() > MAX_FRAMES {
+            let error = SceneError::new(format!("this is over the limit of {MAX_FRAMES} frames"));
+            return Err(error.with_help("shorten it, or lower `fps`").within("duration").within("world"));
+        }
+        let cloths = self.cloth.iter().enumerate().map(|(index, cloth)| ("cloth", index, Some(&cloth.name)));
+        let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_ref()));
+        let mut taken = std::collections::BTreeSet::new();
+        for (table, index, name) in cloths.chain(colliders) {
+            let Some(name) = name else { continue };
+            let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
+            if let Some(fault) = fault {
+                let help = "names become file names, so each is unique, ignoring case, and has up to 60 letters, \
+                            digits, spaces, `_`, `-` or `.`";
+                let error = SceneError::new(format!("the name {name:?} {fault}")).with_help(help);
+                return Err(error.within("name").within(index).within(table));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn name_fault(name: &str) -> Option<&'static str> {
+    // Many scripts need combining marks, which are not alphanumeric; beyond ASCII, only the invisible is refused.
+    let allowed =
+        |c: char| c.is_alphanumeric() || "_-. ".contains(c) || !(c.is_ascii() || c.is_control() || c.is_whitespace());
+    if name.is_empty() {
+        Some("is empty")
+    } else if name.chars().count() > 60 || name.len() > 200 {
+        Some("is too long")
+    } else if !name.chars().all(allowed) {
+        Some("has a character that file names cannot hold")
+    } else if name.starts_with(['.', ' ']) || name.ends_with(' ') {
+        Some("starts with a dot, or has a space at one end")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,109 @@
+//! Scripted rigid motion, for colliders and pins.
+
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+
+use super::keyed::check_times;
+use super::{Blend, MOMENT_IN_TIME, PLACE, TURN};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table};
+
+/// The fastest that a motion may travel, in m/s. Beyond it, a key is a slip of the unit or a jump.
+const MAX_SPEED: f64 = 1e3;
+
+/// Takes a thing's own coordinates to the world's. It turns and moves, and never scales.
+pub(crate) type Pose = DAffine3;
+
+/// The rotation about the fixed X, then Y, then Z axis, by these angles in degrees.
+pub(crate) fn turn(degrees: DVec3) -> DQuat {
+    DQuat::from_euler(EulerRot::ZYX, degrees.z.to_radians(), degrees.y.to_radians(), degrees.x.to_radians())
+}
+
+table! {
+    /// Where something is at one time, relative to its start.
+    pub struct MotionKey as "motion key" requires(time) {
+        /// When it gets there.
+        time: f64 = 0.0, MOMENT_IN_TIME;
+        /// How far it has moved since the start.
+        translate: DVec3 = DVec3::ZERO, PLACE;
+        /// How far it has turned about its own centre since the start: about the fixed X, then Y, then Z axis. 720
+        /// is two turns.
+        rotate: DVec3 = DVec3::ZERO, TURN;
+    }
+}
+
+/// A path that starts from zero at time 0, is linear in the numbers of its keys, and holds after the last.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Motion {
+    /// In order of time.
+    pub keys: Vec<MotionKey>,
+}
+
+impl Motion {
+    /// Goes on to have moved by `translate` (m) and turned by `rotate` (degrees) at a later `time` (s).
+    #[must_use]
+    pub fn then(mut self, time: f64, translate: impl Into<DVec3>, rotate: impl Into<DVec3>) -> Self {
+        self.keys.push(MotionKey { time, translate: translate.into(), rotate: rotate.into() });
+        self
+    }
+
+    /// The pose at `time` of something that starts at `start`.
+    pub(crate) fn pose(&self, start: Pose, time: f64) -> Pose {
+        let later = self.keys.partition_point(|key| key.time <= time);
+        let rest = MotionKey::default();
+        let from = later.checked_sub(1).map_or(&rest, |index| &self.keys[index]);
+        let (to, share) =
+            self.keys.get(later).map_or((from, 0.0), |to| (to, (time - from.time) / (to.time - from.time)));
+        let mut pose = start;
+        pose.translation += from.translate.blend(to.translate, share);
+        let rotate = from.rotate.blend(to.rotate, share);
+        if rotate != DVec3::ZERO {
+            pose.matrix3 = glam::DMat3::from_quat(turn(rotate)) * start.matrix3;
+        }
+        pose
+    }
+}
+
+impl Setting for Motion {
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        Vec::read(value, rule, files).map(|keys| Self { keys })
+    }
+
+    fn form(rule: &Rule) -> Form {
+        Vec::<MotionKey>::form(rule)
+    }
+
+    fn check(&self, rule: &Rule) -> Result<(), SceneError> {
+        self.keys.check(rule)?;
+        check_times(self.keys.iter().map(|key| key.time))?;
+        let mut from = &MotionKey::default();
+        for (index, to) in self.keys.iter().enumerate() {
+            if to.time == 0.0 && to != from {
+                let error = SceneError::new("a motion starts from zero at time 0");
+                return Err(error.with_help("give this key a later time").within(index));
+            }
+            if to.translate.distance(from.translate) > MAX_SPEED * (to.time - from.time) {
+                let error = SceneError::new(format!("getting here takes more than the limit of {MAX_SPEED} m/s"));
+                return Err(error.with_help("give it more time").within(index));
+            }
+            from = to;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rotation_turns_about_x_first() {
+        assert!((turn(DVec3::new(90.0, 90.0, 0.0)) * DVec3::Y).abs_diff_eq(DVec3::X, 1e-12));
+    }
+
+    #[test]
+    fn angles_are_interpolated_as_numbers_about_the_own_centre() {
+        let motion = Motion::default().then(8.0, [8.0, 0.0, 0.0], [0.0, 0.0, 720.0]);
+        let pose = motion.pose(Pose::from_translation(DVec3::Z), 1.0);
+        assert!(pose.transform_point3(DVec3::X).abs_diff_eq(DVec3::ONE, 1e-12));
+    }
+}

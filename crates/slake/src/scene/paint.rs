@@ -1,0 +1,124 @@
+//! Values that vary over a surface.
+
+use std::sync::Arc;
+
+use slake_geometry::Image;
+
+use super::{Blend, Keyed};
+use crate::schema::units::NUMBER;
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, choice, table, words};
+
+choice! {
+    /// A number from 0 to 1 at each place on a mesh.
+    pub enum Paint as "paint" {
+        /// A channel of the vertex colours, as a colour picker shows it.
+        "color" => Color(Channel);
+        /// 1 on the faces of the group, object or material of this name, and 0 elsewhere.
+        "group" => Group(String);
+        /// A property of a PLY file's vertices.
+        "property" => Property(Property);
+        /// The brightness of a PNG or JPEG, through the UVs. What is transparent counts as 0.
+        "image" => Image(Arc<Image>);
+    }
+}
+
+words! {
+    /// One number of a colour.
+    pub enum Channel as "channel" {
+        /// The first.
+        "red" => Red,
+        /// The second.
+        "green" => Green,
+        /// The third.
+        "blue" => Blue,
+        /// The opacity.
+        "alpha" => Alpha,
+        /// The mean of red, green and blue.
+        "gray" => Gray,
+    }
+}
+
+const ANY_NUMBER: Rule = Rule::new(NUMBER, -1e30, 1e30);
+
+table! {
+    /// A number that a mesh file gives for each vertex.
+    pub struct Property as "property" requires(name) shorthand(name) {
+        /// As in the file's header.
+        name: String = String::new();
+        /// The values that count as 0 and as 1. A value outside them is an error.
+        range: [f64; 2] = [0.0, 1.0], ANY_NUMBER;
+    }
+}
+
+/// A value that may be keyed over time, painted over a surface, or both.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Painted<T> {
+    /// The value everywhere, or where the paint is 0.
+    from: Keyed<T>,
+    /// The paint, and the value where it is 1.
+    to: Option<(Paint, Keyed<T>)>,
+}
+
+impl<T> From<Keyed<T>> for Painted<T> {
+    fn from(everywhere: Keyed<T>) -> Self {
+        Self { from: everywhere, to: None }
+    }
+}
+
+impl<T> From<T> for Painted<T> {
+    fn from(constant: T) -> Self {
+        Keyed::from(constant).into()
+    }
+}
+
+impl<T: Blend> Painted<T> {
+    /// The value `from` where `paint` is 0, `to` where it is 1, and linear between.
+    pub fn new(paint: Paint, from: impl Into<Keyed<T>>, to: impl Into<Keyed<T>>) -> Self {
+        Self { from: from.into(), to: Some((paint, to.into())) }
+    }
+
+    pub(crate) fn paint(&self) -> Option<&Paint> {
+        self.to.as_ref().map(|(paint, _)| paint)
+    }
+
+    /// The values at `time` where the paint is 0 and where it is 1.
+    pub(crate) fn at(&self, time: f64) -> [T; 2] {
+        let from = self.from.at(time);
+        [from, self.to.as_ref().map_or(from, |(_, to)| to.at(time))]
+    }
+}
+
+impl<T: Setting + Blend> Setting for Painted<T> {
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        if !matches!(value, Value::Table(_)) {
+            return Keyed::<T>::read(value, rule, files).map(Self::from);
+        }
+        let [paint, from, to] = value.entries(["paint", "from", "to"])?;
+        let paint = Paint::read(paint, &Rule::NONE, files).within("paint")?;
+        let from = Keyed::read(from, rule, files).within("from")?;
+        Ok(Self { from, to: Some((paint, Keyed::read(to, rule, files).within("to")?)) })
+    }
+
+    fn form(rule: &Rule) -> Form {
+        Form::Painted(Box::new(Keyed::<T>::form(rule)), Box::new(Paint::form(&Rule::NONE)))
+    }
+
+    fn check(&self, rule: &Rule) -> Result<(), SceneError> {
+        let Some((paint, to)) = &self.to else { return self.from.check(rule) };
+        paint.check(&Rule::NONE).within("paint")?;
+        self.from.check(rule).within("from")?;
+        to.check(rule).within("to")
+    }
+
+    fn shown(&self) -> Option<Value> {
+        self.from.shown()
+    }
+
+    fn check_change(&self, new: &Self) -> Result<(), SceneError> {
+        if self.paint() == new.paint() { Ok(()) } else { Err(SceneError::fixed().within("paint")) }
+    }
+
+    fn can_come_and_go(&self) -> bool {
+        self.to.is_none()
+    }
+}

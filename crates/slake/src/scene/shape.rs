@@ -1,0 +1,157 @@
+//! The shapes of bodies and colliders.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use slake_geometry::{MAX_TRIANGLES, Mesh};
+
+use super::SIZE;
+use crate::schema::units::{self, LENGTH, NUMBER};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
+
+choice! {
+    /// A shape, centred on the origin until its owner places it.
+    pub enum Shape as "shape" {
+        /// An OBJ, STL, PLY, glTF or GLB file.
+        "mesh" => Mesh(MeshShape);
+        /// A rectangle in the XZ plane. Its warp and its U run along X.
+        "sheet" => Sheet(Sheet);
+        /// A box.
+        "box" => Cuboid(Cuboid);
+        /// A ball.
+        "sphere" => Sphere(Sphere);
+        /// A rod with round ends, along Y.
+        "capsule" => Capsule(Capsule);
+    }
+    word {
+        /// Colliders only: the half-space below y = 0.
+        "plane" => Plane
+    }
+}
+
+table! {
+    /// A mesh, and how to read it.
+    pub struct MeshShape as "mesh" requires(file) shorthand(file) {
+        /// The mesh, relative to the scene file.
+        file: Arc<Mesh> = Arc::default();
+        /// Takes only the object, group or glTF node of this name.
+        object: Option<String> = None;
+        /// What 1 in the file is: a unit such as `"cm"`, or a length. Metres if left out.
+        unit: Option<LengthUnit> = None;
+        /// The file's up axis. `z` is turned to slake's Y.
+        up: UpAxis = UpAxis::Y;
+        /// Whether vertices at the same place are joined. Turn it off to keep slits that were modelled shut.
+        weld: bool = true;
+    }
+}
+
+words! {
+    /// The axis that points up in a file.
+    pub enum UpAxis as "axis" {
+        /// As in slake, Maya, Houdini and glTF.
+        "y" => Y,
+        /// As in Blender, 3ds Max and most CAD programs.
+        "z" => Z,
+    }
+}
+
+/// A file's unit of length, in m.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LengthUnit(pub f64);
+
+impl Setting for LengthUnit {
+    fn read(value: &Value, _: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        match value {
+            Value::Text(unit) if unit.trim().starts_with(char::is_alphabetic) => {
+                units::parse(&format!("1 {}", unit.to_lowercase()), LENGTH)
+            }
+            _ => f64::read(value, &SIZE, files),
+        }
+        .map(Self)
+    }
+
+    fn form(_: &Rule) -> Form {
+        Form::Either(vec![Form::Text("unit"), Form::Number(UNIT_SIZE)])
+    }
+
+    fn check(&self, _: &Rule) -> Result<(), SceneError> {
+        self.0.check(&UNIT_SIZE)
+    }
+}
+
+/// The unit that a file of cloth is probably in, if `size`, its longest extent, is not a likely number of metres.
+#[must_use]
+pub fn likely_unit(size: f64) -> Option<&'static str> {
+    let units = [("dm", 0.1), ("cm", 0.01), ("mm", 0.001), ("100 m", 100.0), ("km", 1000.0)];
+    let from_a_metre = |unit: &(&str, f64)| (size * unit.1).ln().abs();
+    let likely = units.into_iter().min_by(|a, b| from_a_metre(a).total_cmp(&from_a_metre(b)));
+    likely.filter(|_| !(0.02..=6.0).contains(&size)).map(|unit| unit.0)
+}
+
+const UNIT_SIZE: Rule = Rule::new(LENGTH, 1e-6, 1e3);
+
+table! {
+    /// A flat grid. Vertex `j * (nx + 1) + i` is the i-th along X and the j-th along Z.
+    pub struct Sheet as "sheet" {
+        /// Along X and along Z.
+        size: [f64; 2] = [1.0; 2], SIZE;
+        /// `[nx, nz]`. Each cell is two triangles.
+        cells: [u32; 2] = [32; 2], Rule::new(NUMBER, 1.0, MAX_TRIANGLES as f64 / 2.0);
+    }
+}
+
+table! {
+    /// A box.
+    pub struct Cuboid as "box" {
+        /// Along X, Y and Z.
+        size: DVec3 = DVec3::ONE, SIZE;
+    }
+}
+
+table! {
+    /// A ball.
+    pub struct Sphere as "sphere" {
+        /// From the centre to the surface.
+        radius: f64 = 0.5, SIZE;
+    }
+}
+
+table! {
+    /// A rod with round ends.
+    pub struct Capsule as "capsule" {
+        /// From the axis to the surface.
+        radius: f64 = 0.1, SIZE;
+        /// Of the straight part, which lies along Y.
+        length: f64 = 1.0, Rule::new(LENGTH, 0.0, SIZE.max);
+    }
+}
+
+impl Shape {
+    /// A rectangle of `size` in m, with so many `cells` along X and Z.
+    #[must_use]
+    pub fn sheet(size: [f64; 2], cells: [u32; 2]) -> Self {
+        Self::Sheet(Sheet { size, cells })
+    }
+
+    /// A mesh in metres, with Y up.
+    pub fn mesh(mesh: impl Into<Arc<Mesh>>) -> Self {
+        Self::Mesh(MeshShape { file: mesh.into(), ..MeshShape::default() })
+    }
+
+    /// A box of `size` in m.
+    pub fn cuboid(size: impl Into<DVec3>) -> Self {
+        Self::Cuboid(Cuboid { size: size.into() })
+    }
+
+    /// A ball of `radius` in m.
+    #[must_use]
+    pub fn sphere(radius: f64) -> Self {
+        Self::Sphere(Sphere { radius })
+    }
+
+    /// A rod of `radius`, with a straight part of `length` along Y, both in m.
+    #[must_use]
+    pub fn capsule(radius: f64, length: f64) -> Self {
+        Self::Capsule(Capsule { radius, length })
+    }
+}

@@ -1,0 +1,111 @@
+//! How a frame is cut into substeps and batches.
+//!
+//! An explicit step is exact at rest, and stable while it is short beside the period of the mesh's highest note.
+//! Stretch has by far the highest, so it sets the *substep*. Everything slower (bending, damping, wind, the search
+//! for contacts and tears) acts once in a *batch* of substeps, as one impulse at its middle. This is the impulse
+//! method of Tuckerman, Berne and Martyna 1992, *Reversible multiple time scale molecular dynamics*.
+//!
+//! A schedule depends on the scene alone, never on a clock or the machine, so results repeat anywhere.
+
+use std::ops::Range;
+
+use crate::scene::{Quality, Settings};
+
+/// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
+const SUBSTEP_LIMIT: f64 = 3.0;
+/// The most that (angular frequency × batch)² may be. Impulses further apart would resonate with stretch.
+const BATCH_LIMIT: f64 = 1.0;
+/// The most substeps in a batch. Sound crosses ten edges in that time, so a rip's tip has felt its last advance.
+const LONGEST_BATCH: f64 = 16.0;
+/// Substeps a second below which a free fall is off by more than 0.05% after a second.
+const FEWEST_SUBSTEPS: f64 = 2_000.0;
+/// Batches a second below which wind and contact look coarse.
+const FEWEST_BATCHES: f64 = 300.0;
+/// Substeps a second beyond which even `accurate` softens, so that a slip of a unit cannot start an endless run.
+const MOST_SUBSTEPS: f64 = 2e6;
+/// Triangle-substeps a second that `fast` may take: what two desktop cores do with time to spare.
+const REAL_TIME_BUDGET: f64 = 4e8;
+/// What a batch's own work costs, in substeps.
+const BATCH_COST: f64 = 4.0;
+
+/// The squared angular frequencies, in 1/s², of the highest notes of stretch and of bending.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Pitch {
+    pub stretch: f64,
+    pub bending: f64,
+}
+
+impl Pitch {
+    pub fn max(self, other: Self) -> Self {
+        Self { stretch: self.stretch.max(other.stretch), bending: self.bending.max(other.bending) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Schedule {
+    pub substeps: u32,
+    pub batches: u32,
+    /// A substep's length, in s.
+    pub dt: f64,
+}
+
+impl Schedule {
+    /// The schedule for so many `triangles`, whose stated stiffness has this `pitch`.
+    pub fn new(settings: &Settings, pitch: Pitch, triangles: usize) -> Self {
+        let span = settings.fps.recip();
+        let fewest_batches = (FEWEST_BATCHES * span).ceil();
+        let mut batches = (span * (pitch.bending / BATCH_LIMIT).sqrt()).ceil().max(fewest_batches);
+        let needed = ((pitch.stretch * span * span + BATCH_LIMIT * batches * batches) / SUBSTEP_LIMIT).sqrt();
+        let mut substeps = needed.max(FEWEST_SUBSTEPS * span).max(batches).min(MOST_SUBSTEPS * span).ceil();
+
+        let given = settings.substeps.map(f64::from);
+        if settings.quality == Quality::Fast {
+            let budget = given.map_or(REAL_TIME_BUDGET * span / triangles.max(1) as f64, |given| 1.5 * given);
+            if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {
+                // Bending shapes the folds, so it may have a third of the budget, or all that stretch leaves.
+                let for_batches = (budget / 3.0).max(budget - substeps).min(budget * BATCH_COST / (1.0 + BATCH_COST));
+                batches = batches.min((for_batches / BATCH_COST).floor()).max(fewest_batches);
+                let affordable = (budget - BATCH_COST * batches).min(budget / (1.0 + BATCH_COST / LONGEST_BATCH));
+                substeps = substeps.min(affordable.floor()).max(batches);
+            }
+        }
+        let substeps = given.unwrap_or(substeps);
+        let batches = batches.max((substeps / LONGEST_BATCH).ceil()).min(substeps);
+        Self { substeps: substeps as u32, batches: batches as u32, dt: span / substeps }
+    }
+
+    /// The substeps of each batch, counted from the frame's start.
+    pub fn batches(self) -> impl Iterator<Item = Range<u32>> {
+        let start = move |batch: u32| (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32;
+        (0..self.batches).map(move |batch| start(batch)..start(batch + 1))
+    }
+
+    /// The highest pitch that this schedule can carry.
+    pub fn ceiling(self) -> Pitch {
+        let batch = f64::from(self.substeps) / f64::from(self.batches);
+        Pitch {
+            stretch: (SUBSTEP_LIMIT - BATCH_LIMIT / (batch * batch)) / self.dt.powi(2),
+            bending: BATCH_LIMIT / (batch * self.dt).powi(2),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accurate_carries_any_pitch_and_fast_keeps_its_budget() {
+        let fast = Settings { quality: Quality::Fast, ..Settings::default() };
+        for (stretch, bending) in [(0.0, 0.0), (1e11, 1e3), (1e5, 1e10), (1e9, 1e9), (3e7, 2e6)] {
+            let pitch = Pitch { stretch, bending };
+            let ceiling = Schedule::new(&Settings::default(), pitch, 50_000).ceiling();
+            assert!(ceiling.stretch >= stretch && ceiling.bending >= bending, "{pitch:?}");
+
+            let schedule = Schedule::new(&fast, pitch, 50_000);
+            let cost = f64::from(schedule.substeps) + BATCH_COST * f64::from(schedule.batches - 1);
+            assert!(cost * 50_000.0 * fast.fps <= REAL_TIME_BUDGET, "{schedule:?}");
+            assert_eq!(schedule.batches().map(|batch| batch.len() as u32).sum::<u32>(), schedule.substeps);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! Every scene key is declared once, and this module derives all else from that declaration.
+//!
+//! A declaration gives a key's type, default, unit, range and manual entry. From it come reading (from a [`Value`]
+//! tree, which any file format can produce), validation (the same for a file and for a Rust program), the check
+//! that a change between steps is allowed, and a [`Form`], from which a manual or a JSON Schema is written.
+
+mod error;
+mod macros;
+mod primitives;
+pub(crate) mod units;
+
+use std::sync::Arc;
+
+pub(crate) use error::Within;
+pub use error::{SceneError, Step};
+pub(crate) use macros::{choice, table, words};
+use slake_geometry::{Image, Mesh};
+use units::Unit;
+
+/// A scene, or a part of one, as it was written.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// True or false.
+    Flag(bool),
+    /// Whole or not.
+    Number(f64),
+    /// A name, a path, or a number with its unit.
+    Text(String),
+    /// Values in order.
+    List(Vec<Value>),
+    /// Keys and their values.
+    Table(Vec<(String, Value)>),
+}
+
+impl Value {
+    /// The entry of this name, if this is a table that has one.
+    #[must_use]
+    pub fn get(&self, name: &str) -> Option<&Self> {
+        let Self::Table(entries) = self else { return None };
+        entries.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    /// The values of a table that must have exactly these keys.
+    pub(crate) fn entries<const N: usize>(&self, names: [&str; N]) -> Result<[&Self; N], SceneError> {
+        let Self::Table(entries) = self else {
+            return Err(SceneError::expected(&format!("{{ {} }}", names.join(", ")), self));
+        };
+        if let Some((key, _)) = entries.iter().find(|(key, _)| !names.contains(&key.as_str())) {
+            return Err(SceneError::unknown("key", key, &names).within(key.as_str()));
+        }
+        let mut values = [self; N];
+        for (value, name) in values.iter_mut().zip(names) {
+            *value = self.get(name).ok_or_else(|| SceneError::missing(name))?;
+        }
+        Ok(values)
+    }
+}
+
+/// Supplies the files that a scene names. The engine itself never opens one.
+pub trait Files {
+    /// The mesh at `path`, as the scene spells it.
+    ///
+    /// # Errors
+    /// Says why it cannot be read.
+    fn mesh(&mut self, path: &str) -> Result<Arc<Mesh>, String>;
+
+    /// The image at `path`, as the scene spells it.
+    ///
+    /// # Errors
+    /// Says why it cannot be read.
+    fn image(&mut self, path: &str) -> Result<Arc<Image>, String>;
+}
+
+/// What may be written for a key.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Form {
+    /// True or false.
+    Flag,
+    /// Text, and what it stands for, such as "path".
+    Text(&'static str),
+    /// One of these words, in any case.
+    Word(Vec<&'static str>),
+    /// A number, or text that holds one with a unit.
+    Number(Rule),
+    /// A whole number.
+    Whole(Rule),
+    /// Exactly so many values.
+    Tuple(Box<Form>, usize),
+    /// Any number of values.
+    List(Box<Form>),
+    /// A table with this title, and any of these keys.
+    Table(&'static str, Vec<Key>),
+    /// A table with this title, and exactly one of these keys.
+    Choice(&'static str, Vec<Key>),
+    /// Any one of these.
+    Either(Vec<Form>),
+    /// The first form, or a list of `{ time, value }` tables whose values have it.
+    Keyed(Box<Form>),
+    /// The first form, or `{ paint, from, to }`, where `paint` has the second form and the others the first.
+    Painted(Box<Form>, Box<Form>),
+}
+
+/// One key of a table.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Key {
+    /// As it is written.
+    pub name: &'static str,
+    /// Its entry in the manual.
+    pub help: &'static str,
+    /// What it may be.
+    pub form: Form,
+    /// What it is when left out, unless that depends on other keys.
+    pub default: Option<Value>,
+    /// Whether leaving it out is an error.
+    pub required: bool,
+}
+
+/// The unit and range of all the numbers in a key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rule {
+    unit: Unit,
+    /// The least value.
+    pub min: f64,
+    /// The greatest finite value.
+    pub max: f64,
+    /// Whether `inf` is allowed as well.
+    pub or_infinite: bool,
+}
+
+impl Rule {
+    /// For keys that hold no numbers of their own.
+    pub(crate) const NONE: Self = Self::new(units::NUMBER, 0.0, 0.0);
+
+    pub(crate) const fn new(unit: Unit, min: f64, max: f64) -> Self {
+        Self { unit, min, max, or_infinite: false }
+    }
+
+    pub(crate) const fn or_infinite(self) -> Self {
+        Self { or_infinite: true, ..self }
+    }
+
+    /// The unit of a bare number; empty for a pure number.
+    #[must_use]
+    pub fn unit(&self) -> &'static str {
+        self.unit.symbol
+    }
+
+    /// The range in words, such as "0 to 1".
+    #[must_use]
+    pub fn range(&self) -> String {
+        format!("{} to {}{}", short(self.min), short(self.max), if self.or_infinite { ", or inf" } else { "" })
+    }
+}
+
+/// A number as a person would write it.
+#[must_use]
+pub fn short(number: f64) -> String {
+    let (plain, scientific) = (format!("{number}"), format!("{number:e}"));
+    if plain.len() > scientific.len() + 1 { scientific } else { plain }
+}
+
+/// A type that a scene key can have.
+pub(crate) trait Setting: Sized + PartialEq {
+    /// Converts what was written, units included. Ranges are left to `check`.
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError>;
+
+    fn form(rule: &Rule) -> Form;
+
+    fn check(&self, _rule: &Rule) -> Result<(), SceneError> {
+        Ok(())
+    }
+
+    /// The value as it would be written, if it is simple enough to show as a default.
+    fn shown(&self) -> Option<Value> {
+        None
+    }
+
+    /// Refuses `new` unless it differs only in what can change while the world runs.
+    fn check_change(&self, new: &Self) -> Result<(), SceneError> {
+        if self == new { Ok(()) } else { Err(SceneError::fixed()) }
+    }
+
+    /// Whether an optional key may be given this value, or lose it, while the world runs.
+    fn can_come_and_go(&self) -> bool {
+        false
+    }
+}
+
+/// The form of a field, for a macro that knows its name but not its type.
+pub(crate) fn form_of<T: Setting>(_field: &T) -> Form {
+    T::form(&Rule::NONE)
+}
+
+/// The form of a variant's value, likewise.
+pub(crate) fn form_in<T: Setting, Enum>(_variant: fn(T) -> Enum) -> Form {
+    T::form(&Rule::NONE)
+}

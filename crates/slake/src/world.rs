@@ -1,0 +1,329 @@
+//! All of a simulation's state, and the order of a step.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use glam::DVec3;
+use slake_geometry::{Ground, MAX_TRIANGLES, Surface};
+
+use crate::body::shape_mesh;
+use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::cloth::{Cloths, Substep};
+use crate::compute::{Team, Width};
+use crate::obstacle::{Obstacle, Sweep};
+use crate::report::{BodyStatus, Event, StepError};
+use crate::scene::{Air, Quality, Scene, Settings, Shape};
+use crate::schedule::Schedule;
+use crate::schema::{SceneError, Setting, Within};
+use crate::wind::Wind;
+
+/// Cloth that is more than this many times softer than stated gets a warning.
+const NOTABLY_SOFTER: f64 = 1.05;
+
+/// How a world uses the machine. Results are the same to the bit, whatever these are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many threads step the world, the caller's included. One for each core, by default.
+    pub threads: NonZeroUsize,
+    /// Whether kernels use vector instructions. They do, unless the environment has `SLAKE_SIMD=scalar`.
+    pub simd: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            simd: !std::env::var_os("SLAKE_SIMD").is_some_and(|value| value.eq_ignore_ascii_case("scalar")),
+        }
+    }
+}
+
+/// A running simulation. It never touches a file, a clock or a screen.
+pub struct World {
+    scene: Scene,
+    frame: u32,
+    cloths: Cloths,
+    obstacles: Vec<Obstacle>,
+    wind: Wind,
+    schedule: Schedule,
+    /// Those that `step` has not yet returned.
+    events: Vec<Event>,
+    warnings: Vec<SceneError>,
+    /// The obstacles' moves over this batch, and over this substep.
+    sweeps: [Vec<Sweep>; 2],
+    team: Team,
+    width: Width,
+}
+
+impl World {
+    /// The world at frame 0, on all cores.
+    ///
+    /// # Errors
+    /// Names the first key whose value is out of range or does not fit its mesh.
+    pub fn new(scene: Scene) -> Result<Self, SceneError> {
+        Self::with_options(scene, Options::default())
+    }
+
+    /// Like [`new`](Self::new), with a choice of threads and kernels.
+    ///
+    /// # Errors
+    /// As for `new`.
+    pub fn with_options(scene: Scene, options: Options) -> Result<Self, SceneError> {
+        let mut world = Self::build(scene, options)?;
+        world.prepare();
+        Ok(world)
+    }
+
+    fn build(scene: Scene, options: Options) -> Result<Self, SceneError> {
+        scene.validate()?;
+        let mut warnings = Vec::new();
+        let nothing_is_wet = || SceneError::new("this has no effect, because nothing in the scene is wet");
+        if scene.world.time_lapse != Settings::default().time_lapse {
+            warnings.push(nothing_is_wet().within("time_lapse").within("world"));
+        }
+        if scene.air.humidity != Air::default().humidity {
+            warnings.push(nothing_is_wet().within("humidity").within("air"));
+        }
+        let mut obstacles = Vec::new();
+        for (index, collider) in scene.collider.iter().enumerate() {
+            if matches!(collider.shape, Shape::Mesh(_)) {
+                let warning =
+                    SceneError::new("meshes do not collide yet: this one is drawn, but cloth passes through it");
+                warnings.push(warning.within("shape").within(index).within("collider"));
+            }
+            let mesh = shape_mesh(&collider.shape, collider.scale, MAX_TRIANGLES)
+                .within("shape")
+                .within(index)
+                .within("collider")?;
+            obstacles.push(Obstacle::new(collider, mesh));
+        }
+        Ok(Self {
+            frame: 0,
+            cloths: Cloths::new(&scene.cloth, &mut warnings)?,
+            obstacles,
+            wind: Wind::new(&scene.air, scene.world.seed),
+            schedule: Schedule::new(&scene.world, Default::default(), 0),
+            events: Vec::new(),
+            warnings,
+            sweeps: Default::default(),
+            team: Team::new(options.threads.get()),
+            width: Width::new(options.simd),
+            scene,
+        })
+    }
+
+    /// Advances by one frame, and returns what happened since the last step.
+    ///
+    /// # Errors
+    /// If a body's state has stopped being finite.
+    pub fn step(&mut self) -> Result<Vec<Event>, StepError> {
+        self.prepare();
+        for batch in self.schedule.batches() {
+            self.advance(&batch);
+            self.cloths.tear(&self.scene, self.time_after(batch.end), &mut self.events);
+        }
+        self.frame += 1;
+        let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
+        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
+        Ok(std::mem::take(&mut self.events))
+    }
+
+    /// Reads the fabrics for the coming frame, and chooses its schedule.
+    fn prepare(&mut self) {
+        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), &mut self.team);
+        for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
+            let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
+            if stretch.max(bending) > NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
+                self.warnings.push(softer(&self.scene, index, [stretch, bending], self.schedule.substeps));
+            }
+        }
+    }
+
+    /// Takes one batch of substeps.
+    fn advance(&mut self, batch: &Range<u32>) {
+        let (start, end, dt) = (self.time_after(batch.start), self.time_after(batch.end), self.schedule.dt);
+        let (settings, middle) = (&self.scene.world, start.midpoint(end));
+        let (gravity, loss) =
+            (settings.gravity.at(middle).as_vec3(), -(-settings.drag.at(middle) * dt).exp_m1() as f32);
+        self.wind.advance(&self.scene.air, middle, end - start);
+        self.sweep_obstacles(0, [start, end]);
+        for substep in batch.clone() {
+            let times = [self.time_after(substep), self.time_after(substep + 1)];
+            self.sweep_obstacles(1, times);
+            let step = Substep {
+                times,
+                dt,
+                gravity,
+                loss,
+                obstacles: &self.sweeps[1],
+                batch: batch.len() as u32,
+                opening: (substep == batch.start).then_some(&self.sweeps[0]),
+                middle: substep == batch.start.midpoint(batch.end),
+            };
+            self.cloths.substep(&self.scene, &self.wind, &step, &mut self.team, self.width);
+        }
+    }
+
+    fn sweep_obstacles(&mut self, which: usize, times: [f64; 2]) {
+        let obstacles = self.obstacles.iter().zip(&self.scene.collider);
+        self.sweeps[which].splice(.., obstacles.map(|(obstacle, collider)| obstacle.sweep(collider, times)));
+    }
+
+    /// The time after so many substeps of the coming frame.
+    fn time_after(&self, substeps: u32) -> f64 {
+        (f64::from(self.frame) + f64::from(substeps) / f64::from(self.schedule.substeps)) / self.scene.world.fps
+    }
+
+    fn mid_frame(&self) -> f64 {
+        (f64::from(self.frame) + 0.5) / self.scene.world.fps
+    }
+
+    /// Changes the scene between steps. Anything that can be keyed over time can be changed: gravity, drag, the
+    /// air, a fabric's numbers and a collider's friction.
+    ///
+    /// ```
+    /// # let mut world = slake::World::new(slake::Scene::default())?;
+    /// world.change(|scene| scene.air.wind = slake::DVec3::new(8.0, 0.0, 0.0).into())?;
+    /// # Ok::<(), slake::SceneError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a value is out of range, or is one that cannot change. The world is then as it was.
+    pub fn change(&mut self, edit: impl FnOnce(&mut Scene)) -> Result<(), SceneError> {
+        let mut scene = self.scene.clone();
+        edit(&mut scene);
+        scene.validate()?;
+        self.scene.check_change(&scene)?;
+        self.scene = scene;
+        Ok(())
+    }
+
+    /// Cuts the cloth named `body` along the line through `path`, given in m in world space as the cloth lies now.
+    /// The next step returns the tears.
+    ///
+    /// # Errors
+    /// If there is no such cloth, or the path misses it.
+    pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
+        let names: Vec<&str> = self.names().collect();
+        let index =
+            names.iter().position(|&name| name == body).ok_or_else(|| SceneError::unknown("body", body, &names))?;
+        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.scene.cloth.iter().map(|cloth| cloth.name.as_str())
+    }
+
+    /// The scene, with any changes.
+    #[must_use]
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// How many steps have been taken.
+    #[must_use]
+    pub fn frame(&self) -> u32 {
+        self.frame
+    }
+
+    /// In s.
+    #[must_use]
+    pub fn time(&self) -> f64 {
+        f64::from(self.frame) / self.scene.world.fps
+    }
+
+    /// How many substeps the last frame took; before the first, how many it will.
+    #[must_use]
+    pub fn substeps(&self) -> u32 {
+        self.schedule.substeps
+    }
+
+    /// What the scene's author should know. The list only grows.
+    #[must_use]
+    pub fn warnings(&self) -> &[SceneError] {
+        &self.warnings
+    }
+
+    /// What the body of this name looks like now.
+    ///
+    /// A cloth has the attributes `mass` (kg), `tension` (N/m), and `liquid` (kg) and `saturation`, which are zero.
+    #[must_use]
+    pub fn surface(&self, body: &str) -> Option<Surface> {
+        self.names().position(|name| name == body).map(|index| self.cloths.surface(index, body))
+    }
+
+    /// What each body looks like now, in the scene's order.
+    #[must_use]
+    pub fn surfaces(&self) -> Vec<Surface> {
+        self.names().enumerate().map(|(index, name)| self.cloths.surface(index, name)).collect()
+    }
+
+    /// Figures about each body, in the scene's order.
+    #[must_use]
+    pub fn statuses(&self) -> Vec<BodyStatus> {
+        self.names().enumerate().map(|(index, name)| self.cloths.status(index, name)).collect()
+    }
+
+    /// What the colliders look like now, planes aside.
+    #[must_use]
+    pub fn props(&self) -> Vec<Surface> {
+        self.obstacles
+            .iter()
+            .zip(&self.scene.collider)
+            .filter_map(|(it, collider)| it.surface(collider, self.time()))
+            .collect()
+    }
+
+    /// Where the plane colliders are now.
+    #[must_use]
+    pub fn grounds(&self) -> Vec<Ground> {
+        self.obstacles
+            .iter()
+            .zip(&self.scene.collider)
+            .filter_map(|(it, collider)| it.ground(collider, self.time()))
+            .collect()
+    }
+
+    /// All state that [`scene`](Self::scene) does not hold, in a versioned format.
+    #[must_use]
+    pub fn save(&self) -> Vec<u8> {
+        let mut out = Writer::new();
+        out.put(self.frame);
+        out.put(self.wind.carried.extend(self.wind.run));
+        self.cloths.save(&self.scene, self.mid_frame(), &mut out);
+        out.into_bytes()
+    }
+
+    /// The world that was [saved](Self::save), given its scene as it then stood. Its next frames are, to the bit,
+    /// those that the saved world would have had.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or do not fit the scene.
+    pub fn restore(scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
+        let mut saved = Reader::new(saved)?;
+        let mut world = Self::build(scene, options)?;
+        world.frame = saved.take()?;
+        let carried: glam::DVec4 = saved.take()?;
+        require(carried.is_finite() && world.frame < u32::MAX)?;
+        (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
+        world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
+        saved.finish()?;
+        world.prepare();
+        Ok(world)
+    }
+}
+
+/// The warning that a cloth is so many times softer than stated, in stretch and in bending.
+fn softer(scene: &Scene, index: usize, [stretch, bending]: [f64; 2], substeps: u32) -> SceneError {
+    let name = &scene.cloth[index].name;
+    let cause = format!(
+        "at {substeps} substeps a frame, `{name}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in bending"
+    );
+    let help = match (scene.world.substeps, scene.world.quality) {
+        (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",
+        (None, Quality::Fast) => "use `quality = \"accurate\"` for its true stiffness",
+        (None, Quality::Accurate) => "its triangles are too small for so stiff and light a fabric; check the units",
+    };
+    SceneError::new(cause).with_help(help).within(index).within("cloth")
+}
