@@ -79,7 +79,7 @@ impl Loads {
     /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_flex`].
     pub fn new(model: &Model) -> Self {
         let triangles = &model.topology.triangles;
-        let facets = || (0..).step_by(3).map(|corner| model.facet(corner)).zip(triangles);
+        let facets = || (0..triangles.len() as u32).map(|triangle| model.facet(3 * triangle)).zip(triangles);
         let largest = |values: [f64; 3]| values.into_iter().fold(0.0, f64::max);
         let stoutness: Vec<f32> =
             facets().map(|(facet, _)| (SLIVER / largest(pull(&facet, [1.0; 3]))).min(1.0) as f32).collect();
