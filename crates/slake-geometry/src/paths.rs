@@ -1,16 +1,16 @@
-//! Shortest ways along a mesh's edges (Dijkstra 1959), and the chain of edges that follows a drawn line.
+//! Shortest ways over a mesh (Dijkstra 1959), and the chain of edges that follows a drawn line.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use crate::adjacency::{Buckets, next, previous};
 
 /// How a vertex is reached most cheaply.
 #[derive(Clone, Copy, Debug)]
 pub struct Way {
-    /// The summed cost of its edges.
+    /// Its length, or its cost.
     pub cost: f64,
     /// The vertex at which it starts.
     pub start: u32,
@@ -18,13 +18,18 @@ pub struct Way {
     pub last_step: Option<(u32, u32)>,
 }
 
-/// The cheapest way to each vertex from any of `starts`. `cost` prices an edge, and is not negative.
-/// The search ends early once `goal` is reached.
-pub fn cheapest_ways(
-    (triangles, fans, vertices): (&[[u32; 3]], &Buckets, usize),
+/// A mesh's triangles, the corners at each vertex, and the number of vertices.
+type Graph<'a> = (&'a [[u32; 3]], &'a Buckets, usize);
+
+/// The cheapest way to each vertex from any of `starts`. The search ends early once `goal` is reached.
+///
+/// `total` prices the way on to a vertex from one that is settled. It also gets their triangle's third vertex, if that
+/// is settled too and has the same start. Settled vertices come with their cost.
+fn cheapest_ways(
+    (triangles, fans, vertices): Graph,
     starts: impl IntoIterator<Item = u32>,
     goal: Option<u32>,
-    cost: impl Fn(u32, u32) -> f64,
+    total: impl Fn(u32, (u32, f64), Option<(u32, f64)>) -> f64,
 ) -> Vec<Option<Way>> {
     let mut ways = vec![None; vertices];
     // Floats that are not negative sort as their bits do.
@@ -33,23 +38,50 @@ pub fn cheapest_ways(
         ways[start as usize] = Some(Way { cost: 0.0, start, last_step: None });
         frontier.push(Reverse((0, start)));
     }
-    while let Some(Reverse((bits, vertex))) = frontier.pop() {
-        let Some(here) = ways[vertex as usize].filter(|way| way.cost.to_bits() == bits) else { continue };
-        if goal == Some(vertex) {
-            break;
-        }
+    let mut settled = vec![false; vertices];
+    while let Some(Reverse((_, vertex))) = frontier.pop().filter(|_| goal.is_none_or(|goal| !settled[goal as usize])) {
+        let Some(here) = ways[vertex as usize].filter(|_| !settled[vertex as usize]) else { continue };
+        settled[vertex as usize] = true;
         for &corner in fans.get(vertex) {
-            for (other, side) in [(next(corner), corner), (previous(corner), previous(corner))] {
-                let other = triangles.as_flattened()[other as usize];
-                let cost = here.cost + cost(vertex, other);
-                if ways[other as usize].is_none_or(|known| cost < known.cost) {
-                    ways[other as usize] = Some(Way { cost, start: here.start, last_step: Some((vertex, side)) });
-                    frontier.push(Reverse((cost.to_bits(), other)));
+            let [after, before] = [next(corner), previous(corner)].map(|it| triangles.as_flattened()[it as usize]);
+            for (to, third, side) in [(after, before, corner), (before, after, previous(corner))] {
+                if settled[to as usize] {
+                    continue;
+                }
+                let beside = ways[third as usize].filter(|way| settled[third as usize] && way.start == here.start);
+                let cost = total(to, (vertex, here.cost), beside.map(|way| (third, way.cost)));
+                if ways[to as usize].is_none_or(|known| cost < known.cost) {
+                    ways[to as usize] = Some(Way { cost, start: here.start, last_step: Some((vertex, side)) });
+                    frontier.push(Reverse((cost.to_bits(), to)));
                 }
             }
         }
     }
     ways
+}
+
+/// For each vertex, the nearest of `starts` and its distance over the surface; `None` if none is on its piece.
+///
+/// Ways run straight across triangles, from the point that two known corners place the start at when their triangle
+/// is laid flat (Novotni and Klein 2002, *Computing geodesic distances on triangular meshes*).
+pub fn geodesics(
+    (triangles, vertices): (&[[u32; 3]], usize),
+    position: impl Fn(u32) -> DVec3,
+    starts: impl IntoIterator<Item = u32>,
+) -> Vec<Option<Way>> {
+    let total = |to: u32, (a, to_a): (u32, f64), beside: Option<(u32, f64)>| {
+        let spoke = position(to) - position(a);
+        let across = beside.and_then(|(b, to_b)| {
+            let (along, base) = (position(b) - position(a)).normalize_and_length();
+            let goal = DVec2::new(spoke.dot(along), spoke.cross(along).length());
+            let run = (to_a * to_a - to_b * to_b + base * base) / (2.0 * base);
+            let start = DVec2::new(run, -(to_a * to_a - run * run).max(0.0).sqrt());
+            let crossing = start.x + (goal.x - start.x) * start.y / (start.y - goal.y);
+            (0.0..=base).contains(&crossing).then(|| start.distance(goal))
+        });
+        across.unwrap_or(to_a + spoke.length())
+    };
+    cheapest_ways((triangles, &Buckets::fans(vertices, triangles), vertices), starts, None, total)
 }
 
 /// Why a line has no chain of edges.
@@ -94,9 +126,9 @@ pub fn trace(positions: &[DVec3], triangles: &[[u32; 3]], points: &[DVec3]) -> R
             return Err(Astray::Far(index, miss));
         }
         if let Some(start) = reached.replace(vertex as u32) {
-            let cost = |from: u32, to: u32| {
+            let cost = |to: u32, (from, so_far): (u32, f64), _| {
                 let (from, to) = (positions[from as usize], positions[to as usize]);
-                from.distance(to) + STRAYING * distance_to_segment(to, [before, point])
+                so_far + from.distance(to) + STRAYING * distance_to_segment(to, [before, point])
             };
             let ways = cheapest_ways((triangles, &fans, positions.len()), [start], reached, cost);
             let last_step = ways[vertex].ok_or(Astray::Apart(index))?.last_step;
@@ -112,6 +144,16 @@ pub fn trace(positions: &[DVec3], triangles: &[[u32; 3]], points: &[DVec3]) -> R
 mod tests {
     use super::*;
     use crate::adjacency::ends;
+
+    #[test]
+    fn geodesics_on_a_plane_are_straight_and_never_too_short() {
+        let mesh = crate::shapes::sheet([1.0, 1.0], [30, 30]);
+        let ways = geodesics((&mesh.triangles, 961), |vertex| mesh.positions[vertex as usize], [30]);
+        for (way, position) in ways.iter().zip(&mesh.positions) {
+            let excess = way.unwrap().cost - position.distance(mesh.positions[30]);
+            assert!((-1e-9..0.01).contains(&excess), "{excess} at {position}");
+        }
+    }
 
     #[test]
     fn a_line_that_overshoots_is_followed_from_border_to_border() {

@@ -55,6 +55,7 @@ struct Tables {
     normals: Table,
     vertex_normals: Table,
     moments: Moments,
+    stages: membrane::Stages,
 }
 
 /// A thread's working memory. Every patch that it takes goes through the same few cache lines.
@@ -129,7 +130,7 @@ impl Kernel for SlowForces<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, step, breeze, scratch: Scratch { tables, spokes } } = self;
-        let Tables { points, forces, normals, vertex_normals, moments } = &mut **tables;
+        let Tables { points, forces, normals, vertex_normals, moments, .. } = &mut **tables;
         let span = f64::from(step.batch) * step.dt;
         let relaxed = -(-span / RELAXATION_TIME).exp_m1() as f32;
         let own = ..patch.particles.position.len() * LANES;
@@ -173,9 +174,9 @@ struct Kick<'a> {
 impl Kernel for Kick<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, tables: Tables { points, forces, .. } } = self;
+        let Self { patch, step, tables: Tables { points, forces, stages, .. } } = self;
         let core = patch.first_core..;
-        membrane::add_forces(lanes, &patch.corners[core.clone()], &patch.membranes[core], points, forces);
+        membrane::add_forces(lanes, (&patch.corners[core.clone()], &patch.membranes[core]), points, stages, forces);
         patch.particles.kick(lanes, forces.points(), step.gravity, step.loss, step.dt as f32);
     }
 }

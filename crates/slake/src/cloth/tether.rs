@@ -4,8 +4,7 @@
 //! stretch that no real fabric would show. Without them, a starved flag in a gale grows to ten times its length.
 
 use glam::Vec3;
-use slake_geometry::adjacency::Buckets;
-use slake_geometry::paths::cheapest_ways;
+use slake_geometry::paths::geodesics;
 
 use super::layout::Layout;
 use super::model::Model;
@@ -15,8 +14,8 @@ use crate::pins::Hold;
 
 /// Cloth that is more than this many times softer than stated gets tethers.
 pub(super) const STARVED: f64 = 10.0;
-/// A tether's length, over the way along the cloth's edges.
-const SLACK: f64 = 1.1;
+/// A tether's length, over the shortest way across the cloth at rest.
+const SLACK: f64 = 1.002;
 /// The share of an overshoot that is taken back in one batch. All of it would bounce.
 const RECOVERY: f32 = 0.3;
 
@@ -35,9 +34,7 @@ pub(super) fn tie(model: &Model, layout: &Layout, patches: &mut [Patch]) -> Vec<
     let count = topology.roots.len();
     let (pinned, anchors): (Vec<u32>, Vec<Hold>) =
         (0..count as u32).filter_map(|v| Some((v, *model.rigid_hold(root(v))?))).unzip();
-    let graph = (&topology.triangles[..], &Buckets::fans(count, &topology.triangles), count);
-    let ways =
-        cheapest_ways(graph, pinned.iter().copied(), None, |a, b| model.rest[root(a)].distance(model.rest[root(b)]));
+    let ways = geodesics((&topology.triangles, count), |vertex| model.rest[root(vertex)], pinned.iter().copied());
     for (way, home) in ways.iter().zip(&layout.homes) {
         if let Some(way) = way.filter(|way| way.last_step.is_some()) {
             let anchor = pinned.partition_point(|&vertex| vertex < way.start) as u32;

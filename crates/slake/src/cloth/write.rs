@@ -77,7 +77,7 @@ impl Patch {
             let [own, other, along] =
                 [facet.normal(), model.facet(twin.unwrap_or(side)).normal(), facet.sides[k].normalize()]
                     .map(|vector| vector.as_vec3().into());
-            plate.rest_angles[k].0[lane] = hinge_angle(own, other, along, 1.0);
+            plate.rest_angles[k].0[lane] = hinge_angle(own, other, along);
         }
     }
 }

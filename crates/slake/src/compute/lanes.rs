@@ -10,7 +10,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, Simd, dispatch, f32x4, f32x8};
+use fearless_simd::{Level, Simd, f32x4, f32x8};
 use glam::Vec4;
 
 use super::{Slot, Table, V3};
@@ -57,8 +57,8 @@ pub(crate) trait Lanes: Copy {
     fn store(self, value: Self::Real, row: &mut Row, lane: usize);
     fn gather(self, table: &Table, slots: &[Slot; LANES], lane: usize) -> V3<Self::Real>;
     fn look_up(self, numbers: &[f32; 1 << 16], indices: &[u16; LANES], lane: usize) -> Self::Real;
-    /// Adds each of `values` to its slots: all of the first lane's, then all of the next lane's.
-    fn scatter_add(self, values: [V3<Self::Real>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], lane: usize);
+    /// Adds lane after lane, so lanes may share a slot and nothing needs colouring.
+    fn scatter_add(self, value: V3<Self::Real>, table: &mut Table, slots: &[Slot; LANES], lane: usize);
     fn load_points(self, points: &[Vec4; LANES], lane: usize) -> V3<Self::Real>;
     fn store_points(self, value: V3<Self::Real>, points: &mut [Vec4; LANES], lane: usize);
 
@@ -86,11 +86,20 @@ impl Width {
         if simd { Self::Vector(Level::new()) } else { Self::Scalar }
     }
 
+    /// Only the instruction sets that pay are compiled: eight lanes gain nothing from SSE4 or AVX-512.
     pub fn run(self, kernel: impl Kernel) {
-        match self {
-            Self::Scalar => kernel.run(One),
-            Self::Vector(level) => dispatch!(level, simd => kernel.run(Eight(simd))),
+        let Self::Vector(level) = self else { return kernel.run(One) };
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(avx2) = level.as_avx2() {
+            return Eight(avx2).enter(kernel);
+        } else if let Some(sse2) = level.as_sse2() {
+            return Eight(sse2).enter(kernel);
         }
+        #[cfg(target_arch = "aarch64")]
+        if let Some(neon) = level.as_neon() {
+            return Eight(neon).enter(kernel);
+        }
+        Self::Scalar.run(kernel);
     }
 }
 
@@ -140,13 +149,11 @@ impl Lanes for One {
     }
 
     #[inline(always)]
-    fn scatter_add(self, values: [V3<f32>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], lane: usize) {
-        for (value, slots) in values.iter().zip(slots) {
-            let point = table.get_mut(slots[lane]);
-            point[0] += value.x;
-            point[1] += value.y;
-            point[2] += value.z;
-        }
+    fn scatter_add(self, value: V3<f32>, table: &mut Table, slots: &[Slot; LANES], lane: usize) {
+        let point = table.get_mut(slots[lane]);
+        point[0] += value.x;
+        point[1] += value.y;
+        point[2] += value.z;
     }
 
     #[inline(always)]
@@ -190,6 +197,13 @@ fearless_simd::kernel!(
 );
 
 impl<S: Simd> Eight<S> {
+    fn enter(self, kernel: impl Kernel) {
+        self.0.vectorize(
+            #[inline(always)]
+            || kernel.run(self),
+        );
+    }
+
     /// Interleaves two vectors within each half of four lanes.
     #[inline(always)]
     fn zip_halves(self, a: f32x8<S>, b: f32x8<S>) -> [f32x8<S>; 2] {
@@ -262,13 +276,10 @@ impl<S: Simd> Lanes for Eight<S> {
     }
 
     #[inline(always)]
-    fn scatter_add(self, [a, b, c, d]: [V3<f32x8<S>>; 4], table: &mut Table, slots: &[[Slot; LANES]; 4], _: usize) {
-        let points = [self.points(a), self.points(b), self.points(c), self.points(d)];
-        for lane in 0..LANES {
-            for corner in 0..4 {
-                let sum = table.get_mut(slots[corner][lane]);
-                (f32x4::from_slice(self.0, sum) + points[corner][lane]).store_slice(sum);
-            }
+    fn scatter_add(self, value: V3<f32x8<S>>, table: &mut Table, slots: &[Slot; LANES], _: usize) {
+        for (point, &slot) in self.points(value).into_iter().zip(slots) {
+            let sum = table.get_mut(slot);
+            (f32x4::from_slice(self.0, sum) + point).store_slice(sum);
         }
     }
 

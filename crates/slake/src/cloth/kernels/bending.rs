@@ -10,7 +10,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Corners, spokes};
+use super::{Corners, add_to_corners, spokes, symmetric_product};
 use crate::compute::{LANES, Lanes, Real, Row, Slot, Table, V3, atan2, wrap_angle};
 
 /// One half of each pair. Its sides are in the order of its winding, from the shared edge on.
@@ -50,10 +50,16 @@ pub(in crate::cloth) fn moment_index(seat: usize, side: usize) -> u16 {
     ((seat / LANES * 3 + side) * LANES + seat % LANES) as u16
 }
 
-/// The angle by which a neighbour's normal is turned from a triangle's own, about their shared side.
+/// In proportion to the sine and cosine of the angle from a triangle's normal to its neighbour's, about their side.
 #[inline(always)]
-pub(in crate::cloth) fn hinge_angle<R: Real>(own: V3<R>, neighbour: V3<R>, side: V3<R>, length: R) -> R {
-    atan2(own.cross(neighbour).dot(side), own.dot(neighbour) * length)
+fn hinge<R: Real>(own: V3<R>, neighbour: V3<R>, side: V3<R>, length: R) -> [R; 2] {
+    [own.cross(neighbour).dot(side), own.dot(neighbour) * length]
+}
+
+/// That angle as the kernel finds it, for a `side` of unit length.
+pub(in crate::cloth) fn hinge_angle(own: V3<f32>, neighbour: V3<f32>, side: V3<f32>) -> f32 {
+    let [sine, cosine] = hinge(own, neighbour, side, 1.0);
+    atan2(sine, cosine)
 }
 
 /// The sides of one half, in the order of its winding.
@@ -83,9 +89,19 @@ pub(in crate::cloth) fn find_normals<L: Lanes>(
             let (first, second) = (edge.cross(to_c), to_d.cross(edge));
             lanes.store_points(first, first_normals, lane);
             lanes.store_points(second, second_normals, lane);
-            if let Some(sums) = &mut corner_normals {
-                lanes.scatter_add([first + second, first + second, first, second], sums, corners, lane);
-            }
+        }
+        if let Some(sums) = &mut corner_normals {
+            add_to_corners(
+                lanes,
+                sums,
+                corners,
+                #[inline(always)]
+                |lane| {
+                    let (first, second) =
+                        (lanes.load_points(first_normals, lane), lanes.load_points(second_normals, lane));
+                    [first + second, first + second, first, second]
+                },
+            );
         }
     }
 }
@@ -102,30 +118,43 @@ pub(in crate::cloth) fn find_moments<L: Lanes>(
 ) {
     let moments = moments.as_chunks_mut::<3>().0.as_chunks_mut::<2>().0;
     for ((plates, spokes), moments) in plates.iter_mut().zip(all_spokes).zip(moments) {
+        // In short loops, for the reason given at the membrane's `RUN`.
+        let mut hinges = [[[Row::default(); 3]; 3]; 2];
         for half in 0..2 {
-            let plate = &mut plates[half];
+            let [sines, cosines, lengths] = &mut hinges[half];
             for lane in lanes.starts() {
                 let sides = sides(lanes, spokes, half, lane);
                 let own = sides[0].cross(sides[1]);
-                let creep = lanes.load(&plate.creep, lane);
-                let (mut bends, mut lengths) = ([creep; 3], [creep; 3]);
                 for k in 0..3 {
-                    lengths[k] = (sides[k].dot(sides[k]) + f32::MIN_POSITIVE).root();
-                    let neighbour = lanes.gather(normals, &plate.neighbours[k], lane);
-                    let angle = hinge_angle(own, neighbour, sides[k], lengths[k]);
-                    let bend = wrap_angle(angle - lanes.load(&plate.rest_angles[k], lane));
+                    let length = (sides[k].dot(sides[k]) + f32::MIN_POSITIVE).root();
+                    let [sine, cosine] =
+                        hinge(own, lanes.gather(normals, &plates[half].neighbours[k], lane), sides[k], length);
+                    lanes.store(sine, &mut sines[k], lane);
+                    lanes.store(cosine, &mut cosines[k], lane);
+                    lanes.store(length, &mut lengths[k], lane);
+                }
+            }
+        }
+        for [sines, cosines, _] in &mut hinges {
+            for lane in lanes.starts() {
+                for k in 0..3 {
+                    lanes.store(atan2(lanes.load(&sines[k], lane), lanes.load(&cosines[k], lane)), &mut sines[k], lane);
+                }
+            }
+        }
+        for ((plate, [angles, _, lengths]), moments) in plates.iter_mut().zip(&hinges).zip(moments) {
+            for lane in lanes.starts() {
+                let creep = lanes.load(&plate.creep, lane);
+                let mut bends = [creep; 3];
+                for k in 0..3 {
+                    let bend = wrap_angle(lanes.load(&angles[k], lane) - lanes.load(&plate.rest_angles[k], lane));
                     let lag = wrap_angle(bend - lanes.load(&plate.lagging[k], lane));
                     lanes.store(bend - lag * (1.0 - relaxed), &mut plate.lagging[k], lane);
                     bends[k] = bend + (lag - bend) * creep;
                 }
-                let (k, bends) = (&plate.stiffness, V3::new(bends[0], bends[1], bends[2]));
-                let (k01, k02, k12) = (lanes.load(&k[3], lane), lanes.load(&k[4], lane), lanes.load(&k[5], lane));
-                let per_length = V3::new(
-                    bends.dot(V3::new(lanes.load(&k[0], lane), k01, k02)) / lengths[0],
-                    bends.dot(V3::new(k01, lanes.load(&k[1], lane), k12)) / lengths[1],
-                    bends.dot(V3::new(k02, k12, lanes.load(&k[2], lane))) / lengths[2],
-                );
-                per_length.store(lanes, &mut moments[half], lane);
+                let moment = symmetric_product(lanes, &plate.stiffness, lane, V3::new(bends[0], bends[1], bends[2]));
+                let lengths = V3::load(lanes, lengths, lane);
+                V3::new(moment.x / lengths.x, moment.y / lengths.y, moment.z / lengths.z).store(lanes, moments, lane);
             }
         }
     }
@@ -168,12 +197,18 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
     let own = moments.as_chunks::<3>().0.as_chunks::<2>().0;
     let moments: &[f32; 1 << 16] = bytemuck::cast_ref(moments);
     for (((corners, plates), spokes), own) in corners.iter().zip(plates).zip(all_spokes).zip(own).skip(first) {
-        for lane in lanes.starts() {
-            let [a, b, c] =
-                half_forces(lanes, (&plates[0], &own[0]), sides(lanes, spokes, 0, lane), moments, lane, weight);
-            let [b2, a2, d] =
-                half_forces(lanes, (&plates[1], &own[1]), sides(lanes, spokes, 1, lane), moments, lane, weight);
-            lanes.scatter_add([a + a2, b + b2, c, d], forces, corners, lane);
-        }
+        add_to_corners(
+            lanes,
+            forces,
+            corners,
+            #[inline(always)]
+            |lane| {
+                let [a, b, c] =
+                    half_forces(lanes, (&plates[0], &own[0]), sides(lanes, spokes, 0, lane), moments, lane, weight);
+                let [b2, a2, d] =
+                    half_forces(lanes, (&plates[1], &own[1]), sides(lanes, spokes, 1, lane), moments, lane, weight);
+                [a + a2, b + b2, c, d]
+            },
+        );
     }
 }

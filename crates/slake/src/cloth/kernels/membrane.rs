@@ -16,7 +16,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Corners, spokes};
+use super::{Corners, add_to_corners, spokes, symmetric_product};
 use crate::compute::{Lanes, Real, Row, Table, V3};
 
 /// `J²` is blended with this share of 1, so that a triangle crushed to a line has a smooth, finite energy.
@@ -44,98 +44,145 @@ pub(in crate::cloth) struct Gauge {
     pub stress: [Row; 3],
 }
 
-/// A triangle's state, and the terms that its forces share with it.
-struct Strained<R> {
+/// Blocks that go through each stage together.
+///
+/// From its points to its forces, a triangle is one chain of dependent operations, too long for a processor to see
+/// past. In stages, each loop is short enough for several blocks to be under way at once.
+const RUN: usize = 8;
+
+/// What passes from stage to stage, for one half of each pair in a block.
+#[derive(Clone, Copy, Zeroable)]
+struct Passing {
     /// The second column of `F`.
-    across: V3<R>,
+    across: [Row; 3],
     /// `C`, as (xx, yy, xy).
-    metric: [R; 3],
-    /// `S`, as (xx, yy, xy).
-    stretch: [R; 3],
-    /// Stress times area, as (xx, yy, xy).
-    stress: [R; 3],
-    per_t: R,
-    per_j: R,
+    metric: [Row; 3],
+    /// `J`, `1 / t` and `1 / J`.
+    roots: [Row; 3],
+    /// The force on B along AB, and along `across`; then the same for the third corner.
+    pulls: [Row; 4],
 }
 
-/// `edge` is AB, `edge_squared` its squared length, and `spoke` runs from A to the third corner.
+/// Working memory for a run of blocks.
+#[derive(Zeroable)]
+pub(in crate::cloth) struct Stages {
+    edges: [[Row; 3]; RUN],
+    halves: [[Passing; 2]; RUN],
+}
+
+/// The second column of `F`, and `C`. `spoke` runs from A to the third corner.
 #[inline(always)]
-fn strained<L: Lanes>(
-    lanes: L,
-    membrane: &Membrane,
-    lane: usize,
-    (edge, edge_squared): (V3<L::Real>, L::Real),
-    spoke: V3<L::Real>,
-) -> Strained<L::Real> {
-    let V3 { x: a, y: b, z: d } = V3::load(lanes, &membrane.inverse_shape, lane);
+fn deformation<R: Real>(inverse_shape: V3<R>, edge: V3<R>, spoke: V3<R>) -> [V3<R>; 2] {
+    let V3 { x: a, y: b, z: d } = inverse_shape;
     let across = edge * b + spoke * d;
-    let (xx, yy, xy) = (edge_squared * (a * a), across.dot(across), edge.dot(across) * a);
-    let j = ((xx * yy - xy * xy).magnitude() * (1.0 - CRUSH_GUARD) + CRUSH_GUARD).root();
-    let (xx_j, yy_j) = (xx + j, yy + j);
-    let t = (xx_j + yy_j).root();
-    let per_jt = lanes.splat(1.0) / (j * t);
-    let per_t = per_jt * j;
-    let stretch = [xx_j * per_t, yy_j * per_t, xy * per_t];
-
-    let strain =
-        V3::new(stretch[0] - 1.0, stretch[1] - 1.0, stretch[2] + stretch[2]) - V3::load(lanes, &membrane.crept, lane);
-    let k = &membrane.stiffness;
-    let (k01, k02, k12) = (lanes.load(&k[3], lane), lanes.load(&k[4], lane), lanes.load(&k[5], lane));
-    let stress = [
-        strain.dot(V3::new(lanes.load(&k[0], lane), k01, k02)),
-        strain.dot(V3::new(k01, lanes.load(&k[1], lane), k12)),
-        strain.dot(V3::new(k02, k12, lanes.load(&k[2], lane))),
-    ];
-    Strained { across, metric: [xx, yy, xy], stretch, stress, per_t, per_j: per_jt * t }
+    [across, V3::new(edge.dot(edge) * (a * a), across.dot(across), edge.dot(across) * a)]
 }
 
-/// The forces on B and on the third corner.
+/// `J`, `1 / t` and `1 / J`.
 #[inline(always)]
-fn pull<L: Lanes>(
-    lanes: L,
-    membrane: &Membrane,
-    lane: usize,
-    edge: V3<L::Real>,
-    state: &Strained<L::Real>,
-) -> [V3<L::Real>; 2] {
-    let Strained { across, metric: c, stretch: s, stress, per_t, per_j } = *state;
+fn roots<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> V3<R> {
+    let j = ((xx * yy - xy * xy).magnitude() * (1.0 - CRUSH_GUARD) + CRUSH_GUARD).root();
+    let t = (xx + yy + (j + j)).root();
+    let per_jt = j.constant(1.0) / (j * t);
+    V3::new(j, per_jt * j, per_jt * t)
+}
+
+/// `S` as (xx, yy, 2 xy).
+#[inline(always)]
+fn stretch<R: Real>(metric: V3<R>, V3 { x: j, y: per_t, .. }: V3<R>) -> V3<R> {
+    V3::new(metric.x + j, metric.y + j, metric.z + metric.z) * per_t
+}
+
+#[inline(always)]
+fn strain<R: Real>(stretch: V3<R>) -> V3<R> {
+    V3::new(stretch.x - 1.0, stretch.y - 1.0, stretch.z)
+}
+
+/// Stress times area, as (xx, yy, xy).
+#[inline(always)]
+fn stress<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, stretch: V3<L::Real>) -> V3<L::Real> {
+    symmetric_product(lanes, &membrane.stiffness, lane, strain(stretch) - V3::load(lanes, &membrane.crept, lane))
+}
+
+#[inline(always)]
+fn find_pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &mut Passing, lane: usize) {
+    let (metric, roots) = (V3::load(lanes, &half.metric, lane), V3::load(lanes, &half.roots, lane));
+    let (stretch, per_t, per_j) = (stretch(metric, roots), roots.y, roots.z);
     // The chain rule through S, J and t gives -2 dE/dC = q I - p adj C - 2 stress / t.
-    let (xx, yy, xy) = (stress[0] * per_t, stress[1] * per_t, stress[2] * per_t);
-    let shear = xy + xy;
-    let q = (xx * s[0] + yy * s[1] + shear * s[2]) * per_t;
-    let p = (xx + yy - q) * (per_j * (1.0 - CRUSH_GUARD));
-    let (xx, yy, xy) = (q - p * c[1] - (xx + xx), q - p * c[0] - (yy + yy), p * c[2] - shear);
+    let scaled = stress(lanes, membrane, lane, stretch) * per_t;
+    let q = scaled.dot(stretch) * per_t;
+    let p = (scaled.x + scaled.y - q) * (per_j * (1.0 - CRUSH_GUARD));
+    let twice = scaled + scaled;
+    let (xx, yy, xy) = (q - twice.x - p * metric.y, q - twice.y - p * metric.x, p * metric.z - twice.z);
 
     let V3 { x: a, y: b, z: d } = V3::load(lanes, &membrane.inverse_shape, lane);
     let a_xy = a * xy;
-    let on_b = edge * (a * (a * xx + b * xy)) + across * (a_xy + b * yy);
-    [on_b, edge * (d * a_xy) + across * (d * yy)]
+    lanes.store(a * a * xx + b * a_xy, &mut half.pulls[0], lane);
+    lanes.store(a_xy + b * yy, &mut half.pulls[1], lane);
+    lanes.store(d * a_xy, &mut half.pulls[2], lane);
+    lanes.store(d * yy, &mut half.pulls[3], lane);
+}
+
+/// The forces on A, B, C and D.
+#[inline(always)]
+fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing; 2], lane: usize) -> [V3<L::Real>; 4] {
+    let (edge, across) =
+        (V3::load(lanes, edge, lane), [V3::load(lanes, &first.across, lane), V3::load(lanes, &second.across, lane)]);
+    let (p, q) = (&first.pulls, &second.pulls);
+    let on_b = edge * (lanes.load(&p[0], lane) + lanes.load(&q[0], lane))
+        + across[0] * lanes.load(&p[1], lane)
+        + across[1] * lanes.load(&q[1], lane);
+    let on_c = edge * lanes.load(&p[2], lane) + across[0] * lanes.load(&p[3], lane);
+    let on_d = edge * lanes.load(&q[2], lane) + across[1] * lanes.load(&q[3], lane);
+    [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
 }
 
 /// Adds the forces of stretch and shear, in N.
 #[inline(always)]
 pub(in crate::cloth) fn add_forces<L: Lanes>(
     lanes: L,
-    corners: &[Corners],
-    membranes: &[[Membrane; 2]],
+    (corners, membranes): (&[Corners], &[[Membrane; 2]]),
     points: &Table,
+    Stages { edges, halves }: &mut Stages,
     forces: &mut Table,
 ) {
-    for (corners, [first, second]) in corners.iter().zip(membranes) {
-        for lane in lanes.starts() {
-            let [edge, to_c, to_d] = spokes(lanes, points, corners, lane);
-            let shared = (edge, edge.dot(edge));
-            let states = [strained(lanes, first, lane, shared, to_c), strained(lanes, second, lane, shared, to_d)];
-            let [first_on_b, on_c] = pull(lanes, first, lane, edge, &states[0]);
-            let [second_on_b, on_d] = pull(lanes, second, lane, edge, &states[1]);
-            let on_b = first_on_b + second_on_b;
-            lanes.scatter_add([(on_b + on_c + on_d).reversed(), on_b, on_c, on_d], forces, corners, lane);
+    for (corners, membranes) in corners.chunks(RUN).zip(membranes.chunks(RUN)) {
+        for (((corners, membranes), edge), halves) in corners.iter().zip(membranes).zip(&mut *edges).zip(&mut *halves) {
+            for lane in lanes.starts() {
+                let spokes = spokes(lanes, points, corners, lane);
+                spokes[0].store(lanes, edge, lane);
+                for half in 0..2 {
+                    let inverse_shape = V3::load(lanes, &membranes[half].inverse_shape, lane);
+                    let [across, metric] = deformation(inverse_shape, spokes[0], spokes[1 + half]);
+                    across.store(lanes, &mut halves[half].across, lane);
+                    metric.store(lanes, &mut halves[half].metric, lane);
+                }
+            }
+        }
+        for half in halves[..corners.len()].as_flattened_mut() {
+            for lane in lanes.starts() {
+                roots(V3::load(lanes, &half.metric, lane)).store(lanes, &mut half.roots, lane);
+            }
+        }
+        for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
+            for lane in lanes.starts() {
+                find_pulls(lanes, membrane, half, lane);
+            }
+        }
+        for ((corners, edge), halves) in corners.iter().zip(&*edges).zip(&*halves) {
+            add_to_corners(
+                lanes,
+                forces,
+                corners,
+                #[inline(always)]
+                |lane| corner_forces(lanes, edge, halves, lane),
+            );
         }
     }
 }
 
-/// Records one half's stress, and lets its natural shape close the share `relaxed` of its lag. `spokes` are AB and
-/// the vector to its third corner. Returns whether any lane is past its alarm.
+/// Records one half's stress, and lets its natural shape close the share `relaxed` of its lag. The vectors are AB and
+/// that from A to its third corner. Returns whether any lane is past its alarm.
 #[inline(always)]
 pub(in crate::cloth) fn gauge<L: Lanes>(
     lanes: L,
@@ -147,15 +194,15 @@ pub(in crate::cloth) fn gauge<L: Lanes>(
     let mut alarmed = false;
     for lane in lanes.starts() {
         let (edge, spoke) = (V3::load(lanes, edge, lane), V3::load(lanes, spoke, lane));
-        let Strained { stretch: s, stress: [xx, yy, xy], .. } =
-            strained(lanes, membrane, lane, (edge, edge.dot(edge)), spoke);
-        V3::new(xx, yy, xy).store(lanes, &mut gauge.stress, lane);
-        let half_gap = (xx - yy) * 0.5;
-        let largest = (xx + yy) * 0.5 + (half_gap * half_gap + xy * xy).root();
+        let [_, metric] = deformation(V3::load(lanes, &membrane.inverse_shape, lane), edge, spoke);
+        let stretch = stretch(metric, roots(metric));
+        let stress = stress(lanes, membrane, lane, stretch);
+        stress.store(lanes, &mut gauge.stress, lane);
+        let half_gap = (stress.x - stress.y) * 0.5;
+        let largest = (stress.x + stress.y) * 0.5 + (half_gap * half_gap + stress.z * stress.z).root();
         alarmed |= largest.any_above(lanes.load(&gauge.alarm, lane));
 
-        let goal = V3::new(s[0] - 1.0, s[1] - 1.0, s[2] + s[2]) * lanes.load(&gauge.creep, lane);
-        let crept = V3::load(lanes, &membrane.crept, lane);
+        let (goal, crept) = (strain(stretch) * lanes.load(&gauge.creep, lane), V3::load(lanes, &membrane.crept, lane));
         (crept + (goal - crept) * lanes.splat(relaxed)).store(lanes, &mut membrane.crept, lane);
     }
     alarmed
