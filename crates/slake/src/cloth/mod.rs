@@ -126,14 +126,13 @@ impl Cloths {
     /// Makes the scene's cuts that are due by `time`, and tears what the last batch found overloaded.
     pub fn tear(&mut self, scene: &Scene, time: f64, events: &mut Vec<Event>) {
         for (index, cloth) in scene.cloth.iter().enumerate() {
-            let body = &mut self.bodies[index];
-            let cuts = body.due_cuts(cloth, time);
-            let failing =
-                Survey { model: &body.model, layout: &body.layout, patches: &self.patches[body.patches.clone()] }
-                    .failing_sides();
-            for (sides, cut) in [(cuts, true), (failing, false)] {
-                self.sever((index, &cloth.name), &sides, (time, cut), events);
+            let mut parting = Survey::new(&self.bodies[index], &self.patches).failing_sides();
+            for _ in 0..tear::LONGEST_RUN {
+                self.sever((index, &cloth.name), &parting, (time, false), events);
+                parting = Survey::new(&self.bodies[index], &self.patches).onward_sides(&parting);
             }
+            let cuts = self.bodies[index].due_cuts(cloth, time);
+            self.sever((index, &cloth.name), &cuts, (time, true), events);
         }
     }
 

@@ -110,12 +110,15 @@ impl Patch {
         }
     }
 
-    /// Takes a triangle whose pair has come apart to a new lane, with its memory. It must then be written anew.
+    /// Takes a triangle whose pair has come apart to a new lane, with its memory and its stress. It must then be
+    /// written anew.
     pub fn move_to_own_lane(&mut self, seat: usize) -> Place {
         let (block, half, lane) = locate(seat);
         let triangle = self.seated[seat].take().expect("only a seated triangle is moved");
         let new = self.seat(triangle, self.lanes, half);
         self.set_memory(new.index.into(), self.memory(seat));
+        let (stress, (new_block, _, new_lane)) = (self.gauges[block][half].stress, locate(new.index.into()));
+        self.gauges[new_block][half].stress.iter_mut().zip(stress).for_each(|(new, old)| new.0[new_lane] = old.0[lane]);
         let (membrane, plate) = (&mut self.membranes[block][half], &mut self.plates[block][half]);
         membrane.stiffness.iter_mut().chain(&mut plate.stiffness).for_each(|row| row.0[lane] = 0.0);
         new

@@ -5,13 +5,15 @@
 //! its stress averaged, as in O'Brien and Hodgins 1999, *Graphical modeling and animation of brittle fracture*. A
 //! vertex past its strength parts along the edges that bear the most tension across them. The worst goes first, and
 //! spares its neighbourhood until the cloth has had a batch to relax: so a rip runs, and does not fray into confetti.
+//! A rip that fell behind its load would branch, so its tip goes on at once for as long as it is still overloaded.
 
 use std::f64::consts::TAU;
 
 use glam::DVec2;
 use rustc_hash::FxHashSet;
-use slake_geometry::adjacency::previous;
+use slake_geometry::adjacency::{ends, previous};
 
+use super::body::Body;
 use super::layout::Layout;
 use super::model::Model;
 use super::patch::{Patch, locate};
@@ -20,6 +22,10 @@ use crate::compute::LANES;
 
 /// Vertices within this many edges of a tear are spared in the same batch.
 const SPARED_RINGS: usize = 3;
+/// The most edges that a rip runs in one batch: about as far as sound goes.
+pub(super) const LONGEST_RUN: usize = 6;
+/// One rip at a time is enough to relieve cloth. A second starts only where the strength is passed by this factor.
+const SECOND_RIP: f64 = 2.0;
 /// An edge parts only if the tension across it is at least this share of the strength. Else it would relieve nothing.
 const WORTH_PARTING: f64 = 0.5;
 
@@ -66,12 +72,17 @@ struct Fan {
 
 /// A cloth, as tearing sees it.
 pub(super) struct Survey<'a> {
-    pub model: &'a Model,
-    pub layout: &'a Layout,
-    pub patches: &'a [Patch],
+    model: &'a Model,
+    layout: &'a Layout,
+    patches: &'a [Patch],
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
+    /// `patches` are all the world's.
+    pub fn new(body: &'a Body, patches: &'a [Patch]) -> Self {
+        Self { model: &body.model, layout: &body.layout, patches: &patches[body.patches.clone()] }
+    }
+
     /// The stress times area of the triangle of `corner`, with the side that leaves the corner as its x axis.
     fn stress_at(&self, corner: u32) -> Stress {
         let (patch, seat) = self.layout.core_seat(&self.model.topology, corner);
@@ -128,11 +139,11 @@ impl Survey<'_> {
         let strain_on =
             |spoke: &Spoke| fan.stress.across(spoke.angle) / (site.strength * self.model.weakness(spoke.side));
         let load = fan.spokes.iter().map(strain_on).fold(fan.stress.largest() / site.strength, f64::max);
-        // An edge close to the border, or to the first of two cuts, would only peel off a strip.
+        // Rips keep straight: an edge close to the border, or to the first of two cuts, would only peel off a strip.
         let best = |from: f64, whole: f64| {
             let evenness = |spoke: &Spoke| {
                 let turned = (spoke.angle - from).rem_euclid(TAU.max(whole));
-                (3.0 * turned.min(whole - turned) / whole).min(1.0)
+                2.0 * turned.min(whole - turned) / whole
             };
             fan.spokes.iter().max_by(|a, b| (strain_on(a) * evenness(a)).total_cmp(&(strain_on(b) * evenness(b))))
         };
@@ -165,13 +176,23 @@ impl Survey<'_> {
         suspects
     }
 
+    /// The sides along which the rips go on that have just run along `severed`.
+    pub fn onward_sides(&self, severed: &[u32]) -> Vec<u32> {
+        let topology = &self.model.topology;
+        let tips = severed.iter().flat_map(|&side| ends(&topology.triangles, side)).filter(|&end| topology.is_tip(end));
+        tips.filter_map(|tip| self.verdict(tip)).flat_map(|(_, sides)| sides).collect()
+    }
+
     /// The sides that part now.
     pub fn failing_sides(&self) -> Vec<u32> {
         let mut failing: Vec<_> = self.suspects().into_iter().filter_map(|v| Some((v, self.verdict(v)?))).collect();
         failing.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
         let (mut spared, mut parting) = (FxHashSet::default(), Vec::new());
-        for (vertex, (_, sides)) in failing {
-            if spared.contains(&vertex) {
+        let is_tip = |vertex: u32| self.model.topology.is_tip(vertex);
+        let running = failing.iter().any(|&(vertex, _)| is_tip(vertex));
+        for (vertex, (load, sides)) in failing {
+            let may_start = load > SECOND_RIP || (!running && parting.is_empty());
+            if spared.contains(&vertex) || !(is_tip(vertex) || may_start) {
                 continue;
             }
             parting.extend(sides);
