@@ -55,7 +55,10 @@ impl Schedule {
         let span = settings.fps.recip();
         let fewest_batches = (FEWEST_BATCHES * span).ceil();
         let mut batches = (span * (pitch.bending / BATCH_LIMIT).sqrt()).ceil().max(fewest_batches);
-        let needed = ((pitch.stretch * span * span + BATCH_LIMIT * batches * batches) / SUBSTEP_LIMIT).sqrt();
+        let stretch = pitch.stretch * span * span;
+        // Bending takes its part of each substep's limit, and long runs of substeps bring more batches with them.
+        let most_batches = batches.max(stretch.sqrt() / LONGEST_BATCH + 1.0);
+        let needed = ((stretch + BATCH_LIMIT * most_batches.powi(2)) / SUBSTEP_LIMIT).sqrt();
         let mut substeps = needed.max(FEWEST_SUBSTEPS * span).max(batches).min(MOST_SUBSTEPS * span).ceil();
 
         let given = settings.substeps.map(f64::from);

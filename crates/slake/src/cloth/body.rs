@@ -88,7 +88,7 @@ impl Body {
         let severed = self.model.topology.severed.len();
         if self.tethered_at.replace(severed) != Some(severed) {
             patches.iter_mut().for_each(|patch| patch.tethers.clear());
-            let starved = self.softening[0] > tether::STARVED;
+            let starved = tether::is_needed(&self.model, self.pitch);
             self.anchors = if starved { tether::tie(&self.model, &self.layout, patches) } else { Vec::new() };
         }
     }

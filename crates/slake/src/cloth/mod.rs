@@ -101,7 +101,7 @@ impl Cloths {
         for (Body { drive, pin_centres, anchors, .. }, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
             let strokes =
                 |times| cloth.pin.iter().zip(&*pin_centres).map(move |(pin, &centre)| Stroke::new(pin, centre, times));
-            if step.opening.is_some() && !anchors.is_empty() {
+            if step.middle && !anchors.is_empty() {
                 drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
                 let place = |hold: &crate::pins::Hold| {
                     Some((drive.strokes[hold.pin]?.to.transform_point3(hold.arm) - drive.origin).as_vec3())

@@ -57,7 +57,7 @@ pub(super) fn locate(seat: usize) -> (usize, usize, usize) {
     (seat / (2 * LANES), seat / LANES % 2, seat % LANES)
 }
 
-/// What a triangle remembers of its past, for damping: its crept strains, then its lagging angles.
+/// What a triangle remembers of its past, for damping: its relaxed strain, then its lagging angles.
 pub(super) type Memory = [f32; 6];
 
 impl Patch {
@@ -119,20 +119,26 @@ impl Patch {
         self.set_memory(new.index.into(), self.memory(seat));
         let (stress, (new_block, _, new_lane)) = (self.gauges[block][half].stress, locate(new.index.into()));
         self.gauges[new_block][half].stress.iter_mut().zip(stress).for_each(|(new, old)| new.0[new_lane] = old.0[lane]);
+        self.set_memory(seat, Memory::default());
         let (membrane, plate) = (&mut self.membranes[block][half], &mut self.plates[block][half]);
-        membrane.stiffness.iter_mut().chain(&mut plate.stiffness).for_each(|row| row.0[lane] = 0.0);
+        membrane
+            .stiffness
+            .iter_mut()
+            .chain(&mut membrane.relaxed)
+            .chain(&mut plate.stiffness)
+            .for_each(|row| row.0[lane] = 0.0);
         new
     }
 
     pub fn memory(&self, seat: usize) -> Memory {
         let (block, half, lane) = locate(seat);
-        let rows = [&self.membranes[block][half].crept, &self.plates[block][half].lagging];
+        let rows = [&self.gauges[block][half].relaxed_strain, &self.plates[block][half].lagging];
         std::array::from_fn(|index| rows[index / 3][index % 3].0[lane])
     }
 
     pub fn set_memory(&mut self, seat: usize, memory: Memory) {
         let (block, half, lane) = locate(seat);
-        let rows = self.membranes[block][half].crept.iter_mut().chain(&mut self.plates[block][half].lagging);
+        let rows = self.gauges[block][half].relaxed_strain.iter_mut().chain(&mut self.plates[block][half].lagging);
         rows.zip(memory).for_each(|(row, value)| row.0[lane] = value);
     }
 

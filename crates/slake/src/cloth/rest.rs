@@ -4,8 +4,6 @@ use glam::{DMat3, DVec2, DVec3, Vec3};
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::next;
 
-use crate::scene::Fabric;
-
 /// The direction of the warp in each triangle: where U grows, or else the mesh's X axis.
 pub(super) fn warps(mesh: &Mesh) -> Vec<Vec3> {
     let warp = |triangle: usize| {
@@ -92,19 +90,9 @@ impl Frame {
         Self { x, y: (spoke - x * run) / height, inverse_shape: [1.0 / length, -run / (length * height), 1.0 / height] }
     }
 
-    /// The fabric's lasting stiffness on the strains (xx, yy, 2 xy) of this frame, in N/m.
-    pub fn stiffness(&self, fabric: &Fabric, warp: Vec3) -> DMat3 {
-        let DVec2 { x: cos, y: sin } =
-            DVec2::new(warp.as_dvec3().dot(self.x), warp.as_dvec3().dot(self.y)).normalize_or(DVec2::X);
-        let to_weave = DMat3::from_cols(
-            DVec3::new(cos * cos, sin * sin, -2.0 * cos * sin),
-            DVec3::new(sin * sin, cos * cos, 2.0 * cos * sin),
-            DVec3::new(cos * sin, -cos * sin, cos * cos - sin * sin),
-        );
-        let [warp, weft] = [fabric.stretch.warp, fabric.stretch.weft].map(|free| free / (1.0 - fabric.poisson.powi(2)));
-        let across = fabric.poisson * (warp * weft).sqrt();
-        let weave =
-            DMat3::from_cols(DVec3::new(warp, across, 0.0), DVec3::new(across, weft, 0.0), DVec3::Z * fabric.shear);
-        to_weave.transpose() * weave * to_weave
+    /// See `Membrane::grain`.
+    pub fn grain(&self, warp: Vec3) -> [f64; 2] {
+        let direction = DVec2::new(warp.as_dvec3().dot(self.x), warp.as_dvec3().dot(self.y)).normalize_or(DVec2::X);
+        (direction.rotate(direction) / 2.0).into()
     }
 }

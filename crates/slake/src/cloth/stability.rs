@@ -157,7 +157,11 @@ impl Model {
             let (pulls, flexes) = self.demands_round(triangle);
             let (stout, plate_stout) = (self.loads.stoutness[triangle].into(), self.plate_stoutness(triangle));
             stretch.push((pulls.map(|it| it.need(fabric.peak_stretch(), stout)).fold(0.0, f64::max), area));
-            bending.push((flexes.map(|it| it.need(fabric.peak_bending(), plate_stout)).fold(0.0, f64::max), area));
+            // A sliver's neighbours are few but not small, and must not set the step either.
+            bending.push((
+                flexes.map(|it| it.need(fabric.peak_bending(), plate_stout)).fold(0.0, f64::max),
+                area * plate_stout,
+            ));
         }
         Pitch { stretch: typical_need(stretch), bending: typical_need(bending) }
     }

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
+use bytemuck::{Zeroable, cast_slice};
 use glam::{DVec3, Vec3, Vec4};
 
 use super::kernels::bending::{self, Moments, Spokes};
@@ -44,7 +44,7 @@ pub(super) struct Drive {
     pub origin: DVec3,
     pub strokes: Vec<Option<Stroke>>,
     pub breeze: Option<Breeze>,
-    /// Where the tethers' anchors will be when the batch ends.
+    /// Where the tethers' anchors will be a batch from now.
     pub anchors: Vec<Option<Vec3>>,
 }
 
@@ -83,21 +83,15 @@ impl Patch {
         SCRATCH.with_borrow_mut(|scratch| {
             self.fetch(ahead, &mut scratch.tables);
             if let Some(sweeps) = step.opening {
-                tether::rein_in(
-                    &mut self.particles,
-                    &self.tethers,
-                    &drive.anchors,
-                    (f64::from(step.batch) * step.dt) as f32,
-                );
                 self.nearby.resize(sweeps.len(), Vec::new());
                 for (sweep, nearby) in sweeps.iter().zip(&mut self.nearby) {
                     sweep.find_nearby(drive.origin, &mut self.particles, &self.skins, nearby);
                 }
             }
             if step.middle {
-                width.run(SlowForces { patch: self, step, breeze: drive.breeze.as_ref(), scratch });
+                width.run(SlowForces { patch: self, step, air: drive.breeze.is_some(), scratch });
             }
-            width.run(Kick { patch: self, step, tables: &mut scratch.tables });
+            width.run(Kick { patch: self, step, drive, tables: &mut scratch.tables });
         });
         for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
             sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
@@ -118,27 +112,28 @@ impl Patch {
     }
 }
 
-/// Bending, damping, the tension gauge and the wind, for a whole batch at once.
+/// Bending, damping and the tension gauge, for a whole batch at once.
 struct SlowForces<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
-    breeze: Option<&'a Breeze>,
+    /// Whether the wind will need the vertices' normals.
+    air: bool,
     scratch: &'a mut Scratch,
 }
 
 impl Kernel for SlowForces<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, breeze, scratch: Scratch { tables, spokes } } = self;
+        let Self { patch, step, air, scratch: Scratch { tables, spokes } } = self;
         let Tables { points, forces, normals, vertex_normals, moments, .. } = &mut **tables;
         let span = f64::from(step.batch) * step.dt;
-        let relaxed = -(-span / RELAXATION_TIME).exp_m1() as f32;
+        let relaxing = -(-span / RELAXATION_TIME).exp_m1() as f32;
         let own = ..patch.particles.position.len() * LANES;
         spokes.resize(spokes.len().max(patch.corners.len()), Zeroable::zeroed());
         vertex_normals.points_mut()[own].fill(Vec4::ZERO);
 
-        bending::find_normals(lanes, &patch.corners, points, spokes, normals, breeze.map(|_| &mut *vertex_normals));
-        bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxed);
+        bending::find_normals(lanes, &patch.corners, points, spokes, normals, air.then_some(vertex_normals));
+        bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxing);
         bending::add_forces(
             lanes,
             (&patch.corners, &patch.plates, spokes),
@@ -152,14 +147,10 @@ impl Kernel for SlowForces<'_> {
         for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {
             for half in 0..2 {
                 let (membrane, gauge) = (&mut patch.membranes[block][half], &mut patch.gauges[block][half]);
-                if membrane::gauge(lanes, membrane, gauge, [&spokes[0], &spokes[1 + half]], relaxed) {
+                if membrane::gauge(lanes, membrane, gauge, [&spokes[0], &spokes[1 + half]], relaxing) {
                     patch.alarmed.push((2 * block + half) * LANES);
                 }
             }
-        }
-        if let Some(breeze) = breeze {
-            let normals = cast_slice_mut(&mut vertex_normals.points_mut()[own]);
-            breeze.blow(lanes, &mut patch.particles, normals, &patch.exposure, span as f32);
         }
     }
 }
@@ -168,16 +159,30 @@ impl Kernel for SlowForces<'_> {
 struct Kick<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
+    drive: &'a Drive,
     tables: &'a mut Tables,
 }
 
 impl Kernel for Kick<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, tables: Tables { points, forces, stages, .. } } = self;
+        let Self { patch, step, drive, tables: Tables { points, forces, stages, vertex_normals, .. } } = self;
         let core = patch.first_core..;
         membrane::add_forces(lanes, (&patch.corners[core.clone()], &patch.membranes[core]), points, stages, forces);
-        patch.particles.kick(lanes, forces.points(), step.gravity, step.loss, step.dt as f32);
+        let (particles, dt) = (&mut patch.particles, step.dt as f32);
+        if !step.middle {
+            return particles.kick(lanes, forces.points(), step.gravity, step.loss, dt);
+        }
+        // Wind and tethers can stop a particle dead. That is sure to take energy out only halfway through a kick,
+        // where velocity and position belong to the same moment.
+        let span = dt * step.batch as f32;
+        particles.kick(lanes, forces.points(), step.gravity, 0.0, dt / 2.0);
+        if let Some(breeze) = &drive.breeze {
+            let normals = cast_slice(&vertex_normals.points()[..particles.position.len() * LANES]);
+            breeze.blow(lanes, particles, normals, &patch.exposure, span);
+        }
+        tether::rein_in(particles, &patch.tethers, &drive.anchors, span);
+        particles.kick(lanes, forces.points(), step.gravity, step.loss, dt / 2.0);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A safety net for cloth that had to be made far softer than stated: each vertex is leashed to its nearest pin.
 //!
-//! These are the long-range attachments of Kim, Chentanez and Müller 2012, left slack so that they act only on
-//! stretch that no real fabric would show. Without them, a starved flag in a gale grows to ten times its length.
+//! These are the long-range attachments of Kim, Chentanez and Müller 2012. They act only on stretch that the stated
+//! fabric would not show. Without them, a starved flag in a gale grows to ten times its length.
 
 use glam::Vec3;
 use slake_geometry::paths::geodesics;
@@ -11,9 +11,10 @@ use super::model::Model;
 use super::patch::Patch;
 use crate::particles::Particles;
 use crate::pins::Hold;
+use crate::schedule::Pitch;
 
 /// Cloth that is more than this many times softer than stated gets tethers.
-pub(super) const STARVED: f64 = 10.0;
+const STARVED: f64 = 10.0;
 /// A tether's length, over the shortest way across the cloth at rest.
 const SLACK: f64 = 1.002;
 /// The share of an overshoot that is taken back in one batch. All of it would bounce.
@@ -25,6 +26,17 @@ pub(super) struct Tether {
     anchor: u32,
     /// In m.
     length: f32,
+}
+
+/// Whether a cloth whose stated stiffness has this `pitch` gets tethers.
+///
+/// A tether bears load that the fabric then does not feel. So cloth that would tear before it had stretched to twice
+/// its length gets none: it is bounded anyway, and tears when it should.
+pub(super) fn is_needed(model: &Model, pitch: Pitch) -> bool {
+    let softening = pitch.stretch / model.ceiling.stretch;
+    let stated =
+        model.fabric.extremes.iter().map(|fabric| fabric.stretch.warp.max(fabric.stretch.weft)).fold(0.0, f64::max);
+    softening > STARVED && model.sites.iter().all(|site| site.alarm > stated / softening)
 }
 
 /// Gives the patches their tethers, for the cloth as it now hangs together. Returns the anchors.

@@ -4,12 +4,13 @@ use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::{next, previous};
 
 use super::kernels::bending::{hinge_angle, moment_index};
+use super::kernels::membrane::{relaxed_stress, yarns_and_film};
 use super::layout::Layout;
 use super::model::Model;
 use super::partition::Pairing;
 use super::patch::{Patch, locate};
 use super::rest::Frame;
-use crate::compute::{Row, Slot};
+use crate::compute::{One, Row, Slot};
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
@@ -50,14 +51,15 @@ impl Patch {
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
 
         let (membrane, frame) = (&mut self.membranes[block][half], Frame::new(&facet, half));
-        let stiffness = frame.stiffness(&fabric, model.warps[triangle]) * (sudden * facet.area);
         set(&mut membrane.inverse_shape, lane, frame.inverse_shape);
-        set(&mut membrane.stiffness, lane, symmetric_entries(stiffness));
+        set(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
+        set(&mut membrane.stiffness, lane, yarns_and_film(&fabric).map(|lasting| lasting * sudden * facet.area));
 
         let gauge = &mut self.gauges[block][half];
         let alarms = model.topology.triangles[triangle].map(|vertex| model.sites[vertex as usize].alarm);
         gauge.alarm.0[lane] = (DVec3::from(alarms).min_element() * facet.area) as f32;
         gauge.creep.0[lane] = creep;
+        relaxed_stress(One, membrane, gauge, lane);
 
         let plate = &mut self.plates[block][half];
         set(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));

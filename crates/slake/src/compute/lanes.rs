@@ -103,8 +103,9 @@ impl Width {
     }
 }
 
+/// One lane at a time.
 #[derive(Clone, Copy)]
-struct One;
+pub(crate) struct One;
 
 #[rustfmt::skip]
 impl Real for f32 {

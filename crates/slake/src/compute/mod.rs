@@ -5,7 +5,7 @@ mod math;
 mod table;
 mod team;
 
-pub(crate) use lanes::{Kernel, LANES, Lanes, Real, Row, Width};
+pub(crate) use lanes::{Kernel, LANES, Lanes, One, Real, Row, Width};
 pub(crate) use math::{V3, atan2, sine_of_turns, wrap_angle};
 pub(crate) use table::{Slot, Table};
 pub(crate) use team::Team;

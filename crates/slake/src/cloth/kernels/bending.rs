@@ -10,7 +10,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Corners, add_to_corners, spokes, symmetric_product};
+use super::{Corners, add_to_corners, spokes};
 use crate::compute::{LANES, Lanes, Real, Row, Slot, Table, V3, atan2, wrap_angle};
 
 /// One half of each pair. Its sides are in the order of its winding, from the shared edge on.
@@ -62,6 +62,17 @@ pub(in crate::cloth) fn hinge_angle(own: V3<f32>, neighbour: V3<f32>, side: V3<f
     atan2(sine, cosine)
 }
 
+/// A symmetric matrix, given by its entries 00, 11, 22, 01, 02 and 12, times a vector.
+#[inline(always)]
+fn symmetric_product<L: Lanes>(lanes: L, matrix: &[Row; 6], lane: usize, vector: V3<L::Real>) -> V3<L::Real> {
+    let (m01, m02, m12) = (lanes.load(&matrix[3], lane), lanes.load(&matrix[4], lane), lanes.load(&matrix[5], lane));
+    V3::new(
+        vector.dot(V3::new(lanes.load(&matrix[0], lane), m01, m02)),
+        vector.dot(V3::new(m01, lanes.load(&matrix[1], lane), m12)),
+        vector.dot(V3::new(m02, m12, lanes.load(&matrix[2], lane))),
+    )
+}
+
 /// The sides of one half, in the order of its winding.
 #[inline(always)]
 fn sides<L: Lanes>(lanes: L, spokes: &Spokes, half: usize, lane: usize) -> [V3<L::Real>; 3] {
@@ -106,7 +117,7 @@ pub(in crate::cloth) fn find_normals<L: Lanes>(
     }
 }
 
-/// Second pass: each triangle's moments. Its lagging angles close the share `relaxed` of their lag.
+/// Second pass: each triangle's moments. Its lagging angles close the share `relaxing` of their lag.
 #[inline(always)]
 pub(in crate::cloth) fn find_moments<L: Lanes>(
     lanes: L,
@@ -114,7 +125,7 @@ pub(in crate::cloth) fn find_moments<L: Lanes>(
     all_spokes: &[Spokes],
     normals: &Table,
     moments: &mut Moments,
-    relaxed: f32,
+    relaxing: f32,
 ) {
     let moments = moments.as_chunks_mut::<3>().0.as_chunks_mut::<2>().0;
     for ((plates, spokes), moments) in plates.iter_mut().zip(all_spokes).zip(moments) {
@@ -149,7 +160,7 @@ pub(in crate::cloth) fn find_moments<L: Lanes>(
                 for k in 0..3 {
                     let bend = wrap_angle(lanes.load(&angles[k], lane) - lanes.load(&plate.rest_angles[k], lane));
                     let lag = wrap_angle(bend - lanes.load(&plate.lagging[k], lane));
-                    lanes.store(bend - lag * (1.0 - relaxed), &mut plate.lagging[k], lane);
+                    lanes.store(bend - lag * (1.0 - relaxing), &mut plate.lagging[k], lane);
                     bends[k] = bend + (lag - bend) * creep;
                 }
                 let moment = symmetric_product(lanes, &plate.stiffness, lane, V3::new(bends[0], bends[1], bends[2]));

@@ -1,48 +1,35 @@
-//! Stretch and shear: a co-rotated, orthotropic triangle.
+//! Stretch and shear: two families of yarn in a co-rotated film.
 //!
-//! A triangle's deformation `F = R S` is a rotation after a symmetric stretch. The strain is `S - I`, and stress is
-//! linear in it, so stiffness does not grow with strain and a substep that is stable at rest stays so (Etzmuss,
-//! Keckeisen and Strasser 2003, *A fast finite element solution for cloth modelling*). In two dimensions `S` is in
-//! closed form. With the metric `C = FᵀF` and the area ratio `J = √det C`,
+//! A triangle's deformation `F` is a rotation `R` after a stretch. With the metric `C = FᵀF` and the area ratio
+//! `J = √det C`, its distance from the nearest rotation is in closed form:
 //!
 //! ```text
-//! S = (C + J I) / t,    t = √(tr C + 2 J).
+//! |F - R|² = tr C - 2 t + 2,    t = √(tr C + 2 J).
 //! ```
 //!
-//! Forces are the exact gradient of the energy through this formula, so they add neither momentum, spin nor energy.
+//! The film's energy is the shear stiffness times that (Chao, Pinkall, Sanan and Schröder 2010, *A simple geometric
+//! model for elastic deformations*). Warp and weft add springs on their own lengths, and a product of the two gives
+//! the Poisson ratio. At small strain this is any orthotropic sheet; at large strain a weave shears like a trellis.
 //!
-//! Damping makes the fabric a standard linear solid: it answers a sudden strain more stiffly, and then its natural
-//! shape creeps part of the way after. Unlike a viscous force, that is stable for any step.
+//! The force is linear in position, plus terms that are bounded however the triangle is drawn out or crushed. So
+//! stiffness never grows with strain, and a substep that is stable at rest stays so.
+//!
+//! Damping makes the fabric a standard linear solid: it answers a sudden strain more stiffly, and then the extra
+//! stress relaxes away (Simo 1987). Unlike a viscous force, that is stable for any step.
 
 use bytemuck::Zeroable;
 
-use super::{Corners, add_to_corners, spokes, symmetric_product};
+use super::{Corners, add_to_corners, spokes};
 use crate::compute::{Lanes, Real, Row, Table, V3};
+use crate::scene::Fabric;
 
-/// `J²` is blended with this share of 1, so that a triangle crushed to a line has a smooth, finite energy.
-const CRUSH_GUARD: f32 = 0.005;
-
-/// What one half of each pair needs in every substep. Its frame has x along AB, and y towards its third corner.
-#[derive(Clone, Copy, Debug, Zeroable)]
-pub(in crate::cloth) struct Membrane {
-    /// `[a, b, d]` in 1/m: the columns of `F` are `a AB` and `b AB + d AC`.
-    pub inverse_shape: [Row; 3],
-    /// Sudden stiffness times area, in N m, on the strains (xx, yy, 2 xy). Entries 00, 11, 22, 01, 02, 12.
-    pub stiffness: [Row; 6],
-    /// The strains (xx, yy, 2 xy) to which the natural shape has crept.
-    pub crept: [Row; 3],
-}
-
-/// What one half of each pair needs once a batch.
-#[derive(Clone, Copy, Debug, Zeroable)]
-pub(in crate::cloth) struct Gauge {
-    /// The share of a lasting strain that the natural shape takes up.
-    pub creep: Row,
-    /// Tension times area, in N m, below which none of its corners can tear.
-    pub alarm: Row,
-    /// The last stress (xx, yy, xy) times area, in N m.
-    pub stress: [Row; 3],
-}
+/// `J²` is blended with this share of `(tr C / 2)²`, which equals it to first order at rest. That keeps the energy
+/// smooth where a triangle is crushed or drawn out to a line.
+const CRUSH_GUARD: f32 = 0.01;
+/// Added to squared lengths and to `J²`, for a triangle that is crushed to a point. It is below the rounding of 1.
+const POINT_GUARD: f32 = 1e-8;
+/// Compression beyond this strain does not relax. Relaxed compression stiffens a triangle when it springs back.
+const MOST_RELAXED_COMPRESSION: f32 = 0.1;
 
 /// Blocks that go through each stage together.
 ///
@@ -50,17 +37,44 @@ pub(in crate::cloth) struct Gauge {
 /// past. In stages, each loop is short enough for several blocks to be under way at once.
 const RUN: usize = 8;
 
+/// What one half of each pair needs in every substep. Its frame has x along AB, and y towards its third corner.
+///
+/// Stiffnesses and stresses are times its area, in N m. Symmetric tensors are (xx, yy, xy).
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub(in crate::cloth) struct Membrane {
+    /// `[a, b, d]` in 1/m: the columns of `F` are `a AB` and `b AB + d AC`.
+    pub inverse_shape: [Row; 3],
+    /// The cosine and the sine of twice the warp's angle, both halved.
+    pub grain: [Row; 2],
+    /// Sudden stiffness: what warp and weft add to the film's, their coupling, and the film's own.
+    pub stiffness: [Row; 4],
+    /// The stress that has relaxed away; see [`relaxed_stress`].
+    pub relaxed: [Row; 3],
+}
+
+/// What one half of each pair needs once a batch.
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub(in crate::cloth) struct Gauge {
+    /// The share of a lasting stress that relaxes away.
+    pub creep: Row,
+    /// The stress that has relaxed, along and between the yarns and over their stiffness: so it stays in proportion
+    /// when a tear or a key changes that.
+    pub relaxed_strain: [Row; 3],
+    /// Tension times area, in N m, below which none of its corners can tear.
+    pub alarm: Row,
+    /// The last force per length at rest, times area, in N m.
+    pub stress: [Row; 3],
+}
+
 /// What passes from stage to stage, for one half of each pair in a block.
 #[derive(Clone, Copy, Zeroable)]
 struct Passing {
     /// The second column of `F`.
     across: [Row; 3],
-    /// `C`, as (xx, yy, xy).
+    /// `C`.
     metric: [Row; 3],
-    /// `J`, `1 / t` and `1 / J`.
-    roots: [Row; 3],
-    /// The force on B along AB, and along `across`; then the same for the third corner.
-    pulls: [Row; 4],
+    /// See [`terms`]; then the force on B along AB and along `across`, and the same for the third corner.
+    numbers: [Row; 4],
 }
 
 /// Working memory for a run of blocks.
@@ -70,70 +84,101 @@ pub(in crate::cloth) struct Stages {
     halves: [[Passing; 2]; RUN],
 }
 
+/// The numbers of `Membrane::stiffness` that give a fabric's lasting stiffness at small strain, in N/m.
+pub(in crate::cloth) fn yarns_and_film(fabric: &Fabric) -> [f64; 4] {
+    let [warp, weft] = [fabric.stretch.warp, fabric.stretch.weft].map(|free| free / (1.0 - fabric.poisson.powi(2)));
+    // The crush guard takes its share from the film's resistance to shear, but not from that to a change of area.
+    let film = fabric.shear / (1.0 - f64::from(CRUSH_GUARD));
+    let (along, between) = (film + fabric.shear, film - fabric.shear);
+    [warp - along, weft - along, fabric.poisson * (warp * weft).sqrt() - between, 2.0 * film]
+}
+
+#[inline(always)]
+fn load_four<L: Lanes>(lanes: L, [a, b, c, d]: &[Row; 4], lane: usize) -> [L::Real; 4] {
+    [lanes.load(a, lane), lanes.load(b, lane), lanes.load(c, lane), lanes.load(d, lane)]
+}
+
+#[inline(always)]
+fn store_four<L: Lanes>(lanes: L, values: [L::Real; 4], rows: &mut [Row; 4], lane: usize) {
+    for (value, row) in values.into_iter().zip(rows) {
+        lanes.store(value, row, lane);
+    }
+}
+
 /// The second column of `F`, and `C`. `spoke` runs from A to the third corner.
 #[inline(always)]
-fn deformation<R: Real>(inverse_shape: V3<R>, edge: V3<R>, spoke: V3<R>) -> [V3<R>; 2] {
-    let V3 { x: a, y: b, z: d } = inverse_shape;
+fn deformation<R: Real>(V3 { x: a, y: b, z: d }: V3<R>, edge: V3<R>, spoke: V3<R>) -> [V3<R>; 2] {
     let across = edge * b + spoke * d;
     [across, V3::new(edge.dot(edge) * (a * a), across.dot(across), edge.dot(across) * a)]
 }
 
-/// `J`, `1 / t` and `1 / J`.
+/// `J` and `t`.
 #[inline(always)]
-fn roots<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> V3<R> {
-    let j = ((xx * yy - xy * xy).magnitude() * (1.0 - CRUSH_GUARD) + CRUSH_GUARD).root();
-    let t = (xx + yy + (j + j)).root();
-    let per_jt = j.constant(1.0) / (j * t);
-    V3::new(j, per_jt * j, per_jt * t)
+fn invariants<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
+    let trace = xx + yy;
+    let j = ((xx * yy - xy * xy) * (1.0 - CRUSH_GUARD) + (trace * trace * (CRUSH_GUARD / 4.0) + POINT_GUARD)).root();
+    [j, (trace + (j + j)).root()]
 }
 
-/// `S` as (xx, yy, 2 xy).
+/// All that takes a root or a division: the warp's and the weft's tension over their length, and the film's stiffness
+/// over `t` and over `J t`.
 #[inline(always)]
-fn stretch<R: Real>(metric: V3<R>, V3 { x: j, y: per_t, .. }: V3<R>) -> V3<R> {
-    V3::new(metric.x + j, metric.y + j, metric.z + metric.z) * per_t
+fn terms<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, metric: V3<L::Real>) -> [L::Real; 4] {
+    let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
+    let (mean, lean) = ((metric.x + metric.y) * 0.5, (metric.x - metric.y) * cos + (metric.z + metric.z) * sin);
+    let (least, one) = (lanes.splat(POINT_GUARD), lanes.splat(1.0));
+    let (warp, weft) = ((mean + lean).at_least(least).root(), (mean - lean).at_least(least).root());
+    let [j, t] = invariants(metric);
+    let (yarns, film) = (warp * weft, j * t);
+    let per_all = one / (yarns * film);
+
+    let [k_warp, k_weft, coupling, k_film] = load_four(lanes, &membrane.stiffness, lane);
+    let (warp_strain, weft_strain, per_yarns) = (warp - 1.0, weft - 1.0, per_all * film);
+    let film_per_jt = k_film * (per_all * yarns);
+    [
+        (k_warp * warp_strain + coupling * weft_strain.at_most(one)) * (per_yarns * weft),
+        (k_weft * weft_strain + coupling * warp_strain.at_most(one)) * (per_yarns * warp),
+        film_per_jt * j,
+        film_per_jt,
+    ]
+}
+
+/// The sudden stress `2 dE/dC` (the second Piola-Kirchhoff stress).
+#[inline(always)]
+fn stress<L: Lanes>(
+    lanes: L,
+    membrane: &Membrane,
+    lane: usize,
+    metric: V3<L::Real>,
+    terms: [L::Real; 4],
+) -> V3<L::Real> {
+    let [warp, weft, per_t, per_jt] = terms;
+    let guard = per_jt * ((metric.x + metric.y) * (CRUSH_GUARD / 2.0));
+    let even = (warp + weft) * 0.5 + (lanes.load(&membrane.stiffness[3], lane) - per_t - guard);
+    let (gap, adjugate) = (warp - weft, per_jt * (1.0 - CRUSH_GUARD));
+    let lean = gap * lanes.load(&membrane.grain[0], lane);
+    let skew = gap * lanes.load(&membrane.grain[1], lane);
+    V3::new(even + lean - adjugate * metric.y, even - lean - adjugate * metric.x, skew + adjugate * metric.z)
 }
 
 #[inline(always)]
-fn strain<R: Real>(stretch: V3<R>) -> V3<R> {
-    V3::new(stretch.x - 1.0, stretch.y - 1.0, stretch.z)
-}
-
-/// Stress times area, as (xx, yy, xy).
-#[inline(always)]
-fn stress<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, stretch: V3<L::Real>) -> V3<L::Real> {
-    symmetric_product(lanes, &membrane.stiffness, lane, strain(stretch) - V3::load(lanes, &membrane.crept, lane))
-}
-
-#[inline(always)]
-fn find_pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &mut Passing, lane: usize) {
-    let (metric, roots) = (V3::load(lanes, &half.metric, lane), V3::load(lanes, &half.roots, lane));
-    let (stretch, per_t, per_j) = (stretch(metric, roots), roots.y, roots.z);
-    // The chain rule through S, J and t gives -2 dE/dC = q I - p adj C - 2 stress / t.
-    let scaled = stress(lanes, membrane, lane, stretch) * per_t;
-    let q = scaled.dot(stretch) * per_t;
-    let p = (scaled.x + scaled.y - q) * (per_j * (1.0 - CRUSH_GUARD));
-    let twice = scaled + scaled;
-    let (xx, yy, xy) = (q - twice.x - p * metric.y, q - twice.y - p * metric.x, p * metric.z - twice.z);
-
+fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Passing, lane: usize) -> [L::Real; 4] {
+    let sudden =
+        stress(lanes, membrane, lane, V3::load(lanes, &half.metric, lane), load_four(lanes, &half.numbers, lane));
+    let V3 { x: xx, y: yy, z: xy } = V3::load(lanes, &membrane.relaxed, lane) - sudden;
     let V3 { x: a, y: b, z: d } = V3::load(lanes, &membrane.inverse_shape, lane);
     let a_xy = a * xy;
-    lanes.store(a * a * xx + b * a_xy, &mut half.pulls[0], lane);
-    lanes.store(a_xy + b * yy, &mut half.pulls[1], lane);
-    lanes.store(d * a_xy, &mut half.pulls[2], lane);
-    lanes.store(d * yy, &mut half.pulls[3], lane);
+    [a * a * xx + b * a_xy, a_xy + b * yy, d * a_xy, d * yy]
 }
 
 /// The forces on A, B, C and D.
 #[inline(always)]
 fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing; 2], lane: usize) -> [V3<L::Real>; 4] {
-    let (edge, across) =
-        (V3::load(lanes, edge, lane), [V3::load(lanes, &first.across, lane), V3::load(lanes, &second.across, lane)]);
-    let (p, q) = (&first.pulls, &second.pulls);
-    let on_b = edge * (lanes.load(&p[0], lane) + lanes.load(&q[0], lane))
-        + across[0] * lanes.load(&p[1], lane)
-        + across[1] * lanes.load(&q[1], lane);
-    let on_c = edge * lanes.load(&p[2], lane) + across[0] * lanes.load(&p[3], lane);
-    let on_d = edge * lanes.load(&q[2], lane) + across[1] * lanes.load(&q[3], lane);
+    let edge = V3::load(lanes, edge, lane);
+    let (towards_c, towards_d) = (V3::load(lanes, &first.across, lane), V3::load(lanes, &second.across, lane));
+    let (p, q) = (load_four(lanes, &first.numbers, lane), load_four(lanes, &second.numbers, lane));
+    let on_b = edge * (p[0] + q[0]) + towards_c * p[1] + towards_d * q[1];
+    let (on_c, on_d) = (edge * p[2] + towards_c * p[3], edge * q[2] + towards_d * q[3]);
     [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
 }
 
@@ -159,14 +204,19 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
                 }
             }
         }
-        for half in halves[..corners.len()].as_flattened_mut() {
+        for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
             for lane in lanes.starts() {
-                roots(V3::load(lanes, &half.metric, lane)).store(lanes, &mut half.roots, lane);
+                store_four(
+                    lanes,
+                    terms(lanes, membrane, lane, V3::load(lanes, &half.metric, lane)),
+                    &mut half.numbers,
+                    lane,
+                );
             }
         }
         for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
             for lane in lanes.starts() {
-                find_pulls(lanes, membrane, half, lane);
+                store_four(lanes, pulls(lanes, membrane, half, lane), &mut half.numbers, lane);
             }
         }
         for ((corners, edge), halves) in corners.iter().zip(&*edges).zip(&*halves) {
@@ -181,7 +231,14 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
     }
 }
 
-/// Records one half's stress, and lets its natural shape close the share `relaxed` of its lag. The vectors are AB and
+/// A symmetric tensor's mean, and how far its two principal values lie from that.
+#[inline(always)]
+fn mohr_circle<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
+    let half_gap = (xx - yy) * 0.5;
+    [(xx + yy) * 0.5, (half_gap * half_gap + xy * xy).root()]
+}
+
+/// Records one half's stress, and relaxes it by the share `relaxing` of what is left to relax. The vectors are AB and
 /// that from A to its third corner. Returns whether any lane is past its alarm.
 #[inline(always)]
 pub(in crate::cloth) fn gauge<L: Lanes>(
@@ -189,21 +246,64 @@ pub(in crate::cloth) fn gauge<L: Lanes>(
     membrane: &mut Membrane,
     gauge: &mut Gauge,
     [edge, spoke]: [&[Row; 3]; 2],
-    relaxed: f32,
+    relaxing: f32,
 ) -> bool {
     let mut alarmed = false;
     for lane in lanes.starts() {
         let (edge, spoke) = (V3::load(lanes, edge, lane), V3::load(lanes, spoke, lane));
         let [_, metric] = deformation(V3::load(lanes, &membrane.inverse_shape, lane), edge, spoke);
-        let stretch = stretch(metric, roots(metric));
-        let stress = stress(lanes, membrane, lane, stretch);
-        stress.store(lanes, &mut gauge.stress, lane);
-        let half_gap = (stress.x - stress.y) * 0.5;
-        let largest = (stress.x + stress.y) * 0.5 + (half_gap * half_gap + stress.z * stress.z).root();
-        alarmed |= largest.any_above(lanes.load(&gauge.alarm, lane));
+        let sudden = stress(lanes, membrane, lane, metric, terms(lanes, membrane, lane, metric));
+        let relaxed = V3::load(lanes, &membrane.relaxed, lane);
 
-        let (goal, crept) = (strain(stretch) * lanes.load(&gauge.creep, lane), V3::load(lanes, &membrane.crept, lane));
-        (crept + (goal - crept) * lanes.splat(relaxed)).store(lanes, &mut membrane.crept, lane);
+        // Force per length at rest is the symmetric product of the stress and the stretch, (C + J) / t.
+        let [j, t] = invariants(metric);
+        let (s, now) = (V3::new(metric.x + j, metric.y + j, metric.z) * (lanes.splat(1.0) / t), sudden - relaxed);
+        let skew = (s.z * (now.x + now.y) + now.z * (s.x + s.y)) * 0.5;
+        let tension = V3::new(s.x * now.x + s.z * now.z, s.y * now.y + s.z * now.z, skew);
+        tension.store(lanes, &mut gauge.stress, lane);
+        let [mean, radius] = mohr_circle(tension);
+        alarmed |= (mean + radius).any_above(lanes.load(&gauge.alarm, lane));
+
+        // Were more to relax than the yarns' whole stiffness, the triangle would push itself apart.
+        let (along_yarns, stiffness) = (regrain(lanes, membrane, lane, sudden), yarn_stiffness(lanes, membrane, lane));
+        let strain = V3::new(along_yarns.x / stiffness.x, along_yarns.y / stiffness.y, along_yarns.z / stiffness.z);
+        let [mean, radius] = mohr_circle(strain);
+        let excess =
+            (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(lanes.splat(1.0));
+        let (goal, old) =
+            (strain * (lanes.load(&gauge.creep, lane) / excess), V3::load(lanes, &gauge.relaxed_strain, lane));
+        (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut gauge.relaxed_strain, lane);
+        relaxed_stress(lanes, membrane, gauge, lane);
     }
     alarmed
+}
+
+/// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
+#[inline(always)]
+fn regrain<L: Lanes>(
+    lanes: L,
+    membrane: &Membrane,
+    lane: usize,
+    V3 { x: xx, y: yy, z: xy }: V3<L::Real>,
+) -> V3<L::Real> {
+    let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
+    let (mean, gap, shear) = ((xx + yy) * 0.5, xx - yy, xy + xy);
+    let lean = gap * cos + shear * sin;
+    V3::new(mean + lean, mean - lean, gap * sin - shear * cos)
+}
+
+/// The stiffness along the warp, along the weft, and their geometric mean. Never zero.
+#[inline(always)]
+fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L::Real> {
+    let ([warp, weft, _, film], least) = (load_four(lanes, &membrane.stiffness, lane), lanes.splat(f32::MIN_POSITIVE));
+    let (warp, weft) = ((warp + film).at_least(least), (weft + film).at_least(least));
+    V3::new(warp, weft, (warp.root() * weft.root()).at_least(least))
+}
+
+/// Renews `Membrane::relaxed` from the gauge's strain and the stiffness.
+#[inline(always)]
+pub(in crate::cloth) fn relaxed_stress<L: Lanes>(lanes: L, membrane: &mut Membrane, gauge: &Gauge, lane: usize) {
+    let (strain, stiffness) = (V3::load(lanes, &gauge.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
+    let along_yarns = V3::new(strain.x * stiffness.x, strain.y * stiffness.y, strain.z * stiffness.z);
+    regrain(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
 }

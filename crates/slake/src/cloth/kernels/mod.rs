@@ -7,7 +7,7 @@
 pub(super) mod bending;
 pub(super) mod membrane;
 
-use crate::compute::{LANES, Lanes, Row, Slot, Table, V3};
+use crate::compute::{LANES, Lanes, Slot, Table, V3};
 
 /// The slots of the corners A, B, C and D of each pair in a block.
 pub(super) type Corners = [[Slot; LANES]; 4];
@@ -21,17 +21,6 @@ fn spokes<L: Lanes>(lanes: L, points: &Table, corners: &Corners, lane: usize) ->
         lanes.gather(points, &corners[2], lane) - a,
         lanes.gather(points, &corners[3], lane) - a,
     ]
-}
-
-/// A symmetric matrix, given by its entries 00, 11, 22, 01, 02 and 12, times a vector.
-#[inline(always)]
-fn symmetric_product<L: Lanes>(lanes: L, matrix: &[Row; 6], lane: usize, vector: V3<L::Real>) -> V3<L::Real> {
-    let (m01, m02, m12) = (lanes.load(&matrix[3], lane), lanes.load(&matrix[4], lane), lanes.load(&matrix[5], lane));
-    V3::new(
-        vector.dot(V3::new(lanes.load(&matrix[0], lane), m01, m02)),
-        vector.dot(V3::new(m01, lanes.load(&matrix[1], lane), m12)),
-        vector.dot(V3::new(m02, m12, lanes.load(&matrix[2], lane))),
-    )
 }
 
 /// Adds what `at_corners` gives for each lane to its A, B, C and D: corner after corner, whatever the width.
