@@ -41,3 +41,8 @@ pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
 pub use world::{Options, World};
+
+/// Runs the README's program with the other tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -39,7 +39,8 @@ fn a_turntable_carries_cloth_round_without_drift() {
 
 #[test]
 fn cloth_rests_half_its_thickness_off_every_shape() {
-    let shapes: [(Shape, fn(DVec3) -> f64); 3] = [
+    type Distance = fn(DVec3) -> f64;
+    let shapes: [(Shape, Distance); 3] = [
         (Shape::sphere(0.1), |at| at.length() - 0.2),
         (Shape::capsule(0.1, 1.0), |at| at.with_z(0.0).length() - 0.2),
         (Shape::cuboid([0.2; 3]), |at| (at.abs() - 0.2).max(DVec3::ZERO).length()),

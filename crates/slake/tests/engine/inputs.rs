@@ -121,7 +121,8 @@ fn slivers_neither_set_the_step_nor_soften_the_cloth() {
 
 #[test]
 fn mistakes_name_their_key() {
-    let edits: [(fn(&mut Cloth), &str); 8] = [
+    type Edit = fn(&mut Cloth);
+    let edits: [(Edit, &str); 8] = [
         (|it| it.density = Some(f64::NAN.into()), "cloth[0].density: NaN"),
         (|it| it.name = "../up".into(), "cloth[0].name:"),
         (|it| it.shape = Shape::Plane, "cloth[0].shape: only a collider"),
