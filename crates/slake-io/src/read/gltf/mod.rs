@@ -56,10 +56,30 @@ fn parse(json: &[u8]) -> Result<Document, String> {
     let json = text::decode_text(json);
     // Some exporters pad the chunk with zeros instead of spaces.
     let json = json.trim_end_matches('\0');
-    serde_json::from_str(json).map_err(|error| match serde_json::from_str::<Version1>(json) {
+    let document = serde_json::from_str(json).or_else(|error| serde_json::from_str(&integers(json)).or(Err(error)));
+    document.map_err(|error| match serde_json::from_str::<Version1>(json) {
         Ok(old) if !old.meshes.is_empty() => OLD_VERSION.to_owned(),
         _ => format!("its JSON is not valid glTF: {error}"),
     })
+}
+
+/// The JSON with `3.0` spelt as `3`. glTF allows either for a count or an index.
+fn integers(json: &str) -> String {
+    let (mut out, mut rest, mut in_string) = (String::with_capacity(json.len()), json, false);
+    while let Some(first) = rest.chars().next() {
+        let (skipped, kept) = match first {
+            '\\' if rest[1..].starts_with(['"', '\\']) => (0, 2),
+            '.' if !in_string => {
+                let after = rest[1..].trim_start_matches('0');
+                if after.starts_with(|c: char| c.is_ascii_digit()) { (0, 1) } else { (rest.len() - after.len(), 0) }
+            }
+            _ => (0, first.len_utf8()),
+        };
+        in_string ^= first == '"';
+        out.push_str(&rest[..kept]);
+        rest = &rest[skipped + kept..];
+    }
+    out
 }
 
 fn check_extensions(document: &Document, links: &mut Links) -> Result<(), String> {
@@ -79,4 +99,16 @@ fn check_extensions(document: &Document, links: &mut Links) -> Result<(), String
         links.warn("GPU instances are left out: each such mesh is read once".to_owned());
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_index_may_have_a_decimal_point() {
+        assert!(parse(br#"{ "scene": 0.0, "scenes": [{ "nodes": [0.00] }], "nodes": [{}] }"#).is_ok());
+        assert!(parse(br#"{ "scene": 0.5 }"#).is_err());
+        assert_eq!(integers(r#"[1.0, 1.05, "a\"1.0\\", 20.00]"#), r#"[1, 1.05, "a\"1.0\\", 20]"#);
+    }
 }
