@@ -8,9 +8,10 @@
 
 mod bake;
 mod examples;
+mod forms;
 pub mod manual;
 mod scene_file;
 
 pub use bake::{Bake, BakeError, Ending, Existing, Outcome, Plan, Progress};
 pub use examples::{EXAMPLES, Example};
-pub use scene_file::{Diagnostic, SceneFile};
+pub use scene_file::{Diagnostic, SceneFile, unreadable};

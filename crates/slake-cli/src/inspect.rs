@@ -4,73 +4,111 @@ use std::path::Path;
 
 use serde_json::json;
 use slake::scene::likely_unit;
-use slake_geometry::repair;
+use slake::{DVec3, Mesh};
+use slake_geometry::{Repaired, repair};
+use slake_io::MeshFile;
 
-use crate::{Failure, counted, note, print};
+use crate::console::{Failure, counted, figure, note, print};
+
+/// A longer list of names is cut short, except in JSON.
+const LISTED_NAMES: usize = 24;
 
 pub fn inspect(path: &Path, as_json: bool) -> Result<(), Failure> {
+    path.metadata().map_err(|error| Failure::bad_input(slake_bake::unreadable(path, &error)))?;
     let file = slake_io::read_mesh_with_notes(path).map_err(Failure::bad_input)?;
-    let (mesh, repaired) = (&file.mesh, repair(&file.mesh, true));
-    let (low, high) = mesh.bounds();
-    let repairs: Vec<String> = repaired.repairs.iter().map(ToString::to_string).collect();
-    let groups: Vec<&str> = mesh.groups.iter().map(|group| group.name.as_str()).collect();
-    let materials: Vec<&str> = mesh.materials.iter().map(|material| material.name.as_str()).collect();
-    let properties: Vec<&str> = mesh.attributes.iter().map(|attribute| attribute.name.as_str()).collect();
-    let textures = mesh.materials.iter().filter(|material| material.texture.is_some()).count();
     file.warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
-    if as_json {
-        return print(json!({
-            "version": 1, "format": file.format, "vertices": mesh.positions.len(), "triangles": mesh.triangles.len(),
-            "area": mesh.area(), "extent": (high - low).to_array(), "min": low.to_array(), "max": high.to_array(),
-            "border_edges": repaired.border_edges, "uvs": !mesh.uvs.is_empty(), "colors": !mesh.colors.is_empty(),
-            "groups": groups, "materials": materials, "textures": textures, "properties": properties,
-            "repairs": repairs, "warnings": file.warnings,
-        }));
+    let findings = Findings::of(&file);
+    print(if as_json { findings.json().to_string() } else { format!("{}{}", path.display(), findings.table()) })
+}
+
+struct Findings<'a> {
+    file: &'a MeshFile,
+    repaired: Repaired,
+    repairs: Vec<String>,
+    groups: Vec<&'a str>,
+    materials: Vec<&'a str>,
+    properties: Vec<&'a str>,
+    textures: usize,
+}
+
+impl<'a> Findings<'a> {
+    fn of(file: &'a MeshFile) -> Self {
+        let (mesh, repaired) = (&file.mesh, repair(&file.mesh, true));
+        Self {
+            file,
+            repairs: repaired.repairs.iter().map(ToString::to_string).collect(),
+            repaired,
+            groups: mesh.groups.iter().map(|group| group.name.as_str()).collect(),
+            materials: mesh.materials.iter().map(|material| material.name.as_str()).collect(),
+            properties: mesh.attributes.iter().map(|attribute| attribute.name.as_str()).collect(),
+            textures: mesh.materials.iter().filter(|material| material.texture.is_some()).count(),
+        }
     }
 
-    let figure =
-        |number: f64| format!("{number:.3e}").parse().map_or(String::new(), |it: f64| slake::schema::short(it + 0.0));
-    let figures = |point: slake::DVec3, between: &str| point.to_array().map(figure).join(between);
-    let list = |names: &[&str]| {
-        if names.is_empty() {
-            "none".to_owned()
-        } else {
-            names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
-        }
-    };
-    let yes = |present: bool| if present { "yes" } else { "no" }.to_owned();
-    let unit =
-        likely_unit((high - low).max_element()).map(|unit| format!(" (for cloth, that suggests unit = \"{unit}\")"));
-    let polygons = mesh.polygons.as_ref().map(|it| format!(", from {}", counted(it.sizes.len(), "polygon")));
-    let border = match repaired.border_edges {
-        0 => "closed".to_owned(),
-        edges => format!("open, with {}", counted(edges, "border edge")),
-    };
-    let sides = (0..repaired.mesh.triangles.len()).map(|triangle| repaired.mesh.corners(triangle));
-    let longest = sides.flat_map(|[a, b, c]| [a.distance(b), b.distance(c), c.distance(a)]).fold(0.0, f64::max);
-    let rows = [
-        ("format", file.format.to_owned()),
-        ("vertices", format!("{}; {} after repair", mesh.positions.len(), repaired.mesh.positions.len())),
-        (
-            "triangles",
-            format!(
-                "{}{}; {} after repair",
-                mesh.triangles.len(),
-                polygons.unwrap_or_default(),
-                repaired.mesh.triangles.len()
+    fn json(&self) -> serde_json::Value {
+        let mesh = &self.file.mesh;
+        let (low, high) = mesh.bounds();
+        json!({
+            "version": 1, "format": self.file.format, "vertices": mesh.positions.len(),
+            "triangles": mesh.triangles.len(), "area": mesh.area(), "extent": (high - low).to_array(),
+            "min": low.to_array(), "max": high.to_array(), "border_edges": self.repaired.border_edges,
+            "uvs": !mesh.uvs.is_empty(), "colors": !mesh.colors.is_empty(), "groups": self.groups,
+            "materials": self.materials, "textures": self.textures, "properties": self.properties,
+            "repairs": self.repairs, "warnings": self.file.warnings,
+        })
+    }
+
+    fn table(&self) -> String {
+        let (mesh, mended) = (&self.file.mesh, &self.repaired.mesh);
+        let (low, high) = mesh.bounds();
+        let figures = |point: DVec3, between: &str| point.to_array().map(figure).join(between);
+        let yes = |present: bool| if present { "yes" } else { "no" }.to_owned();
+        let after =
+            |read: usize, kept: usize| if read == kept { String::new() } else { format!("; {kept} after repair") };
+        let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
+        let polygons = mesh.polygons.as_ref().map(|it| format!(", from {}", counted(it.sizes.len(), "polygon")));
+        let unit = likely_unit((high - low).max_element())
+            .map(|unit| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
+        let textures = (self.textures > 0).then(|| format!("; {}", counted(self.textures, "texture")));
+        let surface = match self.repaired.border_edges {
+            _ if mended.triangles.is_empty() => "none: no face has an area, so it cannot be simulated".to_owned(),
+            0 => "closed".to_owned(),
+            edges => format!("open, with {}", counted(edges, "border edge")),
+        };
+        let repairs = if self.repairs.is_empty() { "none needed".to_owned() } else { self.repairs.join("\n") };
+        let rows = [
+            ("format", self.file.format.to_owned()),
+            ("vertices", format!("{vertices}{}", after(vertices, mended.positions.len()))),
+            (
+                "triangles",
+                format!("{triangles}{}{}", polygons.unwrap_or_default(), after(triangles, mended.triangles.len())),
             ),
-        ),
-        ("size", figures(high - low, " x ") + &unit.unwrap_or_default()),
-        ("spans", format!("[{}] to [{}]", figures(low, ", "), figures(high, ", "))),
-        ("area", figure(mesh.area())),
-        ("longest edge", figure(longest)),
-        ("surface", border),
-        ("UVs", yes(!mesh.uvs.is_empty())),
-        ("colours", yes(!mesh.colors.is_empty())),
-        ("groups", list(&groups)),
-        ("materials", format!("{}; {}", list(&materials), counted(textures, "texture"))),
-        ("properties", list(&properties)),
-        ("repairs", if repairs.is_empty() { "none needed".to_owned() } else { repairs.join(&format!("\n{:16}", "")) }),
-    ];
-    print(format!("{}\n{}", path.display(), rows.map(|(name, value)| format!("  {name:14}{value}")).join("\n")))
+            ("size", figures(high - low, " x ") + &unit.unwrap_or_default()),
+            ("spans", format!("[{}] to [{}]", figures(low, ", "), figures(high, ", "))),
+            ("area", figure(mesh.area())),
+            ("longest edge", figure(longest_edge(mended))),
+            ("surface", surface),
+            ("UVs", yes(!mesh.uvs.is_empty())),
+            ("colours", yes(!mesh.colors.is_empty())),
+            ("groups", list(&self.groups)),
+            ("materials", list(&self.materials) + &textures.unwrap_or_default()),
+            ("properties", list(&self.properties)),
+            ("repairs", repairs.replace('\n', &format!("\n{:16}", ""))),
+        ];
+        rows.map(|(name, value)| format!("\n  {name:14}{value}")).concat()
+    }
+}
+
+fn longest_edge(mesh: &Mesh) -> f64 {
+    let corners = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle));
+    corners.flat_map(|[a, b, c]| [a.distance(b), b.distance(c), c.distance(a)]).fold(0.0, f64::max)
+}
+
+fn list(names: &[&str]) -> String {
+    let shown = names.iter().take(LISTED_NAMES).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    match names.len() {
+        0 => "none".to_owned(),
+        1..=LISTED_NAMES => shown,
+        count => format!("{shown} and {} more, which `--json` lists", count - LISTED_NAMES),
+    }
 }

@@ -1,16 +1,18 @@
 //! The `slake` command.
 
+mod console;
 mod inspect;
 mod progress;
 mod run;
+mod signals;
 
-use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use slake::World;
+use console::{Failure, note, overview, print};
+use slake::Options;
 use slake_bake::{EXAMPLES, SceneFile, manual};
 
 /// Simulates cloth that drapes, flutters and tears, and bakes it for Blender, Maya or Houdini.
@@ -36,7 +38,10 @@ enum Command {
         json: bool,
     },
     /// Writes a built-in example as EXAMPLE.toml in the current folder; with no name, lists them
-    New { example: Option<String> },
+    New {
+        /// Its name, such as torn-flag
+        example: Option<String>,
+    },
     /// Prints the JSON Schema of scene files, for an editor
     Schema {
         /// Prints the scene reference instead
@@ -60,61 +65,18 @@ impl SceneArguments {
     }
 }
 
-/// A message, and the exit status that goes with it.
-struct Failure(String, u8);
-
-impl Failure {
-    fn bad_input(message: impl Display) -> Self {
-        Self(message.to_string(), 2)
-    }
-
-    fn of_run(message: impl Display) -> Self {
-        Self(message.to_string(), 1)
-    }
-}
-
-/// Prints a result. A reader that has stopped listening, as `head` does, is no failure.
-fn print(text: impl Display) -> Result<(), Failure> {
-    match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::of_run(format!("cannot print: {error}")))
-        }
-        _ => Ok(()),
-    }
-}
-
-/// Prints to standard error. If that is closed, there is nobody to tell, and the work goes on.
-fn note(text: impl Display) {
-    let _ = writeln!(io::stderr(), "{text}");
-}
-
-/// "1 piece", "2 pieces".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// A line or two on each body, and one on the work ahead.
-fn overview(world: &World) -> String {
-    let bodies = world.statuses().into_iter().map(|body| {
-        let repairs =
-            if body.repairs.is_empty() { String::new() } else { format!("  repairs: {}\n", body.repairs.join(", ")) };
-        format!("{}: {}, {:.3} kg\n{repairs}", body.name, counted(body.triangles, "triangle"), body.mass)
-    });
-    let (frames, substeps) = (world.scene().frames() as usize, world.substeps() as usize);
-    format!("{}{} of {}", bodies.collect::<String>(), counted(frames, "frame"), counted(substeps, "substep"))
-}
-
 fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let file = arguments.read()?;
-    let world = World::new(file.scene.clone()).map_err(|error| Failure::bad_input(file.locate(&error)))?;
-    file.warnings_with(&world, 0).iter().for_each(|warning| note(format!("warning: {warning}")));
+    let world = file.build(Options::default()).map_err(Failure::bad_input)?;
+    file.warnings(&world, 0).iter().for_each(|warning| note(format!("warning: {}", warning.brief())));
     print(format!("{}\n{} is valid", overview(&world), arguments.scene.display()))
 }
 
 fn new(name: Option<&str>) -> Result<(), Failure> {
     let list = || EXAMPLES.iter().map(|it| format!("{:14}{}", it.name, it.summary())).collect::<Vec<_>>().join("\n");
     let Some(name) = name else { return print(list()) };
-    let Some(example) = EXAMPLES.iter().find(|it| it.name.eq_ignore_ascii_case(name.trim_end_matches(".toml"))) else {
+    let wanted = name.to_lowercase().replace(['_', ' '], "-");
+    let Some(example) = EXAMPLES.iter().find(|it| it.name == wanted.trim_end_matches(".toml")) else {
         return Err(Failure::bad_input(format!("there is no example `{name}`; these are:\n{}", list())));
     };
     let path = PathBuf::from(format!("{}.toml", example.name));

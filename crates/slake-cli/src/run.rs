@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use clap::Args;
@@ -10,8 +9,9 @@ use slake::Options;
 use slake_bake::{Bake, BakeError, Ending, Existing, Outcome, Plan};
 use slake_io::Format;
 
+use crate::console::{Failure, counted, note, overview, print};
 use crate::progress::Display;
-use crate::{Failure, SceneArguments, counted, note, overview, print};
+use crate::{SceneArguments, signals};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -21,8 +21,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Any of usd, ply, obj, pc2, mdd and gltf, with commas between; or none [default: usd]
-    #[arg(long, value_name = "LIST", value_parser = formats)]
-    format: Option<Formats>,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = format_named)]
+    format: Vec<FormatOrNone>,
     /// How many threads to use; the result is the same [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -37,17 +37,17 @@ pub struct Arguments {
     force: bool,
 }
 
-#[derive(Clone)]
-struct Formats(Vec<Format>);
+/// Behind an alias, clap takes the `Option` for a value like any other.
+type FormatOrNone = Option<Format>;
 
-fn formats(list: &str) -> Result<Formats, String> {
-    if list.trim().eq_ignore_ascii_case("none") {
-        return Ok(Formats(Vec::new()));
+/// One word of `--format`. The extensions of the files stand for their formats.
+fn format_named(word: &str) -> Result<FormatOrNone, String> {
+    match word.trim().to_lowercase().as_str() {
+        "none" => Ok(None),
+        "usdc" => Ok(Some(Format::Usd)),
+        "glb" => Ok(Some(Format::Gltf)),
+        name => name.parse().map(Some),
     }
-    list.split(',')
-        .map(|name| name.trim().parse().map_err(|error| format!("{error}")))
-        .collect::<Result<_, _>>()
-        .map(Formats)
 }
 
 impl Arguments {
@@ -56,13 +56,16 @@ impl Arguments {
         if !["", "auto", "scalar"].iter().any(|known| simd.eq_ignore_ascii_case(known)) {
             return Err(Failure::bad_input(format!("SLAKE_SIMD is {simd:?}; it can be `scalar` or `auto`")));
         }
+        if self.format.contains(&None) && self.format.iter().any(Option::is_some) {
+            return Err(Failure::bad_input("`--format` cannot have `none` beside a format"));
+        }
         let mut options = Options::default();
         options.threads = self.threads.and_then(|count| NonZeroUsize::new(count.into())).unwrap_or(options.threads);
         let mut default_folder = self.scene.scene.file_stem().unwrap_or_default().to_owned();
         default_folder.push(".bake");
         Ok(Plan {
             folder: self.out.clone().unwrap_or(default_folder.into()),
-            formats: self.format.clone().map(|formats| formats.0),
+            formats: (!self.format.is_empty()).then(|| self.format.iter().flatten().copied().collect()),
             preview: !self.no_preview,
             existing: match (self.resume, self.force) {
                 (true, _) => Existing::Resume,
@@ -78,35 +81,35 @@ impl From<BakeError> for Failure {
     fn from(error: BakeError) -> Self {
         match error {
             BakeError::Refused(_) => Self::bad_input(error),
-            BakeError::Disk(_) => Self::of_run(error),
+            BakeError::Disk(_) | BakeError::Preview(_) => Self::of_run(error),
         }
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    static STOP: AtomicBool = AtomicBool::new(false);
     let began = Instant::now();
     let (plan, file) = (arguments.plan()?, arguments.scene.read()?);
+    signals::survive_size_limit();
     let bake = Bake::new(&file, &plan)?;
+    let stop = signals::stop_flag();
     note(overview(bake.world()));
     if let frame @ 1.. = bake.world().frame() {
         note(format!("resuming after frame {frame}"));
     }
-    // Without a handler, Ctrl-C is a kill, which a bake survives too.
-    let _ = ctrlc::set_handler(|| {
-        if STOP.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-        note("\nstopping after this frame; press Ctrl-C again to stop at once");
-    });
     let display = Display::default();
-    let outcome = bake.run(&STOP, &|progress| display.show(progress));
+    let outcome = bake.run(&stop, &|progress| display.show(progress));
     drop(display);
     let outcome = outcome?;
-    print(summary(&outcome, &plan, began.elapsed().as_secs_f64()))?;
-    match outcome.ending {
+    let printed = print(summary(&outcome, &plan, began.elapsed().as_secs_f64()));
+    verdict(outcome.ending).and(printed)
+}
+
+fn verdict(ending: Ending) -> Result<(), Failure> {
+    match ending {
         Ending::Complete | Ending::AlreadyComplete => Ok(()),
-        Ending::Interrupted => Err(Failure::of_run("interrupted\n  help: add `--resume` to the same command to go on")),
+        Ending::Interrupted => {
+            Err(Failure::of_run("interrupted\n  help: to go on, repeat the command with `--resume` and no `--force`"))
+        }
         Ending::Failed(error) => Err(Failure::of_run(format!("{error}\n  help: the frames before it are readable"))),
     }
 }
@@ -132,4 +135,15 @@ fn summary(outcome: &Outcome, plan: &Plan, seconds: f64) -> String {
         lines.push(format!("  {} ({})", path.display(), indicatif::DecimalBytes(bytes)));
     }
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_simulation_that_breaks_down_exits_1_with_its_reason() {
+        let Err(Failure(message, 1)) = verdict(Ending::Failed("`flag` in frame 7".into())) else { panic!() };
+        assert!(message.starts_with("`flag` in frame 7"));
+    }
 }

@@ -44,13 +44,13 @@ pub(super) fn write(path: &Path, bookmark: &Bookmark, world: &[u8]) -> io::Resul
 
 /// The bookmark and the world's state, or why these bytes are no checkpoint.
 pub(super) fn parse(bytes: &[u8]) -> Result<(Bookmark, &[u8]), String> {
-    let damaged = || "it is damaged".to_owned();
+    let damaged = || "its checkpoint is damaged".to_owned();
     let (content, _) =
         bytes.split_last_chunk().filter(|(content, sum)| checksum(&[content]) == **sum).ok_or_else(damaged)?;
     let (line, world) = content.split_at(content.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)? + 1);
     let fields: serde_json::Value = serde_json::from_slice(line).map_err(|_| damaged())?;
     if fields["version"] != VERSION {
-        return Err(format!("it has format version {}, which needs a newer slake", fields["version"]));
+        return Err(format!("its checkpoint has format version {}, which needs a newer slake", fields["version"]));
     }
     Ok((serde_json::from_value(fields).map_err(|_| damaged())?, world))
 }

@@ -1,19 +1,25 @@
 //! Everything that a bake writes for each frame: its caches, its report and its preview.
 
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use slake::World;
 use slake_io::{Cache, write_whole};
 use slake_render::{Camera, Preview, Settings, Stage};
 
 use super::checkpoint::Bookmark;
-use super::folder::{Folder, Manifest, PREVIEWS, REPORT};
+use super::folder::about;
+use super::manifest::{PREVIEWS, REPORT};
 use super::report::Report;
+use super::{Ending, Folder, Manifest};
 
 pub(super) struct Outputs {
     caches: Vec<Box<dyn Cache>>,
     pub report: Report,
     preview: Option<Preview>,
+    preview_spool: PathBuf,
 }
 
 impl Outputs {
@@ -30,8 +36,10 @@ impl Outputs {
             bookmark.map(|bookmark| (bookmark.report_length, bookmark.warnings)).unwrap_or_default();
         let camera = Camera { position: view.camera, target: view.target, fov: view.fov };
         let settings = Settings { size: view.size, camera, fps, frames: scene.frames() };
-        let preview = manifest.preview.then(|| Preview::new(&folder.work("preview"), settings)).transpose()?;
-        Ok(Self { caches, report: Report::open(folder.work("report"), length, warnings)?, preview })
+        let preview_spool = folder.work("preview");
+        let preview = manifest.preview.then(|| Preview::new(&preview_spool, settings));
+        let preview = preview.transpose().map_err(about(&preview_spool))?;
+        Ok(Self { caches, report: Report::open(folder.work("report"), length, warnings)?, preview, preview_spool })
     }
 
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
@@ -40,7 +48,8 @@ impl Outputs {
         let bodies = if preview.is_some() || !self.caches.is_empty() { world.surfaces() } else { Vec::new() };
         self.caches.iter_mut().try_for_each(|cache| cache.write(frame, &bodies))?;
         if let Some(preview) = preview {
-            preview.record(frame, &Stage { bodies: &bodies, props: &world.props(), grounds: &world.grounds() })?;
+            let stage = Stage { bodies: &bodies, props: &world.props(), grounds: &world.grounds() };
+            preview.record(frame, &stage).map_err(about(&self.preview_spool))?;
         }
         self.report.add_frame(world, step_ms)
     }
@@ -51,25 +60,45 @@ impl Outputs {
         Ok(Bookmark::new(self.report.sync()?, self.report.warnings.clone(), caches))
     }
 
-    /// Leaves readable caches and a report. One that fails does not stop the others. Returns the preview to draw.
-    pub fn finish(self, folder: &Folder, world: &World, status: &str) -> io::Result<Option<Preview>> {
+    /// Leaves readable caches and a report. One that fails does not stop the others. Returns the preview, if one is
+    /// to be drawn.
+    pub fn finish(self, folder: &Folder, world: &World, ending: &Ending) -> io::Result<Option<Preview>> {
         let results: Vec<_> = self.caches.into_iter().map(|cache| cache.finish()).collect();
-        self.report.finish(&folder.path.join(REPORT), world, status)?;
-        results.into_iter().collect::<io::Result<()>>().map(|()| self.preview)
+        let caches = results.into_iter().collect::<io::Result<()>>();
+        // A pipeline that reads `complete` in the report must be able to trust the caches.
+        let broken = caches.as_ref().err().map(|error| Ending::Failed(error.to_string()));
+        let report = self.report.finish(&folder.path.join(REPORT), world, broken.as_ref().unwrap_or(ending));
+        caches.and(report).map(|()| self.preview.filter(|_| *ending != Ending::Interrupted))
     }
 }
 
-/// Draws the frames up to `last_frame` on so many `threads`.
+/// A writer that fails once it is told to stop, which ends the drawing that feeds it.
+struct Stoppable<'a, W>(W, &'a AtomicBool);
+
+impl<W: Write> Write for Stoppable<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.1.load(Ordering::Relaxed) { Err(io::Error::other("interrupted")) } else { self.0.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Draws the frames up to `last_frame` on so many `threads`. It fails if `stop` is set.
 pub(super) fn draw(
     preview: Preview,
     folder: &Folder,
     last_frame: u32,
-    threads: usize,
+    threads: NonZeroUsize,
+    stop: &AtomicBool,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> io::Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(io::Error::other)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().map_err(io::Error::other)?;
     let [gif, sheet] = PREVIEWS.map(|name| folder.path.join(name));
     let mut picture = Vec::new();
-    write_whole(&gif, |gif| pool.install(|| preview.finish(last_frame, gif, &mut picture, progress)))?;
+    write_whole(&gif, |gif| {
+        pool.install(|| preview.finish(last_frame, &mut Stoppable(gif, stop), &mut picture, progress))
+    })?;
     write_whole(&sheet, |sheet| sheet.write_all(&picture))
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, json};
 use slake::World;
 
+use super::Ending;
 use super::folder::about;
 
 const VERSION: u32 = 1;
@@ -30,6 +31,13 @@ impl Report {
             Ok(BufWriter::new(file))
         };
         Ok(Self { spool: open().map_err(about(&path))?, path, warnings })
+    }
+
+    /// A resumed bake hears its warnings again, and keeps one of each.
+    pub fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
@@ -56,11 +64,17 @@ impl Report {
         length.map_err(about(&self.path))
     }
 
-    /// `status` is how the bake ended.
-    pub fn finish(mut self, destination: &Path, world: &World, status: &str) -> io::Result<()> {
+    pub fn finish(mut self, destination: &Path, world: &World, ending: &Ending) -> io::Result<()> {
         let length = self.spool.stream_position().map_err(about(&self.path))?;
         let repairs: Map<_, _> = world.statuses().into_iter().map(|body| (body.name, body.repairs.into())).collect();
-        let head = json!({ "version": VERSION, "status": status, "warnings": self.warnings, "repairs": repairs });
+        let (status, error) = match ending {
+            Ending::Complete | Ending::AlreadyComplete => ("complete", None),
+            Ending::Interrupted => ("interrupted", None),
+            Ending::Failed(error) => ("failed", Some(error)),
+        };
+        let head = json!({
+            "version": VERSION, "status": status, "error": error, "warnings": self.warnings, "repairs": repairs,
+        });
         let head = serde_json::to_string_pretty(&head)?;
         slake_io::write_whole(destination, |file| {
             write!(file, "{},\n  \"frames\": [", head.strip_suffix("\n}").unwrap_or(&head))?;

@@ -9,12 +9,17 @@ use slake::schema::{Form, Key, Rule, Value};
 pub fn json_schema() -> Json {
     let mut definitions = Map::new();
     let root = describe(&Scene::schema(), &mut definitions);
-    json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "slake scene", "allOf": [root], "definitions": definitions })
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#", "title": "slake scene",
+        "allOf": [root], "definitions": definitions,
+    })
 }
 
 fn plain(value: &Value) -> Option<Json> {
     match value {
         Value::Flag(flag) => Some((*flag).into()),
+        // An editor that fills in a default should write 32 cells, not 32.0.
+        Value::Number(number) if *number == f64::from(*number as i32) => Some((*number as i32).into()),
         Value::Number(number) => serde_json::Number::from_f64(*number).map(Json::Number),
         Value::Text(text) => Some(text.as_str().into()),
         Value::List(items) => items.iter().map(plain).collect(),
@@ -27,10 +32,17 @@ fn number(kind: &str, rule: &Rule) -> Json {
     if rule.min.is_finite() {
         number["minimum"] = rule.min.into();
     }
-    if rule.max.is_finite() && !rule.or_infinite {
+    if rule.max.is_finite() {
         number["maximum"] = rule.max.into();
     }
-    json!({ "anyOf": [number, { "type": "string", "pattern": "^\\s*[-+−]?(\\.?[0-9]|[Ii]nf)" }] })
+    // JSON cannot spell TOML's `inf`, but only it reaches the greatest float.
+    let infinite = rule.or_infinite.then(|| json!({ "type": "number", "minimum": f64::MAX }));
+    let forms: Vec<Json> = [number, with_unit()].into_iter().chain(infinite).collect();
+    json!({ "anyOf": forms })
+}
+
+fn with_unit() -> Json {
+    json!({ "type": "string", "pattern": "^\\s*[-+−]?(\\.?[0-9]|[Ii]nf)" })
 }
 
 fn object(properties: Json, required: &[&str]) -> Json {
@@ -42,8 +54,9 @@ fn table(title: &str, keys: &[Key], one_key: bool, definitions: &mut Map<String,
     if !definitions.contains_key(&name) {
         let mut properties = Map::new();
         for key in keys {
+            let range = super::reference::range(key).map(|range| format!(" Range: {range}.")).unwrap_or_default();
             let mut property =
-                json!({ "description": super::reference::entry(key), "allOf": [describe(&key.form, definitions)] });
+                json!({ "description": format!("{}{range}", key.help), "allOf": [describe(&key.form, definitions)] });
             if let Some(default) = key.default.as_ref().and_then(plain) {
                 property["default"] = default;
             }
@@ -81,8 +94,8 @@ fn describe(form: &Form, definitions: &mut Map<String, Json>) -> Json {
         Form::List(item) => json!({ "type": "array", "items": inner(item) }),
         Form::Either(forms) => json!({ "anyOf": forms.iter().map(inner).collect::<Vec<_>>() }),
         Form::Keyed(value) => {
-            let key =
-                object(json!({ "time": { "type": ["number", "string"] }, "value": inner(value) }), &["time", "value"]);
+            let time = json!({ "anyOf": [{ "type": "number", "minimum": 0 }, with_unit()] });
+            let key = object(json!({ "time": time, "value": inner(value) }), &["time", "value"]);
             json!({ "anyOf": [inner(value), { "type": "array", "items": key, "minItems": 1 }] })
         }
         Form::Painted(value, paint) => {

@@ -6,64 +6,69 @@ use slake::Scene;
 use slake::scene::FabricPreset;
 use slake::schema::{Form, Key, Rule, Value, short};
 
+use crate::forms::{self, Table};
+
 const INTRODUCTION: &str = "\
 # Scene reference
 
 Every key of a scene file. `slake schema --markdown` prints this page from the declarations that the program itself
-reads scenes by. [scenes.md](scenes.md) explains units, *keyed* and *painted* values, and how the keys work together.
+reads scenes by. [scenes.md](scenes.md) explains how the keys work together.
+
+- A bare number is in the unit of its range. Any number may instead be text with a unit, such as `\"2 mm\"`.
+- A *keyed* value may be a list, `[{ time = 0, value = ... }, ...]`, and is linear between its times.
+- A *painted* value may be `{ paint = ..., from = ..., to = ... }`: `from` where the [paint](#paint) is 0, and `to`
+  where it is 1.
 ";
+/// A table that can be written in more places than this has only the first ones named.
+const NAMED_PLACES: usize = 4;
 
 /// The page `docs/reference.md`.
 #[must_use]
 pub fn reference() -> String {
-    let (mut page, mut tables) = (INTRODUCTION.to_owned(), Vec::new());
-    collect_tables(&Scene::schema(), &mut tables);
-    let mut written = 0;
-    while let Some(table) = tables.get(written).cloned() {
-        written += 1;
-        let (Form::Table(title, keys) | Form::Choice(title, keys)) = &table else { continue };
-        let rule = if matches!(table, Form::Choice(..)) { "Exactly one of these keys.\n\n" } else { "" };
-        let _ = writeln!(page, "\n## {title}\n\n{rule}| Key | Value | Default | Meaning |\n|---|---|---|---|");
-        for key in keys {
-            let default = if key.required {
-                "required".into()
-            } else {
-                key.default.as_ref().map(|it| format!("`{}`", literal(it))).unwrap_or_default()
-            };
-            let _ = writeln!(page, "| `{}` | {} | {default} | {} |", key.name, kind(&key.form), entry(key));
-            collect_tables(&key.form, &mut tables);
-        }
+    let schema = Scene::schema();
+    let sections: String = forms::tables(&schema).iter().map(section).collect();
+    format!("{INTRODUCTION}{sections}{}", presets())
+}
+
+fn section(table: &Table) -> String {
+    let places = table.places.iter().take(NAMED_PLACES).map(|place| format!("`{place}`")).collect::<Vec<_>>();
+    let place = match table.places.len() {
+        _ if table.places[0].is_empty() => "The file itself.".to_owned(),
+        ..=NAMED_PLACES => format!("Written at {}.", places.join(", ")),
+        _ => format!("Written at {} and elsewhere.", places.join(", ")),
+    };
+    let choice = if table.is_choice { " It has exactly one of these keys." } else { "" };
+    let mut text = format!("\n## {}\n\n{place}{choice}\n\n", table.title);
+    text += "| Key | Value | Range | Default | Meaning |\n|---|---|---|---|---|\n";
+    for key in table.keys {
+        let cells = [kind(&key.form), range(key).unwrap_or_default(), default(table, key), key.help.to_owned()];
+        let _ = writeln!(text, "| `{}` | {} |", key.name, cells.join(" | "));
     }
-    page + &presets()
+    text
+}
+
+fn default(table: &Table, key: &Key) -> String {
+    let has_preset = table.title == "cloth" && FabricPreset::ALL[0].values().iter().any(|(name, _)| *name == key.name);
+    match &key.default {
+        _ if key.required => "required".to_owned(),
+        Some(value) => format!("`{}`", literal(value)),
+        None if has_preset => "by [material](#materials)".to_owned(),
+        None => String::new(),
+    }
 }
 
 fn presets() -> String {
     let names = FabricPreset::ALL[0].values().map(|(name, _)| format!("`{name}`"));
     let mut table = format!(
-        "\n## Materials\n\nPlausible for their kind, and not measured from samples.\n\n| | {} |\n",
-        names.join(" | ")
+        "\n## Materials\n\nPlausible for their kind, and not measured from samples.\n\n| | {} |\n|{}\n",
+        names.join(" | "),
+        "---|".repeat(names.len() + 1)
     );
-    let _ = writeln!(table, "|{}", "---|".repeat(names.len() + 1));
     for preset in FabricPreset::ALL {
-        let _ = writeln!(
-            table,
-            "| `{}` | {} |",
-            preset.word(),
-            preset.values().map(|(_, value)| literal(&value)).join(" | ")
-        );
+        let values = preset.values().map(|(_, value)| literal(&value));
+        let _ = writeln!(table, "| `{}` | {} |", preset.word(), values.join(" | "));
     }
     table
-}
-
-/// Adds the tables that `form` leads to directly, unless they are there.
-fn collect_tables(form: &Form, tables: &mut Vec<Form>) {
-    match form {
-        Form::Table(..) | Form::Choice(..) if !tables.contains(form) => tables.push(form.clone()),
-        Form::Tuple(inner, _) | Form::List(inner) | Form::Keyed(inner) => collect_tables(inner, tables),
-        Form::Painted(_, paint) => collect_tables(paint, tables),
-        Form::Either(forms) => forms.iter().for_each(|form| collect_tables(form, tables)),
-        _ => {}
-    }
 }
 
 fn literal(value: &Value) -> String {
@@ -84,7 +89,11 @@ fn kind(form: &Form) -> String {
         Form::Number(_) => "number".into(),
         Form::Whole(_) => "whole number".into(),
         Form::Tuple(item, count) => format!("{count} {}s", kind(item)),
-        Form::List(item) => format!("list, each {}", kind(item)),
+        Form::List(item) => match **item {
+            Form::Table(..) => format!("list of {} tables", kind(item)),
+            Form::Number(_) | Form::Whole(_) => format!("list of {}s", kind(item)),
+            _ => format!("list, each {}", kind(item)),
+        },
         Form::Table(title, _) | Form::Choice(title, _) => format!("[{title}](#{})", title.replace(' ', "-")),
         Form::Either(forms) => forms.iter().map(kind).collect::<Vec<_>>().join(" or "),
         Form::Keyed(value) => format!("{}; keyed", kind(value)),
@@ -94,19 +103,14 @@ fn kind(form: &Form) -> String {
 }
 
 fn rule(form: &Form) -> Option<&Rule> {
-    match form {
+    forms::alternatives(form).into_iter().find_map(|form| match form {
         Form::Number(rule) | Form::Whole(rule) => Some(rule),
-        Form::Tuple(inner, _) | Form::List(inner) | Form::Keyed(inner) | Form::Painted(inner, _) => rule(inner),
-        Form::Either(forms) => forms.iter().find_map(rule),
+        Form::Tuple(item, _) | Form::List(item) => rule(item),
         _ => None,
-    }
+    })
 }
 
-/// A key's meaning, unit and range.
-pub(super) fn entry(key: &Key) -> String {
-    match rule(&key.form) {
-        Some(rule) if rule.unit().is_empty() => format!("{} Range: {}.", key.help, rule.range()),
-        Some(rule) => format!("{} In {}: {}.", key.help, rule.unit(), rule.range()),
-        None => key.help.to_owned(),
-    }
+/// The range and the unit of a key's numbers, if it has any.
+pub(super) fn range(key: &Key) -> Option<String> {
+    rule(&key.form).map(Rule::range)
 }

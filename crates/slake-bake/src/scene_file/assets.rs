@@ -1,58 +1,38 @@
 //! Opens the meshes and images that a scene names, each once, and takes their fingerprint.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use slake::schema::{Files, Value};
 use slake::{Image, Mesh};
-use xxhash_rust::xxh3::Xxh3;
+
+use super::syntax::BACKSLASH_HELP;
+use super::{Diagnostic, Fingerprint, unreadable};
 
 pub(super) struct Assets<'a> {
     /// The scene file's.
     folder: &'a Path,
     meshes: BTreeMap<PathBuf, Arc<Mesh>>,
     images: BTreeMap<PathBuf, Arc<Image>>,
-    warnings: Vec<String>,
-    hash: Xxh3,
-}
-
-/// Why a file cannot be opened, with the neighbour that was probably meant.
-pub(super) fn unreadable(path: &Path, error: &io::Error) -> String {
-    let (name, folder) = (path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), path.parent());
-    let folder = folder.filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let neighbours = folder.read_dir().into_iter().flatten().flatten().take(10_000);
-    let scored = neighbours
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .map(|other| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other));
-    let meant = scored.min().filter(|(edits, _)| *edits <= 1 + name.len() / 3);
-    match (error.kind(), meant) {
-        (io::ErrorKind::NotFound, Some((_, meant))) => {
-            format!("there is no file {}; did you mean `{meant}`?", path.display())
-        }
-        (io::ErrorKind::NotFound, None) => format!("there is no file {}", path.display()),
-        _ => format!("cannot read {}: {error}", path.display()),
-    }
+    /// What the readers had to say.
+    pub warnings: Vec<Diagnostic>,
+    /// Every file that was read.
+    pub inputs: Vec<PathBuf>,
+    pub fingerprint: Fingerprint,
 }
 
 impl<'a> Assets<'a> {
     pub fn new(folder: &'a Path, scene: &Value) -> Self {
-        let mut hash = Xxh3::new();
-        hash.update(format!("{scene:?}").as_bytes());
-        Self { folder, meshes: BTreeMap::new(), images: BTreeMap::new(), warnings: Vec::new(), hash }
-    }
-
-    /// The readers' warnings, and the fingerprint of the scene and of all that was read.
-    pub fn finish(self) -> (Vec<String>, String) {
-        (self.warnings, format!("{:032x}", self.hash.digest128()))
+        let (meshes, images, warnings, inputs) = Default::default();
+        Self { folder, meshes, images, warnings, inputs, fingerprint: Fingerprint::of(scene) }
     }
 
     fn resolve(&self, written: &str) -> Result<PathBuf, String> {
-        if written.contains(char::is_control) {
-            let help = "in double quotes a backslash starts an escape: write paths with /, or in 'single quotes'";
-            return Err(format!("the path {written:?} has a control character; {help}"));
+        if written.trim().is_empty() {
+            return Err("the path is empty".to_owned());
+        } else if written.contains(char::is_control) {
+            return Err(format!("the path {written:?} has a control character; {BACKSLASH_HELP}"));
         }
         let path = self.folder.join(written.replace('\\', "/"));
         match path.metadata() {
@@ -61,16 +41,10 @@ impl<'a> Assets<'a> {
         }
     }
 
-    fn take_fingerprint(&mut self, path: &Path) -> Result<(), String> {
-        let mut buffer = vec![0; 1 << 16];
-        let mut hash_all = || {
-            let mut file = File::open(path)?;
-            while let count @ 1.. = file.read(&mut buffer)? {
-                self.hash.update(&buffer[..count]);
-            }
-            Ok(())
-        };
-        hash_all().map_err(|error| unreadable(path, &error))
+    fn note(&mut self, name: String, path: PathBuf) -> Result<(), String> {
+        self.fingerprint.add_file(name, &path).map_err(|error| unreadable(&path, &error))?;
+        self.inputs.push(path);
+        Ok(())
     }
 }
 
@@ -79,8 +53,11 @@ impl Files for Assets<'_> {
         let path = self.resolve(written)?;
         if !self.meshes.contains_key(&path) {
             let read = slake_io::read_mesh_with_notes(&path).map_err(|error| error.to_string())?;
-            read.files.iter().try_for_each(|file| self.take_fingerprint(file))?;
-            self.warnings.extend(read.warnings.iter().map(|warning| format!("{}: {warning}", path.display())));
+            for file in read.files {
+                let linked = path.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(&file);
+                self.note(Path::new(written).with_file_name("").join(linked).display().to_string(), file)?;
+            }
+            self.warnings.extend(read.warnings.iter().map(|warning| Diagnostic::new(format!("{written}: {warning}"))));
             self.meshes.insert(path.clone(), Arc::new(read.mesh));
         }
         Ok(Arc::clone(&self.meshes[&path]))
@@ -90,7 +67,7 @@ impl Files for Assets<'_> {
         let path = self.resolve(written)?;
         if !self.images.contains_key(&path) {
             let image = slake_io::read_image(&path).map_err(|error| error.to_string())?;
-            self.take_fingerprint(&path)?;
+            self.note(written.to_owned(), path.clone())?;
             self.images.insert(path.clone(), Arc::new(image));
         }
         Ok(Arc::clone(&self.images[&path]))

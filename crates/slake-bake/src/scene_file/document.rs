@@ -31,23 +31,33 @@ fn convert(value: &DeValue) -> Value {
     }
 }
 
-/// The bytes of the last key or item on `path` that is written in `text`, and how many steps lead there.
-pub(super) fn find(text: &str, path: &[Step]) -> (Range<usize>, usize) {
-    let Ok(root) = DeTable::parse(text) else { return (0..0, 0) };
-    let root = DeValue::Table(root.into_inner());
-    let (mut value, mut span) = (&root, 0..0);
-    for (depth, step) in path.iter().enumerate() {
-        let found = match (step, value) {
-            (Step::Key(name), DeValue::Table(entries)) => {
-                entries.iter().find(|(key, _)| key.get_ref() == name).map(|(key, value)| (key.span(), value.get_ref()))
-            }
-            (Step::Index(index), DeValue::Array(items)) => items.get(*index).map(|item| (item.span(), item.get_ref())),
-            // One table stands for a list of one.
-            (Step::Index(0), DeValue::Table(_)) => Some((span.clone(), value)),
-            _ => None,
-        };
-        let Some(found) = found else { return (span, depth) };
-        (span, value) = found;
+/// Where each key of a text is written.
+pub(super) struct Places<'a>(DeValue<'a>);
+
+impl<'a> Places<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self(DeValue::Table(DeTable::parse(text).map(toml::Spanned::into_inner).unwrap_or_default()))
     }
-    (span, path.len())
+
+    /// The bytes of the last key or item on `path` that is written, and how many steps lead there.
+    pub fn find(&self, path: &[Step]) -> (Range<usize>, usize) {
+        let (mut value, mut span) = (&self.0, 0..0);
+        for (depth, step) in path.iter().enumerate() {
+            let found = match (step, value) {
+                (Step::Key(name), DeValue::Table(entries)) => entries
+                    .iter()
+                    .find(|(key, _)| key.get_ref() == name)
+                    .map(|(key, value)| (key.span(), value.get_ref())),
+                (Step::Index(index), DeValue::Array(items)) => {
+                    items.get(*index).map(|item| (item.span(), item.get_ref()))
+                }
+                // One table stands for a list of one.
+                (Step::Index(0), DeValue::Table(_)) => Some((span.clone(), value)),
+                _ => None,
+            };
+            let Some(found) = found else { return (span, depth) };
+            (span, value) = found;
+        }
+        (span, path.len())
+    }
 }

@@ -3,29 +3,39 @@
 mod assets;
 mod diagnostic;
 mod document;
+mod fingerprint;
+mod locate;
+mod missing;
 mod overrides;
+mod syntax;
 
+use std::cell::LazyCell;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use assets::Assets;
 pub use diagnostic::Diagnostic;
+use document::Places;
+pub(crate) use fingerprint::Fingerprint;
+pub use missing::unreadable;
 use overrides::Override;
-use slake::{Scene, SceneError, World};
+use slake::{Options, Scene, World};
 
-/// The largest scene file, in bytes. That has room for a list of four million vertices.
-const MAX_BYTES: u64 = 32 << 20;
+/// The largest scene file, in bytes. That has room for a list of half a million vertices. Parsing can take 300
+/// times as much memory.
+const MAX_BYTES: u64 = 4 << 20;
 
 /// A scene, and the text that it came from.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SceneFile {
     /// As read. Building a world from it is what validates it.
     pub scene: Scene,
-    /// What the readers of its meshes had to say.
-    warnings: Vec<String>,
-    /// Changes with any value in the scene or any byte of a file that it names, but not with comments or layout.
-    pub fingerprint: String,
+    pub(crate) fingerprint: Fingerprint,
+    /// The meshes, materials and images that were read for it.
+    pub(crate) inputs: Vec<PathBuf>,
+    /// What their readers had to say.
+    warnings: Vec<Diagnostic>,
     path: PathBuf,
     text: String,
     overrides: Vec<Override>,
@@ -39,13 +49,10 @@ impl SceneFile {
     pub fn read(path: &Path, overrides: &[String]) -> Result<Self, Diagnostic> {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-        read.map_err(|error| Diagnostic::new(assets::unreadable(path, &error)))?;
+        read.map_err(|error| Diagnostic::new(unreadable(path, &error)))?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(Diagnostic::new(format!(
-                "{} is over the limit of {} MiB for a scene",
-                path.display(),
-                MAX_BYTES >> 20
-            )));
+            let cause = format!("{} is over the limit of {} MiB for a scene", path.display(), MAX_BYTES >> 20);
+            return Err(Diagnostic::new(cause).with_help("pick many vertices by `region.group` or `region.paint`"));
         }
         Self::parse(path, &slake_io::decode_text(&bytes), overrides)
     }
@@ -56,48 +63,34 @@ impl SceneFile {
     /// As for `read`.
     pub fn parse(path: &Path, text: &str, overrides: &[String]) -> Result<Self, Diagnostic> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let mut value = document::parse(&text).map_err(|error| Diagnostic::of_syntax(path, &text, &error))?;
-        let overrides = overrides.iter().map(|word| Override::apply(word, &mut value)).collect::<Result<_, _>>()?;
-        let mut file = Self {
-            scene: Scene::default(),
-            warnings: Vec::new(),
-            fingerprint: String::new(),
-            path: path.into(),
-            text,
-            overrides,
-        };
+        let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
+        let schema = LazyCell::new(Scene::schema);
+        let overrides = overrides.iter().map(|word| Override::apply(word, &mut value, &schema));
+        let file = Self { path: path.into(), text, overrides: overrides.collect::<Result<_, _>>()?, ..Self::default() };
         let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), &value);
-        file.scene = Scene::from_value(&value, &mut assets).map_err(|error| file.locate(&error))?;
-        (file.warnings, file.fingerprint) = assets.finish();
-        if file.scene.cloth.is_empty() {
+        let scene = Scene::from_value(&value, &mut assets);
+        drop(value);
+        let scene = scene.map_err(|error| file.locate(&error))?;
+        if scene.cloth.is_empty() {
             let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
             return Err(Diagnostic::new(format!("{} has nothing to simulate", path.display())).with_help(help));
         }
-        Ok(file)
+        Ok(Self { scene, fingerprint: assets.fingerprint, inputs: assets.inputs, warnings: assets.warnings, ..file })
     }
 
-    /// The warnings about this file and the `world` built from it, after the first `skip`, each on one line.
-    #[must_use]
-    pub fn warnings_with(&self, world: &World, skip: usize) -> Vec<String> {
-        let located =
-            world.warnings().iter().skip(skip.saturating_sub(self.warnings.len())).map(|it| self.locate(it).brief());
-        self.warnings.iter().skip(skip).cloned().chain(located).collect()
+    /// The world at frame 0.
+    ///
+    /// # Errors
+    /// If a value is out of range, or does not fit its mesh.
+    pub fn build(&self, options: Options) -> Result<World, Diagnostic> {
+        World::with_options(self.scene.clone(), options).map_err(|error| self.locate(&error))
     }
 
-    /// An error or a warning of the engine's about this scene, with the line or the override that it is about.
+    /// The warnings about this file and the `world` built from it, after the first `skip`.
     #[must_use]
-    pub fn locate(&self, error: &SceneError) -> Diagnostic {
-        let key = error.key();
-        let mut diagnostic =
-            Diagnostic::new(if key.is_empty() { error.cause.clone() } else { format!("{key}: {}", error.cause) });
-        diagnostic.help.clone_from(&error.help);
-        let (span, depth) = document::find(&self.text, &error.path);
-        let concerns = |it: &&Override| {
-            error.path.starts_with(&it.path) || (depth < error.path.len() && it.path.starts_with(&error.path))
-        };
-        match self.overrides.iter().rev().find(concerns) {
-            Some(culprit) => diagnostic.at_override(&culprit.word),
-            None => diagnostic.at(&self.path, &self.text, span),
-        }
+    pub fn warnings(&self, world: &World, skip: usize) -> Vec<Diagnostic> {
+        let places = LazyCell::new(|| Places::of(&self.text));
+        let engines = world.warnings().iter().skip(skip.saturating_sub(self.warnings.len()));
+        self.warnings.iter().skip(skip).cloned().chain(engines.map(|it| self.locate_in(&places, it))).collect()
     }
 }

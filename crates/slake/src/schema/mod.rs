@@ -7,6 +7,7 @@
 mod error;
 mod macros;
 mod primitives;
+mod quantity;
 pub(crate) mod units;
 
 use std::sync::Arc;
@@ -143,16 +144,11 @@ impl Rule {
         Self { or_infinite: true, ..self }
     }
 
-    /// The unit of a bare number; empty for a pure number.
-    #[must_use]
-    pub fn unit(&self) -> &'static str {
-        self.unit.symbol
-    }
-
-    /// The range in words, such as "0 to 1".
+    /// The range in words, such as "0 to 1 m".
     #[must_use]
     pub fn range(&self) -> String {
-        format!("{} to {}{}", short(self.min), short(self.max), if self.or_infinite { ", or inf" } else { "" })
+        let finite = format!("{} to {}", short(self.min), self.unit.after(self.max));
+        if self.or_infinite { finite + ", or inf" } else { finite }
     }
 }
 
@@ -160,7 +156,8 @@ impl Rule {
 #[must_use]
 pub fn short(number: f64) -> String {
     let (plain, scientific) = (format!("{number}"), format!("{number:e}"));
-    if plain.len() > scientific.len() + 1 { scientific } else { plain }
+    let is_everyday = (1e-4..1e5).contains(&number.abs());
+    if is_everyday || plain.len() <= scientific.len() + 1 { plain } else { scientific }
 }
 
 /// A type that a scene key can have.

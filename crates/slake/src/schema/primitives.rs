@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::DVec3;
 use slake_geometry::{Image, Mesh};
 
-use super::{Files, Form, Rule, SceneError, Setting, Value, Within, short, units};
+use super::{Files, Form, Rule, SceneError, Setting, Value, Within, quantity};
 
 impl Setting for f64 {
     fn read(value: &Value, rule: &Rule, _: &mut dyn Files) -> Result<Self, SceneError> {
         match value {
             Value::Number(number) => Ok(*number),
-            Value::Text(text) => units::parse(text, rule.unit),
+            Value::Text(text) => quantity::parse(text, rule.unit),
             _ => Err(SceneError::expected("a number", value)),
         }
     }
@@ -24,8 +24,8 @@ impl Setting for f64 {
         if (rule.min..=rule.max).contains(self) || (rule.or_infinite && *self == Self::INFINITY) {
             return Ok(());
         }
-        let given = format!("{} {}", short(*self), rule.unit());
-        Err(SceneError::new(format!("{} is out of range", given.trim_end())).with_help(format!("use {}", rule.range())))
+        Err(SceneError::new(format!("{} is out of range", rule.unit.after(*self)))
+            .with_help(format!("use {}", rule.range())))
     }
 
     fn shown(&self) -> Option<Value> {
@@ -133,7 +133,7 @@ impl<T: Setting> Setting for Vec<T> {
             Value::List(items) => items,
             // `[cloth]` for `[[cloth]]` can mean only one thing.
             Value::Table(_) => std::slice::from_ref(value),
-            _ => return Err(SceneError::expected("a list", value)),
+            _ => return Err(SceneError::expected("a list in [brackets]", value)),
         };
         items.iter().enumerate().map(|(index, item)| T::read(item, rule, files).within(index)).collect()
     }

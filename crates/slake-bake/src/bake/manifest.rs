@@ -1,0 +1,72 @@
+//! The record of what a bake is made from and what it writes, by which its files are told from the user's.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use slake_io::Format;
+
+use crate::SceneFile;
+use crate::scene_file::Fingerprint;
+
+pub(super) const REPORT: &str = "report.json";
+pub(super) const PREVIEWS: [&str; 2] = ["preview.gif", "preview.png"];
+/// The formats that have a file for each body and frame.
+pub(super) const SEQUENCES: [Format; 2] = [Format::Ply, Format::Obj];
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    pub version: u32,
+    pub fingerprint: Fingerprint,
+    pub bodies: Vec<String>,
+    pub last_frame: u32,
+    pub formats: Vec<String>,
+    pub preview: bool,
+    pub complete: bool,
+}
+
+impl Manifest {
+    pub fn new(file: &SceneFile, bodies: Vec<String>, formats: &[Format], preview: bool) -> Self {
+        let formats = Format::ALL.into_iter().filter(|format| formats.contains(format));
+        Self {
+            version: VERSION,
+            fingerprint: file.fingerprint.clone(),
+            bodies,
+            last_frame: file.scene.frames(),
+            formats: formats.map(|format| format.name().to_owned()).collect(),
+            preview,
+            complete: false,
+        }
+    }
+
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
+        self.formats.iter().filter_map(|name| name.parse().ok())
+    }
+
+    /// The files and folders that the user came for, relative to the bake's folder.
+    pub fn results(&self) -> impl Iterator<Item = &'static str> {
+        let previews = PREVIEWS.into_iter().filter(|_| self.preview);
+        self.formats().map(Format::location).chain(previews).chain([REPORT])
+    }
+
+    /// Whether the bake writes the file at `relative`, within its folder. A file that is partly written counts.
+    pub fn writes(&self, relative: &Path) -> bool {
+        let whole = if relative.extension().is_some_and(|it| it == "partial") {
+            &relative.with_extension("")
+        } else {
+            relative
+        };
+        self.results().any(|result| whole == Path::new(result) && !result.ends_with('/'))
+            || (self.formats().any(|format| format.owns(relative, &self.bodies))
+                && frame_of(whole).is_none_or(|frame| frame <= self.last_frame))
+    }
+}
+
+/// The frame that a file of a sequence holds, from a path like `ply/flag.0012.ply`.
+pub(super) fn frame_of(relative: &Path) -> Option<u32> {
+    let is_in = |format: &Format| {
+        relative.starts_with(format.location()) && relative.extension().is_some_and(|it| it == format.name())
+    };
+    SEQUENCES.into_iter().find(is_in)?;
+    relative.file_stem()?.to_str()?.rsplit_once('.')?.1.parse().ok()
+}

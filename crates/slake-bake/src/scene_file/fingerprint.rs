@@ -1,0 +1,76 @@
+//! What tells whether a scene is still the one that a bake was started from.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use slake::schema::Value;
+use xxhash_rust::xxh3::Xxh3;
+
+/// Changes with any value in a scene or any byte of a file that it reads, but not with comments, layout or key order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    scene: String,
+    /// By names that do not depend on where the scene's folder is.
+    files: BTreeMap<String, String>,
+}
+
+impl Fingerprint {
+    pub(super) fn of(scene: &Value) -> Self {
+        let mut hash = Xxh3::new();
+        feed(&mut hash, scene);
+        Self { scene: digits(&hash), files: BTreeMap::new() }
+    }
+
+    pub(super) fn add_file(&mut self, name: String, path: &Path) -> io::Result<()> {
+        let (mut file, mut buffer, mut hash) = (File::open(path)?, vec![0; 1 << 16], Xxh3::new());
+        while let count @ 1.. = file.read(&mut buffer)? {
+            hash.update(&buffer[..count]);
+        }
+        self.files.insert(name, digits(&hash));
+        Ok(())
+    }
+
+    /// The first difference, in words.
+    pub fn change_since(&self, old: &Self) -> Option<String> {
+        if self.scene != old.scene {
+            return Some("a value in the scene or a `--set` has changed".to_owned());
+        }
+        let changed = self.files.keys().chain(old.files.keys()).find(|it| self.files.get(*it) != old.files.get(*it));
+        changed.map(|name| format!("{name} has changed"))
+    }
+}
+
+fn digits(hash: &Xxh3) -> String {
+    format!("{:032x}", hash.digest128())
+}
+
+/// Each value starts with its kind and its length, so that no two give the same bytes.
+fn feed(hash: &mut Xxh3, value: &Value) {
+    let mut begin = |kind: u8, word: u64| {
+        hash.update(&[kind]);
+        hash.update(&word.to_le_bytes());
+    };
+    match value {
+        Value::Flag(flag) => begin(b'f', (*flag).into()),
+        Value::Number(number) => begin(b'n', number.to_bits()),
+        Value::Text(text) => {
+            begin(b's', text.len() as u64);
+            hash.update(text.as_bytes());
+        }
+        Value::List(items) => {
+            begin(b'l', items.len() as u64);
+            items.iter().for_each(|item| feed(hash, item));
+        }
+        Value::Table(entries) => {
+            begin(b't', entries.len() as u64);
+            for (key, entry) in entries.iter().map(|(key, entry)| (key, entry)).collect::<BTreeMap<_, _>>() {
+                feed(hash, &Value::Text(key.clone()));
+                feed(hash, entry);
+            }
+        }
+        other => feed(hash, &Value::Text(format!("{other:?}"))),
+    }
+}

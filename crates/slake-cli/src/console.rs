@@ -1,0 +1,56 @@
+//! What every command needs to talk to its user.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use slake::World;
+
+/// A message, and the exit status that goes with it.
+pub struct Failure(pub String, pub u8);
+
+impl Failure {
+    pub fn bad_input(message: impl Display) -> Self {
+        Self(message.to_string(), 2)
+    }
+
+    pub fn of_run(message: impl Display) -> Self {
+        Self(message.to_string(), 1)
+    }
+}
+
+/// Prints a result. A reader that has stopped listening, as `head` does, is no failure.
+pub fn print(text: impl Display) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::of_run(format!("cannot print: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints to standard error. If that is closed, there is nobody to tell, and the work goes on.
+pub fn note(text: impl Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// "1 piece", "2 pieces".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A number to four significant digits.
+pub fn figure(number: f64) -> String {
+    // Adding zero turns -0 into 0.
+    slake::schema::short(format!("{number:.3e}").parse().unwrap_or(number) + 0.0)
+}
+
+/// A line or two on each body, and one on the work ahead.
+pub fn overview(world: &World) -> String {
+    let bodies = world.statuses().into_iter().map(|body| {
+        let repairs =
+            if body.repairs.is_empty() { String::new() } else { format!("  repairs: {}\n", body.repairs.join(", ")) };
+        format!("{}: {}, {} kg\n{repairs}", body.name, counted(body.triangles, "triangle"), figure(body.mass))
+    });
+    let (frames, substeps) = (world.scene().frames() as usize, world.substeps() as usize);
+    format!("{}{}, at {} a frame", bodies.collect::<String>(), counted(frames, "frame"), counted(substeps, "substep"))
+}

@@ -1,0 +1,73 @@
+//! `check`, `inspect`, `new` and `schema`.
+
+use serde_json::{Value, json};
+use slake_bake::{EXAMPLES, manual};
+
+use crate::{Desk, assert_has};
+
+/// Two squares that share an edge but no vertices.
+const SPLIT: &str = "mtllib lost.mtl\nv 0 0 0\nv 50 0 0\nv 50 0 50\nv 0 0 50\nv 50 0 0\nv 100 0 0\nv 100 0 50\n\
+    v 50 0 50\ng hem\nf 1 2 3 4\nf 5 6 7 8\n";
+
+#[test]
+fn check_describes_a_scene_and_writes_nothing() {
+    let desk = Desk::new();
+    let printed = desk.expect(0, "check scene.toml --set cloth.density=0.0002");
+    assert_has(&printed.out, &["flag: 72 triangles, 0.0002 kg", "6 frames", "scene.toml is valid"]);
+    assert_has(&desk.expect(2, "check scene").err, &["did you mean `scene.toml`?"]);
+    assert_eq!(desk.list(""), ["scene.toml"]);
+}
+
+#[test]
+fn a_warning_has_its_line_and_goes_to_standard_error() {
+    let desk = Desk::new();
+    desk.write("split.obj", SPLIT);
+    desk.write("scene.toml", "world.duration = 0\n[[cloth]]\nname = 'c'\nshape.mesh = 'split.obj'\n");
+    for words in ["check scene.toml", "run scene.toml --no-preview"] {
+        let printed = desk.expect(0, words);
+        assert_has(&printed.err, &["warning: split.obj: ", "lost.mtl", "warning: scene.toml:4: ", "wrong unit"]);
+        assert!(!printed.out.contains("warning"));
+    }
+    let report = desk.report("scene.bake");
+    assert_has(&report["warnings"].to_string(), &["lost.mtl", "wrong unit"]);
+    assert_has(&report["repairs"]["c"].to_string(), &["welded 2"]);
+}
+
+#[test]
+fn inspect_tells_people_and_programs_the_same() {
+    let desk = Desk::new();
+    desk.write("Split.OBJ", SPLIT);
+    let words = ["8; 6 after repair", "4, from 2 polygons\n", "100 x 0 x 50", "unit = \"cm\"", "\"hem\"", "welded 2"];
+    assert_has(&desk.expect(0, "inspect Split.OBJ").out, &words);
+    let seen: Value = serde_json::from_str(&desk.expect(0, "inspect Split.OBJ --json").out).unwrap();
+    assert_eq!([&seen["triangles"], &seen["area"], &seen["extent"]], [&json!(4), &json!(5e3), &json!([1e2, 0.0, 5e1])]);
+    assert_eq!(seen["repairs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn inspect_refuses_a_bad_mesh_by_its_line() {
+    let desk = Desk::new();
+    desk.write("bad.obj", "v 0 0 0\nv nan 0 0\n");
+    assert_has(&desk.expect(2, "inspect bad.obj").err, &["bad.obj, line 2"]);
+    assert_has(&desk.expect(2, "inspect bda.obj").err, &["did you mean `bad.obj`?"]);
+}
+
+#[test]
+fn new_writes_an_example_once() {
+    let (desk, example) = (Desk::new(), EXAMPLES[0]);
+    let file = format!("{}.toml", example.name);
+    assert_has(&desk.expect(0, "new").out, &[example.name, example.summary()]);
+    assert_has(&desk.expect(2, "new nonesuch").err, &[example.name]);
+    desk.expect(0, &format!("new {}", file.to_uppercase()));
+    assert_eq!(desk.read(&file), example.text.as_bytes());
+    desk.write(&file, "edited");
+    desk.expect(2, &format!("new {}", example.name));
+    assert_eq!(desk.read(&file), b"edited");
+}
+
+#[test]
+fn schema_prints_only_the_schema_or_the_reference() {
+    let desk = Desk::new();
+    assert_eq!(serde_json::from_str::<Value>(&desk.expect(0, "schema").out).unwrap(), manual::json_schema());
+    assert_eq!(desk.expect(0, "schema --markdown").out, manual::reference());
+}
