@@ -1,0 +1,35 @@
+//! What a frame of each built-in example costs on all cores, without output.
+
+use std::time::{Duration, Instant};
+
+use slake::Options;
+use slake::scene::Quality;
+use slake_bake::EXAMPLES;
+
+use crate::table::{self, Target};
+use crate::timing::simulate_while;
+use crate::{Result, scenes};
+
+/// An example runs once, and is cut short after this long.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn frame_times() -> Result {
+    for example in EXAMPLES {
+        let scene = scenes::parse(example.name, example.text)?.scene;
+        let start = Instant::now();
+        let run = simulate_while(&scene, Options::default(), |_| start.elapsed() < PATIENCE)?;
+        let real_time_ms = 1e3 / scene.world.fps;
+        // Only `fast` promises real time.
+        let target = if scene.world.quality == Quality::Fast { Target::AtMost(1.0) } else { Target::None };
+        let detail = format!(
+            "{:.1} ms a frame over {} of {} frames; {} triangles, {} substeps",
+            run.mean_ms(),
+            run.frame_ms.len(),
+            scene.frames(),
+            run.outcome.triangles(),
+            run.outcome.substeps
+        );
+        table::row(example.name, run.mean_ms() / real_time_ms, " s/s", target, &detail);
+    }
+    Ok(())
+}

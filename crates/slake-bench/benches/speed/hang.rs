@@ -1,0 +1,78 @@
+//! The hanging sheet on one thread, against other engines at equal strain.
+//!
+//! Any engine is quick if its cloth may stretch like rubber. So slake runs first, and each peer gets just the
+//! substeps that bring its mean edge strain down to slake's.
+
+use slake::{Scene, World};
+
+use crate::peers::{self, Missing, Peer, Sheet, Swing, Tethers};
+use crate::scenes::STIFF;
+use crate::table::{self, Target};
+use crate::timing::{Simulated, Timed, mean, on_threads, simulate, simulate_while};
+use crate::{Result, scenes};
+
+/// slake tethers cloth that is more than this many times softer than stated.
+const TETHERED_SOFTENING: f64 = 10.0;
+
+/// The sheet as stated, which is far stiffer than `fast` can afford, so that slake tethers it.
+pub fn stiff() -> Result {
+    let rivals = [(peers::jolt(Tethers::ToEveryPin), Target::AtLeast(2.5)), (peers::rapier(), Target::None)];
+    compare(&scenes::hang(STIFF)?.scene, Target::AtMost(1.0), rivals)
+}
+
+/// The stiffest sheet that slake leaves without tethers, so that its kernels alone hold the strain down.
+pub fn untethered() -> Result {
+    let softening = |scene: &Scene| World::new(scene.clone()).map(|world| world.statuses()[0].stretch_softening);
+    let stretch = STIFF * 0.95 * TETHERED_SOFTENING / softening(&scenes::hang(STIFF)?.scene)?;
+    let scene = scenes::hang(stretch)?.scene;
+    if softening(&scene)? > TETHERED_SOFTENING {
+        return Err(format!("the sheet is still tethered at {stretch:.0} N/m").into());
+    }
+    let rivals = [Tethers::ToEveryPin, Tethers::None].map(|tethers| (peers::jolt(tethers), Target::None));
+    compare(&scene, Target::None, rivals)
+}
+
+/// Two rounds, in which slake and its rivals take turns.
+fn compare(scene: &Scene, most_strain: Target, rivals: [(Result<Peer, Missing>, Target); 2]) -> Result {
+    let sheet = Sheet::of(scene)?;
+    let mut strains = Vec::new();
+    let mut ours = simulate_while(scene, on_threads(1), |world| {
+        strains.push(sheet.strain(&world.surfaces()[0].positions));
+        true
+    })?;
+    let strain = mean(&strains);
+
+    // The peers strain less on alternating diagonals than on the parallel ones of slake's sheet.
+    let sheet = Sheet::of(&scenes::with_alternating_diagonals(scene.clone())?)?;
+    let (mut present, mut missing) = (Vec::new(), Vec::new());
+    for (rival, target) in rivals {
+        match rival {
+            Ok(peer) => present.push((peer.match_strain(&sheet, strain)?, peer, target)),
+            Err(peer) => missing.push(peer),
+        }
+    }
+    ours.keep_best(&simulate(scene, on_threads(1))?);
+    table::row("mean edge strain", 100.0 * strain, "%", most_strain, &describe(&ours));
+
+    for (mut theirs, peer, target) in present {
+        let Swing { strain, substeps } = theirs.outcome;
+        theirs.keep_best(&peer.run(&sheet, substeps)?);
+        let ms = theirs.mean_ms();
+        let detail = format!("{ms:.1} ms a frame at {:.2}% strain, {substeps} substeps", 100.0 * strain);
+        table::row(&format!("over {}", peer.name), ms / ours.mean_ms(), "x", target, &detail);
+    }
+    for Missing { name, remedy } in missing {
+        table::remark(&format!("over {name}"), remedy);
+    }
+    Ok(())
+}
+
+fn describe(run: &Timed<Simulated>) -> String {
+    format!(
+        "{:.1} ms a frame, {} substeps, {:.2} ns a triangle-substep; {:.1}x softer than stated",
+        run.mean_ms(),
+        run.outcome.substeps,
+        run.ns_per_triangle_substep(),
+        run.outcome.bodies[0].stretch_softening
+    )
+}

@@ -1,0 +1,58 @@
+//! slake's benchmarks: `cargo bench -p slake-bench [NAME]` runs those whose name starts with `NAME`.
+//!
+//! Milliseconds belong to one machine on one day, so each target is a ratio taken within one run. A missed target is
+//! marked in the table. Only a wrong result, such as bytes that differ between threads, fails the run.
+//!
+//! Two peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, and Rapier `--features rapier`.
+
+mod examples;
+mod hang;
+mod memory;
+mod peers;
+mod read;
+mod scaling;
+mod scenes;
+mod table;
+mod tear;
+mod timing;
+
+use std::process::ExitCode;
+
+type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+type Benchmark = (&'static str, fn() -> Result);
+
+const BENCHMARKS: [Benchmark; 9] = [
+    ("hang", hang::stiff),
+    ("hang-untethered", hang::untethered),
+    ("simd", scaling::simd),
+    ("threads", scaling::threads),
+    ("tear", tear::spike),
+    ("tenfold", scaling::tenfold),
+    ("memory", memory::peaks),
+    ("read", read::tenfold),
+    ("examples", examples::frame_times),
+];
+
+fn main() -> Result<ExitCode> {
+    if let Some(outcome) = memory::serve_parent() {
+        return outcome.map(|()| ExitCode::SUCCESS);
+    }
+    // Cargo adds options of its own, such as `--bench`.
+    let filters: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_chosen = |(name, _): &Benchmark| filters.is_empty() || filters.iter().any(|filter| name.starts_with(filter));
+    if !BENCHMARKS.iter().any(is_chosen) {
+        eprintln!("no benchmark has such a name; there are {}", BENCHMARKS.map(|(name, _)| name).join(", "));
+        return Ok(ExitCode::FAILURE);
+    }
+
+    table::head();
+    let mut status = ExitCode::SUCCESS;
+    for (name, run) in BENCHMARKS.into_iter().filter(is_chosen) {
+        println!("{name}");
+        if let Err(error) = run() {
+            table::remark("FAILED", &error.to_string());
+            status = ExitCode::FAILURE;
+        }
+    }
+    Ok(status)
+}
