@@ -12,6 +12,7 @@ mod repair;
 mod ride;
 mod select;
 pub mod shapes;
+mod straighten;
 mod surface;
 
 pub use look::{Image, Material, linear_to_srgb, srgb_to_linear};
@@ -20,6 +21,7 @@ pub use nearest::{Nearest, TriangleTree};
 pub use refine::{Refined, TooFine, refine};
 pub use repair::{Repair, Repaired, repair};
 pub use ride::Binding;
+pub use straighten::straighten;
 pub use surface::{Ground, Surface};
 
 use glam::DVec3;

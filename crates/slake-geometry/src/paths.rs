@@ -93,9 +93,13 @@ pub enum Astray {
     Apart(usize),
 }
 
-fn distance_to_segment(point: DVec3, [a, b]: [DVec3; 2]) -> f64 {
+pub(crate) fn nearest_on_segment(point: DVec3, [a, b]: [DVec3; 2]) -> DVec3 {
     let along = (point - a).dot(b - a) / (b - a).length_squared().max(f64::MIN_POSITIVE);
-    point.distance(a.lerp(b, along.clamp(0.0, 1.0)))
+    a.lerp(b, along.clamp(0.0, 1.0))
+}
+
+fn distance_to_segment(point: DVec3, segment: [DVec3; 2]) -> f64 {
+    point.distance(nearest_on_segment(point, segment))
 }
 
 /// The sides, in order, that keep closest to the line through `points`. Its ends may overshoot the mesh's border.

@@ -100,6 +100,7 @@ impl Binding {
         Surface {
             velocities,
             uvs: self.rider.uvs.clone(),
+            groups: self.rider.groups.clone(),
             polygons: self.rider.polygons.clone().filter(|_| self.triangles == self.rider.triangles),
             colors: self.vertices.iter().filter_map(|v| self.rider.colors.get(v.source as usize).copied()).collect(),
             materials: if self.rider.materials.is_empty() { plain.materials } else { self.rider.materials.clone() },

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec2, Vec3};
 
-use crate::{Attribute, Material, Polygons};
+use crate::{Attribute, Group, Material, Polygons};
 
 /// A body's skin at one moment, in world space. Optional lists are empty when absent.
 ///
@@ -24,6 +24,8 @@ pub struct Surface {
     pub polygons: Option<Polygons>,
     /// Optional: each vertex's colour, in linear RGB.
     pub colors: Vec<Vec3>,
+    /// The mesh file's objects and groups, the same throughout a run.
+    pub groups: Vec<Group>,
     /// At least one, and the same throughout a run.
     pub materials: Vec<Material>,
     /// Optional: each triangle's material, where there are several.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use glam::Vec2;
-use slake_geometry::Surface;
+use slake_geometry::{Group, Surface};
 
 #[derive(Clone, Copy)]
 pub(super) struct Faces<'a> {
@@ -21,7 +21,21 @@ pub(super) struct Faces<'a> {
 pub(super) struct Face {
     /// Its part of [`Faces::corners`].
     pub corners: Range<usize>,
+    /// The first of its triangles.
+    pub triangle: u32,
     pub material: u32,
+}
+
+impl Face {
+    pub fn is_in(&self, group: &Group) -> bool {
+        group.triangles.binary_search(&self.triangle).is_ok()
+    }
+}
+
+/// The groups that caches hold. Each costs a number for every face, so there is a limit.
+pub(super) fn groups(surface: &Surface) -> &[Group] {
+    const MAX_GROUPS: usize = 64;
+    &surface.groups[..surface.groups.len().min(MAX_GROUPS)]
 }
 
 impl<'a> Faces<'a> {
@@ -43,8 +57,9 @@ impl<'a> Faces<'a> {
             let start = *next_corner;
             *next_corner += self.sizes.map_or(3, |sizes| sizes[face] as usize);
             // Each earlier face has two triangles fewer than corners.
-            let material = self.triangle_materials.get(start - 2 * face).copied().unwrap_or(0);
-            Some(Face { corners: start..*next_corner, material })
+            let triangle = start - 2 * face;
+            let material = self.triangle_materials.get(triangle).copied().unwrap_or(0);
+            Some(Face { corners: start..*next_corner, triangle: triangle as u32, material })
         })
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use glam::{Vec2, Vec3};
 use slake_geometry::{Surface, linear_to_srgb};
 
-use super::faces::{Faces, Wedges};
+use super::faces::{Faces, Wedges, groups};
 use super::{CREATOR, materials, names};
 use crate::disk::write_whole;
 
@@ -28,7 +28,14 @@ pub(super) fn write(out: &mut impl Write, surface: &Surface) -> io::Result<()> {
         writeln!(out, "vt {x} {y}")?;
     }
     let (material_names, mut current_material) = (material_names(surface), None);
+    let group_names = names::unique(groups(surface).iter().map(|group| group.name.as_str()), names::word);
+    let mut current_groups = Vec::new();
     for face in faces.iter() {
+        let own = groups(surface).iter().zip(&group_names).filter(|(group, _)| face.is_in(group)).map(|it| &**it.1);
+        if !own.clone().eq(current_groups.iter().copied()) {
+            current_groups = own.collect();
+            writeln!(out, "g {}", if current_groups.is_empty() { "default".into() } else { current_groups.join(" ") })?;
+        }
         if current_material.replace(face.material) != Some(face.material) {
             writeln!(out, "usemtl {}", material_names[face.material as usize])?;
         }

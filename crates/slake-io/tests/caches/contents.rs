@@ -62,6 +62,9 @@ fn obj_keeps_uvs_and_materials_and_names_stay_text() {
         assert_eq!(file.warnings, [""; 0]);
         assert_same_shape_and_colors(&file.mesh, &surface);
         assert_eq!(file.mesh.uvs, surface.uvs);
+        assert!(
+            surface.groups.iter().all(|written| file.mesh.groups.iter().any(|it| it.triangles == written.triangles))
+        );
         assert!(surface.material_indices.is_empty() || file.mesh.material_indices == surface.material_indices);
         for (read, written) in file.mesh.materials.iter().zip(&surface.materials) {
             assert_eq!((read.color, &read.texture), (written.color, &written.texture));

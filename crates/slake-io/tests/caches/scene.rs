@@ -65,6 +65,7 @@ fn quads(frame: u32) -> Surface {
     surface.uvs = surface.triangles.iter().map(|triangle| triangle.map(uv)).collect();
     surface.materials.push(Material::new("tip", Vec3::X));
     surface.material_indices = vec![0, 0, 1];
+    surface.groups = vec![slake_geometry::Group { name: "the tip\nf 1 2 3".into(), triangles: vec![2] }];
     surface
 }
 

@@ -1,7 +1,7 @@
 //! Dresses a body's simulated points as a [`Surface`], with the artist's UVs, colours and materials.
 
 use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{Binding, Material, Mesh, Surface};
+use slake_geometry::{Binding, Group, Material, Mesh, Surface};
 
 use super::Input;
 use crate::scene::{Color, Texture};
@@ -21,6 +21,7 @@ struct Rider {
 pub(crate) struct Appearance {
     uvs: Vec<[Vec2; 3]>,
     colors: Vec<Vec3>,
+    groups: Vec<Group>,
     materials: Vec<Material>,
     material_indices: Vec<u32>,
     source: Vec<i32>,
@@ -64,11 +65,11 @@ impl Appearance {
             None => dye(&mut mesh, color, texture).map(|()| None)?,
         };
         let farthest = rider.as_ref().map_or(0.0, |rider| rider.binding.farthest());
-        let Mesh { uvs, colors, materials, mut material_indices, .. } = mesh;
+        let Mesh { uvs, colors, groups, materials, mut material_indices, .. } = mesh;
         if materials.len() < 2 {
             material_indices = Vec::new();
         }
-        Ok((Self { uvs, colors, materials, material_indices, source, rider }, farthest))
+        Ok((Self { uvs, colors, groups, materials, material_indices, source, rider }, farthest))
     }
 
     /// Completes a surface that has all that was simulated. `roots` gives each vertex's ancestor at the start.
@@ -83,6 +84,7 @@ impl Appearance {
         surface.source = roots.iter().map(|&root| self.source[root as usize]).collect();
         surface.colors = roots.iter().map_while(|&root| self.colors.get(root as usize).copied()).collect();
         surface.uvs.clone_from(&self.uvs);
+        surface.groups.clone_from(&self.groups);
         surface.materials.clone_from(&self.materials);
         surface.material_indices.clone_from(&self.material_indices);
         surface

@@ -45,6 +45,8 @@ pub(super) struct Body {
     pub anchors: Vec<Hold>,
     /// How many edges had been severed when they were tied; `None` if they must be tied anew.
     pub tethered_at: Option<usize>,
+    /// Whether the model has changed since it was last written into the patches.
+    pub untuned: bool,
     /// What its stated stiffness needs.
     pub pitch: Pitch,
     /// How many times softer than stated it is, in stretch and in bending.
@@ -57,8 +59,8 @@ impl Body {
         !cloth.pin.iter().map(|pin| time >= pin.release).eq(self.model.released.iter().copied())
     }
 
-    /// Brings the fabric and the pins to `time`. Returns whether that changed anything.
-    pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) -> bool {
+    /// Brings the fabric and the pins to `time`.
+    pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) {
         let clamps_changed = self.model.sites.is_empty() || self.pins_change(cloth, time);
         let model = &mut self.model;
         if clamps_changed {
@@ -66,18 +68,16 @@ impl Body {
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
         }
         let fabric = FabricField::extremes_at(cloth, time);
-        let changed = clamps_changed || fabric != model.fabric.extremes;
-        if changed {
+        if clamps_changed || fabric != model.fabric.extremes {
             model.fabric.extremes = fabric;
             model.renew_sites(team);
-            self.pitch = model.pitch();
+            (self.pitch, self.untuned) = (model.pitch(), true);
         }
-        changed
     }
 
     /// Writes the whole model into the patches, softened to `ceiling`.
     pub fn tune(&mut self, ceiling: Pitch, patches: &mut [Patch], team: &mut Team) {
-        self.model.ceiling = ceiling;
+        (self.model.ceiling, self.untuned) = (ceiling, false);
         self.softening = self.model.softening();
         self.tethered_at = None;
         team.for_each(patches, |patch| patch.write_all(&self.model, &self.layout));

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
-use slake_geometry::bounds;
+use slake_geometry::{bounds, straighten};
 
 use super::body::{Body, ScriptedCut};
 use super::layout::Layout;
@@ -16,7 +16,7 @@ use super::topology::Topology;
 use crate::body::{Appearance, Input, trace};
 use crate::particles::Particle;
 use crate::pins::Hold;
-use crate::scene::{Cloth, Pin, Pose, Shape, turn};
+use crate::scene::{Cloth, Pin, Pose, Shape, Weak, turn};
 use crate::schema::{SceneError, Within};
 
 /// A render mesh further than this share of the cloth's size from it was not made for it.
@@ -46,22 +46,43 @@ fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(FxHashMap<usiz
     Ok((holds, centres))
 }
 
-fn weaken(cloth: &Cloth, input: &Input, placed: &[DVec3], model: &mut Model) -> Result<(), SceneError> {
-    for (index, weak) in cloth.weak.iter().enumerate() {
-        match (&weak.region, &weak.path) {
-            (Some(region), None) => {
-                for (root, _) in
-                    input.select(region).within("region").within(index)?.iter().enumerate().filter(|it| *it.1)
-                {
-                    *model.weak_roots.entry(root).or_insert(1.0) *= weak.factor;
-                }
-            }
-            (None, Some(path)) => {
-                for side in trace(placed, &input.mesh.triangles, path).within("path").within(index)? {
-                    model.weak_sides.extend(model.topology.mates(side).chain([side]).map(|side| (side, weak.factor)));
-                }
-            }
-            _ => return Err(SceneError::new("give either `region` or `path`").within(index)),
+/// The sides along each cut, and along each weak entry that is a line. The mesh is drawn on to those lines.
+fn lines(cloth: &Cloth, input: &mut Input) -> Result<[Vec<Vec<u32>>; 2], SceneError> {
+    let placed: Vec<DVec3> = input.placed().collect();
+    let cuts: Vec<_> = cloth.cut.iter().map(|cut| Some(&cut.path)).collect();
+    let weak: Vec<_> = cloth.weak.iter().map(|weak| weak.path.as_ref()).collect();
+    let trace_all = |paths: &[Option<&Vec<DVec3>>]| -> Result<Vec<Vec<u32>>, SceneError> {
+        let sides = |path: &Vec<DVec3>| trace(&placed, &input.mesh.triangles, path);
+        paths
+            .iter()
+            .enumerate()
+            .map(|(index, path)| path.map_or(Ok(Vec::new()), sides).within("path").within(index))
+            .collect()
+    };
+    let chains = [trace_all(&cuts).within("cut")?, trace_all(&weak).within("weak")?];
+    let inward = input.pose.inverse();
+    let own = |path: &Vec<DVec3>| path.iter().map(|&point| inward.transform_point3(point)).collect();
+    let lines = chains.iter().flatten().zip(cuts.iter().chain(&weak));
+    straighten(
+        &mut input.mesh,
+        &lines.filter_map(|(chain, path)| Some((&chain[..], own((*path)?)))).collect::<Vec<_>>(),
+    );
+    Ok(chains)
+}
+
+/// `lines` has the sides along each entry that is a line.
+fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &Input, model: &mut Model) -> Result<(), SceneError> {
+    for (index, (weak, sides)) in weak.iter().zip(lines).enumerate() {
+        if weak.region.is_some() == weak.path.is_some() {
+            return Err(SceneError::new("give either `region` or `path`").within(index));
+        }
+        let region =
+            weak.region.as_ref().map(|region| input.select(region)).transpose().within("region").within(index)?;
+        for (root, _) in region.into_iter().flatten().enumerate().filter(|&(_, selected)| selected) {
+            *model.weak_roots.entry(root).or_insert(1.0) *= weak.factor;
+        }
+        for side in sides {
+            model.weak_sides.extend(model.topology.mates(side).chain([side]).map(|side| (side, weak.factor)));
         }
     }
     Ok(())
@@ -104,6 +125,7 @@ impl Body {
             let warning = SceneError::new("cloth does not collide with cloth yet, and will pass through itself");
             warn(warning.with_help("set `self_collision = false`").within("self_collision"));
         }
+        let [cuts, weak_lines] = lines(cloth, &mut input)?;
         let placed: Vec<DVec3> = input.placed().collect();
         let (holds, pin_centres) = pins(&cloth.pin, &input, &placed).within("pin")?;
         let mut model = Model {
@@ -119,14 +141,8 @@ impl Body {
             loads: Loads::default(),
             sites: Vec::new(),
         };
-        weaken(cloth, &input, &placed, &mut model).within("weak")?;
-        let cuts = cloth.cut.iter().enumerate().map(|(index, cut)| {
-            Ok(ScriptedCut {
-                sides: trace(&placed, &input.mesh.triangles, &cut.path).within("path").within(index)?,
-                done: 0,
-            })
-        });
-        let cuts = cuts.collect::<Result<_, _>>().within("cut")?;
+        weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
+        let cuts = cuts.into_iter().map(|sides| ScriptedCut { sides, done: 0 }).collect();
         let repairs = std::mem::take(&mut input.repairs);
         let appearance = appearance(cloth, input, warn)?;
 
@@ -147,6 +163,7 @@ impl Body {
             patches: 0..patches.len(),
             anchors: Vec::new(),
             tethered_at: None,
+            untuned: true,
             pitch: Default::default(),
             softening: [1.0; 2],
         };

@@ -41,7 +41,7 @@ use tear::Survey;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::{Team, Width};
 use crate::particles::Points;
-use crate::pins::Stroke;
+use crate::pins::{Hold, Stroke};
 use crate::report::{BodyStatus, Event, Tear};
 use crate::scene::{Cloth, Scene};
 use crate::schedule::{Pitch, Schedule};
@@ -77,16 +77,12 @@ impl Cloths {
 
     /// Gets ready for a frame that reads the scene at `time`, and returns that frame's schedule.
     pub fn prepare(&mut self, scene: &Scene, time: f64, team: &mut Team) -> Schedule {
-        for (body, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
-            if body.update(cloth, time, team) {
-                body.model.ceiling = Pitch::default();
-            }
-        }
+        self.bodies.iter_mut().zip(&scene.cloth).for_each(|(body, cloth)| body.update(cloth, time, team));
         let pitch = self.bodies.iter().fold(Pitch::default(), |pitch, body| pitch.max(body.pitch));
         let schedule = Schedule::new(&scene.world, pitch, self.triangles());
         for body in &mut self.bodies {
             let patches = &mut self.patches[body.patches.clone()];
-            if body.model.ceiling != schedule.ceiling() {
+            if body.untuned || body.model.ceiling != schedule.ceiling() {
                 body.tune(schedule.ceiling(), patches, team);
             }
             body.renew_tethers(patches);
@@ -103,7 +99,7 @@ impl Cloths {
                 |times| cloth.pin.iter().zip(&*pin_centres).map(move |(pin, &centre)| Stroke::new(pin, centre, times));
             if step.middle && !anchors.is_empty() {
                 drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
-                let place = |hold: &crate::pins::Hold| {
+                let place = |hold: &Hold| {
                     Some((drive.strokes[hold.pin]?.to.transform_point3(hold.arm) - drive.origin).as_vec3())
                 };
                 drive.anchors.clear();

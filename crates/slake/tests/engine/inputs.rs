@@ -62,7 +62,7 @@ fn an_object_is_picked_and_converted_and_keeps_the_files_numbers() {
         file(marked(), |it| (it.object, it.unit, it.up) = (Some("right".into()), Some(LengthUnit(0.1)), UpAxis::Z));
     let mut half = cloth(shape, 50.0);
     let surface = look(&build(scene(half.clone(), [0.0; 3], 0.0)));
-    assert_eq!((surface.positions.len(), surface.source[4]), (45, 8));
+    assert_eq!((surface.positions.len(), surface.source[4], surface.groups[0].triangles.len()), (45, 8, 64));
     assert!(surface.positions[4].abs_diff_eq(DVec3::new(0.05, -0.05, 0.0), 1e-9));
     half.pin.push(Pin::new(Region::Vertices(vec![8, 0])));
     assert!(refusal(half).starts_with("cloth[0].pin[0].region.vertices[1]: vertex 0 is on no face"));

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use slake_geometry::{Surface, bounds};
 
-use crate::cache::faces::Faces;
+use crate::cache::faces::{Faces, groups};
 use crate::cache::materials::{self, Look};
 use crate::cache::recording::{Spool, Track, bits};
 
@@ -29,13 +29,16 @@ pub(super) struct Body {
     pub face_materials: Track,
     /// The faces of each material, if there are several.
     pub subsets: Vec<Track>,
+    /// Each group's name, and whether each face is in it.
+    pub groups: Vec<(String, Track)>,
 }
 
 impl Body {
     pub fn new(surface: &Surface) -> Self {
         let looks = materials::looks(surface);
         let subsets = if looks.len() > 1 { looks.iter().map(|_| Track::default()).collect() } else { Vec::new() };
-        Self { name: surface.name.clone(), looks, subsets, ..Self::default() }
+        let groups = groups(surface).iter().map(|group| (group.name.clone(), Track::default())).collect();
+        Self { name: surface.name.clone(), looks, subsets, groups, ..Self::default() }
     }
 
     pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
@@ -46,7 +49,11 @@ impl Body {
         self.points.record(spool, frame, surface.positions.iter().map(point))?;
         self.extent.record(spool, frame, [low, high].iter().map(point))?;
         self.velocities.record(spool, frame, surface.velocities.iter().map(|&velocity| bits(velocity)))?;
-        self.face_sizes.record(spool, frame, faces.iter().map(|face| [face.corners.len() as u32]))?;
+        if self.face_sizes.record(spool, frame, faces.iter().map(|face| [face.corners.len() as u32]))? {
+            for ((_, track), group) in self.groups.iter_mut().zip(&surface.groups) {
+                track.record(spool, frame, faces.iter().map(|face| [face.is_in(group).into()]))?;
+            }
+        }
         self.corners.record(spool, frame, faces.corners.iter().map(|&vertex| [vertex]))?;
         self.uvs.record(spool, frame, faces.uvs.iter().map(|&uv| bits(uv)))?;
         self.record_attributes(spool, frame, surface)?;

@@ -97,10 +97,15 @@ fn primvars(body: &Body) -> Vec<Spec<'_>> {
         primvars.push(primvar("texCoord2f[]", "st", Item::Float2, &body.uvs, "faceVarying"));
     }
     let built_in = ["displayColor", "material_index", "st"];
-    let wanted = built_in.into_iter().chain(body.attributes.keys().map(String::as_str));
+    let groups: Vec<String> = body.groups.iter().map(|(name, _)| format!("group_{name}")).collect();
+    let wanted = built_in.into_iter().chain(body.attributes.keys().chain(&groups).map(String::as_str));
     let names = names::unique(wanted, names::ascii_identifier);
     for (name, track) in names[built_in.len()..].iter().zip(body.attributes.values()) {
         primvars.push(primvar("float[]", name, Item::Float, track, "vertex"));
+    }
+    // Not as subsets: those inherit the mesh's material, and an importer may then give it to their faces.
+    for (name, (_, track)) in names[names.len() - groups.len()..].iter().zip(&body.groups) {
+        primvars.push(primvar("int[]", name, Item::Int, track, "uniform"));
     }
     primvars
 }

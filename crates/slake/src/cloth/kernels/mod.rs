@@ -6,6 +6,8 @@
 
 pub(super) mod bending;
 pub(super) mod membrane;
+#[cfg(test)]
+mod tests;
 
 use crate::compute::{LANES, Lanes, Slot, Table, V3};
 
