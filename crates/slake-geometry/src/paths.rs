@@ -102,7 +102,8 @@ fn distance_to_segment(point: DVec3, segment: [DVec3; 2]) -> f64 {
     point.distance(nearest_on_segment(point, segment))
 }
 
-/// The sides, in order, that keep closest to the line through `points`. Its ends may overshoot the mesh's border.
+/// The sides, in order, that keep closest to the line through `points`. Its ends may overshoot the mesh's border,
+/// unless they are the same point: then the chain closes.
 ///
 /// # Errors
 /// If the line misses the mesh, or jumps between its pieces.
@@ -113,11 +114,13 @@ pub fn trace(positions: &[DVec3], triangles: &[[u32; 3]], points: &[DVec3]) -> R
     const FAR: f64 = 0.25;
     let fans = Buckets::fans(positions.len(), triangles);
     let (low, high) = crate::bounds(positions.iter().copied());
+    let closed = points.len() > 2 && points.first() == points.last();
     let mut chain = Vec::new();
     let mut reached = None;
     for (index, &point) in points.iter().enumerate() {
         let before = points[index.saturating_sub(1)];
         let end_segment = match (index, points.get(index + 1)) {
+            _ if closed => [point; 2],
             (0, Some(&after)) => [point, after],
             (_, None) => [before, point],
             _ => [point; 2],

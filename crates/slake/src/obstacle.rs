@@ -7,10 +7,12 @@
 //! Coulomb limit: nothing creeps.
 
 use glam::{Affine3A, DVec3, Vec3A, Vec4};
-use slake_geometry::{Ground, Mesh, Surface, shapes};
+use slake_geometry::{Ground, Mesh, Surface};
 
+use crate::body::shape_mesh;
 use crate::particles::Particles;
 use crate::scene::{Collider, Color, Pose, Shape, turn};
+use crate::schema::SceneError;
 
 /// A particle that is inside a collider makes up its depth at this rate, in 1/s.
 const ESCAPE_RATE: f32 = 100.0;
@@ -55,34 +57,45 @@ pub(crate) struct Obstacle {
 }
 
 impl Obstacle {
-    pub fn new(collider: &Collider, mesh: Option<Mesh>) -> Self {
-        let scale = collider.scale;
+    /// Errors are relative to the `shape` key.
+    pub fn new(collider: &Collider) -> Result<Self, SceneError> {
         let centred = |size: DVec3, radius: f64| {
-            let high = (size * scale / 2.0).as_vec3a();
-            Some(RoundedBox { low: -high, high, radius: (radius * scale) as f32 })
+            let high = (size * collider.scale / 2.0).as_vec3a();
+            Some(RoundedBox { low: -high, high, radius: (radius * collider.scale) as f32 })
         };
-        let (solid, look) = match &collider.shape {
+        let mut drawn = collider.shape.clone();
+        let solid = match &mut drawn {
             Shape::Plane => {
-                (Some(RoundedBox { low: Vec3A::NEG_INFINITY, high: Vec3A::INFINITY.with_y(0.0), radius: 0.0 }), None)
+                Some(RoundedBox { low: Vec3A::NEG_INFINITY, high: Vec3A::INFINITY.with_y(0.0), radius: 0.0 })
             }
-            Shape::Sphere(ball) => (centred(DVec3::ZERO, ball.radius), mesh),
-            Shape::Capsule(rod) => (centred(DVec3::Y * rod.length, rod.radius), mesh),
-            Shape::Cuboid(cuboid) => (centred(cuboid.size, 0.0), mesh),
-            Shape::Sheet(sheet) => (
-                centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0),
-                Some(shapes::sheet(sheet.size.map(|side| side * scale), [1, 1])),
-            ),
-            Shape::Mesh(_) => (None, mesh),
+            Shape::Sphere(ball) => centred(DVec3::ZERO, ball.radius),
+            Shape::Capsule(rod) => centred(DVec3::Y * rod.length, rod.radius),
+            Shape::Cuboid(cuboid) => centred(cuboid.size, 0.0),
+            Shape::Sheet(sheet) => {
+                // It never bends, so one cell shows it as well as any number.
+                sheet.cells = [1, 1];
+                centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0)
+            }
+            Shape::Mesh(_) => None,
         };
-        Self { solid, look, start: Pose::from_rotation_translation(turn(collider.rotation), collider.position) }
+        let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
+        Ok(Self { solid, look: shape_mesh(&drawn, collider.scale)?, start })
     }
 
-    pub fn pose(&self, collider: &Collider, time: f64) -> Pose {
+    /// How many of `points`, in world space, lie inside it at the start.
+    pub fn count_inside_at_start(&self, points: impl Iterator<Item = DVec3>) -> usize {
+        /// In m: what a point that is meant to lie on the surface may be off by.
+        const ROUNDING: f32 = 1e-4;
+        let (Some(solid), inward) = (self.solid, self.start.inverse()) else { return 0 };
+        points.filter(|&point| solid.distance(inward.transform_point3(point).as_vec3a()).0 < -ROUNDING).count()
+    }
+
+    fn pose(&self, collider: &Collider, time: f64) -> Pose {
         collider.motion.pose(self.start, time)
     }
 
     /// Its move from one time to a later one.
-    pub fn sweep(&self, collider: &Collider, [start, end]: [f64; 2]) -> Sweep {
+    fn sweep(&self, collider: &Collider, [start, end]: [f64; 2]) -> Sweep {
         let friction = collider.friction.at(start).sqrt() as f32;
         Sweep {
             solid: self.solid,
@@ -107,6 +120,15 @@ impl Obstacle {
         let (pose, color) = (self.pose(collider, time), collider.color.unwrap_or(Color([0.8, 0.79, 0.77])).linear());
         self.look.is_none().then_some(Ground { point: pose.translation, normal: pose.matrix3.y_axis, color })
     }
+}
+
+/// Lists the obstacles' moves between two `times`. Where they pinch a particle the last one wins, so planes come last:
+/// nothing is pressed through the floor.
+pub(crate) fn sweep_all(obstacles: &[Obstacle], colliders: &[Collider], times: [f64; 2], sweeps: &mut Vec<Sweep>) {
+    let of_kind =
+        |planes| obstacles.iter().zip(colliders).filter(move |(_, it)| matches!(it.shape, Shape::Plane) == planes);
+    sweeps.clear();
+    sweeps.extend(of_kind(false).chain(of_kind(true)).map(|(obstacle, collider)| obstacle.sweep(collider, times)));
 }
 
 /// How a particle meets other things.

@@ -17,6 +17,15 @@ pub(crate) struct Hold {
     pub arm: DVec3,
     /// Above 0, and at most 1, which is rigid.
     pub weight: f64,
+    /// The body's area over that which the pin holds. A spring bears so many times its own particle's load, and is
+    /// that much stronger, so that it gives alike on any mesh.
+    pub burden: f64,
+}
+
+impl Hold {
+    pub fn is_rigid(&self) -> bool {
+        self.weight >= 1.0
+    }
 }
 
 /// A pin's poses at the start and end of a span of time.
@@ -34,7 +43,8 @@ impl Stroke {
     }
 }
 
-/// Sets the velocities of held particles for a substep of `dt` seconds. A rigid hold ends it exactly on its path.
+/// Sets the velocities of held particles for a substep of `dt` seconds. A rigid hold ends it exactly on its path, and
+/// overrides the holds before it.
 pub(crate) fn steer(
     particles: &mut Particles,
     holds: &[(u16, Hold)],
@@ -47,13 +57,14 @@ pub(crate) fn steer(
         let [from, to] = [stroke.from, stroke.to].map(|pose| pose.transform_point3(hold.arm));
         let (target, pace) = (from - origin, (to - from) / dt);
         let old = particles.get(index.into());
-        let new = if hold.weight >= 1.0 {
+        let new = if hold.is_rigid() {
             Particle::at(target, pace.as_vec3())
         } else {
             // Backward Euler, so that no weight is too stiff for the substep.
             let phase = HALF_WEIGHT_RATE * hold.weight / (1.0 - hold.weight) * dt;
-            let slip = old.velocity.as_dvec3() - pace + (target - old.exact_position()) * (phase * phase / dt);
-            let velocity: Vec3 = (pace + slip / (1.0 + phase).powi(2)).as_vec3();
+            let slip =
+                old.velocity.as_dvec3() - pace + (target - old.exact_position()) * (hold.burden * phase * phase / dt);
+            let velocity: Vec3 = (pace + slip / (1.0 + hold.burden * phase * (2.0 + phase))).as_vec3();
             Particle { velocity, ..old }
         };
         particles.set(index.into(), new);

@@ -4,21 +4,18 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use glam::DVec3;
-use slake_geometry::{Ground, MAX_TRIANGLES, Surface};
+use slake_geometry::{Ground, Surface};
 
-use crate::body::shape_mesh;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::cloth::{Cloths, Substep};
 use crate::compute::{Team, Width};
-use crate::obstacle::{Obstacle, Sweep};
+use crate::doubts;
+use crate::obstacle::{Obstacle, Sweep, sweep_all};
 use crate::report::{BodyStatus, Event, StepError};
-use crate::scene::{Air, Quality, Scene, Settings, Shape};
+use crate::scene::Scene;
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Setting, Within};
 use crate::wind::Wind;
-
-/// Cloth that is more than this many times softer than stated gets a warning.
-const NOTABLY_SOFTER: f64 = 1.05;
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,8 +47,10 @@ pub struct World {
     /// Those that `step` has not yet returned.
     events: Vec<Event>,
     warnings: Vec<SceneError>,
-    /// The obstacles' moves over this batch, and over this substep.
-    sweeps: [Vec<Sweep>; 2],
+    /// The obstacles' moves over this batch.
+    batch_sweeps: Vec<Sweep>,
+    /// Their moves over this substep.
+    sweeps: Vec<Sweep>,
     team: Team,
     width: Width,
 }
@@ -77,36 +76,29 @@ impl World {
 
     fn build(scene: Scene, options: Options) -> Result<Self, SceneError> {
         scene.validate()?;
-        let mut warnings = Vec::new();
-        let nothing_is_wet = || SceneError::new("this has no effect, because nothing in the scene is wet");
-        if scene.world.time_lapse != Settings::default().time_lapse {
-            warnings.push(nothing_is_wet().within("time_lapse").within("world"));
-        }
-        if scene.air.humidity != Air::default().humidity {
-            warnings.push(nothing_is_wet().within("humidity").within("air"));
-        }
+        let mut warnings = doubts::about_scene(&scene);
         let mut obstacles = Vec::new();
         for (index, collider) in scene.collider.iter().enumerate() {
-            if matches!(collider.shape, Shape::Mesh(_)) {
-                let warning =
-                    SceneError::new("meshes do not collide yet: this one is drawn, but cloth passes through it");
-                warnings.push(warning.within("shape").within(index).within("collider"));
+            let obstacle = Obstacle::new(collider).within("shape").within(index).within("collider")?;
+            obstacles.push(obstacle);
+        }
+        let cloths = Cloths::new(&scene.cloth, &mut warnings)?;
+        for (index, obstacle) in obstacles.iter().enumerate() {
+            for (body, cloth) in scene.cloth.iter().enumerate() {
+                let inside = obstacle.count_inside_at_start(cloths.positions(body));
+                warnings.extend((inside > 0).then(|| doubts::starts_inside(cloth, inside, index)));
             }
-            let mesh = shape_mesh(&collider.shape, collider.scale, MAX_TRIANGLES)
-                .within("shape")
-                .within(index)
-                .within("collider")?;
-            obstacles.push(Obstacle::new(collider, mesh));
         }
         Ok(Self {
             frame: 0,
-            cloths: Cloths::new(&scene.cloth, &mut warnings)?,
+            cloths,
             obstacles,
             wind: Wind::new(&scene.air, scene.world.seed),
             schedule: Schedule::new(&scene.world, Default::default(), 0),
             events: Vec::new(),
             warnings,
-            sweeps: Default::default(),
+            batch_sweeps: Vec::new(),
+            sweeps: Vec::new(),
             team: Team::new(options.threads.get()),
             width: Width::new(options.simd),
             scene,
@@ -134,8 +126,8 @@ impl World {
         self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), &mut self.team);
         for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
-            if stretch.max(bending) > NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
-                self.warnings.push(softer(&self.scene, index, [stretch, bending], self.schedule.substeps));
+            if stretch.max(bending) > doubts::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
+                self.warnings.push(doubts::softer(&self.scene, index, [stretch, bending], self.schedule.substeps));
             }
         }
     }
@@ -147,27 +139,22 @@ impl World {
         let (gravity, loss) =
             (settings.gravity.at(middle).as_vec3(), -(-settings.drag.at(middle) * dt).exp_m1() as f32);
         self.wind.advance(&self.scene.air, middle, end - start);
-        self.sweep_obstacles(0, [start, end]);
+        sweep_all(&self.obstacles, &self.scene.collider, [start, end], &mut self.batch_sweeps);
         for substep in batch.clone() {
             let times = [self.time_after(substep), self.time_after(substep + 1)];
-            self.sweep_obstacles(1, times);
+            sweep_all(&self.obstacles, &self.scene.collider, times, &mut self.sweeps);
             let step = Substep {
                 times,
                 dt,
                 gravity,
                 loss,
-                obstacles: &self.sweeps[1],
+                obstacles: &self.sweeps,
                 batch: batch.len() as u32,
-                opening: (substep == batch.start).then_some(&self.sweeps[0]),
+                opening: (substep == batch.start).then_some(&self.batch_sweeps),
                 middle: substep == batch.start.midpoint(batch.end),
             };
             self.cloths.substep(&self.scene, &self.wind, &step, &mut self.team, self.width);
         }
-    }
-
-    fn sweep_obstacles(&mut self, which: usize, times: [f64; 2]) {
-        let obstacles = self.obstacles.iter().zip(&self.scene.collider);
-        self.sweeps[which].splice(.., obstacles.map(|(obstacle, collider)| obstacle.sweep(collider, times)));
     }
 
     /// The time after so many substeps of the coming frame.
@@ -312,18 +299,4 @@ impl World {
         world.prepare();
         Ok(world)
     }
-}
-
-/// The warning that a cloth is so many times softer than stated, in stretch and in bending.
-fn softer(scene: &Scene, index: usize, [stretch, bending]: [f64; 2], substeps: u32) -> SceneError {
-    let name = &scene.cloth[index].name;
-    let cause = format!(
-        "at {substeps} substeps a frame, `{name}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in bending"
-    );
-    let help = match (scene.world.substeps, scene.world.quality) {
-        (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",
-        (None, Quality::Fast) => "use `quality = \"accurate\"` for its true stiffness",
-        (None, Quality::Accurate) => "its triangles are too small for so stiff and light a fabric; check the units",
-    };
-    SceneError::new(cause).with_help(help).within(index).within("cloth")
 }

@@ -21,6 +21,10 @@ impl<'a> Bake<'a> {
         let world = file.build(plan.options)?;
         let bodies = world.statuses().into_iter().map(|body| body.name).collect();
         let manifest = Manifest::new(file, bodies, plan.formats.as_deref().unwrap_or(&[Format::Usd]), plan.preview);
+        if let Some(format) = manifest.formats().find(|format| file.scene.frames() >= format.max_frames()) {
+            let cause = format!("{} holds at most {} frames", format.name(), format.max_frames());
+            return Err(BakeError::refusal(cause, "shorten the scene, or use another `--format`"));
+        }
         let folder = Folder::at(&plan.folder);
         let mut bake = Self { file, world, folder, manifest, outputs: None, threads: plan.options.threads };
         // Locking leaves a file, which a refused run must not do to a folder of the user's.

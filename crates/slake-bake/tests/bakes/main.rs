@@ -21,7 +21,6 @@ const SCENE: &str = r##"
 [world]
 duration = 0.25
 fps = 24
-substeps = 300
 [air]
 wind = [3, 0, 1]
 gusts = 0.3

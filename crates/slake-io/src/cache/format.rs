@@ -31,6 +31,12 @@ pub enum Format {
 }
 
 impl Format {
+    /// The most frames that it can hold, frame 0 included.
+    #[must_use]
+    pub fn max_frames(self) -> u32 {
+        if self == Self::Gltf { super::glb::MAX_FRAMES } else { u32::MAX }
+    }
+
     /// Every format.
     pub const ALL: [Self; 6] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf];
 

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use glam::{DMat3, DVec3};
+use slake_geometry::adjacency::edge_rings;
 use slake_geometry::paths::{self, Astray};
 use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, refine, repair, shapes};
 
-use crate::scene::{MeshShape, Pose, Shape, UpAxis, likely_unit};
+use crate::scene::{MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
 use crate::schema::{SceneError, Within, short};
 
 /// A body's mesh, ready to simulate.
@@ -22,10 +23,6 @@ pub(crate) struct Input {
     /// The last vertices are the midpoints of these pairs.
     pub(super) blends: Vec<[u32; 2]>,
     pub repairs: Vec<Repair>,
-}
-
-fn too_many(triangles: u64) -> SceneError {
-    SceneError::new(format!("this takes the scene to {triangles} triangles, over the limit of {MAX_TRIANGLES}"))
 }
 
 impl MeshShape {
@@ -69,22 +66,15 @@ fn converted(mut mesh: Mesh, conversion: DMat3) -> Result<Mesh, SceneError> {
     Err(error.with_help("check `scale` and the mesh's `unit`: a shape must measure 1e-5 to 1e5 m, within 1e8 m"))
 }
 
-/// A shape's triangles as they come, in m; `None` for a plane. `room` is how many the scene may still have.
-pub(crate) fn shape_mesh(shape: &Shape, scale: f64, room: usize) -> Result<Option<Mesh>, SceneError> {
+/// A shape's triangles as they come, in m; `None` for a plane.
+pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, SceneError> {
     let mesh = match shape {
         Shape::Plane => return Ok(None),
         Shape::Mesh(file) => return Ok(Some(file.unrepaired(scale).within("mesh")?.0)),
         Shape::Cuboid(cuboid) => shapes::cuboid(cuboid.size),
         Shape::Sphere(ball) => shapes::capsule(ball.radius, 0.0),
         Shape::Capsule(rod) => shapes::capsule(rod.radius, rod.length),
-        Shape::Sheet(sheet) => {
-            let triangles = 2 * u64::from(sheet.cells[0]) * u64::from(sheet.cells[1]);
-            if triangles > room as u64 {
-                let error = too_many(triangles + (MAX_TRIANGLES - room) as u64).with_help("use fewer cells");
-                return Err(error.within("cells").within("sheet"));
-            }
-            shapes::sheet(sheet.size, sheet.cells)
-        }
+        Shape::Sheet(sheet) => shapes::sheet(sheet.size, sheet.cells),
     };
     converted(mesh, DMat3::IDENTITY * scale).map(Some)
 }
@@ -97,12 +87,12 @@ impl Input {
             (mesh, in_file, file.file.positions.len(), file.weld)
         } else {
             let plane = SceneError::new("only a collider can be a plane").with_help("use `shape.sheet`");
-            let mesh = shape_mesh(shape, scale, room)?.ok_or(plane)?;
+            let mesh = shape_mesh(shape, scale)?.ok_or(plane)?;
             let vertices = mesh.positions.len();
             (mesh, None, vertices, true)
         };
         if mesh.triangles.len() > room {
-            return Err(too_many((mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
+            return Err(too_many_triangles((mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
         }
         let repaired = repair(&mesh, weld);
         if repaired.mesh.triangles.is_empty() {
@@ -119,10 +109,10 @@ impl Input {
     /// Splits edges that are longer than `edge_length`, in m.
     pub fn refine(&mut self, edge_length: f64, room: usize) -> Result<(), SceneError> {
         let refined = refine(&self.mesh, edge_length).map_err(|too_fine| {
-            too_many(too_fine.triangles).with_help(format!("try {:.2e} m or more", too_fine.suggestion))
+            too_many_triangles(too_fine.triangles).with_help(format!("try {:.2e} m or more", too_fine.suggestion))
         })?;
         if refined.mesh.triangles.len() > room {
-            return Err(too_many((refined.mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
+            return Err(too_many_triangles((refined.mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
         }
         (self.mesh, self.blends) = (refined.mesh, refined.blends);
         self.source.resize(self.mesh.positions.len(), -1);
@@ -161,5 +151,11 @@ pub(crate) fn trace(positions: &[DVec3], triangles: &[[u32; 3]], path: &[DVec3])
             .with_help("give each piece a path of its own")
             .within(index),
     })?;
-    if sides.is_empty() { Err(SceneError::new("the path is shorter than the mesh's edges")) } else { Ok(sides) }
+    let rings = edge_rings(positions.len(), triangles);
+    if sides.iter().all(|&side| rings[side as usize] == side) {
+        let error =
+            SceneError::new("this path crosses no cloth: it runs outside the border, or is shorter than an edge");
+        return Err(error.with_help("give points in world space, after `scale`, `rotation` and `position`"));
+    }
+    Ok(sides)
 }

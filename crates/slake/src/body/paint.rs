@@ -43,7 +43,13 @@ impl Input {
         }
         // Rounded to the steps of a 16-bit colour, so that white is exactly 1.
         let shown = |color: &Vec3| (color.saturate().map(linear_to_srgb).dot(weights) * 65_535.0).round() / 65_535.0;
-        Ok(self.mesh.colors.iter().map(shown).collect())
+        // Refinement blends colours as light, but paint is blended as it is shown.
+        let mut values: Vec<f32> =
+            self.mesh.colors[..self.mesh.colors.len() - self.blends.len()].iter().map(shown).collect();
+        for &[a, b] in &self.blends {
+            values.push(values[a as usize].midpoint(values[b as usize]));
+        }
+        Ok(values)
     }
 
     fn property(&self, Property { name, range: [zero, one] }: &Property) -> Result<Vec<f32>, SceneError> {

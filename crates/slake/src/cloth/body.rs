@@ -12,11 +12,9 @@ use super::model::Model;
 use super::patch::Patch;
 use super::substep::Drive;
 use super::tear::Stress;
-use super::tether;
 use crate::body::Appearance;
 use crate::compute::Team;
 use crate::particles::Particle;
-use crate::pins::Hold;
 use crate::report::BodyStatus;
 use crate::scene::Cloth;
 use crate::schedule::Pitch;
@@ -24,7 +22,7 @@ use crate::schedule::Pitch;
 /// One of the scene's cuts.
 pub(super) struct ScriptedCut {
     pub sides: Vec<u32>,
-    /// How many of them have been severed.
+    /// How many of them have been severed. It need not be saved, because severing an edge again does nothing.
     pub done: usize,
 }
 
@@ -41,10 +39,6 @@ pub(super) struct Body {
     pub drive: Drive,
     /// Its patches among the world's.
     pub patches: Range<usize>,
-    /// What its tethers are tied to.
-    pub anchors: Vec<Hold>,
-    /// How many edges had been severed when they were tied; `None` if they must be tied anew.
-    pub tethered_at: Option<usize>,
     /// Whether the model has changed since it was last written into the patches.
     pub untuned: bool,
     /// What its stated stiffness needs.
@@ -79,18 +73,7 @@ impl Body {
     pub fn tune(&mut self, ceiling: Pitch, patches: &mut [Patch], team: &mut Team) {
         (self.model.ceiling, self.untuned) = (ceiling, false);
         self.softening = self.model.softening();
-        self.tethered_at = None;
         team.for_each(patches, |patch| patch.write_all(&self.model, &self.layout));
-    }
-
-    /// Ties the tethers anew, if the cloth has torn or been tuned since they were.
-    pub fn renew_tethers(&mut self, patches: &mut [Patch]) {
-        let severed = self.model.topology.severed.len();
-        if self.tethered_at.replace(severed) != Some(severed) {
-            patches.iter_mut().for_each(|patch| patch.tethers.clear());
-            let starved = tether::is_needed(&self.model, self.pitch);
-            self.anchors = if starved { tether::tie(&self.model, &self.layout, patches) } else { Vec::new() };
-        }
     }
 
     /// Severs the edges of `sides`, and renews all that depends on them. This is the one way in which cloth parts.

@@ -22,9 +22,17 @@ use crate::schema::{SceneError, Within};
 /// A render mesh further than this share of the cloth's size from it was not made for it.
 const FAR_RIDER: f64 = 0.1;
 
-/// Each pinned vertex's hold, and each pin's centre.
-fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(FxHashMap<usize, Hold>, Vec<DVec3>), SceneError> {
-    let (mut holds, mut centres) = (FxHashMap::default(), Vec::new());
+/// The holds on each pinned vertex, with the rigid ones last.
+type Holds = FxHashMap<usize, Vec<Hold>>;
+
+/// The holds, and each pin's centre.
+fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(Holds, Vec<DVec3>), SceneError> {
+    let (mut holds, mut centres) = (Holds::default(), Vec::new());
+    let mut areas = vec![0.0; placed.len()];
+    for (triangle, corners) in input.mesh.triangles.iter().enumerate() {
+        let [a, b, c] = input.mesh.corners(triangle);
+        corners.iter().for_each(|&vertex| areas[vertex as usize] += (b - a).cross(c - a).length() / 6.0);
+    }
     for (index, pin) in pins.iter().enumerate() {
         let region =
             pin.region.as_ref().map(|region| input.select(region)).transpose().within("region").within(index)?;
@@ -38,9 +46,12 @@ fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(FxHashMap<usiz
         }
         let (low, high) = bounds(held.clone().map(|vertex| placed[vertex]));
         let centre = low.midpoint(high);
-        holds.extend(
-            held.map(|vertex| (vertex, Hold { pin: index, arm: placed[vertex] - centre, weight: weight(vertex) })),
-        );
+        let burden = areas.iter().sum::<f64>() / held.clone().map(|vertex| areas[vertex]).sum::<f64>();
+        for vertex in held {
+            let on_vertex = holds.entry(vertex).or_default();
+            on_vertex.push(Hold { pin: index, arm: placed[vertex] - centre, weight: weight(vertex), burden });
+            on_vertex.sort_by_key(Hold::is_rigid);
+        }
         centres.push(centre);
     }
     Ok((holds, centres))
@@ -81,8 +92,12 @@ fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &Input, model: &mut Model)
         for (root, _) in region.into_iter().flatten().enumerate().filter(|&(_, selected)| selected) {
             *model.weak_roots.entry(root).or_insert(1.0) *= weak.factor;
         }
-        for side in sides {
-            model.weak_sides.extend(model.topology.mates(side).chain([side]).map(|side| (side, weak.factor)));
+        if weak.path.is_some() && weak.factor > 1.0 {
+            let error = SceneError::new("a line can only weaken").with_help("reinforce a `region`");
+            return Err(error.within("factor").within(index));
+        }
+        for side in sides.into_iter().flat_map(|side| model.topology.mates(side).chain([side])) {
+            model.weak_sides.entry(side).and_modify(|factor| *factor = factor.min(weak.factor)).or_insert(weak.factor);
         }
     }
     Ok(())
@@ -121,10 +136,6 @@ impl Body {
         if let Some(edge_length) = cloth.edge_length {
             input.refine(edge_length, room).within("edge_length")?;
         }
-        if cloth.self_collision {
-            let warning = SceneError::new("cloth does not collide with cloth yet, and will pass through itself");
-            warn(warning.with_help("set `self_collision = false`").within("self_collision"));
-        }
         let [cuts, weak_lines] = lines(cloth, &mut input)?;
         let placed: Vec<DVec3> = input.placed().collect();
         let (holds, pin_centres) = pins(&cloth.pin, &input, &placed).within("pin")?;
@@ -161,8 +172,6 @@ impl Body {
             size: low.distance(high),
             drive: Drive { origin, ..Drive::default() },
             patches: 0..patches.len(),
-            anchors: Vec::new(),
-            tethered_at: None,
             untuned: true,
             pitch: Default::default(),
             softening: [1.0; 2],

@@ -41,7 +41,7 @@ use tear::Survey;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::{Team, Width};
 use crate::particles::Points;
-use crate::pins::{Hold, Stroke};
+use crate::pins::Stroke;
 use crate::report::{BodyStatus, Event, Tear};
 use crate::scene::{Cloth, Scene};
 use crate::schedule::{Pitch, Schedule};
@@ -54,6 +54,13 @@ pub(crate) struct Cloths {
     patches: Vec<Patch>,
     /// For each patch, the points at which this substep's forces are taken, and those for the next.
     ahead: [Vec<Vec<Points>>; 2],
+}
+
+/// Why edges are severed, and when, in s.
+#[derive(Clone, Copy)]
+enum Cause {
+    Tension(f64),
+    Cut(f64),
 }
 
 impl Cloths {
@@ -85,7 +92,7 @@ impl Cloths {
             if body.untuned || body.model.ceiling != schedule.ceiling() {
                 body.tune(schedule.ceiling(), patches, team);
             }
-            body.renew_tethers(patches);
+            body.drive.anchors.renew(&body.model, body.pitch, &body.layout, patches);
         }
         team.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| {
             patch.particles.look_ahead(schedule.dt as f32, ahead)
@@ -94,21 +101,15 @@ impl Cloths {
     }
 
     pub fn substep(&mut self, scene: &Scene, wind: &Wind, step: &Substep, team: &mut Team, width: Width) {
-        for (Body { drive, pin_centres, anchors, .. }, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
+        for (Body { drive, pin_centres, .. }, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
             let strokes =
                 |times| cloth.pin.iter().zip(&*pin_centres).map(move |(pin, &centre)| Stroke::new(pin, centre, times));
-            if step.middle && !anchors.is_empty() {
-                drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
-                let place = |hold: &Hold| {
-                    Some((drive.strokes[hold.pin]?.to.transform_point3(hold.arm) - drive.origin).as_vec3())
-                };
-                drive.anchors.clear();
-                drive.anchors.extend(anchors.iter().map(place));
-            }
-            drive.strokes.splice(.., strokes(step.times));
             if step.middle {
+                drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
+                drive.anchors.place(&drive.strokes, drive.origin);
                 drive.breeze = wind.around(&scene.air, step.times[0], drive.origin);
             }
+            drive.strokes.splice(.., strokes(step.times));
         }
         let [ahead, next_ahead] = &mut self.ahead;
         let bodies = &self.bodies;
@@ -124,11 +125,11 @@ impl Cloths {
         for (index, cloth) in scene.cloth.iter().enumerate() {
             let mut parting = Survey::new(&self.bodies[index], &self.patches).failing_sides();
             for _ in 0..tear::LONGEST_RUN {
-                self.sever((index, &cloth.name), &parting, (time, false), events);
+                self.sever((index, &cloth.name), &parting, Cause::Tension(time), events);
                 parting = Survey::new(&self.bodies[index], &self.patches).onward_sides(&parting);
             }
             let cuts = self.bodies[index].due_cuts(cloth, time);
-            self.sever((index, &cloth.name), &cuts, (time, true), events);
+            self.sever((index, &cloth.name), &cuts, Cause::Cut(time), events);
         }
     }
 
@@ -140,27 +141,21 @@ impl Cloths {
         time: f64,
         events: &mut Vec<Event>,
     ) -> Result<(), SceneError> {
-        let body = &self.bodies[index];
-        let surface = body.bare_surface(name, &self.patches[body.patches.clone()]);
-        let sides = crate::body::trace(&surface.positions, &surface.triangles, path)?;
-        self.sever((index, name), &sides, (time, true), events);
+        let positions: Vec<DVec3> = self.positions(index).collect();
+        let sides = crate::body::trace(&positions, &self.bodies[index].model.topology.triangles, path)?;
+        self.sever((index, name), &sides, Cause::Cut(time), events);
         self.bodies[index].tear_rider();
         Ok(())
     }
 
-    fn sever(
-        &mut self,
-        (index, name): (usize, &str),
-        sides: &[u32],
-        (time, cut): (f64, bool),
-        events: &mut Vec<Event>,
-    ) {
+    fn sever(&mut self, (index, name): (usize, &str), sides: &[u32], cause: Cause, events: &mut Vec<Event>) {
         if sides.is_empty() {
             return;
         }
         let body = &mut self.bodies[index];
         let (patches, ahead) = (&mut self.patches[body.patches.clone()], &mut self.ahead[0][body.patches.clone()]);
-        let first_new = body.layout.homes.len();
+        let (first_new, cut) = (body.layout.homes.len(), matches!(cause, Cause::Cut(_)));
+        let (Cause::Tension(time) | Cause::Cut(time)) = cause;
         body.sever(sides, patches);
         for (vertex, &parent) in body.model.topology.parents.iter().enumerate().skip(first_new) {
             let (home, parents_home) = (body.layout.homes[vertex], body.layout.homes[parent as usize]);
@@ -191,6 +186,12 @@ impl Cloths {
             }
         }
         Ok(())
+    }
+
+    /// Of one cloth's vertices, in world space.
+    pub fn positions(&self, index: usize) -> impl Iterator<Item = DVec3> {
+        let body = &self.bodies[index];
+        (0..body.layout.homes.len()).map(|vertex| body.position(&self.patches[body.patches.clone()], vertex))
     }
 
     pub fn surface(&self, index: usize, name: &str) -> Surface {

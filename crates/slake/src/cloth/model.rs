@@ -47,8 +47,8 @@ pub(super) struct Model {
     pub weak_roots: FxHashMap<usize, f64>,
     /// What it is multiplied by across each side that is on a weak line.
     pub weak_sides: FxHashMap<u32, f64>,
-    /// The tie of each root that is pinned.
-    pub holds: FxHashMap<usize, Hold>,
+    /// The holds on each root that is pinned, with the rigid ones last.
+    pub holds: FxHashMap<usize, Vec<Hold>>,
     /// Whether each pin has let go.
     pub released: Vec<bool>,
     /// The highest pitch that the step can carry.
@@ -67,9 +67,9 @@ impl Model {
         (0..3).filter_map(move |k| self.topology.twin(3 * triangle as u32 + k))
     }
 
-    /// The hold on a root, if it is rigid and has not let go.
+    /// The rigid hold that rules a root, if any has not let go.
     pub fn rigid_hold(&self, root: usize) -> Option<&Hold> {
-        self.holds.get(&root).filter(|hold| hold.weight >= 1.0 && !self.released[hold.pin])
+        self.holds.get(&root)?.iter().rfind(|hold| hold.is_rigid() && !self.released[hold.pin])
     }
 
     pub fn weakness(&self, side: u32) -> f64 {

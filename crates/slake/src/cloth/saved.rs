@@ -22,14 +22,15 @@ impl Body {
             let (patch, seat) = self.layout.core_seat(topology, 3 * triangle);
             patches[patch].memory(seat)
         }));
-        // The pitch dates from when the fabric last changed, and tears since then would give another.
+        // The tuning dates from when the fabric last changed, and tears since then would give another.
         let lasts = !self.pins_change(cloth, next_time)
             && FabricField::extremes_at(cloth, next_time) == self.model.fabric.extremes;
-        out.list(lasts.then_some([self.pitch.stretch, self.pitch.bending]).into_iter());
+        let [pitch, ceiling] = [self.pitch, self.model.ceiling].map(|it| [it.stretch, it.bending]);
+        out.list(lasts.then_some([pitch, ceiling, self.softening]).into_iter());
         out.list(self.appearance.binding().map(|binding| binding.state()).unwrap_or_default().into_iter());
     }
 
-    /// For a body that has just been built. It must be tuned afterwards.
+    /// For a body that has just been built.
     pub fn restore(
         &mut self,
         (cloth, next_time): (&Cloth, f64),
@@ -42,7 +43,6 @@ impl Body {
             require((side as usize) < 3 * triangles)?;
             self.layout.sever(&mut self.model.topology, side, patches);
         }
-        self.model.sites.clear();
         self.update(cloth, next_time, team);
 
         self.drive.origin = saved.take::<DVec3>()?;
@@ -58,8 +58,10 @@ impl Body {
                 .seats(triangle)
                 .for_each(|seat| patches[seat.patch as usize].set_memory(seat.index.into(), memory));
         }
-        if let Some(&[stretch, bending]) = saved.list::<[f64; 2]>()?.first() {
-            self.pitch = Pitch { stretch, bending };
+        if let Some(&[pitch, ceiling, softening]) = saved.list::<[[f64; 2]; 3]>()?.first() {
+            let [pitch, ceiling] = [pitch, ceiling].map(|[stretch, bending]| Pitch { stretch, bending });
+            self.tune(ceiling, patches, team);
+            (self.pitch, self.softening) = (pitch, softening);
         }
         let rider_tears = saved.list()?;
         match self.appearance.binding_mut() {

@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3, Vec4};
 use super::kernels::bending::{self, Moments, Spokes};
 use super::kernels::membrane;
 use super::patch::Patch;
-use super::tether;
+use super::tether::Anchors;
 use crate::compute::{Kernel, LANES, Lanes, Table, Width};
 use crate::obstacle::Sweep;
 use crate::particles::Points;
@@ -44,8 +44,7 @@ pub(super) struct Drive {
     pub origin: DVec3,
     pub strokes: Vec<Option<Stroke>>,
     pub breeze: Option<Breeze>,
-    /// Where the tethers' anchors will be a batch from now.
-    pub anchors: Vec<Option<Vec3>>,
+    pub anchors: Anchors,
 }
 
 #[derive(Zeroable)]
@@ -181,7 +180,7 @@ impl Kernel for Kick<'_> {
             let normals = cast_slice(&vertex_normals.points()[..particles.position.len() * LANES]);
             breeze.blow(lanes, particles, normals, &patch.exposure, span);
         }
-        tether::rein_in(particles, &patch.tethers, &drive.anchors, span);
+        drive.anchors.rein_in(particles, &patch.tethers, span);
         particles.kick(lanes, forces.points(), step.gravity, step.loss, dt / 2.0);
     }
 }

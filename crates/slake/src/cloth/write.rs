@@ -36,10 +36,10 @@ impl Patch {
         self.particles.set_mass(index, site.mass);
         self.skins[index] = site.skin;
         bytemuck::cast_slice_mut(&mut self.exposure)[index] = (site.area / site.mass) as f32;
-        if let Some(&hold) = model.holds.get(&(model.topology.roots[vertex] as usize))
+        if let Some(holds) = model.holds.get(&(model.topology.roots[vertex] as usize))
             && let Err(place) = self.holds.binary_search_by_key(&index, |held| held.0.into())
         {
-            self.holds.insert(place, (index as u16, hold));
+            self.holds.splice(place..place, holds.iter().map(|&hold| (index as u16, hold)));
         }
     }
 

@@ -70,12 +70,12 @@ table! {
 }
 
 table! {
-    /// Holds part of a cloth. Where pins overlap, the later one wins.
+    /// Holds part of a cloth. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
     pub struct Pin as "pin" {
         /// What is held. All of the cloth, if left out.
         region: Option<Region> = None;
-        /// How firmly: 1 is rigid, 0 is free, and between them is a spring that follows within about
-        /// `0.03 * (1 - weight) / weight` seconds.
+        /// How firmly: 1 is rigid, and less is a spring. Hung from that alone, cloth sags by
+        /// `((1 - weight) / weight)^2` times 11 mm.
         weight: f64 = 1.0, SHARE;
         /// Multiplies `weight`, vertex by vertex.
         paint: Option<Paint> = None;
@@ -93,7 +93,8 @@ table! {
         region: Option<Region> = None;
         /// A line that parts when pulled across, like a perforation: two or more points, in world space at the start.
         path: Option<Vec<DVec3>> = None, PLACE;
-        /// What `strength` is multiplied by there. Above 1, it reinforces.
+        /// What `strength` is multiplied by there. Above 1, a region reinforces. Regions that overlap
+        /// multiply; of lines, the weakest counts.
         factor: f64 = 0.3, Rule::new(NUMBER, 1e-6, 1e6);
     }
 }

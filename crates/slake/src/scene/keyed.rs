@@ -61,6 +61,10 @@ impl<T: Blend> Keyed<T> {
         self
     }
 
+    pub(super) fn values(&self) -> impl Iterator<Item = T> {
+        self.keys.iter().map(|key| key.1)
+    }
+
     /// The value at `time`, in s.
     pub fn at(&self, time: f64) -> T {
         let later = self.keys.partition_point(|&(when, _)| when <= time);

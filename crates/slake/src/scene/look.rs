@@ -117,7 +117,7 @@ impl Texture {
 table! {
     /// The scene's `[preview]` table.
     pub struct Preview as "preview" {
-        /// Where the camera stands. If left out, where it sees all the action.
+        /// Where the camera stands. If left out, where it sees the start and the bulk of the action.
         camera: Option<DVec3> = None, PLACE;
         /// What it looks at. If left out, the middle of the action.
         target: Option<DVec3> = None, PLACE;

@@ -26,6 +26,7 @@ pub use paint::{Channel, Paint, Painted, Property};
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use shape::{Capsule, Cuboid, LengthUnit, MeshShape, Shape, Sheet, Sphere, UpAxis, likely_unit};
 
+use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table, words};
 
@@ -141,6 +142,17 @@ impl Scene {
             let error = SceneError::new(format!("this is over the limit of {MAX_FRAMES} frames"));
             return Err(error.with_help("shorten it, or lower `fps`").within("duration").within("world"));
         }
+        let mut triangles = 0;
+        for (index, cloth) in self.cloth.iter().enumerate() {
+            triangles += cloth.shape.stated_triangles();
+            if triangles > MAX_TRIANGLES as u64 {
+                return Err(too_many_triangles(triangles)
+                    .with_help("use coarser meshes")
+                    .within("shape")
+                    .within(index)
+                    .within("cloth"));
+            }
+        }
         let cloths = self.cloth.iter().enumerate().map(|(index, cloth)| ("cloth", index, Some(&cloth.name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_ref()));
         let mut taken = std::collections::BTreeSet::new();
@@ -156,6 +168,10 @@ impl Scene {
         }
         Ok(())
     }
+}
+
+pub(crate) fn too_many_triangles(count: u64) -> SceneError {
+    SceneError::new(format!("this takes the scene to {count} triangles, over the limit of {MAX_TRIANGLES}"))
 }
 
 fn name_fault(name: &str) -> Option<&'static str> {

@@ -77,6 +77,11 @@ impl<T: Blend> Painted<T> {
         Self { from: from.into(), to: Some((paint, to.into())) }
     }
 
+    /// Every value that was given.
+    pub(crate) fn values(&self) -> impl Iterator<Item = T> {
+        self.from.values().chain(self.to.iter().flat_map(|(_, to)| to.values()))
+    }
+
     pub(crate) fn paint(&self) -> Option<&Paint> {
         self.to.as_ref().map(|(paint, _)| paint)
     }

@@ -127,6 +127,15 @@ table! {
 }
 
 impl Shape {
+    /// How many triangles it has, where that is known without building it and can be many.
+    pub(crate) fn stated_triangles(&self) -> u64 {
+        match self {
+            Self::Sheet(sheet) => 2 * u64::from(sheet.cells[0]) * u64::from(sheet.cells[1]),
+            Self::Mesh(MeshShape { file, object: None, .. }) => file.triangles.len() as u64,
+            _ => 0,
+        }
+    }
+
     /// A rectangle of `size` in m, with so many `cells` along X and Z.
     #[must_use]
     pub fn sheet(size: [f64; 2], cells: [u32; 2]) -> Self {

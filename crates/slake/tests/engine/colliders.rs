@@ -75,9 +75,20 @@ fn cloth_that_starts_inside_is_led_out_and_not_flung() {
     let mut sunk = lying_on(Collider::new(Shape::Plane), [0.0, -G, 0.0]);
     sunk.cloth[0].position.y = -0.05;
     let mut world = build(sunk);
+    assert!(world.warnings()[0].to_string().starts_with("collider[0]: `c` starts inside"));
     for _ in 0..60 {
         world.step().unwrap();
         assert!(top_speed(&look(&world)) < 0.3);
     }
     assert_close(centre(&look(&world)).y, 0.0005, 0.05);
+}
+
+#[test]
+fn nothing_is_pressed_through_the_floor() {
+    let mut press = Collider::new(Shape::sphere(0.1));
+    (press.position, press.motion) =
+        (DVec3::new(0.3, 0.11, 0.0), Motion::default().then(0.2, [0.0, -0.02, 0.0], [0.0; 3]));
+    let mut pinched = lying_on(Collider::new(Shape::Plane), [0.0, -G, 0.0]);
+    pinched.collider.push(press);
+    assert!(before_and_after(pinched, 0.5)[1].positions.iter().all(|position| position.y > 0.0));
 }

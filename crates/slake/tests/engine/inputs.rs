@@ -122,14 +122,18 @@ fn slivers_neither_set_the_step_nor_soften_the_cloth() {
 #[test]
 fn mistakes_name_their_key() {
     type Edit = fn(&mut Cloth);
-    let edits: [(Edit, &str); 8] = [
+    let edits: [(Edit, &str); 9] = [
         (|it| it.density = Some(f64::NAN.into()), "cloth[0].density: NaN"),
         (|it| it.name = "../up".into(), "cloth[0].name:"),
         (|it| it.shape = Shape::Plane, "cloth[0].shape: only a collider"),
-        (|it| it.shape = Shape::sheet([1.0; 2], [900_000; 2]), "cloth[0].shape.sheet.cells:"),
+        (|it| it.shape = Shape::sheet([1.0; 2], [900_000; 2]), "cloth[0].shape: this takes"),
         (
             |it| it.shape = Shape::mesh(Mesh::new(vec![DVec3::X], vec![[0, 1, 2]])),
             "cloth[0].shape.mesh: this mesh cannot",
+        ),
+        (
+            |it| it.weak.push(Weak::line(vec![DVec3::new(-1.0, 0.0, 0.7), DVec3::new(1.0, 0.0, 0.7)], 0.5)),
+            "cloth[0].weak[0].path: this path crosses no",
         ),
         (|it| it.edge_length = Some(1e-5), "cloth[0].edge_length:"),
         (|it| it.pin.push(Pin::new(Region::Group("left".into()))), "cloth[0].pin[0].region"),

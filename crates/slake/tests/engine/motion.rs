@@ -123,3 +123,22 @@ fn a_sheet_hung_by_a_corner_comes_to_rest() {
     sheet.pin.push(Pin::new(Region::Vertices(vec![0])));
     assert!(top_speed(&before_and_after(scene(sheet, [0.0, -G, 0.0], 2.0), 10.0)[1]) < 0.005);
 }
+
+#[test]
+fn a_soft_pin_on_one_row_gives_alike_on_any_mesh() {
+    for cells in [4, 16] {
+        let (mut sheet, mut row) = (cloth(Shape::sheet([0.2, 0.2], [cells; 2]), 300.0), pin_between(-1.0, -0.0999));
+        row.weight = 0.5;
+        sheet.pin.push(row);
+        assert_close(before_and_after(scene(sheet, [0.0, 0.0, G], 0.0), 1.0)[1].positions[1].z + 0.1, G / 900.0, 0.02);
+    }
+}
+
+#[test]
+fn a_rigid_pin_holds_whatever_other_pins_overlap_it() {
+    let (mut sheet, mut brief, mut soft) = (patch(), Pin::default(), Pin::default());
+    (brief.release, soft.weight) = (0.1, 0.02);
+    sheet.pin = vec![pin_between(-1.0, -0.0999), brief, soft];
+    let [_, end] = before_and_after(scene(sheet, [0.0, -G, 0.0], 2.0), 1.0);
+    assert!(end.positions[3].y.abs() < 1e-6 && end.positions[45].y < -0.1);
+}

@@ -49,6 +49,7 @@ fn a_restored_world_goes_on_to_the_same_bits() {
             }
             assert_eq!(broken.step(), whole.step());
             assert!(broken.surfaces() == whole.surfaces(), "frame {frame}");
+            assert_eq!(broken.statuses(), whole.statuses());
         }
     }
 }

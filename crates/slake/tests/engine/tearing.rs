@@ -105,3 +105,26 @@ fn a_piece_that_is_cut_off_a_starved_cloth_falls_free() {
     run(&mut world, 0.5);
     assert!(look(&world).positions[115].z > 5.0);
 }
+
+#[test]
+fn a_closed_path_cuts_a_piece_out() {
+    for seed in 0..12 {
+        let (mut sheet, mut random) = (cloth(Shape::sheet([1.0, 1.0], [16, 16]), 100.0), noise(seed));
+        let corners =
+            [DVec3::X, DVec3::Z, -DVec3::X, -DVec3::Z].map(|way| way * 0.3 + DVec3::new(random(), 0.0, random()) * 0.1);
+        sheet.cut.push(Cut::new([&corners[..], &corners[..1]].concat(), 0.0));
+        let mut world = build(scene(sheet, [0.0; 3], 0.0));
+        world.step().unwrap();
+        assert_eq!(world.statuses()[0].pieces, 2, "seed {seed}");
+    }
+}
+
+#[test]
+fn tethered_cloth_that_is_pulled_longer_stretches_evenly() {
+    let mut sheet = cloth(Shape::sheet([0.5, 1.0], [5, 10]), 1e5);
+    pull_apart(&mut sheet, 1.0, 1.0, 0.5);
+    let mut starved = scene(sheet, [0.0; 3], 10.0);
+    starved.world.substeps = Some(10);
+    let [_, end] = before_and_after(starved, 1.0);
+    (0..10).for_each(|row| assert_close(end.positions[6 * row + 8].z - end.positions[6 * row + 2].z, 0.2, 0.05));
+}

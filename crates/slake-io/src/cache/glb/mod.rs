@@ -22,7 +22,7 @@ use crate::disk::{cannot_write, write_whole};
 use packer::{FLOAT, Packer, UNSIGNED_INT, Usage, too_large};
 
 /// The weights are a table of frames by frames, whose cells are numbered in 32 bits.
-const MAX_FRAMES: u32 = 1 << 16;
+pub(super) const MAX_FRAMES: u32 = 1 << 16;
 /// In bytes: the file's header, and those of its two chunks.
 const HEADERS_SIZE: u64 = 12 + 8 + 8;
 
