@@ -16,6 +16,9 @@ const AMOUNTS: [&str; 2] = ["mass", "liquid"];
 /// A carrier triangle with less than this sine between two edges has no normal to speak of, and carries nothing.
 const MIN_SINE: f64 = 1e-9;
 
+/// The share of the way into one of its triangles from which a vertex looks for its anchor.
+const NUDGE: f64 = 1e-6;
+
 /// How a rider is tied to its carrier, and how it has torn so far.
 #[derive(Clone, Debug)]
 pub struct Binding {
@@ -61,7 +64,13 @@ impl Binding {
             let nearest = tree.nearest(point).expect("a carrier has triangles, and positions are finite");
             (sound[nearest.triangle as usize] as u32, nearest.distance)
         };
-        let (first_anchors, distances): (_, Vec<f64>) = rider.positions.iter().map(|&point| nearest(point)).unzip();
+        // Where the carrier's lips touch, both are nearest. A vertex belongs with the one that its own faces lie on.
+        let mut probes = rider.positions.clone();
+        for (triangle, corners) in (0..).zip(&rider.triangles) {
+            let inside = center(rider, triangle);
+            corners.iter().for_each(|&v| probes[v as usize] = rider.positions[v as usize].lerp(inside, NUDGE));
+        }
+        let (first_anchors, distances): (_, Vec<f64>) = probes.into_iter().map(nearest).unzip();
         let farthest = rider.triangles.iter().flatten().map(|&vertex| distances[vertex as usize]).fold(0.0, f64::max);
         let hosts = (0..rider.triangles.len()).map(|t| nearest(center(rider, t as u32)).0).collect();
         let mut fans = vec![Vec::new(); rest.positions.len()];

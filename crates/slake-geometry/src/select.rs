@@ -1,6 +1,9 @@
 //! A working list of a mesh's triangles, from which a new mesh is made with all its paint carried over.
 
+use std::hash::BuildHasher;
+
 use glam::Vec2;
+use rustc_hash::FxBuildHasher;
 
 use crate::adjacency::Buckets;
 use crate::{Attribute, Group, Mesh, Polygons};
@@ -35,6 +38,18 @@ impl Selection {
         retain(&mut self.uvs, keep);
         retain(&mut self.origins, keep);
         keep.len() - self.triangles.len()
+    }
+
+    pub fn uv(&self, corner: u32) -> Option<Vec2> {
+        self.uvs.as_flattened().get(corner as usize).copied()
+    }
+
+    /// Gives corner `to` the vertex and the UV of corner `from`.
+    pub fn copy_corner(&mut self, from: u32, to: u32) {
+        self.triangles.as_flattened_mut().copy_within(from as usize..=from as usize, to as usize);
+        if let Some(uv) = self.uv(from) {
+            self.uvs.as_flattened_mut()[to as usize] = uv;
+        }
     }
 
     pub fn flip(&mut self, face: usize) {
@@ -92,6 +107,18 @@ impl Selection {
 }
 
 impl Mesh {
+    /// For each triangle, a number that it shares with those of the same material and the same groups.
+    pub(crate) fn kinds(&self) -> Vec<u64> {
+        let mut kinds: Vec<u64> = self.material_indices.iter().map(|&material| material.into()).collect();
+        kinds.resize(self.triangles.len(), 0);
+        for (index, group) in self.groups.iter().enumerate() {
+            for &triangle in &group.triangles {
+                kinds[triangle as usize] = FxBuildHasher.hash_one((kinds[triangle as usize], index + 1));
+            }
+        }
+        kinds
+    }
+
     /// One group as a mesh of its own, in the same order, and the index in `self` of each of its vertices.
     #[must_use]
     pub fn extract(&self, group: &Group) -> (Self, Vec<u32>) {

@@ -13,19 +13,20 @@ const LEAST_AREA: f64 = 0.45;
 /// Moves the vertices of each chain of sides towards the line through its points: sideways, and within the surface.
 /// UVs and paint move with them.
 ///
-/// A vertex stays if it is on a border, on a seam of UVs or materials, or on an earlier chain.
+/// A vertex stays if it is on a border, on a seam of UVs, materials or groups, or on an earlier chain.
 pub fn straighten(mesh: &mut Mesh, lines: &[(&[u32], Vec<DVec3>)]) {
     if lines.is_empty() {
         return;
     }
     let fans = Buckets::fans(mesh.positions.len(), &mesh.triangles);
     let normals: Vec<DVec3> = (0..mesh.triangles.len()).map(|triangle| normal(mesh.corners(triangle))).collect();
+    let kinds = mesh.kinds();
     let mut settled = vec![false; mesh.positions.len()];
     for (chain, points) in lines {
         let vertices: Vec<u32> = chain.iter().flat_map(|&side| ends(&mesh.triangles, side)).collect();
         for vertex in vertices {
             let fan = fans.get(vertex);
-            if !std::mem::replace(&mut settled[vertex as usize], true) && is_plain(mesh, fan) {
+            if !std::mem::replace(&mut settled[vertex as usize], true) && is_plain(mesh, &kinds, fan) {
                 slide(mesh, (vertex as usize, fan), &normals, points);
             }
         }
@@ -37,15 +38,14 @@ fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a)
 }
 
-/// Whether the corners close round their vertex, and agree on its UV and their material.
-fn is_plain(mesh: &Mesh, fan: &[u32]) -> bool {
+/// Whether the corners close round their vertex, and agree on its UV and their kind.
+fn is_plain(mesh: &Mesh, kinds: &[u64], fan: &[u32]) -> bool {
     let neighbours = |step: fn(u32) -> u32| {
         let mut vertices: Vec<u32> = fan.iter().map(|&c| mesh.triangles.as_flattened()[step(c) as usize]).collect();
         vertices.sort_unstable();
         vertices
     };
-    let look =
-        |corner: u32| (mesh.uvs.as_flattened().get(corner as usize), mesh.material_indices.get(corner as usize / 3));
+    let look = |corner: u32| (mesh.uvs.as_flattened().get(corner as usize), kinds[corner as usize / 3]);
     neighbours(next) == neighbours(previous) && fan.iter().all(|&corner| look(corner) == look(fan[0]))
 }
 

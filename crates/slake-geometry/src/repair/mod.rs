@@ -23,6 +23,8 @@ const WELD_SHARE: f64 = 1e-6;
 pub enum Repair {
     /// So many vertices were merged into another at the same place.
     Welded(usize),
+    /// At so many of those places they differed in colour, and now have the mean.
+    Blended(usize),
     /// So many vertices belong to no face, and were left out.
     Unused(usize),
     /// So many triangles had no area, and were removed.
@@ -41,6 +43,7 @@ impl fmt::Display for Repair {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (verb, count, one, many) = match *self {
             Self::Welded(count) => ("welded", count, "split vertex", "split vertices"),
+            Self::Blended(count) => ("blended the colours at", count, "welded vertex", "welded vertices"),
             Self::Unused(count) => ("left out", count, "vertex that no face uses", "vertices that no face uses"),
             Self::Degenerate(count) => ("removed", count, "triangle of no area", "triangles of no area"),
             Self::Duplicate(count) => ("removed", count, "duplicate triangle", "duplicate triangles"),
@@ -91,10 +94,12 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
     let non_manifold = crowded.count();
     let flipped = orient::wind_alike(&mut kept, &rings);
 
-    let (mesh, source) = kept.into_mesh(input);
+    let (mut mesh, source) = kept.into_mesh(input);
     let mut renumbered = vec![None; used.len()];
     (0..).zip(&source).for_each(|(new, &old)| renumbered[old as usize] = Some(new));
-    let stand_in = leaders.iter().map(|&leader| renumbered[leader as usize]).collect();
+    let stand_in: Vec<_> = leaders.iter().map(|&leader| renumbered[leader as usize]).collect();
+
+    let blended = weld::blend_colors(&input.colors, &stand_in, &mut mesh.colors);
 
     let pieces = count_pieces(mesh.positions.len(), &mesh.triangles);
     let found = [
@@ -102,6 +107,7 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
             Repair::Welded as fn(usize) -> Repair,
             (0..).zip(&leaders).filter(|&(vertex, &leader)| vertex != leader).count(),
         ),
+        (Repair::Blended, blended),
         (Repair::Unused, used.iter().filter(|&&used| !used).count()),
         (Repair::Degenerate, collapsed + flat),
         (Repair::Duplicate, duplicate),

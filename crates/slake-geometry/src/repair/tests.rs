@@ -33,6 +33,16 @@ fn a_stitched_t_junction_stays_shut() {
 }
 
 #[test]
+fn a_hard_edge_of_colour_favours_neither_side() {
+    let mut mesh =
+        flat_mesh(&[[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [0.0, 1.0], [0.0, 0.0], [-1.0, 0.0]], &[[0, 1, 2], [3, 4, 5]]);
+    mesh.colors = [[glam::Vec3::X; 3], [glam::Vec3::Z; 3]].concat();
+    let repaired = repair(&mesh, true);
+    assert_eq!(repaired.repairs, [Repair::Welded(2), Repair::Blended(2)]);
+    assert_eq!(repaired.mesh.colors[1..3], [glam::Vec3::new(0.5, 0.0, 0.5), glam::Vec3::X]);
+}
+
+#[test]
 fn the_minority_is_turned_over_and_groups_follow() {
     let mut mesh = shapes::sheet([1.0, 1.0], [3, 3]);
     mesh.uvs.clear();

@@ -1,6 +1,6 @@
 //! Finds vertices that lie at the same place, through a hash grid.
 
-use glam::{DVec3, IVec3};
+use glam::{DVec3, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 /// A cell's side, in tolerances. Wide cells mean that most vertices need look in one cell only.
@@ -28,4 +28,16 @@ pub(super) fn leaders(positions: &[DVec3], used: &[bool], low: DVec3, tolerance:
         }
     }
     leaders
+}
+
+/// Where welded vertices differ in colour, sets their stand-in halfway between the extremes, and returns how many
+/// that was. Keeping the first vertex's colour would favour one side of a painted edge.
+pub(super) fn blend_colors(input: &[Vec3], stand_in: &[Option<u32>], colors: &mut [Vec3]) -> usize {
+    let mut ranges: Vec<[Vec3; 2]> = colors.iter().map(|&color| [color; 2]).collect();
+    for (&color, vertex) in input.iter().zip(stand_in).filter_map(|(color, vertex)| Some((color, (*vertex)? as usize)))
+    {
+        ranges[vertex] = [ranges[vertex][0].min(color), ranges[vertex][1].max(color)];
+    }
+    colors.iter_mut().zip(&ranges).for_each(|(color, [least, most])| *color = least.midpoint(*most));
+    ranges.iter().filter(|[least, most]| least != most).count()
 }

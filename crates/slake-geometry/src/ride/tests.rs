@@ -37,7 +37,7 @@ fn an_offset_rider_rounds_a_fold_without_a_gap() {
     carrier.positions.iter_mut().filter(|p| p.x > 0.75).for_each(|p| *p = DVec3::new(0.5, -0.5, p.z));
     let row = &binding.carry(&carrier).positions[20 * 41..21 * 41];
     assert!(row.windows(2).all(|pair| pair[0].distance(pair[1]) < 1.3 / 40.0));
-    assert!((binding.farthest() - 0.1).abs() < 1e-12);
+    assert!((binding.farthest() - 0.1).abs() < 1e-6);
 }
 
 #[test]

@@ -130,6 +130,10 @@ impl Parser {
     }
 
     fn switch_object(&mut self, name: &str) -> Result<(), String> {
+        // Files in which only some objects have groups do not mean those to run on into the next.
+        if self.groups.first_triangle < self.builder.triangle_count() {
+            self.switch_groups("")?;
+        }
         let ended = self.object.switch(name, &self.builder);
         self.builder.group_since(ended.first_triangle, &ended.text)
     }

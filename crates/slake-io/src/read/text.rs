@@ -15,7 +15,11 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
         [0, 1..=127, _, _, ..] => decode_utf16(bytes, u16::from_be_bytes),
         [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
             Ok(text) => Cow::Borrowed(text),
-            Err(_) => rest.iter().map(|&byte| char::from(byte)).collect(),
+            // One stray byte in a comment must not garble every name.
+            Err(_) => rest
+                .utf8_chunks()
+                .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte))))
+                .collect(),
         },
     }
 }

@@ -109,3 +109,10 @@ fn only_concave_faces_are_limited_in_size() {
     assert_refused("a.obj", star(50_000, 0.5), "face 1: it is concave");
     assert_refused("a.obj", star(10_000, 0.5).repeat(3), "face 3: the file is over the limit");
 }
+
+#[test]
+fn a_group_ends_with_its_object_and_a_stray_byte_spoils_no_name() {
+    let text = "\nv 0 0 0\nv 1 0 0\nv 0 1 0\no A\ng 袖\nf 1 2 3\no B\nf 3 2 1\n";
+    let read = mesh("coat.obj", [b"# \xa9", text.as_bytes()].concat());
+    assert!(groups(&read).contains(&("袖", &[0][..])));
+}

@@ -146,3 +146,12 @@ fn mistakes_name_their_key() {
         assert!(message.starts_with(start), "{message}");
     }
 }
+
+#[test]
+fn a_slit_that_is_not_welded_opens_in_the_kept_topology() {
+    let mut sheet = cloth(file(two_quads(), |it| it.weld = false), 200.0);
+    sheet.keep_topology = true;
+    sheet.pin.push(Pin::new(Region::Vertices(vec![4, 5, 6, 7])));
+    let [_, end] = before_and_after(scene(sheet, [0.0, -G, 0.0], 0.0), 0.2);
+    assert!(end.positions[..4].iter().all(|it| it.y < -0.1) && end.positions[4..8].iter().all(|it| it.y.abs() < 1e-6));
+}

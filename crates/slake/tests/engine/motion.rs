@@ -130,7 +130,7 @@ fn a_soft_pin_on_one_row_gives_alike_on_any_mesh() {
         let (mut sheet, mut row) = (cloth(Shape::sheet([0.2, 0.2], [cells; 2]), 300.0), pin_between(-1.0, -0.0999));
         row.weight = 0.5;
         sheet.pin.push(row);
-        assert_close(before_and_after(scene(sheet, [0.0, 0.0, G], 0.0), 1.0)[1].positions[1].z + 0.1, G / 900.0, 0.02);
+        assert_close(centre(&before_and_after(scene(sheet, [0.0, 0.0, G], 0.0), 1.0)[1]).z, G / 900.0, 0.02);
     }
 }
 
