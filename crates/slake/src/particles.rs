@@ -92,6 +92,15 @@ impl Particles {
         }
     }
 
+    /// Asks for one block of them to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Lanes, block: usize) {
+        lanes.prefetch(self.position.get(block));
+        lanes.prefetch(self.velocity.get(block));
+        lanes.prefetch(self.carry.get(block));
+        lanes.prefetch(self.inverse_mass.get(block));
+    }
+
     /// Adds `dt` seconds of `forces` (N) and `gravity` (m/s²) to the velocities, and takes the share `loss` away.
     #[inline(always)]
     pub fn kick<L: Lanes>(&mut self, lanes: L, forces: &[Vec4], gravity: Vec3, loss: f32, dt: f32) {

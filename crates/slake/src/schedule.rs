@@ -24,7 +24,7 @@ const FEWEST_BATCHES: f64 = 300.0;
 /// Substeps a second beyond which even `accurate` softens, so that a slip of a unit cannot start an endless run.
 const MOST_SUBSTEPS: f64 = 2e6;
 /// Triangle-substeps a second that `fast` may take: what two desktop cores do with time to spare.
-const REAL_TIME_BUDGET: f64 = 2.5e8;
+const REAL_TIME_BUDGET: f64 = 2e8;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 

@@ -6,7 +6,7 @@ use bytemuck::{Zeroable, cast_slice};
 use glam::{DVec3, Vec3, Vec4};
 
 use super::kernels::bending::{self, Moments, Spokes};
-use super::kernels::membrane;
+use super::kernels::{LOOK_AHEAD, membrane};
 use super::patch::Patch;
 use super::tether::Anchors;
 use crate::compute::{Kernel, LANES, Lanes, Table, Width};
@@ -90,7 +90,14 @@ impl Patch {
             if step.middle {
                 width.run(SlowForces { patch: self, step, air: drive.breeze.is_some(), scratch });
             }
-            width.run(Kick { patch: self, step, drive, tables: &mut scratch.tables });
+            let following = ahead.get(self.number as usize + 1).map_or(&[][..], Vec::as_slice);
+            width.run(Kick {
+                patch: self,
+                step,
+                drive,
+                needed_soon: [next_ahead, following],
+                tables: &mut scratch.tables,
+            });
         });
         for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
             sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
@@ -144,6 +151,8 @@ impl Kernel for SlowForces<'_> {
 
         patch.alarmed.clear();
         for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {
+            lanes.prefetch(patch.membranes.get(block + LOOK_AHEAD));
+            lanes.prefetch(patch.gauges.get(block + LOOK_AHEAD));
             for half in 0..2 {
                 let (membrane, gauge) = (&mut patch.membranes[block][half], &mut patch.gauges[block][half]);
                 if membrane::gauge(lanes, membrane, gauge, [&spokes[0], &spokes[1 + half]], relaxing) {
@@ -159,15 +168,31 @@ struct Kick<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
     drive: &'a Drive,
+    /// The points that this patch will write, and those that the next will read.
+    needed_soon: [&'a [Points]; 2],
     tables: &'a mut Tables,
 }
 
 impl Kernel for Kick<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, drive, tables: Tables { points, forces, stages, vertex_normals, .. } } = self;
+        let Self { patch, step, drive, needed_soon, tables: Tables { points, forces, stages, vertex_normals, .. } } =
+            self;
         let core = patch.first_core..;
-        membrane::add_forces(lanes, (&patch.corners[core.clone()], &patch.membranes[core]), points, stages, forces);
+        membrane::add_forces(
+            lanes,
+            (&patch.corners[core.clone()], &patch.membranes[core]),
+            points,
+            stages,
+            forces,
+            #[inline(always)]
+            |block| {
+                patch.particles.prefetch(lanes, block);
+                lanes.prefetch(needed_soon[0].get(block));
+                lanes.prefetch(needed_soon[1].get(block));
+                lanes.prefetch(patch.tethers.as_chunks::<LANES>().0.get(block).filter(|_| step.middle));
+            },
+        );
         let (particles, dt) = (&mut patch.particles, step.dt as f32);
         if !step.middle {
             return particles.kick(lanes, forces.points(), step.gravity, step.loss, dt);

@@ -62,6 +62,10 @@ pub(crate) trait Lanes: Copy {
     fn load_points(self, points: &[Vec4; LANES], lane: usize) -> V3<Self::Real>;
     fn store_points(self, value: V3<Self::Real>, points: &mut [Vec4; LANES], lane: usize);
 
+    /// Asks for `item` to be brought into the cache, if there is one. A large mesh otherwise waits on memory.
+    #[inline(always)]
+    fn prefetch<T>(self, _item: Option<&T>) {}
+
     /// The values of `lane` that cover a block.
     #[inline(always)]
     fn starts(self) -> impl Iterator<Item = usize> {
@@ -197,6 +201,14 @@ fearless_simd::kernel!(
     }
 );
 
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_line(_sse2: Sse2, address: *const i8) {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+);
+
 impl<S: Simd> Eight<S> {
     fn enter(self, kernel: impl Kernel) {
         self.0.vectorize(
@@ -248,6 +260,17 @@ impl<S: Simd> Eight<S> {
 impl<S: Simd> Lanes for Eight<S> {
     type Real = f32x8<S>;
     const WIDTH: usize = LANES;
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn prefetch<T>(self, item: Option<&T>) {
+        const CACHE_LINE: usize = 64;
+        if let (Some(item), Some(sse2)) = (item, self.0.level().as_sse2()) {
+            for line in 0..size_of::<T>().div_ceil(CACHE_LINE) {
+                prefetch_line(sse2, std::ptr::from_ref(item).cast::<i8>().wrapping_add(line * CACHE_LINE));
+            }
+        }
+    }
 
     #[inline(always)]
     fn splat(self, value: f32) -> f32x8<S> {

@@ -10,7 +10,7 @@
 
 use bytemuck::Zeroable;
 
-use super::{Corners, add_to_corners, spokes};
+use super::{Corners, LOOK_AHEAD, add_to_corners, spokes};
 use crate::compute::{LANES, Lanes, Real, Row, Slot, Table, V3, atan2, wrap_angle};
 
 /// One half of each pair. Its sides are in the order of its winding, from the shared edge on.
@@ -128,7 +128,9 @@ pub(in crate::cloth) fn find_moments<L: Lanes>(
     relaxing: f32,
 ) {
     let moments = moments.as_chunks_mut::<3>().0.as_chunks_mut::<2>().0;
-    for ((plates, spokes), moments) in plates.iter_mut().zip(all_spokes).zip(moments) {
+    for (block, (spokes, moments)) in all_spokes.iter().zip(moments).enumerate().take(plates.len()) {
+        lanes.prefetch(plates.get(block + LOOK_AHEAD));
+        let plates = &mut plates[block];
         // In short loops, for the reason given at the membrane's `RUN`.
         let mut hinges = [[[Row::default(); 3]; 3]; 2];
         for half in 0..2 {

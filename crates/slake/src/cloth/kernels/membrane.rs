@@ -182,7 +182,8 @@ fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing
     [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
 }
 
-/// Adds the forces of stretch and shear, in N.
+/// Adds the forces of stretch and shear, in N. `meanwhile` is called with each block's index, so that the caller can
+/// have its next data fetched while the arithmetic goes on.
 #[inline(always)]
 pub(in crate::cloth) fn add_forces<L: Lanes>(
     lanes: L,
@@ -190,8 +191,10 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
     points: &Table,
     Stages { edges, halves }: &mut Stages,
     forces: &mut Table,
+    meanwhile: impl Fn(usize),
 ) {
-    for (corners, membranes) in corners.chunks(RUN).zip(membranes.chunks(RUN)) {
+    let (all_corners, all_halves) = (corners, membranes.as_flattened());
+    for (first, (corners, membranes)) in (0..).step_by(RUN).zip(corners.chunks(RUN).zip(membranes.chunks(RUN))) {
         for (((corners, membranes), edge), halves) in corners.iter().zip(membranes).zip(&mut *edges).zip(&mut *halves) {
             for lane in lanes.starts() {
                 let spokes = spokes(lanes, points, corners, lane);
@@ -204,7 +207,10 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
                 }
             }
         }
-        for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
+        for ((membrane, half), coming) in
+            membranes.as_flattened().iter().zip(halves.as_flattened_mut()).zip(2 * (first + RUN)..)
+        {
+            lanes.prefetch(all_halves.get(coming));
             for lane in lanes.starts() {
                 store_four(
                     lanes,
@@ -219,7 +225,9 @@ pub(in crate::cloth) fn add_forces<L: Lanes>(
                 store_four(lanes, pulls(lanes, membrane, half, lane), &mut half.numbers, lane);
             }
         }
-        for ((corners, edge), halves) in corners.iter().zip(&*edges).zip(&*halves) {
+        for (((corners, edge), halves), block) in corners.iter().zip(&*edges).zip(&*halves).zip(first..) {
+            lanes.prefetch(all_corners.get(block + RUN));
+            meanwhile(block);
             add_to_corners(
                 lanes,
                 forces,

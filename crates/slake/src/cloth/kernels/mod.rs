@@ -11,6 +11,9 @@ mod tests;
 
 use crate::compute::{LANES, Lanes, Slot, Table, V3};
 
+/// How many blocks ahead the slow kernels ask for their data: about as long as memory takes to answer.
+pub(super) const LOOK_AHEAD: usize = 3;
+
 /// The slots of the corners A, B, C and D of each pair in a block.
 pub(super) type Corners = [[Slot; LANES]; 4];
 

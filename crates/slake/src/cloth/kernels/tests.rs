@@ -66,7 +66,7 @@ proptest! {
             each(b - a, c - a) + each(b - a, d - a)
         };
         let kernel = |corners: &[Corners], at: &Table, out: &mut Table| {
-            membrane::add_forces(One, (corners, &[[half; 2]]), at, &mut Zeroable::zeroed(), out);
+            membrane::add_forces(One, (corners, &[[half; 2]]), at, &mut Zeroable::zeroed(), out, |_| ());
         };
         // The tolerance is the crush guard's share of the film.
         assert_gradient(moved(shifts), forces(moved(shifts), kernel), energy, 0.02);
