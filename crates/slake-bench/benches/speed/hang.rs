@@ -11,8 +11,8 @@ use crate::table::{self, Target};
 use crate::timing::{Simulated, Timed, mean, on_threads, simulate, simulate_while};
 use crate::{Result, scenes};
 
-/// slake tethers cloth that is more than this many times softer than stated.
-const TETHERED_SOFTENING: f64 = 10.0;
+/// So many times softer than stated is well short of the ten at which slake starts to tether cloth.
+const UNTETHERED_SOFTENING: f64 = 4.0;
 
 /// The sheet as stated, which is far stiffer than `fast` can afford, so that slake tethers it.
 pub fn stiff() -> Result {
@@ -20,14 +20,11 @@ pub fn stiff() -> Result {
     compare(&scenes::hang(STIFF)?.scene, Target::AtMost(1.0), rivals)
 }
 
-/// The stiffest sheet that slake leaves without tethers, so that its kernels alone hold the strain down.
+/// A sheet that slake softens just as far but leaves without tethers, so that its kernels alone hold the strain down.
 pub fn untethered() -> Result {
     let softening = |scene: &Scene| World::new(scene.clone()).map(|world| world.statuses()[0].stretch_softening);
-    let stretch = STIFF * 0.95 * TETHERED_SOFTENING / softening(&scenes::hang(STIFF)?.scene)?;
+    let stretch = STIFF * UNTETHERED_SOFTENING / softening(&scenes::hang(STIFF)?.scene)?;
     let scene = scenes::hang(stretch)?.scene;
-    if softening(&scene)? > TETHERED_SOFTENING {
-        return Err(format!("the sheet is still tethered at {stretch:.0} N/m").into());
-    }
     let rivals = [Tethers::ToEveryPin, Tethers::None].map(|tethers| (peers::jolt(tethers), Target::None));
     compare(&scene, Target::None, rivals)
 }

@@ -34,7 +34,7 @@ const BENCHMARKS: [Benchmark; 9] = [
 ];
 
 fn main() -> Result<ExitCode> {
-    if let Some(outcome) = memory::serve_parent() {
+    if let Some(outcome) = memory::serve_parent().or_else(read::serve_parent) {
         return outcome.map(|()| ExitCode::SUCCESS);
     }
     // Cargo adds options of its own, such as `--bench`.

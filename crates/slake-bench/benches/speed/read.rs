@@ -1,8 +1,12 @@
 //! Whether reading and repairing a mesh file is linear in its size.
+//!
+//! Each file is read by a fresh copy of this program, as the command would. In one process, the allocator would hand
+//! the small mesh its last round's pages again, and only the large one would pay for new memory.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use slake::{DVec3, Mesh};
 
@@ -15,7 +19,9 @@ type Writer = fn(&Mesh, &mut dyn Write) -> io::Result<()>;
 const FORMATS: [(&str, Writer); 3] = [("OBJ", write_obj), ("STL", write_stl), ("PLY", write_ply)];
 /// Cells a side of sheets of a hundred thousand and of a million triangles.
 const CELLS: [u32; 2] = [224, 708];
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
+/// The first argument of a child. The file follows it.
+const CHILD: &str = "--read-and-print-time";
 
 pub fn tenfold() -> Result {
     let folder = tempfile::tempdir()?;
@@ -28,8 +34,13 @@ pub fn tenfold() -> Result {
             file.flush()?;
         }
         let runs = race(ROUNDS, paths, |path: &PathBuf| {
-            let (ms, repaired) = clock(|| slake_io::read_mesh(path).map(|mesh| slake_geometry::repair(&mesh, true)));
-            Ok(Timed { frame_ms: vec![ms], outcome: counts(&repaired?.mesh) })
+            let child =
+                Command::new(std::env::current_exe()?).arg(CHILD).arg(path).stderr(Stdio::inherit()).output()?;
+            let printed = String::from_utf8(child.stdout)?;
+            let [ms, vertices, triangles] = printed.split_whitespace().collect::<Vec<_>>()[..] else {
+                return Err(format!("reading ended with {}", child.status).into());
+            };
+            Ok(Timed { frame_ms: vec![ms.parse()?], outcome: (vertices.parse()?, triangles.parse()?) })
         })?;
         if runs.iter().zip(&meshes).any(|(run, mesh)| run.outcome != counts(mesh)) {
             return Err(format!("{format} gave another mesh than was written").into());
@@ -38,6 +49,21 @@ pub fn tenfold() -> Result {
         let growth = runs[1].mean_ms() / runs[0].mean_ms();
         table::row(&format!("{format}, ten times larger"), growth, "x", Target::AtMost(13.0), &format!("{from}, {to}"));
     }
+    Ok(())
+}
+
+/// Does a child's work, if this process is one.
+pub fn serve_parent() -> Option<Result> {
+    match &std::env::args().collect::<Vec<_>>()[..] {
+        [_, first, path] if first == CHILD => Some(read_and_print_time(path.as_ref())),
+        _ => None,
+    }
+}
+
+fn read_and_print_time(path: &Path) -> Result {
+    let (ms, repaired) = clock(|| slake_io::read_mesh(path).map(|mesh| slake_geometry::repair(&mesh, true)));
+    let (vertices, triangles) = counts(&repaired?.mesh);
+    println!("{ms} {vertices} {triangles}");
     Ok(())
 }
 
