@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::scene::{Quality, Settings};
+use crate::scene::{Quality, Scene};
 
 /// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
 const SUBSTEP_LIMIT: f64 = 3.0;
@@ -23,8 +23,10 @@ const FEWEST_SUBSTEPS: f64 = 2_000.0;
 const FEWEST_BATCHES: f64 = 300.0;
 /// Substeps a second beyond which even `accurate` softens, so that a slip of a unit cannot start an endless run.
 const MOST_SUBSTEPS: f64 = 2e6;
-/// Triangle-substeps a second that `fast` may take: what two desktop cores do with time to spare.
+/// Triangle-substeps a second that `fast` may take: what two server cores just manage.
 const REAL_TIME_BUDGET: f64 = 2e8;
+/// What a triangle costs in a scene with colliders, over what it costs in one without.
+const CONTACT_COST: f64 = 1.5;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 
@@ -51,7 +53,8 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     /// The schedule for so many `triangles`, whose stated stiffness has this `pitch`.
-    pub fn new(settings: &Settings, pitch: Pitch, triangles: usize) -> Self {
+    pub fn new(scene: &Scene, pitch: Pitch, triangles: usize) -> Self {
+        let settings = &scene.world;
         let span = settings.fps.recip();
         let fewest_batches = (FEWEST_BATCHES * span).ceil();
         let mut batches = (span * (pitch.bending / BATCH_LIMIT).sqrt()).ceil().max(fewest_batches);
@@ -63,7 +66,9 @@ impl Schedule {
 
         let given = settings.substeps.map(f64::from);
         if settings.quality == Quality::Fast {
-            let budget = given.map_or(REAL_TIME_BUDGET * span / triangles.max(1) as f64, |given| 1.5 * given);
+            let load = triangles.max(1) as f64 * if scene.collider.is_empty() { 1.0 } else { CONTACT_COST };
+            // Where the substeps are given, batches may add half as much again.
+            let budget = given.map_or(REAL_TIME_BUDGET * span / load, |given| 1.5 * given);
             if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {
                 // Bending shapes the folds, so it may have a third of the budget, or all that stretch leaves.
                 let for_batches = (budget / 3.0).max(budget - substeps).min(budget * BATCH_COST / (1.0 + BATCH_COST));
@@ -99,15 +104,16 @@ mod tests {
 
     #[test]
     fn accurate_carries_any_pitch_and_fast_keeps_its_budget() {
-        let fast = Settings { quality: Quality::Fast, ..Settings::default() };
+        let mut fast = Scene::default();
+        fast.world.quality = Quality::Fast;
         for (stretch, bending) in [(0.0, 0.0), (1e11, 1e3), (1e5, 1e10), (1e9, 1e9), (3e7, 2e6)] {
             let pitch = Pitch { stretch, bending };
-            let ceiling = Schedule::new(&Settings::default(), pitch, 50_000).ceiling();
+            let ceiling = Schedule::new(&Scene::default(), pitch, 50_000).ceiling();
             assert!(ceiling.stretch >= stretch && ceiling.bending >= bending, "{pitch:?}");
 
             let schedule = Schedule::new(&fast, pitch, 50_000);
             let cost = f64::from(schedule.substeps) + BATCH_COST * f64::from(schedule.batches - 1);
-            assert!(cost * 50_000.0 * fast.fps <= REAL_TIME_BUDGET, "{schedule:?}");
+            assert!(cost * 50_000.0 * fast.world.fps <= REAL_TIME_BUDGET, "{schedule:?}");
             assert_eq!(schedule.batches().map(|batch| batch.len() as u32).sum::<u32>(), schedule.substeps);
         }
     }

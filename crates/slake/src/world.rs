@@ -94,7 +94,7 @@ impl World {
             cloths,
             obstacles,
             wind: Wind::new(&scene.air, scene.world.seed),
-            schedule: Schedule::new(&scene.world, Default::default(), 0),
+            schedule: Schedule::new(&scene, Default::default(), 0),
             events: Vec::new(),
             warnings,
             batch_sweeps: Vec::new(),

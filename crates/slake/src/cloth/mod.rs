@@ -86,7 +86,7 @@ impl Cloths {
     pub fn prepare(&mut self, scene: &Scene, time: f64, team: &mut Team) -> Schedule {
         self.bodies.iter_mut().zip(&scene.cloth).for_each(|(body, cloth)| body.update(cloth, time, team));
         let pitch = self.bodies.iter().fold(Pitch::default(), |pitch, body| pitch.max(body.pitch));
-        let schedule = Schedule::new(&scene.world, pitch, self.triangles());
+        let schedule = Schedule::new(scene, pitch, self.triangles());
         for body in &mut self.bodies {
             let patches = &mut self.patches[body.patches.clone()];
             if body.untuned || body.model.ceiling != schedule.ceiling() {
