@@ -13,7 +13,7 @@ use crate::adjacency::{edge_rings, ends, next, previous, ring_mates};
 use crate::select::Selection;
 use crate::{MAX_TRIANGLES, Mesh};
 
-/// The most triangles that a square of one edge length becomes.
+/// About how many triangles a square of one edge length becomes.
 const TRIANGLES_PER_SQUARE: f64 = 6.0;
 /// Borders, creases and seams are halved before flat edges that are up to this much longer. Flips then often make
 /// those short enough, with no vertex wedged in beside the fixed edge.
