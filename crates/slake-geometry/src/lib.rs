@@ -3,6 +3,7 @@
 //! This crate serves the other slake crates. Only what `slake` re-exports is a stable API.
 
 pub mod adjacency;
+pub mod animation;
 mod look;
 mod mesh;
 mod nearest;
@@ -12,6 +13,7 @@ mod repair;
 mod ride;
 mod select;
 pub mod shapes;
+pub mod solid;
 mod straighten;
 mod surface;
 

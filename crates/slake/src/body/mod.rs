@@ -6,3 +6,12 @@ mod paint;
 
 pub(crate) use appearance::Appearance;
 pub(crate) use input::{Input, shape_mesh, trace};
+use slake_geometry::Surface;
+
+use crate::report::BodyStatus;
+
+/// All of a world's bodies of one kind. `index` counts through them as the scene does.
+pub(crate) trait Bodies {
+    fn surface(&self, index: usize, name: &str) -> Surface;
+    fn status(&self, index: usize, name: &str) -> BodyStatus;
+}

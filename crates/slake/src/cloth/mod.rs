@@ -38,6 +38,7 @@ use slake_geometry::{MAX_TRIANGLES, Surface};
 pub(crate) use substep::Substep;
 use tear::Survey;
 
+use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::{Team, Width};
 use crate::particles::Points;
@@ -194,15 +195,6 @@ impl Cloths {
         (0..body.layout.homes.len()).map(|vertex| body.position(&self.patches[body.patches.clone()], vertex))
     }
 
-    pub fn surface(&self, index: usize, name: &str) -> Surface {
-        let body = &self.bodies[index];
-        body.appearance.dress(body.bare_surface(name, &self.patches[body.patches.clone()]), &body.model.topology.roots)
-    }
-
-    pub fn status(&self, index: usize, name: &str) -> BodyStatus {
-        self.bodies[index].status(name)
-    }
-
     /// For each cloth, how many times softer than stated it is in stretch and in bending.
     pub fn softenings(&self) -> impl Iterator<Item = [f64; 2]> {
         self.bodies.iter().map(|body| body.softening)
@@ -228,5 +220,16 @@ impl Cloths {
             body.restore((cloth, next_time), &mut self.patches[body.patches.clone()], team, saved)?;
         }
         Ok(())
+    }
+}
+
+impl Bodies for Cloths {
+    fn surface(&self, index: usize, name: &str) -> Surface {
+        let body = &self.bodies[index];
+        body.appearance.dress(body.bare_surface(name, &self.patches[body.patches.clone()]), &body.model.topology.roots)
+    }
+
+    fn status(&self, index: usize, name: &str) -> BodyStatus {
+        self.bodies[index].status(name)
     }
 }

@@ -114,6 +114,21 @@ table! {
     }
 }
 
+/// What a body is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Cloth,
+}
+
+impl Kind {
+    /// The key of the scene's list of such bodies.
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::Cloth => "cloth",
+        }
+    }
+}
+
 impl Scene {
     /// Reads a scene as it was written, in any file format. [`World::new`](crate::World::new) validates it.
     ///
@@ -135,6 +150,16 @@ impl Scene {
         (self.world.duration * self.world.fps).round() as u32
     }
 
+    /// The names of its bodies, in the order of [`World::surfaces`](crate::World::surfaces).
+    pub fn body_names(&self) -> impl Iterator<Item = &str> {
+        self.bodies().map(|(_, _, name)| name)
+    }
+
+    /// Each body's kind, its index among those of that kind, and its name.
+    pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
+        self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()))
+    }
+
     /// Checks all that can be judged without building anything.
     pub(crate) fn validate(&self) -> Result<(), SceneError> {
         self.check(&Rule::NONE)?;
@@ -153,10 +178,10 @@ impl Scene {
                     .within("cloth"));
             }
         }
-        let cloths = self.cloth.iter().enumerate().map(|(index, cloth)| ("cloth", index, Some(&cloth.name)));
-        let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_ref()));
+        let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
+        let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
         let mut taken = std::collections::BTreeSet::new();
-        for (table, index, name) in cloths.chain(colliders) {
+        for (table, index, name) in bodies.chain(colliders) {
             let Some(name) = name else { continue };
             let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
             if let Some(fault) = fault {

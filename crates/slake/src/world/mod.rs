@@ -6,13 +6,14 @@ use std::ops::Range;
 use glam::DVec3;
 use slake_geometry::{Ground, Surface};
 
+use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::cloth::{Cloths, Substep};
 use crate::compute::{Team, Width};
 use crate::doubts;
 use crate::obstacle::{Obstacle, Sweep, sweep_all};
 use crate::report::{BodyStatus, Event, StepError};
-use crate::scene::Scene;
+use crate::scene::{Kind, Scene};
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Setting, Within};
 use crate::wind::Wind;
@@ -192,14 +193,20 @@ impl World {
     /// # Errors
     /// If there is no such cloth, or the path misses it.
     pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
-        let names: Vec<&str> = self.names().collect();
-        let index =
-            names.iter().position(|&name| name == body).ok_or_else(|| SceneError::unknown("body", body, &names))?;
+        let index = self.find(Kind::Cloth, body)?;
         self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
-        self.scene.cloth.iter().map(|cloth| cloth.name.as_str())
+    /// The index, among those of its `kind`, of the body of this `name`.
+    fn find(&self, kind: Kind, name: &str) -> Result<usize, SceneError> {
+        let names: Vec<&str> = self.scene.bodies().filter(|body| body.0 == kind).map(|body| body.2).collect();
+        names.iter().position(|&known| known == name).ok_or_else(|| SceneError::unknown(kind.table(), name, &names))
+    }
+
+    fn bodies(&self, kind: Kind) -> &dyn Bodies {
+        match kind {
+            Kind::Cloth => &self.cloths,
+        }
     }
 
     /// The scene, with any changes.
@@ -237,19 +244,19 @@ impl World {
     /// A cloth has the attributes `mass` (kg), `tension` (N/m), and `liquid` (kg) and `saturation`, which are zero.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
-        self.names().position(|name| name == body).map(|index| self.cloths.surface(index, body))
+        self.scene.bodies().find(|it| it.2 == body).map(|(kind, index, name)| self.bodies(kind).surface(index, name))
     }
 
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
-        self.names().enumerate().map(|(index, name)| self.cloths.surface(index, name)).collect()
+        self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).surface(index, name)).collect()
     }
 
     /// Figures about each body, in the scene's order.
     #[must_use]
     pub fn statuses(&self) -> Vec<BodyStatus> {
-        self.names().enumerate().map(|(index, name)| self.cloths.status(index, name)).collect()
+        self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
     }
 
     /// What the colliders look like now, planes aside.
