@@ -13,5 +13,5 @@ pub mod manual;
 mod scene_file;
 
 pub use bake::{Bake, BakeError, Ending, Existing, Outcome, Plan, Progress};
-pub use examples::{EXAMPLES, Example};
+pub use examples::{Asset, EXAMPLES, Example};
 pub use scene_file::{Diagnostic, SceneFile, unreadable};

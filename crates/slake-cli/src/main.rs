@@ -2,18 +2,18 @@
 
 mod console;
 mod inspect;
+mod new;
 mod progress;
 mod run;
 mod signals;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use console::{Failure, note, overview, print};
 use slake::Options;
-use slake_bake::{EXAMPLES, SceneFile, manual};
+use slake_bake::{SceneFile, manual};
 
 /// Simulates cloth that drapes, flutters and tears, and bakes it for Blender, Maya or Houdini.
 #[derive(Parser)]
@@ -37,7 +37,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Writes a built-in example as EXAMPLE.toml in the current folder; with no name, lists them
+    /// Writes a built-in example as EXAMPLE.toml in the current folder, with its assets; with no name, lists them
     New {
         /// Its name, such as torn-flag
         example: Option<String>,
@@ -72,30 +72,12 @@ fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     print(format!("{}\n{} is valid", overview(&world), arguments.scene.display()))
 }
 
-fn new(name: Option<&str>) -> Result<(), Failure> {
-    let list = || EXAMPLES.iter().map(|it| format!("{:14}{}", it.name, it.summary())).collect::<Vec<_>>().join("\n");
-    let Some(name) = name else { return print(list()) };
-    let wanted = name.to_lowercase().replace(['_', ' '], "-");
-    let Some(example) = EXAMPLES.iter().find(|it| it.name == wanted.trim_end_matches(".toml")) else {
-        return Err(Failure::bad_input(format!("there is no example `{name}`; these are:\n{}", list())));
-    };
-    let path = PathBuf::from(format!("{}.toml", example.name));
-    if path.symlink_metadata().is_ok() {
-        return Err(Failure::bad_input(format!(
-            "{} is already here\n  help: rename or remove it first",
-            path.display()
-        )));
-    }
-    slake_io::write_whole(&path, |file| file.write_all(example.text.as_bytes())).map_err(Failure::of_run)?;
-    print(format!("wrote {0}; bake it with: slake run {0}", path.display()))
-}
-
 fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(arguments) => run::run(&arguments),
         Command::Check(arguments) => check(&arguments),
         Command::Inspect { mesh, json } => inspect::inspect(&mesh, json),
-        Command::New { example } => new(example.as_deref()),
+        Command::New { example } => new::new(example.as_deref()),
         Command::Schema { markdown: true } => print(manual::reference().trim_end()),
         Command::Schema { markdown: false } => print(format!("{:#}", manual::json_schema())),
     };

@@ -69,7 +69,10 @@ fn other_spellings_give_the_very_same_scene() {
 #[test]
 fn every_example_builds_without_a_warning() {
     for example in EXAMPLES {
-        let file = SceneFile::parse(Path::new(example.name), example.text, &[]).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("assets")).unwrap();
+        example.assets().for_each(|asset| fs::write(folder.path().join(asset.path), asset.bytes).unwrap());
+        let file = SceneFile::parse(&folder.path().join(example.name), example.text, &[]).unwrap();
         assert_eq!(file.warnings(&file.build(one_thread()).unwrap(), 0), []);
         assert!(example.text.starts_with("# "), "{} must start with a summary", example.name);
     }
@@ -80,8 +83,7 @@ fn the_built_in_examples_are_those_in_the_folder() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
     let names = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let mut on_disk: Vec<String> = names.filter_map(|name| Some(name.strip_suffix(".toml")?.to_owned())).collect();
-    let mut built_in: Vec<&str> = EXAMPLES.iter().map(|example| example.name).collect();
-    on_disk.sort();
-    built_in.sort_unstable();
+    let built_in: Vec<&str> = EXAMPLES.iter().map(|example| example.name).collect();
+    on_disk.sort_by_key(|name| (name != "torn-flag", name.clone()));
     assert_eq!(on_disk, built_in);
 }
