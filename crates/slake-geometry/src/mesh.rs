@@ -1,8 +1,11 @@
 //! A mesh as its file describes it, before any repair.
 
+use std::sync::Arc;
+
 use glam::{DVec3, Vec2, Vec3};
 
 use crate::Material;
+use crate::animation::Animation;
 
 /// The most triangles that a mesh, or all the bodies of a scene together, may have.
 pub const MAX_TRIANGLES: usize = 20_000_000;
@@ -31,6 +34,9 @@ pub struct Mesh {
     pub materials: Vec<Material>,
     /// Each triangle's material; empty exactly when `materials` is.
     pub material_indices: Vec<u32>,
+    /// How the vertices move, if the file says. Readers fill it in; it is no part of the stable API.
+    #[doc(hidden)]
+    pub animation: Option<Arc<Animation>>,
 }
 
 /// Faces of any number of corners. Face i stands for the next `sizes[i] - 2` triangles of its mesh or surface.
@@ -119,6 +125,9 @@ impl Mesh {
         let assigned = self.material_indices.len() == if self.materials.is_empty() { 0 } else { triangles };
         let known = self.material_indices.iter().all(|&index| (index as usize) < self.materials.len());
         require(assigned && known, "it needs one of its materials for every triangle")?;
+        if let Some(animation) = &self.animation {
+            animation.validate(vertices).map_err(|fault| format!("its animation is damaged: {fault}"))?;
+        }
         let matches = |polygons: &Polygons| {
             let corners: usize = polygons.sizes.iter().map(|&size| size as usize).sum();
             polygons.sizes.iter().all(|&size| size >= 3)

@@ -1,6 +1,7 @@
 //! A working list of a mesh's triangles, from which a new mesh is made with all its paint carried over.
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use glam::Vec2;
 use rustc_hash::FxBuildHasher;
@@ -22,7 +23,7 @@ fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
 }
 
 /// The items at `indices`; nothing if the list is an absent optional one.
-fn pick<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
+pub(crate) fn pick<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
     if items.is_empty() { Vec::new() } else { indices.iter().map(|&index| items[index as usize]).collect() }
 }
 
@@ -101,6 +102,7 @@ impl Selection {
             groups: groups.filter(|group| !group.triangles.is_empty()).collect(),
             materials: input.materials.clone(),
             material_indices: pick(&input.material_indices, &self.origins),
+            animation: None,
         };
         (mesh, source)
     }
@@ -128,6 +130,7 @@ impl Mesh {
         faces.retain(&keep);
         let (mut part, source) = faces.into_mesh(self);
         part.polygons = self.polygons.as_ref().and_then(|polygons| kept_polygons(polygons, &keep, &source));
+        part.animation = self.animation.as_ref().map(|animation| Arc::new(animation.extract(&source)));
         (part, source)
     }
 }

@@ -12,6 +12,7 @@ mod obj;
 mod picture;
 mod ply;
 mod scalar;
+mod sequence;
 mod stl;
 mod text;
 mod triangulate;
@@ -26,6 +27,7 @@ use builder::Builder;
 use error::Fault;
 pub use error::ReadError;
 use links::Links;
+use sequence::Pattern;
 pub use text::decode_text;
 
 /// The size of the largest file that is read, in bytes.
@@ -49,6 +51,8 @@ pub struct MeshFile {
 
 /// Reads an OBJ, STL, PLY, glTF or GLB file, chosen by its extension in any case. The mesh passes [`Mesh::validate`].
 ///
+/// If there is no such file and its name has a run of `#`, the files with a number there are one animated mesh.
+///
 /// # Errors
 /// If the file is unreadable, malformed, over a limit or without faces.
 pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
@@ -60,10 +64,10 @@ pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
 /// # Errors
 /// As for [`read_mesh`].
 pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
-    read_mesh_from(path, &load_from_disk)
+    Pattern::of(path).map_or_else(|| read_mesh_from(path, &load_from_disk), |pattern| pattern.read())
 }
 
-/// Like [`read_mesh_with_notes`], but asks `load` for every file and never touches the disk.
+/// Like [`read_mesh_with_notes`], for a single mesh file, but asks `load` for every file and never touches the disk.
 ///
 /// # Errors
 /// As for [`read_mesh`].

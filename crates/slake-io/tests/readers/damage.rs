@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
-use crate::{gltf, mesh, obj, ply, png, read, signed_areas, stl};
+use crate::{animation, gltf, mesh, obj, ply, png, read, signed_areas, stl};
 
 /// Text that parsers are apt to trip on.
 const SPLINTERS: &[&str] =
@@ -24,6 +24,7 @@ fn victims() -> Vec<(Vec<File>, usize)> {
         ("a.ply", ply::PAINTED.into()),
         ("a.ply", ply::binary(true, "\n")),
         ("a.gltf", gltf::FLAGS.into()),
+        ("a.gltf", animation::arm().into()),
         ("a.glb", gltf::glb()),
     ];
     (0..coat.len()).map(|index| (coat.clone(), index)).chain(alone.map(|file| (vec![file], 0))).collect()
@@ -31,7 +32,13 @@ fn victims() -> Vec<(Vec<File>, usize)> {
 
 fn assert_valid_or_refused(files: &[File]) {
     match read(&files.iter().map(|(name, bytes)| (*name, &bytes[..])).collect::<Vec<_>>()) {
-        Ok(file) => file.mesh.validate().unwrap(),
+        Ok(file) => {
+            file.mesh.validate().unwrap();
+            let Some(rig) = animation::rig(&file.mesh) else { return };
+            for (clip, time) in (0..rig.clips.len()).flat_map(|clip| [(clip, 0.0), (clip, 1.8), (clip, 1e9)]) {
+                assert!(animation::posed(rig, clip, time).iter().all(|position| position.is_finite()));
+            }
+        }
         Err(error) => assert!(error.starts_with(files[0].0) && !error.contains(char::is_control), "{error}"),
     }
 }

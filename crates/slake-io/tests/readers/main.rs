@@ -1,9 +1,11 @@
 //! The readers, on files held in memory. Those in `samples/` also seed the fuzzers.
 
+mod animation;
 mod damage;
 mod gltf;
 mod obj;
 mod ply;
+mod sequence;
 mod stl;
 
 use std::io::{Cursor, ErrorKind};

@@ -56,12 +56,12 @@ impl<'a> Data<'a> {
         convert: fn([f64; N]) -> T,
     ) -> Result<Vec<T>, String> {
         let scalar = scalar(accessor.component_type)?;
-        let shapes = ["SCALAR", "VEC2", "VEC3", "VEC4"];
-        let components = 1 + shapes
-            .iter()
-            .position(|&shape| shape == accessor.shape)
-            .filter(|&at| at + 1 >= N)
-            .ok_or_else(|| format!("its type is {}, where {} is needed", quote(&accessor.shape), shapes[N - 1]))?;
+        let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+        let mut fitting = shapes.into_iter().filter(|&(_, size)| (N..=N.max(4)).contains(&size));
+        let needed = fitting.clone().next().unwrap_or_default().0;
+        let (_, components) = fitting
+            .find(|&(shape, _)| shape == accessor.shape)
+            .ok_or_else(|| format!("its type is {}, where {needed} is needed", quote(&accessor.shape)))?;
         let full = scalar.full_scale();
         let convert = |item: [f64; N]| {
             convert(if accessor.normalized { item.map(|value| (value / full).max(-1.0)) } else { item })

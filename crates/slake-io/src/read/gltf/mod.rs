@@ -2,11 +2,14 @@
 //! two in one container.
 //!
 //! The scene is a tree of nodes, each placed relative to its parent and perhaps showing a mesh (`scene`). We flatten it
-//! into one mesh in world space (`primitive`). Skins, morph targets and animations are not applied.
+//! into one mesh in world space (`primitive`). Skins and morph targets (`rig`) and animations (`clips`) do not
+//! change that mesh, but are kept beside it.
 
+mod clips;
 mod data;
 mod materials;
 mod primitive;
+mod rig;
 mod scene;
 mod schema;
 

@@ -101,18 +101,20 @@ pub(super) struct Assembly {
 }
 
 impl Assembly {
-    pub fn add_mesh(
+    /// Returns the primitives that brought new vertices, and which those are.
+    pub fn add_mesh<'a>(
         &mut self,
         document: &Document,
         data: &Data,
-        mesh: &Mesh,
+        mesh: &'a Mesh,
         to_world: DMat4,
         palette: &mut Palette,
         links: &mut Links,
-    ) -> Result<(), String> {
+    ) -> Result<Vec<(&'a Primitive, Range<u32>)>, String> {
         // A mirror turns faces inside out, and glTF asks for them to be turned back.
         let mirrored = to_world.determinant() < 0.0;
         let mut added: HashMap<Sources, Range<u32>> = HashMap::new();
+        let mut runs = Vec::new();
         for primitive in &mesh.primitives {
             let Some((mode, sources)) = Sources::of(document, primitive) else {
                 links.warn("points and lines are left out".to_owned());
@@ -135,9 +137,11 @@ impl Assembly {
                 self.builder.add_face(&if mirrored { [a, c, b] } else { [a, b, c] })?;
             }
             self.builder.assign_material(palette.index_of(primitive.material));
-            added.insert(sources, vertices);
+            if added.insert(sources, vertices.clone()).is_none() {
+                runs.push((primitive, vertices));
+            }
         }
-        Ok(())
+        Ok(runs)
     }
 
     fn add_vertices(

@@ -1,5 +1,6 @@
-//! The parts of glTF 2.0's JSON that describe a still mesh. Items refer to one another by their index in a list.
+//! The parts of glTF 2.0's JSON that describe a mesh and its motion. Items refer to one another by their index in a list.
 
+use glam::{DQuat, DVec3, DVec4};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -11,6 +12,8 @@ pub(super) struct Document {
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
+    pub skins: Vec<Skin>,
+    pub animations: Vec<Animation>,
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<View>,
     pub buffers: Vec<Buffer>,
@@ -42,6 +45,55 @@ pub(super) struct Node {
     /// A quaternion, with its real part last.
     pub rotation: Option<[f64; 4]>,
     pub scale: Option<[f64; 3]>,
+    pub skin: Option<usize>,
+    /// Of its mesh's morph targets, in place of the mesh's own.
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Node {
+    pub fn scale_rotation_translation(&self) -> (DVec3, DQuat, DVec3) {
+        let rotation = self.rotation.and_then(|rotation| DVec4::from(rotation).try_normalize());
+        let scale = self.scale.map_or(DVec3::ONE, DVec3::from);
+        (scale, rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4), self.translation.into())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Skin {
+    /// Nodes.
+    pub joints: Vec<usize>,
+    pub inverse_bind_matrices: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<Sampler>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Channel {
+    pub sampler: usize,
+    pub target: ChannelTarget,
+}
+
+#[derive(Deserialize)]
+pub(super) struct ChannelTarget {
+    pub node: Option<usize>,
+    /// The property, such as `rotation`.
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Sampler {
+    /// The accessor of the keys' times, in s.
+    pub input: usize,
+    /// The accessor of their values.
+    pub output: usize,
+    pub interpolation: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -49,6 +101,8 @@ pub(super) struct Node {
 pub(super) struct Mesh {
     pub name: Option<String>,
     pub primitives: Vec<Primitive>,
+    /// Of its morph targets.
+    pub weights: Vec<f64>,
 }
 
 /// The part of a mesh that has one material.
@@ -60,6 +114,14 @@ pub(super) struct Primitive {
     pub indices: Option<usize>,
     pub material: Option<usize>,
     pub mode: Option<u32>,
+    pub targets: Vec<MorphTarget>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct MorphTarget {
+    /// The accessor of each vertex's offset.
+    #[serde(rename = "POSITION")]
+    pub position: Option<usize>,
 }
 
 /// A typed array within a view.

@@ -1,0 +1,111 @@
+//! Reads numbered files, such as `body.####.obj`, as one animated mesh. The first gives all but the motion.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glam::Vec3;
+use slake_geometry::Mesh;
+use slake_geometry::animation::{Animation, MAX_BYTES, Sequence};
+
+use super::error::{Fault, quote};
+use super::{MeshFile, ReadError, load_from_disk, read_mesh_from};
+
+/// A file name, cut at its last run of `#`.
+pub(super) struct Pattern<'a> {
+    path: &'a Path,
+    before: &'a str,
+    digits: usize,
+    after: &'a str,
+}
+
+impl<'a> Pattern<'a> {
+    /// `None` if the name has no `#`, or really is a file's.
+    pub fn of(path: &'a Path) -> Option<Self> {
+        let (head, after) = path.file_name()?.to_str()?.rsplit_once('#')?;
+        let before = head.trim_end_matches('#');
+        path.symlink_metadata().is_err().then_some(Self { path, before, digits: head.len() - before.len() + 1, after })
+    }
+
+    pub fn read(&self) -> Result<MeshFile, ReadError> {
+        let refuse = |cause: String| Fault::from(cause).in_file(self.path);
+        let paths = self.paths().map_err(refuse)?;
+        let mut whole = read_mesh_from(&paths[0], &load_from_disk)?;
+        let start = whole.mesh.positions.clone();
+        if paths.len().saturating_mul(start.len() * size_of::<Vec3>()) > MAX_BYTES {
+            let size = format!("{} files of {} vertices", paths.len(), start.len());
+            return Err(refuse(format!("{size} are over the limit of {} GiB; use fewer of either", MAX_BYTES >> 30)));
+        }
+        let (mut offsets, mut first_with_other_faces) = (vec![vec![Vec3::ZERO; start.len()]], None);
+        for path in &paths[1..] {
+            let MeshFile { mesh, files, .. } = read_mesh_from(path, &load_shape_only)?;
+            if mesh.positions.len() != start.len() {
+                let counts =
+                    format!("it has {} vertices, but {} has {}", mesh.positions.len(), name(&paths[0]), start.len());
+                return Err(Fault::from(format!("{counts}; a sequence must keep its vertices")).in_file(path));
+            }
+            if corners(&mesh) != corners(&whole.mesh) {
+                first_with_other_faces.get_or_insert(path);
+            }
+            offsets.push(mesh.positions.iter().zip(&start).map(|(now, then)| (now - then).as_vec3()).collect());
+            whole.files.extend(files);
+        }
+        whole.warnings.extend(first_with_other_faces.map(|path| {
+            format!(
+                "{} has other faces than the first file, whose faces are used; is its vertex order the same?",
+                name(path)
+            )
+        }));
+        let mut seen = HashSet::new();
+        whole.files.retain(|file| seen.insert(file.clone()));
+        whole.mesh.animation = Some(Arc::new(Animation::Sequence(Sequence { start, offsets })));
+        whole.mesh.validate().map_err(refuse)?;
+        Ok(whole)
+    }
+
+    /// The files in the order of their numbers: at least one, and with no gap.
+    fn paths(&self) -> Result<Vec<PathBuf>, String> {
+        let Self { path, before, digits, after } = *self;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let numbered = |entry: &std::fs::DirEntry| {
+            let name = entry.file_name().into_string().ok()?;
+            let number = name.strip_prefix(before)?.strip_suffix(after)?;
+            let number: u64 = number.parse().ok().filter(|_| number.bytes().all(|byte| byte.is_ascii_digit()))?;
+            Some((number, path.with_file_name(name)))
+        };
+        let entries = entries.map_err(|error| format!("cannot list its folder: {error}"))?;
+        let mut files: Vec<_> = entries.iter().filter_map(numbered).collect();
+        files.sort();
+        if files.is_empty() {
+            return Err("no file has this name, with or without a number in place of the `#`".to_owned());
+        }
+        for ((earlier, a), (later, b)) in files.iter().zip(&files[1..]) {
+            if earlier == later {
+                return Err(format!("{} and {} have the same number", name(a), name(b)));
+            } else if later - earlier > 1 {
+                let missing = quote(&format!("{before}{:0digits$}{after}", earlier + 1));
+                return Err(format!("{missing} is missing between {} and {}", name(a), name(b)));
+            }
+        }
+        Ok(files.into_iter().map(|(_, path)| path).collect())
+    }
+}
+
+fn name(path: &Path) -> String {
+    quote(&path.file_name().unwrap_or_default().to_string_lossy())
+}
+
+/// The faces as they were written. How a polygon is cut into triangles may change with its pose.
+fn corners(mesh: &Mesh) -> &[u32] {
+    mesh.polygons.as_ref().map_or(mesh.triangles.as_flattened(), |polygons| &polygons.corners)
+}
+
+/// Spares decoding the same textures for every frame.
+fn load_shape_only(path: &Path) -> io::Result<Vec<u8>> {
+    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("mtl" | "png" | "jpg" | "jpeg") => Err(io::ErrorKind::NotFound.into()),
+        _ => load_from_disk(path),
+    }
+}
