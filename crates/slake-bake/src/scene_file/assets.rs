@@ -37,6 +37,8 @@ impl<'a> Assets<'a> {
         let path = self.folder.join(written.replace('\\', "/"));
         match path.metadata() {
             Ok(_) => Ok(path),
+            // It may stand for numbered files, which the reader looks for.
+            Err(_) if path.file_name().is_some_and(|name| name.to_string_lossy().contains('#')) => Ok(path),
             Err(error) => Err(unreadable(&path, &error) + " (paths are relative to the scene file)"),
         }
     }

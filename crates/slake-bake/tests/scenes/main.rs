@@ -87,3 +87,10 @@ fn the_built_in_examples_are_those_in_the_folder() {
     on_disk.sort_by_key(|name| (name != "torn-flag", name.clone()));
     assert_eq!(on_disk, built_in);
 }
+
+#[test]
+fn cloth_and_its_render_mesh_refuse_an_animation() {
+    let animated = "{ file = 'pièces 布/tri.obj', animation = { speed = 2 } }";
+    assert_refused(read(PLAIN.replace("\"pièces 布/tri.obj\"", animated), &[]), &["only a collider", "remove"]);
+    assert_refused(read(format!("{PLAIN}render_mesh = {animated}"), &[]), &["only a collider", "render_mesh"]);
+}

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::edge_rings;
 use slake_geometry::paths::{self, Astray};
-use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, refine, repair, shapes};
+use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, animation, refine, repair, shapes};
 
-use crate::scene::{MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
+use crate::scene::{Animation, MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
 use crate::schema::{SceneError, Within, short};
 
 /// A body's mesh, ready to simulate.
@@ -27,7 +27,7 @@ pub(crate) struct Input {
 
 impl MeshShape {
     /// The chosen object, and, if that is not the whole file, each of its vertices' index in the file.
-    fn object(&self) -> Result<(Cow<'_, Mesh>, Option<Vec<u32>>), SceneError> {
+    pub(super) fn object(&self) -> Result<(Cow<'_, Mesh>, Option<Vec<u32>>), SceneError> {
         self.file.validate().map_err(|fault| SceneError::new(format!("this mesh cannot be used: {fault}")))?;
         let Some(name) = &self.object else { return Ok((Cow::Borrowed(&self.file), None)) };
         let Some(group) = self.file.groups.iter().find(|group| &group.name == name && !group.triangles.is_empty())
@@ -40,16 +40,30 @@ impl MeshShape {
     }
 
     /// From the file's coordinates to metres with Y up.
-    fn conversion(&self) -> DMat3 {
+    pub(super) fn conversion(&self) -> DMat3 {
         let upright =
             if self.up == UpAxis::Z { DMat3::from_cols(DVec3::X, -DVec3::Z, DVec3::Y) } else { DMat3::IDENTITY };
         upright * self.unit.map_or(1.0, |unit| unit.0)
     }
 
     /// The chosen object as it is in the file, in m, and its vertices' indices there if it is not the whole file.
-    pub(crate) fn unrepaired(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
+    fn in_metres(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
         let (mesh, in_file) = self.object()?;
-        Ok((converted(mesh.into_owned(), self.conversion() * scale)?, in_file))
+        let mut mesh = mesh.into_owned();
+        // It is in the file's units, and is a `Puppet`'s to play.
+        mesh.animation = None;
+        Ok((converted(mesh, self.conversion() * scale)?, in_file))
+    }
+
+    /// Like `in_metres`, for a body or its render mesh. The simulation moves those, so the file cannot.
+    pub(crate) fn unrepaired(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
+        // A rig's first pose is not the mesh as modelled, so even `false` would ask for something.
+        let is_rigged = matches!(self.file.animation.as_deref(), Some(animation::Animation::Rig(_)));
+        if self.animation.as_ref().is_some_and(|animation| is_rigged || *animation != Animation::Still) {
+            let error = SceneError::new("only a collider can be posed by its file's animation");
+            return Err(error.with_help("remove the key: a body starts as it was modelled").within("animation"));
+        }
+        self.in_metres(scale)
     }
 }
 
@@ -70,7 +84,7 @@ fn converted(mut mesh: Mesh, conversion: DMat3) -> Result<Mesh, SceneError> {
 pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, SceneError> {
     let mesh = match shape {
         Shape::Plane => return Ok(None),
-        Shape::Mesh(file) => return Ok(Some(file.unrepaired(scale).within("mesh")?.0)),
+        Shape::Mesh(file) => return Ok(Some(file.in_metres(scale).within("mesh")?.0)),
         Shape::Cuboid(cuboid) => shapes::cuboid(cuboid.size),
         Shape::Sphere(ball) => shapes::capsule(ball.radius, 0.0),
         Shape::Capsule(rod) => shapes::capsule(rod.radius, rod.length),

@@ -24,7 +24,9 @@ pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
 pub use region::{BoxRegion, Region, SphereRegion};
-pub use shape::{Capsule, Cuboid, LengthUnit, MeshShape, Shape, Sheet, Sphere, UpAxis, likely_unit};
+pub use shape::{
+    Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
+};
 
 use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};

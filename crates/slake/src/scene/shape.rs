@@ -6,7 +6,7 @@ use glam::DVec3;
 use slake_geometry::{MAX_TRIANGLES, Mesh};
 
 use super::SIZE;
-use crate::schema::units::{self, LENGTH, NUMBER};
+use crate::schema::units::{self, LENGTH, NUMBER, RATE, TIME};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
 
 choice! {
@@ -32,7 +32,8 @@ choice! {
 table! {
     /// A mesh, and how to read it.
     pub struct MeshShape as "mesh" requires(file) shorthand(file) {
-        /// The mesh, relative to the scene file.
+        /// The mesh, relative to the scene file. A run of `#`, as in `"body.####.obj"`, reads numbered files as
+        /// one animated mesh.
         file: Arc<Mesh> = Arc::default();
         /// Takes only the object, group or glTF node of this name.
         object: Option<String> = None;
@@ -42,6 +43,54 @@ table! {
         up: UpAxis = UpAxis::Y;
         /// Whether vertices at the same place are joined. Turn it off to keep slits that were modelled shut.
         weld: bool = true;
+        /// Colliders only: how the file's animation plays. `false` holds its first pose. If left out, its first clip
+        /// or its sequence plays once from time 0.
+        animation: Option<Animation> = None;
+    }
+}
+
+/// What a collider does with the animation in its mesh file.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Animation {
+    /// It holds the first pose. A scene file says `false`.
+    Still,
+    /// It plays. A scene file gives the table, or `true` for its defaults.
+    Play(Playback),
+}
+
+impl Setting for Animation {
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        match value {
+            Value::Flag(false) => Ok(Self::Still),
+            Value::Flag(true) => Ok(Self::Play(Playback::default())),
+            Value::Table(_) => Playback::read(value, rule, files).map(Self::Play),
+            _ => Err(SceneError::expected("false, or a table such as { clip = \"walk\" }", value)),
+        }
+    }
+
+    fn form(rule: &Rule) -> Form {
+        Form::Either(vec![Form::Flag, Playback::form(rule)])
+    }
+
+    fn check(&self, rule: &Rule) -> Result<(), SceneError> {
+        if let Self::Play(playback) = self { playback.check(rule) } else { Ok(()) }
+    }
+}
+
+table! {
+    /// Which part of a file's animation plays, and when.
+    pub struct Playback as "animation" {
+        /// glTF only: the clip's name, as `slake inspect` lists it. The file's first if left out.
+        clip: Option<String> = None;
+        /// The scene's time at which it begins. Until then it holds its first pose. Below 0, it is already under way.
+        start: f64 = 0.0, Rule::new(TIME, -1e6, 1e6);
+        /// 2 plays it twice as fast.
+        speed: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e3);
+        /// Whether it starts again at its end, instead of holding its last pose.
+        repeat: bool = false;
+        /// Sequences only: files a second. The world's `fps` if left out.
+        fps: Option<f64> = None, Rule::new(RATE, 1e-3, 1e5);
     }
 }
 
