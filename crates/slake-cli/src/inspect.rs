@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 use slake::scene::likely_unit;
 use slake::{DVec3, Mesh};
+use slake_geometry::animation::{Animation, Clip};
 use slake_geometry::{Repaired, repair};
 use slake_io::MeshFile;
 
@@ -14,7 +15,10 @@ use crate::console::{Failure, counted, figure, note, print};
 const LISTED_NAMES: usize = 24;
 
 pub fn inspect(path: &Path, as_json: bool) -> Result<(), Failure> {
-    path.metadata().map_err(|error| Failure::bad_input(slake_bake::unreadable(path, &error)))?;
+    let may_be_sequence = path.file_name().is_some_and(|name| name.to_string_lossy().contains('#'));
+    if !may_be_sequence {
+        path.metadata().map_err(|error| Failure::bad_input(slake_bake::unreadable(path, &error)))?;
+    }
     let file = slake_io::read_mesh_with_notes(path).map_err(Failure::bad_input)?;
     file.warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
     let findings = Findings::of(&file);
@@ -29,13 +33,25 @@ struct Findings<'a> {
     materials: Vec<&'a str>,
     properties: Vec<&'a str>,
     textures: usize,
+    clips: &'a [Clip],
+    bones: Vec<&'a str>,
+    /// How many files it has, if it is a sequence.
+    frames: Option<usize>,
 }
 
 impl<'a> Findings<'a> {
     fn of(file: &'a MeshFile) -> Self {
         let (mesh, repaired) = (&file.mesh, repair(&file.mesh, true));
+        let (clips, bones, frames) = match mesh.animation.as_deref() {
+            Some(Animation::Rig(rig)) => (&rig.clips[..], rig.bone_names().collect(), None),
+            Some(Animation::Sequence(sequence)) => (&[][..], Vec::new(), Some(sequence.offsets.len())),
+            None => Default::default(),
+        };
         Self {
             file,
+            clips,
+            bones,
+            frames,
             repairs: repaired.repairs.iter().map(ToString::to_string).collect(),
             repaired,
             groups: mesh.groups.iter().map(|group| group.name.as_str()).collect(),
@@ -48,12 +64,14 @@ impl<'a> Findings<'a> {
     fn json(&self) -> serde_json::Value {
         let mesh = &self.file.mesh;
         let (low, high) = mesh.bounds();
+        let clips: Vec<_> = self.clips.iter().map(|it| json!({ "name": it.name, "length": it.length() })).collect();
         json!({
             "version": 1, "format": self.file.format, "vertices": mesh.positions.len(),
             "triangles": mesh.triangles.len(), "area": mesh.area(), "extent": (high - low).to_array(),
             "min": low.to_array(), "max": high.to_array(), "border_edges": self.repaired.border_edges,
             "uvs": !mesh.uvs.is_empty(), "colors": !mesh.colors.is_empty(), "groups": self.groups,
             "materials": self.materials, "textures": self.textures, "properties": self.properties,
+            "clips": clips, "bones": self.bones, "frames": self.frames,
             "repairs": self.repairs, "warnings": self.file.warnings,
         })
     }
@@ -76,8 +94,10 @@ impl<'a> Findings<'a> {
             edges => format!("open, with {}", counted(edges, "border edge")),
         };
         let repairs = if self.repairs.is_empty() { "none needed".to_owned() } else { self.repairs.join("\n") };
+        let clips = self.clips.iter().map(|clip| format!("{:?} ({} s)", clip.name, figure(clip.length())));
+        let sequence = self.frames.map(|frames| format!(", a sequence of {}", counted(frames, "file")));
         let rows = [
-            ("format", self.file.format.to_owned()),
+            ("format", self.file.format.to_owned() + &sequence.unwrap_or_default()),
             ("vertices", format!("{vertices}{}", after(vertices, mended.positions.len()))),
             (
                 "triangles",
@@ -93,6 +113,8 @@ impl<'a> Findings<'a> {
             ("groups", list(&self.groups)),
             ("materials", list(&self.materials) + &textures.unwrap_or_default()),
             ("properties", list(&self.properties)),
+            ("clips", abridge(clips)),
+            ("bones", list(&self.bones)),
             ("repairs", repairs.replace('\n', &format!("\n{:16}", ""))),
         ];
         rows.map(|(name, value)| format!("\n  {name:14}{value}")).concat()
@@ -105,8 +127,13 @@ fn longest_edge(mesh: &Mesh) -> f64 {
 }
 
 fn list(names: &[&str]) -> String {
-    let shown = names.iter().take(LISTED_NAMES).map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
-    match names.len() {
+    abridge(names.iter().map(|name| format!("{name:?}")))
+}
+
+fn abridge(items: impl ExactSizeIterator<Item = String>) -> String {
+    let count = items.len();
+    let shown = items.take(LISTED_NAMES).collect::<Vec<_>>().join(", ");
+    match count {
         0 => "none".to_owned(),
         1..=LISTED_NAMES => shown,
         count => format!("{shown} and {} more, which `--json` lists", count - LISTED_NAMES),

@@ -71,3 +71,42 @@ fn schema_prints_only_the_schema_or_the_reference() {
     assert_eq!(serde_json::from_str::<Value>(&desk.expect(0, "schema").out).unwrap(), manual::json_schema());
     assert_eq!(desk.expect(0, "schema --markdown").out, manual::reference());
 }
+
+#[test]
+fn inspect_lists_clips_and_bones() {
+    let desk = Desk::new();
+    std::fs::write(desk.path("figure.glb"), include_bytes!("../../../../examples/assets/figure.glb")).unwrap();
+    assert_has(&desk.expect(0, "inspect figure.glb").out, &["\"walk\" (4 s)", "\"chest\"", "closed", "none needed"]);
+    let seen: Value = serde_json::from_str(&desk.expect(0, "inspect figure.glb --json").out).unwrap();
+    assert_eq!([&seen["clips"], &seen["bones"][0]], [&json!([{ "name": "walk", "length": 4.0 }]), &json!("hips")]);
+}
+
+#[test]
+fn a_bake_notices_a_change_in_any_file_of_a_sequence() {
+    let desk = Desk::new();
+    let write = |frame, y| desk.write(&format!("a.{frame}.obj"), &format!("v 0 {y} 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n"));
+    (1001..1004).for_each(|frame| write(frame, 0));
+    assert_has(&desk.expect(0, "inspect a.####.obj").out, &["a sequence of 3 files"]);
+    desk.write("scene.toml", "world.duration = 0\n[[cloth]]\nname = 'c'\nshape.mesh = 'a.####.obj'\n");
+    desk.expect(0, "run scene.toml --no-preview");
+    write(1003, 1);
+    assert_has(&desk.expect(2, "run scene.toml --no-preview --resume").err, &["a.1003.obj has changed"]);
+}
+
+#[test]
+fn new_writes_assets_but_never_over_another_file() {
+    for example in EXAMPLES {
+        let (desk, words) = (Desk::new(), format!("new {}", example.name));
+        let remove_scene = || std::fs::remove_file(desk.path(&format!("{}.toml", example.name))).unwrap();
+        for _ in 0..2 {
+            desk.expect(0, &words);
+            example.assets().for_each(|asset| assert_eq!(desk.read(asset.path), asset.bytes));
+            remove_scene();
+        }
+        if let Some(asset) = example.assets().next() {
+            desk.write(asset.path, "mine");
+            assert_has(&desk.expect(2, &words).err, &[asset.path]);
+            assert_eq!(desk.read(asset.path), b"mine");
+        }
+    }
+}
