@@ -1,0 +1,222 @@
+//! Contact's own copy of one surface: where it was when last proved free of crossings, and where it is now.
+
+use glam::{DVec3, Vec3A};
+use slake_geometry::adjacency::{Buckets, ends, next, previous};
+
+use super::partner::{Heft, Motion, Outline, Owner, Partner, Role};
+use super::tree::Tree;
+use crate::compute::Team;
+
+/// A vertex that splits moves this share of the way to the middle of its triangles, so that a tear's lips have a gap,
+/// and with it a side of each other to stay on.
+const PARTING: f64 = 5e-4;
+const POINTS_A_JOB: usize = 512;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Point {
+    /// In m, in world space.
+    pub now: DVec3,
+    /// Where it was when the round began, in m.
+    pub safe: DVec3,
+    /// In m/s.
+    pub velocity: Vec3A,
+    pub heft: Heft,
+    /// How far its load held it inside another's thickness when the last round ended, in m.
+    pub pressed: f32,
+    /// Whether it is at a crossing, or inside a solid.
+    pub tangled: bool,
+}
+
+/// A point in single precision, for boxes. In m.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Spot {
+    /// From the origin that all hulls share.
+    pub at: Vec3A,
+    /// To where it was when the round began.
+    pub back: Vec3A,
+    /// To where it will be after the next, if it keeps its velocity.
+    pub ahead: Vec3A,
+}
+
+/// How points become spots.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct View {
+    /// In m.
+    pub origin: DVec3,
+    /// How far it looks ahead, in s.
+    pub horizon: f32,
+}
+
+impl View {
+    #[inline]
+    pub fn spot(&self, point: &Point) -> Spot {
+        let (at, back) = ((point.now - self.origin).as_vec3a(), (point.safe - point.now).as_vec3a());
+        Spot { at, back, ahead: point.velocity * self.horizon }
+    }
+}
+
+/// How a hull's triangles hang together.
+pub(super) struct Net {
+    pub triangles: Vec<[u32; 3]>,
+    /// Each vertex's ancestor at the start.
+    pub roots: Vec<u32>,
+    /// Each root's place at rest, in m.
+    pub rest: Vec<DVec3>,
+    root_fans: Buckets,
+}
+
+impl Net {
+    pub fn vertex(&self, corner: u32) -> u32 {
+        self.triangles.as_flattened()[corner as usize]
+    }
+
+    pub fn rest_of(&self, vertex: u32) -> DVec3 {
+        self.rest[self.roots[vertex as usize] as usize]
+    }
+
+    /// The corners at a vertex, ascending.
+    pub fn fan(&self, vertex: u32) -> impl Iterator<Item = u32> + Clone {
+        let corners = self.root_fans.get(self.roots[vertex as usize]).iter().copied();
+        corners.filter(move |&corner| self.vertex(corner) == vertex)
+    }
+
+    /// Whether this corner's triangle answers for its vertex. Exactly one does.
+    pub fn owns_vertex(&self, corner: u32) -> bool {
+        self.fan(self.vertex(corner)).next() == Some(corner)
+    }
+
+    /// Whether this side's triangle answers for its edge. Exactly one does.
+    pub fn owns_edge(&self, side: u32) -> bool {
+        let [from, to] = ends(&self.triangles, side);
+        let same = |corner: u32| [(corner, next(corner)), (previous(corner), previous(corner))];
+        from != to && self.fan(from).flat_map(same).all(|(other, end)| other >= side || self.vertex(end) != to)
+    }
+}
+
+pub(super) struct Hull {
+    pub owner: Owner,
+    pub role: Role,
+    pub moves: bool,
+    pub net: Net,
+    pub tree: Tree,
+    pub points: Vec<Point>,
+    pub spots: Vec<Spot>,
+    /// The least and the greatest radius of its points, in m.
+    pub radii: [f32; 2],
+    /// At rest, in m.
+    pub longest_edge: f64,
+    /// Every vertex, for reading them all.
+    all: Vec<u32>,
+    loaded: bool,
+}
+
+impl Hull {
+    /// Of a surface that has not torn yet.
+    pub fn new(owner: Owner, outline: &Outline) -> Self {
+        let count = outline.rest.len();
+        let all: Vec<u32> = (0..count as u32).collect();
+        let root_fans = Buckets::fans(count, outline.triangles);
+        let net =
+            Net { triangles: outline.triangles.to_vec(), roots: all.clone(), rest: outline.rest.to_vec(), root_fans };
+        let length = |[a, b]: [u32; 2]| net.rest_of(a).distance(net.rest_of(b));
+        let sides = 0..3 * net.triangles.len() as u32;
+        Self {
+            owner,
+            role: outline.role,
+            moves: outline.moves,
+            tree: Tree::new(&net, outline.role),
+            points: vec![Point::default(); count],
+            spots: vec![Spot::default(); count],
+            radii: [0.0; 2],
+            longest_edge: sides.map(|side| length(ends(&net.triangles, side))).fold(0.0, f64::max),
+            net,
+            all,
+            loaded: false,
+        }
+    }
+
+    pub fn is_body(&self) -> bool {
+        matches!(self.role, Role::Body { .. })
+    }
+
+    /// Reads the points' masses, thickness and friction.
+    pub fn weigh(&mut self, partner: &dyn Partner) {
+        self.radii = [f32::INFINITY, 0.0];
+        for (vertex, point) in (0..).zip(&mut self.points) {
+            point.heft = partner.heft(self.owner.index, vertex);
+            self.radii = [self.radii[0].min(point.heft.skin.radius), self.radii[1].max(point.heft.skin.radius)];
+        }
+    }
+
+    /// Reads where the points are now. With `afresh`, that is also where they count as safe.
+    pub fn load(&mut self, partner: &dyn Partner, view: View, afresh: bool, team: &mut Team) {
+        if self.loaded && !self.moves {
+            return;
+        }
+        let points = self.points.chunks_mut(POINTS_A_JOB).zip(self.spots.chunks_mut(POINTS_A_JOB));
+        let mut jobs: Vec<_> = points.zip(self.all.chunks(POINTS_A_JOB)).collect();
+        team.for_each(&mut jobs, |((points, spots), vertices)| {
+            let motions = &mut [Motion::default(); POINTS_A_JOB][..vertices.len()];
+            partner.read(self.owner.index, vertices, motions);
+            for ((point, spot), motion) in points.iter_mut().zip(spots.iter_mut()).zip(motions) {
+                point.safe = if afresh { motion.position } else { point.now };
+                (point.now, point.velocity) = (motion.position, motion.velocity);
+                *spot = view.spot(point);
+            }
+        });
+        self.tree.unfit = true;
+        self.loaded = true;
+    }
+
+    /// Takes over the vertices that tears have made. Returns all that have split, old and new.
+    pub fn follow_tears(&mut self, partner: &dyn Partner) -> Vec<u32> {
+        let Outline { triangles, parents, .. } = partner.outline(self.owner.index);
+        let mut split = Vec::new();
+        for (vertex, &parent) in (0..).zip(parents).skip(self.points.len()) {
+            self.points.push(self.points[parent as usize]);
+            self.spots.push(self.spots[parent as usize]);
+            self.net.roots.push(self.net.roots[parent as usize]);
+            self.all.push(vertex);
+            split.extend([parent, vertex]);
+        }
+        split.sort_unstable();
+        split.dedup();
+        let Net { root_fans, roots, triangles: own, .. } = &mut self.net;
+        let corners = split.iter().flat_map(|&vertex| root_fans.get(roots[vertex as usize]));
+        let changed: Vec<u32> = corners.map(|corner| corner / 3).collect();
+        changed.iter().for_each(|&triangle| own[triangle as usize] = triangles[triangle as usize]);
+        changed.iter().for_each(|&triangle| self.tree.tear(&self.net, triangle));
+        split.iter().for_each(|&vertex| self.points[vertex as usize].heft = partner.heft(self.owner.index, vertex));
+        split
+    }
+
+    /// Opens a gap at the vertices that have just `split`: both where they were last seen, and where they are.
+    pub fn part_lips(&mut self, split: &[u32], partner: &mut dyn Partner) {
+        let inward = |vertex: u32, place: &dyn Fn(u32) -> DVec3| {
+            let others = self.net.fan(vertex).flat_map(|corner| [next(corner), previous(corner)]);
+            let sum: DVec3 = others.clone().map(|corner| place(self.net.vertex(corner)) - place(vertex)).sum();
+            sum * PARTING / others.count() as f64
+        };
+        let position = |vertex: u32| {
+            let mut motion = [Motion::default()];
+            partner.read(self.owner.index, &[vertex], &mut motion);
+            motion[0].position
+        };
+        let seen = |vertex: u32| self.points[vertex as usize].now;
+        let moves: Vec<_> = split.iter().map(|&vertex| [inward(vertex, &seen), inward(vertex, &position)]).collect();
+        for (&vertex, [then, now]) in split.iter().zip(moves) {
+            self.points[vertex as usize].now += then;
+            partner.shift(self.owner.index, vertex, now);
+        }
+    }
+
+    /// Twice the area of a triangle as it lies now, along its normal.
+    pub fn normal(&self, triangle: u32) -> DVec3 {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(c - a)
+    }
+
+    pub fn corners(&self, triangle: u32) -> [DVec3; 3] {
+        self.net.triangles[triangle as usize].map(|vertex| self.points[vertex as usize].now)
+    }
+}

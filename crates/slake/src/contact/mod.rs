@@ -1,0 +1,302 @@
+//! Contact between triangle surfaces: a body and itself, two bodies, or a body and a collider.
+//!
+//! It follows Bridson, Fedkiw and Anderson 2002, *Robust treatment of collisions, contact and friction for cloth
+//! animation*: respond cheaply all the time, and prove now and then that nothing was missed. Time is cut into *rounds*
+//! of some substeps. Between two rounds, one search looks both ways. Looking back, it proves that no two features met on
+//! the straight way from the last safe state, and has any that did repaired. Looking ahead, it lists the *touches* that
+//! the next round's substeps must hold apart.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `partner`, `hull` | What a surface tells contact, and contact's copy of it. |
+//! | `tree`, `search` | Which features are near each other. |
+//! | `pair`, `exam` | Whether two have met, or will. |
+//! | `response`, `seam` | What holds them apart, or together, in a substep. |
+//! | `repair`, `tangle` | What undoes a miss, and what lives with a crossing. |
+
+mod exam;
+mod hull;
+mod pair;
+mod partner;
+mod repair;
+mod response;
+mod saved;
+mod seam;
+mod search;
+mod sets;
+mod tangle;
+mod tree;
+
+use bytemuck::{Pod, Zeroable};
+use exam::{Exam, Findings, Touch};
+use glam::DVec3;
+use hull::{Hull, View};
+pub(crate) use partner::{Heft, Motion, Outline, Owner, Partner, Partners, Role, Wall};
+use repair::Repair;
+use response::Response;
+pub(crate) use seam::Stitch;
+use search::Search;
+pub(crate) use sets::Sets;
+use tangle::{Census, Lead};
+
+use crate::compute::Team;
+
+/// In s.
+pub(crate) const LONGEST_ROUND: f64 = 1.0 / 299.0;
+/// What a round's length is multiplied by after one that needed repairs, and after one that did not.
+const PACE: [f64; 2] = [0.7, 1.1];
+/// In m/s²: a pair may close this much faster than its velocities say, and still be expected.
+const SURPRISE: f64 = 20.0;
+
+/// A kind of trouble.
+pub(crate) mod ill {
+    /// Two surfaces start through each other.
+    pub const CROSSED: u32 = 0;
+    /// A body starts inside a closed collider.
+    pub const BURIED: u32 = 1;
+    /// Two surfaces were forced through each other.
+    pub const PINCHED: u32 = 2;
+}
+
+/// Something that the scene's author should know. Each kind is listed once for two surfaces.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Trouble {
+    /// One of [`ill`].
+    pub kind: u32,
+    /// In how many places.
+    pub count: u32,
+    /// Counted through all partners. The first is a body.
+    pub surfaces: [u32; 2],
+    /// One of the places, in m.
+    pub place: DVec3,
+    /// In s.
+    pub time: f64,
+}
+
+/// When a round ends, and how it was stepped. In s.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Clock {
+    pub time: f64,
+    /// A substep's length.
+    pub dt: f64,
+    /// The shortest round that can be afforded.
+    pub shortest_round: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct Contact {
+    /// One for each surface of each partner; none if no two could ever meet.
+    hulls: Vec<Hull>,
+    /// The hulls that can meet. The first of each two is a body.
+    meetings: Vec<[u32; 2]>,
+    /// What all spots are measured from, in m.
+    origin: DVec3,
+    /// The longest that this round may be, in s.
+    span: f64,
+    touches: Vec<Touch>,
+    leads: Vec<Lead>,
+    pub stitches: Vec<Stitch>,
+    response: Response,
+    /// Whether any point is tangled.
+    tangled: bool,
+    /// The list only grows.
+    pub troubles: Vec<Trouble>,
+}
+
+impl Contact {
+    /// For surfaces that have not torn yet.
+    pub fn new(partners: &Partners, stitches: Vec<Stitch>) -> Self {
+        let owners = |kind: usize| (0..partners[kind].count()).map(move |index| Owner { kind, index });
+        let outlines: Vec<_> = (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
+        let roles = || outlines.iter().filter(|(_, it)| !it.triangles.is_empty()).map(|(_, outline)| outline.role);
+        let can_meet = roles().any(|role| role == Role::Body { meets_itself: true })
+            || roles().any(|role| matches!(role, Role::Body { .. })) && roles().count() > 1;
+        if !can_meet && stitches.is_empty() {
+            return Self::default();
+        }
+        let hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        let mut first = [Motion::default()];
+        if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
+            partners[owner.kind].read(owner.index, &[0], &mut first);
+        }
+        Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, ..Self::default() }
+    }
+
+    /// Whose a surface is, counted through all partners.
+    pub fn owner(&self, surface: u32) -> Owner {
+        self.hulls[surface as usize].owner
+    }
+
+    /// Whether nothing can meet in this frame.
+    pub fn is_idle(&self) -> bool {
+        self.meetings.is_empty() && self.stitches.is_empty()
+    }
+
+    /// Whether anything is held apart or together in this round.
+    pub fn is_touching(&self) -> bool {
+        !self.response.is_idle()
+    }
+
+    /// The longest that the coming round may be, in s. Partners that follow a script give their mean velocity over it.
+    pub fn span(&self) -> f64 {
+        self.span
+    }
+
+    fn view(&self, clock: Clock) -> View {
+        View { origin: self.origin, horizon: self.span.max(clock.dt) as f32 }
+    }
+
+    /// Reads the surfaces anew, and decides which can meet.
+    fn survey(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
+        self.hulls.iter_mut().for_each(|hull| hull.weigh(partners[hull.owner.kind]));
+        let meet = |[a, b]: [usize; 2]| match (self.hulls[a].role, &self.hulls[b]) {
+            (Role::Body { meets_itself }, _) if a == b => meets_itself,
+            (Role::Body { .. }, other) if other.is_body() => a < b,
+            // A ball or rod that cannot bulge between the vertices by more than their radius has nothing to catch.
+            (Role::Body { .. }, other) if other.role == Role::Core => {
+                self.hulls[a].longest_edge.powi(2) > 8.0 * f64::from(other.radii[1] * self.hulls[a].radii[0])
+            }
+            (Role::Body { .. }, _) => true,
+            _ => false,
+        };
+        let present = || (0..self.hulls.len()).filter(|&hull| !self.hulls[hull].points.is_empty());
+        let couples = present().flat_map(|a| present().map(move |b| [a, b]));
+        self.meetings = couples.filter(|&couple| meet(couple)).map(|couple| couple.map(|hull| hull as u32)).collect();
+        self.load(partners, clock, true, team);
+    }
+
+    fn load(&mut self, partners: &Partners, clock: Clock, afresh: bool, team: &mut Team) {
+        let view = self.view(clock);
+        if !self.is_idle() {
+            self.hulls.iter_mut().for_each(|hull| hull.load(partners[hull.owner.kind], view, afresh, team));
+        }
+    }
+
+    fn refit(&mut self, team: &mut Team) {
+        self.hulls.iter_mut().for_each(|hull| hull.tree.refit(&hull.net, &hull.spots, team));
+    }
+
+    /// Looks at the world as it starts. `up` is against gravity.
+    pub fn start(&mut self, partners: &mut Partners, clock: Clock, up: DVec3, team: &mut Team) {
+        self.survey(partners, clock, team);
+        if self.is_idle() {
+            return;
+        }
+        self.refit(team);
+        if tangle::lift(&self.hulls, &self.meetings, up, partners, team) {
+            self.load(partners, clock, true, team);
+            self.refit(team);
+        }
+        let crossings = self.take_census(team);
+        let buried = self.leads.iter().map(|Lead(it)| (it.hulls, self.hulls[it.hulls[0] as usize].points[it.vertices[0] as usize].now));
+        let buried: Vec<_> = buried.collect();
+        let crossed = crossings.into_iter().filter(|crossing| buried.iter().all(|it| it.0 != crossing.0));
+        self.report(ill::CROSSED, crossed, clock.time);
+        self.report(ill::BURIED, buried.into_iter(), clock.time);
+        self.touches = self.search(clock, false, team).touches.into_iter().map(|(touch, _)| touch).collect();
+    }
+
+    /// Lists trouble of one `kind` at some `places`, unless their surfaces have had it before.
+    fn report(&mut self, kind: u32, places: impl Iterator<Item = ([u32; 2], DVec3)>, time: f64) {
+        let known = self.troubles.len();
+        for ([a, b], place) in places {
+            let surfaces = if self.hulls[a as usize].is_body() && (a < b || !self.hulls[b as usize].is_body()) { [a, b] } else { [b, a] };
+            match self.troubles.iter().position(|it| it.kind == kind && it.surfaces == surfaces) {
+                Some(index) => self.troubles[index].count += u32::from(index >= known),
+                None => self.troubles.push(Trouble { kind, count: 1, surfaces, place, time }),
+            }
+        }
+    }
+
+    fn take_census(&mut self, team: &mut Team) -> Vec<([u32; 2], DVec3)> {
+        let Census { crossings, leads } = Census::take(&mut self.hulls, &self.meetings, team);
+        (self.tangled, self.leads) = (!crossings.is_empty() || !leads.is_empty(), leads);
+        crossings
+    }
+
+    /// Call before a frame's first round.
+    pub fn begin_frame(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
+        self.survey(partners, clock, team);
+        if self.is_idle() {
+            (self.touches, self.response) = Default::default();
+        } else if self.tangled {
+            self.refit(team);
+            self.take_census(team);
+        }
+    }
+
+    pub fn begin_round(&mut self, partners: &Partners, clock: Clock) {
+        self.touches.extend(self.leads.iter().filter_map(|lead| lead.touch(&self.hulls)));
+        self.stitches.iter_mut().for_each(|stitch| stitch.draw(&self.hulls, clock.time));
+        let horizon = self.view(clock).horizon;
+        self.response.begin(&self.hulls, (&self.touches, &self.stitches), partners, horizon);
+    }
+
+    /// Call in each substep of `dt` seconds while anything [touches](Self::is_touching), between kick and drift.
+    pub fn respond(&mut self, partners: &mut Partners, dt: f64) {
+        self.response.respond(&self.hulls, partners, dt as f32);
+    }
+
+    /// Takes over the vertices that tears have made.
+    pub fn follow_tears(&mut self, partners: &mut Partners) {
+        for hull in &mut self.hulls {
+            let partner = &mut *partners[hull.owner.kind];
+            let split = hull.follow_tears(partner);
+            if hull.role == (Role::Body { meets_itself: true }) {
+                hull.part_lips(&split, partner);
+            }
+        }
+    }
+
+    /// Proves or repairs the round that ends now, and finds the touches of the next.
+    pub fn end_round(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
+        self.load(partners, clock, false, team);
+        let slips = self.response.end(&mut self.hulls, (&self.touches, &mut self.stitches), clock.dt as f32);
+        self.refit(team);
+        let (Findings { mut touches, mut hits }, view) = (self.search(clock, false, team), self.view(clock));
+        let pace = PACE[usize::from(hits.is_empty())];
+        let mut repair = Repair::default();
+        for attempt in 0..repair::MOST_ATTEMPTS {
+            if hits.is_empty() {
+                break;
+            }
+            repair.attempt(attempt, &hits, &mut self.hulls, partners, view);
+            self.refit(team);
+            let found = self.search(clock, true, team);
+            let is_dirty = |&[hull, leaf]: &[u32; 2]| self.hulls[hull as usize].tree.nodes[leaf as usize].dirty;
+            touches.retain(|(_, leaves)| !leaves.iter().any(is_dirty));
+            touches.extend(found.touches);
+            hits = found.hits;
+            self.hulls.iter_mut().for_each(|hull| hull.tree.clean());
+        }
+        repair.commit(&self.hulls, partners);
+        self.tangled |= !repair.pinches.is_empty();
+        let place = |pair: pair::Pair| self.hulls[pair.hulls[0] as usize].points[pair.vertices[0] as usize].now;
+        let pinches: Vec<_> = repair.pinches.iter().map(|hit| (hit.pair.hulls, place(hit.pair))).collect();
+        self.report(ill::PINCHED, pinches.into_iter(), clock.time);
+
+        let stuck = |touch: Touch| Touch { slip: slips.get(&touch.pair).copied().unwrap_or_default(), ..touch };
+        self.touches.splice(.., touches.into_iter().map(|(touch, _)| stuck(touch)));
+        self.span = (self.span * pace).max(clock.shortest_round).min(LONGEST_ROUND);
+    }
+
+    fn search(&self, clock: Clock, only_dirty: bool, team: &mut Team) -> Findings {
+        let horizon = f64::from(self.view(clock).horizon);
+        let margin = SURPRISE * horizon.min(LONGEST_ROUND).powi(2) / 2.0;
+        let search = Search { hulls: &self.hulls, reach: (exam::REACH as f32, margin as f32), only_dirty };
+        let jobs = search.run(&self.meetings, team, |couple, sweep, found: &mut Findings| {
+            let leaves = [0, 1].map(|side| [couple.hulls[side], couple.nodes[side]]);
+            search.pairs(couple, sweep, |pair, triangle| {
+                let exam = Exam::new(&self.hulls, pair);
+                found.hits.extend(exam.hit());
+                found.touches.extend(exam.touch(triangle, horizon, margin).map(|touch| (touch, leaves)));
+            });
+        });
+        jobs.fold(Findings::default(), |mut all, found| {
+            all.touches.extend(found.touches);
+            all.hits.extend(found.hits);
+            all
+        })
+    }
+}
