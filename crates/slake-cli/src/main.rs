@@ -67,7 +67,7 @@ impl SceneArguments {
 
 fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let file = arguments.read()?;
-    let world = file.build(Options::default()).map_err(Failure::bad_input)?;
+    let world = file.check().map_err(Failure::bad_input)?;
     file.warnings(&world, 0).iter().for_each(|warning| note(format!("warning: {}", warning.brief())));
     print(format!("{}\n{} is valid", overview(&world), arguments.scene.display()))
 }

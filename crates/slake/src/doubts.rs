@@ -1,5 +1,6 @@
 //! Warnings: what is valid in a scene, but probably not what its author meant.
 
+use crate::contact::{Trouble, ill};
 use crate::scene::{Air, Cloth, Painted, Quality, Scene, Settings, Shape};
 use crate::schema::SceneError;
 
@@ -26,11 +27,6 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     for (index, cloth) in scene.cloth.iter().enumerate() {
         doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
     }
-    for (index, collider) in scene.collider.iter().enumerate() {
-        let (cause, help) = ("meshes do not collide yet, so cloth passes through this one", "use boxes and capsules");
-        let mesh = doubt(matches!(collider.shape, Shape::Mesh(_)), cause, help, "shape");
-        doubts.extend(mesh.map(|doubt| doubt.within(index).within("collider")));
-    }
     doubts
 }
 
@@ -40,12 +36,6 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     let unbreakable = !cloth.weak.is_empty() && always(&cloth.strength, f64::is_infinite);
     let heavy = always(&cloth.density, |density| density > HEAVIEST_CLOTH);
     [
-        doubt(
-            cloth.self_collision,
-            "cloth does not collide with cloth yet, and will pass through itself",
-            "set `self_collision = false`",
-            "self_collision",
-        ),
         doubt(unbreakable, "this has no effect, because `strength` is `inf`", "give a strength", "weak"),
         doubt(
             heavy,
@@ -58,11 +48,36 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     .flatten()
 }
 
-/// That so many of a cloth's `vertices` start inside the collider at `index`.
-pub(crate) fn starts_inside(cloth: &Cloth, vertices: usize, index: usize) -> SceneError {
-    let doubt =
-        SceneError::new(format!("`{}` starts inside this collider, with {vertices} of its vertices", cloth.name));
-    doubt.with_help("move one of them: the cloth is led out slowly, and may tear").within(index).within("collider")
+/// Of some `trouble` between two surfaces, given by their table and index.
+pub(crate) fn trouble(scene: &Scene, trouble: &Trouble, keys: [(&'static str, usize); 2]) -> SceneError {
+    let name = |(table, index): (&str, usize)| match scene.bodies().find(|it| it.0.table() == table && it.1 == index) {
+        Some((.., name)) => format!("`{name}`"),
+        None => "this collider".to_owned(),
+    };
+    let (own, other) = (name(keys[0]), if keys[0] == keys[1] { "itself".to_owned() } else { name(keys[1]) });
+    let (Trouble { count, time, .. }, [x, y, z]) = (trouble, trouble.place.to_array());
+    let place = format!("[{x:.3}, {y:.3}, {z:.3}]");
+    let is_mesh = keys[1].0 == "collider" && matches!(scene.collider[keys[1].1].shape, Shape::Mesh(_));
+    let (cause, help) = match trouble.kind {
+        ill::CROSSED => (
+            format!("{own} starts through {other}, with {count} crossings, one at {place}"),
+            "move them apart: they may stay hooked there",
+        ),
+        ill::BURIED => (
+            format!("{own} starts inside {other}, with {count} of its vertices, one at {place}"),
+            match is_mesh {
+                true => {
+                    "move one of them, or make it a container with `hollow = true`: what is inside is led out slowly"
+                }
+                false => "move one of them: what is inside is led out slowly, and may tear",
+            },
+        ),
+        _ => (
+            format!("{own} is pinched, and forced through {other} at {place} after {time:.2} s"),
+            "leave it room for its thickness between colliders, and keep pins from dragging it through them",
+        ),
+    };
+    SceneError::new(cause).with_help(help).within(keys[1].1).within(keys[1].0)
 }
 
 /// That the cloth at `index` is so many times softer than stated, in stretch and in bending.

@@ -24,6 +24,7 @@ mod body;
 mod checkpoint;
 mod cloth;
 mod compute;
+mod contact;
 mod doubts;
 mod obstacle;
 mod particles;

@@ -1,4 +1,4 @@
-//! Rigid, convex colliders, and particles' contact with them.
+//! Colliders, and particles' contact with the built-in shapes. Meshes are left to [`contact`](crate::contact).
 //!
 //! Every built-in shape is a box with rounded edges: a sphere's box is a point, a capsule's a line, and a plane's
 //! endless. Contact acts on velocities, before they move anything: a particle may close its gap within the substep,
@@ -6,13 +6,20 @@
 //! speed. Friction takes at most μ times that normal impulse from the slip, and so stops it *exactly* below the
 //! Coulomb limit: nothing creeps.
 
+mod playback;
+mod props;
+mod shell;
+
 use glam::{Affine3A, DVec3, Vec3A, Vec4};
+use playback::Playback;
+pub(crate) use props::{Mount, Props};
+use shell::Shell;
 use slake_geometry::{Ground, Mesh, Surface};
 
-use crate::body::shape_mesh;
+use crate::body::{Puppet, shape_mesh};
 use crate::particles::Particles;
-use crate::scene::{Collider, Color, Pose, Shape, turn};
-use crate::schema::SceneError;
+use crate::scene::{Collider, Color, Pose, Settings, Shape, turn};
+use crate::schema::{SceneError, Within};
 
 /// A particle that is inside a collider makes up its depth at this rate, in 1/s.
 const ESCAPE_RATE: f32 = 100.0;
@@ -47,18 +54,19 @@ impl RoundedBox {
 }
 
 /// A collider in a world.
-#[derive(Clone, Debug)]
 pub(crate) struct Obstacle {
     /// `None` for a mesh.
     solid: Option<RoundedBox>,
     /// What it looks like, in its own coordinates; `None` for a plane.
     look: Option<Mesh>,
+    shell: Shell,
+    /// For a mesh that its file poses.
+    playback: Option<Playback>,
     start: Pose,
 }
 
 impl Obstacle {
-    /// Errors are relative to the `shape` key.
-    pub fn new(collider: &Collider) -> Result<Self, SceneError> {
+    pub fn new(collider: &Collider, world: &Settings, warn: &mut dyn FnMut(SceneError)) -> Result<Self, SceneError> {
         let centred = |size: DVec3, radius: f64| {
             let high = (size * collider.scale / 2.0).as_vec3a();
             Some(RoundedBox { low: -high, high, radius: (radius * collider.scale) as f32 })
@@ -79,15 +87,37 @@ impl Obstacle {
             Shape::Mesh(_) => None,
         };
         let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
-        Ok(Self { solid, look: shape_mesh(&drawn, collider.scale)?, start })
+        let mut look = shape_mesh(&drawn, collider.scale).within("shape")?;
+        let puppet =
+            Puppet::new(&drawn, collider.scale, world.fps, &mut |doubt| warn(doubt.within("shape"))).within("shape")?;
+        let shell = match (solid, &mut look) {
+            (Some(_), _) if collider.hollow => {
+                return Err(SceneError::new("only a mesh can be hollow").within("hollow"));
+            }
+            (Some(solid), _) => Shell::core(solid),
+            (None, mesh) => {
+                let mesh = mesh.get_or_insert_default();
+                puppet.iter().for_each(|puppet| puppet.place(0.0, &mut mesh.positions));
+                Shell::of_mesh(mesh, puppet.as_ref(), world.duration, collider.hollow)
+            }
+        };
+        if solid.is_none() && shell.triangles.is_empty() {
+            return Err(SceneError::new("none of this mesh's triangles has any area").within("shape"));
+        }
+        Ok(Self { solid, look, shell, playback: puppet.map(|puppet| Playback::new(puppet, world)), start })
     }
 
-    /// How many of `points`, in world space, lie inside it at the start.
-    pub fn count_inside_at_start(&self, points: impl Iterator<Item = DVec3>) -> usize {
+    /// Makes ready for all moments between two times, in s.
+    pub fn cover(&mut self, times: [f64; 2]) {
+        self.playback.iter_mut().for_each(|playback| playback.cover(times));
+    }
+
+    /// Those of `points`, in world space, that lie inside it at the start, if it is a built-in shape.
+    pub fn inside_at_start(&self, points: impl Iterator<Item = DVec3>) -> Vec<DVec3> {
         /// In m: what a point that is meant to lie on the surface may be off by.
         const ROUNDING: f32 = 1e-4;
-        let (Some(solid), inward) = (self.solid, self.start.inverse()) else { return 0 };
-        points.filter(|&point| solid.distance(inward.transform_point3(point).as_vec3a()).0 < -ROUNDING).count()
+        let (Some(solid), inward) = (self.solid, self.start.inverse()) else { return Vec::new() };
+        points.filter(|&point| solid.distance(inward.transform_point3(point).as_vec3a()).0 < -ROUNDING).collect()
     }
 
     fn pose(&self, collider: &Collider, time: f64) -> Pose {
@@ -95,9 +125,11 @@ impl Obstacle {
     }
 
     /// Its move from one time to a later one.
-    fn sweep(&self, collider: &Collider, [start, end]: [f64; 2]) -> Sweep {
+    fn sweep(&self, (index, collider): (usize, &Collider), [start, end]: [f64; 2]) -> Sweep {
         let friction = collider.friction.at(start).sqrt() as f32;
         Sweep {
+            index,
+            jostle: 0.0,
             solid: self.solid,
             from: self.pose(collider, start),
             to: self.pose(collider, end),
@@ -109,7 +141,9 @@ impl Obstacle {
     /// What it looks like at `time`, unless it is a plane.
     pub fn surface(&self, collider: &Collider, time: f64) -> Option<Surface> {
         let (mesh, pose) = (self.look.as_ref()?, self.pose(collider, time));
-        let positions = mesh.positions.iter().map(|&point| pose.transform_point3(point)).collect();
+        let mut positions = mesh.positions.clone();
+        self.playback.iter().for_each(|playback| playback.puppet.place(time, &mut positions));
+        positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
         let mut surface = Surface::new(collider.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
         surface.materials[0].color = collider.color.unwrap_or(Color([0.62, 0.64, 0.68])).linear();
         Some(surface)
@@ -125,8 +159,12 @@ impl Obstacle {
 /// Lists the obstacles' moves between two `times`. Where they pinch a particle the last one wins, so planes come last:
 /// nothing is pressed through the floor.
 pub(crate) fn sweep_all(obstacles: &[Obstacle], colliders: &[Collider], times: [f64; 2], sweeps: &mut Vec<Sweep>) {
-    let of_kind =
-        |planes| obstacles.iter().zip(colliders).filter(move |(_, it)| matches!(it.shape, Shape::Plane) == planes);
+    let of_kind = |planes| {
+        obstacles
+            .iter()
+            .zip(colliders.iter().enumerate())
+            .filter(move |(_, (_, it))| matches!(it.shape, Shape::Plane) == planes)
+    };
     sweeps.clear();
     sweeps.extend(of_kind(false).chain(of_kind(true)).map(|(obstacle, collider)| obstacle.sweep(collider, times)));
 }
@@ -143,6 +181,10 @@ pub(crate) struct Skin {
 /// An obstacle's move over a span of time.
 #[derive(Clone, Debug)]
 pub(crate) struct Sweep {
+    /// The collider's, in the scene.
+    index: usize,
+    /// The speed, in m/s, that contact could give a particle meanwhile.
+    pub jostle: f32,
     solid: Option<RoundedBox>,
     from: Pose,
     to: Pose,
@@ -174,12 +216,34 @@ impl Sweep {
         for (index, ((&position, &velocity), skin)) in (0..).zip(positions.iter().zip(&*velocities).zip(skins)) {
             let position = Vec3A::from_vec4(position);
             let speed = (Vec3A::from_vec4(velocity) - flow.transform_point3a(position)).length();
-            let reach = solid.radius + skin.radius + (2.0 * speed + SPEED_MARGIN) * self.span as f32;
+            let reach = solid.radius + skin.radius + (2.0 * speed + self.jostle + SPEED_MARGIN) * self.span as f32;
             let point = inward.transform_point3a(position);
             if point.distance_squared(point.clamp(solid.low, solid.high)) < reach * reach {
                 nearby.push(index);
             }
         }
+    }
+
+    /// From a `point` in world space to the obstacle at the end of this sweep, in m.
+    fn distance(&self, point: DVec3) -> f32 {
+        let own = self.to.matrix3.transpose() * (point - self.to.translation);
+        self.solid.map_or(f32::INFINITY, |solid| solid.distance(own.as_vec3a()).0)
+    }
+
+    /// The collider's index and a place, if another of `all` presses one of the `nearby` particles into it.
+    pub fn pinch(
+        &self,
+        all: &[Self],
+        origin: DVec3,
+        particles: &Particles,
+        skins: &[Skin],
+        nearby: &[u16],
+    ) -> Option<(usize, DVec3)> {
+        nearby.iter().filter(|_| all.len() > 1).map(|&index| usize::from(index)).find_map(|index| {
+            let (place, radius) = (origin + particles.get(index).exact_position(), skins[index].radius);
+            let presses = |other: &Self| other.index != self.index && other.distance(place) < 2.0 * radius;
+            (self.distance(place) < -radius && all.iter().any(presses)).then_some((self.index, place))
+        })
     }
 
     /// Changes the velocities of the `nearby` particles so that none enters the obstacle during this sweep.

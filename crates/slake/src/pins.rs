@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
+use crate::obstacle::{Mount, Props};
 use crate::particles::{Particle, Particles};
 use crate::scene::{Pin, Pose};
 
@@ -11,7 +12,7 @@ const HALF_WEIGHT_RATE: f64 = 30.0;
 /// One particle's tie to a pin.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hold {
-    /// Index among the body's pins.
+    /// Index among the body's strokes.
     pub pin: usize,
     /// From the pin's centre to the particle at the start, in m.
     pub arm: DVec3,
@@ -43,11 +44,30 @@ impl Stroke {
     }
 }
 
+/// A pin, or one vertex's part of a pin that sticks to a surface: what makes one stroke.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carrier {
+    /// Index among the body's pins.
+    pub pin: usize,
+    /// Where the pin's centre starts, in m.
+    pub centre: DVec3,
+    pub mount: Option<Mount>,
+}
+
+impl Carrier {
+    /// `None` once the pin has let go.
+    pub fn stroke(&self, pins: &[Pin], props: &Props, [start, end]: [f64; 2]) -> Option<Stroke> {
+        let Stroke { from, to } = Stroke::new(&pins[self.pin], self.centre, [start, end])?;
+        let carried = |pose, time| self.mount.as_ref().map_or(pose, |mount| props.carry(mount, time) * pose);
+        Some(Stroke { from: carried(from, start), to: carried(to, end) })
+    }
+}
+
 /// Sets the velocities of held particles for a substep of `dt` seconds. A rigid hold ends it exactly on its path, and
 /// overrides the holds before it.
-pub(crate) fn steer(
+pub(crate) fn steer<'a>(
     particles: &mut Particles,
-    holds: &[(u16, Hold)],
+    holds: impl IntoIterator<Item = &'a (u16, Hold)>,
     strokes: &[Option<Stroke>],
     origin: DVec3,
     dt: f64,

@@ -86,6 +86,14 @@ impl SceneFile {
         World::with_options(self.scene.clone(), options).map_err(|error| self.locate(&error))
     }
 
+    /// The world with nothing simulated, not even its pre-roll.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build).
+    pub fn check(&self) -> Result<World, Diagnostic> {
+        World::before_preroll(self.scene.clone(), Options::default()).map_err(|error| self.locate(&error))
+    }
+
     /// The warnings about this file and the `world` built from it, after the first `skip`.
     #[must_use]
     pub fn warnings(&self, world: &World, skip: usize) -> Vec<Diagnostic> {

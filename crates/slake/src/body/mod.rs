@@ -3,12 +3,10 @@
 mod appearance;
 mod input;
 mod paint;
-#[allow(dead_code)]
 mod puppet;
 
 pub(crate) use appearance::Appearance;
 pub(crate) use input::{Input, shape_mesh, trace};
-#[allow(unused_imports)]
 pub(crate) use puppet::Puppet;
 use slake_geometry::Surface;
 

@@ -15,6 +15,7 @@ use super::tear::Stress;
 use crate::body::Appearance;
 use crate::compute::Team;
 use crate::particles::Particle;
+use crate::pins::Carrier;
 use crate::report::BodyStatus;
 use crate::scene::Cloth;
 use crate::schedule::Pitch;
@@ -32,8 +33,8 @@ pub(super) struct Body {
     pub appearance: Appearance,
     pub repairs: Vec<Repair>,
     pub cuts: Vec<ScriptedCut>,
-    /// Where each pin's centre starts, in m.
-    pub pin_centres: Vec<DVec3>,
+    pub carriers: Vec<Carrier>,
+    pub meets_itself: bool,
     /// The diagonal of the box round it at the start, in m.
     pub size: f64,
     pub drive: Drive,
@@ -50,15 +51,20 @@ pub(super) struct Body {
 impl Body {
     /// Whether a pin lets go between the last update and `time`.
     pub fn pins_change(&self, cloth: &Cloth, time: f64) -> bool {
-        !cloth.pin.iter().map(|pin| time >= pin.release).eq(self.model.released.iter().copied())
+        !self.released(cloth, time).eq(self.model.released.iter().copied())
+    }
+
+    fn released(&self, cloth: &Cloth, time: f64) -> impl Iterator<Item = bool> {
+        self.carriers.iter().map(move |carrier| time >= cloth.pin[carrier.pin].release)
     }
 
     /// Brings the fabric and the pins to `time`.
     pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) {
         let clamps_changed = self.model.sites.is_empty() || self.pins_change(cloth, time);
+        let released = self.released(cloth, time).collect();
         let model = &mut self.model;
         if clamps_changed {
-            model.released = cloth.pin.iter().map(|pin| time >= pin.release).collect();
+            model.released = released;
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
         }
         let fabric = FabricField::extremes_at(cloth, time);

@@ -14,8 +14,9 @@ use super::stability::Loads;
 use super::substep::Drive;
 use super::topology::Topology;
 use crate::body::{Appearance, Input, trace};
+use crate::obstacle::Props;
 use crate::particles::Particle;
-use crate::pins::Hold;
+use crate::pins::{Carrier, Hold};
 use crate::scene::{Cloth, Pin, Pose, Shape, Weak, turn};
 use crate::schema::{SceneError, Within};
 
@@ -25,9 +26,8 @@ const FAR_RIDER: f64 = 0.1;
 /// The holds on each pinned vertex, with the rigid ones last.
 type Holds = FxHashMap<usize, Vec<Hold>>;
 
-/// The holds, and each pin's centre.
-fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(Holds, Vec<DVec3>), SceneError> {
-    let (mut holds, mut centres) = (Holds::default(), Vec::new());
+fn pins(pins: &[Pin], input: &Input, placed: &[DVec3], props: &Props) -> Result<(Holds, Vec<Carrier>), SceneError> {
+    let (mut holds, mut carriers) = (Holds::default(), Vec::new());
     let mut areas = vec![0.0; placed.len()];
     for (triangle, corners) in input.mesh.triangles.iter().enumerate() {
         let [a, b, c] = input.mesh.corners(triangle);
@@ -47,14 +47,24 @@ fn pins(pins: &[Pin], input: &Input, placed: &[DVec3]) -> Result<(Holds, Vec<DVe
         let (low, high) = bounds(held.clone().map(|vertex| placed[vertex]));
         let centre = low.midpoint(high);
         let burden = areas.iter().sum::<f64>() / held.clone().map(|vertex| areas[vertex]).sum::<f64>();
-        for vertex in held {
+        let points: Vec<DVec3> = held.clone().map(|vertex| placed[vertex]).collect();
+        let mounts = pin
+            .follow
+            .as_ref()
+            .map(|follow| props.mounts(follow, &points))
+            .transpose()
+            .within("follow")
+            .within(index)?;
+        let first = carriers.len();
+        let mounts = mounts.map_or(vec![None], |mounts| mounts.into_iter().map(Some).collect());
+        carriers.extend(mounts.into_iter().map(|mount| Carrier { pin: index, centre, mount }));
+        for (vertex, carrier) in held.zip((first..carriers.len()).cycle()) {
             let on_vertex = holds.entry(vertex).or_default();
-            on_vertex.push(Hold { pin: index, arm: placed[vertex] - centre, weight: weight(vertex), burden });
+            on_vertex.push(Hold { pin: carrier, arm: placed[vertex] - centre, weight: weight(vertex), burden });
             on_vertex.sort_by_key(Hold::is_rigid);
         }
-        centres.push(centre);
     }
-    Ok((holds, centres))
+    Ok((holds, carriers))
 }
 
 /// The sides along each cut, and along each weak entry that is a line. The mesh is drawn on to those lines.
@@ -124,10 +134,11 @@ fn appearance(cloth: &Cloth, input: Input, warn: &mut dyn FnMut(SceneError)) -> 
 
 impl Body {
     /// The cloth at `index` in the scene, and its patches. `room` is how many triangles the scene may still have.
-    /// Its numbers are written into the patches when it is first tuned.
+    /// Its numbers are written into the patches when it is first tuned. `inspect` is shown its mesh.
     pub fn new(
         (index, cloth): (usize, &Cloth),
-        room: usize,
+        (room, props): (usize, &Props),
+        inspect: &mut dyn FnMut(&Input),
         warn: &mut dyn FnMut(SceneError),
     ) -> Result<(Self, Vec<Patch>), SceneError> {
         let pose = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position);
@@ -138,7 +149,8 @@ impl Body {
         }
         let [cuts, weak_lines] = lines(cloth, &mut input)?;
         let placed: Vec<DVec3> = input.placed().collect();
-        let (holds, pin_centres) = pins(&cloth.pin, &input, &placed).within("pin")?;
+        inspect(&input);
+        let (holds, carriers) = pins(&cloth.pin, &input, &placed, props).within("pin")?;
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
             rest: input.mesh.positions.clone(),
@@ -168,7 +180,8 @@ impl Body {
             appearance,
             repairs,
             cuts,
-            pin_centres,
+            carriers,
+            meets_itself: cloth.self_collision,
             size: low.distance(high),
             drive: Drive { origin, ..Drive::default() },
             patches: 0..patches.len(),

@@ -12,6 +12,7 @@
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
 //! | `tear`, `tether` | Where it parts; how starved cloth is kept short. |
+//! | `partner`, `sewing` | What contact sees of it, and its seams' stitches. |
 //! | `build`, `body`, `saved` | One cloth from its scene, through its changes, to its checkpoint. |
 
 mod body;
@@ -21,9 +22,11 @@ mod layout;
 mod material;
 mod model;
 mod partition;
+mod partner;
 mod patch;
 mod rest;
 mod saved;
+mod sewing;
 mod stability;
 mod substep;
 mod tear;
@@ -34,17 +37,19 @@ mod write;
 use body::Body;
 use glam::DVec3;
 use patch::Patch;
+use sewing::Hem;
 use slake_geometry::{MAX_TRIANGLES, Surface};
-pub(crate) use substep::Substep;
+pub(crate) use substep::{Part, Substep};
 use tear::Survey;
 
-use crate::body::Bodies;
+use crate::body::{Bodies, Input};
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::{Team, Width};
+use crate::contact::Stitch;
+use crate::obstacle::{Props, Sweep};
 use crate::particles::Points;
-use crate::pins::Stroke;
 use crate::report::{BodyStatus, Event, Tear};
-use crate::scene::{Cloth, Scene};
+use crate::scene::Scene;
 use crate::schedule::{Pitch, Schedule};
 use crate::schema::{SceneError, Within};
 use crate::wind::Wind;
@@ -65,18 +70,39 @@ enum Cause {
 }
 
 impl Cloths {
-    pub fn new(cloths: &[Cloth], warnings: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+    /// The scene's cloth, and the stitches of its seams.
+    pub fn new(
+        scene: &Scene,
+        props: &Props,
+        warnings: &mut Vec<SceneError>,
+    ) -> Result<(Self, Vec<Stitch>), SceneError> {
+        let names: Vec<&str> = scene.cloth.iter().map(|cloth| cloth.name.as_str()).collect();
+        let borders = || scene.seam.iter().flat_map(|seam| [&seam.from, &seam.to]);
+        let mut hems: Vec<_> =
+            borders().map(|it| Err(SceneError::unknown("cloth", &it.cloth, &names).within("cloth"))).collect();
         let mut all = Self { bodies: Vec::new(), patches: Vec::new(), ahead: Default::default() };
-        for (index, cloth) in cloths.iter().enumerate() {
+        for (index, cloth) in scene.cloth.iter().enumerate() {
             let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("cloth"));
             let room = MAX_TRIANGLES - all.triangles();
-            let (mut body, patches) = Body::new((index, cloth), room, &mut warn).within(index).within("cloth")?;
+            let mut find_hems = |input: &Input| {
+                for (hem, border) in hems.iter_mut().zip(borders()).filter(|(_, border)| border.cloth == cloth.name) {
+                    *hem = Hem::new(index, input, &border.region).within("region");
+                }
+            };
+            let (mut body, patches) =
+                Body::new((index, cloth), (room, props), &mut find_hems, &mut warn).within(index).within("cloth")?;
             body.patches = all.patches.len()..all.patches.len() + patches.len();
             all.bodies.push(body);
             all.patches.extend(patches);
         }
         all.ahead = [(); 2].map(|()| vec![Vec::new(); all.patches.len()]);
-        Ok(all)
+        let earliest = -f64::from(scene.preroll_frames()) / scene.world.fps;
+        let mut stitches = Vec::new();
+        for (index, (seam, [from, to])) in scene.seam.iter().zip(hems.as_chunks().0).enumerate() {
+            let sewn = || sewing::sew(seam, [&from.clone().within("from")?, &to.clone().within("to")?], earliest);
+            stitches.extend(sewn().within(index).within("seam")?);
+        }
+        Ok((all, stitches))
     }
 
     fn triangles(&self) -> usize {
@@ -101,10 +127,18 @@ impl Cloths {
         schedule
     }
 
-    pub fn substep(&mut self, scene: &Scene, wind: &Wind, step: &Substep, team: &mut Team, width: Width) {
-        for (Body { drive, pin_centres, .. }, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
-            let strokes =
-                |times| cloth.pin.iter().zip(&*pin_centres).map(move |(pin, &centre)| Stroke::new(pin, centre, times));
+    pub fn substep(
+        &mut self,
+        (scene, props): (&Scene, &Props),
+        wind: &Wind,
+        step: &Substep,
+        team: &mut Team,
+        width: Width,
+    ) {
+        for (Body { drive, carriers, .. }, cloth) in
+            self.bodies.iter_mut().zip(&scene.cloth).filter(|_| step.part != Part::Drift)
+        {
+            let strokes = |times| carriers.iter().map(move |carrier| carrier.stroke(&cloth.pin, props, times));
             if step.middle {
                 drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
                 drive.anchors.place(&drive.strokes, drive.origin);
@@ -118,7 +152,22 @@ impl Cloths {
             let body = &bodies[patch.body];
             patch.advance(width, step, &body.drive, &ahead[body.patches.clone()], next_ahead);
         });
-        self.ahead.swap(0, 1);
+        if step.part != Part::Kick {
+            self.ahead.swap(0, 1);
+        }
+    }
+
+    /// Each cloth and collider, by index, of which the last substep's `sweeps` pressed one into the other, and where.
+    pub fn pinches(&self, sweeps: &[Sweep]) -> Vec<(usize, usize, DVec3)> {
+        let of_patch = |patch: &Patch, (sweep, nearby): (&Sweep, &Vec<u16>)| {
+            let origin = self.bodies[patch.body].drive.origin;
+            let (collider, place) = sweep.pinch(sweeps, origin, &patch.particles, &patch.skins, nearby)?;
+            Some((patch.body, collider, place))
+        };
+        self.patches
+            .iter()
+            .flat_map(|patch| sweeps.iter().zip(&patch.nearby).filter_map(move |it| of_patch(patch, it)))
+            .collect()
     }
 
     /// Makes the scene's cuts that are due by `time`, and tears what the last batch found overloaded.

@@ -49,7 +49,7 @@ pub(super) struct Model {
     pub weak_sides: FxHashMap<u32, f64>,
     /// The holds on each root that is pinned, with the rigid ones last.
     pub holds: FxHashMap<usize, Vec<Hold>>,
-    /// Whether each pin has let go.
+    /// Whether each carrier has let go.
     pub released: Vec<bool>,
     /// The highest pitch that the step can carry.
     pub ceiling: Pitch,

@@ -35,6 +35,17 @@ pub(crate) struct Substep<'a> {
     pub opening: Option<&'a [Sweep]>,
     /// Whether it is the middle of its batch, and so gets the slow forces.
     pub middle: bool,
+    pub part: Part,
+}
+
+/// How much of a substep is taken. Contact acts between its two halves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Part {
+    Whole,
+    /// Forces and pins change the velocities.
+    Kick,
+    /// The built-in colliders and rigid pins have the last word on the velocities, which then move the particles.
+    Drift,
 }
 
 /// What acts on one cloth in one substep.
@@ -79,6 +90,20 @@ impl Patch {
         next_ahead: &mut Vec<Points>,
     ) {
         next_ahead.resize(self.particles.position.len(), Points::default());
+        if step.part != Part::Drift {
+            self.kick(width, step, drive, ahead, next_ahead);
+        }
+        if step.part != Part::Kick {
+            for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
+                sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
+            }
+            let rigid = self.holds.iter().filter(|(_, hold)| hold.is_rigid());
+            pins::steer(&mut self.particles, rigid, &drive.strokes, drive.origin, step.dt);
+            width.run(Drift { patch: self, dt: step.dt as f32, next_ahead });
+        }
+    }
+
+    fn kick(&mut self, width: Width, step: &Substep, drive: &Drive, ahead: &[Vec<Points>], next_ahead: &[Points]) {
         SCRATCH.with_borrow_mut(|scratch| {
             self.fetch(ahead, &mut scratch.tables);
             if let Some(sweeps) = step.opening {
@@ -99,11 +124,9 @@ impl Patch {
                 tables: &mut scratch.tables,
             });
         });
-        for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
-            sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
-        }
-        pins::steer(&mut self.particles, &self.holds, &drive.strokes, drive.origin, step.dt);
-        width.run(Drift { patch: self, dt: step.dt as f32, next_ahead });
+        // Contact must see how rigid pins move.
+        let holds = self.holds.iter().filter(|(_, hold)| step.part == Part::Kick || !hold.is_rigid());
+        pins::steer(&mut self.particles, holds, &drive.strokes, drive.origin, step.dt);
     }
 
     /// Fills the tables with this patch's points and its ghosts', and no force.

@@ -71,7 +71,14 @@ impl<'a> Exam<'a> {
         let points = pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
         let corners = Corners { at: points.map(|point| point.now - points[0].now), split: pair.split as usize };
         let thickness = f64::from(points[0].heft.skin.radius + points[3].heft.skin.radius);
-        Self { pair, hulls: pair.hulls.map(|it| &hulls[it as usize]), points, corners, closest: corners.closest(), thickness }
+        Self {
+            pair,
+            hulls: pair.hulls.map(|it| &hulls[it as usize]),
+            points,
+            corners,
+            closest: corners.closest(),
+            thickness,
+        }
     }
 
     pub fn distance(&self) -> f64 {

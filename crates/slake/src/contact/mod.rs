@@ -31,7 +31,8 @@ use bytemuck::{Pod, Zeroable};
 use exam::{Exam, Findings, Touch};
 use glam::DVec3;
 use hull::{Hull, View};
-pub(crate) use partner::{Heft, Motion, Outline, Owner, Partner, Partners, Role, Wall};
+use partner::Owner;
+pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
 use repair::Repair;
 use response::Response;
 pub(crate) use seam::Stitch;
@@ -108,7 +109,8 @@ impl Contact {
     /// For surfaces that have not torn yet.
     pub fn new(partners: &Partners, stitches: Vec<Stitch>) -> Self {
         let owners = |kind: usize| (0..partners[kind].count()).map(move |index| Owner { kind, index });
-        let outlines: Vec<_> = (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
+        let outlines: Vec<_> =
+            (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
         let roles = || outlines.iter().filter(|(_, it)| !it.triangles.is_empty()).map(|(_, outline)| outline.role);
         let can_meet = roles().any(|role| role == Role::Body { meets_itself: true })
             || roles().any(|role| matches!(role, Role::Body { .. })) && roles().count() > 1;
@@ -123,9 +125,16 @@ impl Contact {
         Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, ..Self::default() }
     }
 
-    /// Whose a surface is, counted through all partners.
-    pub fn owner(&self, surface: u32) -> Owner {
-        self.hulls[surface as usize].owner
+    /// Lists some trouble, unless its surfaces have had that kind before.
+    pub fn note(&mut self, trouble: Trouble) {
+        if self.troubles.iter().all(|known| (known.kind, known.surfaces) != (trouble.kind, trouble.surfaces)) {
+            self.troubles.push(trouble);
+        }
+    }
+
+    /// The greatest speed among the points that touch in this round, in m/s.
+    pub fn top_speed(&self) -> f32 {
+        self.response.top_speed
     }
 
     /// Whether nothing can meet in this frame.
@@ -189,7 +198,10 @@ impl Contact {
             self.refit(team);
         }
         let crossings = self.take_census(team);
-        let buried = self.leads.iter().map(|Lead(it)| (it.hulls, self.hulls[it.hulls[0] as usize].points[it.vertices[0] as usize].now));
+        let buried = self
+            .leads
+            .iter()
+            .map(|Lead(it)| (it.hulls, self.hulls[it.hulls[0] as usize].points[it.vertices[0] as usize].now));
         let buried: Vec<_> = buried.collect();
         let crossed = crossings.into_iter().filter(|crossing| buried.iter().all(|it| it.0 != crossing.0));
         self.report(ill::CROSSED, crossed, clock.time);
@@ -201,7 +213,11 @@ impl Contact {
     fn report(&mut self, kind: u32, places: impl Iterator<Item = ([u32; 2], DVec3)>, time: f64) {
         let known = self.troubles.len();
         for ([a, b], place) in places {
-            let surfaces = if self.hulls[a as usize].is_body() && (a < b || !self.hulls[b as usize].is_body()) { [a, b] } else { [b, a] };
+            let surfaces = if self.hulls[a as usize].is_body() && (a < b || !self.hulls[b as usize].is_body()) {
+                [a, b]
+            } else {
+                [b, a]
+            };
             match self.troubles.iter().position(|it| it.kind == kind && it.surfaces == surfaces) {
                 Some(index) => self.troubles[index].count += u32::from(index >= known),
                 None => self.troubles.push(Trouble { kind, count: 1, surfaces, place, time }),

@@ -68,7 +68,8 @@ impl Repair {
                 joined.push(members[0]);
             }
         }
-        let mut zones: BTreeMap<u32, Vec<Address>> = joined.iter().map(|&it| (self.zones.leader(it), Vec::new())).collect();
+        let mut zones: BTreeMap<u32, Vec<Address>> =
+            joined.iter().map(|&it| (self.zones.leader(it), Vec::new())).collect();
         for (&address, &member) in &self.members {
             zones.entry(self.zones.leader(member)).and_modify(|zone| zone.push(address));
         }
@@ -115,7 +116,8 @@ impl Repair {
             false => f64::from(point.heft.inverse_mass).recip(),
         };
         let total: f64 = points.iter().map(weight).sum();
-        let mean = |of: fn(&Point) -> DVec3| points.iter().map(|point| of(point) * weight(point)).sum::<DVec3>() / total;
+        let mean =
+            |of: fn(&Point) -> DVec3| points.iter().map(|point| of(point) * weight(point)).sum::<DVec3>() / total;
         let (mut step, velocity) = (mean(|point| point.now - point.safe), mean(|point| point.velocity.as_dvec3()));
         if !any_driven {
             step = points.iter().fold(step, |step, point| keep_out(point.safe, step, point, partners));

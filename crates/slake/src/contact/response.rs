@@ -127,6 +127,8 @@ pub(super) struct Response {
     changes: Vec<Vec3A>,
     /// The time since the round began, in s.
     elapsed: f32,
+    /// The greatest of the nodes' speeds when it began, in m/s.
+    pub top_speed: f32,
 }
 
 impl Response {
@@ -152,12 +154,14 @@ impl Response {
         }
         self.vertices.clear();
         self.origins.clear();
+        self.top_speed = 0.0;
         self.firsts = vec![0];
         for ((mut listed, numbers), hull) in listed.into_iter().zip(&mut self.numbers).zip(hulls) {
             listed.sort_unstable();
             for vertex in listed {
                 self.vertices.push(vertex);
                 self.origins.push(hull.points[vertex as usize].now);
+                self.top_speed = self.top_speed.max(hull.points[vertex as usize].velocity.length());
                 numbers[vertex as usize] = self.vertices.len() as u32;
             }
             self.firsts.push(self.vertices.len());
@@ -183,7 +187,13 @@ impl Response {
     }
 
     /// Begins a round of at most `span` seconds.
-    pub fn begin(&mut self, hulls: &[Hull], (touches, stitches): (&[Touch], &[Stitch]), partners: &Partners, span: f32) {
+    pub fn begin(
+        &mut self,
+        hulls: &[Hull],
+        (touches, stitches): (&[Touch], &[Stitch]),
+        partners: &Partners,
+        span: f32,
+    ) {
         let holding = || stitches.iter().enumerate().filter(|(_, stitch)| stitch.length.is_some());
         let pairs = touches.iter().map(|touch| touch.pair).chain(holding().map(|(_, stitch)| stitch.pair));
         self.number(hulls, pairs.flat_map(|pair| pair.points()));
@@ -223,7 +233,7 @@ impl Response {
         for (hull, nodes) in hulls.iter().zip(self.firsts.windows(2)).filter(|(hull, _)| hull.is_body()) {
             for node in nodes[0]..nodes[1] {
                 let point = &hull.points[self.vertices[node] as usize];
-                let (skin, reach) = (point.heft.skin, 2.0 * point.heft.skin.radius + point.velocity.length() * span);
+                let (skin, reach) = (point.heft.skin, 2.0 * point.heft.skin.radius + self.top_speed * span);
                 partners.iter().for_each(|partner| partner.walls(point.now, reach, &mut walls));
                 self.footings.extend(walls.drain(..).filter(|_| point.heft.inverse_mass > 0.0).map(|wall| {
                     let (distance, friction) = ((wall.distance - skin.radius).max(0.0), wall.friction * skin.friction);
@@ -239,7 +249,11 @@ impl Response {
         let moving: Vec<_> = moving.map(|(hull, nodes)| (hull, nodes[0]..nodes[1])).collect();
         for (hull, nodes) in moving.iter().cloned() {
             let [starts, ends] = &mut self.moves;
-            partners[hull.owner.kind].read(hull.owner.index, &self.vertices[nodes.clone()], &mut self.motions[nodes.clone()]);
+            partners[hull.owner.kind].read(
+                hull.owner.index,
+                &self.vertices[nodes.clone()],
+                &mut self.motions[nodes.clone()],
+            );
             for node in nodes {
                 starts[node] = (self.motions[node].position - self.origins[node]).as_vec3a();
                 ends[node] = starts[node] + self.motions[node].velocity * dt;
@@ -291,7 +305,8 @@ impl Response {
             let (start, end) = (starts[*node as usize], &mut ends[*node as usize]);
             let depth = -(wall.distance + (*end - wall.velocity * self.elapsed).dot(wall.normal));
             if depth > 0.0 {
-                *end += wall.normal * depth - rub(*end - start - wall.velocity * dt, wall.normal, wall.friction * depth).0;
+                *end +=
+                    wall.normal * depth - rub(*end - start - wall.velocity * dt, wall.normal, wall.friction * depth).0;
             }
         }
         unsettled

@@ -36,7 +36,8 @@ impl Contact {
         require(states.len() == self.stitches.len() && states.iter().all(|it| (it.slack + it.load).is_finite()))?;
         self.stitches.iter_mut().zip(states).for_each(|(stitch, state)| stitch.state = state);
         self.troubles = saved.list()?;
-        let is_known = |it: &Trouble| it.kind <= ill::PINCHED && it.surfaces.iter().all(|&it| (it as usize) < self.hulls.len());
+        let surfaces: usize = partners.iter().map(|partner| partner.count()).sum();
+        let is_known = |it: &Trouble| it.kind <= ill::PINCHED && it.surfaces.iter().all(|&it| (it as usize) < surfaces);
         require(self.troubles.iter().all(is_known))?;
         self.tangled = saved.take::<u32>()? != 0;
         for hull in &mut self.hulls {

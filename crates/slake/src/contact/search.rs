@@ -67,8 +67,10 @@ impl Search<'_> {
         visit: impl Fn(Couple, Extent, &mut T) + Sync,
     ) -> impl Iterator<Item = T> {
         let root = |hull: u32| self.hulls[hull as usize].tree.root();
-        let mut front: Vec<Couple> =
-            meetings.iter().filter_map(|&hulls| Some(Couple { hulls, nodes: [root(hulls[0])?, root(hulls[1])?] })).collect();
+        let mut front: Vec<Couple> = meetings
+            .iter()
+            .filter_map(|&hulls| Some(Couple { hulls, nodes: [root(hulls[0])?, root(hulls[1])?] }))
+            .collect();
         let mut leaves = Vec::new();
         while !front.is_empty() && front.len() + leaves.len() < JOBS {
             let mut deeper = Vec::new();
@@ -101,8 +103,12 @@ impl Search<'_> {
         let (same_hull, is_flat) = (hulls[0] == hulls[1], || node.plain && other.plain && bounds.is_flat_with(others));
         match (node.children, other.children) {
             _ if same_hull && a == b && is_flat() => {}
-            (Some([left, right]), _) if same_hull && a == b => [[left; 2], [right; 2], [left, right]].into_iter().for_each(descend),
-            (Some(children), Some(_)) if node.size >= other.size => children.into_iter().for_each(|it| descend([it, b])),
+            (Some([left, right]), _) if same_hull && a == b => {
+                [[left; 2], [right; 2], [left, right]].into_iter().for_each(descend)
+            }
+            (Some(children), Some(_)) if node.size >= other.size => {
+                children.into_iter().for_each(|it| descend([it, b]))
+            }
             (Some(children), None) => children.into_iter().for_each(|child| descend([child, b])),
             (_, Some(children)) => children.into_iter().for_each(|child| descend([a, child])),
             (None, None) if same_hull && is_flat() && first.tree.leaves[a as usize].neighbours.contains(&b) => {}

@@ -83,7 +83,8 @@ fn find_leads(hulls: &[Hull], both: [u32; 2]) -> Vec<Lead> {
         return Vec::new();
     };
     let extent = collider.tree.bounds[root as usize].at;
-    let within: Vec<u32> = (0..).zip(&body.spots).filter(|it| Extent::of(it.1.at).meets(extent)).map(|it| it.0).collect();
+    let within: Vec<u32> =
+        (0..).zip(&body.spots).filter(|it| Extent::of(it.1.at).meets(extent)).map(|it| it.0).collect();
     if within.is_empty() {
         return Vec::new();
     }

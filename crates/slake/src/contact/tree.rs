@@ -120,7 +120,8 @@ pub(super) struct Leaf {
 impl Leaf {
     fn list_features(&mut self, net: &Net) {
         let corners = self.triangles.iter().flat_map(|triangle| 3 * triangle..3 * triangle + 3);
-        self.edges = corners.clone().filter(|&side| net.owns_edge(side)).map(|side| ends(&net.triangles, side)).collect();
+        self.edges =
+            corners.clone().filter(|&side| net.owns_edge(side)).map(|side| ends(&net.triangles, side)).collect();
         self.vertices = corners.clone().filter(|&it| net.owns_vertex(it)).map(|corner| net.vertex(corner)).collect();
         self.owned_vertices = self.vertices.len();
         for vertex in corners.map(|corner| net.vertex(corner)) {
@@ -133,7 +134,8 @@ impl Leaf {
     fn fit(&self, net: &Net, spots: &[Spot], with_normals: bool) -> Bounds {
         let mut all = Bounds::EMPTY;
         for spot in self.vertices.iter().map(|&vertex| &spots[vertex as usize]) {
-            (all.at, all.back, all.ahead) = (all.at.with(spot.at), all.back.with(spot.back), all.ahead.with(spot.ahead));
+            (all.at, all.back, all.ahead) =
+                (all.at.with(spot.at), all.back.with(spot.back), all.ahead.with(spot.ahead));
         }
         for &triangle in self.triangles.iter().filter(|_| with_normals) {
             let [a, b, c] = net.triangles[triangle as usize].map(|vertex| spots[vertex as usize].at);
@@ -270,7 +272,8 @@ impl Tree {
                 finished.splice(finished.len() - 2.., [tree.nodes.len() as u32]);
                 tree.nodes.push(node);
             } else {
-                let mut leaf = Leaf { triangles: items[range].iter().map(|it| it.triangle).collect(), ..Leaf::default() };
+                let mut leaf =
+                    Leaf { triangles: items[range].iter().map(|it| it.triangle).collect(), ..Leaf::default() };
                 leaf.triangles.sort_unstable();
                 leaf.triangles.iter().for_each(|&triangle| tree.leaf_of[triangle as usize] = tree.leaves.len() as u32);
                 leaf.list_features(net);
@@ -300,7 +303,9 @@ impl Tree {
         let mut join = |leaf: &Leaf, leaves: &Range<u32>| {
             let sides = leaf.triangles.iter().flat_map(|&own| net.triangles[own as usize].map(|vertex| (own, vertex)));
             let touching = sides.flat_map(|(own, vertex)| net.fan(vertex).map(move |corner| (own, corner / 3)));
-            touching.filter(|&(own, other)| leaves.contains(&self.leaf_of[other as usize]) && joined.join(own, other)).count()
+            touching
+                .filter(|&(own, other)| leaves.contains(&self.leaf_of[other as usize]) && joined.join(own, other))
+                .count()
         };
         for (index, node) in (0..).zip(&mut self.nodes) {
             let (figure, span) = if let Some(children) = node.children {
@@ -310,7 +315,10 @@ impl Tree {
                 let on_border = on_border.filter(|leaf| leaf.neighbours.iter().any(|other| right.contains(other)));
                 let pieces = a.pieces + b.pieces - on_border.map(|leaf| join(leaf, &right)).sum::<usize>();
                 let extent = (a.extent.0.min(b.extent.0), a.extent.1.max(b.extent.1));
-                (Figure { pieces, area: a.area + b.area, notches: a.notches + b.notches, extent }, left.start..right.end)
+                (
+                    Figure { pieces, area: a.area + b.area, notches: a.notches + b.notches, extent },
+                    left.start..right.end,
+                )
             } else {
                 let leaf = &self.leaves[index as usize];
                 let area = |&triangle: &u32| {
@@ -325,7 +333,8 @@ impl Tree {
                 };
                 (figure, index..index + 1)
             };
-            let is_compact = node.children.is_none() || figure.area > COMPACT * figure.extent.0.distance_squared(figure.extent.1);
+            let is_compact =
+                node.children.is_none() || figure.area > COMPACT * figure.extent.0.distance_squared(figure.extent.1);
             node.plain = figure.pieces == 1 && figure.notches < FRAC_PI_2 && is_compact;
             figures.push(figure);
             spans.push(span);
@@ -370,7 +379,8 @@ impl Tree {
         let leaves = self.leaves.chunks(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
         let mut jobs: Vec<_> = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB)).collect();
         team.for_each(&mut jobs, |((leaves, nodes), bounds)| {
-            for ((leaf, _), bounds) in leaves.iter().zip(*nodes).zip(bounds.iter_mut()).filter(|it| all || it.0.1.dirty) {
+            for ((leaf, _), bounds) in leaves.iter().zip(*nodes).zip(bounds.iter_mut()).filter(|it| all || it.0.1.dirty)
+            {
                 *bounds = leaf.fit(net, spots, self.with_normals);
             }
         });

@@ -50,11 +50,11 @@ table! {
         damping: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 10.0);
         /// The tension at which it tears; `inf` for never.
         strength: Option<Painted<f64>> = None, Rule::new(TENSION, 1e-3, 1e12).or_infinite();
-        /// It rests half of this off a collider.
+        /// Layers rest this far apart, and half of it off a collider.
         thickness: Option<Painted<f64>> = None, Rule::new(LENGTH, 1e-5, 1.0);
         /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
         friction: Option<Painted<f64>> = None, FRICTION;
-        /// Cloth does not collide with cloth yet, so `true` gets a warning.
+        /// Whether it collides with itself. It always collides with other bodies.
         self_collision: bool = true;
         /// In place of the mesh's own materials. With `texture`, it tints that.
         color: Option<Color> = None;
@@ -81,8 +81,33 @@ table! {
         paint: Option<Paint> = None;
         /// Its path. It turns about the middle of the box round its vertices.
         motion: Motion = Motion::default();
+        /// A collider that carries it. Any `motion` is added to that.
+        follow: Option<Follow> = None;
         /// When it lets go.
         release: f64 = f64::INFINITY, MOMENT_IN_TIME.or_infinite();
+    }
+}
+
+table! {
+    /// What carries a pin.
+    pub struct Follow as "follow" requires(collider) {
+        /// The collider's name.
+        collider: String = String::new();
+        /// A bone or node of its glTF file. Without one, each vertex sticks to the nearest point of its surface, at
+        /// the distance that it starts from it.
+        bone: Option<String> = None;
+    }
+}
+
+impl Follow {
+    /// Sticks to the surface of the collider of this name.
+    pub fn surface(collider: impl Into<String>) -> Self {
+        Self { collider: collider.into(), bone: None }
+    }
+
+    /// Follows a bone of the collider of this name.
+    pub fn bone(collider: impl Into<String>, bone: impl Into<String>) -> Self {
+        Self { collider: collider.into(), bone: Some(bone.into()) }
     }
 }
 

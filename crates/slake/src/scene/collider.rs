@@ -6,11 +6,11 @@ use super::{Color, FRICTION, Keyed, Motion, PLACE, SCALE, Shape, TURN};
 use crate::schema::table;
 
 table! {
-    /// A rigid obstacle, which nothing can push.
+    /// An obstacle, which nothing can push.
     pub struct Collider as "collider" requires(shape) {
         /// Optional, and unique if given.
         name: Option<String> = None;
-        /// Any shape. A mesh does not collide yet, and gets a warning.
+        /// Any shape. A mesh may be open or closed, and plays its animation if it has one.
         shape: Shape = Shape::Plane;
         /// Applied first.
         scale: f64 = 1.0, SCALE;
@@ -22,6 +22,9 @@ table! {
         friction: Keyed<f64> = 0.5.into(), FRICTION;
         /// Its path. It turns about `position`.
         motion: Motion = Motion::default();
+        /// Makes a closed mesh a container, such as a room or a drum. Otherwise it is solid, and what is inside it is
+        /// led out.
+        hollow: bool = false;
         /// In the preview.
         color: Option<Color> = None;
     }

@@ -11,9 +11,10 @@ mod look;
 mod motion;
 mod paint;
 mod region;
+mod seam;
 mod shape;
 
-pub use cloth::{Cloth, Cut, Pin, Weak};
+pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub(crate) use fabric::Fabric;
 pub use fabric::{FabricPreset, Stretch};
@@ -24,6 +25,7 @@ pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
 pub use region::{BoxRegion, Region, SphereRegion};
+pub use seam::{Border, Seam};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
@@ -53,7 +55,9 @@ table! {
         air: Air = Air::default();
         /// Pieces of cloth.
         cloth: Vec<Cloth> = Vec::new();
-        /// Rigid obstacles.
+        /// Borders of cloth that are sewn together.
+        seam: Vec<Seam> = Vec::new();
+        /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
         preview: Preview = Preview::default();
@@ -65,6 +69,9 @@ table! {
     pub struct Settings as "world" {
         /// Length of a bake: `round(duration * fps)` frames follow frame 0, the start state.
         duration: f64 = 2.0, MOMENT_IN_TIME;
+        /// How long the world runs before frame 0, so that cloth can settle and seams close. Colliders, pins and
+        /// keyed values wait at their start meanwhile.
+        preroll: f64 = 0.0, MOMENT_IN_TIME;
         /// Frames a second. One step is one frame.
         fps: f64 = 60.0, Rule::new(RATE, 1.0, 1e5);
         /// Acceleration of free fall.
@@ -152,6 +159,11 @@ impl Scene {
         (self.world.duration * self.world.fps).round() as u32
     }
 
+    /// How many frames are simulated before frame 0.
+    pub(crate) fn preroll_frames(&self) -> u32 {
+        (self.world.preroll * self.world.fps - 1e-6).ceil() as u32
+    }
+
     /// The names of its bodies, in the order of [`World::surfaces`](crate::World::surfaces).
     pub fn body_names(&self) -> impl Iterator<Item = &str> {
         self.bodies().map(|(_, _, name)| name)
@@ -165,9 +177,11 @@ impl Scene {
     /// Checks all that can be judged without building anything.
     pub(crate) fn validate(&self) -> Result<(), SceneError> {
         self.check(&Rule::NONE)?;
-        if self.frames() > MAX_FRAMES {
-            let error = SceneError::new(format!("this is over the limit of {MAX_FRAMES} frames"));
-            return Err(error.with_help("shorten it, or lower `fps`").within("duration").within("world"));
+        for (frames, key) in [(self.frames(), "duration"), (self.preroll_frames(), "preroll")] {
+            if frames > MAX_FRAMES {
+                let error = SceneError::new(format!("this is over the limit of {MAX_FRAMES} frames"));
+                return Err(error.with_help("shorten it, or lower `fps`").within(key).within("world"));
+            }
         }
         let mut triangles = 0;
         for (index, cloth) in self.cloth.iter().enumerate() {

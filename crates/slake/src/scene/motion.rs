@@ -48,6 +48,7 @@ impl Motion {
 
     /// The pose at `time` of something that starts at `start`.
     pub(crate) fn pose(&self, start: Pose, time: f64) -> Pose {
+        let time = time.max(0.0);
         let later = self.keys.partition_point(|key| key.time <= time);
         let rest = MotionKey::default();
         let from = later.checked_sub(1).map_or(&rest, |index| &self.keys[index]);

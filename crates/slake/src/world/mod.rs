@@ -1,5 +1,7 @@
 //! All of a simulation's state, and the order of a step.
 
+mod contact;
+
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
@@ -8,10 +10,11 @@ use slake_geometry::{Ground, Surface};
 
 use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
-use crate::cloth::{Cloths, Substep};
+use crate::cloth::{Cloths, Part, Substep};
 use crate::compute::{Team, Width};
+use crate::contact::Contact;
 use crate::doubts;
-use crate::obstacle::{Obstacle, Sweep, sweep_all};
+use crate::obstacle::{Obstacle, Props, Sweep, sweep_all};
 use crate::report::{BodyStatus, Event, StepError};
 use crate::scene::{Kind, Scene};
 use crate::schedule::Schedule;
@@ -41,8 +44,13 @@ impl Default for Options {
 pub struct World {
     scene: Scene,
     frame: u32,
+    /// How many frames are still to run before frame 0.
+    preroll: u32,
     cloths: Cloths,
     obstacles: Vec<Obstacle>,
+    contact: Contact,
+    /// How many of its troubles are among the warnings.
+    troubles_told: usize,
     wind: Wind,
     schedule: Schedule,
     /// Those that `step` has not yet returned.
@@ -57,7 +65,7 @@ pub struct World {
 }
 
 impl World {
-    /// The world at frame 0, on all cores.
+    /// The world at frame 0, on all cores. It runs the scene's pre-roll to get there.
     ///
     /// # Errors
     /// Names the first key whose value is out of range or does not fit its mesh.
@@ -70,8 +78,22 @@ impl World {
     /// # Errors
     /// As for `new`.
     pub fn with_options(scene: Scene, options: Options) -> Result<Self, SceneError> {
+        let mut world = Self::before_preroll(scene, options)?;
+        while world.preroll > 0 {
+            let failure =
+                |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
+            world.run_frame().map_err(failure).within("preroll").within("world")?;
+        }
+        Ok(world)
+    }
+
+    /// The world before its pre-roll, for `slake check` to describe. This is no stable API.
+    #[doc(hidden)]
+    pub fn before_preroll(scene: Scene, options: Options) -> Result<Self, SceneError> {
         let mut world = Self::build(scene, options)?;
+        world.preroll = world.scene.preroll_frames();
         world.prepare();
+        world.start_contact();
         Ok(world)
     }
 
@@ -80,20 +102,19 @@ impl World {
         let mut warnings = doubts::about_scene(&scene);
         let mut obstacles = Vec::new();
         for (index, collider) in scene.collider.iter().enumerate() {
-            let obstacle = Obstacle::new(collider).within("shape").within(index).within("collider")?;
-            obstacles.push(obstacle);
+            let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("collider"));
+            obstacles.push(Obstacle::new(collider, &scene.world, &mut warn).within(index).within("collider")?);
         }
-        let cloths = Cloths::new(&scene.cloth, &mut warnings)?;
-        for (index, obstacle) in obstacles.iter().enumerate() {
-            for (body, cloth) in scene.cloth.iter().enumerate() {
-                let inside = obstacle.count_inside_at_start(cloths.positions(body));
-                warnings.extend((inside > 0).then(|| doubts::starts_inside(cloth, inside, index)));
-            }
-        }
+        let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
+        let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
+        let contact = Contact::new(&[&mut cloths, &mut props], stitches);
         Ok(Self {
             frame: 0,
+            preroll: 0,
             cloths,
             obstacles,
+            contact,
+            troubles_told: 0,
             wind: Wind::new(&scene.air, scene.world.seed),
             schedule: Schedule::new(&scene, Default::default(), 0),
             events: Vec::new(),
@@ -111,15 +132,45 @@ impl World {
     /// # Errors
     /// If a body's state has stopped being finite.
     pub fn step(&mut self) -> Result<Vec<Event>, StepError> {
-        self.prepare();
-        for batch in self.schedule.batches() {
-            self.advance(&batch);
-            self.cloths.tear(&self.scene, self.time_after(batch.end), &mut self.events);
-        }
-        self.frame += 1;
-        let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
-        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
+        self.run_frame()?;
         Ok(std::mem::take(&mut self.events))
+    }
+
+    fn run_frame(&mut self) -> Result<(), StepError> {
+        self.prepare();
+        self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
+            contact.begin_frame(partners, clock, team)
+        });
+        let mut round_end = 0;
+        for batch in self.schedule.batches() {
+            for substep in batch.clone() {
+                if substep == round_end && !self.contact.is_idle() {
+                    round_end = self.begin_round(substep);
+                }
+                self.advance(&batch, substep);
+                let (time, known) = (self.time_after(substep + 1), self.events.len());
+                if substep + 1 == batch.end {
+                    self.cloths.tear(&self.scene, time, &mut self.events);
+                }
+                if self.events.len() > known {
+                    self.between_rounds(time, |contact, partners, _, _| contact.follow_tears(partners));
+                    round_end = substep + 1;
+                }
+                if substep + 1 == round_end && !self.contact.is_idle() {
+                    self.between_rounds(time, |contact, partners, clock, team| {
+                        contact.end_round(partners, clock, team)
+                    });
+                }
+            }
+        }
+        match self.preroll {
+            0 => self.frame += 1,
+            _ => self.preroll -= 1,
+        }
+        self.find_pinches();
+        self.warn_of_trouble();
+        let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
+        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)
     }
 
     /// Reads the fabrics for the coming frame, and chooses its schedule.
@@ -133,38 +184,58 @@ impl World {
         }
     }
 
-    /// Takes one batch of substeps.
-    fn advance(&mut self, batch: &Range<u32>) {
+    /// Takes one substep of a batch.
+    fn advance(&mut self, batch: &Range<u32>, substep: u32) {
         let (start, end, dt) = (self.time_after(batch.start), self.time_after(batch.end), self.schedule.dt);
-        let (settings, middle) = (&self.scene.world, start.midpoint(end));
-        let (gravity, loss) =
-            (settings.gravity.at(middle).as_vec3(), -(-settings.drag.at(middle) * dt).exp_m1() as f32);
-        self.wind.advance(&self.scene.air, middle, end - start);
-        sweep_all(&self.obstacles, &self.scene.collider, [start, end], &mut self.batch_sweeps);
-        for substep in batch.clone() {
-            let times = [self.time_after(substep), self.time_after(substep + 1)];
-            sweep_all(&self.obstacles, &self.scene.collider, times, &mut self.sweeps);
-            let step = Substep {
-                times,
-                dt,
-                gravity,
-                loss,
-                obstacles: &self.sweeps,
-                batch: batch.len() as u32,
-                opening: (substep == batch.start).then_some(&self.batch_sweeps),
-                middle: substep == batch.start.midpoint(batch.end),
-            };
-            self.cloths.substep(&self.scene, &self.wind, &step, &mut self.team, self.width);
+        let times = [self.time_after(substep), self.time_after(substep + 1)];
+        if substep == batch.start {
+            self.wind.advance(&self.scene.air, start.midpoint(end), end - start);
+            sweep_all(&self.obstacles, &self.scene.collider, [start, end], &mut self.batch_sweeps);
+            self.batch_sweeps.iter_mut().for_each(|sweep| sweep.jostle = self.contact.top_speed());
         }
+        sweep_all(&self.obstacles, &self.scene.collider, times, &mut self.sweeps);
+        if self.contact.is_touching() {
+            self.advance_bodies(batch, substep, Part::Kick);
+            self.with_contact(times[0], dt, |contact, partners, _, _| contact.respond(partners, dt));
+            self.advance_bodies(batch, substep, Part::Drift);
+        } else {
+            self.advance_bodies(batch, substep, Part::Whole);
+        }
+    }
+
+    fn advance_bodies(&mut self, batch: &Range<u32>, substep: u32, part: Part) {
+        let (settings, dt) = (&self.scene.world, self.schedule.dt);
+        let middle = self.time_after(batch.start).midpoint(self.time_after(batch.end));
+        let step = Substep {
+            times: [self.time_after(substep), self.time_after(substep + 1)],
+            dt,
+            gravity: settings.gravity.at(middle).as_vec3(),
+            loss: -(-settings.drag.at(middle) * dt).exp_m1() as f32,
+            obstacles: &self.sweeps,
+            batch: batch.len() as u32,
+            opening: (substep == batch.start).then_some(&self.batch_sweeps),
+            middle: substep == batch.start.midpoint(batch.end),
+            part,
+        };
+        // Tethers look a batch ahead.
+        let ahead = step.times[0] + f64::from(step.batch + 1) * dt;
+        self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
+        let props = Props::new(&self.obstacles, &self.scene.collider, step.times);
+        self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.team, self.width);
     }
 
     /// The time after so many substeps of the coming frame.
     fn time_after(&self, substeps: u32) -> f64 {
-        (f64::from(self.frame) + f64::from(substeps) / f64::from(self.schedule.substeps)) / self.scene.world.fps
+        (self.frames_run() + f64::from(substeps) / f64::from(self.schedule.substeps)) / self.scene.world.fps
     }
 
     fn mid_frame(&self) -> f64 {
-        (f64::from(self.frame) + 0.5) / self.scene.world.fps
+        (self.frames_run() + 0.5) / self.scene.world.fps
+    }
+
+    /// Counted from frame 0, so below zero in the pre-roll.
+    fn frames_run(&self) -> f64 {
+        f64::from(self.frame) - f64::from(self.preroll)
     }
 
     /// Changes the scene between steps. Anything that can be keyed over time can be changed: gravity, drag, the
@@ -194,7 +265,9 @@ impl World {
     /// If there is no such cloth, or the path misses it.
     pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
         let index = self.find(Kind::Cloth, body)?;
-        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")
+        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
+        self.between_rounds(self.time(), |contact, partners, _, _| contact.follow_tears(partners));
+        Ok(())
     }
 
     /// The index, among those of its `kind`, of the body of this `name`.
@@ -286,6 +359,7 @@ impl World {
         out.put(self.frame);
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
+        self.contact.save(&mut out);
         out.into_bytes()
     }
 
@@ -302,8 +376,10 @@ impl World {
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
-        saved.finish()?;
         world.prepare();
+        world.between_rounds(world.time(), |contact, partners, _, _| contact.restore(partners, &mut saved))?;
+        saved.finish()?;
+        world.warn_of_trouble();
         Ok(world)
     }
 }

@@ -1,0 +1,70 @@
+//! An animated collider's vertices at any moment, from poses on a fixed clock.
+//!
+//! Skinning a character in every substep would cost more than its cloth. So it is posed some hundred times a second,
+//! and moves in straight lines between.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+
+use crate::body::Puppet;
+use crate::scene::Settings;
+
+/// Poses a second, at least. A limb that turns at 20 rad/s leaves its arc by a thousandth of its length between two.
+const POSES: f64 = 240.0;
+
+pub(super) struct Playback {
+    pub puppet: Puppet,
+    /// Poses a second. Every frame is one.
+    rate: f64,
+    /// The number of the first of `poses`.
+    first: u64,
+    poses: VecDeque<Vec<DVec3>>,
+}
+
+/// The vertices at one moment, in m in the collider's coordinates.
+#[derive(Clone, Copy)]
+pub(super) struct Blend<'a> {
+    pub from: &'a [DVec3],
+    pub to: &'a [DVec3],
+    pub share: f64,
+}
+
+impl Blend<'_> {
+    pub fn at(&self, vertex: u32) -> DVec3 {
+        self.from[vertex as usize].lerp(self.to[vertex as usize], self.share)
+    }
+}
+
+impl Playback {
+    pub fn new(puppet: Puppet, world: &Settings) -> Self {
+        let per_frame = (POSES / world.fps).ceil().min(world.substeps.map_or(f64::INFINITY, f64::from));
+        let mut playback = Self { puppet, rate: per_frame * world.fps, first: 0, poses: VecDeque::new() };
+        playback.cover([0.0; 2]);
+        playback
+    }
+
+    fn ticks(&self, time: f64) -> f64 {
+        if self.puppet.moves() { time.max(0.0) * self.rate } else { 0.0 }
+    }
+
+    /// Makes ready for all moments between two times, in s.
+    pub fn cover(&mut self, times: [f64; 2]) {
+        let [first, last] = times.map(|time| self.ticks(time) as u64);
+        let stale = first.checked_sub(self.first).map_or(usize::MAX, |passed| passed as usize).min(self.poses.len());
+        let mut spare: Vec<_> = self.poses.drain(..stale).collect();
+        self.first = first;
+        for tick in first + self.poses.len() as u64..=last + 1 {
+            let mut pose = spare.pop().unwrap_or_default();
+            self.puppet.place(tick as f64 / self.rate, &mut pose);
+            self.poses.push_back(pose);
+        }
+    }
+
+    /// At a `time` that it covers, in s.
+    pub fn blend(&self, time: f64) -> Blend<'_> {
+        let ticks = self.ticks(time);
+        let index = (ticks as u64 - self.first) as usize;
+        Blend { from: &self.poses[index], to: &self.poses[index + 1], share: ticks.fract() }
+    }
+}

@@ -1,0 +1,47 @@
+//! The `[[seam]]` table.
+
+use super::Region;
+use crate::schema::table;
+use crate::schema::units::{TENSION, TIME};
+
+table! {
+    /// Draws two borders together, and holds them as far apart as the cloth is thick. The seam is a hinge. Borders of
+    /// unequal length are gathered evenly.
+    pub struct Seam as "seam" requires(from, to) {
+        /// One border.
+        from: Border = Border::default();
+        /// The other, of the same cloth or another. Its ends go to the nearer ends of the first.
+        to: Border = Border::default();
+        /// When the sewing starts; below zero is within `world.preroll`. If left out, it starts at once.
+        time: Option<f64> = None, Rule::new(TIME, -1e6, 1e6);
+        /// How long the borders take to meet.
+        duration: f64 = 0.5, Rule::new(TIME, 1e-3, 1e6);
+        /// The tension across it at which it rips, stitch by stitch; `inf` for never.
+        strength: f64 = f64::INFINITY, Rule::new(TENSION, 1e-3, 1e12).or_infinite();
+    }
+}
+
+table! {
+    /// One unbroken stretch of a cloth's border, open or in a loop.
+    pub struct Border as "border" requires(cloth, region) {
+        /// The cloth's name.
+        cloth: String = String::new();
+        /// The edges of its border that have both ends in this are sewn.
+        region: Region = Region::Vertices(Vec::new());
+    }
+}
+
+impl Seam {
+    /// Sews two borders in the first half second, for good.
+    #[must_use]
+    pub fn new(from: Border, to: Border) -> Self {
+        Self { from, to, ..Self::default() }
+    }
+}
+
+impl Border {
+    /// The border of the cloth of this name within `region`.
+    pub fn new(cloth: impl Into<String>, region: Region) -> Self {
+        Self { cloth: cloth.into(), region }
+    }
+}
