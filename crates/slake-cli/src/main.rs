@@ -12,7 +12,6 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use console::{Failure, note, overview, print};
-use slake::Options;
 use slake_bake::{SceneFile, manual};
 
 /// Simulates cloth that drapes, flutters and tears, and bakes it for Blender, Maya or Houdini.
