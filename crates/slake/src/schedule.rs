@@ -30,6 +30,9 @@ const CONTACT_COST: f64 = 1.5;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 
+/// The least time, in s, between the three moments from which a frame's velocities are taken.
+const VELOCITY_SPAN: f64 = 3e-3;
+
 /// The squared angular frequencies, in 1/s², of the highest notes of stretch and of bending.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Pitch {
@@ -84,8 +87,24 @@ impl Schedule {
 
     /// The substeps of each batch, counted from the frame's start.
     pub fn batches(self) -> impl Iterator<Item = Range<u32>> {
-        let start = move |batch: u32| (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32;
-        (0..self.batches).map(move |batch| start(batch)..start(batch + 1))
+        (0..self.batches).map(move |batch| self.batch_start(batch)..self.batch_start(batch + 1))
+    }
+
+    /// The substeps after which positions are sampled for the frame's velocities, and their weights in 1/s. `None` if
+    /// the frame is a single batch.
+    ///
+    /// A batch's impulse rings in the mesh by some micrometres, so a particle has a velocity even in cloth at rest. But
+    /// after each batch it is back in its place. So velocity is reported as the slope of a parabola through three such.
+    pub fn velocity_stencil(self) -> Option<[(u32, f64); 3]> {
+        let batch = self.dt * f64::from(self.substeps) / f64::from(self.batches);
+        let stride = ((VELOCITY_SPAN / batch).ceil() as u32).min(self.batches / 2);
+        let ends = [2, 1, 0].map(|back| self.batch_start(self.batches - back * stride));
+        let [a, b, _] = ends.map(|end| f64::from(self.substeps - end) * self.dt);
+        (stride > 0).then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
+    }
+
+    fn batch_start(self, batch: u32) -> u32 {
+        (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32
     }
 
     /// The highest pitch that this schedule can carry.

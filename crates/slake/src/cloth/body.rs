@@ -139,6 +139,12 @@ impl Body {
         patches[home.patch as usize].particles.get(home.index.into())
     }
 
+    /// A vertex's velocity as it is reported, in m/s.
+    pub fn pace(&self, patches: &[Patch], vertex: usize) -> DVec3 {
+        let home = self.layout.homes[vertex];
+        patches[home.patch as usize].paces[usize::from(home.index)]
+    }
+
     /// In world space.
     pub fn position(&self, patches: &[Patch], vertex: usize) -> DVec3 {
         self.drive.origin + self.particle(patches, vertex).exact_position()
@@ -150,7 +156,7 @@ impl Body {
         let vertices = 0..sites.len();
         let positions = vertices.clone().map(|vertex| self.position(patches, vertex)).collect();
         let mut surface = Surface::new(name, positions, topology.triangles.clone());
-        surface.velocities = vertices.map(|vertex| self.particle(patches, vertex).velocity).collect();
+        surface.velocities = vertices.map(|vertex| self.pace(patches, vertex).as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
         surface.revision = (sites.len() - self.model.rest.len()) as u64;
 

@@ -96,7 +96,7 @@ impl Layout {
         for (number, ([rim, core], region)) in (0..).zip(plans) {
             let mut patch = Patch::new(body, number, most_vertices(&mut region.iter().copied()), rim.len());
             for vertex in region {
-                homes[vertex as usize] = patch.adopt(vertex, start(vertex));
+                homes[vertex as usize] = patch.adopt(vertex, start(vertex), start(vertex).velocity.as_dvec3());
             }
             let lanes = (0..).zip(rim).chain((patch.first_core * LANES..).zip(core));
             for (lane, triangle) in lanes.flat_map(|(lane, first)| pair(first).map(move |triangle| (lane, triangle))) {
@@ -160,7 +160,7 @@ impl Layout {
         for new in first_new..topology.roots.len() as u32 {
             let home = self.homes[topology.parents[new as usize] as usize];
             let patch = &mut patches[home.patch as usize];
-            self.homes.push(patch.adopt(new, patch.particles.get(home.index.into())));
+            self.homes.push(patch.adopt(new, patch.particles.get(home.index.into()), patch.paces[usize::from(home.index)]));
             ends.push(new);
         }
         for corner in ends.iter().flat_map(|&vertex| topology.fan(vertex)) {

@@ -157,6 +157,24 @@ impl Cloths {
         }
     }
 
+    /// Call when so many `substeps` of a frame have been taken, from none on, to gather its reported velocities.
+    pub fn sample_paces(&mut self, schedule: Schedule, substeps: u32, team: &mut Team) {
+        let stencil = schedule.velocity_stencil();
+        let sample = stencil.and_then(|stencil| (0..).zip(stencil).find(|(_, (when, _))| *when == substeps));
+        if sample.is_none() && (stencil.is_some() || substeps < schedule.substeps) {
+            return;
+        }
+        team.for_each(&mut self.patches, |Patch { particles, paces, .. }| {
+            for (index, pace) in paces.iter_mut().enumerate() {
+                *pace = match sample {
+                    Some((0, (_, weight))) => particles.get(index).exact_position() * weight,
+                    Some((_, (_, weight))) => *pace + particles.get(index).exact_position() * weight,
+                    None => particles.get(index).velocity.as_dvec3(),
+                };
+            }
+        });
+    }
+
     /// Each cloth and collider, by index, of which the last substep's `sweeps` pressed one into the other, and where.
     pub fn pinches(&self, sweeps: &[Sweep]) -> Vec<(usize, usize, DVec3)> {
         let of_patch = |patch: &Patch, (sweep, nearby): (&Sweep, &Vec<u16>)| {

@@ -1,6 +1,7 @@
 //! A patch: some of a cloth's vertices, and all that one thread needs to move them. See [`layout`](super::layout).
 
 use bytemuck::Zeroable;
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::kernels::Corners;
@@ -23,6 +24,8 @@ pub(super) struct Patch {
     pub number: u32,
 
     pub particles: Particles,
+    /// Each particle's velocity as it is reported, in m/s. It is summed up towards the end of a frame.
+    pub paces: Vec<DVec3>,
     /// Each particle's vertex.
     pub vertices: Vec<u32>,
     /// Each particle's area over its mass, in m²/kg.
@@ -67,7 +70,8 @@ impl Patch {
     }
 
     /// Takes a vertex as its own.
-    pub fn adopt(&mut self, vertex: u32, particle: Particle) -> Place {
+    pub fn adopt(&mut self, vertex: u32, particle: Particle, pace: DVec3) -> Place {
+        self.paces.push(pace);
         self.particles.push(particle);
         self.vertices.push(vertex);
         self.skins.push(Skin::default());

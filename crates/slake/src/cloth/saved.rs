@@ -18,6 +18,7 @@ impl Body {
         out.list(topology.severed.iter().copied());
         out.put(self.drive.origin);
         out.list((0..topology.roots.len()).map(|vertex| self.particle(patches, vertex)));
+        out.list((0..topology.roots.len()).map(|vertex| self.pace(patches, vertex)));
         out.list((0..topology.triangles.len() as u32).map(|triangle| {
             let (patch, seat) = self.layout.core_seat(topology, 3 * triangle);
             patches[patch].memory(seat)
@@ -46,11 +47,13 @@ impl Body {
         self.update(cloth, next_time, team);
 
         self.drive.origin = saved.take::<DVec3>()?;
-        let (particles, memories) = (saved.list::<Particle>()?, saved.list::<Memory>()?);
+        let (particles, paces, memories) = (saved.list::<Particle>()?, saved.list::<DVec3>()?, saved.list::<Memory>()?);
         require(particles.len() == self.layout.homes.len() && memories.len() == triangles)?;
+        require(paces.len() == particles.len() && paces.iter().all(|pace| pace.is_finite()))?;
         let mut numbers = bytemuck::cast_slice::<_, f32>(&particles).iter().chain(memories.as_flattened());
         require(self.drive.origin.is_finite() && numbers.all(|number| number.is_finite()))?;
-        for (home, particle) in self.layout.homes.iter().zip(particles) {
+        for ((home, particle), pace) in self.layout.homes.iter().zip(particles).zip(paces) {
+            patches[home.patch as usize].paces[usize::from(home.index)] = pace;
             patches[home.patch as usize].particles.set(home.index.into(), particle);
         }
         for (triangle, memory) in (0..).zip(memories) {

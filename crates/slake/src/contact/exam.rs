@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use super::hull::{Hull, Point};
-use super::pair::{Closest, Corners, Pair};
+use super::pair::{AIM, Closest, Corners, Pair};
 use super::partner::Role;
 
 /// A pair is held from this many times its thickness on, so that a change of pace within a round does not surprise.
@@ -135,7 +135,7 @@ impl<'a> Exam<'a> {
         }
         let gap = closest.difference(&self.corners.at).dot(closest.normal) - thickness;
         // What only passes by is no reason to push.
-        if touching.is_none() && closest.distance - closing < thickness {
+        if touching.is_none() && closest.distance - closing < AIM * thickness {
             return None;
         }
         Some(Touch {

@@ -11,7 +11,7 @@ use glam::DVec3;
 /// A pair that is still closing after this many advances counts as met.
 const MOST_ADVANCES: usize = 48;
 /// Each advance aims at this share of the distance that is sought, so that it is passed and not just approached.
-const AIM: f64 = 0.9;
+pub(super) const AIM: f64 = 0.9;
 
 /// Two features, by their hulls and their vertices in those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]

@@ -15,12 +15,14 @@ use super::pair::Pair;
 use super::partner::{Motion, Partners, Wall};
 use super::seam::Stitch;
 
-/// A lack is made up at this speed, in m/s, or at `REGROWTH_RATE` times the thickness if that is slower.
-const REGROWTH: f32 = 0.1;
-/// In 1/s.
-const REGROWTH_RATE: f32 = 50.0;
+/// A lack is made up at this rate, in 1/s.
+const REGROWTH_RATE: f32 = 20.0;
+/// It is made up at no more than this speed, in m/s.
+const REGROWTH: f32 = 0.2;
 /// While a pair is pressed in by more than this share of its thickness, all are gone through again.
 const DEEP: f32 = 0.2;
+/// A pair that opens by less than this share of `DEEP` is only chattering, and stays stuck where it was.
+const CHATTER: f32 = 0.1;
 const MOST_SWEEPS: usize = 6;
 /// The greatest share of the thickness that counts as pressed in by a load, and not as lacking.
 const MOST_PRESSED: f32 = 0.5;
@@ -210,7 +212,7 @@ impl Response {
                 anchor: (-touch.slip).into(),
                 lever: self.lever(hulls, &touch.pair, touch.weights),
                 gap: touch.gap,
-                lack: Lack { depth: -touch.gap - pressed, regrowth: REGROWTH.min(REGROWTH_RATE * touch.thickness) },
+                lack: Lack { depth: -touch.gap - pressed, regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH) },
                 friction: points[0].heft.skin.friction * points[3].heft.skin.friction,
                 deep: DEEP * touch.thickness,
                 stuck: touch.slip != Vec3::ZERO,
@@ -289,7 +291,7 @@ impl Response {
             let moved = row.lever.sum(ends);
             let depth = -(row.gap + row.lack.after(self.elapsed) + moved.dot(row.normal));
             if depth <= 0.0 {
-                row.stuck = false;
+                row.stuck &= depth > -row.deep * CHATTER;
                 continue;
             }
             if !row.stuck {

@@ -141,6 +141,7 @@ impl World {
         self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
             contact.begin_frame(partners, clock, team)
         });
+        self.cloths.sample_paces(self.schedule, 0, &mut self.team);
         let mut round_end = 0;
         for batch in self.schedule.batches() {
             for substep in batch.clone() {
@@ -150,6 +151,7 @@ impl World {
                 self.advance(&batch, substep);
                 let (time, known) = (self.time_after(substep + 1), self.events.len());
                 if substep + 1 == batch.end {
+                    self.cloths.sample_paces(self.schedule, batch.end, &mut self.team);
                     self.cloths.tear(&self.scene, time, &mut self.events);
                 }
                 if self.events.len() > known {
