@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::scene::{Quality, Scene};
+use crate::scene::{Quality, Scene, Shape};
 
 /// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
 const SUBSTEP_LIMIT: f64 = 3.0;
@@ -25,8 +25,10 @@ const FEWEST_BATCHES: f64 = 300.0;
 const MOST_SUBSTEPS: f64 = 2e6;
 /// Triangle-substeps a second that `fast` may take: what two server cores just manage.
 const REAL_TIME_BUDGET: f64 = 2e8;
-/// What a triangle costs in a scene with colliders, over what it costs in one without.
-const CONTACT_COST: f64 = 1.5;
+/// What built-in colliders add to the cost of a triangle, as a share of it.
+const COLLIDER_COST: f64 = 0.5;
+/// The same, for contact with itself, other bodies or mesh colliders.
+const CONTACT_COST: f64 = 1.0;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 
@@ -54,6 +56,14 @@ pub(crate) struct Schedule {
     pub dt: f64,
 }
 
+/// What a triangle costs in this scene, over what it costs alone.
+fn triangle_cost(scene: &Scene) -> f64 {
+    let has_contact = scene.bodies().count() > 1
+        || scene.cloth.iter().any(|cloth| cloth.self_collision)
+        || scene.collider.iter().any(|collider| matches!(collider.shape, Shape::Mesh(_)));
+    1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)
+}
+
 impl Schedule {
     /// The schedule for so many `triangles`, whose stated stiffness has this `pitch`.
     pub fn new(scene: &Scene, pitch: Pitch, triangles: usize) -> Self {
@@ -69,7 +79,7 @@ impl Schedule {
 
         let given = settings.substeps.map(f64::from);
         if settings.quality == Quality::Fast {
-            let load = triangles.max(1) as f64 * if scene.collider.is_empty() { 1.0 } else { CONTACT_COST };
+            let load = triangles.max(1) as f64 * triangle_cost(scene);
             // Where the substeps are given, batches may add half as much again.
             let budget = given.map_or(REAL_TIME_BUDGET * span / load, |given| 1.5 * given);
             if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {

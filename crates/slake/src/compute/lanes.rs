@@ -79,8 +79,9 @@ pub(crate) trait Kernel {
 }
 
 /// The lanes that a world uses.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) enum Width {
+    #[default]
     Scalar,
     Vector(Level),
 }

@@ -9,7 +9,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `partner`, `hull` | What a surface tells contact, and contact's copy of it. |
-//! | `tree`, `search` | Which features are near each other. |
+//! | `tree`, `search`, `sieve` | Which features are near each other. |
 //! | `pair`, `exam` | Whether two have met, or will. |
 //! | `response`, `seam` | What holds them apart, or together, in a substep. |
 //! | `repair`, `tangle` | What undoes a miss, and what lives with a crossing. |
@@ -24,6 +24,7 @@ mod saved;
 mod seam;
 mod search;
 mod sets;
+mod sieve;
 mod tangle;
 mod tree;
 
@@ -36,14 +37,15 @@ pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
 use repair::Repair;
 use response::Response;
 pub(crate) use seam::Stitch;
-use search::Search;
+use search::{Couple, Search, Shortlists};
 pub(crate) use sets::Sets;
+use sieve::Sieve;
 use tangle::{Census, Lead};
 
-use crate::compute::Team;
+use crate::compute::{Team, Width};
 
 /// In s.
-pub(crate) const LONGEST_ROUND: f64 = 1.0 / 299.0;
+pub(crate) const LONGEST_ROUND: f64 = 3.5e-3;
 /// What a round's length is multiplied by after one that needed repairs, and after one that did not.
 const PACE: [f64; 2] = [0.7, 1.1];
 /// In m/s²: a pair may close this much faster than its velocities say, and still be expected.
@@ -103,11 +105,12 @@ pub(crate) struct Contact {
     tangled: bool,
     /// The list only grows.
     pub troubles: Vec<Trouble>,
+    width: Width,
 }
 
 impl Contact {
     /// For surfaces that have not torn yet.
-    pub fn new(partners: &Partners, stitches: Vec<Stitch>) -> Self {
+    pub fn new(partners: &Partners, stitches: Vec<Stitch>, width: Width) -> Self {
         let owners = |kind: usize| (0..partners[kind].count()).map(move |index| Owner { kind, index });
         let outlines: Vec<_> =
             (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
@@ -122,7 +125,7 @@ impl Contact {
         if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
             partners[owner.kind].read(owner.index, &[0], &mut first);
         }
-        Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, ..Self::default() }
+        Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, width, ..Self::default() }
     }
 
     /// Lists some trouble, unless its surfaces have had that kind before.
@@ -301,15 +304,21 @@ impl Contact {
         let horizon = f64::from(self.view(clock).horizon);
         let margin = SURPRISE * horizon.min(LONGEST_ROUND).powi(2) / 2.0;
         let search = Search { hulls: &self.hulls, reach: (exam::REACH as f32, margin as f32), only_dirty };
-        let jobs = search.run(&self.meetings, team, |couple, sweep, found: &mut Findings| {
-            let leaves = [0, 1].map(|side| [couple.hulls[side], couple.nodes[side]]);
-            search.pairs(couple, sweep, |pair, triangle| {
+        let examine = |(found, sieve, _): &mut (Findings, Sieve, Shortlists)| {
+            for (pair, triangle, leaves) in sieve.sift(&self.hulls, search.reach, self.width) {
                 let exam = Exam::new(&self.hulls, pair);
                 found.hits.extend(exam.hit());
                 found.touches.extend(exam.touch(triangle, horizon, margin).map(|touch| (touch, leaves)));
-            });
-        });
-        jobs.fold(Findings::default(), |mut all, found| {
+            }
+        };
+        let visit = |couple: Couple, sweep, job: &mut (Findings, Sieve, Shortlists)| {
+            let ((_, sieve, lists), leaves) = (&mut *job, [0, 1].map(|side| [couple.hulls[side], couple.nodes[side]]));
+            search.pairs(couple, sweep, lists, |pair, triangle| sieve.add((pair, triangle, leaves)));
+            if sieve.is_full() {
+                examine(job);
+            }
+        };
+        search.run(&self.meetings, team, visit, examine).fold(Findings::default(), |mut all, (found, ..)| {
             all.touches.extend(found.touches);
             all.hits.extend(found.hits);
             all

@@ -6,7 +6,8 @@
 use super::hull::Hull;
 use super::pair::Pair;
 use super::partner::Role;
-use super::tree::{Extent, LEAF, Leaf};
+use super::sieve::Reach;
+use super::tree::{Extent, LEAF};
 use crate::compute::Team;
 
 /// The descent is shared out once it has this many branches.
@@ -21,50 +22,69 @@ pub(super) struct Couple {
 
 pub(super) struct Search<'a> {
     pub hulls: &'a [Hull],
-    /// How near two hulls must come, over the sum of their radii, and in m beyond that.
-    pub reach: (f32, f32),
+    pub reach: Reach,
     /// Whether to look only where a repair has moved something.
     pub only_dirty: bool,
 }
 
-/// Up to `N` things with their boxes.
-struct Boxed<T, const N: usize> {
-    items: [(T, Extent); N],
+/// A leaf's features that are near another leaf, with their boxes side by side.
+struct Shortlist<T, const N: usize> {
+    items: [T; N],
+    extents: [Extent; N],
     len: usize,
 }
 
-impl<T: Copy + Default, const N: usize> Boxed<T, N> {
-    /// Those of `items` that meet `window`.
+impl<T: Copy + Default, const N: usize> Default for Shortlist<T, N> {
+    fn default() -> Self {
+        Self { items: [T::default(); N], extents: [Extent::EMPTY; N], len: 0 }
+    }
+}
+
+impl<T: Copy, const N: usize> Shortlist<T, N> {
+    /// Keeps those of `items` that meet `window`.
     #[inline]
-    fn within(items: impl Iterator<Item = (T, Extent)>, window: Extent) -> Self {
-        let mut kept = Self { items: [(T::default(), Extent::of(glam::Vec3A::ZERO)); N], len: 0 };
-        for item in items {
-            kept.items[kept.len] = item;
-            kept.len += usize::from(item.1.meets(window));
+    fn fill(&mut self, items: impl Iterator<Item = (T, Extent)>, window: Extent) {
+        let mut len = 0;
+        for (item, extent) in items {
+            (self.items[len], self.extents[len]) = (item, extent);
+            len += usize::from(extent.meets(window));
         }
-        kept
+        self.len = len;
     }
 
+    /// Those that meet `window`, and pass a `test`.
     #[inline]
-    fn meeting(&self, window: Extent) -> impl Iterator<Item = T> {
-        let items = &self.items[..self.len];
-        let mut mask = (0..).zip(items).fold(0_u32, |mask, (bit, item)| mask | u32::from(item.1.meets(window)) << bit);
+    fn meeting(&self, window: Extent, test: impl Fn(T) -> bool) -> impl Iterator<Item = T> {
+        let mut mask = 0_u32;
+        for (&item, extent) in self.items[..self.len].iter().zip(&self.extents).rev() {
+            mask = mask << 1 | u32::from(extent.meets(window) & test(item));
+        }
         std::iter::from_fn(move || {
             let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
             mask &= mask - 1;
-            Some(items[index].0)
+            Some(self.items[index])
         })
     }
 }
 
+/// A job's working memory for [`Search::pairs`].
+#[derive(Default)]
+pub(super) struct Shortlists {
+    vertices: Shortlist<u32, { 3 * LEAF }>,
+    /// Each with its number last.
+    triangles: Shortlist<[u32; 4], LEAF>,
+    edges: [Shortlist<[u32; 2], { 3 * LEAF }>; 2],
+}
+
 impl Search<'_> {
     /// Calls `visit` for each couple of leaves that may be within reach, with the box by which the first's features
-    /// must be widened to show that. Returns what each job gathered.
+    /// must be widened to show that. Returns what each job gathered, after `finish`.
     pub fn run<T: Default + Send>(
         &self,
         meetings: &[[u32; 2]],
         team: &mut Team,
         visit: impl Fn(Couple, Extent, &mut T) + Sync,
+        finish: impl Fn(&mut T) + Sync,
     ) -> impl Iterator<Item = T> {
         let root = |hull: u32| self.hulls[hull as usize].tree.root();
         let mut front: Vec<Couple> = meetings
@@ -85,6 +105,7 @@ impl Search<'_> {
                     visit(couple, sweep, found);
                 }
             }
+            finish(found);
         });
         jobs.into_iter().map(|(_, found)| found)
     }
@@ -100,9 +121,9 @@ impl Search<'_> {
             return None;
         }
         let mut descend = |nodes| deeper.push(Couple { hulls, nodes });
-        let (same_hull, is_flat) = (hulls[0] == hulls[1], || node.plain && other.plain && bounds.is_flat_with(others));
+        let same_hull = hulls[0] == hulls[1];
         match (node.children, other.children) {
-            _ if same_hull && a == b && is_flat() => {}
+            (Some(_), _) if same_hull && a == b && node.plain && bounds.is_flat() => {}
             (Some([left, right]), _) if same_hull && a == b => {
                 [[left; 2], [right; 2], [left, right]].into_iter().for_each(descend)
             }
@@ -111,7 +132,7 @@ impl Search<'_> {
             }
             (Some(children), None) => children.into_iter().for_each(|child| descend([child, b])),
             (_, Some(children)) => children.into_iter().for_each(|child| descend([a, child])),
-            (None, None) if same_hull && is_flat() && first.tree.leaves[a as usize].neighbours.contains(&b) => {}
+            (None, None) if same_hull && node.plain && other.plain && first.tree.are_one_slope([a, b]) => {}
             (None, None) => return Some(sweep),
         }
         None
@@ -120,62 +141,50 @@ impl Search<'_> {
     /// Calls `visit` for each pair of two leaves whose boxes are within `sweep`, and that share no vertex. For a
     /// vertex and a triangle it also gets that triangle's number.
     #[inline]
-    pub fn pairs(&self, couple: Couple, sweep: Extent, mut visit: impl FnMut(Pair, u32)) {
+    pub fn pairs(&self, couple: Couple, sweep: Extent, lists: &mut Shortlists, mut visit: impl FnMut(Pair, u32)) {
         let Couple { hulls, nodes } = couple;
-        let (same_hull, same_leaf) = (hulls[0] == hulls[1], hulls[0] == hulls[1] && nodes[0] == nodes[1]);
-        let side = |side: usize| {
-            let hull = &self.hulls[hulls[side] as usize];
-            (hull, &hull.tree.leaves[nodes[side] as usize], hull.tree.bounds[nodes[side] as usize].at)
-        };
-        for (own, sweep) in [(0, sweep), (1, sweep.reversed())].into_iter().take(if same_leaf { 1 } else { 2 }) {
-            let ((hull, leaf, extent), (other, other_leaf, other_extent)) = (side(own), side(1 - own));
-            if other.role == Role::Core {
+        let (two_hulls, same_leaf) = (hulls[0] != hulls[1], hulls[0] == hulls[1] && nodes[0] == nodes[1]);
+        let both = [&self.hulls[hulls[0] as usize], &self.hulls[hulls[1] as usize]];
+        let leaf = |side: usize| &both[side].tree.leaves[nodes[side] as usize];
+        let spot = |side: usize, vertex: u32| Extent::of(both[side].spots[vertex as usize].at);
+        let sweeps = [sweep, sweep.reversed()];
+        // Where one side's features must be, to be near the other leaf.
+        let window = |side: usize| both[1 - side].tree.bounds[nodes[1 - side] as usize].at.plus(sweeps[1 - side]);
+        let Shortlists { vertices, triangles, edges } = lists;
+
+        for (own, other) in [(0, 1), (1, 0)] {
+            if both[other].role == Role::Core || (same_leaf && own == 1) {
                 continue;
             }
-            let mut triangles = None;
-            for &vertex in &leaf.vertices[..leaf.owned_vertices] {
-                let window = Extent::of(hull.spots[vertex as usize].at).plus(sweep);
-                if !window.meets(other_extent) {
-                    continue;
-                }
-                let triangles = triangles.get_or_insert_with(|| boxed_triangles(other, other_leaf, extent.plus(sweep)));
-                for triangle in triangles.meeting(window) {
-                    let [a, b, c] = other.net.triangles[triangle as usize];
-                    if !(same_hull && [a, b, c].contains(&vertex)) {
-                        let hulls = [hulls[own], hulls[1 - own]];
-                        visit(Pair { hulls, vertices: [vertex, a, b, c], split: 1 }, triangle);
-                    }
+            let owned = &leaf(own).vertices[..leaf(own).owned_vertices];
+            vertices.fill(owned.iter().map(|&vertex| (vertex, spot(own, vertex))), window(own));
+            if vertices.len == 0 {
+                continue;
+            }
+            let boxed = |&triangle: &u32| {
+                let [a, b, c] = both[other].net.triangles[triangle as usize];
+                ([a, b, c, triangle], spot(other, a).union(spot(other, b)).union(spot(other, c)))
+            };
+            triangles.fill(leaf(other).triangles.iter().map(boxed), window(other));
+            for (&vertex, extent) in vertices.items[..vertices.len].iter().zip(&vertices.extents) {
+                let apart = |[a, b, c, _]: [u32; 4]| two_hulls | (a != vertex) & (b != vertex) & (c != vertex);
+                for [a, b, c, triangle] in triangles.meeting(extent.plus(sweeps[own]), apart) {
+                    visit(Pair { hulls: [hulls[own], hulls[other]], vertices: [vertex, a, b, c], split: 1 }, triangle);
                 }
             }
         }
-        let ((hull, leaf, extent), (other, other_leaf, other_extent)) = (side(0), side(1));
-        let mut edges = None;
-        for (edge @ [a, b], window) in boxed_edges(hull, leaf).map(|(edge, extent)| (edge, extent.plus(sweep))) {
-            if !window.meets(other_extent) {
-                continue;
+
+        for (side, edges) in edges.iter_mut().enumerate() {
+            edges.fill(leaf(side).edges.iter().map(|&[a, b]| ([a, b], spot(side, a).union(spot(side, b)))), window(side));
+            if edges.len == 0 {
+                return;
             }
-            let edges = edges.get_or_insert_with(|| {
-                Boxed::<_, { 3 * LEAF }>::within(boxed_edges(other, other_leaf), extent.plus(sweep))
-            });
-            for mate @ [c, d] in edges.meeting(window) {
-                if !(same_hull && (a == c || a == d || b == c || b == d) || same_leaf && edge > mate) {
-                    visit(Pair { hulls, vertices: [a, b, c, d], split: 2 }, 0);
-                }
+        }
+        for (&[a, b], extent) in edges[0].items[..edges[0].len].iter().zip(&edges[0].extents) {
+            let apart = |[c, d]: [u32; 2]| two_hulls | (a != c) & (a != d) & (b != c) & (b != d) & (!same_leaf | (a < c));
+            for [c, d] in edges[1].meeting(extent.plus(sweep), apart) {
+                visit(Pair { hulls, vertices: [a, b, c, d], split: 2 }, 0);
             }
         }
     }
-}
-
-#[inline]
-fn boxed_edges(hull: &Hull, leaf: &Leaf) -> impl Iterator<Item = ([u32; 2], Extent)> {
-    leaf.edges.iter().map(|&[a, b]| ([a, b], Extent::of(hull.spots[a as usize].at).with(hull.spots[b as usize].at)))
-}
-
-#[inline]
-fn boxed_triangles(hull: &Hull, leaf: &Leaf, window: Extent) -> Boxed<u32, LEAF> {
-    let boxed = |&triangle: &u32| {
-        let [a, b, c] = hull.net.triangles[triangle as usize].map(|vertex| hull.spots[vertex as usize].at);
-        (triangle, Extent::of(a).with(b).with(c))
-    };
-    Boxed::within(leaf.triangles.iter().map(boxed), window)
 }

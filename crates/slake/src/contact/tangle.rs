@@ -105,7 +105,7 @@ impl Census {
         let (mut census, mut points) = (Self::default(), Vec::new());
         let meetings: Vec<_> = meetings.iter().copied().filter(|it| hulls[it[1] as usize].role != Role::Core).collect();
         let search = Search { hulls, reach: (0.0, 0.0), only_dirty: false };
-        for found in search.run(&meetings, team, |couple, _, found| find_piercings(hulls, couple, found)) {
+        for found in search.run(&meetings, team, |couple, _, found| find_piercings(hulls, couple, found), |_| ()) {
             census.crossings.extend(found.crossings);
             points.extend(found.points);
         }
@@ -125,8 +125,8 @@ impl Census {
 pub(super) fn lift(hulls: &[Hull], meetings: &[[u32; 2]], up: DVec3, partners: &mut Partners, team: &mut Team) -> bool {
     let meetings: Vec<_> = meetings.iter().copied().filter(|both| both[0] != both[1]).collect();
     let search = Search { hulls, reach: (0.0, ON_IT as f32), only_dirty: false };
-    let found = search.run(&meetings, team, |couple, sweep, lifts: &mut Vec<_>| {
-        search.pairs(couple, sweep, |pair, triangle| {
+    let visit = |couple, sweep, (lifts, lists): &mut (Vec<_>, _)| {
+        search.pairs(couple, sweep, lists, |pair, triangle| {
             let [own, other] = pair.hulls.map(|hull| &hulls[hull as usize]);
             if pair.split == 1 && own.is_body() && Exam::new(hulls, pair).distance() < ON_IT / 2.0 {
                 let normal = other.normal(triangle).normalize_or_zero();
@@ -136,8 +136,8 @@ pub(super) fn lift(hulls: &[Hull], meetings: &[[u32; 2]], up: DVec3, partners: &
                 lifts.push(((pair.hulls[0], pair.vertices[0]), if is_below { -upward } else { upward }));
             }
         });
-    });
-    let mut lifts: Vec<((u32, u32), DVec3)> = found.flatten().collect();
+    };
+    let mut lifts: Vec<((u32, u32), DVec3)> = search.run(&meetings, team, visit, |_| ()).flat_map(|(lifts, _)| lifts).collect();
     lifts.sort_by_key(|lift| lift.0);
     for same in lifts.chunk_by(|a, b| a.0 == b.0) {
         let ((hull, vertex), away) = (same[0].0, same.iter().map(|lift| lift.1).sum::<DVec3>().normalize_or_zero());

@@ -19,8 +19,8 @@ use crate::compute::Team;
 
 /// Triangles in a leaf, at most.
 pub(super) const LEAF: usize = 8;
-/// Unit normals in a box with this squared diagonal are within 81° of each other.
-const NARROW: f32 = 1.7;
+/// Normals lean one way if none has a lower cosine than this with some direction.
+const LEANING: f32 = 0.2;
 /// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
 const COMPACT: f64 = 0.1;
 const LEAVES_A_JOB: usize = 128;
@@ -33,7 +33,7 @@ pub(super) struct Extent {
 }
 
 impl Extent {
-    const EMPTY: Self = Self { low: Vec3A::INFINITY, high: Vec3A::NEG_INFINITY };
+    pub const EMPTY: Self = Self { low: Vec3A::INFINITY, high: Vec3A::NEG_INFINITY };
 
     #[inline]
     pub fn of(point: Vec3A) -> Self {
@@ -97,11 +97,10 @@ impl Bounds {
         moves.with(Vec3A::ZERO).plus(Extent { low: -rounding - reach, high: rounding + reach })
     }
 
-    /// Whether its normals and `other`'s all lean one way.
+    /// Whether its normals are sure to lean one way.
     #[inline]
-    pub fn is_flat_with(&self, other: &Self) -> bool {
-        let normals = self.normals.union(other.normals);
-        normals.low.distance_squared(normals.high) < NARROW
+    pub fn is_flat(&self) -> bool {
+        Vec3A::ZERO.max(self.normals.low).min(self.normals.high).length_squared() > LEANING * LEANING
     }
 }
 
@@ -114,7 +113,10 @@ pub(super) struct Leaf {
     /// Those that it answers for.
     pub edges: Vec<[u32; 2]>,
     /// The leaves with which it shared a vertex at the start.
-    pub neighbours: Vec<u32>,
+    neighbours: Vec<u32>,
+    /// Its triangles' unit normals, padded with the first, and their sum, if the hull can meet itself.
+    normals: [Vec3A; LEAF],
+    slope: Vec3A,
 }
 
 impl Leaf {
@@ -131,17 +133,21 @@ impl Leaf {
         }
     }
 
-    fn fit(&self, net: &Net, spots: &[Spot], with_normals: bool) -> Bounds {
+    fn fit(&mut self, net: &Net, spots: &[Spot], with_normals: bool) -> Bounds {
         let mut all = Bounds::EMPTY;
         for spot in self.vertices.iter().map(|&vertex| &spots[vertex as usize]) {
             (all.at, all.back, all.ahead) =
                 (all.at.with(spot.at), all.back.with(spot.back), all.ahead.with(spot.ahead));
         }
-        for &triangle in self.triangles.iter().filter(|_| with_normals) {
+        self.slope = Vec3A::ZERO;
+        for (&triangle, unit) in self.triangles.iter().zip(&mut self.normals).filter(|_| with_normals) {
             let [a, b, c] = net.triangles[triangle as usize].map(|vertex| spots[vertex as usize].at);
             let normal = (b - a).cross(c - a);
-            all.normals = all.normals.with(normal / (normal.length() + f32::MIN_POSITIVE));
+            *unit = normal / (normal.length() + f32::MIN_POSITIVE);
+            (all.normals, self.slope) = (all.normals.with(*unit), self.slope + *unit);
         }
+        let first = self.normals[0];
+        self.normals[self.triangles.len()..].fill(first);
         all
     }
 }
@@ -341,6 +347,22 @@ impl Tree {
         }
     }
 
+    /// Whether two leaves, or one twice, adjoin and all their normals lean one way.
+    #[inline]
+    pub fn are_one_slope(&self, [a, b]: [u32; 2]) -> bool {
+        let both = [&self.leaves[a as usize], &self.leaves[b as usize]];
+        if !both[0].neighbours.contains(&b) {
+            return false;
+        }
+        let lowest = |axis: Vec3A| {
+            let heights = both.map(|leaf| leaf.normals.iter().fold(Vec3A::INFINITY, |least, it| least.min(it.dot_into_vec(axis))));
+            heights[0].min(heights[1]).x
+        };
+        // If the mean normal will not do, the middle of their box may, where a few lean far from the rest.
+        let Extent { low, high } = self.bounds[a as usize].normals.union(self.bounds[b as usize].normals);
+        [both[0].slope + both[1].slope, low + high].into_iter().any(|axis| lowest(axis) > LEANING * axis.length())
+    }
+
     /// `None` if it has no triangles.
     pub fn root(&self) -> Option<u32> {
         (self.nodes.len() as u32).checked_sub(1)
@@ -376,10 +398,10 @@ impl Tree {
         if !all && !self.nodes.last().is_some_and(|root| root.dirty) {
             return;
         }
-        let leaves = self.leaves.chunks(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
+        let leaves = self.leaves.chunks_mut(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
         let mut jobs: Vec<_> = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB)).collect();
         team.for_each(&mut jobs, |((leaves, nodes), bounds)| {
-            for ((leaf, _), bounds) in leaves.iter().zip(*nodes).zip(bounds.iter_mut()).filter(|it| all || it.0.1.dirty)
+            for ((leaf, _), bounds) in leaves.iter_mut().zip(*nodes).zip(bounds.iter_mut()).filter(|it| all || it.0.1.dirty)
             {
                 *bounds = leaf.fit(net, spots, self.with_normals);
             }

@@ -107,7 +107,7 @@ impl World {
         }
         let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
-        let contact = Contact::new(&[&mut cloths, &mut props], stitches);
+        let contact = Contact::new(&[&mut cloths, &mut props], stitches, Width::new(options.simd));
         Ok(Self {
             frame: 0,
             preroll: 0,
