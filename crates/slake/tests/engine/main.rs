@@ -1,10 +1,13 @@
 //! The engine through its public API: against closed forms, invariants and seeded random scenes.
 
 mod colliders;
+mod contact;
 mod elasticity;
 mod inputs;
+mod mesh_colliders;
 mod motion;
 mod random_scenes;
 mod repeats;
+mod sewing;
 mod support;
 mod tearing;

@@ -56,3 +56,29 @@ fn none_gains_energy_or_loses_mass() {
         assert_close(world.statuses()[0].mass, mass, 1e-9);
     }
 }
+
+#[test]
+fn none_that_starts_apart_ever_crosses() {
+    for seed in 0..std::env::var("SLAKE_SCENES").map_or(12, |count| count.parse().unwrap()) {
+        let mut random = noise(seed);
+        let mut scene = crate::contact::on_the_floor(vec![square("c", 1.0, 1, [0.0; 3])], 0.0);
+        let sheet = |index: u32| {
+            let mut sheet = square(&format!("c{index}"), 1.0, 1, [0.0, 0.25 + 0.3 * f64::from(index), 0.0]);
+            sheet.shape = Shape::mesh(rough_sheet([0.2; 2], [9, 9], 0.35, seed + u64::from(index)));
+            sheet.rotation = DVec3::new(random(), random(), random()) * 180.0;
+            sheet.velocity.y = -f64::from(index) * 10_f64.powf(0.5 + random());
+            sheet.thickness = Some(10_f64.powf(random() - 3.0).into());
+            sheet.density = Some(10_f64.powf(random() - 0.7).into());
+            sheet.friction = Some(random().max(0.0).into());
+            sheet.strength = Some(if random() > 0.3 { 30.0 } else { f64::INFINITY }.into());
+            sheet
+        };
+        scene.cloth = (0..3).map(sheet).collect();
+        let mut rock = slake_geometry::shapes::cuboid(DVec3::splat(0.06));
+        rock.positions.iter_mut().for_each(|corner| *corner *= 1.0 + 0.5 * random());
+        scene.collider.push(Collider::new(Shape::mesh(rock)));
+        scene.world.substeps = (random() > 0.0).then(|| 10_f64.powf(1.2 + 0.8 * random()) as u32);
+        println!("seed {seed}");
+        run_uncrossed(&mut build(scene), 0.6);
+    }
+}

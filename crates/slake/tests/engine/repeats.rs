@@ -1,6 +1,6 @@
 //! The same scene gives the same bits: on any threads and kernels, and across a checkpoint.
 
-use slake::scene::{Collider, Keyed, MeshShape, Scene, Shape};
+use slake::scene::{Collider, Cut, Keyed, MeshShape, Motion, Scene, Shape};
 use slake::{DVec3, RestoreError, World};
 
 use crate::support::*;
@@ -51,6 +51,31 @@ fn a_restored_world_goes_on_to_the_same_bits() {
             assert!(broken.surfaces() == whole.surfaces(), "frame {frame}");
             assert_eq!(broken.statuses(), whole.statuses());
         }
+    }
+}
+
+/// Uses all of contact's state: a heap on a moving mesh, a seam that rips, a cut, and a start inside a solid.
+fn crowded() -> Scene {
+    let mut scene = crate::sewing::two_panels(0.3);
+    scene.cloth.push(square("c", 0.25, 24, [0.0, 0.01, 0.05]));
+    scene.cloth[2].cut.push(Cut::new(vec![DVec3::new(0.0, 0.01, -0.1), DVec3::new(0.02, 0.01, 0.1)], 0.1));
+    let mut ball = Collider::new(Shape::mesh(slake_geometry::shapes::capsule(0.05, 0.0)));
+    (ball.position.y, ball.motion) = (-0.045, Motion::default().then(0.3, [0.0, 0.1, 0.05], [0.0, 90.0, 0.0]));
+    scene.collider.push(ball);
+    (scene.world.gravity, scene.world.drag, scene.world.preroll) = ((DVec3::Y * -G).into(), 1.0.into(), 0.05);
+    scene
+}
+
+#[test]
+fn contact_repeats_on_any_threads_and_across_checkpoints() {
+    let mut whole = build(crowded());
+    let mut broken = World::with_options(crowded(), options(3, false)).unwrap();
+    for frame in 0..20 {
+        let options = options(1 + frame % 3, frame % 4 > 0);
+        broken = World::restore(broken.scene().clone(), &broken.save(), options).unwrap();
+        assert_eq!(broken.step(), whole.step());
+        assert!(broken.save() == whole.save(), "frame {frame}");
+        assert_eq!(broken.warnings().len(), whole.warnings().len());
     }
 }
 

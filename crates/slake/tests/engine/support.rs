@@ -126,3 +126,59 @@ pub fn farthest_move([start, end]: &[Surface; 2]) -> f64 {
 pub fn assert_close(measured: f64, exact: f64, tolerance: f64) {
     assert!((measured / exact - 1.0).abs() < tolerance, "measured {measured}, exact {exact}");
 }
+
+/// How many edges of `surfaces` pierce a triangle of theirs with which they share no vertex.
+pub fn crossings(surfaces: &[Surface]) -> usize {
+    let mut triangles: Vec<([DVec3; 3], [(usize, u32); 3])> = Vec::new();
+    for (index, surface) in surfaces.iter().enumerate() {
+        let place = |vertex: u32| surface.positions[vertex as usize];
+        triangles.extend(surface.triangles.iter().map(|it| (it.map(place), it.map(|vertex| (index, vertex)))));
+    }
+    let boxes: Vec<_> = triangles.iter().map(|([a, b, c], _)| (a.min(*b).min(*c), a.max(*b).max(*c))).collect();
+    let pierces = |p: DVec3, q: DVec3, [a, b, c]: [DVec3; 3]| {
+        let normal = (b - a).cross(c - a).normalize();
+        let (above, below) = ((p - a).dot(normal), (q - a).dot(normal));
+        let turns = [(a, b), (b, c), (c, a)].map(|(u, v)| (u - p).cross(v - p).dot(q - p));
+        let within = turns.iter().all(|&turn| turn >= 0.0) || turns.iter().all(|&turn| turn <= 0.0);
+        above * below < 0.0 && above.abs().min(below.abs()) > 1e-8 && within
+    };
+    let mut count = 0;
+    for ((places, names), (low, high)) in triangles.iter().zip(&boxes) {
+        for ((face, corners), _) in triangles.iter().zip(&boxes).filter(|(_, it)| it.0.cmple(*high).all() && low.cmple(it.1).all()) {
+            let apart = |&(a, b): &(usize, usize)| !corners.contains(&names[a]) && !corners.contains(&names[b]);
+            count += [(0, 1), (1, 2), (2, 0)].into_iter().filter(apart).filter(|&(a, b)| pierces(places[a], places[b], *face)).count();
+        }
+    }
+    count
+}
+
+/// Runs a world, and fails at the first frame in which bodies cross themselves, each other or a mesh collider.
+#[track_caller]
+pub fn run_uncrossed(world: &mut World, seconds: f64) {
+    let props = |world: &World| -> Vec<Surface> {
+        let shapes = world.scene().collider.iter().map(|it| &it.shape).filter(|it| !matches!(it, Shape::Plane));
+        world.props().into_iter().zip(shapes).filter(|(_, it)| matches!(it, Shape::Mesh(_))).map(|it| it.0).collect()
+    };
+    for _ in 0..(seconds * world.scene().world.fps).round() as u32 {
+        world.step().unwrap();
+        let count = crossings(&[world.surfaces(), props(world)].concat()) - crossings(&props(world));
+        assert_eq!(count, 0, "crossings in frame {}", world.frame());
+    }
+}
+
+/// A square of cloth that meets itself, lying level with its middle at `position`.
+pub fn square(name: &str, side: f64, cells: u32, position: [f64; 3]) -> Cloth {
+    let mut sheet = cloth(Shape::sheet([side; 2], [cells; 2]), 200.0);
+    (sheet.name, sheet.position, sheet.self_collision) = (name.into(), position.into(), true);
+    sheet.thickness = Some(0.002.into());
+    sheet
+}
+
+pub fn lowest(surface: &Surface) -> f64 {
+    surface.positions.iter().map(|position| position.y).fold(f64::INFINITY, f64::min)
+}
+
+/// Whether a world has warned in these words.
+pub fn warned(world: &World, words: &str) -> bool {
+    world.warnings().iter().any(|warning| warning.to_string().contains(words))
+}
