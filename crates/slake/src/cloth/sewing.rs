@@ -13,6 +13,9 @@ use crate::schema::SceneError;
 /// Two borders are compared at this many places, and a loop is tried at this many turns.
 const SAMPLES: u32 = 256;
 
+/// Stitches within this many edges of the coarser border share their load.
+const SHARED_EDGES: f64 = 1.5;
+
 /// A stretch of border. A loop ends with its first vertex again.
 #[derive(Clone, Debug)]
 pub(super) struct Hem {
@@ -76,19 +79,19 @@ impl Hem {
         self.places[edge].lerp(self.places[edge + 1], along)
     }
 
-    /// From each vertex to the share of `other` that `mate` gives for its own. Each bears this `tension`, in N/m.
-    fn stitches(&self, other: &Self, mate: impl Fn(f64) -> f64, times: [f64; 2], tension: f64) -> Vec<Stitch> {
+    /// From each vertex to the share of `other` that `mate` gives for its own, with both shares. Each bears this
+    /// `tension`, in N/m.
+    fn stitches(&self, other: &Self, mate: impl Fn(f64) -> f64, times: [f64; 2], tension: f64) -> Vec<([f64; 2], Stitch)> {
         let last = self.vertices.len() - 1;
         let stitch = |index: usize| {
             let closing = if index == 0 && self.is_loop() { self.length() - self.reached[last - 1] } else { 0.0 };
             let width = (self.reached[(index + 1).min(last)] - self.reached[index.saturating_sub(1)] + closing) / 2.0;
-            let (edge, along) = other.locate(mate(self.reached[index] / self.length()));
-            let edge = [other.vertices[edge], other.vertices[edge + 1]];
+            let share = self.reached[index] / self.length();
+            let (edge, along) = other.locate(mate(share));
+            let (vertex, edge) = (self.vertices[index], [other.vertices[edge], other.vertices[edge + 1]]);
+            let stitch = Stitch::new([self.cloth, other.cloth], vertex, (edge, along), times, tension * width);
             // The two sides of a dart share their last vertex.
-            let is_own = self.cloth == other.cloth && edge.contains(&self.vertices[index]);
-            (!is_own).then(|| {
-                Stitch::new([self.cloth, other.cloth], self.vertices[index], (edge, along), times, tension * width)
-            })
+            (self.cloth != other.cloth || !edge.contains(&vertex)).then_some(([share, mate(share)], stitch))
         };
         (0..last + usize::from(!self.is_loop())).filter_map(stitch).collect()
     }
@@ -115,13 +118,17 @@ pub(super) fn sew(seam: &Seam, [from, to]: [&Hem; 2], earliest: f64) -> Result<V
         |share: f64| if second.is_loop() { (sign * (share - turn)).rem_euclid(1.0) } else { sign * (share - turn) };
     // Threads run both ways, so that neither border gapes between the other's vertices, and share the load.
     let (times, tension) = ([start, start + seam.duration], seam.strength / 2.0);
-    let stitches = [
-        first.stitches(second, |share| turn + sign * share, times, tension),
-        second.stitches(first, back, times, tension),
-    ]
-    .concat();
+    let there = first.stitches(second, |share| turn + sign * share, times, tension).into_iter().map(|(at, it)| (at[0], it));
+    let mut stitches: Vec<_> = there.chain(second.stitches(first, back, times, tension).into_iter().map(|(at, it)| (at[1], it))).collect();
     if stitches.is_empty() {
         return Err(SceneError::new("`from` and `to` are the same border").within("to"));
     }
-    Ok(stitches)
+    stitches.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let window = SHARED_EDGES / (from.vertices.len().min(to.vertices.len()) - 1) as f64;
+    let below = |share: f64| stitches.partition_point(|it| it.0 < share);
+    let with_mates = |(index, &(share, mut stitch)): (usize, &(f64, Stitch))| {
+        stitch.mates = [index - below(share - window), below(share + window) - 1 - index];
+        stitch
+    };
+    Ok(stitches.iter().enumerate().map(with_mates).collect())
 }

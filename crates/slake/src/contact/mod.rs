@@ -247,6 +247,7 @@ impl Contact {
 
     pub fn begin_round(&mut self, partners: &Partners, clock: Clock) {
         self.touches.extend(self.leads.iter().filter_map(|lead| lead.touch(&self.hulls)));
+        seam::rip(&mut self.stitches);
         self.stitches.iter_mut().for_each(|stitch| stitch.draw(&self.hulls, clock.time));
         let horizon = self.view(clock).horizon;
         self.response.begin(&self.hulls, (&self.touches, &self.stitches), partners, horizon);

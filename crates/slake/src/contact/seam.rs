@@ -15,8 +15,10 @@ pub(crate) struct Stitch {
     pub(super) weights: [f32; 4],
     /// When it starts to shorten, and when it is tight, in s.
     times: [f64; 2],
-    /// The force that rips it, in N.
+    /// Its share of the force that rips the seam, in N.
     strength: f32,
+    /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
+    pub mates: [usize; 2],
     /// In m, in this round; `None` while it does not hold.
     pub(super) length: Option<f32>,
     pub(super) state: StitchState,
@@ -27,8 +29,10 @@ pub(crate) struct Stitch {
 pub(super) struct StitchState {
     /// How long it was when it started to shorten, in m; zero until then.
     pub slack: f32,
-    /// In N. It stays above the strength once it has ripped.
+    /// In N.
     pub load: f32,
+    /// 1 once it has ripped.
+    pub ripped: u32,
 }
 
 impl Stitch {
@@ -40,6 +44,7 @@ impl Stitch {
             weights: [1.0, share as f32 - 1.0, -share as f32, 0.0],
             times,
             strength: strength as f32,
+            mates: [0; 2],
             length: None,
             state: StitchState::default(),
         }
@@ -51,8 +56,8 @@ impl Stitch {
         places.iter().zip(self.weights).map(|(&place, weight)| (place - places[0]) * f64::from(weight)).sum()
     }
 
-    pub fn has_ripped(&self) -> bool {
-        self.state.load > self.strength
+    fn has_ripped(&self) -> bool {
+        self.state.ripped != 0
     }
 
     /// Sets its length for a round that starts at `time` in s. It ends as long as the cloth is thick.
@@ -72,4 +77,15 @@ impl Stitch {
     pub(super) fn bear(&mut self, force: f32, seconds: f32) {
         self.state.load += (force - self.state.load) * seconds / (seconds + FEELING_TIME);
     }
+}
+
+/// Rips the stitches that, with their mates, bear more than their strength.
+pub(super) fn rip(stitches: &mut [Stitch]) {
+    let is_overloaded = |&index: &usize| {
+        let [before, after] = stitches[index].mates;
+        let holding = stitches[index - before..=index + after].iter().filter(|mate| !mate.has_ripped());
+        holding.map(|mate| mate.state.load - mate.strength).sum::<f32>() > 0.0
+    };
+    let overloaded: Vec<usize> = (0..stitches.len()).filter(is_overloaded).collect();
+    overloaded.into_iter().for_each(|index| stitches[index].state.ripped = 1);
 }

@@ -104,6 +104,7 @@ fn a_fast_pin_is_on_its_path_until_it_lets_go() {
     run(&mut world, 0.25);
     assert!(look(&world).positions[0].distance(DVec3::new(2.5, 0.0, 0.0)) < 1e-5);
     let falling = |world: &slake::World| total(&look(world), |_, velocity| velocity).y / (0.04 * DENSITY);
+    run(&mut world, 0.05);
     let at_release = falling(&world);
     run(&mut world, 0.5);
     assert_close(at_release - falling(&world), G / 2.0, 0.002);

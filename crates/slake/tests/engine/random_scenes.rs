@@ -74,8 +74,8 @@ fn none_that_starts_apart_ever_crosses() {
             sheet
         };
         scene.cloth = (0..3).map(sheet).collect();
-        let mut rock = slake_geometry::shapes::cuboid(DVec3::splat(0.06));
-        rock.positions.iter_mut().for_each(|corner| *corner *= 1.0 + 0.5 * random());
+        let corners = [DVec3::X, DVec3::Z, -DVec3::X, -DVec3::Z, DVec3::Y].map(|it| it * (0.05 + 0.04 * random()));
+        let rock = slake::Mesh::new(corners.into(), vec![[0, 4, 1], [1, 4, 2], [2, 4, 3], [3, 4, 0]]);
         scene.collider.push(Collider::new(Shape::mesh(rock)));
         scene.world.substeps = (random() > 0.0).then(|| 10_f64.powf(1.2 + 0.8 * random()) as u32);
         println!("seed {seed}");

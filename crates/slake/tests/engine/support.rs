@@ -134,7 +134,9 @@ pub fn crossings(surfaces: &[Surface]) -> usize {
         let place = |vertex: u32| surface.positions[vertex as usize];
         triangles.extend(surface.triangles.iter().map(|it| (it.map(place), it.map(|vertex| (index, vertex)))));
     }
-    let boxes: Vec<_> = triangles.iter().map(|([a, b, c], _)| (a.min(*b).min(*c), a.max(*b).max(*c))).collect();
+    let extent = |[a, b, c]: &[DVec3; 3]| (a.min(*b).min(*c), a.max(*b).max(*c));
+    triangles.sort_by(|a, b| extent(&a.0).0.x.total_cmp(&extent(&b.0).0.x));
+    let boxes: Vec<_> = triangles.iter().map(|it| extent(&it.0)).collect();
     let pierces = |p: DVec3, q: DVec3, [a, b, c]: [DVec3; 3]| {
         let normal = (b - a).cross(c - a).normalize();
         let (above, below) = ((p - a).dot(normal), (q - a).dot(normal));
@@ -143,8 +145,11 @@ pub fn crossings(surfaces: &[Surface]) -> usize {
         above * below < 0.0 && above.abs().min(below.abs()) > 1e-8 && within
     };
     let mut count = 0;
-    for ((places, names), (low, high)) in triangles.iter().zip(&boxes) {
-        for ((face, corners), _) in triangles.iter().zip(&boxes).filter(|(_, it)| it.0.cmple(*high).all() && low.cmple(it.1).all()) {
+    for (first, (low, high)) in boxes.iter().enumerate() {
+        let later = (first + 1..boxes.len()).take_while(|&second| boxes[second].0.x <= high.x);
+        let near = later.filter(|&second| boxes[second].0.cmple(*high).all() && low.cmple(boxes[second].1).all());
+        for [own, other] in near.flat_map(|second| [[first, second], [second, first]]) {
+            let ((places, names), (face, corners)) = (&triangles[own], &triangles[other]);
             let apart = |&(a, b): &(usize, usize)| !corners.contains(&names[a]) && !corners.contains(&names[b]);
             count += [(0, 1), (1, 2), (2, 0)].into_iter().filter(apart).filter(|&(a, b)| pierces(places[a], places[b], *face)).count();
         }
@@ -161,8 +166,8 @@ pub fn run_uncrossed(world: &mut World, seconds: f64) {
     };
     for _ in 0..(seconds * world.scene().world.fps).round() as u32 {
         world.step().unwrap();
-        let count = crossings(&[world.surfaces(), props(world)].concat()) - crossings(&props(world));
-        assert_eq!(count, 0, "crossings in frame {}", world.frame());
+        let count = crossings(&[world.surfaces(), props(world)].concat());
+        assert_eq!(count, 0, "crossings in frame {}: {:?}", world.frame(), world.warnings());
     }
 }
 
