@@ -17,7 +17,7 @@ use crate::compute::Team;
 use crate::particles::Particle;
 use crate::pins::Carrier;
 use crate::report::BodyStatus;
-use crate::scene::Cloth;
+use crate::scene::{Cloth, Cut};
 use crate::schedule::Pitch;
 
 /// One of the scene's cuts.
@@ -25,6 +25,14 @@ pub(super) struct ScriptedCut {
     pub sides: Vec<u32>,
     /// How many of them have been severed. It need not be saved, because severing an edge again does nothing.
     pub done: usize,
+}
+
+impl ScriptedCut {
+    /// Those of its sides that it reaches by `time`, and had not before.
+    fn due(&self, cut: &Cut, time: f64) -> Range<usize> {
+        let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
+        self.done..((share * self.sides.len() as f64) as usize).clamp(self.done, self.sides.len())
+    }
 }
 
 pub(super) struct Body {
@@ -104,13 +112,19 @@ impl Body {
         }
     }
 
+    /// Whether the scene's cuts reach any side by `time` that is still joined.
+    pub fn has_due_cuts(&self, cloth: &Cloth, time: f64) -> bool {
+        let due = self.cuts.iter().zip(&cloth.cut).flat_map(|(own, cut)| &own.sides[own.due(cut, time)]);
+        due.into_iter().any(|&side| self.model.topology.mates(side).next().is_some())
+    }
+
     /// The sides that the scene's cuts reach by `time`, and had not before.
     pub fn due_cuts(&mut self, cloth: &Cloth, time: f64) -> Vec<u32> {
         let mut due = Vec::new();
-        for (ScriptedCut { sides, done }, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
-            let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
-            let reached = ((share * sides.len() as f64) as usize).clamp(*done, sides.len());
-            due.extend(&sides[std::mem::replace(done, reached)..reached]);
+        for (own, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
+            let range = own.due(cut, time);
+            own.done = range.end;
+            due.extend(&own.sides[range]);
         }
         due
     }

@@ -188,6 +188,12 @@ impl Cloths {
             .collect()
     }
 
+    /// Whether [`tear`](Self::tear) has anything to do.
+    pub fn is_about_to_tear(&self, scene: &Scene, time: f64) -> bool {
+        let mut all = self.bodies.iter().zip(&scene.cloth);
+        all.any(|(body, cloth)| body.has_due_cuts(cloth, time) || !Survey::new(body, &self.patches).failing_sides().is_empty())
+    }
+
     /// Makes the scene's cuts that are due by `time`, and tears what the last batch found overloaded.
     pub fn tear(&mut self, scene: &Scene, time: f64, events: &mut Vec<Event>) {
         for (index, cloth) in scene.cloth.iter().enumerate() {

@@ -4,12 +4,10 @@ use glam::{DVec3, Vec3A};
 use slake_geometry::adjacency::{Buckets, ends, next, previous};
 
 use super::partner::{Heft, Motion, Outline, Owner, Partner, Role};
+use super::slopes::Slopes;
 use super::tree::Tree;
 use crate::compute::Team;
 
-/// A vertex that splits moves this share of the way to the middle of its triangles, so that a tear's lips have a gap,
-/// and with it a side of each other to stay on.
-const PARTING: f64 = 5e-4;
 const POINTS_A_JOB: usize = 512;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,8 +74,12 @@ impl Net {
 
     /// The corners at a vertex, ascending.
     pub fn fan(&self, vertex: u32) -> impl Iterator<Item = u32> + Clone {
-        let corners = self.root_fans.get(self.roots[vertex as usize]).iter().copied();
-        corners.filter(move |&corner| self.vertex(corner) == vertex)
+        self.former_fan(vertex).filter(move |&corner| self.vertex(corner) == vertex)
+    }
+
+    /// The corners at a vertex before any tear, ascending.
+    pub fn former_fan(&self, vertex: u32) -> impl Iterator<Item = u32> + Clone {
+        self.root_fans.get(self.roots[vertex as usize]).iter().copied()
     }
 
     /// Whether this corner's triangle answers for its vertex. Exactly one does.
@@ -99,6 +101,8 @@ pub(super) struct Hull {
     pub moves: bool,
     pub net: Net,
     pub tree: Tree,
+    /// If it can meet itself.
+    pub slopes: Option<Slopes>,
     pub points: Vec<Point>,
     pub spots: Vec<Spot>,
     /// The least and the greatest radius of its points, in m.
@@ -108,6 +112,8 @@ pub(super) struct Hull {
     /// Every vertex, for reading them all.
     all: Vec<u32>,
     loaded: bool,
+    /// Whether it has been loaded since it was last refitted.
+    unfit: bool,
 }
 
 impl Hull {
@@ -120,11 +126,13 @@ impl Hull {
             Net { triangles: outline.triangles.to_vec(), roots: all.clone(), rest: outline.rest.to_vec(), root_fans };
         let length = |[a, b]: [u32; 2]| net.rest_of(a).distance(net.rest_of(b));
         let sides = 0..3 * net.triangles.len() as u32;
+        let tree = Tree::new(&net, outline.role);
         Self {
             owner,
             role: outline.role,
             moves: outline.moves,
-            tree: Tree::new(&net, outline.role),
+            slopes: (outline.role == Role::Body { meets_itself: true }).then(|| Slopes::new(&net, &tree)),
+            tree,
             points: vec![Point::default(); count],
             spots: vec![Spot::default(); count],
             radii: [0.0; 2],
@@ -132,6 +140,7 @@ impl Hull {
             net,
             all,
             loaded: false,
+            unfit: false,
         }
     }
 
@@ -164,7 +173,7 @@ impl Hull {
                 *spot = view.spot(point);
             }
         });
-        self.tree.unfit = true;
+        self.unfit = true;
         self.loaded = true;
     }
 
@@ -185,28 +194,20 @@ impl Hull {
         let corners = split.iter().flat_map(|&vertex| root_fans.get(roots[vertex as usize]));
         let changed: Vec<u32> = corners.map(|corner| corner / 3).collect();
         changed.iter().for_each(|&triangle| own[triangle as usize] = triangles[triangle as usize]);
-        changed.iter().for_each(|&triangle| self.tree.tear(&self.net, triangle));
+        for triangle in changed {
+            self.tree.tear(&self.net, triangle);
+            self.slopes.iter_mut().for_each(|slopes| slopes.tear(&self.tree, triangle));
+        }
         split.iter().for_each(|&vertex| self.points[vertex as usize].heft = partner.heft(self.owner.index, vertex));
         split
     }
 
-    /// Opens a gap at the vertices that have just `split`: both where they were last seen, and where they are.
-    pub fn part_lips(&mut self, split: &[u32], partner: &mut dyn Partner) {
-        let inward = |vertex: u32, place: &dyn Fn(u32) -> DVec3| {
-            let others = self.net.fan(vertex).flat_map(|corner| [next(corner), previous(corner)]);
-            let sum: DVec3 = others.clone().map(|corner| place(self.net.vertex(corner)) - place(vertex)).sum();
-            sum * PARTING / others.count() as f64
-        };
-        let position = |vertex: u32| {
-            let mut motion = [Motion::default()];
-            partner.read(self.owner.index, &[vertex], &mut motion);
-            motion[0].position
-        };
-        let seen = |vertex: u32| self.points[vertex as usize].now;
-        let moves: Vec<_> = split.iter().map(|&vertex| [inward(vertex, &seen), inward(vertex, &position)]).collect();
-        for (&vertex, [then, now]) in split.iter().zip(moves) {
-            self.points[vertex as usize].now += then;
-            partner.shift(self.owner.index, vertex, now);
+    /// Brings the bounds up to date: all after a load, and else those that a repair has made dirty.
+    pub fn refit(&mut self, team: &mut Team) {
+        let all = std::mem::take(&mut self.unfit);
+        if all || self.tree.nodes.last().is_some_and(|root| root.dirty) {
+            self.tree.refit(&self.spots, all, team);
+            self.slopes.iter_mut().for_each(|slopes| slopes.refit((&self.net, &self.spots), &self.tree, all, team));
         }
     }
 

@@ -9,13 +9,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `partner`, `hull` | What a surface tells contact, and contact's copy of it. |
-//! | `tree`, `search`, `sieve` | Which features are near each other. |
+//! | `tree`, `slopes`, `search`, `sieve` | Which features are near each other. |
 //! | `pair`, `exam` | Whether two have met, or will. |
 //! | `response`, `seam` | What holds them apart, or together, in a substep. |
-//! | `repair`, `tangle` | What undoes a miss, and what lives with a crossing. |
+//! | `repair`, `tangle`, `lips` | What undoes a miss, lives with a crossing, and parts a fresh tear. |
 
 mod exam;
 mod hull;
+mod lips;
 mod pair;
 mod partner;
 mod repair;
@@ -25,17 +26,20 @@ mod seam;
 mod search;
 mod sets;
 mod sieve;
+mod slopes;
 mod tangle;
 mod tree;
 
 use bytemuck::{Pod, Zeroable};
 use exam::{Exam, Findings, Touch};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use hull::{Hull, View};
+use pair::Pair;
 use partner::Owner;
 pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
 use repair::Repair;
 use response::Response;
+use rustc_hash::FxHashMap;
 pub(crate) use seam::Stitch;
 use search::{Couple, Search, Shortlists};
 pub(crate) use sets::Sets;
@@ -186,7 +190,7 @@ impl Contact {
     }
 
     fn refit(&mut self, team: &mut Team) {
-        self.hulls.iter_mut().for_each(|hull| hull.tree.refit(&hull.net, &hull.spots, team));
+        self.hulls.iter_mut().for_each(|hull| hull.refit(team));
     }
 
     /// Looks at the world as it starts. `up` is against gravity.
@@ -258,15 +262,28 @@ impl Contact {
         self.response.respond(&self.hulls, partners, dt as f32);
     }
 
-    /// Takes over the vertices that tears have made.
-    pub fn follow_tears(&mut self, partners: &mut Partners) {
+    /// Takes over the vertices that tears have made since a round ended, and finds the next one's touches anew.
+    pub fn follow_tears(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
         for hull in &mut self.hulls {
             let partner = &mut *partners[hull.owner.kind];
             let split = hull.follow_tears(partner);
-            if hull.role == (Role::Body { meets_itself: true }) {
-                hull.part_lips(&split, partner);
+            if hull.slopes.is_some() {
+                let moves = hull.part_lips(&split);
+                split.into_iter().zip(moves).for_each(|(vertex, by)| partner.shift(hull.owner.index, vertex, by));
             }
         }
+        if !self.is_idle() {
+            self.load(partners, clock, true, team);
+            self.refit(team);
+            let slips = self.touches.iter().map(|touch| (touch.pair, touch.slip)).collect();
+            self.hold(self.search(clock, false, team).touches, &slips);
+        }
+    }
+
+    /// Takes `touches` for the next round, with the `slips` of those that are stuck already.
+    fn hold(&mut self, touches: Vec<(Touch, [[u32; 2]; 2])>, slips: &FxHashMap<Pair, Vec3>) {
+        let stuck = |touch: Touch| Touch { slip: slips.get(&touch.pair).copied().unwrap_or_default(), ..touch };
+        self.touches.splice(.., touches.into_iter().map(|(touch, _)| stuck(touch)));
     }
 
     /// Proves or repairs the round that ends now, and finds the touches of the next.
@@ -292,12 +309,10 @@ impl Contact {
         }
         repair.commit(&self.hulls, partners);
         self.tangled |= !repair.pinches.is_empty();
-        let place = |pair: pair::Pair| self.hulls[pair.hulls[0] as usize].points[pair.vertices[0] as usize].now;
+        let place = |pair: Pair| self.hulls[pair.hulls[0] as usize].points[pair.vertices[0] as usize].now;
         let pinches: Vec<_> = repair.pinches.iter().map(|hit| (hit.pair.hulls, place(hit.pair))).collect();
         self.report(ill::PINCHED, pinches.into_iter(), clock.time);
-
-        let stuck = |touch: Touch| Touch { slip: slips.get(&touch.pair).copied().unwrap_or_default(), ..touch };
-        self.touches.splice(.., touches.into_iter().map(|(touch, _)| stuck(touch)));
+        self.hold(touches, &slips);
         self.span = (self.span * pace).max(clock.shortest_round).min(LONGEST_ROUND);
     }
 

@@ -4,8 +4,9 @@ use super::exam::Touch;
 use super::pair::Pair;
 use super::partner::Partners;
 use super::seam::StitchState;
-use super::{Contact, LONGEST_ROUND, Trouble, ill};
+use super::{Clock, Contact, LONGEST_ROUND, Trouble, ill};
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::compute::Team;
 
 impl Contact {
     pub fn save(&self, out: &mut Writer) {
@@ -21,7 +22,7 @@ impl Contact {
     }
 
     /// For contact that has just been built, once the partners are restored.
-    pub fn restore(&mut self, partners: &Partners, saved: &mut Reader) -> Result<(), RestoreError> {
+    pub fn restore(&mut self, partners: &Partners, clock: Clock, team: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
         self.hulls.iter_mut().for_each(|hull| _ = hull.follow_tears(partners[hull.owner.kind]));
         (self.span, self.touches) = (saved.take()?, saved.list()?);
         let exists = |(hull, vertex): (usize, usize)| self.hulls.get(hull).is_some_and(|it| vertex < it.points.len());
@@ -46,6 +47,7 @@ impl Contact {
                 point.ok_or(RestoreError::Mismatch)?.pressed = f32::from_bits(bits);
             }
         }
+        self.begin_frame(partners, clock, team);
         Ok(())
     }
 }

@@ -8,6 +8,9 @@ use super::pair::Pair;
 /// The time, in s, over which a stitch feels its load. One round's is too jumpy to rip by.
 const FEELING_TIME: f32 = 0.005;
 
+/// A tight stitch's length over the cloth's thickness. Any shorter, it would fight the contact between the borders.
+const TIGHT: f32 = 1.2;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stitch {
     /// A vertex, and an edge as the triangle (a, b, b).
@@ -60,7 +63,7 @@ impl Stitch {
         self.state.ripped != 0
     }
 
-    /// Sets its length for a round that starts at `time` in s. It ends as long as the cloth is thick.
+    /// Sets its length for a round that starts at `time` in s. It ends just longer than the cloth is thick.
     pub(super) fn draw(&mut self, hulls: &[Hull], time: f64) {
         let [start, end] = self.times;
         self.length = (time >= start && !self.has_ripped()).then(|| {
@@ -69,7 +72,7 @@ impl Stitch {
                 self.state.slack = (self.span(hulls).length() as f32).max(own + other);
             }
             let share = ((time - start) / (end - start)).min(1.0) as f32;
-            self.state.slack + (own + other - self.state.slack) * share * share * (3.0 - 2.0 * share)
+            self.state.slack + (TIGHT * (own + other) - self.state.slack) * share * share * (3.0 - 2.0 * share)
         });
     }
 

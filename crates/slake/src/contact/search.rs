@@ -121,9 +121,9 @@ impl Search<'_> {
             return None;
         }
         let mut descend = |nodes| deeper.push(Couple { hulls, nodes });
-        let same_hull = hulls[0] == hulls[1];
+        let (same_hull, slopes) = (hulls[0] == hulls[1], first.slopes.as_ref().filter(|_| hulls[0] == hulls[1]));
         match (node.children, other.children) {
-            (Some(_), _) if same_hull && a == b && node.plain && bounds.is_flat() => {}
+            (Some(_), _) if a == b && slopes.is_some_and(|slopes| slopes.is_flat(a)) => {}
             (Some([left, right]), _) if same_hull && a == b => {
                 [[left; 2], [right; 2], [left, right]].into_iter().for_each(descend)
             }
@@ -132,7 +132,7 @@ impl Search<'_> {
             }
             (Some(children), None) => children.into_iter().for_each(|child| descend([child, b])),
             (_, Some(children)) => children.into_iter().for_each(|child| descend([a, child])),
-            (None, None) if same_hull && node.plain && other.plain && first.tree.are_one_slope([a, b]) => {}
+            (None, None) if slopes.is_some_and(|slopes| slopes.are_one_slope([a, b])) => {}
             (None, None) => return Some(sweep),
         }
         None
@@ -175,13 +175,17 @@ impl Search<'_> {
         }
 
         for (side, edges) in edges.iter_mut().enumerate() {
-            edges.fill(leaf(side).edges.iter().map(|&[a, b]| ([a, b], spot(side, a).union(spot(side, b)))), window(side));
+            edges.fill(
+                leaf(side).edges.iter().map(|&[a, b]| ([a, b], spot(side, a).union(spot(side, b)))),
+                window(side),
+            );
             if edges.len == 0 {
                 return;
             }
         }
         for (&[a, b], extent) in edges[0].items[..edges[0].len].iter().zip(&edges[0].extents) {
-            let apart = |[c, d]: [u32; 2]| two_hulls | (a != c) & (a != d) & (b != c) & (b != d) & (!same_leaf | (a < c));
+            let apart =
+                |[c, d]: [u32; 2]| two_hulls | (a != c) & (a != d) & (b != c) & (b != d) & (!same_leaf | (a < c));
             for [c, d] in edges[1].meeting(extent.plus(sweep), apart) {
                 visit(Pair { hulls, vertices: [a, b, c, d], split: 2 }, 0);
             }

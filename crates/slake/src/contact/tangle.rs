@@ -137,7 +137,8 @@ pub(super) fn lift(hulls: &[Hull], meetings: &[[u32; 2]], up: DVec3, partners: &
             }
         });
     };
-    let mut lifts: Vec<((u32, u32), DVec3)> = search.run(&meetings, team, visit, |_| ()).flat_map(|(lifts, _)| lifts).collect();
+    let mut lifts: Vec<((u32, u32), DVec3)> =
+        search.run(&meetings, team, visit, |_| ()).flat_map(|(lifts, _)| lifts).collect();
     lifts.sort_by_key(|lift| lift.0);
     for same in lifts.chunk_by(|a, b| a.0 == b.0) {
         let ((hull, vertex), away) = (same[0].0, same.iter().map(|lift| lift.1).sum::<DVec3>().normalize_or_zero());

@@ -1,15 +1,12 @@
 //! A hierarchy of boxes over a hull's triangles. It is built once, from the rest shape, and refitted in every round.
 //!
 //! Each node also bounds its points' *moves*, so that two nodes are compared in their relative motion, and what falls
-//! as one is no nearer to itself than what lies still. And it bounds its normals: a compact piece of surface whose
-//! normals all lean one way cannot meet itself (Volino and Magnenat-Thalmann 1994, *Efficient self-collision
-//! detection on smoothly discretized surface animations using geometrical shape regularity*).
+//! as one is no nearer to itself than what lies still.
 
-use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::Range;
 
 use glam::{DVec3, Vec3A};
-use slake_geometry::adjacency::{ends, next, previous};
+use slake_geometry::adjacency::ends;
 use slake_geometry::bounds;
 
 use super::hull::{Net, Spot};
@@ -19,11 +16,7 @@ use crate::compute::Team;
 
 /// Triangles in a leaf, at most.
 pub(super) const LEAF: usize = 8;
-/// Normals lean one way if none has a lower cosine than this with some direction.
-const LEANING: f32 = 0.2;
-/// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
-const COMPACT: f64 = 0.1;
-const LEAVES_A_JOB: usize = 128;
+pub(super) const LEAVES_A_JOB: usize = 128;
 
 /// A box.
 #[derive(Clone, Copy, Debug)]
@@ -73,18 +66,16 @@ pub(super) struct Bounds {
     pub at: Extent,
     back: Extent,
     ahead: Extent,
-    normals: Extent,
 }
 
 impl Bounds {
-    const EMPTY: Self = Self { at: Extent::EMPTY, back: Extent::EMPTY, ahead: Extent::EMPTY, normals: Extent::EMPTY };
+    const EMPTY: Self = Self { at: Extent::EMPTY, back: Extent::EMPTY, ahead: Extent::EMPTY };
 
     fn union(&self, other: &Self) -> Self {
         Self {
             at: self.at.union(other.at),
             back: self.back.union(other.back),
             ahead: self.ahead.union(other.ahead),
-            normals: self.normals.union(other.normals),
         }
     }
 
@@ -97,11 +88,6 @@ impl Bounds {
         moves.with(Vec3A::ZERO).plus(Extent { low: -rounding - reach, high: rounding + reach })
     }
 
-    /// Whether its normals are sure to lean one way.
-    #[inline]
-    pub fn is_flat(&self) -> bool {
-        Vec3A::ZERO.max(self.normals.low).min(self.normals.high).length_squared() > LEANING * LEANING
-    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -112,11 +98,6 @@ pub(super) struct Leaf {
     pub owned_vertices: usize,
     /// Those that it answers for.
     pub edges: Vec<[u32; 2]>,
-    /// The leaves with which it shared a vertex at the start.
-    neighbours: Vec<u32>,
-    /// Its triangles' unit normals, padded with the first, and their sum, if the hull can meet itself.
-    normals: [Vec3A; LEAF],
-    slope: Vec3A,
 }
 
 impl Leaf {
@@ -133,21 +114,12 @@ impl Leaf {
         }
     }
 
-    fn fit(&mut self, net: &Net, spots: &[Spot], with_normals: bool) -> Bounds {
+    fn fit(&self, spots: &[Spot]) -> Bounds {
         let mut all = Bounds::EMPTY;
         for spot in self.vertices.iter().map(|&vertex| &spots[vertex as usize]) {
             (all.at, all.back, all.ahead) =
                 (all.at.with(spot.at), all.back.with(spot.back), all.ahead.with(spot.ahead));
         }
-        self.slope = Vec3A::ZERO;
-        for (&triangle, unit) in self.triangles.iter().zip(&mut self.normals).filter(|_| with_normals) {
-            let [a, b, c] = net.triangles[triangle as usize].map(|vertex| spots[vertex as usize].at);
-            let normal = (b - a).cross(c - a);
-            *unit = normal / (normal.length() + f32::MIN_POSITIVE);
-            (all.normals, self.slope) = (all.normals.with(*unit), self.slope + *unit);
-        }
-        let first = self.normals[0];
-        self.normals[self.triangles.len()..].fill(first);
         all
     }
 }
@@ -159,8 +131,6 @@ pub(super) struct Node {
     parent: Option<u32>,
     /// How many triangles are under it.
     pub size: u32,
-    /// Whether it is one compact piece with no tear or notch, which cannot meet itself while it is flat.
-    pub plain: bool,
     /// Whether a repair has just moved one of its points.
     pub dirty: bool,
 }
@@ -171,11 +141,8 @@ pub(super) struct Tree {
     pub leaves: Vec<Leaf>,
     pub nodes: Vec<Node>,
     pub bounds: Vec<Bounds>,
-    /// Whether points have moved since the bounds were fitted.
-    pub unfit: bool,
     /// Each triangle's leaf.
     leaf_of: Vec<u32>,
-    with_normals: bool,
 }
 
 /// A triangle, while the tree is built.
@@ -236,31 +203,8 @@ fn items(net: &Net, by_piece: bool) -> Vec<Item> {
     (0..).zip(&net.triangles).map(item).collect()
 }
 
-/// How far the border bends round the outside at a vertex, in rad; zero inside the surface and at a corner.
-fn notch(net: &Net, vertex: u32) -> f64 {
-    let arm = |corner: u32| net.rest_of(net.vertex(corner)) - net.rest_of(vertex);
-    let is_open = |corner: u32| net.fan(vertex).all(|other| net.vertex(previous(other)) != net.vertex(next(corner)));
-    if !net.fan(vertex).any(is_open) {
-        return 0.0;
-    }
-    let angle: f64 = net.fan(vertex).map(|corner| arm(next(corner)).angle_between(arm(previous(corner)))).sum();
-    (angle - PI).max(0.0)
-}
-
-/// What decides whether a node is plain.
-#[derive(Clone, Copy)]
-struct Figure {
-    pieces: usize,
-    /// In m².
-    area: f64,
-    /// In rad.
-    notches: f64,
-    extent: (DVec3, DVec3),
-}
-
 impl Tree {
     pub fn new(net: &Net, role: Role) -> Self {
-        let with_normals = role == Role::Body { meets_itself: true };
         let (mut items, mut ranges) = (items(net, matches!(role, Role::Body { .. })), Vec::new());
         if items.is_empty() {
             return Self::default();
@@ -268,7 +212,7 @@ impl Tree {
         divide(&mut items, 0..net.triangles.len(), &mut ranges);
         let leaf_count = ranges.iter().filter(|(_, middle)| middle.is_none()).count();
         let (nodes, leaf_of) = (vec![Node::default(); leaf_count], vec![0; items.len()]);
-        let mut tree = Self { nodes, leaf_of, with_normals, unfit: true, ..Self::default() };
+        let mut tree = Self { nodes, leaf_of, ..Self::default() };
         let mut finished = Vec::new();
         for (range, middle) in ranges {
             let children = middle.map(|_| [finished[finished.len() - 2], finished[finished.len() - 1]]);
@@ -289,78 +233,7 @@ impl Tree {
             }
         }
         tree.bounds = vec![Bounds::EMPTY; tree.nodes.len()];
-        if with_normals {
-            tree.find_plain(net);
-        }
         tree
-    }
-
-    fn find_plain(&mut self, net: &Net) {
-        for leaf in &mut self.leaves {
-            let corners = leaf.vertices.iter().flat_map(|&vertex| net.fan(vertex));
-            leaf.neighbours = corners.map(|corner| self.leaf_of[corner as usize / 3]).collect();
-            leaf.neighbours.sort_unstable();
-            leaf.neighbours.dedup();
-            leaf.neighbours.shrink_to_fit();
-        }
-        let (mut figures, mut spans) = (Vec::<Figure>::new(), Vec::<Range<u32>>::new());
-        let mut joined = Sets::new(net.triangles.len());
-        // Joins a leaf's triangles to those that they touch in some `leaves`, and counts the pieces that this ends.
-        let mut join = |leaf: &Leaf, leaves: &Range<u32>| {
-            let sides = leaf.triangles.iter().flat_map(|&own| net.triangles[own as usize].map(|vertex| (own, vertex)));
-            let touching = sides.flat_map(|(own, vertex)| net.fan(vertex).map(move |corner| (own, corner / 3)));
-            touching
-                .filter(|&(own, other)| leaves.contains(&self.leaf_of[other as usize]) && joined.join(own, other))
-                .count()
-        };
-        for (index, node) in (0..).zip(&mut self.nodes) {
-            let (figure, span) = if let Some(children) = node.children {
-                let ([a, b], [left, right]) =
-                    (children.map(|it| figures[it as usize]), children.map(|it| spans[it as usize].clone()));
-                let on_border = left.clone().map(|leaf| &self.leaves[leaf as usize]);
-                let on_border = on_border.filter(|leaf| leaf.neighbours.iter().any(|other| right.contains(other)));
-                let pieces = a.pieces + b.pieces - on_border.map(|leaf| join(leaf, &right)).sum::<usize>();
-                let extent = (a.extent.0.min(b.extent.0), a.extent.1.max(b.extent.1));
-                (
-                    Figure { pieces, area: a.area + b.area, notches: a.notches + b.notches, extent },
-                    left.start..right.end,
-                )
-            } else {
-                let leaf = &self.leaves[index as usize];
-                let area = |&triangle: &u32| {
-                    let [a, b, c] = net.triangles[triangle as usize].map(|vertex| net.rest_of(vertex));
-                    (b - a).cross(c - a).length() / 2.0
-                };
-                let figure = Figure {
-                    pieces: leaf.triangles.len() - join(leaf, &(index..index + 1)),
-                    area: leaf.triangles.iter().map(area).sum(),
-                    notches: leaf.vertices.iter().map(|&vertex| notch(net, vertex)).sum(),
-                    extent: bounds(leaf.vertices.iter().map(|&vertex| net.rest_of(vertex))),
-                };
-                (figure, index..index + 1)
-            };
-            let is_compact =
-                node.children.is_none() || figure.area > COMPACT * figure.extent.0.distance_squared(figure.extent.1);
-            node.plain = figure.pieces == 1 && figure.notches < FRAC_PI_2 && is_compact;
-            figures.push(figure);
-            spans.push(span);
-        }
-    }
-
-    /// Whether two leaves, or one twice, adjoin and all their normals lean one way.
-    #[inline]
-    pub fn are_one_slope(&self, [a, b]: [u32; 2]) -> bool {
-        let both = [&self.leaves[a as usize], &self.leaves[b as usize]];
-        if !both[0].neighbours.contains(&b) {
-            return false;
-        }
-        let lowest = |axis: Vec3A| {
-            let heights = both.map(|leaf| leaf.normals.iter().fold(Vec3A::INFINITY, |least, it| least.min(it.dot_into_vec(axis))));
-            heights[0].min(heights[1]).x
-        };
-        // If the mean normal will not do, the middle of their box may, where a few lean far from the rest.
-        let Extent { low, high } = self.bounds[a as usize].normals.union(self.bounds[b as usize].normals);
-        [both[0].slope + both[1].slope, low + high].into_iter().any(|axis| lowest(axis) > LEANING * axis.length())
     }
 
     /// `None` if it has no triangles.
@@ -368,16 +241,18 @@ impl Tree {
         (self.nodes.len() as u32).checked_sub(1)
     }
 
+    pub fn leaf_of(&self, triangle: u32) -> u32 {
+        self.leaf_of[triangle as usize]
+    }
+
     /// The leaf of a triangle, and all nodes above it.
-    fn lineage(&self, triangle: u32) -> Vec<usize> {
-        let leaf = self.leaf_of[triangle as usize];
-        std::iter::successors(Some(leaf), |&node| self.nodes[node as usize].parent).map(|node| node as usize).collect()
+    pub fn lineage(&self, triangle: u32) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(self.leaf_of(triangle)), |&node| self.nodes[node as usize].parent).map(|node| node as usize)
     }
 
     /// Call after one of a triangle's vertices has split.
     pub fn tear(&mut self, net: &Net, triangle: u32) {
         self.leaves[self.leaf_of[triangle as usize] as usize].list_features(net);
-        self.lineage(triangle).into_iter().for_each(|node| self.nodes[node].plain = false);
     }
 
     /// Marks a triangle as moved by a repair.
@@ -392,19 +267,13 @@ impl Tree {
         self.nodes.iter_mut().for_each(|node| node.dirty = false);
     }
 
-    /// Brings the bounds up to date: all of them if it is unfit, and else the dirty ones.
-    pub fn refit(&mut self, net: &Net, spots: &[Spot], team: &mut Team) {
-        let all = std::mem::take(&mut self.unfit);
-        if !all && !self.nodes.last().is_some_and(|root| root.dirty) {
-            return;
-        }
-        let leaves = self.leaves.chunks_mut(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
+    /// Brings the bounds up to date, of `all` nodes or of the dirty ones.
+    pub fn refit(&mut self, spots: &[Spot], all: bool, team: &mut Team) {
+        let leaves = self.leaves.chunks(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
         let mut jobs: Vec<_> = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB)).collect();
         team.for_each(&mut jobs, |((leaves, nodes), bounds)| {
-            for ((leaf, _), bounds) in leaves.iter_mut().zip(*nodes).zip(bounds.iter_mut()).filter(|it| all || it.0.1.dirty)
-            {
-                *bounds = leaf.fit(net, spots, self.with_normals);
-            }
+            let stale = leaves.iter().zip(*nodes).zip(bounds.iter_mut()).filter(|((_, node), _)| all || node.dirty);
+            stale.for_each(|((leaf, _), bounds)| *bounds = leaf.fit(spots));
         });
         for (index, node) in self.nodes.iter().enumerate().skip(self.leaves.len()) {
             if let Some([left, right]) = node.children.filter(|_| all || node.dirty) {

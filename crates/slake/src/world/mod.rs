@@ -149,19 +149,19 @@ impl World {
                     round_end = self.begin_round(substep);
                 }
                 self.advance(&batch, substep);
-                let (time, known) = (self.time_after(substep + 1), self.events.len());
-                if substep + 1 == batch.end {
-                    self.cloths.sample_paces(self.schedule, batch.end, &mut self.team);
-                    self.cloths.tear(&self.scene, time, &mut self.events);
-                }
-                if self.events.len() > known {
-                    self.between_rounds(time, |contact, partners, _, _| contact.follow_tears(partners));
+                let (time, ends_batch) = (self.time_after(substep + 1), substep + 1 == batch.end);
+                // A round is proved on the mesh that it began with.
+                let tears = ends_batch && self.cloths.is_about_to_tear(&self.scene, time);
+                if (tears || substep + 1 == round_end) && !self.contact.is_idle() {
+                    self.between_rounds(time, Contact::end_round);
                     round_end = substep + 1;
                 }
-                if substep + 1 == round_end && !self.contact.is_idle() {
-                    self.between_rounds(time, |contact, partners, clock, team| {
-                        contact.end_round(partners, clock, team)
-                    });
+                if ends_batch {
+                    self.cloths.sample_paces(self.schedule, batch.end, &mut self.team);
+                }
+                if tears {
+                    self.cloths.tear(&self.scene, time, &mut self.events);
+                    self.between_rounds(time, Contact::follow_tears);
                 }
             }
         }
@@ -268,7 +268,7 @@ impl World {
     pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
         let index = self.find(Kind::Cloth, body)?;
         self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
-        self.between_rounds(self.time(), |contact, partners, _, _| contact.follow_tears(partners));
+        self.between_rounds(self.time(), Contact::follow_tears);
         Ok(())
     }
 
@@ -379,7 +379,7 @@ impl World {
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
         world.prepare();
-        world.between_rounds(world.time(), |contact, partners, _, _| contact.restore(partners, &mut saved))?;
+        world.between_rounds(world.time(), |contact, partners, clock, team| contact.restore(partners, clock, team, &mut saved))?;
         saved.finish()?;
         world.warn_of_trouble();
         Ok(world)

@@ -1,0 +1,63 @@
+//! Opens a hair's gap where a vertex has just split, so that a tear's two lips each have a side to stay on.
+
+use glam::DVec3;
+use slake_geometry::adjacency::{next, previous};
+
+use super::hull::Hull;
+use super::pair::piercing;
+
+/// A vertex that splits moves this share of its edges' length.
+const PARTING: f64 = 5e-4;
+/// How often the vertices whose move made a crossing look for another.
+const RETRIES: usize = 3;
+
+impl Hull {
+    /// The mean of the edges at a vertex, and of their lengths.
+    fn spokes(&self, vertex: u32) -> (DVec3, f64) {
+        let others = self.net.fan(vertex).flat_map(|corner| [next(corner), previous(corner)]);
+        let spokes = others.map(|corner| self.points[self.net.vertex(corner) as usize].now - self.points[vertex as usize].now);
+        let count = spokes.clone().count() as f64;
+        (spokes.clone().sum::<DVec3>() / count, spokes.map(DVec3::length).sum::<f64>() / count)
+    }
+
+    /// How many edges pierce a triangle, where one of them is at `vertex` and the other was next to it before any tear.
+    fn crossings_at(&self, vertex: u32) -> usize {
+        let ring = self.net.fan(vertex).flat_map(|corner| self.net.triangles[corner as usize / 3]);
+        let mut round: Vec<u32> = ring.flat_map(|other| self.net.former_fan(other)).map(|corner| corner / 3).collect();
+        round.sort_unstable();
+        round.dedup();
+        let pierced = |by: u32, triangle: u32| {
+            let ([a, b, c], corners) = (self.net.triangles[by as usize], self.net.triangles[triangle as usize]);
+            let edges = [[a, b], [b, c], [c, a]].into_iter().filter(|edge| !edge.iter().any(|end| corners.contains(end)));
+            edges.filter_map(|edge| piercing(edge.map(|end| self.points[end as usize].now), self.corners(triangle))).count()
+        };
+        let own = self.net.fan(vertex).map(|corner| corner / 3);
+        own.flat_map(|own| round.iter().map(move |&other| pierced(own, other) + pierced(other, own))).sum()
+    }
+
+    /// Moves the vertices that have just `split`, and returns their moves in m.
+    ///
+    /// Each goes towards the middle of its own triangles. Where the cloth is crumpled that can be through the other
+    /// lip, and other directions are tried.
+    pub(super) fn part_lips(&mut self, split: &[u32]) -> Vec<DVec3> {
+        let starts: Vec<_> = split.iter().map(|&vertex| (self.points[vertex as usize].now, self.spokes(vertex))).collect();
+        for (&vertex, (start, (inward, _))) in split.iter().zip(&starts) {
+            self.points[vertex as usize].now = start + inward * PARTING;
+        }
+        let directions = (0..27).filter(|&it| it != 13).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
+        for retry in 0..RETRIES {
+            for (&vertex, &(start, (_, size))) in split.iter().zip(&starts) {
+                let mut best = (self.crossings_at(vertex), self.points[vertex as usize].now);
+                for place in directions.clone().map(|it| start + it.normalize() * size * PARTING * (1 << retry) as f64) {
+                    if best.0 == 0 {
+                        break;
+                    }
+                    self.points[vertex as usize].now = place;
+                    best = std::cmp::min_by_key(best, (self.crossings_at(vertex), place), |it| it.0);
+                }
+                self.points[vertex as usize].now = best.1;
+            }
+        }
+        split.iter().zip(starts).map(|(&vertex, (start, _))| self.points[vertex as usize].now - start).collect()
+    }
+}
