@@ -110,7 +110,8 @@ impl Schedule {
         let stride = ((VELOCITY_SPAN / batch).ceil() as u32).min(self.batches / 2);
         let ends = [2, 1, 0].map(|back| self.batch_start(self.batches - back * stride));
         let [a, b, _] = ends.map(|end| f64::from(self.substeps - end) * self.dt);
-        (stride > 0).then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
+        (stride > 0)
+            .then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
     }
 
     fn batch_start(self, batch: u32) -> u32 {

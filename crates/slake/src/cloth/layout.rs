@@ -160,7 +160,11 @@ impl Layout {
         for new in first_new..topology.roots.len() as u32 {
             let home = self.homes[topology.parents[new as usize] as usize];
             let patch = &mut patches[home.patch as usize];
-            self.homes.push(patch.adopt(new, patch.particles.get(home.index.into()), patch.paces[usize::from(home.index)]));
+            self.homes.push(patch.adopt(
+                new,
+                patch.particles.get(home.index.into()),
+                patch.paces[usize::from(home.index)],
+            ));
             ends.push(new);
         }
         for corner in ends.iter().flat_map(|&vertex| topology.fan(vertex)) {

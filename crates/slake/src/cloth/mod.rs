@@ -191,7 +191,9 @@ impl Cloths {
     /// Whether [`tear`](Self::tear) has anything to do.
     pub fn is_about_to_tear(&self, scene: &Scene, time: f64) -> bool {
         let mut all = self.bodies.iter().zip(&scene.cloth);
-        all.any(|(body, cloth)| body.has_due_cuts(cloth, time) || !Survey::new(body, &self.patches).failing_sides().is_empty())
+        all.any(|(body, cloth)| {
+            body.has_due_cuts(cloth, time) || !Survey::new(body, &self.patches).failing_sides().is_empty()
+        })
     }
 
     /// Makes the scene's cuts that are due by `time`, and tears what the last batch found overloaded.

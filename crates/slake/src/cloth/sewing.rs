@@ -81,7 +81,13 @@ impl Hem {
 
     /// From each vertex to the share of `other` that `mate` gives for its own, with both shares. Each bears this
     /// `tension`, in N/m.
-    fn stitches(&self, other: &Self, mate: impl Fn(f64) -> f64, times: [f64; 2], tension: f64) -> Vec<([f64; 2], Stitch)> {
+    fn stitches(
+        &self,
+        other: &Self,
+        mate: impl Fn(f64) -> f64,
+        times: [f64; 2],
+        tension: f64,
+    ) -> Vec<([f64; 2], Stitch)> {
         let last = self.vertices.len() - 1;
         let stitch = |index: usize| {
             let closing = if index == 0 && self.is_loop() { self.length() - self.reached[last - 1] } else { 0.0 };
@@ -118,8 +124,10 @@ pub(super) fn sew(seam: &Seam, [from, to]: [&Hem; 2], earliest: f64) -> Result<V
         |share: f64| if second.is_loop() { (sign * (share - turn)).rem_euclid(1.0) } else { sign * (share - turn) };
     // Threads run both ways, so that neither border gapes between the other's vertices, and share the load.
     let (times, tension) = ([start, start + seam.duration], seam.strength / 2.0);
-    let there = first.stitches(second, |share| turn + sign * share, times, tension).into_iter().map(|(at, it)| (at[0], it));
-    let mut stitches: Vec<_> = there.chain(second.stitches(first, back, times, tension).into_iter().map(|(at, it)| (at[1], it))).collect();
+    let there =
+        first.stitches(second, |share| turn + sign * share, times, tension).into_iter().map(|(at, it)| (at[0], it));
+    let mut stitches: Vec<_> =
+        there.chain(second.stitches(first, back, times, tension).into_iter().map(|(at, it)| (at[1], it))).collect();
     if stitches.is_empty() {
         return Err(SceneError::new("`from` and `to` are the same border").within("to"));
     }

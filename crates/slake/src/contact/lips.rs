@@ -15,7 +15,8 @@ impl Hull {
     /// The mean of the edges at a vertex, and of their lengths.
     fn spokes(&self, vertex: u32) -> (DVec3, f64) {
         let others = self.net.fan(vertex).flat_map(|corner| [next(corner), previous(corner)]);
-        let spokes = others.map(|corner| self.points[self.net.vertex(corner) as usize].now - self.points[vertex as usize].now);
+        let spokes =
+            others.map(|corner| self.points[self.net.vertex(corner) as usize].now - self.points[vertex as usize].now);
         let count = spokes.clone().count() as f64;
         (spokes.clone().sum::<DVec3>() / count, spokes.map(DVec3::length).sum::<f64>() / count)
     }
@@ -28,8 +29,11 @@ impl Hull {
         round.dedup();
         let pierced = |by: u32, triangle: u32| {
             let ([a, b, c], corners) = (self.net.triangles[by as usize], self.net.triangles[triangle as usize]);
-            let edges = [[a, b], [b, c], [c, a]].into_iter().filter(|edge| !edge.iter().any(|end| corners.contains(end)));
-            edges.filter_map(|edge| piercing(edge.map(|end| self.points[end as usize].now), self.corners(triangle))).count()
+            let edges =
+                [[a, b], [b, c], [c, a]].into_iter().filter(|edge| !edge.iter().any(|end| corners.contains(end)));
+            edges
+                .filter_map(|edge| piercing(edge.map(|end| self.points[end as usize].now), self.corners(triangle)))
+                .count()
         };
         let own = self.net.fan(vertex).map(|corner| corner / 3);
         own.flat_map(|own| round.iter().map(move |&other| pierced(own, other) + pierced(other, own))).sum()
@@ -40,15 +44,18 @@ impl Hull {
     /// Each goes towards the middle of its own triangles. Where the cloth is crumpled that can be through the other
     /// lip, and other directions are tried.
     pub(super) fn part_lips(&mut self, split: &[u32]) -> Vec<DVec3> {
-        let starts: Vec<_> = split.iter().map(|&vertex| (self.points[vertex as usize].now, self.spokes(vertex))).collect();
+        let starts: Vec<_> =
+            split.iter().map(|&vertex| (self.points[vertex as usize].now, self.spokes(vertex))).collect();
         for (&vertex, (start, (inward, _))) in split.iter().zip(&starts) {
             self.points[vertex as usize].now = start + inward * PARTING;
         }
-        let directions = (0..27).filter(|&it| it != 13).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
+        let directions =
+            (0..27).filter(|&it| it != 13).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
         for retry in 0..RETRIES {
             for (&vertex, &(start, (_, size))) in split.iter().zip(&starts) {
                 let mut best = (self.crossings_at(vertex), self.points[vertex as usize].now);
-                for place in directions.clone().map(|it| start + it.normalize() * size * PARTING * (1 << retry) as f64) {
+                for place in directions.clone().map(|it| start + it.normalize() * size * PARTING * (1 << retry) as f64)
+                {
                     if best.0 == 0 {
                         break;
                     }

@@ -212,7 +212,10 @@ impl Response {
                 anchor: (-touch.slip).into(),
                 lever: self.lever(hulls, &touch.pair, touch.weights),
                 gap: touch.gap,
-                lack: Lack { depth: -touch.gap - pressed, regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH) },
+                lack: Lack {
+                    depth: -touch.gap - pressed,
+                    regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH),
+                },
                 friction: points[0].heft.skin.friction * points[3].heft.skin.friction,
                 deep: DEEP * touch.thickness,
                 stuck: touch.slip != Vec3::ZERO,

@@ -22,7 +22,13 @@ impl Contact {
     }
 
     /// For contact that has just been built, once the partners are restored.
-    pub fn restore(&mut self, partners: &Partners, clock: Clock, team: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
+    pub fn restore(
+        &mut self,
+        partners: &Partners,
+        clock: Clock,
+        team: &mut Team,
+        saved: &mut Reader,
+    ) -> Result<(), RestoreError> {
         self.hulls.iter_mut().for_each(|hull| _ = hull.follow_tears(partners[hull.owner.kind]));
         (self.span, self.touches) = (saved.take()?, saved.list()?);
         let exists = |(hull, vertex): (usize, usize)| self.hulls.get(hull).is_some_and(|it| vertex < it.points.len());

@@ -23,10 +23,21 @@ const LEANING: f32 = 0.2;
 /// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
 const COMPACT: f64 = 0.1;
 
-/// The unit normals of a leaf's triangles, padded with the first.
+/// A triangle with less than this share of its plumpness at rest is so distorted that a few such could wind round a
+/// vertex, whatever their normals.
+const DISTORTED: f32 = 0.67;
+
+/// Twice a triangle's area along its normal, and the sum of its squared edges. Their ratio is its plumpness.
+#[inline]
+fn measure([a, b, c]: [Vec3A; 3]) -> (Vec3A, f32) {
+    ((b - a).cross(c - a), ((b - a) * (b - a) + (c - b) * (c - b) + (a - c) * (a - c)).element_sum())
+}
+
+/// The unit normals of a leaf's triangles, padded with the first. A distorted triangle's is zero.
 #[derive(Clone, Copy)]
 struct Slope {
     normals: [Vec3A; LEAF],
+    least_plumpness: [f32; LEAF],
     sum: Vec3A,
     extent: Extent,
 }
@@ -75,12 +86,20 @@ struct Figure {
 
 impl Slopes {
     pub fn new(net: &Net, tree: &Tree) -> Self {
-        let empty = Slope { normals: [Vec3A::ZERO; LEAF], sum: Vec3A::ZERO, extent: Extent::EMPTY };
+        let slope = |leaf: &Leaf| {
+            let mut least_plumpness = [0.0; LEAF];
+            for (least, &triangle) in least_plumpness.iter_mut().zip(&leaf.triangles) {
+                let corners = net.triangles[triangle as usize].map(|vertex| net.rest_of(vertex));
+                let (normal, size) = measure(corners.map(|corner| (corner - corners[0]).as_vec3a()));
+                *least = DISTORTED * normal.length() / size;
+            }
+            Slope { normals: [Vec3A::ZERO; LEAF], least_plumpness, sum: Vec3A::ZERO, extent: Extent::EMPTY }
+        };
         let mut slopes = Self {
             plain: Vec::new(),
             neighbours: Vec::new(),
             bridges: Vec::new(),
-            leaves: vec![empty; tree.leaves.len()],
+            leaves: tree.leaves.iter().map(slope).collect(),
             extents: vec![Extent::EMPTY; tree.nodes.len()],
         };
         (0..).zip(&tree.leaves).for_each(|(index, leaf)| slopes.find_neighbours(net, tree, (index, leaf)));
@@ -103,7 +122,8 @@ impl Slopes {
                 its_leaf != index && its_leaf != other && reaches && in_either > 1
             });
             self.bridges.extend(bridges.map(|&(its_leaf, triangle)| {
-                its_leaf * LEAF as u32 + tree.leaves[its_leaf as usize].triangles.partition_point(|&it| it < triangle) as u32
+                its_leaf * LEAF as u32
+                    + tree.leaves[its_leaf as usize].triangles.partition_point(|&it| it < triangle) as u32
             }));
             Neighbour { leaf: other, bridges: first..self.bridges.len() as u32 }
         };
@@ -148,7 +168,8 @@ impl Slopes {
                 }
             };
             let is_compact = figure.area > COMPACT * figure.extent.0.distance_squared(figure.extent.1);
-            self.plain.push(figure.pieces == 1 && figure.notches < FRAC_PI_2 && (is_compact || node.children.is_none()));
+            self.plain
+                .push(figure.pieces == 1 && figure.notches < FRAC_PI_2 && (is_compact || node.children.is_none()));
             figures.push(figure);
         }
     }
@@ -162,14 +183,14 @@ impl Slopes {
     pub fn refit(&mut self, (net, spots): (&Net, &[Spot]), tree: &Tree, all: bool, team: &mut Team) {
         let mut jobs: Vec<_> = (0..).step_by(LEAVES_A_JOB).zip(self.leaves.chunks_mut(LEAVES_A_JOB)).collect();
         team.for_each(&mut jobs, |(first, slopes)| {
-            for (index, slope) in (*first..).zip(slopes.iter_mut()).filter(|(index, _)| all || tree.nodes[*index].dirty) {
+            for (index, slope) in (*first..).zip(slopes.iter_mut()).filter(|(index, _)| all || tree.nodes[*index].dirty)
+            {
                 let triangles = &tree.leaves[index].triangles;
                 (slope.sum, slope.extent) = (Vec3A::ZERO, Extent::EMPTY);
-                for (&triangle, unit) in triangles.iter().zip(&mut slope.normals) {
+                for ((&triangle, unit), least) in triangles.iter().zip(&mut slope.normals).zip(slope.least_plumpness) {
                     let [a, b, c] = net.triangles[triangle as usize];
-                    let [a, b, c] = [spots[a as usize].at, spots[b as usize].at, spots[c as usize].at];
-                    let normal = (b - a).cross(c - a);
-                    *unit = normal / (normal.length() + f32::MIN_POSITIVE);
+                    let (normal, size) = measure([spots[a as usize].at, spots[b as usize].at, spots[c as usize].at]);
+                    *unit = if normal.length() > least * size { normal / normal.length() } else { Vec3A::ZERO };
                     (slope.sum, slope.extent) = (slope.sum + *unit, slope.extent.with(*unit));
                 }
                 let first = slope.normals[0];
@@ -179,7 +200,9 @@ impl Slopes {
         for (index, node) in tree.nodes.iter().enumerate() {
             self.extents[index] = match node.children {
                 Some([left, right]) => self.extents[left as usize].union(self.extents[right as usize]),
-                None => self.neighbours[index].iter().fold(Extent::EMPTY, |all, it| all.union(self.leaves[it.leaf as usize].extent)),
+                None => self.neighbours[index]
+                    .iter()
+                    .fold(Extent::EMPTY, |all, it| all.union(self.leaves[it.leaf as usize].extent)),
             };
         }
     }
@@ -201,9 +224,12 @@ impl Slopes {
         let leans_along = |axis: Vec3A| {
             let least = LEANING * axis.length();
             let bridge = |&it: &u32| self.leaves[it as usize / LEAF].normals[it as usize % LEAF];
-            let lowest = |slope: &Slope| slope.normals.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.dot_into_vec(axis)));
+            let lowest =
+                |slope: &Slope| slope.normals.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.dot_into_vec(axis)));
             lowest(both[0]).min(lowest(both[1])).x > least
-                && self.bridges[bridges.start as usize..bridges.end as usize].iter().all(|it| bridge(it).dot(axis) > 0.0)
+                && self.bridges[bridges.start as usize..bridges.end as usize]
+                    .iter()
+                    .all(|it| bridge(it).dot(axis) > 0.0)
         };
         // If the mean normal will not do, the middle of their box may, where a few lean far from the rest.
         let Extent { low, high } = both[0].extent.union(both[1].extent);

@@ -72,11 +72,7 @@ impl Bounds {
     const EMPTY: Self = Self { at: Extent::EMPTY, back: Extent::EMPTY, ahead: Extent::EMPTY };
 
     fn union(&self, other: &Self) -> Self {
-        Self {
-            at: self.at.union(other.at),
-            back: self.back.union(other.back),
-            ahead: self.ahead.union(other.ahead),
-        }
+        Self { at: self.at.union(other.at), back: self.back.union(other.back), ahead: self.ahead.union(other.ahead) }
     }
 
     /// All that one of its points moves relative to one of `other`'s, in the last round and the next, widened by
@@ -87,7 +83,6 @@ impl Bounds {
         let rounding = self.at.low.abs().max(self.at.high.abs()) * (4.0 * f32::EPSILON);
         moves.with(Vec3A::ZERO).plus(Extent { low: -rounding - reach, high: rounding + reach })
     }
-
 }
 
 #[derive(Clone, Debug, Default)]
@@ -247,7 +242,8 @@ impl Tree {
 
     /// The leaf of a triangle, and all nodes above it.
     pub fn lineage(&self, triangle: u32) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(self.leaf_of(triangle)), |&node| self.nodes[node as usize].parent).map(|node| node as usize)
+        std::iter::successors(Some(self.leaf_of(triangle)), |&node| self.nodes[node as usize].parent)
+            .map(|node| node as usize)
     }
 
     /// Call after one of a triangle's vertices has split.

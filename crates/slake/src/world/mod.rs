@@ -379,7 +379,9 @@ impl World {
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
         world.prepare();
-        world.between_rounds(world.time(), |contact, partners, clock, team| contact.restore(partners, clock, team, &mut saved))?;
+        world.between_rounds(world.time(), |contact, partners, clock, team| {
+            contact.restore(partners, clock, team, &mut saved)
+        })?;
         saved.finish()?;
         world.warn_of_trouble();
         Ok(world)

@@ -42,7 +42,9 @@ fn a_collision_keeps_momentum_and_gains_no_energy() {
         let mut both = scene(square("c", 0.3, 10, [0.0; 3]), [0.0; 3], 0.0);
         both.cloth.push(thrown);
         let mut world = build(both);
-        let sum = |world: &World, each: fn(DVec3, DVec3) -> DVec3| world.surfaces().iter().map(|it| total(it, each)).sum::<DVec3>();
+        let sum = |world: &World, each: fn(DVec3, DVec3) -> DVec3| {
+            world.surfaces().iter().map(|it| total(it, each)).sum::<DVec3>()
+        };
         let state = |world: &World| (sum(world, |_, v| v), sum(world, |_, v| v * v).element_sum());
         let before = state(&world);
         run_uncrossed(&mut world, 0.5);
@@ -125,7 +127,11 @@ fn a_stack_under_a_plate_holds_and_a_crushed_one_is_not_flung() {
         press.collider.push(plate);
         let mut world = build(press);
         for _ in 0..30 {
-            if crushed { _ = run(&mut world, 1.0 / 60.0) } else { run_uncrossed(&mut world, 1.0 / 60.0) }
+            if crushed {
+                _ = run(&mut world, 1.0 / 60.0)
+            } else {
+                run_uncrossed(&mut world, 1.0 / 60.0)
+            }
             let fastest = world.surfaces().iter().map(top_speed).fold(0.0, f32::max);
             assert!(fastest < 1.5, "{fastest} m/s in frame {}", world.frame());
         }
@@ -143,7 +149,11 @@ fn sheets_that_start_crossed_or_too_close_are_not_flung() {
         let mut world = build(both);
         assert_eq!(warned(&world, "`c` starts through `d`"), crossed);
         for _ in 0..20 {
-            if crossed { _ = run(&mut world, 1.0 / 60.0) } else { run_uncrossed(&mut world, 1.0 / 60.0) }
+            if crossed {
+                _ = run(&mut world, 1.0 / 60.0)
+            } else {
+                run_uncrossed(&mut world, 1.0 / 60.0)
+            }
             assert!(world.surfaces().iter().all(|surface| top_speed(surface) < 0.2));
         }
         let [below, above] = [0, 1].map(|index| centre(&world.surfaces()[index]).y);

@@ -32,7 +32,12 @@ fn nothing_tunnels_whichever_of_the_two_moves() {
 
 #[test]
 fn a_needle_and_a_wire_hold_up_coarse_cloth() {
-    let corners = vec![DVec3::ZERO, DVec3::new(0.004, -0.5, 0.0), DVec3::new(-0.002, -0.5, 0.003), DVec3::new(-0.002, -0.5, -0.003)];
+    let corners = vec![
+        DVec3::ZERO,
+        DVec3::new(0.004, -0.5, 0.0),
+        DVec3::new(-0.002, -0.5, 0.003),
+        DVec3::new(-0.002, -0.5, -0.003),
+    ];
     let needle = Collider::new(Shape::mesh(Mesh::new(corners, vec![[0, 2, 1], [0, 3, 2], [0, 1, 3], [1, 2, 3]])));
     let mut wire = Collider::new(Shape::capsule(0.0005, 2.0));
     wire.rotation.x = 90.0;
@@ -75,7 +80,9 @@ fn a_turning_mesh_carries_cloth_along() {
 
 #[test]
 fn what_starts_inside_a_solid_is_led_out_and_a_hollow_one_holds_it() {
-    for (hollow, inside_out, height) in [(false, false, 0.07), (false, true, 0.07), (false, false, 0.1), (true, false, 0.07)] {
+    for (hollow, inside_out, height) in
+        [(false, false, 0.07), (false, true, 0.07), (false, false, 0.1), (true, false, 0.07)]
+    {
         let mut cube = shapes::cuboid(DVec3::splat(0.2));
         cube.triangles.iter_mut().filter(|_| inside_out).for_each(|triangle| triangle.swap(0, 1));
         let mut collider = Collider::new(Shape::mesh(cube));

@@ -62,7 +62,9 @@ fn a_seam_that_cannot_be_sewn_says_why() {
     };
     assert!(refusal(&|seam| seam.to.cloth = "x".into()).contains("seam[0].to.cloth"));
     assert!(refusal(&|seam| seam.from.region = Region::around([0.0; 3], 0.03)).contains("no edge"));
-    assert!(refusal(&|seam| seam.from.region = Region::between([-9.0, -9.0, -0.06], [9.0, 9.0, 0.06])).contains("several"));
+    assert!(
+        refusal(&|seam| seam.from.region = Region::between([-9.0, -9.0, -0.06], [9.0, 9.0, 0.06])).contains("several")
+    );
     assert!(refusal(&|seam| seam.to = seam.from.clone()).contains("same border"));
     assert!(refusal(&|seam| seam.time = Some(-1.0)).contains("before the start"));
 }

@@ -151,7 +151,11 @@ pub fn crossings(surfaces: &[Surface]) -> usize {
         for [own, other] in near.flat_map(|second| [[first, second], [second, first]]) {
             let ((places, names), (face, corners)) = (&triangles[own], &triangles[other]);
             let apart = |&(a, b): &(usize, usize)| !corners.contains(&names[a]) && !corners.contains(&names[b]);
-            count += [(0, 1), (1, 2), (2, 0)].into_iter().filter(apart).filter(|&(a, b)| pierces(places[a], places[b], *face)).count();
+            count += [(0, 1), (1, 2), (2, 0)]
+                .into_iter()
+                .filter(apart)
+                .filter(|&(a, b)| pierces(places[a], places[b], *face))
+                .count();
         }
     }
     count
