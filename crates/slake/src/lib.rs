@@ -22,6 +22,7 @@
 
 mod body;
 mod checkpoint;
+mod clay;
 mod cloth;
 mod compute;
 mod doubts;
@@ -37,7 +38,7 @@ mod world;
 
 pub use checkpoint::RestoreError;
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::{BodyStatus, Event, StepError, Tear};
+pub use report::*;
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};

@@ -3,6 +3,7 @@
 //! Each struct here is a table of the scene file, and each field a key of the same name. Start from `new` or
 //! `default` and assign the fields that you need.
 
+mod clay;
 mod cloth;
 mod collider;
 mod fabric;
@@ -13,6 +14,7 @@ mod paint;
 mod region;
 mod shape;
 
+pub use clay::*;
 pub use cloth::{Cloth, Cut, Pin, Weak};
 pub use collider::Collider;
 pub(crate) use fabric::Fabric;
@@ -53,6 +55,8 @@ table! {
         air: Air = Air::default();
         /// Pieces of cloth.
         cloth: Vec<Cloth> = Vec::new();
+        /// Lumps of clay.
+        clay: Vec<Clay> = Vec::new();
         /// Rigid obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -120,6 +124,7 @@ table! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Cloth,
+    Clay,
 }
 
 impl Kind {
@@ -127,6 +132,7 @@ impl Kind {
     pub fn table(self) -> &'static str {
         match self {
             Self::Cloth => "cloth",
+            Self::Clay => "clay",
         }
     }
 }
@@ -159,7 +165,9 @@ impl Scene {
 
     /// Each body's kind, its index among those of that kind, and its name.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
-        self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()))
+        let cloth = self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()));
+        let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
+        cloth.chain(clay)
     }
 
     /// Checks all that can be judged without building anything.

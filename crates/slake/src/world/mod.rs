@@ -1,5 +1,7 @@
 //! All of a simulation's state, and the order of a step.
 
+mod clay;
+
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
@@ -8,6 +10,7 @@ use slake_geometry::{Ground, Surface};
 
 use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::clay::Clays;
 use crate::cloth::{Cloths, Substep};
 use crate::compute::{Team, Width};
 use crate::doubts;
@@ -42,6 +45,7 @@ pub struct World {
     scene: Scene,
     frame: u32,
     cloths: Cloths,
+    clays: Clays,
     obstacles: Vec<Obstacle>,
     wind: Wind,
     schedule: Schedule,
@@ -90,9 +94,12 @@ impl World {
                 warnings.extend((inside > 0).then(|| doubts::starts_inside(cloth, inside, index)));
             }
         }
+        let mut team = Team::new(options.threads.get());
+        let clays = Clays::new(&scene, &mut team, &mut warnings)?;
         Ok(Self {
             frame: 0,
             cloths,
+            clays,
             obstacles,
             wind: Wind::new(&scene.air, scene.world.seed),
             schedule: Schedule::new(&scene, Default::default(), 0),
@@ -100,7 +107,7 @@ impl World {
             warnings,
             batch_sweeps: Vec::new(),
             sweeps: Vec::new(),
-            team: Team::new(options.threads.get()),
+            team,
             width: Width::new(options.simd),
             scene,
         })
@@ -116,7 +123,10 @@ impl World {
             self.advance(&batch);
             self.cloths.tear(&self.scene, self.time_after(batch.end), &mut self.events);
         }
+        let times = [self.time(), self.time_after(self.schedule.substeps)];
         self.frame += 1;
+        (self.clays.step(&self.scene, times, &mut self.team, self.width, &mut self.warnings))
+            .map_err(|index| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame })?;
         let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
         self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
         Ok(std::mem::take(&mut self.events))
@@ -206,6 +216,7 @@ impl World {
     fn bodies(&self, kind: Kind) -> &dyn Bodies {
         match kind {
             Kind::Cloth => &self.cloths,
+            Kind::Clay => &self.clays,
         }
     }
 
@@ -286,6 +297,7 @@ impl World {
         out.put(self.frame);
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
+        self.clays.save(&mut out);
         out.into_bytes()
     }
 
@@ -302,6 +314,7 @@ impl World {
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
+        world.clays.restore(&world.scene, &mut world.team, &mut saved)?;
         saved.finish()?;
         world.prepare();
         Ok(world)

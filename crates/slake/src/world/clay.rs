@@ -1,0 +1,1 @@
+//! What a world does for clay alone.
