@@ -1,3 +1,14 @@
 //! The inside of a mesh.
 
+pub mod cells;
+mod close;
+pub mod polygon;
+mod random;
+mod sets;
+mod thickness;
 pub mod winding;
+
+pub use close::{close, volume};
+pub use random::Random;
+pub use sets::Sets;
+pub use thickness::{ThinWalls, thin_walls};

@@ -1,0 +1,41 @@
+//! Union-find.
+
+/// The numbers `0..n`, in sets that can be joined. A set is known by its lowest member.
+#[derive(Clone, Debug)]
+pub struct Sets(Vec<u32>);
+
+impl Sets {
+    /// Each number alone.
+    #[must_use]
+    pub fn new(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    /// The lowest number in the set of `member`.
+    pub fn lowest(&mut self, mut member: u32) -> u32 {
+        while self.0[member as usize] != member {
+            self.0[member as usize] = self.0[self.0[member as usize] as usize];
+            member = self.0[member as usize];
+        }
+        member
+    }
+
+    /// Makes one set of those of `a` and `b`.
+    pub fn join(&mut self, a: u32, b: u32) {
+        let (a, b) = (self.lowest(a), self.lowest(b));
+        self.0[a.max(b) as usize] = a.min(b);
+    }
+
+    /// Each number's set, counted in the order of their lowest members, and how many sets there are.
+    #[must_use]
+    pub fn into_labels(self) -> (Vec<u32>, usize) {
+        let (mut labels, mut count) = (self.0, 0);
+        // Every link leads to a lower number, which already has its label.
+        for member in 0..labels.len() {
+            let link = labels[member] as usize;
+            labels[member] = if link == member { count } else { labels[link] };
+            count += u32::from(link == member);
+        }
+        (labels, count as usize)
+    }
+}
