@@ -6,7 +6,8 @@ use crate::{Attribute, Group, Material, Polygons};
 
 /// A body's skin at one moment, in world space. Optional lists are empty when absent.
 ///
-/// Vertices keep their indices for good: a tear only appends new ones and redirects triangles to them.
+/// Vertices keep their indices for good: a tear or a crack only appends new ones. A tear redirects triangles to them,
+/// and a crack makes new triangles.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Surface {
@@ -34,6 +35,10 @@ pub struct Surface {
     pub source: Vec<i32>,
     /// Optional: the lower vertex that each vertex split from, or itself if it was there from the start.
     pub parents: Vec<u32>,
+    /// Optional: in m, from each vertex's parent to where it lay before it appeared. Absent if that is always zero.
+    pub parent_offsets: Vec<Vec3>,
+    /// Clay only: whether each triangle is on a crack's wall.
+    pub crack: Vec<bool>,
     /// Simulated quantities on the vertices, such as `mass`. Names are lower-case identifiers.
     pub attributes: Vec<Attribute>,
     /// Changes whenever the faces or the number of vertices do.

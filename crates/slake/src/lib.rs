@@ -38,7 +38,7 @@ mod world;
 
 pub use checkpoint::RestoreError;
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::*;
+pub use report::{BodyStatus, DryingStatus, Event, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};

@@ -50,6 +50,24 @@ pub struct BodyStatus {
     pub bending_softening: f64,
     /// What its mesh file needed, in words.
     pub repairs: Vec<String>,
+    /// Clay only: how far it has dried and cracked.
+    pub drying: Option<DryingStatus>,
+}
+
+/// Figures about a lump of clay. Its times are the clay's own: the world's, times `time_lapse`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct DryingStatus {
+    /// How long it has dried, in s.
+    pub time: f64,
+    /// The mean over its volume: 1 is wet and 0 is dry.
+    pub moisture: f64,
+    /// In m², as measured in the wet clay. A crack's two walls count once.
+    pub crack_area: f64,
+    /// When it first cracked, in s.
+    pub first_crack: Option<f64>,
+    /// How many cells it is divided into; 0 until it starts to dry.
+    pub cells: usize,
 }
 
 /// A body's state has stopped being finite. The world cannot go on.

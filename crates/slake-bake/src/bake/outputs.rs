@@ -45,9 +45,14 @@ impl Outputs {
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
         let frame = world.frame();
         let preview = self.preview.as_mut().filter(|preview| preview.wants(frame));
-        let bodies = if preview.is_some() || !self.caches.is_empty() { world.surfaces() } else { Vec::new() };
+        let mut bodies = if preview.is_some() || !self.caches.is_empty() { world.surfaces() } else { Vec::new() };
         self.caches.iter_mut().try_for_each(|cache| cache.write(frame, &bodies))?;
         if let Some(preview) = preview {
+            if let Some(section) = &world.scene().preview.section {
+                for body in bodies.iter_mut().filter(|body| world.scene().clay.iter().any(|it| it.name == body.name)) {
+                    *body = world.section(&body.name, section).map_err(io::Error::other)?;
+                }
+            }
             let stage = Stage { bodies: &bodies, props: &world.props(), grounds: &world.grounds() };
             preview.record(frame, &stage).map_err(about(&self.preview_spool))?;
         }

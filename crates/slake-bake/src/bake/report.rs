@@ -43,10 +43,17 @@ impl Report {
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
         let bodies: Map<_, _> = (world.statuses().into_iter())
             .map(|body| {
-                let figures = json!({
+                let mut figures = json!({
                     "mass": body.mass, "pieces": body.pieces, "vertices": body.vertices,
                     "stretch_softening": body.stretch_softening, "bending_softening": body.bending_softening,
                 });
+                if let Some(drying) = body.drying {
+                    figures["moisture"] = drying.moisture.into();
+                    figures["crack_area"] = drying.crack_area.into();
+                    figures["first_crack"] = drying.first_crack.into();
+                    figures["drying_time"] = drying.time.into();
+                    figures["cells"] = drying.cells.into();
+                }
                 (body.name, figures)
             })
             .collect();

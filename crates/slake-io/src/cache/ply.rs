@@ -34,6 +34,9 @@ pub(super) fn write(out: &mut impl Write, surface: &Surface) -> io::Result<()> {
         let size = (face.corners.len() as u32).to_le_bytes();
         out.write_all(if sizes_fit_byte { &size[..1] } else { &size })?;
         faces.corners[face.corners].iter().try_for_each(|vertex| out.write_all(&vertex.to_le_bytes()))?;
+        if let Some(&is_wall) = surface.crack.get(face.triangle as usize) {
+            out.write_all(&[is_wall.into()])?;
+        }
     }
     Ok(())
 }
@@ -53,5 +56,9 @@ fn write_header(out: &mut impl Write, surface: &Surface, faces: usize, size_type
     if !surface.colors.is_empty() {
         writeln!(out, "property uchar red\nproperty uchar green\nproperty uchar blue")?;
     }
-    writeln!(out, "element face {faces}\nproperty list {size_type} int vertex_indices\nend_header")
+    writeln!(out, "element face {faces}\nproperty list {size_type} int vertex_indices")?;
+    if !surface.crack.is_empty() {
+        writeln!(out, "property uchar crack")?;
+    }
+    writeln!(out, "end_header")
 }

@@ -1,8 +1,8 @@
 //! Torn bodies in formats whose topology cannot change: PC2, MDD and glTF.
 //!
 //! We export the faces of the *last* frame, already split along every tear. A vertex that does not exist yet is put
-//! where its parent is, so the two lips of a tear lie on each other until it opens. As the last frame is not known
-//! before the end, everything waits in the spool until then.
+//! where its parent is, so the two lips of a tear lie on each other until it opens. A crack's vertices keep their
+//! offset from their parent. As the last frame is not known before the end, everything waits in the spool until then.
 
 use std::io;
 use std::ops::Range;
@@ -38,6 +38,8 @@ pub(super) struct Body {
     /// Of frame 0 only, since none of these formats animates them.
     colors: Track,
     parents: Track,
+    #[serde(default)]
+    parent_offsets: Track,
     triangles: Track,
     uvs: Track,
     material_indices: Track,
@@ -100,6 +102,7 @@ impl Body {
         let no_polygons = Polygons::default();
         let polygons = surface.polygons.as_ref().unwrap_or(&no_polygons);
         self.positions.record(spool, frame, surface.positions.iter().map(|position| bits(position.as_vec3())))?;
+        self.parent_offsets.record(spool, frame, surface.parent_offsets.iter().map(|&offset| bits(offset)))?;
         self.triangles.record(spool, frame, surface.triangles.iter().copied())?;
         self.uvs.record(spool, frame, surface.uvs.iter().map(|&uvs| bytemuck::cast::<_, [u32; 6]>(uvs)))?;
         self.polygon_uvs.record(spool, frame, polygons.uvs.iter().map(|&uv| bits(uv)))?;
@@ -136,29 +139,31 @@ impl Body {
 
         // Every vertex gets an entry, so that the list also tells how many there are.
         base.parents = playback.array(&self.parents, last)?;
+        base.parent_offsets = playback.array(&self.parent_offsets, last)?;
         let vertex_count = playback.array::<Vec3>(&self.positions, last)?.len();
         base.parents.extend(base.parents.len() as u32..vertex_count as u32);
         base.positions = self.positions(playback, 0, &base)?.into_iter().map(Vec3::as_dvec3).collect();
         if !self.colors.is_always_empty() {
-            base.colors = inherit(playback.array(&self.colors, 0)?, &base.parents);
+            base.colors = inherit(playback.array(&self.colors, 0)?, &base.parents, &[]);
         }
         Ok(base)
     }
 
     /// The position at `frame` of each vertex of `base`, in m.
     pub fn positions(&self, playback: &mut Playback, frame: u32, base: &Surface) -> io::Result<Vec<Vec3>> {
-        Ok(inherit(playback.array(&self.positions, frame)?, &base.parents))
+        Ok(inherit(playback.array(&self.positions, frame)?, &base.parents, &base.parent_offsets))
     }
 }
 
 /// Extends one frame's values to all the vertices that will ever be. A parent is always lower than its child, so one
 /// ascending pass serves any depth of descent. Vertices that will appear from nowhere share one value, which leaves
 /// their faces no area to be seen by.
-fn inherit(mut values: Vec<Vec3>, parents: &[u32]) -> Vec<Vec3> {
+fn inherit(mut values: Vec<Vec3>, parents: &[u32], offsets: &[Vec3]) -> Vec<Vec3> {
     let hiding_place = values.first().copied().unwrap_or_default();
     values.truncate(parents.len());
     for &parent in &parents[values.len()..] {
-        values.push(values.get(parent as usize).copied().unwrap_or(hiding_place));
+        let inherited = values.get(parent as usize).copied().unwrap_or(hiding_place);
+        values.push(offsets.get(values.len()).map_or(inherited, |&offset| inherited + offset));
     }
     values
 }

@@ -171,6 +171,7 @@ impl Body {
             stretch_softening: self.softening[0],
             bending_softening: self.softening[1],
             repairs: self.repairs.iter().map(Repair::to_string).collect(),
+            drying: None,
         }
     }
 }

@@ -1,1 +1,149 @@
-//! The `[[clay]]` table.
+//! The `[[clay]]` table, and the sealed, wet and weak places in it.
+
+use glam::DVec3;
+
+use super::{ClayPreset, Color, Curve, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture};
+use crate::schema::units::{DENSITY, DIFFUSIVITY, NUMBER, PRESSURE, SPEED};
+use crate::schema::{table, words};
+
+table! {
+    /// A lump of clay, which dries, shrinks and cracks. It is free of stress at the start.
+    pub struct Clay as "clay" requires(name, shape) {
+        /// Unique; names the outputs.
+        name: String = String::new();
+        /// Any shape with an inside. Holes in a mesh are capped.
+        shape: Shape = Shape::Sphere(Sphere::default());
+        /// Applied first.
+        scale: f64 = 1.0, SCALE;
+        /// Applied second: about the fixed X, then Y, then Z axis.
+        rotation: DVec3 = DVec3::ZERO, TURN;
+        /// Applied last.
+        position: DVec3 = DVec3::ZERO, PLACE;
+        /// Width of the cells between which cracks run. If left out, that which gives about 8,000 cells.
+        cell: Option<f64> = None, SIZE;
+        /// Whether it is stuck to the ground: `bonded` holds its lowest face, and seals it.
+        base: Base = Base::Free;
+        /// At the start: 1 is wet and 0 is dry.
+        moisture: f64 = 1.0, SHARE;
+        /// The [preset](clay.md#materials) from which the next seven keys come when they are left out.
+        material: ClayPreset = ClayPreset::Earthenware;
+        /// Dry mass over the volume at the start. It gives the report's `mass`; clay does not sag.
+        density: Option<f64> = None, Rule::new(DENSITY, 1.0, 3e4);
+        /// How fast moisture spreads inside.
+        diffusivity: Option<Curve> = None, Rule::new(DIFFUSIVITY, 1e-15, 1e-2);
+        /// The flux from the surface is this, times the moisture there, times `1 - humidity`.
+        evaporation: Option<f64> = None, Rule::new(SPEED, 0.0, 1.0);
+        /// The share of its wet length that it has lost. One number is that when dry, reached linearly.
+        shrinkage: Option<Curve> = None, Rule::new(NUMBER, 0.0, 0.3);
+        /// Young's modulus. Only its change with moisture matters, so one number makes wet and dry clay equally stiff.
+        stiffness: Option<Curve> = None, Rule::new(PRESSURE, 1.0, 1e12);
+        /// The elastic strain at which a crack starts; `inf` for never. One number holds at every moisture.
+        failure_strain: Option<Curve> = None, Rule::new(NUMBER, 1e-4, 10.0).or_infinite();
+        /// When dry, in place of the mesh's own materials. With `texture`, it tints that.
+        color: Option<Color> = None;
+        /// In place of the mesh's own materials. It needs UVs.
+        texture: Option<Texture> = None;
+        /// Multiplies the colour of clay that is wholly wet, and fades as it dries.
+        wet_tint: Color = Color([0.62, 0.56, 0.52]);
+        /// Of the cracks' walls when dry. If left out, a darker shade of `color`.
+        crack_color: Option<Color> = None;
+        /// Parts of the skin that do not evaporate.
+        seal: Vec<Seal> = Vec::new();
+        /// Parts that start with another moisture.
+        wet: Vec<Wet> = Vec::new();
+        /// Parts that crack first.
+        weak: Vec<Flaw> = Vec::new();
+    }
+}
+
+words! {
+    /// What holds a lump of clay.
+    pub enum Base as "base" {
+        /// Nothing: it dries from all sides, as on a rack.
+        "free" => Free,
+        /// The ground, to which its lowest face is stuck.
+        "bonded" => Bonded,
+    }
+}
+
+table! {
+    /// Skin that does not evaporate, as under wax. Give `region`, `paint` or both.
+    pub struct Seal as "seal" {
+        /// Where it is sealed.
+        region: Option<Region> = None;
+        /// How well: 1 is tight, and 0 is open.
+        paint: Option<Paint> = None;
+    }
+}
+
+table! {
+    /// Clay that starts with another moisture. Give `region`, `paint` or both. Where these overlap, the last wins.
+    pub struct Wet as "wet" {
+        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        region: Option<Region> = None;
+        /// Blends from the moisture round it, at 0, to its own, at 1.
+        paint: Option<Paint> = None;
+        /// 1 is wet and 0 is dry.
+        moisture: f64 = 1.0, SHARE;
+    }
+}
+
+table! {
+    /// Weaker clay, which steers cracks. Give `region`, `paint` or both. Where these overlap, they multiply.
+    pub struct Flaw as "flaw" {
+        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        region: Option<Region> = None;
+        /// Blends from full strength, at 0, to `factor`, at 1.
+        paint: Option<Paint> = None;
+        /// What `failure_strain` is multiplied by there. Above 1, it reinforces.
+        factor: f64 = 0.3, Rule::new(NUMBER, 1e-2, 1e6);
+    }
+}
+
+table! {
+    /// A plane that cuts clay open to show its inside. It is fixed in the clay, and shrinks with it.
+    pub struct Section as "section" requires(point, normal) {
+        /// On the plane, in world space at the start.
+        point: DVec3 = DVec3::ZERO, PLACE;
+        /// Towards the side that is taken away. Of any length but 0.
+        normal: DVec3 = DVec3::Z, Rule::new(NUMBER, -1e6, 1e6);
+    }
+}
+
+impl Clay {
+    /// Wet earthenware of this shape, at the origin.
+    pub fn new(name: impl Into<String>, shape: Shape) -> Self {
+        Self { name: name.into(), shape, ..Self::default() }
+    }
+}
+
+impl Seal {
+    /// Seals the skin in `region`.
+    #[must_use]
+    pub fn new(region: Region) -> Self {
+        Self { region: Some(region), paint: None }
+    }
+}
+
+impl Wet {
+    /// Starts `region` at `moisture`.
+    #[must_use]
+    pub fn new(region: Region, moisture: f64) -> Self {
+        Self { region: Some(region), paint: None, moisture }
+    }
+}
+
+impl Flaw {
+    /// Multiplies the failure strain in `region` by `factor`.
+    #[must_use]
+    pub fn new(region: Region, factor: f64) -> Self {
+        Self { region: Some(region), paint: None, factor }
+    }
+}
+
+impl Section {
+    /// Through `point`, in m, taking away the side that `normal` points to.
+    pub fn new(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
+        Self { point: point.into(), normal: normal.into() }
+    }
+}

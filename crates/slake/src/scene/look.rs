@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use slake_geometry::{Image, srgb_to_linear};
 
-use super::{PLACE, SHARE};
+use super::{PLACE, SHARE, Section};
 use crate::schema::units::{ANGLE, NUMBER};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
 
@@ -42,6 +42,10 @@ impl Setting for Color {
 
     fn check(&self, _: &Rule) -> Result<(), SceneError> {
         self.0.check(&SHARE)
+    }
+
+    fn shown(&self) -> Option<Value> {
+        self.0.shown()
     }
 }
 
@@ -125,5 +129,7 @@ table! {
         fov: f64 = 30.0, Rule::new(ANGLE, 1.0, 150.0);
         /// Width and height of the animation, in pixels.
         size: [u32; 2] = [640, 400], Rule::new(NUMBER, 16.0, 4096.0);
+        /// Shows clay cut open, with its moisture and inner cracks. Caches stay whole.
+        section: Option<Section> = None;
     }
 }

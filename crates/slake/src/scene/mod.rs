@@ -6,17 +6,20 @@
 mod clay;
 mod cloth;
 mod collider;
+mod curve;
 mod fabric;
 mod keyed;
 mod look;
 mod motion;
 mod paint;
+mod paste;
 mod region;
 mod shape;
 
-pub use clay::*;
+pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Pin, Weak};
 pub use collider::Collider;
+pub use curve::Curve;
 pub(crate) use fabric::Fabric;
 pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
@@ -25,6 +28,8 @@ pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
+pub use paste::ClayPreset;
+pub(crate) use paste::Paste;
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
@@ -80,10 +85,9 @@ table! {
         quality: Quality = Quality::Accurate;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
-        /// How many times faster liquid spreads and evaporates than things move. Nothing can be wet yet, so any
-        /// other value than 1 gets a warning.
+        /// How many times faster clay dries than things move.
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
-        /// Another seed gives other gusts.
+        /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
     }
 }
@@ -114,8 +118,7 @@ table! {
         drag_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
         /// Scales the force across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
         lift_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
-        /// 0 is dry air; at 1 nothing evaporates. Nothing can be wet yet, so any other value than the default gets a
-        /// warning.
+        /// 0 is dry air; at 1 nothing evaporates.
         humidity: f64 = 0.5, SHARE;
     }
 }

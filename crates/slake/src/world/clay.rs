@@ -1,1 +1,18 @@
 //! What a world does for clay alone.
+
+use slake_geometry::Surface;
+
+use super::World;
+use crate::scene::{Kind, Section};
+use crate::schema::SceneError;
+
+impl World {
+    /// The clay named `body` as it is now, cut open along `section`. The cut face has the last material, `section`,
+    /// and vertices of its own, coloured by their `moisture`. Inner cracks show as gaps in it.
+    ///
+    /// # Errors
+    /// If there is no such clay, or the plane is out of range or has no normal.
+    pub fn section(&self, body: &str, section: &Section) -> Result<Surface, SceneError> {
+        self.clays.section(self.find(Kind::Clay, body)?, body, section)
+    }
+}

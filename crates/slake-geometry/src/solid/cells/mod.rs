@@ -157,12 +157,13 @@ impl Cells {
     ///
     /// Returns `None` if rounding defeats every one of several tries, which takes triangles with next to no area.
     #[must_use]
-    pub fn new(mesh: &Mesh, winding: &Winding, random: &mut Random) -> Option<Self> {
+    pub fn new(mesh: &Mesh, random: &mut Random) -> Option<Self> {
         const TRIES: usize = 4;
         /// Seeds are shaken by this much, so that no five lie on a sphere and no plane passes through a vertex.
         const SHAKE: f64 = 1e-3;
         /// Shells that are closer than this touch.
         const TOUCH: f64 = 0.01;
+        let winding = Winding::new(&mesh.positions, &mesh.triangles);
         let is_buried = |[a, b, c]: [DVec3; 3]| {
             winding.contains((a + b + c) / 3.0 + (b - a).cross(c - a).normalize_or_zero() * TOUCH)
         };
@@ -232,8 +233,7 @@ mod tests {
         let boxes = [DVec3::splat(10.0), DVec3::new(12.0, 0.2, 9.0), DVec3::splat(0.1)];
         let boxes = boxes.map(|size| repair(&shapes::cuboid(size), true).mesh);
         for (seed, mesh) in (0..).zip(boxes.into_iter().chain([awkward()])) {
-            let winding = Winding::new(&mesh.positions, &mesh.triangles);
-            let cells = Cells::new(&mesh, &winding, &mut Random::new(seed)).unwrap();
+            let cells = Cells::new(&mesh, &mut Random::new(seed)).unwrap();
             let (mut openings, mut skin) = (vec![DVec3::ZERO; cells.centers.len()], 0.0);
             for facet in &cells.facets {
                 openings[facet.cells[0] as usize] += facet.normal * facet.area;

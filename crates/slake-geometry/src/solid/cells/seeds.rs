@@ -35,7 +35,7 @@ pub(super) fn scatter(mesh: &Mesh, random: &mut Random) -> Vec<DVec3> {
     let mut seeds = (0..LLOYD_ROUNDS).fold(seeds, |seeds, _| seeds.centered_on(&samples)).points;
     let low = mesh.bounds().0;
     seeds.sort_by_cached_key(|seed| z_order(seed.as_dvec3() - low));
-    seeds.iter().map(Vec3::as_dvec3).collect()
+    seeds.into_iter().map(Vec3::as_dvec3).collect()
 }
 
 /// Interleaves the bits of the coordinates' whole parts (Morton 1966).

@@ -1,0 +1,126 @@
+//! Smooth displacement and moisture at any corner of a cell.
+//!
+//! Rigid cells would leave steps in the skin. So each is given the strain of its springs and the slope of its
+//! moisture, and a point takes a blend of the cells near it that no crack parts it from.
+
+use glam::{DVec3, Mat3A, Vec3A, Vec4};
+
+use super::moisture::skin_share;
+use super::springs;
+use super::{Drying, State};
+use crate::clay::look::Point;
+
+/// A crack takes this many frames to open.
+const OPENING_FRAMES: f32 = 3.0;
+/// A neighbour counts until its squared distance exceeds that of the point's own seed by this much, in cells².
+const BLEND: f32 = 1.2;
+
+/// Displacement and moisture in one cell, as linear functions of the way from its seed.
+struct Linear {
+    shift: Vec3A,
+    gradient: Mat3A,
+    moisture: f32,
+    slope: Vec3A,
+}
+
+/// The clay at one frame.
+struct Field<'a> {
+    drying: &'a Drying,
+    frame: u32,
+    cells: Vec<Linear>,
+    /// Keeps its lowest point at the height where it started.
+    settling: Vec3A,
+}
+
+impl<'a> Field<'a> {
+    fn new(drying: &'a Drying, state: &State, frame: u32) -> Self {
+        let Drying { network, cracks, paste, placement, .. } = drying;
+        let conditions = drying.conditions(state);
+        let linear = |cell: usize| {
+            let (motion, moisture, exposure) = (state.motions[cell], state.moisture[cell], network.exposures[cell]);
+            let diffusivity = paste.diffusivity.at(moisture) / placement.cell.powi(2);
+            let drop = moisture * (1.0 - skin_share(state.evaporation, diffusivity, exposure.depth));
+            // Both are means over the cell, from sums over its facets (the divergence theorem).
+            let (mut strain, mut slope) = (Mat3A::ZERO, -exposure.facing * drop as f32);
+            for link in network.links[network.range(cell)].iter().filter(|link| cracks.age(link.bond, frame) == 0) {
+                let bond = &network.bonds[link.bond as usize];
+                let mut parting = springs::parting(network, &conditions, &state.motions, bond);
+                let arm = bond.center - network.centers[cell];
+                let shape = bond.area / bond.length;
+                match state.moisture.get(link.other as usize) {
+                    Some(other) => slope += arm * (shape * (other - moisture) as f32),
+                    None => parting *= springs::adhesion(bond, conditions[cell], parting),
+                }
+                let pull = parting * if bond.cells[0] as usize == cell { shape } else { -shape };
+                strain += Mat3A::from_cols(pull * arm.x, pull * arm.y, pull * arm.z);
+            }
+            let [x, y, z] = Vec3A::AXES.map(|axis| conditions[cell].carry(motion, axis) - motion.linear);
+            // A sliver's sums are mostly noise.
+            let volume = network.volumes[cell].max(0.5);
+            let gradient = Mat3A::from_cols(x, y, z) + strain / volume;
+            Linear { shift: motion.linear, gradient, moisture: moisture as f32, slope: slope / volume }
+        };
+        let cells = (0..network.cell_count()).map(linear).collect();
+        let mut field = Self { drying, frame, cells, settling: Vec3A::ZERO };
+        if drying.down != DVec3::ZERO {
+            let lowest = |shift: &dyn Fn(u32) -> DVec3| {
+                let depths = (0..).zip(&drying.mesh.positions).map(|(slot, &at)| (at + shift(slot)).dot(drying.down));
+                depths.fold(f64::MIN, f64::max)
+            };
+            let fall = lowest(&|_| DVec3::ZERO) - lowest(&|slot| field.in_cell(slot).truncate().as_dvec3());
+            field.settling = (drying.down * fall).as_vec3a();
+        }
+        field
+    }
+
+    /// Displacement and moisture at a slot, as its cell sees them.
+    fn in_cell(&self, slot: u32) -> Vec4 {
+        let Drying { network, cracks, cells, .. } = self.drying;
+        let (own, point) = (cells.places.cell(slot) as usize, cells.places.position(slot).as_vec3a());
+        let value = |cell: usize, arm: Vec3A| {
+            let Linear { shift, gradient, moisture, slope } = self.cells[cell];
+            (shift + gradient * arm + self.settling).extend(moisture + slope.dot(arm))
+        };
+        let own_arm = point - network.centers[own];
+        let (mut sum, mut weights) = (value(own, own_arm), 1.0);
+        for link in network.links[network.range(own)].iter().filter(|link| link.other != network.ground()) {
+            let arm = point - network.centers[link.other as usize];
+            let nearness = (1.0 - (arm.length_squared() - own_arm.length_squared()) / BLEND).min(1.0);
+            if nearness > 0.0 {
+                let weight = nearness * nearness * (1.0 - cracks.age(link.bond, self.frame) as f32 / OPENING_FRAMES).max(0.0);
+                (sum, weights) = (sum + value(link.other as usize, arm) * weight, weights + weight);
+            }
+        }
+        sum / weights
+    }
+}
+
+/// The clay at this frame and the one before.
+pub(super) struct Motion<'a> {
+    now: Field<'a>,
+    before: Field<'a>,
+    /// Frames a second.
+    fps: f64,
+}
+
+impl<'a> Motion<'a> {
+    pub fn new(drying: &'a Drying, fps: f64) -> Self {
+        let before = Field::new(drying, &drying.before, drying.frames.saturating_sub(1));
+        Self { now: Field::new(drying, &drying.now, drying.frames), before, fps }
+    }
+
+    /// The vertex whose lowest slot is `leader`.
+    pub fn point(&self, leader: u32) -> Point {
+        let Drying { cells, cut, placement, .. } = self.now.drying;
+        let slots = cells.places.slots(cells.places.of(leader)).filter(|&slot| cut.leader(cells, slot) == leader);
+        let (now, before, count) = slots.fold((Vec4::ZERO, Vec4::ZERO, 0.0), |(now, before, count), slot| {
+            (now + self.now.in_cell(slot), before + self.before.in_cell(slot), count + 1.0)
+        });
+        let (now, before) = (now / count, before / count);
+        Point {
+            position: placement.to_world(cells.places.position(leader) + now.truncate().as_dvec3()),
+            velocity: (now - before).truncate() * (placement.cell * self.fps) as f32,
+            moisture: now.w.clamp(0.0, 1.0),
+        }
+    }
+}

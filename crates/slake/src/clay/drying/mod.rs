@@ -1,0 +1,251 @@
+//! Drying and cracking, on two time scales (Aoki, Dong, Kaneko and Kuriyama, Pacific Graphics 2002).
+//!
+//! Moisture takes hours to move, and stress no time at all. So a long step of [`moisture`] is followed by equilibrium
+//! ([`springs`], [`balance`]), by breaking ([`fracture`]), and by equilibrium again, until nothing more breaks. All of
+//! them work on one [`network`] of Voronoi cells. [`cut`], [`field`] and [`section`] turn that into a surface.
+//!
+//! Lengths here are in cells, from the middle of the lump; times are in s.
+
+mod balance;
+mod blocks;
+mod clusters;
+mod cracks;
+mod cut;
+mod field;
+mod fracture;
+mod moisture;
+mod network;
+mod saved;
+mod screw;
+mod section;
+mod springs;
+
+use glam::DVec3;
+use slake_geometry::Mesh;
+use slake_geometry::solid::Random;
+use slake_geometry::solid::cells::Cells;
+
+use super::look::{Face, Point};
+use super::marks::{Layer, Marks};
+use crate::compute::Team;
+use crate::report::DryingStatus;
+use crate::scene::{Paste, Section};
+use crate::schema::SceneError;
+use balance::Balance;
+use cracks::Cracks;
+use cut::Cut;
+use field::Motion;
+use fracture::Fracture;
+use moisture::Diffusion;
+use network::Network;
+use screw::Screw;
+use springs::{Condition, Springs};
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().map_or(default, |it| it.parse().unwrap()) }
+pub(crate) static KNOBS: std::sync::LazyLock<[f32; 10]> = std::sync::LazyLock::new(|| [knob("TOL", 0.01), knob("LOCAL", 0.02), knob("SLACK", 1.1), knob("TIP", 0.4), knob("GRIP", 0.2), knob("SHIELD", 10.0), knob("COARSE", 1.0), knob("OMEGA", 1.3), knob("BUDGET", 400.0), knob("STEP", 0.02)]);
+pub(crate) static COUNTS: [std::sync::atomic::AtomicUsize; 6] = [const { std::sync::atomic::AtomicUsize::new(0) }; 6];
+pub(crate) fn count(i: usize, n: usize) { COUNTS[i].fetch_add(n, std::sync::atomic::Ordering::Relaxed); }
+impl Drop for Drying { fn drop(&mut self) { eprintln!("steps, solves, iterations, relaxations, diffusion its: {COUNTS:?}; broken {} cells {} pieces {}", self.cracks.history.len(), self.network.cell_count(), self.pieces()); } }
+
+/// Rounds of breaking in one step. What is still overloaded after them breaks in the next.
+const MAX_ROUNDS: usize = 200;
+
+/// All that drying needs besides a mesh.
+pub(super) struct Recipe {
+    pub paste: Paste,
+    /// A cell's width, in m.
+    pub cell: f64,
+    pub is_bonded: bool,
+    /// The direction of gravity, or zero.
+    pub down: DVec3,
+    pub marks: Marks,
+    pub seed: u64,
+}
+
+/// Where cells lie in the world.
+#[derive(Clone, Copy)]
+struct Placement {
+    /// In m.
+    origin: DVec3,
+    /// A cell's width, in m.
+    cell: f64,
+}
+
+impl Placement {
+    fn to_world(self, point: DVec3) -> DVec3 {
+        self.origin + point * self.cell
+    }
+
+    fn to_cells(self, point: DVec3) -> DVec3 {
+        (point - self.origin) / self.cell
+    }
+}
+
+/// The cells at one moment.
+#[derive(Clone)]
+struct State {
+    moisture: Vec<f64>,
+    /// Each cell's shift and turn, and last those of the ground, which are zero.
+    motions: Vec<Screw>,
+    /// The flux from the skin over its moisture, in cells a second.
+    evaporation: f64,
+}
+
+/// A closed mesh that dries.
+pub(super) struct Drying {
+    /// Warnings that have not been passed on.
+    pub doubts: Vec<SceneError>,
+    paste: Paste,
+    placement: Placement,
+    /// The direction in which a free lump rests, or zero.
+    down: DVec3,
+    /// In cells.
+    mesh: Mesh,
+    cells: Cells,
+    network: Network,
+    /// Each cell's shrinkage at the start, from which its own is measured.
+    rest_shrinkage: Vec<f32>,
+
+    now: State,
+    /// A frame ago, for velocities.
+    before: State,
+    frames: u32,
+    /// In s.
+    time: f64,
+    /// When it first cracked, in s.
+    first_crack: Option<f64>,
+    cracks: Cracks,
+    cut: Cut,
+
+    diffusion: Diffusion,
+    springs: Springs,
+    balance: Balance,
+    fracture: Fracture,
+}
+
+impl Drying {
+    /// `solid` is closed and wound outward, in m.
+    pub fn new(solid: &Mesh, recipe: &Recipe) -> Result<Self, SceneError> {
+        let (low, high) = solid.bounds();
+        let placement = Placement { origin: low.midpoint(high), cell: recipe.cell };
+        let positions = solid.positions.iter().map(|&position| placement.to_cells(position)).collect();
+        let (mesh, mut random) = (Mesh::new(positions, solid.triangles.clone()), Random::new(recipe.seed));
+        let cells = Cells::new(&mesh, &mut random).ok_or_else(|| {
+            let error = SceneError::new("this mesh cannot be divided into cells: it has triangles of next to no area");
+            error.with_help("remesh it, or try another `cell`").within("shape")
+        })?;
+        let mut doubts = Vec::new();
+        let network = Network::new((&mesh, &cells), recipe, placement, &mut random, &mut doubts)?;
+        let centers = cells.centers.iter().map(|&center| placement.to_world(center));
+        let moisture: Vec<f64> =
+            recipe.marks.sample(Layer::Moisture, centers, &mut doubts).into_iter().map(f64::from).collect();
+        let now = State { motions: vec![Screw::ZERO; moisture.len() + 1], evaporation: 0.0, moisture };
+        Ok(Self {
+            doubts,
+            paste: recipe.paste.clone(),
+            placement,
+            down: if recipe.is_bonded { DVec3::ZERO } else { recipe.down },
+            rest_shrinkage: now.moisture.iter().map(|&it| recipe.paste.shrinkage.at(it) as f32).collect(),
+            before: now.clone(),
+            now,
+            frames: 0,
+            time: 0.0,
+            first_crack: None,
+            cracks: Cracks::new(&cells, &network),
+            cut: Cut::new(&mesh, &cells, &network),
+            diffusion: Diffusion::new(&network),
+            springs: Springs::new(&network),
+            balance: Balance::new(&network),
+            fracture: Fracture::new(&network),
+            mesh,
+            cells,
+            network,
+        })
+    }
+
+    /// Dries for one frame of so many `seconds`. Returns whether the state is still finite.
+    pub fn advance(&mut self, seconds: f64, humidity: f64, team: &mut Team) -> bool {
+        self.now.evaporation = self.paste.evaporation * (1.0 - humidity) / self.placement.cell;
+        self.before.clone_from(&self.now);
+        self.frames += 1;
+        let (end, known) = (self.time + seconds, self.cracks.history.len());
+        self.springs.conditions = self.conditions(&self.now);
+        let mut left = seconds;
+        while left > 0.0 {
+            let Self { network, springs, cracks, now, paste, placement, .. } = self;
+            let gaps = cracks.history.iter().map(|it| (it.bond, springs::gap(network, &springs.conditions, &now.motions, it.bond)));
+            self.diffusion.prepare(network, (paste, placement.cell), now, gaps);
+            left -= self.diffusion.step(network, &mut now.moisture, left, team);
+            self.time = end - left;
+            count(0, 1);
+            self.settle(team);
+        }
+        self.cut.follow(&self.cells, self.cracks.history[known..].iter().map(|it| it.bond));
+        self.now.motions.iter().all(Screw::is_finite) && self.now.moisture.iter().all(|it| it.is_finite())
+    }
+
+    /// Brings the cells to rest at their present moisture, and breaks what that overloads.
+    fn settle(&mut self, team: &mut Team) {
+        let conditions = self.conditions(&self.now);
+        let Self { network, springs, cracks, balance, fracture, now: State { motions, .. }, .. } = self;
+        network.shrink_evenly(&springs.conditions, &conditions, motions);
+        springs.conditions = conditions;
+        balance.solve_after_drying(network, springs, cracks, motions, team);
+        for round in 0..MAX_ROUNDS {
+            if !fracture.spread(network, (springs, cracks), motions, (self.frames, round), team) {
+                break;
+            }
+            balance.solve(network, springs, cracks, motions, team);
+        }
+        network.hold_in_place(motions);
+        self.first_crack = self.first_crack.or((!cracks.history.is_empty()).then_some(self.time));
+    }
+
+    /// What moisture makes of each cell, and last of the ground.
+    fn conditions(&self, state: &State) -> Vec<Condition> {
+        let reference = self.paste.stiffness.at(0.5);
+        let of_cell = |(&moisture, &rest)| Condition::new(&self.paste, moisture, rest, reference);
+        state.moisture.iter().zip(&self.rest_shrinkage).map(of_cell).chain([Condition::GROUND]).collect()
+    }
+
+    /// The skin and the cracks' walls. Velocities are those at `fps` frames a second.
+    pub fn boundary(&self, fps: f64) -> (Vec<Point>, Vec<Face>) {
+        let motion = Motion::new(self, fps);
+        (self.cut.slots().map(|slot| motion.point(slot)).collect(), self.cut.faces(&self.mesh, &self.cells))
+    }
+
+    pub fn section(&self, plane: &Section, fps: f64) -> (Vec<Point>, Vec<Face>) {
+        let plane = (self.placement.to_cells(plane.point), plane.normal.normalize());
+        section::slice(&self.cells, &self.cut, &Motion::new(self, fps), plane)
+    }
+
+    /// For each vertex of the boundary, an earlier one, and the way from there before it appeared, in m.
+    pub fn ancestry(&self) -> impl Iterator<Item = (u32, glam::Vec3)> {
+        self.cut.ancestry(&self.cells).map(|(parent, offset)| (parent, (offset * self.placement.cell).as_vec3()))
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.cut.slots().len()
+    }
+
+    pub fn face_count(&self) -> usize {
+        self.cut.faces(&self.mesh, &self.cells).len()
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.network.pieces(|bond| !self.cracks.is_broken(bond)).1
+    }
+
+    pub fn status(&self) -> DryingStatus {
+        let (volumes, bonds) = (&self.cells.volumes, &self.network.bonds);
+        let water: f64 = self.now.moisture.iter().zip(volumes).map(|(moisture, volume)| moisture * volume).sum();
+        let area = self.cracks.history.iter().fold(0.0, |sum, it| sum + f64::from(bonds[it.bond as usize].area));
+        DryingStatus {
+            time: self.time,
+            moisture: water / volumes.iter().sum::<f64>(),
+            crack_area: area * self.placement.cell.powi(2),
+            first_crack: self.first_crack,
+            cells: volumes.len(),
+        }
+    }
+}

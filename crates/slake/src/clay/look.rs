@@ -1,0 +1,127 @@
+//! Dresses clay as a [`Surface`]: the artist's UVs and materials on the skin, and colours that follow moisture.
+
+use std::ops::{Add, Mul};
+
+use glam::{DVec3, Vec2, Vec3};
+use slake_geometry::{Attribute, Group, Material, Mesh, Surface};
+
+use crate::scene::{Clay, Color};
+use crate::schema::{SceneError, Within};
+
+/// A crack's walls have this share of the skin's brightness, unless the scene colours them.
+const WALL_SHADE: f32 = 0.45;
+/// A section's colours from dry to wet, at even steps.
+const MOISTURE_SCALE: [Color; 3] = [Color([0.96, 0.87, 0.64]), Color([0.36, 0.70, 0.68]), Color([0.13, 0.30, 0.66])];
+
+/// A vertex of the surface.
+#[derive(Clone, Copy)]
+pub(super) struct Point {
+    /// In m, in world space.
+    pub position: DVec3,
+    /// In m/s.
+    pub velocity: Vec3,
+    pub moisture: f32,
+}
+
+/// A triangle of the surface.
+#[derive(Clone, Copy)]
+pub(super) struct Face {
+    pub corners: [u32; 3],
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Origin {
+    /// Part of this triangle of the mesh, with the barycentric weights of each corner.
+    Skin(u32, [Vec3; 3]),
+    /// A crack's wall.
+    Wall,
+    /// The face that a section lays bare.
+    Section,
+}
+
+pub(super) struct Look {
+    /// Those of the skin, then that of the walls.
+    materials: Vec<Material>,
+    /// Whether the mesh's own materials are shown.
+    keeps_materials: bool,
+    /// Whether its vertex colours are.
+    keeps_colors: bool,
+    wet_tint: Vec3,
+}
+
+fn blend<T: Add<Output = T> + Mul<f32, Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {
+    a * weights.x + b * weights.y + c * weights.z
+}
+
+fn scale_color(moisture: f32) -> Vec3 {
+    let [dry, damp, wet] = MOISTURE_SCALE.map(Color::linear);
+    if moisture < 0.5 { dry.lerp(damp, 2.0 * moisture) } else { damp.lerp(wet, 2.0 * moisture - 1.0) }
+}
+
+impl Look {
+    pub fn new(clay: &Clay, color: Color, mesh: &Mesh) -> Result<Self, SceneError> {
+        if clay.texture.is_some() && mesh.uvs.is_empty() {
+            return Err(SceneError::new("a texture needs UVs, and this mesh has none").within("texture"));
+        }
+        let is_dyed = clay.color.is_some() || clay.texture.is_some();
+        let keeps_materials = !is_dyed && !mesh.materials.is_empty();
+        let keeps_colors = !is_dyed && !mesh.colors.is_empty();
+        let is_white = keeps_colors || (clay.texture.is_some() && clay.color.is_none());
+        let mut plain = Material::new("default", if is_white { Vec3::ONE } else { color.linear() });
+        plain.texture = clay.texture.as_ref().map(|texture| texture.image()).transpose().within("texture")?;
+        let mut materials = if keeps_materials { mesh.materials.clone() } else { vec![plain] };
+        materials.push(Material::new("crack", clay.crack_color.map_or(color.linear() * WALL_SHADE, Color::linear)));
+        Ok(Self { materials, keeps_materials, keeps_colors, wet_tint: clay.wet_tint.linear() })
+    }
+
+    /// The surface of `points` and `faces`, which were cut from `mesh`.
+    pub fn dress(&self, name: &str, mesh: &Mesh, points: &[Point], faces: &[Face]) -> Surface {
+        let positions = points.iter().map(|point| point.position).collect();
+        let mut surface = Surface::new(name, positions, faces.iter().map(|face| face.corners).collect());
+        surface.velocities = points.iter().map(|point| point.velocity).collect();
+        let values = points.iter().map(|point| point.moisture).collect();
+        surface.attributes = vec![Attribute { name: "moisture".into(), values }];
+        surface.crack = faces.iter().map(|face| face.origin == Origin::Wall).collect();
+        surface.colors = self.colors(mesh, points, faces);
+        surface.materials.clone_from(&self.materials);
+
+        let material = |face: &Face| match face.origin {
+            Origin::Skin(triangle, _) if self.keeps_materials => mesh.material_indices[triangle as usize],
+            Origin::Skin(..) => 0,
+            Origin::Wall => self.materials.len() as u32 - 1,
+            Origin::Section => self.materials.len() as u32,
+        };
+        surface.material_indices = faces.iter().map(material).collect();
+        let uvs = |face: &Face| match face.origin {
+            Origin::Skin(triangle, weights) => weights.map(|weights| blend(mesh.uvs[triangle as usize], weights)),
+            _ => [Vec2::ZERO; 3],
+        };
+        surface.uvs = if mesh.uvs.is_empty() { Vec::new() } else { faces.iter().map(uvs).collect() };
+        let regroup = |group: &Group| {
+            let holds = |face: &Face| matches!(face.origin, Origin::Skin(it, _) if group.triangles.binary_search(&it).is_ok());
+            let triangles = (0..).zip(faces).filter(|(_, face)| holds(face)).map(|(index, _)| index).collect();
+            Group { name: group.name.clone(), triangles }
+        };
+        surface.groups = mesh.groups.iter().map(regroup).collect();
+        surface
+    }
+
+    fn colors(&self, mesh: &Mesh, points: &[Point], faces: &[Face]) -> Vec<Vec3> {
+        let tint = |point: &Point| Vec3::ONE.lerp(self.wet_tint, point.moisture);
+        let mut colors: Vec<Vec3> = points.iter().map(tint).collect();
+        for face in faces {
+            for (corner, vertex) in face.corners.map(|vertex| vertex as usize).into_iter().enumerate() {
+                match face.origin {
+                    Origin::Skin(triangle, weights) if self.keeps_colors => {
+                        let painted = mesh.triangles[triangle as usize].map(|it| mesh.colors[it as usize]);
+                        colors[vertex] = blend(painted, weights[corner]) * tint(&points[vertex]);
+                    }
+                    Origin::Section => colors[vertex] = scale_color(points[vertex].moisture),
+                    _ => {}
+                }
+            }
+        }
+        colors
+    }
+}

@@ -1,0 +1,191 @@
+//! One lump of clay in a world. It stays a plain mesh, and costs nothing, until it has dried enough to tell.
+
+use std::sync::OnceLock;
+
+use glam::{DVec3, Vec3};
+use slake_geometry::adjacency::count_pieces;
+use slake_geometry::solid::volume;
+use slake_geometry::{Material, Mesh, Repair, Surface};
+
+use super::drying::{Drying, Recipe};
+use super::look::{Face, Look, Origin, Point};
+use super::marks::Marks;
+use super::solid;
+use crate::body::Input;
+use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::compute::Team;
+use crate::report::{BodyStatus, DryingStatus};
+use crate::scene::{Base, Clay, Pose, Scene, Section, turn};
+use crate::schema::{SceneError, Within};
+
+/// Drying starts once an outer cell can have lost this much moisture, and then makes up for the wait.
+const NOTICEABLE: f64 = 1e-3;
+
+pub(super) struct Lump {
+    /// Closed, in m, in world space.
+    mesh: Mesh,
+    recipe: Recipe,
+    look: Look,
+    repairs: Vec<String>,
+    /// At the start, outside any wet regions.
+    moisture: f64,
+    /// In kg.
+    mass: f64,
+    /// Frames a second.
+    fps: f64,
+    /// How long it has waited to start drying, in s of its own time; `None` once it has started.
+    waited: Option<f64>,
+    drying: OnceLock<Result<Drying, SceneError>>,
+}
+
+impl Lump {
+    /// The scene's clay at `index`. `room` is how many triangles it may have.
+    pub fn new(scene: &Scene, index: usize, room: usize, doubts: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+        let clay = &scene.clay[index];
+        let pose = Pose::from_rotation_translation(turn(clay.rotation), clay.position);
+        let input = Input::new(&clay.shape, clay.scale, pose, room).within("shape")?;
+        doubts.extend(input.doubt_unit(&clay.shape, clay.scale).map(|doubt| doubt.within("shape")));
+        let (mesh, holes) = solid::closed(&input).within("shape")?;
+        let cell = solid::cell_width(&mesh, clay.cell).within("cell")?;
+        doubts.extend(solid::doubt_thickness(&mesh, cell).map(|doubt| doubt.within("cell")));
+        let mut repairs: Vec<String> = input.repairs.iter().map(Repair::to_string).collect();
+        repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
+
+        let paste = clay.paste();
+        doubts.extend(idle_keys(clay, paste.failure_strain.is_infinite()));
+        let mut lump = Self {
+            look: Look::new(clay, paste.color, &mesh)?,
+            mass: paste.density * volume(&mesh),
+            recipe: Recipe {
+                paste,
+                cell,
+                is_bonded: clay.base == Base::Bonded,
+                down: scene.world.gravity.at(0.0).normalize_or_zero(),
+                marks: Marks::new(clay, &input)?,
+                seed: u64::from(scene.world.seed) << 32 | index as u64,
+            },
+            mesh,
+            repairs,
+            moisture: clay.moisture,
+            fps: scene.world.fps,
+            // Uneven moisture spreads even where nothing evaporates.
+            waited: clay.wet.is_empty().then_some(0.0),
+            drying: OnceLock::new(),
+        };
+        // What the bake will need is built now, so that its faults are told before the first frame.
+        if lump.waited.is_none() || lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity) {
+            lump.drying_mut(doubts)?;
+        }
+        Ok(lump)
+    }
+
+    pub fn triangles(&self) -> usize {
+        self.mesh.triangles.len()
+    }
+
+    fn is_noticeable(&self, seconds: f64, humidity: f64) -> bool {
+        self.recipe.paste.evaporation * (1.0 - humidity) * seconds >= NOTICEABLE * self.recipe.cell
+    }
+
+    fn drying(&self) -> Result<&Drying, SceneError> {
+        self.drying.get_or_init(|| Drying::new(&self.mesh, &self.recipe)).as_ref().map_err(SceneError::clone)
+    }
+
+    fn drying_mut(&mut self, doubts: &mut Vec<SceneError>) -> Result<&mut Drying, SceneError> {
+        self.drying()?;
+        let drying = self.drying.get_mut().and_then(|it| it.as_mut().ok()).expect("it has just been built");
+        doubts.append(&mut drying.doubts);
+        Ok(drying)
+    }
+
+    fn started(&self) -> Option<&Drying> {
+        self.drying.get().filter(|_| self.waited.is_none())?.as_ref().ok()
+    }
+
+    /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
+    pub fn step(&mut self, seconds: f64, humidity: f64, team: &mut Team, doubts: &mut Vec<SceneError>) -> Option<()> {
+        let seconds = seconds + self.waited.unwrap_or(0.0);
+        self.waited = self.waited.and(Some(seconds)).filter(|_| !self.is_noticeable(seconds, humidity));
+        if self.waited.is_some() {
+            return Some(());
+        }
+        match self.drying_mut(doubts) {
+            Ok(drying) => drying.advance(seconds, humidity, team).then_some(()),
+            Err(error) => {
+                doubts.push(error);
+                None
+            }
+        }
+    }
+
+    pub fn surface(&self, name: &str) -> Surface {
+        let Some(drying) = self.started() else {
+            let still = |&position: &DVec3| Point { position, velocity: Vec3::ZERO, moisture: self.moisture as f32 };
+            let whole = |(index, &corners)| Face { corners, origin: Origin::Skin(index, Vec3::AXES) };
+            let points: Vec<Point> = self.mesh.positions.iter().map(still).collect();
+            let faces: Vec<Face> = (0..).zip(&self.mesh.triangles).map(whole).collect();
+            return self.look.dress(name, &self.mesh, &points, &faces);
+        };
+        let (points, faces) = drying.boundary(self.fps);
+        let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
+        (surface.parents, surface.parent_offsets) = drying.ancestry().unzip();
+        surface.revision = (points.len() + faces.len() - self.mesh.positions.len() - self.triangles()) as u64;
+        surface
+    }
+
+    pub fn section(&self, name: &str, section: &Section) -> Result<Surface, SceneError> {
+        let (points, faces) = self.drying()?.section(section, self.fps);
+        let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
+        surface.materials.push(Material::new("section", Vec3::ONE));
+        Ok(surface)
+    }
+
+    pub fn status(&self, name: &str) -> BodyStatus {
+        let (vertices, triangles, pieces, drying) = match self.started() {
+            Some(drying) => (drying.vertex_count(), drying.face_count(), drying.pieces(), drying.status()),
+            None => {
+                let (vertices, time) = (self.mesh.positions.len(), self.waited.unwrap_or(0.0));
+                let status = DryingStatus { time, moisture: self.moisture, ..DryingStatus::default() };
+                (vertices, self.triangles(), count_pieces(vertices, &self.mesh.triangles), status)
+            }
+        };
+        BodyStatus {
+            name: name.to_owned(),
+            vertices,
+            triangles,
+            mass: self.mass,
+            pieces,
+            stretch_softening: 1.0,
+            bending_softening: 1.0,
+            repairs: self.repairs.clone(),
+            drying: Some(drying),
+        }
+    }
+
+    pub fn save(&self, out: &mut Writer) {
+        out.list(self.waited.into_iter());
+        if let Some(drying) = self.started() {
+            drying.save(out);
+        }
+    }
+
+    pub fn restore(&mut self, saved: &mut Reader) -> Result<(), RestoreError> {
+        self.waited = saved.list()?.pop();
+        match self.waited {
+            Some(seconds) => require(seconds >= 0.0 && seconds.is_finite()),
+            None => self.drying_mut(&mut Vec::new())?.restore(saved),
+        }
+    }
+}
+
+/// Warnings about keys that other keys leave nothing to do.
+fn idle_keys(clay: &Clay, never_cracks: bool) -> impl Iterator<Item = SceneError> {
+    let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
+    let idle = [
+        (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
+        (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
+    ];
+    idle.into_iter().filter(|it| it.0).map(|(_, key, cause, help)| {
+        SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key)
+    })
+}
