@@ -7,13 +7,12 @@ use slake_geometry::adjacency::count_pieces;
 use slake_geometry::solid::volume;
 use slake_geometry::{Material, Mesh, Repair, Surface};
 
-use super::drying::{Drying, Recipe};
+use super::drying::{Crew, Drying, Recipe};
 use super::look::{Face, Look, Origin, Point};
 use super::marks::Marks;
 use super::solid;
 use crate::body::Input;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
-use crate::compute::Team;
 use crate::report::{BodyStatus, DryingStatus};
 use crate::scene::{Base, Clay, Pose, Scene, Section, turn};
 use crate::schema::{SceneError, Within};
@@ -103,14 +102,14 @@ impl Lump {
     }
 
     /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
-    pub fn step(&mut self, seconds: f64, humidity: f64, team: &mut Team, doubts: &mut Vec<SceneError>) -> Option<()> {
+    pub fn step(&mut self, seconds: f64, humidity: f64, crew: &mut Crew, doubts: &mut Vec<SceneError>) -> Option<()> {
         let seconds = seconds + self.waited.unwrap_or(0.0);
         self.waited = self.waited.and(Some(seconds)).filter(|_| !self.is_noticeable(seconds, humidity));
         if self.waited.is_some() {
             return Some(());
         }
         match self.drying_mut(doubts) {
-            Ok(drying) => drying.advance(seconds, humidity, team).then_some(()),
+            Ok(drying) => drying.advance(seconds, humidity, crew).then_some(()),
             Err(error) => {
                 doubts.push(error);
                 None

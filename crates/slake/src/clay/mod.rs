@@ -14,6 +14,7 @@ use crate::compute::{Team, Width};
 use crate::report::BodyStatus;
 use crate::scene::{Scene, Section};
 use crate::schema::{Rule, SceneError, Setting, Within};
+use drying::Crew;
 use lump::Lump;
 
 /// All of a world's clay.
@@ -53,12 +54,12 @@ impl Clays {
         scene: &Scene,
         [start, end]: [f64; 2],
         team: &mut Team,
-        _: Width,
+        width: Width,
         warnings: &mut Vec<SceneError>,
     ) -> Result<(), usize> {
         for (index, lump) in self.0.iter_mut().enumerate() {
             let mut doubts = Vec::new();
-            let outcome = lump.step((end - start) * scene.world.time_lapse, scene.air.humidity, team, &mut doubts);
+            let outcome = lump.step((end - start) * scene.world.time_lapse, scene.air.humidity, &mut Crew { team, width }, &mut doubts);
             warnings.extend(doubts.into_iter().map(about(index)));
             outcome.ok_or(index)?;
         }

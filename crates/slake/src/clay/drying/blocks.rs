@@ -1,6 +1,12 @@
 //! Shares cells out among threads, in blocks that do not depend on how many threads there are.
 
-use crate::compute::Team;
+use crate::compute::{Team, Width};
+
+/// The threads and the vector lanes that do the work.
+pub(in crate::clay) struct Crew<'a> {
+    pub team: &'a mut Team,
+    pub width: Width,
+}
 
 /// Cells in a block. Their order keeps them close together in space.
 pub(super) const BLOCK: usize = 512;

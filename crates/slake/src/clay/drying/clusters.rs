@@ -9,9 +9,11 @@ use slake_geometry::solid::Sets;
 
 use super::blocks::BLOCK;
 use super::cracks::Cracks;
+use super::fan::{Fan, TWISTING, lane_of};
 use super::network::Network;
 use super::screw::{Moments, Mount, Screw};
 use super::springs::{DAMPING, Springs};
+use crate::compute::LANES;
 
 /// A cluster is a connected part of a run of so many cells. Each divides the next.
 const RUNS: [usize; LEVELS] = [8, 64, BLOCK];
@@ -31,12 +33,12 @@ impl Clusters {
     /// Those of the block that starts at cell `first`.
     pub fn new(network: &Network, springs: &Springs, cracks: &Cracks, first: usize) -> Self {
         let count = BLOCK.min(network.cell_count() - first);
-        let springs_of = |index: usize| &springs.all[network.range(first + index)];
+        let links = |index: usize| &network.links[network.range(first + index)];
         let local = |cell: u32| (cell as usize).checked_sub(first).filter(|&index| index < count);
         let mut sets = RUNS.map(|_| Sets::new(count));
         for index in 0..count {
-            for spring in springs_of(index) {
-                let Some(other) = local(spring.other).filter(|&it| it < index && !cracks.is_broken(spring.bond)) else { continue };
+            for link in links(index) {
+                let Some(other) = local(link.other).filter(|&it| it < index && !cracks.is_broken(link.bond)) else { continue };
                 let level = RUNS.iter().take_while(|&&run| index ^ other >= run).count();
                 sets[level].join(index as u32, other as u32);
             }
@@ -53,11 +55,19 @@ impl Clusters {
 
         let mut moments = vec![Moments::default(); clusters];
         for (index, &(offset, own)) in members.iter().enumerate() {
-            own.iter().for_each(|&cluster| moments[cluster as usize].add(offset, DAMPING, DAMPING));
-            for spring in springs_of(index) {
-                let theirs = local(spring.other).map_or([u16::MAX; LEVELS], |other| members[other].1);
-                let parted = own.into_iter().zip(theirs).take_while(|(own, theirs)| own != theirs);
-                parted.for_each(|(cluster, _)| spring.hold(&mut moments[cluster as usize], offset));
+            // Its springs, by how many levels of clusters they pass out of.
+            let mut leaving = [Moments::default(); LEVELS + 1];
+            leaving[LEVELS].add(offset, DAMPING, DAMPING);
+            for (seat, link) in links(index).iter().enumerate() {
+                let (fan, lane) = (springs.range(first + index).start + seat / LANES, seat % LANES);
+                let theirs = local(link.other).map_or([u16::MAX; LEVELS], |other| members[other].1);
+                let levels = own.iter().zip(&theirs).filter(|(own, theirs)| own != theirs).count();
+                let Fan { arm, stiffness, .. } = &springs.fans[fan];
+                let (stiffness, pressing) = (stiffness.0[lane], springs.pressed(fan).map_or(0.0, |it| it.pressing.0[lane]));
+                leaving[levels].add(offset + lane_of(arm, lane), stiffness + pressing, stiffness * TWISTING);
+            }
+            for (level, &cluster) in own.iter().enumerate() {
+                leaving[level + 1..].iter().for_each(|springs| moments[cluster as usize].merge(springs));
             }
         }
         Self { members, mounts: moments.iter().map(Moments::mount).collect(), screws: vec![Screw::ZERO; clusters] }
@@ -65,9 +75,9 @@ impl Clusters {
 
     /// For each cell, the sum of its clusters' motions under the cells' `loads`.
     #[inline]
-    pub fn yield_to(&mut self, loads: impl Iterator<Item = Screw>) -> impl Iterator<Item = Screw> {
+    pub fn yield_to(&mut self, loads: &[Screw]) -> impl Iterator<Item = Screw> {
         self.screws.fill(Screw::ZERO);
-        for (load, (offset, clusters)) in loads.zip(&self.members) {
+        for (load, (offset, clusters)) in loads.iter().zip(&self.members) {
             let load = load.load_from(*offset);
             clusters.iter().for_each(|&cluster| self.screws[cluster as usize] += load);
         }

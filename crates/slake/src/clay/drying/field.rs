@@ -49,7 +49,7 @@ impl<'a> Field<'a> {
                 let shape = bond.area / bond.length;
                 match state.moisture.get(link.other as usize) {
                     Some(other) => slope += arm * (shape * (other - moisture) as f32),
-                    None => parting *= springs::adhesion(bond, conditions[cell], parting),
+                    None => parting *= springs::holding(springs::ground_grip(bond), conditions[cell].frailty, parting.length_squared()),
                 }
                 let pull = parting * if bond.cells[0] as usize == cell { shape } else { -shape };
                 strain += Mat3A::from_cols(pull * arm.x, pull * arm.y, pull * arm.z);

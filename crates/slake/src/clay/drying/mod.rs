@@ -11,14 +11,17 @@ mod blocks;
 mod clusters;
 mod cracks;
 mod cut;
+mod fan;
 mod field;
 mod fracture;
 mod moisture;
 mod network;
+mod relax;
 mod saved;
 mod screw;
 mod section;
 mod springs;
+mod survey;
 
 use glam::DVec3;
 use slake_geometry::Mesh;
@@ -27,22 +30,23 @@ use slake_geometry::solid::cells::Cells;
 
 use super::look::{Face, Point};
 use super::marks::{Layer, Marks};
-use crate::compute::Team;
 use crate::report::DryingStatus;
 use crate::scene::{Paste, Section};
 use crate::schema::SceneError;
 use balance::Balance;
+pub(super) use blocks::Crew;
 use cracks::Cracks;
 use cut::Cut;
 use field::Motion;
-use fracture::Fracture;
+use fracture::Round;
 use moisture::Diffusion;
 use network::Network;
 use screw::Screw;
 use springs::{Condition, Springs};
+use survey::survey;
 
 pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().map_or(default, |it| it.parse().unwrap()) }
-pub(crate) static KNOBS: std::sync::LazyLock<[f32; 10]> = std::sync::LazyLock::new(|| [knob("TOL", 0.01), knob("LOCAL", 0.02), knob("SLACK", 1.1), knob("TIP", 0.4), knob("GRIP", 0.2), knob("SHIELD", 10.0), knob("COARSE", 1.0), knob("OMEGA", 1.3), knob("BUDGET", 400.0), knob("STEP", 0.02)]);
+pub(crate) static KNOBS: std::sync::LazyLock<[f32; 13]> = std::sync::LazyLock::new(|| [knob("TOL", 0.01), knob("LOCAL", 0.02), knob("SLACK", 1.1), knob("TIP", 0.4), knob("GRIP", 0.2), knob("SHIELD", 10.0), knob("COARSE", 1.0), knob("OMEGA", 1.3), knob("BUDGET", 400.0), knob("STEP", 0.02), knob("LEAD", 0.0), knob("CALM", 3.0), knob("PASSES", 0.0)]);
 pub(crate) static COUNTS: [std::sync::atomic::AtomicUsize; 6] = [const { std::sync::atomic::AtomicUsize::new(0) }; 6];
 pub(crate) fn count(i: usize, n: usize) { COUNTS[i].fetch_add(n, std::sync::atomic::Ordering::Relaxed); }
 impl Drop for Drying { fn drop(&mut self) { eprintln!("steps, solves, iterations, relaxations, diffusion its: {COUNTS:?}; broken {} cells {} pieces {}", self.cracks.history.len(), self.network.cell_count(), self.pieces()); } }
@@ -120,7 +124,6 @@ pub(super) struct Drying {
     diffusion: Diffusion,
     springs: Springs,
     balance: Balance,
-    fracture: Fracture,
 }
 
 impl Drying {
@@ -140,6 +143,7 @@ impl Drying {
         let moisture: Vec<f64> =
             recipe.marks.sample(Layer::Moisture, centers, &mut doubts).into_iter().map(f64::from).collect();
         let now = State { motions: vec![Screw::ZERO; moisture.len() + 1], evaporation: 0.0, moisture };
+        let cracks = Cracks::new(&cells, &network);
         Ok(Self {
             doubts,
             paste: recipe.paste.clone(),
@@ -151,12 +155,11 @@ impl Drying {
             frames: 0,
             time: 0.0,
             first_crack: None,
-            cracks: Cracks::new(&cells, &network),
             cut: Cut::new(&mesh, &cells, &network),
             diffusion: Diffusion::new(&network),
-            springs: Springs::new(&network),
+            springs: Springs::new(&network, &cracks),
+            cracks,
             balance: Balance::new(&network),
-            fracture: Fracture::new(&network),
             mesh,
             cells,
             network,
@@ -164,7 +167,7 @@ impl Drying {
     }
 
     /// Dries for one frame of so many `seconds`. Returns whether the state is still finite.
-    pub fn advance(&mut self, seconds: f64, humidity: f64, team: &mut Team) -> bool {
+    pub fn advance(&mut self, seconds: f64, humidity: f64, crew: &mut Crew) -> bool {
         self.now.evaporation = self.paste.evaporation * (1.0 - humidity) / self.placement.cell;
         self.before.clone_from(&self.now);
         self.frames += 1;
@@ -175,27 +178,41 @@ impl Drying {
             let Self { network, springs, cracks, now, paste, placement, .. } = self;
             let gaps = cracks.history.iter().map(|it| (it.bond, springs::gap(network, &springs.conditions, &now.motions, it.bond)));
             self.diffusion.prepare(network, (paste, placement.cell), now, gaps);
-            left -= self.diffusion.step(network, &mut now.moisture, left, team);
+            left -= self.diffusion.step(network, &mut now.moisture, left, crew.team);
             self.time = end - left;
             count(0, 1);
-            self.settle(team);
+            self.settle(crew);
         }
         self.cut.follow(&self.cells, self.cracks.history[known..].iter().map(|it| it.bond));
         self.now.motions.iter().all(Screw::is_finite) && self.now.moisture.iter().all(|it| it.is_finite())
     }
 
     /// Brings the cells to rest at their present moisture, and breaks what that overloads.
-    fn settle(&mut self, team: &mut Team) {
-        let conditions = self.conditions(&self.now);
-        let Self { network, springs, cracks, balance, fracture, now: State { motions, .. }, .. } = self;
+    fn settle(&mut self, crew: &mut Crew) {
+        let (conditions, frame) = (self.conditions(&self.now), self.frames);
+        let Self { network, springs, cracks, balance, now: State { motions, .. }, .. } = self;
         network.shrink_evenly(&springs.conditions, &conditions, motions);
         springs.conditions = conditions;
-        balance.solve_after_drying(network, springs, cracks, motions, team);
+        survey(network, springs, motions, crew);
+        balance.regroup(network, springs, cracks, frame, crew);
+        balance.solve_after_drying(springs, motions, crew);
         for round in 0..MAX_ROUNDS {
-            if !fracture.spread(network, (springs, cracks), motions, (self.frames, round), team) {
+            let mut overloads = survey(network, springs, motions, crew);
+            count(5, 1);
+            // Cracks have closed or opened, and the ground has slipped, which the solve could not know.
+            for _ in 0..KNOBS[12] as usize {
+                if balance.solve(springs, motions, crew) < KNOBS[11] as usize {
+                    break;
+                }
+                overloads = survey(network, springs, motions, crew);
+            }
+            let threshold = if round == 0 { 1.0 } else { KNOBS[2] };
+            if overloads.iter().all(|it| it.load() < threshold) {
                 break;
             }
-            balance.solve(network, springs, cracks, motions, team);
+            Round { network, springs, cracks, motions, frame, width: crew.width }.spread(overloads);
+            balance.regroup(network, springs, cracks, frame, crew);
+            balance.solve(springs, motions, crew);
         }
         network.hold_in_place(motions);
         self.first_crack = self.first_crack.or((!cracks.history.is_empty()).then_some(self.time));

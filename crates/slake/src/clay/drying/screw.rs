@@ -38,6 +38,12 @@ impl Screw {
         (self.linear * other.linear + self.angular * other.angular).element_sum()
     }
 
+    /// Whether force and torque together are above `limit` along any axis.
+    #[inline]
+    pub fn exceeds(self, limit: f32) -> bool {
+        (self.linear.abs() + self.angular.abs()).cmpgt(Vec3A::splat(limit)).any()
+    }
+
     pub fn is_finite(&self) -> bool {
         self.linear.is_finite() && self.angular.is_finite()
     }
@@ -84,14 +90,14 @@ impl SubAssign for Screw {
 /// Sums over the springs that hold a rigid body, each equally stiff in all directions.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moments {
-    stiffness: f32,
-    twisting: f32,
+    pub stiffness: f32,
+    pub twisting: f32,
     /// Of stiffness times arm.
-    first: Vec3A,
+    pub first: Vec3A,
     /// Of stiffness times the arm's xx, yy and zz.
-    squares: Vec3A,
+    pub squares: Vec3A,
     /// Of stiffness times the arm's xy, yz and zx.
-    products: Vec3A,
+    pub products: Vec3A,
 }
 
 fn rolled(vector: Vec3A) -> Vec3A {
@@ -108,6 +114,16 @@ impl Moments {
         self.first += weighted;
         self.squares += weighted * arm;
         self.products += weighted * rolled(arm);
+    }
+
+    /// Adds other springs on the same body.
+    #[inline]
+    pub fn merge(&mut self, other: &Self) {
+        self.stiffness += other.stiffness;
+        self.twisting += other.twisting;
+        self.first += other.first;
+        self.squares += other.squares;
+        self.products += other.products;
     }
 
     /// There must be some stiffness.
