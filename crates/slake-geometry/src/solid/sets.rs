@@ -12,6 +12,7 @@ impl Sets {
     }
 
     /// The lowest number in the set of `member`.
+    #[inline]
     pub fn lowest(&mut self, mut member: u32) -> u32 {
         while self.0[member as usize] != member {
             self.0[member as usize] = self.0[self.0[member as usize] as usize];
@@ -21,6 +22,7 @@ impl Sets {
     }
 
     /// Makes one set of those of `a` and `b`.
+    #[inline]
     pub fn join(&mut self, a: u32, b: u32) {
         let (a, b) = (self.lowest(a), self.lowest(b));
         self.0[a.max(b) as usize] = a.min(b);

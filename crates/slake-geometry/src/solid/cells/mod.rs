@@ -49,6 +49,7 @@ impl Places {
 
     /// The one to four slots at a place.
     #[must_use]
+    #[inline]
     pub fn slots(&self, place: u32) -> Range<u32> {
         let end = self.first_slots.get(place as usize + 1).map_or(self.slot_count() as u32, |&next| next);
         self.first_slots[place as usize]..end
@@ -56,24 +57,28 @@ impl Places {
 
     /// How many slots there are.
     #[must_use]
+    #[inline]
     pub fn slot_count(&self) -> usize {
         self.slot_cells.len()
     }
 
     /// The place of a slot.
     #[must_use]
+    #[inline]
     pub fn of(&self, slot: u32) -> u32 {
         self.slot_places[slot as usize]
     }
 
     /// Where a slot is.
     #[must_use]
+    #[inline]
     pub fn position(&self, slot: u32) -> DVec3 {
         self.positions[self.of(slot) as usize]
     }
 
     /// The cell that a slot belongs to.
     #[must_use]
+    #[inline]
     pub fn cell(&self, slot: u32) -> u32 {
         self.slot_cells[slot as usize]
     }
@@ -179,6 +184,7 @@ impl Cells {
 
     /// A facet's corners, anticlockwise about its normal.
     #[must_use]
+    #[inline]
     pub fn outline(&self, facet: &Facet) -> &[Corner] {
         &self.corners[facet.corners.start as usize..facet.corners.end as usize]
     }
@@ -190,6 +196,7 @@ impl Cells {
 
     /// A scrap's corners, wound as its triangle is.
     #[must_use]
+    #[inline]
     pub fn scrap_outline(&self, scrap: &Scrap) -> &[ScrapCorner] {
         &self.scrap_corners[scrap.corners.start as usize..scrap.corners.end as usize]
     }

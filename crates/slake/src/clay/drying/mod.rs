@@ -9,6 +9,7 @@
 mod balance;
 mod blocks;
 mod clusters;
+mod condition;
 mod cracks;
 mod cut;
 mod fan;
@@ -35,6 +36,7 @@ use crate::scene::{Paste, Section};
 use crate::schema::SceneError;
 use balance::Balance;
 pub(super) use blocks::Crew;
+use condition::{Condition, Response};
 use cracks::Cracks;
 use cut::Cut;
 use field::Motion;
@@ -42,7 +44,7 @@ use fracture::Round;
 use moisture::Diffusion;
 use network::Network;
 use screw::Screw;
-use springs::{Condition, Springs};
+use springs::Springs;
 use survey::survey;
 
 pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().map_or(default, |it| it.parse().unwrap()) }
@@ -100,6 +102,7 @@ pub(super) struct Drying {
     /// Warnings that have not been passed on.
     pub doubts: Vec<SceneError>,
     paste: Paste,
+    response: Response,
     placement: Placement,
     /// The direction in which a free lump rests, or zero.
     down: DVec3,
@@ -144,12 +147,14 @@ impl Drying {
             recipe.marks.sample(Layer::Moisture, centers, &mut doubts).into_iter().map(f64::from).collect();
         let now = State { motions: vec![Screw::ZERO; moisture.len() + 1], evaporation: 0.0, moisture };
         let cracks = Cracks::new(&cells, &network);
+        let response = Response::new(&recipe.paste);
         Ok(Self {
             doubts,
             paste: recipe.paste.clone(),
             placement,
             down: if recipe.is_bonded { DVec3::ZERO } else { recipe.down },
-            rest_shrinkage: now.moisture.iter().map(|&it| recipe.paste.shrinkage.at(it) as f32).collect(),
+            rest_shrinkage: now.moisture.iter().map(|&it| response.at(it).shrinkage).collect(),
+            response,
             before: now.clone(),
             now,
             frames: 0,
@@ -172,7 +177,9 @@ impl Drying {
         self.before.clone_from(&self.now);
         self.frames += 1;
         let (end, known) = (self.time + seconds, self.cracks.history.len());
-        self.springs.conditions = self.conditions(&self.now);
+        if self.springs.conditions.is_empty() {
+            self.springs.conditions = self.conditions(&self.now);
+        }
         let mut left = seconds;
         while left > 0.0 {
             let Self { network, springs, cracks, now, paste, placement, .. } = self;
@@ -181,7 +188,9 @@ impl Drying {
             left -= self.diffusion.step(network, &mut now.moisture, left, crew.team);
             self.time = end - left;
             count(0, 1);
+            let whole_until = self.cracks.history.len();
             self.settle(crew);
+            self.cracks.history[whole_until..].iter().for_each(|it| self.diffusion.sever(&self.network, it.bond));
         }
         self.cut.follow(&self.cells, self.cracks.history[known..].iter().map(|it| it.bond));
         self.now.motions.iter().all(Screw::is_finite) && self.now.moisture.iter().all(|it| it.is_finite())
@@ -220,8 +229,7 @@ impl Drying {
 
     /// What moisture makes of each cell, and last of the ground.
     fn conditions(&self, state: &State) -> Vec<Condition> {
-        let reference = self.paste.stiffness.at(0.5);
-        let of_cell = |(&moisture, &rest)| Condition::new(&self.paste, moisture, rest, reference);
+        let of_cell = |(&moisture, &rest)| self.response.at(moisture).since(rest);
         state.moisture.iter().zip(&self.rest_shrinkage).map(of_cell).chain([Condition::GROUND]).collect()
     }
 

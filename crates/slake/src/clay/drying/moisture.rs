@@ -15,7 +15,7 @@ const STEP: f64 = 0.02;
 /// In m: the still air over the skin, through which vapour diffuses.
 const AIR_LAYER: f64 = 0.005;
 /// The solver stops at this share of the first residual.
-const TOLERANCE: f64 = 1e-4;
+const TOLERANCE: f64 = 1e-3;
 const MAX_ITERATIONS: usize = 2000;
 
 /// The share of a cell's moisture that its skin has, `depth` from the seed: there, diffusion supplies what evaporates.
@@ -23,11 +23,21 @@ pub(super) fn skin_share(evaporation: f64, diffusivity: f64, depth: f32) -> f64 
     diffusivity / (diffusivity + evaporation * f64::from(depth))
 }
 
+/// A link that moisture can take.
+#[derive(Clone, Copy)]
+struct Path {
+    other: u32,
+    /// Area over length; 0 once it has broken.
+    shape: f32,
+}
+
 pub(super) struct Diffusion {
     /// The next step's length, in s; 0 before the first.
     pub next_step: f64,
-    /// Of each bond: flux over the difference of moisture.
-    conductances: Vec<f64>,
+    /// One for each link of the network.
+    paths: Vec<Path>,
+    /// Each cell's.
+    diffusivities: Vec<f64>,
     /// Of each cell: flux to the air over moisture.
     leaks: Vec<f64>,
 }
@@ -40,37 +50,41 @@ struct Row {
     /// One over the sum of `own` and its conductances.
     give: f64,
     residual: f64,
+    /// The flux that the direction of search takes from it.
     image: f64,
     change: f64,
 }
 
 impl Diffusion {
     pub fn new(network: &Network) -> Self {
-        Self { next_step: 0.0, conductances: vec![0.0; network.bonds.len()], leaks: vec![0.0; network.cell_count()] }
+        let path = |link: &super::network::Link| {
+            let Bond { cells, area, length, .. } = network.bonds[link.bond as usize];
+            let is_sealed = link.other == network.ground();
+            if is_sealed { Path { other: cells[0], shape: 0.0 } } else { Path { other: link.other, shape: area / length } }
+        };
+        Self { next_step: 0.0, paths: network.links.iter().map(path).collect(), diffusivities: Vec::new(), leaks: Vec::new() }
     }
 
-    /// Finds the paths that moisture has. `width` is a cell's, in m, and `gaps` lists each broken bond's opening.
+    /// Finds the ways that moisture has. `width` is a cell's, in m, and `gaps` lists each broken bond's opening.
     pub fn prepare(&mut self, network: &Network, (paste, width): (&Paste, f64), state: &State, gaps: impl Iterator<Item = (u32, f32)>) {
-        let diffusivities: Vec<f64> = state.moisture.iter().map(|&it| paste.diffusivity.at(it) / (width * width)).collect();
-        for (conductance, Bond { cells: [a, b], area, length, .. }) in self.conductances.iter_mut().zip(&network.bonds) {
-            let mean = diffusivities.get(*b as usize).map_or(0.0, |other| (other + diffusivities[*a as usize]) / 2.0);
-            *conductance = mean * f64::from(area / length);
-        }
-        let leak = |cell: usize, area: f32, rate: f64, depth: f32| f64::from(area) * rate * skin_share(rate, diffusivities[cell], depth);
-        for (cell, exposure) in network.exposures.iter().enumerate() {
-            self.leaks[cell] = leak(cell, exposure.area, state.evaporation, exposure.depth);
-        }
-        for (index, gap) in gaps {
+        self.diffusivities = state.moisture.iter().map(|&it| paste.diffusivity.at(it) / (width * width)).collect();
+        let leak = |cell: usize, area: f32, rate: f64, depth: f32| f64::from(area) * rate * skin_share(rate, self.diffusivities[cell], depth);
+        let exposures = network.exposures.iter().enumerate();
+        self.leaks = exposures.map(|(cell, it)| leak(cell, it.area, state.evaporation, it.depth)).collect();
+        for (index, gap) in gaps.filter(|&(_, gap)| gap > 0.0) {
             let Bond { cells, area, length, .. } = network.bonds[index as usize];
-            self.conductances[index as usize] = 0.0;
-            if gap > 0.0 {
-                // Vapour must diffuse out along the slot, so its walls dry as a cooling fin cools: most at the mouth.
-                let reach = (f64::from(gap) * AIR_LAYER / width / 2.0).sqrt();
-                let [a, b] = cells.map(|cell| f64::from(network.exposures[cell as usize].depth));
-                let rate = state.evaporation * (-a.midpoint(b) / reach).exp();
-                cells.iter().for_each(|&cell| self.leaks[cell as usize] += leak(cell as usize, area, rate, length / 2.0));
-            }
+            // Vapour must diffuse out along the slot, so its walls dry as a cooling fin cools: most at the mouth.
+            let reach = (f64::from(gap) * AIR_LAYER / width / 2.0).sqrt();
+            let [a, b] = cells.map(|cell| f64::from(network.exposures[cell as usize].depth));
+            let rate = state.evaporation * (-a.midpoint(b) / reach).exp();
+            cells.iter().for_each(|&cell| self.leaks[cell as usize] += leak(cell as usize, area, rate, length / 2.0));
         }
+    }
+
+    /// Lets nothing more through a bond.
+    pub fn sever(&mut self, network: &Network, bond: u32) {
+        let links = network.bonds[bond as usize].cells.into_iter().flat_map(|cell| network.range(cell as usize));
+        links.filter(|&link| network.links[link].bond == bond).for_each(|link| self.paths[link].shape = 0.0);
     }
 
     /// Takes a step of `limit` seconds at most, and returns its length.
@@ -90,33 +104,53 @@ impl Diffusion {
         }
     }
 
+    /// A cell's neighbours, each with the flux to it over the difference of moisture.
+    #[inline]
+    fn conductances(&self, network: &Network, cell: usize) -> impl Iterator<Item = (usize, f64)> {
+        let own = self.diffusivities[cell];
+        self.paths[network.range(cell)].iter().map(move |&Path { other, shape }| {
+            (other as usize, f64::from(shape) * 0.5 * (own + self.diffusivities[other as usize]))
+        })
+    }
+
     /// The net flux out of a cell, to its neighbours, of some `field`.
     #[inline]
     fn outflow(&self, network: &Network, field: &[f64], cell: usize) -> f64 {
-        let links = network.links[network.range(cell)].iter();
-        links.map(|it| self.conductances[it.bond as usize] * (field[cell] - field.get(it.other as usize).unwrap_or(&0.0))).sum()
+        self.conductances(network, cell).map(|(other, conductance)| conductance * (field[cell] - field[other])).sum()
     }
 
     /// Conjugate gradients, scaled by the diagonal (Hestenes and Stiefel 1952).
     fn solve(&self, network: &Network, moisture: &[f64], seconds: f64, team: &mut Team) -> Vec<Row> {
-        let (mut rows, mut direction) = (vec![Row::default(); moisture.len()], vec![0.0; moisture.len()]);
+        let mut rows = vec![Row::default(); moisture.len()];
         let misfit = |row: &Row| row.residual * row.residual * row.give;
         let start = each_block(team, rows.chunks_mut(BLOCK), |first, rows| {
             for (cell, row) in (first..).zip(rows.iter_mut()) {
-                let links = network.links[network.range(cell)].iter();
                 row.own = f64::from(network.volumes[cell]) / seconds + self.leaks[cell];
-                row.give = (row.own + links.map(|link| self.conductances[link.bond as usize]).sum::<f64>()).recip();
-                row.residual = -self.leaks[cell] * moisture[cell] - self.outflow(network, moisture, cell);
+                row.give = (row.own + self.conductances(network, cell).map(|it| it.1).sum::<f64>()).recip();
+                let outflow = self.outflow(network, moisture, cell);
+                (row.residual, row.image) = (-self.leaks[cell] * moisture[cell] - outflow, row.own * moisture[cell] + outflow);
             }
             rows.iter().map(misfit).sum::<f64>()
         });
-        let start: f64 = start.sum();
-        let (mut left, mut keep) = (start, 0.0);
+        let enough = (TOLERANCE * TOLERANCE * start.sum::<f64>()).max(1e-200);
+        // Late in drying, all moisture falls in proportion. That is the slowest change to find, so it is tried first.
+        let mut direction = moisture.to_vec();
+        let along = |value: fn(&Row) -> f64| rows.iter().zip(moisture).map(|(row, it)| value(row) * it).sum::<f64>();
+        let (mut stride, mut before) = (along(|row| row.residual) / along(|row| row.image).max(1e-200), f64::INFINITY);
         for _ in 0..MAX_ITERATIONS {
-            if left <= (TOLERANCE * TOLERANCE * start).max(1e-200) {
+            let left = each_block(team, rows.chunks_mut(BLOCK), |first, rows| {
+                for (row, direction) in rows.iter_mut().zip(&direction[first..]) {
+                    row.change += stride * direction;
+                    row.residual -= stride * row.image;
+                }
+                rows.iter().map(misfit).sum::<f64>()
+            });
+            let left: f64 = left.sum();
+            if left <= enough {
                 break;
             }
             super::count(4, 1);
+            let keep = left / before;
             direction.iter_mut().zip(&rows).for_each(|(it, row)| *it = row.residual * row.give + keep * *it);
             let curvature = each_block(team, rows.chunks_mut(BLOCK), |first, rows| {
                 let each = (first..).zip(rows).map(|(cell, row)| {
@@ -125,14 +159,11 @@ impl Diffusion {
                 });
                 each.sum::<f64>()
             });
-            let stride = left / curvature.sum::<f64>();
-            for (row, direction) in rows.iter_mut().zip(&direction) {
-                row.change += stride * direction;
-                row.residual -= stride * row.image;
-            }
-            let before = std::mem::replace(&mut left, rows.iter().map(misfit).sum());
-            keep = left / before;
+            (stride, before) = (left / curvature.sum::<f64>(), left);
         }
+        // Sharing out what is left of the residual makes the water that has gone exactly that which evaporated.
+        let share = rows.iter().map(|row| row.residual).sum::<f64>() / rows.iter().map(|row| row.own).sum::<f64>();
+        rows.iter_mut().for_each(|row| row.change += share);
         rows
     }
 }

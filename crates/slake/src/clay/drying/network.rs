@@ -10,7 +10,7 @@ use slake_geometry::solid::cells::{Cells, Facet};
 use slake_geometry::solid::{Random, Sets};
 
 use super::screw::Screw;
-use super::springs::Condition;
+use super::condition::Condition;
 use super::{Placement, Recipe};
 use crate::clay::marks::Layer;
 use crate::schema::SceneError;

@@ -61,6 +61,7 @@ impl Drying {
                 let is_whole = (event.bond as usize) < self.cells.facets.len() && !self.cracks.is_broken(event.bond);
                 require(is_whole && (1..=self.frames).contains(&event.frame))?;
                 self.cracks.add(event);
+                self.diffusion.sever(&self.network, event.bond);
                 self.springs.sever(&self.network, &self.cracks, event.bond);
             }
             self.cut.follow(&self.cells, breaks.iter().map(|event| event.bond));

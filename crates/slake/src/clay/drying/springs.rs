@@ -12,12 +12,12 @@ use std::ops::Range;
 use glam::Vec3A;
 
 use super::KNOBS;
+use super::condition::Condition;
 use super::cracks::Cracks;
 use super::fan::{Facets, Fan, Points, Screws, TWISTING};
 use super::network::{Bond, Network};
 use super::screw::{Mount, Screw};
 use crate::compute::{LANES, Lanes, Real, V3};
-use crate::scene::Paste;
 
 /// The share of its stiffness that a broken bond keeps, which holds a loose piece in the middle of its socket.
 const TETHER: f32 = 1e-4;
@@ -29,36 +29,6 @@ const TIP: f32 = 0.4;
 const SHEAR: f32 = 2.0;
 /// Holds each cell back during one solve, so that a body which nothing holds has an answer too.
 pub(super) const DAMPING: f32 = 1e-5;
-
-/// What its moisture makes of a cell.
-#[derive(Clone, Copy)]
-pub(super) struct Condition {
-    /// The share of its first length that it has lost.
-    pub shrinkage: f32,
-    /// Relative to that of damp clay.
-    pub modulus: f32,
-    /// One over the root of the failure strain, so that a product gives a bond the geometric mean of its cells'.
-    pub frailty: f32,
-}
-
-impl Condition {
-    pub const GROUND: Self = Self { shrinkage: 0.0, modulus: 0.0, frailty: 0.0 };
-
-    /// `rest` is its shrinkage at the start, and `reference` the stiffness of damp clay, in Pa.
-    pub fn new(paste: &Paste, moisture: f64, rest: f32, reference: f64) -> Self {
-        Self {
-            shrinkage: (paste.shrinkage.at(moisture) as f32 - rest) / (1.0 - rest),
-            modulus: (paste.stiffness.at(moisture) / reference) as f32,
-            frailty: (paste.failure_strain.at(moisture) as f32).sqrt().recip(),
-        }
-    }
-
-    /// How far the point at `arm` from the seed has gone, in a cell that has made this `motion`.
-    #[inline]
-    pub fn carry(self, motion: Screw, arm: Vec3A) -> Vec3A {
-        motion.at(arm) - arm * self.shrinkage
-    }
-}
 
 /// How far a bond's second side has moved from its first.
 #[inline]

@@ -7,7 +7,8 @@ use super::blocks::{BLOCK, each_block};
 use super::fan::{Facets, Fan, Points, Screws, TWISTING, total};
 use super::network::Network;
 use super::screw::{Moments, Mount, Screw};
-use super::springs::{Condition, DAMPING, Springs, holding, straining};
+use super::condition::Condition;
+use super::springs::{DAMPING, Springs, holding, straining};
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, V3};
 
 /// A bond whose load is above 1. They are ordered by load, as the bits of a positive float are.

@@ -1,0 +1,47 @@
+"""Writes the bell and the pot of the drying examples: python tools/make_pottery.py examples/assets"""
+
+import math
+import sys
+from pathlib import Path
+
+SEGMENTS = 48
+
+
+def smoothed(profile, rounds=2):
+    """Cuts each corner, and keeps both ends (Chaikin 1974)."""
+    for _ in range(rounds):
+        cuts = [
+            (r0 + (r1 - r0) * share, y0 + (y1 - y0) * share)
+            for (r0, y0), (r1, y1) in zip(profile, profile[1:])
+            for share in (0.25, 0.75)
+        ]
+        profile = [profile[0], *cuts[1:-1], profile[-1]]
+    return profile
+
+
+def turned(profile):
+    """An OBJ, in mm, of (radius, height) points that run from the axis, round the outside upwards, to the axis."""
+    rings = profile[1:-1]
+    lines = ["# Made by tools/make_pottery.py. In mm.", f"v 0 {profile[0][1]:g} 0", f"v 0 {profile[-1][1]:g} 0"]
+    for radius, height in rings:
+        for step in range(SEGMENTS):
+            angle = 2 * math.pi * step / SEGMENTS
+            lines.append(f"v {radius * math.sin(angle):.2f} {height:.2f} {radius * math.cos(angle):.2f}")
+
+    def at(ring, step):
+        return 3 + ring * SEGMENTS + step % SEGMENTS
+
+    last = len(rings) - 1
+    for step in range(SEGMENTS):
+        lines.append(f"f 1 {at(0, step + 1)} {at(0, step)}")
+        lines += [f"f {at(r, step)} {at(r, step + 1)} {at(r + 1, step + 1)} {at(r + 1, step)}" for r in range(last)]
+        lines.append(f"f 2 {at(last, step)} {at(last, step + 1)}")
+    return "\n".join(lines) + "\n"
+
+
+BELL = [(0, 0), (6, 0), (12, 0), (14.75, 0), (14.05, 2.5), (11, 8), (10, 16), (9, 25), (4, 29), (0, 29)]
+POT = [(0, 0), (12, 0), (24, 0), (38, 18), (41, 38), (27, 56), (33, 68), (23, 68), (17, 56), (30, 37), (27, 21), (17, 11), (0, 11)]
+
+if __name__ == "__main__":
+    for name, profile in (("bell", BELL), ("pot", POT)):
+        Path(sys.argv[1], f"{name}.obj").write_text(turned(smoothed(profile)))
