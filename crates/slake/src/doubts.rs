@@ -15,7 +15,9 @@ fn doubt(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError> 
 /// Those that need nothing to be built.
 pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let Scene { world, air, .. } = scene;
-    let dry = |changed: bool, key| doubt(changed && scene.clay.is_empty(), "this has no effect, because nothing is wet", "leave it out", key);
+    let dry = |changed: bool, key| {
+        doubt(changed && scene.clay.is_empty(), "this has no effect, because nothing is wet", "leave it out", key)
+    };
     let too_short = world.duration > 0.0 && scene.frames() == 0;
     let of_world = [
         dry(world.time_lapse != Settings::default().time_lapse, "time_lapse"),

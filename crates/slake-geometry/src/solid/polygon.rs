@@ -45,7 +45,9 @@ pub fn triangulate(outline: &[DVec3], normal: DVec3) -> Vec<[usize; 3]> {
     const STRAIGHT: f64 = 1e-7;
     let (across, up) = normal.any_orthonormal_pair();
     let flat: Vec<DVec2> = outline.iter().map(|point| DVec2::new(point.dot(across), point.dot(up))).collect();
-    let turn = |[a, b, c]: [usize; 3]| (flat[b] - flat[a]).normalize_or_zero().perp_dot((flat[c] - flat[b]).normalize_or_zero());
+    let turn = |[a, b, c]: [usize; 3]| {
+        (flat[b] - flat[a]).normalize_or_zero().perp_dot((flat[c] - flat[b]).normalize_or_zero())
+    };
     let (mut ring, mut triangles, mut cursor) = ((0..flat.len()).collect::<Vec<_>>(), Vec::new(), 0);
     while ring.len() > 2 {
         let corner = |at: usize| [ring.len() - 1, 0, 1].map(|shift| ring[(at + shift) % ring.len()]);

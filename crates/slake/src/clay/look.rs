@@ -99,7 +99,8 @@ impl Look {
         };
         surface.uvs = if mesh.uvs.is_empty() { Vec::new() } else { faces.iter().map(uvs).collect() };
         let regroup = |group: &Group| {
-            let holds = |face: &Face| matches!(face.origin, Origin::Skin(it, _) if group.triangles.binary_search(&it).is_ok());
+            let holds =
+                |face: &Face| matches!(face.origin, Origin::Skin(it, _) if group.triangles.binary_search(&it).is_ok());
             let triangles = (0..).zip(faces).filter(|(_, face)| holds(face)).map(|(index, _)| index).collect();
             Group { name: group.name.clone(), triangles }
         };

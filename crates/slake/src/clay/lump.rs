@@ -72,7 +72,9 @@ impl Lump {
             drying: OnceLock::new(),
         };
         // What the bake will need is built now, so that its faults are told before the first frame.
-        if lump.waited.is_none() || lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity) {
+        if lump.waited.is_none()
+            || lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity)
+        {
             lump.drying_mut(doubts)?;
         }
         Ok(lump)
@@ -135,6 +137,7 @@ impl Lump {
     pub fn section(&self, name: &str, section: &Section) -> Result<Surface, SceneError> {
         let (points, faces) = self.drying()?.section(section, self.fps);
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
+        surface.revision = (points.len() + faces.len()) as u64;
         surface.materials.push(Material::new("section", Vec3::ONE));
         Ok(surface)
     }

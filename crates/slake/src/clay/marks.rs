@@ -38,7 +38,9 @@ impl Mask {
     fn of_region(input: &Input, region: &Region) -> Result<Self, SceneError> {
         let (low, high) = bounds(input.placed());
         let (mask, touches) = match region {
-            Region::Box(it) => (Self::Box(it.min, it.max), it.min.max(low - SLACK).cmple(it.max.min(high + SLACK)).all()),
+            Region::Box(it) => {
+                (Self::Box(it.min, it.max), it.min.max(low - SLACK).cmple(it.max.min(high + SLACK)).all())
+            }
             Region::Sphere(it) => {
                 (Self::Ball(it.center, it.radius), it.center.distance(it.center.clamp(low, high)) <= it.radius)
             }

@@ -59,7 +59,12 @@ impl Clays {
     ) -> Result<(), usize> {
         for (index, lump) in self.0.iter_mut().enumerate() {
             let mut doubts = Vec::new();
-            let outcome = lump.step((end - start) * scene.world.time_lapse, scene.air.humidity, &mut Crew { team, width }, &mut doubts);
+            let outcome = lump.step(
+                (end - start) * scene.world.time_lapse,
+                scene.air.humidity,
+                &mut Crew { team, width },
+                &mut doubts,
+            );
             warnings.extend(doubts.into_iter().map(about(index)));
             outcome.ok_or(index)?;
         }

@@ -83,7 +83,10 @@ impl Setting for Curve {
         };
         let (from, to) = (rows[before][0], rows[before + 1][0]);
         let error = SceneError::new(format!("this is not a function of moisture: {to} follows {from}"));
-        Err(error.with_help("give each moisture once, in rising or falling order").within("moisture").within(before + 1))
+        Err(error
+            .with_help("give each moisture once, in rising or falling order")
+            .within("moisture")
+            .within(before + 1))
     }
 }
 

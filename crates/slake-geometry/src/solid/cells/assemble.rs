@@ -43,7 +43,8 @@ pub(super) fn assemble(mesh: &Mesh, outline: Outline, seeds: &[DVec3], buried: V
     }
     let scraps_of = Buckets::new(mesh.triangles.len(), scraps.iter().map(|scrap| scrap.triangle));
     let (centers, volumes) = Default::default();
-    let mut cells = Cells { centers, volumes, places, facets, corners, edges, scraps, scrap_corners, scraps_of, buried };
+    let mut cells =
+        Cells { centers, volumes, places, facets, corners, edges, scraps, scrap_corners, scraps_of, buried };
     cells.gather(mesh, seeds);
     cells.facets.iter_mut().for_each(|facet| facet.area = facet.area.max(SPECK));
     Some(cells)

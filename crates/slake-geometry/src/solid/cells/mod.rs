@@ -227,7 +227,9 @@ mod tests {
     /// A hollow ball with a rod through it.
     fn awkward() -> Mesh {
         let mut all = Mesh::default();
-        for (shape, sign) in [(shapes::capsule(6.0, 0.0), 1.0), (shapes::capsule(3.0, 0.0), -1.0), (shapes::capsule(0.3, 16.0), 1.0)] {
+        for (shape, sign) in
+            [(shapes::capsule(6.0, 0.0), 1.0), (shapes::capsule(3.0, 0.0), -1.0), (shapes::capsule(0.3, 16.0), 1.0)]
+        {
             let (shell, first) = (repair(&shape, true).mesh, all.positions.len() as u32);
             all.triangles.extend(shell.triangles.iter().map(|corners| corners.map(|vertex| vertex + first)));
             all.positions.extend(shell.positions.iter().map(|&position| position * sign));

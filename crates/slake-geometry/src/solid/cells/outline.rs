@@ -69,7 +69,8 @@ impl<'a> Outline<'a> {
             places.add(position, &[home]);
         }
         let (scraps, scrap_corners, sides, meetings, piercings) = Default::default();
-        let mut outline = Self { mesh, delaunay, places, scraps, scrap_corners, sides, edge_count: 0, meetings, piercings };
+        let mut outline =
+            Self { mesh, delaunay, places, scraps, scrap_corners, sides, edge_count: 0, meetings, piercings };
         outline.share_out_skin()?;
         outline.add_inner_edges()?;
         Some(outline)
@@ -84,7 +85,9 @@ impl<'a> Outline<'a> {
                 if std::mem::replace(&mut last_met[seed as usize], triangle) != triangle {
                     let ring = self.clip(triangle, seed);
                     self.add_scrap(triangle, seed, &ring)?;
-                    waiting.extend(ring.iter().filter_map(|it| if let Bound::Cell(next) = it.1 { Some(next) } else { None }));
+                    waiting.extend(
+                        ring.iter().filter_map(|it| if let Bound::Cell(next) = it.1 { Some(next) } else { None }),
+                    );
                 }
             }
         }
@@ -199,7 +202,8 @@ impl<'a> Outline<'a> {
                     let along = |piercing: &Piercing| self.places.positions[piercing.place as usize].dot(way);
                     piercings.sort_by(|a, b| along(a).total_cmp(&along(b)));
                     let (mut winding, mut from) = (winding, place);
-                    for Piercing { place: to, gain } in piercings.into_iter().chain([Piercing { place: end, gain: 0 }]) {
+                    for Piercing { place: to, gain } in piercings.into_iter().chain([Piercing { place: end, gain: 0 }])
+                    {
                         self.add_edge(seeds, [from, to], winding);
                         (winding, from) = (winding + gain, to);
                     }

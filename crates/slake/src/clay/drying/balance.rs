@@ -13,7 +13,7 @@ use super::springs::Springs;
 use crate::compute::{Kernel, Lanes};
 
 /// The strain that may be left unbalanced, as a share of the failure strain.
-const TOLERANCE: f32 = 0.01;
+const TOLERANCE: f32 = 0.025;
 /// Clay that bears more strain than this is solved as finely as if it did not, for the sake of its shape.
 const VISIBLE_STRAIN: f32 = 0.03;
 const MAX_ITERATIONS: usize = 300;
@@ -70,7 +70,8 @@ impl Balance {
         let broken = cracks.history.len();
         if frame != self.clustered.0 || (broken - self.clustered.1) * CELLS_PER_BREAK > network.cell_count() {
             let blocks = springs.mounts.chunks(BLOCK);
-            self.clusters = each_block(crew.team, blocks, |first, _| Clusters::new(network, springs, cracks, first)).collect();
+            self.clusters =
+                each_block(crew.team, blocks, |first, _| Clusters::new(network, springs, cracks, first)).collect();
             self.clustered = (frame, broken);
         }
     }
@@ -102,9 +103,8 @@ impl Balance {
     /// Moves by `stride` along the direction that was last probed, and then goes on until the loads are small.
     fn descend(&mut self, springs: &mut Springs, motions: &mut [Screw], mut stride: f32, crew: &mut Crew) -> usize {
         let count = self.scratch.len();
-        let allowed = (super::KNOBS[0] * stress_scale(springs)).powi(2) * BLOCK.min(count) as f32;
+        let allowed = (TOLERANCE * stress_scale(springs)).powi(2) * BLOCK.min(count) as f32;
         let mut before = f64::INFINITY;
-        super::count(1, 1);
         for iteration in 0..MAX_ITERATIONS {
             let (direction, mounts) = (&self.direction, &springs.mounts);
             let cells = self.scratch.chunks_mut(BLOCK).zip(motions.chunks_mut(BLOCK));
@@ -122,7 +122,6 @@ impl Balance {
             if worst <= allowed {
                 return iteration;
             }
-            super::count(2, 1);
             let (keep, scratch) = ((left / before) as f32, &self.scratch);
             each_block(crew.team, self.direction[..count].chunks_mut(BLOCK), |first, direction| {
                 direction.iter_mut().zip(&scratch[first..]).for_each(|(way, &motion)| *way = motion + *way * keep);

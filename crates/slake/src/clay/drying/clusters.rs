@@ -18,6 +18,8 @@ use crate::compute::LANES;
 /// A cluster is a connected part of a run of so many cells. Each divides the next.
 const RUNS: [usize; LEVELS] = [8, 64, BLOCK];
 const LEVELS: usize = 3;
+/// The levels answer the same load, so each goes only this share of the way.
+const WEIGHT: f32 = 0.5;
 
 /// The clusters of one block.
 #[derive(Default)]
@@ -38,7 +40,9 @@ impl Clusters {
         let mut sets = RUNS.map(|_| Sets::new(count));
         for index in 0..count {
             for link in links(index) {
-                let Some(other) = local(link.other).filter(|&it| it < index && !cracks.is_broken(link.bond)) else { continue };
+                let Some(other) = local(link.other).filter(|&it| it < index && !cracks.is_broken(link.bond)) else {
+                    continue;
+                };
                 let level = RUNS.iter().take_while(|&&run| index ^ other >= run).count();
                 sets[level].join(index as u32, other as u32);
             }
@@ -49,7 +53,10 @@ impl Clusters {
         for (level, sets) in sets.iter_mut().enumerate() {
             (0..count as u32).for_each(|index| joined.join(index, sets.lowest(index)));
             let (labels, more) = joined.clone().into_labels();
-            members.iter_mut().zip(labels).for_each(|(member, label)| member.1[level] = (clusters + label as usize) as u16);
+            members
+                .iter_mut()
+                .zip(labels)
+                .for_each(|(member, label)| member.1[level] = (clusters + label as usize) as u16);
             clusters += more;
         }
 
@@ -63,7 +70,8 @@ impl Clusters {
                 let theirs = local(link.other).map_or([u16::MAX; LEVELS], |other| members[other].1);
                 let levels = own.iter().zip(&theirs).filter(|(own, theirs)| own != theirs).count();
                 let Fan { arm, stiffness, .. } = &springs.fans[fan];
-                let (stiffness, pressing) = (stiffness.0[lane], springs.pressed(fan).map_or(0.0, |it| it.pressing.0[lane]));
+                let (stiffness, pressing) =
+                    (stiffness.0[lane], springs.pressed(fan).map_or(0.0, |it| it.pressing.0[lane]));
                 leaving[levels].add(offset + lane_of(arm, lane), stiffness + pressing, stiffness * TWISTING);
             }
             for (level, &cluster) in own.iter().enumerate() {
@@ -81,8 +89,7 @@ impl Clusters {
             let load = load.load_from(*offset);
             clusters.iter().for_each(|&cluster| self.screws[cluster as usize] += load);
         }
-        let weight = super::KNOBS[6];
-        self.screws.iter_mut().zip(&self.mounts).for_each(|(screw, mount)| *screw = mount.yield_to(*screw) * weight);
+        self.screws.iter_mut().zip(&self.mounts).for_each(|(screw, mount)| *screw = mount.yield_to(*screw) * WEIGHT);
         self.members.iter().map(|(offset, clusters)| {
             clusters.iter().fold(Screw::ZERO, |sum, &cluster| sum + self.screws[cluster as usize]).motion_about(*offset)
         })

@@ -4,6 +4,19 @@ use slake_geometry::solid::cells::{Along, Cells};
 
 use super::network::Network;
 
+/// The share of its strength that a bond has at a crack's tip.
+const TIP: f32 = 0.45;
+/// In a bonded layer of more cells than this, the cells themselves show part of the stress at a tip.
+const THIN_LAYER: f32 = 2.0;
+/// With less help than this, cracks stop running.
+const STRONGEST_TIP: f32 = 0.85;
+
+/// The stress that cells find at the tip of a crack through a layer grows with the root of their number across it.
+/// Raising the tip's strength in step keeps the size of plates tied to the layer's thickness, and not to the cells.
+fn tip_strength(network: &Network) -> f32 {
+    (TIP * (network.layer_thickness() / THIN_LAYER).sqrt()).clamp(TIP, STRONGEST_TIP)
+}
+
 /// One bond's breaking.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -16,6 +29,8 @@ pub(super) struct Break {
 pub(super) struct Cracks {
     /// In order.
     pub history: Vec<Break>,
+    /// The share of its strength that a bond has at a tip.
+    pub tip_strength: f32,
     /// Of each bond: the frame in which it broke, or 0.
     frames: Vec<u32>,
     /// Of each bond: at how many of its edges a crack ends.
@@ -32,11 +47,21 @@ impl Cracks {
         let (mut edges_of, mut first_edges) = (Vec::with_capacity(3 * cells.edges.len()), vec![0]);
         for facet in &cells.facets {
             let outline = cells.outline(facet).iter();
-            edges_of.extend(outline.filter_map(|corner| if let Along::Edge(edge) = corner.along { Some(edge) } else { None }));
+            edges_of.extend(
+                outline.filter_map(|corner| if let Along::Edge(edge) = corner.along { Some(edge) } else { None }),
+            );
             first_edges.push(edges_of.len() as u32);
         }
         let (frames, fronts) = (vec![0; network.bonds.len()], vec![0; network.bonds.len()]);
-        Self { history: Vec::new(), frames, fronts, edges: cells.edges.clone(), edges_of, first_edges }
+        Self {
+            history: Vec::new(),
+            tip_strength: tip_strength(network),
+            frames,
+            fronts,
+            edges: cells.edges.clone(),
+            edges_of,
+            first_edges,
+        }
     }
 
     #[inline]

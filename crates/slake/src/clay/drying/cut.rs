@@ -63,7 +63,8 @@ impl Cut {
 
     fn find_anchors(&self, cells: &Cells, network: &Network) -> Vec<u32> {
         let mut anchors = vec![NONE; network.cell_count()];
-        let mut waiting: std::collections::VecDeque<_> = self.slots().map(|slot| cells.places.cell(slot)).zip(0..).collect();
+        let mut waiting: std::collections::VecDeque<_> =
+            self.slots().map(|slot| cells.places.cell(slot)).zip(0..).collect();
         while let Some((cell, vertex)) = waiting.pop_front() {
             if let Some(anchor @ &mut NONE) = anchors.get_mut(cell as usize) {
                 *anchor = vertex;
@@ -146,7 +147,8 @@ impl Cut {
         // In a fan from the split corner, no triangle of one wall is also one of the other.
         let points: Vec<DVec3> = outline.iter().map(|corner| cells.places.position(corner.slots[0])).collect();
         let fan: Vec<[usize; 3]> = (2..points.len()).map(|last| [0, last - 1, last]).collect();
-        let is_upright = |&[a, b, c]: &[usize; 3]| (points[b] - points[a]).cross(points[c] - points[a]).dot(facet.normal) > 1e-12;
+        let is_upright =
+            |&[a, b, c]: &[usize; 3]| (points[b] - points[a]).cross(points[c] - points[a]).dot(facet.normal) > 1e-12;
         let triangles = if fan.iter().all(is_upright) { fan } else { triangulate(&points, facet.normal) };
         self.walls.extend(triangles.into_iter().map(|corners| corners.map(|index| outline[index].slots)));
     }
@@ -170,7 +172,9 @@ impl Cut {
     pub fn faces(&self, mesh: &Mesh, cells: &Cells) -> Vec<Face> {
         let mut faces = Vec::with_capacity(mesh.triangles.len() + 2 * self.walls.len());
         for (triangle, &corners) in (0..).zip(&mesh.triangles) {
-            let is_new = |corner: &ScrapCorner| (self.first_vertices..NONE as usize).contains(&(self.vertices[corner.slot as usize] as usize));
+            let is_new = |corner: &ScrapCorner| {
+                (self.first_vertices..NONE as usize).contains(&(self.vertices[corner.slot as usize] as usize))
+            };
             if self.is_divided[triangle as usize] {
                 let scraps = cells.scraps_of(triangle).flat_map(|scrap| scrap_faces(cells, scrap));
                 faces.extend(scraps.map(|face| self.renumbered(face)));
@@ -198,7 +202,9 @@ impl Cut {
         let ring = loops(&mut border, ends).into_iter().flatten().flatten().map(|side| side[0]);
         let ring: Vec<ScrapCorner> = ring.filter(|corner| self.vertices[corner.slot as usize] != NONE).collect();
         let flat: Vec<DVec3> = ring.iter().map(|corner| corner.weights.with_z(0.0).as_dvec3()).collect();
-        triangulate(&flat, DVec3::Z).into_iter().map(move |corners| skin_face(triangle, corners.map(|index| ring[index])))
+        triangulate(&flat, DVec3::Z)
+            .into_iter()
+            .map(move |corners| skin_face(triangle, corners.map(|index| ring[index])))
     }
 }
 

@@ -110,7 +110,13 @@ impl Fan {
     /// The loads at the facets when their other sides have moved away by `parting` and turned by `turn`. `pressed` is
     /// given if any of them is pressed shut.
     #[inline(always)]
-    pub fn pull<L: Lanes>(&self, (lanes, lane): (L, usize), pressed: Option<&Facets>, parting: V3<L::Real>, turn: V3<L::Real>) -> Screws<L> {
+    pub fn pull<L: Lanes>(
+        &self,
+        (lanes, lane): (L, usize),
+        pressed: Option<&Facets>,
+        parting: V3<L::Real>,
+        turn: V3<L::Real>,
+    ) -> Screws<L> {
         let stiffness = lanes.load(&self.stiffness, lane);
         let mut linear = parting * stiffness;
         if let Some(facets) = pressed {

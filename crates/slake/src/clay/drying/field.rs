@@ -49,7 +49,13 @@ impl<'a> Field<'a> {
                 let shape = bond.area / bond.length;
                 match state.moisture.get(link.other as usize) {
                     Some(other) => slope += arm * (shape * (other - moisture) as f32),
-                    None => parting *= springs::holding(springs::ground_grip(bond), conditions[cell].frailty, parting.length_squared()),
+                    None => {
+                        parting *= springs::holding(
+                            springs::ground_grip(bond),
+                            conditions[cell].frailty,
+                            parting.length_squared(),
+                        )
+                    }
                 }
                 let pull = parting * if bond.cells[0] as usize == cell { shape } else { -shape };
                 strain += Mat3A::from_cols(pull * arm.x, pull * arm.y, pull * arm.z);
@@ -87,7 +93,8 @@ impl<'a> Field<'a> {
             let arm = point - network.centers[link.other as usize];
             let nearness = (1.0 - (arm.length_squared() - own_arm.length_squared()) / BLEND).min(1.0);
             if nearness > 0.0 {
-                let weight = nearness * nearness * (1.0 - cracks.age(link.bond, self.frame) as f32 / OPENING_FRAMES).max(0.0);
+                let weight =
+                    nearness * nearness * (1.0 - cracks.age(link.bond, self.frame) as f32 / OPENING_FRAMES).max(0.0);
                 (sum, weights) = (sum + value(link.other as usize, arm) * weight, weights + weight);
             }
         }

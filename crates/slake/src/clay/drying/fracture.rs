@@ -5,14 +5,13 @@
 //!
 //! Each break unloads the clay beside it and loads the clay ahead, which decides the next. Within a *round*, only
 //! the cells near by [answer](super::relax). That is enough to lead a running crack, but it leaves too much stress on
-//! the flanks. So lesser loads, and new cracks near one that has grown, wait for the whole solve that ends the round.
+//! the flanks. So a new crack near one that has grown waits for the whole solve that ends the round.
 
 use std::collections::BinaryHeap;
 
 use glam::{IVec3, Vec3A};
 use rustc_hash::FxHashSet;
 
-use super::KNOBS;
 use super::balance::stress_scale;
 use super::cracks::{Break, Cracks};
 use super::network::Network;
@@ -25,7 +24,7 @@ use crate::compute::Width;
 /// In cells. No crack starts within about this distance of one that has grown in the same round.
 const SHIELD: f32 = 10.0;
 /// A cell gives way to a load above this share of that which would break it.
-const HEEDED: f32 = 0.02;
+const HEEDED: f32 = 0.1;
 /// After a break, the tips on so many of the nearest cells are gauged again.
 const WATCHED: usize = 24;
 
@@ -45,7 +44,7 @@ impl Round<'_> {
         overloads.sort_unstable_by(|a, b| b.cmp(a));
         let (tips, starts): (Vec<_>, Vec<_>) = overloads.into_iter().partition(|it| self.cracks.is_tip(it.bond));
         let mut is_waiting: Vec<bool> = (0..=self.network.ground()).map(|cell| cell == self.network.ground()).collect();
-        let (heeded, mut disturbed) = (KNOBS[1] * stress_scale(self.springs), FxHashSet::default());
+        let (heeded, mut disturbed) = (HEEDED * stress_scale(self.springs), FxHashSet::default());
         self.run(tips.into(), heeded, &mut is_waiting, &mut disturbed);
         for start in starts {
             let at = zone(self.network.bonds[start.bond as usize].center);
@@ -56,24 +55,33 @@ impl Round<'_> {
     }
 
     /// Breaks the worst of the `candidates` and of the tips that this overloads, until none is left.
-    fn run(&mut self, mut candidates: BinaryHeap<Overload>, heeded: f32, is_waiting: &mut [bool], disturbed: &mut FxHashSet<IVec3>) {
-        let (network, mut queue, mut typical) = (self.network, Vec::new(), 0.0);
+    fn run(
+        &mut self,
+        mut candidates: BinaryHeap<Overload>,
+        heeded: f32,
+        is_waiting: &mut [bool],
+        disturbed: &mut FxHashSet<IVec3>,
+    ) {
+        let (network, mut queue) = (self.network, Vec::new());
         while let Some(Overload { bond, .. }) = candidates.pop() {
             let Some(now) = self.gauge(bond) else { continue };
             if candidates.peek().is_some_and(|&next| next > now) {
                 candidates.push(now);
                 continue;
             }
-            typical = if typical == 0.0 { now.load() } else { f32::max(typical, typical + (now.load() - typical) * 0.05) };
-            if now.load() < KNOBS[10] * typical {
-                return;
-            }
             self.cracks.add(Break { bond, frame: self.frame });
             self.springs.sever(network, self.cracks, bond);
             self.springs.retune(network, self.motions, bond);
             disturbed.insert(zone(network.bonds[bond as usize].center));
             queue.extend(network.bonds[bond as usize].cells);
-            self.width.run(Relaxation { network, springs: self.springs, motions: self.motions, heeded, queue: &mut queue, is_waiting });
+            self.width.run(Relaxation {
+                network,
+                springs: self.springs,
+                motions: self.motions,
+                heeded,
+                queue: &mut queue,
+                is_waiting,
+            });
 
             let links = queue.iter().take(WATCHED).flat_map(|&cell| &network.links[network.range(cell as usize)]);
             let near = links.map(|link| link.bond).chain(self.cracks.round(bond).flatten());
@@ -96,5 +104,5 @@ impl Round<'_> {
 
 /// The cube that holds a point. Points in cubes that do not touch are about `SHIELD` apart, or more.
 fn zone(point: Vec3A) -> IVec3 {
-    (point * (1.5 / KNOBS[5])).floor().as_ivec3()
+    (point * (1.5 / SHIELD)).floor().as_ivec3()
 }

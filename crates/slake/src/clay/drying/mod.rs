@@ -37,7 +37,7 @@ use crate::schema::SceneError;
 use balance::Balance;
 pub(super) use blocks::Crew;
 use condition::{Condition, Response};
-use cracks::Cracks;
+use cracks::{Break, Cracks};
 use cut::Cut;
 use field::Motion;
 use fracture::Round;
@@ -47,14 +47,14 @@ use screw::Screw;
 use springs::Springs;
 use survey::survey;
 
-pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).ok().map_or(default, |it| it.parse().unwrap()) }
-pub(crate) static KNOBS: std::sync::LazyLock<[f32; 13]> = std::sync::LazyLock::new(|| [knob("TOL", 0.01), knob("LOCAL", 0.02), knob("SLACK", 1.1), knob("TIP", 0.4), knob("GRIP", 0.2), knob("SHIELD", 10.0), knob("COARSE", 1.0), knob("OMEGA", 1.3), knob("BUDGET", 400.0), knob("STEP", 0.02), knob("LEAD", 0.0), knob("CALM", 3.0), knob("PASSES", 0.0)]);
-pub(crate) static COUNTS: [std::sync::atomic::AtomicUsize; 6] = [const { std::sync::atomic::AtomicUsize::new(0) }; 6];
-pub(crate) fn count(i: usize, n: usize) { COUNTS[i].fetch_add(n, std::sync::atomic::Ordering::Relaxed); }
-impl Drop for Drying { fn drop(&mut self) { eprintln!("steps, solves, iterations, relaxations, diffusion its: {COUNTS:?}; broken {} cells {} pieces {}", self.cracks.history.len(), self.network.cell_count(), self.pieces()); } }
-
 /// Rounds of breaking in one step. What is still overloaded after them breaks in the next.
 const MAX_ROUNDS: usize = 200;
+/// After a step's first round, a lighter load than this waits for the next step, which saves many solves.
+const SLACK: f32 = 1.2;
+/// In cells. Walls that have passed further than this into each other call for another solve.
+const OVERLAP: f32 = 0.01;
+/// A step has so many such solves at most: walls that really are pressed together overlap by their elastic strain.
+const MAX_CONTACT_SOLVES: usize = 3;
 
 /// All that drying needs besides a mesh.
 pub(super) struct Recipe {
@@ -153,7 +153,7 @@ impl Drying {
             paste: recipe.paste.clone(),
             placement,
             down: if recipe.is_bonded { DVec3::ZERO } else { recipe.down },
-            rest_shrinkage: now.moisture.iter().map(|&it| response.at(it).shrinkage).collect(),
+            rest_shrinkage: now.moisture.iter().map(|&it| response.shrinkage(it)).collect(),
             response,
             before: now.clone(),
             now,
@@ -183,11 +183,13 @@ impl Drying {
         let mut left = seconds;
         while left > 0.0 {
             let Self { network, springs, cracks, now, paste, placement, .. } = self;
-            let gaps = cracks.history.iter().map(|it| (it.bond, springs::gap(network, &springs.conditions, &now.motions, it.bond)));
+            let gaps = cracks
+                .history
+                .iter()
+                .map(|it| (it.bond, springs::gap(network, &springs.conditions, &now.motions, it.bond)));
             self.diffusion.prepare(network, (paste, placement.cell), now, gaps);
             left -= self.diffusion.step(network, &mut now.moisture, left, crew.team);
             self.time = end - left;
-            count(0, 1);
             let whole_until = self.cracks.history.len();
             self.settle(crew);
             self.cracks.history[whole_until..].iter().for_each(|it| self.diffusion.sever(&self.network, it.bond));
@@ -205,23 +207,22 @@ impl Drying {
         survey(network, springs, motions, crew);
         balance.regroup(network, springs, cracks, frame, crew);
         balance.solve_after_drying(springs, motions, crew);
+        let mut contact_solves = 0;
         for round in 0..MAX_ROUNDS {
-            let mut overloads = survey(network, springs, motions, crew);
-            count(5, 1);
-            // Cracks have closed or opened, and the ground has slipped, which the solve could not know.
-            for _ in 0..KNOBS[12] as usize {
-                if balance.solve(springs, motions, crew) < KNOBS[11] as usize {
-                    break;
-                }
-                overloads = survey(network, springs, motions, crew);
-            }
-            let threshold = if round == 0 { 1.0 } else { KNOBS[2] };
-            if overloads.iter().all(|it| it.load() < threshold) {
+            let overloads = survey(network, springs, motions, crew);
+            let overlaps = |it: &Break| springs::gap(network, &springs.conditions, motions, it.bond) < -OVERLAP;
+            if overloads.iter().any(|it| round == 0 || it.load() > SLACK) {
+                Round { network, springs, cracks, motions, frame, width: crew.width }.spread(overloads);
+                balance.regroup(network, springs, cracks, frame, crew);
+                balance.solve(springs, motions, crew);
+            } else if contact_solves < MAX_CONTACT_SOLVES
+                && cracks.history.iter().any(overlaps)
+                && balance.solve(springs, motions, crew) > 0
+            {
+                contact_solves += 1;
+            } else {
                 break;
             }
-            Round { network, springs, cracks, motions, frame, width: crew.width }.spread(overloads);
-            balance.regroup(network, springs, cracks, frame, crew);
-            balance.solve(springs, motions, crew);
         }
         network.hold_in_place(motions);
         self.first_crack = self.first_crack.or((!cracks.history.is_empty()).then_some(self.time));
@@ -229,8 +230,7 @@ impl Drying {
 
     /// What moisture makes of each cell, and last of the ground.
     fn conditions(&self, state: &State) -> Vec<Condition> {
-        let of_cell = |(&moisture, &rest)| self.response.at(moisture).since(rest);
-        state.moisture.iter().zip(&self.rest_shrinkage).map(of_cell).chain([Condition::GROUND]).collect()
+        self.response.conditions(&state.moisture, &self.rest_shrinkage)
     }
 
     /// The skin and the cracks' walls. Velocities are those at `fps` frames a second.

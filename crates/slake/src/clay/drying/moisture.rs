@@ -6,12 +6,12 @@
 
 use super::State;
 use super::blocks::{BLOCK, each_block};
-use super::network::{Bond, Network};
+use super::network::{Bond, Link, Network};
 use crate::compute::Team;
 use crate::scene::Paste;
 
 /// Steps are sized to change no cell's moisture by much more than this.
-const STEP: f64 = 0.02;
+const STEP: f64 = 0.025;
 /// In m: the still air over the skin, through which vapour diffuses.
 const AIR_LAYER: f64 = 0.005;
 /// The solver stops at this share of the first residual.
@@ -57,18 +57,35 @@ struct Row {
 
 impl Diffusion {
     pub fn new(network: &Network) -> Self {
-        let path = |link: &super::network::Link| {
+        let path = |link: &Link| {
             let Bond { cells, area, length, .. } = network.bonds[link.bond as usize];
             let is_sealed = link.other == network.ground();
-            if is_sealed { Path { other: cells[0], shape: 0.0 } } else { Path { other: link.other, shape: area / length } }
+            if is_sealed {
+                Path { other: cells[0], shape: 0.0 }
+            } else {
+                Path { other: link.other, shape: area / length }
+            }
         };
-        Self { next_step: 0.0, paths: network.links.iter().map(path).collect(), diffusivities: Vec::new(), leaks: Vec::new() }
+        Self {
+            next_step: 0.0,
+            paths: network.links.iter().map(path).collect(),
+            diffusivities: Vec::new(),
+            leaks: Vec::new(),
+        }
     }
 
     /// Finds the ways that moisture has. `width` is a cell's, in m, and `gaps` lists each broken bond's opening.
-    pub fn prepare(&mut self, network: &Network, (paste, width): (&Paste, f64), state: &State, gaps: impl Iterator<Item = (u32, f32)>) {
+    pub fn prepare(
+        &mut self,
+        network: &Network,
+        (paste, width): (&Paste, f64),
+        state: &State,
+        gaps: impl Iterator<Item = (u32, f32)>,
+    ) {
         self.diffusivities = state.moisture.iter().map(|&it| paste.diffusivity.at(it) / (width * width)).collect();
-        let leak = |cell: usize, area: f32, rate: f64, depth: f32| f64::from(area) * rate * skin_share(rate, self.diffusivities[cell], depth);
+        let leak = |cell: usize, area: f32, rate: f64, depth: f32| {
+            f64::from(area) * rate * skin_share(rate, self.diffusivities[cell], depth)
+        };
         let exposures = network.exposures.iter().enumerate();
         self.leaks = exposures.map(|(cell, it)| leak(cell, it.area, state.evaporation, it.depth)).collect();
         for (index, gap) in gaps.filter(|&(_, gap)| gap > 0.0) {
@@ -94,9 +111,8 @@ impl Diffusion {
             let seconds = limit / (limit / allowed - 1e-9).ceil().max(1.0);
             let rows = self.solve(network, moisture, seconds, team);
             let most = rows.iter().fold(0.0, |most, row| row.change.abs().max(most));
-            let step = f64::from(super::KNOBS[9]);
-            allowed = (seconds * step / most).min(2.0 * allowed).min(f64::MAX);
-            if most <= 2.0 * step {
+            allowed = (seconds * STEP / most).min(2.0 * allowed).min(f64::MAX);
+            if most <= 2.0 * STEP {
                 moisture.iter_mut().zip(rows).for_each(|(it, row)| *it = (*it + row.change).clamp(0.0, 1.0));
                 self.next_step = allowed;
                 return seconds;
@@ -128,7 +144,8 @@ impl Diffusion {
                 row.own = f64::from(network.volumes[cell]) / seconds + self.leaks[cell];
                 row.give = (row.own + self.conductances(network, cell).map(|it| it.1).sum::<f64>()).recip();
                 let outflow = self.outflow(network, moisture, cell);
-                (row.residual, row.image) = (-self.leaks[cell] * moisture[cell] - outflow, row.own * moisture[cell] + outflow);
+                (row.residual, row.image) =
+                    (-self.leaks[cell] * moisture[cell] - outflow, row.own * moisture[cell] + outflow);
             }
             rows.iter().map(misfit).sum::<f64>()
         });
@@ -149,7 +166,6 @@ impl Diffusion {
             if left <= enough {
                 break;
             }
-            super::count(4, 1);
             let keep = left / before;
             direction.iter_mut().zip(&rows).for_each(|(it, row)| *it = row.residual * row.give + keep * *it);
             let curvature = each_block(team, rows.chunks_mut(BLOCK), |first, rows| {

@@ -9,8 +9,8 @@ use slake_geometry::adjacency::Buckets;
 use slake_geometry::solid::cells::{Cells, Facet};
 use slake_geometry::solid::{Random, Sets};
 
-use super::screw::Screw;
 use super::condition::Condition;
+use super::screw::Screw;
 use super::{Placement, Recipe};
 use crate::clay::marks::Layer;
 use crate::schema::SceneError;
@@ -99,9 +99,16 @@ impl Network {
         Ok(network)
     }
 
-    fn meet_air_and_ground(&mut self, (mesh, cells): (&Mesh, &Cells), recipe: &Recipe, placement: Placement, doubts: &mut Vec<SceneError>) {
+    fn meet_air_and_ground(
+        &mut self,
+        (mesh, cells): (&Mesh, &Cells),
+        recipe: &Recipe,
+        placement: Placement,
+        doubts: &mut Vec<SceneError>,
+    ) {
         let scraps = cells.scraps.iter().filter(|scrap| !cells.buried[scrap.triangle as usize]);
-        let scraps: Vec<_> = scraps.map(|scrap| (cells.scrap_cell(scrap) as usize, cells.measure_scrap(mesh, scrap))).collect();
+        let scraps: Vec<_> =
+            scraps.map(|scrap| (cells.scrap_cell(scrap) as usize, cells.measure_scrap(mesh, scrap))).collect();
         let places = scraps.iter().map(|&(_, (_, center, _))| placement.to_world(center));
         let (openness, floor) = (recipe.marks.sample(Layer::Openness, places, doubts), mesh.bounds().0.y);
         let mut soles = vec![(0.0, DVec3::ZERO); self.cell_count()];
@@ -130,7 +137,8 @@ impl Network {
         self.links.reserve_exact(2 * self.bonds.len());
         for cell in 0..self.ground() {
             self.first_links.push(self.links.len() as u32);
-            let link = |end: &u32| Link { other: self.bonds[*end as usize / 2].cells[1 - *end as usize % 2], bond: end / 2 };
+            let link =
+                |end: &u32| Link { other: self.bonds[*end as usize / 2].cells[1 - *end as usize % 2], bond: end / 2 };
             self.links.extend(ends.get(cell).iter().map(link).filter(|link| link.other != cell));
         }
         self.first_links.push(self.links.len() as u32);
@@ -142,7 +150,9 @@ impl Network {
         while let Some(cell) = waiting.pop_front() {
             for Link { other, bond } in &self.links[self.range(cell)] {
                 let depth = self.exposures[cell].depth + self.bonds[*bond as usize].length;
-                if let Some(next) = self.exposures.get_mut(*other as usize).filter(|it| it.area == 0.0 && depth < it.depth) {
+                if let Some(next) =
+                    self.exposures.get_mut(*other as usize).filter(|it| it.area == 0.0 && depth < it.depth)
+                {
                     next.depth = depth;
                     waiting.push_back(*other as usize);
                 }
@@ -187,9 +197,18 @@ impl Network {
         pieces.into_labels()
     }
 
+    /// How far the bonded face lies from the air, on average; 0 if there is none.
+    pub fn layer_thickness(&self) -> f32 {
+        let soles = self.bonds.iter().filter(|bond| bond.cells[1] == self.ground());
+        let depth = |bond: &Bond| f64::from(self.exposures[bond.cells[0] as usize].depth + bond.length);
+        let volume: f64 = soles.clone().map(|bond| f64::from(bond.area) * depth(bond)).sum();
+        (volume / soles.map(|bond| f64::from(bond.area)).sum::<f64>().max(f64::MIN_POSITIVE)).max(0.0) as f32
+    }
+
     /// The mean over the volume of some cells.
     fn mean(&self, cells: &[u32], value: impl Fn(usize) -> Vec3A) -> Vec3A {
-        let weighted = |&cell: &u32| value(cell as usize).extend(1.0).as_dvec4() * f64::from(self.volumes[cell as usize]);
+        let weighted =
+            |&cell: &u32| value(cell as usize).extend(1.0).as_dvec4() * f64::from(self.volumes[cell as usize]);
         let sum: glam::DVec4 = cells.iter().map(weighted).sum();
         (sum.truncate() / sum.w).as_vec3a()
     }

@@ -4,7 +4,6 @@
 //! and pass it on to their neighbours (Southwell, "Relaxation Methods in Engineering Science", 1940). What they leave
 //! stays in the residuals, for the next whole solve.
 
-use super::KNOBS;
 use super::fan::{Points, Screws};
 use super::network::Network;
 use super::screw::Screw;
@@ -14,7 +13,7 @@ use crate::compute::{Kernel, LANES, Lanes, V3};
 /// Cells go this many times as far as their load asks, which spreads a change sooner.
 const OVERSHOOT: f32 = 1.3;
 /// Cells that may give way after one break.
-const MAX_RELAXATIONS: usize = 400;
+const MAX_RELAXATIONS: usize = 120;
 
 pub(super) struct Relaxation<'a> {
     pub network: &'a Network,
@@ -32,15 +31,15 @@ impl Kernel for Relaxation<'_> {
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {
         self.queue.iter().for_each(|&cell| self.is_waiting[cell as usize] = true);
-        let (mut done, mut waiting, most) = (0, self.queue.len(), KNOBS[8] as usize);
-        self.queue.resize(most + 1, 0);
+        let (mut done, mut waiting) = (0, self.queue.len());
+        self.queue.resize(MAX_RELAXATIONS + 1, 0);
         while done < waiting {
             let cell = self.queue[done] as usize;
             self.give_way(lanes, cell);
             for link in &self.network.links[self.network.range(cell)] {
                 let (other, load) = (link.other as usize, self.springs.residuals[link.other as usize]);
                 // Without a branch, which could not be predicted.
-                let joins = load.exceeds(self.heeded) & !self.is_waiting[other] & (waiting < most);
+                let joins = load.exceeds(self.heeded) & !self.is_waiting[other] & (waiting < MAX_RELAXATIONS);
                 self.queue[waiting] = link.other;
                 self.is_waiting[other] |= joins;
                 waiting += usize::from(joins);
@@ -48,7 +47,6 @@ impl Kernel for Relaxation<'_> {
             self.is_waiting[cell] = false;
             done += 1;
         }
-        super::count(3, done);
         self.queue.truncate(done);
     }
 }
@@ -57,7 +55,7 @@ impl Relaxation<'_> {
     #[inline(always)]
     fn give_way<L: Lanes>(&mut self, lanes: L, cell: usize) {
         let springs = &mut *self.springs;
-        let step = springs.mounts[cell].yield_to(springs.residuals[cell]) * KNOBS[7];
+        let step = springs.mounts[cell].yield_to(springs.residuals[cell]) * OVERSHOOT;
         self.motions[cell] += step;
         let (motion, zero) = (Screws::splat(lanes, step), Screws::splat(lanes, Screw::ZERO));
         for index in springs.range(cell) {
@@ -72,7 +70,9 @@ impl Relaxation<'_> {
             springs.residuals[cell] -= taken.total();
         }
         // A bond to the ground is a cell's last.
-        if let Some(foot) = self.network.links[self.network.range(cell)].last().filter(|it| it.other == self.network.ground()) {
+        if let Some(foot) =
+            self.network.links[self.network.range(cell)].last().filter(|it| it.other == self.network.ground())
+        {
             springs.retune(self.network, self.motions, foot.bond);
         }
     }

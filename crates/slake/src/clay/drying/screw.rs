@@ -169,7 +169,8 @@ mod tests {
         let (mut moments, mut load) = (Moments::default(), Screw::ZERO);
         for (arm, stiffness) in springs {
             moments.add(arm.into(), stiffness, 0.1);
-            load += Screw { linear: motion.at(arm.into()) * stiffness, angular: motion.angular * 0.1 }.load_from(arm.into());
+            load += Screw { linear: motion.at(arm.into()) * stiffness, angular: motion.angular * 0.1 }
+                .load_from(arm.into());
         }
         let miss = moments.mount().yield_to(load) - motion;
         assert!(miss.dot(miss) < 1e-8, "{miss:?}");

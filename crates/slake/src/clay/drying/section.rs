@@ -84,7 +84,10 @@ impl Slicer<'_> {
             let crossing = (starts_kept != ends_kept).then_some(if starts_kept { [from, to] } else { [to, from] });
             for [kept, removed] in starts_kept.then_some([from, from]).into_iter().chain(crossing) {
                 let crossing = [slots[kept], slots[removed]];
-                ring.push((self.vertex(crossing, false), weights[kept].lerp(weights[removed], self.share(crossing) as f32)));
+                ring.push((
+                    self.vertex(crossing, false),
+                    weights[kept].lerp(weights[removed], self.share(crossing) as f32),
+                ));
             }
         }
         for corners in (2..ring.len()).map(|last| [ring[0], ring[last - 1], ring[last]]) {

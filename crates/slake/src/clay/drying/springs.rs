@@ -11,7 +11,6 @@ use std::ops::Range;
 
 use glam::Vec3A;
 
-use super::KNOBS;
 use super::condition::Condition;
 use super::cracks::Cracks;
 use super::fan::{Facets, Fan, Points, Screws, TWISTING};
@@ -23,8 +22,6 @@ use crate::compute::{LANES, Lanes, Real, V3};
 const TETHER: f32 = 1e-4;
 /// The ground slips under this share of the stress that would crack the clay on it.
 const GRIP: f32 = 0.2;
-/// The share of its strength that a bond has at a crack's tip.
-const TIP: f32 = 0.4;
 /// A bond bears this many times more shear than tension.
 const SHEAR: f32 = 2.0;
 /// Holds each cell back during one solve, so that a body which nothing holds has an answer too.
@@ -45,7 +42,7 @@ pub(super) fn gap(network: &Network, conditions: &[Condition], motions: &[Screw]
 
 /// That of a bond to the ground.
 pub(super) fn ground_grip(bond: &Bond) -> f32 {
-    KNOBS[4] * bond.length
+    GRIP * bond.length
 }
 
 /// The share of its whole stiffness that a bond has, in clay of some `frailty`, given the square of its parting.
@@ -65,7 +62,7 @@ pub(super) fn straining<R: Real>(opening: R, square: R) -> R {
 /// What multiplies [`straining`] and its cells' frailties to give a bond's load. It breaks above 1.
 pub(super) fn weakness(network: &Network, cracks: &Cracks, index: u32) -> f32 {
     let bond = &network.bonds[index as usize];
-    let strength = bond.strength * if cracks.is_tip(index) { KNOBS[3] } else { 1.0 };
+    let strength = bond.strength * if cracks.is_tip(index) { cracks.tip_strength } else { 1.0 };
     if cracks.is_broken(index) { 0.0 } else { (bond.length * strength).recip() }
 }
 
@@ -112,7 +109,15 @@ impl Springs {
             first_fans.push(fans.len() as u32);
         }
         let (mounts, residuals) = (vec![Mount::default(); count], vec![Screw::ZERO; count + 1]);
-        Self { conditions: Vec::new(), fans, facets: all_facets, is_pressed: vec![false; all], first_fans, mounts, residuals }
+        Self {
+            conditions: Vec::new(),
+            fans,
+            facets: all_facets,
+            is_pressed: vec![false; all],
+            first_fans,
+            mounts,
+            residuals,
+        }
     }
 
     /// Where a cell's fans lie.
@@ -151,7 +156,8 @@ impl Springs {
     /// Brings the stiffness of one bond that has broken or slipped up to date, and its cells' residuals with it.
     pub fn retune(&mut self, network: &Network, motions: &[Screw], index: u32) {
         let bond = &network.bonds[index as usize];
-        let ([a, b], parting) = (bond.cells.map(|cell| cell as usize), parting(network, &self.conditions, motions, bond));
+        let ([a, b], parting) =
+            (bond.cells.map(|cell| cell as usize), parting(network, &self.conditions, motions, bond));
         let (opening, turn) = (parting.dot(bond.normal), motions[b].angular - motions[a].angular);
         for (cell, way) in [(a, 1.0), (b, -1.0)] {
             let Some((fan, lane)) = self.seat(network, cell as u32, index) else { continue };
@@ -178,7 +184,8 @@ impl Springs {
                 let fan = &self.fans[index];
                 let (arm, other) = (V3::load(lanes, &fan.arm, lane), Screws::gather(lanes, motions, &fan.others, lane));
                 let parting = other.at(V3::load(lanes, &fan.far_arm, lane)) - own.at(arm);
-                sum = sum.add_load(fan.pull((lanes, lane), self.pressed(index), parting, other.angular - own.angular), arm);
+                sum = sum
+                    .add_load(fan.pull((lanes, lane), self.pressed(index), parting, other.angular - own.angular), arm);
             }
             sum.store(lanes, &mut sums, lane);
         }

@@ -4,10 +4,10 @@ use glam::{Vec3A, Vec4};
 
 use super::Crew;
 use super::blocks::{BLOCK, each_block};
+use super::condition::Condition;
 use super::fan::{Facets, Fan, Points, Screws, TWISTING, total};
 use super::network::Network;
 use super::screw::{Moments, Mount, Screw};
-use super::condition::Condition;
 use super::springs::{DAMPING, Springs, holding, straining};
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, V3};
 
@@ -103,7 +103,8 @@ impl Block<'_> {
                 let V3 { x: shrinkage, y: modulus, z: frailty } = lanes.load_points(&others, lane);
                 let (arm, far_arm) = (V3::load(lanes, &fan.arm, lane), V3::load(lanes, &fan.far_arm, lane));
                 let other = Screws::gather(lanes, self.motions, &fan.others, lane);
-                let parting = (other.at(far_arm) - far_arm * shrinkage) - (motion.at(arm) - arm * lanes.splat(own.shrinkage));
+                let parting =
+                    (other.at(far_arm) - far_arm * shrinkage) - (motion.at(arm) - arm * lanes.splat(own.shrinkage));
                 let (opening, square) = (parting.dot(V3::load(lanes, &facets.normal, lane)), parting.dot(parting));
 
                 let whole = lanes.load(&facets.shape, lane) * ((modulus + own.modulus) * 0.5);
@@ -119,7 +120,8 @@ impl Block<'_> {
                     let mut loads = Row::default();
                     lanes.store(load, &mut loads, lane);
                     let links = &self.network.links[self.network.range(cell)][(index - start) * LANES..];
-                    self.overloads.extend(links.iter().zip(loads.0).filter_map(|(link, load)| Overload::new(link.bond, load)));
+                    self.overloads
+                        .extend(links.iter().zip(loads.0).filter_map(|(link, load)| Overload::new(link.bond, load)));
                 }
             }
             sum.store(lanes, &mut sums, lane);
