@@ -16,6 +16,8 @@ const PROP_CREASE: f32 = 0.766;
 const SOLID_CREASE: f32 = 0.5;
 /// A body with a border is cloth, and its sharp edges are folds that the mesh is too coarse for: 135°.
 const CLOTH_CREASE: f32 = -0.707;
+/// Where a solid's material changes, as at a crack's lip, only a gentle edge is smoothed: 15°.
+const SEAM_CREASE: f32 = 0.966;
 const NONE: u32 = u32::MAX;
 
 /// The unit normal at each corner of each triangle, on the side that the triangle's own winding gives.
@@ -52,6 +54,8 @@ pub fn corner_normals(model: &Model, is_body: bool) -> Vec<Vec3> {
                 let twin = twins[edge] as usize;
                 let flip = if vertices[twin] == vertices[edge] { -1.0 } else { 1.0 };
                 let neighbour = if vertices[twin] == vertices[corner] { twin } else { next(twin) };
+                let is_seam = !has_border && model.paint_index(corner / 3) != model.paint_index(twin / 3);
+                let crease = if is_seam { SEAM_CREASE } else { crease };
                 if !seen[neighbour] && face.dot(faces[twin / 3]) * flip > crease {
                     seen[neighbour] = true;
                     fan.push((neighbour, sign * flip));

@@ -2,26 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
-use std::sync::Arc;
 
-use slake::scene::{
-    Base, Clay, ClayPreset, Cuboid, Curve, Flaw, MeshShape, Region, Scene, Seal, Section, Shape, Sphere, Wet,
-};
+use slake::scene::{Base, Clay, ClayPreset, Curve, Flaw, Region, Scene, Seal, Section, Shape, Wet};
 use slake::{DVec3, DryingStatus, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
 const MM: f64 = 1e-3;
 
 fn block(size_in_mm: [f64; 3]) -> Shape {
-    let mut cuboid = Cuboid::default();
-    cuboid.size = DVec3::from(size_in_mm) * MM;
-    Shape::Cuboid(cuboid)
-}
-
-fn ball(radius: f64) -> Shape {
-    let mut sphere = Sphere::default();
-    sphere.radius = radius;
-    Shape::Sphere(sphere)
+    Shape::cuboid(DVec3::from(size_in_mm) * MM)
 }
 
 /// Flour clay in 2 mm cells, which dries in dry air for so many `hours` and `frames`.
@@ -104,7 +93,7 @@ fn mud_layer(size_in_mm: [f64; 3]) -> Scene {
 #[test]
 fn a_ball_dries_as_the_series_for_a_biot_number_of_one_says() {
     let (radius, diffusivity, fourier) = (12.0 * MM, 1e-8, 0.3);
-    let world = dried(scene(ball(radius), fourier * radius * radius / diffusivity / 3600.0, 20, |clay| {
+    let world = dried(scene(Shape::sphere(radius), fourier * radius * radius / diffusivity / 3600.0, 20, |clay| {
         (clay.diffusivity, clay.evaporation) = (Some(diffusivity.into()), Some(diffusivity / radius));
         never_cracks(clay);
     }));
@@ -143,7 +132,7 @@ fn a_wet_half_evens_out_in_saturated_air_and_loses_nothing() {
 
 #[test]
 fn even_drying_scales_the_artists_own_mesh_by_its_table() {
-    let mut scene = scene(ball(8.0 * MM), 10.0, 4, |clay| {
+    let mut scene = scene(Shape::sphere(8.0 * MM), 10.0, 4, |clay| {
         dries_evenly(clay);
         (clay.moisture, clay.shrinkage) = (0.5, Some(Curve::Table(vec![[1.0, 0.0], [0.5, 0.05], [0.2, 0.1]])));
     });
@@ -219,7 +208,7 @@ fn random_lumps_crack_and_stay_watertight() {
     for seed in 0..6 {
         let mut random = Random::new(seed.into());
         let size = DVec3::splat(16.0) + random.offset() * 12.0;
-        let shape = if seed % 2 == 0 { block(size.into()) } else { ball(0.7 * size.x * MM) };
+        let shape = if seed % 2 == 0 { block(size.into()) } else { Shape::sphere(0.7 * size.x * MM) };
         let mut scene = scene(shape, 12.0, 5, |clay| {
             (clay.rotation, clay.failure_strain) =
                 (random.offset() * 360.0, Some((0.003 + 0.005 * random.share()).into()));
@@ -245,12 +234,9 @@ fn random_lumps_crack_and_stay_watertight() {
 #[test]
 fn an_open_mesh_of_few_triangles_is_capped_and_cracks() {
     let positions = [[0.0, 20.0, 0.0], [15.0, 0.0, 0.0], [0.0, 0.0, 15.0], [-15.0, 0.0, 0.0], [0.0, 0.0, -15.0]];
-    let mut tent = MeshShape::default();
-    tent.file = Arc::new(Mesh::new(
-        positions.map(|it| DVec3::from(it) * MM).into(),
-        vec![[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]],
-    ));
-    let world = dried(scene(Shape::Mesh(tent), 8.0, 4, |clay| clay.failure_strain = Some(0.005.into())));
+    let sides = vec![[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]];
+    let tent = Mesh::new(positions.map(|it| DVec3::from(it) * MM).into(), sides);
+    let world = dried(scene(Shape::mesh(tent), 8.0, 4, |clay| clay.failure_strain = Some(0.005.into())));
     assert_eq!(world.statuses()[0].repairs, ["capped 1 hole"]);
     assert_near(world.statuses()[0].mass, 800.0 * 3000.0 * MM.powi(3), 1e-9);
     assert!(is_closed(&look(&world)) && volume(&look(&world)) > 0.0 && !walls(&look(&world)).is_empty());
@@ -262,6 +248,7 @@ fn two_sections_make_the_whole_and_show_a_wet_core() {
     assert!(status(&world).crack_area > 0.0);
     let halves =
         [1.0, -1.0].map(|way| world.section("k", &Section::new([0.0, MM, 0.0], [0.3 * way, way, 0.1 * way])).unwrap());
+    assert!(halves.iter().all(is_closed));
     assert_near((volume(&halves[0]) + volume(&halves[1])) / volume(&look(&world)), 1.0, 0.003);
     assert_near(volume(&halves[0]) / volume(&look(&world)), 0.55, 0.01);
     let inside = halves[0].positions.iter().zip(halves[0].attribute("moisture").unwrap());

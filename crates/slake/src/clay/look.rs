@@ -1,9 +1,10 @@
 //! Dresses clay as a [`Surface`]: the artist's UVs and materials on the skin, and colours that follow moisture.
 
 use std::ops::{Add, Mul};
+use std::sync::Arc;
 
 use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{Attribute, Group, Material, Mesh, Surface};
+use slake_geometry::{Attribute, Group, Image, Material, Mesh, Surface};
 
 use crate::scene::{Clay, Color};
 use crate::schema::{SceneError, Within};
@@ -11,7 +12,7 @@ use crate::schema::{SceneError, Within};
 /// A crack's walls have this share of the skin's brightness, unless the scene colours them.
 const WALL_SHADE: f32 = 0.45;
 /// A section's colours from dry to wet, at even steps.
-const MOISTURE_SCALE: [Color; 3] = [Color([0.96, 0.87, 0.64]), Color([0.36, 0.70, 0.68]), Color([0.13, 0.30, 0.66])];
+const MOISTURE_SCALE: [Color; 3] = [Color([0.98, 0.88, 0.62]), Color([0.42, 0.84, 0.84]), Color([0.2, 0.5, 1.0])];
 
 /// A vertex of the surface.
 #[derive(Clone, Copy)]
@@ -54,9 +55,18 @@ fn blend<T: Add<Output = T> + Mul<f32, Output = T>>([a, b, c]: [T; 3], weights: 
     a * weights.x + b * weights.y + c * weights.z
 }
 
-fn scale_color(moisture: f32) -> Vec3 {
-    let [dry, damp, wet] = MOISTURE_SCALE.map(Color::linear);
-    if moisture < 0.5 { dry.lerp(damp, 2.0 * moisture) } else { damp.lerp(wet, 2.0 * moisture - 1.0) }
+/// The material of a section's cut face, whose U is its moisture.
+pub(super) fn section_material() -> Material {
+    const WIDTH: u32 = 65;
+    let [dry, damp, wet] = MOISTURE_SCALE.map(|color| DVec3::from(color.0) * 255.0);
+    let pixel = |index: u32| {
+        let twice = 2.0 * f64::from(index) / f64::from(WIDTH - 1);
+        let color = if twice < 1.0 { dry.lerp(damp, twice) } else { damp.lerp(wet, twice - 1.0) };
+        color.extend(255.0).to_array().map(|channel| channel as u8)
+    };
+    let mut material = Material::new("section", Vec3::ONE);
+    material.texture = Image::new(WIDTH, 1, (0..WIDTH).map(pixel).collect()).map(Arc::new);
+    material
 }
 
 impl Look {
@@ -93,11 +103,18 @@ impl Look {
             Origin::Section => self.materials.len() as u32,
         };
         surface.material_indices = faces.iter().map(material).collect();
+        // The ends of the scale are kept clear of the texture's border, where it repeats.
+        let on_scale = |vertex: u32| Vec2::new(0.02 + 0.96 * points[vertex as usize].moisture, 0.5);
         let uvs = |face: &Face| match face.origin {
-            Origin::Skin(triangle, weights) => weights.map(|weights| blend(mesh.uvs[triangle as usize], weights)),
+            Origin::Skin(triangle, weights) if !mesh.uvs.is_empty() => {
+                weights.map(|weights| blend(mesh.uvs[triangle as usize], weights))
+            }
+            Origin::Section => face.corners.map(on_scale),
             _ => [Vec2::ZERO; 3],
         };
-        surface.uvs = if mesh.uvs.is_empty() { Vec::new() } else { faces.iter().map(uvs).collect() };
+        if !mesh.uvs.is_empty() || faces.iter().any(|face| face.origin == Origin::Section) {
+            surface.uvs = faces.iter().map(uvs).collect();
+        }
         let regroup = |group: &Group| {
             let holds =
                 |face: &Face| matches!(face.origin, Origin::Skin(it, _) if group.triangles.binary_search(&it).is_ok());
@@ -111,16 +128,11 @@ impl Look {
     fn colors(&self, mesh: &Mesh, points: &[Point], faces: &[Face]) -> Vec<Vec3> {
         let tint = |point: &Point| Vec3::ONE.lerp(self.wet_tint, point.moisture);
         let mut colors: Vec<Vec3> = points.iter().map(tint).collect();
-        for face in faces {
-            for (corner, vertex) in face.corners.map(|vertex| vertex as usize).into_iter().enumerate() {
-                match face.origin {
-                    Origin::Skin(triangle, weights) if self.keeps_colors => {
-                        let painted = mesh.triangles[triangle as usize].map(|it| mesh.colors[it as usize]);
-                        colors[vertex] = blend(painted, weights[corner]) * tint(&points[vertex]);
-                    }
-                    Origin::Section => colors[vertex] = scale_color(points[vertex].moisture),
-                    _ => {}
-                }
+        for face in faces.iter().filter(|_| self.keeps_colors) {
+            let Origin::Skin(triangle, weights) = face.origin else { continue };
+            let painted = mesh.triangles[triangle as usize].map(|vertex| mesh.colors[vertex as usize]);
+            for (vertex, weights) in face.corners.into_iter().zip(weights) {
+                colors[vertex as usize] = blend(painted, weights) * tint(&points[vertex as usize]);
             }
         }
         colors

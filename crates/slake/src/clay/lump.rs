@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use glam::{DVec3, Vec3};
 use slake_geometry::adjacency::count_pieces;
 use slake_geometry::solid::volume;
-use slake_geometry::{Material, Mesh, Repair, Surface};
+use slake_geometry::{Mesh, Repair, Surface};
 
 use super::drying::{Crew, Drying, Recipe};
-use super::look::{Face, Look, Origin, Point};
+use super::look::{Face, Look, Origin, Point, section_material};
 use super::marks::Marks;
 use super::solid;
 use crate::body::Input;
@@ -138,7 +138,7 @@ impl Lump {
         let (points, faces) = self.drying()?.section(section, self.fps);
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
         surface.revision = (points.len() + faces.len()) as u64;
-        surface.materials.push(Material::new("section", Vec3::ONE));
+        surface.materials.push(section_material());
         Ok(surface)
     }
 

@@ -7,8 +7,8 @@ use crate::scene::{Kind, Section};
 use crate::schema::SceneError;
 
 impl World {
-    /// The clay named `body` as it is now, cut open along `section`. The cut face has the last material, `section`,
-    /// and vertices of its own, coloured by their `moisture`. Inner cracks show as gaps in it.
+    /// The clay named `body` as it is now, cut open along `section`. It is closed. The cut face has the last material,
+    /// `section`, whose texture shows its `moisture`. Inner cracks show as gaps in it.
     ///
     /// # Errors
     /// If there is no such clay, or the plane is out of range or has no normal.

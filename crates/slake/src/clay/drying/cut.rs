@@ -98,6 +98,11 @@ impl Cut {
         self.leaders(cells, place)[(slot - cells.places.slots(place).start) as usize]
     }
 
+    /// Whether a facet's two sides have come apart at this corner.
+    pub fn is_split(&self, cells: &Cells, corner: &Corner) -> bool {
+        self.leader(cells, corner.slots[0]) != self.leader(cells, corner.slots[1])
+    }
+
     /// Gives each group of joined slots at a place a vertex of its own.
     fn reveal(&mut self, cells: &Cells, place: u32) {
         for (slot, leader) in cells.places.slots(place).zip(self.leaders(cells, place)) {
@@ -126,8 +131,7 @@ impl Cut {
             shut.push(facet);
         }
         shut.retain(|&facet| {
-            let is_split = |corner: &Corner| self.leader(cells, corner.slots[0]) != self.leader(cells, corner.slots[1]);
-            let split = outline(facet).iter().position(is_split);
+            let split = outline(facet).iter().position(|corner| self.is_split(cells, corner));
             split.inspect(|&split| self.open(cells, facet, split)).is_none()
         });
         self.shut = shut;
@@ -158,13 +162,12 @@ impl Cut {
         self.slots.iter().copied()
     }
 
-    /// For each vertex, one of the mesh's own that lies near it, and the way from there.
-    pub fn ancestry(&self, cells: &Cells) -> impl Iterator<Item = (u32, DVec3)> {
+    /// For each vertex, one of the mesh's own that lies near it. The two lips of a crack have the same.
+    pub fn parents(&self, cells: &Cells) -> impl Iterator<Item = u32> {
         (0..).zip(self.slots()).map(|(vertex, slot)| {
             let first_here = cells.places.slots(cells.places.of(slot)).start;
             let is_first = (vertex as usize) < self.first_vertices;
-            let parent = if is_first { vertex } else { self.anchors[cells.places.cell(first_here) as usize] };
-            (parent, cells.places.position(slot) - cells.places.positions[parent as usize])
+            if is_first { vertex } else { self.anchors[cells.places.cell(first_here) as usize] }
         })
     }
 

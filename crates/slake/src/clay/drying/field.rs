@@ -125,7 +125,7 @@ impl<'a> Motion<'a> {
         });
         let (now, before) = (now / count, before / count);
         Point {
-            position: placement.to_world(cells.places.position(leader) + now.truncate().as_dvec3()),
+            position: placement.to_world(self.now.drying.rest_position(leader) + now.truncate().as_dvec3()),
             velocity: (now - before).truncate() * (placement.cell * self.fps) as f32,
             moisture: now.w.clamp(0.0, 1.0),
         }

@@ -8,6 +8,7 @@
 
 mod balance;
 mod blocks;
+mod bulge;
 mod clusters;
 mod condition;
 mod cracks;
@@ -24,7 +25,7 @@ mod section;
 mod springs;
 mod survey;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use slake_geometry::Mesh;
 use slake_geometry::solid::Random;
 use slake_geometry::solid::cells::Cells;
@@ -109,6 +110,8 @@ pub(super) struct Drying {
     /// In cells.
     mesh: Mesh,
     cells: Cells,
+    /// How far each of their places lies off the mesh.
+    bulges: Vec<Vec3>,
     network: Network,
     /// Each cell's shrinkage at the start, from which its own is measured.
     rest_shrinkage: Vec<f32>,
@@ -160,6 +163,7 @@ impl Drying {
             frames: 0,
             time: 0.0,
             first_crack: None,
+            bulges: bulge::bulges(&mesh, &cells),
             cut: Cut::new(&mesh, &cells, &network),
             diffusion: Diffusion::new(&network),
             springs: Springs::new(&network, &cracks),
@@ -245,8 +249,14 @@ impl Drying {
     }
 
     /// For each vertex of the boundary, an earlier one, and the way from there before it appeared, in m.
-    pub fn ancestry(&self) -> impl Iterator<Item = (u32, glam::Vec3)> {
-        self.cut.ancestry(&self.cells).map(|(parent, offset)| (parent, (offset * self.placement.cell).as_vec3()))
+    pub fn ancestry(&self) -> impl Iterator<Item = (u32, Vec3)> {
+        let offset = |parent: u32, slot| self.rest_position(slot) - self.mesh.positions[parent as usize];
+        let pairs = self.cut.parents(&self.cells).zip(self.cut.slots());
+        pairs.map(move |(parent, slot)| (parent, (offset(parent, slot) * self.placement.cell).as_vec3()))
+    }
+
+    fn rest_position(&self, slot: u32) -> DVec3 {
+        self.cells.places.position(slot) + self.bulges[self.cells.places.of(slot) as usize].as_dvec3()
     }
 
     pub fn vertex_count(&self) -> usize {

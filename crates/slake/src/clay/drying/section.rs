@@ -20,8 +20,8 @@ struct Slicer<'a> {
     cut: &'a Cut,
     motion: &'a Motion<'a>,
     plane: (DVec3, DVec3),
-    /// The vertex at each crossing of leading slots. The cut face has its own, because it is coloured differently.
-    vertices: FxHashMap<(Crossing, bool), u32>,
+    /// The vertex at each crossing of leading slots.
+    vertices: FxHashMap<Crossing, u32>,
     points: Vec<Point>,
     faces: Vec<Face>,
 }
@@ -31,13 +31,13 @@ pub(super) fn slice(cells: &Cells, cut: &Cut, motion: &Motion, plane: (DVec3, DV
     let (vertices, points, faces) = Default::default();
     let mut slicer = Slicer { cells, cut, motion, plane, vertices, points, faces };
     let skin = cells.scraps.iter().flat_map(|scrap| scrap_faces(cells, scrap));
-    skin.chain(cut.walls.iter().flat_map(wall_faces)).for_each(|face| slicer.clip(face));
-
     let mut sides = Vec::new();
-    for scrap in &cells.scraps {
-        slicer.trace(cells.scrap_outline(scrap).iter().map(|corner| corner.slot), &mut sides);
+    for face in skin.chain(cut.walls.iter().flat_map(wall_faces)) {
+        slicer.clip(face);
+        slicer.trace(face.corners.into_iter(), &mut sides);
     }
-    for outline in cells.facets.iter().map(|facet| cells.outline(facet)) {
+    let outlines = cells.facets.iter().map(|facet| cells.outline(facet));
+    for outline in outlines.filter(|outline| !outline.iter().any(|corner| cut.is_split(cells, corner))) {
         slicer.trace(outline.iter().map(|corner| corner.slots[0]), &mut sides);
         slicer.trace(outline.iter().rev().map(|corner| corner.slots[1]), &mut sides);
     }
@@ -61,9 +61,9 @@ impl Slicer<'_> {
         if kept == removed { 0.0 } else { self.height(kept) / (self.height(kept) - self.height(removed)) }
     }
 
-    fn vertex(&mut self, crossing: Crossing, is_on_cut_face: bool) -> u32 {
+    fn vertex(&mut self, crossing: Crossing) -> u32 {
         let (leaders, share) = (crossing.map(|slot| self.cut.leader(self.cells, slot)), self.share(crossing));
-        *self.vertices.entry((leaders, is_on_cut_face)).or_insert_with(|| {
+        *self.vertices.entry(leaders).or_insert_with(|| {
             let from = self.motion.point(leaders[0]);
             let to = if share > 0.0 { self.motion.point(leaders[1]) } else { from };
             self.points.push(Point {
@@ -84,10 +84,7 @@ impl Slicer<'_> {
             let crossing = (starts_kept != ends_kept).then_some(if starts_kept { [from, to] } else { [to, from] });
             for [kept, removed] in starts_kept.then_some([from, from]).into_iter().chain(crossing) {
                 let crossing = [slots[kept], slots[removed]];
-                ring.push((
-                    self.vertex(crossing, false),
-                    weights[kept].lerp(weights[removed], self.share(crossing) as f32),
-                ));
+                ring.push((self.vertex(crossing), weights[kept].lerp(weights[removed], self.share(crossing) as f32)));
             }
         }
         for corners in (2..ring.len()).map(|last| [ring[0], ring[last - 1], ring[last]]) {
@@ -122,7 +119,7 @@ impl Slicer<'_> {
                 from.lerp(to, self.share(crossing))
             };
             for corners in triangulate(&ring.iter().map(place).collect::<Vec<_>>(), self.plane.1) {
-                let corners = corners.map(|index| self.vertex(ring[index][0], true));
+                let corners = corners.map(|index| self.vertex(ring[index][0]));
                 self.faces.push(Face { corners, origin: Origin::Section });
             }
         }
