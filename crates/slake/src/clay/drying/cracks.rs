@@ -8,13 +8,15 @@ use super::network::Network;
 const TIP: f32 = 0.45;
 /// In a bonded layer of more cells than this, the cells themselves show part of the stress at a tip.
 const THIN_LAYER: f32 = 2.0;
-/// With less help than this, cracks stop running.
-const STRONGEST_TIP: f32 = 0.85;
+/// With less help than this, cracks start to falter.
+const STRONGEST_TIP: f32 = 0.75;
+/// Theory gives 0.5 for a layer of many cells. This is fitted to layers of a few, for plates in proportion to them.
+const LAYER_POWER: f32 = 0.4;
 
-/// The stress that cells find at the tip of a crack through a layer grows with the root of their number across it.
+/// The stress that cells find at the tip of a crack through a layer grows with their number across it.
 /// Raising the tip's strength in step keeps the size of plates tied to the layer's thickness, and not to the cells.
 fn tip_strength(network: &Network) -> f32 {
-    (TIP * (network.layer_thickness() / THIN_LAYER).sqrt()).clamp(TIP, STRONGEST_TIP)
+    (TIP * (network.layer_thickness() / THIN_LAYER).powf(LAYER_POWER)).clamp(TIP, STRONGEST_TIP)
 }
 
 /// One bond's breaking.
