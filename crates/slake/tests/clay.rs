@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use slake::scene::{Base, Clay, ClayPreset, Curve, Flaw, Region, Scene, Seal, Section, Shape, Wet};
-use slake::{DVec3, DryingStatus, Mesh, Options, Surface, World};
+use slake::scene::{Base, Clay, ClayPreset, Curve, Flaw, Paint, Region, Scene, Seal, Section, Shape, Wet};
+use slake::{DVec3, DryingStatus, Image, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
 const MM: f64 = 1e-3;
@@ -114,6 +114,33 @@ fn humidity_and_a_seal_each_scale_the_rate_of_drying() {
     scene.air.humidity = 0.6;
     let open_area_over_volume = 3.0 / (10.0 * MM);
     assert_near(status(&dried(scene)).moisture, (-1e-6 * 0.4 * open_area_over_volume * 7200.0_f64).exp(), 0.012);
+}
+
+#[test]
+fn paint_seals_by_its_brightness() {
+    let mut seal = Seal::default();
+    seal.paint = Some(Paint::Image(Image::new(1, 1, vec![[191, 191, 191, 255]]).unwrap().into()));
+    let world = dried(scene(block([10.0; 3]), 2.0, 40, |clay| {
+        dries_evenly(clay);
+        clay.seal = vec![seal];
+    }));
+    assert_near(status(&world).moisture, (-1e-6 * 0.25 * 600.0 * 7200.0_f64).exp(), 0.012);
+}
+
+#[test]
+fn moisture_does_not_cross_a_crack() {
+    // The open end dries, and cracks off along a band, where the weaknesses multiply. The sealed end then stays wet.
+    let world = |factor: f64| {
+        let mut scene = mud_layer([60.0, 4.0, 12.0]);
+        scene.world.time_lapse *= 10.0;
+        scene.clay[0].seal = vec![Seal::new(Region::between([-1.0; 3], [10.0 * MM, 1.0, 1.0]))];
+        let band = Flaw::new(Region::between([-2.0 * MM, -1.0, -1.0], [2.0 * MM, 1.0, 1.0]), factor);
+        scene.clay[0].weak = vec![Flaw::new(Region::between([-1.0; 3], [1.0; 3]), 100.0), band.clone(), band];
+        dried(scene)
+    };
+    let (whole, parted) = (world(1.0), world(0.01));
+    assert!(whole.statuses()[0].pieces == 1 && parted.statuses()[0].pieces > 1);
+    assert!(status(&whole).moisture < 0.02 && status(&parted).moisture > 0.25, "{:?}", status(&parted));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The real `slake` program: its words, its exit statuses and its streams.
 
+mod clay;
 mod commands;
 #[cfg(unix)]
 mod interruption;

@@ -1,0 +1,48 @@
+//! What a bake of drying clay writes.
+
+use crate::{Desk, assert_has};
+
+const CUBE: &str = r#"world = { duration = 1, fps = 3, time_lapse = 40000 }
+air.humidity = 0
+preview.size = [48, 32]
+[[clay]]
+name = "k"
+shape.box.size = ["16 mm", "16 mm", "16 mm"]
+material = "flour"
+cell = "2 mm"
+failure_strain = [{ moisture = 0, value = "0.3 %" }, { moisture = 1, value = 0.01 }]
+"#;
+
+#[test]
+fn cracks_reach_the_report_and_every_cache() {
+    let desk = Desk::new();
+    desk.write("scene.toml", CUBE);
+    desk.expect(0, "run scene.toml --out out --format usd,ply,obj,pc2,gltf --no-preview");
+    let report = desk.report("out");
+    let [start, end] = [0, 3].map(|frame| &report["frames"][frame]["bodies"]["k"]);
+    assert!(start["first_crack"].is_null() && start["moisture"] == 1.0 && start["crack_area"] == 0.0);
+    assert!(end["first_crack"].as_f64().unwrap() < 40_000.0 && end["crack_area"].as_f64().unwrap() > 0.0);
+
+    // Skin comes first, so the last byte of a file is the `crack` of a wall if there is any.
+    let [whole, cracked] = ["0000", "0003"].map(|frame| desk.read(&format!("out/ply/k.{frame}.ply")));
+    assert_has(&String::from_utf8_lossy(&cracked[..500]), &["float moisture", "uchar crack"]);
+    assert_eq!([whole.last(), cracked.last()], [Some(&0), Some(&1)]);
+    assert_has(&String::from_utf8_lossy(&desk.read("out/obj/k.0003.obj")), &["usemtl crack"]);
+
+    // A point cache starts with the cracks shut: the wet cube, with its walls inside.
+    let base = String::from_utf8(desk.read("out/pc2/k.obj")).unwrap();
+    let reach = |line: &str| line.split(' ').map(|it| it.parse::<f64>().unwrap().abs()).fold(0.0, f64::max);
+    let reaches: Vec<f64> = base.lines().filter_map(|line| line.strip_prefix("v ")).map(reach).collect();
+    assert!(reaches.iter().all(|&it| it < 0.008_001) && reaches.iter().any(|&it| it < 0.007));
+}
+
+#[test]
+fn a_section_changes_the_preview_alone() {
+    let desk = Desk::new();
+    desk.write("scene.toml", CUBE);
+    desk.write("open.toml", &format!("preview.section = {{ point = [0, 0, 0], normal = [0, 0, 1] }}\n{CUBE}"));
+    desk.expect(0, "run scene.toml --out whole --format ply");
+    desk.expect(0, "run open.toml --out open --format ply");
+    assert!(desk.read("whole/preview.png") != desk.read("open/preview.png"));
+    assert!(desk.read("whole/ply/k.0003.ply") == desk.read("open/ply/k.0003.ply"));
+}
