@@ -318,6 +318,7 @@ fn mistakes_are_named() {
     for (message, words) in [
         (refusal(block([10.0; 3]), folded), "clay[0].stiffness[2].moisture: this is not a function of moisture"),
         (refusal(block([400.0; 3]), |_| ()), "clay[0].cell: this makes about 8.0e6 cells"),
+        (refusal(block([1.0; 3]), |_| ()), "clay[0].cell: this is wider than the whole shape"),
         (refusal(Shape::sheet([0.1; 2], [2; 2]), |_| ()), "clay[0].shape: this shape has no inside"),
         (refusal(block([10.0; 3]), astray), "clay[0].seal[0].region: this region misses"),
         (refusal(block([10.0; 3]), |it| it.weak = vec![Flaw::default()]), "clay[0].weak[0]: this does not say where"),

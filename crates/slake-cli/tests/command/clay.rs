@@ -31,7 +31,7 @@ fn cracks_reach_the_report_and_every_cache() {
 
     // A point cache starts with the cracks shut: the wet cube, with its walls inside.
     let base = String::from_utf8(desk.read("out/pc2/k.obj")).unwrap();
-    let reach = |line: &str| line.split(' ').map(|it| it.parse::<f64>().unwrap().abs()).fold(0.0, f64::max);
+    let reach = |line: &str| line.split(' ').take(3).map(|it| it.parse::<f64>().unwrap().abs()).fold(0.0, f64::max);
     let reaches: Vec<f64> = base.lines().filter_map(|line| line.strip_prefix("v ")).map(reach).collect();
     assert!(reaches.iter().all(|&it| it < 0.008_001) && reaches.iter().any(|&it| it < 0.007));
 }

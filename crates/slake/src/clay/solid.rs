@@ -7,7 +7,7 @@ use slake_geometry::solid::{close, thin_walls, volume};
 use crate::body::Input;
 use crate::schema::{SceneError, short};
 
-/// The most cells that one lump may have. Each takes about 4 kB.
+/// The most cells that one lump may have. Each takes about 5 kB.
 const MAX_CELLS: f64 = 1e6;
 /// The most cells from end to end, which single precision can still tell the strain of.
 const MAX_SPAN: f64 = 4000.0;
@@ -41,6 +41,10 @@ pub(super) fn cell_width(mesh: &Mesh, asked: Option<f64>) -> Result<f64, SceneEr
     let shortest = (high - low).max_element() / MAX_SPAN;
     let finest = width_for(MAX_CELLS).max(shortest);
     let Some(width) = asked else { return Ok(two_digits(width_for(DEFAULT_CELLS).max(shortest), f64::ceil)) };
+    if width > (high - low).max_element() {
+        let help = format!("use about {} m", short(two_digits(width_for(DEFAULT_CELLS), f64::ceil)));
+        return Err(SceneError::new("this is wider than the whole shape").with_help(help));
+    }
     let cells = (volume / width.powi(3)).max(area / 2.0 / width.powi(2));
     let cause = match width {
         _ if width >= finest => return Ok(width),
