@@ -12,7 +12,6 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use console::{Failure, note, overview, print};
-use slake::Options;
 use slake_bake::{SceneFile, manual};
 
 /// Simulates cloth that drapes, flutters and tears, and bakes it for Blender, Maya or Houdini.
@@ -67,7 +66,7 @@ impl SceneArguments {
 
 fn check(arguments: &SceneArguments) -> Result<(), Failure> {
     let file = arguments.read()?;
-    let world = file.build(Options::default()).map_err(Failure::bad_input)?;
+    let world = file.check().map_err(Failure::bad_input)?;
     file.warnings(&world, 0).iter().for_each(|warning| note(format!("warning: {}", warning.brief())));
     print(format!("{}\n{} is valid", overview(&world), arguments.scene.display()))
 }

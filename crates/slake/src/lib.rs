@@ -25,6 +25,7 @@ mod checkpoint;
 mod clay;
 mod cloth;
 mod compute;
+mod contact;
 mod doubts;
 mod obstacle;
 mod particles;

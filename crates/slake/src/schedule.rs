@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::scene::{Quality, Scene};
+use crate::scene::{Quality, Scene, Shape};
 
 /// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
 const SUBSTEP_LIMIT: f64 = 3.0;
@@ -25,10 +25,15 @@ const FEWEST_BATCHES: f64 = 300.0;
 const MOST_SUBSTEPS: f64 = 2e6;
 /// Triangle-substeps a second that `fast` may take: what two server cores just manage.
 const REAL_TIME_BUDGET: f64 = 2e8;
-/// What a triangle costs in a scene with colliders, over what it costs in one without.
-const CONTACT_COST: f64 = 1.5;
+/// What built-in colliders add to the cost of a triangle, as a share of it.
+const COLLIDER_COST: f64 = 0.5;
+/// The same, for contact with itself, other bodies or mesh colliders.
+const CONTACT_COST: f64 = 1.0;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
+
+/// The least time, in s, between the three moments from which a frame's velocities are taken.
+const VELOCITY_SPAN: f64 = 3e-3;
 
 /// The squared angular frequencies, in 1/s², of the highest notes of stretch and of bending.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,6 +56,14 @@ pub(crate) struct Schedule {
     pub dt: f64,
 }
 
+/// What a triangle costs in this scene, over what it costs alone.
+fn triangle_cost(scene: &Scene) -> f64 {
+    let has_contact = scene.cloth.len() > 1
+        || scene.cloth.iter().any(|cloth| cloth.self_collision)
+        || scene.collider.iter().any(|collider| matches!(collider.shape, Shape::Mesh(_)));
+    1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)
+}
+
 impl Schedule {
     /// The schedule for so many `triangles`, whose stated stiffness has this `pitch`.
     pub fn new(scene: &Scene, pitch: Pitch, triangles: usize) -> Self {
@@ -66,7 +79,7 @@ impl Schedule {
 
         let given = settings.substeps.map(f64::from);
         if settings.quality == Quality::Fast {
-            let load = triangles.max(1) as f64 * if scene.collider.is_empty() { 1.0 } else { CONTACT_COST };
+            let load = triangles.max(1) as f64 * triangle_cost(scene);
             // Where the substeps are given, batches may add half as much again.
             let budget = given.map_or(REAL_TIME_BUDGET * span / load, |given| 1.5 * given);
             if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {
@@ -84,8 +97,24 @@ impl Schedule {
 
     /// The substeps of each batch, counted from the frame's start.
     pub fn batches(self) -> impl Iterator<Item = Range<u32>> {
-        let start = move |batch: u32| (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32;
-        (0..self.batches).map(move |batch| start(batch)..start(batch + 1))
+        (0..self.batches).map(move |batch| self.batch_start(batch)..self.batch_start(batch + 1))
+    }
+
+    /// The substeps after which positions are sampled for the frame's velocities, and their weights in 1/s. `None` if
+    /// the frame is a single batch.
+    ///
+    /// A batch's impulse rings in the mesh by some micrometres, so a particle has a velocity even in cloth at rest. But
+    /// after each batch it is back in its place. So velocity is reported as the slope of a parabola through three such.
+    pub fn velocity_stencil(self) -> Option<[(u32, f64); 3]> {
+        let batch = self.dt * f64::from(self.substeps) / f64::from(self.batches);
+        let stride = ((VELOCITY_SPAN / batch).ceil() as u32).min(self.batches / 2);
+        let ends = [2, 1, 0].map(|back| self.batch_start(self.batches - back * stride));
+        let [a, b, _] = ends.map(|end| f64::from(self.substeps - end) * self.dt);
+        (stride > 0).then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
+    }
+
+    fn batch_start(self, batch: u32) -> u32 {
+        (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32
     }
 
     /// The highest pitch that this schedule can carry.

@@ -15,8 +15,9 @@ use super::tear::Stress;
 use crate::body::Appearance;
 use crate::compute::Team;
 use crate::particles::Particle;
+use crate::pins::Carrier;
 use crate::report::BodyStatus;
-use crate::scene::Cloth;
+use crate::scene::{Cloth, Cut};
 use crate::schedule::Pitch;
 
 /// One of the scene's cuts.
@@ -26,14 +27,22 @@ pub(super) struct ScriptedCut {
     pub done: usize,
 }
 
+impl ScriptedCut {
+    /// Those of its sides that it reaches by `time`, and had not before.
+    fn due(&self, cut: &Cut, time: f64) -> Range<usize> {
+        let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
+        self.done..((share * self.sides.len() as f64) as usize).clamp(self.done, self.sides.len())
+    }
+}
+
 pub(super) struct Body {
     pub model: Model,
     pub layout: Layout,
     pub appearance: Appearance,
     pub repairs: Vec<Repair>,
     pub cuts: Vec<ScriptedCut>,
-    /// Where each pin's centre starts, in m.
-    pub pin_centres: Vec<DVec3>,
+    pub carriers: Vec<Carrier>,
+    pub meets_itself: bool,
     /// The diagonal of the box round it at the start, in m.
     pub size: f64,
     pub drive: Drive,
@@ -50,15 +59,20 @@ pub(super) struct Body {
 impl Body {
     /// Whether a pin lets go between the last update and `time`.
     pub fn pins_change(&self, cloth: &Cloth, time: f64) -> bool {
-        !cloth.pin.iter().map(|pin| time >= pin.release).eq(self.model.released.iter().copied())
+        !self.released(cloth, time).eq(self.model.released.iter().copied())
+    }
+
+    fn released(&self, cloth: &Cloth, time: f64) -> impl Iterator<Item = bool> {
+        self.carriers.iter().map(move |carrier| time >= cloth.pin[carrier.pin].release)
     }
 
     /// Brings the fabric and the pins to `time`.
     pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) {
         let clamps_changed = self.model.sites.is_empty() || self.pins_change(cloth, time);
+        let released = self.released(cloth, time).collect();
         let model = &mut self.model;
         if clamps_changed {
-            model.released = cloth.pin.iter().map(|pin| time >= pin.release).collect();
+            model.released = released;
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
         }
         let fabric = FabricField::extremes_at(cloth, time);
@@ -98,13 +112,19 @@ impl Body {
         }
     }
 
+    /// Whether the scene's cuts reach any side by `time` that is still joined.
+    pub fn has_due_cuts(&self, cloth: &Cloth, time: f64) -> bool {
+        let due = self.cuts.iter().zip(&cloth.cut).flat_map(|(own, cut)| &own.sides[own.due(cut, time)]);
+        due.into_iter().any(|&side| self.model.topology.mates(side).next().is_some())
+    }
+
     /// The sides that the scene's cuts reach by `time`, and had not before.
     pub fn due_cuts(&mut self, cloth: &Cloth, time: f64) -> Vec<u32> {
         let mut due = Vec::new();
-        for (ScriptedCut { sides, done }, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
-            let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
-            let reached = ((share * sides.len() as f64) as usize).clamp(*done, sides.len());
-            due.extend(&sides[std::mem::replace(done, reached)..reached]);
+        for (own, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
+            let range = own.due(cut, time);
+            own.done = range.end;
+            due.extend(&own.sides[range]);
         }
         due
     }
@@ -133,6 +153,12 @@ impl Body {
         patches[home.patch as usize].particles.get(home.index.into())
     }
 
+    /// A vertex's velocity as it is reported, in m/s.
+    pub fn pace(&self, patches: &[Patch], vertex: usize) -> DVec3 {
+        let home = self.layout.homes[vertex];
+        patches[home.patch as usize].paces[usize::from(home.index)]
+    }
+
     /// In world space.
     pub fn position(&self, patches: &[Patch], vertex: usize) -> DVec3 {
         self.drive.origin + self.particle(patches, vertex).exact_position()
@@ -144,7 +170,7 @@ impl Body {
         let vertices = 0..sites.len();
         let positions = vertices.clone().map(|vertex| self.position(patches, vertex)).collect();
         let mut surface = Surface::new(name, positions, topology.triangles.clone());
-        surface.velocities = vertices.map(|vertex| self.particle(patches, vertex).velocity).collect();
+        surface.velocities = vertices.map(|vertex| self.pace(patches, vertex).as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
         surface.revision = (sites.len() - self.model.rest.len()) as u64;
 
