@@ -58,7 +58,7 @@ pub(crate) struct Schedule {
 
 /// What a triangle costs in this scene, over what it costs alone.
 fn triangle_cost(scene: &Scene) -> f64 {
-    let has_contact = scene.bodies().count() > 1
+    let has_contact = scene.cloth.len() > 1
         || scene.cloth.iter().any(|cloth| cloth.self_collision)
         || scene.collider.iter().any(|collider| matches!(collider.shape, Shape::Mesh(_)));
     1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)

@@ -3,19 +3,24 @@
 //! Each struct here is a table of the scene file, and each field a key of the same name. Start from `new` or
 //! `default` and assign the fields that you need.
 
+mod clay;
 mod cloth;
 mod collider;
+mod curve;
 mod fabric;
 mod keyed;
 mod look;
 mod motion;
 mod paint;
+mod paste;
 mod region;
 mod seam;
 mod shape;
 
+pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
+pub use curve::Curve;
 pub(crate) use fabric::Fabric;
 pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
@@ -24,6 +29,8 @@ pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
+pub use paste::ClayPreset;
+pub(crate) use paste::Paste;
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use seam::{Border, Seam};
 pub use shape::{
@@ -57,6 +64,8 @@ table! {
         cloth: Vec<Cloth> = Vec::new();
         /// Borders of cloth that are sewn together.
         seam: Vec<Seam> = Vec::new();
+        /// Lumps of clay.
+        clay: Vec<Clay> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -83,10 +92,9 @@ table! {
         quality: Quality = Quality::Accurate;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
-        /// How many times faster liquid spreads and evaporates than things move. Nothing can be wet yet, so any
-        /// other value than 1 gets a warning.
+        /// How many times faster clay dries than things move.
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
-        /// Another seed gives other gusts.
+        /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
     }
 }
@@ -117,8 +125,7 @@ table! {
         drag_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
         /// Scales the force across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
         lift_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
-        /// 0 is dry air; at 1 nothing evaporates. Nothing can be wet yet, so any other value than the default gets a
-        /// warning.
+        /// 0 is dry air; at 1 nothing evaporates.
         humidity: f64 = 0.5, SHARE;
     }
 }
@@ -127,6 +134,7 @@ table! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Cloth,
+    Clay,
 }
 
 impl Kind {
@@ -134,6 +142,7 @@ impl Kind {
     pub fn table(self) -> &'static str {
         match self {
             Self::Cloth => "cloth",
+            Self::Clay => "clay",
         }
     }
 }
@@ -171,7 +180,9 @@ impl Scene {
 
     /// Each body's kind, its index among those of that kind, and its name.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
-        self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()))
+        let cloth = self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()));
+        let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
+        cloth.chain(clay)
     }
 
     /// Checks all that can be judged without building anything.

@@ -1,5 +1,6 @@
 //! All of a simulation's state, and the order of a step.
 
+mod clay;
 mod contact;
 
 use std::num::NonZeroUsize;
@@ -10,6 +11,7 @@ use slake_geometry::{Ground, Surface};
 
 use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::clay::Clays;
 use crate::cloth::{Cloths, Part, Substep};
 use crate::compute::{Team, Width};
 use crate::contact::Contact;
@@ -47,6 +49,7 @@ pub struct World {
     /// How many frames are still to run before frame 0.
     preroll: u32,
     cloths: Cloths,
+    clays: Clays,
     obstacles: Vec<Obstacle>,
     contact: Contact,
     /// How many of its troubles are among the warnings.
@@ -108,10 +111,13 @@ impl World {
         let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
         let contact = Contact::new(&[&mut cloths, &mut props], stitches, Width::new(options.simd));
+        let mut team = Team::new(options.threads.get());
+        let clays = Clays::new(&scene, &mut team, &mut warnings)?;
         Ok(Self {
             frame: 0,
             preroll: 0,
             cloths,
+            clays,
             obstacles,
             contact,
             troubles_told: 0,
@@ -121,7 +127,7 @@ impl World {
             warnings,
             batch_sweeps: Vec::new(),
             sweeps: Vec::new(),
-            team: Team::new(options.threads.get()),
+            team,
             width: Width::new(options.simd),
             scene,
         })
@@ -165,9 +171,13 @@ impl World {
                 }
             }
         }
-        match self.preroll {
-            0 => self.frame += 1,
-            _ => self.preroll -= 1,
+        if self.preroll > 0 {
+            self.preroll -= 1;
+        } else {
+            let times = [self.time(), self.time_after(self.schedule.substeps)];
+            self.frame += 1;
+            (self.clays.step(&self.scene, times, &mut self.team, self.width, &mut self.warnings))
+                .map_err(|index| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame })?;
         }
         self.find_pinches();
         self.warn_of_trouble();
@@ -281,6 +291,7 @@ impl World {
     fn bodies(&self, kind: Kind) -> &dyn Bodies {
         match kind {
             Kind::Cloth => &self.cloths,
+            Kind::Clay => &self.clays,
         }
     }
 
@@ -361,6 +372,7 @@ impl World {
         out.put(self.frame);
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
+        self.clays.save(&mut out);
         self.contact.save(&mut out);
         out.into_bytes()
     }
@@ -378,6 +390,7 @@ impl World {
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
+        world.clays.restore(&world.scene, &mut world.team, &mut saved)?;
         world.prepare();
         world.between_rounds(world.time(), |contact, partners, clock, team| {
             contact.restore(partners, clock, team, &mut saved)
