@@ -8,6 +8,7 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3A};
+use rustc_hash::FxHashSet;
 
 use super::exam::Hit;
 use super::hull::{Hull, Point, View};
@@ -29,8 +30,9 @@ type Address = (usize, usize);
 pub(super) struct Repair {
     /// The points that it has moved, with their position and velocity before.
     moved: BTreeMap<Address, (DVec3, Vec3A)>,
-    /// The points that it has moved in this attempt.
+    /// The points to look at again after this attempt, and those that it has pushed.
     fresh: Vec<Address>,
+    pushed: FxHashSet<Address>,
     /// The points in zones, with their numbers in `zones`.
     members: BTreeMap<Address, u32>,
     zones: Sets,
@@ -49,20 +51,30 @@ fn keep_out(from: DVec3, mut step: DVec3, point: &Point, partners: &Partners) ->
     step
 }
 
+/// Whether a built-in collider keeps a body from going along with the collider that has hit it.
+fn is_cornered(hit: &Hit, hulls: &[Hull], partners: &Partners) -> bool {
+    let points = hit.pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
+    let driver = points[if hulls[hit.pair.hulls[0] as usize].is_body() { 3 } else { 0 }];
+    let step = driver.now - driver.safe;
+    points.iter().any(|point| point.heft.inverse_mass > 0.0 && keep_out(point.safe, step, point, partners) != step)
+}
+
 impl Repair {
     /// Makes one more attempt at `hits`, and marks what it moved in the hulls' trees.
     pub fn attempt(&mut self, number: usize, hits: &[Hit], hulls: &mut [Hull], partners: &Partners, view: View) {
         let mut joined = Vec::new();
+        self.pushed.clear();
         for hit in hits {
+            // It is looked at again even if nothing moves.
+            self.fresh.extend(hit.pair.points());
             let meets_collider = hit.pair.hulls.iter().any(|&hull| !hulls[hull as usize].is_body());
-            if number + 1 >= if meets_collider { AGAINST_COLLIDERS } else { MOST_ATTEMPTS } {
+            let is_cornered = meets_collider && number >= PUSHES && is_cornered(hit, hulls, partners);
+            if is_cornered || number + 1 >= if meets_collider { AGAINST_COLLIDERS } else { MOST_ATTEMPTS } {
                 for (hull, vertex) in hit.pair.points() {
                     hulls[hull].points[vertex].tangled = hulls[hull].is_body();
                 }
                 self.pinches.push(*hit);
-            } else if number < PUSHES {
-                self.push(hit, hulls, partners);
-            } else {
+            } else if number >= PUSHES || !self.push(hit, hulls, partners) {
                 let members = hit.pair.points().map(|at| *self.members.entry(at).or_insert_with(|| self.zones.add()));
                 members.iter().for_each(|&member| _ = self.zones.join(members[0], member));
                 joined.push(members[0]);
@@ -88,7 +100,8 @@ impl Repair {
         (point.now, point.velocity) = (position, velocity);
     }
 
-    fn push(&mut self, Hit { pair, closest, goal }: &Hit, hulls: &mut [Hull], partners: &Partners) {
+    /// Returns false if no push will help, because the pair has turned so far that it is back on its side of the plane.
+    fn push(&mut self, Hit { pair, closest, goal }: &Hit, hulls: &mut [Hull], partners: &Partners) -> bool {
         let points = pair.points().map(|(hull, vertex)| hulls[hull].points[vertex]);
         let shares = [0, 1, 2, 3].map(|it| closest.weights[it] * f64::from(points[it].heft.inverse_mass));
         let yielding: f64 = shares.iter().zip(closest.weights).map(|(share, weight)| share * weight).sum();
@@ -97,13 +110,16 @@ impl Repair {
         // Beside a pin, the leverage is too poor to push with.
         let yielding = yielding.max(shares.iter().fold(0.0, |most, share| share.abs().max(most)) / 4.0);
         if depth <= 0.0 || yielding == 0.0 {
-            return;
+            // Unless a push for another pair has just done it.
+            return pair.points().iter().any(|address| self.pushed.contains(address));
         }
         for ((address, point), share) in pair.points().into_iter().zip(&points).zip(shares).filter(|it| it.1 != 0.0) {
             let along = closest.normal * (share / yielding);
             let position = point.now + keep_out(point.now, along * depth, point, partners);
             self.set(hulls, address, position, point.velocity + (along * closing.max(0.0)).as_vec3a());
+            self.pushed.insert(address);
         }
+        true
     }
 
     /// Gives a zone the mean move of its driven points, or else that of its centre of mass.

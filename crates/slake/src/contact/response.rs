@@ -23,6 +23,8 @@ const REGROWTH: f32 = 0.2;
 const DEEP: f32 = 0.2;
 /// A pair that opens by less than this share of `DEEP` is only chattering, and stays stuck where it was.
 const CHATTER: f32 = 0.1;
+/// Tangled pairs contradict each other, so each pushes with no more than this acceleration, in m/s².
+const TANGLED_FIRMNESS: f32 = 300.0;
 const MOST_SWEEPS: usize = 6;
 /// The greatest share of the thickness that counts as pressed in by a load, and not as lacking.
 const MOST_PRESSED: f32 = 0.5;
@@ -79,6 +81,8 @@ struct Row {
     lack: Lack,
     friction: f32,
     deep: f32,
+    /// The most that it may accelerate, in m/s².
+    firmness: f32,
     stuck: bool,
     /// The sum of its pushes in this round.
     pushed: f32,
@@ -218,6 +222,7 @@ impl Response {
                 },
                 friction: points[0].heft.skin.friction * points[3].heft.skin.friction,
                 deep: DEEP * touch.thickness,
+                firmness: if points.iter().any(|point| point.tangled) { TANGLED_FIRMNESS } else { f32::INFINITY },
                 stuck: touch.slip != Vec3::ZERO,
                 pushed: 0.0,
             }
@@ -297,6 +302,7 @@ impl Response {
                 row.stuck &= depth > -row.deep * CHATTER;
                 continue;
             }
+            let depth = depth.min(row.firmness * dt * dt);
             if !row.stuck {
                 row.anchor = row.lever.sum(starts);
             }

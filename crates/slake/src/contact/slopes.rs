@@ -23,21 +23,21 @@ const LEANING: f32 = 0.2;
 /// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
 const COMPACT: f64 = 0.1;
 
-/// A triangle with less than this share of its plumpness at rest is so distorted that a few such could wind round a
+/// A triangle whose squared edges have grown more unequally than this is so distorted that a few such could wind round a
 /// vertex, whatever their normals.
-const DISTORTED: f32 = 0.67;
+const DISTORTED: f32 = 2.2;
 
-/// Twice a triangle's area along its normal, and the sum of its squared edges. Their ratio is its plumpness.
 #[inline]
-fn measure([a, b, c]: [Vec3A; 3]) -> (Vec3A, f32) {
-    ((b - a).cross(c - a), ((b - a) * (b - a) + (c - b) * (c - b) + (a - c) * (a - c)).element_sum())
+fn squared_edges([a, b, c]: [Vec3A; 3]) -> Vec3A {
+    Vec3A::new(a.distance_squared(b), b.distance_squared(c), c.distance_squared(a))
 }
 
 /// The unit normals of a leaf's triangles, padded with the first. A distorted triangle's is zero.
 #[derive(Clone, Copy)]
 struct Slope {
     normals: [Vec3A; LEAF],
-    least_plumpness: [f32; LEAF],
+    /// One over each squared edge at rest, in 1/m².
+    scales: [Vec3A; LEAF],
     sum: Vec3A,
     extent: Extent,
 }
@@ -87,13 +87,12 @@ struct Figure {
 impl Slopes {
     pub fn new(net: &Net, tree: &Tree) -> Self {
         let slope = |leaf: &Leaf| {
-            let mut least_plumpness = [0.0; LEAF];
-            for (least, &triangle) in least_plumpness.iter_mut().zip(&leaf.triangles) {
+            let mut scales = [Vec3A::ZERO; LEAF];
+            for (scale, &triangle) in scales.iter_mut().zip(&leaf.triangles) {
                 let corners = net.triangles[triangle as usize].map(|vertex| net.rest_of(vertex));
-                let (normal, size) = measure(corners.map(|corner| (corner - corners[0]).as_vec3a()));
-                *least = DISTORTED * normal.length() / size;
+                *scale = squared_edges(corners.map(|corner| (corner - corners[0]).as_vec3a())).recip();
             }
-            Slope { normals: [Vec3A::ZERO; LEAF], least_plumpness, sum: Vec3A::ZERO, extent: Extent::EMPTY }
+            Slope { normals: [Vec3A::ZERO; LEAF], scales, sum: Vec3A::ZERO, extent: Extent::EMPTY }
         };
         let mut slopes = Self {
             plain: Vec::new(),
@@ -187,10 +186,12 @@ impl Slopes {
             {
                 let triangles = &tree.leaves[index].triangles;
                 (slope.sum, slope.extent) = (Vec3A::ZERO, Extent::EMPTY);
-                for ((&triangle, unit), least) in triangles.iter().zip(&mut slope.normals).zip(slope.least_plumpness) {
+                for ((&triangle, unit), scale) in triangles.iter().zip(&mut slope.normals).zip(slope.scales) {
                     let [a, b, c] = net.triangles[triangle as usize];
-                    let (normal, size) = measure([spots[a as usize].at, spots[b as usize].at, spots[c as usize].at]);
-                    *unit = if normal.length() > least * size { normal / normal.length() } else { Vec3A::ZERO };
+                    let [a, b, c] = [spots[a as usize].at, spots[b as usize].at, spots[c as usize].at];
+                    let (normal, growth) = ((b - a).cross(c - a), squared_edges([a, b, c]) * scale);
+                    let is_sound = growth.max_element() < DISTORTED * growth.min_element();
+                    *unit = if is_sound { normal / (normal.length() + f32::MIN_POSITIVE) } else { Vec3A::ZERO };
                     (slope.sum, slope.extent) = (slope.sum + *unit, slope.extent.with(*unit));
                 }
                 let first = slope.normals[0];

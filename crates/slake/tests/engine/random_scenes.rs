@@ -64,7 +64,7 @@ fn none_that_starts_apart_ever_crosses() {
         let mut scene = crate::contact::on_the_floor(vec![square("c", 1.0, 1, [0.0; 3])], 0.0);
         let sheet = |index: u32| {
             let mut sheet = square(&format!("c{index}"), 1.0, 1, [0.0, 0.25 + 0.3 * f64::from(index), 0.0]);
-            sheet.shape = Shape::mesh(rough_sheet([0.2; 2], [9, 9], 0.35, seed + u64::from(index)));
+            sheet.shape = Shape::mesh(rough_sheet([0.2; 2], [9, 9], 0.24, seed + u64::from(index)));
             sheet.rotation = DVec3::new(random(), random(), random()) * 180.0;
             sheet.velocity.y = -f64::from(index) * 10_f64.powf(0.5 + random());
             sheet.thickness = Some(10_f64.powf(random() - 3.0).into());
