@@ -26,6 +26,10 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     ];
     let mut doubts: Vec<_> = of_world.into_iter().flatten().map(|doubt| doubt.within("world")).collect();
     doubts.extend(dry(air.humidity != Air::default().humidity, "humidity").map(|doubt| doubt.within("air")));
+    let is_wasted = scene.cloth.is_empty() && !scene.soft.is_empty() && air.wind != Air::default().wind;
+    let wind =
+        doubt(is_wasted, "this has no effect, because the air does not push soft bodies", "leave it out", "wind");
+    doubts.extend(wind.map(|doubt| doubt.within("air")));
     for (index, cloth) in scene.cloth.iter().enumerate() {
         doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
     }

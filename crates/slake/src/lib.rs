@@ -34,6 +34,7 @@ mod report;
 pub mod scene;
 mod schedule;
 pub mod schema;
+mod soft;
 mod wind;
 mod world;
 
@@ -43,6 +44,7 @@ pub use report::{BodyStatus, DryingStatus, Event, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
+pub use soft::{BodyFrame, Cage, Embedding, Grab};
 pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.

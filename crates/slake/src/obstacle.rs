@@ -10,7 +10,7 @@ mod playback;
 mod props;
 mod shell;
 
-use glam::{Affine3A, DVec3, Vec3A, Vec4};
+use glam::{Affine3A, DVec3, Mat3A, Vec3A, Vec4};
 use playback::Playback;
 pub(crate) use props::{Mount, Props};
 use shell::Shell;
@@ -195,30 +195,33 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
-    /// For positions measured from `origin`: the map to its own coordinates at the start, and the map to the mean
-    /// velocity of its material. That is along the chord, so what sticks to a turning collider stays in its place.
-    fn seen_from(&self, origin: DVec3) -> (Affine3A, Affine3A) {
+    /// The same move, for positions measured from `origin`; `None` for a mesh.
+    pub fn probe(&self, origin: DVec3) -> Option<Probe> {
         let rotation = self.from.matrix3.transpose();
         let inward = Pose::from_mat3_translation(rotation, rotation * (origin - self.from.translation));
         let per_second = Pose::from_mat3_translation(
             (self.to.matrix3 - self.from.matrix3) / self.span,
             (self.to.translation - self.from.translation) / self.span,
         );
-        (inward.as_affine3a(), (per_second * inward).as_affine3a())
+        Some(Probe {
+            solid: self.solid?,
+            inward: inward.as_affine3a(),
+            outward: inward.as_affine3a().matrix3.transpose(),
+            flow: (per_second * inward).as_affine3a(),
+            span: self.span as f32,
+            per_span: self.span.recip() as f32,
+            jostle: self.jostle,
+            friction: self.friction,
+        })
     }
 
     /// Lists the particles that could touch the obstacle during this sweep.
     pub fn find_nearby(&self, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &mut Vec<u16>) {
         nearby.clear();
-        let Some(solid) = self.solid else { return };
-        let (inward, flow) = self.seen_from(origin);
+        let Some(probe) = self.probe(origin) else { return };
         let (positions, velocities) = particles.phase();
-        for (index, ((&position, &velocity), skin)) in (0..).zip(positions.iter().zip(&*velocities).zip(skins)) {
-            let position = Vec3A::from_vec4(position);
-            let speed = (Vec3A::from_vec4(velocity) - flow.transform_point3a(position)).length();
-            let reach = solid.radius + skin.radius + (2.0 * speed + self.jostle + SPEED_MARGIN) * self.span as f32;
-            let point = inward.transform_point3a(position);
-            if point.distance_squared(point.clamp(solid.low, solid.high)) < reach * reach {
+        for (index, ((&position, &velocity), &skin)) in (0..).zip(positions.iter().zip(&*velocities).zip(skins)) {
+            if probe.reaches(Vec3A::from_vec4(position), Vec3A::from_vec4(velocity), skin) {
                 nearby.push(index);
             }
         }
@@ -248,23 +251,62 @@ impl Sweep {
 
     /// Changes the velocities of the `nearby` particles so that none enters the obstacle during this sweep.
     pub fn repel(&self, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &[u16]) {
-        let Some(solid) = self.solid.filter(|_| !nearby.is_empty()) else { return };
-        let (inward, flow) = self.seen_from(origin);
-        let (outward, per_span) = (inward.matrix3.transpose(), self.span.recip() as f32);
+        let Some(probe) = nearby.first().and_then(|_| self.probe(origin)) else { return };
         let (positions, velocities) = particles.phase();
         for index in nearby.iter().map(|&index| usize::from(index)) {
-            let (position, skin) = (Vec3A::from_vec4(positions[index]), skins[index]);
-            let (distance, normal) = solid.distance(inward.transform_point3a(position));
-            let (normal, carried) = (outward * normal, flow.transform_point3a(position));
-            let relative = Vec3A::from_vec4(velocities[index]) - carried;
-            let (parting, gap) = (relative.dot(normal), distance - skin.radius);
-            let least = if gap > 0.0 { -gap * per_span } else { (-gap * ESCAPE_RATE.min(per_span)).min(ESCAPE_SPEED) };
-            if parting < least {
-                let grip = self.friction * skin.friction * (least - parting);
-                let slip = relative - normal * parting;
-                let kept = (1.0 - grip / (slip.length() + f32::MIN_POSITIVE)).max(0.0);
-                velocities[index] = Vec4::from((carried + slip * kept + normal * least, 0.0));
+            let [position, velocity] = [positions[index], velocities[index]].map(Vec3A::from_vec4);
+            if let Some(allowed) = probe.rebound(position, velocity, skins[index]) {
+                velocities[index] = Vec4::from((allowed, 0.0));
             }
         }
+    }
+}
+
+/// A [`Sweep`] as one body sees it, from its own origin and in single precision.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Probe {
+    solid: RoundedBox,
+    /// To the obstacle's own coordinates at the start, and back for directions.
+    inward: Affine3A,
+    outward: Mat3A,
+    /// To the mean velocity of its material. That is along the chord, so what sticks to a turning collider stays in
+    /// its place.
+    flow: Affine3A,
+    span: f32,
+    per_span: f32,
+    jostle: f32,
+    friction: f32,
+}
+
+impl Probe {
+    /// The signed distance from the obstacle at the start, in m, and the direction in which it grows.
+    #[inline(always)]
+    pub fn distance(&self, position: Vec3A) -> (f32, Vec3A) {
+        let (distance, normal) = self.solid.distance(self.inward.transform_point3a(position));
+        (distance, self.outward * normal)
+    }
+
+    /// Whether a particle could touch the obstacle during the sweep.
+    #[inline(always)]
+    pub fn reaches(&self, position: Vec3A, velocity: Vec3A, skin: Skin) -> bool {
+        let speed = (velocity - self.flow.transform_point3a(position)).length();
+        let reach = self.solid.radius + skin.radius + (2.0 * speed + self.jostle + SPEED_MARGIN) * self.span;
+        let point = self.inward.transform_point3a(position);
+        point.distance_squared(point.clamp(self.solid.low, self.solid.high)) < reach * reach
+    }
+
+    /// The velocity that the obstacle leaves a particle with, if it would otherwise enter.
+    #[inline(always)]
+    pub fn rebound(&self, position: Vec3A, velocity: Vec3A, skin: Skin) -> Option<Vec3A> {
+        let ((distance, normal), carried) = (self.distance(position), self.flow.transform_point3a(position));
+        let (relative, per_span) = (velocity - carried, self.per_span);
+        let (parting, gap) = (relative.dot(normal), distance - skin.radius);
+        let least = if gap > 0.0 { -gap * per_span } else { (-gap * ESCAPE_RATE.min(per_span)).min(ESCAPE_SPEED) };
+        (parting < least).then(|| {
+            let grip = self.friction * skin.friction * (least - parting);
+            let slip = relative - normal * parting;
+            let kept = (1.0 - grip / (slip.length() + f32::MIN_POSITIVE)).max(0.0);
+            carried + slip * kept + normal * least
+        })
     }
 }

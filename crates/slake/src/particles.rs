@@ -72,6 +72,13 @@ impl Particles {
         cast_slice_mut(&mut self.inverse_mass)[index] = mass.recip() as f32;
     }
 
+    /// Adds an `impulse`, in N s, to one particle.
+    #[inline]
+    pub fn nudge(&mut self, index: usize, impulse: Vec4) {
+        cast_slice_mut::<_, Vec4>(&mut self.velocity)[index] +=
+            impulse * cast_slice::<_, f32>(&self.inverse_mass)[index];
+    }
+
     /// Positions, and velocities to change.
     pub fn phase(&mut self) -> (&[Vec4], &mut [Vec4]) {
         (&cast_slice(&self.position)[..self.len], &mut cast_slice_mut(&mut self.velocity)[..self.len])

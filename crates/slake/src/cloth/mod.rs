@@ -109,11 +109,12 @@ impl Cloths {
         self.bodies.iter().map(|body| body.model.topology.triangles.len()).sum()
     }
 
-    /// Gets ready for a frame that reads the scene at `time`, and returns that frame's schedule.
-    pub fn prepare(&mut self, scene: &Scene, time: f64, team: &mut Team) -> Schedule {
+    /// Gets ready for a frame that reads the scene at `time`, and returns that frame's schedule. `others` is the
+    /// pitch of the world's other bodies, and what they cost in triangles.
+    pub fn prepare(&mut self, scene: &Scene, time: f64, others: (Pitch, usize), team: &mut Team) -> Schedule {
         self.bodies.iter_mut().zip(&scene.cloth).for_each(|(body, cloth)| body.update(cloth, time, team));
-        let pitch = self.bodies.iter().fold(Pitch::default(), |pitch, body| pitch.max(body.pitch));
-        let schedule = Schedule::new(scene, pitch, self.triangles());
+        let pitch = self.bodies.iter().fold(others.0, |pitch, body| pitch.max(body.pitch));
+        let schedule = Schedule::new(scene, pitch, self.triangles() + others.1);
         for body in &mut self.bodies {
             let patches = &mut self.patches[body.patches.clone()];
             if body.untuned || body.model.ceiling != schedule.ceiling() {

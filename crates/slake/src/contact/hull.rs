@@ -60,6 +60,8 @@ pub(super) struct Net {
     pub roots: Vec<u32>,
     /// Each root's place at rest, in m.
     pub rest: Vec<DVec3>,
+    /// As in [`Partner::cells`].
+    pub cells: Vec<[u32; 8]>,
     root_fans: Buckets,
 }
 
@@ -70,6 +72,14 @@ impl Net {
 
     pub fn rest_of(&self, vertex: u32) -> DVec3 {
         self.rest[self.roots[vertex as usize] as usize]
+    }
+
+    /// Whether the lattice that it rides on ties two of its features too closely for them to meet.
+    #[inline]
+    pub fn are_tied(&self, [first, second]: [&[u32]; 2]) -> bool {
+        let corners = |vertex: &u32| &self.cells[*vertex as usize];
+        let share = |a: &[u32; 8], b: &[u32; 8]| a.iter().fold(false, |any, corner| any | b.contains(corner));
+        !self.cells.is_empty() && first.iter().any(|a| second.iter().any(|b| share(corners(a), corners(b))))
     }
 
     /// The corners at a vertex, ascending.
@@ -122,8 +132,13 @@ impl Hull {
         let count = outline.rest.len();
         let all: Vec<u32> = (0..count as u32).collect();
         let root_fans = Buckets::fans(count, outline.triangles);
-        let net =
-            Net { triangles: outline.triangles.to_vec(), roots: all.clone(), rest: outline.rest.to_vec(), root_fans };
+        let net = Net {
+            triangles: outline.triangles.to_vec(),
+            roots: all.clone(),
+            rest: outline.rest.to_vec(),
+            cells: Vec::new(),
+            root_fans,
+        };
         let length = |[a, b]: [u32; 2]| net.rest_of(a).distance(net.rest_of(b));
         let sides = 0..3 * net.triangles.len() as u32;
         let tree = Tree::new(&net, outline.role);

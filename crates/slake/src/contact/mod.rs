@@ -124,7 +124,8 @@ impl Contact {
         if !can_meet && stitches.is_empty() {
             return Self::default();
         }
-        let hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        let mut hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        hulls.iter_mut().for_each(|hull| hull.net.cells = partners[hull.owner.kind].cells(hull.owner.index));
         let mut first = [Motion::default()];
         if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
             partners[owner.kind].read(owner.index, &[0], &mut first);
@@ -167,7 +168,9 @@ impl Contact {
     fn survey(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
         self.hulls.iter_mut().for_each(|hull| hull.weigh(partners[hull.owner.kind]));
         let meet = |[a, b]: [usize; 2]| match (self.hulls[a].role, &self.hulls[b]) {
-            (Role::Body { meets_itself }, _) if a == b => meets_itself,
+            (Role::Body { meets_itself }, Hull { owner, .. }) if a == b => {
+                meets_itself && partners[owner.kind].folds(owner.index)
+            }
             (Role::Body { .. }, other) if other.is_body() => a < b,
             // A ball or rod that cannot bulge between the vertices by more than their radius has nothing to catch.
             (Role::Body { .. }, other) if other.role == Role::Core => {

@@ -56,6 +56,17 @@ pub(crate) trait Partner: Sync {
     /// Moves a vertex at once, between two substeps. `by` is in m.
     fn shift(&mut self, index: usize, vertex: u32, by: DVec3);
 
+    /// For a surface that rides on a lattice, the corners of each vertex's cell. Vertices that share a corner cannot
+    /// be pushed apart, so their features pass through each other.
+    fn cells(&self, _index: usize) -> Vec<[u32; 8]> {
+        Vec::new()
+    }
+
+    /// Whether a body that meets itself needs to in the coming frame.
+    fn folds(&self, _index: usize) -> bool {
+        true
+    }
+
     /// Adds the planes that stand for the solids of this kind within `reach`, in m, of a `point`, if they repel
     /// vertices by themselves.
     fn walls(&self, _point: DVec3, _reach: f32, _walls: &mut Vec<Wall>) {}

@@ -151,6 +151,11 @@ impl Search<'_> {
         // Where one side's features must be, to be near the other leaf.
         let window = |side: usize| both[1 - side].tree.bounds[nodes[1 - side] as usize].at.plus(sweeps[1 - side]);
         let Shortlists { vertices, triangles, edges } = lists;
+        let mut visit = |pair: Pair, triangle| {
+            if two_hulls || !both[0].net.are_tied(pair.sides()) {
+                visit(pair, triangle);
+            }
+        };
 
         for (own, other) in [(0, 1), (1, 0)] {
             if both[other].role == Role::Core || (same_leaf && own == 1) {

@@ -70,11 +70,11 @@ table! {
 }
 
 table! {
-    /// Holds part of a cloth. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
+    /// Holds part of a body. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
     pub struct Pin as "pin" {
-        /// What is held. All of the cloth, if left out.
+        /// What is held. All of the body, if left out.
         region: Option<Region> = None;
-        /// How firmly: 1 is rigid, and less is a spring. Hung from that alone, cloth sags by
+        /// How firmly: 1 is rigid, and less is a spring. Hung from that alone, a body sags by
         /// `((1 - weight) / weight)^2` times 11 mm.
         weight: f64 = 1.0, SHARE;
         /// Multiplies `weight`, vertex by vertex.

@@ -16,6 +16,7 @@ mod paste;
 mod region;
 mod seam;
 mod shape;
+mod soft;
 
 pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
@@ -36,6 +37,7 @@ pub use seam::{Border, Seam};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
+pub use soft::{Soft, SoftPreset};
 
 use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
@@ -66,6 +68,8 @@ table! {
         seam: Vec<Seam> = Vec::new();
         /// Lumps of clay.
         clay: Vec<Clay> = Vec::new();
+        /// Soft bodies.
+        soft: Vec<Soft> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -135,6 +139,7 @@ table! {
 pub(crate) enum Kind {
     Cloth,
     Clay,
+    Soft,
 }
 
 impl Kind {
@@ -143,6 +148,7 @@ impl Kind {
         match self {
             Self::Cloth => "cloth",
             Self::Clay => "clay",
+            Self::Soft => "soft",
         }
     }
 }
@@ -182,7 +188,8 @@ impl Scene {
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
         let cloth = self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()));
         let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
-        cloth.chain(clay)
+        let soft = self.soft.iter().enumerate().map(|(index, it)| (Kind::Soft, index, it.name.as_str()));
+        cloth.chain(clay).chain(soft)
     }
 
     /// Checks all that can be judged without building anything.

@@ -26,12 +26,16 @@ impl World {
         let times = [time, time + span.max(clock.dt)];
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover(times));
         let mut props = Props::new(&self.obstacles, &self.scene.collider, times);
-        act(&mut self.contact, &mut [&mut self.cloths, &mut props], clock, &mut self.team)
+        act(&mut self.contact, &mut [&mut self.cloths, &mut self.softs, &mut props], clock, &mut self.team)
     }
 
     /// The table and index of each surface, in the order of [`with_contact`](Self::with_contact).
     fn surface_keys(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let tables = [("cloth", self.scene.cloth.len()), ("collider", self.scene.collider.len())];
+        let tables = [
+            ("cloth", self.scene.cloth.len()),
+            ("soft", self.scene.soft.len()),
+            ("collider", self.scene.collider.len()),
+        ];
         tables.into_iter().flat_map(|(table, count)| (0..count).map(move |index| (table, index)))
     }
 
@@ -47,9 +51,10 @@ impl World {
     pub(super) fn start_contact(&mut self) {
         let first_collider = self.surface_keys().count() - self.scene.collider.len();
         for (collider, obstacle) in self.obstacles.iter().enumerate() {
-            for cloth in 0..self.scene.cloth.len() {
-                let inside = obstacle.inside_at_start(self.cloths.positions(cloth));
-                let (count, surfaces) = (inside.len() as u32, [cloth as u32, (first_collider + collider) as u32]);
+            let cloths = (0..self.scene.cloth.len()).map(|it| obstacle.inside_at_start(self.cloths.positions(it)));
+            let softs = (0..self.scene.soft.len()).map(|it| obstacle.inside_at_start(self.softs.positions(it)));
+            for (body, inside) in cloths.chain(softs).enumerate() {
+                let (count, surfaces) = (inside.len() as u32, [body as u32, (first_collider + collider) as u32]);
                 if let Some(&place) = inside.first() {
                     self.contact.note(Trouble { kind: ill::BURIED, count, surfaces, place, time: 0.0 });
                 }

@@ -2,6 +2,7 @@
 
 mod clay;
 mod contact;
+mod soft;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -21,6 +22,7 @@ use crate::report::{BodyStatus, Event, StepError};
 use crate::scene::{Kind, Scene};
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Setting, Within};
+use crate::soft::Softs;
 use crate::wind::Wind;
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
@@ -50,6 +52,7 @@ pub struct World {
     preroll: u32,
     cloths: Cloths,
     clays: Clays,
+    softs: Softs,
     obstacles: Vec<Obstacle>,
     contact: Contact,
     /// How many of its troubles are among the warnings.
@@ -110,14 +113,16 @@ impl World {
         }
         let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
-        let contact = Contact::new(&[&mut cloths, &mut props], stitches, Width::new(options.simd));
         let mut team = Team::new(options.threads.get());
         let clays = Clays::new(&scene, &mut team, &mut warnings)?;
+        let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
+        let contact = Contact::new(&[&mut cloths, &mut softs, &mut props], stitches, Width::new(options.simd));
         Ok(Self {
             frame: 0,
             preroll: 0,
             cloths,
             clays,
+            softs,
             obstacles,
             contact,
             troubles_told: 0,
@@ -179,6 +184,7 @@ impl World {
             (self.clays.step(&self.scene, times, &mut self.team, self.width, &mut self.warnings))
                 .map_err(|index| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame })?;
         }
+        self.finish_softs()?;
         self.find_pinches();
         self.warn_of_trouble();
         let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
@@ -187,7 +193,9 @@ impl World {
 
     /// Reads the fabrics for the coming frame, and chooses its schedule.
     fn prepare(&mut self) {
-        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), &mut self.team);
+        let softs = self.softs.demand(&self.scene, self.mid_frame(), &mut self.team, self.width);
+        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), softs, &mut self.team);
+        self.tune_softs();
         for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
             if stretch.max(bending) > doubts::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
@@ -234,6 +242,7 @@ impl World {
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
         let props = Props::new(&self.obstacles, &self.scene.collider, step.times);
         self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.team, self.width);
+        self.softs.substep((&self.scene, &props), self.frame, &step, &mut self.team, self.width);
     }
 
     /// The time after so many substeps of the coming frame.
@@ -251,7 +260,7 @@ impl World {
     }
 
     /// Changes the scene between steps. Anything that can be keyed over time can be changed: gravity, drag, the
-    /// air, a fabric's numbers and a collider's friction.
+    /// air, a material's numbers and a collider's friction.
     ///
     /// ```
     /// # let mut world = slake::World::new(slake::Scene::default())?;
@@ -292,6 +301,7 @@ impl World {
         match kind {
             Kind::Cloth => &self.cloths,
             Kind::Clay => &self.clays,
+            Kind::Soft => &self.softs,
         }
     }
 
@@ -373,6 +383,7 @@ impl World {
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
         self.clays.save(&mut out);
+        self.softs.save(&mut out);
         self.contact.save(&mut out);
         out.into_bytes()
     }
@@ -391,6 +402,7 @@ impl World {
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
         world.clays.restore(&world.scene, &mut world.team, &mut saved)?;
+        world.softs.restore(&mut saved)?;
         world.prepare();
         world.between_rounds(world.time(), |contact, partners, clock, team| {
             contact.restore(partners, clock, team, &mut saved)

@@ -1,0 +1,171 @@
+//! What a caller sees of a soft body's lattice, and how it takes hold of one.
+
+use glam::{DVec3, Vec3, Vec3A};
+use slake_geometry::TriangleTree;
+
+use super::Softs;
+use super::body::Body;
+use super::fit::{Blend, Embedding};
+use super::grab::{Grab, Grip};
+use super::patch::Patch;
+use crate::schema::SceneError;
+
+/// A soft body's lattice, as it is now. Lists of control points are all in one order, which never changes.
+///
+/// Vertices are those of the body's [`Surface`](crate::Surface), as it is without `keep_topology`.
+#[derive(Clone, Copy)]
+pub struct Cage<'a> {
+    body: &'a Body,
+    patches: &'a [Patch],
+}
+
+/// The rigid placement of a body's rest shape that fits it best, by least squares.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BodyFrame {
+    /// The centre of mass, in m.
+    pub position: DVec3,
+    /// Where the shape's own X, Y and Z point. They are of unit length and right-handed, even if it is inside out.
+    pub axes: [DVec3; 3],
+}
+
+impl<'a> Cage<'a> {
+    fn each<T>(&self, value: impl Fn(u32) -> T) -> Vec<T> {
+        self.body.controls().map(value).collect()
+    }
+
+    /// Where each control point is, in m.
+    #[must_use]
+    pub fn points(&self) -> Vec<DVec3> {
+        self.each(|control| self.body.origin + self.body.particle(self.patches, control).exact_position())
+    }
+
+    /// Of each control point, in m/s.
+    #[must_use]
+    pub fn velocities(&self) -> Vec<Vec3> {
+        self.each(|control| self.body.particle(self.patches, control).velocity)
+    }
+
+    /// Of each control point, in kg.
+    #[must_use]
+    pub fn masses(&self) -> &'a [f64] {
+        &self.body.masses
+    }
+
+    /// The control points of each cell. Corner `x + 2 y + 4 z` is so far along the shape's own axes.
+    #[must_use]
+    pub fn cells(&self) -> Vec<[u32; 8]> {
+        self.body.lattice.cells.iter().map(|cell| cell.corners).collect()
+    }
+
+    /// The sides of a cell at rest, in m.
+    #[must_use]
+    pub fn spacing(&self) -> DVec3 {
+        self.body.lattice.grid.spacing
+    }
+
+    /// The body's position and axes.
+    #[must_use]
+    pub fn frame(&self) -> BodyFrame {
+        let frame = self.body.frame(self.patches);
+        BodyFrame { position: self.body.origin + frame.centre, axes: DVec3::AXES.map(|axis| frame.turn * axis) }
+    }
+
+    /// Where each control point would be if the body were rigid in its [frame](Self::frame), in m.
+    #[must_use]
+    pub fn ideal_points(&self) -> Vec<DVec3> {
+        let frame = self.body.frame(self.patches);
+        self.each(|control| self.body.origin + frame.ideal(self.body.arm(control)))
+    }
+
+    /// The points that [stencils](Self::stencils) refer to, in m: the control points, and then some beyond the
+    /// lattice that follow them. This is all that a vertex shader needs anew in each frame.
+    #[must_use]
+    pub fn spline_points(&self) -> Vec<DVec3> {
+        self.body.spline_points(self.patches).into_iter().map(|point| self.body.origin + point.as_dvec3()).collect()
+    }
+
+    /// The 4 x 4 x 4 [spline points](Self::spline_points) round each cell that has skin. They never change.
+    #[must_use]
+    pub fn stencils(&self) -> &'a [[u32; 64]] {
+        &self.body.skin.spline.stencils
+    }
+
+    /// Each vertex's stencil, and its weights in that. They never change.
+    #[must_use]
+    pub fn embeddings(&self) -> &'a [Embedding] {
+        &self.body.skin.spline.vertices
+    }
+
+    /// Each vertex's unit normal.
+    #[must_use]
+    pub fn normals(&self) -> Vec<Vec3> {
+        self.body.skin_normals(self.patches)
+    }
+
+    /// How far each vertex moves, as a share of a move of one `control` point; `None` if there is no such point.
+    /// Where the skin is extrapolated, a share can be slightly negative.
+    #[must_use]
+    pub fn influence(&self, control: u32) -> Option<Vec<f32>> {
+        let spline = &self.body.skin.spline;
+        let moves = spline.extend(self.body.controls().map(|it| Vec3A::splat(f32::from(it == control))));
+        let shares = spline.vertices.iter().map(|vertex| spline.at(vertex, &moves).x);
+        self.body.controls().contains(&control).then(|| shares.collect())
+    }
+}
+
+impl Softs {
+    pub fn cage(&self, index: usize) -> Cage<'_> {
+        let body = &self.bodies[index];
+        Cage { body, patches: &self.patches[body.patches.clone()] }
+    }
+
+    /// The hand starts at their mean.
+    pub fn grab_controls(&mut self, index: usize, controls: &[u32]) -> Result<Grab, SceneError> {
+        let known = self.bodies[index].controls();
+        if let Some(place) = controls.iter().position(|control| !known.contains(control)) {
+            let error = SceneError::new(format!("there is no control point {}", controls[place]));
+            return Err(error.with_help(format!("they count from 0 to {}", known.end - 1)).within(place));
+        }
+        if controls.is_empty() {
+            return Err(SceneError::new("give at least one control point"));
+        }
+        Ok(self.grip(index, controls.iter().map(|&control| vec![(control, 1.0)]).collect()))
+    }
+
+    /// Holds the point of the skin that is nearest to `point`.
+    pub fn grab_skin(&mut self, index: usize, point: DVec3) -> Result<Grab, SceneError> {
+        let Cage { body, patches } = self.cage(index);
+        let (spline, triangles) = (&body.skin.spline, &body.skin.triangles);
+        let tree = TriangleTree::new(&body.skin_positions(patches, &[]), triangles);
+        let nearest = point.is_finite().then(|| tree.nearest(point)).flatten();
+        let nearest = nearest.ok_or_else(|| SceneError::new("this is not a finite point"))?;
+        let corners = triangles[nearest.triangle as usize].map(|vertex| &spline.vertices[vertex as usize]);
+        let blend = spline.blend(corners.into_iter().zip(nearest.weights.as_vec3().to_array()));
+        Ok(self.grip(index, vec![blend]))
+    }
+
+    fn grip(&mut self, index: usize, blends: Vec<Blend>) -> Grab {
+        let Cage { body, patches } = self.cage(index);
+        let places: Vec<DVec3> = blends.iter().map(|blend| body.blended(patches, blend)).collect();
+        let hand = places.iter().sum::<DVec3>() / places.len() as f64;
+        let points = blends.into_iter().zip(places.iter().map(|place| place - hand)).collect();
+        self.grabs_made += 1;
+        self.grips.push(Grip { grab: Grab(self.grabs_made), body: index, points, path: [hand; 2] });
+        Grab(self.grabs_made)
+    }
+
+    /// Where a grab's hand is now, and where the next step takes it; `None` once it has let go.
+    pub fn path_mut(&mut self, grab: Grab) -> Option<&mut [DVec3; 2]> {
+        self.grips.iter_mut().find(|grip| grip.grab == grab).map(|grip| &mut grip.path)
+    }
+
+    /// Each grab that still holds, and where its hand is.
+    pub fn grabs(&self) -> impl Iterator<Item = (Grab, DVec3)> {
+        self.grips.iter().map(|grip| (grip.grab, grip.path[0]))
+    }
+
+    pub fn release(&mut self, grab: Grab) {
+        self.grips.retain(|grip| grip.grab != grab);
+    }
+}

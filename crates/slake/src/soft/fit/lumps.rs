@@ -1,0 +1,133 @@
+//! What one cell on a body's skin holds: how much matter, in how many separate lumps.
+//!
+//! A few lines run through the cell along each axis. The skin cuts them into *spans*, and the winding number says
+//! which of those are inside. Their lengths measure the fill, however thin a wall is. A span also ties together the
+//! triangles at its ends and the spans that cross it, and what is not tied to the rest is a lump of its own.
+
+use glam::{DVec3, IVec3};
+use slake_geometry::solid::winding::Winding;
+
+use super::sets::Sets;
+
+/// A gap narrower than this, in cells, counts as shut. Modellers leave such gaps between parts that they mean to join.
+const SHUT: f64 = 0.02;
+/// The lines lie this share of their spacing off centre, so that they do not run along a regular mesh's edges.
+const OFF_CENTRE: DVec3 = DVec3::new(1.3e-3, -2.9e-3, 0.7e-3);
+
+/// A skin, measured in cells and wound outward.
+pub(super) struct Shell<'a> {
+    pub positions: &'a [DVec3],
+    pub triangles: &'a [[u32; 3]],
+    pub winding: &'a Winding,
+    /// A cell has the square of this many lines along each axis.
+    pub lines: usize,
+}
+
+impl Shell<'_> {
+    pub fn corners(&self, triangle: u32) -> [DVec3; 3] {
+        self.triangles[triangle as usize].map(|vertex| self.positions[vertex as usize])
+    }
+}
+
+/// The contents of a cell.
+#[derive(Default)]
+pub(super) struct Lumps {
+    /// The share of the cell that each lump fills.
+    pub fills: Vec<f64>,
+    /// The lump of each triangle that was given.
+    pub of_triangles: Vec<u32>,
+    /// For each axis and each line along it, the lumps at its low and its high end.
+    pub ends: [Vec<[Option<u32>; 2]>; 3],
+}
+
+impl Lumps {
+    /// Of the cell `at`, which these `triangles` touch.
+    pub fn new(shell: &Shell, at: IVec3, triangles: &[u32]) -> Self {
+        let lines = shell.lines;
+        let corners: Vec<_> = triangles.iter().map(|&it| shell.corners(it).map(|p| p - at.as_dvec3())).collect();
+        let mut sets = tied_by_vertices(shell, triangles);
+        let mut at_crossings = vec![None; lines.pow(3)];
+        let (mut ends, mut volumes) = (<[Vec<_>; 3]>::default(), Vec::new());
+        // Lines measure best what faces them.
+        let facing: DVec3 = corners.iter().map(|&[a, b, c]| (b - a).cross(c - a).abs()).sum::<DVec3>() + 1e-30;
+        for axis in 0..3 {
+            let share = facing[axis] / facing.element_sum() / (lines * lines) as f64;
+            let [u, v] = [(axis + 1) % 3, (axis + 2) % 3];
+            for (line, cuts) in cuts(&corners, axis, lines).into_iter().enumerate() {
+                let mut step = [0; 3];
+                (step[u], step[v]) = (line % lines, line / lines);
+                let mut spans = Vec::new();
+                for pair in cuts.windows(2) {
+                    let [(start, first), (end, last)] = [pair[0], pair[1]];
+                    let mut middle = crossing(step, lines);
+                    middle[axis] = start.midpoint(end);
+                    let inside = shell.winding.contains(at.as_dvec3() + middle);
+                    let is_shut = end - start < if first.and(last).is_some() { SHUT } else { 1e-9 };
+                    let span = (inside || is_shut).then(|| sets.add());
+                    spans.push(span);
+                    let Some(span) = span else { continue };
+                    volumes.push((span, f64::from(inside) * (end - start) * share));
+                    first.into_iter().chain(last).for_each(|triangle| sets.join(span, triangle));
+                    for along in 0..lines {
+                        step[axis] = along;
+                        if (start..end).contains(&crossing(step, lines)[axis]) {
+                            sets.join(
+                                span,
+                                *at_crossings[step[0] + lines * (step[1] + lines * step[2])].get_or_insert(span),
+                            );
+                        }
+                    }
+                }
+                ends[axis].push([spans[0], spans[spans.len() - 1]]);
+            }
+        }
+        let (mut lump_of, count) = sets.numbered();
+        let mut fills = vec![0.0; count];
+        volumes.into_iter().for_each(|(span, volume)| fills[lump_of[span as usize] as usize] += volume);
+        ends.iter_mut().flatten().flatten().flatten().for_each(|span| *span = lump_of[*span as usize]);
+        lump_of.truncate(triangles.len());
+        Self { fills, of_triangles: lump_of, ends }
+    }
+}
+
+/// Sets of places in `triangles`, joined where they share a vertex.
+fn tied_by_vertices(shell: &Shell, triangles: &[u32]) -> Sets {
+    let corners =
+        (0..).zip(triangles).flat_map(|(place, &it)| shell.triangles[it as usize].map(|vertex| (vertex, place)));
+    let mut corners: Vec<(u32, u32)> = corners.collect();
+    corners.sort_unstable();
+    let mut sets = Sets::new(triangles.len());
+    corners.windows(2).filter(|pair| pair[0].0 == pair[1].0).for_each(|pair| sets.join(pair[0].1, pair[1].1));
+    sets
+}
+
+/// Where three lines cross, in the unit cell.
+fn crossing(step: [usize; 3], lines: usize) -> DVec3 {
+    (DVec3::from(step.map(|step| step as f64)) + 0.5 + OFF_CENTRE) / lines as f64
+}
+
+/// For each line along `axis`, the ends of its spans in order: how far along each is, and which triangle made it.
+fn cuts(triangles: &[[DVec3; 3]], axis: usize, lines: usize) -> Vec<Vec<(f64, Option<u32>)>> {
+    let [u, v] = [(axis + 1) % 3, (axis + 2) % 3];
+    let mut cuts = vec![vec![(0.0, None)]; lines * lines];
+    for (triangle, &[a, b, c]) in (0..).zip(triangles) {
+        let (low, high) = (a.min(b).min(c) * lines as f64, a.max(b).max(c) * lines as f64);
+        let near = |axis: usize| low[axis] as usize..(high[axis].ceil() as usize).min(lines);
+        for (i, j) in near(v).flat_map(|j| near(u).map(move |i| (i, j))) {
+            let mut step = [0; 3];
+            (step[u], step[v]) = (i, j);
+            let [to_a, to_b, to_c] = [a, b, c].map(|corner| corner - crossing(step, lines));
+            let areas = DVec3::new(to_b.cross(to_c)[axis], to_c.cross(to_a)[axis], to_a.cross(to_b)[axis]);
+            let weights = areas / areas.element_sum();
+            let along = weights.dot(DVec3::new(a[axis], b[axis], c[axis]));
+            if weights.cmpge(DVec3::ZERO).all() && (-SHUT..=1.0 + SHUT).contains(&along) {
+                cuts[i + lines * j].push((along.clamp(0.0, 1.0), Some(triangle)));
+            }
+        }
+    }
+    for cuts in &mut cuts {
+        cuts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        cuts.push((1.0, None));
+    }
+    cuts
+}

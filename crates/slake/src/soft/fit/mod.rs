@@ -1,0 +1,21 @@
+//! From a mesh to the lattice that carries it. All of this is geometry, and is done once.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `grid` | The size of the cells. |
+//! | `lumps`, `lattice` | Which cells the body fills, how far, and which of them hold together. |
+//! | `spline` | How the skin follows the control points. |
+//! | `simplify` | The coarse skin that meets other things. |
+
+mod grid;
+mod lattice;
+mod lumps;
+mod sets;
+mod simplify;
+mod spline;
+
+pub(super) use grid::{Grid, MAX_CELLS};
+pub(super) use lattice::{Cell, Lattice, corner};
+pub(super) use simplify::simplify;
+pub use spline::Embedding;
+pub(super) use spline::{Blend, Spline};
