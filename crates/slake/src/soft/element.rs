@@ -21,7 +21,7 @@ use glam::Vec3;
 use crate::compute::{Lanes, Real, Row, V3};
 
 /// The share of its volume below which a cell's resistance stops growing faster than linearly.
-const CRUSHED: f32 = 0.1;
+const CRUSHED: f32 = 0.02;
 /// Where substeps are too long, volume gives way first, until λ is this many times μ: a Poisson ratio of 0.45.
 pub(super) const FIRM_ENOUGH: f32 = 10.0;
 /// Pressure times this times |F| bounds the stiffness that comes from turning a cell's faces: 2 / √3.
@@ -123,15 +123,21 @@ impl<R: Real> Shape<R> {
         self.squares.x + self.squares.y + self.squares.z
     }
 
-    /// A quarter of the cell's mass times its highest squared frequency is at most `fixed + bulk * per_bulk`, where
-    /// `bulk` is its stiffness against a change of J. Returns those two.
+    /// 1 / J, until the cell is crushed.
+    #[inline(always)]
+    fn crowding(&self) -> R {
+        self.volume.constant(1.0) / self.volume.at_least(self.volume.constant(CRUSHED))
+    }
+
+    /// A quarter of the cell's mass times its highest squared frequency is at most `fixed + slope * per_slope`, where
+    /// `slope` is its stiffness against a change of J. Returns those two.
     #[inline(always)]
     fn load(&self, shear: R, sudden: R, tuning: &Tuning) -> (R, R) {
         let (squared, [x, y, z]) = (tuning.per_spacing * tuning.per_spacing, self.cofactors);
         let turning = self.size().root() * (TURNING * squared.max_element());
-        let per_bulk = x.dot(x) * squared.x + y.dot(y) * squared.y + z.dot(z) * squared.z;
+        let squeezing = x.dot(x) * squared.x + y.dot(y) * squared.y + z.dot(z) * squared.z;
         let fixed = (shear + sudden * 4.0) * squared.max_element() + shear * turning;
-        (fixed, per_bulk + turning * (self.volume - 1.0).magnitude())
+        (fixed, squeezing + turning * (self.volume - 1.0).magnitude())
     }
 }
 
@@ -145,10 +151,9 @@ pub(super) fn pitch<L: Lanes>(
     tuning: &Tuning,
 ) -> L::Real {
     let (shape, shear) = (Shape::new(lanes, faces, tuning), lanes.load(&cells.shear, lane));
-    let (fixed, per_bulk) = shape.load(shear, lanes.load(&cells.sudden, lane), tuning);
-    let left = shape.volume.at_least(lanes.splat(CRUSHED));
-    let bulk = lanes.load(&cells.lame, lane) + shear / (left * left);
-    (fixed + bulk * per_bulk) * 4.0 / (lanes.load(&cells.mass, lane) + f32::MIN_POSITIVE)
+    let (fixed, per_slope) = shape.load(shear, lanes.load(&cells.sudden, lane), tuning);
+    let slope = lanes.load(&cells.lame, lane) + shear * shape.crowding() * shape.crowding();
+    (fixed + slope * per_slope) * 4.0 / (lanes.load(&cells.mass, lane) + f32::MIN_POSITIVE)
 }
 
 /// The derivatives of the energy of the cell between two faces, by each face. Lets the cell settle for a substep.
@@ -164,15 +169,18 @@ pub(super) fn gradient<L: Lanes>(
     let mut shear = lanes.load(&cells.shear, lane) * tuning.softened;
     let mut sudden = lanes.load(&cells.sudden, lane) * tuning.softened;
     let lame = (lanes.load(&cells.lame, lane) * tuning.softened).at_most(shear * tuning.firmest);
-    // The pressure μ / J + λ (1 − J) is μ + bulk (1 − J).
-    let mut bulk = lame + shear / shape.volume.at_least(lanes.splat(CRUSHED));
+    // The pressure μ / J + λ (1 − J) is μ + bulk (1 − J), and falls with J at the rate `slope`.
+    let crowding = shape.crowding();
+    let (mut bulk, slope) = (lame + shear * crowding, lame + shear * crowding * crowding);
 
-    // A blow can stiffen a cell beyond its substep. It is then softened until the next frame takes shorter ones.
-    let (fixed, per_bulk) = shape.load(shear, sudden, tuning);
-    let (load, bearable) = (fixed + bulk * per_bulk, lanes.load(&cells.mass, lane) * (tuning.ceiling / 4.0));
+    // A blow can stiffen a cell beyond its substep. It is then softened until the next frame takes shorter ones:
+    // first the logarithm gives way sooner, then λ shrinks, and at last all moduli do.
+    let (fixed, per_slope) = shape.load(shear, sudden, tuning);
+    let (load, bearable) = (fixed + slope * per_slope, lanes.load(&cells.mass, lane) * (tuning.ceiling / 4.0));
     if load.any_above(bearable) {
-        let eased = ((bearable - fixed) / (per_bulk + f32::MIN_POSITIVE)).at_least(shear * FIRM_ENOUGH).at_most(bulk);
-        let share = bearable.if_below(load, (bearable / (fixed + eased * per_bulk)).at_most(one), one);
+        let slope = ((bearable - fixed) / (per_slope + f32::MIN_POSITIVE)).at_least(shear * FIRM_ENOUGH).at_most(slope);
+        let eased = (lame + shear * ((slope - lame).at_least(lanes.splat(0.0)) / shear).root()).at_most(slope);
+        let share = bearable.if_below(load, (bearable / (fixed + slope * per_slope)).at_most(one), one);
         bulk = bearable.if_below(load, eased * share, bulk);
         (shear, sudden) = (shear * share, sudden * share);
     }

@@ -9,5 +9,6 @@ mod motion;
 mod random_scenes;
 mod repeats;
 mod sewing;
+mod soft;
 mod support;
 mod tearing;

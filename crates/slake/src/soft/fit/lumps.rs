@@ -11,6 +11,8 @@ use super::sets::Sets;
 
 /// A gap narrower than this, in cells, counts as shut. Modellers leave such gaps between parts that they mean to join.
 const SHUT: f64 = 0.02;
+/// In cells: the span between a cell's face and a triangle that lies in it.
+const NO_LENGTH: f64 = 1e-9;
 /// The lines lie this share of their spacing off centre, so that they do not run along a regular mesh's edges.
 const OFF_CENTRE: DVec3 = DVec3::new(1.3e-3, -2.9e-3, 0.7e-3);
 
@@ -61,8 +63,8 @@ impl Lumps {
                     let [(start, first), (end, last)] = [pair[0], pair[1]];
                     let mut middle = crossing(step, lines);
                     middle[axis] = start.midpoint(end);
-                    let inside = shell.winding.contains(at.as_dvec3() + middle);
-                    let is_shut = end - start < if first.and(last).is_some() { SHUT } else { 1e-9 };
+                    let inside = end - start > NO_LENGTH && shell.winding.contains(at.as_dvec3() + middle);
+                    let is_shut = end - start <= if first.and(last).is_some() { SHUT } else { NO_LENGTH };
                     let span = (inside || is_shut).then(|| sets.add());
                     spans.push(span);
                     let Some(span) = span else { continue };

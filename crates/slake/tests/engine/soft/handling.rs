@@ -1,0 +1,60 @@
+//! Pins, grabs and the body's own frame.
+
+use slake::scene::{Motion, Pin};
+
+use super::*;
+
+#[test]
+fn a_pin_carries_a_body_and_its_frame_along_its_path_and_lets_go() {
+    let mut ball = solid(Shape::sphere(0.1), 0.04, 1e6, 0.3);
+    (ball.position, ball.rotation.y) = (DVec3::splat(1e5), 90.0);
+    // A core that holds no vertex of the skin.
+    let mut pin = Pin::new(Region::around(ball.position, 0.07));
+    (pin.motion, pin.release) = (Motion::default().then(0.3, [1.0, 0.0, 0.0], [0.0, 0.0, 90.0]), 0.5);
+    ball.pin.push(pin);
+    let mut world = build(alone(ball, G, 0.0));
+    run(&mut world, 0.5);
+    let frame = world.cage("s").unwrap().frame();
+    assert!(frame.position.distance(DVec3::splat(1e5) + DVec3::X) < 2e-3, "{frame:?}");
+    assert!(frame.axes.iter().zip([-DVec3::Z, -DVec3::X, DVec3::Y]).all(|(axis, exact)| axis.distance(exact) < 0.01));
+    run(&mut world, 0.5);
+    assert!(world.cage("s").unwrap().frame().position.y < 1e5 - 0.5);
+}
+
+#[test]
+fn a_soft_pin_sags_as_its_key_says() {
+    let mut block = solid(Shape::cuboid([0.1; 3]), 0.05, 1e7, 0.3);
+    block.pin.push(Pin::new(slab(1, 0.05, 1.0)));
+    block.pin[0].weight = 0.5;
+    assert_close(farthest_move(&before_and_after(alone(block, G, 0.0), 0.5)), G / 900.0, 0.02);
+}
+
+#[test]
+fn a_grabbed_point_of_the_skin_follows_the_hand() {
+    let mut world = build(alone(solid(Shape::sphere(0.05), 0.02, 1e5, 0.45), G, 5.0));
+    let start = look(&world).positions[77];
+    let grab = world.grab_skin("s", start * 1.5).unwrap();
+    for frame in 1..=30 {
+        let target = start + DVec3::new(0.01, 0.005, 0.0) * f64::from(frame);
+        world.drag(grab, target).unwrap();
+        world.step().unwrap();
+        assert!(look(&world).positions[77].distance(target) < 1e-5, "frame {frame}");
+    }
+    assert_eq!(world.drag(grab, DVec3::NAN).unwrap_err().key(), "target");
+    world.release(grab);
+    assert_eq!(world.drag(grab, start).unwrap_err().key(), "grab");
+    run(&mut world, 0.5);
+    assert!(look(&world).positions[77].y < -0.2);
+}
+
+#[test]
+fn grabbed_control_points_move_together() {
+    let mut world = build(alone(solid(Shape::cuboid([0.1; 3]), 0.05, 1e5, 0.45), G, 0.0));
+    assert_eq!(world.grab_points("s", &[0, 27]).unwrap_err().key(), "points[1]");
+    assert!(world.grab_points("s", &[]).is_err() && world.grab_points("t", &[0]).is_err());
+    let (start, grab) = (world.cage("s").unwrap().points(), world.grab_points("s", &[0, 3, 8]).unwrap());
+    world.drag(grab, (start[0] + start[3] + start[8]) / 3.0 + 0.01).unwrap();
+    run(&mut world, 0.1);
+    let end = world.cage("s").unwrap().points();
+    assert!([0, 3, 8].iter().all(|&control| end[control].distance(start[control] + 0.01) < 1e-6));
+}
