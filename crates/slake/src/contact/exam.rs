@@ -183,9 +183,10 @@ impl<'a> Exam<'a> {
         (NEIGHBOURLY * at_rest).max(thin.min(THIN * at[2].distance(at[3]))).min(most)
     }
 
-    /// Whether a body meets a solid collider from its inside, and is to be let out.
+    /// Whether a body meets a solid collider from its inside, or a solid body meets itself so, and is to be let out.
     fn is_from_within(&self, closest: &Closest) -> bool {
-        let Some(side) = self.hulls.iter().position(|hull| !hull.is_body()) else { return false };
+        let in_itself = (self.pair.hulls[0] == self.pair.hulls[1] && !self.hulls[0].net.cells.is_empty()).then_some(1);
+        let Some(side) = self.hulls.iter().position(|hull| !hull.is_body()).or(in_itself) else { return false };
         let (hull, sign) = (self.hulls[side], if side == 0 { -1.0 } else { 1.0 });
         let first = side * self.corners.split;
         let shares = self.pair.sides()[side].iter().zip(&closest.weights[first..]);
@@ -196,13 +197,14 @@ impl<'a> Exam<'a> {
                 let centre = hull.points[0].now.midpoint(hull.points[hull.points.len() - 1].now);
                 shares.map(|(vertex, weight)| (hull.points[vertex as usize].now - centre) * weight).sum()
             }
-            Role::Shell { closed } if self.is_tangled() => {
+            Role::Shell { .. } if !self.is_tangled() => DVec3::ZERO,
+            role => {
+                let closed = if let Role::Shell { closed } = role { closed } else { usize::MAX };
                 let support: Vec<u32> = shares.filter(|&(_, weight)| weight > 0.0).map(|(vertex, _)| vertex).collect();
                 let round = hull.net.fan(support[0]).map(|corner| corner / 3).filter(|&it| (it as usize) < closed);
                 let faces = round.filter(|&it| support.iter().all(|own| hull.net.triangles[it as usize].contains(own)));
                 faces.map(|triangle| hull.normal(triangle).normalize_or_zero()).sum()
             }
-            _ => DVec3::ZERO,
         };
         sign * closest.normal.dot(outward) < -1e-6 * outward.length() - COINCIDENT
     }

@@ -64,7 +64,8 @@ fn find_piercings(hulls: &[Hull], Couple { hulls: both, nodes }: Couple, found: 
             let ends = edge.map(|vertex| hull.points[vertex as usize].now);
             for &triangle in &other.tree.leaves[nodes[1 - own] as usize].triangles {
                 let corners = other.net.triangles[triangle as usize];
-                if !(same_hull && (edge.iter().any(|end| corners.contains(end)) || hull.net.are_tied([&edge, &corners])))
+                if !(same_hull
+                    && (edge.iter().any(|end| corners.contains(end)) || hull.net.are_tied([&edge, &corners])))
                     && let Some(place) = piercing(ends, other.corners(triangle))
                 {
                     found.crossings.push((both, place));

@@ -41,6 +41,8 @@ pub(super) struct Body {
     pub origin: DVec3,
     /// The rotation of its frame when the last step ended.
     pub turn: DQuat,
+    /// For how many more frames it glides back from being inside out.
+    pub righting: u32,
 
     /// Whether each pin had let go when it was last weighed.
     pub released: Vec<bool>,
@@ -145,6 +147,7 @@ impl Body {
     /// Ends a frame, and keeps the origin near the body, where single precision is finest. Returns false if the body
     /// has stopped being finite.
     pub fn follow(&mut self, patches: &mut [Patch]) -> bool {
+        self.finish_righting(patches);
         let Frame { centre, turn } = self.frame(patches);
         self.turn = turn;
         if centre.length() > (self.lattice.grid.spacing * self.lattice.grid.counts.as_dvec3()).length() / 2.0 {

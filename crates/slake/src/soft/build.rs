@@ -195,6 +195,7 @@ impl Body {
             carriers: pin_carriers,
             origin,
             turn: turn(soft.rotation),
+            righting: 0,
             released: vec![false; soft.pin.len()],
             masses,
             inverse_masses: Vec::new(),

@@ -10,7 +10,7 @@
 //! | `fit` | The lattice, the spline and the coarse skin, from a mesh. |
 //! | `element`, `material` | The forces of one cell; its numbers, and the step that they need. |
 //! | `layout`, `patch` | The lattice in blocks, for vector lanes and threads. |
-//! | `frame` | The best rigid fit, for goal springs and the caller. |
+//! | `frame`, `righting` | The best rigid fit, and the way back to it from inside out. |
 //! | `hull`, `touches`, `partner` | The coarse skin; its contact with built-in colliders, and with all else. |
 //! | `grab` | The caller's hand. |
 //! | `skin`, `access` | What the caller sees. |
@@ -28,6 +28,7 @@ mod layout;
 mod material;
 mod partner;
 mod patch;
+mod righting;
 mod saved;
 mod skin;
 mod touches;
@@ -121,6 +122,14 @@ impl Softs {
         team.zip(&mut self.patches, &mut self.ahead, |patch, ahead| {
             patch.particles.look_ahead(schedule.dt as f32, ahead)
         });
+    }
+
+    /// Call before a frame's first substep, once the bodies are tuned.
+    pub fn start_frame(&mut self, fps: f64) {
+        for (index, body) in self.bodies.iter_mut().enumerate() {
+            let is_grabbed = self.grips.iter().any(|grip| grip.body == index);
+            body.start_righting(&mut self.patches[body.patches.clone()], is_grabbed, fps);
+        }
     }
 
     /// Takes a substep of this `frame`, or a part of one.

@@ -13,6 +13,18 @@ use super::hull::{Control, gather};
 use crate::contact::{Heft, Motion, Outline, Partner, Role};
 use crate::obstacle::Skin;
 
+/// A body may fold on to itself once a triangle's cone from its middle has shrunk to this share of its volume.
+const LEAST_CONE: f32 = 0.3;
+
+/// For each triangle, six times the volume of the cone from the mean of the `points` to it.
+fn cones(points: Vec<Vec3A>, triangles: &[[u32; 3]]) -> impl Iterator<Item = f32> {
+    let middle = points.iter().sum::<Vec3A>() / points.len() as f32;
+    triangles.iter().map(move |corners| {
+        let [a, b, c] = corners.map(|corner| points[corner as usize] - middle);
+        a.dot(b.cross(c))
+    })
+}
+
 impl Softs {
     /// Where the lattice alone takes a point of a hull.
     #[inline]
@@ -36,6 +48,19 @@ impl Partner for Softs {
     fn cells(&self, index: usize) -> Vec<[u32; 8]> {
         let body = &self.bodies[index];
         body.hull.points.iter().map(|point| body.lattice.cells[point.cell as usize].corners).collect()
+    }
+
+    /// A skin cannot meet itself while all of it faces away from one point. One that is inside out has to pass
+    /// through itself.
+    fn folds(&self, index: usize) -> bool {
+        let (body, hull) = (&self.bodies[index], &self.bodies[index].hull);
+        if body.righting > 0 || body.is_inside_out(&self.patches[body.patches.clone()]) {
+            return false;
+        }
+        let at_rest =
+            cones(hull.rest.iter().map(|point| (point - body.rest_centre).as_vec3a()).collect(), &hull.triangles);
+        let now = (0..hull.points.len() as u32).map(|point| self.carried(index, point).position).collect();
+        at_rest.zip(cones(now, &hull.triangles)).any(|(at_rest, now)| at_rest <= 0.0 || now < LEAST_CONE * at_rest)
     }
 
     fn heft(&self, index: usize, vertex: u32) -> Heft {

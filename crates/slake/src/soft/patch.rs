@@ -47,6 +47,8 @@ pub(super) struct Patch {
     pub seats: Vec<[Option<u32>; LANES]>,
     /// The highest squared angular frequency, in 1/s², when it was last gauged.
     pub pitch: f32,
+    /// How many of its cells were then well inverted.
+    pub inverted: f32,
 }
 
 #[derive(Zeroable)]
@@ -81,7 +83,7 @@ impl Patch {
         }
     }
 
-    /// Finds its [`pitch`](Self::pitch).
+    /// Finds its `pitch`, and what is `inverted`.
     pub fn gauge(&mut self, width: Width, tuning: &Tuning, ahead: &[Vec<Points>]) {
         SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
             self.fetch(ahead, &mut tables.points);
@@ -182,19 +184,21 @@ impl Kernel for Gauge<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, tuning, points } = self;
-        let (mut highest, mut first) = (Row::default(), 0);
+        let (mut highest, mut inverted, mut first) = (Row::default(), Row::default(), 0);
         for (bundle, &length) in patch.bundles.iter().enumerate() {
             for block in first..first + length {
                 for lane in lanes.starts() {
                     let (behind, ahead) = (&patch.faces[block + bundle], &patch.faces[block + bundle + 1]);
                     let faces = [face(lanes, lane, points, behind), face(lanes, lane, points, ahead)];
-                    let pitch = element::pitch(lanes, lane, faces, &patch.elements[block], tuning);
+                    let (pitch, is_inverted) = element::gauge(lanes, lane, faces, &patch.elements[block], tuning);
                     lanes.store(pitch.at_least(lanes.load(&highest, lane)), &mut highest, lane);
+                    lanes.store(is_inverted + lanes.load(&inverted, lane), &mut inverted, lane);
                 }
             }
             first += length;
         }
         patch.pitch = highest.0.into_iter().fold(0.0, f32::max);
+        patch.inverted = inverted.0.iter().sum();
     }
 }
 

@@ -149,6 +149,7 @@ impl World {
 
     fn run_frame(&mut self) -> Result<(), StepError> {
         self.prepare();
+        self.softs.start_frame(self.scene.world.fps);
         self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
             contact.begin_frame(partners, clock, team)
         });

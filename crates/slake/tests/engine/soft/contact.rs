@@ -1,6 +1,6 @@
 //! The skin against colliders and other bodies.
 
-use slake::scene::Motion;
+use slake::scene::{Motion, Pin};
 
 use super::*;
 
@@ -46,5 +46,70 @@ fn a_slippery_press_spreads_a_block_and_keeps_its_volume() {
     scene.collider.push(plate);
     let [_, end] = before_and_after(scene, 0.6);
     assert_close(span(&end, 1)[1] - span(&end, 1)[0], 0.04, 0.01);
-    assert_close(volume(&end), 1e-3, 0.03);
+    // The pressure is about μ / 0.4, and λ is 99 μ.
+    assert_close(volume(&end), 1e-3 * (1.0 - 2.5 / 99.0), 0.015);
+}
+
+fn block(name: &str, side: f64, position: [f64; 3]) -> Soft {
+    let mut block = solid(Shape::cuboid([side; 3]), side / 3.0, 5e4, 0.4);
+    (block.name, block.position) = (name.into(), position.into());
+    block
+}
+
+#[test]
+fn a_block_rests_on_a_mesh_and_another_on_it() {
+    let mut scene = alone(block("s", 0.1, [0.0, 0.055, 0.0]), G, 12.0);
+    scene.soft.push(block("t", 0.07, [0.01, 0.16, 0.0]));
+    scene.collider.push(Collider::new(Shape::mesh(boxes(&[[[-0.2, -0.1, -0.2], [0.2, 0.0, 0.2]]]))));
+    let mut world = build(scene);
+    run(&mut world, 1.0);
+    let [lower, upper] = ["s", "t"].map(|name| world.surface(name).unwrap());
+    assert!(span(&lower, 1)[0].abs() < 1e-3 && (span(&upper, 1)[0] - 0.098).abs() < 2e-3, "{:?}", span(&upper, 1));
+    assert!(top_speed(&upper) < 5e-3 && world.warnings().is_empty(), "{}", top_speed(&upper));
+}
+
+#[test]
+fn two_blocks_that_collide_keep_their_momentum_and_gain_no_energy() {
+    for speed in [0.5, 4.0] {
+        let mut scene = alone(block("s", 0.1, [-0.12, 0.0, 0.0]), 0.0, 0.0);
+        scene.soft[0].velocity.x = speed;
+        scene.soft.push(block("t", 0.1, [0.0, 0.01, 0.005]));
+        let mut world = build(scene);
+        run(&mut world, 0.2);
+        let [first, second] = ["s", "t"].map(|name| momenta(&world, name)[0]);
+        assert!((first + second).distance(DVec3::X * speed) < 1e-3 * speed, "{first} and {second}");
+        assert!(second.x > 0.6 * speed && first.length_squared() + second.length_squared() < speed * speed);
+    }
+}
+
+#[test]
+fn a_limb_comes_to_rest_on_another_unless_told_not_to() {
+    let lowest = |self_collision| {
+        let arms = [[[0.01, 0.0, 0.0], [0.24, 0.02, 0.04]], [[0.01, 0.06, 0.0], [0.2, 0.08, 0.04]]];
+        let mut clip = solid(Shape::mesh(boxes(&[[[0.0; 3], [0.02, 0.08, 0.04]], arms[0], arms[1]])), 0.02, 1e5, 0.3);
+        (clip.pin, clip.self_collision) = (vec![Pin::new(slab(1, 0.0, 0.02))], self_collision);
+        let [start, end] = before_and_after(alone(clip, G, 15.0), 0.7);
+        let upper = start.positions.iter().zip(end.positions).filter(|(at, _)| at.y > 0.05);
+        upper.map(|(_, now)| now.y).fold(1.0, f64::min)
+    };
+    assert!((lowest(true) - 0.02).abs() < 2e-3 && lowest(false) < 0.0, "{} and {}", lowest(true), lowest(false));
+}
+
+#[test]
+fn a_sheet_bears_a_light_ball_and_a_heavy_one_tears_through() {
+    let [(light, light_pieces), (heavy, heavy_pieces)] = [1_000.0, 20_000.0].map(|density| {
+        let mut sheet = cloth(Shape::sheet([0.3, 0.3], [16, 16]), 300.0);
+        sheet.strength = Some(60.0.into());
+        sheet.pin = vec![pin_between(-1.0, -0.149), pin_between(0.149, 1.0)];
+        let mut ball = solid(Shape::sphere(0.04), 0.027, 100.0 * density, 0.3);
+        (ball.position.y, ball.density) = (0.06, Some(density.into()));
+        let mut scene = scene(sheet, [0.0, -G, 0.0], 3.0);
+        scene.soft.push(ball);
+        let mut world = build(scene);
+        run(&mut world, 0.7);
+        let (sag, lowest) = (span(&look(&world), 1)[0], span(&world.surface("s").unwrap(), 1)[0]);
+        assert!(sag < -0.01 && (lowest > sag || world.statuses()[0].vertices > 17 * 17), "{sag} and {lowest}");
+        (lowest, world.statuses()[0].pieces)
+    });
+    assert!(light > -0.06 && light_pieces == 1 && heavy < -0.3, "{light}; {heavy} with {heavy_pieces} pieces");
 }

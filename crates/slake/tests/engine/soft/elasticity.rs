@@ -42,7 +42,7 @@ fn a_body_comes_back_from_flat_inside_out_or_scrambled() {
         let mut world = build(alone(solid(Shape::cuboid([0.1, 0.08, 0.06]), 0.02, 2e4, poisson), 0.0, 6.0));
         force_into(&mut world, map);
         assert!(volume(&look(&world)) < 0.1 * 48e-5);
-        run(&mut world, 1.5);
+        run(&mut world, 1.2);
         assert!(misfit(&world) < 1e-4, "map {index} at {poisson}: {}", misfit(&world));
         assert_close(volume(&look(&world)), 48e-5, 1e-3);
     }
@@ -82,8 +82,9 @@ fn damping_and_goal_springs_calm_a_body_but_change_neither_momentum_nor_spin() {
         let mut world = thrown(|block| (block.damping, block.goal) = (Some(damping.into()), goal.into()));
         let before = momenta(&world, "s");
         run(&mut world, 0.5);
-        for (before, after) in before.into_iter().zip(momenta(&world, "s")) {
-            assert!(before.distance(after) < 3e-3 * before.length(), "{damping}, {goal}: {before} became {after}");
+        // The integrator's lead costs any wobbling body a trace of spin.
+        for ((before, after), tolerance) in before.into_iter().zip(momenta(&world, "s")).zip([1e-4, 1e-2]) {
+            assert!(before.distance(after) < tolerance * before.length(), "{damping}, {goal}: {before} became {after}");
         }
         (0..10).map(|_| world.step().map(|_| misfit(&world)).unwrap()).fold(0.0, f64::max)
     });
