@@ -185,7 +185,7 @@ impl<'a> Exam<'a> {
 
     /// Whether a body meets a solid collider from its inside, or a solid body meets itself so, and is to be let out.
     fn is_from_within(&self, closest: &Closest) -> bool {
-        let in_itself = (self.pair.hulls[0] == self.pair.hulls[1] && !self.hulls[0].net.cells.is_empty()).then_some(1);
+        let in_itself = (self.pair.hulls[0] == self.pair.hulls[1] && self.hulls[0].net.is_solid()).then_some(1);
         let Some(side) = self.hulls.iter().position(|hull| !hull.is_body()).or(in_itself) else { return false };
         let (hull, sign) = (self.hulls[side], if side == 0 { -1.0 } else { 1.0 });
         let first = side * self.corners.split;

@@ -74,12 +74,17 @@ impl Net {
         self.rest[self.roots[vertex as usize] as usize]
     }
 
+    /// Whether it is the skin of a lattice.
+    pub fn is_solid(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
     /// Whether the lattice that it rides on ties two of its features too closely for them to meet.
     #[inline]
     pub fn are_tied(&self, [first, second]: [&[u32]; 2]) -> bool {
         let corners = |vertex: &u32| &self.cells[*vertex as usize];
         let share = |a: &[u32; 8], b: &[u32; 8]| a.iter().fold(false, |any, corner| any | b.contains(corner));
-        !self.cells.is_empty() && first.iter().any(|a| second.iter().any(|b| share(corners(a), corners(b))))
+        self.is_solid() && first.iter().any(|a| second.iter().any(|b| share(corners(a), corners(b))))
     }
 
     /// The corners at a vertex, ascending.

@@ -14,6 +14,8 @@ use super::hull::{Hull, Point, View};
 use super::partner::Partners;
 use super::sets::Sets;
 
+/// Attempts after which a solid is left to meet itself. It has an inside, and so finds its own way out.
+const WITHIN_SOLIDS: usize = 3;
 /// Attempts after which pairs join zones.
 const PUSHES: usize = 10;
 /// Attempts after which a body that still meets a collider is pinched, and is left to it.
@@ -54,6 +56,12 @@ impl Repair {
     pub fn attempt(&mut self, number: usize, hits: &[Hit], hulls: &mut [Hull], partners: &Partners, view: View) {
         let mut joined = Vec::new();
         for hit in hits {
+            if number >= WITHIN_SOLIDS
+                && hit.pair.hulls[0] == hit.pair.hulls[1]
+                && hulls[hit.pair.hulls[0] as usize].net.is_solid()
+            {
+                continue;
+            }
             let meets_collider = hit.pair.hulls.iter().any(|&hull| !hulls[hull as usize].is_body());
             if number + 1 >= if meets_collider { AGAINST_COLLIDERS } else { MOST_ATTEMPTS } {
                 for (hull, vertex) in hit.pair.points() {

@@ -24,6 +24,17 @@ impl Sets {
         member
     }
 
+    /// Each member's set, counted from 0 in the order of their leaders, and how many sets there are.
+    pub fn numbered(&mut self) -> (Vec<u32>, usize) {
+        let (mut numbers, mut count) = (Vec::with_capacity(self.0.len()), 0);
+        for member in 0..self.0.len() as u32 {
+            let leader = self.leader(member);
+            numbers.push(if leader == member { count } else { numbers[leader as usize] });
+            count += u32::from(leader == member);
+        }
+        (numbers, count as usize)
+    }
+
     /// Returns whether they were apart.
     pub fn join(&mut self, a: u32, b: u32) -> bool {
         let (a, b) = (self.leader(a), self.leader(b));

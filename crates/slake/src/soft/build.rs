@@ -25,9 +25,9 @@ use crate::schema::{SceneError, Within};
 /// The longest edge of the skin and of the hull: in cells, which spares a face's diagonal, and in the body's size.
 const LONGEST_EDGE: [f64; 2] = [1.5, 0.125];
 /// How far the hull may stray from the skin on average: in cells, and in the body's size.
-const TOLERANCE: [f64; 2] = [0.02, 0.002];
+const TOLERANCE: [f64; 2] = [0.04, 0.004];
 /// The skin bulges beyond the hull by up to this many times the tolerance.
-const BULGE: f64 = 4.0;
+const BULGE: f64 = 3.0;
 /// A mesh that fills less than this share of its cells has no inside.
 const HOLLOW: f64 = 1e-4;
 /// A pinned vertex holds both sides of its cell, unless it is within this share of the cell from one.
@@ -157,8 +157,8 @@ impl Body {
             return Err(no_inside(&input.mesh));
         }
         let spline = Spline::new(&lattice, &input.mesh, &carriers);
-        let coarse = simplify(&input.mesh, in_metres(TOLERANCE), in_metres(LONGEST_EDGE));
-        let hull = Hull::new(coarse, &input.mesh, &spline, &carriers, in_metres(TOLERANCE) as f32);
+        let (coarse, strayed) = simplify(&input.mesh, in_metres(TOLERANCE), in_metres(LONGEST_EDGE));
+        let hull = Hull::new(coarse, &input.mesh, &spline, &carriers, strayed.max(in_metres(TOLERANCE) / 2.0) as f32);
         let field = Field::new(soft, &input, &lattice)?;
 
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
@@ -186,7 +186,7 @@ impl Body {
             field,
             skin: skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32)?,
             hull,
-            touches: Touches::new(homes.len()),
+            touches: Touches::new(homes.len(), grid.spacing),
             gains: Gains::new(homes.len()),
             meets_itself: soft.self_collision,
             homes,

@@ -21,9 +21,7 @@ use glam::Vec3;
 use crate::compute::{Lanes, Real, Row, V3};
 
 /// The share of its volume below which a cell's resistance stops growing faster than linearly.
-const CRUSHED: f32 = 0.02;
-/// A cell whose J is below this is inverted, and not merely flat.
-const INVERTED: f32 = -0.2;
+pub(super) const CRUSHED: f32 = 0.02;
 /// Where substeps are too long, volume gives way first, until λ is this many times μ: a Poisson ratio of 0.45.
 pub(super) const FIRM_ENOUGH: f32 = 10.0;
 /// Pressure times this times |F| bounds the stiffness that comes from turning a cell's faces: 2 / √3.
@@ -143,8 +141,8 @@ impl<R: Real> Shape<R> {
     }
 }
 
-/// A bound on the squared angular frequency, in 1/s², of the cell between two faces, as it is deformed now; and 1
-/// if it is well inverted, or else 0.
+/// A bound on the squared angular frequency, in 1/s², of the cell between two faces, as it is deformed now; and its
+/// J, or 1 if the lane has no cell.
 #[inline(always)]
 pub(super) fn gauge<L: Lanes>(
     lanes: L,
@@ -156,9 +154,9 @@ pub(super) fn gauge<L: Lanes>(
     let (shape, shear) = (Shape::new(lanes, faces, tuning), lanes.load(&cells.shear, lane));
     let (fixed, per_slope) = shape.load(shear, lanes.load(&cells.sudden, lane), tuning);
     let slope = lanes.load(&cells.lame, lane) + shear * shape.crowding() * shape.crowding();
-    let (mass, zero) = (lanes.load(&cells.mass, lane), lanes.splat(0.0));
-    let is_inverted = shape.volume.if_below(lanes.splat(INVERTED), zero.if_below(mass, lanes.splat(1.0), zero), zero);
-    ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), is_inverted)
+    let mass = lanes.load(&cells.mass, lane);
+    let volume = lanes.splat(0.0).if_below(mass, shape.volume, lanes.splat(1.0));
+    ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), volume)
 }
 
 /// The derivatives of the energy of the cell between two faces, by each face. Lets the cell settle for a substep.

@@ -33,6 +33,8 @@ pub(super) struct Point {
     /// The cell that carries it.
     pub cell: u32,
     pub terms: Range<usize>,
+    /// The control point that weighs most in it.
+    pub nearest: u32,
     /// When it alone is pushed, in 1/kg; 0 while it is pinned.
     pub inverse_mass: f32,
     /// The same when all points are pushed at once, and share the control points' mass.
@@ -103,9 +105,10 @@ impl Hull {
         let mut terms = Vec::new();
         let points = vertices.iter().map(|&vertex| {
             let (first, blend) = (terms.len(), spline.blend([(&spline.vertices[vertex as usize], 1.0)]));
+            let nearest = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |term| term.0);
             terms.extend(blend.into_iter().map(|(control, weight)| Term { control, weight, give: 0.0 }));
             let (cell, skin) = (carriers[vertex as usize], Skin::default());
-            Point { cell, terms: first..terms.len(), inverse_mass: 0.0, crowded_inverse_mass: 0.0, skin }
+            Point { cell, terms: first..terms.len(), nearest, inverse_mass: 0.0, crowded_inverse_mass: 0.0, skin }
         });
         Self {
             points: points.collect(),

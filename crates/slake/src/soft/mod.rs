@@ -54,6 +54,9 @@ use crate::scene::Scene;
 use crate::schedule::{Pitch, Schedule};
 use crate::schema::{SceneError, Within};
 
+/// What a cell costs in a substep, in triangles of cloth.
+const CELL_COST: usize = 2;
+
 /// All the soft bodies in a world. Their patches form one list, so that threads share out small and large alike.
 #[derive(Default)]
 pub(crate) struct Softs {
@@ -108,7 +111,7 @@ impl Softs {
         bodies.iter().fold((Pitch::default(), 0), |(pitch, cost), body| {
             let gauged = self.patches[body.patches.clone()].iter().map(|patch| patch.pitch).fold(0.0, f32::max);
             let own = Pitch { stretch: body.rest_pitch.wanted(gauged.into()), bending: body.goal };
-            (pitch.max(own), cost + body.lattice.cells.len() + body.hull.points.len())
+            (pitch.max(own), cost + CELL_COST * body.lattice.cells.len() + body.hull.points.len())
         })
     }
 

@@ -15,6 +15,8 @@ use crate::obstacle::Skin;
 
 /// A body may fold on to itself once a triangle's cone from its middle has shrunk to this share of its volume.
 const LEAST_CONE: f32 = 0.3;
+/// A body does not meet itself while more than this share of its cells is crushed.
+const MOST_CRUSHED: f32 = 0.1;
 
 /// For each triangle, six times the volume of the cone from the mean of the `points` to it.
 fn cones(points: Vec<Vec3A>, triangles: &[[u32; 3]]) -> impl Iterator<Item = f32> {
@@ -50,11 +52,12 @@ impl Partner for Softs {
         body.hull.points.iter().map(|point| body.lattice.cells[point.cell as usize].corners).collect()
     }
 
-    /// A skin cannot meet itself while all of it faces away from one point. One that is inside out has to pass
-    /// through itself.
+    /// A skin cannot meet itself while all of it faces away from one point. One that is inside out or crushed
+    /// flat has to pass through itself.
     fn folds(&self, index: usize) -> bool {
         let (body, hull) = (&self.bodies[index], &self.bodies[index].hull);
-        if body.righting > 0 || body.is_inside_out(&self.patches[body.patches.clone()]) {
+        let crushed: f32 = self.patches[body.patches.clone()].iter().map(|patch| patch.crushed).sum();
+        if body.righting > 0 || crushed > MOST_CRUSHED * body.lattice.cells.len() as f32 {
             return false;
         }
         let at_rest =

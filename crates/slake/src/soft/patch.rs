@@ -8,12 +8,15 @@ use std::cell::RefCell;
 use bytemuck::{Zeroable, cast_slice};
 use glam::Vec4;
 
-use super::element::{self, Elements, Face, Tuning};
+use super::element::{self, CRUSHED, Elements, Face, Tuning};
 use super::layout::Home;
 use crate::cloth::Substep;
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, Slot, Table, V3, Width};
 use crate::particles::{Particles, Points};
 use crate::pins::Hold;
+
+/// A cell with less than this share of its volume is inverted, and not merely flat.
+const INVERTED: f32 = -0.2;
 
 /// The corners of a face in each lane, in the order of `y + 2 z`.
 type FaceSlots = [[Slot; LANES]; 4];
@@ -47,7 +50,8 @@ pub(super) struct Patch {
     pub seats: Vec<[Option<u32>; LANES]>,
     /// The highest squared angular frequency, in 1/s², when it was last gauged.
     pub pitch: f32,
-    /// How many of its cells were then well inverted.
+    /// How many of its cells were then crushed or worse, and how many well inverted.
+    pub crushed: f32,
     pub inverted: f32,
 }
 
@@ -83,7 +87,7 @@ impl Patch {
         }
     }
 
-    /// Finds its `pitch`, and what is `inverted`.
+    /// Finds its `pitch`, and what is `crushed` and `inverted`.
     pub fn gauge(&mut self, width: Width, tuning: &Tuning, ahead: &[Vec<Points>]) {
         SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
             self.fetch(ahead, &mut tables.points);
@@ -184,21 +188,24 @@ impl Kernel for Gauge<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, tuning, points } = self;
-        let (mut highest, mut inverted, mut first) = (Row::default(), Row::default(), 0);
+        let (mut highest, mut counts, mut first) = (Row::default(), [Row::default(); 2], 0);
         for (bundle, &length) in patch.bundles.iter().enumerate() {
             for block in first..first + length {
                 for lane in lanes.starts() {
                     let (behind, ahead) = (&patch.faces[block + bundle], &patch.faces[block + bundle + 1]);
                     let faces = [face(lanes, lane, points, behind), face(lanes, lane, points, ahead)];
-                    let (pitch, is_inverted) = element::gauge(lanes, lane, faces, &patch.elements[block], tuning);
+                    let (pitch, volume) = element::gauge(lanes, lane, faces, &patch.elements[block], tuning);
                     lanes.store(pitch.at_least(lanes.load(&highest, lane)), &mut highest, lane);
-                    lanes.store(is_inverted + lanes.load(&inverted, lane), &mut inverted, lane);
+                    for (limit, count) in [CRUSHED, INVERTED].into_iter().zip(&mut counts) {
+                        let old = lanes.load(count, lane);
+                        lanes.store(volume.if_below(lanes.splat(limit), old + 1.0, old), count, lane);
+                    }
                 }
             }
             first += length;
         }
         patch.pitch = highest.0.into_iter().fold(0.0, f32::max);
-        patch.inverted = inverted.0.iter().sum();
+        [patch.crushed, patch.inverted] = counts.map(|count| count.0.iter().sum());
     }
 }
 

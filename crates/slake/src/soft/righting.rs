@@ -15,16 +15,12 @@ const INSIDE_OUT: f32 = 0.2;
 const GLIDE_TIME: f64 = 0.05;
 
 impl Body {
-    /// As it was last gauged.
-    pub fn is_inside_out(&self, patches: &[Patch]) -> bool {
-        patches.iter().map(|patch| patch.inverted).sum::<f32>() > INSIDE_OUT * self.lattice.cells.len() as f32
-    }
-
     /// Call as a frame begins, with whether a grab holds the body.
     pub fn start_righting(&mut self, patches: &mut [Patch], is_grabbed: bool, fps: f64) {
+        let inverted: f32 = patches.iter().map(|patch| patch.inverted).sum();
         if is_grabbed || self.released.contains(&false) {
             self.righting = 0;
-        } else if self.righting == 0 && self.is_inside_out(patches) {
+        } else if self.righting == 0 && inverted > INSIDE_OUT * self.lattice.cells.len() as f32 {
             self.righting = (GLIDE_TIME * fps).ceil() as u32;
         }
         if self.righting > 0 {

@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3, Vec3A};
 use super::hull::{Control, Hull, Term, gather};
 use super::layout::Home;
 use super::patch::Patch;
-use crate::obstacle::{Probe, Sweep};
+use crate::obstacle::{Probe, Skin, Sweep};
 
 /// A point near a collider.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -34,12 +34,17 @@ pub(super) struct Touches {
     involved: Vec<(u32, Vec3A)>,
     is_involved: Vec<bool>,
     probes: Vec<Option<Probe>>,
+    /// How far a point may be from its nearest control point, in m.
+    leeway: f32,
 }
 
 impl Touches {
-    /// For a body of so many `controls`.
-    pub fn new(controls: usize) -> Self {
-        Self { controls: vec![Control::default(); controls], is_involved: vec![false; controls], ..Self::default() }
+    /// For a body of so many `controls`, whose cells have sides of `spacing`, in m.
+    pub fn new(controls: usize, spacing: DVec3) -> Self {
+        /// In diagonals of a cell: enough for one that is stretched threefold.
+        const LEEWAY: f64 = 1.5;
+        let (is_involved, leeway) = (vec![false; controls], (LEEWAY * spacing.length()) as f32);
+        Self { controls: vec![Control::default(); controls], is_involved, leeway, ..Self::default() }
     }
 
     /// Lists the points that could touch a collider during a batch of substeps of `dt` seconds.
@@ -60,6 +65,11 @@ impl Touches {
         self.controls.iter_mut().zip(homes).for_each(|(control, &home)| *control = Control::fetch(patches, home));
         self.probes.splice(.., sweeps.iter().map(|sweep| sweep.probe(origin)));
         for (index, point) in (0..).zip(&hull.points).filter(|(_, point)| point.inverse_mass > 0.0) {
+            let (Control { position, velocity }, wide) =
+                (self.controls[point.nearest as usize], Skin { radius: self.leeway, ..point.skin });
+            if !self.probes.iter().flatten().any(|probe| probe.reaches(position, velocity, wide)) {
+                continue;
+            }
             let Control { position, velocity } = gather(&hull.terms[point.terms.clone()], |it| self.controls[it]);
             let probes = (0..).zip(&self.probes);
             for (obstacle, _) in probes.filter(|it| it.1.is_some_and(|it| it.reaches(position, velocity, point.skin))) {

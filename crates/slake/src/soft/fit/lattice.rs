@@ -13,8 +13,8 @@ use slake_geometry::solid::winding::Winding;
 
 use super::grid::{Grid, places};
 use super::lumps::{Lumps, Shell};
-use super::sets::Sets;
 use crate::compute::Team;
+use crate::contact::Sets;
 
 /// A triangle must reach this far into a cell, in cells, to touch it. A face that lies on the grid adds no empty layer.
 const GRAZE: f64 = 1e-3;

@@ -7,7 +7,7 @@
 use glam::{DVec3, IVec3};
 use slake_geometry::solid::winding::Winding;
 
-use super::sets::Sets;
+use crate::contact::Sets;
 
 /// A gap narrower than this, in cells, counts as shut. Modellers leave such gaps between parts that they mean to join.
 const SHUT: f64 = 0.02;
@@ -69,7 +69,7 @@ impl Lumps {
                     spans.push(span);
                     let Some(span) = span else { continue };
                     volumes.push((span, f64::from(inside) * (end - start) * share));
-                    first.into_iter().chain(last).for_each(|triangle| sets.join(span, triangle));
+                    first.into_iter().chain(last).for_each(|triangle| _ = sets.join(span, triangle));
                     for along in 0..lines {
                         step[axis] = along;
                         if (start..end).contains(&crossing(step, lines)[axis]) {
@@ -99,7 +99,7 @@ fn tied_by_vertices(shell: &Shell, triangles: &[u32]) -> Sets {
     let mut corners: Vec<(u32, u32)> = corners.collect();
     corners.sort_unstable();
     let mut sets = Sets::new(triangles.len());
-    corners.windows(2).filter(|pair| pair[0].0 == pair[1].0).for_each(|pair| sets.join(pair[0].1, pair[1].1));
+    corners.windows(2).filter(|pair| pair[0].0 == pair[1].0).for_each(|pair| _ = sets.join(pair[0].1, pair[1].1));
     sets
 }
 

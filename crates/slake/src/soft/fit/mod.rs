@@ -10,7 +10,6 @@
 mod grid;
 mod lattice;
 mod lumps;
-mod sets;
 mod simplify;
 mod spline;
 

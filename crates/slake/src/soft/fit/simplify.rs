@@ -21,21 +21,23 @@ struct Work<'a> {
     /// For each vertex, the sum of area times squared distance from its planes, and the sum of those areas.
     quadrics: Vec<(DMat4, f64)>,
     longest: f64,
+    /// The greatest error of a collapse so far.
+    worst: f64,
 }
 
 /// Fewer triangles on the same vertices. They keep within about `tolerance` of the mesh, and no edge grows beyond
-/// `longest`; both are in m.
-pub(in crate::soft) fn simplify(mesh: &Mesh, tolerance: f64, longest: f64) -> Vec<[u32; 3]> {
+/// `longest`. Also returns how far they do stray. All are in m.
+pub(in crate::soft) fn simplify(mesh: &Mesh, tolerance: f64, longest: f64) -> (Vec<[u32; 3]>, f64) {
     let corners = Buckets::new(mesh.positions.len(), mesh.triangles.iter().flatten().copied());
     let fans = (0..mesh.positions.len() as u32).map(|v| corners.get(v).iter().map(|corner| corner / 3).collect());
     let positions: Vec<DVec3> = mesh.positions.iter().map(|position| position - mesh.positions[0]).collect();
     let (triangles, quadrics) = (mesh.triangles.clone(), quadrics(&positions, &mesh.triangles));
-    let mut work = Work { positions: &positions, triangles, fans: fans.collect(), quadrics, longest };
+    let mut work = Work { positions: &positions, triangles, fans: fans.collect(), quadrics, longest, worst: 0.0 };
     while work.collapse_short_edges(tolerance) {}
     let mut left: Vec<u32> = work.fans.concat();
     left.sort_unstable();
     left.dedup();
-    left.into_iter().map(|triangle| work.triangles[triangle as usize]).collect()
+    (left.into_iter().map(|triangle| work.triangles[triangle as usize]).collect(), work.worst.sqrt())
 }
 
 fn quadrics(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<(DMat4, f64)> {
@@ -122,6 +124,7 @@ impl Work<'_> {
     }
 
     fn collapse(&mut self, from: u32, to: u32) {
+        self.worst = self.worst.max(self.error(from, to));
         for triangle in std::mem::take(&mut self.fans[from as usize]) {
             let corners = &mut self.triangles[triangle as usize];
             if corners.contains(&to) {

@@ -13,7 +13,7 @@ use slake_geometry::Mesh;
 
 use super::grid::places;
 use super::lattice::{Cell, Lattice, corner};
-use super::sets::Sets;
+use crate::contact::Sets;
 
 /// A weighted sum of control points.
 pub(in crate::soft) type Blend = Vec<(u32, f32)>;
