@@ -47,6 +47,13 @@ pub(super) struct Hit {
     pub goal: f64,
 }
 
+impl Hit {
+    /// Whether it is of a solid with itself.
+    pub fn is_within_a_solid(&self, hulls: &[Hull]) -> bool {
+        self.pair.hulls[0] == self.pair.hulls[1] && hulls[self.pair.hulls[0] as usize].net.is_solid()
+    }
+}
+
 /// What a search finds. Each touch comes with its two leaves.
 #[derive(Default)]
 pub(super) struct Findings {

@@ -295,7 +295,7 @@ impl Contact {
         let slips = self.response.end(&mut self.hulls, (&self.touches, &mut self.stitches), clock.dt as f32);
         self.refit(team);
         let (Findings { mut touches, mut hits }, view) = (self.search(clock, false, team), self.view(clock));
-        let pace = PACE[usize::from(hits.is_empty())];
+        let pace = PACE[usize::from(hits.iter().all(|hit| hit.is_within_a_solid(&self.hulls)))];
         let mut repair = Repair::default();
         for attempt in 0..repair::MOST_ATTEMPTS {
             if hits.is_empty() {

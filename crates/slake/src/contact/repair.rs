@@ -15,7 +15,7 @@ use super::partner::Partners;
 use super::sets::Sets;
 
 /// Attempts after which a solid is left to meet itself. It has an inside, and so finds its own way out.
-const WITHIN_SOLIDS: usize = 3;
+const WITHIN_SOLIDS: usize = 2;
 /// Attempts after which pairs join zones.
 const PUSHES: usize = 10;
 /// Attempts after which a body that still meets a collider is pinched, and is left to it.
@@ -56,10 +56,7 @@ impl Repair {
     pub fn attempt(&mut self, number: usize, hits: &[Hit], hulls: &mut [Hull], partners: &Partners, view: View) {
         let mut joined = Vec::new();
         for hit in hits {
-            if number >= WITHIN_SOLIDS
-                && hit.pair.hulls[0] == hit.pair.hulls[1]
-                && hulls[hit.pair.hulls[0] as usize].net.is_solid()
-            {
+            if number >= WITHIN_SOLIDS && hit.is_within_a_solid(hulls) {
                 continue;
             }
             let meets_collider = hit.pair.hulls.iter().any(|&hull| !hulls[hull as usize].is_body());

@@ -16,7 +16,7 @@ use crate::obstacle::Skin;
 /// A body may fold on to itself once a triangle's cone from its middle has shrunk to this share of its volume.
 const LEAST_CONE: f32 = 0.3;
 /// A body does not meet itself while more than this share of its cells is crushed.
-const MOST_CRUSHED: f32 = 0.1;
+const MOST_CRUSHED: f32 = 0.03;
 
 /// For each triangle, six times the volume of the cone from the mean of the `points` to it.
 fn cones(points: Vec<Vec3A>, triangles: &[[u32; 3]]) -> impl Iterator<Item = f32> {

@@ -97,9 +97,9 @@ fn a_limb_comes_to_rest_on_another_unless_told_not_to() {
 
 #[test]
 fn a_sheet_bears_a_light_ball_and_a_heavy_one_tears_through() {
-    let [(light, light_pieces), (heavy, heavy_pieces)] = [1_000.0, 20_000.0].map(|density| {
+    let [(light, light_pieces), (heavy, heavy_pieces)] = [1_000.0, 30_000.0].map(|density| {
         let mut sheet = cloth(Shape::sheet([0.3, 0.3], [16, 16]), 300.0);
-        sheet.strength = Some(60.0.into());
+        sheet.strength = Some(200.0.into());
         sheet.pin = vec![pin_between(-1.0, -0.149), pin_between(0.149, 1.0)];
         let mut ball = solid(Shape::sphere(0.04), 0.027, 100.0 * density, 0.3);
         (ball.position.y, ball.density) = (0.06, Some(density.into()));

@@ -125,7 +125,8 @@ fn too_few_substeps_make_it_soft_and_say_so() {
         let mut world = build(scene);
         for _ in 0..120 {
             world.step().unwrap();
-            assert!(world.cage("s").unwrap().frame().position.y < 0.31 && misfit(&world) < 0.3, "{substeps}");
+            let ([low, high], [left, right]) = (span(&look(&world), 1), span(&look(&world), 0));
+            assert!(low > -0.05 && high < 0.41 && right - left < 0.4, "{substeps}: {low} to {high}, {left} to {right}");
         }
         assert!(world.statuses()[0].stretch_softening > 10.0 && world.warnings()[0].cause.contains("softer"));
     }

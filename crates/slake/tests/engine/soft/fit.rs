@@ -22,8 +22,9 @@ fn mass_follows_the_true_volume_of_holed_overlapping_inverted_and_thin_meshes() 
     holed.triangles.pop();
     inverted.triangles.iter_mut().for_each(|corners| corners.swap(0, 1));
     let overlapping = boxes(&[cube, [[0.05; 3], [0.16; 3]]]);
-    let thin = boxes(&[[[0.0; 3], [0.2, 0.002, 0.2]], [[0.0, 0.001, 0.0], [0.002, 0.2, 0.2]]]);
-    for (mesh, litres) in [(holed, 1.0), (inverted, 1.0), (overlapping, 1.0 + 1.331 - 0.125), (thin, 0.1592)] {
+    let mut thin = boxes(&[[[0.0; 3], [0.3, 0.002, 0.3]]]);
+    thin.positions.iter_mut().for_each(|point| *point = point.rotate_x(0.4).rotate_z(0.3));
+    for (mesh, litres) in [(holed, 1.0), (inverted, 1.0), (overlapping, 1.0 + 1.331 - 0.125), (thin, 0.18)] {
         let world = at_rest(Shape::mesh(mesh), 0.03);
         assert_close(world.statuses()[0].mass, litres, 0.02);
         assert!(world.statuses()[0].pieces == 1 && volume(&look(&world)) > 0.0);
