@@ -43,6 +43,8 @@ pub(super) struct Body {
     pub turn: DQuat,
     /// For how many more frames it glides back from being inside out.
     pub righting: u32,
+    /// For how many more frames it may pass through itself.
+    pub respite: u32,
 
     /// Whether each pin had let go when it was last weighed.
     pub released: Vec<bool>,
@@ -59,6 +61,8 @@ pub(super) struct Body {
     pub softening: [f64; 3],
     /// The squared angular frequency of its goal springs, in 1/s².
     pub goal: f64,
+    /// Whether it has to meet itself in this frame.
+    pub folds: bool,
     /// Each carrier's move in this substep.
     pub strokes: Vec<Option<Stroke>>,
 }

@@ -196,6 +196,7 @@ impl Body {
             origin,
             turn: turn(soft.rotation),
             righting: 0,
+            respite: 0,
             released: vec![false; soft.pin.len()],
             masses,
             inverse_masses: Vec::new(),
@@ -204,6 +205,7 @@ impl Body {
             tuning: Tuning { per_spacing: grid.spacing.recip().as_vec3(), ..Tuning::default() },
             softening: [1.0; 3],
             goal: 0.0,
+            folds: true,
             strokes: Vec::new(),
         };
         body.weigh(&mut patches);

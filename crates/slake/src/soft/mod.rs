@@ -12,6 +12,7 @@
 //! | `layout`, `patch` | The lattice in blocks, for vector lanes and threads. |
 //! | `frame`, `righting` | The best rigid fit, and the way back to it from inside out. |
 //! | `hull`, `touches`, `partner` | The coarse skin; its contact with built-in colliders, and with all else. |
+//! | `folds` | Whether a body has to meet itself. |
 //! | `grab` | The caller's hand. |
 //! | `skin`, `access` | What the caller sees. |
 //! | `build`, `body`, `saved` | One body from its scene, through its changes, to its checkpoint. |
@@ -21,6 +22,7 @@ mod body;
 mod build;
 mod element;
 mod fit;
+mod folds;
 mod frame;
 mod grab;
 mod hull;
@@ -131,7 +133,9 @@ impl Softs {
     pub fn start_frame(&mut self, fps: f64) {
         for (index, body) in self.bodies.iter_mut().enumerate() {
             let is_grabbed = self.grips.iter().any(|grip| grip.body == index);
-            body.start_righting(&mut self.patches[body.patches.clone()], is_grabbed, fps);
+            let patches = &mut self.patches[body.patches.clone()];
+            body.start_righting(patches, is_grabbed, fps);
+            body.look_for_folds(patches, fps);
         }
     }
 

@@ -9,33 +9,9 @@
 use glam::{DVec3, Vec3A};
 
 use super::Softs;
-use super::hull::{Control, gather};
+use super::hull::Control;
 use crate::contact::{Heft, Motion, Outline, Partner, Role};
 use crate::obstacle::Skin;
-
-/// A body may fold on to itself once a triangle's cone from its middle has shrunk to this share of its volume.
-const LEAST_CONE: f32 = 0.3;
-/// A body does not meet itself while more than this share of its cells is crushed.
-const MOST_CRUSHED: f32 = 0.03;
-
-/// For each triangle, six times the volume of the cone from the mean of the `points` to it.
-fn cones(points: Vec<Vec3A>, triangles: &[[u32; 3]]) -> impl Iterator<Item = f32> {
-    let middle = points.iter().sum::<Vec3A>() / points.len() as f32;
-    triangles.iter().map(move |corners| {
-        let [a, b, c] = corners.map(|corner| points[corner as usize] - middle);
-        a.dot(b.cross(c))
-    })
-}
-
-impl Softs {
-    /// Where the lattice alone takes a point of a hull.
-    #[inline]
-    fn carried(&self, index: usize, point: u32) -> Control {
-        let body = &self.bodies[index];
-        let (terms, patches) = (body.hull.points[point as usize].terms.clone(), &self.patches[body.patches.clone()]);
-        gather(&body.hull.terms[terms], |control| Control::fetch(patches, body.homes[control]))
-    }
-}
 
 impl Partner for Softs {
     fn count(&self) -> usize {
@@ -52,18 +28,8 @@ impl Partner for Softs {
         body.hull.points.iter().map(|point| body.lattice.cells[point.cell as usize].corners).collect()
     }
 
-    /// A skin cannot meet itself while all of it faces away from one point. One that is inside out or crushed
-    /// flat has to pass through itself.
     fn folds(&self, index: usize) -> bool {
-        let (body, hull) = (&self.bodies[index], &self.bodies[index].hull);
-        let crushed: f32 = self.patches[body.patches.clone()].iter().map(|patch| patch.crushed).sum();
-        if body.righting > 0 || crushed > MOST_CRUSHED * body.lattice.cells.len() as f32 {
-            return false;
-        }
-        let at_rest =
-            cones(hull.rest.iter().map(|point| (point - body.rest_centre).as_vec3a()).collect(), &hull.triangles);
-        let now = (0..hull.points.len() as u32).map(|point| self.carried(index, point).position).collect();
-        at_rest.zip(cones(now, &hull.triangles)).any(|(at_rest, now)| at_rest <= 0.0 || now < LEAST_CONE * at_rest)
+        self.bodies[index].folds
     }
 
     fn heft(&self, index: usize, vertex: u32) -> Heft {
@@ -75,8 +41,10 @@ impl Partner for Softs {
     fn read(&self, index: usize, vertices: &[u32], motions: &mut [Motion]) {
         let body = &self.bodies[index];
         for (&vertex, motion) in vertices.iter().zip(motions) {
-            let (Control { position, velocity }, offset) =
-                (self.carried(index, vertex), body.hull.offsets[vertex as usize]);
+            let (Control { position, velocity }, offset) = (
+                body.carried(&self.patches[body.patches.clone()], vertex as usize),
+                body.hull.offsets[vertex as usize],
+            );
             let returning = self.pending_drift.map(|dt| offset.filling(dt) - offset.pressed / dt);
             *motion = Motion {
                 position: body.origin + position.as_dvec3() + (offset.pressed + offset.dent).as_dvec3(),

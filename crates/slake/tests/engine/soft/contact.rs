@@ -50,6 +50,21 @@ fn a_slippery_press_spreads_a_block_and_keeps_its_volume() {
     assert_close(volume(&end), 1e-3 * (1.0 - 2.5 / 99.0), 0.015);
 }
 
+#[test]
+fn a_block_that_buckles_under_a_press_comes_back() {
+    let mut block = solid(Shape::cuboid([0.1; 3]), 0.0167, 5e4, 0.25);
+    block.position.y = 0.05;
+    let (mut scene, mut plate) = (on_the_floor(block, 6.0), Collider::new(Shape::cuboid([2.0, 0.1, 2.0])));
+    let press = Motion::default().then(0.4, [0.005, -0.092, 0.0], [0.0; 3]);
+    (plate.position.y, plate.motion) = (0.15, press.then(0.6, [0.0, 2.0, 0.0], [0.0; 3]));
+    scene.collider.push(plate);
+    let mut world = build(scene);
+    run(&mut world, 0.4);
+    assert!(span(&look(&world), 1)[1] < 0.01);
+    run(&mut world, 1.2);
+    assert!(misfit(&world) < 3e-3, "{}", misfit(&world));
+}
+
 fn block(name: &str, side: f64, position: [f64; 3]) -> Soft {
     let mut block = solid(Shape::cuboid([side; 3]), side / 3.0, 5e4, 0.4);
     (block.name, block.position) = (name.into(), position.into());
