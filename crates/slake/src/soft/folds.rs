@@ -12,9 +12,11 @@ use super::patch::Patch;
 
 /// A skin may fold once the cone from its middle to any triangle has shrunk to this share of its volume.
 const LEAST_CONE: f32 = 0.3;
-/// A body is mangled if it has less than this share of its volume, or more than `MOST_CRUSHED` of its cells are crushed.
-const LEAST_VOLUME: f32 = 0.7;
-const MOST_CRUSHED: f32 = 0.02;
+/// A body is mangled if more than this share of its cells is crushed.
+const MOST_CRUSHED: f32 = 0.005;
+/// So is one that has lost more than this many times μ / λ of its volume, within `LOSSES`.
+const LOSS_BY_GIVE: f64 = 4.0;
+const LOSSES: [f64; 2] = [0.08, 0.3];
 /// For how long it then gets to spring back, in s.
 const RESPITE: f64 = 0.3;
 
@@ -41,7 +43,8 @@ impl Body {
         let at_rest: Vec<_> = self.hull.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
         let now: Vec<_> = (0..at_rest.len()).map(|point| self.carried(patches, point).position).collect();
         let [at_rest, now] = [at_rest, now].map(|points| cones(&points, &self.hull.triangles));
-        let is_mangled = now.iter().sum::<f32>() < LEAST_VOLUME * at_rest.iter().sum::<f32>()
+        let most_lost = (LOSS_BY_GIVE / self.rest_pitch.firmness()).clamp(LOSSES[0], LOSSES[1]) as f32;
+        let is_mangled = now.iter().sum::<f32>() < (1.0 - most_lost) * at_rest.iter().sum::<f32>()
             || patches.iter().map(|patch| patch.crushed).sum::<f32>() > MOST_CRUSHED * self.lattice.cells.len() as f32;
         self.respite = if is_mangled { (RESPITE * fps).ceil() as u32 } else { self.respite.saturating_sub(1) };
         self.folds =

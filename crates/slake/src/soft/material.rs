@@ -126,6 +126,11 @@ impl RestPitch {
         })
     }
 
+    /// λ over μ, where the body is stiffest.
+    pub fn firmness(self) -> f64 {
+        self.volume / self.per_firmness
+    }
+
     /// The pitch to choose substeps for, if the deformed body has the `gauged` one. It rises in steps, since every
     /// change of the substep makes cloth tune itself anew.
     pub fn wanted(self, gauged: f64) -> f64 {

@@ -225,6 +225,7 @@ impl Bodies for Softs {
             stretch_softening: body.softening[0],
             bending_softening: body.softening[0],
             repairs: body.skin.repairs.iter().map(Repair::to_string).collect(),
+            drying: None,
         }
     }
 }

@@ -55,6 +55,7 @@ fn a_block_that_buckles_under_a_press_comes_back() {
     let mut block = solid(Shape::cuboid([0.1; 3]), 0.0167, 5e4, 0.25);
     block.position.y = 0.05;
     let (mut scene, mut plate) = (on_the_floor(block, 6.0), Collider::new(Shape::cuboid([2.0, 0.1, 2.0])));
+    scene.world.gravity = DVec3::ZERO.into();
     let press = Motion::default().then(0.4, [0.005, -0.092, 0.0], [0.0; 3]);
     (plate.position.y, plate.motion) = (0.15, press.then(0.6, [0.0, 2.0, 0.0], [0.0; 3]));
     scene.collider.push(plate);
@@ -63,6 +64,17 @@ fn a_block_that_buckles_under_a_press_comes_back() {
     assert!(span(&look(&world), 1)[1] < 0.01);
     run(&mut world, 1.2);
     assert!(misfit(&world) < 3e-3, "{}", misfit(&world));
+}
+
+#[test]
+fn a_ball_that_is_flung_at_a_mesh_bounces_off_in_shape() {
+    let mut ball = solid(Shape::sphere(0.06), 0.02, 2e4, 0.49);
+    (ball.position.y, ball.velocity.y) = (0.1, -11.0);
+    let mut scene = alone(ball, 0.0, 3.0);
+    scene.collider.push(Collider::new(Shape::mesh(boxes(&[[[-1.0, -0.01, -1.0], [1.0, 0.0, 1.0]]]))));
+    let mut world = build(scene);
+    run(&mut world, 1.0);
+    assert!(span(&look(&world), 1)[0] > 0.1 && misfit(&world) < 5e-3, "{}", misfit(&world));
 }
 
 fn block(name: &str, side: f64, position: [f64; 3]) -> Soft {
@@ -112,7 +124,7 @@ fn a_limb_comes_to_rest_on_another_unless_told_not_to() {
 
 #[test]
 fn a_sheet_bears_a_light_ball_and_a_heavy_one_tears_through() {
-    let [(light, light_pieces), (heavy, heavy_pieces)] = [1_000.0, 30_000.0].map(|density| {
+    let [light, heavy] = [1_000.0, 30_000.0].map(|density| {
         let mut sheet = cloth(Shape::sheet([0.3, 0.3], [16, 16]), 300.0);
         sheet.strength = Some(200.0.into());
         sheet.pin = vec![pin_between(-1.0, -0.149), pin_between(0.149, 1.0)];
@@ -123,8 +135,8 @@ fn a_sheet_bears_a_light_ball_and_a_heavy_one_tears_through() {
         let mut world = build(scene);
         run(&mut world, 0.7);
         let (sag, lowest) = (span(&look(&world), 1)[0], span(&world.surface("s").unwrap(), 1)[0]);
-        assert!(sag < -0.01 && (lowest > sag || world.statuses()[0].vertices > 17 * 17), "{sag} and {lowest}");
-        (lowest, world.statuses()[0].pieces)
+        (lowest - sag, sag, world.statuses()[0].vertices > 17 * 17)
     });
-    assert!(light > -0.06 && light_pieces == 1 && heavy < -0.3, "{light}; {heavy} with {heavy_pieces} pieces");
+    assert!((0.0..0.01).contains(&light.0) && light.1 < -0.03 && !light.2, "{light:?}");
+    assert!(heavy.0 < -0.5 && heavy.2, "{heavy:?}");
 }

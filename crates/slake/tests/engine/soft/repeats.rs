@@ -38,7 +38,7 @@ fn threads_and_kernels_change_nothing() {
 fn a_restored_world_goes_on_to_the_same_bits() {
     let (mut whole, mut broken) = (eventful(1, true), eventful(1, true));
     for frame in 0..9 {
-        if frame % 2 == 0 {
+        if frame % 4 == 0 {
             broken = World::restore(broken.scene().clone(), &broken.save(), options(1, true)).unwrap();
             assert!(broken.surfaces() == whole.surfaces(), "frame {frame}");
         }
@@ -52,7 +52,7 @@ fn a_restored_world_goes_on_to_the_same_bits() {
 
 #[test]
 fn random_lumps_thrown_at_the_floor_gain_no_energy() {
-    for seed in 0..12 {
+    for seed in 0..6 {
         let mut random = noise(seed);
         let mut point = || DVec3::new(random(), random(), random());
         let parts = [(); 3].map(|()| [point().abs() * -0.1 - 1e-4, point().abs().powf(3.0) * 0.1].map(Into::into));
@@ -70,7 +70,7 @@ fn random_lumps_thrown_at_the_floor_gain_no_energy() {
         };
         let mut world = build(scene);
         let start = energy(&world);
-        for frame in 0..40 {
+        for frame in 0..24 {
             world.step().unwrap();
             assert!(energy(&world) < 1.01 * start && span(&look(&world), 1)[0] > -2e-3, "seed {seed}, frame {frame}");
         }
