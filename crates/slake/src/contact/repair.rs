@@ -15,6 +15,8 @@ use super::hull::{Hull, Point, View};
 use super::partner::Partners;
 use super::sets::Sets;
 
+/// Attempts after which a solid is left to meet itself. It has an inside, and so finds its own way out.
+const WITHIN_SOLIDS: usize = 2;
 /// Attempts after which pairs join zones.
 const PUSHES: usize = 10;
 /// Attempts after which a body that still meets a collider is pinched, and is left to it.
@@ -65,6 +67,9 @@ impl Repair {
         let mut joined = Vec::new();
         self.pushed.clear();
         for hit in hits {
+            if number >= WITHIN_SOLIDS && hit.is_within_a_solid(hulls) {
+                continue;
+            }
             // It is looked at again even if nothing moves.
             self.fresh.extend(hit.pair.points());
             let meets_collider = hit.pair.hulls.iter().any(|&hull| !hulls[hull as usize].is_body());
