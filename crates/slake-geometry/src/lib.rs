@@ -14,6 +14,7 @@ mod ride;
 mod select;
 pub mod shapes;
 pub mod solid;
+mod stains;
 mod straighten;
 mod surface;
 
@@ -23,6 +24,7 @@ pub use nearest::{Nearest, TriangleTree};
 pub use refine::{Refined, TooFine, refine};
 pub use repair::{Repair, Repaired, repair};
 pub use ride::Binding;
+pub use stains::{Blot, Marks, Stains};
 pub use straighten::straighten;
 pub use surface::{Ground, Surface};
 

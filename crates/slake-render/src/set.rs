@@ -4,7 +4,7 @@
 //! radius of what the camera sees there. Lights, shadows and tolerances are then the same for a scene of any size.
 
 use glam::{DMat3, DVec3, Vec2, Vec3, Vec3A};
-use slake_geometry::Ground;
+use slake_geometry::{Ground, Stains};
 
 use crate::{
     camera::View,
@@ -35,6 +35,7 @@ struct Part<'a> {
     is_body: bool,
     first_triangle: usize,
     normals: Vec<Vec3>,
+    stains: Option<Stains>,
 }
 
 /// The place on a surface that a ray meets.
@@ -48,6 +49,8 @@ pub struct Spot {
     /// Linear RGB.
     pub color: Vec3A,
     pub finish: Finish,
+    /// From 0 where it is dry to 1 where it is as smooth as a liquid.
+    pub gloss: f32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,7 +77,8 @@ impl<'a> Set<'a> {
                 model,
                 is_body,
                 first_triangle: triangles.len(),
-                normals: corner_normals(model, is_body),
+                normals: corner_normals(model, is_body || !model.gloss.is_empty()),
+                stains: Stains::new(&model.offsets, &model.triangles, &model.marks),
             });
             positions.extend((0..model.offsets.len() as u32).map(|vertex| place(model.position(vertex))));
             triangles.extend(model.triangles.iter().map(|triangle| triangle.map(|vertex| vertex + first_vertex)));
@@ -104,7 +108,7 @@ impl<'a> Set<'a> {
         let Ground { point, normal, color } = self.grounds[ground];
         let depth = (point - self.eye).dot(normal) / ray.dot(normal);
         let (point, normal) = ((self.eye + ray * depth).as_vec3a(), normal.as_vec3a());
-        let spot = Spot { point, lift: Vec3A::ZERO, normal, color: color.into(), finish: Finish::Ground };
+        let spot = Spot { point, lift: Vec3A::ZERO, normal, color: color.into(), finish: Finish::Ground, gloss: 0.0 };
         (depth > 0.0 && point.is_finite()).then_some(spot)
     }
 
@@ -133,11 +137,16 @@ impl<'a> Set<'a> {
             lift += own * weights[corner] * reach.dot(own).min(MAX_LIFT * reach.length());
         }
         let steps = || [self.rays.x_axis, self.rays.y_axis].map(|step| (weights_along(ray + step) - exact).as_vec3());
+        let blot = part.stains.as_ref().map(|stains| stains.at(triangle, weights.as_vec3()));
+        let own_gloss =
+            part.model.triangles[triangle].map(|it| part.model.gloss.get(it as usize).copied().unwrap_or_default());
         Spot {
+            gloss: blot.map_or(Vec3::from(own_gloss).dot(weights.as_vec3()), |blot| blot.wetness * blot.wetness),
             point: point.as_vec3a(),
             lift: lift.as_vec3a(),
             normal: normal.as_vec3a().normalize_or(Vec3A::Y),
-            color: color(part.model, triangle, weights.as_vec3(), steps).into(),
+            color: (color(part.model, triangle, weights.as_vec3(), steps) * blot.map_or(Vec3::ONE, |blot| blot.tint()))
+                .into(),
             finish: if part.is_body { Finish::Fabric } else { Finish::Prop },
         }
     }

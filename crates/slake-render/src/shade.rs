@@ -29,6 +29,8 @@ const TRANSLUCENCY: f32 = 0.3;
 const SHEEN: f32 = 0.3;
 /// The strength of a prop's highlight.
 const GLOSS: f32 = 0.07;
+/// The same, for liquid. Wet fabric has half of it, and loses its sheen.
+const WET_GLOSS: f32 = 0.6;
 /// Linear RGB of the backdrop behind the action, and at the picture's corners.
 const BACKDROP: [Vec3A; 2] = [Vec3A::new(0.1, 0.122, 0.16), Vec3A::new(0.028, 0.036, 0.054)];
 /// The distance from the focus, in set units, at which a ground is half faded into the backdrop.
@@ -65,16 +67,22 @@ impl Studio {
         let ambient = FLOOR_BOUNCE.lerp(SKY, 0.5 + 0.5 * normal.y) + FILL * normal.dot(self.fill_direction).max(0.0);
         let ambient = ambient * (DEEPEST_SHADE + (1.0 - DEEPEST_SHADE) * openness);
         let to_eye = || (self.eye - spot.point).normalize_or_zero();
+        let wet = |sharpness: i32| {
+            let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(sharpness);
+            let mirrored = 0.03 + 0.5 * (1.0 - normal.dot(to_eye()).abs()).powi(5);
+            (key * WET_GLOSS * highlight * f32::from(facing > 0.0) + SKY * mirrored * openness) * spot.gloss
+        };
         match spot.finish {
             Finish::Fabric => {
                 // Light that has come through the cloth has met more dye.
                 let key = if facing > 0.0 { key } else { key * TRANSLUCENCY * (color + 1.0) / 2.0 };
                 let grazing = (1.0 - normal.dot(to_eye()).abs()).powi(3);
-                compress((key + ambient) * (color + (color + 0.12) * SHEEN * grazing))
+                let sheen = (color + 0.12) * SHEEN * grazing * (1.0 - spot.gloss);
+                compress((key + ambient) * (color + sheen) + if spot.gloss > 0.0 { wet(40) * 0.5 } else { Vec3A::ZERO })
             }
             Finish::Prop => {
                 let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(32);
-                compress((key + ambient) * color + key * GLOSS * highlight)
+                compress((key + ambient) * color + key * GLOSS * highlight + wet(24))
             }
             Finish::Ground => {
                 let remoteness = spot.point.length_squared() / (GROUND_FADE * GROUND_FADE);

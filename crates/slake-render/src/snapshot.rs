@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{Ground, Image, Surface};
+use slake_geometry::{Ground, Image, Marks, Stains, Surface};
 
 use crate::texture::Texture;
 
@@ -38,6 +38,10 @@ pub struct Model<'a> {
     pub triangles: Cow<'a, [[u32; 3]]>,
     pub uvs: Cow<'a, [[Vec2; 3]]>,
     pub colors: Cow<'a, [Vec3]>,
+    /// What liquid has done to each vertex.
+    pub marks: Vec<Marks>,
+    /// How much each vertex shines, if it is itself liquid.
+    pub gloss: Cow<'a, [f32]>,
     pub paint_indices: Cow<'a, [u32]>,
     pub paints: Vec<Paint>,
 }
@@ -67,6 +71,8 @@ impl<'a> Snapshot<'a> {
                 triangles: Cow::from(&surface.triangles),
                 uvs: Cow::from(&surface.uvs),
                 colors: Cow::from(&surface.colors),
+                marks: Stains::marks(surface),
+                gloss: Cow::from(surface.attribute("gloss").unwrap_or_default()),
                 paint_indices: Cow::from(&surface.material_indices),
                 paints: materials
                     .map(|m| Paint { color: m.color, texture: m.texture.as_ref().map(&mut texture) })

@@ -25,7 +25,7 @@ type Key = u128;
 /// The name of its pixels, and its width and height.
 type ImageKey = (Key, [u32; 2]);
 /// Opens every frame, and changes with the layout.
-const SIGNATURE: [u8; 8] = *b"slakepv1";
+const SIGNATURE: [u8; 8] = *b"slakepv2";
 
 pub struct Spool {
     folder: PathBuf,
@@ -54,6 +54,8 @@ impl Spool {
             put(&mut out, self.store(&model.triangles)?);
             put(&mut out, self.store(&model.uvs)?);
             put(&mut out, self.store(&model.colors)?);
+            put(&mut out, self.store(&model.marks)?);
+            put(&mut out, self.store(&model.gloss)?);
             put(&mut out, self.store(&model.paint_indices)?);
             put(&mut out, model.paints.len() as u32);
             for paint in &model.paints {
@@ -93,6 +95,8 @@ impl Spool {
             triangles: self.load(take(input)?)?.into(),
             uvs: self.load(take(input)?)?.into(),
             colors: self.load(take(input)?)?.into(),
+            marks: self.load(take(input)?)?,
+            gloss: self.load(take(input)?)?.into(),
             paint_indices: self.load(take(input)?)?.into(),
             paints: (0..take::<u32>(input)?).map(|_| self.read_paint(input)).collect::<io::Result<_>>()?,
         })

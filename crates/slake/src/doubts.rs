@@ -17,7 +17,12 @@ fn doubt(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError> 
 pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let Scene { world, air, .. } = scene;
     let dry = |changed: bool, key| {
-        doubt(changed && scene.clay.is_empty(), "this has no effect, because nothing is wet", "leave it out", key)
+        doubt(
+            changed && scene.clay.is_empty() && !scene.has_liquid(),
+            "this has no effect, because nothing is wet",
+            "leave it out",
+            key,
+        )
     };
     let too_short = world.duration > 0.0 && scene.frames() == 0;
     let of_world = [
@@ -42,6 +47,12 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     let unbreakable = !cloth.weak.is_empty() && always(&cloth.strength, f64::is_infinite);
     let heavy = always(&cloth.density, |density| density > HEAVIEST_CLOTH);
     [
+        doubt(
+            cloth.saturation == 0.0 && cloth.liquid != Default::default(),
+            "this has no effect, because the cloth starts dry",
+            "give a `saturation`",
+            "liquid",
+        ),
         doubt(unbreakable, "this has no effect, because `strength` is `inf`", "give a strength", "weak"),
         doubt(
             heavy,

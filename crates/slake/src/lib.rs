@@ -27,6 +27,7 @@ mod cloth;
 mod compute;
 mod contact;
 mod doubts;
+mod liquid;
 mod obstacle;
 mod particles;
 mod pins;
@@ -40,7 +41,7 @@ mod world;
 
 pub use checkpoint::RestoreError;
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::{BodyStatus, DryingStatus, Event, StepError, Tear};
+pub use report::{BodyStatus, DryingStatus, Event, Ledger, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};

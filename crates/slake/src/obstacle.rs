@@ -18,7 +18,7 @@ use slake_geometry::{Ground, Mesh, Surface};
 
 use crate::body::{Puppet, shape_mesh};
 use crate::particles::Particles;
-use crate::scene::{Collider, Color, Pose, Settings, Shape, turn};
+use crate::scene::{Collider, Pose, Settings, Shape, turn};
 use crate::schema::{SceneError, Within};
 
 /// A particle that is inside a collider makes up its depth at this rate, in 1/s.
@@ -27,6 +27,9 @@ const ESCAPE_RATE: f32 = 100.0;
 const ESCAPE_SPEED: f32 = 0.25;
 /// Speed that a particle may gain within a batch without being missed by the search for contacts, in m/s.
 const SPEED_MARGIN: f32 = 1.0;
+
+/// A wet particle clings to what is within this many times its radius.
+const CLINGING_REACH: f32 = 1.5;
 
 /// A box between two corners, grown by a radius. In m, in the collider's own coordinates.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +87,7 @@ impl Obstacle {
                 sheet.cells = [1, 1];
                 centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0)
             }
-            Shape::Mesh(_) => None,
+            Shape::Mesh(_) | Shape::Mop(_) | Shape::Bucket(_) => None,
         };
         let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
         let mut look = shape_mesh(&drawn, collider.scale).within("shape")?;
@@ -145,13 +148,13 @@ impl Obstacle {
         self.playback.iter().for_each(|playback| playback.puppet.place(time, &mut positions));
         positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
         let mut surface = Surface::new(collider.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
-        surface.materials[0].color = collider.color.unwrap_or(Color([0.62, 0.64, 0.68])).linear();
+        surface.materials[0].color = collider.shown_color();
         Some(surface)
     }
 
     /// What it looks like at `time`, if it is a plane.
     pub fn ground(&self, collider: &Collider, time: f64) -> Option<Ground> {
-        let (pose, color) = (self.pose(collider, time), collider.color.unwrap_or(Color([0.8, 0.79, 0.77])).linear());
+        let (pose, color) = (self.pose(collider, time), collider.shown_color());
         self.look.is_none().then_some(Ground { point: pose.translation, normal: pose.matrix3.y_axis, color })
     }
 }
@@ -176,6 +179,8 @@ pub(crate) struct Skin {
     pub radius: f32,
     /// The square root of its friction coefficient.
     pub friction: f32,
+    /// How strongly it is drawn to what it touches, in m/s².
+    pub cling: f32,
 }
 
 /// An obstacle's move over a span of time.
@@ -299,10 +304,12 @@ impl Probe {
     #[inline(always)]
     pub fn rebound(&self, position: Vec3A, velocity: Vec3A, skin: Skin) -> Option<Vec3A> {
         let ((distance, normal), carried) = (self.distance(position), self.flow.transform_point3a(position));
-        let (relative, per_span) = (velocity - carried, self.per_span);
+        let pull = if distance < CLINGING_REACH * skin.radius { skin.cling * self.span } else { 0.0 };
+        let (relative, per_span) = (velocity - carried - normal * pull, self.per_span);
         let (parting, gap) = (relative.dot(normal), distance - skin.radius);
         let least = if gap > 0.0 { -gap * per_span } else { (-gap * ESCAPE_RATE.min(per_span)).min(ESCAPE_SPEED) };
-        (parting < least).then(|| {
+        (parting < least || pull > 0.0).then(|| {
+            let least = least.max(parting);
             let grip = self.friction * skin.friction * (least - parting);
             let slip = relative - normal * parting;
             let kept = (1.0 - grip / (slip.length() + f32::MIN_POSITIVE)).max(0.0);

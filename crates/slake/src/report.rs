@@ -70,6 +70,22 @@ pub struct DryingStatus {
     pub cells: usize,
 }
 
+/// The books of all liquid since the start, in kg. `supplied` is the sum of the other four.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Ledger {
+    /// What the scene started with, what has been poured, and what soaked regions have drawn.
+    pub supplied: f64,
+    /// In cloth.
+    pub held: f64,
+    /// In drops, puddles and buckets.
+    pub free: f64,
+    /// Into the air.
+    pub evaporated: f64,
+    /// What has fallen past everything.
+    pub lost: f64,
+}
+
 /// A body's state has stopped being finite. The world cannot go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the state of `{body}` stopped being finite in frame {frame}")]

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::scene::{Quality, Scene, Shape};
+use crate::scene::{Quality, Scene};
 
 /// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
 const SUBSTEP_LIMIT: f64 = 3.0;
@@ -58,9 +58,9 @@ pub(crate) struct Schedule {
 
 /// What a triangle costs in this scene, over what it costs alone.
 fn triangle_cost(scene: &Scene) -> f64 {
-    let has_contact = scene.cloth.len() > 1
+    let has_contact = scene.cloth.len() + scene.soft.len() > 1
         || scene.cloth.iter().any(|cloth| cloth.self_collision)
-        || scene.collider.iter().any(|collider| matches!(collider.shape, Shape::Mesh(_)));
+        || scene.collider.iter().any(|collider| collider.shape.is_meshed());
     1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)
 }
 

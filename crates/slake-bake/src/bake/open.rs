@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::{fs, io};
 
+use slake::Surface;
 use slake::{Options, World};
 use slake_io::Format;
 
@@ -19,8 +20,18 @@ impl<'a> Bake<'a> {
     /// If the scene is invalid, or the folder is in use, or holds a bake that the plan does not deal with.
     pub fn new(file: &'a SceneFile, plan: &Plan) -> Result<Self, BakeError> {
         let world = file.build(plan.options)?;
-        let bodies = world.statuses().into_iter().map(|body| body.name).collect();
+        let bodies = world
+            .statuses()
+            .into_iter()
+            .map(|body| body.name)
+            .chain(world.free_liquid().into_iter().map(|it| it.name))
+            .collect();
         let manifest = Manifest::new(file, bodies, plan.formats.as_deref().unwrap_or(&[Format::Usd]), plan.preview);
+        let has_maps = |surface: &Surface| surface.attribute("wetness").is_some() && !surface.uvs.is_empty();
+        if manifest.formats().any(|format| format == Format::Maps) && !world.surfaces().iter().any(has_maps) {
+            let cause = "`maps` needs a scene with liquid, and a cloth with UVs";
+            return Err(BakeError::refusal(cause.to_owned(), "leave it out of `--format`"));
+        }
         if let Some(format) = manifest.formats().find(|format| file.scene.frames() >= format.max_frames()) {
             let cause = format!("{} holds at most {} frames", format.name(), format.max_frames());
             return Err(BakeError::refusal(cause, "shorten the scene, or use another `--format`"));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use slake::World;
-use slake_io::{Cache, write_whole};
+use slake_io::{Cache, Format, write_whole};
 use slake_render::{Camera, Preview, Settings, Stage};
 
 use super::checkpoint::Bookmark;
@@ -16,7 +16,7 @@ use super::report::Report;
 use super::{Ending, Folder, Manifest};
 
 pub(super) struct Outputs {
-    caches: Vec<Box<dyn Cache>>,
+    caches: Vec<(Format, Box<dyn Cache>)>,
     pub report: Report,
     preview: Option<Preview>,
     preview_spool: PathBuf,
@@ -31,7 +31,7 @@ impl Outputs {
             Some(bookmark) => format.resume(&folder.path, fps, bookmark.caches.get(index).map_or(&[], |state| state)),
             None => format.create(&folder.path, fps),
         });
-        let caches = caches.collect::<io::Result<_>>()?;
+        let caches = manifest.formats().zip(caches.collect::<io::Result<Vec<_>>>()?).collect();
         let (length, warnings) =
             bookmark.map(|bookmark| (bookmark.report_length, bookmark.warnings)).unwrap_or_default();
         let camera = Camera { position: view.camera, target: view.target, fov: view.fov };
@@ -45,15 +45,23 @@ impl Outputs {
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
         let frame = world.frame();
         let preview = self.preview.as_mut().filter(|preview| preview.wants(frame));
-        let mut bodies = if preview.is_some() || !self.caches.is_empty() { world.surfaces() } else { Vec::new() };
-        self.caches.iter_mut().try_for_each(|cache| cache.write(frame, &bodies))?;
+        let is_seen = preview.is_some() || !self.caches.is_empty();
+        let (mut bodies, free_liquid) =
+            if is_seen { (world.surfaces(), world.free_liquid()) } else { Default::default() };
+        let count = bodies.len();
+        bodies.extend(free_liquid);
+        for (format, cache) in &mut self.caches {
+            cache.write(frame, if format.holds_free_liquid() { &bodies } else { &bodies[..count] })?;
+        }
+        let free_liquid = bodies.split_off(count);
         if let Some(preview) = preview {
             if let Some(section) = &world.scene().preview.section {
                 for body in bodies.iter_mut().filter(|body| world.scene().clay.iter().any(|it| it.name == body.name)) {
                     *body = world.section(&body.name, section).map_err(io::Error::other)?;
                 }
             }
-            let stage = Stage { bodies: &bodies, props: &world.props(), grounds: &world.grounds() };
+            let stage =
+                Stage { bodies: &bodies, props: &[world.props(), free_liquid].concat(), grounds: &world.grounds() };
             preview.record(frame, &stage).map_err(about(&self.preview_spool))?;
         }
         self.report.add_frame(world, step_ms)
@@ -61,14 +69,14 @@ impl Outputs {
 
     /// Makes the frames so far durable.
     pub fn bookmark(&mut self) -> io::Result<Bookmark> {
-        let caches = self.caches.iter_mut().map(|cache| cache.checkpoint()).collect::<io::Result<_>>()?;
+        let caches = self.caches.iter_mut().map(|(_, cache)| cache.checkpoint()).collect::<io::Result<_>>()?;
         Ok(Bookmark::new(self.report.sync()?, self.report.warnings.clone(), caches))
     }
 
     /// Leaves readable caches and a report. One that fails does not stop the others. Returns the preview, if one is
     /// to be drawn.
     pub fn finish(self, folder: &Folder, world: &World, ending: &Ending) -> io::Result<Option<Preview>> {
-        let results: Vec<_> = self.caches.into_iter().map(|cache| cache.finish()).collect();
+        let results: Vec<_> = self.caches.into_iter().map(|(_, cache)| cache.finish()).collect();
         let caches = results.into_iter().collect::<io::Result<()>>();
         // A pipeline that reads `complete` in the report must be able to trust the caches.
         let broken = caches.as_ref().err().map(|error| Ending::Failed(error.to_string()));

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, json};
-use slake::World;
+use slake::{Ledger, World};
 
 use super::Ending;
 use super::folder::about;
@@ -57,9 +57,10 @@ impl Report {
                 (body.name, figures)
             })
             .collect();
+        let Ledger { supplied, held, free, evaporated, lost, .. } = world.ledger();
         let frame = json!({
             "frame": world.frame(), "time": world.time(), "step_ms": step_ms, "substeps": world.substeps(),
-            "liquid": { "supplied": 0.0, "held": 0.0, "free": 0.0, "evaporated": 0.0, "lost": 0.0 },
+            "liquid": { "supplied": supplied, "held": held, "free": free, "evaporated": evaporated, "lost": lost },
             "bodies": bodies,
         });
         write!(self.spool, "{}\n    {frame}", if world.frame() == 0 { "" } else { "," }).map_err(about(&self.path))

@@ -28,6 +28,8 @@ pub enum Format {
     Mdd,
     /// One GLB file, animated by morph targets.
     Gltf,
+    /// A picture of the stain and one of the wetness, over its UVs, for each cloth and frame of a scene with liquid.
+    Maps,
 }
 
 impl Format {
@@ -37,8 +39,14 @@ impl Format {
         if self == Self::Gltf { super::glb::MAX_FRAMES } else { u32::MAX }
     }
 
+    /// Whether it can hold a mesh that is new in every frame, as that of drops is.
+    #[must_use]
+    pub fn holds_free_liquid(self) -> bool {
+        matches!(self, Self::Usd | Self::Ply | Self::Obj)
+    }
+
     /// Every format.
-    pub const ALL: [Self; 6] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf];
+    pub const ALL: [Self; 7] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf, Self::Maps];
 
     /// As typed on the command line.
     #[must_use]
@@ -50,6 +58,7 @@ impl Format {
             Self::Pc2 => "pc2",
             Self::Mdd => "mdd",
             Self::Gltf => "gltf",
+            Self::Maps => "maps",
         }
     }
 
@@ -63,6 +72,7 @@ impl Format {
             Self::Pc2 => "pc2/",
             Self::Mdd => "mdd/",
             Self::Gltf => "bake.glb",
+            Self::Maps => "maps/",
         }
     }
 
@@ -86,7 +96,7 @@ impl Format {
         let destination = Destination { format: self, folder: folder.to_owned(), fps };
         match self {
             Self::Usd => open::<UsdWriter>(destination, state),
-            Self::Ply | Self::Obj => open::<FrameFiles>(destination, state),
+            Self::Ply | Self::Obj | Self::Maps => open::<FrameFiles>(destination, state),
             Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
         }
     }
@@ -113,6 +123,10 @@ impl Format {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
             (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
             (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") => is_numbered(stem, FrameFiles::DIGITS),
+            (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
+                let body = name.rsplit_once('.').filter(|(_, map)| FrameFiles::MAPS.contains(map));
+                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FrameFiles::DIGITS))
+            }),
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")
             | (Self::Mdd, "mdd", "mdd" | "obj" | "mtl") => is_body(stem),

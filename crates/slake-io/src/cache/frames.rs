@@ -1,4 +1,4 @@
-//! Caches that are a file for each body and frame: PLY and OBJ.
+//! Caches that are a file for each body and frame: PLY, OBJ and maps.
 //!
 //! They have no state. A resumed bake writes the frames after its checkpoint again, over any that are there.
 
@@ -6,14 +6,15 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use slake_geometry::Surface;
+use slake_geometry::{Stains, Surface};
 
 use super::{Destination, Format, Writer, materials, obj, ply};
 use crate::disk;
 
 pub(super) struct FrameFiles {
     destination: Destination,
-    bodies: Vec<String>,
+    /// What its files are named after, before the frame.
+    stems: Vec<String>,
     /// Waiting for the disk after every file would slow a quick bake, so that is left to checkpoints.
     unsynced: Option<Range<u32>>,
 }
@@ -21,9 +22,12 @@ pub(super) struct FrameFiles {
 impl FrameFiles {
     /// Frame numbers are padded to this many digits.
     pub const DIGITS: usize = 4;
+    /// The pictures that a body has in each frame, and their width in pixels.
+    pub const MAPS: [&str; 2] = ["stain", "wetness"];
+    const MAP_SIDE: u32 = 1024;
 
     fn path(&self, body: &str, frame: u32) -> PathBuf {
-        let extension = self.destination.format.name();
+        let extension = if self.destination.format == Format::Maps { "png" } else { self.destination.format.name() };
         self.destination.location().join(format!("{body}.{frame:0digits$}.{extension}", digits = Self::DIGITS))
     }
 }
@@ -32,14 +36,21 @@ impl Writer for FrameFiles {
     type State = ();
 
     fn open(destination: Destination, (): ()) -> io::Result<Self> {
-        Ok(Self { destination, bodies: Vec::new(), unsynced: None })
+        Ok(Self { destination, stems: Vec::new(), unsynced: None })
     }
 
     fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
-        if self.bodies.is_empty() {
-            self.bodies = surfaces.iter().map(|surface| surface.name.clone()).collect();
-        }
+        self.stems.clear();
         for surface in surfaces {
+            if self.destination.format == Format::Maps {
+                for (map, image) in Self::MAPS.iter().zip(Stains::maps(surface, Self::MAP_SIDE).iter().flatten()) {
+                    let stem = format!("{}.{map}", surface.name);
+                    disk::write_whole_unsynced(&self.path(&stem, frame), |out| materials::write_png(out, image))?;
+                    self.stems.push(stem);
+                }
+                continue;
+            }
+            self.stems.push(surface.name.clone());
             let path = self.path(&surface.name, frame);
             if self.destination.format == Format::Ply {
                 disk::write_whole_unsynced(&path, |out| ply::write(out, surface))?;
@@ -57,7 +68,7 @@ impl Writer for FrameFiles {
 
     fn sync(&mut self) -> io::Result<&()> {
         for frame in self.unsynced.take().unwrap_or_default() {
-            self.bodies.iter().try_for_each(|body| disk::sync_file(&self.path(body, frame)))?;
+            self.stems.iter().try_for_each(|body| disk::sync_file(&self.path(body, frame)))?;
         }
         disk::sync_folder_of(&self.path("any", 0));
         Ok(&())

@@ -88,6 +88,8 @@ pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, Scen
         Shape::Cuboid(cuboid) => shapes::cuboid(cuboid.size),
         Shape::Sphere(ball) => shapes::capsule(ball.radius, 0.0),
         Shape::Capsule(rod) => shapes::capsule(rod.radius, rod.length),
+        Shape::Mop(mop) => mop.mesh(),
+        Shape::Bucket(bucket) => bucket.mesh(),
         Shape::Sheet(sheet) => shapes::sheet(sheet.size, sheet.cells),
     };
     converted(mesh, DMat3::IDENTITY * scale).map(Some)

@@ -17,7 +17,7 @@ use crate::compute::Team;
 use crate::particles::Particle;
 use crate::pins::Carrier;
 use crate::report::BodyStatus;
-use crate::scene::{Cloth, Cut};
+use crate::scene::{Cloth, Cut, Pin};
 use crate::schedule::Pitch;
 
 /// One of the scene's cuts.
@@ -41,7 +41,10 @@ pub(super) struct Body {
     pub appearance: Appearance,
     pub repairs: Vec<Repair>,
     pub cuts: Vec<ScriptedCut>,
+    pub pins: Vec<Pin>,
     pub carriers: Vec<Carrier>,
+    /// The vertices that each soak selected at the start.
+    pub soaked: Vec<Vec<u32>>,
     pub meets_itself: bool,
     /// The diagonal of the box round it at the start, in m.
     pub size: f64,
@@ -58,18 +61,18 @@ pub(super) struct Body {
 
 impl Body {
     /// Whether a pin lets go between the last update and `time`.
-    pub fn pins_change(&self, cloth: &Cloth, time: f64) -> bool {
-        !self.released(cloth, time).eq(self.model.released.iter().copied())
+    pub fn pins_change(&self, time: f64) -> bool {
+        !self.released(time).eq(self.model.released.iter().copied())
     }
 
-    fn released(&self, cloth: &Cloth, time: f64) -> impl Iterator<Item = bool> {
-        self.carriers.iter().map(move |carrier| time >= cloth.pin[carrier.pin].release)
+    fn released(&self, time: f64) -> impl Iterator<Item = bool> {
+        self.carriers.iter().map(move |carrier| time >= self.pins[carrier.pin].release)
     }
 
     /// Brings the fabric and the pins to `time`.
     pub fn update(&mut self, cloth: &Cloth, time: f64, team: &mut Team) {
-        let clamps_changed = self.model.sites.is_empty() || self.pins_change(cloth, time);
-        let released = self.released(cloth, time).collect();
+        let clamps_changed = self.model.sites.is_empty() || self.pins_change(time);
+        let released = self.released(time).collect();
         let model = &mut self.model;
         if clamps_changed {
             model.released = released;

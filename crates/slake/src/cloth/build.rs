@@ -150,7 +150,12 @@ impl Body {
         let [cuts, weak_lines] = lines(cloth, &mut input)?;
         let placed: Vec<DVec3> = input.placed().collect();
         inspect(&input);
-        let (holds, carriers) = pins(&cloth.pin, &input, &placed, props).within("pin")?;
+        let soaked = cloth.soak.iter().enumerate().map(|(index, soak)| {
+            let selected = input.select(&soak.region).within("region").within(index).within("soak")?;
+            Ok((0..).zip(selected).filter(|&(_, selected)| selected).map(|(vertex, _)| vertex).collect())
+        });
+        let (soaked, all_pins) = (soaked.collect::<Result<_, SceneError>>()?, cloth.all_pins());
+        let (holds, carriers) = pins(&all_pins, &input, &placed, props).within("pin")?;
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
             rest: input.mesh.positions.clone(),
@@ -163,6 +168,7 @@ impl Body {
             ceiling: Default::default(),
             loads: Loads::default(),
             sites: Vec::new(),
+            wetting: Vec::new(),
         };
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
         let cuts = cuts.into_iter().map(|sides| ScriptedCut { sides, done: 0 }).collect();
@@ -180,7 +186,9 @@ impl Body {
             appearance,
             repairs,
             cuts,
+            pins: all_pins,
             carriers,
+            soaked,
             meets_itself: cloth.self_collision,
             size: low.distance(high),
             drive: Drive { origin, ..Drive::default() },

@@ -12,7 +12,7 @@
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
 //! | `tear`, `tether` | Where it parts; how starved cloth is kept short. |
-//! | `partner`, `sewing` | What contact sees of it, and its seams' stitches. |
+//! | `partner`, `sewing`, `wet` | What contact sees of it, its seams' stitches, and what liquid does to it. |
 //! | `build`, `body`, `saved` | One cloth from its scene, through its changes, to its checkpoint. |
 
 mod body;
@@ -32,6 +32,7 @@ mod substep;
 mod tear;
 mod tether;
 mod topology;
+mod wet;
 mod write;
 
 use body::Body;
@@ -49,10 +50,12 @@ use crate::contact::Stitch;
 use crate::obstacle::{Props, Sweep};
 use crate::particles::Points;
 use crate::report::{BodyStatus, Event, Tear};
-use crate::scene::Scene;
+use crate::scene::{Cloth, Color, Pose, Scene, Shape, turn};
 use crate::schedule::{Pitch, Schedule};
 use crate::schema::{SceneError, Within};
 use crate::wind::Wind;
+
+const HANDLE: Color = Color([0.17, 0.42, 0.62]);
 
 /// All the cloth in a world. Its patches form one list, so that threads share out small cloths and large alike.
 pub(crate) struct Cloths {
@@ -136,10 +139,9 @@ impl Cloths {
         team: &mut Team,
         width: Width,
     ) {
-        for (Body { drive, carriers, .. }, cloth) in
-            self.bodies.iter_mut().zip(&scene.cloth).filter(|_| step.part != Part::Drift)
-        {
-            let strokes = |times| carriers.iter().map(move |carrier| carrier.stroke(&cloth.pin, props, times));
+        for Body { drive, pins, carriers, .. } in self.bodies.iter_mut().filter(|_| step.part != Part::Drift) {
+            let pins = &*pins;
+            let strokes = |times| carriers.iter().map(move |carrier| carrier.stroke(pins, props, times));
             if step.middle {
                 drive.strokes.splice(.., strokes([step.times[0], step.times[0] + f64::from(step.batch) * step.dt]));
                 drive.anchors.place(&drive.strokes, drive.origin);
@@ -299,10 +301,38 @@ impl Cloths {
     }
 }
 
+impl Cloths {
+    /// What a cloth looks like, once `describe` has added to its simulated mesh.
+    pub fn surface_with(&self, index: usize, name: &str, describe: impl FnOnce(&mut Surface)) -> Surface {
+        let body = &self.bodies[index];
+        let mut bare = body.bare_surface(name, &self.patches[body.patches.clone()]);
+        describe(&mut bare);
+        body.appearance.dress(bare, &body.model.topology.roots)
+    }
+
+    /// What the handles of mops look like at `time`, in s.
+    pub fn handles(&self, scene: &Scene, time: f64) -> Vec<Surface> {
+        let handle = |(body, cloth): (&Body, &Cloth)| {
+            let (Shape::Mop(mop), Some(grip)) = (&cloth.shape, body.carriers.last()) else { return None };
+            let (mesh, turned) = (mop.handle_mesh(), turn(cloth.rotation));
+            let pose = mop.handle.motion.pose(Pose::from_translation(grip.centre), time);
+            let place =
+                |&point: &DVec3| pose.transform_point3(turned * point * cloth.scale + cloth.position - grip.centre);
+            let mut surface = Surface::new(
+                format!("{} handle", cloth.name),
+                mesh.positions.iter().map(place).collect(),
+                mesh.triangles,
+            );
+            surface.materials[0].color = HANDLE.linear();
+            Some(surface)
+        };
+        self.bodies.iter().zip(&scene.cloth).filter_map(handle).collect()
+    }
+}
+
 impl Bodies for Cloths {
     fn surface(&self, index: usize, name: &str) -> Surface {
-        let body = &self.bodies[index];
-        body.appearance.dress(body.bare_surface(name, &self.patches[body.patches.clone()]), &body.model.topology.roots)
+        self.surface_with(index, name, |_| ())
     }
 
     fn status(&self, index: usize, name: &str) -> BodyStatus {

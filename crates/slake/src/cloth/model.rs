@@ -12,6 +12,7 @@ use super::rest::Facet;
 use super::stability::{Demand, Loads};
 use super::topology::Topology;
 use crate::compute::Team;
+use crate::liquid::Wetting;
 use crate::obstacle::Skin;
 use crate::pins::Hold;
 use crate::schedule::Pitch;
@@ -55,6 +56,8 @@ pub(super) struct Model {
     pub ceiling: Pitch,
     pub loads: Loads,
     pub sites: Vec<Site>,
+    /// For each vertex that there was when liquid last moved; none if it has never been wet.
+    pub wetting: Vec<Wetting>,
 }
 
 impl Model {
@@ -70,6 +73,18 @@ impl Model {
     /// The rigid hold that rules a root, if any has not let go.
     pub fn rigid_hold(&self, root: usize) -> Option<&Hold> {
         self.holds.get(&root)?.iter().rfind(|hold| hold.is_rigid() && !self.released[hold.pin])
+    }
+
+    /// A vertex's mass, in kg, and its skin, with its liquid.
+    #[inline]
+    pub fn laden(&self, vertex: usize) -> (f64, Skin) {
+        let (site, mut known) = (&self.sites[vertex], vertex);
+        while known >= self.wetting.len().max(self.rest.len()) {
+            known = self.topology.parents[known] as usize;
+        }
+        let Some(wetting) = self.wetting.get(known) else { return (site.mass, site.skin) };
+        let mass = site.mass + site.area * f64::from(wetting.weight);
+        (mass, Skin { cling: wetting.cling * (site.area / mass) as f32, ..site.skin })
     }
 
     pub fn weakness(&self, side: u32) -> f64 {
@@ -107,8 +122,11 @@ impl Model {
             site.strength *= TIP_STRENGTH;
         }
         site.alarm = site.strength * weakest;
-        site.skin =
-            Skin { radius: (thickness / site.area / 2.0) as f32, friction: (friction / site.area).sqrt() as f32 };
+        site.skin = Skin {
+            radius: (thickness / site.area / 2.0) as f32,
+            friction: (friction / site.area).sqrt() as f32,
+            cling: 0.0,
+        };
         site.demands = self.demands(vertex, site.mass);
         site
     }

@@ -26,11 +26,8 @@ impl Partner for Cloths {
 
     fn heft(&self, index: usize, vertex: u32) -> Heft {
         let model = &self.bodies[index].model;
-        let (site, root) = (&model.sites[vertex as usize], model.topology.roots[vertex as usize] as usize);
-        Heft {
-            skin: site.skin,
-            inverse_mass: if model.rigid_hold(root).is_some() { 0.0 } else { site.mass.recip() as f32 },
-        }
+        let ((mass, skin), root) = (model.laden(vertex as usize), model.topology.roots[vertex as usize] as usize);
+        Heft { skin, inverse_mass: if model.rigid_hold(root).is_some() { 0.0 } else { mass.recip() as f32 } }
     }
 
     fn read(&self, index: usize, vertices: &[u32], motions: &mut [Motion]) {

@@ -24,8 +24,8 @@ impl Body {
             patches[patch].memory(seat)
         }));
         // The tuning dates from when the fabric last changed, and tears since then would give another.
-        let lasts = !self.pins_change(cloth, next_time)
-            && FabricField::extremes_at(cloth, next_time) == self.model.fabric.extremes;
+        let lasts =
+            !self.pins_change(next_time) && FabricField::extremes_at(cloth, next_time) == self.model.fabric.extremes;
         let [pitch, ceiling] = [self.pitch, self.model.ceiling].map(|it| [it.stretch, it.bending]);
         out.list(lasts.then_some([pitch, ceiling, self.softening]).into_iter());
         out.list(self.appearance.binding().map(|binding| binding.state()).unwrap_or_default().into_iter());

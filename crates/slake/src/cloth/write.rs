@@ -30,12 +30,18 @@ impl Patch {
         (0..self.seated.len()).for_each(|seat| self.write_triangle(model, layout, seat));
     }
 
+    #[inline]
+    pub fn write_weight(&mut self, model: &Model, index: usize) {
+        let vertex = self.vertices[index] as usize;
+        let mass;
+        (mass, self.skins[index]) = model.laden(vertex);
+        self.particles.set_mass(index, mass);
+        bytemuck::cast_slice_mut(&mut self.exposure)[index] = (model.sites[vertex].area / mass) as f32;
+    }
+
     pub fn write_particle(&mut self, model: &Model, index: usize) {
         let vertex = self.vertices[index] as usize;
-        let site = &model.sites[vertex];
-        self.particles.set_mass(index, site.mass);
-        self.skins[index] = site.skin;
-        bytemuck::cast_slice_mut(&mut self.exposure)[index] = (site.area / site.mass) as f32;
+        self.write_weight(model, index);
         if let Some(holds) = model.holds.get(&(model.topology.roots[vertex] as usize))
             && let Err(place) = self.holds.binary_search_by_key(&index, |held| held.0.into())
         {

@@ -120,6 +120,8 @@ pub(super) struct Hull {
     pub slopes: Option<Slopes>,
     pub points: Vec<Point>,
     pub spots: Vec<Spot>,
+    /// As in [`Contact::impulses`](super::Contact::impulses).
+    pub impulses: Vec<f32>,
     /// The least and the greatest radius of its points, in m.
     pub radii: [f32; 2],
     /// At rest, in m.
@@ -155,6 +157,7 @@ impl Hull {
             tree,
             points: vec![Point::default(); count],
             spots: vec![Spot::default(); count],
+            impulses: Vec::new(),
             radii: [0.0; 2],
             longest_edge: sides.map(|side| length(ends(&net.triangles, side))).fold(0.0, f64::max),
             net,
@@ -168,9 +171,10 @@ impl Hull {
         matches!(self.role, Role::Body { .. })
     }
 
-    /// Reads the points' masses, thickness and friction.
+    /// Reads the points' masses, thickness and friction, for a new frame.
     pub fn weigh(&mut self, partner: &dyn Partner) {
         self.radii = [f32::INFINITY, 0.0];
+        self.impulses.clear();
         for (vertex, point) in (0..).zip(&mut self.points) {
             point.heft = partner.heft(self.owner.index, vertex);
             self.radii = [self.radii[0].min(point.heft.skin.radius), self.radii[1].max(point.heft.skin.radius)];

@@ -13,6 +13,7 @@
 //! | `pair`, `exam` | Whether two have met, or will. |
 //! | `response`, `seam` | What holds them apart, or together, in a substep. |
 //! | `repair`, `tangle`, `lips` | What undoes a miss, lives with a crossing, and parts a fresh tear. |
+//! | `screens` | The same surfaces, for drops. |
 
 mod exam;
 mod hull;
@@ -22,6 +23,7 @@ mod partner;
 mod repair;
 mod response;
 mod saved;
+mod screens;
 mod seam;
 mod search;
 mod sets;
@@ -29,6 +31,8 @@ mod sieve;
 mod slopes;
 mod tangle;
 mod tree;
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use exam::{Exam, Findings, Touch};
@@ -40,6 +44,7 @@ pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
 use repair::Repair;
 use response::Response;
 use rustc_hash::FxHashMap;
+pub(crate) use screens::{Landing, Screens};
 pub(crate) use seam::Stitch;
 use search::{Couple, Search, Shortlists};
 pub(crate) use sets::Sets;
@@ -54,6 +59,9 @@ pub(crate) const LONGEST_ROUND: f64 = 3.5e-3;
 const PACE: [f64; 2] = [0.7, 1.1];
 /// In m/s²: a pair may close this much faster than its velocities say, and still be expected.
 const SURPRISE: f64 = 20.0;
+
+/// A pair with a gap of less than this share of its thickness lies together.
+const TOUCHING: f32 = 0.25;
 
 /// A kind of trouble.
 pub(crate) mod ill {
@@ -115,9 +123,7 @@ pub(crate) struct Contact {
 impl Contact {
     /// For surfaces that have not torn yet.
     pub fn new(partners: &Partners, stitches: Vec<Stitch>, width: Width) -> Self {
-        let owners = |kind: usize| (0..partners[kind].count()).map(move |index| Owner { kind, index });
-        let outlines: Vec<_> =
-            (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
+        let outlines: Vec<_> = Owner::all(partners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
         let roles = || outlines.iter().filter(|(_, it)| !it.triangles.is_empty()).map(|(_, outline)| outline.role);
         let can_meet = roles().any(|role| role == Role::Body { meets_itself: true })
             || roles().any(|role| matches!(role, Role::Body { .. })) && roles().count() > 1;
@@ -138,6 +144,22 @@ impl Contact {
         if self.troubles.iter().all(|known| (known.kind, known.surfaces) != (trouble.kind, trouble.surfaces)) {
             self.troubles.push(trouble);
         }
+    }
+
+    /// The impulse with which contact has pressed each of a surface's vertices in this frame, in N s. Empty if none.
+    pub fn impulses(&self, surface: usize) -> &[f32] {
+        self.hulls.get(surface).map_or(&[], |hull| &hull.impulses)
+    }
+
+    /// The surface and vertex on each side of each pair that lies together, or nearly.
+    pub fn touching(&self) -> impl Iterator<Item = [(usize, usize); 2]> {
+        self.touches.iter().filter(|touch| touch.gap < TOUCHING * touch.thickness).map(|touch| {
+            let split = touch.pair.split as usize;
+            let nearest = |corners: Range<usize>| {
+                corners.max_by(|&a, &b| touch.weights[a].abs().total_cmp(&touch.weights[b].abs()))
+            };
+            [0..split, split..4].map(|corners| touch.pair.points()[nearest(corners).unwrap_or_default()])
+        })
     }
 
     /// The greatest speed among the points that touch in this round, in m/s.

@@ -75,6 +75,8 @@ pub(crate) trait Partner: Sync {
 /// The plane that touches a convex solid where that is nearest to some point.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wall {
+    /// The solid's, among those of its kind.
+    pub index: usize,
     /// Out of the solid.
     pub normal: Vec3A,
     /// From it to the point, in m.
@@ -93,4 +95,12 @@ pub(crate) type Partners<'a> = [&'a mut dyn Partner];
 pub(crate) struct Owner {
     pub kind: usize,
     pub index: usize,
+}
+
+impl Owner {
+    /// Every surface, in the order in which they are counted.
+    pub fn all(partners: &Partners) -> impl Iterator<Item = Self> {
+        let counts: Vec<usize> = partners.iter().map(|partner| partner.count()).collect();
+        counts.into_iter().enumerate().flat_map(|(kind, count)| (0..count).map(move |index| Self { kind, index }))
+    }
 }

@@ -9,6 +9,7 @@
 use glam::{DVec3, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 
+use super::TOUCHING;
 use super::exam::Touch;
 use super::hull::Hull;
 use super::pair::Pair;
@@ -81,6 +82,8 @@ struct Row {
     lack: Lack,
     friction: f32,
     deep: f32,
+    /// How strongly it is drawn together, in m/s².
+    cling: f32,
     /// The most that it may accelerate, in m/s².
     firmness: f32,
     stuck: bool,
@@ -117,6 +120,8 @@ fn rub(slip: Vec3A, normal: Vec3A, grip: f32) -> (Vec3A, bool) {
 #[derive(Default)]
 pub(super) struct Response {
     rows: Vec<Row>,
+    /// The rows that cling.
+    clinging: Vec<usize>,
     footings: Vec<Footing>,
     threads: Vec<Thread>,
     /// Each node's vertex.
@@ -211,10 +216,13 @@ impl Response {
             let points = touch.pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
             let pressed = points.iter().fold(0.0_f32, |most, point| most.max(point.pressed));
             let pressed = pressed.min(MOST_PRESSED * touch.thickness);
+            let (lever, own) = (self.lever(hulls, &touch.pair, touch.weights), points[0].heft);
+            let clings = touch.pair.split == 1 && touch.gap < TOUCHING * touch.thickness && own.inverse_mass > 0.0;
             Row {
+                cling: if clings { own.skin.cling / (own.inverse_mass * lever.mass) } else { 0.0 },
                 normal: touch.normal.into(),
                 anchor: (-touch.slip).into(),
-                lever: self.lever(hulls, &touch.pair, touch.weights),
+                lever,
                 gap: touch.gap,
                 lack: Lack {
                     depth: -touch.gap - pressed,
@@ -227,6 +235,7 @@ impl Response {
                 pushed: 0.0,
             }
         }));
+        self.clinging.splice(.., (0..rows.len()).filter(|&row| rows[row].cling > 0.0));
         self.rows = rows;
 
         let thread = |(index, stitch): (usize, &Stitch)| Thread {
@@ -271,6 +280,9 @@ impl Response {
         }
         self.changes.copy_from_slice(&self.moves[1]);
         self.elapsed += dt;
+        for row in self.clinging.iter().map(|&row| &self.rows[row]) {
+            row.lever.add(row.normal * (-row.cling * dt * dt), &mut self.moves[1]);
+        }
         for _ in 0..MOST_SWEEPS {
             if !self.sweep(dt) {
                 break;
@@ -342,8 +354,11 @@ impl Response {
         for (row, touch) in self.rows.iter().zip(touches).filter(|(row, _)| row.pushed > 0.0) {
             let moved = row.lever.sum(moves);
             let depth = -(row.gap + row.lack.after(self.elapsed) + moved.dot(row.normal));
-            for (hull, vertex) in touch.pair.points() {
-                let point = &mut hulls[hull].points[vertex];
+            for ((hull, vertex), weight) in touch.pair.points().into_iter().zip(touch.weights) {
+                let Hull { points, impulses, .. } = &mut hulls[hull];
+                impulses.resize(points.len(), 0.0);
+                impulses[vertex] += weight.abs() * row.pushed * row.lever.mass / dt;
+                let point = &mut points[vertex];
                 if point.heft.inverse_mass > 0.0 && !point.tangled {
                     point.pressed = point.pressed.max(depth);
                 }

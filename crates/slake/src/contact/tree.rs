@@ -75,6 +75,12 @@ impl Bounds {
         Self { at: self.at.union(other.at), back: self.back.union(other.back), ahead: self.ahead.union(other.ahead) }
     }
 
+    /// The box round where it has been in the last round.
+    #[inline]
+    pub fn swept(&self) -> Extent {
+        self.at.plus(self.back.with(Vec3A::ZERO))
+    }
+
     /// All that one of its points moves relative to one of `other`'s, in the last round and the next, widened by
     /// `reach` in m.
     #[inline]

@@ -113,7 +113,7 @@ impl Partner for Props<'_> {
     fn heft(&self, index: usize, _: u32) -> Heft {
         let radius = self.obstacles[index].solid.map_or(0.0, |solid| solid.radius);
         let friction = self.colliders[index].friction.at(self.times[0]).sqrt() as f32;
-        Heft { skin: Skin { radius, friction }, inverse_mass: 0.0 }
+        Heft { skin: Skin { radius, friction, cling: 0.0 }, inverse_mass: 0.0 }
     }
 
     fn read(&self, index: usize, vertices: &[u32], motions: &mut [Motion]) {
@@ -144,7 +144,7 @@ impl Partner for Props<'_> {
             let ((distance, normal), step) = (solid.distance(own.as_vec3a()), to.transform_point3(own) - point);
             if distance < reach + step.length() as f32 {
                 let (normal, velocity) = ((from.matrix3 * normal.as_dvec3()).as_vec3a(), (step / span).as_vec3a());
-                walls.push(Wall { normal, distance, velocity, friction: self.heft(index, 0).skin.friction });
+                walls.push(Wall { index, normal, distance, velocity, friction: self.heft(index, 0).skin.friction });
             }
         }
     }

@@ -3,11 +3,11 @@
 use glam::DVec3;
 
 use super::{
-    Color, FRICTION, FabricPreset, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region, SCALE, SHARE,
-    SIZE, Shape, Sheet, Stretch, TURN, Texture, VELOCITY,
+    Color, FRICTION, FabricPreset, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region, SCALE,
+    SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, Weave,
 };
 use crate::schema::table;
-use crate::schema::units::{AREAL_DENSITY, LENGTH, MOMENT, NUMBER, TENSION};
+use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
 
 table! {
     /// A piece of cloth. Its shape at the start is its shape at rest.
@@ -32,7 +32,7 @@ table! {
         /// Writes the mesh file's own vertices, order and polygons in place of the repaired triangles, so that the
         /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
         keep_topology: bool = false;
-        /// The preset from which the next nine keys come when they are left out.
+        /// The preset from which the next twelve keys come when they are left out.
         material: FabricPreset = FabricPreset::Cotton;
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
@@ -54,6 +54,16 @@ table! {
         thickness: Option<Painted<f64>> = None, Rule::new(LENGTH, 1e-5, 1.0);
         /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
         friction: Option<Painted<f64>> = None, FRICTION;
+        /// Mass of liquid per dry mass, when it is saturated.
+        capacity: Option<f64> = None, Rule::new(NUMBER, 1e-3, 100.0);
+        /// The share of that which neither wicks on nor drains. Less makes a stain wider and paler.
+        retention: Option<f64> = None, Rule::new(NUMBER, 0.01, 1.0);
+        /// How fast water spreads in it: a front moves by about the root of this times the time.
+        wicking: Option<f64> = None, Rule::new(DIFFUSIVITY, 0.0, 1.0);
+        /// How full it is at the start.
+        saturation: f64 = 0.0, SHARE;
+        /// What it is full of at the start.
+        liquid: Liquid = Liquid::default();
         /// Whether it collides with itself. It always collides with other bodies.
         self_collision: bool = true;
         /// In place of the mesh's own materials. With `texture`, it tints that.
@@ -62,6 +72,8 @@ table! {
         texture: Option<Texture> = None;
         /// Parts that are held, or moved along a path.
         pin: Vec<Pin> = Vec::new();
+        /// Parts that are kept saturated.
+        soak: Vec<Soak> = Vec::new();
         /// Places that tear first.
         weak: Vec<Weak> = Vec::new();
         /// Cuts, each at its own time.
@@ -140,6 +152,22 @@ impl Cloth {
     /// Cotton of this shape, at the origin.
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape, ..Self::default() }
+    }
+
+    pub(crate) fn weave(&self) -> Weave {
+        let preset = self.material.weave();
+        Weave {
+            capacity: self.capacity.unwrap_or(preset.capacity),
+            retention: self.retention.unwrap_or(preset.retention),
+            wicking: self.wicking.unwrap_or(preset.wicking),
+            ..preset
+        }
+    }
+
+    /// Its own pins, and then the one that its shape brings.
+    pub(crate) fn all_pins(&self) -> Vec<Pin> {
+        let grip = if let Shape::Mop(mop) = &self.shape { Some(mop.grip()) } else { None };
+        self.pin.iter().cloned().chain(grip).collect()
     }
 }
 

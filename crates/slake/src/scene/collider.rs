@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Color, FRICTION, Keyed, Motion, PLACE, SCALE, Shape, TURN};
+use super::{Color, FRICTION, Fill, Keyed, Motion, PLACE, SCALE, Shape, TURN};
 use crate::schema::table;
 
 table! {
@@ -25,6 +25,8 @@ table! {
         /// Makes a closed mesh a container, such as a room or a drum. Otherwise it is solid, and what is inside it is
         /// led out.
         hollow: bool = false;
+        /// What a `shape.bucket` holds at the start.
+        fill: Option<Fill> = None;
         /// In the preview.
         color: Option<Color> = None;
     }
@@ -35,5 +37,11 @@ impl Collider {
     #[must_use]
     pub fn new(shape: Shape) -> Self {
         Self { shape, ..Self::default() }
+    }
+
+    /// In linear RGB.
+    pub(crate) fn shown_color(&self) -> glam::Vec3 {
+        let plain = if self.shape == Shape::Plane { [0.8, 0.79, 0.77] } else { [0.62, 0.64, 0.68] };
+        self.color.unwrap_or(Color(plain)).linear()
     }
 }

@@ -16,6 +16,8 @@ words! {
         "wool" => Wool,
         /// Thin, springy and strong.
         "polyester" => Polyester,
+        /// Thick, loosely spun and thirsty: a mop's strands, or terry.
+        "yarn" => Yarn,
     }
 }
 
@@ -77,10 +79,36 @@ pub(crate) struct Fabric {
     pub friction: f64,
 }
 
+/// How a fabric holds liquid. The keys of [`Cloth`](super::Cloth) explain the first three numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Weave {
+    pub capacity: f64,
+    pub retention: f64,
+    /// In m²/s.
+    pub wicking: f64,
+    /// The height, in m, over which the water that is free to move falls by a factor of e in hanging cloth.
+    pub fringe: f64,
+    /// The pressure from which it holds less, in Pa.
+    pub firmness: f64,
+}
+
 impl FabricPreset {
+    pub(crate) fn weave(self) -> Weave {
+        #[rustfmt::skip]
+        let [capacity, retention, wicking, fringe, firmness] = match self {
+            Self::Cotton =>    [1.5, 0.3,  1e-5,   0.1,  300.0],
+            Self::Silk =>      [1.3, 0.25, 6e-6,   0.08, 600.0],
+            Self::Denim =>     [1.0, 0.45, 3e-6,   0.15, 1200.0],
+            Self::Wool =>      [2.0, 0.25, 2e-7,   0.02, 200.0],
+            Self::Polyester => [1.2, 0.1,  1.5e-5, 0.06, 600.0],
+            Self::Yarn =>      [4.0, 0.3,  1e-4,   0.06, 250.0],
+        };
+        Weave { capacity, retention, wicking, fringe, firmness }
+    }
+
     /// The keys of a cloth that it stands for.
     #[must_use]
-    pub fn values(self) -> [(&'static str, Value); 9] {
+    pub fn values(self) -> [(&'static str, Value); 12] {
         let Fabric { density, stretch, shear, poisson, bending, damping, strength, thickness, friction } =
             self.fabric();
         [
@@ -93,6 +121,9 @@ impl FabricPreset {
             ("strength", Value::Number(strength)),
             ("thickness", Value::Number(thickness)),
             ("friction", Value::Number(friction)),
+            ("capacity", Value::Number(self.weave().capacity)),
+            ("retention", Value::Number(self.weave().retention)),
+            ("wicking", Value::Number(self.weave().wicking)),
         ]
     }
 
@@ -104,6 +135,7 @@ impl FabricPreset {
             Self::Denim =>     [0.42, 14000.0, 10000.0, 250.0, 1.2e-4, 0.4,  2500.0, 0.002,  0.6],
             Self::Wool =>      [0.28,  2500.0,  1800.0,  35.0, 2e-5,   0.5,   600.0, 0.002,  0.7],
             Self::Polyester => [0.11,  6000.0,  5000.0,  40.0, 6e-6,   0.15, 1500.0, 0.0005, 0.35],
+            Self::Yarn =>      [0.9,   3000.0,  3000.0, 200.0, 1e-4,   0.6,  8000.0, 0.004,  0.6],
         };
         let stretch = Stretch { warp, weft };
         Fabric { density, stretch, shear, poisson: 0.0, bending, damping, strength, thickness, friction }

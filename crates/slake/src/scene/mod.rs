@@ -9,7 +9,9 @@ mod collider;
 mod curve;
 mod fabric;
 mod keyed;
+mod liquid;
 mod look;
+mod mop;
 mod motion;
 mod paint;
 mod paste;
@@ -22,11 +24,13 @@ pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use curve::Curve;
-pub(crate) use fabric::Fabric;
+pub(crate) use fabric::{Fabric, Weave};
 pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
+pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
 pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
+pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
@@ -70,6 +74,10 @@ table! {
         clay: Vec<Clay> = Vec::new();
         /// Soft bodies.
         soft: Vec<Soft> = Vec::new();
+        /// Sources of drops.
+        pour: Vec<Pour> = Vec::new();
+        /// Spills that are there at the start.
+        puddle: Vec<Puddle> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -96,7 +104,7 @@ table! {
         quality: Quality = Quality::Accurate;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
-        /// How many times faster clay dries than things move.
+        /// How many times faster liquid wicks and evaporates, and clay dries, than things move.
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
         /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
@@ -174,6 +182,13 @@ impl Scene {
         (self.world.duration * self.world.fps).round() as u32
     }
 
+    /// Whether anything in it is ever wet, clay aside.
+    pub(crate) fn has_liquid(&self) -> bool {
+        !(self.pour.is_empty() && self.puddle.is_empty())
+            || self.cloth.iter().any(|cloth| cloth.saturation > 0.0 || !cloth.soak.is_empty())
+            || self.collider.iter().any(|collider| collider.fill.is_some())
+    }
+
     /// How many frames are simulated before frame 0.
     pub(crate) fn preroll_frames(&self) -> u32 {
         (self.world.preroll * self.world.fps - 1e-6).ceil() as u32
@@ -214,7 +229,8 @@ impl Scene {
         }
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
-        let mut taken = std::collections::BTreeSet::new();
+        let reserved = crate::liquid::SURFACE_NAMES.into_iter().filter(|_| self.has_liquid());
+        let mut taken: std::collections::BTreeSet<_> = reserved.map(String::from).collect();
         for (table, index, name) in bodies.chain(colliders) {
             let Some(name) = name else { continue };
             let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));

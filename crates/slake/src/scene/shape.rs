@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use slake_geometry::{MAX_TRIANGLES, Mesh};
 
-use super::SIZE;
+use super::{Bucket, Mop, SIZE};
 use crate::schema::units::{self, LENGTH, NUMBER, RATE, TIME};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
 
@@ -22,6 +22,10 @@ choice! {
         "sphere" => Sphere(Sphere);
         /// A rod with round ends, along Y.
         "capsule" => Capsule(Capsule);
+        /// Strands under a handle. For cloth.
+        "mop" => Mop(Mop);
+        /// An open drum.
+        "bucket" => Bucket(Bucket);
     }
     word {
         /// Colliders only: the half-space below y = 0.
@@ -181,7 +185,24 @@ impl Shape {
         match self {
             Self::Sheet(sheet) => 2 * u64::from(sheet.cells[0]) * u64::from(sheet.cells[1]),
             Self::Mesh(MeshShape { file, object: None, .. }) => file.triangles.len() as u64,
+            Self::Mop(mop) => 2 * u64::from(mop.count) * u64::from(mop.cells),
             _ => 0,
+        }
+    }
+
+    /// Whether a collider of this shape is its triangles, and has no formula.
+    pub(crate) fn is_meshed(&self) -> bool {
+        matches!(self, Self::Mesh(_) | Self::Mop(_) | Self::Bucket(_))
+    }
+
+    /// Of a ball that holds it, in m, if it has a formula and is finite; else zero.
+    pub(crate) fn built_in_radius(&self) -> f64 {
+        match self {
+            Self::Sheet(sheet) => sheet.size[0].hypot(sheet.size[1]) / 2.0,
+            Self::Cuboid(cuboid) => cuboid.size.length() / 2.0,
+            Self::Sphere(ball) => ball.radius,
+            Self::Capsule(rod) => rod.radius + rod.length / 2.0,
+            _ => 0.0,
         }
     }
 

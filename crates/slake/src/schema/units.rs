@@ -47,7 +47,8 @@ pub(crate) const DIFFUSIVITY: Unit = unit("m2/s", [2, 0, -1, 0]);
 const MASS: Unit = unit("kg", [0, 1, 0, 0]);
 const FORCE: Unit = unit("N", [1, 1, -2, 0]);
 pub(crate) const PRESSURE: Unit = unit("Pa", [-1, 1, -2, 0]);
-const VOLUME: Unit = unit("m3", [3, 0, 0, 0]);
+pub(crate) const VISCOSITY: Unit = unit("Pa s", [-1, 1, -1, 0]);
+pub(crate) const VOLUME: Unit = unit("m3", [3, 0, 0, 0]);
 
 /// What one of a symbol is: a factor, times a power of ten, times the unit of a dimension.
 pub(super) type Meaning = (f64, i32, Dimension);
@@ -80,6 +81,7 @@ const SYMBOLS: &[(&[&str], f64, i32, Unit)] = &[
     (&["lbf"], 4.448_221_615_260_5, 0, FORCE),
     (&["Nm"], 1.0, 0, MOMENT),
     (&["Pa"], 1.0, 0, PRESSURE),
+    (&["cP"], 1.0, -3, VISCOSITY),
     (&["l", "L", "litre", "liter"], 1.0, -3, VOLUME),
 ];
 const METRIC: &[&str] = &["m", "g", "s", "N", "gf", "Nm", "Pa", "l", "L"];

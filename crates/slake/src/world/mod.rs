@@ -2,6 +2,7 @@
 
 mod clay;
 mod contact;
+mod liquid;
 mod soft;
 
 use std::num::NonZeroUsize;
@@ -57,6 +58,7 @@ pub struct World {
     contact: Contact,
     /// How many of its troubles are among the warnings.
     troubles_told: usize,
+    wet: Option<liquid::Wet>,
     wind: Wind,
     schedule: Schedule,
     /// Those that `step` has not yet returned.
@@ -100,6 +102,7 @@ impl World {
         world.preroll = world.scene.preroll_frames();
         world.prepare();
         world.start_contact();
+        world.with_liquid(true, |liquids, env, team| liquids.start(env, team)).transpose()?;
         Ok(world)
     }
 
@@ -117,7 +120,8 @@ impl World {
         let clays = Clays::new(&scene, &mut team, &mut warnings)?;
         let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
         let contact = Contact::new(&[&mut cloths, &mut softs, &mut props], stitches, Width::new(options.simd));
-        Ok(Self {
+        let mut world = Self {
+            wet: None,
             frame: 0,
             preroll: 0,
             cloths,
@@ -135,7 +139,9 @@ impl World {
             team,
             width: Width::new(options.simd),
             scene,
-        })
+        };
+        world.add_liquid()?;
+        Ok(world)
     }
 
     /// Advances by one frame, and returns what happened since the last step.
@@ -177,7 +183,8 @@ impl World {
                 }
             }
         }
-        if self.preroll > 0 {
+        let is_preroll = self.preroll > 0;
+        if is_preroll {
             self.preroll -= 1;
         } else {
             let times = [self.time(), self.time_after(self.schedule.substeps)];
@@ -189,7 +196,13 @@ impl World {
         self.find_pinches();
         self.warn_of_trouble();
         let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
-        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)
+        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
+        if is_preroll {
+            self.hold_liquid()
+        } else {
+            self.step_liquid()
+        }
+        Ok(())
     }
 
     /// Reads the fabrics for the coming frame, and chooses its schedule.
@@ -289,6 +302,7 @@ impl World {
         let index = self.find(Kind::Cloth, body)?;
         self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
         self.between_rounds(self.time(), Contact::follow_tears);
+        self.hold_liquid();
         Ok(())
     }
 
@@ -303,6 +317,13 @@ impl World {
             Kind::Cloth => &self.cloths,
             Kind::Clay => &self.clays,
             Kind::Soft => &self.softs,
+        }
+    }
+
+    fn surface_of(&self, (kind, index, name): (Kind, usize, &str)) -> Surface {
+        match (kind, &self.wet) {
+            (Kind::Cloth, Some(wet)) => self.cloths.surface_with(index, name, |bare| wet.liquids.describe(index, bare)),
+            _ => self.bodies(kind).surface(index, name),
         }
     }
 
@@ -338,16 +359,17 @@ impl World {
 
     /// What the body of this name looks like now.
     ///
-    /// A cloth has the attributes `mass` (kg), `tension` (N/m), and `liquid` (kg) and `saturation`, which are zero.
+    /// A cloth has the attributes `mass` (kg), `tension` (N/m), `liquid` (kg) and `saturation`. In a scene with liquid
+    /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
-        self.scene.bodies().find(|it| it.2 == body).map(|(kind, index, name)| self.bodies(kind).surface(index, name))
+        self.scene.bodies().find(|it| it.2 == body).map(|body| self.surface_of(body))
     }
 
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
-        self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).surface(index, name)).collect()
+        self.scene.bodies().map(|body| self.surface_of(body)).collect()
     }
 
     /// Figures about each body, in the scene's order.
@@ -356,13 +378,14 @@ impl World {
         self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
     }
 
-    /// What the colliders look like now, planes aside.
+    /// What the colliders, planes aside, and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         self.obstacles
             .iter()
             .zip(&self.scene.collider)
             .filter_map(|(it, collider)| it.surface(collider, self.time()))
+            .chain(self.cloths.handles(&self.scene, self.time()))
             .collect()
     }
 
@@ -386,6 +409,7 @@ impl World {
         self.clays.save(&mut out);
         self.softs.save(&mut out);
         self.contact.save(&mut out);
+        self.wet.iter().for_each(|wet| wet.liquids.save(&mut out));
         out.into_bytes()
     }
 
@@ -408,6 +432,7 @@ impl World {
         world.between_rounds(world.time(), |contact, partners, clock, team| {
             contact.restore(partners, clock, team, &mut saved)
         })?;
+        world.with_liquid(true, |liquids, env, _| liquids.restore(env, &mut saved)).transpose()?;
         saved.finish()?;
         world.warn_of_trouble();
         Ok(world)

@@ -4,6 +4,7 @@ mod colliders;
 mod contact;
 mod elasticity;
 mod inputs;
+mod liquid;
 mod mesh_colliders;
 mod motion;
 mod random_scenes;

@@ -1,0 +1,183 @@
+//! Round, crisp stains from amounts on the vertices of a coarse mesh.
+//!
+//! Blending a triangle's three corners shows the mesh: a stain is a polygon with a blurred edge. Here each vertex is a
+//! smooth, round bump, and the bumps are averaged (Shepard 1968, *A two-dimensional interpolation function for
+//! irregularly-spaced data*). The edge is drawn where half of the area is covered, and the colour inside is the mean
+//! over the covered part alone, so it does not fade towards that edge.
+
+use glam::{Vec2, Vec3};
+
+use crate::adjacency::Buckets;
+use crate::{Image, Surface, linear_to_srgb};
+
+/// A bump reaches this many times its vertex's mean edge.
+const REACH: f32 = 1.75;
+/// The edge's width, as a share of the cover there.
+const SOFTNESS: f32 = 0.1;
+/// What wet cloth leaves of the light that dry cloth gives back: barely damp, and saturated.
+const DARKENING: [f32; 2] = [0.74, 0.52];
+/// How much deeper a dry stain's colour is at its very edge, where the last liquid gathered it within one triangle.
+const RIM: f32 = 0.9;
+
+/// The values of [`Stains::ATTRIBUTES`] at a vertex, and then its `saturation`.
+pub type Marks = [f32; 6];
+
+/// What liquid has done to one point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Blot {
+    /// What the stain leaves of each channel of the cloth's colour, in linear RGB.
+    pub stain: Vec3,
+    /// 0 where it is dry, a half where it is barely damp, and 1 where it is saturated.
+    pub wetness: f32,
+}
+
+impl Blot {
+    const CLEAN: Self = Self { stain: Vec3::ONE, wetness: 0.0 };
+
+    /// What the cloth's colour is multiplied by, for the stain and the wetness together.
+    #[must_use]
+    pub fn tint(&self) -> Vec3 {
+        let [damp, soaked] = [2.0 * self.wetness, 2.0 * self.wetness - 1.0].map(|share| share.clamp(0.0, 1.0));
+        self.stain * (1.0 + (DARKENING[0] - 1.0) * damp + (DARKENING[1] - DARKENING[0]) * soaked)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Bump {
+    place: Vec3,
+    /// One over its squared reach.
+    scale: f32,
+    area: f32,
+    marks: Marks,
+}
+
+/// A surface's stains and wet places, ready to be looked up.
+pub struct Stains {
+    bumps: Vec<Bump>,
+    /// For each triangle, its corners and then the vertices round them; none if all of those are clean.
+    near: Vec<Vec<u32>>,
+}
+
+impl Stains {
+    /// The share of a vertex's area that is wet, and that has been stained; and the stain's mean optical depth.
+    pub const ATTRIBUTES: [&str; 5] = ["wetness", "stain", "stain_red", "stain_green", "stain_blue"];
+
+    /// Each vertex's marks; none if the surface cannot get wet.
+    #[must_use]
+    pub fn marks(surface: &Surface) -> Vec<Marks> {
+        let names = Self::ATTRIBUTES.into_iter().chain(["saturation"]);
+        let Some(fields) = names.map(|name| surface.attribute(name)).collect::<Option<Vec<_>>>() else {
+            return Vec::new();
+        };
+        (0..surface.positions.len()).map(|vertex| std::array::from_fn(|field| fields[field][vertex])).collect()
+    }
+
+    /// `None` if there are no `marks`, or all are zero.
+    #[must_use]
+    pub fn new(positions: &[Vec3], triangles: &[[u32; 3]], marks: &[Marks]) -> Option<Self> {
+        let is_marked = |marks: &Marks| marks[0] + marks[1] > 1e-3;
+        if !marks.iter().any(is_marked) {
+            return None;
+        }
+        let fans = Buckets::fans(positions.len(), triangles);
+        let round = |vertex: u32| fans.get(vertex).iter().map(|&corner| triangles[corner as usize / 3]);
+        let bump = |vertex: u32| {
+            let corners = round(vertex).map(|corners| corners.map(|it| positions[it as usize]));
+            let area = corners.clone().map(|[a, b, c]| (b - a).cross(c - a).length() / 6.0).sum();
+            let edges: f32 = corners.map(|[a, b, c]| a.distance(b) + b.distance(c) + c.distance(a)).sum();
+            let reach = REACH * edges / (3 * round(vertex).count().max(1)) as f32;
+            Bump {
+                place: positions[vertex as usize],
+                scale: (reach * reach + 1e-20).recip(),
+                area,
+                marks: marks[vertex as usize],
+            }
+        };
+        let near = |corners: &[u32; 3]| {
+            let all = corners.iter().copied().chain(corners.iter().flat_map(|&corner| round(corner)).flatten());
+            let mut near = Vec::new();
+            for vertex in all.clone().filter({
+                let any = all.clone().any(|vertex| is_marked(&marks[vertex as usize]));
+                move |_| any
+            }) {
+                if near.len() < 3 || !near.contains(&vertex) {
+                    near.push(vertex);
+                }
+            }
+            near
+        };
+        Some(Self {
+            bumps: (0..positions.len() as u32).map(bump).collect(),
+            near: triangles.iter().map(near).collect(),
+        })
+    }
+
+    /// At the point of a triangle that has these `weights` of its corners.
+    #[must_use]
+    pub fn at(&self, triangle: usize, weights: Vec3) -> Blot {
+        let near = &self.near[triangle];
+        let place: Vec3 =
+            near.iter().zip(weights.to_array()).map(|(&it, share)| self.bumps[it as usize].place * share).sum();
+        let (mut sums, mut total, mut peaks) = ([0.0; 6], 0.0, Vec2::ZERO);
+        for bump in near.iter().map(|&vertex| &self.bumps[vertex as usize]) {
+            let closeness = (1.0 - bump.place.distance_squared(place) * bump.scale).max(0.0);
+            let weight = bump.area * closeness.powi(3);
+            sums.iter_mut().zip(bump.marks).for_each(|(sum, mark)| *sum += weight * mark);
+            (total, peaks) = (total + weight, peaks.max(Vec2::new(bump.marks[0], bump.marks[1])));
+        }
+        if total <= 0.0 {
+            return Blot::CLEAN;
+        }
+        let [wet, stained, red, green, blue, saturation] = sums.map(|sum| sum / total);
+        // A spot smaller than a triangle never covers half of any. It is drawn at the size that the mesh can show.
+        let edges = (0.5 * peaks).clamp(Vec2::splat(0.04), Vec2::splat(0.42));
+        let inside = |cover: f32, edge: f32| {
+            let share = ((cover / edge - 1.0) / SOFTNESS + 0.5).clamp(0.0, 1.0);
+            share * share * (3.0 - 2.0 * share)
+        };
+        let dryness = 1.0 - (wet / stained.max(1e-6)).min(1.0);
+        let rim = 1.0 + RIM * dryness * (1.0 - (stained / edges.y - 1.0)).clamp(0.0, 1.0).powi(2);
+        let depth = Vec3::new(red, green, blue) / stained.max(0.3) * inside(stained, edges.y) * rim;
+        // Drying cloth fades before its wet part shrinks.
+        let dampness = inside(wet, edges.x) * peaks.x.sqrt();
+        Blot { stain: (-depth).exp(), wetness: dampness * 0.5 * (1.0 + saturation * saturation) }
+    }
+
+    /// A surface's stain in sRGB and its wetness as grey, over the unit square of its UVs, `side` pixels wide.
+    /// `None` if it has no UVs, or cannot get wet.
+    #[must_use]
+    pub fn maps(surface: &Surface, side: u32) -> Option<[Image; 2]> {
+        /// Pixels this far outside a triangle take its colour, so that filtering does not draw in the background.
+        const BLEED: f32 = 2.0;
+        let (marks, origin) = (Self::marks(surface), *surface.positions.first()?);
+        if marks.is_empty() || surface.uvs.is_empty() {
+            return None;
+        }
+        let positions: Vec<Vec3> = surface.positions.iter().map(|&position| (position - origin).as_vec3()).collect();
+        let mut texels = vec![(BLEED, Blot::CLEAN); side as usize * side as usize];
+        let stains = Self::new(&positions, &surface.triangles, &marks);
+        let all = stains.iter().flat_map(|stains| surface.uvs.iter().enumerate().map(move |it| (stains, it)));
+        for (stains, (triangle, uvs)) in all.filter(|(stains, (triangle, _))| !stains.near[*triangle].is_empty()) {
+            let tile = ((uvs[0] + uvs[1] + uvs[2]) / 3.0).floor();
+            let [a, b, c] = uvs.map(|uv| Vec2::new(uv.x - tile.x, 1.0 - uv.y + tile.y) * side as f32 - 0.5);
+            let [low, high] = [a.min(b).min(c) - BLEED, a.max(b).max(c) + BLEED + 1.0]
+                .map(|it| it.as_uvec2().min(glam::UVec2::splat(side)));
+            for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
+                let (at, texel) = (Vec2::new(x as f32, y as f32), &mut texels[(y * side + x) as usize]);
+                let exact = Vec3::new((c - b).perp_dot(at - b), (a - c).perp_dot(at - c), (b - a).perp_dot(at - a));
+                let weights = (exact / exact.element_sum()).max(Vec3::ZERO);
+                let weights = weights / weights.element_sum();
+                let outside = at.distance(a * weights.x + b * weights.y + c * weights.z);
+                if outside < texel.0 && texel.0 > 0.01 {
+                    *texel = (outside, stains.at(triangle, weights));
+                }
+            }
+        }
+        let byte = |share: f32| (share * 255.0).round() as u8;
+        let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, u8::MAX];
+        let encoded = |light: f32| if light < 1.0 { byte(linear_to_srgb(light)) } else { u8::MAX };
+        let stain = texels.iter().map(|(_, blot)| opaque(blot.stain.to_array().map(encoded))).collect();
+        let wetness = texels.iter().map(|(_, blot)| opaque([byte(blot.wetness); 3])).collect();
+        Some([Image::new(side, side, stain)?, Image::new(side, side, wetness)?])
+    }
+}

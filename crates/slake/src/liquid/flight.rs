@@ -1,0 +1,98 @@
+//! A drop's way through one frame, and where it ends.
+
+use glam::{DVec3, Vec3A};
+
+use super::drops::{Drop, Impact};
+use super::{Env, Liquids};
+use crate::contact::Landing;
+
+/// A flight is followed in straight pieces of at most this many seconds.
+const LONGEST_PIECE: f64 = 1.0 / 23.0;
+/// How often a drop may be turned aside in one piece.
+const MOST_TURNS: usize = 3;
+/// A drop that runs down a solid keeps this far off it, in m, and loses speed at this rate, in 1/s, if it is water.
+const HOVER: f64 = 1e-4;
+const RUNNING_DRAG: f64 = 25.0;
+/// A drop that is this far below everything, in m, is lost. So is one that is `FAR` from everything.
+const BELOW: f64 = 0.3;
+const FAR: f64 = 100.0;
+
+/// A change of a cloth's vertex's velocity, in m/s.
+pub(crate) type Kick = (usize, u32, Vec3A);
+
+impl Liquids {
+    /// Moves all drops through a frame of so many `seconds`. Those that land on cloth add their momentum to `kicks`.
+    pub(super) fn fly(&mut self, env: &Env, seconds: f64, kicks: &mut Vec<Kick>) {
+        let (up, marks) = (env.lift.normalize_or_zero(), env.landmarks());
+        let lowest = marks.iter().map(|mark| mark.dot(up)).fold(f64::INFINITY, f64::min);
+        let (low, high) = slake_geometry::bounds(marks);
+        let mut drops = std::mem::take(&mut self.drops);
+        drops.retain_mut(|drop| {
+            let pieces = (seconds / LONGEST_PIECE).ceil();
+            for piece in (0..pieces as u32).map(f64::from) {
+                let shares = [(piece / pieces).max(drop.delay / seconds), (piece + 1.0) / pieces];
+                if shares[0] < shares[1] && !self.fly_piece(drop, shares, (shares[1] - shares[0]) * seconds, env, kicks)
+                {
+                    return false;
+                }
+            }
+            drop.delay = 0.0;
+            let is_below =
+                drop.position.dot(up) < lowest - BELOW && drop.velocity.dot(up) < 0.0 && !env.has_plane_below;
+            let is_lost = is_below || drop.position.distance(drop.position.clamp(low, high)) > FAR;
+            self.lost += if is_lost { drop.load.mass } else { 0.0 };
+            !is_lost
+        });
+        self.drops = drops;
+    }
+
+    /// Returns whether it is still a drop after `dt` seconds, between two `shares` of the frame.
+    fn fly_piece(&mut self, drop: &mut Drop, mut shares: [f64; 2], dt: f64, env: &Env, kicks: &mut Vec<Kick>) -> bool {
+        let velocity = drop.accelerated(env, dt);
+        let mut step = drop.velocity.midpoint(velocity) * dt;
+        drop.velocity = velocity;
+        for turn in 0..MOST_TURNS {
+            let impact = env.cast([drop.position, drop.position + step], shares, false);
+            let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share());
+            if let Some(basin) = self.basins.iter_mut().find(|basin| basin.holds(reached, HOVER)) {
+                basin.load += drop.load;
+                return false;
+            }
+            let (share, place, normal, velocity, collider) = match impact {
+                None => {
+                    drop.position = reached;
+                    break;
+                }
+                Some(Impact::Cloth(landing)) => {
+                    self.soak_in(drop, &landing, env, kicks);
+                    return false;
+                }
+                Some(Impact::Solid { share, place, normal, velocity, collider }) => {
+                    (share, place, normal, velocity, collider)
+                }
+            };
+            if collider.is_some_and(|collider| env.bears_puddles(collider, normal))
+                && let Some(cell) = self.puddles.load_at(place, env)
+            {
+                *cell += drop.load;
+                return false;
+            }
+            let drag = if turn == 0 { RUNNING_DRAG / drop.load.nature()[1].sqrt() } else { 0.0 };
+            let slip = (drop.velocity - velocity).reject_from_normalized(normal) / (1.0 + drag * dt);
+            (drop.position, drop.velocity) = (place + normal * HOVER, velocity + slip);
+            (step, shares) = (slip * dt * (1.0 - share), [shares[1]; 2]);
+        }
+        true
+    }
+
+    fn soak_in(&mut self, drop: &Drop, landing: &Landing, env: &Env, kicks: &mut Vec<Kick>) {
+        let sheet = self.sheet(landing.surface, env);
+        for (vertex, share) in landing.vertices.into_iter().zip(landing.weights) {
+            let (load, part) = (&mut sheet.loads[vertex as usize], drop.load * share.max(0.0));
+            *load += part;
+            let mass = env.fabrics.dry(landing.surface, vertex)[1] + load.mass;
+            let change: DVec3 = (drop.velocity - landing.velocity.as_dvec3()) * (part.mass / mass);
+            kicks.push((landing.surface, vertex, change.as_vec3a()));
+        }
+    }
+}

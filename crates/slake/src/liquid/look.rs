@@ -1,0 +1,160 @@
+//! What drops, puddles and buckets' contents look like, as surfaces.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec3, IVec3, Vec3};
+use rustc_hash::{FxHashMap, FxHashSet};
+use slake_geometry::{Attribute, Surface};
+
+use super::basin::Basin;
+use super::drops::Drop;
+use super::load::Load;
+use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
+
+/// The colour of a clear drop, in linear RGB.
+const CLEAR: Vec3 = Vec3::new(0.62, 0.72, 0.8);
+/// The liquid through which the light from a drop or a bucket has passed, in kg/m².
+const PATH: f64 = 0.35;
+/// A puddle is drawn this far above its floor, in m.
+const LIFT: f64 = 3e-4;
+/// What a film of water leaves of a floor's brightness.
+const DARKENING: f32 = 0.72;
+/// The least that is drawn on a floor: a film in kg/m², and an optical depth.
+const FAINTEST: [f64; 2] = [0.004, 0.03];
+
+fn tint(depth: DVec3) -> Vec3 {
+    (-depth).exp().as_vec3()
+}
+
+/// The colour of liquid in bulk. It never gets black, because it scatters some light back.
+fn bulk(load: &Load) -> Vec3 {
+    CLEAR * tint(load.colour() * (PATH / (load.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
+}
+
+#[derive(Default)]
+struct Builder {
+    positions: Vec<DVec3>,
+    velocities: Vec<Vec3>,
+    colors: Vec<Vec3>,
+    gloss: Vec<f32>,
+    triangles: Vec<[u32; 3]>,
+}
+
+impl Builder {
+    fn vertex(&mut self, position: DVec3, velocity: Vec3, color: Vec3, gloss: f32) -> u32 {
+        self.positions.push(position);
+        self.velocities.push(velocity);
+        self.colors.push(color);
+        self.gloss.push(gloss);
+        self.positions.len() as u32 - 1
+    }
+
+    fn finish(self, name: &str) -> Surface {
+        let mut surface = Surface::new(name, self.positions, self.triangles);
+        (surface.velocities, surface.colors, surface.materials[0].color) = (self.velocities, self.colors, Vec3::ONE);
+        surface.attributes = vec![Attribute { name: "gloss".into(), values: self.gloss }];
+        surface
+    }
+}
+
+/// Each drop is a small ball, drawn out along its way.
+pub(super) fn drops(name: &str, drops: &[Drop]) -> Surface {
+    const SIDES: u32 = 6;
+    let mut mesh = Builder::default();
+    for drop in drops.iter().filter(|drop| drop.delay == 0.0) {
+        let (along, length) = (drop.velocity.normalize_or(DVec3::NEG_Y), (1.0 + 0.5 * drop.velocity.length()).min(2.5));
+        let ((right, forward), radius) = (along.any_orthonormal_pair(), 1.1 * drop.radius());
+        let mut vertex = |height: f64, girth: f64, turn: f64| {
+            let out = (right * (TAU * turn).cos() + forward * (TAU * turn).sin()) * girth / length.sqrt();
+            mesh.vertex(
+                drop.position + (along * height * length + out) * radius,
+                drop.velocity.as_vec3(),
+                bulk(&drop.load),
+                1.0,
+            )
+        };
+        let [tail, head] = [-1.0, 1.0].map(|height| vertex(height, 0.0, 0.0));
+        let rings = [(-0.3, 0.85), (0.55, 0.9)].map(|(height, girth)| -> [u32; SIDES as usize] {
+            std::array::from_fn(|side| vertex(height, girth, side as f64 / f64::from(SIDES)))
+        });
+        for side in 0..SIDES as usize {
+            let [[a, b], [c, d]] = rings.map(|ring| [ring[side], ring[(side + 1) % SIDES as usize]]);
+            mesh.triangles.extend([[tail, b, a], [a, b, d], [a, d, c], [c, d, head]]);
+        }
+    }
+    mesh.finish(name)
+}
+
+/// A cell's middle, as a corner of the squares that are drawn.
+#[derive(Clone, Copy)]
+struct Sample {
+    /// Above a half inside the puddle.
+    cover: f64,
+    color: Vec3,
+    gloss: f32,
+}
+
+/// Blurs what lies round a cell, and divides by the blurred cover, so that colour does not fade towards the outline.
+fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
+    let (mut sum, mut weights, mut most, mut floor) = (Load::default(), [0.0; 9], 0.0_f64, Vec3::ONE);
+    let mut marks = [0.0; 9];
+    for (index, (x, z)) in (-1..=1).flat_map(|z| (-1..=1).map(move |x| (x, z))).enumerate() {
+        weights[index] = f64::from((2 - i32::abs(x)) * (2 - i32::abs(z))) / 16.0;
+        let cell =
+            puddles.find(key + IVec3::new(x, 0, z)).map(|it| &puddles.cells[it]).filter(|it| it.collider < BLOCKED);
+        if let Some(cell) = cell {
+            marks[index] = (cell.load.mass / FAINTEST[0]).max(cell.load.colour().max_element() / FAINTEST[1]) / AREA;
+            (sum, most, floor) =
+                (sum + cell.load * weights[index], most.max(marks[index]), floors[cell.collider as usize]);
+        }
+    }
+    // A faint trail beside a deep puddle is as much inside as the puddle.
+    let enough = (0.02 * most).max(2.0);
+    let cover: f64 = marks.iter().zip(weights).map(|(mark, weight)| (mark / enough).min(1.0) * weight).sum();
+    let load = sum * (cover.max(0.3) * AREA).recip();
+    let gloss = (load.mass / (0.02 * FULL / AREA)).min(1.0) as f32;
+    // A thin film is drawn paler than Beer's law has it, and a deep one less black, as light scatters in the liquid.
+    let depth = load.colour() / (1.0 + load.colour().max_element() / 6.0);
+    Sample { cover, color: floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss }
+}
+
+/// The outline follows the cells by marching squares. `floors` has each collider's colour.
+pub(super) fn puddles(name: &str, puddles: &Puddles, basins: &[Basin], floors: &[Vec3]) -> Surface {
+    const CORNERS: [IVec3; 4] = [IVec3::ZERO, IVec3::Z, IVec3::new(1, 0, 1), IVec3::X];
+    let mut mesh = Builder::default();
+    let (mut samples, mut drawn, mut vertices) = (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
+    let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.load != Load::default());
+    for square in marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner)).filter(|&square| drawn.insert(square))
+    {
+        let keys = CORNERS.map(|corner| square + corner);
+        let corners = keys.map(|key| (key, *samples.entry(key).or_insert_with(|| sample(puddles, key, floors))));
+        let mut vertex = |(inner, own): (IVec3, Sample), (outer, other): (IVec3, Sample)| {
+            let share = if inner == outer { 0.0 } else { (own.cover - 0.5) / (own.cover - other.cover) };
+            let place = place_of(inner).lerp(place_of(outer), share) + DVec3::Y * LIFT;
+            *vertices.entry([inner, outer]).or_insert_with(|| mesh.vertex(place, Vec3::ZERO, own.color, own.gloss))
+        };
+        let mut outline = Vec::new();
+        for (own, next) in (0..4).map(|index| (corners[index], corners[(index + 1) % 4])) {
+            match (own.1.cover > 0.5, next.1.cover > 0.5) {
+                (true, true) => outline.push(vertex(own, own)),
+                (true, false) => outline.extend([vertex(own, own), vertex(own, next)]),
+                (false, true) => outline.push(vertex(next, own)),
+                (false, false) => {}
+            }
+        }
+        mesh.triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
+    }
+    for basin in basins.iter().filter(|basin| basin.load.mass > 0.0) {
+        const SIDES: u32 = 48;
+        let mut vertex = |out: DVec3| {
+            let place = basin.foot + DVec3::Y * (basin.depth() + LIFT) + out * basin.shape.radius * 0.997;
+            mesh.vertex(place, Vec3::ZERO, bulk(&basin.load) * 0.6, 1.0)
+        };
+        let middle = vertex(DVec3::ZERO);
+        (0..SIDES)
+            .map(|side| TAU * f64::from(side) / f64::from(SIDES))
+            .for_each(|it| _ = vertex(DVec3::new(it.cos(), 0.0, -it.sin())));
+        mesh.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
+    }
+    mesh.finish(name)
+}

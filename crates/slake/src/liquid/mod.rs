@@ -1,0 +1,327 @@
+//! Liquid: in cloth, in the air, on the floor and in buckets.
+//!
+//! It has its own, slower clock: it moves once a frame, after the bodies have. Wicking and evaporation run `time_lapse`
+//! times faster than that, while whatever falls or runs keeps real time.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `load` | An amount of liquid. |
+//! | `sheet`, `links`, `flow` | What a cloth holds, and how that moves within it. |
+//! | `drops`, `flight` | What falls, and where it lands. |
+//! | `puddles`, `basin` | What lies on a floor, and in a bucket. |
+//! | `exchange` | What passes where things touch. |
+//! | `look`, `saved` | Free liquid as surfaces; the checkpoint. |
+
+mod basin;
+mod drops;
+mod exchange;
+mod flight;
+mod flow;
+mod links;
+mod load;
+mod look;
+mod puddles;
+mod saved;
+mod sheet;
+
+use std::f64::consts::PI;
+
+use basin::Basin;
+use drops::{Drop, Impact};
+pub(crate) use flight::Kick;
+use flow::Layer;
+use glam::{DVec3, Vec3};
+use load::Load;
+use puddles::Puddles;
+use sheet::Sheet;
+use slake_geometry::{Attribute, Stains, Surface};
+
+use crate::compute::Team;
+use crate::contact::{Contact, Partner, Screens};
+use crate::report::Ledger;
+use crate::scene::{Pose, Scene, Shape, turn};
+use crate::schema::{SceneError, Within};
+
+/// The mass of a drop that falls from a wet edge, in kg.
+const DROP: f64 = 4.5e-5;
+/// What evaporates from wet cloth, both faces together, in still, dry air. In kg/(m² s).
+const EVAPORATION: f64 = 5e-5;
+/// The wind that doubles it, in m/s.
+const DRYING_WIND: f64 = 2.0;
+/// One place drips no more than this many drops in a frame. More liquid makes them larger.
+const MOST_DRIPS: f64 = 6.0;
+/// The names of the two surfaces of free liquid.
+pub(crate) const SURFACE_NAMES: [&str; 2] = ["drops", "puddles"];
+
+/// What liquid does to a vertex of cloth.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wetting {
+    /// In kg/m².
+    pub weight: f32,
+    /// The pressure with which it clings to what it touches, in Pa.
+    pub cling: f32,
+}
+
+/// The surfaces that can get wet. They are the first of all surfaces.
+pub(crate) trait Fabrics: Partner {
+    /// A vertex's area in m², and its dry mass in kg.
+    fn dry(&self, index: usize, vertex: u32) -> [f64; 2];
+    /// The vertices that each of a cloth's soaks selected at the start.
+    fn soaked(&self, index: usize) -> &[Vec<u32>];
+}
+
+/// The world as liquid sees it, at the end of a frame.
+pub(crate) struct Env<'a> {
+    scene: &'a Scene,
+    fabrics: &'a dyn Fabrics,
+    props: &'a dyn Partner,
+    screens: &'a Screens,
+    contact: &'a Contact,
+    /// The first collider's number among the surfaces.
+    first_collider: usize,
+    /// In s.
+    time: f64,
+    /// In m/s².
+    gravity: DVec3,
+    /// Against gravity, and of unit length on Earth.
+    lift: DVec3,
+    /// In m/s.
+    wind: DVec3,
+    /// In kg/m³.
+    air_density: f64,
+    /// In 1/s.
+    drag: f64,
+    time_lapse: f64,
+    /// Whether two built-in colliders could press cloth between them.
+    has_vice: bool,
+    has_plane_below: bool,
+}
+
+impl<'a> Env<'a> {
+    pub fn new(
+        (scene, time): (&'a Scene, f64),
+        (fabrics, props): (&'a dyn Fabrics, &'a dyn Partner),
+        (screens, contact): (&'a Screens, &'a Contact),
+        first_collider: usize,
+    ) -> Self {
+        let gravity = scene.world.gravity.at(time);
+        let mut planes = scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
+        Self {
+            scene,
+            fabrics,
+            props,
+            screens,
+            contact,
+            first_collider,
+            time,
+            gravity,
+            lift: gravity / -9.81,
+            wind: scene.air.wind.at(time),
+            air_density: scene.air.density.at(time),
+            drag: scene.world.drag.at(time),
+            time_lapse: scene.world.time_lapse,
+            has_vice: scene.collider.iter().filter(|collider| !collider.shape.is_meshed()).count() > 1,
+            has_plane_below: planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(gravity) < 0.0),
+        }
+    }
+
+    /// Points whose box holds all that a drop could land on, planes aside.
+    fn landmarks(&self) -> Vec<DVec3> {
+        let corners = |[low, high]: [DVec3; 2]| {
+            (0..8).map(move |it| DVec3::select(glam::BVec3::new(it & 1 > 0, it & 2 > 0, it & 4 > 0), high, low))
+        };
+        let solids = self.scene.collider.iter().map(|collider| {
+            let middle = collider.motion.pose(Pose::from_translation(collider.position), self.time).translation;
+            [-1.0, 1.0].map(|sign| middle + sign * collider.scale * collider.shape.built_in_radius())
+        });
+        let boxes = self.screens.extents().map(|(_, extent)| extent).chain(solids);
+        boxes.flat_map(corners).chain(self.scene.pour.iter().map(|pour| pour.position)).collect()
+    }
+}
+
+/// All the liquid in a world.
+#[derive(Default)]
+pub(crate) struct Liquids {
+    /// For each cloth, once it has been wet.
+    sheets: Vec<Option<Sheet>>,
+    drops: Vec<Drop>,
+    puddles: Puddles,
+    basins: Vec<Basin>,
+    /// The heights of the level, still planes, in the puddles' unit.
+    planes: Vec<i32>,
+    /// In kg, since the start.
+    supplied: f64,
+    evaporated: f64,
+    lost: f64,
+}
+
+impl Liquids {
+    pub fn new(scene: &Scene) -> Result<Self, SceneError> {
+        let mut liquids = Self { sheets: scene.cloth.iter().map(|_| None).collect(), ..Self::default() };
+        for (index, collider) in scene.collider.iter().enumerate() {
+            liquids.basins.extend(Basin::new(index, collider).within(index).within("collider")?);
+            if collider.shape == Shape::Plane
+                && collider.motion.keys.is_empty()
+                && (turn(collider.rotation) * DVec3::Y).y > 0.9999
+            {
+                liquids.planes.push(puddles::key_of(collider.position).y);
+            }
+        }
+        if let Some(index) = scene.pour.iter().position(|pour| pour.ends() < pour.start) {
+            return Err(SceneError::new("this is before `start`").within("end").within(index).within("pour"));
+        }
+        Ok(liquids)
+    }
+
+    /// A cloth's liquid, which is made when it is first needed.
+    fn sheet(&mut self, index: usize, env: &Env) -> &mut Sheet {
+        self.sheets[index].get_or_insert_with(|| {
+            let cloth = &env.scene.cloth[index];
+            let soaks = cloth.soak.iter().zip(env.fabrics.soaked(index));
+            let soaks =
+                soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Load::of(&soak.liquid))));
+            let mut sheet = Sheet::new(index, cloth.weave(), soaks.collect());
+            sheet.follow(env);
+            sheet
+        })
+    }
+
+    /// Brings in what the scene starts with.
+    pub fn start(&mut self, env: &Env, team: &mut Team) -> Result<(), SceneError> {
+        for (index, cloth) in
+            env.scene.cloth.iter().enumerate().filter(|(_, it)| it.saturation > 0.0 || !it.soak.is_empty())
+        {
+            let (sheet, kilogram) = (self.sheet(index, env), Load::of(&cloth.liquid));
+            sheet.loads.splice(.., sheet.sites.iter().map(|site| kilogram * (site.room * cloth.saturation)));
+            sheet.top_up();
+            sheet.drawn = 0.0;
+            sheet.dry(0.0, team);
+        }
+        for (index, puddle) in env.scene.puddle.iter().enumerate() {
+            let (above, load) = (puddle.position + DVec3::Y * 1e-3, Load::measure(&puddle.liquid, puddle.volume));
+            let refusal =
+                |cause: String, key: &str| Err(SceneError::new(cause).within(key).within(index).within("puddle"));
+            let room = (puddles::MOST_CELLS - self.puddles.cells.len()) as f64 * 0.98 * puddles::FULL;
+            if load.mass > room {
+                return refusal(format!("puddles may cover 64 m2, which leaves room for {room:.0} kg"), "volume");
+            }
+            match env.cast([above, above - DVec3::Y * 1e3], [1.0; 2], true) {
+                Some(Impact::Solid { place, .. }) if self.puddles.load_at(place, env).is_some() => {
+                    self.puddles.lay(place, load, env)
+                }
+                _ => {
+                    return refusal(
+                        "no level, still collider lies under this, with gravity along -Y".into(),
+                        "position",
+                    );
+                }
+            }
+        }
+        let Ledger { held, free, .. } = self.ledger();
+        self.supplied = held + free;
+        Ok(())
+    }
+
+    /// Takes over the cloths' tears, and the buckets' places.
+    pub fn survey(&mut self, env: &Env) {
+        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(env));
+        for basin in &mut self.basins {
+            let collider = &env.scene.collider[basin.collider];
+            basin.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
+        }
+    }
+
+    /// Moves all liquid through the frame that began at `start`, in s. Adds what drops do to cloth to `kicks`, and
+    /// returns whether wicking was too fast to follow.
+    pub fn step(&mut self, env: &Env, start: f64, team: &mut Team, kicks: &mut Vec<Kick>) -> bool {
+        let seconds = env.time - start;
+        let airing = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
+        let drying = EVAPORATION * airing * seconds * env.time_lapse;
+        self.survey(env);
+        for drop in env.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, env.time])) {
+            self.supplied += drop.load.mass;
+            self.drops.push(drop);
+        }
+        drops::merge(&mut self.drops);
+        self.fly(env, seconds, kicks);
+        for (cloth, [low, high]) in env.screens.extents().take_while(|(surface, _)| *surface < env.fabrics.count()) {
+            if self.basins.iter().any(|it| it.load.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
+                self.sheet(cloth, env);
+            }
+        }
+        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.gauge(env, seconds, team));
+        self.pass_between_cloths(env, seconds);
+        self.wipe_floors(env, seconds);
+
+        let mut outrun = false;
+        for sheet in self.sheets.iter_mut().flatten() {
+            self.basins.iter_mut().for_each(|basin| basin.bathe(sheet, env, seconds));
+            sheet.top_up();
+            outrun |= sheet.flow(Layer::Pores, seconds * env.time_lapse, team);
+            sheet.flow(Layer::Film, seconds, team);
+            let (evaporated, overfull) = sheet.dry(drying, team);
+            self.evaporated += evaporated;
+            self.supplied += std::mem::take(&mut sheet.drawn);
+            for (vertex, load) in sheet.drip(&overfull, env) {
+                let radius = env.fabrics.heft(sheet.index, vertex as u32).skin.radius;
+                let below = env.gravity.normalize_or_zero() * f64::from(0.8 * radius);
+                let (position, velocity) =
+                    (env.screens.position(sheet.index, vertex) + below, env.screens.velocity(sheet.index, vertex));
+                let count = (load.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
+                let drop = |it: u32| Drop {
+                    load: load * count.recip(),
+                    position,
+                    velocity: velocity.as_dvec3(),
+                    delay: seconds * f64::from(it) / count,
+                };
+                self.drops.extend((0..count as u32).map(drop));
+            }
+        }
+        self.puddles.spread(seconds, env, &mut self.drops);
+        self.basins.iter_mut().for_each(|basin| basin.overflow(&mut self.drops));
+        self.dry_in_the_open(drying / 2.0);
+        outrun
+    }
+
+    /// Lets each square metre of free liquid's surface lose `depth`, in kg.
+    fn dry_in_the_open(&mut self, depth: f64) {
+        let cells = self.puddles.cells.iter_mut().filter(|cell| cell.load.mass > 0.0);
+        self.evaporated += cells.map(|cell| cell.load.evaporate(depth * puddles::AREA)).sum::<f64>();
+        self.evaporated += self.basins.iter_mut().map(|it| it.load.evaporate(depth * it.area())).sum::<f64>();
+        let drops = self.drops.iter_mut().map(|drop| drop.load.evaporate(depth * 4.0 * PI * drop.radius().powi(2)));
+        self.evaporated += drops.sum::<f64>();
+        self.drops.retain(|drop| drop.load.mass > 0.0);
+    }
+
+    /// What its liquid does to each vertex of a cloth, if that has ever been wet.
+    pub fn wetting(&self, cloth: usize) -> Option<impl Fn(usize) -> Wetting + Sync> {
+        self.sheets[cloth].as_ref().map(|sheet| |vertex| sheet.wetting(vertex))
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        let mass = |loads: &mut dyn Iterator<Item = &Load>| loads.fold(0.0, |sum, load| sum + load.mass);
+        let cells = self.puddles.cells.iter().map(|cell| &cell.load);
+        Ledger {
+            supplied: self.supplied,
+            held: mass(&mut self.sheets.iter().flatten().flat_map(|sheet| &sheet.loads)),
+            free: mass(
+                &mut cells.chain(self.drops.iter().map(|it| &it.load)).chain(self.basins.iter().map(|it| &it.load)),
+            ),
+            evaporated: self.evaporated,
+            lost: self.lost,
+        }
+    }
+
+    /// Gives a cloth's simulated mesh the attributes of its liquid.
+    pub fn describe(&self, cloth: usize, surface: &mut Surface) {
+        let dry = |name: &str| Attribute { name: name.into(), values: vec![0.0; surface.positions.len()] };
+        surface.attributes.extend(Stains::ATTRIBUTES.map(dry));
+        self.sheets[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
+    }
+
+    /// The drops, and the puddles. `floors` has each collider's colour, in linear RGB.
+    pub fn surfaces(&self, floors: &[Vec3]) -> Vec<Surface> {
+        let [drops, puddles] = SURFACE_NAMES;
+        vec![look::drops(drops, &self.drops), look::puddles(puddles, &self.puddles, &self.basins, floors)]
+    }
+}

@@ -1,0 +1,166 @@
+//! Liquid on level, still colliders, in square cells that exist only where it has been.
+//!
+//! Surface tension holds a puddle at one depth. A cell with more shares the excess among its eight neighbours, which
+//! settles into a disc (Levine and Peres 2009, *Strong spherical asymptotics for rotor-router aggregation and the
+//! divisible sandpile*). What passes over an edge falls.
+
+use std::f64::consts::PI;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, IVec3};
+use rustc_hash::FxHashMap;
+
+use super::Env;
+use super::drops::{Drop, Impact};
+use super::load::Load;
+
+/// A cell's side, in m.
+pub(super) const CELL: f64 = 0.008;
+pub(super) const AREA: f64 = CELL * CELL;
+/// What a cell holds before it overflows, in kg: 1.5 kg/m².
+pub(super) const FULL: f64 = 1.5 * AREA;
+/// Floors that are closer than this, in m, are one.
+pub(super) const LEVEL: f64 = 1e-4;
+/// Cells in a world, at most: 64 m². Beyond that, puddles deepen and no longer spread.
+pub(super) const MOST_CELLS: usize = 1_000_000;
+/// How often in a second an overfull cell of water shares its excess.
+const SHARINGS: f64 = 600.0;
+/// An excess below this share of `FULL` stays.
+const SETTLED: f64 = 0.02;
+const ROUND: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Cell {
+    pub load: Load,
+    /// Counted in cells along X and Z, and in `LEVEL`s along Y.
+    pub key: IVec3,
+    /// The collider that it lies on, or `ABYSS`.
+    pub collider: u32,
+}
+
+/// Stands for the collider of a cell that is past an edge.
+pub(super) const ABYSS: u32 = u32::MAX;
+/// The same, for one that a wall stands on.
+pub(super) const BLOCKED: u32 = u32::MAX - 1;
+
+pub(super) fn key_of(place: DVec3) -> IVec3 {
+    // Room is left for the neighbours' keys.
+    (place / DVec3::new(CELL, LEVEL, CELL)).round().clamp(DVec3::splat(-2e9), DVec3::splat(2e9)).as_ivec3()
+}
+
+pub(super) fn place_of(key: IVec3) -> DVec3 {
+    key.as_dvec3() * DVec3::new(CELL, LEVEL, CELL)
+}
+
+#[derive(Default)]
+pub(super) struct Puddles {
+    /// In the order in which they were made.
+    pub cells: Vec<Cell>,
+    numbers: FxHashMap<IVec3, u32>,
+    /// The heights of all floors that have a cell, in `LEVEL`s, ascending.
+    pub levels: Vec<i32>,
+}
+
+impl Env<'_> {
+    /// Whether a puddle can lie on a collider where it has this `normal`.
+    pub(super) fn bears_puddles(&self, collider: usize, normal: DVec3) -> bool {
+        normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.props.outline(collider).moves
+    }
+
+    /// What a cell would lie on.
+    fn support(&self, key: IVec3) -> u32 {
+        let (place, margin) = (place_of(key), DVec3::Y * 5.0 * LEVEL);
+        match self.cast([place + margin, place - margin], [1.0; 2], true) {
+            Some(Impact::Solid { share, normal, collider: Some(it), .. })
+                if share > 0.0 && self.bears_puddles(it, normal) =>
+            {
+                it as u32
+            }
+            Some(_) => BLOCKED,
+            None => ABYSS,
+        }
+    }
+}
+
+impl Puddles {
+    pub fn from_cells(cells: Vec<Cell>) -> Self {
+        let mut puddles = Self::default();
+        cells.into_iter().for_each(|cell| _ = puddles.insert(cell));
+        puddles
+    }
+
+    fn insert(&mut self, cell: Cell) -> usize {
+        self.numbers.insert(cell.key, self.cells.len() as u32);
+        if let Err(place) = self.levels.binary_search(&cell.key.y) {
+            self.levels.insert(place, cell.key.y);
+        }
+        self.cells.push(cell);
+        self.cells.len() - 1
+    }
+
+    pub fn find(&self, key: IVec3) -> Option<usize> {
+        self.numbers.get(&key).map(|&number| number as usize)
+    }
+
+    /// The cell with this key, which is made if there is none, unless there are too many.
+    fn reach(&mut self, key: IVec3, env: &Env) -> Option<usize> {
+        let is_room = self.cells.len() < MOST_CELLS;
+        self.find(key)
+            .or_else(|| is_room.then(|| self.insert(Cell { load: Load::default(), key, collider: env.support(key) })))
+    }
+
+    /// The load of the cell at `place`, if liquid can lie there.
+    pub fn load_at(&mut self, place: DVec3, env: &Env) -> Option<&mut Load> {
+        let number = self.reach(key_of(place), env)?;
+        Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.load)
+    }
+
+    /// Lays a round puddle about `middle`. What finds no floor is heaped in the middle, which must have one.
+    pub fn lay(&mut self, middle: DVec3, mut load: Load, env: &Env) {
+        let radius = (load.mass / FULL / PI).sqrt();
+        let span = radius.ceil() as i32 + 1;
+        for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
+            let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
+            let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
+            if let Some(cell) = (share > 0.0).then(|| self.load_at(place, env)).flatten() {
+                *cell += load.take(FULL * share);
+            }
+        }
+        if let Some(cell) = self.load_at(middle, env) {
+            *cell += load;
+        }
+    }
+
+    /// Lets overfull cells spread for so many `seconds`. What passes over an edge is added to `drops`.
+    pub fn spread(&mut self, seconds: f64, env: &Env, drops: &mut Vec<Drop>) {
+        let is_overfull = |cell: &Cell| cell.load.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
+        let mut overfull: Vec<usize> = (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])).collect();
+        let mut rounds = FxHashMap::<usize, [Option<usize>; 8]>::default();
+        for _ in 0..(seconds * SHARINGS).ceil() as usize {
+            let take = |&number: &usize| {
+                let load = &mut self.cells[number].load;
+                (number, load.take((load.mass - FULL) * load.nature()[1].sqrt().clamp(0.02, 1.0)))
+            };
+            let excesses: Vec<_> = overfull.iter().map(take).collect();
+            overfull.retain(|&number| is_overfull(&self.cells[number]));
+            for (number, excess) in excesses {
+                let key = self.cells[number].key;
+                let round = *rounds
+                    .entry(number)
+                    .or_insert_with(|| ROUND.map(|[x, z]| self.reach(key + IVec3::new(x, 0, z), env)));
+                for (index, other) in round.into_iter().enumerate() {
+                    let other = other.filter(|&it| self.cells[it].collider != BLOCKED).unwrap_or(number);
+                    let (cell, share) = (&mut self.cells[other], if index < 4 { 0.2 } else { 0.05 });
+                    let was_overfull = is_overfull(cell);
+                    cell.load += excess * share;
+                    overfull.extend((!was_overfull && is_overfull(cell)).then_some(other));
+                }
+            }
+        }
+        for cell in self.cells.iter_mut().filter(|cell| cell.collider == ABYSS && cell.load.mass >= super::DROP) {
+            let (load, position) = (std::mem::take(&mut cell.load), place_of(cell.key));
+            drops.push(Drop { load, position, velocity: DVec3::ZERO, delay: 0.0 });
+        }
+    }
+}
