@@ -241,8 +241,8 @@ fn liquid_repeats_on_any_threads_and_across_checkpoints() {
     let (mut whole, mut broken) = (build(mopping()), build(mopping()));
     for frame in 0..15 {
         broken = World::restore(broken.scene().clone(), &broken.save(), options(1 + frame % 3, true)).unwrap();
-        assert!(broken.surfaces() == whole.surfaces() && broken.free_liquid() == whole.free_liquid(), "frame {frame}");
         assert_eq!(broken.step(), whole.step());
+        assert!(broken.surfaces() == whole.surfaces() && broken.free_liquid() == whole.free_liquid(), "frame {frame}");
         assert!(broken.save() == whole.save(), "frame {frame}");
     }
 }
