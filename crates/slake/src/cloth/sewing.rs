@@ -16,6 +16,9 @@ const SAMPLES: u32 = 256;
 /// Stitches within this many edges of the coarser border share their load.
 const SHARED_EDGES: f64 = 1.5;
 
+/// A border that is more than this many times as long as the other is gathered.
+const GATHERED: f64 = 1.01;
+
 /// A stretch of border. A loop ends with its first vertex again.
 #[derive(Clone, Debug)]
 pub(super) struct Hem {
@@ -79,6 +82,12 @@ impl Hem {
         self.places[edge].lerp(self.places[edge + 1], along)
     }
 
+    /// How high its pleat stands at this `edge`, in m, if it has to fit on to a shorter border.
+    fn pleat(&self, edge: usize, shorter: &Self) -> f64 {
+        let fit = GATHERED * shorter.length() / self.length();
+        (self.reached[edge + 1] - self.reached[edge]) * (1.0 - fit * fit).max(0.0).sqrt()
+    }
+
     /// From each vertex to the share of `other` that `mate` gives for its own, with both shares. Each bears this
     /// `tension`, in N/m.
     fn stitches(
@@ -94,8 +103,13 @@ impl Hem {
             let width = (self.reached[(index + 1).min(last)] - self.reached[index.saturating_sub(1)] + closing) / 2.0;
             let share = self.reached[index] / self.length();
             let (edge, along) = other.locate(mate(share));
+            // Held at every vertex, the longer border could not buckle, and would burst the shorter one.
+            let stands_out = 0 < index && index < last && (index % 2 == 1 || index + 1 == last);
+            let own = if stands_out { self.pleat(index - 1, other).max(self.pleat(index, other)) } else { 0.0 };
+            let ease = own.max(other.pleat(edge, self)) as f32;
             let (vertex, edge) = (self.vertices[index], [other.vertices[edge], other.vertices[edge + 1]]);
-            let stitch = Stitch::new([self.cloth, other.cloth], vertex, (edge, along), times, tension * width);
+            let mut stitch = Stitch::new([self.cloth, other.cloth], vertex, (edge, along), times, tension * width);
+            stitch.ease = ease;
             // The two sides of a dart share their last vertex.
             (self.cloth != other.cloth || !edge.contains(&vertex)).then_some(([share, mate(share)], stitch))
         };

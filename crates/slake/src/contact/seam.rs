@@ -22,6 +22,8 @@ pub(crate) struct Stitch {
     strength: f32,
     /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
     pub mates: [usize; 2],
+    /// How much longer it stays, in m, to leave room for a pleat.
+    pub ease: f32,
     /// In m, in this round; `None` while it does not hold.
     pub(super) length: Option<f32>,
     pub(super) state: StitchState,
@@ -48,6 +50,7 @@ impl Stitch {
             times,
             strength: strength as f32,
             mates: [0; 2],
+            ease: 0.0,
             length: None,
             state: StitchState::default(),
         }
@@ -63,7 +66,7 @@ impl Stitch {
         self.state.ripped != 0
     }
 
-    /// Sets its length for a round that starts at `time` in s. It ends just longer than the cloth is thick.
+    /// Sets its length for a round that starts at `time` in s. It ends at its ease beyond the cloth's thickness.
     pub(super) fn draw(&mut self, hulls: &[Hull], time: f64) {
         let [start, end] = self.times;
         self.length = (time >= start && !self.has_ripped()).then(|| {
@@ -72,7 +75,8 @@ impl Stitch {
                 self.state.slack = (self.span(hulls).length() as f32).max(own + other);
             }
             let share = ((time - start) / (end - start)).min(1.0) as f32;
-            self.state.slack + (TIGHT * (own + other) - self.state.slack) * share * share * (3.0 - 2.0 * share)
+            let tight = TIGHT * (own + other) + self.ease;
+            self.state.slack + (tight - self.state.slack) * share * share * (3.0 - 2.0 * share)
         });
     }
 

@@ -54,6 +54,22 @@ fn a_sheet_is_sewn_into_a_tube_without_a_twist() {
 }
 
 #[test]
+fn a_longer_border_is_gathered_without_straining_the_shorter() {
+    for (width, cells) in [(0.23, 8), (0.4, 16), (0.4, 11)] {
+        let mut frill = two_panels(f64::INFINITY);
+        frill.cloth[1].shape = Shape::mesh(rough_sheet([width, 0.2], [cells, 5], 0.1, 1));
+        frill.world.gravity = DVec3::new(0.0, -G, 0.0).into();
+        let mut world = build(frill);
+        run_uncrossed(&mut world, 0.8);
+        let [band, frill] = &world.surfaces()[..] else { unreachable!() };
+        let tension = band.attribute("tension").unwrap().iter().fold(0.0_f32, |most, &it| most.max(it));
+        assert!(tension < 5.0, "{tension} N/m beside {width} m");
+        let ends = [(72, 0), (80, cells as usize)].map(|(a, b)| band.positions[a].distance(frill.positions[b]));
+        assert!(ends.iter().all(|&gap| gap < 0.0025), "{ends:?}");
+    }
+}
+
+#[test]
 fn a_seam_that_cannot_be_sewn_says_why() {
     let refusal = |edit: &dyn Fn(&mut Seam)| {
         let mut scene = two_panels(1.0);
