@@ -333,9 +333,9 @@ impl Response {
     ) -> FxHashMap<Pair, Vec3> {
         let moves = &mut self.moves[1];
         for (hull, nodes) in hulls.iter_mut().zip(self.firsts.windows(2)) {
-            for node in nodes[0]..nodes[1] {
+            for (node, moved) in (nodes[0]..).zip(&mut moves[nodes[0]..nodes[1]]) {
                 let point = &mut hull.points[self.vertices[node] as usize];
-                (moves[node], point.pressed) = ((point.now - self.origins[node]).as_vec3a(), 0.0);
+                (*moved, point.pressed) = ((point.now - self.origins[node]).as_vec3a(), 0.0);
             }
         }
         let mut slips = FxHashMap::default();

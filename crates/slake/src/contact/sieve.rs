@@ -113,9 +113,9 @@ impl<const SPLIT: usize> Kernel for Sift<'_, SPLIT> {
             let mut room = Row::default();
             for lane in lanes.starts() {
                 let origin = lanes.load_points(&spots[0][0], lane);
-                let mut at = [origin - origin; 4];
-                for corner in 1..4 {
-                    at[corner] = lanes.load_points(&spots[0][corner], lane) - origin;
+                let mut at = [origin; 4];
+                for (at, spots) in at.iter_mut().zip(&spots[0]) {
+                    *at = lanes.load_points(spots, lane) - origin;
                 }
                 let offset = if SPLIT == 1 { off_triangle(at) } else { off_edge(at) };
                 let now = [at[0].dot(offset), at[1].dot(offset), at[2].dot(offset), at[3].dot(offset)];

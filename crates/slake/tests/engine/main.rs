@@ -3,6 +3,7 @@
 mod colliders;
 mod contact;
 mod elasticity;
+mod following;
 mod inputs;
 mod mesh_colliders;
 mod motion;

@@ -129,7 +129,7 @@ pub fn assert_close(measured: f64, exact: f64, tolerance: f64) {
 
 /// How many edges of `surfaces` pierce a triangle of theirs with which they share no vertex.
 pub fn crossings(surfaces: &[Surface]) -> usize {
-    let mut triangles: Vec<([DVec3; 3], [(usize, u32); 3])> = Vec::new();
+    let mut triangles = Vec::new();
     for (index, surface) in surfaces.iter().enumerate() {
         let place = |vertex: u32| surface.positions[vertex as usize];
         triangles.extend(surface.triangles.iter().map(|it| (it.map(place), it.map(|vertex| (index, vertex)))));

@@ -1,0 +1,73 @@
+//! Pins that follow an animated collider: one of its bones, or its surface.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+use std::sync::Arc;
+
+use slake::scene::{Collider, Follow, Motion, Pin, Region, Scene, Shape, Soft};
+use slake::{DVec3, World};
+use slake_geometry::animation::*;
+use slake_geometry::shapes;
+
+use crate::support::*;
+
+/// A plate that is skinned to the bone "lid", which turns a quarter about Z in half a second. Meanwhile the whole
+/// collider moves 1 m along Z.
+fn lid() -> Collider {
+    let mut mesh = shapes::sheet([0.4; 2], [2; 2]);
+    let (name, translation, scale) = (Some("lid".into()), DVec3::ZERO, DVec3::ONE);
+    let rotation = Default::default();
+    let node = Node { name, parent: None, matrix: None, translation, rotation, scale, morphs: Vec::new() };
+    let skin = Skin {
+        positions: mesh.positions.clone(),
+        counts: vec![1; mesh.positions.len()],
+        influences: vec![Influence { joint: 0, weight: 1.0 }; mesh.positions.len()],
+        joints: vec![Joint { node: 0, inverse_bind: Default::default() }],
+    };
+    let values = vec![0.0, 0.0, 0.0, 1.0, 0.0, 0.0, FRAC_1_SQRT_2, FRAC_1_SQRT_2];
+    let curve = Curve { interpolation: Interpolation::Linear, times: vec![0.0, 0.5], width: 4, values };
+    let clip = Clip { name: "open".into(), tracks: vec![Track { node: 0, property: Property::Rotation, curve }] };
+    mesh.animation = Some(Arc::new(Animation::Rig(Rig { nodes: vec![node], skin, clips: vec![clip] })));
+    let mut collider = Collider::new(Shape::mesh(mesh));
+    (collider.name, collider.motion) = (Some("box".into()), Motion::default().then(0.5, [0.0, 0.0, 1.0], [0.0; 3]));
+    collider
+}
+
+/// A cloth and a soft body above the lid, each with one corner or all of it pinned, after a pre-roll.
+fn riders(follow: Follow) -> Scene {
+    let pin = |region| {
+        let mut pin = Pin::new(region);
+        pin.follow = Some(follow.clone());
+        pin
+    };
+    let mut scene = scene(square("c", 0.1, 2, [0.1, 0.01, 0.1]), [0.0, -G, 0.0], 0.0);
+    scene.cloth[0].pin.push(pin(Region::Vertices(vec![0])));
+    let mut block = Soft::new("s", Shape::cuboid([0.04; 3]));
+    (block.cell, block.position) = (Some(0.02), DVec3::new(-0.1, 0.04, -0.1));
+    block.pin.push(pin(Region::around([0.0; 3], 1.0)));
+    (scene.soft, scene.collider, scene.world.preroll) = (vec![block], vec![lid()], 0.1);
+    scene
+}
+
+#[test]
+fn pins_ride_on_a_bone_or_a_skin_after_a_preroll_and_across_a_checkpoint() {
+    for follow in [Follow::bone("box", "lid"), Follow::surface("box")] {
+        let mut whole = build(riders(follow));
+        let start = whole.surfaces();
+        assert!(start[0].positions[0].distance(DVec3::new(0.05, 0.01, 0.05)) < 1e-6, "it did not wait");
+        run(&mut whole, 0.25);
+        let mut restored = World::restore(whole.scene().clone(), &whole.save(), options(1, true)).unwrap();
+        run_uncrossed(&mut whole, 0.25);
+        run(&mut restored, 0.25);
+        assert!(restored.surfaces() == whole.surfaces());
+        for (start, end) in start.iter().zip(whole.surfaces()) {
+            let DVec3 { x, y, z } = start.positions[0];
+            assert!(end.positions[0].distance(DVec3::new(-y, x, z + 1.0)) < 1e-5, "{}", end.positions[0]);
+        }
+    }
+}
+
+#[test]
+fn a_misspelt_bone_is_named() {
+    let error = World::new(riders(Follow::bone("box", "lod"))).err().unwrap().to_string();
+    assert!(error.contains("cloth[0].pin[0].follow.bone") && error.contains("`lid`"), "{error}");
+}
