@@ -66,7 +66,8 @@ fn a_longer_border_is_gathered_without_straining_the_shorter() {
         // That is a strain of 5%.
         assert!(tension < 10.0, "{tension} N/m beside {width} m");
         let ends = [(72, 0), (80, cells as usize)].map(|(a, b)| band.positions[a].distance(frill.positions[b]));
-        assert!(ends.iter().all(|&gap| gap < 0.0025), "{ends:?}");
+        // A fold may be caught between the ends, and add its thickness.
+        assert!(ends.iter().all(|&gap| gap < 0.005), "{ends:?}");
     }
 }
 
