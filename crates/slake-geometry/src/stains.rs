@@ -19,6 +19,9 @@ const DARKENING: [f32; 2] = [0.74, 0.52];
 /// How much deeper a dry stain's colour is at its very edge, where the last liquid gathered it within one triangle.
 const RIM: f32 = 0.9;
 
+/// The optical depth that a stain tends to. Fibres scatter light back before it gets any deeper.
+const DEEPEST: f32 = 4.5;
+
 /// The values of [`Stains::ATTRIBUTES`] at a vertex, and then its `saturation`.
 pub type Marks = [f32; 6];
 
@@ -138,6 +141,7 @@ impl Stains {
         let dryness = 1.0 - (wet / stained.max(1e-6)).min(1.0);
         let rim = 1.0 + RIM * dryness * (1.0 - (stained / edges.y - 1.0)).clamp(0.0, 1.0).powi(2);
         let depth = Vec3::new(red, green, blue) / stained.max(0.3) * inside(stained, edges.y) * rim;
+        let depth = depth / (1.0 + (depth.max_element() / DEEPEST).powi(4)).sqrt().sqrt();
         // Drying cloth fades before its wet part shrinks.
         let dampness = inside(wet, edges.x) * peaks.x.sqrt();
         Blot { stain: (-depth).exp(), wetness: dampness * 0.5 * (1.0 + saturation * saturation) }

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::scene::{Quality, Scene};
+use crate::scene::{Quality, Scene, Shape};
 
 /// The most that (angular frequency × substep)² may be. With the integrator's lead, 3.33 is the edge of stability.
 const SUBSTEP_LIMIT: f64 = 3.0;
@@ -29,6 +29,8 @@ const REAL_TIME_BUDGET: f64 = 2e8;
 const COLLIDER_COST: f64 = 0.5;
 /// The same, for contact with itself, other bodies or mesh colliders.
 const CONTACT_COST: f64 = 1.0;
+/// The same again for a mop, where every triangle touches others.
+const BUNDLE_COST: f64 = 32.0;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 
@@ -79,7 +81,9 @@ impl Schedule {
 
         let given = settings.substeps.map(f64::from);
         if settings.quality == Quality::Fast {
-            let load = triangles.max(1) as f64 * triangle_cost(scene);
+            let mops = scene.cloth.iter().filter(|cloth| matches!(cloth.shape, Shape::Mop(_)));
+            let bundled: u64 = mops.map(|cloth| cloth.shape.stated_triangles()).sum();
+            let load = triangles.max(1) as f64 * triangle_cost(scene) + BUNDLE_COST * bundled as f64;
             // Where the substeps are given, batches may add half as much again.
             let budget = given.map_or(REAL_TIME_BUDGET * span / load, |given| 1.5 * given);
             if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {

@@ -149,10 +149,17 @@ impl Model {
         (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
     }
 
+    /// Those that are not pinned at every corner. The stiffness of the others makes no difference.
+    fn free_triangles(&self) -> impl Iterator<Item = usize> {
+        let is_free =
+            |&triangle: &usize| (0..3).any(|k| self.rigid_hold(self.topology.root(3 * triangle as u32 + k)).is_none());
+        (0..self.topology.triangles.len()).filter(is_free)
+    }
+
     /// The pitch that a step must carry for the cloth to have its stated stiffness.
     pub fn pitch(&self) -> Pitch {
         let (mut stretch, mut bending) = (Vec::new(), Vec::new());
-        for triangle in 0..self.topology.triangles.len() {
+        for triangle in self.free_triangles() {
             let (fabric, area) = (self.fabric.at(triangle), self.facet(3 * triangle as u32).area);
             let (pulls, flexes) = self.demands_round(triangle);
             let (stout, plate_stout) = (self.loads.stoutness[triangle].into(), self.plate_stoutness(triangle));
@@ -184,14 +191,14 @@ impl Model {
     /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
     pub fn softening(&self) -> [f64; 2] {
         let (mut area, mut stretch, mut bending) = (0.0, 0.0, 0.0);
-        for triangle in 0..self.topology.triangles.len() {
+        for triangle in self.free_triangles() {
             let (stated, real) = (self.fabric.at(triangle), self.bearable_fabric(triangle));
             let its_area = self.facet(3 * triangle as u32).area;
             area += its_area;
             stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
             bending += its_area * if stated.bending > 0.0 { real.bending / stated.bending } else { 1.0 };
         }
-        [area / stretch, area / bending]
+        if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use super::hull::{Hull, Point};
-use super::pair::{AIM, Closest, Corners, Pair};
+use super::pair::{AIM, Closest, Corners, Pair, each};
 use super::partner::Role;
 
 /// A pair is held from this many times its thickness on, so that a change of pace within a round does not surprise.
@@ -75,12 +75,12 @@ pub(super) struct Exam<'a> {
 impl<'a> Exam<'a> {
     #[inline]
     pub fn new(hulls: &'a [Hull], pair: Pair) -> Self {
-        let points = pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
-        let corners = Corners { at: points.map(|point| point.now - points[0].now), split: pair.split as usize };
+        let points = pair.look_up(hulls);
+        let corners = Corners { at: each(|it| points[it].now - points[0].now), split: pair.split as usize };
         let thickness = f64::from(points[0].heft.skin.radius + points[3].heft.skin.radius);
         Self {
             pair,
-            hulls: pair.hulls.map(|it| &hulls[it as usize]),
+            hulls: [&hulls[pair.hulls[0] as usize], &hulls[pair.hulls[1] as usize]],
             points,
             corners,
             closest: corners.closest(),
@@ -103,7 +103,7 @@ impl<'a> Exam<'a> {
     /// Whether it came too near on its straight way from where it was safe.
     #[inline]
     pub fn hit(&self) -> Option<Hit> {
-        let (back, least) = (self.points.map(|point| point.safe - point.now), LEAST * self.thickness);
+        let (back, least) = (each(|it| self.points[it].safe - self.points[it].now), LEAST * self.thickness);
         if self.closest.distance > least && self.corners.clear_for(self.closest.normal, &back, least) >= 1.0 {
             return None;
         }
@@ -124,11 +124,11 @@ impl<'a> Exam<'a> {
     /// `triangle` is the second feature's number if that is a triangle.
     #[inline]
     pub fn touch(&self, triangle: u32, horizon: f64, margin: f64) -> Option<Touch> {
-        let ahead = self.points.map(|point| point.velocity.as_dvec3() * horizon);
+        let ahead = each(|it| self.points[it].velocity.as_dvec3() * horizon);
         let (share, mut closest) = self.corners.first_within(self.closest, &ahead, REACH * self.thickness + margin)?;
         // The plane is taken where the pair will first touch. Any earlier one would brake what only slides past.
         let near = self.corners.moved(&ahead, share);
-        let rest_of_way = ahead.map(|step| step * (1.0 - share));
+        let rest_of_way = each(|it| ahead[it] * (1.0 - share));
         let touching = near.first_within(closest, &rest_of_way, self.thickness);
         let share = touching.map_or(share, |(more, _)| share + more * (1.0 - share));
         closest = touching.map_or(closest, |(_, closest)| closest);
@@ -182,7 +182,7 @@ impl<'a> Exam<'a> {
         if self.pair.hulls[0] != self.pair.hulls[1] {
             return most;
         }
-        let at = self.pair.vertices.map(|vertex| self.hulls[0].net.rest_of(vertex));
+        let at = each(|it| self.hulls[0].net.rest_of(self.pair.vertices[it]));
         if at[0].distance_squared(at[3]) > (2.0 * self.hulls[0].longest_edge + most / NEIGHBOURLY).powi(2) {
             return most;
         }

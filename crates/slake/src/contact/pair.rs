@@ -8,10 +8,18 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
+use super::hull::{Hull, Point};
+
 /// A pair that is still closing after this many advances counts as met.
 const MOST_ADVANCES: usize = 48;
 /// Each advance aims at this share of the distance that is sought, so that it is passed and not just approached.
 pub(super) const AIM: f64 = 0.9;
+
+/// An array of a value for each corner. Unlike `array::map`, it is sure to be inlined.
+#[inline(always)]
+pub(super) fn each<T>(value: impl Fn(usize) -> T) -> [T; 4] {
+    [value(0), value(1), value(2), value(3)]
+}
 
 /// Two features, by their hulls and their vertices in those.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -29,7 +37,14 @@ impl Pair {
     #[inline]
     pub fn points(&self) -> [(usize, usize); 4] {
         let hull = |corner: usize| self.hulls[usize::from(corner >= self.split as usize)] as usize;
-        [0, 1, 2, 3].map(|corner| (hull(corner), self.vertices[corner] as usize))
+        each(|corner| (hull(corner), self.vertices[corner] as usize))
+    }
+
+    /// Its four points.
+    #[inline]
+    pub fn look_up<'a>(&self, hulls: &'a [Hull]) -> [&'a Point; 4] {
+        let addresses = self.points();
+        each(|it| &hulls[addresses[it].0].points[addresses[it].1])
     }
 
     /// The vertices of the first feature, and of the second.
@@ -106,7 +121,7 @@ fn two_edges([a, b, c, d]: [DVec3; 4]) -> [f64; 4] {
 }
 
 impl Corners {
-    #[inline]
+    #[inline(always)]
     pub fn closest(&self) -> Closest {
         let weights = if self.split == 1 { vertex_and_triangle(self.at) } else { two_edges(self.at) };
         let offset = blend(&weights, &self.at);
@@ -117,13 +132,13 @@ impl Corners {
     /// After this `share` of `moves`.
     #[inline]
     pub fn moved(&self, moves: &[DVec3; 4], share: f64) -> Self {
-        Self { at: [0, 1, 2, 3].map(|corner| self.at[corner] + moves[corner] * share), split: self.split }
+        Self { at: each(|corner| self.at[corner] + moves[corner] * share), split: self.split }
     }
 
     /// The share of `moves` after which two corners, one of each feature, are only `gap` apart along `normal`.
-    #[inline]
+    #[inline(always)]
     pub fn clear_for(&self, normal: DVec3, moves: &[DVec3; 4], gap: f64) -> f64 {
-        let (heights, rises) = (self.at.map(|at| at.dot(normal)), moves.map(|step| step.dot(normal)));
+        let (heights, rises) = (each(|it| self.at[it].dot(normal)), each(|it| moves[it].dot(normal)));
         let couples = if self.split == 1 { [(0, 1), (0, 2), (0, 3), (0, 3)] } else { [(0, 2), (0, 3), (1, 2), (1, 3)] };
         couples.into_iter().fold(f64::INFINITY, |least, (upper, lower)| {
             let (room, closing) = ((heights[upper] - heights[lower] - gap).max(0.0), rises[lower] - rises[upper]);

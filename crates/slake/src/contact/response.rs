@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::TOUCHING;
 use super::exam::Touch;
 use super::hull::Hull;
-use super::pair::Pair;
+use super::pair::{Pair, each};
 use super::partner::{Motion, Partners, Wall};
 use super::seam::Stitch;
 
@@ -185,14 +185,15 @@ impl Response {
     }
 
     fn lever(&self, hulls: &[Hull], pair: &Pair, weights: [f32; 4]) -> Lever {
-        let inverses = pair.points().map(|(hull, vertex)| hulls[hull].points[vertex].heft.inverse_mass);
+        let (addresses, points) = (pair.points(), pair.look_up(hulls));
+        let inverses = each(|it| points[it].heft.inverse_mass);
         let heaviest = inverses.into_iter().filter(|&inverse| inverse > 0.0).fold(f32::INFINITY, f32::min);
         let yielding: f32 = weights.iter().zip(inverses).map(|(weight, inverse)| weight * weight * inverse).sum();
         let mass = yielding.max(LEAST_YIELD * heaviest).recip();
         Lever {
-            nodes: pair.points().map(|(hull, vertex)| self.numbers[hull][vertex] - 1),
+            nodes: each(|it| self.numbers[addresses[it].0][addresses[it].1] - 1),
             weights,
-            shares: [0, 1, 2, 3].map(|corner| weights[corner] * inverses[corner] * mass),
+            shares: each(|corner| weights[corner] * inverses[corner] * mass),
             mass,
         }
     }
@@ -213,7 +214,7 @@ impl Response {
         let mut rows = std::mem::take(&mut self.rows);
         rows.clear();
         rows.extend(touches.iter().map(|touch| {
-            let points = touch.pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
+            let points = touch.pair.look_up(hulls);
             let pressed = points.iter().fold(0.0_f32, |most, point| most.max(point.pressed));
             let pressed = pressed.min(MOST_PRESSED * touch.thickness);
             let (lever, own) = (self.lever(hulls, &touch.pair, touch.weights), points[0].heft);

@@ -224,7 +224,8 @@ impl Sheet {
                 && (self.links.hem[vertex] || rises.clone().any(|rise| rise > 0.1 * site.steepest));
             // Pressed cloth has no place for a film.
             let is_pressed = site.room < 0.9 * site.capacity;
-            let surplus = self.loads[vertex].mass - site.room - if is_low || is_pressed { 0.0 } else { DEEPEST_FILM * site.area };
+            let surplus =
+                self.loads[vertex].mass - site.room - if is_low || is_pressed { 0.0 } else { DEEPEST_FILM * site.area };
             if surplus > 0.0 {
                 // Off round numbers, where hems like to lie.
                 let cell = (env.screens.position(self.index, vertex) / DRIP_SPACING + 0.37).floor().as_i64vec3();

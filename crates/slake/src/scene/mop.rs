@@ -30,7 +30,7 @@ table! {
         /// How many rings they hang in.
         layers: u32 = 4, Rule::new(NUMBER, 1.0, 100.0);
         /// Cells along a strand.
-        cells: u32 = 12, Rule::new(NUMBER, 2.0, 500.0);
+        cells: u32 = 10, Rule::new(NUMBER, 2.0, 500.0);
         /// What holds the top.
         handle: Handle = Handle::default();
     }

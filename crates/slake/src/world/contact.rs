@@ -10,7 +10,7 @@ use crate::obstacle::Props;
 use crate::scene::Quality;
 
 /// The most rounds of contact a second, for `accurate` and for `fast`.
-const MOST_ROUNDS: [f64; 2] = [4_000.0, 600.0];
+const MOST_ROUNDS: [f64; 2] = [4_000.0, 360.0];
 
 impl World {
     /// Calls `act` with all that has a surface, at `time` in s. Colliders give their mean velocity over the `span`
