@@ -73,7 +73,7 @@ fn every_example_builds_without_a_warning() {
         fs::create_dir(folder.path().join("assets")).unwrap();
         example.assets().for_each(|asset| fs::write(folder.path().join(asset.path), asset.bytes).unwrap());
         let file = SceneFile::parse(&folder.path().join(example.name), example.text, &[]).unwrap();
-        assert_eq!(file.warnings(&file.build(one_thread()).unwrap(), 0), []);
+        assert_eq!(file.warnings(&file.check().unwrap(), 0), [], "{}", example.name);
         assert!(example.text.starts_with("# "), "{} must start with a summary", example.name);
     }
 }
