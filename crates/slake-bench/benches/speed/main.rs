@@ -5,6 +5,7 @@
 //!
 //! Two peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, and Rapier `--features rapier`.
 
+mod contact;
 mod examples;
 mod hang;
 mod memory;
@@ -21,13 +22,16 @@ use std::process::ExitCode;
 type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 type Benchmark = (&'static str, fn() -> Result);
 
-const BENCHMARKS: [Benchmark; 9] = [
+const BENCHMARKS: [Benchmark; 12] = [
     ("hang", hang::stiff),
     ("hang-untethered", hang::untethered),
     ("simd", scaling::simd),
     ("threads", scaling::threads),
     ("tear", tear::spike),
     ("tenfold", scaling::tenfold),
+    ("contact", contact::drape),
+    ("contact-tenfold", contact::tenfold),
+    ("wet", contact::wet),
     ("memory", memory::peaks),
     ("read", read::tenfold),
     ("examples", examples::frame_times),
