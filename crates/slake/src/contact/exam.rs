@@ -186,6 +186,12 @@ impl<'a> Exam<'a> {
         if at[0].distance_squared(at[3]) > (2.0 * self.hulls[0].longest_edge + most / NEIGHBOURLY).powi(2) {
             return most;
         }
+        let (first, second) = at.split_at(self.corners.split);
+        let [(low, high), (other_low, other_high)] =
+            [first, second].map(|it| slake_geometry::bounds(it.iter().copied()));
+        if (low - other_high).max(other_low - high).max_element() * NEIGHBOURLY > most {
+            return most;
+        }
         let at_rest = Corners { at, split: self.corners.split }.closest().distance;
         (NEIGHBOURLY * at_rest).max(thin.min(THIN * at[2].distance(at[3]))).min(most)
     }

@@ -53,8 +53,8 @@ use tangle::{Census, Lead};
 
 use crate::compute::{Team, Width};
 
-/// In s.
-pub(crate) const LONGEST_ROUND: f64 = 3.5e-3;
+/// The length of the first round, in s.
+const FIRST_ROUND: f64 = 3.5e-3;
 /// What a round's length is multiplied by after one that needed repairs, and after one that did not.
 const PACE: [f64; 2] = [0.7, 1.1];
 /// In m/s²: a pair may close this much faster than its velocities say, and still be expected.
@@ -95,8 +95,8 @@ pub(crate) struct Clock {
     pub time: f64,
     /// A substep's length.
     pub dt: f64,
-    /// The shortest round that can be afforded.
-    pub shortest_round: f64,
+    /// The shortest round that can be afforded, and the longest that is trusted.
+    pub rounds: [f64; 2],
 }
 
 #[derive(Default)]
@@ -136,7 +136,7 @@ impl Contact {
         if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
             partners[owner.kind].read(owner.index, &[0], &mut first);
         }
-        Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, width, ..Self::default() }
+        Self { hulls, origin: first[0].position, span: FIRST_ROUND, stitches, width, ..Self::default() }
     }
 
     /// Lists some trouble, unless its surfaces have had that kind before.
@@ -338,12 +338,12 @@ impl Contact {
         let pinches: Vec<_> = repair.pinches.iter().map(|hit| (hit.pair.hulls, place(hit.pair))).collect();
         self.report(ill::PINCHED, pinches.into_iter(), clock.time);
         self.hold(touches, &slips);
-        self.span = (self.span * pace).max(clock.shortest_round).min(LONGEST_ROUND);
+        self.span = (self.span * pace).clamp(clock.rounds[0], clock.rounds[1]);
     }
 
     fn search(&self, clock: Clock, only_dirty: bool, team: &mut Team) -> Findings {
         let horizon = f64::from(self.view(clock).horizon);
-        let margin = SURPRISE * horizon.min(LONGEST_ROUND).powi(2) / 2.0;
+        let margin = SURPRISE * horizon.min(clock.rounds[1]).powi(2) / 2.0;
         let search = Search { hulls: &self.hulls, reach: (exam::REACH as f32, margin as f32), only_dirty };
         let examine = |(found, sieve, _): &mut (Findings, Sieve, Shortlists)| {
             for (pair, triangle, leaves) in sieve.sift(&self.hulls, search.reach, self.width) {

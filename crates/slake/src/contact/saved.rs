@@ -4,7 +4,7 @@ use super::exam::Touch;
 use super::pair::Pair;
 use super::partner::Partners;
 use super::seam::StitchState;
-use super::{Clock, Contact, LONGEST_ROUND, Trouble, ill};
+use super::{Clock, Contact, Trouble, ill};
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::Team;
 
@@ -37,7 +37,7 @@ impl Contact {
             let numbers = touch.weights.into_iter().chain([touch.gap, touch.thickness]).sum::<f32>();
             is_whole(&touch.pair) && (touch.normal + touch.slip + numbers).is_finite()
         };
-        require((0.0..=LONGEST_ROUND).contains(&self.span) && self.touches.iter().all(is_sound))?;
+        require((0.0..=clock.rounds[1]).contains(&self.span) && self.touches.iter().all(is_sound))?;
 
         let states = saved.list::<StitchState>()?;
         require(states.len() == self.stitches.len() && states.iter().all(|it| (it.slack + it.load).is_finite()))?;

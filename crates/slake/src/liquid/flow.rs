@@ -19,6 +19,10 @@ const SLOWEST_FILM: f64 = 0.02;
 const SAFETY: f64 = 0.8;
 /// Steps in a frame, at most. Beyond that, liquid is slower than `time_lapse` asks.
 pub(super) const MOST_STEPS: f64 = 2_000.0;
+/// A film of less than this share of the pores' room does not run.
+const THINNEST_FILM: f64 = 0.01;
+/// Frames are taken together while one step of wicking stays below this share of its limit.
+const UNHURRIED: f64 = 0.12;
 /// Less than this share of a vertex's room is not worth moving.
 const STILL: f64 = 1e-7;
 
@@ -47,11 +51,24 @@ pub(super) struct Drive {
     limit: f32,
 }
 
-/// A sheet's buffers, for this step and the next.
+/// A sheet's buffers. Between two flows, nothing is active and every drive is zero.
 #[derive(Default)]
 pub(super) struct Flow {
-    drives: [Vec<Drive>; 2],
-    loads: Vec<Load>,
+    drives: Vec<Drive>,
+    /// The vertices whose liquid can move, and their neighbours.
+    active: Vec<u32>,
+    states: Vec<State>,
+    /// For each active vertex, after this step.
+    results: Vec<Option<(Load, Drive)>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Idle,
+    Active,
+    /// Its neighbours are active too.
+    Source,
 }
 
 impl Sheet {
@@ -66,7 +83,7 @@ impl Sheet {
             }
             Layer::Film => {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                (load.mass - site.room, 1.0, FILM[0] * pace, FILM[1] * pace)
+                (load.mass - (1.0 + THINNEST_FILM) * site.room, 1.0, FILM[0] * pace, FILM[1] * pace)
             }
         };
         Drive {
@@ -80,51 +97,79 @@ impl Sheet {
         }
     }
 
+    /// Makes a vertex whose liquid can move active, with its neighbours.
+    fn wake(&self, layer: Layer, vertex: usize, flow: &mut Flow) {
+        for other in self.links.of(vertex).iter().map(|link| link.to as usize).chain([vertex]) {
+            if flow.states[other] == State::Idle {
+                (flow.states[other], flow.drives[other]) =
+                    (State::Active, self.drive(layer, other, &self.loads[other]));
+                flow.active.push(other as u32);
+            }
+        }
+        flow.states[vertex] = State::Source;
+    }
+
     /// Lets one layer flow for so many `seconds`. Returns whether that needed more than the most steps.
     pub fn flow(&mut self, layer: Layer, seconds: f64, team: &mut Team) -> bool {
         let mut flow = std::mem::take(&mut self.flow);
-        flow.drives.iter_mut().for_each(|drives| drives.resize(self.loads.len(), Drive::default()));
-        flow.loads.resize(self.loads.len(), Load::default());
+        flow.drives.resize(self.loads.len(), Drive::default());
+        flow.states.resize(self.loads.len(), State::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
-        let chunks = (0..).step_by(VERTICES_A_JOB).zip(flow.drives[0].chunks_mut(VERTICES_A_JOB));
-        let mut jobs: Vec<_> = chunks.map(|(first, drives)| (first, drives, 0.0_f32)).collect();
-        team.for_each(&mut jobs, |(first, drives, fastest)| {
-            for (vertex, drive) in (*first..).zip(drives.iter_mut()) {
-                *drive = self.drive(layer, vertex, &self.loads[vertex]);
-                let drift = drive.fall * self.sites[vertex].steepest;
-                *fastest = fastest.max(if drive.mobile > 0.0 { drive.spread.max(drift) + drift } else { 0.0 });
+        let mut fastest = 0.0_f32;
+        let least = if layer == Layer::Pores { self.weave.retention } else { 1.0 + THINNEST_FILM };
+        for (vertex, (site, load)) in self.sites.iter().zip(&self.loads).enumerate() {
+            if load.mass > least * site.room {
+                self.wake(layer, vertex, &mut flow);
+                let (drive, drift) = (&flow.drives[vertex], flow.drives[vertex].fall * site.steepest);
+                fastest = fastest.max(if drive.mobile > 0.0 { drive.spread.max(drift) + drift } else { 0.0 });
             }
-        });
-        let fastest = jobs.into_iter().map(|job| job.2).fold(0.0, f32::max);
+        }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
         let steps = needed.min(MOST_STEPS);
         for _ in 0..steps as usize {
             if layer == Layer::Pores {
                 for (vertex, load) in self.top_up() {
-                    flow.drives[0][vertex] = self.drive(layer, vertex, &load);
+                    flow.drives[vertex] = self.drive(layer, vertex, &load);
+                    self.wake(layer, vertex, &mut flow);
                 }
             }
-            let [drives, next_drives] = &mut flow.drives;
-            let outputs = flow.loads.chunks_mut(VERTICES_A_JOB).zip(next_drives.chunks_mut(VERTICES_A_JOB));
-            let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(outputs).map(|job| (job, false)).collect();
-            team.for_each(&mut jobs, |((first, (loads, next_drives)), moved)| {
-                for (vertex, (load, drive)) in (*first..).zip(loads.iter_mut().zip(next_drives.iter_mut())) {
-                    let gathered = self.gather(layer, vertex, drives, (seconds / steps) as f32);
-                    *load = gathered.unwrap_or(self.loads[vertex]);
-                    *drive = if gathered.is_some() { self.drive(layer, vertex, load) } else { drives[vertex] };
-                    *moved |= gathered.is_some();
-                }
-            });
-            let moved = jobs.into_iter().any(|(_, moved)| moved);
-            std::mem::swap(&mut self.loads, &mut flow.loads);
-            flow.drives.swap(0, 1);
-            if !moved {
+            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, team) {
                 break;
             }
         }
+        for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
+            (flow.states[vertex], flow.drives[vertex]) = Default::default();
+        }
         self.flow = flow;
         needed > steps
+    }
+
+    /// Takes one step of `dt` seconds. Returns whether anything moved.
+    fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, team: &mut Team) -> bool {
+        let Flow { drives, active, results, .. } = flow;
+        results.resize(results.len().max(active.len()), None);
+        let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
+        team.for_each(&mut jobs, |(vertices, results)| {
+            for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
+                *result = self.gather(layer, vertex, drives, dt).map(|load| (load, self.drive(layer, vertex, &load)));
+            }
+        });
+        let mut moved = false;
+        for index in 0..flow.active.len() {
+            let (vertex, Some((load, drive))) = (flow.active[index] as usize, flow.results[index]) else { continue };
+            (self.loads[vertex], flow.drives[vertex], moved) = (load, drive, true);
+            if drive.mobile > 0.0 && flow.states[vertex] != State::Source {
+                self.wake(layer, vertex, flow);
+            }
+        }
+        moved
+    }
+
+    /// Every how many frames of so many `seconds` the pores need to flow, for water in steps far below their limit.
+    pub fn wicking_stride(&self, seconds: f64) -> u32 {
+        let share = seconds * self.weave.wicking * self.typical_rate;
+        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < UNHURRIED).unwrap_or(1)
     }
 
     /// A vertex's load after `dt` seconds, if anything flows there.

@@ -231,9 +231,10 @@ impl Liquids {
         }
     }
 
-    /// Moves all liquid through the frame that began at `start`, in s. Adds what drops do to cloth to `kicks`, and
+    /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
     /// returns whether wicking was too fast to follow.
-    pub fn step(&mut self, env: &Env, start: f64, team: &mut Team, kicks: &mut Vec<Kick>) -> bool {
+    pub fn step(&mut self, env: &Env, frame: u32, team: &mut Team, kicks: &mut Vec<Kick>) -> bool {
+        let start = f64::from(frame - 1) / env.scene.world.fps;
         let seconds = env.time - start;
         let airing = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
         let drying = EVAPORATION * airing * seconds * env.time_lapse;
@@ -257,7 +258,10 @@ impl Liquids {
         for sheet in self.sheets.iter_mut().flatten() {
             self.basins.iter_mut().for_each(|basin| basin.bathe(sheet, env, seconds));
             sheet.top_up();
-            outrun |= sheet.flow(Layer::Pores, seconds * env.time_lapse, team);
+            let stride = sheet.wicking_stride(env.time_lapse / env.scene.world.fps);
+            if frame.is_multiple_of(stride) {
+                outrun |= sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team);
+            }
             sheet.flow(Layer::Film, seconds, team);
             let (evaporated, overfull) = sheet.dry(drying, team);
             self.evaporated += evaporated;

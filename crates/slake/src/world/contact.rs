@@ -9,8 +9,8 @@ use crate::doubts;
 use crate::obstacle::Props;
 use crate::scene::Quality;
 
-/// The most rounds of contact a second, for `accurate` and for `fast`.
-const MOST_ROUNDS: [f64; 2] = [4_000.0, 360.0];
+/// The shortest and the longest round of contact, in s, for `accurate` and for `fast`.
+const ROUNDS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
 
 impl World {
     /// Calls `act` with all that has a surface, at `time` in s. Colliders give their mean velocity over the `span`
@@ -21,8 +21,8 @@ impl World {
         span: f64,
         act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut Team) -> R,
     ) -> R {
-        let shortest_round = MOST_ROUNDS[usize::from(self.scene.world.quality == Quality::Fast)].recip();
-        let clock = Clock { time, dt: self.schedule.dt, shortest_round };
+        let rounds = ROUNDS[usize::from(self.scene.world.quality == Quality::Fast)];
+        let clock = Clock { time, dt: self.schedule.dt, rounds };
         let times = [time, time + span.max(clock.dt)];
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover(times));
         let mut props = Props::new(&self.obstacles, &self.scene.collider, times);

@@ -58,8 +58,8 @@ impl World {
 
     /// Moves the liquid through the frame that has just ended.
     pub(super) fn step_liquid(&mut self) {
-        let (start, mut kicks) = (f64::from(self.frame - 1) / self.scene.world.fps, Vec::new());
-        let outrun = self.with_liquid(false, |liquids, env, team| liquids.step(env, start, team, &mut kicks));
+        let (frame, mut kicks) = (self.frame, Vec::new());
+        let outrun = self.with_liquid(false, |liquids, env, team| liquids.step(env, frame, team, &mut kicks));
         kicks.into_iter().for_each(|(cloth, vertex, change)| self.cloths.kick(cloth, &[vertex], &[change]));
         let doubt =
             SceneError::new("liquid cannot wick this fast on so fine a mesh, so it spreads more slowly than it dries");
