@@ -12,6 +12,10 @@ use crate::{Image, Surface, linear_to_srgb};
 
 /// A bump reaches this many times its vertex's mean edge.
 const REACH: f32 = 1.75;
+/// A cover of no more than this is none.
+const TRACE: f32 = 1e-3;
+/// A triangle looks no further once it has this many.
+const MOST_BUMPS: usize = 64;
 /// The edge's width, as a share of the cover there.
 const SOFTNESS: f32 = 0.1;
 /// What wet cloth leaves of the light that dry cloth gives back: barely damp, and saturated.
@@ -48,16 +52,36 @@ impl Blot {
 #[derive(Clone, Copy)]
 struct Bump {
     place: Vec3,
-    /// One over its squared reach.
-    scale: f32,
+    reach: f32,
     area: f32,
     marks: Marks,
+    /// The greatest cover in the wet patch, and in the stain, that it is part of.
+    peaks: Vec2,
+}
+
+impl Bump {
+    /// The shares of its area that are wet, and stained.
+    fn covers(&self) -> Vec2 {
+        Vec2::new(self.marks[0], self.marks[1])
+    }
+}
+
+/// The mean marks of some `bumps` at a place, and the peaks of the blots that cover it.
+fn blend(bumps: &[Bump], near: &[u32], place: Vec3) -> (Marks, Vec2) {
+    let (mut sums, mut total, mut peaks) = ([0.0; 6], f32::MIN_POSITIVE, Vec2::ZERO);
+    for bump in near.iter().map(|&vertex| &bumps[vertex as usize]) {
+        let closeness = (1.0 - bump.place.distance_squared(place) / (bump.reach * bump.reach)).max(0.0);
+        let weight = bump.area * closeness.powi(3);
+        sums.iter_mut().zip(bump.marks).for_each(|(sum, mark)| *sum += weight * mark);
+        (total, peaks) = (total + weight, peaks + bump.peaks * bump.covers() * weight);
+    }
+    (sums.map(|sum| sum / total), peaks / (Vec2::new(sums[0], sums[1]) + f32::MIN_POSITIVE))
 }
 
 /// A surface's stains and wet places, ready to be looked up.
 pub struct Stains {
     bumps: Vec<Bump>,
-    /// For each triangle, its corners and then the vertices round them; none if all of those are clean.
+    /// For each triangle, its corners and then the other bumps that reach it; none if all of those are clean.
     near: Vec<Vec<u32>>,
 }
 
@@ -78,8 +102,7 @@ impl Stains {
     /// `None` if there are no `marks`, or all are zero.
     #[must_use]
     pub fn new(positions: &[Vec3], triangles: &[[u32; 3]], marks: &[Marks]) -> Option<Self> {
-        let is_marked = |marks: &Marks| marks[0] + marks[1] > 1e-3;
-        if !marks.iter().any(is_marked) {
+        if !marks.iter().any(|marks| marks[0].max(marks[1]) > TRACE) {
             return None;
         }
         let fans = Buckets::fans(positions.len(), triangles);
@@ -88,59 +111,70 @@ impl Stains {
             let corners = round(vertex).map(|corners| corners.map(|it| positions[it as usize]));
             let area = corners.clone().map(|[a, b, c]| (b - a).cross(c - a).length() / 6.0).sum();
             let edges: f32 = corners.map(|[a, b, c]| a.distance(b) + b.distance(c) + c.distance(a)).sum();
-            let reach = REACH * edges / (3 * round(vertex).count().max(1)) as f32;
-            Bump {
-                place: positions[vertex as usize],
-                scale: (reach * reach + 1e-20).recip(),
-                area,
-                marks: marks[vertex as usize],
-            }
+            let reach = REACH * edges / (3 * round(vertex).count().max(1)) as f32 + 1e-10;
+            Bump { place: positions[vertex as usize], reach, area, marks: marks[vertex as usize], peaks: Vec2::ZERO }
         };
-        let near = |corners: &[u32; 3]| {
-            let all = corners.iter().copied().chain(corners.iter().flat_map(|&corner| round(corner)).flatten());
-            let mut near = Vec::new();
-            for vertex in all.clone().filter({
-                let any = all.clone().any(|vertex| is_marked(&marks[vertex as usize]));
-                move |_| any
-            }) {
-                if near.len() < 3 || !near.contains(&vertex) {
-                    near.push(vertex);
+        let mut bumps: Vec<Bump> = (0..positions.len() as u32).map(bump).collect();
+
+        let mut last_seen = vec![usize::MAX; bumps.len()];
+        let near = |(triangle, corners): (usize, &[u32; 3])| {
+            let places = corners.map(|corner| positions[corner as usize]);
+            let middle = places.iter().sum::<Vec3>() / 3.0;
+            let size = places.iter().map(|place| place.distance(middle)).fold(0.0, f32::max);
+            let (mut near, mut visited) = (corners.to_vec(), 0);
+            corners.iter().for_each(|&corner| last_seen[corner as usize] = triangle);
+            while let Some(&vertex) = near.get(visited).filter(|_| near.len() < MOST_BUMPS) {
+                let is_new = |other: &u32| std::mem::replace(&mut last_seen[*other as usize], triangle) != triangle;
+                let reaches =
+                    |it: &u32| bumps[*it as usize].place.distance(middle) < size + 0.9 * bumps[*it as usize].reach;
+                near.extend(round(vertex).flatten().filter(is_new).filter(reaches));
+                visited += 1;
+            }
+            let is_marked = near.iter().any(|&vertex| bumps[vertex as usize].covers().max_element() > TRACE);
+            if is_marked { near } else { Vec::new() }
+        };
+        let near: Vec<Vec<u32>> = triangles.iter().enumerate().map(near).collect();
+
+        for field in 0..2 {
+            let mut is_done: Vec<bool> = marks.iter().map(|marks| marks[field] <= TRACE).collect();
+            for first in 0..bumps.len() as u32 {
+                let (mut blot, mut visited, mut peak) = (vec![first], 0, 0.0_f32);
+                if std::mem::replace(&mut is_done[first as usize], true) {
+                    continue;
                 }
+                while let Some(&vertex) = blot.get(visited) {
+                    if let Some(&corner) = fans.get(vertex).first() {
+                        peak = peak.max(blend(&bumps, &near[corner as usize / 3], positions[vertex as usize]).0[field]);
+                    }
+                    blot.extend(
+                        round(vertex).flatten().filter(|&it| !std::mem::replace(&mut is_done[it as usize], true)),
+                    );
+                    visited += 1;
+                }
+                blot.into_iter().for_each(|vertex| bumps[vertex as usize].peaks[field] = peak);
             }
-            near
-        };
-        Some(Self {
-            bumps: (0..positions.len() as u32).map(bump).collect(),
-            near: triangles.iter().map(near).collect(),
-        })
+        }
+        Some(Self { bumps, near })
     }
 
     /// At the point of a triangle that has these `weights` of its corners.
     #[must_use]
     pub fn at(&self, triangle: usize, weights: Vec3) -> Blot {
         let near = &self.near[triangle];
-        let place: Vec3 =
-            near.iter().zip(weights.to_array()).map(|(&it, share)| self.bumps[it as usize].place * share).sum();
-        let (mut sums, mut total, mut peaks) = ([0.0; 6], 0.0, Vec2::ZERO);
-        for bump in near.iter().map(|&vertex| &self.bumps[vertex as usize]) {
-            let closeness = (1.0 - bump.place.distance_squared(place) * bump.scale).max(0.0);
-            let weight = bump.area * closeness.powi(3);
-            sums.iter_mut().zip(bump.marks).for_each(|(sum, mark)| *sum += weight * mark);
-            (total, peaks) = (total + weight, peaks.max(Vec2::new(bump.marks[0], bump.marks[1])));
-        }
-        if total <= 0.0 {
-            return Blot::CLEAN;
-        }
-        let [wet, stained, red, green, blue, saturation] = sums.map(|sum| sum / total);
+        let place = near.iter().zip(weights.to_array()).map(|(&it, share)| self.bumps[it as usize].place * share).sum();
+        let ([wet, stained, red, green, blue, saturation], peaks) = blend(&self.bumps, near, place);
         // A spot smaller than a triangle never covers half of any. It is drawn at the size that the mesh can show.
-        let edges = (0.5 * peaks).clamp(Vec2::splat(0.04), Vec2::splat(0.42));
+        let edges = (0.45 * peaks).max(Vec2::splat(TRACE));
         let inside = |cover: f32, edge: f32| {
             let share = ((cover / edge - 1.0) / SOFTNESS + 0.5).clamp(0.0, 1.0);
             share * share * (3.0 - 2.0 * share)
         };
         let dryness = 1.0 - (wet / stained.max(1e-6)).min(1.0);
         let rim = 1.0 + RIM * dryness * (1.0 - (stained / edges.y - 1.0)).clamp(0.0, 1.0).powi(2);
-        let depth = Vec3::new(red, green, blue) / stained.max(0.3) * inside(stained, edges.y) * rim;
+        let depth = Vec3::new(red, green, blue) / stained.max(0.3 * peaks.y).max(TRACE)
+            * (3.0 * peaks.y).min(1.0)
+            * inside(stained, edges.y)
+            * rim;
         let depth = depth / (1.0 + (depth.max_element() / DEEPEST).powi(4)).sqrt().sqrt();
         // Drying cloth fades before its wet part shrinks.
         let dampness = inside(wet, edges.x) * peaks.x.sqrt();
@@ -183,5 +217,38 @@ impl Stains {
         let stain = texels.iter().map(|(_, blot)| opaque(blot.stain.to_array().map(encoded))).collect();
         let wetness = texels.iter().map(|(_, blot)| opaque([byte(blot.wetness); 3])).collect();
         Some([Image::new(side, side, stain)?, Image::new(side, side, wetness)?])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Attribute;
+
+    /// The centre of the stained pixels in a map of a sheet of 10 x 10 cells, and their least and greatest radius.
+    fn outline(cover: impl Fn(Vec2) -> f32) -> (Vec2, [f32; 2]) {
+        let mesh = crate::shapes::sheet([1.0; 2], [10; 2]);
+        let values: Vec<f32> = mesh.positions.iter().map(|it| cover(Vec2::new(it.x as f32, it.z as f32))).collect();
+        let mut surface = Surface { uvs: mesh.uvs, ..Surface::new("c", mesh.positions, mesh.triangles) };
+        let names = Stains::ATTRIBUTES.into_iter().chain(["saturation"]);
+        surface.attributes = names.map(|name| Attribute { name: name.into(), values: values.clone() }).collect();
+        let [stain, _] = Stains::maps(&surface, 200).unwrap();
+        let pixels = |stained: bool| {
+            let chosen = (0..).zip(stain.pixels()).filter(move |(_, pixel)| (pixel[0] < 250) == stained);
+            chosen.map(|(index, _)| Vec2::new((index % 200) as f32, (index / 200) as f32) / 200.0)
+        };
+        let centre = pixels(true).sum::<Vec2>() / pixels(true).count() as f32;
+        let radii = |stained| pixels(stained).map(|pixel| pixel.distance(centre));
+        (centre, [radii(false).fold(1.0, f32::min), radii(true).fold(0.0, f32::max)])
+    }
+
+    #[test]
+    fn a_stain_is_round_on_a_coarse_mesh_even_if_one_vertex_holds_it() {
+        for (radius, strength) in [(0.01, 1.0), (0.01, 0.2), (0.27, 1.0)] {
+            let (centre, [inner, outer]) =
+                outline(|at| strength * ((radius - at.length()) / 0.1 + 0.5).clamp(0.0, 1.0));
+            assert!(centre.distance(Vec2::splat(0.5)) < 0.01 && outer < 1.15 * inner, "{radius}: {inner} to {outer}");
+            assert!((outer - f32::max(radius, 0.08)).abs() < 0.03, "{radius}: {outer}");
+        }
     }
 }

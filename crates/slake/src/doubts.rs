@@ -9,6 +9,9 @@ pub(crate) const NOTABLY_SOFTER: f64 = 1.05;
 /// In kg/m². Chain mail has a third of this, so more is a number of grams.
 const HEAVIEST_CLOTH: f64 = 30.0;
 
+/// In m³.
+const BATHFUL: f64 = 0.2;
+
 fn doubt(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError> {
     holds.then(|| SceneError::new(cause).with_help(help).within(key))
 }
@@ -35,6 +38,17 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let wind =
         doubt(is_wasted, "this has no effect, because the air does not push soft bodies", "leave it out", "wind");
     doubts.extend(wind.map(|doubt| doubt.within("air")));
+    for (index, pour) in scene.pour.iter().enumerate() {
+        let late =
+            doubt(pour.start > world.duration, "this pour starts after the scene has ended", "lower it", "start");
+        let flood = doubt(
+            pour.volume > BATHFUL,
+            "a bare number is in m3, and this is more than a bath holds",
+            "write it like \"2 ml\"",
+            "volume",
+        );
+        doubts.extend(late.into_iter().chain(flood).map(|doubt| doubt.within(index).within("pour")));
+    }
     for (index, cloth) in scene.cloth.iter().enumerate() {
         doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
     }

@@ -71,7 +71,7 @@ impl SceneFile {
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;
-        if scene.body_names().next().is_none() {
+        if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() {
             let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
             return Err(Diagnostic::new(format!("{} has nothing to simulate", path.display())).with_help(help));
         }

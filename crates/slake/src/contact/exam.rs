@@ -14,6 +14,8 @@ const LEAST: f64 = 0.05;
 /// One that is nearer than that already may keep this share of its distance, down to `LAST_STAND` of its thickness.
 const RETREAT: f64 = 0.7;
 const LAST_STAND: f64 = 1e-3;
+/// A meeting in which free points have less than this share is between driven ones.
+const HELD: f64 = 1e-3;
 /// In m: a pair that is nearer has no side to be kept on.
 pub(super) const COINCIDENT: f64 = 1e-10;
 /// Neighbours in the fabric keep this share of their distance at rest, where that is less than the thickness.
@@ -117,7 +119,10 @@ impl<'a> Exam<'a> {
         let least = least.min(last_stand.max(RETREAT * before.distance));
         let (_, closest) = safe.first_within(before, &back.map(|step| -step), least)?;
         let goal = before.distance.min(self.thickness / 2.0).max(1.5 * least);
-        (!self.is_from_within(&closest)).then_some(Hit { pair: self.pair, closest, goal })
+        // The lips of a tear through a pin are held in one place, whatever is done.
+        let free = self.points.iter().zip(closest.weights).filter(|(point, _)| point.heft.inverse_mass > 0.0);
+        let is_held = free.map(|(_, weight)| weight.abs()).sum::<f64>() < HELD;
+        (!is_held && !self.is_from_within(&closest)).then_some(Hit { pair: self.pair, closest, goal })
     }
 
     /// How to hold it apart, if it will come within reach in the next `horizon` seconds. `margin` is in m, and

@@ -68,6 +68,12 @@ impl Screens {
         self.hulls[surface].points[vertex].now
     }
 
+    /// How far a vertex has moved in this frame, in m.
+    pub fn way(&self, surface: usize, vertex: usize) -> DVec3 {
+        let point = &self.hulls[surface].points[vertex];
+        point.now - point.safe
+    }
+
     pub fn velocity(&self, surface: usize, vertex: usize) -> Vec3A {
         self.hulls[surface].points[vertex].velocity
     }

@@ -15,6 +15,8 @@ const TRAIL: f64 = 0.05;
 const MENISCUS: f64 = 0.003;
 /// A triangle meets the floor's cells at no more than this many places along a side.
 const MOST_SAMPLES: f64 = 64.0;
+/// And at no more than this many moments of a frame.
+const MOST_STOPS: f64 = 16.0;
 
 impl Liquids {
     /// Evens out the saturation of the vertices that touch, for so many `seconds`.
@@ -76,12 +78,17 @@ impl Liquids {
             let count = f64::from(rows * (rows + 1) / 2);
             // What comes near a puddle draws on the cells round it too, so even an edge covers a whole one.
             let cover = ((b - a).cross(c - a).length() / (2.0 * count * AREA)).clamp(0.5, 1.0);
+            // It has wiped all of its way since the last frame.
+            let ways = corners.map(|vertex| env.screens.way(cloth, vertex as usize));
+            let stops = ((ways[0] + ways[1] + ways[2]).length() / (3.0 * CELL)).ceil().clamp(1.0, MOST_STOPS);
             for (i, j) in (0..rows).flat_map(|i| (0..rows - i).map(move |j| (i, j))) {
                 let weights =
                     DVec3::from([i, j, rows - 1 - i - j].map(|it| f64::from(it) + 0.1)) / (f64::from(rows) - 0.7);
                 let place = a * weights.x + b * weights.y + c * weights.z;
-                if (place.y - floor).abs() < reach {
-                    self.dab((cloth, corners, weights), place.with_y(floor), cover * seconds, env);
+                let way = ways[0] * weights.x + ways[1] * weights.y + ways[2] * weights.z;
+                let places = (0..stops as u32).map(|stop| place - way * (f64::from(stop) / stops));
+                for place in places.filter(|place| (place.y - floor).abs() < reach) {
+                    self.dab((cloth, corners, weights), place.with_y(floor), cover * seconds / stops, env);
                 }
             }
         }

@@ -68,18 +68,24 @@ impl Env<'_> {
         normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.props.outline(collider).moves
     }
 
-    /// What a cell would lie on.
-    fn support(&self, key: IVec3) -> u32 {
+    /// What a cell would lie on; `None` while something that moves is in the way.
+    fn support(&self, key: IVec3) -> Option<u32> {
         let (place, margin) = (place_of(key), DVec3::Y * 5.0 * LEVEL);
         match self.cast([place + margin, place - margin], [1.0; 2], true) {
+            Some(Impact::Solid { collider: Some(it), .. }) if self.props.outline(it).moves => None,
             Some(Impact::Solid { share, normal, collider: Some(it), .. })
                 if share > 0.0 && self.bears_puddles(it, normal) =>
             {
-                it as u32
+                Some(it as u32)
             }
-            Some(_) => BLOCKED,
-            None => ABYSS,
+            Some(_) => Some(BLOCKED),
+            None => Some(ABYSS),
         }
+    }
+
+    /// Whether no wall stands between two cells.
+    fn is_open(&self, cells: [IVec3; 2]) -> bool {
+        self.cast(cells.map(|key| place_of(key) + DVec3::Y * 15.0 * LEVEL), [1.0; 2], true).is_none()
     }
 }
 
@@ -103,11 +109,12 @@ impl Puddles {
         self.numbers.get(&key).map(|&number| number as usize)
     }
 
-    /// The cell with this key, which is made if there is none, unless there are too many.
+    /// The cell with this key, which is made if there is none, if it can be.
     fn reach(&mut self, key: IVec3, env: &Env) -> Option<usize> {
-        let is_room = self.cells.len() < MOST_CELLS;
-        self.find(key)
-            .or_else(|| is_room.then(|| self.insert(Cell { load: Load::default(), key, collider: env.support(key) })))
+        self.find(key).or_else(|| {
+            let collider = env.support(key).filter(|_| self.cells.len() < MOST_CELLS)?;
+            Some(self.insert(Cell { load: Load::default(), key, collider }))
+        })
     }
 
     /// The load of the cell at `place`, if liquid can lie there.
@@ -123,7 +130,9 @@ impl Puddles {
         for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
             let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
             let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
-            if let Some(cell) = (share > 0.0).then(|| self.load_at(place, env)).flatten() {
+            if let Some(cell) =
+                (share > 0.0 && env.is_open([middle, place].map(key_of))).then(|| self.load_at(place, env)).flatten()
+            {
                 *cell += load.take(FULL * share);
             }
         }
@@ -146,9 +155,11 @@ impl Puddles {
             overfull.retain(|&number| is_overfull(&self.cells[number]));
             for (number, excess) in excesses {
                 let key = self.cells[number].key;
-                let round = *rounds
-                    .entry(number)
-                    .or_insert_with(|| ROUND.map(|[x, z]| self.reach(key + IVec3::new(x, 0, z), env)));
+                let neighbour = |[x, z]: [i32; 2]| {
+                    let other = key + IVec3::new(x, 0, z);
+                    env.is_open([key, other]).then(|| self.reach(other, env)).flatten()
+                };
+                let round = *rounds.entry(number).or_insert_with(|| ROUND.map(neighbour));
                 for (index, other) in round.into_iter().enumerate() {
                     let other = other.filter(|&it| self.cells[it].collider != BLOCKED).unwrap_or(number);
                     let (cell, share) = (&mut self.cells[other], if index < 4 { 0.2 } else { 0.05 });

@@ -135,7 +135,7 @@ impl FabricPreset {
             Self::Denim =>     [0.42, 14000.0, 10000.0, 250.0, 1.2e-4, 0.4,  2500.0, 0.002,  0.6],
             Self::Wool =>      [0.28,  2500.0,  1800.0,  35.0, 2e-5,   0.5,   600.0, 0.002,  0.7],
             Self::Polyester => [0.11,  6000.0,  5000.0,  40.0, 6e-6,   0.15, 1500.0, 0.0005, 0.35],
-            Self::Yarn =>      [0.9,    500.0,   500.0, 150.0, 1e-4,   0.6,  8000.0, 0.004,  0.6],
+            Self::Yarn =>      [0.9,    400.0,   400.0, 120.0, 1e-4,   0.6,  8000.0, 0.004,  0.6],
         };
         let stretch = Stretch { warp, weft };
         Fabric { density, stretch, shear, poisson: 0.0, bending, damping, strength, thickness, friction }

@@ -229,11 +229,13 @@ impl Scene {
         }
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
-        let reserved = crate::liquid::SURFACE_NAMES.into_iter().filter(|_| self.has_liquid());
-        let mut taken: std::collections::BTreeSet<_> = reserved.map(String::from).collect();
+        let mut taken = std::collections::BTreeSet::new();
         for (table, index, name) in bodies.chain(colliders) {
             let Some(name) = name else { continue };
-            let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
+            let is_reserved = self.has_liquid() && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
+            let fault = name_fault(name)
+                .or(is_reserved.then_some("is kept for the liquid's own mesh"))
+                .or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
             if let Some(fault) = fault {
                 let help = "names become file names, so each is unique, ignoring case, and has up to 60 letters, \
                             digits, spaces, `_`, `-` or `.`";

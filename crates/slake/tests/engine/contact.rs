@@ -109,6 +109,16 @@ fn the_lips_of_cuts_never_cross() {
 }
 
 #[test]
+fn a_cut_through_a_pin_is_no_pinch() {
+    let mut sheet = square("c", 0.2, 8, [0.0; 3]);
+    sheet.pin.push(pin_between(-9.0, -0.07));
+    sheet.cut.push(Cut::new(vec![DVec3::Z * -0.1, DVec3::Z * 0.1], 0.0));
+    let mut world = build(scene(sheet, [1.0, -G, 0.0], 1.0));
+    run_uncrossed(&mut world, 0.5);
+    assert_eq!(world.warnings(), []);
+}
+
+#[test]
 fn cloth_thicker_than_its_cells_keeps_its_size() {
     let mut felt = square("c", 0.05, 10, [0.0, 0.03, 0.0]);
     (felt.thickness, felt.rotation.x) = (Some(0.02.into()), 20.0);

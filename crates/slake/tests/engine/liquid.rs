@@ -160,6 +160,22 @@ fn a_puddle_spreads_to_its_depth_and_runs_over_the_edge_of_a_table() {
 }
 
 #[test]
+fn a_puddle_stops_at_a_thin_wall_and_covers_where_a_collider_has_been() {
+    let mut floor = Scene::default();
+    let (mut bucket, mut block) =
+        (Collider::new(Shape::Bucket(Bucket::default())), Collider::new(Shape::cuboid([0.04; 3])));
+    (bucket.position.x, block.position.x) = (0.17, -0.04);
+    block.motion = Motion::default().then(0.6, [0.0; 3], [0.0; 3]).then(0.7, [0.0, 1.0, 0.0], [0.0; 3]);
+    (floor.collider, floor.world.fps) = (vec![Collider::new(Shape::Plane), bucket, block], 10.0);
+    floor.pour.push(Pour::new(LiquidPreset::Wine, [0.0, 0.05, 0.0], 4e-5));
+    let mut world = build(floor);
+    run_booked(&mut world, 3.0);
+    let comes_near =
+        |x: f64, within: f64| world.free_liquid()[1].positions.iter().any(|it| it.distance(DVec3::X * x) < within);
+    assert!(!comes_near(0.17, 0.14) && comes_near(-0.04, 0.008));
+}
+
+#[test]
 fn cloth_takes_a_puddle_up_and_passes_it_to_the_layer_above() {
     let mut stack =
         on_the_floor(vec![square("a", 0.1, 4, [0.0, 0.001, 0.0]), square("b", 0.08, 3, [0.0, 0.003, 0.0])], 0.0);
@@ -259,5 +275,5 @@ fn liquid_that_cannot_be_says_why() {
     assert!(refusal(&|it| it.collider.clear()).contains("no level, still collider"));
     assert!(refusal(&|it| it.puddle[0].volume = 1.0).contains("64 m2"));
     assert!(refusal(&|it| it.collider[0].fill = Some(Fill::default())).contains("only a `shape.bucket`"));
-    assert!(refusal(&|it| it.cloth[1].name = "drops".into()).contains("already taken"));
+    assert!(refusal(&|it| it.cloth[1].name = "drops".into()).contains("kept for the liquid"));
 }
