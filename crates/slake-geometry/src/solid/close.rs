@@ -14,7 +14,7 @@ use crate::adjacency::{Buckets, edge_rings, ends, next, ring_mates};
 pub fn close(mesh: &mut Mesh) -> usize {
     let open = unanswered_sides(mesh);
     let mut rims = Sets::new(mesh.positions.len());
-    open.iter().map(|&side| ends(&mesh.triangles, side)).for_each(|[from, to]| rims.join(from, to));
+    open.iter().map(|&side| ends(&mesh.triangles, side)).for_each(|[from, to]| _ = rims.join(from, to));
     let (rim_of, count) = rims.into_labels();
     let rims = Buckets::new(count, open.iter().map(|&side| rim_of[ends(&mesh.triangles, side)[0] as usize]));
     let mut holes = 0;

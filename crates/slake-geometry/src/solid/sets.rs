@@ -1,7 +1,7 @@
 //! Union-find.
 
 /// The numbers `0..n`, in sets that can be joined. A set is known by its lowest member.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Sets(Vec<u32>);
 
 impl Sets {
@@ -9,6 +9,12 @@ impl Sets {
     #[must_use]
     pub fn new(count: usize) -> Self {
         Self((0..count as u32).collect())
+    }
+
+    /// Adds the next number, alone, and returns it.
+    pub fn add(&mut self) -> u32 {
+        self.0.push(self.0.len() as u32);
+        self.0.len() as u32 - 1
     }
 
     /// The lowest number in the set of `member`.
@@ -21,11 +27,12 @@ impl Sets {
         member
     }
 
-    /// Makes one set of those of `a` and `b`.
+    /// Makes one set of those of `a` and `b`, and returns whether they were apart.
     #[inline]
-    pub fn join(&mut self, a: u32, b: u32) {
+    pub fn join(&mut self, a: u32, b: u32) -> bool {
         let (a, b) = (self.lowest(a), self.lowest(b));
         self.0[a.max(b) as usize] = a.min(b);
+        a != b
     }
 
     /// Each number's set, counted in the order of their lowest members, and how many sets there are.

@@ -26,7 +26,6 @@ mod saved;
 mod screens;
 mod seam;
 mod search;
-mod sets;
 mod sieve;
 mod slopes;
 mod tangle;
@@ -47,7 +46,6 @@ use rustc_hash::FxHashMap;
 pub(crate) use screens::{Landing, Screens};
 pub(crate) use seam::Stitch;
 use search::{Couple, Search, Shortlists};
-pub(crate) use sets::Sets;
 use sieve::Sieve;
 use tangle::{Census, Lead};
 

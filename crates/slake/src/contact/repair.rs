@@ -9,11 +9,11 @@ use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3A};
 use rustc_hash::FxHashSet;
+use slake_geometry::solid::Sets;
 
 use super::exam::Hit;
 use super::hull::{Hull, Point, View};
 use super::partner::Partners;
-use super::sets::Sets;
 
 /// Attempts after which a solid is left to meet itself. It has an inside, and so finds its own way out.
 const WITHIN_SOLIDS: usize = 2;
@@ -86,9 +86,9 @@ impl Repair {
             }
         }
         let mut zones: BTreeMap<u32, Vec<Address>> =
-            joined.iter().map(|&it| (self.zones.leader(it), Vec::new())).collect();
+            joined.iter().map(|&it| (self.zones.lowest(it), Vec::new())).collect();
         for (&address, &member) in &self.members {
-            zones.entry(self.zones.leader(member)).and_modify(|zone| zone.push(address));
+            zones.entry(self.zones.lowest(member)).and_modify(|zone| zone.push(address));
         }
         zones.values().for_each(|zone| self.move_as_one(zone, hulls, partners));
         for (hull, vertex) in self.fresh.drain(..) {

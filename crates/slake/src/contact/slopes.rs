@@ -12,9 +12,9 @@ use std::ops::Range;
 use glam::{DVec3, Vec3A};
 use slake_geometry::adjacency::{next, previous};
 use slake_geometry::bounds;
+use slake_geometry::solid::Sets;
 
 use super::hull::{Net, Spot};
-use super::sets::Sets;
 use super::tree::{Extent, LEAF, LEAVES_A_JOB, Leaf, Tree};
 use crate::compute::Team;
 

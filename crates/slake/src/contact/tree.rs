@@ -8,10 +8,10 @@ use std::ops::Range;
 use glam::{DVec3, Vec3A};
 use slake_geometry::adjacency::ends;
 use slake_geometry::bounds;
+use slake_geometry::solid::Sets;
 
 use super::hull::{Net, Spot};
 use super::partner::Role;
-use super::sets::Sets;
 use crate::compute::Team;
 
 /// Triangles in a leaf, at most.
@@ -194,10 +194,10 @@ fn items(net: &Net, by_piece: bool) -> Vec<Item> {
         pieces.join(a, c);
     }
     let mut sums = vec![glam::DVec4::ZERO; net.rest.len()];
-    (0..).zip(&net.rest).for_each(|(vertex, place)| sums[pieces.leader(vertex) as usize] += place.extend(1.0));
+    (0..).zip(&net.rest).for_each(|(vertex, place)| sums[pieces.lowest(vertex) as usize] += place.extend(1.0));
     let item = |(triangle, corners): (u32, &[u32; 3])| {
         let (low, high) = bounds(corners.map(|vertex| net.rest_of(vertex)));
-        let leader = if by_piece { pieces.leader(corners[0]) } else { 0 };
+        let leader = if by_piece { pieces.lowest(corners[0]) } else { 0 };
         let sum = sums[leader as usize];
         Item { triangle, centre: low.midpoint(high), piece: (leader, sum.truncate() / sum.w) }
     };

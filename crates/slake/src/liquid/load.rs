@@ -112,6 +112,6 @@ impl AddAssign for Load {
 impl SubAssign for Load {
     #[inline]
     fn sub_assign(&mut self, other: Self) {
-        *self = *self + other * -1.0;
+        *self += other * -1.0;
     }
 }

@@ -2,12 +2,13 @@
 
 use glam::{DVec3, Vec3A};
 use slake_geometry::adjacency::edge_rings;
+use slake_geometry::solid::Sets;
 use slake_geometry::solid::winding::wound_outward;
 use slake_geometry::{Mesh, repair};
 
 use super::RoundedBox;
 use crate::body::Puppet;
-use crate::contact::{Role, Sets};
+use crate::contact::Role;
 
 /// Vertices that a seam doubles are taken for one if they are together at this many moments of the scene.
 const MOMENTS: u32 = 7;
@@ -60,9 +61,9 @@ impl Shell {
         triangles.iter().for_each(|&[a, b, c]| _ = (pieces.join(a, b), pieces.join(a, c)));
         let mut is_open = vec![hollow; rest.len()];
         for (side, mate) in (0..).zip(edge_rings(rest.len(), &triangles)) {
-            is_open[pieces.leader(triangles[side as usize / 3][0]) as usize] |= side == mate;
+            is_open[pieces.lowest(triangles[side as usize / 3][0]) as usize] |= side == mate;
         }
-        let (open, closed): (Vec<_>, Vec<_>) = triangles.iter().partition(|it| is_open[pieces.leader(it[0]) as usize]);
+        let (open, closed): (Vec<_>, Vec<_>) = triangles.iter().partition(|it| is_open[pieces.lowest(it[0]) as usize]);
         let triangles = [wound_outward(&rest, &closed), open].concat();
         Self { role: Role::Shell { closed: closed.len() }, triangles, rest, source: repaired.source }
     }

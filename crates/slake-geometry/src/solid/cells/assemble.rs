@@ -97,7 +97,7 @@ impl Cells {
         let mut merged = Sets::new(parts.len());
         for (index, part) in (0..).zip(&parts) {
             if part.is_buried || part.volume <= 0.0 {
-                by_seed.get(part.seed).iter().for_each(|&other| merged.join(index, other));
+                by_seed.get(part.seed).iter().for_each(|&other| _ = merged.join(index, other));
             }
             if let Some((_, other)) = part.widest.filter(|_| part.volume < CRUMB * total / seeds.len() as f64) {
                 merged.join(index, other);
@@ -129,10 +129,10 @@ impl Cells {
     fn parts(&self, mesh: &Mesh, seeds: &[DVec3]) -> (Vec<u32>, Vec<Part>) {
         let mut joined = Sets::new(self.places.slot_count());
         for scrap in &self.scraps {
-            self.scrap_outline(scrap).windows(2).for_each(|pair| joined.join(pair[0].slot, pair[1].slot));
+            self.scrap_outline(scrap).windows(2).for_each(|pair| _ = joined.join(pair[0].slot, pair[1].slot));
         }
         for pair in self.facets.iter().flat_map(|facet| self.outline(facet).windows(2)) {
-            (0..2).for_each(|side| joined.join(pair[0].slots[side], pair[1].slots[side]));
+            (0..2).for_each(|side| _ = joined.join(pair[0].slots[side], pair[1].slots[side]));
         }
         let (part_of, count) = joined.into_labels();
         let mut parts = vec![Part::default(); count];

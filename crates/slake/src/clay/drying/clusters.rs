@@ -51,7 +51,7 @@ impl Clusters {
         let mut members: Vec<_> = (0..count).map(|index| (offset(index), [0; LEVELS])).collect();
         let (mut joined, mut clusters) = (Sets::new(count), 0);
         for (level, sets) in sets.iter_mut().enumerate() {
-            (0..count as u32).for_each(|index| joined.join(index, sets.lowest(index)));
+            (0..count as u32).for_each(|index| _ = joined.join(index, sets.lowest(index)));
             let (labels, more) = joined.clone().into_labels();
             members
                 .iter_mut()

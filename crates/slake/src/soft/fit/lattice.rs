@@ -9,12 +9,12 @@ use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::Buckets;
+use slake_geometry::solid::Sets;
 use slake_geometry::solid::winding::Winding;
 
 use super::grid::{Grid, places};
 use super::lumps::{Lumps, Shell};
 use crate::compute::Team;
-use crate::contact::Sets;
 
 /// A triangle must reach this far into a cell, in cells, to touch it. A face that lies on the grid adds no empty layer.
 const GRAZE: f64 = 1e-3;
@@ -154,7 +154,7 @@ impl Joinery {
     }
 
     fn stick_trinkets(&mut self) {
-        let (piece_of, pieces) = self.pieces.numbered();
+        let (piece_of, pieces) = self.pieces.into_labels();
         if pieces < 2 {
             return;
         }
@@ -171,13 +171,13 @@ impl Joinery {
     }
 
     fn finish(mut self, grid: Grid) -> Lattice {
-        let (point_of, count) = self.corners.numbered();
+        let (point_of, count) = self.corners.into_labels();
         let mut points = vec![IVec3::ZERO; count];
         for (cell, corners) in self.cells.iter_mut().zip(point_of.as_chunks().0) {
             cell.corners = *corners;
             (0..8).for_each(|index| points[cell.corners[index] as usize] = cell.at + corner(index));
         }
-        Lattice { grid, cells: self.cells, points, pieces: self.pieces.numbered().1 }
+        Lattice { grid, cells: self.cells, points, pieces: self.pieces.into_labels().1 }
     }
 }
 

@@ -5,9 +5,8 @@
 //! triangles at its ends and the spans that cross it, and what is not tied to the rest is a lump of its own.
 
 use glam::{DVec3, IVec3};
+use slake_geometry::solid::Sets;
 use slake_geometry::solid::winding::Winding;
-
-use crate::contact::Sets;
 
 /// A gap narrower than this, in cells, counts as shut. Modellers leave such gaps between parts that they mean to join.
 const SHUT: f64 = 0.02;
@@ -83,7 +82,7 @@ impl Lumps {
                 ends[axis].push([spans[0], spans[spans.len() - 1]]);
             }
         }
-        let (mut lump_of, count) = sets.numbered();
+        let (mut lump_of, count) = sets.into_labels();
         let mut fills = vec![0.0; count];
         volumes.into_iter().for_each(|(span, volume)| fills[lump_of[span as usize] as usize] += volume);
         ends.iter_mut().flatten().flatten().flatten().for_each(|span| *span = lump_of[*span as usize]);

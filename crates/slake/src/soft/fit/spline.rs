@@ -10,10 +10,10 @@
 
 use glam::{IVec3, Mat3A, Vec3, Vec3A};
 use slake_geometry::Mesh;
+use slake_geometry::solid::Sets;
 
 use super::grid::places;
 use super::lattice::{Cell, Lattice, corner};
-use crate::contact::Sets;
 
 /// A weighted sum of control points.
 pub(in crate::soft) type Blend = Vec<(u32, f32)>;
@@ -169,7 +169,7 @@ fn shared_sites(cells: &[Cell], controls: usize) -> (Vec<[u32; 64]>, usize) {
             }
         }
     }
-    let (numbers, count) = sets.numbered();
+    let (numbers, count) = sets.into_labels();
     (numbers.as_chunks().0.to_vec(), count)
 }
 
