@@ -1,0 +1,219 @@
+//! Wet clay under tools, in two layers (after Dewaele and Cani 2004, *Interactive global and local deformations for
+//! virtual clay*).
+//!
+//! A fine [`grid`] says how full each cell is. It lies in the clay's own frame, and a coarse [`lattice`] carries it
+//! into the world. A tool first [`bend`]s the lattice, which moves no clay between cells and so blurs nothing. What is
+//! still inside the tool then [`flow`]s to cells close by. [`Sculpture::press`] is one such step.
+//!
+//! Flat and solid clay share all of this: a [`Layout`] says how many axes there are. Lengths are in cells.
+
+mod bend;
+mod cubes;
+mod flow;
+mod form;
+mod grid;
+mod history;
+mod lattice;
+mod pressure;
+mod probe;
+mod regrid;
+mod saved;
+mod skin;
+mod skyline;
+mod span;
+mod strain;
+mod voxelize;
+mod window;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3A};
+
+use super::drying::Crew;
+use crate::compute::Team;
+use flow::{Flow, Memory};
+use grid::Grid;
+use history::{History, State};
+use lattice::Lattice;
+pub(super) use probe::Probe;
+pub(super) use skin::{Palette, Shell};
+use skin::Skin;
+pub(super) use span::Layout;
+use span::center;
+
+/// In cells. Tools that move less than this in a step are at rest.
+const AT_REST: f32 = 0.005;
+/// While more than this share of the clay in the tools finds no room, it looks further.
+const STUCK: f64 = 0.15;
+/// What the tools' reach is multiplied by in each try.
+const WIDENINGS: [f32; 4] = [1.0, 1.0, 2.0, 4.0];
+
+pub(super) struct Sculpture {
+    grid: Grid,
+    lattice: Lattice,
+    skin: Skin,
+    memories: Vec<Memory>,
+    history: History,
+    /// Whether tools at rest would leave it as it is.
+    is_settled: bool,
+}
+
+/// What a step did.
+pub(super) struct Pressed {
+    pub has_changed: bool,
+    /// The skin that each tool touched, in cells; `None` if all were at rest.
+    pub areas: Option<Vec<f64>>,
+}
+
+/// What clay starts as, besides its shape. Both functions take a cell's centre.
+pub(super) struct Blank<'a> {
+    pub layout: Layout,
+    pub is_colored: bool,
+    /// The share of the shape that is kept.
+    pub stencil: Option<&'a dyn Fn(Vec3A) -> f32>,
+    pub is_held: &'a mut dyn FnMut(Vec3A) -> bool,
+}
+
+impl Sculpture {
+    /// The inside of a closed mesh.
+    pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>, blank: Blank, team: &mut Team) -> Self {
+        let (layout, mut held) = (blank.layout, BTreeMap::new());
+        let mut grid = Grid { layout, has_homes: blank.is_colored, blocks: BTreeMap::new(), held: Arc::default() };
+        voxelize::voxelize(&mut grid, triangles);
+        grid.blocks.retain(|&key, block| {
+            let (fill, points) = (&mut Arc::make_mut(block).fill, layout.block(key).cells().map(center));
+            if let Some(stencil) = blank.stencil {
+                fill.iter_mut().zip(points.clone()).for_each(|(fill, point)| *fill *= stencil(point));
+            }
+            let holds: Vec<bool> = fill.iter().zip(points).map(|(&fill, it)| fill > 0.0 && (blank.is_held)(it)).collect();
+            held.extend(holds.contains(&true).then_some((key, holds)));
+            fill.iter().any(|&fill| fill > 0.0)
+        });
+        grid.held = Arc::new(held);
+        let (lattice, skin) = (Lattice::new(&grid, team), Skin::new(&grid));
+        Self { grid, lattice, skin, memories: Vec::new(), history: History::default(), is_settled: false }
+    }
+
+    /// Gives way to tools that have just moved by up to `travel`.
+    pub fn press(&mut self, probes: &[Probe], travel: f32, crew: &mut Crew) -> Pressed {
+        if travel < AT_REST && self.is_settled {
+            return Pressed { has_changed: false, areas: None };
+        }
+        let before = self.history.before.is_none().then(|| self.state());
+        let (touches, mut areas) = (bend::touches(&self.lattice, probes, travel), vec![0.0; probes.len()]);
+        touches.iter().for_each(|touch| areas[touch.probe] += touch.area);
+        let has_bent = travel >= AT_REST && bend::bend(&mut self.lattice, &touches, travel, crew);
+        if has_bent && regrid::is_due(&self.lattice) {
+            self.grid = regrid::regrid(&self.grid, &self.lattice, crew.team);
+            (self.lattice, self.skin) = (Lattice::new(&self.grid, crew.team), Skin::new(&self.grid));
+            self.memories.clear();
+        }
+        let moved = self.displace(probes, crew);
+        let has_changed = has_bent || moved > 0.0;
+        self.is_settled = moved < 1.0;
+        if has_changed {
+            self.history.before = self.history.before.take().or(before);
+        } else if touches.is_empty() {
+            self.end_stroke();
+        }
+        Pressed { has_changed, areas: Some(areas) }
+    }
+
+    /// Moves clay out of the tools, and returns how much.
+    fn displace(&mut self, probes: &[Probe], crew: &mut Crew) -> f64 {
+        let mut moved = 0.0;
+        for widening in WIDENINGS {
+            let (flow, mut stale) = (Flow { lattice: &self.lattice, probes, widening }, BTreeSet::new());
+            let outcome = flow.run(&mut self.grid, &mut self.memories, &mut stale, crew);
+            if !stale.is_empty() {
+                self.lattice.follow(&self.grid, &stale, crew.team);
+                self.skin.stale.append(&mut stale);
+            }
+            moved += outcome.moved;
+            if outcome.stuck <= (STUCK * (moved + outcome.stuck)).max(1.0) {
+                break;
+            }
+        }
+        moved
+    }
+
+    /// Forgets the last frame's motion. Returns whether there was any.
+    pub fn begin_frame(&mut self) -> bool {
+        let moves = self.lattice.elements.iter_mut().map(|it| std::mem::take(&mut it.warp.moves));
+        moves.filter(|moves| *moves != [Vec3A::ZERO; 8]).count() > 0
+    }
+
+    pub fn sew(&mut self, palette: Palette, team: &mut Team, shell: &mut Shell) {
+        self.skin.sew(&self.grid, &self.lattice, palette, team, shell);
+    }
+
+    /// No clay is nearer to the tool than this.
+    pub fn clearance(&self, probe: &Probe) -> f32 {
+        let balls = self.lattice.elements.iter().map(|element| Lattice::ball(element, element.lump.span));
+        balls.map(|(middle, radius)| probe.distance(middle) - radius).fold(f32::INFINITY, f32::min)
+    }
+
+    fn state(&self) -> State {
+        State { blocks: self.grid.blocks.clone(), warps: self.lattice.warps() }
+    }
+
+    fn end_stroke(&mut self) {
+        let mut history = std::mem::take(&mut self.history);
+        history.end_stroke(|| self.state());
+        self.history = history;
+    }
+
+    /// Takes back the last stroke, or else makes again the last that was taken back. Returns whether there was one.
+    pub fn retrace(&mut self, backwards: bool, team: &mut Team) -> bool {
+        self.end_stroke();
+        let mut state = self.state();
+        let History { undo, redo, .. } = &mut self.history;
+        let (from, to) = if backwards { (undo, redo) } else { (redo, undo) };
+        let Some(mut edit) = from.pop() else { return false };
+        edit.swap(&mut state);
+        let changed = edit.blocks.iter().map(|&(key, _)| self.grid.layout.block(key));
+        let mut stale: BTreeSet<_> = changed.flat_map(|block| self.grid.influenced_by(block)).collect();
+        to.push(edit);
+        self.grid.blocks = state.blocks;
+        self.lattice.follow(&self.grid, &stale, team);
+        self.lattice.set_warps(&state.warps);
+        self.skin.stale.append(&mut stale);
+        self.memories.clear();
+        self.is_settled = true;
+        self.begin_frame();
+        true
+    }
+
+    pub fn volume(&self) -> f64 {
+        self.grid.volume()
+    }
+
+    /// The centre of each cell that holds clay, in the world, and its fill.
+    pub fn masses(&self) -> Vec<(Vec3A, f32)> {
+        let (layout, mut masses) = (self.grid.layout, Vec::new());
+        for block in self.grid.blocks.keys().map(|&key| layout.block(key)) {
+            let window = window::Window::new(&self.grid, &self.lattice, block.grown(layout.along(3)), 3);
+            for (cell, index) in block.cells().map(|cell| (center(cell), window.span.index(cell))) {
+                let place = window.owner(&self.lattice, index).map_or(cell, |element| element.place(cell));
+                masses.extend((window.fill[index] > 0.0).then_some((place, window.fill[index])));
+            }
+        }
+        masses
+    }
+
+    /// The lattice's nodes in the world, each with whether it is pinned, and its edges.
+    pub fn wireframe(&self) -> (Vec<(Vec3A, bool)>, Vec<[u32; 2]>) {
+        let (lattice, mut edges) = (&self.lattice, BTreeSet::new());
+        let mut nodes = vec![(Vec3A::ZERO, false); lattice.nodes.len()];
+        for element in &lattice.elements {
+            for (number, &node) in element.nodes[..lattice.layout.corners()].iter().enumerate() {
+                let place = lattice.corner(element.key, number) + element.warp.shifts[number];
+                nodes[node as usize] = (place, lattice.nodes[node as usize].1);
+                let onward = (0..lattice.layout.axes).filter(|axis| number >> axis & 1 == 0);
+                edges.extend(onward.map(|axis| [node, element.nodes[number + (1 << axis)]]));
+            }
+        }
+        (nodes, edges.into_iter().collect())
+    }
+}

@@ -1,0 +1,221 @@
+//! Pours the clay into a fresh grid that lies square in the world.
+//!
+//! This is the one step that can blur, so it waits until the lattice is badly stretched or the clay meets itself.
+//! In the second case the two sides land in neighbouring cells, which is how pieces join.
+//!
+//! A cell at the skin is cut by the plane that holds its fill, as in a volume-of-fluid method (Youngs 1982), and moved
+//! as parcels of a third of its width. That keeps the skin about a cell thick, however often it is poured.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{IVec3, Vec3, Vec3A};
+use rustc_hash::FxHashMap;
+
+use super::grid::Grid;
+use super::lattice::{Element, Lattice};
+use super::span::{Key, Layout, Span, center, corner};
+use super::strain::gradients;
+use super::window::Window;
+use crate::compute::Team;
+
+/// An element that is stretched by more than this factor calls for a fresh grid.
+pub(super) const MAX_STRETCH: f32 = 1.35;
+/// In cells. An element that has moved less than this is copied as it is.
+const STILL: f32 = 0.01;
+
+pub(super) fn is_due(lattice: &Lattice) -> bool {
+    let (layout, limit) = (lattice.layout, f64::from(MAX_STRETCH).powi(2));
+    let is_stretched = |element: &Element| {
+        let (_, deformation) = gradients(layout, element, element.lump.middle);
+        let squares: f64 = deformation.to_cols_array().iter().map(|it| it * it).sum();
+        // A sliver has little say in where its corners go, and little to show for it.
+        let is_sliver = element.lump.volume < 0.05 * layout.block(element.key).count() as f32;
+        let limit = if is_sliver { 4.0 * limit } else { limit };
+        squares > limit + 1.0 + limit.recip() || !is_sliver && deformation.determinant() < 0.7
+    };
+    lattice.elements.iter().any(is_stretched) || meets_itself(lattice)
+}
+
+/// Whether two points of the skin are in one cell of the world, and were brought there from different places.
+fn meets_itself(lattice: &Lattice) -> bool {
+    let mut claims = FxHashMap::<IVec3, u32>::default();
+    claims.reserve(lattice.forms.values().map(|(form, _)| form.crossings.len()).sum());
+    lattice.forms.values().any(|(form, first)| {
+        form.crossings.iter().any(|crossing| {
+            let own = first + usize::from(crossing.lump);
+            let place = lattice.elements[own].place(crossing.point);
+            let other = *claims.entry(place.floor().as_ivec3()).or_insert(own as u32) as usize;
+            other != own && lattice.elements[other].place(crossing.point).distance_squared(place) > 1.0
+        })
+    })
+}
+
+/// What has been poured into a cell.
+#[derive(Clone, Copy, Default)]
+struct Load {
+    clay: f32,
+    /// The part of it from cells that were well inside.
+    core: f32,
+    /// The part of it that has moved.
+    moved: f32,
+    /// The sum of its homes, weighted by their clay.
+    home: Vec3,
+}
+
+/// What one element pours out of one block.
+struct Spill {
+    owner: u32,
+    span: Span,
+    loads: Vec<Load>,
+}
+
+impl Spill {
+    fn new(lattice: &Lattice, key: Key, owner: u32) -> Self {
+        let (layout, element) = (lattice.layout, &lattice.elements[owner as usize - 1]);
+        let corners = (0..layout.corners()).map(|number| Span::of(element.place(lattice.corner(key, number)).floor().as_ivec3()));
+        let span = corners.reduce(Span::union).expect("a block has corners").grown(layout.along(2));
+        Self { owner, span, loads: vec![Load::default(); span.count()] }
+    }
+
+    /// Shares a cube of clay, of some `width` up to a cell, among the cells that it overlaps.
+    fn add(&mut self, layout: Layout, place: Vec3A, width: f32, load: Load) {
+        let low = (place - 0.5).floor().as_ivec3().clamp(self.span.low, self.span.high - 1 - layout.along(1));
+        let upper = ((place - center(low) - 0.5) / width + 0.5).clamp(Vec3A::ZERO, Vec3A::ONE) * layout.along(1).as_vec3a();
+        for step in (0..layout.corners()).map(corner) {
+            let share = (1.0 - upper + step.as_vec3a() * (2.0 * upper - 1.0)).element_product();
+            if share > 0.0 {
+                let home = load.home + Vec3::from(place - center(low + step));
+                self.loads[self.span.index(low + step)].add(Load { home: home * load.clay, ..load }, share);
+            }
+        }
+    }
+}
+
+impl Load {
+    fn add(&mut self, other: Self, share: f32) {
+        self.clay += other.clay * share;
+        self.core += other.core * share;
+        self.moved += other.moved * share;
+        self.home += other.home * share;
+    }
+}
+
+/// Each parcel's share of a cell's `fill`, if the clay lies behind a plane of this `normal`.
+fn share_out(fill: f32, normal: Vec3A, steps: &[IVec3], shares: &mut Vec<f32>) {
+    let normal = normal / (normal.abs().element_sum() + 1e-6);
+    let heights: Vec<f32> = steps.iter().map(|step| step.as_vec3a().dot(normal)).collect();
+    let under = |level: f32| heights.iter().map(move |height| (0.5 + level - height).clamp(0.0, 1.0));
+    let (mut low, mut high) = (-1.5, 1.5);
+    for _ in 0..if fill < 1.0 { 10 } else { 0 } {
+        let middle = f32::midpoint(low, high);
+        *(if under(middle).sum::<f32>() < fill * steps.len() as f32 { &mut low } else { &mut high }) = middle;
+    }
+    let scale = fill / under(high).sum::<f32>();
+    shares.clear();
+    shares.extend(under(high).map(|share| share * scale));
+}
+
+fn pour(grid: &Grid, lattice: &Lattice, key: Key) -> Vec<Spill> {
+    let (layout, block, homes) = (grid.layout, grid.layout.block(key), &grid.blocks[&key].homes);
+    let window = Window::new(grid, lattice, block.grown(layout.along(3)), 3);
+    let steps: Vec<IVec3> = layout.neighborhood().cells().collect();
+    let (mut spills, mut shares) = (Vec::<Spill>::new(), Vec::new());
+    for (index, cell) in block.cells().enumerate() {
+        let (here, point) = (window.span.index(cell), center(cell));
+        let (fill, owner) = (window.fill[here], window.owners[here]);
+        let Some(element) = window.owner(lattice, here).filter(|_| fill > 0.0) else { continue };
+        let known = spills.iter().position(|spill| spill.owner == owner).unwrap_or_else(|| {
+            spills.push(Spill::new(lattice, key, owner));
+            spills.len() - 1
+        });
+        let (spill, place) = (&mut spills[known], element.place(point));
+        let home = homes.get(index).map_or(Vec3::ZERO, |&home| home + Vec3::from(point - place));
+        let load = Load { clay: fill, core: 0.0, moved: fill, home };
+        let beside = |step: IVec3| window.fill[here.wrapping_add_signed(window.span.stride(step))];
+        if element.warp.shifts.iter().all(|shift| shift.length_squared() < STILL * STILL) {
+            spill.add(layout, point, 1.0, Load { moved: 0.0, ..load });
+        } else if steps.iter().all(|&step| beside(step) > 0.99) {
+            spill.add(layout, place, 1.0, Load { core: fill, ..load });
+        } else {
+            let slopes = steps.iter().map(|&step| step.as_vec3a() * beside(step) / (1 << step.length_squared()) as f32);
+            share_out(fill, -slopes.sum::<Vec3A>(), &steps, &mut shares);
+            for (step, &clay) in steps.iter().zip(&shares).filter(|it| *it.1 > 0.0) {
+                let parcel = element.place(point + step.as_vec3a() / 3.0);
+                let home = home + step.as_vec3() / 3.0 - Vec3::from(parcel - place);
+                spill.add(layout, parcel, 1.0 / 3.0, Load { clay, core: 0.0, moved: clay, home });
+            }
+        }
+    }
+    spills
+}
+
+/// The same clay, where the lattice has put it.
+pub(super) fn regrid(old: &Grid, lattice: &Lattice, team: &mut Team) -> Grid {
+    let (layout, mut loads) = (old.layout, BTreeMap::<Key, Vec<Load>>::new());
+    let mut jobs: Vec<(Key, Vec<Spill>)> = old.blocks.keys().map(|&key| (key, Vec::new())).collect();
+    for batch in jobs.chunks_mut(64) {
+        team.for_each(batch, |(key, spills)| *spills = pour(old, lattice, *key));
+        for spill in batch.iter_mut().flat_map(|job| std::mem::take(&mut job.1)) {
+            for (key, block) in layout.keys(spill.span).map(|key| (key, layout.block(key))) {
+                let rows = spill.span.shared_rows(block);
+                for (from, to) in rows.filter(|(from, _)| spill.loads[from.clone()].iter().any(|it| it.clay > 0.0)) {
+                    let sums = &mut loads.entry(key).or_insert_with(|| vec![Load::default(); block.count()])[to];
+                    sums.iter_mut().zip(&spill.loads[from]).for_each(|(sum, &load)| sum.add(load, 1.0));
+                }
+            }
+        }
+    }
+    let mut grid = old.emptied();
+    let mut leeways: Vec<(Key, Vec<f32>)> = loads.keys().map(|&key| (key, settle(old, &loads, key, &mut grid))).collect();
+    restore_volume(&mut grid, &mut leeways, old.volume());
+    grid.blocks.retain(|_, block| block.fill.iter().any(|&fill| fill > 0.0));
+    for (key, block) in &mut grid.blocks {
+        old.blocks.get(key).filter(|old| *old == block).into_iter().for_each(|old| *block = Arc::clone(old));
+    }
+    grid
+}
+
+/// Turns one block's loads into fill. Pouring leaves the inside a little uneven, so it is made full again.
+/// Returns how freely each cell may take up the difference.
+fn settle(old: &Grid, loads: &BTreeMap<Key, Vec<Load>>, key: Key, grid: &mut Grid) -> Vec<f32> {
+    let (layout, block) = (old.layout, old.layout.block(key));
+    let span = block.grown(layout.along(1));
+    let (around, before, held) = (layout.gather(span, |key| Some(&loads.get(&key)?[..])), old.fill(block), old.held(block));
+    let cells = grid.block_mut(key);
+    let leeways = block.cells().enumerate().map(|(index, cell)| {
+        let Load { clay, core, moved, home } = around[span.index(cell)];
+        let is_buried = || layout.ways().iter().all(|&way| around[span.index(cell + way)].clay > 0.7);
+        let fill = match clay {
+            _ if held[index] => before[index],
+            _ if moved == 0.0 => clay.min(1.0),
+            _ if core > 0.1 || clay > 0.97 || clay > 0.8 && is_buried() => 1.0,
+            _ if clay < 0.01 => 0.0,
+            _ => clay,
+        };
+        cells.fill[index] = fill;
+        if let Some(out) = cells.homes.get_mut(index).filter(|_| clay > 1e-6) {
+            *out = home / clay;
+        }
+        if held[index] { 0.0 } else { fill * (1.0 - fill) * ((fill - before[index]).abs().min(0.1) + 1e-6) }
+    });
+    leeways.collect()
+}
+
+/// Adds what is missing of `volume` to the skin that has moved.
+fn restore_volume(grid: &mut Grid, leeways: &mut [(Key, Vec<f32>)], volume: f64) {
+    // Cells that fill up or run dry drop out, and the others make up for them.
+    for _ in 0..8 {
+        let (missing, total) = (volume - grid.volume(), leeways.iter().flat_map(|it| &it.1).map(|&it| f64::from(it)).sum::<f64>());
+        if missing.abs() < 1e-8 * volume || total == 0.0 {
+            return;
+        }
+        for (key, leeways) in leeways.iter_mut() {
+            for (fill, leeway) in grid.block_mut(*key).fill.iter_mut().zip(leeways) {
+                let wanted = *fill + (missing * f64::from(*leeway) / total) as f32;
+                *fill = wanted.clamp(0.0, 1.0);
+                *leeway = if *fill == wanted { *leeway } else { 0.0 };
+            }
+        }
+    }
+}
