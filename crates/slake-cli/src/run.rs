@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Where the bake goes [default: NAME.bake in the current folder, for a scene NAME.toml]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Any of usd, ply, obj, pc2, mdd and gltf, with commas between; or none [default: usd]
+    /// Any of usd, ply, obj, stl, pc2, mdd and gltf, with commas between; or none [default: usd]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = format_named)]
     format: Vec<FormatOrNone>,
     /// How many threads to use; the result is the same [default: one for each core]

@@ -6,8 +6,8 @@ use crate::{Attribute, Group, Material, Polygons};
 
 /// A body's skin at one moment, in world space. Optional lists are empty when absent.
 ///
-/// Vertices keep their indices for good: a tear or a crack only appends new ones. A tear redirects triangles to them,
-/// and a crack makes new triangles.
+/// Unless it `is_remeshed`, vertices keep their indices for good: a tear or a crack only appends new ones. A tear
+/// redirects triangles to them, and a crack makes new triangles.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Surface {
@@ -43,6 +43,8 @@ pub struct Surface {
     pub attributes: Vec<Attribute>,
     /// Changes whenever the faces or the number of vertices do.
     pub revision: u64,
+    /// Whether a new revision may have wholly new vertices, as sculpted clay does. The same throughout a run.
+    pub is_remeshed: bool,
 }
 
 impl Surface {

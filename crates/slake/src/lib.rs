@@ -38,6 +38,7 @@ mod wind;
 mod world;
 
 pub use checkpoint::RestoreError;
+pub use clay::{ClayLattice, MassField, ToolStatus};
 pub use glam::{DVec3, Vec2, Vec3};
 pub use report::{BodyStatus, DryingStatus, Event, StepError, Tear};
 pub use scene::Scene;

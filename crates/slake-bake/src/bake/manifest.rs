@@ -11,7 +11,7 @@ use crate::scene_file::Fingerprint;
 pub(super) const REPORT: &str = "report.json";
 pub(super) const PREVIEWS: [&str; 2] = ["preview.gif", "preview.png"];
 /// The formats that have a file for each body and frame.
-pub(super) const SEQUENCES: [Format; 2] = [Format::Ply, Format::Obj];
+pub(super) const SEQUENCES: [Format; 3] = [Format::Ply, Format::Obj, Format::Stl];
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,6 +22,8 @@ pub enum Format {
     Ply,
     /// An OBJ file for each body and frame, with UVs and materials.
     Obj,
+    /// A binary STL file for each body and frame, in millimetres, to print.
+    Stl,
     /// A PC2 point cache and a base mesh for each body.
     Pc2,
     /// An MDD point cache and a base mesh for each body.
@@ -38,7 +40,7 @@ impl Format {
     }
 
     /// Every format.
-    pub const ALL: [Self; 6] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf];
+    pub const ALL: [Self; 7] = [Self::Usd, Self::Ply, Self::Obj, Self::Stl, Self::Pc2, Self::Mdd, Self::Gltf];
 
     /// As typed on the command line.
     #[must_use]
@@ -47,6 +49,7 @@ impl Format {
             Self::Usd => "usd",
             Self::Ply => "ply",
             Self::Obj => "obj",
+            Self::Stl => "stl",
             Self::Pc2 => "pc2",
             Self::Mdd => "mdd",
             Self::Gltf => "gltf",
@@ -60,6 +63,7 @@ impl Format {
             Self::Usd => "bake.usdc",
             Self::Ply => "ply/",
             Self::Obj => "obj/",
+            Self::Stl => "stl/",
             Self::Pc2 => "pc2/",
             Self::Mdd => "mdd/",
             Self::Gltf => "bake.glb",
@@ -86,7 +90,7 @@ impl Format {
         let destination = Destination { format: self, folder: folder.to_owned(), fps };
         match self {
             Self::Usd => open::<UsdWriter>(destination, state),
-            Self::Ply | Self::Obj => open::<FrameFiles>(destination, state),
+            Self::Ply | Self::Obj | Self::Stl => open::<FrameFiles>(destination, state),
             Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
         }
     }
@@ -112,7 +116,7 @@ impl Format {
         match (self, folder, extension) {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
             (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
-            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") => is_numbered(stem, FrameFiles::DIGITS),
+            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => is_numbered(stem, FrameFiles::DIGITS),
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")
             | (Self::Mdd, "mdd", "mdd" | "obj" | "mtl") => is_body(stem),

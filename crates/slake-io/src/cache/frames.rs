@@ -1,4 +1,4 @@
-//! Caches that are a file for each body and frame: PLY and OBJ.
+//! Caches that are a file for each body and frame: PLY, OBJ and STL.
 //!
 //! They have no state. A resumed bake writes the frames after its checkpoint again, over any that are there.
 
@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use slake_geometry::Surface;
 
-use super::{Destination, Format, Writer, materials, obj, ply};
+use super::{Destination, Format, Writer, materials, obj, ply, stl};
 use crate::disk;
 
 pub(super) struct FrameFiles {
@@ -41,15 +41,15 @@ impl Writer for FrameFiles {
         }
         for surface in surfaces {
             let path = self.path(&surface.name, frame);
-            if self.destination.format == Format::Ply {
-                disk::write_whole_unsynced(&path, |out| ply::write(out, surface))?;
-                continue;
-            }
-            if frame == 0 {
+            if frame == 0 && self.destination.format == Format::Obj {
                 materials::write_textures(&self.destination.folder, surface)?;
                 obj::write_library(&self.destination.location(), surface)?;
             }
-            disk::write_whole_unsynced(&path, |out| obj::write(out, surface))?;
+            disk::write_whole_unsynced(&path, |out| match self.destination.format {
+                Format::Ply => ply::write(out, surface),
+                Format::Stl => stl::write(out, surface),
+                _ => obj::write(out, surface),
+            })?;
         }
         self.unsynced.get_or_insert(frame..frame).end = frame + 1;
         Ok(())

@@ -1,6 +1,6 @@
 //! Writing a bake, frame by frame, so that no interruption loses it.
 //!
-//! PLY and OBJ get a file for each frame. The other formats need tables or counts that are known only at the end, so
+//! PLY, OBJ and STL get a file for each frame. The other formats need tables or counts that are known only at the end, so
 //! their arrays go to an append-only *spool* (see `recording`), from which `finish` builds the real files.
 //!
 //! Both ways leave alone what was written before a checkpoint, and neither puts a date or a path in its output. So
@@ -17,6 +17,7 @@ mod ply;
 mod point_cache;
 mod presplit;
 mod recording;
+mod stl;
 mod usd;
 
 use std::io;

@@ -81,6 +81,11 @@ impl Writer for PresplitWriter {
 impl PresplitWriter {
     /// Stores what never changes.
     fn begin(&mut self, surface: &Surface) -> io::Result<Body> {
+        if surface.is_remeshed {
+            let (name, format) = (&surface.name, self.destination.format.name());
+            let cause = format!("{format} cannot hold `{name}`, whose vertices change as it is sculpted: use usd, ply, obj or stl");
+            return Err(io::Error::new(io::ErrorKind::Unsupported, cause));
+        }
         let mut body = Body { name: surface.name.clone(), looks: materials::looks(surface), ..Body::default() };
         body.colors.record(&mut self.spool, 0, surface.colors.iter().map(|&color| bits(color)))?;
         if self.destination.format == Format::Gltf {

@@ -1,20 +1,22 @@
-//! One lump of clay in a world. It stays a plain mesh, and costs nothing, until it has dried enough to tell.
+//! One lump of clay in a world. Tools may reshape its mesh. Drying costs nothing until it has gone far enough to tell.
 
 use std::sync::OnceLock;
 
 use glam::{DVec3, Vec3};
 use slake_geometry::adjacency::count_pieces;
 use slake_geometry::solid::volume;
-use slake_geometry::{Mesh, Repair, Surface};
+use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, Surface};
 
 use super::drying::{Crew, Drying, Recipe};
 use super::look::{Face, Look, Origin, Point, section_material};
 use super::marks::Marks;
 use super::solid;
+use super::workpiece::Workpiece;
 use crate::body::Input;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::compute::Team;
 use crate::report::{BodyStatus, DryingStatus};
-use crate::scene::{Base, Clay, Pose, Scene, Section, turn};
+use crate::scene::{Base, Clay, Pose, Scene, Section, too_many_triangles, turn};
 use crate::schema::{SceneError, Within};
 
 /// Drying starts once an outer cell can have lost this much moisture, and then makes up for the wait.
@@ -23,6 +25,12 @@ const NOTICEABLE: f64 = 1e-3;
 pub(super) struct Lump {
     /// Closed, in m, in world space.
     mesh: Mesh,
+    /// What keeps `mesh` up to date, if the clay is sculpted.
+    workpiece: Option<Workpiece>,
+    /// Whether a tool is in use, which keeps it wet.
+    is_covered: bool,
+    /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
+    is_uneven: bool,
     recipe: Recipe,
     look: Look,
     repairs: Vec<String>,
@@ -39,22 +47,36 @@ pub(super) struct Lump {
 
 impl Lump {
     /// The scene's clay at `index`. `room` is how many triangles it may have.
-    pub fn new(scene: &Scene, index: usize, room: usize, doubts: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+    pub fn new(scene: &Scene, index: usize, room: usize, team: &mut Team, doubts: &mut Vec<SceneError>) -> Result<Self, SceneError> {
         let clay = &scene.clay[index];
         let pose = Pose::from_rotation_translation(turn(clay.rotation), clay.position);
         let input = Input::new(&clay.shape, clay.scale, pose, room).within("shape")?;
         doubts.extend(input.doubt_unit(&clay.shape, clay.scale).map(|doubt| doubt.within("shape")));
-        let (mesh, holes) = solid::closed(&input).within("shape")?;
-        let cell = solid::cell_width(&mesh, clay.cell).within("cell")?;
-        doubts.extend(solid::doubt_thickness(&mesh, cell).map(|doubt| doubt.within("cell")));
+        let (mut mesh, holes) = solid::closed(&input).within("shape")?;
+        let is_shaped = !scene.tool.is_empty() || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
+        let mut workpiece = is_shaped.then(|| Workpiece::new(clay, (&input, &mesh), scene.tool.len(), team)).transpose()?;
+        let cell = if let Some(workpiece) = &mut workpiece {
+            mesh = Mesh::default();
+            workpiece.show(&mut mesh, team);
+            doubts.extend(workpiece.doubt_cell(&mesh).within("cell")?.map(|doubt| doubt.within("cell")));
+            if mesh.triangles.len() > room {
+                let count = mesh.triangles.len() + MAX_TRIANGLES - room;
+                return Err(too_many_triangles(count as u64).with_help("use wider cells").within("cell"));
+            }
+            solid::cell_width(&mesh, clay.crack_cell).within("crack_cell")?
+        } else {
+            let cell = solid::cell_width(&mesh, clay.cell).within("cell")?;
+            doubts.extend(solid::doubt_thickness(&mesh, cell).map(|doubt| doubt.within("cell")));
+            cell
+        };
         let mut repairs: Vec<String> = input.repairs.iter().map(Repair::to_string).collect();
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let paste = clay.paste();
-        doubts.extend(idle_keys(clay, paste.failure_strain.is_infinite()));
+        doubts.extend(idle_keys(clay, paste.failure_strain.is_infinite(), is_shaped, !scene.tool.is_empty()));
         let mut lump = Self {
-            look: Look::new(clay, paste.color, &mesh)?,
-            mass: paste.density * volume(&mesh),
+            look: if is_shaped { Look::sculpted(clay, paste.color, &mesh) } else { Look::new(clay, paste.color, &mesh) }?,
+            mass: paste.density * workpiece.as_ref().map_or_else(|| volume(&mesh), Workpiece::volume),
             recipe: Recipe {
                 paste,
                 cell,
@@ -64,17 +86,17 @@ impl Lump {
                 seed: u64::from(scene.world.seed) << 32 | index as u64,
             },
             mesh,
+            workpiece,
+            is_covered: false,
+            is_uneven: !clay.wet.is_empty(),
             repairs,
             moisture: clay.moisture,
             fps: scene.world.fps,
-            // Uneven moisture spreads even where nothing evaporates.
-            waited: clay.wet.is_empty().then_some(0.0),
+            waited: (clay.wet.is_empty() || !scene.tool.is_empty()).then_some(0.0),
             drying: OnceLock::new(),
         };
         // What the bake will need is built now, so that its faults are told before the first frame.
-        if lump.waited.is_none()
-            || lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity)
-        {
+        if scene.tool.is_empty() && lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity) {
             lump.drying_mut(doubts)?;
         }
         Ok(lump)
@@ -84,8 +106,42 @@ impl Lump {
         self.mesh.triangles.len()
     }
 
+    pub fn workpiece(&self) -> Option<&Workpiece> {
+        self.workpiece.as_ref()
+    }
+
+    /// Its workpiece, unless it has begun to dry. A tool that is in use makes it wet again.
+    pub fn workable(&mut self, is_tool_in_use: bool) -> Option<&mut Workpiece> {
+        self.is_covered = is_tool_in_use;
+        if is_tool_in_use && self.waited.is_none() {
+            self.wet_again();
+        }
+        self.workpiece.as_mut().filter(|_| self.waited.is_some())
+    }
+
+    fn wet_again(&mut self) {
+        (self.waited, self.drying) = (Some(0.0), OnceLock::new());
+    }
+
+    /// Brings the mesh up to date with the workpiece.
+    pub fn show(&mut self, team: &mut Team) {
+        if self.workpiece.as_mut().is_some_and(|workpiece| workpiece.show(&mut self.mesh, team)) {
+            self.drying = OnceLock::new();
+        }
+    }
+
+    /// Undoes a stroke, or redoes one. Returns whether there was one.
+    pub fn retrace(&mut self, backwards: bool, team: &mut Team) -> bool {
+        let was_there = self.workpiece.as_mut().is_some_and(|workpiece| workpiece.retrace(backwards, team));
+        if was_there {
+            self.wet_again();
+            self.show(team);
+        }
+        was_there
+    }
+
     fn is_noticeable(&self, seconds: f64, humidity: f64) -> bool {
-        self.recipe.paste.evaporation * (1.0 - humidity) * seconds >= NOTICEABLE * self.recipe.cell
+        self.is_uneven || self.recipe.paste.evaporation * (1.0 - humidity) * seconds >= NOTICEABLE * self.recipe.cell
     }
 
     fn drying(&self) -> Result<&Drying, SceneError> {
@@ -105,6 +161,10 @@ impl Lump {
 
     /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
     pub fn step(&mut self, seconds: f64, humidity: f64, crew: &mut Crew, doubts: &mut Vec<SceneError>) -> Option<()> {
+        if self.is_covered || self.waited.is_some() && self.workpiece().is_some_and(|it| it.is_disturbed) {
+            self.waited = Some(0.0);
+            return Some(());
+        }
         let seconds = seconds + self.waited.unwrap_or(0.0);
         self.waited = self.waited.and(Some(seconds)).filter(|_| !self.is_noticeable(seconds, humidity));
         if self.waited.is_some() {
@@ -125,12 +185,23 @@ impl Lump {
             let whole = |(index, &corners)| Face { corners, origin: Origin::Skin(index, Vec3::AXES) };
             let points: Vec<Point> = self.mesh.positions.iter().map(still).collect();
             let faces: Vec<Face> = (0..).zip(&self.mesh.triangles).map(whole).collect();
-            return self.look.dress(name, &self.mesh, &points, &faces);
+            let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
+            if let Some(workpiece) = &self.workpiece {
+                surface.velocities = workpiece.velocities(self.fps).collect();
+            }
+            return self.stamp(surface);
         };
         let (points, faces) = drying.boundary(self.fps);
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
         (surface.parents, surface.parent_offsets) = drying.ancestry().unzip();
         surface.revision = (points.len() + faces.len() - self.mesh.positions.len() - self.triangles()) as u64;
+        self.stamp(surface)
+    }
+
+    /// Adds to a surface's revision what sculpting has changed.
+    fn stamp(&self, mut surface: Surface) -> Surface {
+        surface.revision += self.workpiece().map_or(0, |workpiece| workpiece.revision << 32);
+        surface.is_remeshed = self.workpiece().is_some_and(Workpiece::has_tools);
         surface
     }
 
@@ -139,7 +210,7 @@ impl Lump {
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
         surface.revision = (points.len() + faces.len()) as u64;
         surface.materials.push(section_material());
-        Ok(surface)
+        Ok(self.stamp(surface))
     }
 
     pub fn status(&self, name: &str) -> BodyStatus {
@@ -165,13 +236,18 @@ impl Lump {
     }
 
     pub fn save(&self, out: &mut Writer) {
+        self.workpiece.iter().for_each(|workpiece| workpiece.save(out));
         out.list(self.waited.into_iter());
         if let Some(drying) = self.started() {
             drying.save(out);
         }
     }
 
-    pub fn restore(&mut self, saved: &mut Reader) -> Result<(), RestoreError> {
+    pub fn restore(&mut self, saved: &mut Reader, team: &mut Team) -> Result<(), RestoreError> {
+        if let Some(workpiece) = &mut self.workpiece {
+            workpiece.restore(saved, team)?;
+            self.show(team);
+        }
         self.waited = saved.list()?.pop();
         match self.waited {
             Some(seconds) => require(seconds >= 0.0 && seconds.is_finite()),
@@ -181,11 +257,14 @@ impl Lump {
 }
 
 /// Warnings about keys that other keys leave nothing to do.
-fn idle_keys(clay: &Clay, never_cracks: bool) -> impl Iterator<Item = SceneError> {
+fn idle_keys(clay: &Clay, never_cracks: bool, is_shaped: bool, has_tools: bool) -> impl Iterator<Item = SceneError> {
     let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
     let idle = [
         (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
         (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
+        (!has_tools && !clay.pin.is_empty(), "pin", "there is no tool", "add a `[[tool]]`"),
+        (!has_tools && clay.resistance.is_some(), "resistance", "there is no tool", "add a `[[tool]]`"),
+        (!is_shaped && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
     ];
     idle.into_iter().filter(|it| it.0).map(|(_, key, cause, help)| {
         SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key)

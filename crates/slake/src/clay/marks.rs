@@ -73,8 +73,8 @@ impl Mask {
 /// In m. A box that ends on a face of the clay holds that face, despite rounding.
 const SLACK: f64 = 1e-9;
 
-/// One entry of `seal`, `wet` or `weak`.
-struct Mark {
+/// One entry of `seal`, `wet`, `weak`, `pin` or `dye`.
+pub(super) struct Mark {
     /// Its region and its paint, which multiply.
     masks: Vec<Mask>,
     /// What it gives where they are 1.
@@ -82,7 +82,7 @@ struct Mark {
 }
 
 impl Mark {
-    fn new(input: &Input, region: Option<&Region>, paint: Option<&Paint>, value: f64) -> Result<Self, SceneError> {
+    pub fn new(input: &Input, region: Option<&Region>, paint: Option<&Paint>, value: f64) -> Result<Self, SceneError> {
         let region = region.map(|region| Mask::of_region(input, region)).transpose().within("region")?;
         let paint = paint.map(|paint| Mask::of_paint(input, paint)).transpose().within("paint")?;
         let masks: Vec<Mask> = region.into_iter().chain(paint).collect();
@@ -90,6 +90,11 @@ impl Mark {
             return Err(SceneError::new("this does not say where").with_help("give `region`, `paint` or both"));
         }
         Ok(Self { masks, value: value as f32 })
+    }
+
+    /// From 0 to 1, at a point in m. `skin` finds the nearest point of the mesh.
+    pub fn share(&self, point: DVec3, skin: &mut impl FnMut() -> Option<Nearest>) -> f32 {
+        self.masks.iter().map(|mask| mask.at(point, skin)).product::<f32>().clamp(0.0, 1.0)
     }
 }
 
@@ -144,7 +149,7 @@ impl Marks {
             let mut skin = || *found.get_or_insert_with(|| self.skin.as_ref()?.nearest(point));
             let plain = if let Layer::Moisture = layer { self.moisture } else { 1.0 };
             marks.iter().zip(&mut met).fold(plain, |value, (mark, met)| {
-                let share = mark.masks.iter().map(|mask| mask.at(point, &mut skin)).product::<f32>().clamp(0.0, 1.0);
+                let share = mark.share(point, &mut skin);
                 *met |= share > 0.0;
                 let marked = if let Layer::Moisture = layer { mark.value } else { value * mark.value };
                 value * (1.0 - share) + marked * share

@@ -1,10 +1,18 @@
-//! Clay. Each `[[clay]]` table becomes a [`Lump`]: a closed mesh, which [`drying`] shrinks and cracks.
+//! Clay. Each `[[clay]]` table becomes a [`Lump`]: a closed mesh, which tools reshape through [`sculpt`], and
+//! which [`drying`] then shrinks and cracks.
 
+mod blank;
 mod drying;
+mod dye;
 mod look;
 mod lump;
 mod marks;
+mod sculpt;
 mod solid;
+mod status;
+mod studio;
+mod tool;
+mod workpiece;
 
 use slake_geometry::{MAX_TRIANGLES, Surface};
 
@@ -16,9 +24,14 @@ use crate::scene::{Scene, Section};
 use crate::schema::{Rule, SceneError, Setting, Within};
 use drying::Crew;
 use lump::Lump;
+pub use status::{ClayLattice, MassField, ToolStatus};
+use tool::Hand;
 
-/// All of a world's clay.
-pub(crate) struct Clays(Vec<Lump>);
+/// All of a world's clay, and its tools.
+pub(crate) struct Clays {
+    lumps: Vec<Lump>,
+    hands: Vec<Hand>,
+}
 
 fn about(index: usize) -> impl Fn(SceneError) -> SceneError {
     move |error| error.within(index).within("clay")
@@ -31,7 +44,7 @@ fn check_section(section: &Section) -> Result<(), SceneError> {
 }
 
 impl Clays {
-    pub fn new(scene: &Scene, _: &mut Team, warnings: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+    pub fn new(scene: &Scene, team: &mut Team, warnings: &mut Vec<SceneError>) -> Result<Self, SceneError> {
         if let Some(section) = &scene.preview.section {
             check_section(section).within("section").within("preview")?;
             let idle = SceneError::new("this has no effect, because only clay is cut open").with_help("leave it out");
@@ -40,12 +53,12 @@ impl Clays {
         let (mut lumps, mut room) = (Vec::new(), MAX_TRIANGLES);
         for index in 0..scene.clay.len() {
             let mut doubts = Vec::new();
-            let lump = Lump::new(scene, index, room, &mut doubts).map_err(about(index))?;
+            let lump = Lump::new(scene, index, room, team, &mut doubts).map_err(about(index))?;
             warnings.extend(doubts.into_iter().map(about(index)));
             room = room.saturating_sub(lump.triangles());
             lumps.push(lump);
         }
-        Ok(Self(lumps))
+        Ok(Self { hands: studio::hands(scene, &lumps, team, warnings)?, lumps })
     }
 
     /// Takes the frame between two `times` of the world, in s. An error is the index of the lump that failed.
@@ -57,7 +70,8 @@ impl Clays {
         width: Width,
         warnings: &mut Vec<SceneError>,
     ) -> Result<(), usize> {
-        for (index, lump) in self.0.iter_mut().enumerate() {
+        self.sculpt(scene, [start, end], &mut Crew { team, width });
+        for (index, lump) in self.lumps.iter_mut().enumerate() {
             let mut doubts = Vec::new();
             let outcome = lump.step(
                 (end - start) * scene.world.time_lapse,
@@ -73,24 +87,26 @@ impl Clays {
 
     pub fn section(&self, index: usize, name: &str, section: &Section) -> Result<Surface, SceneError> {
         check_section(section)?;
-        self.0[index].section(name, section).map_err(about(index))
+        self.lumps[index].section(name, section).map_err(about(index))
     }
 
     pub fn save(&self, out: &mut Writer) {
-        self.0.iter().for_each(|lump| lump.save(out));
+        self.hands.iter().for_each(|hand| hand.save(out));
+        self.lumps.iter().for_each(|lump| lump.save(out));
     }
 
-    pub fn restore(&mut self, _: &Scene, _: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
-        self.0.iter_mut().try_for_each(|lump| lump.restore(saved))
+    pub fn restore(&mut self, _: &Scene, team: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
+        self.hands.iter_mut().try_for_each(|hand| hand.restore(saved))?;
+        self.lumps.iter_mut().try_for_each(|lump| lump.restore(saved, team))
     }
 }
 
 impl Bodies for Clays {
     fn surface(&self, index: usize, name: &str) -> Surface {
-        self.0[index].surface(name)
+        self.lumps[index].surface(name)
     }
 
     fn status(&self, index: usize, name: &str) -> BodyStatus {
-        self.0[index].status(name)
+        self.lumps[index].status(name)
     }
 }

@@ -24,11 +24,11 @@ pub(super) fn closed(input: &Input) -> Result<(Mesh, usize), SceneError> {
     if volume(&mesh) > 1e-6 * mesh.area() * (high - low).length() {
         return Ok((mesh, holes));
     }
-    Err(SceneError::new("this shape has no inside").with_help("clay needs a solid: give it a thickness"))
+    Err(SceneError::new("this shape has no inside").with_help("it must be a solid: give it a thickness"))
 }
 
 /// A length rounded to two digits, by `round`.
-fn two_digits(length: f64, round: fn(f64) -> f64) -> f64 {
+pub(super) fn two_digits(length: f64, round: fn(f64) -> f64) -> f64 {
     let unit = 10_f64.powf(length.log10().floor() - 1.0);
     format!("{:.1e}", round(length / unit) * unit).parse().unwrap_or(length)
 }

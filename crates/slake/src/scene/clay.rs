@@ -1,13 +1,16 @@
-//! The `[[clay]]` table, and the sealed, wet and weak places in it.
+//! The `[[clay]]` table, and the sealed, wet, weak, pinned and dyed places in it.
+
+use std::sync::Arc;
 
 use glam::DVec3;
+use slake_geometry::Image;
 
 use super::{ClayPreset, Color, Curve, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture};
-use crate::schema::units::{DENSITY, DIFFUSIVITY, NUMBER, PRESSURE, SPEED};
+use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SPEED};
 use crate::schema::{table, words};
 
 table! {
-    /// A lump of clay, which dries, shrinks and cracks. It is free of stress at the start.
+    /// A lump of clay, which tools [sculpt](sculpt.md), and which [dries](clay.md), shrinks and cracks.
     pub struct Clay as "clay" requires(name, shape) {
         /// Unique; names the outputs.
         name: String = String::new();
@@ -19,8 +22,18 @@ table! {
         rotation: DVec3 = DVec3::ZERO, TURN;
         /// Applied last.
         position: DVec3 = DVec3::ZERO, PLACE;
-        /// Width of the cells between which cracks run. If left out, that which gives about 8,000 cells.
+        /// Width of the cells that are sculpted, or else of those between which cracks run. If left out, that which
+        /// gives about 120,000 to sculpt, 256 across flat clay, one for each pixel of its `picture`, or 8,000 to dry.
         cell: Option<f64> = None, SIZE;
+        /// Sculpted clay only: width of the cells between which cracks run. If left out, that which gives about 8,000.
+        crack_cell: Option<f64> = None, SIZE;
+        /// 2 makes it flat: the shape's middle section across Z, as deep as the shape. It moves in X and Y alone.
+        dimensions: u32 = 3, Rule::new(NUMBER, 2.0, 3.0);
+        /// A PNG or JPEG, stretched over the shape's X and Y, which keeps only the clay under what is opaque, and
+        /// colours it. If all of it is opaque, it keeps the clay under what is dark.
+        picture: Option<Arc<Image>> = None;
+        /// The drag on a tool, over its speed and the area that it touches. 1e5 if left out.
+        resistance: Option<f64> = None, Rule::new(IMPEDANCE, 0.0, 1e9);
         /// Whether it is stuck to the ground: `bonded` holds its lowest face, and seals it.
         base: Base = Base::Free;
         /// At the start: 1 is wet and 0 is dry.
@@ -53,6 +66,30 @@ table! {
         wet: Vec<Wet> = Vec::new();
         /// Parts that crack first.
         weak: Vec<Flaw> = Vec::new();
+        /// Parts that hold still while it is sculpted.
+        pin: Vec<ClayPin> = Vec::new();
+        /// Parts of another colour, which travels with them when they are sculpted.
+        dye: Vec<Dye> = Vec::new();
+    }
+}
+
+table! {
+    /// Clay that no tool moves.
+    pub struct ClayPin as "clay pin" requires(region) {
+        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        region: Region = Region::Vertices(Vec::new());
+    }
+}
+
+table! {
+    /// Clay of another colour, all the way through. Give `region`, `paint` or both. Where these overlap, the last wins.
+    pub struct Dye as "dye" requires(color) {
+        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        region: Option<Region> = None;
+        /// Blends from the colour under it, at 0, to its own, at 1.
+        paint: Option<Paint> = None;
+        /// When dry.
+        color: Color = Color([1.0; 3]);
     }
 }
 
@@ -111,9 +148,28 @@ table! {
 }
 
 impl Clay {
+    /// In Pa s/m. A ball of 3 cm that is half sunk in clay takes about 4 N to move at 3 cm/s.
+    pub(crate) const RESISTANCE: f64 = 1e5;
+
     /// Wet earthenware of this shape, at the origin.
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape, ..Self::default() }
+    }
+}
+
+impl ClayPin {
+    /// Holds `region`.
+    #[must_use]
+    pub fn new(region: Region) -> Self {
+        Self { region }
+    }
+}
+
+impl Dye {
+    /// Gives `region` this `color`.
+    #[must_use]
+    pub fn new(region: Region, color: Color) -> Self {
+        Self { region: Some(region), paint: None, color }
     }
 }
 

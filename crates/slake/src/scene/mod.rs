@@ -16,8 +16,9 @@ mod paste;
 mod region;
 mod seam;
 mod shape;
+mod tool;
 
-pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
+pub use clay::{Base, Clay, ClayPin, Dye, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use curve::Curve;
@@ -36,6 +37,7 @@ pub use seam::{Border, Seam};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
+pub use tool::Tool;
 
 use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
@@ -66,6 +68,8 @@ table! {
         seam: Vec<Seam> = Vec::new();
         /// Lumps of clay.
         clay: Vec<Clay> = Vec::new();
+        /// What sculpts the clay.
+        tool: Vec<Tool> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -207,8 +211,9 @@ impl Scene {
         }
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
+        let tools = self.tool.iter().enumerate().map(|(index, it)| ("tool", index, it.name.as_deref()));
         let mut taken = std::collections::BTreeSet::new();
-        for (table, index, name) in bodies.chain(colliders) {
+        for (table, index, name) in bodies.chain(colliders).chain(tools) {
             let Some(name) = name else { continue };
             let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
             if let Some(fault) = fault {

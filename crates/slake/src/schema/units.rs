@@ -44,9 +44,10 @@ pub(crate) const AREAL_DENSITY: Unit = unit("kg/m2", [-2, 1, 0, 0]);
 pub(crate) const TENSION: Unit = unit("N/m", [0, 1, -2, 0]);
 pub(crate) const MOMENT: Unit = unit("N m", [2, 1, -2, 0]);
 pub(crate) const DIFFUSIVITY: Unit = unit("m2/s", [2, 0, -1, 0]);
-const MASS: Unit = unit("kg", [0, 1, 0, 0]);
+pub(crate) const MASS: Unit = unit("kg", [0, 1, 0, 0]);
 const FORCE: Unit = unit("N", [1, 1, -2, 0]);
 pub(crate) const PRESSURE: Unit = unit("Pa", [-1, 1, -2, 0]);
+pub(crate) const IMPEDANCE: Unit = unit("Pa s/m", [-2, 1, -1, 0]);
 const VOLUME: Unit = unit("m3", [3, 0, 0, 0]);
 
 /// What one of a symbol is: a factor, times a power of ten, times the unit of a dimension.

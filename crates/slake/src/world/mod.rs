@@ -345,13 +345,14 @@ impl World {
         self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
     }
 
-    /// What the colliders look like now, planes aside.
+    /// What the colliders and tools look like now, planes aside.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         self.obstacles
             .iter()
             .zip(&self.scene.collider)
             .filter_map(|(it, collider)| it.surface(collider, self.time()))
+            .chain(self.clays.props(&self.scene))
             .collect()
     }
 

@@ -1,0 +1,39 @@
+//! The `[[tool]]` table.
+
+use glam::DVec3;
+
+use super::{Color, Motion, PLACE, SCALE, Shape, Sphere, TURN};
+use crate::schema::units::{MASS, TENSION};
+use crate::schema::table;
+
+table! {
+    /// Something that [sculpts](sculpt.md) clay. It follows a target on a critically damped spring.
+    pub struct Tool as "tool" requires(shape) {
+        /// Optional, and unique if given.
+        name: Option<String> = None;
+        /// Any shape with an inside. Flat clay feels its section, so a ball is a disc.
+        shape: Shape = Shape::Sphere(Sphere::default());
+        /// Applied first.
+        scale: f64 = 1.0, SCALE;
+        /// Applied second: about the fixed X, then Y, then Z axis.
+        rotation: DVec3 = DVec3::ZERO, TURN;
+        /// Applied last.
+        position: DVec3 = DVec3::ZERO, PLACE;
+        /// The path of its target. It turns about `position`.
+        motion: Motion = Motion::default();
+        /// Of the spring. A stiffer one lags less.
+        stiffness: f64 = 900.0, Rule::new(TENSION, 1e-3, 1e9);
+        /// With the hand that holds it. A heavier one smooths its path more.
+        mass: f64 = 0.25, Rule::new(MASS, 1e-6, 1e6);
+        /// In the preview.
+        color: Option<Color> = None;
+    }
+}
+
+impl Tool {
+    /// A still tool of this shape, at the origin.
+    #[must_use]
+    pub fn new(shape: Shape) -> Self {
+        Self { shape, ..Self::default() }
+    }
+}
