@@ -116,7 +116,9 @@ impl Format {
         match (self, folder, extension) {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
             (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
-            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => is_numbered(stem, FrameFiles::DIGITS),
+            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
+                is_numbered(stem, FrameFiles::DIGITS)
+            }
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")
             | (Self::Mdd, "mdd", "mdd" | "obj" | "mtl") => is_body(stem),

@@ -83,7 +83,9 @@ impl PresplitWriter {
     fn begin(&mut self, surface: &Surface) -> io::Result<Body> {
         if surface.is_remeshed {
             let (name, format) = (&surface.name, self.destination.format.name());
-            let cause = format!("{format} cannot hold `{name}`, whose vertices change as it is sculpted: use usd, ply, obj or stl");
+            let cause = format!(
+                "{format} cannot hold `{name}`, whose vertices change as it is sculpted: use usd, ply, obj or stl"
+            );
             return Err(io::Error::new(io::ErrorKind::Unsupported, cause));
         }
         let mut body = Body { name: surface.name.clone(), looks: materials::looks(surface), ..Body::default() };

@@ -24,6 +24,9 @@ const DEFAULT_SPAN: f64 = 256.0;
 /// Blocks are made large enough to be about this few, which bounds the cost of bending.
 const MAX_ELEMENTS: f64 = 450.0;
 
+/// A cell that is fuller than this is surely under the skin, where a pin can take hold.
+const SOLID: f32 = 0.6;
+
 /// Where cells lie in the world.
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
@@ -42,7 +45,8 @@ impl Placement {
         let depth = if is_flat { size.z } else { 1.0 };
         let (longest, bulk) = (size.with_z(if is_flat { 0.0 } else { size.z }).max_element(), volume(mesh) / depth);
         let root = |measure: f64| measure.powf(1.0 / axes as f64);
-        let finest = root((bulk / MAX_CELLS[0]).max(size.element_product() / depth / MAX_CELLS[1])).max(longest / MAX_SPAN);
+        let finest =
+            root((bulk / MAX_CELLS[0]).max(size.element_product() / depth / MAX_CELLS[1])).max(longest / MAX_SPAN);
         let usual = match picture {
             _ if !is_flat => two_digits(root(bulk / DEFAULT_CELLS), f64::ceil),
             Some(picture) => picture.pixel_width().min(longest / 64.0),
@@ -54,12 +58,17 @@ impl Placement {
                 "this is too fine to sculpt: the limits are {} cells of clay, {} in the box round it, and {MAX_SPAN} from end to end",
                 MAX_CELLS[0], MAX_CELLS[1]
             );
-            return Err(SceneError::new(cause).with_help(format!("use {} m or more", short(two_digits(finest, f64::ceil)))));
+            return Err(
+                SceneError::new(cause).with_help(format!("use {} m or more", short(two_digits(finest, f64::ceil))))
+            );
         }
         // Blocks that the skin passes through are half empty.
         let skin = if is_flat { (mesh.area() - 2.0 * bulk).max(0.0) / depth } else { mesh.area() };
         let elements = |side: f64| (bulk / side + skin / 2.0) / side.powi(axes as i32 - 1);
-        let side = (8..64).step_by(2).find(|&side| elements(f64::from(side) * width) < MAX_ELEMENTS).unwrap_or(64);
+        let side = (8..Layout::MAX_SIDE)
+            .step_by(2)
+            .find(|&side| elements(f64::from(side) * width) < MAX_ELEMENTS)
+            .unwrap_or(Layout::MAX_SIDE);
         let (origin, cell) = (low.midpoint(high), DVec3::splat(width));
         let (origin, cell) = if is_flat { (origin.with_z(low.z), cell.with_z(size.z)) } else { (origin, cell) };
         Ok(Self { layout: Layout { axes, side }, origin, cell })
@@ -77,25 +86,33 @@ pub(super) fn sculpture(
     (placement, picture, is_colored): (Placement, Option<&Picture>, bool),
     team: &mut Team,
 ) -> Result<Sculpture, SceneError> {
-    let pins = clay.pin.iter().enumerate().map(|(index, pin)| Mark::new(input, Some(&pin.region), None, 1.0).within(index));
+    let pins =
+        clay.pin.iter().enumerate().map(|(index, pin)| Mark::new(input, Some(&pin.region), None, 1.0).within(index));
     let pins = pins.collect::<Result<Vec<_>, _>>().within("pin")?;
     let skin = TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]);
-    let floor = if clay.base == Base::Bonded { mesh.bounds().0.y + placement.cell.y } else { f64::NEG_INFINITY };
+    let floor = if clay.base == Base::Bonded { mesh.bounds().0.y + 2.0 * placement.cell.y } else { f64::NEG_INFINITY };
     let mut met = vec![false; pins.len()];
-    let mut is_held = |point: Vec3A| {
+    let mut is_held = |point: Vec3A, fill: f32| {
         let point = placement.to_world(point);
         let holds = pins.iter().map(|pin| pin.share(point, &mut || skin.nearest(point)) > 0.5);
         holds.zip(&mut met).fold(point.y < floor, |is_held, (holds, met)| {
-            *met |= holds;
+            *met |= holds && fill > SOLID;
             is_held || holds
         })
     };
     let stencil = picture.map(|picture| move |point: Vec3A| picture.share(placement.to_world(point)));
-    let blank = Blank { layout: placement.layout, is_colored, stencil: stencil.as_ref().map(|it| it as _), is_held: &mut is_held };
-    let triangles = (0..mesh.triangles.len()).map(|it| mesh.corners(it).map(|it| (it - placement.origin) / placement.cell));
+    let blank = Blank {
+        layout: placement.layout,
+        is_colored,
+        stencil: stencil.as_ref().map(|it| it as _),
+        is_held: &mut is_held,
+    };
+    let triangles =
+        (0..mesh.triangles.len()).map(|it| mesh.corners(it).map(|it| (it - placement.origin) / placement.cell));
     let sculpture = Sculpture::new(triangles, blank, team);
     if picture.is_some() && sculpture.volume() == 0.0 {
-        let error = SceneError::new("this leaves no clay").with_help("draw the clay dark on white, or on a clear ground");
+        let error =
+            SceneError::new("this leaves no clay").with_help("draw the clay dark on white, or on a clear ground");
         return Err(error.within("picture"));
     }
     match met.iter().position(|met| !met) {

@@ -73,11 +73,17 @@ impl Dyes {
         let has_own_look = clay.color.is_none() && !(mesh.materials.is_empty() && mesh.colors.is_empty());
         let ground = match picture.filter(|it| it.is_cut_out && clay.color.is_none() && clay.texture.is_none()) {
             Some(picture) => Ground::Picture(picture.clone()),
-            None if has_own_look || clay.texture.is_some() => Ground::Skin(Box::new((Look::new(clay, color, mesh)?, mesh.clone()))),
+            None if has_own_look || clay.texture.is_some() => {
+                Ground::Skin(Box::new((Look::new(clay, color, mesh)?, mesh.clone())))
+            }
             None if marks.is_empty() => return Ok(None),
             None => Ground::Plain(color.linear()),
         };
-        Ok(Some(Self { ground, marks, skin: TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]) }))
+        Ok(Some(Self {
+            ground,
+            marks,
+            skin: TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]),
+        }))
     }
 
     /// In linear RGB, at a point in m.

@@ -87,15 +87,24 @@ impl Look {
 
     /// For a sculpted `skin`, whose vertex colours, if it has any, are its whole look.
     pub fn sculpted(clay: &Clay, color: Color, skin: &Mesh) -> Result<Self, SceneError> {
-        Self::new(&Clay { color: clay.color.filter(|_| skin.colors.is_empty()), texture: None, ..clay.clone() }, color, skin)
+        Self::new(
+            &Clay { color: clay.color.filter(|_| skin.colors.is_empty()), texture: None, ..clay.clone() },
+            color,
+            skin,
+        )
     }
 
     /// The dry colour of a point `on` the mesh, in linear RGB.
     pub fn color_at(&self, mesh: &Mesh, on: Nearest) -> Vec3 {
         let (triangle, weights) = (on.triangle as usize, on.weights.as_vec3());
         let material = &self.materials[if self.keeps_materials { mesh.material_indices[triangle] as usize } else { 0 }];
-        let texel = material.texture.as_ref().zip(mesh.uvs.get(triangle)).map(|(image, &uvs)| image.sample(blend(uvs, weights)));
-        let painted = self.keeps_colors.then(|| blend(mesh.triangles[triangle].map(|it| mesh.colors[it as usize]), weights));
+        let texel = material
+            .texture
+            .as_ref()
+            .zip(mesh.uvs.get(triangle))
+            .map(|(image, &uvs)| image.sample(blend(uvs, weights)));
+        let painted =
+            self.keeps_colors.then(|| blend(mesh.triangles[triangle].map(|it| mesh.colors[it as usize]), weights));
         material.color * texel.map_or(Vec3::ONE, |it| it.truncate().map(srgb_to_linear)) * painted.unwrap_or(Vec3::ONE)
     }
 

@@ -47,14 +47,22 @@ pub(super) struct Lump {
 
 impl Lump {
     /// The scene's clay at `index`. `room` is how many triangles it may have.
-    pub fn new(scene: &Scene, index: usize, room: usize, team: &mut Team, doubts: &mut Vec<SceneError>) -> Result<Self, SceneError> {
+    pub fn new(
+        scene: &Scene,
+        index: usize,
+        room: usize,
+        team: &mut Team,
+        doubts: &mut Vec<SceneError>,
+    ) -> Result<Self, SceneError> {
         let clay = &scene.clay[index];
         let pose = Pose::from_rotation_translation(turn(clay.rotation), clay.position);
         let input = Input::new(&clay.shape, clay.scale, pose, room).within("shape")?;
         doubts.extend(input.doubt_unit(&clay.shape, clay.scale).map(|doubt| doubt.within("shape")));
         let (mut mesh, holes) = solid::closed(&input).within("shape")?;
-        let is_shaped = !scene.tool.is_empty() || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
-        let mut workpiece = is_shaped.then(|| Workpiece::new(clay, (&input, &mesh), scene.tool.len(), team)).transpose()?;
+        let is_shaped =
+            !scene.tool.is_empty() || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
+        let mut workpiece =
+            is_shaped.then(|| Workpiece::new(clay, (&input, &mesh), scene.tool.len(), team)).transpose()?;
         let cell = if let Some(workpiece) = &mut workpiece {
             mesh = Mesh::default();
             workpiece.show(&mut mesh, team);
@@ -75,7 +83,11 @@ impl Lump {
         let paste = clay.paste();
         doubts.extend(idle_keys(clay, paste.failure_strain.is_infinite(), is_shaped, !scene.tool.is_empty()));
         let mut lump = Self {
-            look: if is_shaped { Look::sculpted(clay, paste.color, &mesh) } else { Look::new(clay, paste.color, &mesh) }?,
+            look: if is_shaped {
+                Look::sculpted(clay, paste.color, &mesh)
+            } else {
+                Look::new(clay, paste.color, &mesh)
+            }?,
             mass: paste.density * workpiece.as_ref().map_or_else(|| volume(&mesh), Workpiece::volume),
             recipe: Recipe {
                 paste,
@@ -96,7 +108,9 @@ impl Lump {
             drying: OnceLock::new(),
         };
         // What the bake will need is built now, so that its faults are told before the first frame.
-        if scene.tool.is_empty() && lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity) {
+        if scene.tool.is_empty()
+            && lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity)
+        {
             lump.drying_mut(doubts)?;
         }
         Ok(lump)

@@ -16,7 +16,12 @@ use crate::schema::SceneError;
 const MAX_STEPS: f64 = 1024.0;
 
 /// The scene's tools, for these `lumps`.
-pub(super) fn hands(scene: &Scene, lumps: &[Lump], team: &mut Team, warnings: &mut Vec<SceneError>) -> Result<Vec<Hand>, SceneError> {
+pub(super) fn hands(
+    scene: &Scene,
+    lumps: &[Lump],
+    team: &mut Team,
+    warnings: &mut Vec<SceneError>,
+) -> Result<Vec<Hand>, SceneError> {
     let finest = lumps.iter().filter_map(Lump::workpiece).map(Workpiece::cell_width).fold(f64::INFINITY, f64::min);
     let mut hands = Vec::new();
     for (index, tool) in scene.tool.iter().enumerate() {
@@ -28,7 +33,8 @@ pub(super) fn hands(scene: &Scene, lumps: &[Lump], team: &mut Team, warnings: &m
     for (index, clay) in scene.clay.iter().enumerate() {
         let loose = SceneError::new("nothing holds this clay, so one tool will push it away and hardly dent it");
         let is_loose = scene.tool.len() == 1 && clay.pin.is_empty() && clay.base == Base::Free;
-        warnings.extend(is_loose.then(|| about(index)(loose.with_help("add a `[[clay.pin]]`, or `base = \"bonded\"`"))));
+        warnings
+            .extend(is_loose.then(|| about(index)(loose.with_help("add a `[[clay.pin]]`, or `base = \"bonded\"`"))));
     }
     Ok(hands)
 }
@@ -71,7 +77,12 @@ impl Clays {
 
     pub fn tools(&self, scene: &Scene) -> Vec<ToolStatus> {
         let area = |tool| self.lumps.iter().filter_map(Lump::workpiece).map(|piece| piece.area(tool)).sum();
-        self.hands.iter().zip(&scene.tool).enumerate().map(|(index, (hand, tool))| hand.status(tool, area(index))).collect()
+        self.hands
+            .iter()
+            .zip(&scene.tool)
+            .enumerate()
+            .map(|(index, (hand, tool))| hand.status(tool, area(index)))
+            .collect()
     }
 
     pub fn props(&self, scene: &Scene) -> impl Iterator<Item = Surface> {

@@ -7,7 +7,7 @@ use slake_geometry::solid::volume;
 use super::blank::{self, Placement};
 use super::drying::Crew;
 use super::dye::{Dyes, Picture};
-use super::sculpt::{Probe, Sculpture, Shell};
+use super::sculpt::{Probe, Sculpture};
 use super::solid::two_digits;
 use super::status::{ClayLattice, MassField};
 use super::tool::Hand;
@@ -37,13 +37,12 @@ pub(super) struct Workpiece {
     placement: Placement,
     sculpture: Sculpture,
     dyes: Option<Dyes>,
-    shell: Shell,
     grips: Vec<Grip>,
     /// The drag on a tool over its speed and the area that it touches, in Pa s/m.
     pub resistance: f64,
     /// Counts the changes of its shape.
     pub revision: u64,
-    /// The revision that `shell` shows.
+    /// The revision that was last shown.
     sewn: Option<u64>,
     /// Whether a tool has moved in this frame, or the clay has.
     pub is_disturbed: bool,
@@ -59,7 +58,6 @@ impl Workpiece {
             sculpture: blank::sculpture(clay, (input, mesh), (placement, picture.as_ref(), dyes.is_some()), team)?,
             placement,
             dyes,
-            shell: Shell::default(),
             grips: vec![Grip::default(); tools],
             resistance: clay.resistance.unwrap_or(Clay::RESISTANCE),
             revision: 0,
@@ -121,9 +119,7 @@ impl Workpiece {
 
     pub fn begin_frame(&mut self) {
         self.is_disturbed = false;
-        if self.sculpture.begin_frame() {
-            self.sewn = None;
-        }
+        self.sculpture.begin_frame();
     }
 
     /// Gives way to tools that have just moved by their `travels`, in m.
@@ -166,31 +162,29 @@ impl Workpiece {
         }
         let (placement, dyes) = (self.placement, self.dyes.as_ref());
         let palette = |home: Vec3A| dyes.map_or(Vec3::ONE, |dyes| dyes.color(placement.to_world(home)));
-        self.sculpture.sew(&palette, team, &mut self.shell);
-        skin.positions.clear();
-        skin.positions.extend(self.shell.points.iter().map(|&point| placement.to_world(point)));
-        std::mem::swap(&mut skin.triangles, &mut self.shell.triangles);
-        std::mem::swap(&mut skin.colors, &mut self.shell.colors);
+        self.sculpture.sew(&palette, |point| placement.to_world(point), team, skin);
         true
     }
 
     /// That of each vertex, in m/s, at so many frames a second. It is the bending's alone.
     pub fn velocities(&self, fps: f64) -> impl Iterator<Item = Vec3> {
         let scale = (self.cell_width() * fps) as f32;
-        self.shell.moves.iter().map(move |&moved| Vec3::from(moved * scale))
+        self.sculpture.moves().into_iter().map(move |moved| Vec3::from(moved * scale))
     }
 
     /// `density` is in kg/m³.
     pub fn mass_field(&self, density: f64) -> MassField {
         let full = density * self.placement.cell.element_product();
         let cells = self.sculpture.masses().into_iter();
-        let (centers, masses) = cells.map(|(center, fill)| (self.placement.to_world(center), full * f64::from(fill))).unzip();
+        let (centers, masses) =
+            cells.map(|(center, fill)| (self.placement.to_world(center), full * f64::from(fill))).unzip();
         MassField { cell: self.cell_width(), centers, masses }
     }
 
     pub fn lattice(&self) -> ClayLattice {
         let (nodes, edges) = self.sculpture.wireframe();
-        let (nodes, pinned) = nodes.into_iter().map(|(node, is_pinned)| (self.placement.to_world(node), is_pinned)).unzip();
+        let (nodes, pinned) =
+            nodes.into_iter().map(|(node, is_pinned)| (self.placement.to_world(node), is_pinned)).unzip();
         ClayLattice { nodes, pinned, edges }
     }
 

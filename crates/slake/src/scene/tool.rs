@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::{Color, Motion, PLACE, SCALE, Shape, Sphere, TURN};
-use crate::schema::units::{MASS, TENSION};
 use crate::schema::table;
+use crate::schema::units::{MASS, TENSION};
 
 table! {
     /// Something that [sculpts](sculpt.md) clay. It follows a target on a critically damped spring.

@@ -10,7 +10,8 @@ const TIP: f32 = 0.45;
 const THIN_LAYER: f32 = 2.0;
 /// With less help than this, cracks start to falter.
 const STRONGEST_TIP: f32 = 0.75;
-/// Theory gives 0.5 for a layer of many cells. This is fitted to layers of a few, for plates in proportion to them.
+/// This is fitted, not derived. At 0, a tip has one fracture energy in any layer, and plates grow with the root of its
+/// thickness; experiments have them nearly in proportion to it. The manual gives figures for both.
 const LAYER_POWER: f32 = 0.4;
 
 /// The stress that cells find at the tip of a crack through a layer grows with their number across it.

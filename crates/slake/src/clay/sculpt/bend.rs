@@ -9,12 +9,12 @@
 
 use glam::{DMat3, IVec3, Vec3A};
 
+use super::band::{Band, Factor, dot};
 use super::flow::SLACK;
 use super::lattice::Lattice;
 use super::probe::Probe;
-use super::skyline::{Factor, Skyline, dot};
 use super::span::corner;
-use super::strain::{FREEDOMS, Strain};
+use super::strain::{FREEDOMS, Motion, Strain};
 use crate::clay::drying::Crew;
 
 /// The pressure at which a tool sinks in. Tabor's figure is 3 for a deep, flat body, and it is 1 for a thin one.
@@ -38,7 +38,7 @@ pub(super) struct Touch {
     element: usize,
     depth: f64,
     /// Takes the motion of the element's corners to that of this point, out of the tool.
-    row: [f64; FREEDOMS],
+    row: Motion,
 }
 
 /// `travel` is how far the tools have just moved, in cells.
@@ -53,7 +53,8 @@ pub(super) fn touches(lattice: &Lattice, probes: &[Probe], travel: f32) -> Vec<T
                 if depth <= 0.0 {
                     continue;
                 }
-                let (normal, local, mut row) = (probe.normal(place, layout), element.local(crossing.point), [0.0; FREEDOMS]);
+                let (normal, local, mut row) =
+                    (probe.normal(place, layout), element.local(crossing.point), [0.0; FREEDOMS]);
                 for (number, row) in row.chunks_mut(layout.axes).take(layout.corners()).enumerate() {
                     let weight = (0.5 + (corner(number) * 2 - 1).as_vec3a() * (local - 0.5)).element_product();
                     row.iter_mut().zip(normal.to_array()).for_each(|(out, normal)| *out = f64::from(weight * normal));
@@ -67,36 +68,43 @@ pub(super) fn touches(lattice: &Lattice, probes: &[Probe], travel: f32) -> Vec<T
     touches
 }
 
-/// Each element's freedoms' places among the unknowns, and the matrix that couples them.
-fn number(lattice: &Lattice) -> (Vec<Vec<Option<usize>>>, Skyline, usize) {
+/// The freedoms of an element that no pin holds, each with its place among the unknowns, in the order of those.
+type Places = Vec<(usize, usize)>;
+
+/// Each element's places, and the matrix that couples them.
+fn number(lattice: &Lattice) -> (Vec<Places>, Band) {
     let (axes, nodes) = (lattice.layout.axes, &lattice.nodes);
     let mut free: Vec<usize> = (0..nodes.len()).filter(|&node| !nodes[node].1).collect();
     let (low, high) = slake_geometry::bounds(free.iter().map(|&node| nodes[node].0.as_dvec3()));
-    // Counting along the shortest axis first keeps the matrix narrow.
+    // Counting along the shortest axis first keeps the band narrow.
     let mut order = [0, 1, 2];
     order.sort_by(|&a, &b| (high - low)[b].total_cmp(&(high - low)[a]));
-    free.sort_by_key(|&node| order.map(|axis| nodes[node].0[axis]));
+    free.sort_by_cached_key(|&node| order.map(|axis| nodes[node].0[axis]));
     let mut ranks = vec![None; nodes.len()];
     free.iter().enumerate().for_each(|(rank, &node)| ranks[node] = Some(rank));
-    let mut firsts: Vec<usize> = (0..free.len() * axes).collect();
+    let mut ends = vec![0; free.len() * axes];
     let places = lattice.elements.iter().map(|element| {
-        let ranks = element.nodes[..lattice.layout.corners()].iter().map(|&node| ranks[node as usize]);
-        let places: Vec<_> = ranks.flat_map(|rank| (0..axes).map(move |axis| Some(rank? * axes + axis))).collect();
-        let least = places.iter().flatten().copied().min().unwrap_or(0);
-        places.iter().flatten().for_each(|&place| firsts[place] = firsts[place].min(least));
+        let mut places = Vec::with_capacity(FREEDOMS);
+        for (number, &node) in element.nodes[..lattice.layout.corners()].iter().enumerate() {
+            let Some(rank) = ranks[node as usize] else { continue };
+            places.extend((0..axes).map(|axis| (number * axes + axis, rank * axes + axis)));
+        }
+        places.sort_unstable_by_key(|&(_, place)| place);
+        let end = places.last().map_or(0, |&(_, place)| place + 1);
+        places.iter().for_each(|&(_, place)| ends[place] = ends[place].max(end));
         places
     });
-    (places.collect(), Skyline::new(firsts), free.len() * axes)
+    (places.collect(), Band::new(ends))
 }
 
-fn add_load(load: &mut [f64], places: &[Option<usize>], entry: impl Fn(usize) -> f64) {
-    for (freedom, place) in places.iter().enumerate() {
-        place.iter().for_each(|&place| load[place] += entry(freedom));
-    }
+fn add_load(load: &mut [f64], places: &Places, entry: impl Fn(usize) -> f64) {
+    places.iter().for_each(|&(freedom, place)| load[place] += entry(freedom));
 }
 
-fn own_motion(motion: &[f64], places: &[Option<usize>]) -> Vec<f64> {
-    places.iter().map(|place| place.map_or(0.0, |place| motion[place])).collect()
+fn own_motion(motion: &[f64], places: &Places) -> Motion {
+    let mut own = [0.0; FREEDOMS];
+    places.iter().for_each(|&(freedom, place)| own[freedom] = motion[place]);
+    own
 }
 
 /// How much of a mechanism takes place. `work` is what all of it takes, and `lifts` how far it moves each touch.
@@ -121,10 +129,9 @@ struct Solver<'a> {
     touches: &'a [Touch],
     /// Of the tools, in cells.
     travel: f64,
-    strains: Vec<Strain>,
-    places: Vec<Vec<Option<usize>>>,
-    matrix: Skyline,
-    unknowns: usize,
+    strains: &'a [Strain],
+    places: Vec<Places>,
+    matrix: Band,
     /// Each element's viscosity times its volume, as in the matrix.
     weights: Vec<f64>,
     /// The stiffness with which each touch is drawn to the tool's surface.
@@ -132,19 +139,22 @@ struct Solver<'a> {
 }
 
 /// Lets the lattice yield to tools that have moved by `travel`, in cells. Returns whether it did.
-pub(super) fn bend(lattice: &mut Lattice, touches: &[Touch], travel: f32, crew: &mut Crew) -> bool {
+/// `strains` only saves work from one call to the next.
+pub(super) fn bend(
+    lattice: &mut Lattice,
+    touches: &[Touch],
+    travel: f32,
+    strains: &mut Vec<Strain>,
+    crew: &mut Crew,
+) -> bool {
     if touches.iter().all(|touch| lattice.elements[touch.element].lump.is_pinned) {
         return false;
     }
-    let ((places, matrix, unknowns), layout) = (number(lattice), lattice.layout);
-    let mut strains = vec![Strain::NONE; lattice.elements.len()];
-    crew.team.zip(&mut strains, &mut lattice.elements, |strain, element| {
-        if !element.lump.is_pinned {
-            strain.measure(layout, element);
-        }
-    });
+    let ((places, matrix), layout) = (number(lattice), lattice.layout);
+    strains.resize(lattice.elements.len(), Strain::NONE);
+    crew.team.zip(strains, &mut lattice.elements, |strain, element| strain.measure(layout, element));
     let (weights, springs, travel) = (Vec::new(), Vec::new(), travel.into());
-    let mut solver = Solver { lattice, touches, travel, strains, places, matrix, unknowns, weights, springs };
+    let mut solver = Solver { lattice, touches, travel, strains, places, matrix, weights, springs };
     solver.springs = touches.iter().map(|touch| solver.spring(touch, touch.depth)).collect();
     for round in 1..=ROUNDS {
         let mut motion = solver.mechanism(crew);
@@ -179,20 +189,22 @@ impl Solver<'_> {
     fn mechanism(&mut self, crew: &mut Crew) -> Vec<f64> {
         let (unit, least) = (self.rate_unit(), 0.03 * self.block_volume());
         let elements = &self.lattice.elements;
-        self.weights = elements.iter().map(|it| f64::from(it.warp.viscosity) * unit * least.max(it.lump.volume.into())).collect();
+        self.weights =
+            elements.iter().map(|it| f64::from(it.warp.viscosity) * unit * least.max(it.lump.volume.into())).collect();
         self.matrix.clear();
         for (index, Strain { shear, swelling, .. }) in self.strains.iter().enumerate() {
-            let (weight, inertia) = (self.weights[index], INERTIA * f64::from(elements[index].lump.volume) / self.travel);
+            let (weight, inertia) =
+                (self.weights[index], INERTIA * f64::from(elements[index].lump.volume) / self.travel);
             self.matrix.add(&self.places[index], |i, j| {
                 weight * (shear[i][j] + BULK * swelling[i] * swelling[j]) + if i == j { inertia } else { 0.0 }
             });
         }
-        let (mut load, mut springs) = (vec![0.0; self.unknowns], self.springs.iter());
+        let (mut load, mut springs) = (vec![0.0; self.matrix.size()], self.springs.iter());
         for touches in self.touches.chunk_by(|a, b| a.element == b.element) {
             let (places, mut sum) = (&self.places[touches[0].element], [[0.0; FREEDOMS]; FREEDOMS]);
             for (Touch { row, depth, .. }, spring) in touches.iter().zip(&mut springs) {
                 add_load(&mut load, places, |freedom| spring * depth * row[freedom]);
-                for (sums, own) in sum.iter_mut().zip(&row[..places.len()]) {
+                for (sums, own) in sum.iter_mut().zip(row) {
                     sums.iter_mut().zip(row).for_each(|(sum, other)| *sum += spring * own * other);
                 }
             }
@@ -205,7 +217,7 @@ impl Solver<'_> {
 
     /// Returns how much of a `motion` the touches can drive, and reweights all for the next solve.
     fn follow(&mut self, motion: &[f64]) -> f64 {
-        let motions: Vec<Vec<f64>> = self.places.iter().map(|places| own_motion(motion, places)).collect();
+        let motions: Vec<Motion> = self.places.iter().map(|places| own_motion(motion, places)).collect();
         let sizes: Vec<f64> = self.strains.iter().zip(&motions).map(|(strain, motion)| strain.size(motion)).collect();
         let (mut work, mut peak, mut steepest) = (0.0, 0.0_f64, 0.0_f64);
         for (index, element) in self.lattice.elements.iter().enumerate() {
@@ -218,12 +230,14 @@ impl Solver<'_> {
         }
         let lifts: Vec<f64> = self.touches.iter().map(|touch| dot(&motions[touch.element], &touch.row)).collect();
         // The amount that would lift the touches clear, on average.
-        let clearing = self.touches.iter().map(|it| it.depth).sum::<f64>() / lifts.iter().map(|it| it.max(1e-12)).sum::<f64>();
+        let clearing =
+            self.touches.iter().map(|it| it.depth).sum::<f64>() / lifts.iter().map(|it| it.max(1e-12)).sum::<f64>();
         let amount = amount(self.touches, &lifts, work).min(1.5 * clearing).min(MAX_GRADIENT / steepest);
 
         // A mechanism that does not yield yet is still refined, for it may be about to.
         let trial = amount.max(0.3 * clearing);
-        self.springs = self.touches.iter().zip(lifts).map(|(it, lift)| self.spring(it, it.depth - trial * lift)).collect();
+        self.springs =
+            self.touches.iter().zip(lifts).map(|(it, lift)| self.spring(it, it.depth - trial * lift)).collect();
         let unit = trial * self.rate_unit();
         let top = (peak * unit).clamp(0.01, 100.0);
         for (element, size) in self.lattice.elements.iter_mut().zip(sizes) {
@@ -235,17 +249,20 @@ impl Solver<'_> {
     /// Moves the nodes. A turn along straight lines stretches clay, so one more solve takes that back, together with
     /// half of any volume that has been gained. Returns whether the result was finite, and so was used.
     fn apply(&mut self, motion: &[f64]) -> bool {
-        let (layout, mut mend) = (self.lattice.layout, vec![0.0; self.unknowns]);
+        let (layout, mut mend) = (self.lattice.layout, vec![0.0; self.matrix.size()]);
         for (index, element) in self.lattice.elements.iter().enumerate().filter(|it| !it.1.lump.is_pinned) {
             let (strain, places) = (&self.strains[index], &self.places[index]);
             let gradient = strain.gradient(layout.axes, &own_motion(motion, places));
             let spin = (gradient - gradient.transpose()) / 2.0;
             let wanted = (spin * spin + DMat3::IDENTITY * ((1.0 - strain.volume_ratio) / layout.axes as f64)) / 2.0;
-            let arm = |number: usize| (corner(number) * layout.side).as_dvec3() + element.warp.shifts[number].as_dvec3();
+            let arm =
+                |number: usize| (corner(number) * layout.side).as_dvec3() + element.warp.shifts[number].as_dvec3();
             let moves = (0..layout.corners()).map(|number| (wanted * (arm(number) - arm(0))).to_array());
             let moves: Vec<f64> = moves.flat_map(|it| it.into_iter().take(layout.axes)).collect();
             let swollen = BULK * dot(&moves, &strain.swelling);
-            add_load(&mut mend, places, |i| self.weights[index] * (dot(&moves, &strain.shear[i]) + swollen * strain.swelling[i]));
+            add_load(&mut mend, places, |i| {
+                self.weights[index] * (dot(&moves, &strain.shear[i]) + swollen * strain.swelling[i])
+            });
         }
         self.matrix.solve(&mut mend);
         mend.iter_mut().zip(motion).for_each(|(total, motion)| *total += motion);
@@ -253,8 +270,8 @@ impl Solver<'_> {
             return false;
         }
         for (element, places) in self.lattice.elements.iter_mut().zip(&self.places) {
-            for (freedom, distance) in own_motion(&mend, places).into_iter().enumerate() {
-                let step: Vec3A = IVec3::AXES[freedom % layout.axes].as_vec3a() * distance as f32;
+            for &(freedom, place) in places {
+                let step: Vec3A = IVec3::AXES[freedom % layout.axes].as_vec3a() * mend[place] as f32;
                 element.warp.shifts[freedom / layout.axes] += step;
                 element.warp.moves[freedom / layout.axes] += step;
             }

@@ -19,7 +19,10 @@ pub(super) static CASES: LazyLock<Vec<Vec<Vec<Edge>>>> = LazyLock::new(|| (0..25
 
 fn loops(solid: usize) -> Vec<Vec<Edge>> {
     let is_solid = |corner: usize| solid >> corner & 1 == 1;
-    let edge = |corner: usize, empty: usize| Edge { corner, way: 2 * (corner ^ empty).ilog2() as usize + usize::from(empty > corner) };
+    let edge = |corner: usize, empty: usize| Edge {
+        corner,
+        way: 2 * (corner ^ empty).ilog2() as usize + usize::from(empty > corner),
+    };
     let mut lines = Vec::new();
     for axis in 0..3 {
         let [out, u, v] = [0, 1, 2].map(|turn| 1 << ((axis + turn) % 3));

@@ -11,6 +11,7 @@ use super::grid::Grid;
 use super::lattice::{Element, Lattice};
 use super::pressure::{Problem, Site};
 use super::probe::Probe;
+use super::regrid::MAX_STRETCH;
 use super::span::{Key, Span, center, corner};
 use super::window::{AIR_LAYERS, Window};
 use crate::clay::drying::Crew;
@@ -55,7 +56,13 @@ pub(super) struct Flow<'a> {
 
 impl Flow<'_> {
     /// Notes the blocks that it leaves `stale`.
-    pub fn run(&self, grid: &mut Grid, memories: &mut Vec<Memory>, stale: &mut BTreeSet<Key>, crew: &mut Crew) -> Outcome {
+    pub fn run(
+        &self,
+        grid: &mut Grid,
+        memories: &mut Vec<Memory>,
+        stale: &mut BTreeSet<Key>,
+        crew: &mut Crew,
+    ) -> Outcome {
         let (earlier, mut outcome) = (std::mem::take(memories), Outcome::default());
         for (span, reach) in self.spans() {
             let mut window = Window::new(grid, self.lattice, span, AIR_LAYERS);
@@ -108,7 +115,8 @@ impl Flow<'_> {
                 let (whole, half) = (element.lump.span, (element.lump.span.size() + 1) / 2);
                 let parts = (0..layout.corners()).map(|number| whole.low + corner(number) * half);
                 let parts = parts.map(|low| whole.overlap(Span { low, high: low + half })).filter(|it| it.count() > 0);
-                let near = parts.filter(|&part| probe.distance(Lattice::ball(element, part).0) < reach.max(half.x as f32));
+                let near =
+                    parts.filter(|&part| probe.distance(Lattice::ball(element, part).0) < reach.max(half.x as f32));
                 let Some(span) = near.reduce(Span::union) else { continue };
                 let mut merged = (span.grown(layout.along(AIR_LAYERS + 1)), reach);
                 while let Some(index) = spans.iter().position(|other| other.0.overlap(merged.0).count() > 0) {
@@ -127,17 +135,30 @@ impl Flow<'_> {
         let (span, layout) = (window.span, self.lattice.layout);
         let (inner, length) = (span.grown(layout.along(-1)), span.size().x as usize);
         let around: Vec<isize> = layout.neighborhood().cells().map(|step| span.stride(step)).collect();
+        let ways: Vec<isize> = layout.ways().iter().map(|&way| span.stride(way)).collect();
         let mut sites = vec![Site::default(); span.count()];
         let mut jobs: Vec<_> = sites.chunks_mut(ROWS * length).enumerate().map(|job| (job, 0.0)).collect();
         crew.team.for_each(&mut jobs, |((job, sites), pressed)| {
             for (row, sites) in sites.chunks_mut(length).enumerate() {
                 let start = (*job * ROWS + row) * length;
                 let first = span.cell(start);
-                for step in (1..length - 1).take_while(|_| inner.contains(first + IVec3::X)) {
-                    let Some(element) = window.owner(self.lattice, start + step) else { continue };
-                    if !held[start + step] {
-                        let point = center(first + IVec3::X * step as i32);
-                        sites[step] = self.site(window, start + step, (element, point), &around, pressed);
+                let mut step = if inner.contains(first + IVec3::X) { 1 } else { length };
+                while step < length - 1 {
+                    let (cell, point) = (start + step, center(first + IVec3::X * step as i32));
+                    step += 1;
+                    let Some(element) = window.owner(self.lattice, cell).filter(|_| !held[cell]) else { continue };
+                    let place = element.place(point);
+                    let (distance, remoteness, spare) = self.nearness(place);
+                    if remoteness >= 1.0 {
+                        // So are the cells that follow, as far as they have the same element.
+                        let next = window.owners[cell + 1..start + length].iter().take((spare / MAX_STRETCH) as usize);
+                        step += next.take_while(|&&owner| owner == window.owners[cell]).count();
+                    } else if window.fill[cell] >= 0.5 || !self.borders_a_rift(window, cell, &ways, point, place) {
+                        sites[step - 1] = self.site(window.fill[cell], place, distance, remoteness);
+                        *pressed += f64::from(sites[step - 1].surplus.max(0.0));
+                        if distance < SCRAPED {
+                            scrape(&mut sites[step - 1], &window.fill, cell, &around);
+                        }
                     }
                 }
             }
@@ -146,17 +167,17 @@ impl Flow<'_> {
         (sites, pressed)
     }
 
+    /// A place's distance from the nearest tool, the least share of a tool's reach, and how far it is beyond them all.
     #[inline]
-    fn site(&self, window: &Window, cell: usize, (element, point): (&Element, Vec3A), around: &[isize], pressed: &mut f64) -> Site {
-        let (place, fill) = (element.place(point), window.fill[cell]);
-        let (mut distance, mut remoteness) = (f32::INFINITY, 1.0_f32);
-        for probe in self.probes {
-            let own = probe.distance(place);
-            (distance, remoteness) = (distance.min(own), remoteness.min(own.max(0.0) / (probe.reach * self.widening)));
-        }
-        if remoteness >= 1.0 || fill < 0.5 && self.borders_a_rift(window, cell, point, place) {
-            return Site::default();
-        }
+    fn nearness(&self, place: Vec3A) -> (f32, f32, f32) {
+        self.probes.iter().fold((f32::INFINITY, 1.0, f32::INFINITY), |(distance, remoteness, spare), probe| {
+            let (own, reach) = (probe.distance(place), probe.reach * self.widening);
+            (distance.min(own), remoteness.min(own.max(0.0) / reach), spare.min(own - reach))
+        })
+    }
+
+    #[inline]
+    fn site(&self, fill: f32, place: Vec3A, distance: f32, remoteness: f32) -> Site {
         let cover = |distance: f32| (0.5 - SLACK - distance).clamp(0.0, 1.0);
         let mut barred = cover(distance);
         if barred < 1.0 - fill {
@@ -164,28 +185,29 @@ impl Flow<'_> {
             let swept = self.probes.iter().map(|probe| probe.distance_from_trail(place)).fold(f32::INFINITY, f32::min);
             barred = barred.max(cover(swept).min(1.0 - fill));
         }
-        let mut site = Site { openness: (1.0 - barred).max(fill) * (1.0 - remoteness * remoteness), surplus: fill + barred - 1.0 };
-        *pressed += f64::from(site.surplus.max(0.0));
-        if site.surplus < -0.02 && remoteness < LIP {
-            site.openness *= 0.01 + (remoteness / LIP).powi(2);
-        }
-        if distance < SCRAPED && fill > 0.0 {
-            let total: f32 = around.iter().map(|&stride| window.fill[cell.wrapping_add_signed(stride)]).sum();
-            let support = ((total - fill) / (around.len() - 1) as f32 - THIN[0]) / (THIN[1] - THIN[0]);
-            if fill > support {
-                site.surplus = site.surplus.max(fill - support.max(0.0));
-            }
-        }
-        site.surplus = site.surplus.min(fill);
-        site
+        let surplus = (fill + barred - 1.0).min(fill);
+        let lip = if surplus < -0.02 && remoteness < LIP { 0.01 + (remoteness / LIP).powi(2) } else { 1.0 };
+        Site { openness: (1.0 - barred).max(fill) * (1.0 - remoteness * remoteness) * lip, surplus }
     }
 
     /// Whether clay here could join two limbs that are neighbours in the grid, but have parted in the world.
-    fn borders_a_rift(&self, window: &Window, cell: usize, point: Vec3A, place: Vec3A) -> bool {
-        let others = self.lattice.layout.ways().iter().map(|&way| cell.wrapping_add_signed(window.span.stride(way)));
+    #[inline]
+    fn borders_a_rift(&self, window: &Window, cell: usize, ways: &[isize], point: Vec3A, place: Vec3A) -> bool {
+        let others = ways.iter().map(|&stride| cell.wrapping_add_signed(stride));
         let others = others.filter(|&other| window.owners[other] != window.owners[cell]);
         let mut elements = others.filter_map(|other| window.owner(self.lattice, other));
         elements.any(|other| other.place(point).distance_squared(place) > RIFT * RIFT)
+    }
+}
+
+/// Adds to a cell's surplus what the cells `around` it are too empty to support.
+fn scrape(site: &mut Site, fill: &[f32], cell: usize, around: &[isize]) {
+    if fill[cell] > 0.0 {
+        let total: f32 = around.iter().map(|&stride| fill[cell.wrapping_add_signed(stride)]).sum();
+        let support = ((total - fill[cell]) / (around.len() - 1) as f32 - THIN[0]) / (THIN[1] - THIN[0]);
+        if fill[cell] > support {
+            site.surplus = site.surplus.max(fill[cell] - support.max(0.0));
+        }
     }
 }
 
@@ -203,7 +225,8 @@ fn landings(problem: &Problem, pressures: &[f32], surplus: f64) -> (Vec<(usize, 
         *(if total(middle) < surplus { &mut low } else { &mut high }) = middle;
     }
     let (offered, landed) = (total(high), total(high).min(surplus));
-    let gain = |&(cell, inflow, room): &(usize, f64, f64)| (cell, ((inflow * high).min(room) * landed / offered) as f32);
+    let gain =
+        |&(cell, inflow, room): &(usize, f64, f64)| (cell, ((inflow * high).min(room) * landed / offered) as f32);
     (offers.iter().map(gain).collect(), landed)
 }
 

@@ -3,7 +3,7 @@
 use glam::{IVec3, Vec3A};
 
 use super::grid::Grid;
-use super::span::{Key, Span, center};
+use super::span::{Key, Span, WAYS, center};
 
 /// In cells. A form depends on the fill this far beyond its block.
 pub(super) const HALO: i32 = 2;
@@ -20,7 +20,7 @@ pub(super) struct Lump {
     /// One of its cells.
     pub seed: IVec3,
     pub span: Span,
-    /// The mean of its cells' centres, and their standard deviation.
+    /// Its centroid, and the standard deviation about that.
     pub middle: Vec3A,
     pub spread: Vec3A,
     pub is_pinned: bool,
@@ -69,63 +69,113 @@ fn blur(mut values: Vec<f32>, span: Span, axes: usize) -> Vec<f32> {
     values
 }
 
+/// The places of the bits that are set, from the lowest.
+fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = mask.trailing_zeros() as usize;
+        mask &= mask.checked_sub(1)?;
+        Some(place)
+    })
+}
+
+/// A block with its halo. A row of cells along X is one word, with a bit for each cell.
+struct Rows {
+    span: Span,
+    block: Span,
+    /// From a row to those beside it.
+    strides: Vec<isize>,
+}
+
+impl Rows {
+    fn of(&self, cell: IVec3) -> usize {
+        let local = cell - self.span.low;
+        (local.y + local.z * self.span.size().y) as usize
+    }
+
+    /// The bits of the block's own cells.
+    fn inner(&self) -> u64 {
+        ((1 << self.block.size().x) - 1) << HALO
+    }
+}
+
 impl Form {
     pub fn new(grid: &Grid, key: Key) -> Self {
         let (layout, block) = (grid.layout, grid.layout.block(key));
         let span = block.grown(layout.along(HALO));
-        let level = blur(grid.fill(span), span, layout.axes);
+        let strides = layout.ways()[2..].iter().map(|way| (way.y + way.z * span.size().y) as isize).collect();
+        let (rows, level) = (Rows { span, block, strides }, blur(grid.fill(span), span, layout.axes));
+        let word = |row: &[f32]| row.iter().rev().fold(0, |word, &level| word << 1 | u64::from(level > 0.5));
+        let solid: Vec<u64> = level.chunks(span.size().x as usize).map(word).collect();
+
         let mut form = Self { labels: vec![0; block.count()], ..Self::default() };
-        let strides: Vec<isize> = layout.ways().iter().map(|&way| span.stride(way)).collect();
-        block.cells().enumerate().for_each(|(index, cell)| {
-            let here = span.index(cell);
-            if level[here] <= 0.5 {
-                return;
+        let mut unclaimed = vec![0; solid.len()];
+        block.rows().for_each(|first| unclaimed[rows.of(first)] = solid[rows.of(first)] & rows.inner());
+        let strides = WAYS.map(|way| span.stride(way * layout.along(1)));
+        for first in block.rows() {
+            let (row, cell) = (rows.of(first), |bit: usize| first.with_x(span.low.x + bit as i32));
+            while let Some(bit) = bits(unclaimed[row]).next() {
+                form.flood(&rows, cell(bit), &mut unclaimed, grid.held.get(&key));
             }
-            if form.labels[index] == 0 {
-                form.flood(grid, key, cell, |cell| level[span.index(cell)] > 0.5);
+            let beside = rows.strides.iter().map(|&stride| solid[row.wrapping_add_signed(stride)]);
+            let buried = beside.fold(solid[row] << 1 & solid[row] >> 1, |buried, other| buried & other);
+            for cell in bits(solid[row] & rows.inner() & !buried).map(cell) {
+                let (here, lump) = (span.index(cell), form.labels[block.index(cell)] - 1);
+                form.cross(cell, lump, level[here], strides.map(|stride| level[here.wrapping_add_signed(stride)]));
             }
-            let beside = |way: usize| strides.get(way).map_or(0.0, |&stride| level[here.wrapping_add_signed(stride)]);
-            for way in (0..strides.len()).filter(|&way| beside(way) <= 0.5) {
-                let (inner, outer) = (depth(level[here]), depth(beside(way)));
-                let share = (inner / (inner - outer)).clamp(CLEARANCE, 1.0 - CLEARANCE);
-                // Skin with normal n has |n| crossings per unit of area along each axis, so weights of |n| sum to 1.
-                let mut slope = Vec3A::from([0, 2, 4].map(|way| (beside(way + 1) - beside(way)) / 2.0));
-                slope[way / 2] = level[here] - beside(way);
-                form.crossings.push(Crossing {
-                    point: center(cell) + layout.ways()[way].as_vec3a() * share,
-                    cell,
-                    area: slope[way / 2] / slope.length(),
-                    way: way as u8,
-                    lump: form.labels[index] - 1,
-                });
-            }
-        });
+        }
         form
     }
 
-    /// Adds the lump that `seed` is in.
-    fn flood(&mut self, grid: &Grid, key: Key, seed: IVec3, is_solid: impl Fn(IVec3) -> bool) {
-        let (block, held, label) = (grid.layout.block(key), grid.held.get(&key), self.lumps.len() as u16 + 1);
-        let (mut sum, mut squares, mut span, mut count, mut is_pinned) =
-            (Vec3A::ZERO, Vec3A::ZERO, Span::of(seed), 0.0, false);
-        let mut waiting = vec![seed];
-        self.labels[block.index(seed)] = label;
-        while let Some(cell) = waiting.pop() {
-            let offset = (cell - seed).as_vec3a();
-            (sum, squares, count) = (sum + offset, squares + offset * offset, count + 1.0);
-            span = span.union(Span::of(cell));
-            is_pinned |= held.is_some_and(|held| held[block.index(cell)]);
-            for &way in grid.layout.ways() {
-                let next = cell + way;
-                if block.contains(next) && self.labels[block.index(next)] == 0 && is_solid(next) {
-                    self.labels[block.index(next)] = label;
-                    waiting.push(next);
-                }
+    /// Adds the crossings round a solid cell of some `level`, given the levels `beside` it.
+    fn cross(&mut self, cell: IVec3, lump: u16, level: f32, beside: [f32; 6]) {
+        for way in (0..WAYS.len()).filter(|&way| beside[way] <= 0.5) {
+            let share = (depth(level) / (depth(level) - depth(beside[way]))).clamp(CLEARANCE, 1.0 - CLEARANCE);
+            // Skin with normal n has |n| crossings per unit of area along each axis, so weights of |n| sum to 1.
+            let mut slope = Vec3A::new(beside[1] - beside[0], beside[3] - beside[2], beside[5] - beside[4]) / 2.0;
+            slope[way / 2] = level - beside[way];
+            let (point, area) = (center(cell) + WAYS[way].as_vec3a() * share, slope[way / 2] / slope.length());
+            self.crossings.push(Crossing { point, cell, area, way: way as u8, lump });
+        }
+    }
+
+    /// Adds the lump that `seed` is in, one run of cells at a time.
+    fn flood(&mut self, rows: &Rows, seed: IVec3, unclaimed: &mut [u64], held: Option<&Vec<bool>>) {
+        let label = self.lumps.len() as u16 + 1;
+        let mut lump = Lump {
+            volume: 0.0,
+            seed,
+            span: Span::of(seed),
+            middle: Vec3A::ZERO,
+            spread: Vec3A::ZERO,
+            is_pinned: false,
+        };
+        let (mut sum, mut squares) = (Vec3A::ZERO, Vec3A::ZERO);
+        let mut waiting = vec![(seed, 1 << (seed.x - rows.span.low.x))];
+        while let Some((in_row, touched)) = waiting.pop() {
+            let row = rows.of(in_row);
+            while let Some(bit) = bits(unclaimed[row] & touched).next() {
+                let (below, above) =
+                    ((unclaimed[row] << (63 - bit)).leading_ones() - 1, (unclaimed[row] >> bit).trailing_ones());
+                let (start, length) = (bit as i32 - below as i32, (below + above) as i32);
+                let (first, run) = (in_row.with_x(rows.span.low.x + start), ((1 << length) - 1) << start);
+                unclaimed[row] &= !run;
+                let cells = rows.block.index(first)..rows.block.index(first) + length as usize;
+                lump.is_pinned |= held.is_some_and(|held| held[cells.clone()].contains(&true));
+                self.labels[cells].fill(label);
+                // The run is a box, whose variance along each axis is a twelfth of its side squared.
+                let (size, count) = (IVec3::new(length, 1, 1), length as f32);
+                let middle = (first - seed).as_vec3a() + size.as_vec3a() / 2.0;
+                (sum, squares) =
+                    (sum + middle * count, squares + (middle * middle + (size * size).as_vec3a() / 12.0) * count);
+                (lump.volume, lump.span) =
+                    (lump.volume + count, lump.span.union(Span { low: first, high: first + size }));
+                let beside = WAYS[2..].iter().zip(&rows.strides);
+                let joined = beside.filter(|&(_, &stride)| unclaimed[row.wrapping_add_signed(stride)] & run != 0);
+                waiting.extend(joined.map(|(&way, _)| (first + way, run)));
             }
         }
-        let mean = sum / count;
-        // A cell has a variance of its own, of a twelfth.
-        let spread = (squares / count - mean * mean + 1.0 / 12.0).max(Vec3A::ZERO).map(f32::sqrt);
-        self.lumps.push(Lump { volume: count, seed, span, middle: center(seed) + mean, spread, is_pinned });
+        let mean = sum / lump.volume;
+        let spread = (squares / lump.volume - mean * mean).max(Vec3A::ZERO).map(f32::sqrt);
+        self.lumps.push(Lump { middle: seed.as_vec3a() + mean, spread, ..lump });
     }
 }

@@ -70,7 +70,8 @@ impl Grid {
             for (new, own) in span.shared_rows(block) {
                 let differs = |&step: &usize| {
                     fill[new.start + step] != old.map_or(0.0, |old| old.fill[own.start + step])
-                        || self.has_homes && old.is_some_and(|old| old.homes[own.start + step] != homes[new.start + step])
+                        || self.has_homes
+                            && old.is_some_and(|old| old.homes[own.start + step] != homes[new.start + step])
                 };
                 let Some(first) = (0..own.len()).find(differs) else { continue };
                 let last = (0..own.len()).rfind(differs).unwrap_or(first);

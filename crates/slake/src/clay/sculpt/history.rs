@@ -54,7 +54,8 @@ impl Edit {
     }
 
     fn bytes(&self) -> usize {
-        let blocks = self.blocks.iter().flat_map(|it| &it.1).map(|it| size_of_val(&it.fill[..]) + size_of_val(&it.homes[..]));
+        let blocks =
+            self.blocks.iter().flat_map(|it| &it.1).map(|it| size_of_val(&it.fill[..]) + size_of_val(&it.homes[..]));
         blocks.chain(self.warps.iter().flat_map(|it| &it.1).map(|it| size_of_val(&it[..]))).sum()
     }
 }

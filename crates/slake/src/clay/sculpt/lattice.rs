@@ -106,7 +106,8 @@ impl Lattice {
             *elements = (0..form.lumps.len()).map(|lump| self.inherit(*key, form, lump)).collect();
         });
         self.forms.retain(|key, _| !stale.contains(key));
-        let mut elements: Vec<_> = self.elements.iter().filter(|it| !stale.contains(&it.key)).map(|&it| (it, true)).collect();
+        let mut elements: Vec<_> =
+            self.elements.iter().filter(|it| !stale.contains(&it.key)).map(|&it| (it, true)).collect();
         for (key, form, own) in fresh.into_iter().filter(|it| !it.1.lumps.is_empty()) {
             self.forms.insert(key, (form, 0));
             elements.extend(own);
@@ -125,7 +126,8 @@ impl Lattice {
     fn inherit(&self, key: Key, form: &Form, lump: usize) -> (Element, bool) {
         let element = |warp| Element::new(self.layout, key, form.lumps[lump], warp);
         if let Some((old, first)) = self.forms.get(&key) {
-            let shared = form.labels.iter().zip(&old.labels).find(|&(&new, &old)| usize::from(new) == lump + 1 && old > 0);
+            let shared =
+                form.labels.iter().zip(&old.labels).find(|&(&new, &old)| usize::from(new) == lump + 1 && old > 0);
             if let Some((_, &label)) = shared {
                 return (element(self.elements[first + usize::from(label) - 1].warp), true);
             }
@@ -144,7 +146,8 @@ impl Lattice {
         let around = Span::of(cell).grown(self.layout.along(AIR_LAYERS + 1));
         let solid = self.layout.keys(around).filter_map(|key| Some((self.layout.block(key), self.forms.get(&key)?)));
         let owners = solid.flat_map(|(block, (form, first))| {
-            let owner = move |other| Some((other, first + usize::from(form.labels[block.index(other)].checked_sub(1)?)));
+            let owner =
+                move |other| Some((other, first + usize::from(form.labels[block.index(other)].checked_sub(1)?)));
             around.overlap(block).cells().filter_map(owner)
         });
         owners.min_by_key(|(other, _)| other.distance_squared(cell)).map(|(_, element)| &self.elements[element])
@@ -186,7 +189,8 @@ impl Lattice {
         let mut sources = vec![(0, Vec3A::ZERO, Vec3A::ZERO); count];
         self.nodes = vec![(IVec3::ZERO, false); count];
         for ((element, nodes), &is_old) in self.elements.iter().zip(labels.chunks(corners)).zip(is_old) {
-            let (trust, warp) = if element.lump.is_pinned { (3, &Warp::NONE) } else { (1 + u8::from(is_old), &element.warp) };
+            let (trust, warp) =
+                if element.lump.is_pinned { (3, &Warp::NONE) } else { (1 + u8::from(is_old), &element.warp) };
             for (number, node) in nodes.iter().map(|&node| node as usize).enumerate() {
                 if trust > sources[node].0 {
                     sources[node] = (trust, warp.shifts[number], warp.moves[number]);

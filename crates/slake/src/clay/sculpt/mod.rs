@@ -7,6 +7,7 @@
 //!
 //! Flat and solid clay share all of this: a [`Layout`] says how many axes there are. Lengths are in cells.
 
+mod band;
 mod bend;
 mod cubes;
 mod flow;
@@ -19,7 +20,6 @@ mod probe;
 mod regrid;
 mod saved;
 mod skin;
-mod skyline;
 mod span;
 mod strain;
 mod voxelize;
@@ -29,6 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3A};
+use slake_geometry::Mesh;
 
 use super::drying::Crew;
 use crate::compute::Team;
@@ -37,10 +38,10 @@ use grid::Grid;
 use history::{History, State};
 use lattice::Lattice;
 pub(super) use probe::Probe;
-pub(super) use skin::{Palette, Shell};
-use skin::Skin;
+use skin::{Palette, Skin};
 pub(super) use span::Layout;
 use span::center;
+use strain::Strain;
 
 /// In cells. Tools that move less than this in a step are at rest.
 const AT_REST: f32 = 0.005;
@@ -54,6 +55,7 @@ pub(super) struct Sculpture {
     lattice: Lattice,
     skin: Skin,
     memories: Vec<Memory>,
+    strains: Vec<Strain>,
     history: History,
     /// Whether tools at rest would leave it as it is.
     is_settled: bool,
@@ -72,7 +74,8 @@ pub(super) struct Blank<'a> {
     pub is_colored: bool,
     /// The share of the shape that is kept.
     pub stencil: Option<&'a dyn Fn(Vec3A) -> f32>,
-    pub is_held: &'a mut dyn FnMut(Vec3A) -> bool,
+    /// It also takes the cell's fill.
+    pub is_held: &'a mut dyn FnMut(Vec3A, f32) -> bool,
 }
 
 impl Sculpture {
@@ -86,13 +89,22 @@ impl Sculpture {
             if let Some(stencil) = blank.stencil {
                 fill.iter_mut().zip(points.clone()).for_each(|(fill, point)| *fill *= stencil(point));
             }
-            let holds: Vec<bool> = fill.iter().zip(points).map(|(&fill, it)| fill > 0.0 && (blank.is_held)(it)).collect();
+            let holds: Vec<bool> =
+                fill.iter().zip(points).map(|(&fill, it)| fill > 0.0 && (blank.is_held)(it, fill)).collect();
             held.extend(holds.contains(&true).then_some((key, holds)));
             fill.iter().any(|&fill| fill > 0.0)
         });
         grid.held = Arc::new(held);
         let (lattice, skin) = (Lattice::new(&grid, team), Skin::new(&grid));
-        Self { grid, lattice, skin, memories: Vec::new(), history: History::default(), is_settled: false }
+        Self {
+            grid,
+            lattice,
+            skin,
+            memories: Vec::new(),
+            strains: Vec::new(),
+            history: History::default(),
+            is_settled: false,
+        }
     }
 
     /// Gives way to tools that have just moved by up to `travel`.
@@ -103,7 +115,7 @@ impl Sculpture {
         let before = self.history.before.is_none().then(|| self.state());
         let (touches, mut areas) = (bend::touches(&self.lattice, probes, travel), vec![0.0; probes.len()]);
         touches.iter().for_each(|touch| areas[touch.probe] += touch.area);
-        let has_bent = travel >= AT_REST && bend::bend(&mut self.lattice, &touches, travel, crew);
+        let has_bent = travel >= AT_REST && bend::bend(&mut self.lattice, &touches, travel, &mut self.strains, crew);
         if has_bent && regrid::is_due(&self.lattice) {
             self.grid = regrid::regrid(&self.grid, &self.lattice, crew.team);
             (self.lattice, self.skin) = (Lattice::new(&self.grid, crew.team), Skin::new(&self.grid));
@@ -138,14 +150,26 @@ impl Sculpture {
         moved
     }
 
-    /// Forgets the last frame's motion. Returns whether there was any.
-    pub fn begin_frame(&mut self) -> bool {
-        let moves = self.lattice.elements.iter_mut().map(|it| std::mem::take(&mut it.warp.moves));
-        moves.filter(|moves| *moves != [Vec3A::ZERO; 8]).count() > 0
+    /// Forgets the last frame's motion.
+    pub fn begin_frame(&mut self) {
+        self.lattice.elements.iter_mut().for_each(|it| it.warp.moves = [Vec3A::ZERO; 8]);
     }
 
-    pub fn sew(&mut self, palette: Palette, team: &mut Team, shell: &mut Shell) {
-        self.skin.sew(&self.grid, &self.lattice, palette, team, shell);
+    /// Makes `mesh` the skin. Flat clay is one cell thick before `to_world`.
+    pub fn sew(
+        &mut self,
+        palette: Palette,
+        to_world: impl Fn(Vec3A) -> DVec3 + Sync,
+        team: &mut Team,
+        mesh: &mut Mesh,
+    ) {
+        self.skin.renew(&self.grid, &self.lattice, palette, team);
+        self.skin.sew(&self.lattice, to_world, self.grid.has_homes, team, mesh);
+    }
+
+    /// How far bending has carried each vertex of the skin in this frame.
+    pub fn moves(&self) -> Vec<Vec3A> {
+        self.skin.moves(&self.lattice)
     }
 
     /// No clay is nearer to the tool than this.

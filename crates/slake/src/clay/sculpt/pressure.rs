@@ -80,7 +80,7 @@ impl<'a> Problem<'a> {
         guess.resize(self.sites.len() + LANES, 0.0);
         let (mut now, mut before, width) = (guess.clone(), guess, crew.width);
         // With this momentum, news crosses the reach in about twice as many steps as it has cells.
-        let (steps, momentum) = (4 * reach as usize, 2.0 / (1.0 + 2.5 / reach));
+        let (steps, momentum) = (3 * reach as usize, 2.0 / (1.0 + 2.5 / reach));
         for step in 0..steps {
             let (mut rest, mut jobs) = (&mut before[..], Vec::with_capacity(bands.len()));
             for (firsts, stencils) in bands.iter().rev() {

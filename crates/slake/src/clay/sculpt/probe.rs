@@ -31,7 +31,7 @@ impl<'a> Probe<'a> {
         let own_girth = solid.girth * cells_per_metre;
         let girth = own_girth.max(MIN_GIRTH);
         // Work grows with the reach to the power of the axes, plus one.
-        let reach = (1.5 * girth).clamp(MIN_REACH, if layout.axes == 3 { 24.0 } else { 64.0 });
+        let reach = (1.25 * girth).clamp(MIN_REACH, if layout.axes == 3 { 24.0 } else { 64.0 });
         Self { solid, cells_per_metre, padding: girth - own_girth, pose, trail: Vec::new(), girth, reach }
     }
 

@@ -9,7 +9,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{IVec3, Vec3, Vec3A};
+use glam::{IVec3, Vec3A, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::grid::Grid;
@@ -60,7 +60,7 @@ struct Load {
     /// The part of it that has moved.
     moved: f32,
     /// The sum of its homes, weighted by their clay.
-    home: Vec3,
+    home: Vec3A,
 }
 
 /// What one element pours out of one block.
@@ -73,20 +73,31 @@ struct Spill {
 impl Spill {
     fn new(lattice: &Lattice, key: Key, owner: u32) -> Self {
         let (layout, element) = (lattice.layout, &lattice.elements[owner as usize - 1]);
-        let corners = (0..layout.corners()).map(|number| Span::of(element.place(lattice.corner(key, number)).floor().as_ivec3()));
+        let corners =
+            (0..layout.corners()).map(|number| Span::of(element.place(lattice.corner(key, number)).floor().as_ivec3()));
         let span = corners.reduce(Span::union).expect("a block has corners").grown(layout.along(2));
         Self { owner, span, loads: vec![Load::default(); span.count()] }
     }
 
     /// Shares a cube of clay, of some `width` up to a cell, among the cells that it overlaps.
+    #[inline]
     fn add(&mut self, layout: Layout, place: Vec3A, width: f32, load: Load) {
-        let low = (place - 0.5).floor().as_ivec3().clamp(self.span.low, self.span.high - 1 - layout.along(1));
-        let upper = ((place - center(low) - 0.5) / width + 0.5).clamp(Vec3A::ZERO, Vec3A::ONE) * layout.along(1).as_vec3a();
-        for step in (0..layout.corners()).map(corner) {
-            let share = (1.0 - upper + step.as_vec3a() * (2.0 * upper - 1.0)).element_product();
-            if share > 0.0 {
-                let home = load.home + Vec3::from(place - center(low + step));
-                self.loads[self.span.index(low + step)].add(Load { home: home * load.clay, ..load }, share);
+        // Within the span nothing is negative, so truncating rounds down.
+        let last = (self.span.size() - 1 - layout.along(1)).as_vec3a();
+        let local = (place - center(self.span.low)).max(Vec3A::ZERO);
+        let low = local.min(last).as_ivec3();
+        let upper = ((local - center(low)) / width + 0.5).clamp(Vec3A::ZERO, layout.along(1).as_vec3a());
+        let (whole, split) = (upper.cmpeq(Vec3A::ONE).bitmask(), upper.cmpgt(Vec3A::ZERO).bitmask());
+        let (split, mut choice) = (split & !whole, 0);
+        // Visits each subset of the axes along which the cube lies in two cells.
+        loop {
+            let step = corner((whole | choice) as usize);
+            let (share, cell) = ((1.0 - upper + step.as_vec3a() * (2.0 * upper - 1.0)).element_product(), low + step);
+            let home = (load.home + local - cell.as_vec3a()) * load.clay;
+            self.loads[self.span.stride(cell) as usize].add(Load { home, ..load }, share);
+            choice = choice.wrapping_sub(split) & split;
+            if choice == 0 {
+                return;
             }
         }
     }
@@ -102,25 +113,31 @@ impl Load {
 }
 
 /// Each parcel's share of a cell's `fill`, if the clay lies behind a plane of this `normal`.
-fn share_out(fill: f32, normal: Vec3A, steps: &[IVec3], shares: &mut Vec<f32>) {
-    let normal = normal / (normal.abs().element_sum() + 1e-6);
-    let heights: Vec<f32> = steps.iter().map(|step| step.as_vec3a().dot(normal)).collect();
-    let under = |level: f32| heights.iter().map(move |height| (0.5 + level - height).clamp(0.0, 1.0));
+fn share_out(fill: f32, normal: Vec3A, steps: &[Vec3A]) -> [f32; 28] {
+    let (normal, mut heights) = (normal / (normal.abs().element_sum() + 1e-6), [f32::MAX; 28]);
+    heights.iter_mut().zip(steps).for_each(|(height, step)| *height = step.dot(normal) - 0.5);
+    let under = |level: f32| {
+        let shares =
+            heights.as_chunks().0.iter().map(|&it| (level - Vec4::from_array(it)).clamp(Vec4::ZERO, Vec4::ONE));
+        shares.sum::<Vec4>().element_sum()
+    };
     let (mut low, mut high) = (-1.5, 1.5);
-    for _ in 0..if fill < 1.0 { 10 } else { 0 } {
-        let middle = f32::midpoint(low, high);
-        *(if under(middle).sum::<f32>() < fill * steps.len() as f32 { &mut low } else { &mut high }) = middle;
+    for _ in 0..if fill < 1.0 { 9 } else { 0 } {
+        let middle = (low + high) / 2.0;
+        (low, high) = if under(middle) < fill * steps.len() as f32 { (middle, high) } else { (low, middle) };
     }
-    let scale = fill / under(high).sum::<f32>();
-    shares.clear();
-    shares.extend(under(high).map(|share| share * scale));
+    let scale = fill / under(high);
+    heights.map(|height| (high - height).clamp(0.0, 1.0) * scale)
 }
 
 fn pour(grid: &Grid, lattice: &Lattice, key: Key) -> Vec<Spill> {
     let (layout, block, homes) = (grid.layout, grid.layout.block(key), &grid.blocks[&key].homes);
     let window = Window::new(grid, lattice, block.grown(layout.along(3)), 3);
-    let steps: Vec<IVec3> = layout.neighborhood().cells().collect();
-    let (mut spills, mut shares) = (Vec::<Spill>::new(), Vec::new());
+    let (steps, strides): (Vec<Vec3A>, Vec<isize>) =
+        layout.neighborhood().cells().map(|step| (step.as_vec3a(), window.span.stride(step))).unzip();
+    // Sobel's weights for a gradient.
+    let slopes: Vec<Vec3A> = steps.iter().map(|&step| step / (1 << step.length_squared() as u32) as f32).collect();
+    let mut spills = Vec::<Spill>::new();
     for (index, cell) in block.cells().enumerate() {
         let (here, point) = (window.span.index(cell), center(cell));
         let (fill, owner) = (window.fill[here], window.owners[here]);
@@ -130,19 +147,19 @@ fn pour(grid: &Grid, lattice: &Lattice, key: Key) -> Vec<Spill> {
             spills.len() - 1
         });
         let (spill, place) = (&mut spills[known], element.place(point));
-        let home = homes.get(index).map_or(Vec3::ZERO, |&home| home + Vec3::from(point - place));
+        let home = homes.get(index).map_or(Vec3A::ZERO, |&home| Vec3A::from(home) + point - place);
         let load = Load { clay: fill, core: 0.0, moved: fill, home };
-        let beside = |step: IVec3| window.fill[here.wrapping_add_signed(window.span.stride(step))];
+        let beside = strides.iter().map(|&stride| window.fill[here.wrapping_add_signed(stride)]);
         if element.warp.shifts.iter().all(|shift| shift.length_squared() < STILL * STILL) {
             spill.add(layout, point, 1.0, Load { moved: 0.0, ..load });
-        } else if steps.iter().all(|&step| beside(step) > 0.99) {
+        } else if beside.clone().all(|fill| fill > 0.99) {
             spill.add(layout, place, 1.0, Load { core: fill, ..load });
         } else {
-            let slopes = steps.iter().map(|&step| step.as_vec3a() * beside(step) / (1 << step.length_squared()) as f32);
-            share_out(fill, -slopes.sum::<Vec3A>(), &steps, &mut shares);
-            for (step, &clay) in steps.iter().zip(&shares).filter(|it| *it.1 > 0.0) {
-                let parcel = element.place(point + step.as_vec3a() / 3.0);
-                let home = home + step.as_vec3() / 3.0 - Vec3::from(parcel - place);
+            let normal = -beside.zip(&slopes).map(|(fill, &slope)| slope * fill).sum::<Vec3A>();
+            let [x, y, z] = Vec3A::AXES.map(|axis| element.place(point + axis / 3.0) - place);
+            for (step, clay) in steps.iter().zip(share_out(fill, normal, &steps)).filter(|it| it.1 > 0.0) {
+                let parcel = place + x * step.x + y * step.y + z * step.z;
+                let home = home + step / 3.0 - (parcel - place);
                 spill.add(layout, parcel, 1.0 / 3.0, Load { clay, core: 0.0, moved: clay, home });
             }
         }
@@ -167,7 +184,8 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, team: &mut Team) -> Grid {
         }
     }
     let mut grid = old.emptied();
-    let mut leeways: Vec<(Key, Vec<f32>)> = loads.keys().map(|&key| (key, settle(old, &loads, key, &mut grid))).collect();
+    let mut leeways: Vec<(Key, Vec<f32>)> =
+        loads.keys().map(|&key| (key, settle(old, &loads, key, &mut grid))).collect();
     restore_volume(&mut grid, &mut leeways, old.volume());
     grid.blocks.retain(|_, block| block.fill.iter().any(|&fill| fill > 0.0));
     for (key, block) in &mut grid.blocks {
@@ -181,7 +199,8 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, team: &mut Team) -> Grid {
 fn settle(old: &Grid, loads: &BTreeMap<Key, Vec<Load>>, key: Key, grid: &mut Grid) -> Vec<f32> {
     let (layout, block) = (old.layout, old.layout.block(key));
     let span = block.grown(layout.along(1));
-    let (around, before, held) = (layout.gather(span, |key| Some(&loads.get(&key)?[..])), old.fill(block), old.held(block));
+    let (around, before, held) =
+        (layout.gather(span, |key| Some(&loads.get(&key)?[..])), old.fill(block), old.held(block));
     let cells = grid.block_mut(key);
     let leeways = block.cells().enumerate().map(|(index, cell)| {
         let Load { clay, core, moved, home } = around[span.index(cell)];
@@ -195,7 +214,7 @@ fn settle(old: &Grid, loads: &BTreeMap<Key, Vec<Load>>, key: Key, grid: &mut Gri
         };
         cells.fill[index] = fill;
         if let Some(out) = cells.homes.get_mut(index).filter(|_| clay > 1e-6) {
-            *out = home / clay;
+            *out = (home / clay).into();
         }
         if held[index] { 0.0 } else { fill * (1.0 - fill) * ((fill - before[index]).abs().min(0.1) + 1e-6) }
     });
@@ -206,7 +225,8 @@ fn settle(old: &Grid, loads: &BTreeMap<Key, Vec<Load>>, key: Key, grid: &mut Gri
 fn restore_volume(grid: &mut Grid, leeways: &mut [(Key, Vec<f32>)], volume: f64) {
     // Cells that fill up or run dry drop out, and the others make up for them.
     for _ in 0..8 {
-        let (missing, total) = (volume - grid.volume(), leeways.iter().flat_map(|it| &it.1).map(|&it| f64::from(it)).sum::<f64>());
+        let (missing, total) =
+            (volume - grid.volume(), leeways.iter().flat_map(|it| &it.1).map(|&it| f64::from(it)).sum::<f64>());
         if missing.abs() < 1e-8 * volume || total == 0.0 {
             return;
         }

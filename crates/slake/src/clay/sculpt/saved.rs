@@ -47,7 +47,9 @@ fn read_changes<T>(
     read: impl Fn(&mut Reader) -> Result<Option<T>, RestoreError>,
 ) -> Result<Changes<T>, RestoreError> {
     let keys: Vec<Key> = saved.list()?;
-    require(keys.iter().all(|&key| is_near(key.into(), FAR / grid.layout.side) && (grid.layout.axes == 3 || key[2] == 0)))?;
+    require(
+        keys.iter().all(|&key| is_near(key.into(), FAR / grid.layout.side) && (grid.layout.axes == 3 || key[2] == 0)),
+    )?;
     keys.into_iter().map(|key| Ok((key, read(saved)?))).collect()
 }
 
@@ -65,7 +67,8 @@ fn read_edit(grid: &Grid, saved: &mut Reader) -> Result<Edit, RestoreError> {
     let warps = read_changes(grid, saved, |saved| {
         let warps: Vec<SavedWarp> = saved.list()?;
         require(bytemuck::cast_slice::<_, f32>(&warps).iter().all(|it| it.abs() < FAR as f32))?;
-        let warp = |it: &SavedWarp| Warp { shifts: it.0.map(Vec3A::from), moves: it.1.map(Vec3A::from), viscosity: it.2 };
+        let warp =
+            |it: &SavedWarp| Warp { shifts: it.0.map(Vec3A::from), moves: it.1.map(Vec3A::from), viscosity: it.2 };
         Ok((!warps.is_empty()).then(|| warps.iter().map(warp).collect()))
     })?;
     Ok(Edit { blocks, warps })
@@ -95,7 +98,8 @@ impl Sculpture {
     pub fn restore(&mut self, saved: &mut Reader, team: &mut Team) -> Result<(), RestoreError> {
         let mut now = nothing();
         read_edit(&self.grid, saved)?.swap(&mut now);
-        let mut edits = || (0..saved.take::<u64>()?).map(|_| read_edit(&self.grid, saved)).collect::<Result<Vec<_>, _>>();
+        let mut edits =
+            || (0..saved.take::<u64>()?).map(|_| read_edit(&self.grid, saved)).collect::<Result<Vec<_>, _>>();
         let (mut open, undo, redo) = (edits()?, edits()?, edits()?);
         let before = open.pop().map(|mut edit| {
             let mut before = now.clone();

@@ -86,8 +86,12 @@ impl Span {
     /// Each row that two spans share: its indices in this one, and in the other.
     pub fn shared_rows(self, other: Self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
         let shared = self.overlap(other);
-        let row = move |span: Self, first| span.index(first)..span.index(first) + shared.size().x as usize;
-        shared.rows().map(move |first| (row(self, first), row(other, first)))
+        let size = if shared.count() == 0 { IVec3::ZERO } else { shared.size() }.as_usizevec3();
+        let walk = |span: Self| [shared.low - span.low, IVec3::Y, IVec3::Z].map(|step| span.stride(step) as usize);
+        let (own, others) = (walk(self), walk(other));
+        let row =
+            move |[first, up, back]: [usize; 3], y, z| first + y * up + z * back..first + y * up + z * back + size.x;
+        (0..size.z).flat_map(move |z| (0..size.y).map(move |y| (row(own, y, z), row(others, y, z))))
     }
 }
 
@@ -96,11 +100,14 @@ impl Span {
 pub(in crate::clay) struct Layout {
     /// 2 or 3.
     pub axes: usize,
-    /// Of a block, in cells.
+    /// Of a block, in cells. At most `MAX_SIDE`.
     pub side: i32,
 }
 
 impl Layout {
+    /// A row of a block and its halo has to fit the bits of one word.
+    pub const MAX_SIDE: i32 = 60;
+
     /// So many `cells` along each axis that there is.
     pub(super) fn along(self, cells: i32) -> IVec3 {
         IVec3::new(cells, cells, if self.axes == 3 { cells } else { 0 })

@@ -2,12 +2,14 @@
 
 use glam::{DMat3, DVec3, Vec3A};
 
+use super::band::dot;
 use super::lattice::Element;
-use super::skyline::dot;
 use super::span::{Layout, corner};
 
 /// The most numbers that describe an element's motion: one for each axis of each corner.
 pub(super) const FREEDOMS: usize = 24;
+/// How far each corner moves along each axis.
+pub(super) type Motion = [f64; FREEDOMS];
 /// Strain is sampled at least this share of a block from the middle, so that a sliver still holds its corners.
 const MIN_SPREAD: f32 = 0.15;
 
@@ -28,7 +30,8 @@ pub(super) fn gradients(layout: Layout, element: &Element, point: Vec3A) -> ([DV
     (slopes, deformation)
 }
 
-/// An element's response to a motion `u` of its corners, where it lies now.
+/// An element's response to a motion `u` of its corners, where it lies now. It is not measured if the element is
+/// pinned, for then `u` is zero.
 #[derive(Clone)]
 pub(super) struct Strain {
     /// `u · shear · u` is the mean square of the von Mises strain.
@@ -38,15 +41,23 @@ pub(super) struct Strain {
     pub swelling: [f64; FREEDOMS],
     /// Its volume over that in the grid.
     pub volume_ratio: f64,
+    /// What it was measured on: the middle and spread of the clay, and the shifts of the corners.
+    basis: Option<(Vec3A, Vec3A, [Vec3A; 8])>,
 }
 
 impl Strain {
-    pub const NONE: Self = Self { shear: [[0.0; FREEDOMS]; FREEDOMS], swelling: [0.0; FREEDOMS], volume_ratio: 0.0 };
+    pub const NONE: Self =
+        Self { shear: [[0.0; FREEDOMS]; FREEDOMS], swelling: [0.0; FREEDOMS], volume_ratio: 0.0, basis: None };
 
     /// Samples one standard deviation to each side of the lump's middle. For a full block, those are Gauss's points.
     pub fn measure(&mut self, layout: Layout, element: &Element) {
         let (axes, corners, weight) = (layout.axes, layout.corners(), (layout.corners() as f64).recip());
         let spread = element.lump.spread.max(Vec3A::splat(MIN_SPREAD * layout.side as f32));
+        let basis = Some((element.lump.middle, spread, element.warp.shifts));
+        if element.lump.is_pinned || std::mem::replace(&mut self.basis, basis) == basis {
+            return;
+        }
+        self.volume_ratio = 0.0;
         // For each freedom, the slope at each sample.
         let mut samples = [[0.0; 8]; FREEDOMS];
         for sample in 0..corners {
@@ -78,8 +89,15 @@ impl Strain {
     }
 
     /// The root mean square of the von Mises strain.
-    pub fn size(&self, motion: &[f64]) -> f64 {
-        motion.iter().zip(&self.shear).map(|(own, row)| own * dot(motion, row)).sum::<f64>().max(0.0).sqrt()
+    pub fn size(&self, motion: &Motion) -> f64 {
+        motion
+            .iter()
+            .zip(&self.shear)
+            .filter(|it| *it.0 != 0.0)
+            .map(|(own, row)| own * dot(motion, row))
+            .sum::<f64>()
+            .max(0.0)
+            .sqrt()
     }
 
     /// The mean gradient of a motion.

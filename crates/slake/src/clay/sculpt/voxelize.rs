@@ -62,10 +62,8 @@ pub(super) fn voxelize(grid: &mut Grid, triangles: impl Iterator<Item = [DVec3; 
             for pair in ray.windows(2) {
                 winding += pair[0].winding;
                 let (from, to) = (pair[0].z, pair[1].z);
-                if winding > 0 && layout.axes == 3 {
-                    add_stretch(grid, cell, from, to);
-                } else if winding > 0 && (from..to).contains(&0.5) {
-                    add_stretch(grid, cell, 0.0, 1.0);
+                if winding > 0 && from < to && (layout.axes == 3 || (from..to).contains(&0.5)) {
+                    add_stretch(grid, cell, if layout.axes == 3 { (from, to) } else { (0.0, 1.0) });
                 }
             }
         }
@@ -73,7 +71,7 @@ pub(super) fn voxelize(grid: &mut Grid, triangles: impl Iterator<Item = [DVec3; 
 }
 
 /// Adds one ray's share, between two depths, to the column of `cell`.
-fn add_stretch(grid: &mut Grid, cell: IVec3, from: f64, to: f64) {
+fn add_stretch(grid: &mut Grid, cell: IVec3, (from, to): (f64, f64)) {
     let layout = grid.layout;
     let stretch = Span { low: cell.with_z(from.floor() as i32), high: (cell + 1).with_z(to.ceil() as i32) };
     for key in layout.keys(stretch) {

@@ -23,7 +23,10 @@ pub(in crate::clay) struct Solid {
 
 enum Field {
     /// All within `radius` of a box.
-    Rounded { half: Vec3A, radius: f32 },
+    Rounded {
+        half: Vec3A,
+        radius: f32,
+    },
     Sampled(Samples),
 }
 
@@ -43,7 +46,8 @@ impl Samples {
             spacing *= 1.1;
         }
         let (counts, low) = (counts(spacing).as_uvec3(), low.midpoint(high) - (counts(spacing) - 1.0) * spacing / 2.0);
-        let (tree, winding) = (TriangleTree::new(&mesh.positions, &mesh.triangles), Winding::new(&mesh.positions, &mesh.triangles));
+        let (tree, winding) =
+            (TriangleTree::new(&mesh.positions, &mesh.triangles), Winding::new(&mesh.positions, &mesh.triangles));
         let mut distances = vec![0.0; counts.element_product() as usize];
         let mut rows: Vec<_> = (0..).zip(distances.chunks_mut(counts.x as usize)).collect();
         team.for_each(&mut rows, |(row, distances)| {
@@ -52,7 +56,8 @@ impl Samples {
                 let point = low + UVec3::new(x, *row % counts.y, *row / counts.y).as_dvec3() * spacing;
                 let distance = tree.nearest(point).map_or(0.0, |nearest| nearest.distance);
                 // The sign can change only if the skin is within a step.
-                let is_inside = if last.abs() + distance > 1.01 * spacing { last < 0.0 } else { winding.contains(point) };
+                let is_inside =
+                    if last.abs() + distance > 1.01 * spacing { last < 0.0 } else { winding.contains(point) };
                 last = if is_inside { -distance } else { distance };
                 *out = last as f32;
             }
@@ -78,7 +83,10 @@ impl Samples {
 impl Solid {
     /// `mesh` is the closed mesh of the scaled shape. Detail finer than `finest`, in m, is not kept.
     pub fn new(shape: &Shape, scale: f64, mesh: &Mesh, finest: f64, team: &mut Team) -> Self {
-        let rounded = |size: DVec3, radius: f64| Field::Rounded { half: (size * scale / 2.0).as_vec3a(), radius: (radius * scale) as f32 };
+        let rounded = |size: DVec3, radius: f64| Field::Rounded {
+            half: (size * scale / 2.0).as_vec3a(),
+            radius: (radius * scale) as f32,
+        };
         let field = match shape {
             Shape::Sphere(ball) => rounded(DVec3::ZERO, ball.radius),
             Shape::Capsule(rod) => rounded(DVec3::Y * rod.length, rod.radius),
