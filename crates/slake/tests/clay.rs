@@ -259,6 +259,33 @@ fn random_lumps_crack_and_stay_watertight() {
 }
 
 #[test]
+fn loose_pieces_stay_in_their_sockets_and_shut_walls_barely_cross() {
+    let mut scene = scene(block([16.0; 3]), 60.0, 12, |clay| clay.failure_strain = Some(0.002.into()));
+    scene.world.seed = 3;
+    let (mut world, mut crossing) = (build(scene), 0.0_f64);
+    for _ in 0..12 {
+        world.step().unwrap();
+        let now = look(&world);
+        let rest = |vertex: u32| (now.parents[vertex as usize], now.parent_offsets[vertex as usize]);
+        // The two walls of a crack have the same corners at rest.
+        let mut first_walls = BTreeMap::new();
+        for (triangle, [a, b, c]) in
+            now.triangles.iter().zip(corners(&now)).zip(&now.crack).filter(|it| *it.1).map(|it| it.0)
+        {
+            let mut name = triangle.map(rest).map(|(parent, offset)| (parent, offset.to_array().map(f32::to_bits)));
+            name.sort_unstable();
+            let (middle, normal) = ((a + b + c) / 3.0, (b - a).cross(c - a));
+            if let Some(other) = first_walls.insert(name, middle).filter(|_| normal.length() > 0.2 * MM * MM) {
+                assert!(middle.distance(other) < 1.5 * MM, "a piece has drifted by {}", middle - other);
+                crossing = crossing.max((middle - other).dot(normal.normalize()));
+            }
+        }
+        assert!(first_walls.len() < 3 * walls(&now).len() / 4 + 1);
+    }
+    assert!(world.statuses()[0].pieces > 1 && crossing < 0.1 * MM, "{:?} {crossing}", world.statuses());
+}
+
+#[test]
 fn an_open_mesh_of_few_triangles_is_capped_and_cracks() {
     let positions = [[0.0, 20.0, 0.0], [15.0, 0.0, 0.0], [0.0, 0.0, 15.0], [-15.0, 0.0, 0.0], [0.0, 0.0, -15.0]];
     let sides = vec![[0, 1, 2], [0, 2, 3], [0, 3, 4], [0, 4, 1]];

@@ -1,4 +1,4 @@
-//! What a bake of drying clay writes.
+//! What a bake of clay writes.
 
 use crate::{Desk, assert_has};
 
@@ -45,4 +45,19 @@ fn a_section_changes_the_preview_alone() {
     desk.expect(0, "run open.toml --out open --format ply");
     assert!(desk.read("whole/preview.png") != desk.read("open/preview.png"));
     assert!(desk.read("whole/ply/k.0003.ply") == desk.read("open/ply/k.0003.ply"));
+}
+
+#[test]
+fn sculpted_clay_prints_in_millimetres_and_is_refused_by_a_point_cache() {
+    let desk = Desk::new();
+    let tool = "[[tool]]\nshape.sphere.radius = 0.004\nposition = [0, 0.011, 0]\n";
+    desk.write("scene.toml", &format!("{}base = \"bonded\"\n{tool}", CUBE.replace("40000", "1")));
+    desk.expect(0, "run scene.toml --out out --format usd,stl --no-preview");
+    let stl = desk.read("out/stl/k.0000.stl");
+    let (count, facets) = (u32::from_le_bytes(stl[80..84].try_into().unwrap()), stl[84..].chunks(50));
+    assert_eq!(count as usize, facets.len());
+    let corners = facets.flat_map(|facet| facet[12..48].as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)));
+    assert!((corners.fold(0.0, f32::max) - 8.0).abs() < 0.01);
+    desk.expect(1, "run scene.toml --out points --format pc2 --no-preview");
+    assert_has(desk.report("points")["error"].as_str().unwrap(), &["pc2 cannot hold `k`"]);
 }
