@@ -11,6 +11,9 @@ use crate::body::Input;
 use crate::scene::{Clay, Pose};
 use crate::schema::{SceneError, Within};
 
+/// In eighths of a width. No two are level along any axis.
+const TAPS: [[f64; 3]; 4] = [[-3.0, -1.0, 1.0], [-1.0, 3.0, -3.0], [1.0, -3.0, -1.0], [3.0, 1.0, 3.0]];
+
 /// A picture that is stretched over a shape's own X and Y.
 #[derive(Clone)]
 pub(super) struct Picture {
@@ -86,8 +89,8 @@ impl Dyes {
         }))
     }
 
-    /// In linear RGB, at a point in m.
-    pub fn color(&self, point: DVec3) -> Vec3 {
+    /// In linear RGB, at a point in m. The border of a dye is softened over some `width`, so that it shows no steps.
+    pub fn color(&self, point: DVec3, width: f64) -> Vec3 {
         let mut found = None;
         let mut skin = || *found.get_or_insert_with(|| self.skin.nearest(point));
         let ground = match &self.ground {
@@ -95,6 +98,9 @@ impl Dyes {
             Ground::Picture(picture) => picture.pixel(point).truncate().map(srgb_to_linear),
             Ground::Skin(dressed) => skin().map_or(Vec3::ONE, |on| dressed.0.color_at(&dressed.1, on)),
         };
-        self.marks.iter().fold(ground, |under, (mark, color)| under.lerp(*color, mark.share(point, &mut skin)))
+        self.marks.iter().fold(ground, |under, (mark, color)| {
+            let shares = TAPS.iter().map(|&tap| mark.share(point + DVec3::from(tap) * width / 8.0, &mut skin));
+            under.lerp(*color, shares.sum::<f32>() / TAPS.len() as f32)
+        })
     }
 }

@@ -161,7 +161,8 @@ impl Workpiece {
             return false;
         }
         let (placement, dyes) = (self.placement, self.dyes.as_ref());
-        let palette = |home: Vec3A| dyes.map_or(Vec3::ONE, |dyes| dyes.color(placement.to_world(home)));
+        let palette =
+            |home: Vec3A| dyes.map_or(Vec3::ONE, |dyes| dyes.color(placement.to_world(home), 1.5 * placement.cell.x));
         self.sculpture.sew(&palette, |point| placement.to_world(point), team, skin);
         true
     }

@@ -29,6 +29,8 @@ const INERTIA: f64 = 1e-5;
 const ROUNDS: usize = 2;
 /// The most that an element strains or turns in one step, for the linear solve to hold.
 const MAX_GRADIENT: f64 = 0.3;
+/// A node that would move less than this share of the tools' travel stays: that is the solve's creep, and no yielding.
+const CREEP: f64 = 0.01;
 
 /// A point of the skin that is inside a tool.
 pub(super) struct Touch {
@@ -269,6 +271,8 @@ impl Solver<'_> {
         if !mend.iter().all(|it| it.is_finite()) {
             return false;
         }
+        let creep = (CREEP * self.travel).powi(2);
+        mend.chunks_mut(layout.axes).filter(|node| dot(node, node) < creep).for_each(|node| node.fill(0.0));
         for (element, places) in self.lattice.elements.iter_mut().zip(&self.places) {
             for &(freedom, place) in places {
                 let step: Vec3A = IVec3::AXES[freedom % layout.axes].as_vec3a() * mend[place] as f32;

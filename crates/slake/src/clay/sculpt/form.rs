@@ -9,8 +9,8 @@ use super::span::{Key, Span, WAYS, center};
 pub(super) const HALO: i32 = 2;
 /// The share of a cell that is blurred into each of its two neighbours along an axis.
 const BLUR: f32 = 0.125;
-/// In cells. The skin keeps this far from their centres, so that no triangle is without area.
-const CLEARANCE: f32 = 0.02;
+/// In cells. Their centres count as at least this far from the skin, so that no triangle is without area.
+const CLEARANCE: f32 = 0.015;
 
 /// Solid cells of one block that are joined across faces.
 #[derive(Clone, Copy)]
@@ -48,11 +48,11 @@ pub(super) struct Form {
     pub crossings: Vec<Crossing>,
 }
 
-/// How far a cell's centre lies under a flat face, from its blurred fill. Taking the fill itself for that distance
+/// How far a cell's centre lies from a flat face, from its blurred fill. Taking the fill itself for that distance
 /// would show as terraces.
 fn depth(blurred: f32) -> f32 {
     let (excess, knee) = ((blurred - 0.5).abs(), 0.5 - BLUR);
-    (if excess < knee { excess / (2.0 * knee) } else { 0.5 + (excess - knee) / BLUR }).copysign(blurred - 0.5)
+    (if excess < knee { excess / (2.0 * knee) } else { 0.5 + (excess - knee) / BLUR }).max(CLEARANCE)
 }
 
 /// The result holds for all but the outermost cells of `span`.
@@ -129,7 +129,7 @@ impl Form {
     /// Adds the crossings round a solid cell of some `level`, given the levels `beside` it.
     fn cross(&mut self, cell: IVec3, lump: u16, level: f32, beside: [f32; 6]) {
         for way in (0..WAYS.len()).filter(|&way| beside[way] <= 0.5) {
-            let share = (depth(level) / (depth(level) - depth(beside[way]))).clamp(CLEARANCE, 1.0 - CLEARANCE);
+            let share = depth(level) / (depth(level) + depth(beside[way]));
             // Skin with normal n has |n| crossings per unit of area along each axis, so weights of |n| sum to 1.
             let mut slope = Vec3A::new(beside[1] - beside[0], beside[3] - beside[2], beside[5] - beside[4]) / 2.0;
             slope[way / 2] = level - beside[way];

@@ -6,7 +6,7 @@
 //! A cell at the skin is cut by the plane that holds its fill, as in a volume-of-fluid method (Youngs 1982), and moved
 //! as parcels of a third of its width. That keeps the skin about a cell thick, however often it is poured.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{IVec3, Vec3A, Vec4};
@@ -23,6 +23,9 @@ use crate::compute::Team;
 pub(super) const MAX_STRETCH: f32 = 1.35;
 /// In cells. An element that has moved less than this is copied as it is.
 const STILL: f32 = 0.01;
+/// Rounds of restoring the volume: those on the skin that has moved, and all of them.
+const GENTLE_MENDS: usize = 6;
+const MAX_MENDS: usize = 24;
 
 pub(super) fn is_due(lattice: &Lattice) -> bool {
     let (layout, limit) = (lattice.layout, f64::from(MAX_STRETCH).powi(2));
@@ -184,9 +187,8 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, team: &mut Team) -> Grid {
         }
     }
     let mut grid = old.emptied();
-    let mut leeways: Vec<(Key, Vec<f32>)> =
-        loads.keys().map(|&key| (key, settle(old, &loads, key, &mut grid))).collect();
-    restore_volume(&mut grid, &mut leeways, old.volume());
+    let leeways: Vec<(Key, Vec<f32>)> = loads.keys().map(|&key| (key, settle(old, &loads, key, &mut grid))).collect();
+    restore_volume(&mut grid, leeways, old.volume());
     grid.blocks.retain(|_, block| block.fill.iter().any(|&fill| fill > 0.0));
     for (key, block) in &mut grid.blocks {
         old.blocks.get(key).filter(|old| *old == block).into_iter().for_each(|old| *block = Arc::clone(old));
@@ -221,21 +223,36 @@ fn settle(old: &Grid, loads: &BTreeMap<Key, Vec<Load>>, key: Key, grid: &mut Gri
     leeways.collect()
 }
 
-/// Adds what is missing of `volume` to the skin that has moved.
-fn restore_volume(grid: &mut Grid, leeways: &mut [(Key, Vec<f32>)], volume: f64) {
-    // Cells that fill up or run dry drop out, and the others make up for them.
-    for _ in 0..8 {
-        let (missing, total) =
-            (volume - grid.volume(), leeways.iter().flat_map(|it| &it.1).map(|&it| f64::from(it)).sum::<f64>());
-        if missing.abs() < 1e-8 * volume || total == 0.0 {
+/// Adds what is missing of `volume` to the cells that have `leeways`, or else to the whole skin, a layer at a time.
+fn restore_volume(grid: &mut Grid, mut leeways: Vec<(Key, Vec<f32>)>, volume: f64) {
+    for round in 0..MAX_MENDS {
+        let missing = volume - grid.volume();
+        if missing.abs() < 1e-7 * volume {
             return;
+        } else if round >= GENTLE_MENDS {
+            let around = grid.blocks.keys().flat_map(|&key| grid.influenced_by(grid.layout.block(key)));
+            let keys: BTreeSet<Key> = around.collect();
+            leeways = keys.into_iter().map(|key| (key, skin_leeways(grid, key, missing > 0.0))).collect();
         }
-        for (key, leeways) in leeways.iter_mut() {
+        let total: f64 = leeways.iter().flat_map(|it| &it.1).map(|&it| f64::from(it)).sum();
+        for (key, leeways) in leeways.iter_mut().filter(|it| it.1.iter().any(|&leeway| leeway > 0.0)) {
             for (fill, leeway) in grid.block_mut(*key).fill.iter_mut().zip(leeways) {
                 let wanted = *fill + (missing * f64::from(*leeway) / total) as f32;
                 *fill = wanted.clamp(0.0, 1.0);
+                // A cell that fills up or runs dry drops out, and the others make up for it.
                 *leeway = if *fill == wanted { *leeway } else { 0.0 };
             }
         }
     }
+}
+
+/// The room in a block's cells beside the clay, if that is to grow; if not, the clay in those beside the air.
+fn skin_leeways(grid: &Grid, key: Key, grows: bool) -> Vec<f32> {
+    let (layout, block) = (grid.layout, grid.layout.block(key));
+    let span = block.grown(layout.along(1));
+    let fill = grid.fill(span);
+    let leeway = |cell: IVec3| if grows { 1.0 - fill[span.index(cell)] } else { fill[span.index(cell)] };
+    let is_on_skin = |cell: IVec3| layout.ways().iter().any(|&way| leeway(cell + way) < 0.5);
+    let cells = block.cells().zip(grid.held(block));
+    cells.map(|(cell, is_held)| if !is_held && is_on_skin(cell) { leeway(cell) } else { 0.0 }).collect()
 }
