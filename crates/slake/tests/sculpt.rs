@@ -220,7 +220,7 @@ fn colour_is_dragged_along_and_stays_sharp() {
     clay.dye = vec![Dye::new(Region::between(mm([-20.0, -FAR, -FAR]), mm([-10.0, FAR, FAR])), Color([1.0; 3]))];
     let end = look(&sculpted(scene(clay, [ball(6.0, &[[-30.0, 37.0, 0.0], [-30.0, 31.0, 0.0], [5.0, 31.0, 0.0]])])));
     let count = |range: std::ops::Range<f32>| end.colors.iter().filter(|color| range.contains(&color.x)).count();
-    assert!(count(0.1..0.9) < count(0.9..1.1) / 3, "it has turned grey");
+    assert!(count(0.3..0.7) < count(0.7..1.1) / 5, "it has turned grey");
     let white: Vec<DVec3> =
         end.positions.iter().zip(&end.colors).filter(|it| it.1.x > 0.5).map(|it| it.0 / MM).collect();
     assert!(white.iter().any(|it| it.x > 0.0), "none was carried along");

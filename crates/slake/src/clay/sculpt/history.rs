@@ -17,6 +17,14 @@ pub(super) struct State {
     pub warps: BTreeMap<Key, Vec<Warp>>,
 }
 
+impl State {
+    /// Without what the solver keeps from step to step, which changes everywhere and is no part of the shape.
+    pub fn at_rest(mut self) -> Self {
+        self.warps.values_mut().flatten().for_each(|warp| *warp = Warp { shifts: warp.shifts, ..Warp::NONE });
+        self
+    }
+}
+
 /// What to put at some keys; `None` takes away what is there.
 pub(super) type Changes<T> = Vec<(Key, Option<T>)>;
 

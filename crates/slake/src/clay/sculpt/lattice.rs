@@ -27,7 +27,7 @@ pub(super) struct Warp {
 }
 
 impl Warp {
-    const NONE: Self = Self { shifts: [Vec3A::ZERO; 8], moves: [Vec3A::ZERO; 8], viscosity: 1.0 };
+    pub const NONE: Self = Self { shifts: [Vec3A::ZERO; 8], moves: [Vec3A::ZERO; 8], viscosity: 1.0 };
 }
 
 #[derive(Clone, Copy)]

@@ -179,7 +179,7 @@ impl Sculpture {
     }
 
     fn state(&self) -> State {
-        State { blocks: self.grid.blocks.clone(), warps: self.lattice.warps() }
+        State { blocks: self.grid.blocks.clone(), warps: self.lattice.warps() }.at_rest()
     }
 
     fn end_stroke(&mut self) {
@@ -205,7 +205,6 @@ impl Sculpture {
         self.skin.stale.append(&mut stale);
         self.memories.clear();
         self.is_settled = true;
-        self.begin_frame();
         true
     }
 

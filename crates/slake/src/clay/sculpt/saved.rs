@@ -81,7 +81,7 @@ fn nothing() -> State {
 impl Sculpture {
     pub fn save(&self, out: &mut Writer) {
         let now = self.state();
-        save_edit(&Edit::between(&nothing(), &now), out);
+        save_edit(&Edit::between(&nothing(), &State { warps: self.lattice.warps(), ..now.clone() }), out);
         let open: Vec<Edit> = self.history.before.iter().map(|before| Edit::between(&now, before)).collect();
         for edits in [&open, &self.history.undo, &self.history.redo] {
             out.put(edits.len() as u64);
@@ -102,7 +102,7 @@ impl Sculpture {
             || (0..saved.take::<u64>()?).map(|_| read_edit(&self.grid, saved)).collect::<Result<Vec<_>, _>>();
         let (mut open, undo, redo) = (edits()?, edits()?, edits()?);
         let before = open.pop().map(|mut edit| {
-            let mut before = now.clone();
+            let mut before = now.clone().at_rest();
             edit.swap(&mut before);
             before
         });
