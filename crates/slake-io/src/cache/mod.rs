@@ -1,7 +1,7 @@
 //! Writing a bake, frame by frame, so that no interruption loses it.
 //!
-//! PLY, OBJ and STL get a file for each frame. The other formats need tables or counts that are known only at the end, so
-//! their arrays go to an append-only *spool* (see `recording`), from which `finish` builds the real files.
+//! PLY, OBJ and STL get a file for each frame. The other formats need tables or counts that are known only at the
+//! end, so their arrays go to an append-only *spool* (see `recording`), from which `finish` builds the real files.
 //!
 //! Both ways leave alone what was written before a checkpoint, and neither puts a date or a path in its output. So
 //! resuming is only forgetting what came after the checkpoint, and gives the bytes of an unbroken run.

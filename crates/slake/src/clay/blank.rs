@@ -55,7 +55,8 @@ impl Placement {
         let width = clay.cell.unwrap_or(usual.max(finest));
         if width < finest {
             let cause = format!(
-                "this is too fine to sculpt: the limits are {} cells of clay, {} in the box round it, and {MAX_SPAN} from end to end",
+                "this is too fine to sculpt: the limits are {} cells of clay, {} in the box round it, and \
+                 {MAX_SPAN} from end to end",
                 MAX_CELLS[0], MAX_CELLS[1]
             );
             return Err(

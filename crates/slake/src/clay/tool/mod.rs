@@ -1,8 +1,8 @@
 //! Tools, and the springs on which they follow their targets.
 //!
-//! A tool obeys `m a = k (target - x) - (2 √(k m) + c) v`, where the drag `c` is the clay's `resistance` times the area
-//! that is touched. Backward Euler keeps that stable at any step, as in a haptic device's virtual coupling (Colgate,
-//! Stanley and Brown 1995). Turning follows at the same rates.
+//! A tool obeys `m a = k (target - x) - (2 √(k m) + c) v`, where the drag `c` is the clay's `resistance` times the
+//! area that is touched. Backward Euler keeps that stable at any step, as in a haptic device's virtual coupling
+//! (Colgate, Stanley and Brown 1995). Turning follows at the same rates.
 
 mod solid;
 
