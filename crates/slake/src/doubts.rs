@@ -9,6 +9,9 @@ pub(crate) const NOTABLY_SOFTER: f64 = 1.05;
 /// In kg/m². Chain mail has a third of this, so more is a number of grams.
 const HEAVIEST_CLOTH: f64 = 30.0;
 
+/// In m³.
+const BATHFUL: f64 = 0.2;
+
 fn doubt(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError> {
     holds.then(|| SceneError::new(cause).with_help(help).within(key))
 }
@@ -17,7 +20,12 @@ fn doubt(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError> 
 pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let Scene { world, air, .. } = scene;
     let dry = |changed: bool, key| {
-        doubt(changed && scene.clay.is_empty(), "this has no effect, because nothing is wet", "leave it out", key)
+        doubt(
+            changed && scene.clay.is_empty() && !scene.has_liquid(),
+            "this has no effect, because nothing is wet",
+            "leave it out",
+            key,
+        )
     };
     let too_short = world.duration > 0.0 && scene.frames() == 0;
     let of_world = [
@@ -26,6 +34,21 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     ];
     let mut doubts: Vec<_> = of_world.into_iter().flatten().map(|doubt| doubt.within("world")).collect();
     doubts.extend(dry(air.humidity != Air::default().humidity, "humidity").map(|doubt| doubt.within("air")));
+    let is_wasted = scene.cloth.is_empty() && !scene.soft.is_empty() && air.wind != Air::default().wind;
+    let wind =
+        doubt(is_wasted, "this has no effect, because the air does not push soft bodies", "leave it out", "wind");
+    doubts.extend(wind.map(|doubt| doubt.within("air")));
+    for (index, pour) in scene.pour.iter().enumerate() {
+        let late =
+            doubt(pour.start > world.duration, "this pour starts after the scene has ended", "lower it", "start");
+        let flood = doubt(
+            pour.volume > BATHFUL,
+            "a bare number is in m3, and this is more than a bath holds",
+            "write it like \"2 ml\"",
+            "volume",
+        );
+        doubts.extend(late.into_iter().chain(flood).map(|doubt| doubt.within(index).within("pour")));
+    }
     for (index, cloth) in scene.cloth.iter().enumerate() {
         doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
     }
@@ -38,6 +61,12 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     let unbreakable = !cloth.weak.is_empty() && always(&cloth.strength, f64::is_infinite);
     let heavy = always(&cloth.density, |density| density > HEAVIEST_CLOTH);
     [
+        doubt(
+            cloth.saturation == 0.0 && cloth.liquid != Default::default(),
+            "this has no effect, because the cloth starts dry",
+            "give a `saturation`",
+            "liquid",
+        ),
         doubt(unbreakable, "this has no effect, because `strength` is `inf`", "give a strength", "weak"),
         doubt(
             heavy,

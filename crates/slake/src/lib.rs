@@ -27,6 +27,7 @@ mod cloth;
 mod compute;
 mod contact;
 mod doubts;
+mod liquid;
 mod obstacle;
 mod particles;
 mod pins;
@@ -34,16 +35,18 @@ mod report;
 pub mod scene;
 mod schedule;
 pub mod schema;
+mod soft;
 mod wind;
 mod world;
 
 pub use checkpoint::RestoreError;
 pub use clay::{ClayLattice, MassField, ToolStatus};
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::{BodyStatus, DryingStatus, Event, StepError, Tear};
+pub use report::{BodyStatus, DryingStatus, Event, Ledger, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
+pub use soft::{BodyFrame, Cage, Embedding, Grab};
 pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.

@@ -29,6 +29,8 @@ const REAL_TIME_BUDGET: f64 = 2e8;
 const COLLIDER_COST: f64 = 0.5;
 /// The same, for contact with itself, other bodies or mesh colliders.
 const CONTACT_COST: f64 = 1.0;
+/// The same again for a mop, where every triangle touches others.
+const BUNDLE_COST: f64 = 32.0;
 /// What a batch's own work costs, in substeps.
 const BATCH_COST: f64 = 4.0;
 
@@ -58,9 +60,9 @@ pub(crate) struct Schedule {
 
 /// What a triangle costs in this scene, over what it costs alone.
 fn triangle_cost(scene: &Scene) -> f64 {
-    let has_contact = scene.cloth.len() > 1
+    let has_contact = scene.cloth.len() + scene.soft.len() > 1
         || scene.cloth.iter().any(|cloth| cloth.self_collision)
-        || scene.collider.iter().any(|collider| matches!(collider.shape, Shape::Mesh(_)));
+        || scene.collider.iter().any(|collider| collider.shape.is_meshed());
     1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)
 }
 
@@ -79,7 +81,9 @@ impl Schedule {
 
         let given = settings.substeps.map(f64::from);
         if settings.quality == Quality::Fast {
-            let load = triangles.max(1) as f64 * triangle_cost(scene);
+            let mops = scene.cloth.iter().filter(|cloth| matches!(cloth.shape, Shape::Mop(_)));
+            let bundled: u64 = mops.map(|cloth| cloth.shape.stated_triangles()).sum();
+            let load = triangles.max(1) as f64 * triangle_cost(scene) + BUNDLE_COST * bundled as f64;
             // Where the substeps are given, batches may add half as much again.
             let budget = given.map_or(REAL_TIME_BUDGET * span / load, |given| 1.5 * given);
             if substeps + BATCH_COST * batches.max(substeps / LONGEST_BATCH) > budget {
@@ -110,7 +114,8 @@ impl Schedule {
         let stride = ((VELOCITY_SPAN / batch).ceil() as u32).min(self.batches / 2);
         let ends = [2, 1, 0].map(|back| self.batch_start(self.batches - back * stride));
         let [a, b, _] = ends.map(|end| f64::from(self.substeps - end) * self.dt);
-        (stride > 0).then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
+        (stride > 0)
+            .then(|| [(ends[0], b / (a * (a - b))), (ends[1], -a / (b * (a - b))), (ends[2], (a + b) / (a * b))])
     }
 
     fn batch_start(self, batch: u32) -> u32 {

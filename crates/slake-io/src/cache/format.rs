@@ -30,6 +30,8 @@ pub enum Format {
     Mdd,
     /// One GLB file, animated by morph targets.
     Gltf,
+    /// A picture of the stain and one of the wetness, over its UVs, for each cloth and frame of a scene with liquid.
+    Maps,
 }
 
 impl Format {
@@ -39,8 +41,15 @@ impl Format {
         if self == Self::Gltf { super::glb::MAX_FRAMES } else { u32::MAX }
     }
 
+    /// Whether it can hold a mesh that is new in every frame, as that of drops is.
+    #[must_use]
+    pub fn holds_free_liquid(self) -> bool {
+        matches!(self, Self::Usd | Self::Ply | Self::Obj | Self::Stl)
+    }
+
     /// Every format.
-    pub const ALL: [Self; 7] = [Self::Usd, Self::Ply, Self::Obj, Self::Stl, Self::Pc2, Self::Mdd, Self::Gltf];
+    pub const ALL: [Self; 8] =
+        [Self::Usd, Self::Ply, Self::Obj, Self::Stl, Self::Pc2, Self::Mdd, Self::Gltf, Self::Maps];
 
     /// As typed on the command line.
     #[must_use]
@@ -53,6 +62,7 @@ impl Format {
             Self::Pc2 => "pc2",
             Self::Mdd => "mdd",
             Self::Gltf => "gltf",
+            Self::Maps => "maps",
         }
     }
 
@@ -67,6 +77,7 @@ impl Format {
             Self::Pc2 => "pc2/",
             Self::Mdd => "mdd/",
             Self::Gltf => "bake.glb",
+            Self::Maps => "maps/",
         }
     }
 
@@ -90,7 +101,7 @@ impl Format {
         let destination = Destination { format: self, folder: folder.to_owned(), fps };
         match self {
             Self::Usd => open::<UsdWriter>(destination, state),
-            Self::Ply | Self::Obj | Self::Stl => open::<FrameFiles>(destination, state),
+            Self::Ply | Self::Obj | Self::Stl | Self::Maps => open::<FrameFiles>(destination, state),
             Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
         }
     }
@@ -119,6 +130,10 @@ impl Format {
             (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
                 is_numbered(stem, FrameFiles::DIGITS)
             }
+            (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
+                let body = name.rsplit_once('.').filter(|(_, map)| FrameFiles::MAPS.contains(map));
+                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FrameFiles::DIGITS))
+            }),
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")
             | (Self::Mdd, "mdd", "mdd" | "obj" | "mtl") => is_body(stem),

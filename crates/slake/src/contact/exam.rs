@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use super::hull::{Hull, Point};
-use super::pair::{AIM, Closest, Corners, Pair};
+use super::pair::{AIM, Closest, Corners, Pair, each};
 use super::partner::Role;
 
 /// A pair is held from this many times its thickness on, so that a change of pace within a round does not surprise.
@@ -14,6 +14,8 @@ const LEAST: f64 = 0.05;
 /// One that is nearer than that already may keep this share of its distance, down to `LAST_STAND` of its thickness.
 const RETREAT: f64 = 0.7;
 const LAST_STAND: f64 = 1e-3;
+/// A meeting in which free points have less than this share is between driven ones.
+const HELD: f64 = 1e-3;
 /// In m: a pair that is nearer has no side to be kept on.
 pub(super) const COINCIDENT: f64 = 1e-10;
 /// Neighbours in the fabric keep this share of their distance at rest, where that is less than the thickness.
@@ -47,6 +49,13 @@ pub(super) struct Hit {
     pub goal: f64,
 }
 
+impl Hit {
+    /// Whether it is of a solid with itself.
+    pub fn is_within_a_solid(&self, hulls: &[Hull]) -> bool {
+        self.pair.hulls[0] == self.pair.hulls[1] && hulls[self.pair.hulls[0] as usize].net.is_solid()
+    }
+}
+
 /// What a search finds. Each touch comes with its two leaves.
 #[derive(Default)]
 pub(super) struct Findings {
@@ -68,12 +77,12 @@ pub(super) struct Exam<'a> {
 impl<'a> Exam<'a> {
     #[inline]
     pub fn new(hulls: &'a [Hull], pair: Pair) -> Self {
-        let points = pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
-        let corners = Corners { at: points.map(|point| point.now - points[0].now), split: pair.split as usize };
+        let points = pair.look_up(hulls);
+        let corners = Corners { at: each(|it| points[it].now - points[0].now), split: pair.split as usize };
         let thickness = f64::from(points[0].heft.skin.radius + points[3].heft.skin.radius);
         Self {
             pair,
-            hulls: pair.hulls.map(|it| &hulls[it as usize]),
+            hulls: [&hulls[pair.hulls[0] as usize], &hulls[pair.hulls[1] as usize]],
             points,
             corners,
             closest: corners.closest(),
@@ -96,7 +105,7 @@ impl<'a> Exam<'a> {
     /// Whether it came too near on its straight way from where it was safe.
     #[inline]
     pub fn hit(&self) -> Option<Hit> {
-        let (back, least) = (self.points.map(|point| point.safe - point.now), LEAST * self.thickness);
+        let (back, least) = (each(|it| self.points[it].safe - self.points[it].now), LEAST * self.thickness);
         if self.closest.distance > least && self.corners.clear_for(self.closest.normal, &back, least) >= 1.0 {
             return None;
         }
@@ -110,18 +119,21 @@ impl<'a> Exam<'a> {
         let least = least.min(last_stand.max(RETREAT * before.distance));
         let (_, closest) = safe.first_within(before, &back.map(|step| -step), least)?;
         let goal = before.distance.min(self.thickness / 2.0).max(1.5 * least);
-        (!self.is_from_within(&closest)).then_some(Hit { pair: self.pair, closest, goal })
+        // The lips of a tear through a pin are held in one place, whatever is done.
+        let free = self.points.iter().zip(closest.weights).filter(|(point, _)| point.heft.inverse_mass > 0.0);
+        let is_held = free.map(|(_, weight)| weight.abs()).sum::<f64>() < HELD;
+        (!is_held && !self.is_from_within(&closest)).then_some(Hit { pair: self.pair, closest, goal })
     }
 
     /// How to hold it apart, if it will come within reach in the next `horizon` seconds. `margin` is in m, and
     /// `triangle` is the second feature's number if that is a triangle.
     #[inline]
     pub fn touch(&self, triangle: u32, horizon: f64, margin: f64) -> Option<Touch> {
-        let ahead = self.points.map(|point| point.velocity.as_dvec3() * horizon);
+        let ahead = each(|it| self.points[it].velocity.as_dvec3() * horizon);
         let (share, mut closest) = self.corners.first_within(self.closest, &ahead, REACH * self.thickness + margin)?;
         // The plane is taken where the pair will first touch. Any earlier one would brake what only slides past.
         let near = self.corners.moved(&ahead, share);
-        let rest_of_way = ahead.map(|step| step * (1.0 - share));
+        let rest_of_way = each(|it| ahead[it] * (1.0 - share));
         let touching = near.first_within(closest, &rest_of_way, self.thickness);
         let share = touching.map_or(share, |(more, _)| share + more * (1.0 - share));
         closest = touching.map_or(closest, |(_, closest)| closest);
@@ -175,17 +187,24 @@ impl<'a> Exam<'a> {
         if self.pair.hulls[0] != self.pair.hulls[1] {
             return most;
         }
-        let at = self.pair.vertices.map(|vertex| self.hulls[0].net.rest_of(vertex));
+        let at = each(|it| self.hulls[0].net.rest_of(self.pair.vertices[it]));
         if at[0].distance_squared(at[3]) > (2.0 * self.hulls[0].longest_edge + most / NEIGHBOURLY).powi(2) {
+            return most;
+        }
+        let (first, second) = at.split_at(self.corners.split);
+        let [(low, high), (other_low, other_high)] =
+            [first, second].map(|it| slake_geometry::bounds(it.iter().copied()));
+        if (low - other_high).max(other_low - high).max_element() * NEIGHBOURLY > most {
             return most;
         }
         let at_rest = Corners { at, split: self.corners.split }.closest().distance;
         (NEIGHBOURLY * at_rest).max(thin.min(THIN * at[2].distance(at[3]))).min(most)
     }
 
-    /// Whether a body meets a solid collider from its inside, and is to be let out.
+    /// Whether a body meets a solid collider from its inside, or a solid body meets itself so, and is to be let out.
     fn is_from_within(&self, closest: &Closest) -> bool {
-        let Some(side) = self.hulls.iter().position(|hull| !hull.is_body()) else { return false };
+        let in_itself = (self.pair.hulls[0] == self.pair.hulls[1] && self.hulls[0].net.is_solid()).then_some(1);
+        let Some(side) = self.hulls.iter().position(|hull| !hull.is_body()).or(in_itself) else { return false };
         let (hull, sign) = (self.hulls[side], if side == 0 { -1.0 } else { 1.0 });
         let first = side * self.corners.split;
         let shares = self.pair.sides()[side].iter().zip(&closest.weights[first..]);
@@ -196,13 +215,14 @@ impl<'a> Exam<'a> {
                 let centre = hull.points[0].now.midpoint(hull.points[hull.points.len() - 1].now);
                 shares.map(|(vertex, weight)| (hull.points[vertex as usize].now - centre) * weight).sum()
             }
-            Role::Shell { closed } if self.is_tangled() => {
+            Role::Shell { .. } if !self.is_tangled() => DVec3::ZERO,
+            role => {
+                let closed = if let Role::Shell { closed } = role { closed } else { usize::MAX };
                 let support: Vec<u32> = shares.filter(|&(_, weight)| weight > 0.0).map(|(vertex, _)| vertex).collect();
                 let round = hull.net.fan(support[0]).map(|corner| corner / 3).filter(|&it| (it as usize) < closed);
                 let faces = round.filter(|&it| support.iter().all(|own| hull.net.triangles[it as usize].contains(own)));
                 faces.map(|triangle| hull.normal(triangle).normalize_or_zero()).sum()
             }
-            _ => DVec3::ZERO,
         };
         sign * closest.normal.dot(outward) < -1e-6 * outward.length() - COINCIDENT
     }

@@ -60,6 +60,8 @@ pub(super) struct Net {
     pub roots: Vec<u32>,
     /// Each root's place at rest, in m.
     pub rest: Vec<DVec3>,
+    /// As in [`Partner::cells`].
+    pub cells: Vec<[u32; 8]>,
     root_fans: Buckets,
 }
 
@@ -70,6 +72,19 @@ impl Net {
 
     pub fn rest_of(&self, vertex: u32) -> DVec3 {
         self.rest[self.roots[vertex as usize] as usize]
+    }
+
+    /// Whether it is the skin of a lattice.
+    pub fn is_solid(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
+    /// Whether the lattice that it rides on ties two of its features too closely for them to meet.
+    #[inline]
+    pub fn are_tied(&self, [first, second]: [&[u32]; 2]) -> bool {
+        let corners = |vertex: &u32| &self.cells[*vertex as usize];
+        let share = |a: &[u32; 8], b: &[u32; 8]| a.iter().fold(false, |any, corner| any | b.contains(corner));
+        self.is_solid() && first.iter().any(|a| second.iter().any(|b| share(corners(a), corners(b))))
     }
 
     /// The corners at a vertex, ascending.
@@ -105,6 +120,8 @@ pub(super) struct Hull {
     pub slopes: Option<Slopes>,
     pub points: Vec<Point>,
     pub spots: Vec<Spot>,
+    /// As in [`Contact::impulses`](super::Contact::impulses).
+    pub impulses: Vec<f32>,
     /// The least and the greatest radius of its points, in m.
     pub radii: [f32; 2],
     /// At rest, in m.
@@ -122,8 +139,13 @@ impl Hull {
         let count = outline.rest.len();
         let all: Vec<u32> = (0..count as u32).collect();
         let root_fans = Buckets::fans(count, outline.triangles);
-        let net =
-            Net { triangles: outline.triangles.to_vec(), roots: all.clone(), rest: outline.rest.to_vec(), root_fans };
+        let net = Net {
+            triangles: outline.triangles.to_vec(),
+            roots: all.clone(),
+            rest: outline.rest.to_vec(),
+            cells: Vec::new(),
+            root_fans,
+        };
         let length = |[a, b]: [u32; 2]| net.rest_of(a).distance(net.rest_of(b));
         let sides = 0..3 * net.triangles.len() as u32;
         let tree = Tree::new(&net, outline.role);
@@ -135,6 +157,7 @@ impl Hull {
             tree,
             points: vec![Point::default(); count],
             spots: vec![Spot::default(); count],
+            impulses: Vec::new(),
             radii: [0.0; 2],
             longest_edge: sides.map(|side| length(ends(&net.triangles, side))).fold(0.0, f64::max),
             net,
@@ -148,9 +171,10 @@ impl Hull {
         matches!(self.role, Role::Body { .. })
     }
 
-    /// Reads the points' masses, thickness and friction.
+    /// Reads the points' masses, thickness and friction, for a new frame.
     pub fn weigh(&mut self, partner: &dyn Partner) {
         self.radii = [f32::INFINITY, 0.0];
+        self.impulses.clear();
         for (vertex, point) in (0..).zip(&mut self.points) {
             point.heft = partner.heft(self.owner.index, vertex);
             self.radii = [self.radii[0].min(point.heft.skin.radius), self.radii[1].max(point.heft.skin.radius)];

@@ -13,6 +13,7 @@
 //! | `pair`, `exam` | Whether two have met, or will. |
 //! | `response`, `seam` | What holds them apart, or together, in a substep. |
 //! | `repair`, `tangle`, `lips` | What undoes a miss, lives with a crossing, and parts a fresh tear. |
+//! | `screens` | The same surfaces, for drops. |
 
 mod exam;
 mod hull;
@@ -22,6 +23,7 @@ mod partner;
 mod repair;
 mod response;
 mod saved;
+mod screens;
 mod seam;
 mod search;
 mod sets;
@@ -29,6 +31,8 @@ mod sieve;
 mod slopes;
 mod tangle;
 mod tree;
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use exam::{Exam, Findings, Touch};
@@ -40,6 +44,7 @@ pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
 use repair::Repair;
 use response::Response;
 use rustc_hash::FxHashMap;
+pub(crate) use screens::{Landing, Screens};
 pub(crate) use seam::Stitch;
 use search::{Couple, Search, Shortlists};
 pub(crate) use sets::Sets;
@@ -48,12 +53,15 @@ use tangle::{Census, Lead};
 
 use crate::compute::{Team, Width};
 
-/// In s.
-pub(crate) const LONGEST_ROUND: f64 = 3.5e-3;
+/// The length of the first round, in s.
+const FIRST_ROUND: f64 = 3.5e-3;
 /// What a round's length is multiplied by after one that needed repairs, and after one that did not.
 const PACE: [f64; 2] = [0.7, 1.1];
 /// In m/s²: a pair may close this much faster than its velocities say, and still be expected.
 const SURPRISE: f64 = 20.0;
+
+/// A pair with a gap of less than this share of its thickness lies together.
+const TOUCHING: f32 = 0.25;
 
 /// A kind of trouble.
 pub(crate) mod ill {
@@ -87,8 +95,8 @@ pub(crate) struct Clock {
     pub time: f64,
     /// A substep's length.
     pub dt: f64,
-    /// The shortest round that can be afforded.
-    pub shortest_round: f64,
+    /// The shortest round that can be afforded, and the longest that is trusted.
+    pub rounds: [f64; 2],
 }
 
 #[derive(Default)]
@@ -115,21 +123,20 @@ pub(crate) struct Contact {
 impl Contact {
     /// For surfaces that have not torn yet.
     pub fn new(partners: &Partners, stitches: Vec<Stitch>, width: Width) -> Self {
-        let owners = |kind: usize| (0..partners[kind].count()).map(move |index| Owner { kind, index });
-        let outlines: Vec<_> =
-            (0..partners.len()).flat_map(owners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
+        let outlines: Vec<_> = Owner::all(partners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
         let roles = || outlines.iter().filter(|(_, it)| !it.triangles.is_empty()).map(|(_, outline)| outline.role);
         let can_meet = roles().any(|role| role == Role::Body { meets_itself: true })
             || roles().any(|role| matches!(role, Role::Body { .. })) && roles().count() > 1;
         if !can_meet && stitches.is_empty() {
             return Self::default();
         }
-        let hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        let mut hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        hulls.iter_mut().for_each(|hull| hull.net.cells = partners[hull.owner.kind].cells(hull.owner.index));
         let mut first = [Motion::default()];
         if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
             partners[owner.kind].read(owner.index, &[0], &mut first);
         }
-        Self { hulls, origin: first[0].position, span: LONGEST_ROUND, stitches, width, ..Self::default() }
+        Self { hulls, origin: first[0].position, span: FIRST_ROUND, stitches, width, ..Self::default() }
     }
 
     /// Lists some trouble, unless its surfaces have had that kind before.
@@ -137,6 +144,22 @@ impl Contact {
         if self.troubles.iter().all(|known| (known.kind, known.surfaces) != (trouble.kind, trouble.surfaces)) {
             self.troubles.push(trouble);
         }
+    }
+
+    /// The impulse with which contact has pressed each of a surface's vertices in this frame, in N s. Empty if none.
+    pub fn impulses(&self, surface: usize) -> &[f32] {
+        self.hulls.get(surface).map_or(&[], |hull| &hull.impulses)
+    }
+
+    /// The surface and vertex on each side of each pair that lies together, or nearly.
+    pub fn touching(&self) -> impl Iterator<Item = [(usize, usize); 2]> {
+        self.touches.iter().filter(|touch| touch.gap < TOUCHING * touch.thickness).map(|touch| {
+            let split = touch.pair.split as usize;
+            let nearest = |corners: Range<usize>| {
+                corners.max_by(|&a, &b| touch.weights[a].abs().total_cmp(&touch.weights[b].abs()))
+            };
+            [0..split, split..4].map(|corners| touch.pair.points()[nearest(corners).unwrap_or_default()])
+        })
     }
 
     /// The greatest speed among the points that touch in this round, in m/s.
@@ -167,7 +190,9 @@ impl Contact {
     fn survey(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
         self.hulls.iter_mut().for_each(|hull| hull.weigh(partners[hull.owner.kind]));
         let meet = |[a, b]: [usize; 2]| match (self.hulls[a].role, &self.hulls[b]) {
-            (Role::Body { meets_itself }, _) if a == b => meets_itself,
+            (Role::Body { meets_itself }, Hull { owner, .. }) if a == b => {
+                meets_itself && partners[owner.kind].folds(owner.index)
+            }
             (Role::Body { .. }, other) if other.is_body() => a < b,
             // A ball or rod that cannot bulge between the vertices by more than their radius has nothing to catch.
             (Role::Body { .. }, other) if other.role == Role::Core => {
@@ -292,7 +317,7 @@ impl Contact {
         let slips = self.response.end(&mut self.hulls, (&self.touches, &mut self.stitches), clock.dt as f32);
         self.refit(team);
         let (Findings { mut touches, mut hits }, view) = (self.search(clock, false, team), self.view(clock));
-        let pace = PACE[usize::from(hits.is_empty())];
+        let pace = PACE[usize::from(hits.iter().all(|hit| hit.is_within_a_solid(&self.hulls)))];
         let mut repair = Repair::default();
         for attempt in 0..repair::MOST_ATTEMPTS {
             if hits.is_empty() {
@@ -313,12 +338,12 @@ impl Contact {
         let pinches: Vec<_> = repair.pinches.iter().map(|hit| (hit.pair.hulls, place(hit.pair))).collect();
         self.report(ill::PINCHED, pinches.into_iter(), clock.time);
         self.hold(touches, &slips);
-        self.span = (self.span * pace).max(clock.shortest_round).min(LONGEST_ROUND);
+        self.span = (self.span * pace).clamp(clock.rounds[0], clock.rounds[1]);
     }
 
     fn search(&self, clock: Clock, only_dirty: bool, team: &mut Team) -> Findings {
         let horizon = f64::from(self.view(clock).horizon);
-        let margin = SURPRISE * horizon.min(LONGEST_ROUND).powi(2) / 2.0;
+        let margin = SURPRISE * horizon.min(clock.rounds[1]).powi(2) / 2.0;
         let search = Search { hulls: &self.hulls, reach: (exam::REACH as f32, margin as f32), only_dirty };
         let examine = |(found, sieve, _): &mut (Findings, Sieve, Shortlists)| {
             for (pair, triangle, leaves) in sieve.sift(&self.hulls, search.reach, self.width) {

@@ -56,6 +56,17 @@ pub(crate) trait Partner: Sync {
     /// Moves a vertex at once, between two substeps. `by` is in m.
     fn shift(&mut self, index: usize, vertex: u32, by: DVec3);
 
+    /// For a surface that rides on a lattice, the corners of each vertex's cell. Vertices that share a corner cannot
+    /// be pushed apart, so their features pass through each other.
+    fn cells(&self, _index: usize) -> Vec<[u32; 8]> {
+        Vec::new()
+    }
+
+    /// Whether a body that meets itself needs to in the coming frame.
+    fn folds(&self, _index: usize) -> bool {
+        true
+    }
+
     /// Adds the planes that stand for the solids of this kind within `reach`, in m, of a `point`, if they repel
     /// vertices by themselves.
     fn walls(&self, _point: DVec3, _reach: f32, _walls: &mut Vec<Wall>) {}
@@ -64,6 +75,8 @@ pub(crate) trait Partner: Sync {
 /// The plane that touches a convex solid where that is nearest to some point.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wall {
+    /// The solid's, among those of its kind.
+    pub index: usize,
     /// Out of the solid.
     pub normal: Vec3A,
     /// From it to the point, in m.
@@ -82,4 +95,12 @@ pub(crate) type Partners<'a> = [&'a mut dyn Partner];
 pub(crate) struct Owner {
     pub kind: usize,
     pub index: usize,
+}
+
+impl Owner {
+    /// Every surface, in the order in which they are counted.
+    pub fn all(partners: &Partners) -> impl Iterator<Item = Self> {
+        let counts: Vec<usize> = partners.iter().map(|partner| partner.count()).collect();
+        counts.into_iter().enumerate().flat_map(|(kind, count)| (0..count).map(move |index| Self { kind, index }))
+    }
 }

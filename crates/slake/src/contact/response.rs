@@ -9,9 +9,10 @@
 use glam::{DVec3, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 
+use super::TOUCHING;
 use super::exam::Touch;
 use super::hull::Hull;
-use super::pair::Pair;
+use super::pair::{Pair, each};
 use super::partner::{Motion, Partners, Wall};
 use super::seam::Stitch;
 
@@ -23,6 +24,8 @@ const REGROWTH: f32 = 0.2;
 const DEEP: f32 = 0.2;
 /// A pair that opens by less than this share of `DEEP` is only chattering, and stays stuck where it was.
 const CHATTER: f32 = 0.1;
+/// Tangled pairs contradict each other, so each pushes with no more than this acceleration, in m/s².
+const TANGLED_FIRMNESS: f32 = 300.0;
 const MOST_SWEEPS: usize = 6;
 /// The greatest share of the thickness that counts as pressed in by a load, and not as lacking.
 const MOST_PRESSED: f32 = 0.5;
@@ -79,6 +82,10 @@ struct Row {
     lack: Lack,
     friction: f32,
     deep: f32,
+    /// How strongly it is drawn together, in m/s².
+    cling: f32,
+    /// The most that it may accelerate, in m/s².
+    firmness: f32,
     stuck: bool,
     /// The sum of its pushes in this round.
     pushed: f32,
@@ -113,6 +120,8 @@ fn rub(slip: Vec3A, normal: Vec3A, grip: f32) -> (Vec3A, bool) {
 #[derive(Default)]
 pub(super) struct Response {
     rows: Vec<Row>,
+    /// The rows that cling.
+    clinging: Vec<usize>,
     footings: Vec<Footing>,
     threads: Vec<Thread>,
     /// Each node's vertex.
@@ -176,14 +185,15 @@ impl Response {
     }
 
     fn lever(&self, hulls: &[Hull], pair: &Pair, weights: [f32; 4]) -> Lever {
-        let inverses = pair.points().map(|(hull, vertex)| hulls[hull].points[vertex].heft.inverse_mass);
+        let (addresses, points) = (pair.points(), pair.look_up(hulls));
+        let inverses = each(|it| points[it].heft.inverse_mass);
         let heaviest = inverses.into_iter().filter(|&inverse| inverse > 0.0).fold(f32::INFINITY, f32::min);
         let yielding: f32 = weights.iter().zip(inverses).map(|(weight, inverse)| weight * weight * inverse).sum();
         let mass = yielding.max(LEAST_YIELD * heaviest).recip();
         Lever {
-            nodes: pair.points().map(|(hull, vertex)| self.numbers[hull][vertex] - 1),
+            nodes: each(|it| self.numbers[addresses[it].0][addresses[it].1] - 1),
             weights,
-            shares: [0, 1, 2, 3].map(|corner| weights[corner] * inverses[corner] * mass),
+            shares: each(|corner| weights[corner] * inverses[corner] * mass),
             mass,
         }
     }
@@ -204,21 +214,29 @@ impl Response {
         let mut rows = std::mem::take(&mut self.rows);
         rows.clear();
         rows.extend(touches.iter().map(|touch| {
-            let points = touch.pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
+            let points = touch.pair.look_up(hulls);
             let pressed = points.iter().fold(0.0_f32, |most, point| most.max(point.pressed));
             let pressed = pressed.min(MOST_PRESSED * touch.thickness);
+            let (lever, own) = (self.lever(hulls, &touch.pair, touch.weights), points[0].heft);
+            let clings = touch.pair.split == 1 && touch.gap < TOUCHING * touch.thickness && own.inverse_mass > 0.0;
             Row {
+                cling: if clings { own.skin.cling / (own.inverse_mass * lever.mass) } else { 0.0 },
                 normal: touch.normal.into(),
                 anchor: (-touch.slip).into(),
-                lever: self.lever(hulls, &touch.pair, touch.weights),
+                lever,
                 gap: touch.gap,
-                lack: Lack { depth: -touch.gap - pressed, regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH) },
+                lack: Lack {
+                    depth: -touch.gap - pressed,
+                    regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH),
+                },
                 friction: points[0].heft.skin.friction * points[3].heft.skin.friction,
                 deep: DEEP * touch.thickness,
+                firmness: if points.iter().any(|point| point.tangled) { TANGLED_FIRMNESS } else { f32::INFINITY },
                 stuck: touch.slip != Vec3::ZERO,
                 pushed: 0.0,
             }
         }));
+        self.clinging.splice(.., (0..rows.len()).filter(|&row| rows[row].cling > 0.0));
         self.rows = rows;
 
         let thread = |(index, stitch): (usize, &Stitch)| Thread {
@@ -263,6 +281,9 @@ impl Response {
         }
         self.changes.copy_from_slice(&self.moves[1]);
         self.elapsed += dt;
+        for row in self.clinging.iter().map(|&row| &self.rows[row]) {
+            row.lever.add(row.normal * (-row.cling * dt * dt), &mut self.moves[1]);
+        }
         for _ in 0..MOST_SWEEPS {
             if !self.sweep(dt) {
                 break;
@@ -294,6 +315,7 @@ impl Response {
                 row.stuck &= depth > -row.deep * CHATTER;
                 continue;
             }
+            let depth = depth.min(row.firmness * dt * dt);
             if !row.stuck {
                 row.anchor = row.lever.sum(starts);
             }
@@ -324,17 +346,20 @@ impl Response {
     ) -> FxHashMap<Pair, Vec3> {
         let moves = &mut self.moves[1];
         for (hull, nodes) in hulls.iter_mut().zip(self.firsts.windows(2)) {
-            for node in nodes[0]..nodes[1] {
+            for (node, moved) in (nodes[0]..).zip(&mut moves[nodes[0]..nodes[1]]) {
                 let point = &mut hull.points[self.vertices[node] as usize];
-                (moves[node], point.pressed) = ((point.now - self.origins[node]).as_vec3a(), 0.0);
+                (*moved, point.pressed) = ((point.now - self.origins[node]).as_vec3a(), 0.0);
             }
         }
         let mut slips = FxHashMap::default();
         for (row, touch) in self.rows.iter().zip(touches).filter(|(row, _)| row.pushed > 0.0) {
             let moved = row.lever.sum(moves);
             let depth = -(row.gap + row.lack.after(self.elapsed) + moved.dot(row.normal));
-            for (hull, vertex) in touch.pair.points() {
-                let point = &mut hulls[hull].points[vertex];
+            for ((hull, vertex), weight) in touch.pair.points().into_iter().zip(touch.weights) {
+                let Hull { points, impulses, .. } = &mut hulls[hull];
+                impulses.resize(points.len(), 0.0);
+                impulses[vertex] += weight.abs() * row.pushed * row.lever.mass / dt;
+                let point = &mut points[vertex];
                 if point.heft.inverse_mass > 0.0 && !point.tangled {
                     point.pressed = point.pressed.max(depth);
                 }

@@ -9,24 +9,29 @@ mod collider;
 mod curve;
 mod fabric;
 mod keyed;
+mod liquid;
 mod look;
+mod mop;
 mod motion;
 mod paint;
 mod paste;
 mod region;
 mod seam;
 mod shape;
+mod soft;
 mod tool;
 
 pub use clay::{Base, Clay, ClayPin, Dye, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use curve::Curve;
-pub(crate) use fabric::Fabric;
+pub(crate) use fabric::{Fabric, Weave};
 pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
+pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
 pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
+pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
@@ -37,6 +42,7 @@ pub use seam::{Border, Seam};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
+pub use soft::{Soft, SoftPreset};
 pub use tool::Tool;
 
 use crate::MAX_TRIANGLES;
@@ -70,6 +76,12 @@ table! {
         clay: Vec<Clay> = Vec::new();
         /// What sculpts the clay.
         tool: Vec<Tool> = Vec::new();
+        /// Soft bodies.
+        soft: Vec<Soft> = Vec::new();
+        /// Sources of drops.
+        pour: Vec<Pour> = Vec::new();
+        /// Spills that are there at the start.
+        puddle: Vec<Puddle> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
         /// The camera and size of the preview.
@@ -96,7 +108,7 @@ table! {
         quality: Quality = Quality::Accurate;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
-        /// How many times faster clay dries than things move.
+        /// How many times faster liquid wicks and evaporates, and clay dries, than things move.
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
         /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
@@ -139,6 +151,7 @@ table! {
 pub(crate) enum Kind {
     Cloth,
     Clay,
+    Soft,
 }
 
 impl Kind {
@@ -147,6 +160,7 @@ impl Kind {
         match self {
             Self::Cloth => "cloth",
             Self::Clay => "clay",
+            Self::Soft => "soft",
         }
     }
 }
@@ -172,6 +186,13 @@ impl Scene {
         (self.world.duration * self.world.fps).round() as u32
     }
 
+    /// Whether anything in it is ever wet, clay aside.
+    pub(crate) fn has_liquid(&self) -> bool {
+        !(self.pour.is_empty() && self.puddle.is_empty())
+            || self.cloth.iter().any(|cloth| cloth.saturation > 0.0 || !cloth.soak.is_empty())
+            || self.collider.iter().any(|collider| collider.fill.is_some())
+    }
+
     /// How many frames are simulated before frame 0.
     pub(crate) fn preroll_frames(&self) -> u32 {
         (self.world.preroll * self.world.fps - 1e-6).ceil() as u32
@@ -186,7 +207,8 @@ impl Scene {
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
         let cloth = self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()));
         let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
-        cloth.chain(clay)
+        let soft = self.soft.iter().enumerate().map(|(index, it)| (Kind::Soft, index, it.name.as_str()));
+        cloth.chain(clay).chain(soft)
     }
 
     /// Checks all that can be judged without building anything.
@@ -215,7 +237,10 @@ impl Scene {
         let mut taken = std::collections::BTreeSet::new();
         for (table, index, name) in bodies.chain(colliders).chain(tools) {
             let Some(name) = name else { continue };
-            let fault = name_fault(name).or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
+            let is_reserved = self.has_liquid() && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
+            let fault = name_fault(name)
+                .or(is_reserved.then_some("is kept for the liquid's own mesh"))
+                .or((!taken.insert(name.to_lowercase())).then_some("is already taken"));
             if let Some(fault) = fault {
                 let help = "names become file names, so each is unique, ignoring case, and has up to 60 letters, \
                             digits, spaces, `_`, `-` or `.`";

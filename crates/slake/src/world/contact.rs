@@ -9,8 +9,8 @@ use crate::doubts;
 use crate::obstacle::Props;
 use crate::scene::Quality;
 
-/// The most rounds of contact a second, for `accurate` and for `fast`.
-const MOST_ROUNDS: [f64; 2] = [4_000.0, 600.0];
+/// The shortest and the longest round of contact, in s, for `accurate` and for `fast`.
+const ROUNDS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
 
 impl World {
     /// Calls `act` with all that has a surface, at `time` in s. Colliders give their mean velocity over the `span`
@@ -21,17 +21,21 @@ impl World {
         span: f64,
         act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut Team) -> R,
     ) -> R {
-        let shortest_round = MOST_ROUNDS[usize::from(self.scene.world.quality == Quality::Fast)].recip();
-        let clock = Clock { time, dt: self.schedule.dt, shortest_round };
+        let rounds = ROUNDS[usize::from(self.scene.world.quality == Quality::Fast)];
+        let clock = Clock { time, dt: self.schedule.dt, rounds };
         let times = [time, time + span.max(clock.dt)];
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover(times));
         let mut props = Props::new(&self.obstacles, &self.scene.collider, times);
-        act(&mut self.contact, &mut [&mut self.cloths, &mut props], clock, &mut self.team)
+        act(&mut self.contact, &mut [&mut self.cloths, &mut self.softs, &mut props], clock, &mut self.team)
     }
 
     /// The table and index of each surface, in the order of [`with_contact`](Self::with_contact).
     fn surface_keys(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let tables = [("cloth", self.scene.cloth.len()), ("collider", self.scene.collider.len())];
+        let tables = [
+            ("cloth", self.scene.cloth.len()),
+            ("soft", self.scene.soft.len()),
+            ("collider", self.scene.collider.len()),
+        ];
         tables.into_iter().flat_map(|(table, count)| (0..count).map(move |index| (table, index)))
     }
 
@@ -47,9 +51,10 @@ impl World {
     pub(super) fn start_contact(&mut self) {
         let first_collider = self.surface_keys().count() - self.scene.collider.len();
         for (collider, obstacle) in self.obstacles.iter().enumerate() {
-            for cloth in 0..self.scene.cloth.len() {
-                let inside = obstacle.inside_at_start(self.cloths.positions(cloth));
-                let (count, surfaces) = (inside.len() as u32, [cloth as u32, (first_collider + collider) as u32]);
+            let cloths = (0..self.scene.cloth.len()).map(|it| obstacle.inside_at_start(self.cloths.positions(it)));
+            let softs = (0..self.scene.soft.len()).map(|it| obstacle.inside_at_start(self.softs.positions(it)));
+            for (body, inside) in cloths.chain(softs).enumerate() {
+                let (count, surfaces) = (inside.len() as u32, [body as u32, (first_collider + collider) as u32]);
                 if let Some(&place) = inside.first() {
                     self.contact.note(Trouble { kind: ill::BURIED, count, surfaces, place, time: 0.0 });
                 }

@@ -2,6 +2,8 @@
 
 mod clay;
 mod contact;
+mod liquid;
+mod soft;
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -21,6 +23,7 @@ use crate::report::{BodyStatus, Event, StepError};
 use crate::scene::{Kind, Scene};
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Setting, Within};
+use crate::soft::Softs;
 use crate::wind::Wind;
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
@@ -50,10 +53,12 @@ pub struct World {
     preroll: u32,
     cloths: Cloths,
     clays: Clays,
+    softs: Softs,
     obstacles: Vec<Obstacle>,
     contact: Contact,
     /// How many of its troubles are among the warnings.
     troubles_told: usize,
+    wet: Option<liquid::Wet>,
     wind: Wind,
     schedule: Schedule,
     /// Those that `step` has not yet returned.
@@ -97,6 +102,7 @@ impl World {
         world.preroll = world.scene.preroll_frames();
         world.prepare();
         world.start_contact();
+        world.with_liquid(true, |liquids, env, team| liquids.start(env, team)).transpose()?;
         Ok(world)
     }
 
@@ -110,14 +116,17 @@ impl World {
         }
         let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
-        let contact = Contact::new(&[&mut cloths, &mut props], stitches, Width::new(options.simd));
         let mut team = Team::new(options.threads.get());
         let clays = Clays::new(&scene, &mut team, &mut warnings)?;
-        Ok(Self {
+        let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
+        let contact = Contact::new(&[&mut cloths, &mut softs, &mut props], stitches, Width::new(options.simd));
+        let mut world = Self {
+            wet: None,
             frame: 0,
             preroll: 0,
             cloths,
             clays,
+            softs,
             obstacles,
             contact,
             troubles_told: 0,
@@ -130,7 +139,9 @@ impl World {
             team,
             width: Width::new(options.simd),
             scene,
-        })
+        };
+        world.add_liquid()?;
+        Ok(world)
     }
 
     /// Advances by one frame, and returns what happened since the last step.
@@ -144,6 +155,7 @@ impl World {
 
     fn run_frame(&mut self) -> Result<(), StepError> {
         self.prepare();
+        self.softs.start_frame(self.scene.world.fps);
         self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
             contact.begin_frame(partners, clock, team)
         });
@@ -171,7 +183,8 @@ impl World {
                 }
             }
         }
-        if self.preroll > 0 {
+        let is_preroll = self.preroll > 0;
+        if is_preroll {
             self.preroll -= 1;
         } else {
             let times = [self.time(), self.time_after(self.schedule.substeps)];
@@ -179,15 +192,24 @@ impl World {
             (self.clays.step(&self.scene, times, &mut self.team, self.width, &mut self.warnings))
                 .map_err(|index| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame })?;
         }
+        self.finish_softs()?;
         self.find_pinches();
         self.warn_of_trouble();
         let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
-        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)
+        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
+        if is_preroll {
+            self.hold_liquid()
+        } else {
+            self.step_liquid()
+        }
+        Ok(())
     }
 
     /// Reads the fabrics for the coming frame, and chooses its schedule.
     fn prepare(&mut self) {
-        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), &mut self.team);
+        let softs = self.softs.demand(&self.scene, self.mid_frame(), &mut self.team, self.width);
+        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), softs, &mut self.team);
+        self.tune_softs();
         for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
             if stretch.max(bending) > doubts::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
@@ -234,6 +256,7 @@ impl World {
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
         let props = Props::new(&self.obstacles, &self.scene.collider, step.times);
         self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.team, self.width);
+        self.softs.substep((&self.scene, &props), self.frame, &step, &mut self.team, self.width);
     }
 
     /// The time after so many substeps of the coming frame.
@@ -251,7 +274,7 @@ impl World {
     }
 
     /// Changes the scene between steps. Anything that can be keyed over time can be changed: gravity, drag, the
-    /// air, a fabric's numbers and a collider's friction.
+    /// air, a material's numbers and a collider's friction.
     ///
     /// ```
     /// # let mut world = slake::World::new(slake::Scene::default())?;
@@ -279,6 +302,7 @@ impl World {
         let index = self.find(Kind::Cloth, body)?;
         self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
         self.between_rounds(self.time(), Contact::follow_tears);
+        self.hold_liquid();
         Ok(())
     }
 
@@ -292,6 +316,14 @@ impl World {
         match kind {
             Kind::Cloth => &self.cloths,
             Kind::Clay => &self.clays,
+            Kind::Soft => &self.softs,
+        }
+    }
+
+    fn surface_of(&self, (kind, index, name): (Kind, usize, &str)) -> Surface {
+        match (kind, &self.wet) {
+            (Kind::Cloth, Some(wet)) => self.cloths.surface_with(index, name, |bare| wet.liquids.describe(index, bare)),
+            _ => self.bodies(kind).surface(index, name),
         }
     }
 
@@ -327,16 +359,17 @@ impl World {
 
     /// What the body of this name looks like now.
     ///
-    /// A cloth has the attributes `mass` (kg), `tension` (N/m), and `liquid` (kg) and `saturation`, which are zero.
+    /// A cloth has the attributes `mass` (kg), `tension` (N/m), `liquid` (kg) and `saturation`. In a scene with liquid
+    /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
-        self.scene.bodies().find(|it| it.2 == body).map(|(kind, index, name)| self.bodies(kind).surface(index, name))
+        self.scene.bodies().find(|it| it.2 == body).map(|body| self.surface_of(body))
     }
 
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
-        self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).surface(index, name)).collect()
+        self.scene.bodies().map(|body| self.surface_of(body)).collect()
     }
 
     /// Figures about each body, in the scene's order.
@@ -345,13 +378,14 @@ impl World {
         self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
     }
 
-    /// What the colliders and tools look like now, planes aside.
+    /// What the colliders, planes aside, the tools and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         self.obstacles
             .iter()
             .zip(&self.scene.collider)
             .filter_map(|(it, collider)| it.surface(collider, self.time()))
+            .chain(self.cloths.handles(&self.scene, self.time()))
             .chain(self.clays.props(&self.scene))
             .collect()
     }
@@ -374,7 +408,9 @@ impl World {
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
         self.clays.save(&mut out);
+        self.softs.save(&mut out);
         self.contact.save(&mut out);
+        self.wet.iter().for_each(|wet| wet.liquids.save(&mut out));
         out.into_bytes()
     }
 
@@ -392,8 +428,12 @@ impl World {
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
         world.clays.restore(&world.scene, &mut world.team, &mut saved)?;
+        world.softs.restore(&mut saved)?;
         world.prepare();
-        world.between_rounds(world.time(), |contact, partners, clock, team| contact.restore(partners, clock, team, &mut saved))?;
+        world.between_rounds(world.time(), |contact, partners, clock, team| {
+            contact.restore(partners, clock, team, &mut saved)
+        })?;
+        world.with_liquid(true, |liquids, env, _| liquids.restore(env, &mut saved)).transpose()?;
         saved.finish()?;
         world.warn_of_trouble();
         Ok(world)

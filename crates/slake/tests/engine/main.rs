@@ -3,11 +3,14 @@
 mod colliders;
 mod contact;
 mod elasticity;
+mod following;
 mod inputs;
+mod liquid;
 mod mesh_colliders;
 mod motion;
 mod random_scenes;
 mod repeats;
 mod sewing;
+mod soft;
 mod support;
 mod tearing;

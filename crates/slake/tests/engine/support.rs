@@ -129,7 +129,7 @@ pub fn assert_close(measured: f64, exact: f64, tolerance: f64) {
 
 /// How many edges of `surfaces` pierce a triangle of theirs with which they share no vertex.
 pub fn crossings(surfaces: &[Surface]) -> usize {
-    let mut triangles: Vec<([DVec3; 3], [(usize, u32); 3])> = Vec::new();
+    let mut triangles = Vec::new();
     for (index, surface) in surfaces.iter().enumerate() {
         let place = |vertex: u32| surface.positions[vertex as usize];
         triangles.extend(surface.triangles.iter().map(|it| (it.map(place), it.map(|vertex| (index, vertex)))));
@@ -151,7 +151,11 @@ pub fn crossings(surfaces: &[Surface]) -> usize {
         for [own, other] in near.flat_map(|second| [[first, second], [second, first]]) {
             let ((places, names), (face, corners)) = (&triangles[own], &triangles[other]);
             let apart = |&(a, b): &(usize, usize)| !corners.contains(&names[a]) && !corners.contains(&names[b]);
-            count += [(0, 1), (1, 2), (2, 0)].into_iter().filter(apart).filter(|&(a, b)| pierces(places[a], places[b], *face)).count();
+            count += [(0, 1), (1, 2), (2, 0)]
+                .into_iter()
+                .filter(apart)
+                .filter(|&(a, b)| pierces(places[a], places[b], *face))
+                .count();
         }
     }
     count

@@ -1,0 +1,205 @@
+//! How liquid moves along a cloth: in its pores, and as a film on top of full ones.
+//!
+//! Both spread from wetter to drier and drift along gravity, as in Huber, Pabst and Strasser 2011, *Wet cloth
+//! simulation*. But only what lies above a *residual* saturation is free to move. That one threshold gives a sharp
+//! front, Washburn's root-of-time law, a stain that stops growing, and cloth that stays damp above what has drained.
+//!
+//! Steps are explicit. Each vertex gathers its own fluxes, and a flux is the same number seen from both ends, so threads
+//! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
+
+use super::load::Load;
+use super::sheet::{Sheet, VERTICES_A_JOB};
+use crate::compute::Team;
+
+/// How fast a film of water spreads, in m²/s, and runs down, in m/s.
+const FILM: [f64; 2] = [6e-4, 0.15];
+/// However thick the liquid, a film moves at least at this share of water's pace.
+const SLOWEST_FILM: f64 = 0.02;
+/// The most that a vertex may give of what is free to move, in one step.
+const SAFETY: f64 = 0.8;
+/// Steps in a frame, at most. Beyond that, liquid is slower than `time_lapse` asks.
+pub(super) const MOST_STEPS: f64 = 2_000.0;
+/// A film of less than this share of the pores' room does not run.
+const THINNEST_FILM: f64 = 0.01;
+/// Frames are taken together while one step of wicking stays below this share of its limit.
+const UNHURRIED: f64 = 0.12;
+/// Less than this share of a vertex's room is not worth moving.
+const STILL: f64 = 1e-7;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Layer {
+    Pores,
+    Film,
+}
+
+/// What drives one vertex's liquid.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Drive {
+    /// What is free to move, in kg/m².
+    mobile: f32,
+    /// What that is per unit of the potential that drives it: its room in the pores, and 1 for the film.
+    depth: f32,
+    /// In m²/s.
+    spread: f32,
+    /// Half its speed along gravity, in m/s.
+    fall: f32,
+    /// In m, against gravity, and scaled by its strength.
+    height: f32,
+    /// In 1/kg.
+    inverse_mass: f32,
+    /// The most that it lets a link of weight 1 carry, over `mobile`, in m².
+    limit: f32,
+}
+
+/// A sheet's buffers. Between two flows, nothing is active and every drive is zero.
+#[derive(Default)]
+pub(super) struct Flow {
+    drives: Vec<Drive>,
+    /// The vertices whose liquid can move, and their neighbours.
+    active: Vec<u32>,
+    states: Vec<State>,
+    /// For each active vertex, after this step.
+    results: Vec<Option<(Load, Drive)>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Idle,
+    Active,
+    /// Its neighbours are active too.
+    Source,
+}
+
+impl Sheet {
+    #[inline]
+    fn drive(&self, layer: Layer, vertex: usize, load: &Load) -> Drive {
+        let (site, [wicking, running, clogging]) = (&self.sites[vertex], load.nature());
+        let (free, depth, spread, speed) = match layer {
+            Layer::Pores => {
+                let (spread, free) =
+                    (self.weave.wicking, load.mass.min(site.room) - self.residual(clogging) * site.room);
+                (free, site.room / site.area, spread * wicking, spread / self.weave.fringe * running)
+            }
+            Layer::Film => {
+                let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
+                (load.mass - (1.0 + THINNEST_FILM) * site.room, 1.0, FILM[0] * pace, FILM[1] * pace)
+            }
+        };
+        Drive {
+            mobile: if free > STILL * site.room { (free / site.area) as f32 } else { 0.0 },
+            depth: depth as f32,
+            spread: spread as f32,
+            fall: speed as f32 / 2.0,
+            height: site.height,
+            inverse_mass: (load.mass + 1e-30).recip() as f32,
+            limit: (SAFETY * site.area) as f32 / site.conductance,
+        }
+    }
+
+    /// Makes a vertex whose liquid can move active, with its neighbours.
+    fn wake(&self, layer: Layer, vertex: usize, flow: &mut Flow) {
+        for other in self.links.of(vertex).iter().map(|link| link.to as usize).chain([vertex]) {
+            if flow.states[other] == State::Idle {
+                (flow.states[other], flow.drives[other]) =
+                    (State::Active, self.drive(layer, other, &self.loads[other]));
+                flow.active.push(other as u32);
+            }
+        }
+        flow.states[vertex] = State::Source;
+    }
+
+    /// Lets one layer flow for so many `seconds`. Returns whether that needed more than the most steps.
+    pub fn flow(&mut self, layer: Layer, seconds: f64, team: &mut Team) -> bool {
+        let mut flow = std::mem::take(&mut self.flow);
+        flow.drives.resize(self.loads.len(), Drive::default());
+        flow.states.resize(self.loads.len(), State::Idle);
+
+        // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
+        let mut fastest = 0.0_f32;
+        let least = if layer == Layer::Pores { self.weave.retention } else { 1.0 + THINNEST_FILM };
+        for (vertex, (site, load)) in self.sites.iter().zip(&self.loads).enumerate() {
+            if load.mass > least * site.room {
+                self.wake(layer, vertex, &mut flow);
+                let (drive, drift) = (&flow.drives[vertex], flow.drives[vertex].fall * site.steepest);
+                fastest = fastest.max(if drive.mobile > 0.0 { drive.spread.max(drift) + drift } else { 0.0 });
+            }
+        }
+        let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
+        let steps = needed.min(MOST_STEPS);
+        for _ in 0..steps as usize {
+            if layer == Layer::Pores {
+                for (vertex, load) in self.top_up() {
+                    flow.drives[vertex] = self.drive(layer, vertex, &load);
+                    self.wake(layer, vertex, &mut flow);
+                }
+            }
+            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, team) {
+                break;
+            }
+        }
+        for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
+            (flow.states[vertex], flow.drives[vertex]) = Default::default();
+        }
+        self.flow = flow;
+        needed > steps
+    }
+
+    /// Takes one step of `dt` seconds. Returns whether anything moved.
+    fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, team: &mut Team) -> bool {
+        let Flow { drives, active, results, .. } = flow;
+        results.resize(results.len().max(active.len()), None);
+        let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
+        team.for_each(&mut jobs, |(vertices, results)| {
+            for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
+                *result = self.gather(layer, vertex, drives, dt).map(|load| (load, self.drive(layer, vertex, &load)));
+            }
+        });
+        let mut moved = false;
+        for index in 0..flow.active.len() {
+            let (vertex, Some((load, drive))) = (flow.active[index] as usize, flow.results[index]) else { continue };
+            (self.loads[vertex], flow.drives[vertex], moved) = (load, drive, true);
+            if drive.mobile > 0.0 && flow.states[vertex] != State::Source {
+                self.wake(layer, vertex, flow);
+            }
+        }
+        moved
+    }
+
+    /// Every how many frames of so many `seconds` the pores need to flow, for water in steps far below their limit.
+    pub fn wicking_stride(&self, seconds: f64) -> u32 {
+        let share = seconds * self.weave.wicking * self.typical_rate;
+        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < UNHURRIED).unwrap_or(1)
+    }
+
+    /// A vertex's load after `dt` seconds, if anything flows there.
+    #[inline]
+    fn gather(&self, layer: Layer, vertex: usize, drives: &[Drive], dt: f32) -> Option<Load> {
+        let (own, mut gained, mut given, mut flows) = (&drives[vertex], Load::default(), 0.0, false);
+        for link in self.links.of(vertex) {
+            let other = &drives[link.to as usize];
+            if own.mobile + other.mobile == 0.0 {
+                continue;
+            }
+            flows = true;
+            let depth = own.depth.min(other.depth);
+            let (here, there) = (own.mobile * (depth / own.depth), other.mobile * (depth / other.depth));
+            let wetter = if (here, vertex) > (there, link.to as usize) { own } else { other };
+            let drift = wetter.fall * (own.height - other.height) * dt;
+            // Enough spreading to keep the drift upwind, so that it never takes more than is there.
+            let spread = (wetter.spread * dt).max(drift.abs());
+            let scale = (own.limit.min(other.limit) / (spread + drift.abs())).min(1.0);
+            let flux = link.weight * scale * (spread * (here - there) + drift * (here + there));
+            if flux > 0.0 {
+                given += f64::from(flux * own.inverse_mass);
+            } else {
+                gained += self.loads[link.to as usize] * f64::from(-flux * other.inverse_mass);
+            }
+        }
+        let load = &self.loads[vertex];
+        flows.then(|| {
+            let new = *load * (1.0 - given) + gained;
+            if layer == Layer::Pores { Load { silt: load.silt, ..new } } else { new }
+        })
+    }
+}
