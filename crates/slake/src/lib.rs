@@ -40,6 +40,7 @@ mod wind;
 mod world;
 
 pub use checkpoint::RestoreError;
+pub use clay::{ClayLattice, MassField, ToolStatus};
 pub use glam::{DVec3, Vec2, Vec3};
 pub use report::{BodyStatus, DryingStatus, Event, Ledger, StepError, Tear};
 pub use scene::Scene;

@@ -22,6 +22,8 @@ pub enum Format {
     Ply,
     /// An OBJ file for each body and frame, with UVs and materials.
     Obj,
+    /// A binary STL file for each body and frame, in millimetres, to print.
+    Stl,
     /// A PC2 point cache and a base mesh for each body.
     Pc2,
     /// An MDD point cache and a base mesh for each body.
@@ -42,11 +44,12 @@ impl Format {
     /// Whether it can hold a mesh that is new in every frame, as that of drops is.
     #[must_use]
     pub fn holds_free_liquid(self) -> bool {
-        matches!(self, Self::Usd | Self::Ply | Self::Obj)
+        matches!(self, Self::Usd | Self::Ply | Self::Obj | Self::Stl)
     }
 
     /// Every format.
-    pub const ALL: [Self; 7] = [Self::Usd, Self::Ply, Self::Obj, Self::Pc2, Self::Mdd, Self::Gltf, Self::Maps];
+    pub const ALL: [Self; 8] =
+        [Self::Usd, Self::Ply, Self::Obj, Self::Stl, Self::Pc2, Self::Mdd, Self::Gltf, Self::Maps];
 
     /// As typed on the command line.
     #[must_use]
@@ -55,6 +58,7 @@ impl Format {
             Self::Usd => "usd",
             Self::Ply => "ply",
             Self::Obj => "obj",
+            Self::Stl => "stl",
             Self::Pc2 => "pc2",
             Self::Mdd => "mdd",
             Self::Gltf => "gltf",
@@ -69,6 +73,7 @@ impl Format {
             Self::Usd => "bake.usdc",
             Self::Ply => "ply/",
             Self::Obj => "obj/",
+            Self::Stl => "stl/",
             Self::Pc2 => "pc2/",
             Self::Mdd => "mdd/",
             Self::Gltf => "bake.glb",
@@ -96,7 +101,7 @@ impl Format {
         let destination = Destination { format: self, folder: folder.to_owned(), fps };
         match self {
             Self::Usd => open::<UsdWriter>(destination, state),
-            Self::Ply | Self::Obj | Self::Maps => open::<FrameFiles>(destination, state),
+            Self::Ply | Self::Obj | Self::Stl | Self::Maps => open::<FrameFiles>(destination, state),
             Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
         }
     }
@@ -122,7 +127,9 @@ impl Format {
         match (self, folder, extension) {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
             (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
-            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") => is_numbered(stem, FrameFiles::DIGITS),
+            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
+                is_numbered(stem, FrameFiles::DIGITS)
+            }
             (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
                 let body = name.rsplit_once('.').filter(|(_, map)| FrameFiles::MAPS.contains(map));
                 body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FrameFiles::DIGITS))

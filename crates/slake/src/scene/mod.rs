@@ -19,8 +19,9 @@ mod region;
 mod seam;
 mod shape;
 mod soft;
+mod tool;
 
-pub use clay::{Base, Clay, Flaw, Seal, Section, Wet};
+pub use clay::{Base, Clay, ClayPin, Dye, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use curve::Curve;
@@ -42,6 +43,7 @@ pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
 pub use soft::{Soft, SoftPreset};
+pub use tool::Tool;
 
 use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
@@ -72,6 +74,8 @@ table! {
         seam: Vec<Seam> = Vec::new();
         /// Lumps of clay.
         clay: Vec<Clay> = Vec::new();
+        /// What sculpts the clay.
+        tool: Vec<Tool> = Vec::new();
         /// Soft bodies.
         soft: Vec<Soft> = Vec::new();
         /// Sources of drops.
@@ -229,8 +233,9 @@ impl Scene {
         }
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
+        let tools = self.tool.iter().enumerate().map(|(index, it)| ("tool", index, it.name.as_deref()));
         let mut taken = std::collections::BTreeSet::new();
-        for (table, index, name) in bodies.chain(colliders) {
+        for (table, index, name) in bodies.chain(colliders).chain(tools) {
             let Some(name) = name else { continue };
             let is_reserved = self.has_liquid() && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
             let fault = name_fault(name)

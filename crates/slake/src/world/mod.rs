@@ -378,7 +378,7 @@ impl World {
         self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
     }
 
-    /// What the colliders, planes aside, and the handles of mops look like now.
+    /// What the colliders, planes aside, the tools and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         self.obstacles
@@ -386,6 +386,7 @@ impl World {
             .zip(&self.scene.collider)
             .filter_map(|(it, collider)| it.surface(collider, self.time()))
             .chain(self.cloths.handles(&self.scene, self.time()))
+            .chain(self.clays.props(&self.scene))
             .collect()
     }
 
