@@ -32,6 +32,12 @@ impl<'a> Bake<'a> {
             let cause = "`maps` needs a scene with liquid, and a cloth with UVs";
             return Err(BakeError::refusal(cause.to_owned(), "leave it out of `--format`"));
         }
+        if let Some(format) = manifest.formats().find(|it| matches!(it, Format::Pc2 | Format::Mdd | Format::Gltf))
+            && let Some(Surface { name, .. }) = world.surfaces().iter().find(|surface| surface.is_remeshed)
+        {
+            let cause = format!("{} cannot hold `{name}`, whose vertices change as it is sculpted", format.name());
+            return Err(BakeError::refusal(cause, "use usd, ply, obj or stl"));
+        }
         if let Some(format) = manifest.formats().find(|format| file.scene.frames() >= format.max_frames()) {
             let cause = format!("{} holds at most {} frames", format.name(), format.max_frames());
             return Err(BakeError::refusal(cause, "shorten the scene, or use another `--format`"));

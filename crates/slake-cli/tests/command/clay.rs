@@ -58,6 +58,6 @@ fn sculpted_clay_prints_in_millimetres_and_is_refused_by_a_point_cache() {
     assert_eq!(count as usize, facets.len());
     let corners = facets.flat_map(|facet| facet[12..48].as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)));
     assert!((corners.fold(0.0, f32::max) - 8.0).abs() < 0.01);
-    let refused = desk.expect(1, "run scene.toml --out points --format pc2 --no-preview");
+    let refused = desk.expect(2, "run scene.toml --out points --format pc2 --no-preview");
     assert_has(&refused.err, &["pc2 cannot hold `k`"]);
 }

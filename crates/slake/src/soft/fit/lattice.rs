@@ -154,7 +154,7 @@ impl Joinery {
     }
 
     fn stick_trinkets(&mut self) {
-        let (piece_of, pieces) = self.pieces.into_labels();
+        let (piece_of, pieces) = self.pieces.clone().into_labels();
         if pieces < 2 {
             return;
         }
@@ -177,7 +177,7 @@ impl Joinery {
             cell.corners = *corners;
             (0..8).for_each(|index| points[cell.corners[index] as usize] = cell.at + corner(index));
         }
-        Lattice { grid, cells: self.cells, points, pieces: self.pieces.into_labels().1 }
+        Lattice { grid, cells: self.cells, points, pieces: self.pieces.clone().into_labels().1 }
     }
 }
 
