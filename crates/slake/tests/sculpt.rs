@@ -355,6 +355,32 @@ fn a_bonded_base_holds_however_it_falls_among_the_cells() {
 }
 
 #[test]
+fn a_picture_is_bonded_at_its_ink_takes_no_colour_from_clear_pixels_and_stays_flat() {
+    let inked = |index: u32| (8..24).contains(&(index % 32)) && (8..24).contains(&(index / 32));
+    let pixels = (0..32 * 32).map(|index| if inked(index) { [255; 4] } else { [0; 4] }).collect();
+    let mut clay = flat([64.0, 64.0]);
+    (clay.picture, clay.base, clay.pin) = (Image::new(32, 32, pixels).map(Into::into), Base::Bonded, Vec::new());
+    let mut world = build(scene(clay.clone(), [ball(4.0, &[[-25.0, 40.0, 0.0], [-10.0, 40.0, 0.0]])]));
+    assert!(look(&world).colors.iter().all(|color| color.min_element() > 0.9));
+    let foot = |world: &World| mean(&points(world, |it| it.y < 16.9)).x;
+    run(&mut world, 16);
+    assert!(foot(&world).abs() < 1.0, "{}", foot(&world));
+    clay.rotation.x = 90.0;
+    assert!(World::new(scene(clay, [])).err().unwrap().to_string().starts_with("clay[0].rotation"));
+}
+
+#[test]
+fn clay_that_is_pressed_too_thin_to_show_gets_a_warning() {
+    let mut clay = Clay::new("k", Shape::sphere(8.0 * MM));
+    clay.cell = Some(2.0 * MM);
+    let plate =
+        |side: f64| tool(Shape::cuboid(mm([90.0, 10.0, 90.0])), &[[0.0, 14.0 * side, 0.0], [0.0, 5.5 * side, 0.0]]);
+    let mut world = build(scene(clay, [plate(1.0), plate(-1.0)]));
+    run(&mut world, 60);
+    assert_eq!(world.warnings().iter().filter(|it| it.to_string().contains("now too thin")).count(), 1);
+}
+
+#[test]
 fn mistakes_are_named() {
     let refusal = |edit: fn(&mut Scene)| {
         let mut scene = scene(block([20.0; 3]), [ball(3.0, &[[0.0, 30.0, 0.0]])]);

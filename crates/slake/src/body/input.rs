@@ -102,7 +102,8 @@ impl Input {
             let (mesh, in_file) = file.unrepaired(scale).within("mesh")?;
             (mesh, in_file, file.file.positions.len(), file.weld)
         } else {
-            let plane = SceneError::new("only a collider can be a plane").with_help("use `shape.sheet`");
+            let plane = SceneError::new("only a collider can be a plane")
+                .with_help("use `shape.sheet` for cloth, and else `shape.box`");
             let mesh = shape_mesh(shape, scale)?.ok_or(plane)?;
             let vertices = mesh.positions.len();
             (mesh, None, vertices, true)

@@ -91,7 +91,14 @@ pub(super) fn sculpture(
         clay.pin.iter().enumerate().map(|(index, pin)| Mark::new(input, Some(&pin.region), None, 1.0).within(index));
     let pins = pins.collect::<Result<Vec<_>, _>>().within("pin")?;
     let skin = TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]);
-    let floor = if clay.base == Base::Bonded { mesh.bounds().0.y + 2.0 * placement.cell.y } else { f64::NEG_INFINITY };
+    let ((low, high), width) = (mesh.bounds(), placement.cell.x);
+    let steps =
+        |axis: usize| (0..((high - low)[axis] / width) as u32).map(move |it| low[axis] + (f64::from(it) + 0.5) * width);
+    // A picture may have a clear margin under its figure.
+    let inked =
+        |it: &Picture| steps(1).find(|&y| steps(0).any(|x| it.share(DVec3::new(x, y, low.midpoint(high).z)) > SOLID));
+    let lowest = || picture.and_then(inked).map_or(low.y, |y| y - width / 2.0);
+    let floor = if clay.base == Base::Bonded { lowest() + 2.0 * width } else { f64::NEG_INFINITY };
     let mut met = vec![false; pins.len()];
     let mut is_held = |point: Vec3A, fill: f32| {
         let point = placement.to_world(point);

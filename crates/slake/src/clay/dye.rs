@@ -48,6 +48,14 @@ impl Picture {
         let ink = if self.is_cut_out { pixel.w } else { 1.0 - pixel.truncate().element_sum() / 3.0 };
         (1.25 * ink - 0.125).clamp(0.0, 1.0)
     }
+
+    /// In linear RGB. A clear pixel's colour means nothing, so it takes that of an opaque one near it.
+    fn color(&self, point: DVec3) -> Vec3 {
+        let ways = (0..8).map(|it| DVec2::from_angle(f64::from(it) * std::f64::consts::FRAC_PI_4) * self.pixel_width());
+        let round = (0..9).flat_map(|ring| ways.clone().map(move |way| way * f64::from(1 << ring)));
+        let mut near = std::iter::once(DVec2::ZERO).chain(round).map(|step| self.pixel(point + step.extend(0.0)));
+        near.find(|it| it.w > 0.99).unwrap_or_else(|| self.pixel(point)).truncate().map(srgb_to_linear)
+    }
 }
 
 /// What lies under the dyes.
@@ -95,7 +103,7 @@ impl Dyes {
         let mut skin = || *found.get_or_insert_with(|| self.skin.nearest(point));
         let ground = match &self.ground {
             Ground::Plain(color) => *color,
-            Ground::Picture(picture) => picture.pixel(point).truncate().map(srgb_to_linear),
+            Ground::Picture(picture) => picture.color(point),
             Ground::Skin(dressed) => skin().map_or(Vec3::ONE, |on| dressed.0.color_at(&dressed.1, on)),
         };
         self.marks.iter().fold(ground, |under, (mark, color)| {

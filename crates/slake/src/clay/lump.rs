@@ -21,6 +21,8 @@ use crate::schema::{SceneError, Within};
 
 /// Drying starts once an outer cell can have lost this much moisture, and then makes up for the wait.
 const NOTICEABLE: f64 = 1e-3;
+/// Sculpted clay whose surface holds less than this share of it gets a warning.
+const SHOWN: f64 = 0.75;
 
 pub(super) struct Lump {
     /// Closed, in m, in world space.
@@ -29,6 +31,8 @@ pub(super) struct Lump {
     workpiece: Option<Workpiece>,
     /// Whether a tool is in use, which keeps it wet.
     is_covered: bool,
+    /// Whether it has warned that tools have pressed it too thin.
+    has_thinned: bool,
     /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
     is_uneven: bool,
     recipe: Recipe,
@@ -100,6 +104,7 @@ impl Lump {
             mesh,
             workpiece,
             is_covered: false,
+            has_thinned: false,
             is_uneven: !clay.wet.is_empty(),
             repairs,
             moisture: clay.moisture,
@@ -175,6 +180,13 @@ impl Lump {
 
     /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
     pub fn step(&mut self, seconds: f64, humidity: f64, crew: &mut Crew, doubts: &mut Vec<SceneError>) -> Option<()> {
+        if !self.has_thinned
+            && self.workpiece().is_some_and(|it| it.is_disturbed && volume(&self.mesh) < SHOWN * it.volume())
+        {
+            self.has_thinned = true;
+            let thin = SceneError::new("much of the clay is now too thin for these cells to show");
+            doubts.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
+        }
         if self.is_covered || self.waited.is_some() && self.workpiece().is_some_and(|it| it.is_disturbed) {
             self.waited = Some(0.0);
             return Some(());

@@ -51,6 +51,11 @@ pub(super) struct Workpiece {
 impl Workpiece {
     /// `mesh` is the clay's shape: closed, and in world space.
     pub fn new(clay: &Clay, (input, mesh): (&Input, &Mesh), tools: usize, team: &mut Team) -> Result<Self, SceneError> {
+        if clay.dimensions == 2 && clay.picture.is_some() && (input.pose.matrix3 * DVec3::Z).z.abs() < 0.9999 {
+            return Err(SceneError::new("flat clay lies in X and Y")
+                .with_help("turn it about Z alone")
+                .within("rotation"));
+        }
         let picture = clay.picture.as_ref().map(|image| Picture::new(image, input));
         let placement = Placement::new(clay, mesh, picture.as_ref()).within("cell")?;
         let dyes = Dyes::new(clay, input, mesh, picture.as_ref())?;
