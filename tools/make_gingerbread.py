@@ -4,20 +4,24 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+Color = tuple[int, int, int]
+Point = tuple[float, float]
+
 SIDE, OVERSAMPLING = 256, 4
 DOUGH, SHIRT, ICING = (226, 160, 104), (104, 166, 214), (255, 248, 232)
 
-picture = Image.new("RGBA", (SIDE * OVERSAMPLING,) * 2, (*DOUGH, 0))
+picture = Image.new("RGBA", (SIDE * OVERSAMPLING, SIDE * OVERSAMPLING), (*DOUGH, 0))
 pen = ImageDraw.Draw(picture)
 
 
-def disc(x, y, radius, color):
+def disc(x: float, y: float, radius: float, color: Color) -> None:
     pen.ellipse([OVERSAMPLING * edge for edge in (x - radius, y - radius, x + radius, y + radius)], color)
 
 
-def limb(start, end, radius, color):
+def limb(start: Point, end: Point, radius: float, color: Color) -> None:
     for step in range(101):
-        disc(*(a + (b - a) * step / 100 for a, b in zip(start, end, strict=True)), radius, color)
+        x, y = (a + (b - a) * step / 100 for a, b in zip(start, end, strict=True))
+        disc(x, y, radius, color)
 
 
 for side in (-1, 1):

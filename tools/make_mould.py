@@ -25,7 +25,7 @@ def main() -> None:
     base, top = len(points), len(points) + 1
     points += [(0, height, 0) for height in POLES]
 
-    faces = []
+    faces: list[tuple[int, ...]] = []
     for step in range(AROUND):
         beside, last = (step + 1) % AROUND, base - AROUND
         faces += [(base, beside, step), (top, last + step, last + beside)]

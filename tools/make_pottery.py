@@ -1,25 +1,29 @@
 """Writes the bell and the pot of the drying examples: python tools/make_pottery.py examples/assets"""
 
+import itertools
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+
+Profile = Sequence[tuple[float, float]]
 
 SEGMENTS = 48
 
 
-def smoothed(profile, rounds=2):
+def smoothed(profile: Profile, rounds: int = 2) -> Profile:
     """Cuts each corner, and keeps both ends (Chaikin 1974)."""
     for _ in range(rounds):
         cuts = [
             (r0 + (r1 - r0) * share, y0 + (y1 - y0) * share)
-            for (r0, y0), (r1, y1) in zip(profile, profile[1:])
+            for (r0, y0), (r1, y1) in itertools.pairwise(profile)
             for share in (0.25, 0.75)
         ]
         profile = [profile[0], *cuts[1:-1], profile[-1]]
     return profile
 
 
-def turned(profile):
+def turned(profile: Profile) -> str:
     """An OBJ, in mm, of (radius, height) points that run from the axis, round the outside upwards, to the axis."""
     rings = profile[1:-1]
     lines = ["# Made by tools/make_pottery.py. In mm.", f"v 0 {profile[0][1]:g} 0", f"v 0 {profile[-1][1]:g} 0"]
@@ -28,7 +32,7 @@ def turned(profile):
             angle = 2 * math.pi * step / SEGMENTS
             lines.append(f"v {radius * math.sin(angle):.2f} {height:.2f} {radius * math.cos(angle):.2f}")
 
-    def at(ring, step):
+    def at(ring: int, step: int) -> int:
         return 3 + ring * SEGMENTS + step % SEGMENTS
 
     last = len(rings) - 1
