@@ -361,7 +361,8 @@ fn a_picture_is_bonded_at_its_ink_takes_no_colour_from_clear_pixels_and_stays_fl
     let mut clay = flat([64.0, 64.0]);
     (clay.picture, clay.base, clay.pin) = (Image::new(32, 32, pixels).map(Into::into), Base::Bonded, Vec::new());
     let mut world = build(scene(clay.clone(), [ball(4.0, &[[-25.0, 40.0, 0.0], [-10.0, 40.0, 0.0]])]));
-    assert!(look(&world).colors.iter().all(|color| color.min_element() > 0.9));
+    let colors = look(&world).colors;
+    assert!(colors.iter().all(|color| color.distance(colors[0]) < 0.02));
     let foot = |world: &World| mean(&points(world, |it| it.y < 16.9)).x;
     run(&mut world, 16);
     assert!(foot(&world).abs() < 1.0, "{}", foot(&world));

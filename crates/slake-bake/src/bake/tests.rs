@@ -15,7 +15,7 @@ cloth = { name = 'flag', shape.sheet.cells = [2, 2] }";
 
 fn bake(folder: &Path, overrides: &[String], failing_frame: u32) -> Outcome {
     let file = SceneFile::parse(Path::new("scene.toml"), SCENE, overrides).unwrap();
-    let formats = Some(Format::ALL.to_vec());
+    let formats = Some(Format::ALL.into_iter().filter(|&format| format != Format::Maps).collect());
     let plan =
         Plan { folder: folder.into(), formats, preview: true, existing: Existing::Keep, options: Options::default() };
     // Like the engine, it fails with the world already in the bad frame.

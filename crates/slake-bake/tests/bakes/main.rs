@@ -3,6 +3,7 @@
 //! A test acts at an exact moment from the bake's own progress callback, so none depends on timing.
 
 mod folder;
+mod liquid;
 mod resume;
 
 use std::collections::BTreeMap;
@@ -55,7 +56,10 @@ struct Project {
 impl Project {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (out, formats) = (folder.path().join("out"), Some(Format::ALL.to_vec()));
+        let (out, formats) = (
+            folder.path().join("out"),
+            Some(Format::ALL.into_iter().filter(|&format| format != Format::Maps).collect()),
+        );
         let mut options = Options::default();
         options.threads = 1.try_into().unwrap();
         let plan = Plan { folder: out, formats, preview: false, existing: Existing::Keep, options };

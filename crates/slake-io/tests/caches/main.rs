@@ -58,7 +58,8 @@ fn a_format_owns_what_it_writes_and_nothing_else() {
     ];
     for format in Format::ALL {
         let folder = bake(format, 2);
-        assert!(folder.path().join(format.location()).exists());
+        // These bodies cannot get wet, and so have no maps.
+        assert_eq!(folder.path().join(format.location()).exists(), format != Format::Maps);
         for path in files(folder.path()).keys() {
             assert!(
                 format.owns(path, &bodies) && format.owns(&path.with_added_extension("partial"), &bodies),

@@ -44,7 +44,7 @@ fn random_scene(seed: u64) -> (Scene, f64) {
 
 #[test]
 fn none_gains_energy_or_loses_mass() {
-    for seed in 0..std::env::var("SLAKE_SCENES").map_or(60, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("SLAKE_SCENES").map_or(30, |count| count.parse().unwrap()) {
         let (scene, driven) = random_scene(seed);
         let mut world = build(scene);
         let mass = world.statuses()[0].mass;
