@@ -93,7 +93,7 @@ fn a_duration_of_zero_bakes_the_start_state() {
     let mut project = Project::with_preview();
     project.overrides.push("world.duration=0".into());
     let outcome = project.bake(Keep);
-    assert_eq!((outcome.ending, outcome.last_frame, outcome.written.len()), (Ending::Complete, 0, 9));
+    assert_eq!((outcome.ending, outcome.last_frame, outcome.written.len()), (Ending::Complete, 0, 10));
     assert!(outcome.written.iter().all(|name| project.plan.folder.join(name).exists()));
     assert_eq!(project.report()["frames"].as_array().unwrap().len(), 1);
 }

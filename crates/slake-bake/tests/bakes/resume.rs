@@ -117,7 +117,7 @@ fn other_overrides_or_formats_are_refused_but_formats_may_be_left_out() {
     project.assert_refused(Resume, "`--set`");
     project.overrides.clear();
     project.plan.formats = Some(vec![Format::Usd]);
-    project.assert_refused(Resume, "--format usd,ply,obj,pc2,mdd,gltf");
+    project.assert_refused(Resume, "--format usd,ply,obj,stl,pc2,mdd,gltf");
     project.plan.formats = None;
     assert_resumes(&project);
 }
@@ -163,7 +163,7 @@ fn damage_is_refused_and_force_gets_past_it() {
 fn frames_that_were_deleted_are_noticed() {
     let project = stopped();
     fs::remove_file(project.path("out/obj/flag.0001.obj")).unwrap();
-    project.assert_refused(Resume, "only 15 of the 16 files");
+    project.assert_refused(Resume, "only 23 of the 24 files");
 }
 
 #[test]
