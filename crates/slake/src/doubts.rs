@@ -49,6 +49,10 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
         );
         doubts.extend(late.into_iter().chain(flood).map(|doubt| doubt.within(index).within("pour")));
     }
+    if let Some(index) = scene.command.iter().position(|it| it.frame(world.fps) >= f64::from(scene.frames())) {
+        let late = doubt(true, "this comes too late to show in a bake", "raise `world.duration`", "time");
+        doubts.extend(late.map(|doubt| doubt.within(index).within("command")));
+    }
     for (index, cloth) in scene.cloth.iter().enumerate() {
         doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
     }

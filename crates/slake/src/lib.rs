@@ -27,6 +27,7 @@ mod cloth;
 mod compute;
 mod contact;
 mod doubts;
+mod grab;
 mod liquid;
 mod obstacle;
 mod particles;
@@ -42,11 +43,12 @@ mod world;
 pub use checkpoint::RestoreError;
 pub use clay::{ClayLattice, MassField, ToolStatus};
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::{BodyStatus, DryingStatus, Event, Ledger, StepError, Tear};
+pub use grab::Grab;
+pub use report::{BodyStatus, DryingStatus, Event, Ledger, PinStatus, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
-pub use soft::{BodyFrame, Cage, Embedding, Grab};
+pub use soft::{BodyFrame, Cage, Embedding};
 pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.

@@ -70,6 +70,18 @@ pub struct DryingStatus {
     pub cells: usize,
 }
 
+/// One of a body's pins, at one moment.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PinStatus {
+    /// The body's name.
+    pub body: String,
+    /// Its index among that body's pins.
+    pub pin: usize,
+    /// The vertices or control points that it holds, in m, in world space.
+    pub points: Vec<DVec3>,
+}
+
 /// The books of all liquid since the start, in kg. `supplied` is the sum of the other four.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -18,6 +18,7 @@ reads scenes by. [scenes.md](scenes.md) explains how the keys work together.
 - A *keyed* value may be a list, `[{ time = 0, value = ... }, ...]`, and is linear between its times.
 - A *painted* value may be `{ paint = ..., from = ..., to = ... }`: `from` where the [paint](#paint) is 0, and `to`
   where it is 1.
+- A *live* key can be [changed](commands.md) while the world runs. So can every keyed one.
 ";
 /// A table that can be written in more places than this has only the first ones named.
 const NAMED_PLACES: usize = 4;
@@ -41,7 +42,9 @@ fn section(table: &Table) -> String {
     let mut text = format!("\n## {}\n\n{place}{choice}\n\n", table.title);
     text += "| Key | Value | Range | Default | Meaning |\n|---|---|---|---|---|\n";
     for key in table.keys {
-        let cells = [kind(&key.form), range(key).unwrap_or_default(), default(table, key), key.help.to_owned()];
+        let is_keyed = matches!(key.form, Form::Keyed(_) | Form::Painted(..));
+        let value = kind(&key.form) + if key.live && !is_keyed { "; live" } else { "" };
+        let cells = [value, range(key).unwrap_or_default(), default(table, key), key.help.to_owned()];
         let _ = writeln!(text, "| `{}` | {} |", key.name, cells.join(" | "));
     }
     text
@@ -83,6 +86,7 @@ fn literal(value: &Value) -> String {
 
 fn kind(form: &Form) -> String {
     match form {
+        Form::Any => "any".into(),
         Form::Flag => "`true` or `false`".into(),
         Form::Text(what) => (*what).into(),
         Form::Word(words) => words.iter().map(|word| format!("`\"{word}\"`")).collect::<Vec<_>>().join(", "),

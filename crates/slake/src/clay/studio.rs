@@ -9,11 +9,16 @@ use super::tool::{Flight, Hand};
 use super::workpiece::Workpiece;
 use super::{Clays, about};
 use crate::compute::Team;
-use crate::scene::{Base, Pose, Scene};
-use crate::schema::SceneError;
+use crate::scene::{Base, Pose, Scene, Tool};
+use crate::schema::{SceneError, Within};
 
 /// The most steps in a frame. A tool that needs more skips some clay, which loses none.
 const MAX_STEPS: f64 = 1024.0;
+
+/// In m.
+fn finest_cell(lumps: &[Lump]) -> f64 {
+    lumps.iter().filter_map(Lump::workpiece).map(Workpiece::cell_width).fold(f64::INFINITY, f64::min)
+}
 
 /// The scene's tools, for these `lumps`.
 pub(super) fn hands(
@@ -22,8 +27,7 @@ pub(super) fn hands(
     team: &mut Team,
     warnings: &mut Vec<SceneError>,
 ) -> Result<Vec<Hand>, SceneError> {
-    let finest = lumps.iter().filter_map(Lump::workpiece).map(Workpiece::cell_width).fold(f64::INFINITY, f64::min);
-    let mut hands = Vec::new();
+    let (finest, mut hands) = (finest_cell(lumps), Vec::new());
     for (index, tool) in scene.tool.iter().enumerate() {
         let (about, mut doubts) = (|error: SceneError| error.within(index).within("tool"), Vec::new());
         hands.push(Hand::new(tool, finest, team, &mut doubts).map_err(about)?);
@@ -68,6 +72,26 @@ impl Clays {
             left -= dt;
         }
         self.lumps.iter_mut().for_each(|lump| lump.show(crew.team));
+    }
+
+    /// Follows a change from the `old` tools to the `new`, at `time` in s. After an error, nothing has changed.
+    pub fn retool(&mut self, old: &[Tool], new: &[Tool], time: f64, team: &mut Team) -> Result<(), SceneError> {
+        let (finest, mut reshaped) = (finest_cell(&self.lumps), Vec::new());
+        for (index, (old, new)) in old.iter().zip(new).enumerate() {
+            if (&old.shape, old.scale) != (&new.shape, new.scale) {
+                reshaped.push((index, Hand::new(new, finest, team, &mut Vec::new()).within(index).within("tool")?));
+            }
+        }
+        for (index, mut hand) in reshaped {
+            (hand.flight, hand.command) = (self.hands[index].flight, self.hands[index].command);
+            self.hands[index] = hand;
+        }
+        for ((hand, old), new) in self.hands.iter_mut().zip(old).zip(new) {
+            if (old.position, old.rotation) != (new.position, new.rotation) {
+                hand.lift(new, time);
+            }
+        }
+        Ok(())
     }
 
     /// Gives a tool a target in place of its `motion`, or with `None` gives it back to that.

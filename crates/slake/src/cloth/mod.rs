@@ -12,11 +12,13 @@
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
 //! | `tear`, `tether` | Where it parts; how starved cloth is kept short. |
+//! | `grip` | The caller's hand. |
 //! | `partner`, `sewing`, `wet` | What contact sees of it, its seams' stitches, and what liquid does to it. |
 //! | `build`, `body`, `saved` | One cloth from its scene, through its changes, to its checkpoint. |
 
 mod body;
 mod build;
+mod grip;
 mod kernels;
 mod layout;
 mod material;
@@ -242,6 +244,7 @@ impl Cloths {
             ahead.resize(patches[home.patch as usize].particles.position.len(), Points::default());
             let points: &mut [glam::Vec4] = bytemuck::cast_slice_mut(ahead);
             points[usize::from(home.index)] = points[usize::from(parents_home.index)];
+            body.drive.grips.iter_mut().for_each(|grip| grip.follow_tear(parent, vertex as u32, home));
             let position = body.position(patches, vertex);
             events.push(Event::Tear(Tear {
                 body: name.to_owned(),
@@ -257,6 +260,7 @@ impl Cloths {
     /// Ends a frame. The error is the index of a cloth that has stopped being finite.
     pub fn finish_frame(&mut self, scene: &Scene, events: &[Event]) -> Result<(), usize> {
         for (index, (body, cloth)) in self.bodies.iter_mut().zip(&scene.cloth).enumerate() {
+            body.drive.grips.iter_mut().for_each(|grip| grip.path[0] = grip.path[1]);
             if !body.follow(&mut self.patches[body.patches.clone()]) {
                 return Err(index);
             }
@@ -273,6 +277,21 @@ impl Cloths {
         (0..body.layout.homes.len()).map(|vertex| body.position(&self.patches[body.patches.clone()], vertex))
     }
 
+    /// Call when the scene's pins have changed their paths, or when they let go.
+    pub fn renew_pins(&mut self, scene: &Scene) {
+        self.bodies.iter_mut().zip(&scene.cloth).for_each(|(body, cloth)| body.pins = cloth.all_pins());
+    }
+
+    /// Each hold on a cloth's vertex: its pin, and where the vertex is.
+    pub fn pinned(&self, index: usize) -> Vec<(usize, DVec3)> {
+        let body = &self.bodies[index];
+        let holds = self.patches[body.patches.clone()].iter().flat_map(|patch| {
+            let place = |particle: u16| body.drive.origin + patch.particles.get(particle.into()).exact_position();
+            patch.holds.iter().map(move |&(particle, hold)| (body.carriers[hold.pin].pin, place(particle)))
+        });
+        holds.collect()
+    }
+
     /// For each cloth, how many times softer than stated it is in stretch and in bending.
     pub fn softenings(&self) -> impl Iterator<Item = [f64; 2]> {
         self.bodies.iter().map(|body| body.softening)
@@ -284,6 +303,7 @@ impl Cloths {
         for (body, cloth) in self.bodies.iter().zip(&scene.cloth) {
             body.save(cloth, next_time, &self.patches[body.patches.clone()], out);
         }
+        self.save_grips(out);
     }
 
     pub fn restore(
@@ -297,7 +317,7 @@ impl Cloths {
         for (body, cloth) in self.bodies.iter_mut().zip(&scene.cloth) {
             body.restore((cloth, next_time), &mut self.patches[body.patches.clone()], team, saved)?;
         }
-        Ok(())
+        self.restore_grips(saved)
     }
 }
 

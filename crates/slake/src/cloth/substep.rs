@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use bytemuck::{Zeroable, cast_slice};
 use glam::{DVec3, Vec3, Vec4};
 
+use super::grip::Grip;
 use super::kernels::bending::{self, Moments, Spokes};
 use super::kernels::{LOOK_AHEAD, membrane};
 use super::patch::Patch;
@@ -22,6 +23,8 @@ const RELAXATION_TIME: f64 = 0.01;
 pub(crate) struct Substep<'a> {
     /// When it starts and ends, in s.
     pub times: [f64; 2],
+    /// The same, as shares of its frame.
+    pub shares: [f64; 2],
     /// Its length, in s.
     pub dt: f64,
     /// In m/s².
@@ -54,6 +57,7 @@ pub(super) struct Drive {
     /// Where its positions are measured from, in m.
     pub origin: DVec3,
     pub strokes: Vec<Option<Stroke>>,
+    pub grips: Vec<Grip>,
     pub breeze: Option<Breeze>,
     pub anchors: Anchors,
 }
@@ -124,6 +128,7 @@ impl Patch {
                 tables: &mut scratch.tables,
             });
         });
+        drive.grips.iter().for_each(|grip| grip.steer(self, drive.origin, step.shares, step.dt));
         // Contact must see how rigid pins move.
         let holds = self.holds.iter().filter(|(_, hold)| step.part == Part::Kick || !hold.is_rigid());
         pins::steer(&mut self.particles, holds, &drive.strokes, drive.origin, step.dt);

@@ -183,6 +183,8 @@ impl Hull {
 
     /// Reads where the points are now. With `afresh`, that is also where they count as safe.
     pub fn load(&mut self, partner: &dyn Partner, view: View, afresh: bool, team: &mut Team) {
+        // A command may set a collider moving.
+        self.moves = self.moves || partner.outline(self.owner.index).moves;
         if self.loaded && !self.moves {
             return;
         }

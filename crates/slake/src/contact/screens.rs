@@ -40,12 +40,21 @@ pub(crate) struct Screens {
 }
 
 impl Screens {
-    /// For surfaces that have not torn yet, near an `origin` in m.
+    /// For surfaces near an `origin` in m. They are built as they were before any tear, which `load` then follows.
     pub fn new(partners: &Partners, origin: DVec3) -> Self {
         let hull = |owner: Owner| {
             let outline = partners[owner.kind].outline(owner.index);
             match outline.role {
-                Role::Body { .. } => Hull::new(owner, &Outline { role: Role::Body { meets_itself: false }, ..outline }),
+                Role::Body { .. } => {
+                    let root = |mut vertex: u32| {
+                        while vertex as usize >= outline.rest.len() {
+                            vertex = outline.parents[vertex as usize];
+                        }
+                        vertex
+                    };
+                    let triangles = &outline.triangles.iter().map(|corners| corners.map(root)).collect::<Vec<_>>();
+                    Hull::new(owner, &Outline { role: Role::Body { meets_itself: false }, triangles, ..outline })
+                }
                 // A built-in collider has its walls.
                 Role::Core => Hull::new(owner, &Outline { triangles: &[], rest: &[], ..outline }),
                 Role::Shell { .. } => Hull::new(owner, &outline),

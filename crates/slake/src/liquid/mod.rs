@@ -222,6 +222,12 @@ impl Liquids {
         Ok(())
     }
 
+    /// Lets what lies on a collider fall, now that it moves.
+    pub fn spill_off(&mut self, collider: usize) {
+        let cells = self.puddles.cells.iter_mut().filter(|cell| cell.collider as usize == collider);
+        cells.for_each(|cell| cell.collider = puddles::ABYSS);
+    }
+
     /// Takes over the cloths' tears, and the buckets' places.
     pub fn survey(&mut self, env: &Env) {
         self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(env));

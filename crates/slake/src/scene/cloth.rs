@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::{
-    Color, FRICTION, FabricPreset, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region, SCALE,
-    SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, Weave,
+    Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region,
+    SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, Weave,
 };
 use crate::schema::table;
 use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
@@ -33,7 +33,7 @@ table! {
         /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
         keep_topology: bool = false;
         /// The preset from which the next twelve keys come when they are left out.
-        material: FabricPreset = FabricPreset::Cotton;
+        material: FabricPreset = FabricPreset::Cotton, LIVE;
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
         /// Tension over strain: one number, or `[warp, weft]`. The warp follows U; without UVs, the mesh's X axis.
@@ -55,11 +55,11 @@ table! {
         /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
         friction: Option<Painted<f64>> = None, FRICTION;
         /// Mass of liquid per dry mass, when it is saturated.
-        capacity: Option<f64> = None, Rule::new(NUMBER, 1e-3, 100.0);
+        capacity: Option<f64> = None, Rule::new(NUMBER, 1e-3, 100.0).live();
         /// The share of that which neither wicks on nor drains. Less makes a stain wider and paler.
-        retention: Option<f64> = None, Rule::new(NUMBER, 0.01, 1.0);
+        retention: Option<f64> = None, Rule::new(NUMBER, 0.01, 1.0).live();
         /// How fast water spreads in it: a front moves by about the root of this times the time.
-        wicking: Option<f64> = None, Rule::new(DIFFUSIVITY, 0.0, 1.0);
+        wicking: Option<f64> = None, Rule::new(DIFFUSIVITY, 0.0, 1.0).live();
         /// How full it is at the start.
         saturation: f64 = 0.0, SHARE;
         /// What it is full of at the start.
@@ -67,9 +67,9 @@ table! {
         /// Whether it collides with itself. It always collides with other bodies.
         self_collision: bool = true;
         /// In place of the mesh's own materials. With `texture`, it tints that.
-        color: Option<Color> = None;
+        color: Option<Color> = None, LIVE;
         /// In place of the mesh's own materials. It needs UVs.
-        texture: Option<Texture> = None;
+        texture: Option<Texture> = None, LIVE;
         /// Parts that are held, or moved along a path.
         pin: Vec<Pin> = Vec::new();
         /// Parts that are kept saturated.

@@ -58,12 +58,21 @@ impl Setting for Curve {
     }
 
     fn form(rule: &Rule) -> Form {
-        let key = |name, help, rule| Key { name, help, form: Form::Number(rule), default: None, required: true };
+        let key = |name, help, rule| Key::required(name, help, Form::Number(rule));
         let row = vec![
             key("moisture", "1 is wet and 0 is dry. It rises, or falls, from each row to the next.", SHARE),
             key("value", "In the unit and range of the key that the table is given for.", ANY_VALUE),
         ];
         Form::Either(vec![f64::form(rule), Form::List(Box::new(Form::Table("curve row", row)))])
+    }
+
+    fn peek(&self, key: &str, _: f64) -> Option<Value> {
+        let row =
+            |&[moisture, value]: &[f64; 2]| Value::table([("moisture", moisture.into()), ("value", value.into())]);
+        key.is_empty().then(|| match self {
+            Self::Number(number) => Value::Number(*number),
+            Self::Table(rows) => Value::List(rows.iter().map(row).collect()),
+        })
     }
 
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {

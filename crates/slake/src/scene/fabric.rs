@@ -57,6 +57,10 @@ impl Setting for Stretch {
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
         self.warp.check(rule).and(self.weft.check(rule))
     }
+
+    fn shown(&self) -> Option<Value> {
+        if self.warp == self.weft { self.warp.shown() } else { [self.warp, self.weft].shown() }
+    }
 }
 
 /// The material at one place and time. The keys of [`Cloth`](super::Cloth) explain each number.

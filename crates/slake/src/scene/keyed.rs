@@ -95,7 +95,7 @@ fn read_key<T: Setting>(key: &Value, rule: &Rule, files: &mut dyn Files) -> Resu
     Ok((f64::read(time, &MOMENT_IN_TIME, files).within("time")?, T::read(value, rule, files).within("value")?))
 }
 
-impl<T: Setting> Setting for Keyed<T> {
+impl<T: Setting + Blend> Setting for Keyed<T> {
     fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
         match value {
             Value::List(keys) if matches!(keys.first(), Some(Value::Table(_))) => {
@@ -120,6 +120,10 @@ impl<T: Setting> Setting for Keyed<T> {
 
     fn shown(&self) -> Option<Value> {
         self.keys[0].1.shown()
+    }
+
+    fn peek(&self, key: &str, time: f64) -> Option<Value> {
+        self.at(time).peek(key, time)
     }
 
     fn check_change(&self, _: &Self) -> Result<(), SceneError> {

@@ -100,7 +100,7 @@ impl Setting for Liquid {
     }
 
     fn shown(&self) -> Option<Value> {
-        if let Self::Preset(preset) = self { preset.shown() } else { None }
+        if let Self::Preset(preset) = self { preset.shown() } else { self.recipe().peek("", 0.0) }
     }
 }
 

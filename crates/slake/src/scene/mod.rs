@@ -6,9 +6,12 @@
 mod clay;
 mod cloth;
 mod collider;
+mod command;
 mod curve;
+mod edit;
 mod fabric;
 mod keyed;
+mod keys;
 mod liquid;
 mod look;
 mod mop;
@@ -24,6 +27,10 @@ mod tool;
 pub use clay::{Base, Clay, ClayPin, Dye, Flaw, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
+pub use command::{
+    Action, Command, CutAction, DragAction, GrabAction, HistoryAction, MoveAction, PourAction, ReleaseAction,
+    SetAction, UnpinAction,
+};
 pub use curve::Curve;
 pub(crate) use fabric::{Fabric, Weave};
 pub use fabric::{FabricPreset, Stretch};
@@ -52,6 +59,8 @@ use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table, words}
 /// The most frames that a scene may ask for.
 pub const MAX_FRAMES: u32 = 1_000_000;
 
+/// For a key without numbers that can change while the world runs.
+const LIVE: Rule = Rule::NONE.live();
 const PLACE: Rule = Rule::new(LENGTH, -1e6, 1e6);
 const SIZE: Rule = Rule::new(LENGTH, 1e-5, 1e4);
 const TURN: Rule = Rule::new(ANGLE, -1e7, 1e7);
@@ -84,6 +93,9 @@ table! {
         puddle: Vec<Puddle> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
+        /// What is done while it runs, in order of time: a [recorded take](commands.md), or one that you write. A
+        /// world takes each out of its scene once it is done.
+        command: Vec<Command> = Vec::new();
         /// The camera and size of the preview.
         preview: Preview = Preview::default();
     }
@@ -105,11 +117,11 @@ table! {
         drag: Keyed<f64> = 0.0.into(), Rule::new(RATE, 0.0, 1e4);
         /// `accurate` gives the stated stiffness, whatever it costs. `fast` keeps to a real-time budget, and
         /// reports how much softer that made things.
-        quality: Quality = Quality::Accurate;
+        quality: Quality = Quality::Accurate, LIVE;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
         /// How many times faster liquid wicks and evaporates, and clay dries, than things move.
-        time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9);
+        time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9).live();
         /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
     }
@@ -142,7 +154,7 @@ table! {
         /// Scales the force across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
         lift_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
         /// 0 is dry air; at 1 nothing evaporates.
-        humidity: f64 = 0.5, SHARE;
+        humidity: f64 = 0.5, SHARE.live();
     }
 }
 
@@ -191,6 +203,7 @@ impl Scene {
         !(self.pour.is_empty() && self.puddle.is_empty())
             || self.cloth.iter().any(|cloth| cloth.saturation > 0.0 || !cloth.soak.is_empty())
             || self.collider.iter().any(|collider| collider.fill.is_some())
+            || self.command.iter().any(|command| matches!(command.action, Action::Pour(_)))
     }
 
     /// How many frames are simulated before frame 0.
@@ -209,6 +222,15 @@ impl Scene {
         let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
         let soft = self.soft.iter().enumerate().map(|(index, it)| (Kind::Soft, index, it.name.as_str()));
         cloth.chain(clay).chain(soft)
+    }
+
+    /// The kind of the body of this `name`, which is one of `kinds`, and its index among those.
+    pub(crate) fn find(&self, kinds: &[Kind], name: &str) -> Result<(Kind, usize), SceneError> {
+        let bodies = || self.bodies().filter(|body| kinds.contains(&body.0));
+        bodies().find(|body| body.2 == name).map(|(kind, index, _)| (kind, index)).ok_or_else(|| {
+            let tables: Vec<_> = kinds.iter().map(|kind| kind.table()).collect();
+            SceneError::unknown(&tables.join(" or "), name, &bodies().map(|body| body.2).collect::<Vec<_>>())
+        })
     }
 
     /// Checks all that can be judged without building anything.
@@ -231,13 +253,18 @@ impl Scene {
                     .within("cloth"));
             }
         }
+        self.check_names()
+    }
+
+    fn check_names(&self) -> Result<(), SceneError> {
+        let has_liquid = self.has_liquid();
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
         let tools = self.tool.iter().enumerate().map(|(index, it)| ("tool", index, it.name.as_deref()));
         let mut taken = std::collections::BTreeSet::new();
         for (table, index, name) in bodies.chain(colliders).chain(tools) {
             let Some(name) = name else { continue };
-            let is_reserved = self.has_liquid() && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
+            let is_reserved = has_liquid && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
             let fault = name_fault(name)
                 .or(is_reserved.then_some("is kept for the liquid's own mesh"))
                 .or((!taken.insert(name.to_lowercase())).then_some("is already taken"));

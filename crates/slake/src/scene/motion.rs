@@ -46,17 +46,23 @@ impl Motion {
         self
     }
 
-    /// The pose at `time` of something that starts at `start`.
-    pub(crate) fn pose(&self, start: Pose, time: f64) -> Pose {
+    /// How far it has moved and turned at `time`, in s.
+    #[must_use]
+    pub fn at(&self, time: f64) -> MotionKey {
         let time = time.max(0.0);
         let later = self.keys.partition_point(|key| key.time <= time);
         let rest = MotionKey::default();
         let from = later.checked_sub(1).map_or(&rest, |index| &self.keys[index]);
         let (to, share) =
             self.keys.get(later).map_or((from, 0.0), |to| (to, (time - from.time) / (to.time - from.time)));
-        let mut pose = start;
-        pose.translation += from.translate.blend(to.translate, share);
-        let rotate = from.rotate.blend(to.rotate, share);
+        let (translate, rotate) = (from.translate.blend(to.translate, share), from.rotate.blend(to.rotate, share));
+        MotionKey { time, translate, rotate }
+    }
+
+    /// The pose at `time` of something that starts at `start`.
+    pub(crate) fn pose(&self, start: Pose, time: f64) -> Pose {
+        let (MotionKey { translate, rotate, .. }, mut pose) = (self.at(time), start);
+        pose.translation += translate;
         if rotate != DVec3::ZERO {
             pose.matrix3 = glam::DMat3::from_quat(turn(rotate)) * start.matrix3;
         }
@@ -71,6 +77,10 @@ impl Setting for Motion {
 
     fn form(rule: &Rule) -> Form {
         Vec::<MotionKey>::form(rule)
+    }
+
+    fn peek(&self, key: &str, time: f64) -> Option<Value> {
+        self.keys.peek(key, time)
     }
 
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {

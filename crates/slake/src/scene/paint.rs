@@ -6,7 +6,7 @@ use slake_geometry::Image;
 
 use super::{Blend, Keyed};
 use crate::schema::units::NUMBER;
-use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, choice, table, words};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, choice, read_at, table, words};
 
 choice! {
     /// A number from 0 to 1 at each place on a mesh.
@@ -117,6 +117,24 @@ impl<T: Setting + Blend> Setting for Painted<T> {
 
     fn shown(&self) -> Option<Value> {
         self.from.shown()
+    }
+
+    fn peek(&self, key: &str, time: f64) -> Option<Value> {
+        match (key, &self.to) {
+            (_, None) => self.from.peek(key, time),
+            ("from", Some(_)) => self.from.peek("", time),
+            ("to", Some((_, to))) => to.peek("", time),
+            ("", Some(_)) => Some(Value::table([("from", self.peek("from", time)?), ("to", self.peek("to", time)?)])),
+            _ => None,
+        }
+    }
+
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        match (key, &mut self.to) {
+            ("from", Some(_)) => self.from.put("", value, rule).within(key),
+            ("to", Some((_, to))) => to.put("", value, rule).within(key),
+            _ => read_at(key, value, rule).map(|whole| *self = whole),
+        }
     }
 
     fn check_change(&self, new: &Self) -> Result<(), SceneError> {

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Color, Cuboid, FRICTION, Keyed, PLACE, Painted, Pin, SCALE, SIZE, Shape, TURN, Texture, VELOCITY};
+use super::{Color, Cuboid, FRICTION, Keyed, LIVE, PLACE, Painted, Pin, SCALE, SIZE, Shape, TURN, Texture, VELOCITY};
 use crate::schema::units::{DENSITY, NUMBER, PRESSURE, RATE};
 use crate::schema::{table, words};
 
@@ -30,7 +30,7 @@ table! {
         /// object. Otherwise the skin is repaired, and its long edges are split so that they can bend.
         keep_topology: bool = false;
         /// The preset from which the next five keys come when they are left out.
-        material: SoftPreset = SoftPreset::Jelly;
+        material: SoftPreset = SoftPreset::Jelly, LIVE;
         /// Mass per volume.
         density: Option<Painted<f64>> = None, Rule::new(DENSITY, 0.1, 1e5);
         /// Young's modulus: stress over strain, in a rod that is free to narrow.
@@ -48,9 +48,9 @@ table! {
         /// Whether it collides with itself. It always collides with other bodies.
         self_collision: bool = true;
         /// In place of the mesh's own materials. With `texture`, it tints that.
-        color: Option<Color> = None;
+        color: Option<Color> = None, LIVE;
         /// In place of the mesh's own materials. It needs UVs.
-        texture: Option<Texture> = None;
+        texture: Option<Texture> = None, LIVE;
         /// Parts that are held, or moved along a path.
         pin: Vec<Pin> = Vec::new();
     }

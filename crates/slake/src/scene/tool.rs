@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Color, Motion, PLACE, SCALE, Shape, Sphere, TURN};
+use super::{Color, LIVE, Motion, PLACE, SCALE, Shape, Sphere, TURN};
 use crate::schema::table;
 use crate::schema::units::{MASS, TENSION};
 
@@ -12,21 +12,21 @@ table! {
         /// Optional, and unique if given.
         name: Option<String> = None;
         /// Any shape with an inside. Flat clay feels its section, so a ball is a disc.
-        shape: Shape = Shape::Sphere(Sphere::default());
+        shape: Shape = Shape::Sphere(Sphere::default()), LIVE;
         /// Applied first.
-        scale: f64 = 1.0, SCALE;
+        scale: f64 = 1.0, SCALE.live();
         /// Applied second: about the fixed X, then Y, then Z axis.
-        rotation: DVec3 = DVec3::ZERO, TURN;
-        /// Applied last.
-        position: DVec3 = DVec3::ZERO, PLACE;
+        rotation: DVec3 = DVec3::ZERO, TURN.live();
+        /// Applied last. Changed while the world runs, it lifts the tool to its new place, past any clay.
+        position: DVec3 = DVec3::ZERO, PLACE.live();
         /// The path of its target. It turns about `position`.
-        motion: Motion = Motion::default();
+        motion: Motion = Motion::default(), LIVE;
         /// Of the spring. A stiffer one lags less.
-        stiffness: f64 = 900.0, Rule::new(TENSION, 1e-3, 1e9);
+        stiffness: f64 = 900.0, Rule::new(TENSION, 1e-3, 1e9).live();
         /// With the hand that holds it. A heavier one smooths its path more.
-        mass: f64 = 0.25, Rule::new(MASS, 1e-6, 1e6);
+        mass: f64 = 0.25, Rule::new(MASS, 1e-6, 1e6).live();
         /// In the preview.
-        color: Option<Color> = None;
+        color: Option<Color> = None, LIVE;
     }
 }
 

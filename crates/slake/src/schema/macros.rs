@@ -53,10 +53,13 @@ macro_rules! table {
                     let default = Self::default();
                     let keys = vec![$({
                         let required = REQUIRED.contains(&stringify!($key));
+                        let rule = [$($rule,)? Rule::NONE][0];
+                        let form = <$type>::form(&rule);
                         Key {
                             name: stringify!($key),
                             help: concat!($($help),*).trim(),
-                            form: <$type>::form(&[$($rule,)? Rule::NONE][0]),
+                            live: rule.live || matches!(form, Form::Keyed(_) | Form::Painted(..)),
+                            form,
                             default: default.$key.shown().filter(|_| !required),
                             required,
                         }
@@ -72,8 +75,30 @@ macro_rules! table {
                 }
 
                 fn check_change(&self, new: &Self) -> Result<(), SceneError> {
-                    $(self.$key.check_change(&new.$key).within(stringify!($key))?;)*
+                    $(if ![$($rule,)? Rule::NONE][0].live {
+                        self.$key.check_change(&new.$key).within(stringify!($key))?;
+                    })*
                     Ok(())
+                }
+
+                fn peek(&self, key: &str, time: f64) -> Option<Value> {
+                    match $crate::schema::split_key(key) {
+                        $((stringify!($key), rest) => self.$key.peek(rest, time),)*
+                        ("", _) => {
+                            let keys = [$(stringify!($key)),*].into_iter();
+                            Some(Value::table(keys.filter_map(|key| Some((key, self.peek(key, time)?)))))
+                        }
+                        _ => None,
+                    }
+                }
+
+                fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+                    match $crate::schema::split_key(key) {
+                        $((part @ stringify!($key), rest) => {
+                            self.$key.put(rest, value, &[$($rule,)? Rule::NONE][0]).within(part)
+                        })*
+                        _ => $crate::schema::read_at(key, value, rule).map(|whole| *self = whole),
+                    }
                 }
             }
         };
@@ -133,6 +158,7 @@ macro_rules! choice {
                         form: <$type>::form(&[$($rule,)? Rule::NONE][0]),
                         default: None,
                         required: false,
+                        live: false,
                     }),*]);
                     $(let form = Form::Either(vec![form, Form::Word(vec![$word])]);)?
                     $(let form = Form::Either(vec![$crate::schema::form_in(Self::$short), form]);)?
@@ -151,6 +177,24 @@ macro_rules! choice {
                         $((Self::$variant(old), Self::$variant(new)) => old.check_change(new).within($key),)*
                         _ if self == new => Ok(()),
                         _ => Err(SceneError::fixed()),
+                    }
+                }
+
+                fn peek(&self, key: &str, time: f64) -> Option<Value> {
+                    match (self, $crate::schema::split_key(key)) {
+                        $((Self::$variant(inner), ($key, rest)) => inner.peek(rest, time),)*
+                        $((Self::$variant(inner), ("", _)) => Some(Value::table([($key, inner.peek("", time)?)])),)*
+                        $((Self::$plain, ("", _)) => Some($word.into()),)?
+                        _ => None,
+                    }
+                }
+
+                fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+                    match (self, $crate::schema::split_key(key)) {
+                        $((Self::$variant(inner), ($key, rest)) => {
+                            inner.put(rest, value, &[$($rule,)? Rule::NONE][0]).within($key)
+                        })*
+                        (this, _) => $crate::schema::read_at(key, value, rule).map(|whole| *this = whole),
                     }
                 }
             }

@@ -34,7 +34,30 @@ pub enum Value {
     Table(Vec<(String, Value)>),
 }
 
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<glam::DVec3> for Value {
+    fn from(vector: glam::DVec3) -> Self {
+        Self::List(vector.to_array().map(Self::Number).into())
+    }
+}
+
 impl Value {
+    /// A table of these keys and values.
+    pub fn table<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Table(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
     /// The entry of this name, if this is a table that has one.
     #[must_use]
     pub fn get(&self, name: &str) -> Option<&Self> {
@@ -73,10 +96,25 @@ pub trait Files {
     fn image(&mut self, path: &str) -> Result<Arc<Image>, String>;
 }
 
+/// For values that are given while a world runs.
+pub(crate) struct NoFiles;
+
+impl Files for NoFiles {
+    fn mesh(&mut self, path: &str) -> Result<Arc<Mesh>, String> {
+        Err(format!("a file, such as {path:?}, can only be named in the scene's own tables"))
+    }
+
+    fn image(&mut self, path: &str) -> Result<Arc<Image>, String> {
+        Err(format!("a file, such as {path:?}, can only be named in the scene's own tables"))
+    }
+}
+
 /// What may be written for a key.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Form {
+    /// Whatever the key that it is meant for takes.
+    Any,
     /// True or false.
     Flag,
     /// Text, and what it stands for, such as "path".
@@ -117,6 +155,14 @@ pub struct Key {
     pub default: Option<Value>,
     /// Whether leaving it out is an error.
     pub required: bool,
+    /// Whether it can change while the world runs.
+    pub live: bool,
+}
+
+impl Key {
+    pub(crate) fn required(name: &'static str, help: &'static str, form: Form) -> Self {
+        Self { name, help, form, default: None, required: true, live: false }
+    }
 }
 
 /// The unit and range of all the numbers in a key.
@@ -130,6 +176,7 @@ pub struct Rule {
     pub max: f64,
     /// Whether `inf` is allowed as well.
     pub or_infinite: bool,
+    pub(crate) live: bool,
 }
 
 impl Rule {
@@ -137,11 +184,22 @@ impl Rule {
     pub(crate) const NONE: Self = Self::new(units::NUMBER, 0.0, 0.0);
 
     pub(crate) const fn new(unit: Unit, min: f64, max: f64) -> Self {
-        Self { unit, min, max, or_infinite: false }
+        Self { unit, min, max, or_infinite: false, live: false }
     }
 
     pub(crate) const fn or_infinite(self) -> Self {
         Self { or_infinite: true, ..self }
+    }
+
+    /// Lets the key change while the world runs. One that can be keyed over time always can.
+    pub(crate) const fn live(self) -> Self {
+        Self { live: true, ..self }
+    }
+
+    /// The symbol of its bare numbers, such as "N/m"; empty for a plain number.
+    #[must_use]
+    pub fn unit(&self) -> &'static str {
+        self.unit.symbol
     }
 
     /// The range in words, such as "0 to 1 m".
@@ -176,6 +234,17 @@ pub(crate) trait Setting: Sized + PartialEq {
         None
     }
 
+    /// The value at `time` of the dotted `key` below it, or its own if that is empty.
+    fn peek(&self, key: &str, _time: f64) -> Option<Value> {
+        self.shown().filter(|_| key.is_empty())
+    }
+
+    /// Sets the dotted `key` below it, or itself if that is empty.
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        *self = read_at(key, value, rule)?;
+        Ok(())
+    }
+
     /// Refuses `new` unless it differs only in what can change while the world runs.
     fn check_change(&self, new: &Self) -> Result<(), SceneError> {
         if self == new { Ok(()) } else { Err(SceneError::fixed()) }
@@ -185,6 +254,17 @@ pub(crate) trait Setting: Sized + PartialEq {
     fn can_come_and_go(&self) -> bool {
         false
     }
+}
+
+/// What has nothing but `value`, at the dotted `key`.
+pub(crate) fn read_at<T: Setting>(key: &str, value: &Value, rule: &Rule) -> Result<T, SceneError> {
+    let parts = key.rsplit('.').filter(|part| !part.is_empty());
+    T::read(&parts.fold(value.clone(), |inner, part| Value::table([(part, inner)])), rule, &mut NoFiles)
+}
+
+/// The first part of a dotted key, and the rest.
+pub(crate) fn split_key(key: &str) -> (&str, &str) {
+    key.split_once('.').unwrap_or((key, ""))
 }
 
 /// The form of a field, for a macro that knows its name but not its type.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use slake_geometry::{Image, Mesh};
 
-use super::{Files, Form, Rule, SceneError, Setting, Value, Within, quantity};
+use super::{Files, Form, Rule, SceneError, Setting, Value, Within, quantity, read_at, split_key};
 
 impl Setting for f64 {
     fn read(value: &Value, rule: &Rule, _: &mut dyn Files) -> Result<Self, SceneError> {
@@ -77,6 +77,24 @@ impl Setting for String {
     fn form(_: &Rule) -> Form {
         Form::Text("text")
     }
+
+    fn peek(&self, key: &str, _: f64) -> Option<Value> {
+        key.is_empty().then(|| self.as_str().into())
+    }
+}
+
+impl Setting for Value {
+    fn read(value: &Value, _: &Rule, _: &mut dyn Files) -> Result<Self, SceneError> {
+        Ok(value.clone())
+    }
+
+    fn form(_: &Rule) -> Form {
+        Form::Any
+    }
+
+    fn peek(&self, key: &str, _: f64) -> Option<Value> {
+        key.is_empty().then(|| self.clone())
+    }
 }
 
 impl Setting for Arc<Mesh> {
@@ -125,6 +143,33 @@ impl<T: Setting> Setting for Option<T> {
             _ => Ok(()),
         }
     }
+
+    fn peek(&self, key: &str, time: f64) -> Option<Value> {
+        self.as_ref()?.peek(key, time)
+    }
+
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        match self {
+            Some(inner) => inner.put(key, value, rule),
+            None => read_at(key, value, rule).map(|whole| *self = whole),
+        }
+    }
+}
+
+fn name_of(item: &impl Setting) -> Option<String> {
+    if let Value::Text(name) = item.peek("name", 0.0)? { Some(name) } else { None }
+}
+
+/// The item that the start of a dotted `key` means, and the rest of that. An only item needs no mention.
+fn pick<'a>(items: &[impl Setting], key: &'a str) -> Option<(usize, &'a str)> {
+    let named = items.iter().enumerate().filter_map(|(index, item)| {
+        let rest = key.strip_prefix(&name_of(item)?)?;
+        Some((index, if rest.is_empty() { rest } else { rest.strip_prefix('.')? }))
+    });
+    let (part, rest) = split_key(key);
+    let counted = part.parse().ok().map(|index: usize| (index, rest));
+    let found = counted.filter(|&(index, _)| index < items.len()).or(named.min_by_key(|(_, rest)| rest.len()));
+    found.or((items.len() == 1 && counted.is_none()).then_some((0, key)))
 }
 
 impl<T: Setting> Setting for Vec<T> {
@@ -151,6 +196,29 @@ impl<T: Setting> Setting for Vec<T> {
             return Err(SceneError::fixed());
         }
         self.iter().zip(new).enumerate().try_for_each(|(index, (old, new))| old.check_change(new).within(index))
+    }
+
+    fn peek(&self, key: &str, time: f64) -> Option<Value> {
+        if key.is_empty() {
+            return self.iter().map(|item| item.peek("", time)).collect::<Option<_>>().map(Value::List);
+        }
+        pick(self, key).and_then(|(index, rest)| self[index].peek(rest, time))
+    }
+
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        if key.is_empty() {
+            return read_at(key, value, rule).map(|whole| *self = whole);
+        }
+        let Some((index, rest)) = pick(self, key) else {
+            let names: Vec<String> =
+                self.iter().enumerate().map(|(index, item)| name_of(item).unwrap_or(index.to_string())).collect();
+            return Err(SceneError::unknown(
+                "item",
+                split_key(key).0,
+                &names.iter().map(|it| &**it).collect::<Vec<_>>(),
+            ));
+        };
+        self[index].put(rest, value, rule).within(index)
     }
 }
 

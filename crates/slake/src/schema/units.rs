@@ -13,7 +13,7 @@ pub(super) type Dimension = [i32; 4];
 /// The unit in which a key's bare numbers are given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Unit {
-    symbol: &'static str,
+    pub(super) symbol: &'static str,
     pub(super) dimension: Dimension,
 }
 

@@ -6,8 +6,9 @@ use slake_geometry::TriangleTree;
 use super::Softs;
 use super::body::Body;
 use super::fit::{Blend, Embedding};
-use super::grab::{Grab, Grip};
+use super::grip::Grip;
 use super::patch::Patch;
+use crate::grab::{Grab, Path};
 use crate::schema::SceneError;
 
 /// A soft body's lattice, as it is now. Lists of control points are all in one order, which never changes.
@@ -120,8 +121,7 @@ impl Softs {
         Cage { body, patches: &self.patches[body.patches.clone()] }
     }
 
-    /// The hand starts at their mean.
-    pub fn grab_controls(&mut self, index: usize, controls: &[u32]) -> Result<Grab, SceneError> {
+    pub fn check_controls(&self, index: usize, controls: &[u32]) -> Result<(), SceneError> {
         let known = self.bodies[index].controls();
         if let Some(place) = controls.iter().position(|control| !known.contains(control)) {
             let error = SceneError::new(format!("there is no control point {}", controls[place]));
@@ -130,39 +130,41 @@ impl Softs {
         if controls.is_empty() {
             return Err(SceneError::new("give at least one control point"));
         }
-        Ok(self.grip(index, controls.iter().map(|&control| vec![(control, 1.0)]).collect()))
+        Ok(())
     }
 
-    /// Holds the point of the skin that is nearest to `point`.
-    pub fn grab_skin(&mut self, index: usize, point: DVec3) -> Result<Grab, SceneError> {
+    /// The hand starts at their mean.
+    pub fn grab_controls(&mut self, grab: Grab, index: usize, controls: &[u32]) {
+        self.grip(grab, index, controls.iter().map(|&control| vec![(control, 1.0)]).collect());
+    }
+
+    /// Holds the point of the skin that is nearest to a finite `point`.
+    pub fn grab_skin(&mut self, grab: Grab, index: usize, point: DVec3) {
         let Cage { body, patches } = self.cage(index);
         let (spline, triangles) = (&body.skin.spline, &body.skin.triangles);
         let tree = TriangleTree::new(&body.skin_positions(patches, &[]), triangles);
-        let nearest = point.is_finite().then(|| tree.nearest(point)).flatten();
-        let nearest = nearest.ok_or_else(|| SceneError::new("this is not a finite point"))?;
+        let Some(nearest) = tree.nearest(point) else { return };
         let corners = triangles[nearest.triangle as usize].map(|vertex| &spline.vertices[vertex as usize]);
         let blend = spline.blend(corners.into_iter().zip(nearest.weights.as_vec3().to_array()));
-        Ok(self.grip(index, vec![blend]))
+        self.grip(grab, index, vec![blend]);
     }
 
-    fn grip(&mut self, index: usize, blends: Vec<Blend>) -> Grab {
+    fn grip(&mut self, grab: Grab, index: usize, blends: Vec<Blend>) {
         let Cage { body, patches } = self.cage(index);
         let places: Vec<DVec3> = blends.iter().map(|blend| body.blended(patches, blend)).collect();
         let hand = places.iter().sum::<DVec3>() / places.len() as f64;
         let points = blends.into_iter().zip(places.iter().map(|place| place - hand)).collect();
-        self.grabs_made += 1;
-        self.grips.push(Grip { grab: Grab(self.grabs_made), body: index, points, path: [hand; 2] });
-        Grab(self.grabs_made)
+        self.grips.push(Grip { grab, body: index, points, path: [hand; 2] });
     }
 
-    /// Where a grab's hand is now, and where the next step takes it; `None` once it has let go.
-    pub fn path_mut(&mut self, grab: Grab) -> Option<&mut [DVec3; 2]> {
+    /// `None` once it has let go.
+    pub fn path_mut(&mut self, grab: Grab) -> Option<&mut Path> {
         self.grips.iter_mut().find(|grip| grip.grab == grab).map(|grip| &mut grip.path)
     }
 
-    /// Each grab that still holds, and where its hand is.
-    pub fn grabs(&self) -> impl Iterator<Item = (Grab, DVec3)> {
-        self.grips.iter().map(|grip| (grip.grab, grip.path[0]))
+    /// Each grab that still holds, and its hand's path.
+    pub fn grabs(&self) -> impl Iterator<Item = (Grab, Path)> {
+        self.grips.iter().map(|grip| (grip.grab, grip.path))
     }
 
     pub fn release(&mut self, grab: Grab) {

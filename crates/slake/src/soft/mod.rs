@@ -13,7 +13,7 @@
 //! | `frame`, `righting` | The best rigid fit, and the way back to it from inside out. |
 //! | `hull`, `touches`, `partner` | The coarse skin; its contact with built-in colliders, and with all else. |
 //! | `folds` | Whether a body has to meet itself. |
-//! | `grab` | The caller's hand. |
+//! | `grip` | The caller's hand. |
 //! | `skin`, `access` | What the caller sees. |
 //! | `build`, `body`, `saved` | One body from its scene, through its changes, to its checkpoint. |
 
@@ -24,7 +24,7 @@ mod element;
 mod fit;
 mod folds;
 mod frame;
-mod grab;
+mod grip;
 mod hull;
 mod layout;
 mod material;
@@ -40,8 +40,7 @@ use body::Body;
 use build::Room;
 pub use fit::Embedding;
 use glam::{DVec3, Vec4};
-pub use grab::Grab;
-use grab::Grip;
+use grip::Grip;
 use patch::Patch;
 use slake_geometry::{MAX_TRIANGLES, Repair, Surface};
 
@@ -71,7 +70,6 @@ pub(crate) struct Softs {
     /// Between the kick and the drift of a substep, its length in s.
     pending_drift: Option<f32>,
     grips: Vec<Grip>,
-    grabs_made: u64,
     /// The obstacles as they stand between steps, which skins are laid on to.
     pub scenery: Vec<Sweep>,
 }
@@ -139,10 +137,10 @@ impl Softs {
         }
     }
 
-    /// Takes a substep of this `frame`, or a part of one.
-    pub fn substep(&mut self, stage: (&Scene, &Props), frame: u32, step: &Substep, team: &mut Team, width: Width) {
+    /// Takes a substep, or a part of one.
+    pub fn substep(&mut self, stage: (&Scene, &Props), step: &Substep, team: &mut Team, width: Width) {
         if step.part != Part::Drift {
-            self.kick(stage, frame, step, team, width);
+            self.kick(stage, step, team, width);
         }
         self.pending_drift = (step.part == Part::Kick).then_some(step.dt as f32);
         if step.part != Part::Kick {
@@ -151,7 +149,7 @@ impl Softs {
     }
 
     /// Forces, pins and grabs change the velocities.
-    fn kick(&mut self, (scene, props): (&Scene, &Props), frame: u32, step: &Substep, team: &mut Team, width: Width) {
+    fn kick(&mut self, (scene, props): (&Scene, &Props), step: &Substep, team: &mut Team, width: Width) {
         let Self { bodies, patches, ahead, exports, .. } = self;
         for (body, soft) in bodies.iter_mut().zip(&scene.soft) {
             let patches = &mut patches[body.patches.clone()];
@@ -172,10 +170,9 @@ impl Softs {
             patch.import(&exports[body.patches.clone()], step.dt as f32);
             pins::steer(&mut patch.particles, &patch.holds, &body.strokes, body.origin, step.dt);
         });
-        let shares = step.times.map(|time| time * scene.world.fps - f64::from(frame));
         for grip in &self.grips {
             let body = &bodies[grip.body];
-            grip.steer(body, &mut patches[body.patches.clone()], shares, step.dt);
+            grip.steer(body, &mut patches[body.patches.clone()], step.shares, step.dt);
         }
     }
 
@@ -200,6 +197,14 @@ impl Softs {
     pub fn positions(&self, index: usize) -> impl Iterator<Item = DVec3> {
         let body = &self.bodies[index];
         body.skin_positions(&self.patches[body.patches.clone()], &[]).into_iter()
+    }
+
+    /// Each hold on a body's control point: its pin, and where the point is.
+    pub fn pinned(&self, index: usize) -> Vec<(usize, DVec3)> {
+        let body = &self.bodies[index];
+        let place =
+            |control| body.origin + body.particle(&self.patches[body.patches.clone()], control).exact_position();
+        body.holds.iter().map(|&(control, hold)| (body.carriers[hold.pin].pin, place(control))).collect()
     }
 
     /// For each body, how many times softer than stated it is in shear, in volume and in its goal springs.

@@ -4,11 +4,12 @@ use glam::{DQuat, DVec3};
 
 use super::Softs;
 use super::body::Body;
-use super::grab::{Grab, Grip};
+use super::grip::Grip;
 use super::hull::Offset;
 use super::patch::Patch;
 use super::touches::Touch;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
+use crate::grab::Grab;
 use crate::particles::Particle;
 
 fn all_finite(numbers: &[f32]) -> bool {
@@ -22,9 +23,9 @@ impl Softs {
             return;
         }
         self.bodies.iter().for_each(|body| body.save(&self.patches[body.patches.clone()], out));
-        out.put([self.grabs_made, self.grips.len() as u64]);
+        out.put(self.grips.len() as u64);
         for grip in &self.grips {
-            out.put([grip.grab.0, grip.body as u64, grip.points.len() as u64]);
+            out.put([grip.grab.0.into(), grip.body as u64, grip.points.len() as u64]);
             out.put(grip.path);
             for (blend, arm) in &grip.points {
                 out.put(*arm);
@@ -41,12 +42,10 @@ impl Softs {
         for body in &mut self.bodies {
             body.restore(&mut self.patches[body.patches.clone()], saved)?;
         }
-        let [grabs_made, grips] = saved.take::<[u64; 2]>()?;
-        self.grabs_made = grabs_made;
-        for _ in 0..grips {
+        for _ in 0..saved.take::<u64>()? {
             let ([grab, body, points], path) = (saved.take::<[u64; 3]>()?, saved.take::<[DVec3; 2]>()?);
             require(body < self.bodies.len() as u64 && path.iter().all(|point| point.is_finite()))?;
-            let mut grip = Grip { grab: Grab(grab), body: body as usize, points: Vec::new(), path };
+            let mut grip = Grip { grab: Grab(grab as u32), body: body as usize, points: Vec::new(), path };
             let controls = self.bodies[grip.body].controls();
             for _ in 0..points {
                 let (arm, terms) = (saved.take::<DVec3>()?, saved.list::<[u32; 2]>()?);

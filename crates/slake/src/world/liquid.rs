@@ -17,15 +17,30 @@ pub(super) struct Wet {
 }
 
 impl World {
-    /// For a world that has just been built.
     pub(super) fn add_liquid(&mut self) -> Result<(), SceneError> {
         let liquids = Liquids::new(&self.scene)?;
         if self.scene.has_liquid() {
             let origin = self.scene.cloth.first().map(|cloth| cloth.position).unwrap_or_default();
-            let screens = self.with_contact(0.0, 0.0, |_, partners, _, _| Screens::new(partners, origin));
+            let screens = self.with_contact(self.time(), 0.0, |_, partners, _, _| Screens::new(partners, origin));
             self.wet = Some(Wet { liquids, screens });
         }
         Ok(())
+    }
+
+    /// Makes ready for liquid in a world that may have been dry until now.
+    pub(super) fn admit_liquid(&mut self) -> Result<(), SceneError> {
+        if self.wet.is_none() {
+            self.add_liquid()?;
+            self.hold_liquid();
+        }
+        Ok(())
+    }
+
+    /// Only what is still bears puddles.
+    pub(super) fn spill_off_moving_colliders(&mut self) {
+        let Some(wet) = &mut self.wet else { return };
+        let moving = self.scene.collider.iter().enumerate().filter(|(_, it)| !it.motion.keys.is_empty());
+        moving.for_each(|(index, _)| wet.liquids.spill_off(index));
     }
 
     /// Shows liquid the world as it is now, calls `act`, and weighs the cloth anew. With `afresh`, nothing counts as

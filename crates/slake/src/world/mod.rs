@@ -1,6 +1,7 @@
 //! All of a simulation's state, and the order of a step.
 
 mod clay;
+mod commands;
 mod contact;
 mod liquid;
 mod soft;
@@ -8,7 +9,6 @@ mod soft;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
-use glam::DVec3;
 use slake_geometry::{Ground, Surface};
 
 use crate::body::Bodies;
@@ -20,7 +20,7 @@ use crate::contact::Contact;
 use crate::doubts;
 use crate::obstacle::{Obstacle, Props, Sweep, sweep_all};
 use crate::report::{BodyStatus, Event, StepError};
-use crate::scene::{Kind, Scene};
+use crate::scene::{Action, Kind, Scene};
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Setting, Within};
 use crate::soft::Softs;
@@ -51,6 +51,10 @@ pub struct World {
     frame: u32,
     /// How many frames are still to run before frame 0.
     preroll: u32,
+    /// How many of the scene's commands have been done, and taken out of it.
+    commands_run: usize,
+    /// Above the number of every hand that has held anything, or that a command will use.
+    next_hand: u32,
     cloths: Cloths,
     clays: Clays,
     softs: Softs,
@@ -68,6 +72,7 @@ pub struct World {
     batch_sweeps: Vec<Sweep>,
     /// Their moves over this substep.
     sweeps: Vec<Sweep>,
+    options: Options,
     team: Team,
     width: Width,
 }
@@ -87,17 +92,25 @@ impl World {
     /// As for `new`.
     pub fn with_options(scene: Scene, options: Options) -> Result<Self, SceneError> {
         let mut world = Self::before_preroll(scene, options)?;
-        while world.preroll > 0 {
-            let failure =
-                |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
-            world.run_frame().map_err(failure).within("preroll").within("world")?;
-        }
+        while world.step_preroll()? {}
         Ok(world)
+    }
+
+    /// Runs a frame of the pre-roll if one is left, and returns whether one was. This is no stable API.
+    #[doc(hidden)]
+    pub fn step_preroll(&mut self) -> Result<bool, SceneError> {
+        if self.preroll == 0 {
+            return Ok(false);
+        }
+        let failure = |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
+        self.run_frame().map(|()| true).map_err(failure).within("preroll").within("world")
     }
 
     /// The world before its pre-roll, for `slake check` to describe. This is no stable API.
     #[doc(hidden)]
     pub fn before_preroll(scene: Scene, options: Options) -> Result<Self, SceneError> {
+        scene.validate()?;
+        scene.rehearse_commands()?;
         let mut world = Self::build(scene, options)?;
         world.preroll = world.scene.preroll_frames();
         world.prepare();
@@ -106,8 +119,8 @@ impl World {
         Ok(world)
     }
 
+    /// From a valid scene.
     fn build(scene: Scene, options: Options) -> Result<Self, SceneError> {
-        scene.validate()?;
         let mut warnings = doubts::about_scene(&scene);
         let mut obstacles = Vec::new();
         for (index, collider) in scene.collider.iter().enumerate() {
@@ -120,10 +133,13 @@ impl World {
         let clays = Clays::new(&scene, &mut team, &mut warnings)?;
         let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
         let contact = Contact::new(&[&mut cloths, &mut softs, &mut props], stitches, Width::new(options.simd));
+        let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
         let mut world = Self {
             wet: None,
             frame: 0,
             preroll: 0,
+            commands_run: 0,
+            next_hand: hands.max().unwrap_or(0),
             cloths,
             clays,
             softs,
@@ -136,6 +152,7 @@ impl World {
             warnings,
             batch_sweeps: Vec::new(),
             sweeps: Vec::new(),
+            options,
             team,
             width: Width::new(options.simd),
             scene,
@@ -149,6 +166,7 @@ impl World {
     /// # Errors
     /// If a body's state has stopped being finite.
     pub fn step(&mut self) -> Result<Vec<Event>, StepError> {
+        self.run_commands();
         self.run_frame()?;
         Ok(std::mem::take(&mut self.events))
     }
@@ -242,6 +260,7 @@ impl World {
         let middle = self.time_after(batch.start).midpoint(self.time_after(batch.end));
         let step = Substep {
             times: [self.time_after(substep), self.time_after(substep + 1)],
+            shares: [substep, substep + 1].map(|taken| f64::from(taken) / f64::from(self.schedule.substeps)),
             dt,
             gravity: settings.gravity.at(middle).as_vec3(),
             loss: -(-settings.drag.at(middle) * dt).exp_m1() as f32,
@@ -256,7 +275,7 @@ impl World {
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
         let props = Props::new(&self.obstacles, &self.scene.collider, step.times);
         self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.team, self.width);
-        self.softs.substep((&self.scene, &props), self.frame, &step, &mut self.team, self.width);
+        self.softs.substep((&self.scene, &props), &step, &mut self.team, self.width);
     }
 
     /// The time after so many substeps of the coming frame.
@@ -273,43 +292,9 @@ impl World {
         f64::from(self.frame) - f64::from(self.preroll)
     }
 
-    /// Changes the scene between steps. Anything that can be keyed over time can be changed: gravity, drag, the
-    /// air, a material's numbers and a collider's friction.
-    ///
-    /// ```
-    /// # let mut world = slake::World::new(slake::Scene::default())?;
-    /// world.change(|scene| scene.air.wind = slake::DVec3::new(8.0, 0.0, 0.0).into())?;
-    /// # Ok::<(), slake::SceneError>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If a value is out of range, or is one that cannot change. The world is then as it was.
-    pub fn change(&mut self, edit: impl FnOnce(&mut Scene)) -> Result<(), SceneError> {
-        let mut scene = self.scene.clone();
-        edit(&mut scene);
-        scene.validate()?;
-        self.scene.check_change(&scene)?;
-        self.scene = scene;
-        Ok(())
-    }
-
-    /// Cuts the cloth named `body` along the line through `path`, given in m in world space as the cloth lies now.
-    /// The next step returns the tears.
-    ///
-    /// # Errors
-    /// If there is no such cloth, or the path misses it.
-    pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
-        let index = self.find(Kind::Cloth, body)?;
-        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
-        self.between_rounds(self.time(), Contact::follow_tears);
-        self.hold_liquid();
-        Ok(())
-    }
-
     /// The index, among those of its `kind`, of the body of this `name`.
     fn find(&self, kind: Kind, name: &str) -> Result<usize, SceneError> {
-        let names: Vec<&str> = self.scene.bodies().filter(|body| body.0 == kind).map(|body| body.2).collect();
-        names.iter().position(|&known| known == name).ok_or_else(|| SceneError::unknown(kind.table(), name, &names))
+        self.scene.find(&[kind], name).map(|(_, index)| index)
     }
 
     fn bodies(&self, kind: Kind) -> &dyn Bodies {
@@ -404,7 +389,7 @@ impl World {
     #[must_use]
     pub fn save(&self) -> Vec<u8> {
         let mut out = Writer::new();
-        out.put(self.frame);
+        out.put([self.frame, self.next_hand]);
         out.put(self.wind.carried.extend(self.wind.run));
         self.cloths.save(&self.scene, self.mid_frame(), &mut out);
         self.clays.save(&mut out);
@@ -415,14 +400,18 @@ impl World {
     }
 
     /// The world that was [saved](Self::save), given its scene as it then stood. Its next frames are, to the bit,
-    /// those that the saved world would have had.
+    /// those that the saved world would have had. If only its own commands changed the scene, the first will do.
     ///
     /// # Errors
     /// If the bytes are damaged, or do not fit the scene.
-    pub fn restore(scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
+    pub fn restore(mut scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
         let mut saved = Reader::new(saved)?;
+        let ([frame, next_hand], commands) = (saved.take()?, scene.command.len());
+        scene.validate()?;
+        scene.rehearse_commands()?;
+        scene.skip_commands(frame)?;
         let mut world = Self::build(scene, options)?;
-        world.frame = saved.take()?;
+        (world.frame, world.next_hand, world.commands_run) = (frame, next_hand, commands - world.scene.command.len());
         let carried: glam::DVec4 = saved.take()?;
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);

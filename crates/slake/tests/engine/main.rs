@@ -1,6 +1,7 @@
 //! The engine through its public API: against closed forms, invariants and seeded random scenes.
 
 mod colliders;
+mod commands;
 mod contact;
 mod elasticity;
 mod following;

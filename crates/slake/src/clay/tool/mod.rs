@@ -58,6 +58,13 @@ impl Hand {
         Ok(Self { solid: Solid::new(&tool.shape, tool.scale, &mesh, 0.75 * finest, team), mesh, flight, command: None })
     }
 
+    /// Sets it down at rest where its `motion` has it at `time`, in s.
+    pub fn lift(&mut self, tool: &Tool, time: f64) {
+        let pose = tool.motion.pose(start(tool), time);
+        let (position, rotation) = (pose.translation, DQuat::from_mat3(&pose.matrix3).normalize());
+        (self.flight, self.command) = (Flight { position, rotation, ..bytemuck::Zeroable::zeroed() }, None);
+    }
+
     pub fn pose(&self) -> Pose {
         Pose::from_rotation_translation(self.flight.rotation, self.flight.position)
     }

@@ -33,7 +33,7 @@ fn a_soft_pin_sags_as_its_key_says() {
 fn a_grabbed_point_of_the_skin_follows_the_hand() {
     let mut world = build(alone(solid(Shape::sphere(0.05), 0.02, 1e5, 0.45), G, 5.0));
     let start = look(&world).positions[77];
-    let grab = world.grab_skin("s", start * 1.5).unwrap();
+    let grab = world.grab("s", start * 1.5).unwrap();
     for frame in 1..=30 {
         let target = start + DVec3::new(0.01, 0.005, 0.0) * f64::from(frame);
         world.drag(grab, target).unwrap();

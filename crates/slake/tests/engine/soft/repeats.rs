@@ -19,7 +19,7 @@ fn eventful(threads: usize, simd: bool) -> World {
     let mut scene = on_the_floor(ball, 0.1);
     scene.soft.push(block);
     let mut world = World::with_options(scene, options(threads, simd)).unwrap();
-    let grab = world.grab_skin("s", DVec3::new(-1.0, 0.1, 0.0)).unwrap();
+    let grab = world.grab("s", DVec3::new(-1.0, 0.1, 0.0)).unwrap();
     world.drag(grab, DVec3::new(-0.11, 0.1, 0.0)).unwrap();
     world
 }

@@ -1,0 +1,162 @@
+//! What actions do to a scene.
+//!
+//! An action that can be said in the scene's own terms is: a move is a key of a `motion`, and a pour is one more
+//! `[[pour]]`. These edits depend on nothing but the scene and the frame, so a whole list of commands can be checked
+//! before anything runs, and a checkpoint needs no record of them.
+
+use glam::DVec3;
+
+use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Scene, Shape};
+use crate::schema::{Rule, SceneError, Setting, Within};
+
+impl Scene {
+    /// Does what `action` does to the scene, just after this `frame`. After an error, the scene is as it was.
+    pub(crate) fn edit(&mut self, action: &Action, frame: u32) -> Result<(), SceneError> {
+        action.check(&Rule::NONE)?;
+        let times = [0.0, 1.0].map(|later| (f64::from(frame) + later) / self.world.fps);
+        match action {
+            Action::Grab(grab) => {
+                let kinds = if grab.controls.is_some() { &[Kind::Soft][..] } else { &[Kind::Cloth, Kind::Soft] };
+                if grab.point.is_some() == grab.controls.is_some() {
+                    return Err(SceneError::new("give either `point` or `controls`").within("grab"));
+                }
+                self.find(kinds, &grab.body).map(drop).within("body").within("grab")
+            }
+            Action::Drag(_) | Action::Release(_) => Ok(()),
+            Action::Cut(cut) => self.find(&[Kind::Cloth], &cut.body).map(drop).within("body").within("cut"),
+            Action::Undo(undo) => self.find(&[Kind::Clay], &undo.body).map(drop).within("body").within("undo"),
+            Action::Redo(redo) => self.find(&[Kind::Clay], &redo.body).map(drop).within("body").within("redo"),
+            Action::Unpin(unpin) => {
+                let body = self.find(&[Kind::Cloth, Kind::Soft], &unpin.body).within("body").within("unpin")?;
+                let pin = self.pin_mut(body, unpin.pin).within("unpin")?;
+                pin.release = pin.release.min(times[0]);
+                Ok(())
+            }
+            Action::Pour(pour) => self.pour_from(pour, times).within("pour"),
+            Action::Move(order) => self.steer(order, times).within("move"),
+            Action::Set(set) => self
+                .change(|scene| scene.set(&set.key, &set.value))
+                .map_err(|error| SceneError { path: Vec::new(), cause: error.to_string(), help: None }.within("set")),
+        }
+    }
+
+    /// Keeps what `edit` does only if that is valid, and is a change that a running world can follow.
+    pub(crate) fn change(&mut self, edit: impl FnOnce(&mut Self) -> Result<(), SceneError>) -> Result<(), SceneError> {
+        let mut changed = self.clone();
+        edit(&mut changed)?;
+        changed.validate()?;
+        self.check_change(&changed)?;
+        for (index, (old, new)) in self.tool.iter().zip(&changed.tool).enumerate() {
+            if old.shape != new.shape && !matches!(new.shape, Shape::Sphere(_) | Shape::Cuboid(_) | Shape::Capsule(_)) {
+                let error =
+                    SceneError::new("while the world runs, a tool can only become a box, a sphere or a capsule");
+                return Err(error.within("shape").within(index).within("tool"));
+            }
+        }
+        *self = changed;
+        Ok(())
+    }
+
+    /// Becomes what a world's scene was once `action` had been applied after this `frame`. So a log of actions gives
+    /// the scene that a restore needs. This is no stable API.
+    #[doc(hidden)]
+    pub fn replay(&mut self, action: &Action, frame: u32) -> Result<(), SceneError> {
+        self.skip_commands(frame)?;
+        self.edit(action, frame)
+    }
+
+    /// Does and takes away the commands that come before this `frame`.
+    pub(crate) fn skip_commands(&mut self, frame: u32) -> Result<(), SceneError> {
+        let (mut commands, fps) = (std::mem::take(&mut self.command), self.world.fps);
+        let past = commands.iter().take_while(|command| command.frame(fps) < f64::from(frame)).count();
+        for (index, command) in commands.drain(..past).enumerate() {
+            self.edit(&command.action, command.frame(fps) as u32).within(index).within("command")?;
+        }
+        self.command = commands;
+        Ok(())
+    }
+
+    /// Finds all that is wrong with the commands and does not depend on how things will have moved.
+    pub(crate) fn rehearse_commands(&self) -> Result<(), SceneError> {
+        if let Some(before) = self.command.windows(2).position(|pair| pair[1].time < pair[0].time) {
+            let error = SceneError::new("this is earlier than the command before it");
+            return Err(error
+                .with_help("list them in order of time")
+                .within("time")
+                .within(before + 1)
+                .within("command"));
+        }
+        if self.command.is_empty() { Ok(()) } else { self.clone().skip_commands(u32::MAX) }
+    }
+
+    fn pour_from(&mut self, order: &PourAction, [now, next]: [f64; 2]) -> Result<(), SceneError> {
+        let end = order.duration.map_or(next, |duration| now + duration);
+        let pour = Pour::new(order.liquid.clone(), order.position, order.volume);
+        let pour = Pour { velocity: order.velocity, start: now, end: Some(end), ..pour };
+        pour.check(&Rule::NONE)?;
+        self.pour.push(pour);
+        // Liquid keeps some names for itself.
+        if self.pour.len() == 1 { self.check_names().inspect_err(|_| self.pour.clear()) } else { Ok(()) }
+    }
+
+    fn pin_mut(&mut self, (kind, index): (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
+        let pins = if kind == Kind::Cloth { &mut self.cloth[index].pin } else { &mut self.soft[index].pin };
+        let error = SceneError::new(format!("there is no pin {pin}"));
+        let error = error.with_help(format!("this body has {}, counted from 0", pins.len()));
+        pins.get_mut(pin as usize).ok_or(error).within("pin")
+    }
+
+    fn steer(&mut self, order: &MoveAction, [now, next]: [f64; 2]) -> Result<(), SceneError> {
+        let motion = self.motion_mut(order)?;
+        let from = motion.at(now);
+        let (translate, rotate) = (order.translate.unwrap_or(from.translate), order.rotate.unwrap_or(from.rotate));
+        let steered = Motion { keys: vec![from, MotionKey { time: next, translate, rotate }] };
+        let in_one_frame = |error: SceneError| SceneError::new(error.cause).with_help("move it over several frames");
+        steered.check(&Rule::NONE).map_err(in_one_frame).within("translate")?;
+        *motion = steered;
+        Ok(())
+    }
+
+    /// The motion that `order` takes over.
+    fn motion_mut(&mut self, order: &MoveAction) -> Result<&mut Motion, SceneError> {
+        let MoveAction { name, pin, rotate, .. } = order;
+        let is_meant = |table: &str, index: usize, own: &Option<String>| {
+            own.as_ref() == Some(name) || *name == format!("{table}[{index}]")
+        };
+        let tool = self.tool.iter().enumerate().position(|(index, it)| is_meant("tool", index, &it.name));
+        let collider = self.collider.iter().enumerate().position(|(index, it)| is_meant("collider", index, &it.name));
+        if tool.or(collider).is_some() && pin.is_some() {
+            return Err(SceneError::new("only a body has pins").within("pin"));
+        } else if let Some(index) = tool {
+            return Ok(&mut self.tool[index].motion);
+        } else if let Some(index) = collider {
+            let collider = &mut self.collider[index];
+            let tilts = |rotate: DVec3| rotate.x != 0.0 || rotate.z != 0.0;
+            return match collider.shape {
+                Shape::Plane if collider.motion.keys.is_empty() => {
+                    let error = SceneError::new("a plane without a `motion` is the ground, and stays");
+                    Err(error.with_help("give it a `motion` in the scene").within("name"))
+                }
+                Shape::Bucket(_)
+                    if rotate.is_some_and(tilts) || collider.motion.keys.iter().any(|it| tilts(it.rotate)) =>
+                {
+                    Err(SceneError::new("a command can turn a bucket about Y alone").within("rotate"))
+                }
+                _ => Ok(&mut collider.motion),
+            };
+        }
+        let body = self.find(&[Kind::Cloth, Kind::Soft], name).map_err(|_| {
+            let props = self.tool.iter().map(|it| &it.name).chain(self.collider.iter().map(|it| &it.name));
+            let known: Vec<&str> = props.flatten().map(String::as_str).chain(self.body_names()).collect();
+            SceneError::unknown("collider, tool, cloth or soft body", name, &known).within("name")
+        })?;
+        match (pin, body) {
+            (Some(pin), _) => Ok(&mut self.pin_mut(body, *pin)?.motion),
+            (None, (Kind::Cloth, index)) => match &mut self.cloth[index].shape {
+                Shape::Mop(mop) => Ok(&mut mop.handle.motion),
+                _ => Err(SceneError::missing("pin")),
+            },
+            (None, _) => Err(SceneError::missing("pin")),
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! What is done to a world between its steps.
+
+use glam::DVec3;
+
+use super::World;
+use crate::contact::Contact;
+use crate::grab::{Grab, Path};
+use crate::report::PinStatus;
+use crate::scene::{Action, Cloth, GrabAction, Kind, Scene, Soft};
+use crate::schema::{SceneError, Within};
+
+/// The fastest that a grab may be dragged, in m/s. Beyond it, a target is a slip of the unit.
+const FASTEST_DRAG: f64 = 1e3;
+
+/// Whether two scenes differ in what a world reads only as it is built, and yet its saved state fits both.
+fn needs_rebuilding(old: &Scene, new: &Scene) -> bool {
+    let cloth = |(a, b): (&Cloth, &Cloth)| a.weave() != b.weave() || a.color != b.color || a.texture != b.texture;
+    let soft = |(a, b): (&Soft, &Soft)| a.color != b.color || a.texture != b.texture;
+    old.cloth.iter().zip(&new.cloth).any(cloth) || old.soft.iter().zip(&new.soft).any(soft)
+}
+
+impl World {
+    /// Does one [`Action`] now. A scene that lists the same actions as [commands](Scene::command), at the same
+    /// times, gives the same world to the bit.
+    ///
+    /// ```
+    /// use slake::scene::Action;
+    /// use slake::schema::Value;
+    ///
+    /// # let mut world = slake::World::new(slake::Scene::default())?;
+    /// let set = Value::table([("key", "air.density".into()), ("value", "1 kg/l".into())]);
+    /// world.apply(&Action::from_value(&Value::table([("set", set)]))?)?;
+    /// assert_eq!(world.scene().air.density.at(0.0), 1000.0);
+    /// # Ok::<(), slake::SceneError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it names what is not there, has a value out of range, or misses its body. The world is then as it was.
+    pub fn apply(&mut self, action: &Action) -> Result<(), SceneError> {
+        // Some edits copy the scene, and a recorded take is long.
+        let pending = std::mem::take(&mut self.scene.command);
+        let outcome = self.perform(action);
+        self.scene.command = pending;
+        outcome
+    }
+
+    fn perform(&mut self, action: &Action) -> Result<(), SceneError> {
+        let before = matches!(action, Action::Set(_)).then(|| self.scene.clone());
+        self.scene.edit(action, self.frame)?;
+        match action {
+            Action::Grab(grab) => self.take_hold(grab).within("grab"),
+            Action::Drag(drag) => self.drag(Grab(drag.hand), drag.to).within("drag"),
+            Action::Release(release) => {
+                self.path_mut(Grab(release.hand)).within("release")?;
+                self.release(Grab(release.hand));
+                Ok(())
+            }
+            Action::Cut(cut) => self.cut(&cut.body, &cut.path).within("cut"),
+            Action::Undo(undo) => self.undo(&undo.body).map(drop),
+            Action::Redo(redo) => self.redo(&redo.body).map(drop),
+            Action::Pour(_) => self.admit_liquid(),
+            Action::Move(_) | Action::Unpin(_) => {
+                self.cloths.renew_pins(&self.scene);
+                self.spill_off_moving_colliders();
+                Ok(())
+            }
+            Action::Set(_) => before.map_or(Ok(()), |before| self.follow_change(before)),
+        }
+    }
+
+    /// Does the scene's commands that are due, and takes them out of it. One that fails becomes a warning.
+    pub(super) fn run_commands(&mut self) {
+        let (fps, frame) = (self.scene.world.fps, f64::from(self.frame));
+        let due = self.scene.command.iter().take_while(|command| command.frame(fps) <= frame).count();
+        for command in self.scene.command.drain(..due).collect::<Vec<_>>() {
+            let number = self.commands_run;
+            self.commands_run += 1;
+            if let Err(error) = self.apply(&command.action) {
+                let error = SceneError { cause: format!("this was left out: {}", error.cause), ..error };
+                // A grab that fails takes all of its drags with it, and one warning is enough for those.
+                if self.warnings.last().is_none_or(|last| last.cause != error.cause) {
+                    self.warnings.push(error.within(number).within("command"));
+                }
+            }
+        }
+    }
+
+    /// Changes the scene between steps. The keys that the scene reference marks *live* can be changed: gravity, the
+    /// air, a material's numbers, a tool, and all else that can be keyed over time.
+    ///
+    /// ```
+    /// # let mut world = slake::World::new(slake::Scene::default())?;
+    /// world.change(|scene| scene.air.wind = slake::DVec3::new(8.0, 0.0, 0.0).into())?;
+    /// # Ok::<(), slake::SceneError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a value is out of range, or is one that cannot change. The world is then as it was.
+    pub fn change(&mut self, edit: impl FnOnce(&mut Scene)) -> Result<(), SceneError> {
+        let before = self.scene.clone();
+        self.scene.change(|scene| {
+            edit(scene);
+            Ok(())
+        })?;
+        self.follow_change(before)
+    }
+
+    /// Catches up with a scene that has changed, or else goes back to what it was `before`.
+    fn follow_change(&mut self, before: Scene) -> Result<(), SceneError> {
+        let outcome = if needs_rebuilding(&before, &self.scene) {
+            self.rebuild(&before)
+        } else {
+            self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)
+        };
+        outcome.inspect_err(|_| self.scene = before)
+    }
+
+    fn rebuild(&mut self, before: &Scene) -> Result<(), SceneError> {
+        let mut rebuilt = match Self::restore(self.scene.clone(), &self.save(), self.options) {
+            Ok(rebuilt) => rebuilt,
+            Err(crate::RestoreError::Scene(error)) => return Err(error),
+            Err(_) => return Err(SceneError::fixed()),
+        };
+        rebuilt.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)?;
+        (rebuilt.warnings, rebuilt.events) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.events));
+        rebuilt.commands_run = self.commands_run;
+        *self = rebuilt;
+        Ok(())
+    }
+
+    /// Cuts the cloth named `body` along the line through `path`, given in m in world space as the cloth lies now.
+    /// The next step returns the tears.
+    ///
+    /// # Errors
+    /// If there is no such cloth, or the path misses it.
+    pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
+        let index = self.find(Kind::Cloth, body)?;
+        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
+        self.between_rounds(self.time(), Contact::follow_tears);
+        self.hold_liquid();
+        Ok(())
+    }
+
+    /// Takes hold of cloth or a soft body where it is nearest to `point`, in m. Pins and colliders are stronger.
+    ///
+    /// ```
+    /// use slake::scene::{Scene, Shape, Soft};
+    /// use slake::{DVec3, World};
+    ///
+    /// let mut scene = Scene::default();
+    /// scene.soft.push(Soft::new("ball", Shape::sphere(0.05)));
+    /// let mut world = World::new(scene)?;
+    /// let grab = world.grab("ball", DVec3::Y)?;
+    /// world.drag(grab, DVec3::new(0.0, 0.06, 0.0))?;
+    /// world.step()?;
+    /// world.release(grab);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no such body, or the point is not finite.
+    pub fn grab(&mut self, body: &str, point: DVec3) -> Result<Grab, SceneError> {
+        self.grab_with_new_hand(GrabAction { body: body.into(), point: Some(point), ..GrabAction::default() })
+    }
+
+    /// Takes hold of some of a soft body's [control points](crate::Cage::points), with a hand at their mean. They keep
+    /// their places round it.
+    ///
+    /// # Errors
+    /// If there is no such body or point, or the list is empty.
+    pub fn grab_points(&mut self, body: &str, points: &[u32]) -> Result<Grab, SceneError> {
+        self.grab_with_new_hand(GrabAction {
+            body: body.into(),
+            controls: Some(points.into()),
+            ..GrabAction::default()
+        })
+    }
+
+    fn grab_with_new_hand(&mut self, order: GrabAction) -> Result<Grab, SceneError> {
+        let hand = self.next_hand;
+        self.apply(&Action::Grab(GrabAction { hand, ..order })).map(|()| Grab(hand))
+    }
+
+    /// A number that no grab has had yet, and none of the scene's commands will use.
+    #[must_use]
+    pub fn free_hand(&self) -> u32 {
+        self.next_hand
+    }
+
+    fn take_hold(&mut self, order: &GrabAction) -> Result<(), SceneError> {
+        let ((kind, index), grab) = (self.scene.find(&[Kind::Cloth, Kind::Soft], &order.body)?, Grab(order.hand));
+        order.controls.iter().try_for_each(|controls| self.softs.check_controls(index, controls)).within("controls")?;
+        self.release(grab);
+        self.next_hand = self.next_hand.max(order.hand + 1);
+        order.controls.iter().for_each(|controls| self.softs.grab_controls(grab, index, controls));
+        match order.point {
+            Some(point) if kind == Kind::Cloth => self.cloths.grab(grab, index, point),
+            Some(point) => self.softs.grab_skin(grab, index, point),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Each grab that still holds, and where its hand is, in m.
+    pub fn grabs(&self) -> impl Iterator<Item = (Grab, DVec3)> {
+        self.cloths.grabs().chain(self.softs.grabs()).map(|(grab, path)| (grab, path[0]))
+    }
+
+    fn path_mut(&mut self, grab: Grab) -> Result<&mut Path, SceneError> {
+        let empty = || SceneError::new(format!("hand {} holds nothing", grab.0)).within("hand");
+        self.cloths.path_mut(grab).or(self.softs.path_mut(grab)).ok_or_else(empty)
+    }
+
+    /// Moves a grab's hand to `target`, in m, at an even pace over the next step.
+    ///
+    /// # Errors
+    /// If the grab has let go, or the target is not finite or would take more than 1,000 m/s.
+    pub fn drag(&mut self, grab: Grab, target: DVec3) -> Result<(), SceneError> {
+        let reach = FASTEST_DRAG / self.scene.world.fps;
+        let [now, next] = self.path_mut(grab)?;
+        if !target.is_finite() || target.distance(*now) > reach {
+            let cause = format!("{target} cannot be reached from {now} in one step, at up to {FASTEST_DRAG} m/s");
+            return Err(SceneError::new(cause).within("to"));
+        }
+        *next = target;
+        Ok(())
+    }
+
+    /// Lets go. What was held keeps its velocity.
+    pub fn release(&mut self, grab: Grab) {
+        self.cloths.release(grab);
+        self.softs.release(grab);
+    }
+
+    /// The pins of cloth and soft bodies that still hold.
+    #[must_use]
+    pub fn pins(&self) -> Vec<PinStatus> {
+        let mut statuses = Vec::new();
+        for (kind, index, name) in self.scene.bodies() {
+            let (pins, held) = match kind {
+                Kind::Cloth => (&self.scene.cloth[index].pin, self.cloths.pinned(index)),
+                Kind::Soft => (&self.scene.soft[index].pin, self.softs.pinned(index)),
+                Kind::Clay => continue,
+            };
+            for (pin, _) in pins.iter().enumerate().filter(|(_, pin)| self.time() < pin.release) {
+                let points = held.iter().filter(|(holder, _)| *holder == pin).map(|&(_, point)| point).collect();
+                statuses.push(PinStatus { body: name.to_owned(), pin, points });
+            }
+        }
+        statuses
+    }
+}
