@@ -14,4 +14,4 @@ mod scene_file;
 
 pub use bake::{Bake, BakeError, Ending, Existing, Outcome, Plan, Progress};
 pub use examples::{Asset, EXAMPLES, Example};
-pub use scene_file::{Diagnostic, SceneFile, unreadable};
+pub use scene_file::{Diagnostic, SceneFile, Source, unreadable};

@@ -41,7 +41,10 @@ pub struct Arguments {
 type FormatOrNone = Option<Format>;
 
 /// One word of `--format`. The extensions of the files stand for their formats.
-fn format_named(word: &str) -> Result<FormatOrNone, String> {
+///
+/// # Errors
+/// If it names no format.
+pub fn format_named(word: &str) -> Result<FormatOrNone, String> {
     match word.trim().to_lowercase().as_str() {
         "none" => Ok(None),
         "usdc" => Ok(Some(Format::Usd)),

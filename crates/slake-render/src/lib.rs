@@ -18,6 +18,7 @@ mod normals;
 mod palette;
 mod preview;
 mod raster;
+mod series;
 mod set;
 mod shade;
 mod sheet;
@@ -28,6 +29,7 @@ mod texture;
 
 pub use camera::Camera;
 pub use preview::{Preview, Settings};
+pub use series::Series;
 pub use snapshot::Stage;
 
 use slake_geometry::Image;
@@ -38,8 +40,5 @@ pub const MAX_SIDE: u32 = 4096;
 /// Draws one picture, in sRGB. Each side of `size` is clamped to between 1 and [`MAX_SIDE`] pixels.
 #[must_use]
 pub fn still(stage: &Stage, camera: &Camera, size: [u32; 2]) -> Image {
-    let size = size.map(|side| side.clamp(1, MAX_SIDE));
-    let snapshot = snapshot::Snapshot::of(stage);
-    let action = action::Action::find(&[action::Glimpse::of(&snapshot)]);
-    draw::draw(&snapshot, &framing::frame(&action, camera, size), size)
+    Series::new(stage).draw(stage, camera, size)
 }

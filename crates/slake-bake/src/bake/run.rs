@@ -19,13 +19,25 @@ impl Bake<'_> {
     ///
     /// # Errors
     /// If a file cannot be written.
-    pub fn run(self, stop: &AtomicBool, tell: &(dyn Fn(Progress) + Sync)) -> Result<Outcome, BakeError> {
+    pub fn run(mut self, stop: &AtomicBool, tell: &(dyn Fn(Progress) + Sync)) -> Result<Outcome, BakeError> {
         self.run_with(World::step, stop, tell)
+    }
+
+    /// Like [`run`](Self::run), and also returns the world as the bake left it.
+    ///
+    /// # Errors
+    /// As for `run`.
+    pub fn run_keeping_world(
+        mut self,
+        stop: &AtomicBool,
+        tell: &(dyn Fn(Progress) + Sync),
+    ) -> Result<(Outcome, World), BakeError> {
+        Ok((self.run_with(World::step, stop, tell)?, self.world))
     }
 
     /// No valid scene makes a world fail, so tests bring their own `step`.
     pub(super) fn run_with<T, E: Display>(
-        mut self,
+        &mut self,
         step: impl FnMut(&mut World) -> Result<T, E>,
         stop: &AtomicBool,
         tell: &(dyn Fn(Progress) + Sync),

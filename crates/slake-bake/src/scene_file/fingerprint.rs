@@ -1,9 +1,7 @@
 //! What tells whether a scene is still the one that a bake was started from.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use slake::schema::Value;
@@ -24,13 +22,19 @@ impl Fingerprint {
         Self { scene: digits(&hash), files: BTreeMap::new() }
     }
 
-    pub(super) fn add_file(&mut self, name: String, path: &Path) -> io::Result<()> {
-        let (mut file, mut buffer, mut hash) = (File::open(path)?, vec![0; 1 << 16], Xxh3::new());
+    pub(super) fn add_file(&mut self, name: String, mut file: impl Read) -> io::Result<()> {
+        let (mut buffer, mut hash) = (vec![0; 1 << 16], Xxh3::new());
         while let count @ 1.. = file.read(&mut buffer)? {
             hash.update(&buffer[..count]);
         }
         self.files.insert(name, digits(&hash));
         Ok(())
+    }
+
+    /// All of it in one word.
+    pub(super) fn digest(&self) -> String {
+        let files = self.files.iter().map(|(name, digits)| (name.clone(), Value::Text(digits.clone())));
+        Self::of(&Value::List(vec![Value::Text(self.scene.clone()), Value::Table(files.collect())])).scene
     }
 
     /// The first difference, in words.

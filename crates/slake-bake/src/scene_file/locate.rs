@@ -25,6 +25,7 @@ impl SceneFile {
         };
         match self.overrides.iter().rev().find(concerns) {
             Some(culprit) => diagnostic.at_override(&culprit.word),
+            None if self.is_generated => diagnostic,
             None => diagnostic.at(&self.path, &self.text, span),
         }
     }

@@ -21,6 +21,7 @@ pub(crate) use fingerprint::Fingerprint;
 pub use missing::unreadable;
 use overrides::Override;
 use slake::{Options, Scene, World};
+use slake_io::Carried;
 
 /// The largest scene file, in bytes. That has room for a list of half a million vertices. Parsing can take 300
 /// times as much memory.
@@ -32,13 +33,28 @@ pub struct SceneFile {
     /// As read. Building a world from it is what validates it.
     pub scene: Scene,
     pub(crate) fingerprint: Fingerprint,
-    /// The meshes, materials and images that were read for it.
     pub(crate) inputs: Vec<PathBuf>,
-    /// What their readers had to say.
+    /// What the readers of those had to say.
     warnings: Vec<Diagnostic>,
     path: PathBuf,
     text: String,
     overrides: Vec<Override>,
+    is_generated: bool,
+}
+
+/// All that a scene is read from, for one that need not be on the disk.
+#[derive(Clone, Copy, Debug)]
+pub struct Source<'a> {
+    /// Of the scene file. The paths in it are relative to this.
+    pub path: &'a Path,
+    /// What the file holds.
+    pub text: &'a str,
+    /// Each is a `key=value` that replaces or adds a key.
+    pub overrides: &'a [String],
+    /// Meshes and images that are read in place of those on the disk.
+    pub carried: &'a Carried,
+    /// Whether a program wrote the text, so that its lines would mean nothing in a message.
+    pub is_generated: bool,
 }
 
 impl SceneFile {
@@ -47,6 +63,14 @@ impl SceneFile {
     /// # Errors
     /// If the file or one that it names cannot be read, or a key or a value is not one that a scene can have.
     pub fn read(path: &Path, overrides: &[String]) -> Result<Self, Diagnostic> {
+        Self::parse(path, &Self::read_text(path)?, overrides)
+    }
+
+    /// What the scene file at `path` holds.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is too large.
+    pub fn read_text(path: &Path) -> Result<String, Diagnostic> {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         read.map_err(|error| Diagnostic::new(unreadable(path, &error)))?;
@@ -54,7 +78,7 @@ impl SceneFile {
             let cause = format!("{} is over the limit of {} MiB for a scene", path.display(), MAX_BYTES >> 20);
             return Err(Diagnostic::new(cause).with_help("pick many vertices by `region.group` or `region.paint`"));
         }
-        Self::parse(path, &slake_io::decode_text(&bytes), overrides)
+        Ok(slake_io::decode_text(&bytes).into_owned())
     }
 
     /// Like [`read`](Self::read), for a `text` that stands for the file at `path`.
@@ -62,20 +86,43 @@ impl SceneFile {
     /// # Errors
     /// As for `read`.
     pub fn parse(path: &Path, text: &str, overrides: &[String]) -> Result<Self, Diagnostic> {
+        Self::from_source(Source { path, text, overrides, carried: &Carried::default(), is_generated: false })
+    }
+
+    /// Like [`read`](Self::read), for a scene that is partly or wholly in memory.
+    ///
+    /// # Errors
+    /// As for `read`.
+    pub fn from_source(source: Source) -> Result<Self, Diagnostic> {
+        let Source { path, text, overrides, carried, is_generated } = source;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
         let schema = LazyCell::new(Scene::schema);
         let overrides = overrides.iter().map(|word| Override::apply(word, &mut value, &schema));
-        let file = Self { path: path.into(), text, overrides: overrides.collect::<Result<_, _>>()?, ..Self::default() };
-        let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), &value);
+        let overrides = overrides.collect::<Result<_, _>>()?;
+        let file = Self { path: path.into(), text, overrides, is_generated, ..Self::default() };
+        let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), carried, &value);
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;
         if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() {
             let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
-            return Err(Diagnostic::new(format!("{} has nothing to simulate", path.display())).with_help(help));
+            let name = if is_generated { "the scene".to_owned() } else { path.display().to_string() };
+            return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));
         }
         Ok(Self { scene, fingerprint: assets.fingerprint, inputs: assets.inputs, warnings: assets.warnings, ..file })
+    }
+
+    /// The meshes, materials and images that were read for it.
+    #[must_use]
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+
+    /// Changes with any value in the scene or any byte of its inputs, but not with comments, layout or its folder.
+    #[must_use]
+    pub fn digest(&self) -> String {
+        self.fingerprint.digest()
     }
 
     /// The world at frame 0.

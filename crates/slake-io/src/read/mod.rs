@@ -4,6 +4,7 @@
 //! A fault in the shape is an error. A fault in its dressing, such as a lost texture, is a warning.
 
 mod builder;
+mod carried;
 mod error;
 mod gltf;
 mod links;
@@ -24,6 +25,7 @@ use std::{fs, io};
 use slake_geometry::{Image, Mesh};
 
 use builder::Builder;
+pub use carried::Carried;
 use error::Fault;
 pub use error::ReadError;
 use links::Links;
@@ -64,7 +66,7 @@ pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
 /// # Errors
 /// As for [`read_mesh`].
 pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
-    Pattern::of(path).map_or_else(|| read_mesh_from(path, &load_from_disk), |pattern| pattern.read())
+    Carried::default().read_mesh(path)
 }
 
 /// Like [`read_mesh_with_notes`], for a single mesh file, but asks `load` for every file and never touches the disk.
@@ -89,11 +91,7 @@ pub fn read_mesh_from(path: &Path, load: &dyn Fn(&Path) -> io::Result<Vec<u8>>) 
 /// # Errors
 /// If the file is unreadable, damaged, of another format or over [`Image::MAX_SIDE`].
 pub fn read_image(path: &Path) -> Result<Image, ReadError> {
-    let mut pixels_left = picture::MAX_PIXELS;
-    load_from_disk(path)
-        .map_err(|error| error.to_string())
-        .and_then(|bytes| picture::decode(&bytes, &mut pixels_left))
-        .map_err(|cause| Fault::from(cause).in_file(path))
+    Carried::default().read_image(path)
 }
 
 fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {

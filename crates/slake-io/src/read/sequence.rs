@@ -10,7 +10,7 @@ use slake_geometry::Mesh;
 use slake_geometry::animation::{Animation, MAX_BYTES, Sequence};
 
 use super::error::{Fault, quote};
-use super::{MeshFile, ReadError, load_from_disk, read_mesh_from};
+use super::{Carried, MeshFile, ReadError, read_mesh_from};
 
 /// A file name, cut at its last run of `#`.
 pub(super) struct Pattern<'a> {
@@ -28,10 +28,10 @@ impl<'a> Pattern<'a> {
         path.symlink_metadata().is_err().then_some(Self { path, before, digits: head.len() - before.len() + 1, after })
     }
 
-    pub fn read(&self) -> Result<MeshFile, ReadError> {
+    pub fn read(&self, carried: &Carried) -> Result<MeshFile, ReadError> {
         let refuse = |cause: String| Fault::from(cause).in_file(self.path);
-        let paths = self.paths().map_err(refuse)?;
-        let mut whole = read_mesh_from(&paths[0], &load_from_disk)?;
+        let paths = self.paths(carried).map_err(refuse)?;
+        let mut whole = read_mesh_from(&paths[0], &|path| carried.load(path))?;
         let start = whole.mesh.positions.clone();
         if paths.len().saturating_mul(start.len() * size_of::<Vec3>()) > MAX_BYTES {
             let size = format!("{} files of {} vertices", paths.len(), start.len());
@@ -39,7 +39,7 @@ impl<'a> Pattern<'a> {
         }
         let (mut offsets, mut first_with_other_faces) = (vec![vec![Vec3::ZERO; start.len()]], None);
         for path in &paths[1..] {
-            let MeshFile { mesh, files, .. } = read_mesh_from(path, &load_shape_only)?;
+            let MeshFile { mesh, files, .. } = read_mesh_from(path, &|path| load_shape_only(path, carried))?;
             if mesh.positions.len() != start.len() {
                 let counts =
                     format!("it has {} vertices, but {} has {}", mesh.positions.len(), name(&paths[0]), start.len());
@@ -65,18 +65,22 @@ impl<'a> Pattern<'a> {
     }
 
     /// The files in the order of their numbers: at least one, and with no gap.
-    fn paths(&self) -> Result<Vec<PathBuf>, String> {
+    fn paths(&self, carried: &Carried) -> Result<Vec<PathBuf>, String> {
         let Self { path, before, digits, after } = *self;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let numbered = |entry: &std::fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
+        let numbered = |file: &Path| {
+            let name = file.file_name()?.to_str()?;
             let number = name.strip_prefix(before)?.strip_suffix(after)?;
             let number: u64 = number.parse().ok().filter(|_| number.bytes().all(|byte| byte.is_ascii_digit()))?;
             Some((number, path.with_file_name(name)))
         };
-        let entries = entries.map_err(|error| format!("cannot list its folder: {error}"))?;
-        let mut files: Vec<_> = entries.iter().filter_map(numbered).collect();
+        let beside = carried.0.keys().filter(|file| file.parent() == path.parent());
+        let mut files: Vec<_> = beside.filter_map(|file| numbered(file)).collect();
+        if files.is_empty() {
+            let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
+            let entries = entries.map_err(|error| format!("cannot list its folder: {error}"))?;
+            files.extend(entries.iter().filter_map(|entry| numbered(&entry.path())));
+        }
         files.sort();
         if files.is_empty() {
             return Err("no file has this name, with or without a number in place of the `#`".to_owned());
@@ -103,9 +107,9 @@ fn corners(mesh: &Mesh) -> &[u32] {
 }
 
 /// Spares decoding the same textures for every frame.
-fn load_shape_only(path: &Path) -> io::Result<Vec<u8>> {
+fn load_shape_only(path: &Path, carried: &Carried) -> io::Result<Vec<u8>> {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("mtl" | "png" | "jpg" | "jpeg") => Err(io::ErrorKind::NotFound.into()),
-        _ => load_from_disk(path),
+        _ => carried.load(path),
     }
 }

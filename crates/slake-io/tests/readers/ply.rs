@@ -61,3 +61,14 @@ fn faults_name_their_line_or_byte() {
     let bytes = binary(false, "\n");
     assert_refused("a.ply", &bytes[..bytes.len() - 1], &format!("byte {}: it ends", bytes.len() - 13));
 }
+
+#[test]
+fn faces_take_the_listed_materials_and_a_stray_index_the_first() {
+    let text = "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nproperty float z\n\
+        element face 3\nproperty list uchar int vertex_indices\nproperty int material_index\n\
+        element material 2\nproperty uchar diffuse_red\nproperty uchar diffuse_green\nproperty uchar diffuse_blue\n\
+        end_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2 1\n3 0 1 2 0\n3 0 1 2 7\n255 0 0\n0 0 255\n";
+    let mesh = mesh("a.ply", text);
+    assert_eq!(mesh.material_indices, [1, 0, 0]);
+    assert_eq!(mesh.materials.iter().map(|it| it.color).collect::<Vec<_>>(), [Vec3::X, Vec3::Z]);
+}

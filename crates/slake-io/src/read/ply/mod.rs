@@ -14,7 +14,7 @@ mod header;
 mod rows;
 
 use glam::{DVec3, Vec2};
-use slake_geometry::{Attribute, Material};
+use slake_geometry::{Attribute, Material, srgb_to_linear};
 
 use super::builder::{Builder, check_size, strip_triangle, unstated_color};
 use super::error::{Fault, quote};
@@ -23,6 +23,7 @@ use super::text;
 use header::{Element, Header};
 use rows::Rows;
 
+const MAX_MATERIALS: usize = 32_768;
 const INDEX_NAMES: &[&str] = &["vertex_indices", "vertex_index"];
 const UV_NAMES: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
 const COLOR_NAMES: [&[&str]; 3] =
@@ -48,6 +49,7 @@ pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
             }
             "face" => read_faces(&mut rows, element, vertices, &mut builder, links)?,
             "tristrips" => read_strips(&mut rows, element, vertices, &mut builder)?,
+            "material" => read_materials(&mut rows, element, &mut builder)?,
             _ => rows.each(element, |_| Ok(()))?,
         }
     }
@@ -116,7 +118,7 @@ fn read_faces(
     links: &mut Links,
 ) -> Result<(), Fault> {
     let indices = index_column(element)?;
-    let (uvs, texture) = (element.list_column(&["texcoord"]), element.number_column(&["texnumber"]));
+    let (uvs, material) = (element.list_column(&["texcoord"]), element.number_column(&["texnumber", "material_index"]));
     let mut face = Vec::new();
     rows.each(element, |row| {
         fill_indices(&mut face, row.list(indices), vertices)?;
@@ -128,7 +130,7 @@ fn read_faces(
         if let Some(uvs) = uvs.map(|column| row.list(column).as_chunks().0).filter(|uvs| uvs.len() == face.len()) {
             builder.set_last_uvs(uvs.iter().map(|&[u, v]| Vec2::new(u as f32, v as f32)));
         }
-        if let Some(column) = texture {
+        if let Some(column) = material {
             builder.assign_material(row.number(column) as u32);
         }
         Ok(())
@@ -162,19 +164,38 @@ fn fill_indices(indices: &mut Vec<u32>, numbers: &[f64], vertices: usize) -> Res
     Ok(())
 }
 
-/// Makes a material of each texture. A face whose `texnumber` names none takes the first.
+/// Of a material, only the colour is read.
+fn read_materials(rows: &mut Rows, element: &Element, builder: &mut Builder) -> Result<(), Fault> {
+    let (color, materials) = (columns(element, COLOR_NAMES), &mut builder.mesh.materials);
+    rows.each(element, |row| {
+        let Some(color) = color else { return Ok(()) };
+        if materials.len() >= MAX_MATERIALS {
+            return Err(format!("it is over the limit of {MAX_MATERIALS} materials"));
+        }
+        let share = |column: usize| (row.number(column) / element.properties[column].scalar.full_scale()) as f32;
+        let linear = color.map(share).map(|it| if it > 0.0 { srgb_to_linear(it.min(1.0)) } else { 0.0 });
+        materials.push(Material::new(format!("material{}", materials.len()), linear.into()));
+        Ok(())
+    })
+}
+
+/// Makes a material of each texture, in place of any that the file lists. A face that names none takes the first.
 fn add_materials(textures: &[String], builder: &mut Builder, links: &mut Links) {
-    if textures.is_empty() {
+    if !textures.is_empty() {
+        let is_painted = !builder.mesh.colors.is_empty();
+        let textured = |name: &String| {
+            let texture = links.texture(&links.mesh_path(), name);
+            let mut material = Material::new(name, unstated_color(texture.is_some() || is_painted));
+            material.texture = texture;
+            material
+        };
+        builder.mesh.materials = textures.iter().map(textured).collect();
+    }
+    let count = builder.mesh.materials.len();
+    if count == 0 {
         builder.mesh.material_indices = Vec::new();
         return;
     }
     builder.assign_material(0);
-    let mesh = &mut builder.mesh;
-    mesh.material_indices.iter_mut().filter(|index| **index as usize >= textures.len()).for_each(|index| *index = 0);
-    for name in textures {
-        let texture = links.texture(&links.mesh_path(), name);
-        let mut material = Material::new(name, unstated_color(texture.is_some() || !mesh.colors.is_empty()));
-        material.texture = texture;
-        mesh.materials.push(material);
-    }
+    builder.mesh.material_indices.iter_mut().filter(|index| **index as usize >= count).for_each(|index| *index = 0);
 }
