@@ -1,0 +1,304 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+import math
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import MagicMock
+
+import bpy
+import numpy as np
+import pytest
+
+
+def grid(name="Flag", size=1.0, cells=8, **placement):
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=cells, y_subdivisions=cells, size=size, **placement)
+    obj = bpy.context.object
+    obj.name, obj.slake.kind, obj.slake.self_collision = name, "CLOTH", False
+    set_value(obj, "stretch", "400")
+    return obj
+
+
+def cube(kind, size, **placement):
+    bpy.ops.mesh.primitive_cube_add(size=size, **placement)
+    bpy.context.object.slake.kind = kind
+    return bpy.context.object
+
+
+def group(obj, name, where):
+    obj.vertex_groups.new(name=name).add([v.index for v in obj.data.vertices if where(v.co)], 1, "REPLACE")
+    return name
+
+
+def set_value(obj, key, value, paint="", painted=""):
+    row = obj.slake.material_values.add()
+    row.key, row.value, row.group, row.painted = key, value, paint, painted
+
+
+def read(items, field, width=1):
+    values = np.empty(len(items) * width, np.int32 if "index" in field else np.float32)
+    items.foreach_get(field, values)
+    return values.reshape(-1, width)
+
+
+def shown(name, frame):
+    """What Blender evaluates: the mesh, and its points in the world."""
+    bpy.context.scene.frame_set(frame)
+    obj = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    matrix = np.array(obj.matrix_world)
+    return obj.data, read(obj.data.vertices, "co", 3) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def baked_world():
+    [path] = Path("cache").glob("*/scene.toml")
+    return sys.modules["slake"].load(path)
+
+
+@pytest.fixture
+def flag(scene):
+    """In centimetres: a flag of two materials, whose weak half tears in a gale."""
+    scene.unit_settings.scale_length = 0.01
+    scene.gravity, scene.slake.wind = (0, 0, -981), (2000, 0, 0)
+    obj = grid('Flag "1"', 100, location=(20, 30, 200), rotation=(1.4, 0, 0))
+    obj.slake.pin_group = group(obj, "pôle", lambda at: at.x < -49)
+    set_value(obj, "strength", "inf", group(obj, "worn out", lambda at: at.x > 0), "8 N/m")
+    for name in ("Red", "Blue"):
+        obj.data.materials.append(bpy.data.materials.new(name))
+    for face in obj.data.polygons:
+        face.material_index = face.center.y > 20
+    return obj
+
+
+def test_the_evaluated_mesh_is_the_bake_before_and_after_a_tear(flag):
+    start = shown(flag.name, 1001)[1]
+    assert bpy.ops.slake.bake() == {"FINISHED"}
+    world, counts = baked_world(), []
+    [body] = [world[name] for name in world]
+    assert body.mass == pytest.approx(0.15)
+    assert np.allclose(shown('Flag "1" (baked)', 1001)[1], start, atol=1e-3)
+    for frame in range(1001, 1014):
+        mesh, points = shown('Flag "1" (baked)', frame)
+        assert np.allclose(points, 100 * body.positions[:, [0, 2, 1]] * [1, -1, 1], atol=1e-2)
+        assert np.array_equal(read(mesh.loops, "vertex_index").reshape(-1, 3), body.triangles)
+        uvs = read(mesh.uv_layers.active.uv, "vector", 2).reshape(-1, 3, 2)
+        assert np.allclose(uvs, body.uvs)
+        slots = read(mesh.polygons, "material_index")[:, 0]
+        assert np.array_equal(slots, uvs[:, :, 1].mean(axis=1) > 0.75)
+        assert [material.name for material in mesh.materials] == ["Red", "Blue"]
+        counts.append(len(points))
+        world.step()
+    assert counts[0] == counts[1] == 81 < counts[-1]
+    pinned = start[:, 0] < -29
+    assert pinned.sum() == 9 and np.allclose(points[:81][pinned], start[pinned], atol=1e-2)
+    assert start[body.source[81:], 0].min() > 19, "only the painted half tears"
+    assert len(shown('Flag "1" (baked)', 1001)[1]) == 81 and flag.hide_render
+
+
+def test_an_exported_scene_bakes_to_the_same_bytes(flag):
+    bpy.ops.slake.bake()
+    bpy.ops.slake.export(filepath=str(Path("export/shot.toml").absolute()))
+    environment = {**os.environ, "PYTHONPATH": str(Path(sys.modules["slake"].__file__).parents[1])}
+    subprocess.run(
+        [sys.executable, "-m", "slake", "run", "export/shot.toml", "--no-preview"], check=True, env=environment
+    )
+    assert Path("shot.bake/bake.usdc").read_bytes() == next(Path("cache").glob("*/bake.usdc")).read_bytes()
+
+
+def lift(target, path, index, height):
+    for frame, value in ((1001, 0), (1013, height)):
+        getattr(target, path)[index] = value
+        target.keyframe_insert(path, frame=frame)
+
+
+def rigged_block():
+    block = cube("COLLIDER", 0.4)
+    bpy.ops.object.armature_add()
+    rig = bpy.context.object
+    group(block, "Bone", lambda at: at.z > 0)
+    block.modifiers.new("Rig", "ARMATURE").object = rig
+    lift(rig.pose.bones[0], "location", 1, 0.3)
+    return block
+
+
+def keyed_mirrored_block():
+    block = cube("COLLIDER", 0.4)
+    block.scale.x = -1
+    lift(block, "location", 2, 0.3)
+    return block
+
+
+@pytest.mark.parametrize("make_block", [rigged_block, keyed_mirrored_block])
+def test_an_animated_collider_lifts_cloth_and_carries_pins(make_block):
+    block = make_block()
+    grid("Napkin", 0.3, 4, location=(0, 0, 0.21))
+    tag = grid("Tag", 0.2, 2, location=(0.31, 0, 0.2))
+    tag.slake.pin_group, tag.slake.pin_follows = group(tag, "edge", lambda at: at.x < -0.09), block
+    bpy.ops.slake.bake()
+    for frame in (1005, 1007):
+        top = shown(block.name, frame)[1][:, 2].max()
+        assert top > 0.25 and np.allclose(shown("Napkin (baked)", frame)[1][:, 2], top, atol=0.004)
+        assert shown("Tag (baked)", frame)[1][:, 2].max() == pytest.approx(top, abs=0.002)
+
+
+def test_a_pour_shows_as_drops_and_then_as_wetness(scene):
+    cloth = grid(size=0.2, cells=10)
+    cloth.slake.pin_group = group(cloth, "all", lambda at: True)
+    cloth.data.materials.append(linen := bpy.data.materials.new("Linen"))
+    bpy.ops.object.empty_add(location=(0.05, 0.04, 0.2))
+    pour = bpy.context.object.slake
+    pour.kind, pour.liquid, pour.volume, pour.length, pour.delay = "POUR", "wine", 1, 2, 1
+    bpy.ops.slake.bake()
+    drops = shown("Drops (baked)", 1004)[1]
+    assert len(drops) and np.allclose(drops.mean(axis=0)[:2], (0.05, 0.04), atol=0.01)
+    assert not read(shown("Flag (baked)", 1003)[0].attributes["wetness"].data, "value").any()
+    mesh, points = shown("Flag (baked)", 1013)
+    wetness, world = read(mesh.attributes["wetness"].data, "value")[:, 0], baked_world()
+    world.step(12)
+    assert np.array_equal(wetness, world["Flag"].attributes["wetness"])
+    assert np.allclose(np.average(points, axis=0, weights=wetness), (0.05, 0.04, 0), atol=0.015)
+    assert len(linen.node_tree.nodes) == 2, "the artist's own material is left alone"
+
+    bpy.ops.object.camera_add(location=(0, 0, 0.27))
+    scene.camera = bpy.context.object
+    bpy.ops.object.light_add(type="SUN", rotation=(0.8, 0, 0))
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 4, False
+    scene.render.resolution_x = scene.render.resolution_y = 40
+    scene.render.filepath = str(Path("wet.png").absolute())
+    bpy.ops.render.render(write_still=True)
+    pixels = np.reshape(bpy.data.images.load(scene.render.filepath).pixels[:], (40, 40, 4))
+    stained, dry = pixels[28, 30], pixels[10, 10]
+    assert stained[1] < 0.7 * dry[1] and stained[0] > 1.2 * stained[1] and dry[0] == pytest.approx(dry[1], rel=0.05)
+
+
+def test_jelly_lands_and_clay_shrinks(scene):
+    scene.slake.time_lapse = 1e6
+    cube("COLLIDER", 1, location=(0, 0, -0.5))
+    jelly, clay = cube("SOFT", 0.1, location=(0, 0, 0.08)), cube("CLAY", 0.04, location=(0.3, 0, 0.02))
+    jelly.slake.resolution, clay.slake.resolution = 0.05, 0.01
+    clay.slake.seal_group = group(clay, "base", lambda at: at.z < 0)
+    bpy.ops.slake.bake()
+    assert shown(f"{jelly.name} (baked)", 1013)[1][:, 2].min() == pytest.approx(0, abs=0.02)
+    mesh, points = shown(f"{clay.name} (baked)", 1013)
+    assert np.ptp(points[:, 2]) < 0.0398 and read(mesh.attributes["moisture"].data, "value").min() < 0.5
+
+
+def test_keyed_wind_and_a_fractional_frame_rate_reach_the_scene(scene):
+    scene.render.fps, scene.render.fps_base, scene.use_gravity = 30, 1.001, False
+    grid()
+    lift(scene.slake, "wind", 2, 3)
+    bpy.ops.slake.bake()
+    world = baked_world()
+    world.step(12)
+    assert world.scene.fps == pytest.approx(29.97, abs=1e-3) and world.scene.frames == 12
+    heights = shown("Flag (baked)", 1013)[1][:, 2]
+    assert heights.min() > 0.05 and np.allclose(heights, world["Flag"].positions[:, 1], atol=1e-5)
+
+
+def test_a_second_bake_keeps_the_artist_s_work_and_a_moved_project_still_plays(flag, scene):
+    Path("project").mkdir()
+    scene.slake.folder = "//cache"
+    with pytest.raises(RuntimeError, match="Save the .blend file first"):
+        bpy.ops.slake.bake()
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("project/shot.blend").absolute()))
+    bpy.ops.slake.bake()
+    bpy.data.objects['Flag "1" (baked)'].modifiers.new("Thick", "SOLIDIFY")
+    flag.slake.material_values.remove(1)
+    scene.slake.wind = (0, 0, 0)
+    bpy.ops.slake.bake()
+    expected = shown('Flag "1" (baked)', 1013)[1]
+    assert len(bpy.data.objects) == 2 and len(expected) == 2 * 81
+    bpy.ops.wm.save_mainfile()
+    shutil.move("project", "moved")
+    bpy.ops.wm.open_mainfile(filepath=str(Path("moved/shot.blend").absolute()))
+    assert np.array_equal(shown('Flag "1" (baked)', 1013)[1], expected)
+    bpy.ops.slake.remove_bake()
+    [source] = bpy.data.objects
+    assert not source.hide_render and not source.hide_get()
+
+
+class Window:
+    """Plays a window's part for the modal operator, since `bpy` has no event loop."""
+
+    def __init__(self, extension):
+        methods = {name: it for name, it in vars(extension.operators.SLAKE_OT_bake).items() if callable(it)}
+        self.operator = type("Bake", (), methods | {"report": MagicMock()})()
+        self.context = MagicMock(scene=bpy.context.scene, view_layer=bpy.context.view_layer)
+        assert self.operator.invoke(self.context, None) == {"RUNNING_MODAL"}
+
+    def send(self, event):
+        return self.operator.modal(self.context, SimpleNamespace(type=event))
+
+    def finish(self):
+        while (outcome := self.send("TIMER")) == {"RUNNING_MODAL"}:
+            pass
+        self.context.window_manager.event_timer_remove.assert_called_once()
+        return outcome
+
+
+def test_the_button_shows_progress_and_escape_keeps_the_last_bake(flag, scene, extension):
+    assert Window(extension).finish() == {"FINISHED"}
+    expected = shown('Flag "1" (baked)', 1013)[1]
+    scene.frame_end = 3000
+    window = Window(extension)
+    while not extension.operators.running.status.startswith("Frame 10"):
+        assert window.send("TIMER") == {"RUNNING_MODAL"}
+    assert "of 3000" in window.context.workspace.status_text_set.call_args.args[0] and not bpy.ops.slake.bake.poll()
+    window.send("ESC")
+    assert window.finish() == {"CANCELLED"}
+    assert scene.frame_current == 1013 and len(list(Path("cache").iterdir())) == 1
+    assert np.array_equal(shown('Flag "1" (baked)', 1013)[1], expected) and bpy.ops.slake.bake.poll()
+
+
+def test_motion_that_cannot_be_used_is_reported(extension):
+    lift(grid(), "location", 2, 1)
+    window = Window(extension)
+    assert window.finish() == {"FINISHED"}
+    assert '"Flag" is animated' in window.operator.report.call_args.args[1]
+
+
+def changing_collider(_):
+    cube("COLLIDER", 1, location=(0, 0, -2)).modifiers.new("Grow", "BUILD").frame_start = 1000
+    bpy.context.object.modifiers["Grow"].frame_duration = 6
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda obj: setattr(obj.slake, "kind", "NONE"), "Nothing to simulate"),
+        (lambda obj: setattr(obj.slake, "pin_group", "gone"), '"Flag": it has no vertex group "gone"'),
+        (lambda obj: setattr(obj, "hide_viewport", True), "disabled in viewports"),
+        (lambda obj: set_value(obj, "density", "-1"), '"Flag", density: '),
+        (lambda obj: set_value(obj, "bendng", "1"), "did you mean `bending`"),
+        (lambda obj: set_value(obj, "stretch", "1"), "set twice"),
+        (lambda obj: setattr(obj.data.vertices[0].co, "x", math.nan), "not a finite number"),
+        (changing_collider, "must keep its vertices"),
+    ],
+)
+def test_a_mistake_is_reported_and_leaves_nothing(spoil, message, scene):
+    spoil(grid())
+    with pytest.raises(RuntimeError, match=message):
+        bpy.ops.slake.bake()
+    assert not list(Path().glob("cache/*")) and scene.frame_current == 1 and bpy.ops.slake.bake.poll()
+
+
+@pytest.mark.parametrize("kind", ["NONE", "CLOTH", "SOFT", "CLAY", "COLLIDER", "POUR"])
+def test_the_panels_name_only_what_exists(kind, flag, extension):
+    flag.slake.kind, layout = kind, MagicMock()
+    layout.box.return_value = layout.row.return_value = layout
+    for panel in extension.panels.CLASSES:
+        panel.draw(SimpleNamespace(layout=layout), SimpleNamespace(object=flag, scene=bpy.context.scene))
+    fields = layout.prop.call_args_list + layout.prop_search.call_args_list
+    assert fields and all(call.args[1] in call.args[0].bl_rna.properties for call in fields)
+    assert all(call.args[0].removeprefix("slake.") in dir(bpy.ops.slake) for call in layout.operator.call_args_list)
+
+
+def test_the_manual_s_code_runs():
+    page = (Path(__file__).parents[3] / "docs/blender.md").read_text()
+    [code] = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    Path("page.py").write_text(code)
+    runpy.run_path("page.py")
+    assert len(shown("Flag (baked)", 1024)[1]) > len(shown("Flag (baked)", 1001)[1]) and Path("flag.toml").exists()

@@ -1,0 +1,48 @@
+"""A simulator for soft, wet and breaking materials: cloth, liquid, jelly and clay.
+
+    world = slake.load("torn-flag.toml")
+    world.step()
+    world["flag"].positions
+
+Space is right-handed with Y up. A bare number is SI, except that angles are degrees; any quantity may instead be text
+with a unit, such as "2 mm". Only the names listed here are public.
+"""
+
+from ._bake import Progress, bake
+from ._errors import Error, InputError, RunError, SceneWarning
+from ._mesh import Mesh
+from ._native import VERSION
+from ._picture import Picture
+from ._scene import Scene, write_scene
+from ._surface import Body, Surface
+from ._sweep import Sweep, sweep
+from ._world import Event, Ledger, Tear, World, load
+
+__version__: str = VERSION
+
+__all__ = [
+    "Body",
+    "Error",
+    "Event",
+    "InputError",
+    "Ledger",
+    "Mesh",
+    "Picture",
+    "Progress",
+    "RunError",
+    "Scene",
+    "SceneWarning",
+    "Surface",
+    "Sweep",
+    "Tear",
+    "World",
+    "bake",
+    "load",
+    "sweep",
+    "write_scene",
+]
+
+# Tracebacks and pickles then name nothing private.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+del _name, VERSION

@@ -1,0 +1,80 @@
+"""Bakes a scene into a folder, as `slake run` does."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._errors import InputError, SceneWarning
+from ._scene import SceneLike, as_scene
+from ._values import StrPath, text, thread_count
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a bake has come."""
+
+    stage: str
+    """`"baking"` frames, `"writing"` the caches, or `"drawing"` the preview's pictures."""
+    done: int
+    """How many of the stage's steps are behind it."""
+    total: int
+    """How many it has."""
+
+
+def bake(
+    scene: SceneLike,
+    out: StrPath,
+    *,
+    formats: str | Iterable[str] | None = None,
+    preview: bool = True,
+    threads: int | None = None,
+    resume: bool = False,
+    force: bool = False,
+    progress: Callable[[Progress], object] | None = None,
+) -> dict[str, Any]:
+    """Bakes a scene into the folder `out`, as `slake run` does, and returns what its `report.json` holds.
+
+    Other threads run meanwhile. Ctrl-C, or an exception from `progress`, stops it after the frame in hand, leaves
+    caches that can be read and resumed, and is raised again.
+
+    Args:
+        scene: A `Scene`, or anything that one is made from.
+        out: The folder. It is made if need be.
+        formats: Such as `["usd", "ply"]`; an empty list for none. By default USD, or those of the resumed bake.
+        preview: Whether to draw `preview.gif` and `preview.png`.
+        threads: One for each core by default. The result is the same with any number.
+        resume: Goes on with the bake in the folder, or starts one if there is none.
+        force: Replaces the bake in the folder.
+        progress: Is called on the caller's thread after each frame and picture.
+
+    Raises:
+        InputError: If the scene is invalid, or the folder holds a bake and neither `resume` nor `force` is set.
+        RunError: If the simulation breaks down, or a file cannot be written.
+    """
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress: expected a function, found {type(progress).__name__}")
+    wishes = {
+        "formats": None if formats is None else format_names(formats),
+        "preview": bool(preview),
+        "threads": thread_count(threads),
+        "resume": bool(resume),
+        "force": bool(force),
+        "keep_state": False,
+    }
+    tell = None if progress is None else lambda stage, done, total: progress(Progress(stage, done, total))
+    folder = Path(out).absolute()
+    _native.bake(as_scene(scene)._native, folder, wishes, tell)
+    report: dict[str, Any] = json.loads((folder / "report.json").read_bytes())
+    for warning in report["warnings"]:
+        warnings.warn(warning, SceneWarning, stacklevel=2)
+    return report
+
+
+def format_names(formats: str | Iterable[str]) -> list[str]:
+    """The proper names of `formats`, which may be one text with commas between."""
+    words = formats.split(",") if isinstance(formats, str) else formats
+    return sorted(set(_native.format_names([text(word, "formats") for word in words])))

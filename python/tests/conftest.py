@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+FLAG = """
+[world]
+duration = 0.4
+fps = 30
+
+[air]
+wind = [20, 0, 0]
+
+[[cloth]]
+name = "flag"
+shape.sheet = { size = [1, 0.6], cells = [10, 6] }
+rotation = [80, 0, 0]
+stretch = 400
+strength = 15
+self_collision = false
+
+[[cloth.pin]]
+region.box = { min = [-1, -1, -1], max = [-0.49, 1, 1] }
+"""
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    """Every test runs in an empty folder outside the checkout."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def flag(tmp_path):
+    """The file of a small flag that tears."""
+    path = tmp_path / "flag.toml"
+    path.write_text(FLAG)
+    return path
+
+
+@pytest.fixture
+def program():
+    return Path(sys.executable).with_name("slake")
+
+
+@pytest.fixture
+def command(program):
+    def run(*words):
+        return subprocess.run([program, *map(str, words)], check=False, capture_output=True, text=True, timeout=100)
+
+    return run
