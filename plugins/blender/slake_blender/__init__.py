@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Slake in Blender.
 
-`settings` marks objects, and `shot` turns them into a scene. `job` bakes that beside Blender, and `playback` puts the
-cache on the timeline. Nothing is simulated in a frame handler.
+`settings` marks objects, and `shot` turns them into a scene, by way of `tables` and `tracks`.
+`job` bakes that beside Blender, and `playback` puts the cache on the timeline. Nothing is simulated in a frame handler.
 """
 
 import bpy

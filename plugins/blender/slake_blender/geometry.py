@@ -53,6 +53,7 @@ class Sample:
     def body(self, groups: dict[str, str]) -> slake.Mesh:
         """With its UVs and materials, and for each name in `groups`, that vertex group as an attribute."""
         triangles, slots = self.triangles(), self._obj.material_slots
+        attributes = {name: self.weights(group) for name, group in groups.items()}
         with _evaluated(self._obj, self._depsgraph) as mesh:
             corners = _read(mesh.loop_triangles, "loops", 3, np.int32)[:, self._corner_order]
             layer = next((layer for layer in mesh.uv_layers if layer.active_render), None)
@@ -61,20 +62,22 @@ class Sample:
                 self.positions,
                 triangles,
                 uvs=_read(layer.uv, "vector", 2, np.float32)[corners] if layer else None,
-                attributes={name: self._weights(mesh, group) for name, group in groups.items()},
+                attributes=attributes,
                 materials=[_shown_color(slot.material) for slot in slots] if slots else None,
                 material_indices=indices.clip(0, len(slots) - 1) if slots else None,
             )
 
-    def _weights(self, mesh: bpy.types.Mesh, name: str) -> list[float]:
+    def weights(self, name: str) -> NDArray[Any]:
+        """Those of the vertex group of this name."""
         group = self._obj.vertex_groups.get(name)
         if group is None:
             raise slake.InputError(f'it has no vertex group "{name}"')
         index = group.index
-        weights = [sum(link.weight for link in vertex.groups if link.group == index) for vertex in mesh.vertices]
+        with _evaluated(self._obj, self._depsgraph) as mesh:
+            weights = [sum(link.weight for link in vertex.groups if link.group == index) for vertex in mesh.vertices]
         if not any(weights):
             raise slake.InputError(f'its vertex group "{name}" has no weight, once its modifiers are applied')
-        return weights
+        return np.array(weights)
 
 
 def _shown_color(material: bpy.types.Material | None) -> NDArray[Any]:

@@ -76,7 +76,7 @@ class ObjectSettings(bpy.types.PropertyGroup):
     pin_group: StringProperty(name="Pin", description="A vertex group that is held. Weights below 1 are springs")
     pin_follows: PointerProperty(
         name="Follows",
-        description="A collider to whose surface the pinned vertices stick",
+        description="A collider to whose surface the pinned vertices stick, in place of following their own animation",
         type=bpy.types.Object,
         poll=lambda _, other: other.slake.kind == "COLLIDER",
     )

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from mathutils import Vector
-from numpy.typing import NDArray
 
 import slake
 
-from . import tables
-from .geometry import Sample, conversion
+from . import tables, tracks
+from .geometry import conversion
 from .settings import BODY_KINDS
 
 # The cache has prims of these names.
@@ -51,59 +49,43 @@ class Shot:
     def walk(self) -> Iterator[int]:
         """Yields each frame once it has read it, so that the caller can show progress or give up."""
         current = self.scene.frame_current, self.scene.frame_subframe
-        poses: dict[bpy.types.Object, list[NDArray[Any]]] = {obj: [] for obj in self.of_kind("COLLIDER")}
-        winds, gravities, starts = [], [], {}
+        winds, gravities, made, followed = [], [], {}, {}
         try:
-            for frame in self.frames:
+            for index, frame in enumerate(self.frames):
                 self.scene.frame_set(frame)
                 depsgraph = self._view_layer.depsgraph
-                if frame == self.frames[0]:
-                    triangles = self._read_start(depsgraph)
-                    starts = {obj: _place(obj, depsgraph) for obj in self.of_kind(*BODY_KINDS, "POUR")}
-                for obj, taken in poses.items():
-                    _add_pose(obj, taken, Sample(obj, depsgraph).positions, frame)
-                for obj in [obj for obj, start in starts.items() if not np.array_equal(start, _place(obj, depsgraph))]:
-                    del starts[obj]
-                    self._warn_of_motion(obj)
+                for obj in self.names:
+                    with _about(obj):
+                        if index == 0:
+                            made[obj], followed[obj] = self._table(obj, depsgraph), tracks.start(obj, depsgraph)
+                        elif track := followed[obj]:
+                            track.add(index / self.fps, depsgraph)
                 winds.append(list(self.to_slake @ Vector(self.scene.slake.wind)))
                 gravities.append(list(self.to_slake @ (self.scene.gravity * self.scene.use_gravity)))
                 yield frame
         finally:
             self.scene.frame_set(current[0], subframe=current[1])
-        self.tables["air"]["wind"], self.tables["world"]["gravity"] = self._keyed(winds), self._keyed(gravities)
-        for obj, taken in poses.items():
-            with _about(obj):
-                mesh = slake.Mesh(taken[0] if taken[-1] is taken[0] else np.array(taken), triangles[obj])
-            table = {"name": self.names[obj], "shape": {"mesh": {"file": mesh, "unit": "m"}}}
-            self.tables.setdefault("collider", []).append(table | {"friction": obj.slake.friction})
 
-    def _read_start(self, depsgraph: bpy.types.Depsgraph) -> dict[bpy.types.Object, NDArray[Any]]:
-        """Makes the tables of all but the colliders, and returns the triangles of those."""
         settings = self.scene.slake
         world = {"duration": (len(self.frames) - 1) / self.fps, "fps": self.fps, "preroll": settings.preroll / self.fps}
-        world |= {"quality": settings.quality, "time_lapse": settings.time_lapse}
-        self.tables = {"world": world, "air": {"gusts": settings.gusts}}
-        for obj in self.names:
-            kind = obj.slake.kind
+        world |= {"gravity": self._keyed(gravities), "quality": settings.quality, "time_lapse": settings.time_lapse}
+        self.tables = {"world": world, "air": {"wind": self._keyed(winds), "gusts": settings.gusts}}
+        for obj, table in made.items():
             with _about(obj):
-                if obj.hide_viewport or not obj.evaluated_get(depsgraph).is_evaluated:
-                    raise slake.InputError("Blender does not animate what is disabled in viewports; hide it by its eye")
-                if kind != "POUR" and obj.type not in _MESH_TYPES:
-                    raise slake.InputError("it has no surface, so it can only be a pour")
-                if kind != "COLLIDER":
-                    is_pour = kind == "POUR"
-                    table = (
-                        tables.pour(obj, depsgraph, self.fps) if is_pour else tables.body(obj, depsgraph, self.names)
-                    )
-                    self.tables.setdefault(kind.lower(), []).append(table)
-        return {obj: Sample(obj, depsgraph).triangles() for obj in self.of_kind("COLLIDER")}
+                if (track := followed[obj]) and (warning := track.finish(table)):
+                    self.warnings.append(f'"{obj.name}" {warning}')
+            self.tables.setdefault(obj.slake.kind.lower(), []).append(table)
 
-    def _warn_of_motion(self, obj: bpy.types.Object) -> None:
+    def _table(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> tables.Table:
+        if obj.hide_viewport or not obj.evaluated_get(depsgraph).is_evaluated:
+            raise slake.InputError("Blender does not animate what is disabled in viewports; hide it by its eye")
         if obj.slake.kind == "POUR":
-            self.warnings.append(f'"{obj.name}" is animated, but pours from where it is on the first frame')
-        elif not (obj.slake.kind != "CLAY" and obj.slake.pin_group and obj.slake.pin_follows):
-            advice = "" if obj.slake.kind == "CLAY" else "; to move it, make its pins follow a collider"
-            self.warnings.append(f'"{obj.name}" is animated, but only its first frame is used{advice}')
+            return tables.pour(obj, depsgraph, self.fps)
+        if obj.type not in _MESH_TYPES:
+            raise slake.InputError("it has no surface, so it can only be a pour")
+        if obj.slake.kind == "COLLIDER":
+            return {"name": self.names[obj], "friction": obj.slake.friction}
+        return tables.body(obj, depsgraph, self.names)
 
     def _keyed(self, values: list[list[float]]) -> Any:
         if all(value == values[0] for value in values):
@@ -122,18 +104,6 @@ class Shot:
             return f'"{objects[index].name}"{", " if match[3] else ""}' if index < len(objects) else match[0]
 
         return re.sub(r"\b(cloth|soft|clay|collider|pour)\[(\d+)\](\.?)", name, message)
-
-
-def _place(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> NDArray[Any]:
-    is_pour = obj.slake.kind == "POUR"
-    return np.array(obj.evaluated_get(depsgraph).matrix_world) if is_pour else Sample(obj, depsgraph).positions
-
-
-def _add_pose(obj: bpy.types.Object, poses: list[NDArray[Any]], pose: NDArray[Any], frame: int) -> None:
-    """A pose that repeats the last one is that very array, so a still collider takes no memory and is easily told."""
-    if poses and pose.shape != poses[0].shape:
-        raise slake.InputError(f'"{obj.name}": a collider must keep its vertices, but they change on frame {frame}')
-    poses.append(poses[-1] if poses and np.array_equal(pose, poses[-1]) else pose)
 
 
 @contextlib.contextmanager

@@ -108,8 +108,8 @@ def test_an_exported_scene_bakes_to_the_same_bytes(flag):
     assert Path("shot.bake/bake.usdc").read_bytes() == next(Path("cache").glob("*/bake.usdc")).read_bytes()
 
 
-def lift(target, path, index, height):
-    for frame, value in ((1001, 0), (1013, height)):
+def lift(target, path, index, end, start=0):
+    for frame, value in ((1001, start), (1013, end)):
         getattr(target, path)[index] = value
         target.keyframe_insert(path, frame=frame)
 
@@ -142,6 +142,20 @@ def test_an_animated_collider_lifts_cloth_and_carries_pins(make_block):
         top = shown(block.name, frame)[1][:, 2].max()
         assert top > 0.25 and np.allclose(shown("Napkin (baked)", frame)[1][:, 2], top, atol=0.004)
         assert shown("Tag (baked)", frame)[1][:, 2].max() == pytest.approx(top, abs=0.002)
+
+
+@pytest.mark.parametrize("is_line", [True, False])
+def test_pins_follow_the_body_s_own_animation(is_line):
+    cloth = grid(size=0.4, cells=4, location=(1, 2, 0))
+    cloth.slake.resolution = 0.06
+    cloth.slake.pin_group = group(cloth, "held", lambda at: at.x < -0.19 or (at.y < -0.19 and not is_line))
+    lift(cloth, "location", 2, 0.3)
+    lift(cloth, "rotation_euler", 2, 3.5)
+    lift(cloth, "rotation_euler", 0, 0.4)
+    held = [vertex.index for vertex in cloth.data.vertices if vertex.groups]
+    bpy.ops.slake.bake()
+    for frame in range(1001, 1014):
+        assert np.allclose(shown("Flag (baked)", frame)[1][held], shown("Flag", frame)[1][held], atol=1e-4)
 
 
 def test_a_pour_shows_as_drops_and_then_as_wetness(scene):
@@ -253,11 +267,14 @@ def test_the_button_shows_progress_and_escape_keeps_the_last_bake(flag, scene, e
     assert np.array_equal(shown('Flag "1" (baked)', 1013)[1], expected) and bpy.ops.slake.bake.poll()
 
 
-def test_motion_that_cannot_be_used_is_reported(extension):
-    lift(grid(), "location", 2, 1)
+@pytest.mark.parametrize(("is_pinned", "warning"), [(False, '"Flag" is animated'), (True, '"Flag" has pins that')])
+def test_motion_that_cannot_be_used_is_reported(extension, is_pinned, warning):
+    cloth = grid()
+    cloth.slake.pin_group = group(cloth, "held", lambda at: at.y > 0.49) if is_pinned else ""
+    lift(cloth, "delta_scale", 0, 2, start=1)
     window = Window(extension)
     assert window.finish() == {"FINISHED"}
-    assert '"Flag" is animated' in window.operator.report.call_args.args[1]
+    assert warning in window.operator.report.call_args.args[1]
 
 
 def changing_collider(_):
