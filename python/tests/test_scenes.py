@@ -115,9 +115,9 @@ def test_a_fault_in_a_file_has_the_command_s_message(flag, command, old, new):
 
 
 def test_overrides_are_those_of_the_command(flag):
-    world = slake.load(flag, {"cloth.flag.density": "300 g/m2", "cloth.position.y": np.float32(2)})
+    world = slake.load(flag, {"cloth.flag.density": "300 g/m2", "cloth.position.y": np.float32(0.5)})
     assert world["flag"].mass == pytest.approx(0.18)
-    assert world["flag"].positions[:, 1].mean() == pytest.approx(2)
+    assert world["flag"].positions[:, 1].mean() == pytest.approx(0.5)
     assert len(slake.load(flag, {"cloth.shape.mesh": slake.Mesh(POINTS - 0.5, FACES)})["flag"].positions) == 4
 
 

@@ -172,7 +172,7 @@ def baking_worker(client):
 def test_a_dask_cluster_needs_no_files_and_survives_a_killed_worker(flag, cluster):
     Path("assets").mkdir()
     Path("assets/floor.obj").write_text("v -5 -1 -5\nv 5 -1 -5\nv 0 -1 9\nf 1 3 2\n")
-    scene = slake.Scene(flag, {"collider.0": {"shape": {"mesh": "assets/floor.obj"}}, "world.substeps": 1500})
+    scene = slake.Scene(flag, {"collider.0": {"shape": {"mesh": "assets/floor.obj"}}, "world.substeps": 4000})
     slake.bake(slake.Scene(scene, {"world.seed": 0, "air.gusts": 0.1}), "alone", preview=False)
     executor, before = cluster.get_executor(), set(cluster.run(os.getpid).values())
     submit = executor.submit

@@ -45,7 +45,7 @@ def draw(points: list[Point], last_axis: int, store: Store) -> bytes:
             sheet.paste(Image.open(io.BytesIO(series.draw(world, _TILE, None, None))), (left, top))
         else:
             pen.rectangle((left, top, left + _TILE[0] - 1, top + _TILE[1] - 1), _BLANK)
-            reason = f"Failed: {point.error}" if point.error else "The last frame cannot be read."
+            reason = f"Failed: {point.error.splitlines()[0]}" if point.error else "The last frame cannot be read."
             pen.text((left + 2 * _GAP, top + 2 * _GAP), textwrap.fill(reason, 46, max_lines=10), _ALARM)
         for line, (key, value) in enumerate(point.values.items()):
             y = top + _TILE[1] + _GAP // 2 + line * _LINE_HEIGHT
