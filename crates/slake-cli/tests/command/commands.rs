@@ -110,3 +110,10 @@ fn new_writes_assets_but_never_over_another_file() {
         }
     }
 }
+
+#[test]
+fn sweep_says_where_to_get_it() {
+    for words in ["sweep --help", "sweep scene.toml --vary world.seed 1 2"] {
+        assert_has(&Desk::new().expect(2, words).err, &["Python package"]);
+    }
+}
