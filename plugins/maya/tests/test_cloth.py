@@ -48,6 +48,7 @@ def test_a_mesh_without_uvs_gives_none():
     assert banner(mesh=bare).polygons().uv_ids == []
 
 
+@pytest.mark.filterwarnings("ignore:.*heavier than any cloth")
 @pytest.mark.parametrize("up", [(0, 1, 0), (0, 0, 1)])
 def test_the_force_is_in_newtons_and_gravity_follows_the_up_axis(up):
     cloth = banner(pins=[], density=100, up=up)
