@@ -142,6 +142,8 @@ def test_the_command_takes_values_as_set_does(flag, command):
     assert again.returncode == 0 and "0 done, 1 skipped" in again.stdout
     with open("flag.sweep/table.csv") as file:
         assert float(next(csv.DictReader(file))["end.flag.mass"]) == pytest.approx(0.12)
+    assert command(*words, "--preview", "--threads", 2, "--format", "obj", "--out", "more").returncode == 0
+    assert {path.name for path in Path("more").glob("*/[op]*")} == {"obj", "preview.gif", "preview.png"}
     assert command(*words, "--vary", "cloth.nothing", "1").returncode == 2
 
 
