@@ -54,7 +54,10 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
         doubts.extend(late.map(|doubt| doubt.within(index).within("command")));
     }
     for (index, cloth) in scene.cloth.iter().enumerate() {
-        doubts.extend(about_cloth(cloth).map(|doubt| doubt.within(index).within("cloth")));
+        let never_wet = cloth.wet_strength.is_some() && !scene.has_liquid();
+        let idle =
+            doubt(never_wet, "this has no effect, because nothing wets the cloth", "leave it out", "wet_strength");
+        doubts.extend(about_cloth(cloth).chain(idle).map(|doubt| doubt.within(index).within("cloth")));
     }
     doubts
 }
@@ -62,7 +65,10 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
 fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     let always =
         |number: &Option<Painted<f64>>, test: fn(f64) -> bool| number.as_ref().is_some_and(|it| it.values().all(test));
-    let unbreakable = !cloth.weak.is_empty() && always(&cloth.strength, f64::is_infinite);
+    let unbreakable = |is_given: bool, key| {
+        let is_idle = is_given && always(&cloth.strength, f64::is_infinite);
+        doubt(is_idle, "this has no effect, because `strength` is `inf`", "give a strength", key)
+    };
     let heavy = always(&cloth.density, |density| density > HEAVIEST_CLOTH);
     [
         doubt(
@@ -71,7 +77,8 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
             "give a `saturation`",
             "liquid",
         ),
-        doubt(unbreakable, "this has no effect, because `strength` is `inf`", "give a strength", "weak"),
+        unbreakable(!cloth.weak.is_empty(), "weak"),
+        unbreakable(cloth.wet_strength.is_some(), "wet_strength"),
         doubt(
             heavy,
             "a bare number is in kg/m2, and this is far heavier than any cloth",

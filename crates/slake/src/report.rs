@@ -86,9 +86,10 @@ pub struct PinStatus {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Ledger {
-    /// What the scene started with, what has been poured, and what soaked regions have drawn.
+    /// What the scene started with, what has been poured, what soaked regions have drawn, and what has made dry clay
+    /// fit to sculpt again.
     pub supplied: f64,
-    /// In cloth.
+    /// In cloth, in clay and on its skin.
     pub held: f64,
     /// In drops, puddles and buckets.
     pub free: f64,
@@ -96,6 +97,18 @@ pub struct Ledger {
     pub evaporated: f64,
     /// What has fallen past everything.
     pub lost: f64,
+}
+
+impl Ledger {
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            supplied: self.supplied + other.supplied,
+            held: self.held + other.held,
+            free: self.free + other.free,
+            evaporated: self.evaporated + other.evaporated,
+            lost: self.lost + other.lost,
+        }
+    }
 }
 
 /// A body's state has stopped being finite. The world cannot go on.

@@ -1,5 +1,6 @@
 //! Scene files as people type them, their mistakes, and the pages that describe them.
 
+mod coupled;
 mod manual;
 mod mistakes;
 mod mutation;

@@ -8,14 +8,16 @@ use slake_geometry::solid::volume;
 use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, Surface};
 
 use super::drying::{Crew, Drying, Recipe};
+use super::hull::Hull;
 use super::look::{Face, Look, Origin, Point, section_material};
 use super::marks::Marks;
 use super::solid;
+use super::water::{Books, Weather};
 use super::workpiece::Workpiece;
 use crate::body::Input;
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::compute::Team;
-use crate::report::{BodyStatus, DryingStatus};
+use crate::report::{BodyStatus, DryingStatus, Ledger};
 use crate::scene::{Base, Clay, Pose, Scene, Section, too_many_triangles, turn};
 use crate::schema::{SceneError, Within};
 
@@ -27,6 +29,7 @@ const SHOWN: f64 = 0.75;
 pub(super) struct Lump {
     /// Closed, in m, in world space.
     mesh: Mesh,
+    pub hull: Hull,
     /// What keeps `mesh` up to date, if the clay is sculpted.
     workpiece: Option<Workpiece>,
     /// Whether a tool is in use, which keeps it wet.
@@ -42,6 +45,7 @@ pub(super) struct Lump {
     moisture: f64,
     /// In kg.
     mass: f64,
+    books: Books,
     /// Frames a second.
     fps: f64,
     /// How long it has waited to start drying, in s of its own time; `None` once it has started.
@@ -85,14 +89,16 @@ impl Lump {
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let paste = clay.paste();
-        doubts.extend(idle_keys(clay, paste.failure_strain.is_infinite(), is_shaped, !scene.tool.is_empty()));
+        doubts.extend(idle_keys(scene, clay, paste.failure_strain.is_infinite(), is_shaped));
+        let mass = paste.density * workpiece.as_ref().map_or_else(|| volume(&mesh), Workpiece::volume);
         let mut lump = Self {
             look: if is_shaped {
                 Look::sculpted(clay, paste.color, &mesh)
             } else {
                 Look::new(clay, paste.color, &mesh)
             }?,
-            mass: paste.density * workpiece.as_ref().map_or_else(|| volume(&mesh), Workpiece::volume),
+            mass,
+            books: Books { capacity: mass * paste.capacity, supplied: 0.0, evaporated: 0.0, lost: 0.0 },
             recipe: Recipe {
                 paste,
                 cell,
@@ -102,6 +108,7 @@ impl Lump {
                 seed: u64::from(scene.world.seed) << 32 | index as u64,
             },
             mesh,
+            hull: Hull::default(),
             workpiece,
             is_covered: false,
             has_thinned: false,
@@ -118,6 +125,7 @@ impl Lump {
         {
             lump.drying_mut(doubts)?;
         }
+        lump.books.supplied = lump.ledger().held;
         Ok(lump)
     }
 
@@ -139,7 +147,28 @@ impl Lump {
     }
 
     fn wet_again(&mut self) {
+        self.books.reset(self.moisture - self.mean_moisture());
         (self.waited, self.drying) = (Some(0.0), OnceLock::new());
+    }
+
+    /// Takes over the keys that can change during a run.
+    pub fn tune(&mut self, clay: &Clay) {
+        self.workpiece.iter_mut().for_each(|it| it.resistance = clay.resistance.unwrap_or(Clay::RESISTANCE));
+        let paste = clay.paste();
+        if paste != self.recipe.paste {
+            self.drying.get_mut().into_iter().flatten().for_each(|drying| drying.tune(&paste));
+            self.recipe.paste = paste;
+        }
+    }
+
+    /// Gives it a hull that fits its mesh. Returns whether that is a new one.
+    pub fn fit_hull(&mut self) -> bool {
+        let revision = 1 + self.workpiece().map_or(0, |workpiece| workpiece.revision);
+        let is_stale = self.hull.revision != revision;
+        if is_stale {
+            self.hull = Hull::new(&self.mesh, self.recipe.cell, revision);
+        }
+        is_stale
     }
 
     /// Brings the mesh up to date with the workpiece.
@@ -178,8 +207,22 @@ impl Lump {
         self.drying.get().filter(|_| self.waited.is_none())?.as_ref().ok()
     }
 
+    fn mean_moisture(&self) -> f64 {
+        self.started().map_or(self.moisture, Drying::moisture)
+    }
+
+    pub fn ledger(&self) -> Ledger {
+        self.books.ledger(self.mean_moisture())
+    }
+
     /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
-    pub fn step(&mut self, seconds: f64, humidity: f64, crew: &mut Crew, doubts: &mut Vec<SceneError>) -> Option<()> {
+    pub fn step(
+        &mut self,
+        (seconds, humidity): (f64, f64),
+        weather: &mut Weather,
+        crew: &mut Crew,
+        doubts: &mut Vec<SceneError>,
+    ) -> Option<()> {
         if !self.has_thinned
             && self.workpiece().is_some_and(|it| it.is_disturbed && volume(&self.mesh) < SHOWN * it.volume())
         {
@@ -189,20 +232,21 @@ impl Lump {
         }
         if self.is_covered || self.waited.is_some() && self.workpiece().is_some_and(|it| it.is_disturbed) {
             self.waited = Some(0.0);
-            return Some(());
-        }
-        let seconds = seconds + self.waited.unwrap_or(0.0);
-        self.waited = self.waited.and(Some(seconds)).filter(|_| !self.is_noticeable(seconds, humidity));
-        if self.waited.is_some() {
-            return Some(());
-        }
-        match self.drying_mut(doubts) {
-            Ok(drying) => drying.advance(seconds, humidity, crew).then_some(()),
-            Err(error) => {
-                doubts.push(error);
-                None
+        } else {
+            let (seconds, before) = (seconds + self.waited.unwrap_or(0.0), self.mean_moisture());
+            let starts = self.is_noticeable(seconds, humidity) || self.moisture < 1.0 && weather.is_wet();
+            self.waited = self.waited.and(Some(seconds)).filter(|_| !starts);
+            if self.waited.is_none() {
+                self.drying_mut(doubts).map(drop).map_err(|error| doubts.push(error)).ok()?;
+                // Only its cells tell how much the wet regions of sculpted clay started with.
+                self.books.supplied += self.books.capacity * (self.mean_moisture() - before);
+                let drying = self.drying.get_mut()?.as_mut().ok()?;
+                self.books.evaporated +=
+                    drying.advance((seconds, humidity), (&self.hull, weather), self.books.capacity, crew)?;
             }
         }
+        self.hull.move_to(self.started().and_then(Drying::hull_places));
+        Some(())
     }
 
     pub fn surface(&self, name: &str) -> Surface {
@@ -263,6 +307,9 @@ impl Lump {
 
     pub fn save(&self, out: &mut Writer) {
         self.workpiece.iter().for_each(|workpiece| workpiece.save(out));
+        out.put(self.hull.revision);
+        self.hull.save(out);
+        self.books.save(out);
         out.list(self.waited.into_iter());
         if let Some(drying) = self.started() {
             drying.save(out);
@@ -274,6 +321,13 @@ impl Lump {
             workpiece.restore(saved, team)?;
             self.show(team);
         }
+        let revision: u64 = saved.take()?;
+        if revision > 0 {
+            self.fit_hull();
+        }
+        require(revision == self.hull.revision)?;
+        self.hull.restore(saved)?;
+        self.books.restore(saved)?;
         self.waited = saved.list()?.pop();
         match self.waited {
             Some(seconds) => require(seconds >= 0.0 && seconds.is_finite()),
@@ -283,13 +337,15 @@ impl Lump {
 }
 
 /// Warnings about keys that other keys leave nothing to do.
-fn idle_keys(clay: &Clay, never_cracks: bool, is_shaped: bool, has_tools: bool) -> impl Iterator<Item = SceneError> {
+fn idle_keys(scene: &Scene, clay: &Clay, never_cracks: bool, is_shaped: bool) -> impl Iterator<Item = SceneError> {
+    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.cloth.is_empty() && scene.soft.is_empty());
     let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
     let idle = [
         (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
         (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
         (!has_tools && !clay.pin.is_empty(), "pin", "there is no tool", "add a `[[tool]]`"),
         (!has_tools && clay.resistance.is_some(), "resistance", "there is no tool", "add a `[[tool]]`"),
+        (is_alone && clay.friction != Clay::default().friction, "friction", "nothing can lie on it", "leave it out"),
         (!is_shaped && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
     ];
     idle.into_iter().filter(|it| it.0).map(|(_, key, cause, help)| {

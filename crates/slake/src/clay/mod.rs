@@ -1,9 +1,10 @@
 //! Clay. Each `[[clay]]` table becomes a [`Lump`]: a closed mesh, which tools reshape through [`sculpt`], and
-//! which [`drying`] then shrinks and cracks.
+//! which [`drying`] then shrinks and cracks. Other things meet its [`hull`], and [`water`] keeps its books.
 
 mod blank;
 mod drying;
 mod dye;
+mod hull;
 mod look;
 mod lump;
 mod marks;
@@ -12,6 +13,7 @@ mod solid;
 mod status;
 mod studio;
 mod tool;
+mod water;
 mod workpiece;
 
 use slake_geometry::{MAX_TRIANGLES, Surface};
@@ -19,18 +21,22 @@ use slake_geometry::{MAX_TRIANGLES, Surface};
 use crate::body::Bodies;
 use crate::checkpoint::{Reader, RestoreError, Writer};
 use crate::compute::{Team, Width};
-use crate::report::BodyStatus;
+use crate::report::{BodyStatus, Ledger};
 use crate::scene::{Scene, Section};
 use crate::schema::{Rule, SceneError, Setting, Within};
 use drying::Crew;
+pub(crate) use hull::Hulls;
 use lump::Lump;
 pub use status::{ClayLattice, MassField, ToolStatus};
 use tool::Hand;
+pub(crate) use water::Weather;
 
 /// All of a world's clay, and its tools.
 pub(crate) struct Clays {
     lumps: Vec<Lump>,
     hands: Vec<Hand>,
+    /// The end of the frame through which the hulls move, in s.
+    dried_until: f64,
 }
 
 fn about(index: usize) -> impl Fn(SceneError) -> SceneError {
@@ -58,31 +64,44 @@ impl Clays {
             room = room.saturating_sub(lump.triangles());
             lumps.push(lump);
         }
-        Ok(Self { hands: studio::hands(scene, &lumps, team, warnings)?, lumps })
+        Ok(Self { hands: studio::hands(scene, &lumps, team, warnings)?, lumps, dried_until: 0.0 })
     }
 
-    /// Takes the frame between two `times` of the world, in s. An error is the index of the lump that failed.
-    pub fn step(
+    /// Takes over the keys that can change during a run.
+    pub fn tune(&mut self, scene: &Scene) {
+        self.lumps.iter_mut().zip(&scene.clay).for_each(|(lump, clay)| lump.tune(clay));
+    }
+
+    /// Gives each lump a hull that fits it, so that other things can meet it. Returns whether any is new.
+    pub fn fit_hulls(&mut self) -> bool {
+        self.lumps.iter_mut().map(Lump::fit_hull).filter(|&is_new| is_new).count() > 0
+    }
+
+    /// Lets the tools work between two times of the world, in s.
+    pub fn shape(&mut self, scene: &Scene, times: [f64; 2], team: &mut Team, width: Width) {
+        self.sculpt(scene, times, &mut Crew { team, width });
+    }
+
+    /// Dries the lump at `index` under its `weather`, between two times of the world, in s. Returns `None` if it
+    /// cannot go on.
+    pub fn dry(
         &mut self,
-        scene: &Scene,
+        (scene, index): (&Scene, usize),
         [start, end]: [f64; 2],
-        team: &mut Team,
-        width: Width,
+        weather: &mut Weather,
+        (team, width): (&mut Team, Width),
         warnings: &mut Vec<SceneError>,
-    ) -> Result<(), usize> {
-        self.sculpt(scene, [start, end], &mut Crew { team, width });
-        for (index, lump) in self.lumps.iter_mut().enumerate() {
-            let mut doubts = Vec::new();
-            let outcome = lump.step(
-                (end - start) * scene.world.time_lapse,
-                scene.air.humidity,
-                &mut Crew { team, width },
-                &mut doubts,
-            );
-            warnings.extend(doubts.into_iter().map(about(index)));
-            outcome.ok_or(index)?;
-        }
-        Ok(())
+    ) -> Option<()> {
+        self.dried_until = end;
+        let (air, mut doubts) = (((end - start) * scene.world.time_lapse, scene.air.humidity), Vec::new());
+        let outcome = self.lumps[index].step(air, weather, &mut Crew { team, width }, &mut doubts);
+        warnings.extend(doubts.into_iter().map(about(index)));
+        outcome
+    }
+
+    /// Each lump's part of the books.
+    pub fn ledgers(&self) -> impl Iterator<Item = Ledger> {
+        self.lumps.iter().map(Lump::ledger)
     }
 
     pub fn section(&self, index: usize, name: &str, section: &Section) -> Result<Surface, SceneError> {

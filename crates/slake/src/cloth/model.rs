@@ -28,9 +28,9 @@ pub(super) struct Site {
     pub area: f64,
     /// In kg.
     pub mass: f64,
-    /// In N/m.
+    /// When dry, in N/m.
     pub strength: f64,
-    /// The least tension that can tear it, along its weakest edge. In N/m.
+    /// The least tension that can tear it when dry, along its weakest edge. In N/m.
     pub alarm: f64,
     pub skin: Skin,
     /// Of stretch, and of bending.
@@ -75,14 +75,26 @@ impl Model {
         self.holds.get(&root)?.iter().rfind(|hold| hold.is_rigid() && !self.released[hold.pin])
     }
 
+    /// That of a vertex, or of its ancestor if it has split off since liquid last moved.
+    #[inline]
+    fn wetting_of(&self, mut vertex: usize) -> Option<&Wetting> {
+        while vertex >= self.wetting.len().max(self.rest.len()) {
+            vertex = self.topology.parents[vertex] as usize;
+        }
+        self.wetting.get(vertex)
+    }
+
+    /// What its liquid multiplies a vertex's strength by.
+    #[inline]
+    pub fn wet_strength(&self, vertex: u32) -> f64 {
+        self.wetting_of(vertex as usize).map_or(1.0, |wetting| 1.0 - f64::from(wetting.weakening))
+    }
+
     /// A vertex's mass, in kg, and its skin, with its liquid.
     #[inline]
     pub fn laden(&self, vertex: usize) -> (f64, Skin) {
-        let (site, mut known) = (&self.sites[vertex], vertex);
-        while known >= self.wetting.len().max(self.rest.len()) {
-            known = self.topology.parents[known] as usize;
-        }
-        let Some(wetting) = self.wetting.get(known) else { return (site.mass, site.skin) };
+        let site = &self.sites[vertex];
+        let Some(wetting) = self.wetting_of(vertex) else { return (site.mass, site.skin) };
         let mass = site.mass + site.area * f64::from(wetting.weight);
         (mass, Skin { cling: wetting.cling * (site.area / mass) as f32, ..site.skin })
     }

@@ -128,17 +128,17 @@ impl<'a> Survey<'a> {
     /// If a vertex is past its strength: by what factor, and the sides along which it parts.
     fn verdict(&self, vertex: u32) -> Option<(f64, Vec<u32>)> {
         let (site, topology) = (&self.model.sites[vertex as usize], &self.model.topology);
+        let strength = site.strength * self.model.wet_strength(vertex);
         let Some(fan) = self.fan(vertex) else {
             let tension: f64 = topology.fan(vertex).map(|corner| self.stress_at(corner).largest()).sum();
-            let load = tension / (3.0 * site.area * site.strength);
+            let load = tension / (3.0 * site.area * strength);
             let sides = topology.fan(vertex).flat_map(|corner| [corner, previous(corner)]);
             let joined = sides.filter(|&side| topology.mates(side).next().is_some());
             let seam = joined.min_by_key(|&side| topology.twin(side).is_some())?;
             return (load > 1.0).then(|| (load, vec![seam]));
         };
-        let strain_on =
-            |spoke: &Spoke| fan.stress.across(spoke.angle) / (site.strength * self.model.weakness(spoke.side));
-        let load = fan.spokes.iter().map(strain_on).fold(fan.stress.largest() / site.strength, f64::max);
+        let strain_on = |spoke: &Spoke| fan.stress.across(spoke.angle) / (strength * self.model.weakness(spoke.side));
+        let load = fan.spokes.iter().map(strain_on).fold(fan.stress.largest() / strength, f64::max);
         // Rips keep straight: an edge close to the border, or to the first of two cuts, would only peel off a strip.
         let best = |from: f64, whole: f64| {
             let evenness = |spoke: &Spoke| {

@@ -1,4 +1,4 @@
-//! Cloth as something that gets wet: liquid adds to its weight, and makes it cling.
+//! Cloth as something that gets wet: liquid adds to its weight, makes it cling, and changes its strength.
 
 use super::Cloths;
 use crate::compute::Team;
@@ -20,14 +20,22 @@ impl Cloths {
     pub fn weigh_down(&mut self, index: usize, wetting: &(impl Fn(usize) -> Wetting + Sync), team: &mut Team) {
         const VERTICES_A_JOB: usize = 1024;
         let body = &mut self.bodies[index];
+        let has_torn = body.model.wetting.len() < body.model.sites.len();
         body.model.wetting.resize(body.model.sites.len(), Wetting::default());
-        let mut jobs: Vec<_> =
-            (0..).step_by(VERTICES_A_JOB).zip(body.model.wetting.chunks_mut(VERTICES_A_JOB)).collect();
-        team.for_each(&mut jobs, |(first, all)| {
-            (*first..).zip(all.iter_mut()).for_each(|(vertex, it)| *it = wetting(vertex))
+        let chunks = (0..).step_by(VERTICES_A_JOB).zip(body.model.wetting.chunks_mut(VERTICES_A_JOB));
+        let mut jobs: Vec<_> = chunks.map(|(first, all)| (first, all, false)).collect();
+        team.for_each(&mut jobs, |(first, all, is_weakened)| {
+            for (vertex, own) in (*first..).zip(all.iter_mut()) {
+                let old = std::mem::replace(own, wetting(vertex));
+                *is_weakened |= old.weakening != own.weakening;
+            }
         });
+        let is_weakened = has_torn || jobs.iter().any(|job| job.2);
         team.for_each(&mut self.patches[body.patches.clone()], |patch| {
             (0..patch.vertices.len()).for_each(|index| patch.write_weight(&body.model, index));
+            if is_weakened {
+                patch.write_alarms(&body.model, &body.layout);
+            }
         });
     }
 }

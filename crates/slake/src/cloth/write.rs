@@ -24,6 +24,12 @@ fn symmetric_entries(matrix: DMat3) -> [f64; 6] {
     [x.x, y.y, z.z, x.y, x.z, y.z]
 }
 
+/// The tension times `area` from which a triangle could tear, in N m.
+fn alarm(model: &Model, triangle: usize, area: f64) -> f32 {
+    let alarms = model.topology.triangles[triangle].map(|it| model.sites[it as usize].alarm * model.wet_strength(it));
+    (DVec3::from(alarms).min_element() * area) as f32
+}
+
 impl Patch {
     pub fn write_all(&mut self, model: &Model, layout: &Layout) {
         (0..self.vertices.len()).for_each(|index| self.write_particle(model, index));
@@ -37,6 +43,14 @@ impl Patch {
         (mass, self.skins[index]) = model.laden(vertex);
         self.particles.set_mass(index, mass);
         bytemuck::cast_slice_mut(&mut self.exposure)[index] = (model.sites[vertex].area / mass) as f32;
+    }
+
+    /// Call after liquid has changed the strength.
+    pub fn write_alarms(&mut self, model: &Model, layout: &Layout) {
+        for (seat, triangle) in self.seated.iter().enumerate().filter_map(|(seat, it)| Some((seat, (*it)? as usize))) {
+            let ((block, half, lane), facet) = (locate(seat), model.facet(layout.pairings[triangle].shared));
+            self.gauges[block][half].alarm.0[lane] = alarm(model, triangle, facet.area);
+        }
     }
 
     pub fn write_particle(&mut self, model: &Model, index: usize) {
@@ -62,8 +76,7 @@ impl Patch {
         set(&mut membrane.stiffness, lane, yarns_and_film(&fabric).map(|lasting| lasting * sudden * facet.area));
 
         let gauge = &mut self.gauges[block][half];
-        let alarms = model.topology.triangles[triangle].map(|vertex| model.sites[vertex as usize].alarm);
-        gauge.alarm.0[lane] = (DVec3::from(alarms).min_element() * facet.area) as f32;
+        gauge.alarm.0[lane] = alarm(model, triangle, facet.area);
         gauge.creep.0[lane] = creep;
         relaxed_stress(One, membrane, gauge, lane);
 

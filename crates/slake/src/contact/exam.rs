@@ -22,6 +22,9 @@ pub(super) const COINCIDENT: f64 = 1e-10;
 const NEIGHBOURLY: f64 = 0.7;
 /// The lips of a tear, and what is tangled, keep this share of the thickness.
 const THIN: f64 = 0.1;
+/// A shell is flat where the cosine between its triangles is above the first. There, a plane that slopes against it by
+/// more than the second would be a bump.
+const FLAT: [f64; 2] = [0.99, 0.02];
 
 /// A pair that is held apart for one round, by a plane that does not turn meanwhile.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -140,6 +143,9 @@ impl<'a> Exam<'a> {
         if closest.distance < COINCIDENT || self.is_driven() || !self.leads(&closest, triangle, share * horizon) {
             return None;
         }
+        if self.is_ghost(&closest) {
+            return None;
+        }
         let thickness = self.kept_apart();
         let closing = (-closest.difference(&rest_of_way).dot(closest.normal)).max(0.0);
         if closest.distance - closing > REACH * thickness + margin || self.is_from_within(&closest) {
@@ -177,6 +183,26 @@ impl<'a> Exam<'a> {
         let round = net.fan(first).map(|corner| (corner / 3, net.triangles[corner as usize / 3]));
         let mut round = round.filter(|(_, corners)| second.is_none_or(|second| corners.contains(&second)));
         round.all(|(other, corners)| other >= triangle && !corners.iter().any(leans))
+    }
+
+    /// Whether a body meets a vertex or an edge in a flat part of a shell aslant, as it does on sliding up to one. The
+    /// triangles there hold it already, and this pair would only trip it.
+    #[inline]
+    fn is_ghost(&self, closest: &Closest) -> bool {
+        let Some(side) = self.hulls.iter().position(|hull| matches!(hull.role, Role::Shell { .. })) else {
+            return false;
+        };
+        let (hull, own) = (self.hulls[side], self.pair.sides()[side]);
+        if own.len() == 3 {
+            return false;
+        }
+        let round = hull.net.fan(own[0]).map(|corner| corner / 3);
+        let faces = round.filter(|&it| own.iter().all(|vertex| hull.net.triangles[it as usize].contains(vertex)));
+        let (from, towards) = (hull.points[own[0] as usize].now, closest.normal * if side == 0 { -1.0 } else { 1.0 });
+        let rises = |corner: DVec3| (corner - from).dot(towards) > FLAT[1] * corner.distance(from);
+        let Some(rising) = faces.clone().find(|&it| hull.corners(it).into_iter().any(rises)) else { return false };
+        let normal = hull.normal(rising).normalize_or_zero();
+        { faces }.all(|it| hull.normal(it).normalize_or(normal).dot(normal) > FLAT[0])
     }
 
     /// The distance that the pair is to keep, in m.

@@ -126,6 +126,8 @@ pub(super) struct Hull {
     pub radii: [f32; 2],
     /// At rest, in m.
     pub longest_edge: f64,
+    /// As in [`Partner::revision`].
+    revision: u64,
     /// Every vertex, for reading them all.
     all: Vec<u32>,
     loaded: bool,
@@ -135,7 +137,7 @@ pub(super) struct Hull {
 
 impl Hull {
     /// Of a surface that has not torn yet.
-    pub fn new(owner: Owner, outline: &Outline) -> Self {
+    pub fn new(owner: Owner, outline: &Outline, revision: u64) -> Self {
         let count = outline.rest.len();
         let all: Vec<u32> = (0..count as u32).collect();
         let root_fans = Buckets::fans(count, outline.triangles);
@@ -161,10 +163,21 @@ impl Hull {
             radii: [0.0; 2],
             longest_edge: sides.map(|side| length(ends(&net.triangles, side))).fold(0.0, f64::max),
             net,
+            revision,
             all,
             loaded: false,
             unfit: false,
         }
+    }
+
+    /// Starts anew if its surface has another mesh, and returns whether it did.
+    pub fn follow_remeshing(&mut self, partner: &dyn Partner) -> bool {
+        let revision = partner.revision(self.owner.index);
+        let is_stale = revision != self.revision;
+        if is_stale {
+            *self = Self::new(self.owner, &partner.outline(self.owner.index), revision);
+        }
+        is_stale
     }
 
     pub fn is_body(&self) -> bool {

@@ -128,7 +128,8 @@ impl Contact {
         if !can_meet && stitches.is_empty() {
             return Self::default();
         }
-        let mut hulls: Vec<Hull> = outlines.iter().map(|(owner, outline)| Hull::new(*owner, outline)).collect();
+        let hull = |(it, outline): &(Owner, Outline)| Hull::new(*it, outline, partners[it.kind].revision(it.index));
+        let mut hulls: Vec<Hull> = outlines.iter().map(hull).collect();
         hulls.iter_mut().for_each(|hull| hull.net.cells = partners[hull.owner.kind].cells(hull.owner.index));
         let mut first = [Motion::default()];
         if let Some(Hull { owner, .. }) = hulls.iter().find(|hull| !hull.points.is_empty()) {
@@ -298,6 +299,21 @@ impl Contact {
         if !self.is_idle() {
             self.load(partners, clock, true, team);
             self.refit(team);
+            let slips = self.touches.iter().map(|touch| (touch.pair, touch.slip)).collect();
+            self.hold(self.search(clock, false, team).touches, &slips);
+        }
+    }
+
+    /// Takes over the shells that have got new meshes since a round ended, and finds the next one's touches anew. What
+    /// they have swallowed is led out.
+    pub fn follow_remeshing(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
+        let is_new: Vec<bool> = self.hulls.iter_mut().map(|it| it.follow_remeshing(partners[it.owner.kind])).collect();
+        self.touches.retain(|touch| !touch.pair.hulls.iter().any(|&hull| is_new[hull as usize]));
+        self.leads.clear();
+        self.survey(partners, clock, team);
+        if !self.is_idle() {
+            self.refit(team);
+            self.take_census(team);
             let slips = self.touches.iter().map(|touch| (touch.pair, touch.slip)).collect();
             self.hold(self.search(clock, false, team).touches, &slips);
         }

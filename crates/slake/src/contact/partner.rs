@@ -9,7 +9,7 @@ use crate::obstacle::Skin;
 pub(crate) enum Role {
     /// It moves as it is pushed.
     Body { meets_itself: bool },
-    /// A mesh collider. Its first so many triangles enclose a solid, and face out of it.
+    /// A mesh collider, or clay. Its first so many triangles enclose a solid, and face out of it.
     Shell { closed: usize },
     /// The corners and edges of a built-in collider, which has its own way of repelling vertices. These catch the
     /// triangles between them. An edge is the triangle (a, b, b).
@@ -55,6 +55,11 @@ pub(crate) trait Partner: Sync {
     fn kick(&mut self, index: usize, vertices: &[u32], changes: &[Vec3A]);
     /// Moves a vertex at once, between two substeps. `by` is in m.
     fn shift(&mut self, index: usize, vertex: u32, by: DVec3);
+
+    /// Changes whenever a surface gets a mesh that has nothing to do with its last. Only a shell may do that.
+    fn revision(&self, _index: usize) -> u64 {
+        0
+    }
 
     /// For a surface that rides on a lattice, the corners of each vertex's cell. Vertices that share a corner cannot
     /// be pushed apart, so their features pass through each other.

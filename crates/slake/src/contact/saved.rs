@@ -29,7 +29,10 @@ impl Contact {
         team: &mut Team,
         saved: &mut Reader,
     ) -> Result<(), RestoreError> {
-        self.hulls.iter_mut().for_each(|hull| _ = hull.follow_tears(partners[hull.owner.kind]));
+        for hull in &mut self.hulls {
+            hull.follow_remeshing(partners[hull.owner.kind]);
+            hull.follow_tears(partners[hull.owner.kind]);
+        }
         (self.span, self.touches) = (saved.take()?, saved.list()?);
         let exists = |(hull, vertex): (usize, usize)| self.hulls.get(hull).is_some_and(|it| vertex < it.points.len());
         let is_whole = |pair: &Pair| matches!(pair.split, 1 | 2) && pair.points().into_iter().all(exists);

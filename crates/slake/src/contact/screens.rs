@@ -44,21 +44,23 @@ impl Screens {
     pub fn new(partners: &Partners, origin: DVec3) -> Self {
         let hull = |owner: Owner| {
             let outline = partners[owner.kind].outline(owner.index);
-            match outline.role {
+            let root = |mut vertex: u32| {
+                while vertex as usize >= outline.rest.len() {
+                    vertex = outline.parents[vertex as usize];
+                }
+                vertex
+            };
+            let untorn: Vec<_>;
+            let outline = match outline.role {
                 Role::Body { .. } => {
-                    let root = |mut vertex: u32| {
-                        while vertex as usize >= outline.rest.len() {
-                            vertex = outline.parents[vertex as usize];
-                        }
-                        vertex
-                    };
-                    let triangles = &outline.triangles.iter().map(|corners| corners.map(root)).collect::<Vec<_>>();
-                    Hull::new(owner, &Outline { role: Role::Body { meets_itself: false }, triangles, ..outline })
+                    untorn = outline.triangles.iter().map(|corners| corners.map(root)).collect();
+                    Outline { role: Role::Body { meets_itself: false }, triangles: &untorn, ..outline }
                 }
                 // A built-in collider has its walls.
-                Role::Core => Hull::new(owner, &Outline { triangles: &[], rest: &[], ..outline }),
-                Role::Shell { .. } => Hull::new(owner, &outline),
-            }
+                Role::Core => Outline { triangles: &[], rest: &[], ..outline },
+                Role::Shell { .. } => outline,
+            };
+            Hull::new(owner, &outline, partners[owner.kind].revision(owner.index))
         };
         Self { hulls: Owner::all(partners).map(hull).collect(), origin }
     }
@@ -67,6 +69,7 @@ impl Screens {
     pub fn load(&mut self, partners: &Partners, afresh: bool, team: &mut Team) {
         for hull in &mut self.hulls {
             let partner = &*partners[hull.owner.kind];
+            let afresh = hull.follow_remeshing(partner) || afresh;
             hull.follow_tears(partner);
             hull.load(partner, View { origin: self.origin, horizon: 0.0 }, afresh, team);
             hull.refit(team);
@@ -94,20 +97,20 @@ impl Screens {
         self.hulls.iter().enumerate().filter_map(move |(index, hull)| Some((index, placed(extent(hull)?))))
     }
 
-    /// Where a point first meets one of the surfaces from `first` on, as it goes `from` one place `to` another between
+    /// Where a point first meets one of the surfaces that are `chosen`, as it goes `from` one place `to` another between
     /// two `shares` of the frame. `radius` gives the skin radius at a surface's vertex, in m.
     pub fn cast(
         &self,
         [from, to]: [DVec3; 2],
         shares: [f64; 2],
-        first: usize,
+        chosen: impl Fn(usize) -> bool,
         radius: impl Fn(usize, u32) -> f32,
     ) -> Option<Landing> {
         let way = Extent::of((from - self.origin).as_vec3a()).with((to - self.origin).as_vec3a());
         let slack = way.low.abs() * (4.0 * f32::EPSILON) + 1e-3;
         let way = way.plus(Extent { low: -slack, high: slack });
         let (mut best, mut stack) = (None::<Landing>, Vec::new());
-        for (surface, Hull { tree, net, points, .. }) in self.hulls.iter().enumerate().skip(first) {
+        for (surface, Hull { tree, net, points, .. }) in self.hulls.iter().enumerate().filter(|it| chosen(it.0)) {
             let reached = |node: &u32| tree.bounds[*node as usize].swept().meets(way);
             stack.extend(tree.root().filter(reached));
             while let Some(node) = stack.pop() {

@@ -90,7 +90,8 @@ pub(super) fn merge(drops: &mut Vec<Drop>) {
 /// What a point meets on its way.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Impact {
-    Cloth(Landing),
+    /// Cloth, or the film on a solid.
+    Sheet(Landing),
     /// Anything that it cannot soak into.
     Solid {
         /// Of its way.
@@ -107,7 +108,7 @@ pub(super) enum Impact {
 impl Impact {
     pub fn share(&self) -> f64 {
         match *self {
-            Self::Cloth(Landing { share, .. }) | Self::Solid { share, .. } => share,
+            Self::Sheet(Landing { share, .. }) | Self::Solid { share, .. } => share,
         }
     }
 }
@@ -118,11 +119,11 @@ impl Env<'_> {
         let cloths = self.fabrics.count();
         let radius =
             |surface, vertex| if surface < cloths { self.fabrics.heft(surface, vertex).skin.radius } else { 0.0 };
-        let landing = self.screens.cast(way, shares, if colliders_only { self.first_collider } else { 0 }, radius);
+        let landing = self.screens.cast(way, shares, |it| !colliders_only || it >= self.first_collider, radius);
         let mut best = landing.map(|landing @ Landing { share, surface, normal, carried, velocity, .. }| {
             let (place, collider) = (from.lerp(to, share) + carried, surface.checked_sub(self.first_collider));
             let solid = Impact::Solid { share, place, normal, velocity: velocity.as_dvec3(), collider };
-            if surface < cloths { Impact::Cloth(landing) } else { solid }
+            if surface < cloths { Impact::Sheet(landing) } else { solid }
         });
         // A convex solid lies behind its nearest plane, so the way is free up to that.
         let (mut share, mut walls) = (0.0, Vec::new());

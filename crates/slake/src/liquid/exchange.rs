@@ -1,9 +1,10 @@
-//! Liquid that passes from cloth to cloth, and between cloth and the floor, where they touch.
+//! Liquid that passes from cloth to cloth, and between cloth and the floor, where they touch. The film on a
+//! solid counts as cloth that does not wick.
 
 use glam::DVec3;
 
 use super::puddles::{AREA, CELL, LEVEL, key_of};
-use super::{Env, Liquids};
+use super::{Env, Liquids, MENISCUS};
 
 /// The way that liquid wicks from one layer into the next, in m.
 const LAYER_GAP: f64 = 0.002;
@@ -11,8 +12,6 @@ const LAYER_GAP: f64 = 0.002;
 const UPTAKE_TIME: f64 = 0.06;
 /// The film that saturated cloth leaves on a floor, in kg/m².
 const TRAIL: f64 = 0.05;
-/// Cloth that is this near a floor, in m beyond its skin, touches what lies on it.
-const MENISCUS: f64 = 0.003;
 /// A triangle meets the floor's cells at no more than this many places along a side.
 const MOST_SAMPLES: f64 = 64.0;
 /// And at no more than this many moments of a frame.

@@ -63,7 +63,7 @@ impl Liquids {
                     drop.position = reached;
                     break;
                 }
-                Some(Impact::Cloth(landing)) => {
+                Some(Impact::Sheet(landing)) => {
                     self.soak_in(drop, &landing, env, kicks);
                     return false;
                 }
@@ -92,7 +92,11 @@ impl Liquids {
             *load += part;
             let mass = env.fabrics.dry(landing.surface, vertex)[1] + load.mass;
             let change: DVec3 = (drop.velocity - landing.velocity.as_dvec3()) * (part.mass / mass);
-            kicks.push((landing.surface, vertex, change.as_vec3a()));
+            kicks.extend(env.fabrics.solid(landing.surface).is_none().then_some((
+                landing.surface,
+                vertex,
+                change.as_vec3a(),
+            )));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Liquid: in cloth, in the air, on the floor and in buckets.
+//! Liquid: in cloth, on solids, in the air, on the floor and in buckets.
 //!
 //! It has its own, slower clock: it moves once a frame, after the bodies have. Wicking and evaporation run `time_lapse`
 //! times faster than that, while whatever falls or runs keeps real time.
@@ -6,13 +6,16 @@
 //! | Module | Job |
 //! |---|---|
 //! | `load` | An amount of liquid. |
-//! | `sheet`, `links`, `flow` | What a cloth holds, and how that moves within it. |
+//! | `wettable` | What cloth and solids tell it. |
+//! | `sheet`, `links`, `flow` | What one of those holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
 //! | `puddles`, `basin` | What lies on a floor, and in a bucket. |
 //! | `exchange` | What passes where things touch. |
+//! | `cover` | What lies on a solid, and what that drinks. |
 //! | `look`, `saved` | Free liquid as surfaces; the checkpoint. |
 
 mod basin;
+mod cover;
 mod drops;
 mod exchange;
 mod flight;
@@ -23,6 +26,7 @@ mod look;
 mod puddles;
 mod saved;
 mod sheet;
+mod wettable;
 
 use std::f64::consts::PI;
 
@@ -34,10 +38,11 @@ use glam::{DVec3, Vec3};
 use load::Load;
 use puddles::Puddles;
 use sheet::Sheet;
-use slake_geometry::{Attribute, Stains, Surface};
+use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
+pub(crate) use wettable::{Fabrics, Solids, Wettable};
 
 use crate::compute::Team;
-use crate::contact::{Contact, Partner, Screens};
+use crate::contact::{Contact, Outline, Partner, Screens};
 use crate::report::Ledger;
 use crate::scene::{Pose, Scene, Shape, turn};
 use crate::schema::{SceneError, Within};
@@ -50,6 +55,8 @@ const EVAPORATION: f64 = 5e-5;
 const DRYING_WIND: f64 = 2.0;
 /// One place drips no more than this many drops in a frame. More liquid makes them larger.
 const MOST_DRIPS: f64 = 6.0;
+/// Cloth that is this near a floor or a solid, in m beyond its skin, touches the liquid there.
+const MENISCUS: f64 = 0.003;
 /// The names of the two surfaces of free liquid.
 pub(crate) const SURFACE_NAMES: [&str; 2] = ["drops", "puddles"];
 
@@ -60,20 +67,14 @@ pub(crate) struct Wetting {
     pub weight: f32,
     /// The pressure with which it clings to what it touches, in Pa.
     pub cling: f32,
-}
-
-/// The surfaces that can get wet. They are the first of all surfaces.
-pub(crate) trait Fabrics: Partner {
-    /// A vertex's area in m², and its dry mass in kg.
-    fn dry(&self, index: usize, vertex: u32) -> [f64; 2];
-    /// The vertices that each of a cloth's soaks selected at the start.
-    fn soaked(&self, index: usize) -> &[Vec<u32>];
+    /// The share of its strength that it has lost. Below zero, it has gained.
+    pub weakening: f32,
 }
 
 /// The world as liquid sees it, at the end of a frame.
 pub(crate) struct Env<'a> {
     scene: &'a Scene,
-    fabrics: &'a dyn Fabrics,
+    fabrics: Wettable<'a>,
     props: &'a dyn Partner,
     screens: &'a Screens,
     contact: &'a Contact,
@@ -100,7 +101,7 @@ pub(crate) struct Env<'a> {
 impl<'a> Env<'a> {
     pub fn new(
         (scene, time): (&'a Scene, f64),
-        (fabrics, props): (&'a dyn Fabrics, &'a dyn Partner),
+        (fabrics, props): (Wettable<'a>, &'a dyn Partner),
         (screens, contact): (&'a Screens, &'a Contact),
         first_collider: usize,
     ) -> Self {
@@ -142,7 +143,7 @@ impl<'a> Env<'a> {
 /// All the liquid in a world.
 #[derive(Default)]
 pub(crate) struct Liquids {
-    /// For each cloth, once it has been wet.
+    /// For each cloth and then each solid, once it has been wet.
     sheets: Vec<Option<Sheet>>,
     drops: Vec<Drop>,
     puddles: Puddles,
@@ -157,7 +158,8 @@ pub(crate) struct Liquids {
 
 impl Liquids {
     pub fn new(scene: &Scene) -> Result<Self, SceneError> {
-        let mut liquids = Self { sheets: scene.cloth.iter().map(|_| None).collect(), ..Self::default() };
+        let sheets = (0..scene.cloth.len() + scene.clay.len()).map(|_| None).collect();
+        let mut liquids = Self { sheets, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
             liquids.basins.extend(Basin::new(index, collider).within(index).within("collider")?);
             if collider.shape == Shape::Plane
@@ -173,14 +175,14 @@ impl Liquids {
         Ok(liquids)
     }
 
-    /// A cloth's liquid, which is made when it is first needed.
+    /// A surface's liquid, which is made when it is first needed.
     fn sheet(&mut self, index: usize, env: &Env) -> &mut Sheet {
         self.sheets[index].get_or_insert_with(|| {
-            let cloth = &env.scene.cloth[index];
-            let soaks = cloth.soak.iter().zip(env.fabrics.soaked(index));
+            let cloth = env.scene.cloth.get(index).into_iter();
+            let soaks = cloth.flat_map(|cloth| cloth.soak.iter().zip(env.fabrics.cloths.soaked(index)));
             let soaks =
                 soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Load::of(&soak.liquid))));
-            let mut sheet = Sheet::new(index, cloth.weave(), soaks.collect());
+            let mut sheet = Sheet::new(index, env, soaks.collect());
             sheet.follow(env);
             sheet
         })
@@ -228,12 +230,32 @@ impl Liquids {
         cells.for_each(|cell| cell.collider = puddles::ABYSS);
     }
 
-    /// Takes over the cloths' tears, and the buckets' places.
+    /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
     pub fn survey(&mut self, env: &Env) {
+        for index in 0..self.sheets.len() {
+            if let Some(old) = self.sheets[index].take_if(|sheet| sheet.revision != env.fabrics.revision(index)) {
+                self.carry_over(&old, env);
+            }
+        }
         self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(env));
         for basin in &mut self.basins {
             let collider = &env.scene.collider[basin.collider];
             basin.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
+        }
+    }
+
+    /// Moves each load of an `old` sheet to the nearest place of its surface's new mesh.
+    fn carry_over(&mut self, old: &Sheet, env: &Env) {
+        let Outline { triangles, rest, .. } = env.fabrics.outline(old.index);
+        let mut tree = None;
+        for (&load, &place) in old.loads.iter().zip(&old.places).filter(|(load, _)| load.mass > 0.0) {
+            match tree.get_or_insert_with(|| TriangleTree::new(rest, triangles)).nearest(place) {
+                Some(on) => {
+                    let vertex = triangles[on.triangle as usize][on.weights.max_position()];
+                    self.sheet(old.index, env).loads[vertex as usize] += load;
+                }
+                None => self.lost += load.mass,
+            }
         }
     }
 
@@ -245,6 +267,10 @@ impl Liquids {
         let airing = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
         let drying = EVAPORATION * airing * seconds * env.time_lapse;
         self.survey(env);
+        // A solid drinks between frames, so its film dries only once that has had its turn.
+        let cloths = env.fabrics.cloths.count();
+        self.evaporated +=
+            self.sheets[cloths..].iter_mut().flatten().map(|it| it.dry(drying / 2.0, team).0).sum::<f64>();
         for drop in env.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, env.time])) {
             self.supplied += drop.load.mass;
             self.drops.push(drop);
@@ -269,12 +295,13 @@ impl Liquids {
                 outrun |= sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team);
             }
             sheet.flow(Layer::Film, seconds, team);
-            let (evaporated, overfull) = sheet.dry(drying, team);
+            let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, team);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut sheet.drawn);
             for (vertex, load) in sheet.drip(&overfull, env) {
                 let radius = env.fabrics.heft(sheet.index, vertex as u32).skin.radius;
-                let below = env.gravity.normalize_or_zero() * f64::from(0.8 * radius);
+                let away = env.fabrics.outward(sheet.index, vertex as u32).unwrap_or(env.gravity.normalize_or_zero());
+                let below = away * f64::from(0.8 * radius);
                 let (position, velocity) =
                     (env.screens.position(sheet.index, vertex) + below, env.screens.velocity(sheet.index, vertex));
                 let count = (load.mass / DROP).floor().clamp(1.0, MOST_DRIPS);

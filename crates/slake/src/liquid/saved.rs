@@ -13,6 +13,7 @@ impl Liquids {
         for sheet in &self.sheets {
             out.list(sheet.as_ref().map_or(&[][..], |sheet| &sheet.loads).iter().copied());
             out.list(sheet.as_ref().map_or(&[][..], |sheet| &sheet.memories).iter().copied());
+            out.list(sheet.as_ref().map_or(&[][..], |sheet| &sheet.sites).iter().map(|it| [it.capacity, it.room]));
         }
         out.list(self.drops.iter().copied());
         out.list(self.puddles.cells.iter().copied());
@@ -25,15 +26,21 @@ impl Liquids {
         [self.supplied, self.evaporated, self.lost] = books;
         require(books.iter().all(|amount| amount.is_finite()))?;
         for cloth in 0..self.sheets.len() {
-            let (loads, memories) = (saved.list::<Load>()?, saved.list::<Memory>()?);
+            let (loads, memories, rooms) = (saved.list::<Load>()?, saved.list::<Memory>()?, saved.list::<[f64; 2]>()?);
             if !loads.is_empty() {
                 let sheet = self.sheet(cloth, env);
                 require(loads.len() == sheet.loads.len() && memories.len() == loads.len())?;
+                require(
+                    rooms.len() == loads.len() && rooms.as_flattened().iter().all(|&it| it > 0.0 && it.is_finite()),
+                )?;
                 require(
                     loads.iter().all(Load::is_sound)
                         && memories.iter().all(|it| (it.pressure + it.stained).is_finite()),
                 )?;
                 (sheet.loads, sheet.memories) = (loads, memories);
+                for (site, [capacity, room]) in sheet.sites.iter_mut().zip(rooms) {
+                    (site.capacity, site.room) = (capacity, room);
+                }
             }
         }
         self.drops = saved.list::<Drop>()?;

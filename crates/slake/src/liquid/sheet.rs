@@ -1,7 +1,8 @@
-//! The liquid in one cloth: what each vertex holds and can hold, and what leaves it.
+//! The liquid in one cloth, or on one solid: what each vertex holds and can hold, and what leaves it.
 
 use std::collections::BTreeMap;
 
+use glam::DVec3;
 use slake_geometry::Attribute;
 
 use super::flow::Flow;
@@ -12,14 +13,21 @@ use crate::compute::Team;
 use crate::scene::Weave;
 
 pub(super) const VERTICES_A_JOB: usize = 512;
-/// The share of its room that no pressure takes from cloth.
-const TIGHTEST: f64 = 0.3;
+/// What fibres take up themselves, as the mass of so much water over their own.
+const FIBRES: f64 = 0.67;
+/// The liquid inside the fibres, over their mass. No pressure takes that, up to `MOST_BOUND` of a fabric's capacity.
+const BOUND: f64 = 0.4;
+const MOST_BOUND: f64 = 0.3;
+/// Between two colliders, cloth counts as keeping at least this share of its thickness.
+const FLATTEST: f64 = 0.2;
 /// The time, in s, in which cloth gives way to pressure, and swells again.
 const YIELDING_TIME: f64 = 0.1;
 /// Drops gather this far apart, in m: the wavelength of a hanging film's instability.
 const DRIP_SPACING: f64 = 0.024;
 /// A film deeper than this, in kg/m², runs through even level cloth.
 const DEEPEST_FILM: f64 = 5.0;
+/// A film drips from all skin that faces down by more than this cosine.
+const CEILING: f64 = 0.9;
 /// The pressure with which wet cloth clings, in Pa.
 const CLING: f64 = 20.0;
 /// The optical depth from which a place counts as stained.
@@ -54,8 +62,11 @@ pub(super) struct Site {
 }
 
 pub(super) struct Sheet {
-    /// Its cloth's, in the scene and among the surfaces.
+    /// Among the surfaces.
     pub index: usize,
+    /// Of the mesh that it lies on. A solid's can be replaced, so it remembers where those vertices were, in m.
+    pub revision: u64,
+    pub places: Vec<DVec3>,
     pub weave: Weave,
     pub loads: Vec<Load>,
     pub memories: Vec<Memory>,
@@ -70,11 +81,38 @@ pub(super) struct Sheet {
     pub flow: Flow,
 }
 
+/// The share of its capacity that a fabric keeps under a `pressure`, in Pa.
+///
+/// The volume of a mass of fibres falls with the cube root of pressure (van Wyk 1946, *Note on the compressibility of
+/// wool*). All that it loses is pores, so those close faster.
+fn room_under(pressure: f64, weave: &Weave) -> f64 {
+    if pressure <= weave.firmness {
+        return 1.0;
+    }
+    let pores = (weave.capacity + FIBRES) * (weave.firmness / pressure).cbrt() - FIBRES;
+    (pores / weave.capacity).max((BOUND / weave.capacity).min(MOST_BOUND))
+}
+
 impl Sheet {
     /// Dry, and with no vertices until it first [follows](Self::follow) its cloth.
-    pub fn new(index: usize, weave: Weave, soaks: Vec<(u32, Load)>) -> Self {
+    pub fn new(index: usize, env: &Env, soaks: Vec<(u32, Load)>) -> Self {
+        let (weave, revision) = (env.fabrics.weave(index, env.scene), env.fabrics.revision(index));
+        let places = env.fabrics.solid(index).map(|_| env.fabrics.outline(index).rest.to_vec()).unwrap_or_default();
         let (loads, memories, sites, links, flow) = Default::default();
-        Self { index, weave, loads, memories, sites, links, typical_rate: 0.0, soaks, drawn: 0.0, flow }
+        Self {
+            index,
+            revision,
+            places,
+            weave,
+            loads,
+            memories,
+            sites,
+            links,
+            typical_rate: 0.0,
+            soaks,
+            drawn: 0.0,
+            flow,
+        }
     }
 
     /// The share of its room below which liquid of this `clogging` stays where it is.
@@ -89,6 +127,11 @@ impl Sheet {
         (load.mass / (self.residual(load.nature()[2]) * site.room)).min(1.0)
     }
 
+    /// The same, of a vertex as it is now.
+    pub fn wetness_at(&self, vertex: usize) -> f64 {
+        self.wetness(&self.sites[vertex], &self.loads[vertex])
+    }
+
     /// The share of its room that a vertex has free to move.
     pub fn mobile(&self, vertex: usize) -> f64 {
         let load = &self.loads[vertex];
@@ -98,12 +141,12 @@ impl Sheet {
     /// Takes over its cloth's mesh, if that has changed. Vertices that have split share their load by area.
     pub fn follow(&mut self, env: &Env) {
         let outline = env.fabrics.outline(self.index);
-        let count = outline.parents.len();
+        let count = outline.parents.len().max(outline.rest.len());
         if count == self.sites.len() {
             return;
         }
-        let mut roots: Vec<u32> = Vec::with_capacity(count);
-        (0..).zip(outline.parents).for_each(|(own, &it)| roots.push(if it == own { own } else { roots[it as usize] }));
+        let (first_split, mut roots) = (outline.rest.len(), Vec::from_iter(0..outline.rest.len() as u32));
+        outline.parents.iter().skip(first_split).for_each(|&parent| roots.push(roots[parent as usize]));
         let rest = |vertex: u32| outline.rest[roots[vertex as usize] as usize];
         self.links = Links::new(count, outline.triangles, rest);
         let site = |vertex: u32| {
@@ -121,7 +164,7 @@ impl Sheet {
         self.loads.resize(count, Load::default());
         self.memories.resize(count, Memory::default());
         let mut areas: Vec<f64> = self.sites.iter().map(|site| site.area).collect();
-        let new = (known..count).map(|vertex| (vertex, outline.parents[vertex] as usize)).filter(|it| it.0 != it.1);
+        let new = (known.max(first_split)..count).map(|vertex| (vertex, outline.parents[vertex] as usize));
         new.clone().rev().for_each(|(vertex, parent)| areas[parent] += areas[vertex]);
         for (vertex, parent) in new {
             self.loads[vertex] = self.loads[parent] * (areas[vertex] / areas[parent]).min(1.0);
@@ -165,13 +208,12 @@ impl Sheet {
                     });
                     let share = f64::from(facing.fold(f32::INFINITY, f32::min) / (2.0 * radius));
                     pressure =
-                        pressure.max(if share < 1.0 { weave.firmness / share.max(TIGHTEST).powi(3) } else { 0.0 });
+                        pressure.max(if share < 1.0 { weave.firmness / share.max(FLATTEST).powi(3) } else { 0.0 });
                     walls.clear();
                 }
                 memory.pressure += ((pressure - f64::from(memory.pressure)) * yielding) as f32;
-                let excess = f64::from(memory.pressure) / weave.firmness;
                 site.capacity = env.fabrics.dry(index, vertex as u32)[1] * weave.capacity;
-                site.room = site.capacity * if excess > 1.0 { excess.cbrt().recip().max(TIGHTEST) } else { 1.0 };
+                site.room = site.capacity * room_under(memory.pressure.into(), &weave);
             }
         });
     }
@@ -220,8 +262,14 @@ impl Sheet {
         for &vertex in overfull {
             let site = &self.sites[vertex];
             let rises = self.links.of(vertex).iter().map(|link| self.sites[link.to as usize].height - site.height);
-            let is_low = rises.clone().all(|rise| rise > -0.05 * site.steepest)
-                && (self.links.hem[vertex] || rises.clone().any(|rise| rise > 0.1 * site.steepest));
+            let is_lowest = rises.clone().all(|rise| rise > -0.05 * site.steepest);
+            let overhang = |outward: DVec3| outward.dot(env.gravity.normalize_or_zero());
+            let is_low = match env.fabrics.outward(self.index, vertex as u32).map(overhang) {
+                None => is_lowest && (self.links.hem[vertex] || rises.clone().any(|rise| rise > 0.1 * site.steepest)),
+                // Nothing runs through a solid.
+                Some(..=0.0) => continue,
+                Some(overhang) => is_lowest || overhang > CEILING,
+            };
             // Pressed cloth has no place for a film.
             let is_pressed = site.room < 0.9 * site.capacity;
             let surplus =
@@ -248,7 +296,8 @@ impl Sheet {
     pub fn wetting(&self, vertex: usize) -> Wetting {
         let (site, load) = (&self.sites[vertex], &self.loads[vertex]);
         let wetness = (load.mass / (self.weave.retention * site.capacity)).min(1.0);
-        Wetting { weight: (load.mass / site.area) as f32, cling: (CLING * wetness) as f32 }
+        let weakening = ((1.0 - self.weave.wet_strength) * wetness) as f32;
+        Wetting { weight: (load.mass / site.area) as f32, cling: (CLING * wetness) as f32, weakening }
     }
 
     /// The values of `liquid`, `saturation` and [`Stains::ATTRIBUTES`](slake_geometry::Stains::ATTRIBUTES).

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::DVec3;
 use slake_geometry::Image;
 
-use super::{ClayPreset, Color, Curve, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture};
+use super::{
+    ClayPreset, Color, Curve, FRICTION, Keyed, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture,
+};
 use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SPEED};
 use crate::schema::{table, words};
 
@@ -34,14 +36,18 @@ table! {
         picture: Option<Arc<Image>> = None;
         /// The drag on a tool, over its speed and the area that it touches. 1e5 if left out.
         resistance: Option<f64> = None, Rule::new(IMPEDANCE, 0.0, 1e9);
+        /// Coulomb coefficient, for the cloth and soft bodies on it. A contact uses the geometric mean of its two sides.
+        friction: Keyed<f64> = 0.7.into(), FRICTION;
         /// Whether it is stuck to the ground: `bonded` holds its lowest face, and seals it.
         base: Base = Base::Free;
         /// At the start: 1 is wet and 0 is dry.
         moisture: f64 = 1.0, SHARE;
-        /// The [preset](clay.md#materials) from which the next seven keys come when they are left out.
+        /// The [preset](clay.md#materials) from which the next eight keys come when they are left out.
         material: ClayPreset = ClayPreset::Earthenware;
         /// Dry mass over the volume at the start. It gives the report's `mass`; clay does not sag.
         density: Option<f64> = None, Rule::new(DENSITY, 1.0, 3e4);
+        /// Mass of water per dry mass, when it is wholly wet.
+        capacity: Option<f64> = None, Rule::new(NUMBER, 1e-3, 100.0);
         /// How fast moisture spreads inside.
         diffusivity: Option<Curve> = None, Rule::new(DIFFUSIVITY, 1e-15, 1e-2);
         /// The flux from the surface is this, times the moisture there, times `1 - humidity`.

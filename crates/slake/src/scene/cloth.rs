@@ -32,7 +32,7 @@ table! {
         /// Writes the mesh file's own vertices, order and polygons in place of the repaired triangles, so that the
         /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
         keep_topology: bool = false;
-        /// The preset from which the next twelve keys come when they are left out.
+        /// The preset from which the next thirteen keys come when they are left out.
         material: FabricPreset = FabricPreset::Cotton, LIVE;
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
@@ -60,6 +60,8 @@ table! {
         retention: Option<f64> = None, Rule::new(NUMBER, 0.01, 1.0).live();
         /// How fast water spreads in it: a front moves by about the root of this times the time.
         wicking: Option<f64> = None, Rule::new(DIFFUSIVITY, 0.0, 1.0).live();
+        /// What `strength` is multiplied by where it is wet, which is from its `retention` on. Paper has about 0.1.
+        wet_strength: Option<f64> = None, Rule::new(NUMBER, 1e-3, 10.0).live();
         /// How full it is at the start.
         saturation: f64 = 0.0, SHARE;
         /// What it is full of at the start.
@@ -160,6 +162,7 @@ impl Cloth {
             capacity: self.capacity.unwrap_or(preset.capacity),
             retention: self.retention.unwrap_or(preset.retention),
             wicking: self.wicking.unwrap_or(preset.wicking),
+            wet_strength: self.wet_strength.unwrap_or(preset.wet_strength),
             ..preset
         }
     }

@@ -83,7 +83,7 @@ pub(crate) struct Fabric {
     pub friction: f64,
 }
 
-/// How a fabric holds liquid. The keys of [`Cloth`](super::Cloth) explain the first three numbers.
+/// How a fabric holds liquid. The keys of [`Cloth`](super::Cloth) explain the numbers that are not explained here.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Weave {
     pub capacity: f64,
@@ -94,25 +94,26 @@ pub(crate) struct Weave {
     pub fringe: f64,
     /// The pressure from which it holds less, in Pa.
     pub firmness: f64,
+    pub wet_strength: f64,
 }
 
 impl FabricPreset {
     pub(crate) fn weave(self) -> Weave {
         #[rustfmt::skip]
-        let [capacity, retention, wicking, fringe, firmness] = match self {
-            Self::Cotton =>    [1.5, 0.3,  1e-5,   0.1,  300.0],
-            Self::Silk =>      [1.3, 0.25, 6e-6,   0.08, 600.0],
-            Self::Denim =>     [1.0, 0.45, 3e-6,   0.15, 1200.0],
-            Self::Wool =>      [2.0, 0.25, 2e-7,   0.02, 200.0],
-            Self::Polyester => [1.2, 0.1,  1.5e-5, 0.06, 600.0],
-            Self::Yarn =>      [4.0, 0.3,  1e-4,   0.06, 250.0],
+        let [capacity, retention, wicking, fringe, firmness, wet_strength] = match self {
+            Self::Cotton =>    [1.5, 0.3,  1e-5,   0.1,   300.0, 1.1],
+            Self::Silk =>      [1.3, 0.25, 6e-6,   0.08,  600.0, 0.8],
+            Self::Denim =>     [1.0, 0.45, 3e-6,   0.15, 1200.0, 1.1],
+            Self::Wool =>      [2.0, 0.25, 2e-7,   0.02,  200.0, 0.75],
+            Self::Polyester => [1.2, 0.1,  1.5e-5, 0.06,  600.0, 1.0],
+            Self::Yarn =>      [4.0, 0.3,  1e-4,   0.06,  250.0, 1.1],
         };
-        Weave { capacity, retention, wicking, fringe, firmness }
+        Weave { capacity, retention, wicking, fringe, firmness, wet_strength }
     }
 
     /// The keys of a cloth that it stands for.
     #[must_use]
-    pub fn values(self) -> [(&'static str, Value); 12] {
+    pub fn values(self) -> [(&'static str, Value); 13] {
         let Fabric { density, stretch, shear, poisson, bending, damping, strength, thickness, friction } =
             self.fabric();
         [
@@ -128,6 +129,7 @@ impl FabricPreset {
             ("capacity", Value::Number(self.weave().capacity)),
             ("retention", Value::Number(self.weave().retention)),
             ("wicking", Value::Number(self.weave().wicking)),
+            ("wet_strength", Value::Number(self.weave().wet_strength)),
         ]
     }
 

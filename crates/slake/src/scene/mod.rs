@@ -206,6 +206,11 @@ impl Scene {
             || self.command.iter().any(|command| matches!(command.action, Action::Pour(_)))
     }
 
+    /// Whether it has clay, and a body that could lie on that.
+    pub(crate) fn can_cover_clay(&self) -> bool {
+        !self.clay.is_empty() && self.cloth.len() + self.soft.len() > 0
+    }
+
     /// How many frames are simulated before frame 0.
     pub(crate) fn preroll_frames(&self) -> u32 {
         (self.world.preroll * self.world.fps - 1e-6).ceil() as u32

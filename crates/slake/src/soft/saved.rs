@@ -64,6 +64,7 @@ impl Body {
         out.put(self.origin);
         out.put(self.turn);
         out.put([self.righting, self.respite]);
+        out.put(u32::from(self.folds));
         out.list(self.controls().map(|control| self.particle(patches, control)));
         let mut settled = vec![[0.0; 6]; self.lattice.cells.len()];
         for (block, seats) in patches.iter().flat_map(|patch| patch.elements.iter().zip(&patch.seats)) {
@@ -79,6 +80,7 @@ impl Body {
     fn restore(&mut self, patches: &mut [Patch], saved: &mut Reader) -> Result<(), RestoreError> {
         (self.origin, self.turn, [self.righting, self.respite]) =
             (saved.take::<DVec3>()?, saved.take::<DQuat>()?, saved.take()?);
+        self.folds = saved.take::<u32>()? != 0;
         let (particles, settled) = (saved.list::<Particle>()?, saved.list::<[f32; 6]>()?);
         self.touches.list = saved.list::<Touch>()?;
         let offsets = saved.list::<Offset>()?;

@@ -1,14 +1,72 @@
-//! What a world does for clay alone.
+//! A frame of a world's clay, among all that lies on it, and the commands that clay alone has.
 
 use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::World;
-use crate::clay::{ClayLattice, MassField, ToolStatus};
+use crate::clay::{ClayLattice, Hulls, MassField, ToolStatus, Weather};
+use crate::contact::Contact;
+use crate::liquid::Solids;
+use crate::report::StepError;
 use crate::scene::{Kind, Pose, Section, Tool, turn};
 use crate::schema::{Rule, SceneError, Setting};
 
+impl Solids for Hulls<'_> {
+    fn area(&self, index: usize, vertex: u32) -> f64 {
+        Hulls::area(self, index, vertex)
+    }
+
+    fn normal(&self, index: usize, vertex: u32) -> DVec3 {
+        Hulls::normal(self, index, vertex)
+    }
+}
+
 impl World {
+    /// Sculpts and dries the clay through the coming frame. It goes first, so that other things can meet it on its way.
+    pub(super) fn step_clay(&mut self) -> Result<(), StepError> {
+        if self.scene.clay.is_empty() && self.scene.tool.is_empty() {
+            return Ok(());
+        }
+        let times = [self.time(), self.time_after(self.schedule.substeps)];
+        self.clays.tune(&self.scene);
+        self.clays.shape(&self.scene, times, &mut self.team, self.width);
+        self.follow_clay();
+
+        for index in 0..self.scene.clay.len() {
+            let (cover, offer) = self.as_it_lies(|liquids, env, team| liquids.cover(index, env, team)).unzip();
+            let water = offer.as_ref().map(|offer| offer.masses()).unwrap_or_default();
+            let mut weather = Weather { cover: cover.unwrap_or_default(), water };
+            (self.clays.dry(
+                (&self.scene, index),
+                times,
+                &mut weather,
+                (&mut self.team, self.width),
+                &mut self.warnings,
+            ))
+            .ok_or_else(|| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame + 1 })?;
+            if let Some((wet, offer)) = self.wet.as_mut().zip(offer) {
+                wet.liquids.drain(&offer, &weather.water);
+            }
+        }
+        self.weigh_cloth();
+        Ok(())
+    }
+
+    /// Shows all that can meet clay the shape that tools have given it.
+    pub(super) fn follow_clay(&mut self) {
+        if self.wet.is_some() && self.clays.fit_hulls() {
+            self.between_rounds(self.time(), Contact::follow_remeshing);
+            self.hold_liquid();
+        }
+    }
+
+    /// Undoes a stroke, or redoes one.
+    fn retrace(&mut self, body: &str, backwards: bool) -> Result<bool, SceneError> {
+        let was_there = self.clays.retrace(self.find(Kind::Clay, body)?, backwards, &mut self.team)?;
+        self.follow_clay();
+        Ok(was_there)
+    }
+
     /// The clay named `body` as it is now, cut open along `section`. It is closed. The cut face has the last material,
     /// `section`, whose texture shows its `moisture`. Inner cracks show as gaps in it.
     ///
@@ -56,7 +114,7 @@ impl World {
     /// # Errors
     /// If there is no such clay, or it is not being sculpted.
     pub fn undo(&mut self, body: &str) -> Result<bool, SceneError> {
-        self.clays.retrace(self.find(Kind::Clay, body)?, true, &mut self.team)
+        self.retrace(body, true)
     }
 
     /// Makes again the stroke that was last undone, and returns whether there was one. A new stroke forgets them.
@@ -64,7 +122,7 @@ impl World {
     /// # Errors
     /// As for [`undo`](Self::undo).
     pub fn redo(&mut self, body: &str) -> Result<bool, SceneError> {
-        self.clays.retrace(self.find(Kind::Clay, body)?, false, &mut self.team)
+        self.retrace(body, false)
     }
 
     /// The cells of the clay named `body`, as sculpting left them.

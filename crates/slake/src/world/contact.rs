@@ -26,13 +26,15 @@ impl World {
         let times = [time, time + span.max(clock.dt)];
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover(times));
         let mut props = Props::new(&self.obstacles, &self.scene.collider, times);
-        act(&mut self.contact, &mut [&mut self.cloths, &mut self.softs, &mut props], clock, &mut self.team)
+        let mut clays = self.clays.hulls(&self.scene, time);
+        act(&mut self.contact, &mut [&mut self.cloths, &mut clays, &mut self.softs, &mut props], clock, &mut self.team)
     }
 
     /// The table and index of each surface, in the order of [`with_contact`](Self::with_contact).
     fn surface_keys(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let tables = [
             ("cloth", self.scene.cloth.len()),
+            ("clay", self.scene.clay.len()),
             ("soft", self.scene.soft.len()),
             ("collider", self.scene.collider.len()),
         ];
@@ -50,10 +52,11 @@ impl World {
 
     pub(super) fn start_contact(&mut self) {
         let first_collider = self.surface_keys().count() - self.scene.collider.len();
+        let first_soft = first_collider - self.scene.soft.len();
         for (collider, obstacle) in self.obstacles.iter().enumerate() {
             let cloths = (0..self.scene.cloth.len()).map(|it| obstacle.inside_at_start(self.cloths.positions(it)));
             let softs = (0..self.scene.soft.len()).map(|it| obstacle.inside_at_start(self.softs.positions(it)));
-            for (body, inside) in cloths.chain(softs).enumerate() {
+            for (body, inside) in (0..).zip(cloths).chain((first_soft..).zip(softs)) {
                 let (count, surfaces) = (inside.len() as u32, [body as u32, (first_collider + collider) as u32]);
                 if let Some(&place) = inside.first() {
                     self.contact.note(Trouble { kind: ill::BURIED, count, surfaces, place, time: 0.0 });

@@ -1,16 +1,16 @@
-//! Where a world's cloth and colliders meet its liquid.
+//! Where a world's bodies and colliders meet its liquid.
 
 use slake_geometry::Surface;
 
 use super::World;
 use crate::compute::Team;
 use crate::contact::{Partner, Screens};
-use crate::liquid::{Env, Liquids};
+use crate::liquid::{Env, Liquids, Wettable};
 use crate::obstacle::Props;
 use crate::report::Ledger;
 use crate::schema::SceneError;
 
-/// All that a scene with liquid needs, and one without does not pay for.
+/// All that a scene needs if it has liquid, or clay that something can cover. Any other does not pay for it.
 pub(super) struct Wet {
     pub liquids: Liquids,
     screens: Screens,
@@ -19,8 +19,11 @@ pub(super) struct Wet {
 impl World {
     pub(super) fn add_liquid(&mut self) -> Result<(), SceneError> {
         let liquids = Liquids::new(&self.scene)?;
-        if self.scene.has_liquid() {
-            let origin = self.scene.cloth.first().map(|cloth| cloth.position).unwrap_or_default();
+        if self.scene.has_liquid() || self.scene.can_cover_clay() {
+            self.clays.fit_hulls();
+            let places =
+                self.scene.cloth.iter().map(|it| it.position).chain(self.scene.clay.iter().map(|it| it.position));
+            let origin = { places }.next().unwrap_or_default();
             let screens = self.with_contact(self.time(), 0.0, |_, partners, _, _| Screens::new(partners, origin));
             self.wet = Some(Wet { liquids, screens });
         }
@@ -50,20 +53,38 @@ impl World {
         afresh: bool,
         act: impl FnOnce(&mut Liquids, &Env, &mut Team) -> R,
     ) -> Option<R> {
-        let (mut wet, time) = (self.wet.take()?, self.time());
-        let span = self.schedule.dt;
-        let first_collider = self.with_contact(time, span, |_, partners, _, team| {
-            wet.screens.load(partners, afresh, team);
-            partners.iter().rev().skip(1).map(|partner| partner.count()).sum()
+        let mut wet = self.wet.take()?;
+        self.with_contact(self.time(), self.schedule.dt, |_, partners, _, team| {
+            wet.screens.load(partners, afresh, team)
         });
-        let props = Props::new(&self.obstacles, &self.scene.collider, [time, time + span]);
-        let env = Env::new((&self.scene, time), (&self.cloths, &props), (&wet.screens, &self.contact), first_collider);
-        let result = act(&mut wet.liquids, &env, &mut self.team);
+        self.wet = Some(wet);
+        let result = self.as_it_lies(act);
+        self.weigh_cloth();
+        result
+    }
+
+    /// Calls `act` with the world as liquid last saw it. Does nothing in a dry scene.
+    pub(super) fn as_it_lies<R>(&mut self, act: impl FnOnce(&mut Liquids, &Env, &mut Team) -> R) -> Option<R> {
+        let time = self.time();
+        let Wet { liquids, screens } = self.wet.as_mut()?;
+        let props = Props::new(&self.obstacles, &self.scene.collider, [time, time + self.schedule.dt]);
+        let wettable = Wettable { cloths: &self.cloths, solids: &self.clays.hulls(&self.scene, time) };
+        let env =
+            Env::new((&self.scene, time), (wettable, &props), (screens, &self.contact), self.scene.bodies().count());
+        Some(act(liquids, &env, &mut self.team))
+    }
+
+    /// Gives cloth the weight of the liquid that it holds now.
+    pub(super) fn weigh_cloth(&mut self) {
+        let Some(wet) = &self.wet else { return };
         for cloth in 0..self.scene.cloth.len() {
             wet.liquids.wetting(cloth).inspect(|wetting| self.cloths.weigh_down(cloth, wetting, &mut self.team));
         }
-        self.wet = Some(wet);
-        Some(result)
+    }
+
+    /// Its liquid, if the scene has any besides the water in clay.
+    pub(super) fn liquids(&self) -> Option<&Liquids> {
+        self.wet.as_ref().filter(|_| self.scene.has_liquid()).map(|wet| &wet.liquids)
     }
 
     /// Lets liquid follow the cloth, with no time passing.
@@ -84,10 +105,11 @@ impl World {
         }
     }
 
-    /// Where all liquid has come from, and where it is.
+    /// Where all liquid has come from, and where it is. The water in clay is part of it.
     #[must_use]
     pub fn ledger(&self) -> Ledger {
-        self.wet.as_ref().map(|wet| wet.liquids.ledger()).unwrap_or_default()
+        let outside_clay = self.wet.as_ref().map(|wet| wet.liquids.ledger()).unwrap_or_default();
+        self.clays.ledgers().fold(outside_clay, Ledger::plus)
     }
 
     /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what buckets hold. Their
@@ -95,6 +117,6 @@ impl World {
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {
         let floors: Vec<_> = self.scene.collider.iter().map(|collider| collider.shown_color()).collect();
-        self.wet.as_ref().map(|wet| wet.liquids.surfaces(&floors)).unwrap_or_default()
+        self.liquids().map(|liquids| liquids.surfaces(&floors)).unwrap_or_default()
     }
 }

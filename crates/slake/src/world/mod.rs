@@ -16,13 +16,13 @@ use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::clay::Clays;
 use crate::cloth::{Cloths, Part, Substep};
 use crate::compute::{Team, Width};
-use crate::contact::Contact;
+use crate::contact::{Contact, Partners};
 use crate::doubts;
 use crate::obstacle::{Obstacle, Props, Sweep, sweep_all};
 use crate::report::{BodyStatus, Event, StepError};
 use crate::scene::{Action, Kind, Scene};
 use crate::schedule::Schedule;
-use crate::schema::{SceneError, Setting, Within};
+use crate::schema::{SceneError, Within};
 use crate::soft::Softs;
 use crate::wind::Wind;
 
@@ -130,9 +130,13 @@ impl World {
         let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
         let mut team = Team::new(options.threads.get());
-        let clays = Clays::new(&scene, &mut team, &mut warnings)?;
+        let mut clays = Clays::new(&scene, &mut team, &mut warnings)?;
+        if scene.can_cover_clay() {
+            clays.fit_hulls();
+        }
         let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
-        let contact = Contact::new(&[&mut cloths, &mut softs, &mut props], stitches, Width::new(options.simd));
+        let partners: &Partners = &[&mut cloths, &mut clays.hulls(&scene, 0.0), &mut softs, &mut props];
+        let contact = Contact::new(partners, stitches, Width::new(options.simd));
         let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
         let mut world = Self {
             wet: None,
@@ -172,7 +176,11 @@ impl World {
     }
 
     fn run_frame(&mut self) -> Result<(), StepError> {
+        let is_preroll = self.preroll > 0;
         self.prepare();
+        if !is_preroll {
+            self.step_clay()?;
+        }
         self.softs.start_frame(self.scene.world.fps);
         self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
             contact.begin_frame(partners, clock, team)
@@ -201,14 +209,10 @@ impl World {
                 }
             }
         }
-        let is_preroll = self.preroll > 0;
         if is_preroll {
             self.preroll -= 1;
         } else {
-            let times = [self.time(), self.time_after(self.schedule.substeps)];
             self.frame += 1;
-            (self.clays.step(&self.scene, times, &mut self.team, self.width, &mut self.warnings))
-                .map_err(|index| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame })?;
         }
         self.finish_softs()?;
         self.find_pinches();
@@ -306,8 +310,8 @@ impl World {
     }
 
     fn surface_of(&self, (kind, index, name): (Kind, usize, &str)) -> Surface {
-        match (kind, &self.wet) {
-            (Kind::Cloth, Some(wet)) => self.cloths.surface_with(index, name, |bare| wet.liquids.describe(index, bare)),
+        match (kind, self.liquids()) {
+            (Kind::Cloth, Some(liquids)) => self.cloths.surface_with(index, name, |bare| liquids.describe(index, bare)),
             _ => self.bodies(kind).surface(index, name),
         }
     }

@@ -22,18 +22,6 @@ fn held_still(mut sheet: Cloth, time_lapse: f64) -> Scene {
     scene
 }
 
-/// Runs a world, and checks its books at every frame.
-#[track_caller]
-fn run_booked(world: &mut World, seconds: f64) {
-    for _ in 0..(seconds * world.scene().world.fps).round() as u32 {
-        world.step().unwrap();
-        let books = world.ledger();
-        let found = books.held + books.free + books.evaporated + books.lost;
-        assert!((found - books.supplied).abs() <= 1e-9 * books.supplied, "{books:?}");
-        assert!(world.surfaces().iter().flat_map(|it| it.attribute("liquid").unwrap()).all(|&mass| mass >= 0.0));
-    }
-}
-
 fn sum(surface: &Surface, attribute: &str, weight: impl Fn(DVec3) -> f64) -> f64 {
     let values = surface.attribute(attribute).unwrap().iter().zip(&surface.positions);
     values.map(|(&value, &place)| f64::from(value) * weight(place)).sum()
@@ -212,6 +200,19 @@ fn pressing_lowers_what_cloth_holds() {
     let mut world = build(press);
     run_booked(&mut world, 2.0);
     assert!(world.ledger().held < 0.7 * world.ledger().supplied, "{:?}", world.ledger());
+}
+
+#[test]
+fn wet_cloth_tears_at_its_wet_strength_and_damp_cloth_between() {
+    // Cotton is wet from a saturation of 0.3 on.
+    for (saturation, share) in [(0.6, 0.25), (0.15, 0.625)] {
+        let mut strip = cloth(Shape::sheet([0.1, 0.3], [3, 9]), 500.0);
+        (strip.strength, strip.wet_strength, strip.saturation) = (Some(40.0.into()), Some(0.25), saturation);
+        pull_apart(&mut strip, 0.3, 0.3, 20.0);
+        let mut world = build(scene(strip, [0.0; 3], 5.0));
+        while world.step().unwrap().is_empty() && world.time() < 2.0 {}
+        assert_close(world.time() / 20.0 * 500.0, 40.0 * share, 0.08);
+    }
 }
 
 #[test]

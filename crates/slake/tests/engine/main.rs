@@ -1,9 +1,11 @@
 //! The engine through its public API: against closed forms, invariants and seeded random scenes.
 
+mod clay;
 mod colliders;
 mod commands;
 mod contact;
 mod elasticity;
+mod faults;
 mod following;
 mod inputs;
 mod liquid;

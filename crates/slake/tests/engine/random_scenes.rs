@@ -1,9 +1,22 @@
-//! Seeded scenes with untidy meshes, extreme fabrics and too few substeps. `SLAKE_SCENES=1000` runs more of them.
+//! Seeded scenes with untidy meshes, extreme materials and too few substeps. `SLAKE_SCENES=1000` runs more of them, and
+//! `SLAKE_SCENES=500..501` one.
 
-use slake::DVec3;
-use slake::scene::{Cloth, Collider, Pin, Region, Scene, Shape, Stretch};
+use std::ops::Range;
+
+use slake::scene::{
+    Base, Bucket, Clay, ClayPreset, Cloth, Collider, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene, Shape, Soft,
+    Stretch, Tool,
+};
+use slake::{DVec3, Mesh, World};
 
 use crate::support::*;
+
+/// The seeds that `SLAKE_SCENES` asks for, or else the first so many.
+fn seeds(usual: u64) -> Range<u64> {
+    let Ok(asked) = std::env::var("SLAKE_SCENES") else { return 0..usual };
+    let (first, end) = asked.split_once("..").unwrap_or(("0", &asked));
+    first.parse().unwrap()..end.parse().unwrap()
+}
 
 /// The scene, and the fastest that anything in it is driven, in m/s.
 fn random_scene(seed: u64) -> (Scene, f64) {
@@ -44,7 +57,7 @@ fn random_scene(seed: u64) -> (Scene, f64) {
 
 #[test]
 fn none_gains_energy_or_loses_mass() {
-    for seed in 0..std::env::var("SLAKE_SCENES").map_or(30, |count| count.parse().unwrap()) {
+    for seed in seeds(30) {
         let (scene, driven) = random_scene(seed);
         let mut world = build(scene);
         let mass = world.statuses()[0].mass;
@@ -59,7 +72,7 @@ fn none_gains_energy_or_loses_mass() {
 
 #[test]
 fn none_that_starts_apart_ever_crosses() {
-    for seed in 0..std::env::var("SLAKE_SCENES").map_or(12, |count| count.parse().unwrap()) {
+    for seed in seeds(12) {
         let mut random = noise(seed);
         let mut scene = crate::contact::on_the_floor(vec![square("c", 1.0, 1, [0.0; 3])], 0.0);
         let sheet = |index: u32| {
@@ -80,5 +93,117 @@ fn none_that_starts_apart_ever_crosses() {
         scene.world.substeps = (random() > 0.0).then(|| 10_f64.powf(1.2 + 0.8 * random()) as u32);
         println!("seed {seed}");
         run_uncrossed(&mut build(scene), 0.6);
+    }
+}
+
+/// A lumpy solid of about this `size` in m, which may be inside out, and may have a hole and a stray vertex.
+fn untidy_solid(size: f64, random: &mut impl FnMut() -> f64) -> Shape {
+    let mut mesh = crate::soft::boxes(&[[[-size / 2.0; 3], [size / 2.0; 3]]]);
+    match (2.0 * (random() + 1.0)) as u32 {
+        0 => return Shape::mesh(mesh),
+        1 => mesh.triangles.iter_mut().for_each(|corners| corners.reverse()),
+        2 => mesh.triangles.truncate(11),
+        _ => mesh.triangles.push([0, 0, 1]),
+    }
+    let rough = |position: &DVec3| position + DVec3::new(random(), random(), random()) * 0.15 * size;
+    Shape::mesh(Mesh::new(mesh.positions.iter().map(rough).chain([DVec3::splat(3.0 * size)]).collect(), mesh.triangles))
+}
+
+/// Clay that a tool may sculpt, with cloth, a soft body and a pour above it. They may start through each other.
+fn scene_of_everything(seed: u64) -> Scene {
+    let (mut random, mut exponent) = (noise(!seed), noise(seed));
+    let mut spread = |middle: f64, decades: f64| middle * 10_f64.powf(decades * exponent());
+    let (size, origin) = (spread(0.2, 2.0), DVec3::new(random(), random(), random()) * spread(100.0, 2.0));
+    let mut scene = Scene::default();
+    (scene.world.fps, scene.world.time_lapse) = (spread(30.0, 0.7), spread(1e3, 4.0));
+    (scene.world.substeps, scene.world.seed) = (Some(spread(10.0, 1.0) as u32 + 1), seed as u32);
+    (scene.air.humidity, scene.air.wind) = ((0.5 + random()).clamp(0.0, 1.0), (DVec3::X * spread(0.5, 1.5)).into());
+    scene.world.gravity = (DVec3::NEG_Y * G * size.min(1.0) * spread(3.0, 0.5)).into();
+    let liquids = [LiquidPreset::Water, LiquidPreset::Wine, LiquidPreset::Blood, LiquidPreset::Mud];
+
+    let mut clay = Clay::new("k", untidy_solid(size, &mut random));
+    clay.material = [ClayPreset::Flour, ClayPreset::Earthenware, ClayPreset::Mud][seed as usize % 3];
+    (clay.position, clay.cell, clay.moisture) =
+        (origin, Some(size / spread(4.5, 0.15)), (0.5 + random()).clamp(0.0, 1.0));
+    (clay.diffusivity, clay.evaporation) = (Some(spread(1e-8, 4.0).into()), Some(spread(1e-6, 3.0)));
+    (clay.capacity, clay.failure_strain) = (Some(spread(0.3, 2.0)), Some(spread(0.02, 1.5).into()));
+    (clay.shrinkage, clay.friction) = (Some((0.15 + 0.15 * random()).into()), (1.0 + random()).into());
+    if random() > 0.3 {
+        let mut tool = Tool::new(Shape::sphere(size * spread(0.25, 0.3)));
+        tool.position = origin + DVec3::new(0.4 * random(), 0.9, 0.4 * random()) * size;
+        tool.motion = Motion::default().then(3.0 / scene.world.fps, DVec3::NEG_Y * size * spread(0.7, 0.3), [0.0; 3]);
+        (tool.stiffness, clay.resistance) = (1e7, Some(spread(10.0, 2.0)));
+        (clay.crack_cell, clay.cell) = (clay.cell, Some(size / 9.0));
+        scene.tool.push(tool);
+    } else if random() > 0.4 {
+        (clay.shape, clay.base) = (Shape::cuboid(DVec3::new(1.0, 0.7 + 0.3 * random(), 1.0) * size), Base::Bonded);
+    } else {
+        clay.rotation = DVec3::new(random(), random(), random()) * 180.0;
+    }
+    scene.clay.push(clay);
+
+    let mut mesh = rough_sheet([spread(size, 0.3), size], [6, 5], 0.24, seed);
+    mesh.positions[16] = mesh.positions[17].lerp(mesh.positions[16], 1e-3);
+    mesh.triangles.extend([[8, 9, 24], [3, 3, 4]]);
+    mesh.uvs.extend([[slake::Vec2::ZERO; 3]; 2]);
+    let mut sheet = Cloth::new("c", Shape::mesh(mesh));
+    (sheet.position, sheet.rotation) = (origin + DVec3::Y * size * spread(0.7, 0.2), DVec3::splat(20.0 * random()));
+    (sheet.density, sheet.stretch) = (Some(spread(0.2, 1.5).into()), Some(Stretch::from(spread(1e3, 2.5)).into()));
+    (sheet.thickness, sheet.strength) =
+        (Some((size * spread(0.02, 0.5)).min(1.0).into()), Some(spread(30.0, 2.5).into()));
+    (sheet.capacity, sheet.retention) = (Some(spread(1.0, 2.0)), Some(spread(0.1, 1.0)));
+    (sheet.wicking, sheet.wet_strength) = (Some(spread(1e-6, 3.0)), Some(spread(0.1, 1.5)));
+    (sheet.saturation, sheet.liquid) = ((0.5 + random()).clamp(0.0, 1.0), liquids[seed as usize / 3 % 4].into());
+    scene.cloth.push(sheet);
+
+    if random() > -0.3 {
+        let mut soft = Soft::new("s", untidy_solid(size / 2.0, &mut random));
+        (soft.position, soft.cell) = (origin + DVec3::Y * size * spread(1.1, 0.2), Some(size / 4.0));
+        (soft.young, soft.density) = (Some(spread(1e5, 3.0).into()), Some(spread(300.0, 1.5).into()));
+        (soft.poisson, soft.velocity) =
+            (Some((0.25 + 0.249 * random()).into()), DVec3::NEG_Y * size * spread(2.0, 1.0));
+        scene.soft.push(soft);
+    }
+    if random() > -0.6 {
+        let volume = (size.powi(3) * spread(1e-3, 2.0)).min(0.02);
+        let mut pour = Pour::new(liquids[seed as usize % 4], origin + DVec3::new(0.3, 1.0, 0.1) * size, volume);
+        (pour.end, pour.velocity.y) = (Some(4.0 / scene.world.fps), -size * scene.world.fps / 2.0);
+        scene.pour.push(pour);
+    }
+    let mut floor = Collider::new(Shape::Plane);
+    if random() > 0.3 {
+        let mut bucket = Bucket::default();
+        (bucket.radius, bucket.height) = (1.5 * size, size);
+        floor.shape = Shape::Bucket(bucket);
+        floor.fill = Some(Fill::new(LiquidPreset::Water, (size.powi(3) * spread(1.0, 0.8)).min(1e3)));
+    }
+    floor.position = origin - DVec3::Y * size * 0.6;
+    scene.collider.push(floor);
+    scene
+}
+
+#[test]
+fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoint() {
+    for seed in seeds(6) {
+        println!("seed {seed}");
+        let mut world = build(scene_of_everything(seed));
+        let (masses, frame) = (world.statuses().into_iter().map(|it| it.mass), world.scene().world.fps.recip());
+        run_booked(&mut world, (3 + seed % 5) as f64 * frame);
+        let mut resumed = World::restore(world.scene().clone(), &world.save(), options(2, false)).unwrap();
+        for _ in 0..3 {
+            run_booked(&mut world, frame);
+            run(&mut resumed, frame);
+            for (own, other) in world.surfaces().into_iter().zip(resumed.surfaces()) {
+                assert!(own.positions == other.positions, "`{}` is elsewhere in frame {}", own.name, world.frame());
+            }
+            assert_eq!(world.ledger(), resumed.ledger(), "frame {}", world.frame());
+        }
+        assert!(resumed.save() == world.save());
+        world.statuses().iter().zip(masses).for_each(|(status, mass)| assert_close(status.mass, mass, 1e-9));
+        for surface in [world.surfaces(), world.free_liquid()].concat() {
+            let values = surface.attributes.iter().flat_map(|attribute| &attribute.values);
+            assert!(surface.positions.iter().all(|it| it.is_finite()) && { values }.all(|it| it.is_finite()));
+            assert!(surface.velocities.iter().all(|it| it.is_finite()), "{}", surface.name);
+        }
     }
 }

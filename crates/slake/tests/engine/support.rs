@@ -42,6 +42,18 @@ pub fn run(world: &mut World, seconds: f64) -> Vec<Event> {
     (0..(seconds * world.scene().world.fps).round() as u32).flat_map(|_| world.step().unwrap()).collect()
 }
 
+/// Runs a world, and checks its books at every frame.
+#[track_caller]
+pub fn run_booked(world: &mut World, seconds: f64) {
+    for _ in 0..(seconds * world.scene().world.fps).round() as u32 {
+        world.step().unwrap();
+        let books = world.ledger();
+        let found = books.held + books.free + books.evaporated + books.lost;
+        assert!((found - books.supplied).abs() <= 1e-9 * books.supplied, "{books:?}");
+        assert!(world.surfaces().iter().filter_map(|it| it.attribute("liquid")).flatten().all(|&mass| mass >= 0.0));
+    }
+}
+
 pub fn look(world: &World) -> Surface {
     world.surfaces().remove(0)
 }

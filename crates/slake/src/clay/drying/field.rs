@@ -39,7 +39,7 @@ impl<'a> Field<'a> {
         let linear = |cell: usize| {
             let (motion, moisture, exposure) = (state.motions[cell], state.moisture[cell], network.exposures[cell]);
             let diffusivity = paste.diffusivity.at(moisture) / placement.cell.powi(2);
-            let drop = moisture * (1.0 - skin_share(state.evaporation, diffusivity, exposure.depth));
+            let drop = moisture * (1.0 - skin_share(state.evaporation_at(cell), diffusivity, exposure.depth));
             // Both are means over the cell, from sums over its facets (the divergence theorem).
             let (mut strain, mut slope) = (Mat3A::ZERO, -exposure.facing * drop as f32);
             for link in network.links[network.range(cell)].iter().filter(|link| cracks.age(link.bond, frame) == 0) {
@@ -81,8 +81,13 @@ impl<'a> Field<'a> {
 
     /// Displacement and moisture at a slot, as its cell sees them.
     fn in_cell(&self, slot: u32) -> Vec4 {
-        let Drying { network, cracks, cells, .. } = self.drying;
-        let (own, point) = (cells.places.cell(slot) as usize, cells.places.position(slot).as_vec3a());
+        let places = &self.drying.cells.places;
+        self.at(places.cell(slot) as usize, places.position(slot).as_vec3a())
+    }
+
+    /// Displacement and moisture at a `point` of the cell `own`.
+    fn at(&self, own: usize, point: Vec3A) -> Vec4 {
+        let Drying { network, cracks, .. } = self.drying;
         let value = |cell: usize, arm: Vec3A| {
             let Linear { shift, gradient, moisture, slope } = self.cells[cell];
             (shift + gradient * arm + self.settling).extend(moisture + slope.dot(arm))
@@ -102,6 +107,13 @@ impl<'a> Field<'a> {
     }
 }
 
+/// Where some points are now, in m. Each of their `seats` is a cell, and a place in it.
+pub(super) fn carry(drying: &Drying, seats: &[(usize, Vec3A)]) -> Vec<DVec3> {
+    let field = Field::new(drying, &drying.now, drying.frames);
+    let moved = |&(cell, place): &(usize, Vec3A)| place.as_dvec3() + field.at(cell, place).truncate().as_dvec3();
+    seats.iter().map(|seat| drying.placement.to_world(moved(seat))).collect()
+}
+
 /// The clay at this frame and the one before.
 pub(super) struct Motion<'a> {
     now: Field<'a>,
@@ -114,6 +126,14 @@ impl<'a> Motion<'a> {
     pub fn new(drying: &'a Drying, fps: f64) -> Self {
         let before = Field::new(drying, &drying.before, drying.frames.saturating_sub(1));
         Self { now: Field::new(drying, &drying.now, drying.frames), before, fps }
+    }
+
+    /// The same, as it is on the outside: skin under water is wet long before its cell is.
+    pub fn of_the_skin(mut self) -> Self {
+        for (cell, &share) in self.now.cells.iter_mut().zip(&self.now.drying.now.awash) {
+            (cell.moisture, cell.slope) = (cell.moisture + (1.0 - cell.moisture) * share, cell.slope * (1.0 - share));
+        }
+        self
     }
 
     /// The vertex whose lowest slot is `leader`.

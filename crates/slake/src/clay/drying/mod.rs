@@ -2,7 +2,8 @@
 //!
 //! Moisture takes hours to move, and stress no time at all. So a long step of [`moisture`] is followed by equilibrium
 //! ([`springs`], [`balance`]), by breaking ([`fracture`]), and by equilibrium again, until nothing more breaks. All of
-//! them work on one [`network`] of Voronoi cells. [`cut`], [`field`] and [`section`] turn that into a surface.
+//! them work on one [`network`] of Voronoi cells. [`cut`], [`field`] and [`section`] turn that into a surface, and
+//! [`pores`] lets cover and water in.
 //!
 //! Lengths here are in cells, from the middle of the lump; times are in s.
 
@@ -18,6 +19,7 @@ mod field;
 mod fracture;
 mod moisture;
 mod network;
+mod pores;
 mod relax;
 mod saved;
 mod screw;
@@ -30,8 +32,10 @@ use slake_geometry::Mesh;
 use slake_geometry::solid::Random;
 use slake_geometry::solid::cells::Cells;
 
+use super::hull::Hull;
 use super::look::{Face, Point};
 use super::marks::{Layer, Marks};
+use super::water::Weather;
 use crate::report::DryingStatus;
 use crate::scene::{Paste, Section};
 use crate::schema::SceneError;
@@ -43,7 +47,8 @@ use cut::Cut;
 use field::Motion;
 use fracture::Round;
 use moisture::Diffusion;
-use network::Network;
+use network::{Exposure, Network};
+use pores::{Pores, Well};
 use screw::Screw;
 use springs::Springs;
 use survey::survey;
@@ -56,6 +61,8 @@ const SLACK: f32 = 1.2;
 const OVERLAP: f32 = 0.01;
 /// A step has so many such solves at most: walls that really are pressed together overlap by their elastic strain.
 const MAX_CONTACT_SOLVES: usize = 3;
+/// The water that it takes to cover skin, in kg/m².
+const AWASH: f64 = 0.1;
 
 /// All that drying needs besides a mesh.
 pub(super) struct Recipe {
@@ -94,8 +101,19 @@ struct State {
     moisture: Vec<f64>,
     /// Each cell's shift and turn, and last those of the ground, which are zero.
     motions: Vec<Screw>,
-    /// The flux from the skin over its moisture, in cells a second.
+    /// The flux from open skin over its moisture, in cells a second.
     evaporation: f64,
+    /// The share of that which each cell keeps under its cover; empty if nothing is covered.
+    airing: Vec<f32>,
+    /// The share of each cell's skin that is under water; empty if none is.
+    awash: Vec<f32>,
+}
+
+impl State {
+    #[inline]
+    fn evaporation_at(&self, cell: usize) -> f64 {
+        self.airing.get(cell).map_or(self.evaporation, |&share| self.evaporation * f64::from(share))
+    }
 }
 
 /// A closed mesh that dries.
@@ -115,6 +133,8 @@ pub(super) struct Drying {
     network: Network,
     /// Each cell's shrinkage at the start, from which its own is measured.
     rest_shrinkage: Vec<f32>,
+    /// Once the lump has a hull.
+    pores: Option<Pores>,
 
     now: State,
     /// A frame ago, for velocities.
@@ -148,7 +168,8 @@ impl Drying {
         let centers = cells.centers.iter().map(|&center| placement.to_world(center));
         let moisture: Vec<f64> =
             recipe.marks.sample(Layer::Moisture, centers, &mut doubts).into_iter().map(f64::from).collect();
-        let now = State { motions: vec![Screw::ZERO; moisture.len() + 1], evaporation: 0.0, moisture };
+        let motions = vec![Screw::ZERO; moisture.len() + 1];
+        let now = State { motions, evaporation: 0.0, airing: Vec::new(), awash: Vec::new(), moisture };
         let cracks = Cracks::new(&cells, &network);
         let response = Response::new(&recipe.paste);
         Ok(Self {
@@ -158,6 +179,7 @@ impl Drying {
             down: if recipe.is_bonded { DVec3::ZERO } else { recipe.down },
             rest_shrinkage: now.moisture.iter().map(|&it| response.shrinkage(it)).collect(),
             response,
+            pores: None,
             before: now.clone(),
             now,
             frames: 0,
@@ -175,9 +197,44 @@ impl Drying {
         })
     }
 
-    /// Dries for one frame of so many `seconds`. Returns whether the state is still finite.
-    pub fn advance(&mut self, seconds: f64, humidity: f64, crew: &mut Crew) -> bool {
+    /// Takes over a material whose shrinkage is as before.
+    pub fn tune(&mut self, paste: &Paste) {
+        (self.paste, self.response) = (paste.clone(), Response::new(paste));
+    }
+
+    /// Dries for one frame of so many `seconds`, under the `weather` on its `hull`. `capacity` is the water that it
+    /// holds when wet, in kg. Returns how much has evaporated, in kg, unless the state has stopped being finite.
+    pub fn advance(
+        &mut self,
+        (seconds, humidity): (f64, f64),
+        (hull, weather): (&Hull, &mut Weather),
+        capacity: f64,
+        crew: &mut Crew,
+    ) -> Option<f64> {
+        if self.pores.is_none() && !hull.rest.is_empty() {
+            self.pores = Some(Pores::new(self, hull));
+        }
+        let (unit, mouths) = (capacity / self.volume(), &self.network.mouths);
+        let covered = self.pores.as_ref().filter(|_| weather.cover.iter().any(|&share| share > 0.0));
+        self.now.airing = covered.map(|pores| pores.airing(&weather.cover, mouths)).unwrap_or_default();
+        let wetted = self.pores.as_ref().filter(|_| weather.is_wet());
+        let wells = wetted.map(|pores| pores.wells(&weather.water, unit, mouths.len())).unwrap_or_default();
+        self.diffusion.wells.clone_from(&wells);
         self.now.evaporation = self.paste.evaporation * (1.0 - humidity) / self.placement.cell;
+        self.dry(seconds, crew);
+        if let Some(pores) = self.pores.as_ref().filter(|_| !wells.is_empty()) {
+            pores.drain(&mut weather.water, [&wells, &self.diffusion.wells]);
+        }
+        let full = AWASH * self.placement.cell.powi(2) / unit;
+        let share = |(well, skin): (&Well, &Exposure)| (well.supply / full).min(well.area) as f32 / skin.area.max(1e-9);
+        self.now.awash =
+            self.diffusion.wells.iter().zip(&self.network.exposures).map(|it| share(it).min(1.0)).collect();
+        let is_finite = self.now.motions.iter().all(Screw::is_finite) && self.moisture().is_finite();
+        is_finite.then(|| unit * std::mem::take(&mut self.diffusion.evaporated))
+    }
+
+    /// Lets moisture move for one frame of so many `seconds`, and the cells follow it.
+    fn dry(&mut self, seconds: f64, crew: &mut Crew) {
         self.before.clone_from(&self.now);
         self.frames += 1;
         let (end, known) = (self.time + seconds, self.cracks.history.len());
@@ -199,7 +256,6 @@ impl Drying {
             self.cracks.history[whole_until..].iter().for_each(|it| self.diffusion.sever(&self.network, it.bond));
         }
         self.cut.follow(&self.cells, self.cracks.history[known..].iter().map(|it| it.bond));
-        self.now.motions.iter().all(Screw::is_finite) && self.now.moisture.iter().all(|it| it.is_finite())
     }
 
     /// Brings the cells to rest at their present moisture, and breaks what that overloads.
@@ -239,8 +295,13 @@ impl Drying {
 
     /// The skin and the cracks' walls. Velocities are those at `fps` frames a second.
     pub fn boundary(&self, fps: f64) -> (Vec<Point>, Vec<Face>) {
-        let motion = Motion::new(self, fps);
+        let motion = Motion::new(self, fps).of_the_skin();
         (self.cut.slots().map(|slot| motion.point(slot)).collect(), self.cut.faces(&self.mesh, &self.cells))
+    }
+
+    /// Where the vertices of the lump's hull are now, in m, if it has one.
+    pub fn hull_places(&self) -> Option<Vec<DVec3>> {
+        self.pores.as_ref().map(|pores| field::carry(self, &pores.seats))
     }
 
     pub fn section(&self, plane: &Section, fps: f64) -> (Vec<Point>, Vec<Face>) {
@@ -271,16 +332,25 @@ impl Drying {
         self.network.pieces(|bond| !self.cracks.is_broken(bond)).1
     }
 
+    fn volume(&self) -> f64 {
+        self.network.volumes.iter().map(|&volume| f64::from(volume)).sum()
+    }
+
+    /// The mean over its volume.
+    pub fn moisture(&self) -> f64 {
+        let cells = self.now.moisture.iter().zip(&self.network.volumes);
+        cells.map(|(moisture, &volume)| moisture * f64::from(volume)).sum::<f64>() / self.volume()
+    }
+
     pub fn status(&self) -> DryingStatus {
-        let (volumes, bonds) = (&self.cells.volumes, &self.network.bonds);
-        let water: f64 = self.now.moisture.iter().zip(volumes).map(|(moisture, volume)| moisture * volume).sum();
+        let bonds = &self.network.bonds;
         let area = self.cracks.history.iter().fold(0.0, |sum, it| sum + f64::from(bonds[it.bond as usize].area));
         DryingStatus {
             time: self.time,
-            moisture: water / volumes.iter().sum::<f64>(),
+            moisture: self.moisture(),
             crack_area: area * self.placement.cell.powi(2),
             first_crack: self.first_crack,
-            cells: volumes.len(),
+            cells: self.network.cell_count(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::Buckets;
 use slake_geometry::solid::cells::{Cells, Facet};
@@ -52,11 +52,21 @@ pub(super) struct Exposure {
     pub depth: f32,
 }
 
+/// A scrap of skin that evaporates.
+pub(super) struct Vent {
+    pub cell: u32,
+    pub center: Vec3,
+    pub area: f32,
+}
+
 pub(super) struct Network {
     /// Each cell's seed, and last the origin, for the ground.
     pub centers: Vec<Vec3A>,
     pub volumes: Vec<f32>,
     pub exposures: Vec<Exposure>,
+    pub vents: Vec<Vent>,
+    /// For each cell, the one at the end of its shortest way to the air.
+    pub mouths: Vec<u32>,
     /// One for each facet, in order, and then those to the ground.
     pub bonds: Vec<Bond>,
     /// Cell after cell.
@@ -86,8 +96,8 @@ impl Network {
         };
         let bonds = cells.facets.iter().zip(strengths).map(bond).collect();
         let volumes = cells.volumes.iter().map(|&volume| volume as f32).collect();
-        let (exposures, links, first_links, free_parts) = Default::default();
-        let mut network = Self { centers, volumes, exposures, bonds, links, first_links, free_parts };
+        let (exposures, vents, mouths, links, first_links, free_parts) = Default::default();
+        let mut network = Self { centers, volumes, exposures, vents, mouths, bonds, links, first_links, free_parts };
         network.meet_air_and_ground((mesh, cells), recipe, placement, doubts);
         if recipe.is_bonded && network.bonds.len() == cells.facets.len() {
             let error = SceneError::new("this shape has no lowest face to bond: it ends in a point or an edge");
@@ -119,6 +129,7 @@ impl Network {
                 continue;
             }
             let (exposure, area) = (&mut self.exposures[cell], area as f32 * openness);
+            self.vents.push(Vent { cell: cell as u32, center: center.as_vec3(), area });
             exposure.area += area;
             exposure.facing += normal.as_vec3a() * area;
             exposure.depth += area * (normal.dot(center - cells.centers[cell]) as f32).max(NEAREST);
@@ -147,13 +158,14 @@ impl Network {
     /// Shortest paths from the air, by correcting labels (Moore, "The Shortest Path Through a Maze", 1959).
     fn measure_depths(&mut self) {
         let mut waiting: VecDeque<usize> = (0..self.cell_count()).filter(|&it| self.exposures[it].area > 0.0).collect();
+        self.mouths = (0..self.ground()).collect();
         while let Some(cell) = waiting.pop_front() {
             for Link { other, bond } in &self.links[self.range(cell)] {
                 let depth = self.exposures[cell].depth + self.bonds[*bond as usize].length;
                 if let Some(next) =
                     self.exposures.get_mut(*other as usize).filter(|it| it.area == 0.0 && depth < it.depth)
                 {
-                    next.depth = depth;
+                    (next.depth, self.mouths[*other as usize]) = (depth, self.mouths[cell]);
                     waiting.push_back(*other as usize);
                 }
             }

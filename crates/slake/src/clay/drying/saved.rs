@@ -25,6 +25,8 @@ impl State {
     fn save(&self, out: &mut Writer) {
         out.put(self.evaporation);
         out.list(self.moisture.iter().copied());
+        out.list(self.airing.iter().copied());
+        out.list(self.awash.iter().copied());
         save_screws(&self.motions, out);
     }
 
@@ -32,6 +34,10 @@ impl State {
         self.evaporation = take_amount(saved)?;
         let before = std::mem::replace(&mut self.moisture, saved.list()?);
         require(self.moisture.len() == before.len() && self.moisture.iter().all(|it| (0.0..=1.0).contains(it)))?;
+        for shares in [&mut self.airing, &mut self.awash] {
+            *shares = saved.list()?;
+            require([0, before.len()].contains(&shares.len()) && shares.iter().all(|it| (0.0..=1.0).contains(it)))?;
+        }
         restore_screws(&mut self.motions, saved)
     }
 }

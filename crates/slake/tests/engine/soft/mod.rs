@@ -40,7 +40,7 @@ fn slab(axis: usize, low: f64, high: f64) -> Region {
 }
 
 /// Boxes between pairs of corners, each a closed shell of its own.
-fn boxes(corners: &[[[f64; 3]; 2]]) -> Mesh {
+pub fn boxes(corners: &[[[f64; 3]; 2]]) -> Mesh {
     const FACES: [[u32; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     let mut mesh = Mesh::default();
     for ends in corners {

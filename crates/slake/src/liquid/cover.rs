@@ -1,0 +1,109 @@
+//! What lies on a solid: the bodies that keep the air from its skin, and the liquid that it could drink.
+//!
+//! Each vertex looks out along its normal. A body that it sees covers it, the better the nearer and the wetter that is.
+//! Its film is there to be drunk, and so is what is free to move in cloth that touches it. A solid's pores are taken to
+//! be far finer than a fabric's, so liquid never passes the other way.
+
+use std::collections::BTreeMap;
+
+use super::{Env, Liquids, MENISCUS};
+use crate::compute::Team;
+use crate::contact::Landing;
+
+/// In m: from this far off, a body no longer keeps the air from a solid.
+const SHELTER: f64 = 0.02;
+/// The share of evaporation that dry cloth stops. Wet cloth stops all of it, and so does a soft body.
+const DRY_COVER: f64 = 0.5;
+const VERTICES_A_JOB: usize = 256;
+
+/// The liquid that one vertex of a sheet has for one vertex of a solid.
+struct Source {
+    vertex: usize,
+    /// The sheet's surface and vertex.
+    from: (usize, usize),
+    /// In kg.
+    mass: f64,
+}
+
+/// All that one solid could drink in a frame. A vertex's own film comes before the cloth on it.
+pub(crate) struct Offer {
+    sources: Vec<Source>,
+    vertices: usize,
+}
+
+impl Offer {
+    /// How much there is at each vertex, in kg.
+    pub fn masses(&self) -> Vec<f64> {
+        let mut masses = vec![0.0; self.vertices];
+        self.sources.iter().for_each(|source| masses[source.vertex] += source.mass);
+        masses
+    }
+}
+
+impl Env<'_> {
+    /// The body that each vertex of a solid `surface` sees, and the gap to it in m.
+    fn look_out(&self, surface: usize, team: &mut Team) -> Vec<Option<(Landing, f64)>> {
+        let (cloths, solids) = (self.fabrics.cloths.count(), self.fabrics.count());
+        let is_body = |other: usize| other < cloths || (solids..self.first_collider).contains(&other);
+        let radius = |cloth: usize| f64::from(self.fabrics.heft(cloth, 0).skin.radius);
+        let reach = SHELTER + (0..cloths).map(radius).fold(0.0, f64::max);
+        let Self { screens, fabrics, .. } = *self;
+        let mut sights = vec![None; fabrics.outline(surface).rest.len()];
+        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(sights.chunks_mut(VERTICES_A_JOB)).collect();
+        team.for_each(&mut jobs, |(first, sights)| {
+            for (vertex, sight) in (*first..).zip(sights.iter_mut()) {
+                let (place, outward) = (screens.position(surface, vertex), fabrics.outward(surface, vertex as u32));
+                let way = [place, place + outward.unwrap_or_default() * reach];
+                *sight = screens.cast(way, [1.0; 2], is_body, |_, _| 0.0).map(|on| {
+                    let radius = |surface, vertex| f64::from(fabrics.heft(surface, vertex).skin.radius);
+                    let its_radius = if on.surface < cloths { radius(on.surface, on.vertices[0]) } else { 0.0 };
+                    (on, (on.share * reach - radius(surface, vertex as u32) - its_radius).max(0.0))
+                });
+            }
+        });
+        sights
+    }
+}
+
+impl Liquids {
+    /// For the solid at `index`: the share of evaporation that is stopped at each vertex, and what it could drink.
+    pub fn cover(&self, index: usize, env: &Env, team: &mut Team) -> (Vec<f32>, Offer) {
+        let cloths = env.fabrics.cloths.count();
+        let (surface, sights) = (cloths + index, env.look_out(cloths + index, team));
+        let film = self.sheets[surface].iter().flat_map(|sheet| sheet.loads.iter().enumerate());
+        let mut sources: Vec<Source> =
+            film.map(|(vertex, load)| Source { vertex, from: (surface, vertex), mass: load.mass }).collect();
+        let (mut cover, mut touches, mut touched) = (vec![0.0; sights.len()], Vec::new(), BTreeMap::new());
+        for (vertex, (on, gap)) in sights.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
+            let corners = || on.vertices.map(|it| it as usize).into_iter().zip(on.weights.map(|it| it.max(0.0)));
+            let sheet = self.sheets[..cloths].get(on.surface).and_then(Option::as_ref);
+            let wetness = sheet.map_or(0.0, |sheet| corners().map(|(it, weight)| weight * sheet.wetness_at(it)).sum());
+            let tightness = if on.surface < cloths { DRY_COVER + (1.0 - DRY_COVER) * wetness } else { 1.0 };
+            let nearness = 1.0 - (gap - MENISCUS).max(0.0) / (SHELTER - MENISCUS);
+            cover[vertex] = (tightness * nearness).clamp(0.0, 1.0) as f32;
+            for (corner, weight) in corners().filter(|_| sheet.is_some() && gap < MENISCUS) {
+                let area = weight * env.fabrics.dry(surface, vertex as u32)[0];
+                *touched.entry((on.surface, corner)).or_insert(0.0) += area;
+                touches.push((vertex, (on.surface, corner), area));
+            }
+        }
+        for (vertex, from @ (cloth, corner), area) in touches {
+            let Some(sheet) = &self.sheets[cloth] else { continue };
+            let (site, free) = (&sheet.sites[corner], sheet.mobile(corner));
+            sources.push(Source { vertex, from, mass: free * site.room * area / site.area.max(touched[&from]) });
+        }
+        sources.retain(|source| source.mass > 0.0);
+        (cover, Offer { sources, vertices: sights.len() })
+    }
+
+    /// Takes from its sources what a solid has drunk of an `offer`, given what is `left` at each vertex, in kg. Colour
+    /// stays behind.
+    pub fn drain(&mut self, offer: &Offer, left: &[f64]) {
+        let mut owed: Vec<f64> = offer.masses().iter().zip(left).map(|(offered, left)| offered - left).collect();
+        for &Source { vertex, from: (surface, corner), mass } in &offer.sources {
+            if let Some(sheet) = self.sheets[surface].as_mut().filter(|_| owed[vertex] > 0.0) {
+                owed[vertex] -= sheet.loads[corner].evaporate(owed[vertex].min(mass));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! What liquid needs to know of the surfaces that get wet. Cloth holds it in its pores, and a solid as a film.
+
+use glam::DVec3;
+
+use crate::contact::{Heft, Outline, Partner};
+use crate::scene::{Scene, Weave};
+
+/// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
+/// its capacity runs.
+const FILM: Weave =
+    Weave { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
+
+/// Sheets that liquid soaks through. They are the first of all surfaces.
+pub(crate) trait Fabrics: Partner {
+    /// A vertex's area in m², and its dry mass in kg.
+    fn dry(&self, index: usize, vertex: u32) -> [f64; 2];
+    /// The vertices that each of a cloth's soaks selected at the start.
+    fn soaked(&self, index: usize) -> &[Vec<u32>];
+}
+
+/// Closed skins that liquid wets from outside. They come next.
+pub(crate) trait Solids: Partner {
+    /// A vertex's, in m².
+    fn area(&self, index: usize, vertex: u32) -> f64;
+    /// A vertex's, outward.
+    fn normal(&self, index: usize, vertex: u32) -> DVec3;
+}
+
+/// Both, by their numbers among all surfaces.
+#[derive(Clone, Copy)]
+pub(crate) struct Wettable<'a> {
+    pub cloths: &'a dyn Fabrics,
+    pub solids: &'a dyn Solids,
+}
+
+impl<'a> Wettable<'a> {
+    pub(super) fn count(&self) -> usize {
+        self.cloths.count() + self.solids.count()
+    }
+
+    /// A surface's index among the solids, if it is one.
+    pub(super) fn solid(&self, surface: usize) -> Option<usize> {
+        surface.checked_sub(self.cloths.count())
+    }
+
+    fn owner(&self, surface: usize) -> (&'a dyn Partner, usize) {
+        self.solid(surface).map_or((self.cloths, surface), |index| (self.solids, index))
+    }
+
+    pub(super) fn outline(&self, surface: usize) -> Outline<'a> {
+        let (partner, index) = self.owner(surface);
+        partner.outline(index)
+    }
+
+    pub(super) fn revision(&self, surface: usize) -> u64 {
+        let (partner, index) = self.owner(surface);
+        partner.revision(index)
+    }
+
+    pub(super) fn heft(&self, surface: usize, vertex: u32) -> Heft {
+        let (partner, index) = self.owner(surface);
+        partner.heft(index, vertex)
+    }
+
+    /// As in [`Fabrics::dry`].
+    pub(super) fn dry(&self, surface: usize, vertex: u32) -> [f64; 2] {
+        match self.solid(surface) {
+            Some(index) => [self.solids.area(index, vertex); 2],
+            None => self.cloths.dry(surface, vertex),
+        }
+    }
+
+    pub(super) fn weave(&self, surface: usize, scene: &Scene) -> Weave {
+        self.solid(surface).map_or_else(|| scene.cloth[surface].weave(), |_| FILM)
+    }
+
+    /// The way out of a solid, at a vertex. Cloth has none.
+    pub(super) fn outward(&self, surface: usize, vertex: u32) -> Option<DVec3> {
+        self.solid(surface).map(|index| self.solids.normal(index, vertex))
+    }
+}

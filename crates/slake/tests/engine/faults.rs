@@ -1,0 +1,137 @@
+//! Faults that simulators are known for, each on an input that has shown it, where no other test has that input.
+
+use slake::scene::{Collider, LiquidPreset, Motion, Pin, Pour, Region, Scene, Shape, Soft};
+use slake::{DVec3, Mesh, Surface};
+
+use crate::contact::on_the_floor;
+use crate::support::*;
+use crate::tearing::pulled;
+
+fn jelly(shape: Shape, cell: f64) -> Scene {
+    let (mut scene, mut soft) = (Scene::default(), Soft::new("s", shape));
+    soft.cell = Some(cell);
+    scene.soft.push(soft);
+    scene
+}
+
+#[test]
+fn a_cube_of_loose_triangles_and_a_stray_vertex_lands_in_one_piece() {
+    let whole = slake_geometry::shapes::cuboid(DVec3::splat(0.1));
+    let positions = whole.triangles.as_flattened().iter().map(|&it| whole.positions[it as usize]);
+    let loose = Mesh::new(
+        positions.chain([DVec3::splat(9.0)]).collect(),
+        (0..whole.triangles.len() as u32).map(|it| [0, 1, 2].map(|k| 3 * it + k)).collect(),
+    );
+    let mut scene = jelly(Shape::mesh(loose), 0.05);
+    (scene.soft[0].position.y, scene.collider) = (0.1, vec![Collider::new(Shape::Plane)]);
+    let mut world = build(scene);
+    run(&mut world, 0.5);
+    assert_eq!(world.statuses()[0].pieces, 1);
+    assert_close(world.statuses()[0].mass, 1.0, 0.01);
+    assert!(look(&world).positions.iter().all(|it| it.length() < 0.2 && it.y > -1e-3));
+}
+
+#[test]
+fn a_tilted_soft_slab_without_gravity_stays_still() {
+    let mut scene = jelly(Shape::cuboid([0.3, 0.05, 0.2]), 0.05);
+    (scene.soft[0].rotation.x, scene.soft[0].position.y, scene.world.gravity) = (10.0, 1e3, DVec3::ZERO.into());
+    assert!(farthest_move(&before_and_after(scene, 0.5)) < 1e-6);
+}
+
+#[test]
+fn pouring_on_a_hanging_strip_lengthens_it_by_the_weight_that_it_takes_up() {
+    let mut strip = cloth(Shape::sheet([0.05, 0.4], [1, 8]), 300.0);
+    (strip.rotation.x, strip.retention, strip.capacity) = (90.0, Some(1.0), Some(50.0));
+    strip.pin.push(Pin::new(Region::between([-1.0, 0.199, -1.0], [1.0; 3])));
+    let mut hung = scene(strip, [0.0, -G, 0.0], 8.0);
+    let mut pour = Pour::new(LiquidPreset::Water, [0.0, -0.1, 0.005], 2e-6);
+    (pour.velocity.z, pour.radius, pour.start, pour.end) = (-1.0, Some(1e-4), 2.0, Some(2.2));
+    hung.pour.push(pour);
+    let mut world = build(hung);
+    run(&mut world, 2.0);
+    let dry = lowest(&look(&world));
+    run_booked(&mut world, 2.0);
+    assert_close(dry - lowest(&look(&world)), 998.0 * 2e-6 * G * 0.3 / (300.0 * 0.05), 0.05);
+}
+
+#[test]
+fn a_soft_ball_stays_inside_a_mesh_box() {
+    let mut scene = jelly(Shape::sphere(0.04), 0.03);
+    let mut room = Collider::new(Shape::mesh(slake_geometry::shapes::cuboid(DVec3::splat(0.2))));
+    (room.hollow, scene.soft[0].velocity) = (true, DVec3::new(3.0, -2.0, 2.5));
+    scene.collider.push(room);
+    let mut world = build(scene);
+    for _ in 0..20 {
+        world.step().unwrap();
+        let farthest = look(&world).positions.iter().map(|it| it.abs().max_element()).fold(0.0, f64::max);
+        // In an impact, its skin bulges a little beyond the hull that meets the wall.
+        assert!(farthest < 0.104, "{farthest}");
+    }
+}
+
+#[test]
+fn a_strip_that_is_pinched_by_two_boxes_does_not_slip() {
+    let mut strip = square("c", 0.1, 5, [0.0; 3]);
+    strip.rotation.x = 90.0;
+    let mut vice = scene(strip, [0.0, -G, 0.0], 0.0);
+    for side in [-1.0, 1.0] {
+        vice.collider.push(Collider::new(Shape::cuboid([0.2, 0.05, 0.02])));
+        vice.collider.last_mut().unwrap().position = DVec3::new(0.0, 0.04, side * 0.0109);
+    }
+    assert!(farthest_move(&before_and_after(vice, 3.0)) < 1e-3);
+}
+
+#[test]
+fn a_sheet_that_is_pulled_off_a_slippery_box_does_not_snag() {
+    let mut sheet = square("c", 0.3, 8, [0.0, 0.052, 0.0]);
+    (sheet.strength, sheet.pin) = (Some(30.0.into()), vec![pin_between(0.149, 1.0)]);
+    sheet.pin[0].motion = Motion::default().then(0.3, [0.0; 3], [0.0; 3]).then(1.3, [0.0, 0.0, 0.5], [0.0; 3]);
+    let mut table = scene(sheet, [0.0, -G, 0.0], 2.0);
+    table.collider.push(Collider::new(Shape::cuboid([0.15, 0.1, 0.15])));
+    table.collider[0].friction = 0.0.into();
+    let mut world = build(table);
+    assert_eq!(run(&mut world, 1.4), []);
+    assert!(look(&world).positions.iter().all(|it| it.z > 0.1));
+}
+
+#[test]
+fn stained_sheets_that_tear_through_borders_and_pins_keep_their_mass_liquid_and_colour() {
+    let totals = |surface: &Surface| {
+        let values = |name| surface.attribute(name).unwrap().iter().map(|&it| f64::from(it));
+        let colour = values("stain_green").zip(values("mass")).map(|(depth, mass)| depth * mass).sum();
+        [values("mass").sum::<f64>(), values("liquid").sum(), colour]
+    };
+    for seed in 0..20 {
+        let mut scene = pulled(6, seed, |sheet| {
+            (sheet.saturation, sheet.liquid, sheet.wet_strength) = (0.25, LiquidPreset::Wine.into(), Some(0.3));
+            sheet.pin[1].region = Some(Region::Vertices(vec![42 + seed as u32 % 7]));
+        });
+        scene.air.humidity = 1.0;
+        let [start, end] = before_and_after(scene, 0.5);
+        assert!(end.positions.len() > start.positions.len() && end.uvs == start.uvs, "seed {seed}");
+        totals(&end).into_iter().zip(totals(&start)).for_each(|(after, before)| assert_close(after, before, 1e-5));
+    }
+}
+
+#[test]
+fn a_flood_passes_three_cloths_with_every_gram_booked_and_none_passes_a_thin_roof() {
+    let flooded = |roof: Option<Collider>| {
+        let held = |index: u32| {
+            let mut sheet = square(&format!("c{index}"), 0.06, 3, [0.0, 0.05 * f64::from(index + 1), 0.0]);
+            sheet.pin.push(Pin::default());
+            sheet
+        };
+        let mut stack = on_the_floor((0..3).map(held).collect(), 0.0);
+        stack.collider.extend(roof);
+        stack.pour.push(Pour::new(LiquidPreset::Water, [0.0, 2.0, 0.0], 5e-5));
+        (stack.world.fps, stack.world.substeps, stack.air.humidity) = (10.0, Some(1), 1.0);
+        let mut world = build(stack);
+        run_booked(&mut world, 3.0);
+        world.ledger()
+    };
+    let open = flooded(None);
+    assert!(open.held > 3.0 * 0.06 * 0.06 * 1.5 * DENSITY && open.free > 0.5 * open.supplied, "{open:?}");
+    let mut roof = Collider::new(Shape::mesh(rough_sheet([1.0; 2], [3; 2], 0.2, 1)));
+    roof.position.y = 0.3;
+    assert_eq!(flooded(Some(roof)).held, 0.0);
+}
