@@ -28,6 +28,7 @@ mod spool;
 mod texture;
 
 pub use camera::Camera;
+pub use normals::corner_normals;
 pub use preview::{Preview, Settings};
 pub use series::Series;
 pub use snapshot::Stage;

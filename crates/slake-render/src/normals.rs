@@ -8,8 +8,6 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::snapshot::Model;
-
 /// Cosines of the sharpest edge that is smoothed. A prop's edges are as modelled: 40°.
 const PROP_CREASE: f32 = 0.766;
 /// A closed body may be a block, whose edges must stay sharp as it wobbles: 60°.
@@ -20,13 +18,15 @@ const CLOTH_CREASE: f32 = -0.707;
 const SEAM_CREASE: f32 = 0.966;
 const NONE: u32 = u32::MAX;
 
-/// The unit normal at each corner of each triangle, on the side that the triangle's own winding gives.
-pub fn corner_normals(model: &Model, is_body: bool) -> Vec<Vec3> {
-    let vertices = model.triangles.as_flattened();
-    let at = |corner: usize| model.offsets[vertices[corner] as usize].as_dvec3();
+/// The unit normal at each corner of each triangle, on the side that the triangle's own winding gives. `materials` has
+/// one index for each triangle, or none. A body is smoothed more than a prop.
+#[must_use]
+pub fn corner_normals(positions: &[Vec3], triangles: &[[u32; 3]], materials: &[u32], is_body: bool) -> Vec<Vec3> {
+    let vertices = triangles.as_flattened();
+    let at = |corner: usize| positions[vertices[corner] as usize].as_dvec3();
     let sides = |corner: usize| (at(next(corner)) - at(corner), at(previous(corner)) - at(corner));
     let face = |triangle: usize| sides(3 * triangle).0.cross(sides(3 * triangle).1).normalize_or_zero().as_vec3();
-    let faces: Vec<Vec3> = (0..model.triangles.len()).into_par_iter().map(face).collect();
+    let faces: Vec<Vec3> = (0..triangles.len()).into_par_iter().map(face).collect();
     let (twins, has_border) = twin_edges(vertices);
     let crease = match (is_body, has_border) {
         (false, _) => PROP_CREASE,
@@ -54,7 +54,7 @@ pub fn corner_normals(model: &Model, is_body: bool) -> Vec<Vec3> {
                 let twin = twins[edge] as usize;
                 let flip = if vertices[twin] == vertices[edge] { -1.0 } else { 1.0 };
                 let neighbour = if vertices[twin] == vertices[corner] { twin } else { next(twin) };
-                let is_seam = !has_border && model.paint_index(corner / 3) != model.paint_index(twin / 3);
+                let is_seam = !has_border && materials.get(corner / 3) != materials.get(twin / 3);
                 let crease = if is_seam { SEAM_CREASE } else { crease };
                 if !seen[neighbour] && face.dot(faces[twin / 3]) * flip > crease {
                     seen[neighbour] = true;

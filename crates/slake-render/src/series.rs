@@ -1,5 +1,6 @@
 //! Stills that share one camera, so that they can be compared.
 
+use glam::DVec3;
 use slake_geometry::Image;
 
 use crate::action::{Action, Glimpse};
@@ -21,6 +22,13 @@ impl Series {
     /// Brings the bulk of `stage` into view too.
     pub fn include(&mut self, stage: &Stage) {
         self.glimpses.push(Glimpse::of(&Snapshot::of(stage)));
+    }
+
+    /// Where the camera stands and the point that it looks at, in m, for a picture of this `size`.
+    #[must_use]
+    pub fn viewpoint(&self, camera: &Camera, size: [u32; 2]) -> [DVec3; 2] {
+        let view = framing::frame(&Action::find(&self.glimpses), camera, size);
+        [view.eye, view.eye - view.axes.z_axis * view.distance]
     }
 
     /// Draws one picture, in sRGB. Each side of `size` is clamped to between 1 and [`MAX_SIDE`] pixels.

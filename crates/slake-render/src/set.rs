@@ -77,7 +77,12 @@ impl<'a> Set<'a> {
                 model,
                 is_body,
                 first_triangle: triangles.len(),
-                normals: corner_normals(model, is_body || !model.gloss.is_empty()),
+                normals: corner_normals(
+                    &model.offsets,
+                    &model.triangles,
+                    &model.paint_indices,
+                    is_body || !model.gloss.is_empty(),
+                ),
                 stains: Stains::new(&model.offsets, &model.triangles, &model.marks),
             });
             positions.extend((0..model.offsets.len() as u32).map(|vertex| place(model.position(vertex))));

@@ -6,7 +6,8 @@ use glam::DVec3;
 use slake_geometry::Image;
 
 use super::{
-    ClayPreset, Color, Curve, FRICTION, Keyed, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture,
+    ClayPreset, Color, Curve, FRICTION, Keyed, LIVE, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN,
+    Texture,
 };
 use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SPEED};
 use crate::schema::{table, words};
@@ -35,7 +36,7 @@ table! {
         /// colours it. If all of it is opaque, it keeps the clay under what is dark.
         picture: Option<Arc<Image>> = None;
         /// The drag on a tool, over its speed and the area that it touches. 1e5 if left out.
-        resistance: Option<f64> = None, Rule::new(IMPEDANCE, 0.0, 1e9);
+        resistance: Option<f64> = None, Rule::new(IMPEDANCE, 0.0, 1e9).live();
         /// Coulomb coefficient, for the cloth and soft bodies on it. A contact uses the geometric mean of its two sides.
         friction: Keyed<f64> = 0.7.into(), FRICTION;
         /// Whether it is stuck to the ground: `bonded` holds its lowest face, and seals it.
@@ -49,23 +50,23 @@ table! {
         /// Mass of water per dry mass, when it is wholly wet.
         capacity: Option<f64> = None, Rule::new(NUMBER, 1e-3, 100.0);
         /// How fast moisture spreads inside.
-        diffusivity: Option<Curve> = None, Rule::new(DIFFUSIVITY, 1e-15, 1e-2);
+        diffusivity: Option<Curve> = None, Rule::new(DIFFUSIVITY, 1e-15, 1e-2).live();
         /// The flux from the surface is this, times the moisture there, times `1 - humidity`.
-        evaporation: Option<f64> = None, Rule::new(SPEED, 0.0, 1.0);
+        evaporation: Option<f64> = None, Rule::new(SPEED, 0.0, 1.0).live();
         /// The share of its wet length that it has lost. One number is that when dry, reached linearly.
-        shrinkage: Option<Curve> = None, Rule::new(NUMBER, 0.0, 0.3);
+        shrinkage: Option<Curve> = None, Rule::new(NUMBER, 0.0, 0.3).live();
         /// Young's modulus. Only its change with moisture matters, so one number makes wet and dry clay equally stiff.
-        stiffness: Option<Curve> = None, Rule::new(PRESSURE, 1.0, 1e12);
+        stiffness: Option<Curve> = None, Rule::new(PRESSURE, 1.0, 1e12).live();
         /// The elastic strain at which a crack starts; `inf` for never. One number holds at every moisture.
-        failure_strain: Option<Curve> = None, Rule::new(NUMBER, 1e-4, 10.0).or_infinite();
+        failure_strain: Option<Curve> = None, Rule::new(NUMBER, 1e-4, 10.0).or_infinite().live();
         /// When dry, in place of the mesh's own materials. With `texture`, it tints that.
-        color: Option<Color> = None;
+        color: Option<Color> = None, LIVE;
         /// In place of the mesh's own materials. It needs UVs.
         texture: Option<Texture> = None;
         /// Multiplies the colour of clay that is wholly wet, and fades as it dries.
-        wet_tint: Color = Color([0.62, 0.56, 0.52]);
+        wet_tint: Color = Color([0.62, 0.56, 0.52]), LIVE;
         /// Of the cracks' walls when dry. If left out, a darker shade of `color`.
-        crack_color: Option<Color> = None;
+        crack_color: Option<Color> = None, LIVE;
         /// Parts of the skin that do not evaporate.
         seal: Vec<Seal> = Vec::new();
         /// Parts that start with another moisture.

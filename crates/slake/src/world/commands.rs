@@ -6,7 +6,7 @@ use super::World;
 use crate::contact::Contact;
 use crate::grab::{Grab, Path};
 use crate::report::PinStatus;
-use crate::scene::{Action, Cloth, GrabAction, Kind, Scene, Soft};
+use crate::scene::{Action, Clay, Cloth, GrabAction, Kind, Scene, Soft};
 use crate::schema::{SceneError, Within};
 
 /// The fastest that a grab may be dragged, in m/s. Beyond it, a target is a slip of the unit.
@@ -16,7 +16,12 @@ const FASTEST_DRAG: f64 = 1e3;
 fn needs_rebuilding(old: &Scene, new: &Scene) -> bool {
     let cloth = |(a, b): (&Cloth, &Cloth)| a.weave() != b.weave() || a.color != b.color || a.texture != b.texture;
     let soft = |(a, b): (&Soft, &Soft)| a.color != b.color || a.texture != b.texture;
-    old.cloth.iter().zip(&new.cloth).any(cloth) || old.soft.iter().zip(&new.soft).any(soft)
+    let colors = |clay: &Clay| (clay.color, clay.wet_tint, clay.crack_color);
+    let clay =
+        |(a, b): (&Clay, &Clay)| colors(a) != colors(b) || a.shrinkage != b.shrinkage || a.stiffness != b.stiffness;
+    old.cloth.iter().zip(&new.cloth).any(cloth)
+        || old.soft.iter().zip(&new.soft).any(soft)
+        || old.clay.iter().zip(&new.clay).any(clay)
 }
 
 impl World {

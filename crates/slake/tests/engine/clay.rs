@@ -222,7 +222,7 @@ fn the_books_of_drying_clay_have_what_its_skin_lets_go_and_its_numbers_can_chang
     world.change(|scene| scene.clay[0].failure_strain = Some(1e-3.into())).unwrap();
     run_booked(&mut world, 0.05);
     assert!(crack_area(&world) > 0.0);
-    assert!(world.change(|scene| scene.clay[0].shrinkage = Some(0.01.into())).is_err());
+    assert!(world.change(|scene| scene.clay[0].density = Some(900.0)).is_err());
 }
 
 /// A finger dents damp clay beside a wet rag, under a pour. Then the clay dries and cracks.
@@ -263,6 +263,8 @@ fn all_of_it_repeats_on_any_threads_and_across_checkpoints() {
         for world in [&mut whole, &mut broken] {
             match frame {
                 10 => world.change(|scene| scene.clay[0].failure_strain = Some(0.002.into())).unwrap(),
+                12 => world.change(|scene| scene.clay[0].shrinkage = Some(0.03.into())).unwrap(),
+                13 => world.change(|scene| scene.clay[0].stiffness = Some(1e6.into())).unwrap(),
                 15 => assert!(world.statuses()[1].drying.unwrap().crack_area > 0.0 && world.undo("k").unwrap()),
                 _ => (),
             }

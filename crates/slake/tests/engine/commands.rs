@@ -121,6 +121,7 @@ fn take() -> (Scene, Vec<(u32, Action)>) {
         (5, action("unpin", [("body", "jelly".into())])),
         (6, action("move", [("name", "c".into()), ("pin", 0.0.into()), ("rotate", at(3.0, 0.0, 0.0))])),
         (8, set("cloth.c.material", "silk")),
+        (8, set("clay.color", "#336699")),
         (9, action("release", [])),
         (9, set("tool.position", at(0.0, 0.2, 2.0))),
         (11, action("undo", [("body", "clay".into())])),
