@@ -4,13 +4,12 @@ import json
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._errors import InputError, SceneWarning
 from ._scene import SceneLike, as_scene
-from ._values import StrPath, text, thread_count
+from ._values import StrPath, absolute, check_callback, flag, text, thread_count
 
 
 @dataclass(frozen=True)
@@ -55,18 +54,17 @@ def bake(
         InputError: If the scene is invalid, or the folder holds a bake and neither `resume` nor `force` is set.
         RunError: If the simulation breaks down, or a file cannot be written.
     """
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress: expected a function, found {type(progress).__name__}")
+    check_callback(progress, "progress")
     wishes = {
         "formats": None if formats is None else format_names(formats),
-        "preview": bool(preview),
+        "preview": flag(preview, "preview"),
         "threads": thread_count(threads),
-        "resume": bool(resume),
-        "force": bool(force),
+        "resume": flag(resume, "resume"),
+        "force": flag(force, "force"),
         "keep_state": False,
     }
     tell = None if progress is None else lambda stage, done, total: progress(Progress(stage, done, total))
-    folder = Path(out).absolute()
+    folder = absolute(out, "out")
     _native.bake(as_scene(scene)._native, folder, wishes, tell)
     report: dict[str, Any] = json.loads((folder / "report.json").read_bytes())
     for warning in report["warnings"]:
@@ -76,5 +74,7 @@ def bake(
 
 def format_names(formats: str | Iterable[str]) -> list[str]:
     """The proper names of `formats`, which may be one text with commas between."""
+    if not isinstance(formats, Iterable):
+        raise InputError(f'formats: expected a list such as ["usd", "ply"], found {formats!r}')
     words = formats.split(",") if isinstance(formats, str) else formats
     return sorted(set(_native.format_names([text(word, "formats") for word in words])))

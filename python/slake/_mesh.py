@@ -52,7 +52,10 @@ class Mesh:
         count = poses.shape[1]
         _check_indices(corners, count, "vertex")
         bare_faces = {"vertex_indices": corners.astype("<i4")}
-        elements = {"vertex": _vertex_paint(count, colors, attributes or {}), "face": dict(bare_faces)}
+        elements = {
+            "vertex": _vertex_paint(count, colors, {} if attributes is None else attributes),
+            "face": dict(bare_faces),
+        }
         if uvs is not None:
             mapped = _single(array(uvs, "uvs", (count, 2), (len(corners), 3, 2)), "uvs")
             elements["face"]["texcoord"] = (mapped[corners] if mapped.ndim == 2 else mapped).reshape(-1, 6)
@@ -103,6 +106,8 @@ def _colors(colors: ArrayLike, key: str, count: int | str) -> NDArray[Any]:
 
 
 def _vertex_paint(count: int, colors: ArrayLike | None, attributes: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+    if not isinstance(attributes, Mapping):
+        raise InputError(f"attributes: expected a dict of arrays by name, found {type(attributes).__name__}")
     columns = {} if colors is None else dict(zip(_CHANNELS, _colors(colors, "colors", count).T))
     for name, values in attributes.items():
         if not re.fullmatch(r"\w+", text(name, "an attribute's name"), re.ASCII) or _RESERVED.fullmatch(name):

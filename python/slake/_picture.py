@@ -1,11 +1,10 @@
 """A picture that a notebook can show."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ._disk import write_whole
 from ._errors import InputError
-from ._values import StrPath
+from ._values import StrPath, absolute
 
 
 @dataclass(frozen=True)
@@ -17,9 +16,10 @@ class Picture:
 
     def save(self, path: StrPath) -> None:
         """Writes it to a file whose name ends in `.png`."""
-        if Path(path).suffix.lower() != ".png":
+        file = absolute(path, "path")
+        if file.suffix.lower() != ".png":
             raise InputError(f"a picture is a PNG, so {path} must end in .png")
-        write_whole(Path(path), self.png)
+        write_whole(file, self.png)
 
     def _repr_png_(self) -> bytes:
         return self.png

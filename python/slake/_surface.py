@@ -87,6 +87,12 @@ class Body(Surface):
         return np.frombuffer(crack, np.bool_) if crack else None
 
     @property
+    def controls(self) -> NDArray[np.float64] | None:
+        """(k, 3), in m: the control points of a soft body's lattice, for `World.grab`. `None` for other bodies."""
+        points = self._world._native.controls(self._name)
+        return np.frombuffer(points, np.float64).reshape(-1, 3) if points else None
+
+    @property
     def mass(self) -> float:
         """In kg, dry."""
         return self._world._native.statuses()[self._name][0]

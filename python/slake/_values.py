@@ -2,7 +2,8 @@
 
 import numbers
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,8 +23,9 @@ def plain(value: object, key: str, convert: Callable[[object], "Plain | None"] |
     """`value` in the types that TOML has. `key` names it in errors, and `convert` may take any other type."""
     if depth > MAX_DEPTH:
         raise InputError(f"{key[:80]}: this is nested over the limit of {MAX_DEPTH} levels")
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    # Not only NumPy's own arrays: a column of pandas, say.
+    if hasattr(value, "__array__") and not isinstance(value, type):
+        value = np.asanyarray(value).tolist()
     if isinstance(value, os.PathLike):
         value = os.fsdecode(value)
     if isinstance(value, bool):
@@ -40,7 +42,7 @@ def plain(value: object, key: str, convert: Callable[[object], "Plain | None"] |
             text(name, f"a key of {key or 'the scene'}"): plain(item, f"{key}.{name}".lstrip("."), convert, depth + 1)
             for name, item in value.items()
         }
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
         return [plain(item, f"{key}[{index}]", convert, depth + 1) for index, item in enumerate(value)]
     if convert and (converted := convert(value)) is not None:
         return converted
@@ -58,6 +60,34 @@ def text(value: object, key: str) -> str:
     return value
 
 
+def flag(value: object, key: str) -> bool:
+    """`value`, if it is a truth value. Python would take the text "false" for true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{key}: expected True or False, found {value!r}")
+    return bool(value)
+
+
+def absolute(value: object, key: str) -> Path:
+    """`value` as a path that a change of folder leaves alone."""
+    name = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(name, str):
+        raise InputError(f"{key}: expected a path, found {_kind_of(value)}")
+    try:
+        is_valid = name and b"\0" not in os.fsencode(name)
+    except UnicodeEncodeError:
+        is_valid = False
+    if not is_valid:
+        raise InputError(f"{key}: {name!r} is not a path")
+    # `abspath` would drop a `..` that follows a symbolic link, and so name another file.
+    return Path(name).absolute()
+
+
+def check_callback(value: object, key: str) -> None:
+    """Refuses all but a function and `None`."""
+    if value is not None and not callable(value):
+        raise InputError(f"{key}: expected a function, found {_kind_of(value)}")
+
+
 def whole(value: object, key: str, least: int, most: int) -> int:
     """`value`, if it is a whole number in this range."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
@@ -73,6 +103,8 @@ def thread_count(threads: int | None) -> int | None:
 def array(value: ArrayLike, key: str, *shapes: tuple[int | str, ...], integers: bool = False) -> NDArray[Any]:
     """`value` as an array of finite numbers, in one of `shapes`. A name in a shape stands for any length."""
     expected = " or ".join(str(shape).replace("'", "") for shape in shapes)
+    if isinstance(value, np.ma.MaskedArray) and np.any(value.mask):
+        raise InputError(f"{key}: some of its numbers are masked")
     try:
         found = np.asarray(value)
     except ValueError:

@@ -206,7 +206,7 @@ class World:
         Args:
             body: Its name.
             point: It is held where it is nearest to this, in m.
-            controls: In place of `point`, indices of control points of a soft body's lattice.
+            controls: In place of `point`, indices into a soft body's `controls`.
             hand: Any number, by which `drag` and `release` name this grab.
         """
         self._apply("grab", body=body, point=point, controls=controls, hand=hand)

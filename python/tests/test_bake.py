@@ -72,12 +72,19 @@ def test_ctrl_c_stops_the_command_as_it_does_the_compiled_one(flag, program):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"formats": ["abc"]}, "abc"), ({"resume": True, "force": True}, "cannot be used"), ({"progress": 3}, "function")],
+    [
+        ({"formats": ["abc"]}, "abc"),
+        ({"formats": 3}, "expected a list"),
+        ({"resume": True, "force": True}, "cannot be used"),
+        ({"force": "false"}, "force: expected True or False"),
+        ({"progress": 3}, "function"),
+        *(({"out": out}, "out: .* path") for out in ("", None, "a\0b", "\ud800")),
+    ],
 )
 def test_bad_arguments_touch_no_folder(flag, arguments, message):
     with pytest.raises(slake.InputError, match=message):
-        slake.bake(flag, "out", **arguments)
-    assert not Path("out").exists()
+        slake.bake(flag, **{"out": "out", **arguments})
+    assert os.listdir() == [flag.name]
 
 
 def test_the_command_is_whole(command):

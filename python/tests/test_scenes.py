@@ -1,3 +1,4 @@
+import array
 import pickle
 import shutil
 from pathlib import Path
@@ -64,6 +65,8 @@ def test_poses_animate_a_collider():
         ({"triangles": FACES + 2**32}, "a face uses vertex 4294967296"),
         ({"triangles": FACES[:0]}, "no faces"),
         ({"uvs": POINTS}, "uvs: expected an array of shape"),
+        ({"positions": np.ma.masked_equal(POINTS, 1)}, "masked"),
+        ({"attributes": POINTS}, "expected a dict"),
         ({"colors": POINTS * 255}, "from 0 to 1"),
         ({"attributes": {"w": [1, 2]}}, r"shape \(4,\)"),
         ({"attributes": {"w": [1e300] * 4}}, "too large"),
@@ -97,6 +100,22 @@ def test_bad_values_are_refused_by_their_key(keys, message):
     with pytest.raises(slake.InputError, match=message) as refusal:
         slake.World(scene)
     assert "scene.toml" not in str(refusal.value)
+
+
+def test_any_sequence_or_array_stands_for_a_list():
+    class Column:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([0, 2, 0])
+
+    for position in (array.array("d", [0, 2, 0]), Column()):
+        assert np.allclose(slake.World(cloth_of(slake.Mesh(POINTS, FACES), position=position))["c"].positions[:, 1], 2)
+
+
+def test_a_path_through_a_link_names_the_file_that_the_command_reads(flag):
+    Path("real/inner").mkdir(parents=True)
+    Path("link").symlink_to("real/inner")
+    Path("real/flag.toml").write_text(flag.read_text().replace("fps = 30", "fps = 10"))
+    assert slake.Scene("link/../flag.toml").fps == 10
 
 
 def test_a_list_that_holds_itself_is_refused():
@@ -152,4 +171,6 @@ def test_a_written_scene_runs_the_same_from_the_command(command):
 def test_an_invalid_scene_is_not_written():
     with pytest.raises(slake.InputError, match="density"):
         slake.write_scene(cloth_of(slake.Mesh(POINTS, FACES), density=-1), "a.toml")
+    with pytest.raises(slake.InputError, match="is a folder"):
+        slake.write_scene(cloth_of(slake.Mesh(POINTS, FACES)), ".")
     assert not list(Path().iterdir())

@@ -2,8 +2,9 @@ import csv
 import os
 import shutil
 import signal
+import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,32 @@ def test_an_executor_that_refuses_jobs_still_gives_a_table(flag, threads):
     assert all("lost" in error for error in column(slake.sweep(flag, GRID, "out", executor=threads), "error"))
 
 
+def test_jobs_that_an_executor_cancels_are_lost_and_not_waited_for(flag):
+    class Closing(Executor):
+        def submit(self, *call):
+            future = Future()
+            future.cancel()
+            return future
+
+    assert all("lost" in error for error in column(slake.sweep(flag, GRID, "out", executor=Closing()), "error"))
+
+
+def test_a_job_ends_when_its_sweep_is_killed(flag, program, tmp_path):
+    words = [program, "sweep", flag, "--vary", "world.duration", "30000", "--format", "none"]
+    with subprocess.Popen(words, env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
+        while not list(Path().glob("*/*/.slake/lock")):
+            assert process.poll() is None
+            time.sleep(0.01)
+        [job] = psutil.Process(process.pid).children()
+        process.kill()
+    deadline = time.monotonic() + 30
+    while list(Path().glob("*/*/.slake")) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    if left := list(Path().glob("*/*/.slake")):
+        job.kill()
+    assert not left
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -118,7 +145,11 @@ def test_an_executor_that_refuses_jobs_still_gives_a_table(flag, threads):
         ({"grid": {"world.seed": []}}, "no value"),
         ({"grid": {"world.seed": range(10**9)}}, "limit"),
         ({"grid": {"cloth.strenth": [1, 2]}}, "did you mean `strength`"),
+        ({"grid": {"air.wind.x": [1, 2], "air.wind": [[0, 0, 1]]}}, "`air.wind.x` changes nothing"),
+        ({"grid": {"cloth.shear": [1, 2], "cloth.flag.shear": [3, 4]}}, "`cloth.shear` changes nothing"),
         ({"workers": 0}, "workers"),
+        ({"progress": True}, "function"),
+        ({"preview": "no"}, "True or False"),
         ({"workers": 1, "executor": ThreadPoolExecutor()}, "cannot be used"),
         ({"formats": "abc"}, "abc"),
     ],
@@ -137,7 +168,7 @@ def test_a_user_s_table_is_not_written_over(flag):
 
 def test_the_command_takes_values_as_set_does(flag, command):
     words = ["sweep", flag, "--set", "world.duration=0", "--vary", "cloth.density", "200 g/m2"]
-    assert command(*words, "-1").returncode == 1
+    assert command(*words, "-1e-3").returncode == 1
     again = command(*words)
     assert again.returncode == 0 and "0 done, 1 skipped" in again.stdout
     with open("flag.sweep/table.csv") as file:
@@ -145,6 +176,11 @@ def test_the_command_takes_values_as_set_does(flag, command):
     assert command(*words, "--preview", "--threads", 2, "--format", "obj", "--out", "more").returncode == 0
     assert {path.name for path in Path("more").glob("*/[op]*")} == {"obj", "preview.gif", "preview.png"}
     assert command(*words, "--vary", "cloth.nothing", "1").returncode == 2
+
+
+def test_a_job_runs_no_file_of_the_current_folder(flag, command):
+    Path("random.py").write_text("raise SystemExit(3)")
+    assert command("sweep", flag, "--vary", "world.duration", 0).returncode == 0
 
 
 @pytest.fixture(scope="module")

@@ -85,6 +85,16 @@ def test_a_grab_holds_until_it_is_released(scene):
     assert body.positions[:, 1].max() < 0
 
 
+def test_a_soft_body_is_held_by_the_control_points_that_it_lists(hammock):
+    world = slake.World({"soft": [{"name": "jelly", "shape": {"box": {"size": [0.1] * 3}}, "cell": 0.05}]})
+    start = world["jelly"].controls
+    top = start[:, 1] > 0.04
+    world.grab("jelly", controls=np.flatnonzero(top))
+    world.step(10)
+    falls = (start - world["jelly"].controls)[:, 1]
+    assert np.abs(falls[top]).max() < falls[~top].min() < 0.05 and hammock["sheet"].controls is None
+
+
 def test_a_cut_parts_the_cloth_and_is_reported(hammock):
     assert hammock["sheet"].pieces == 1
     hammock.cut("sheet", np.array([[-0.2, 0, 0], [0.2, 0, 0]]))

@@ -8,6 +8,7 @@ mod errors;
 mod picture;
 mod scene;
 mod surface;
+mod toml;
 mod value;
 mod world;
 
@@ -33,6 +34,6 @@ fn native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(bake::format_names, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(scene::read_text, module)?)?;
-    module.add_function(wrap_pyfunction!(value::toml_document, module)?)?;
-    module.add_function(wrap_pyfunction!(value::toml_value, module)?)
+    module.add_function(wrap_pyfunction!(toml::toml_document, module)?)?;
+    module.add_function(wrap_pyfunction!(toml::toml_value, module)?)
 }

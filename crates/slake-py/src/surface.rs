@@ -7,7 +7,7 @@ use pyo3::types::PyBytes;
 #[pyclass(frozen, module = "slake._native")]
 pub struct Surface(pub slake::Surface);
 
-fn bytes<'py>(py: Python<'py>, items: &[impl NoUninit]) -> Bound<'py, PyBytes> {
+pub fn bytes<'py>(py: Python<'py>, items: &[impl NoUninit]) -> Bound<'py, PyBytes> {
     PyBytes::new(py, bytemuck::cast_slice(items))
 }
 

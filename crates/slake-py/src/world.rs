@@ -5,14 +5,14 @@ use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use pyo3::types::PyList;
+use pyo3::types::{PyBytes, PyList};
 use slake::scene::Action;
 use slake::{Event, Ledger, Options, StepError};
 use slake_bake::SceneFile;
 
 use crate::errors::{bad_input, failed_run};
 use crate::scene::Scene;
-use crate::surface::Surface;
+use crate::surface::{Surface, bytes};
 use crate::value::{from_python, to_python};
 
 pub struct Running {
@@ -135,6 +135,11 @@ impl World {
 
     fn body(&self, py: Python, name: &str) -> PyResult<Option<Surface>> {
         self.read(py, |world| world.surface(name).map(Surface))
+    }
+
+    /// Where a soft body's control points are.
+    fn controls<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        Ok(self.read(py, |world| world.cage(name).map(|cage| cage.points()))?.map(|points| bytes(py, &points)))
     }
 
     /// The named colliders, tools and handles, and the free liquid.

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import math
+import re
 import signal
 import sys
 from collections.abc import Iterator
@@ -11,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import Error, InputError
-from .._scene import Scene, Typed
+from .._scene import Scene
+from .._source import Typed
 from .run import sweep
 from .table import shown
 
@@ -22,6 +24,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="slake sweep SCENE --vary KEY VALUE... [OPTIONS]",
         description="Bakes a scene with every combination of some values. A rerun skips what is done.",
         epilog="For example: slake sweep torn-flag.toml --vary cloth.material silk denim --vary air.gusts 0 0.3",
+        allow_abbrev=False,
     )
     add = parser.add_argument
     add("scene", metavar="SCENE", type=Path, help="the scene file")
@@ -46,7 +49,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(words: list[str]) -> int:
     """Returns the exit status: 0 if every job is done, 1 if not, and 2 for bad input."""
-    arguments = _parser().parse_args(words)
+    # `argparse` takes `-5cm` and `-1e-3` for flags, unless they hold a space.
+    arguments = _parser().parse_args([f"{word} " if re.match(r"-\.?\d", word) else word for word in words])
     # A batch system's request to stop must end the jobs too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -60,13 +64,15 @@ def main(words: list[str]) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    grid = {key: [Typed(value) for value in values] for key, *values in arguments.vary}
+    grid = {key: [Typed(value.strip()) for value in values] for key, *values in arguments.vary}
     if len(grid) < len(arguments.vary):
         raise InputError("a key has more than one `--vary`; list all its values after one")
-    overrides = {}
+    overrides: dict[str, Typed] = {}
     for key, equals, value in (word.partition("=") for word in arguments.set):
         if not equals:
             raise InputError(f"`--set {key}` has no `=`; write it like world.fps=24")
+        # As in `slake run`, they take effect in the order given.
+        overrides.pop(key, None)
         overrides[key] = Typed(value)
     total, statuses = math.prod(map(len, grid.values())), []
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .. import _native
 from .._errors import RunError
-from .._scene import Source
+from .._source import Source
 
 # In bytes. A result travels in one piece, in memory.
 MAX_RESULT_SIZE = 2 << 30

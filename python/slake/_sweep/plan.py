@@ -1,5 +1,6 @@
 """The points of a grid, and the job for each."""
 
+import contextlib
 import hashlib
 import itertools
 import json
@@ -8,8 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from .._errors import InputError
-from .._scene import Source
+from .._source import Source
 from .job import Job
 
 MAX_JOBS = 10_000
@@ -58,7 +61,21 @@ def points(template: Job, grid: Mapping[str, list[Any]]) -> list[Point]:
     # Then the fault is in the scene or a key, and not in some value.
     if all(point.error for point in found):
         raise InputError(found[0].error)
+    _refuse_hidden_keys(template, grid, found)
     return found
+
+
+def _refuse_hidden_keys(template: Job, grid: Mapping[str, list[Any]], found: list[Point]) -> None:
+    """Two keys may name one value, as `air.wind.x` and `air.wind` do. The table would then show values never used."""
+    digests = np.array([point.digest for point in found]).reshape([len(values) for values in grid.values()])
+    for axis, (key, values) in enumerate(list(grid.items())[:-1]):
+        if len(values) > 1 and (digests == digests.take([0], axis)).all():
+            alone = set()
+            for value in values:
+                with contextlib.suppress(InputError):
+                    alone.add(template.source.overridden({key: value}).read().digest)
+            if len(alone) > 1:
+                raise InputError(f"varying `{key}` changes nothing, because a later key of the grid replaces it")
 
 
 def _prepare(point: Point, template: Job, source: Source, known_files: dict[str, bytes]) -> None:

@@ -1,8 +1,9 @@
 """The order of a sweep: plan, skip what is done, run the rest, and sum up."""
 
 import os
+import queue
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor, Future, as_completed
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,8 @@ from typing import Any
 from .._bake import format_names
 from .._disk import write_whole
 from .._errors import Error, InputError
-from .._scene import SceneLike, Source
-from .._values import MAX_THREADS, StrPath, whole
+from .._scene import SceneLike, source_of
+from .._values import MAX_THREADS, StrPath, absolute, check_callback, flag, whole
 from . import job, plan, table
 from .local import LocalProcesses
 from .store import SHEET, TABLE, Store
@@ -68,11 +69,13 @@ def sweep(
         raise InputError("executor: expected a concurrent.futures.Executor; a Dask client has `get_executor()`")
     if executor is not None and workers is not None:
         raise InputError("`workers` cannot be used with an `executor`, which has its own")
+    check_callback(progress, "progress")
+    folder, preview = absolute(out, "out"), flag(preview, "preview")
     threads = whole(threads, "threads", 1, MAX_THREADS)
     workers = max(1, _cores() // threads) if workers is None else whole(workers, "workers", 1, MAX_THREADS)
     axes = plan.axes(grid)
-    points = plan.points(job.Job(Source.of(scene), tuple(format_names(formats)), bool(preview), threads), axes)
-    store = Store(Path(out).absolute())
+    points = plan.points(job.Job(source_of(scene), tuple(format_names(formats)), preview, threads), axes)
+    store = Store(folder)
 
     def tell(point: plan.Point) -> None:
         if progress:
@@ -102,10 +105,15 @@ def _run(points: list[plan.Point], executor: Executor, store: Store, tell: Calla
     for point in points:
         alike.setdefault(point.digest, []).append(point)
     waiting: dict[Future[job.Result], list[plan.Point]] = {}
+    # `as_completed` would wait for ever for a future that an executor cancels as it shuts down.
+    ended: queue.SimpleQueue[Future[job.Result]] = queue.SimpleQueue()
     try:
         for group in alike.values():
-            waiting[_submit(executor, group[0])] = group
-        for future in as_completed(waiting):
+            future = _submit(executor, group[0])
+            waiting[future] = group
+            future.add_done_callback(ended.put)
+        while waiting:
+            future = ended.get()
             # Letting go of the future frees its files.
             group, error = waiting.pop(future), None
             try:
