@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from . import looks
+from . import creases, looks
 from .settings import BODY_KINDS
 from .shot import Shot
 
@@ -66,8 +66,11 @@ def _new_result(scene: bpy.types.Scene, name: str, source: bpy.types.Object | No
     result = bpy.data.objects.new(label, bpy.data.meshes.new(label))
     result.slake.source = source
     (source.users_collection[0] if source else scene.collection).objects.link(result)
+    result.modifiers.new(_MODIFIER, "MESH_SEQUENCE_CACHE")
     if not source:
         result.data.materials.append(looks.liquid())
+    elif creases.are_wanted(source):
+        creases.add(result)
     return result
 
 

@@ -39,7 +39,7 @@ class MaterialValue(bpy.types.PropertyGroup):
     """A number in place of the preset's. It is text, because it may have a unit, and spans many powers of ten."""
 
     key: StringProperty(name="Key", description="A key of slake's scene reference", search=_keys_like)
-    value: StringProperty(name="Value", description="In SI units, or with its unit: 800, 2 mm, 150 g/m2, inf")
+    value: StringProperty(name="Value", description="In SI units, or with its unit: 800, 2 mm, inf, [5000, 4000]")
     group: StringProperty(name="Paint", description="A vertex group whose weights blend from the value to the painted")
     painted: StringProperty(name="Painted", description="The value where the weight is 1")
 

@@ -12,7 +12,7 @@ from mathutils import Vector
 
 import slake
 
-from . import tables, tracks
+from . import doubts, tables, tracks
 from .geometry import conversion
 from .settings import BODY_KINDS
 
@@ -29,9 +29,11 @@ class Shot:
         self.frames = range(scene.frame_start, scene.frame_end + 1)
         self.fps = scene.render.fps / scene.render.fps_base
         self.to_slake = conversion(scene)
+        # After a script's changes, its list of objects may be out of date.
+        view_layer.update()
         marked = [obj for obj in view_layer.objects if obj.slake.kind != "NONE"]
         self.names = _names(sorted(marked, key=lambda obj: str(obj.name)))
-        self.warnings: list[str] = []
+        self.warnings = list(doubts.about_scene(scene, view_layer))
         self.tables: dict[str, Any] = {}
         if not self.of_kind(*BODY_KINDS, "POUR"):
             raise slake.InputError(
@@ -75,6 +77,8 @@ class Shot:
                 if (track := followed[obj]) and (warning := track.finish(table)):
                     self.warnings.append(f'"{obj.name}" {warning}')
             self.tables.setdefault(obj.slake.kind.lower(), []).append(table)
+        for obj in self.of_kind(*BODY_KINDS):
+            self.warnings += doubts.about_materials(obj, is_wet=self.is_wet and obj.slake.kind == "CLOTH")
 
     def _table(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> tables.Table:
         if obj.hide_viewport or not obj.evaluated_get(depsgraph).is_evaluated:

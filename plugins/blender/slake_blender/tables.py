@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The table of a slake scene for each kind of marked object."""
 
+import contextlib
+import json
 from typing import Any
 
 import bpy
@@ -11,6 +13,9 @@ import slake
 from .geometry import Sample, conversion
 
 Table = dict[str, Any]
+
+# These keys would name a file, or take a body away from where Blender shows it.
+_BLENDERS_OWN = ("shape", "scale", "rotation", "position", "render_mesh", "texture", "picture", "pin")
 
 
 def body(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, names: dict[bpy.types.Object, str]) -> Table:
@@ -40,15 +45,21 @@ def body(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, names: dict[bpy.
         table |= {"saturation": settings.saturation, "liquid": settings.liquid}
 
     for row in settings.material_values:
-        key, value = row.key.strip(), _number(row.value)
-        if key in table or key == "shape":
+        key, value = row.key.strip(), _value(row.value)
+        if not key:
+            raise slake.InputError("one of its values has no key")
+        if key in _BLENDERS_OWN:
+            raise slake.InputError(f"`{key}` comes from the object itself, and cannot be a value")
+        if not row.value.strip() or (row.group and not row.painted.strip()):
+            raise slake.InputError(f"`{key}` needs {'a value and a painted one' if row.group else 'a value'}")
+        if key in table:
             raise slake.InputError(f"`{key}` is set twice")
         if not row.group:
             table[key] = value
         elif (settings.kind, key) == ("CLAY", "moisture"):
-            table |= {key: value, "wet": [{"paint": paint(row.group), key: _number(row.painted)}]}
+            table |= {key: value, "wet": [{"paint": paint(row.group), key: _value(row.painted)}]}
         else:
-            table[key] = {"paint": paint(row.group), "from": value, "to": _number(row.painted)}
+            table[key] = {"paint": paint(row.group), "from": value, "to": _value(row.painted)}
     mesh = Sample(obj, depsgraph).body({attribute: group for group, attribute in groups.items()})
     return table | {"shape": {"mesh": {"file": mesh, "unit": "m"}}}
 
@@ -61,12 +72,12 @@ def _follow(collider: bpy.types.Object | None, names: dict[bpy.types.Object, str
     return {"follow": {"collider": names[collider]}}
 
 
-def _number(typed: str) -> float | str:
-    """Text with a unit is left to slake."""
-    try:
-        return float(typed)
-    except ValueError:
-        return typed
+def _value(typed: str) -> Any:
+    """A number, or a list such as `[warp, weft]`. Text with a unit is left to slake."""
+    for parse in (float, json.loads):
+        with contextlib.suppress(ValueError):
+            return parse(typed)
+    return typed
 
 
 def pour(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, fps: float) -> Table:

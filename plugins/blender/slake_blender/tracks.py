@@ -63,7 +63,11 @@ class _Pinned:
     def __init__(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> None:
         sample = Sample(obj, depsgraph)
         self._obj, self._start = obj, sample.positions
-        self._path = PinPath(sample.positions, sample.weights(obj.slake.pin_group))
+        # A vertex on no face is no part of the body.
+        weights = sample.weights(obj.slake.pin_group) * np.isin(range(len(self._start)), sample.triangles())
+        if not weights.any():
+            raise slake.InputError(f'its vertex group "{obj.slake.pin_group}" has no vertex of a face')
+        self._path = PinPath(sample.positions, weights)
 
     def add(self, time: float, depsgraph: bpy.types.Depsgraph) -> None:
         self._path.add(time, _positions(self._obj, depsgraph, len(self._start)))

@@ -153,6 +153,9 @@ def test_pins_follow_the_body_s_own_animation(is_line):
     lift(cloth, "rotation_euler", 2, 3.5)
     lift(cloth, "rotation_euler", 0, 0.4)
     held = [vertex.index for vertex in cloth.data.vertices if vertex.groups]
+    # A stray vertex, on no face.
+    cloth.data.vertices.add(1)
+    cloth.vertex_groups["held"].add([25], 1, "REPLACE")
     bpy.ops.slake.bake()
     for frame in range(1001, 1014):
         assert np.allclose(shown("Flag (baked)", frame)[1][held], shown("Flag", frame)[1][held], atol=1e-4)
@@ -198,6 +201,23 @@ def test_jelly_lands_and_clay_shrinks(scene):
     assert shown(f"{jelly.name} (baked)", 1013)[1][:, 2].min() == pytest.approx(0, abs=0.02)
     mesh, points = shown(f"{clay.name} (baked)", 1013)
     assert np.ptp(points[:, 2]) < 0.0398 and read(mesh.attributes["moisture"].data, "value").min() < 0.5
+
+
+@pytest.mark.parametrize(("kind", "is_smooth"), [("SOFT", False), ("SOFT", True), ("CLAY", False)])
+def test_a_block_keeps_its_hard_edges_unless_it_is_shaded_smooth(scene, kind, is_smooth):
+    scene.frame_end, block = 1002, cube(kind, 0.1)
+    block.slake.resolution = 0.025
+    if is_smooth:
+        block.data.shade_smooth()
+    bpy.ops.slake.bake()
+    normals = read(shown("Cube (baked)", 1002)[0].corner_normals, "vector", 3)
+    assert (np.abs(normals).max(axis=1).min() > 0.99) != is_smooth
+
+
+def test_a_value_may_be_a_list():
+    grid().slake.material_values[0].value = "[300, 200]"
+    bpy.ops.slake.bake()
+    assert baked_world().get("cloth.stretch") == [300, 200]
 
 
 def test_keyed_wind_and_a_fractional_frame_rate_reach_the_scene(scene):
@@ -277,6 +297,63 @@ def test_motion_that_cannot_be_used_is_reported(extension, is_pinned, warning):
     assert warning in window.operator.report.call_args.args[1]
 
 
+def feed_color(cloth, kind, output=0, **fields):
+    cloth.data.materials.append(material := bpy.data.materials.new("Paint"))
+    tree = material.node_tree
+    node = tree.nodes.new(kind)
+    for name, value in fields.items():
+        setattr(node, name, value)
+    tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Base Color"])
+
+
+def group_that_names_uvs(cloth):
+    tree = bpy.data.node_groups.new("Print", "ShaderNodeTree")
+    tree.interface.new_socket("Color", in_out="OUTPUT", socket_type="NodeSocketColor")
+    uvs = tree.nodes.new("ShaderNodeUVMap")
+    uvs.uv_map = "UVMap"
+    tree.links.new(uvs.outputs[0], tree.nodes.new("NodeGroupOutput").inputs[0])
+    feed_color(cloth, "ShaderNodeGroup", node_tree=tree)
+
+
+def wet_without_shader(cloth):
+    cloth.slake.saturation = 0.5
+    cloth.data.materials.append(material := bpy.data.materials.new("Bare"))
+    material.node_tree.nodes.remove(material.node_tree.nodes["Principled BSDF"])
+
+
+def excluded_collider(_):
+    floor, collection = cube("COLLIDER", 1), bpy.data.collections.new("Set")
+    bpy.context.scene.collection.objects.unlink(floor)
+    bpy.context.scene.collection.children.link(collection)
+    collection.objects.link(floor)
+    bpy.context.view_layer.layer_collection.children["Set"].exclude = True
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (lambda obj: feed_color(obj, "ShaderNodeTexCoord", "UV"), None),
+        (lambda obj: feed_color(obj, "ShaderNodeUVMap", uv_map="UVMap"), None),
+        (lambda obj: feed_color(obj, "ShaderNodeTexImage"), None),
+        (lambda obj: feed_color(obj, "ShaderNodeTexNoise"), "will slide"),
+        (lambda obj: feed_color(obj, "ShaderNodeTexCoord", "Object"), "will slide"),
+        (lambda obj: feed_color(obj, "ShaderNodeVertexColor"), "colour attribute"),
+        (lambda obj: feed_color(obj, "ShaderNodeUVMap", uv_map=obj.data.uv_layers.new(name="Dirt").name), '"Dirt"'),
+        (group_that_names_uvs, "within a node group"),
+        (wet_without_shader, "to show wetness"),
+        (excluded_collider, '"Cube" takes no part'),
+        (lambda _: setattr(bpy.context.scene.unit_settings, "scale_length", 0.1), "gravity is 0.981 m/s2"),
+    ],
+)
+def test_what_a_bake_would_lose_is_reported(scene, extension, change, warning):
+    scene.frame_end = 1001
+    change(grid(cells=2))
+    window = Window(extension)
+    assert window.finish() == {"FINISHED"}
+    warnings = [call.args[1] for call in window.operator.report.call_args_list if call.args[0] == {"WARNING"}]
+    assert [warning in told for told in warnings] == [True] if warning else not warnings
+
+
 def changing_collider(_):
     cube("COLLIDER", 1, location=(0, 0, -2)).modifiers.new("Grow", "BUILD").frame_start = 1000
     bpy.context.object.modifiers["Grow"].frame_duration = 6
@@ -291,6 +368,9 @@ def changing_collider(_):
         (lambda obj: set_value(obj, "density", "-1"), '"Flag", density: '),
         (lambda obj: set_value(obj, "bendng", "1"), "did you mean `bending`"),
         (lambda obj: set_value(obj, "stretch", "1"), "set twice"),
+        (lambda obj: set_value(obj, "", ""), "has no key"),
+        (lambda obj: set_value(obj, "shear", " "), "`shear` needs a value"),
+        (lambda obj: set_value(obj, "texture", "../../a.png"), "comes from the object itself"),
         (lambda obj: setattr(obj.data.vertices[0].co, "x", math.nan), "not a finite number"),
         (changing_collider, "must keep its vertices"),
     ],
