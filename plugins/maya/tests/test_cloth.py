@@ -90,6 +90,13 @@ def test_a_refused_value_leaves_the_last_frame_and_no_trace():
     assert play(cloth, [6]) == play(banner(), [6])
 
 
+def test_the_greatest_force_is_named_and_can_be_used():
+    down = {"force_direction": (0, -1, 0)}
+    with pytest.raises(slake.InputError, match="too much for cloth of 54 g, which takes up to 540 N"):
+        play(banner(), [1], force_strength=541, **down)
+    assert play(banner(), [1], force_strength=539, **down) != play(banner(), [1])
+
+
 def test_memory_is_bounded_and_rewinding_still_exact():
     world = slake.World({"cloth": [{"name": "c", "shape": {"sheet": {"cells": [2, 2]}}, "stretch": 10}]})
     memory = 6 * len(world.save())

@@ -13,6 +13,8 @@ from .timeline import Timeline, Values
 _METRES = 0.01
 # In m/s2.
 _GRAVITY = 9.81
+# The force acts as more gravity, and a scene takes up to this much along an axis.
+_MOST_GRAVITY = 1e4
 
 Triple = tuple[float, float, float]
 
@@ -81,6 +83,11 @@ class Cloth:
         self._timeline.seek(round(seconds * self.setup.fps), self._values(controls))
 
     def _values(self, controls: Controls) -> Values:
+        if controls.force_strength > (most := (_MOST_GRAVITY - _GRAVITY) * self._mass):
+            raise slake.InputError(
+                f"a force of {controls.force_strength:g} N is too much for cloth of {1e3 * self._mass:.3g} g, "
+                f"which takes up to {most:.3g} N\n  help: model at true size; one of Maya's centimetres is a centimetre"
+            )
         push = _along(controls.force_direction, controls.force_strength / self._mass, "force")
         return {
             "cloth.0.stretch": controls.stretch,
