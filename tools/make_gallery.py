@@ -29,7 +29,7 @@ SHOTS: dict[str, tuple[float, list[str]]] = {
     "mud-flat": (3, ["fov=24"]),
     "perforation": (1.5, ["camera=[0.6, 1.1, 1.85]", "target=[0.04, 0.98, 0]"]),
     "rain-on-sheet": (1.6, ["fov=27"]),
-    "sculpt-and-dry": (7, ["fov=22", "target=[0.005, 0.01, 0]"]),
+    "sculpt-and-dry": (7, ["fov=23", "target=[0.005, 0.01, 0]"]),
     "stains": (2.5, []),
     "tablecloth": (1.2, []),
     "torn-flag": (4.2, []),
