@@ -10,8 +10,6 @@ from ._errors import InputError
 from ._source import Source
 from ._values import StrPath, absolute
 
-SceneLike: TypeAlias = "Scene | StrPath | Mapping[str, Any]"
-
 _PICKLE_VERSION = 1
 # What `slake run` reads at most, in bytes.
 _MAX_FILE_SIZE = 4 << 20
@@ -29,7 +27,7 @@ class Scene:
         InputError: If a file cannot be read, or a key or a kind of value is not one that a scene can have.
     """
 
-    def __init__(self, source: SceneLike, overrides: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, source: "SceneLike", overrides: Mapping[str, Any] | None = None) -> None:
         self._read_from(source_of(source).overridden({} if overrides is None else overrides))
 
     def _read_from(self, source: Source) -> None:
@@ -61,6 +59,9 @@ class Scene:
     def __repr__(self) -> str:
         origin = "a dict" if self._source.is_generated else self._source.path
         return f"<slake.Scene of {self.frames} frames, from {origin}>"
+
+
+SceneLike: TypeAlias = Scene | StrPath | Mapping[str, Any]
 
 
 def source_of(scene: SceneLike) -> Source:

@@ -1,6 +1,7 @@
 import array
 import pickle
 import shutil
+import typing
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +117,11 @@ def test_a_path_through_a_link_names_the_file_that_the_command_reads(flag):
     Path("link").symlink_to("real/inner")
     Path("real/flag.toml").write_text(flag.read_text().replace("fps = 30", "fps = 10"))
     assert slake.Scene("link/../flag.toml").fps == 10
+
+
+def test_the_public_functions_have_annotations_that_resolve():
+    for function in (slake.bake, slake.load, slake.sweep, slake.write_scene, slake.Scene.__init__):
+        assert set(typing.get_type_hints(function)) > {"return"}
 
 
 def test_a_list_that_holds_itself_is_refused():
