@@ -1,0 +1,101 @@
+//! Changes to a TOML tree that leave the rest of it as its author wrote it.
+
+use slake::schema::Value;
+use toml_edit::visit_mut::{self, VisitMut};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table};
+
+pub fn to_toml(value: &Value) -> toml_edit::Value {
+    match value {
+        Value::Flag(flag) => (*flag).into(),
+        // As an integer, -0 would lose its sign, and a take its last bit.
+        Value::Number(number) if (*number as i32 as f64).to_bits() == number.to_bits() => (*number as i64).into(),
+        Value::Number(number) => (*number).into(),
+        Value::Text(text) => text.as_str().into(),
+        Value::List(items) => items.iter().map(to_toml).collect(),
+        Value::Table(entries) => entries.iter().map(|(key, value)| (key.as_str(), to_toml(value))).collect(),
+        _ => InlineTable::new().into(),
+    }
+}
+
+pub fn from_toml(value: &toml_edit::Value) -> Value {
+    match value {
+        toml_edit::Value::Boolean(flag) => Value::Flag(*flag.value()),
+        toml_edit::Value::Integer(number) => Value::Number(*number.value() as f64),
+        toml_edit::Value::Float(number) => Value::Number(*number.value()),
+        toml_edit::Value::String(text) => Value::Text(text.value().clone()),
+        toml_edit::Value::Datetime(date) => Value::Text(date.value().to_string()),
+        toml_edit::Value::Array(items) => Value::List(items.iter().map(from_toml).collect()),
+        toml_edit::Value::InlineTable(table) => Value::table(table.iter().map(|(key, value)| (key, from_toml(value)))),
+    }
+}
+
+/// The comment on the key's line stays.
+pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), String> {
+    let lost = || format!("`{key}` has no place in the scene's text");
+    let (mut item, parts) = (tree.as_item_mut(), key.split('.').collect::<Vec<_>>());
+    for (depth, part) in parts.iter().enumerate() {
+        item = match part.parse::<usize>() {
+            Ok(index) if !item.is_table_like() => item.get_mut(index).ok_or_else(lost)?,
+            Ok(_) => item,
+            Err(_) => {
+                // A bare path is short for a table with that `file`, and a bare word for an empty table.
+                if let Some(text) = item.as_str() {
+                    let is_path = matches!(parts[depth - 1], "mesh" | "render_mesh");
+                    *item = Item::Value(InlineTable::from_iter(is_path.then_some(("file", text))).into());
+                }
+                let mut table = Table::new();
+                table.set_dotted(depth > 0);
+                let missing = match (depth + 1 == parts.len(), item.is_value()) {
+                    (true, _) => Item::Value(false.into()),
+                    (false, true) => Item::Value(InlineTable::new().into()),
+                    (false, false) => Item::Table(table),
+                };
+                item.as_table_like_mut().ok_or_else(lost)?.entry(part).or_insert(missing)
+            }
+        };
+    }
+    let mut new = to_toml(value);
+    item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    *item = Item::Value(new);
+    Ok(())
+}
+
+/// The list of tables of this `name`, in its `[[name]]` form.
+pub fn tables<'a>(tree: &'a mut DocumentMut, name: &str) -> Result<&'a mut ArrayOfTables, String> {
+    if tree.get(name).is_none_or(|item| !item.is_array_of_tables()) {
+        let listed = match tree.remove(name).map(Item::into_array_of_tables) {
+            Some(Ok(listed)) => listed,
+            Some(Err(other)) => other.into_table().into_iter().collect(),
+            None => ArrayOfTables::new(),
+        };
+        tree.insert(name, Item::ArrayOfTables(listed));
+    }
+    tree[name].as_array_of_tables_mut().ok_or_else(|| format!("`{name}` is not a list of tables"))
+}
+
+pub fn to_table(value: &Value) -> Table {
+    Item::Value(to_toml(value)).into_table().unwrap_or_default()
+}
+
+pub fn append<'a>(tree: &mut DocumentMut, name: &str, new: impl IntoIterator<Item = &'a Value>) -> Result<(), String> {
+    tables(tree, name).map(|listed| listed.extend(new.into_iter().map(to_table)))
+}
+
+/// Replaces each text for which `rewrite` has another, names aside.
+pub fn rewrite_paths(tree: &mut DocumentMut, rewrite: &dyn Fn(&str) -> Option<String>) {
+    struct Rewriter<'a>(&'a dyn Fn(&str) -> Option<String>);
+    impl VisitMut for Rewriter<'_> {
+        fn visit_table_like_kv_mut(&mut self, key: KeyMut<'_>, item: &mut Item) {
+            let is_name = matches!(key.get(), "name" | "body" | "object" | "group" | "key");
+            match (item.as_str().filter(|_| !is_name).and_then(self.0), item) {
+                (Some(path), Item::Value(old)) => {
+                    let decor = old.decor().clone();
+                    *old = path.into();
+                    *old.decor_mut() = decor;
+                }
+                (_, item) => visit_mut::visit_table_like_kv_mut(self, key, item),
+            }
+        }
+    }
+    Rewriter(rewrite).visit_document_mut(tree);
+}

@@ -1,0 +1,55 @@
+//! All that has been done to a world since it was built.
+
+use slake::Scene;
+use slake::schema::Value;
+
+use super::{Document, edit};
+
+/// The largest scene file that can be read, in bytes.
+const MAX_BYTES: usize = 4 << 20;
+
+pub struct Take {
+    /// The scene as it was when the run began.
+    start: Document,
+    /// The frame after which each of that scene's own commands is done.
+    listed: Vec<u32>,
+    fps: f64,
+    /// Each action, and the frame after which it was done.
+    actions: Vec<(u32, Value)>,
+}
+
+impl Take {
+    /// `scene` is what `start` holds.
+    pub fn new(start: Document, scene: &Scene) -> Self {
+        let fps = scene.world.fps;
+        let listed = scene.command.iter().map(|command| (command.time * fps).round() as u32).collect();
+        Self { start, listed, fps, actions: Vec::new() }
+    }
+
+    pub fn add(&mut self, frame: u32, action: Value) {
+        self.actions.push((frame, action));
+    }
+
+    /// A scene that does all of it by itself, and ends at this `frame`.
+    pub fn document(&self, frame: u32) -> Result<Document, String> {
+        let time = |frame: u32| Value::Number(f64::from(frame) / self.fps);
+        let document = self.start.with("world.duration", &time(frame))?.edited(|tree| {
+            let commands = edit::tables(tree, "command")?;
+            let live = self.actions.iter().map(|(frame, action)| (*frame, edit::to_table(action)));
+            // A step does the scene's commands after those that came live, and the sort is stable.
+            let mut all: Vec<_> = live.chain(self.listed.iter().copied().zip(std::mem::take(commands))).collect();
+            all.sort_by_key(|&(frame, _)| frame);
+            for (frame, mut command) in all {
+                command.insert("time", edit::to_toml(&time(frame)).into());
+                command.sort_values_by(|a, _, b, _| (a.get() != "time").cmp(&(b.get() != "time")));
+                command.set_position(None);
+                commands.push(command);
+            }
+            Ok(())
+        })?;
+        if document.text.len() > MAX_BYTES {
+            return Err(format!("this take is over the limit of {} MiB for a scene", MAX_BYTES >> 20));
+        }
+        Ok(document)
+    }
+}

@@ -1,0 +1,68 @@
+use std::fs;
+
+use glam::DVec3;
+use slake::World;
+use slake_bake::EXAMPLES;
+
+use super::*;
+
+const TETRAHEDRON: &str = "v 0 0 0\nv 80 0 0\nv 0 80 0\nv 0 0 80\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
+
+#[test]
+fn an_edit_keeps_comments_and_line_endings() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("flag.toml");
+    let text =
+        "# A flag.\r\n[[cloth]] # the only one\r\nname = 'f'\r\nshape.sheet = {}\r\nstrength = '2 kN/m'  # weak\r\n";
+    fs::write(&path, text).unwrap();
+    let edited = Document::open(&path).unwrap().with("cloth.0.strength", &300.0.into()).unwrap();
+    assert!(edited.is_edited() && !edited.saved_as(&path, &[]).unwrap().is_edited());
+    assert_eq!(fs::read_to_string(&path).unwrap(), text.replace("'2 kN/m'", "300"));
+}
+
+#[test]
+fn every_example_takes_edits_and_opens_from_where_it_is_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    for example in EXAMPLES {
+        let (wind, path) = (Value::from(DVec3::new(1.5, 0.0, -2.0)), folder.path().join("saved.toml"));
+        let edited = Document::example(example).with("air.wind", &wind).unwrap();
+        edited.saved_as(&path, edited.parse().unwrap().inputs()).unwrap();
+        let opened = Document::open(&path).unwrap();
+        assert_eq!(opened.parse().unwrap().scene.get("air.wind", 0.0), Some(wind), "{}", example.name);
+        assert!(opened.text.contains(example.summary()), "{}", example.name);
+    }
+}
+
+#[test]
+fn a_mesh_becomes_any_stuff_and_its_scene_finds_it_from_another_folder() {
+    let (here, there) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let mesh = here.path().join(if cfg!(unix) { "my \"first\" #1.obj" } else { "my first.obj" });
+    fs::write(&mesh, TETRAHEDRON).unwrap();
+    for (stuff, size) in [(Stuff::Cloth, 0.8), (Stuff::Jelly, 0.08), (Stuff::Clay, 0.08)] {
+        let mut import = Import::measure(&mesh).unwrap();
+        import.choose(stuff);
+        let (mut document, path) = (import.scene().unwrap(), there.path().join("scene.toml"));
+        for path in [&here.path().join("first.toml"), &path] {
+            document = document.saved_as(path, document.parse().unwrap().inputs()).unwrap();
+        }
+        let world = World::new(Document::open(&path).unwrap().parse().unwrap().scene).unwrap();
+        let (low, high) = slake_geometry::bounds(world.surfaces()[0].positions.iter().copied());
+        assert!(
+            ((high - low).max_element() / size - 1.0).abs() < 0.1 && low.y > -0.02 * size,
+            "{stuff:?}: {low} {high}"
+        );
+    }
+}
+
+#[test]
+fn a_watch_tells_of_each_change_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("scene.toml");
+    let mut watch = Watch::new(vec![path.clone()]);
+    fs::write(&path, "").unwrap();
+    let mut look = || {
+        std::thread::sleep(Watch::INTERVAL);
+        watch.has_changed()
+    };
+    assert_eq!([look(), look(), look()], [false, true, false]);
+}

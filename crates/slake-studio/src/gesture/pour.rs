@@ -1,0 +1,58 @@
+//! Pours so that the liquid lands under the pointer.
+
+use glam::{DVec2, DVec3};
+
+use super::{Bench, Gesture};
+use crate::pick::Hit;
+use crate::simulation::{Order, rounded};
+
+/// How many frames one order pours for.
+const FRAMES: u32 = 3;
+/// How far the liquid falls, in half heights of the picture.
+const FALL: f64 = 0.3;
+
+pub struct Stream {
+    place: DVec2,
+    /// The frame at which the last order runs out.
+    due: u32,
+}
+
+impl Stream {
+    pub fn new(place: DVec2) -> Self {
+        Self { place, due: 0 }
+    }
+}
+
+impl Gesture for Stream {
+    fn follow(&mut self, _: &mut Bench, place: DVec2) {
+        self.place = place;
+    }
+
+    fn tick(&mut self, bench: &mut Bench) {
+        if bench.frame.number < self.due {
+            return;
+        }
+        self.due = bench.frame.number + FRAMES;
+        let (camera, world, hit) = (bench.camera, &bench.scene.world, bench.hit(self.place));
+        let target = hit.map_or_else(|| camera.beside(camera.target, self.place), |hit| hit.point);
+        // It starts off to the side of what is steep, and is thrown just hard enough to get there.
+        let side = hit.map(normal).map_or(DVec3::ZERO, |it| (it * it.dot(camera.back()).signum()).with_y(0.0));
+        let (gravity, fall) = (world.gravity.at(bench.frame.time), FALL * camera.reach());
+        let (path, flight) = ((DVec3::Y + 0.6 * side) * -fall, (2.0 * fall / gravity.length().max(1.0)).sqrt());
+        let duration = f64::from(FRAMES) / world.fps;
+        let pour = [
+            ("liquid", bench.toolbox.liquid.into()),
+            ("position", rounded(target - path)),
+            ("velocity", rounded(path / flight - gravity * flight / 2.0)),
+            ("volume", ((1e4 * bench.toolbox.flow * duration).ceil() / 1e10).into()),
+            ("duration", duration.into()),
+        ];
+        bench.orders.extend([Order::Play, Order::act("pour", pour)]);
+    }
+}
+
+fn normal(hit: Hit) -> DVec3 {
+    let positions = hit.model.positions();
+    let [a, b, c] = hit.model.faces.triangles[hit.triangle].map(|vertex| positions[vertex as usize]);
+    (b - a).cross(c - a).normalize_or_zero().as_dvec3()
+}

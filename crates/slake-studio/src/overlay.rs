@@ -1,0 +1,112 @@
+//! The lines and dots that show what has no surface: lattices, pins, hands and springs.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec3};
+
+use crate::frame::{Cage, Frame, Model};
+use crate::look::{Look, Ramp, Switch, linear};
+
+const PIN: u32 = 0xff5a4e;
+const HAND: u32 = 0xffd23f;
+const LATTICE: u32 = 0x8fe3ff;
+const CONTROL: u32 = 0xffffff;
+const IDEAL: u32 = 0x6dff9c;
+const AXES: [u32; 3] = [0xff5a4e, 0x6dff6d, 0x5a9bff];
+
+/// A line with round ends, or a dot if those are the same.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Mark {
+    /// In m, from the frame's origin.
+    ends: [Vec3; 2],
+    /// Linear RGB.
+    color: Vec3,
+    /// In points of the screen. A negative one is in m, and such a mark is a ball that others can hide.
+    width: f32,
+}
+
+/// Control points of one soft body. The last is the one whose influence is shown.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selection {
+    pub body: String,
+    pub controls: Vec<u32>,
+}
+
+struct Pen {
+    origin: DVec3,
+    marks: Vec<Mark>,
+}
+
+pub fn marks(frame: &Frame, look: Look, selection: &Selection) -> Vec<Mark> {
+    let mut pen = Pen { origin: frame.origin, marks: Vec::new() };
+    for model in &frame.models {
+        pen.clay(model, look);
+        if let Some(cage) = &model.cage {
+            pen.cage(cage, look, if selection.body == model.name { &selection.controls } else { &[] });
+        }
+    }
+    if look.has(Switch::Pins) {
+        frame.pins.iter().flat_map(|pin| &pin.points).for_each(|&point| pen.dot(point, PIN, 5.0));
+    }
+    frame.hands.iter().for_each(|&(_, place)| pen.dot(place, HAND, 11.0));
+    for (tool, target) in frame.tools.iter().filter(|(tool, _)| tool.area > 0.0) {
+        pen.line([tool.position, *target], HAND, 3.0);
+        pen.dot(*target, HAND, 9.0);
+    }
+    pen.marks
+}
+
+impl Pen {
+    fn mark(&mut self, ends: [DVec3; 2], color: Vec3, width: f32) {
+        self.marks.push(Mark { ends: ends.map(|end| (end - self.origin).as_vec3()), color, width });
+    }
+
+    fn line(&mut self, ends: [DVec3; 2], color: u32, width: f32) {
+        self.mark(ends, linear(color), width);
+    }
+
+    fn dot(&mut self, point: DVec3, color: u32, width: f32) {
+        self.line([point; 2], color, width);
+    }
+
+    fn edges(&mut self, points: &[DVec3], edges: &[[u32; 2]]) {
+        edges.iter().for_each(|edge| self.line(edge.map(|end| points[end as usize]), LATTICE, 1.0));
+    }
+
+    fn cage(&mut self, cage: &Cage, look: Look, selected: &[u32]) {
+        if look.has(Switch::Springs) {
+            self.edges(&cage.points, &cage.springs);
+        }
+        if look.has(Switch::Axes) {
+            for (&point, &ideal) in cage.points.iter().zip(&cage.ideal_points) {
+                self.line([point, ideal], IDEAL, 1.0);
+                self.dot(ideal, IDEAL, 3.5);
+            }
+            let centre = cage.frame.position;
+            let length = 1.15 * cage.ideal_points.iter().map(|it| it.distance(centre)).fold(0.0, f64::max);
+            for (axis, color) in cage.frame.axes.into_iter().zip(AXES) {
+                self.line([centre, centre + axis * length], color, 4.0);
+            }
+        }
+        if look.has(Switch::ControlPoints) {
+            cage.points.iter().for_each(|&point| self.dot(point, CONTROL, 5.5));
+            selected.iter().filter_map(|&it| cage.points.get(it as usize)).for_each(|&it| self.dot(it, HAND, 12.0));
+        }
+    }
+
+    fn clay(&mut self, model: &Model, look: Look) {
+        if let Some(field) = model.mass_field.as_ref().filter(|_| look.has(Switch::MassField)) {
+            let (ramp, full) = (Ramp::of(Switch::MassField), field.masses.iter().copied().fold(1e-30, f64::max));
+            for (&centre, mass) in field.centers.iter().zip(&field.masses) {
+                let share = (mass / full) as f32;
+                self.mark([centre; 2], ramp.at(share), -1.1 * field.cell as f32 * share.cbrt());
+            }
+        }
+        if let Some(lattice) = model.lattice.as_ref().filter(|_| look.has(Switch::GlobalMesh)) {
+            self.edges(&lattice.nodes, &lattice.edges);
+            for (&node, &is_pinned) in lattice.nodes.iter().zip(&lattice.pinned) {
+                self.dot(node, if is_pinned { PIN } else { LATTICE }, 4.0);
+            }
+        }
+    }
+}

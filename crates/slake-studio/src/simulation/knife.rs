@@ -1,0 +1,30 @@
+//! Turns a stroke over the picture into cuts.
+
+use slake::schema::Value;
+
+use super::rounded;
+use crate::camera::Ray;
+use crate::frame::{Frame, Role};
+use crate::pick::{Hit, Targets};
+
+/// One `cut` action for each stretch of the stroke that stays on one layer of one cloth.
+pub fn cuts(frame: &Frame, stroke: &[Ray]) -> Vec<Value> {
+    let targets = Targets::of(frame, |model| model.role == Role::Cloth);
+    let hits: Vec<(Ray, Option<Hit>)> = stroke.iter().map(|&ray| (ray, targets.hit(ray))).collect();
+    let cut = |stretch: &[(Ray, Option<Hit>)]| {
+        let points: Vec<Value> = stretch.iter().filter_map(|(_, hit)| Some(rounded(hit.as_ref()?.point))).collect();
+        let body = stretch[0].1.filter(|_| points.len() > 1)?.model.name.as_str();
+        Some(Value::table([("cut", Value::table([("body", body.into()), ("path", Value::List(points))]))]))
+    };
+    hits.chunk_by(is_unbroken).filter_map(cut).collect()
+}
+
+/// Whether one hit leads on to the next without a jump to another layer.
+fn is_unbroken((ray, hit): &(Ray, Option<Hit>), (next_ray, next_hit): &(Ray, Option<Hit>)) -> bool {
+    /// Cloth that slopes away more steeply than this is taken for two layers.
+    const STEEPEST: f64 = 6.0;
+    hit.zip(*next_hit).is_some_and(|(a, b)| {
+        let across = ray.direction.distance(next_ray.direction) * ray.start.distance(a.point);
+        std::ptr::eq(a.model, b.model) && (a.triangle == b.triangle || a.point.distance(b.point) < STEEPEST * across)
+    })
+}

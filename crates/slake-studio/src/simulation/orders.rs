@@ -1,0 +1,86 @@
+//! What the window asks of a world, in a queue that keeps a fast pointer from swamping a slow simulation.
+
+use std::collections::VecDeque;
+
+use glam::DVec3;
+use slake::World;
+use slake::schema::Value;
+
+use crate::camera::Ray;
+use crate::document::Take;
+
+/// Work that needs the world and its take.
+pub type Errand = Box<dyn FnOnce(&World, &Take) + Send>;
+
+pub enum Order {
+    /// An action, as a `[[command]]` has it.
+    Act(Value),
+    /// Cuts the cloth that a stroke of rays meets, as it lies by then.
+    Cut(Vec<Ray>),
+    /// Holds back later orders for so many frames, unless the world is paused.
+    Wait(u32),
+    /// Starts the clock at once, if it has stopped.
+    Play,
+    Run(Errand),
+}
+
+impl Order {
+    pub fn act<const N: usize>(action: &str, entries: [(&str, Value); N]) -> Self {
+        Self::Act(Value::table([(action, Value::table(entries))]))
+    }
+
+    pub fn set(key: &str, value: Value) -> Self {
+        Self::act("set", [("key", key.into()), ("value", value)])
+    }
+
+    /// What it steers, if a later order for the same makes it needless.
+    fn subject(&self) -> Option<(&str, &Value)> {
+        let Self::Act(action) = self else { return None };
+        let subject = |(name, key)| Some((name, action.get(name)?.get(key)?));
+        [("drag", "hand"), ("move", "name"), ("set", "key")].into_iter().find_map(subject)
+    }
+}
+
+/// A place or a turn, to a millionth, so that a take is short and legible.
+pub fn rounded(vector: DVec3) -> Value {
+    ((vector * 1e6).round() / 1e6 + 0.0).into()
+}
+
+#[derive(Default)]
+pub struct Queue(VecDeque<Order>);
+
+impl Queue {
+    pub fn push(&mut self, order: Order) {
+        self.0.pop_back_if(|last| order.subject().is_some() && last.subject() == order.subject());
+        self.0.push_back(order);
+    }
+
+    /// The next order to do before the coming step. Once it has given `None`, that step is taken to follow.
+    pub fn pop(&mut self, is_running: bool) -> Option<Order> {
+        if let Some(Order::Wait(frames @ 1..)) = self.0.front_mut().filter(|_| is_running) {
+            *frames -= 1;
+            return None;
+        }
+        self.0.pop_front()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_last_drag_of_a_frame_is_made_and_a_release_waits_for_it() {
+        let drag = |hand: f64, x| Order::act("drag", [("hand", hand.into()), ("to", rounded(DVec3::X * x))]);
+        let mut queue = Queue::default();
+        let orders = [drag(0.0, 1.0), drag(1.0, 2.0), drag(1.0, 3.0), Order::Wait(1), Order::act("release", [])];
+        orders.into_iter().for_each(|order| queue.push(order));
+        let mut step = || {
+            let action = |order| if let Order::Act(action) = order { Some(action) } else { None };
+            let target = |action: Value| action.get("drag").and_then(|drag| drag.get("to").cloned());
+            std::iter::from_fn(|| queue.pop(true)).filter_map(action).map(target).collect::<Vec<_>>()
+        };
+        assert_eq!(step(), [1.0, 3.0].map(|x| Some((DVec3::X * x).into())));
+        assert_eq!(step(), [None]);
+    }
+}

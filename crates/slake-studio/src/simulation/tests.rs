@@ -1,0 +1,194 @@
+use std::time::Duration;
+
+use glam::{DVec2, DVec3};
+
+use super::*;
+use crate::gesture::{Bench, Tip, Tool, Toolbox};
+use crate::look::Look;
+
+/// A simulation, handled as the window would, a frame to each move of the pointer.
+struct Desk {
+    simulation: Simulation,
+    toolbox: Toolbox,
+    camera: Camera,
+    folder: tempfile::TempDir,
+}
+
+fn started(text: &str, folder: &tempfile::TempDir) -> (Simulation, Result<Start, String>) {
+    let (path, (wake, woken)) = (folder.path().join("scene.toml"), mpsc::channel());
+    std::fs::write(&path, text).unwrap();
+    let simulation = Simulation::start(Document::open(&path).unwrap(), Options::default(), move || drop(wake.send(())));
+    woken.recv().unwrap();
+    let start = simulation.report().start.clone().unwrap();
+    (simulation, start)
+}
+
+impl Desk {
+    fn new(text: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (simulation, start) = started(text, &folder);
+        let toolbox = Toolbox::new(simulation.report().history.at(0).unwrap());
+        Self { simulation, toolbox, camera: start.unwrap().camera, folder }
+    }
+
+    fn latest(&self) -> Arc<crate::frame::Frame> {
+        self.simulation.report().history.at(u32::MAX).unwrap().clone()
+    }
+
+    /// Sends the orders of `act`, and takes so many `steps`.
+    fn act<T>(&mut self, steps: u32, act: impl FnOnce(&mut Bench) -> T) -> T {
+        let (frame, scene) = (&self.latest(), &self.simulation.report().scene.clone());
+        let (camera, look, toolbox) = (self.camera, Look::default(), &mut self.toolbox);
+        let mut bench = Bench {
+            frame,
+            scene,
+            camera,
+            look,
+            toolbox,
+            point: 0.003,
+            is_playing: true,
+            is_shifted: false,
+            orders: Vec::new(),
+        };
+        let outcome = act(&mut bench);
+        for order in bench.orders {
+            match order {
+                Order::Play => {}
+                Order::Wait(frames) => self.advance(frames),
+                _ => self.simulation.order(order),
+            }
+        }
+        self.advance(steps);
+        outcome
+    }
+
+    fn advance(&self, steps: u32) {
+        let end = self.latest().number + steps;
+        self.simulation.step(steps);
+        while self.latest().number < end {
+            assert_eq!(self.simulation.report().failure, None);
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        assert_eq!(self.simulation.report().refusal, None);
+    }
+
+    /// Drags from one point of the world to another, as they are seen.
+    fn stroke(&mut self, tool: Tool, ends: [[f64; 3]; 2]) {
+        let [from, to]: [DVec2; 2] = ends.map(|end| self.camera.project(end.into()).unwrap().0);
+        let Some(mut gesture) = self.act(1, |bench| tool.press(bench, from)) else { return };
+        for step in 1..=6 {
+            self.act(1, |bench| {
+                gesture.follow(bench, from.lerp(to, f64::from(step) / 6.0));
+                gesture.tick(bench);
+            });
+        }
+        self.act(1, |bench| gesture.finish(bench));
+    }
+
+    /// Checks that the saved take ends where the run has, to the bit, and returns that world.
+    fn replayed(&self) -> World {
+        let ask =
+            self.simulation.ask(|world, take| Ok((take.document(world.frame())?, world.surfaces(), world.frame())));
+        let ((take, live, frames), path) = (ask().unwrap(), self.folder.path().join("take.toml"));
+        take.saved_as(&path, &[]).unwrap();
+        let scene = Document::open(&path).unwrap().parse().unwrap().scene;
+        assert_eq!((scene.world.duration * scene.world.fps).round(), f64::from(frames));
+        let mut world = World::new(scene).unwrap();
+        (0..frames).for_each(|_| drop(world.step().unwrap()));
+        assert!(
+            world.surfaces().iter().zip(live).all(|(a, b)| a.positions == b.positions && a.attributes == b.attributes)
+        );
+        world
+    }
+}
+
+const CURTAIN: &str = "
+    preview = { camera = [0, 0, 1], target = [0, 0, 0] }
+    [[cloth]]
+    name = 'curtain'
+    shape.sheet = { size = [0.4, 0.4], cells = [12, 12] }
+    rotation = [90, 0, 0]
+    pin = [{ region.box = { min = [-1, 0.19, -1], max = [1, 1, 1] } }]
+    [[command]]
+    time = 0.1
+    set = { key = 'air.density', value = 1.1 }
+";
+
+#[test]
+fn cloth_is_wetted_pinned_cut_and_unpinned_and_the_take_does_the_same() {
+    let mut desk = Desk::new(CURTAIN);
+    desk.toolbox.flow = 2.0;
+    desk.stroke(Tool::Pour, [[0.0, 0.08, 0.0]; 2]);
+    desk.advance(6);
+    let ledger = desk.latest().ledger;
+    assert!(ledger.supplied > 4e-4 && ledger.held > 0.8 * ledger.supplied, "it lands on steep cloth: {ledger:?}");
+    desk.stroke(Tool::Pin, [[0.1, -0.1, 0.0]; 2]);
+    desk.stroke(Tool::Cut, [[-0.3, 0.0, 0.0], [0.3, 0.01, 0.0]]);
+    desk.stroke(Tool::Pin, [[0.0, 0.2, 0.0]; 2]);
+    desk.simulation.order(Order::set("cloth.0.bending", 1e-5.into()));
+    desk.advance(3);
+    let world = desk.replayed();
+    assert_eq!((world.statuses()[0].pieces, world.pins().len(), world.grabs().count()), (2, 0, 1));
+    desk.stroke(Tool::Pin, [desk.latest().hands[0].1.into(); 2]);
+    assert!(desk.latest().hands.is_empty());
+}
+
+#[test]
+fn a_mops_handle_follows_the_pointer_in_the_plane_of_the_view_and_twists() {
+    let mut desk = Desk::new(
+        "preview = { camera = [0, 0.1, 2], target = [0, 0.1, 0] }
+        cloth = [{ name = 'mop', shape.mop = { count = 6, layers = 1, cells = 4 } }]",
+    );
+    desk.stroke(Tool::Hand, [[0.0, 0.1, 0.0], [0.15, 0.2, 0.0]]);
+    let place = desk.camera.project(DVec3::new(0.15, 0.2, 0.0)).unwrap().0;
+    desk.act(1, |bench| assert!(Tool::Hand.press(bench, place).unwrap().scroll(bench, 2.0)));
+    let world = desk.replayed();
+    let slake::scene::Shape::Mop(mop) = &world.scene().cloth[0].shape else { panic!("it is a mop") };
+    let travel = mop.handle.motion.at(world.time());
+    assert!(travel.translate.distance(DVec3::new(0.15, 0.1, 0.0)) < 0.003 && travel.rotate.y == 40.0, "{travel:?}");
+}
+
+#[test]
+fn each_tip_dents_solid_and_flat_clay_and_each_stroke_is_undone_by_itself() {
+    for (dimensions, tip) in [2, 3].into_iter().flat_map(|dimensions| Tip::ALL.map(|tip| (dimensions, tip))) {
+        let mut desk = Desk::new(&format!(
+            "preview = {{ camera = [0, 0, 0.3], target = [0, 0, 0] }}
+            tool = [{{ shape.sphere.radius = 0.01, position = [0, 0.2, 0] }}]
+            [[clay]]
+            name = 'c'
+            shape.box.size = [0.1, 0.06, 0.03]
+            dimensions = {dimensions}
+            cell = 0.003
+            base = 'bonded'"
+        ));
+        desk.toolbox.tip = tip;
+        let mut shapes = vec![desk.latest().models[0].points.clone()];
+        for x in [-0.025, 0.025] {
+            desk.stroke(Tool::Sculpt, [[x, if dimensions == 2 { 0.06 } else { 0.0 }, 0.015], [x, 0.015, 0.015]]);
+            shapes.push(desk.latest().models[0].points.clone());
+        }
+        assert!(shapes[0] != shapes[1] && shapes[1] != shapes[2], "{tip:?} in {dimensions} dimensions");
+        for (action, shape) in [("undo", 1), ("undo", 0), ("redo", 1)] {
+            desk.simulation.order(Order::act(action, [("body", "c".into())]));
+            desk.advance(1);
+            assert!(desk.latest().models[0].points == shapes[shape], "{action} to {shape}: {tip:?}, {dimensions}");
+        }
+        desk.replayed();
+    }
+}
+
+#[test]
+fn a_bad_scene_is_refused_with_its_line() {
+    let (_, start) = started(&CURTAIN.replace("rotation", "rotaton"), &tempfile::tempdir().unwrap());
+    assert!(start.is_err_and(|error| error.contains("scene.toml:6") && error.contains("rotation")));
+}
+
+#[test]
+fn the_report_can_be_read_while_the_world_is_busy() {
+    let (desk, (entered, has_entered), (go_on, may_go_on)) = (Desk::new(CURTAIN), mpsc::channel(), mpsc::channel());
+    let busy = desk.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
+    has_entered.recv().unwrap();
+    desk.simulation.step(1);
+    go_on.send(desk.latest().number).unwrap();
+    assert_eq!(busy(), Ok((Ok(()), Ok(0))));
+}

@@ -1,0 +1,110 @@
+//! The questions that hold up the rest of the window.
+
+use eframe::egui::{self, DragValue, Id, Modal, Ui};
+use glam::DVec3;
+
+use super::files::Departure;
+use super::prompt::{Prompt, Purpose};
+use super::{Studio, bake};
+use crate::document::{Import, Stuff};
+
+pub enum Dialog {
+    Unsaved(Departure),
+    Prompt(Prompt),
+    Import(Import),
+    Bake(bake::Form),
+}
+
+impl Studio {
+    pub(super) fn show_dialog(&mut self, context: &egui::Context) {
+        let Some(mut dialog) = self.dialog.take() else { return };
+        let modal = Modal::new(Id::unique("dialog")).show(context, |ui| {
+            ui.set_width(440.0);
+            ui.spacing_mut().item_spacing.y = 8.0;
+            match &mut dialog {
+                Dialog::Unsaved(departure) => self.ask_about_losses(ui, departure),
+                Dialog::Prompt(prompt) => self.ask_for_path(ui, prompt),
+                Dialog::Import(import) => self.ask_about_mesh(ui, import),
+                Dialog::Bake(form) => self.ask_about_bake(ui, form),
+            }
+        });
+        let is_dismissed = context.input(|input| input.key_pressed(egui::Key::Escape));
+        if modal.inner.is_none() && !is_dismissed {
+            self.dialog.get_or_insert(dialog);
+        }
+    }
+
+    fn ask_about_losses(&mut self, ui: &mut Ui, departure: &Departure) -> Option<usize> {
+        let [scene, take, bake] = self.losses(departure);
+        ui.heading(match departure {
+            Departure::Reload(_) => "The scene has changed on disk",
+            Departure::Restart(_) | Departure::Record(_) => "This starts the scene again",
+            _ => "There is unsaved work",
+        });
+        let losses = [
+            (scene, "Your changes to the scene have not been saved."),
+            (take, "What you have recorded or sculpted is in no take yet."),
+            (bake, "A bake is under way. `slake run --resume` can finish it."),
+        ];
+        losses.iter().filter(|(is_lost, _)| *is_lost).for_each(|(_, loss)| drop(ui.label(*loss)));
+        let answers = [(scene, "Save scene"), (take, "Save take…"), (true, "Discard")];
+        let (answer, departure) = (buttons(ui, &answers)?, departure.clone());
+        match answer {
+            0 => self.save(Some(departure)),
+            1 => self.prompt(Purpose::Take, Some(departure)),
+            2 => self.depart_regardless(departure),
+            _ => {}
+        }
+        Some(answer)
+    }
+
+    fn ask_about_mesh(&mut self, ui: &mut Ui, import: &mut Import) -> Option<usize> {
+        ui.heading(import.path.file_name().unwrap_or_default().to_string_lossy());
+        ui.label(format!("{} triangles, {:.4} long in the file's units", import.triangles, import.extent()));
+        ui.horizontal(|ui| {
+            for stuff in [Stuff::Cloth, Stuff::Jelly, Stuff::Clay] {
+                if ui.selectable_label(import.stuff == stuff, format!("{stuff:?}")).clicked() {
+                    import.choose(stuff);
+                }
+            }
+        });
+        ui.horizontal(|ui| {
+            let speed = 0.01 * import.size;
+            ui.label("Longest side");
+            ui.add(DragValue::new(&mut import.size).range(1e-3..=1e3).speed(speed).suffix(" m"));
+            ui.checkbox(&mut import.is_z_up, "Z is up in the file");
+        });
+        let answer = buttons(ui, &[(true, "New scene"), (self.session.is_some(), "Add to this scene")])?;
+        match answer {
+            0 => match import.scene() {
+                Ok(document) => self.depart(Departure::Open(document)),
+                Err(error) => self.error = Some(error),
+            },
+            1 => self.restart(Departure::Restart, |session| {
+                let [low, high] = session.first.bounds(|model| model.role.is_body()).unwrap_or_default();
+                // Clay stays where it is put, so it goes beside the rest; other things fall on them.
+                let foot = match import.stuff {
+                    Stuff::Clay => DVec3::new(high.x + 0.6 * import.size, low.y, low.z.midpoint(high.z)),
+                    _ => low.midpoint(high).with_y(high.y + 0.1 * import.size),
+                };
+                import.added_to(&session.document, &session.run.scene, foot)
+            }),
+            _ => {}
+        }
+        Some(answer)
+    }
+}
+
+/// A row of those `answers` that are on offer, and then "Cancel". Returns the index of the one that was chosen; Enter
+/// chooses the first, unless that destroys something.
+pub fn buttons(ui: &mut Ui, answers: &[(bool, &str)]) -> Option<usize> {
+    let offered = answers.iter().chain(&[(true, "Cancel")]).enumerate().filter(|(_, (is_offered, _))| *is_offered);
+    let is_entered = ui.input(|input| input.key_pressed(egui::Key::Enter));
+    let by_key = offered
+        .clone()
+        .next()
+        .filter(|(_, (_, text))| is_entered && !matches!(*text, "Discard" | "Replace" | "Cancel"));
+    let clicked =
+        ui.horizontal(|ui| offered.filter(|(_, (_, text))| ui.button(*text).clicked()).fold(None, |_, it| Some(it)));
+    clicked.inner.or(by_key).map(|(index, _)| index)
+}

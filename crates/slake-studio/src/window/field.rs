@@ -1,0 +1,155 @@
+//! A widget for a value of any form.
+
+use eframe::egui::{ComboBox, DragValue, TextEdit, Ui};
+use slake::schema::{Form, Key, Rule, Value, short};
+
+use crate::document::{from_toml, to_toml};
+
+pub struct Edit {
+    pub value: Value,
+    /// False in the middle of a drag.
+    pub is_final: bool,
+}
+
+impl Edit {
+    fn last(value: Value) -> Self {
+        Self { value, is_final: true }
+    }
+}
+
+/// The plain forms that a key may take.
+pub fn alternatives(form: &Form) -> Vec<&Form> {
+    match form {
+        Form::Either(forms) => forms.iter().flat_map(alternatives).collect(),
+        Form::Keyed(form) | Form::Painted(form, _) => alternatives(form),
+        _ => vec![form],
+    }
+}
+
+fn rule(form: &Form) -> Option<&Rule> {
+    match form {
+        Form::Number(rule) | Form::Whole(rule) => Some(rule),
+        Form::Tuple(item, _) => rule(item),
+        _ => None,
+    }
+}
+
+pub fn help(key: &Key) -> String {
+    let range = alternatives(&key.form).into_iter().find_map(rule).map(|rule| format!("\nRange: {}", rule.range()));
+    // A link's target means nothing here.
+    let mut parts = key.help.split("](");
+    let first = parts.next().unwrap_or_default().to_owned();
+    let text = parts.fold(first, |mut text, part| {
+        text.rfind('[').map(|bracket| text.remove(bracket));
+        text + part.split_once(')').map_or(part, |(_, rest)| rest)
+    });
+    text + &range.unwrap_or_default()
+}
+
+pub fn numbers(value: &Value) -> Option<Vec<f64>> {
+    match value {
+        Value::Number(number) => Some(vec![*number]),
+        Value::List(items) => {
+            items.iter().map(|it| if let Value::Number(it) = it { Some(*it) } else { None }).collect()
+        }
+        _ => None,
+    }
+}
+
+/// What has no widget of its own is typed as it would be in the scene.
+pub fn show(ui: &mut Ui, form: &Form, value: Option<Value>) -> Option<Edit> {
+    let forms = alternatives(form);
+    let is_color = forms.iter().any(|form| matches!(form, Form::Text(what) if what.contains("#rrggbb")));
+    let amounts = value.as_ref().and_then(numbers).filter(|it| it.iter().all(|number| number.is_finite()));
+    for form in &forms {
+        match (form, &value, amounts.as_deref()) {
+            (_, _, Some(&[red, green, blue])) if is_color => return color(ui, [red, green, blue]),
+            (Form::Flag, Some(Value::Flag(flag)), _) => {
+                return ui.checkbox(&mut flag.clone(), "").changed().then(|| Edit::last(Value::Flag(!flag)));
+            }
+            (Form::Word(words), Some(Value::Text(word)), _) if words.len() > 1 => return choice(ui, words, word),
+            (Form::Number(_) | Form::Whole(_), Some(Value::Number(_)), Some(&[amount])) => {
+                return number(ui, form, amount, true);
+            }
+            (Form::Tuple(item, count), Some(Value::List(_)), Some(amounts)) if amounts.len() == *count => {
+                return tuple(ui, item, amounts);
+            }
+            _ => {}
+        }
+    }
+    text(ui, value, forms.into_iter().find_map(rule).map_or("", Rule::unit))
+}
+
+fn number(ui: &mut Ui, form: &Form, mut amount: f64, has_unit: bool) -> Option<Edit> {
+    let (rule, is_whole) = (rule(form)?, matches!(form, Form::Whole(_)));
+    // A point of dragging is a hundredth of the value, since one key may span many powers of ten.
+    let least = if rule.min > 0.0 { rule.min } else { 1e-3 * (rule.max - rule.min).min(10.0) };
+    let least = match rule.unit() {
+        "deg" => 50.0,
+        _ if is_whole => 10.0,
+        _ if amount == 0.0 || rule.min < 0.0 => 10.0 * least,
+        _ => 0.0,
+    };
+    let (speed, most) = (0.01 * amount.abs().max(least), if rule.or_infinite { f64::INFINITY } else { rule.max });
+    let field = DragValue::new(&mut amount).speed(speed).range(rule.min..=most).clamp_existing_to_range(false);
+    let field = field.update_while_editing(false).custom_formatter(|it, _| short(four_figures(it)));
+    let response =
+        ui.add(if has_unit && !rule.unit().is_empty() { field.suffix(format!(" {}", rule.unit())) } else { field });
+    let is_final = !response.dragged();
+    let amount = if is_whole {
+        amount.round()
+    } else if is_final && !response.drag_stopped() {
+        amount
+    } else {
+        four_figures(amount)
+    };
+    (response.changed() || response.drag_stopped()).then_some(Edit { value: amount.into(), is_final })
+}
+
+fn four_figures(number: f64) -> f64 {
+    format!("{number:.3e}").parse().unwrap_or(number)
+}
+
+fn tuple(ui: &mut Ui, item: &Form, amounts: &[f64]) -> Option<Edit> {
+    let (mut values, mut is_final): (Vec<Value>, _) = (amounts.iter().map(|&it| it.into()).collect(), None);
+    ui.spacing_mut().item_spacing.x = 3.0;
+    for (index, &amount) in amounts.iter().enumerate() {
+        if let Some(edit) = number(ui, item, amount, false) {
+            (values[index], is_final) = (edit.value, Some(edit.is_final));
+        }
+    }
+    ui.weak(rule(item).map_or("", Rule::unit));
+    is_final.map(|is_final| Edit { value: Value::List(values), is_final })
+}
+
+fn color(ui: &mut Ui, shares: [f64; 3]) -> Option<Edit> {
+    let mut bytes = shares.map(|share| (255.0 * share).round() as u8);
+    let has_changed = ui.color_edit_button_srgb(&mut bytes).changed();
+    let shares = bytes.map(|byte| ((f64::from(byte) / 0.255).round() / 1e3).into());
+    has_changed.then(|| Edit::last(Value::List(shares.into())))
+}
+
+fn choice(ui: &mut Ui, words: &[&str], word: &str) -> Option<Edit> {
+    let mut chosen = word;
+    ComboBox::from_id_salt("word").selected_text(word).show_ui(ui, |ui| {
+        words.iter().for_each(|&it| drop(ui.selectable_value(&mut chosen, it, it)));
+    });
+    (chosen != word).then(|| Edit::last(chosen.into()))
+}
+
+/// Text that is no TOML, such as `5 cm` or a path, is taken as it is.
+fn text(ui: &mut Ui, value: Option<Value>, unit: &str) -> Option<Edit> {
+    let shown =
+        value.filter(|it| *it != Value::List(Vec::new())).map(|it| to_toml(&it).to_string()).unwrap_or_default();
+    let id = ui.scope_id().with("text");
+    let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| shown.clone());
+    let field = TextEdit::singleline(&mut text).hint_text("not set").desired_width(ui.available_width() - 44.0);
+    let response = ui.add(field);
+    ui.weak(unit);
+    if response.has_focus() {
+        ui.data_mut(|data| data.insert_temp(id, text.clone()));
+    }
+    let (text, is_cancelled) = (text.trim(), ui.input(|input| input.key_pressed(eframe::egui::Key::Escape)));
+    let value = || text.parse().map_or_else(|_| text.into(), |parsed| from_toml(&parsed));
+    (response.lost_focus() && !is_cancelled && text != shown.trim() && !text.is_empty()).then(|| Edit::last(value()))
+}
