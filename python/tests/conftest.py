@@ -1,8 +1,11 @@
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+
+Command = Callable[..., subprocess.CompletedProcess[str]]
 
 FLAG = """
 [world]
@@ -26,13 +29,13 @@ region.box = { min = [-1, -1, -1], max = [-0.49, 1, 1] }
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
+def elsewhere(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     """Every test runs in an empty folder outside the checkout."""
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
-def flag(tmp_path):
+def flag(tmp_path: Path) -> Path:
     """The file of a small flag that tears."""
     path = tmp_path / "flag.toml"
     path.write_text(FLAG)
@@ -40,13 +43,13 @@ def flag(tmp_path):
 
 
 @pytest.fixture
-def program():
+def program() -> Path:
     return Path(sys.executable).with_name("slake")
 
 
 @pytest.fixture
-def command(program):
-    def run(*words):
+def command(program: Path) -> Command:
+    def run(*words: object) -> subprocess.CompletedProcess[str]:
         return subprocess.run([program, *map(str, words)], check=False, capture_output=True, text=True, timeout=100)
 
     return run

@@ -5,13 +5,15 @@ import subprocess
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import pytest
+from conftest import Command
 
 import slake
 
 
-def test_a_bake_has_the_command_s_bytes_and_tells_its_progress(flag, command):
+def test_a_bake_has_the_command_s_bytes_and_tells_its_progress(flag: Path, command: Command) -> None:
     heard = []
     scene = slake.Scene(flag, {"preview.size": [32, 32], "world.duration": 0.1})
     report = slake.bake(
@@ -26,8 +28,8 @@ def test_a_bake_has_the_command_s_bytes_and_tells_its_progress(flag, command):
     assert {thread for _, thread in heard} == {threading.get_ident()}
 
 
-def test_an_exception_from_the_callback_leaves_a_bake_that_resumes(flag):
-    def give_up(progress):
+def test_an_exception_from_the_callback_leaves_a_bake_that_resumes(flag: Path) -> None:
+    def give_up(progress: slake.Progress) -> None:
         if progress.done == 5:
             raise TimeoutError
 
@@ -36,22 +38,22 @@ def test_an_exception_from_the_callback_leaves_a_bake_that_resumes(flag):
     assert json.loads(Path("broken/report.json").read_text())["frames"][-1]["frame"] == 5
     with pytest.raises(slake.InputError, match="unfinished bake"):
         slake.bake(flag, "broken")
-    heard = []
+    heard: list[slake.Progress] = []
     slake.bake(flag, "broken", resume=True, progress=heard.append)
     slake.bake(flag, "whole", preview=False)
     assert heard[0].done == 5 and Path("broken/bake.usdc").read_bytes() == Path("whole/bake.usdc").read_bytes()
     assert len(slake.bake(slake.Scene(flag, {"world.duration": 0}), "whole", preview=False, force=True)["frames"]) == 1
 
 
-def wait_for(path):
+def wait_for(path: str) -> None:
     deadline = time.monotonic() + 60
     while not Path(path).exists():
         assert time.monotonic() < deadline
         time.sleep(0.01)
 
 
-def test_ctrl_c_stops_a_bake(flag):
-    def interrupt():
+def test_ctrl_c_stops_a_bake(flag: Path) -> None:
+    def interrupt() -> None:
         wait_for("out/ply/flag.0002.ply")
         os.kill(os.getpid(), signal.SIGINT)
 
@@ -61,8 +63,8 @@ def test_ctrl_c_stops_a_bake(flag):
     assert json.loads(Path("out/report.json").read_text())["status"] == "interrupted"
 
 
-def test_ctrl_c_stops_the_command_as_it_does_the_compiled_one(flag, program):
-    words = [program, "run", flag, "--set", "world.duration=30000", "--format", "ply"]
+def test_ctrl_c_stops_the_command_as_it_does_the_compiled_one(flag: Path, program: Path) -> None:
+    words: list[Path | str] = [program, "run", flag, "--set", "world.duration=30000", "--format", "ply"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as process:
         wait_for("flag.bake/ply/flag.0002.ply")
         process.send_signal(signal.SIGINT)
@@ -81,13 +83,13 @@ def test_ctrl_c_stops_the_command_as_it_does_the_compiled_one(flag, program):
         *(({"out": out}, "out: .* path") for out in ("", None, "a\0b", "\ud800")),
     ],
 )
-def test_bad_arguments_touch_no_folder(flag, arguments, message):
+def test_bad_arguments_touch_no_folder(flag: Path, arguments: dict[str, Any], message: str) -> None:
     with pytest.raises(slake.InputError, match=message):
         slake.bake(flag, **{"out": "out", **arguments})
     assert os.listdir() == [flag.name]
 
 
-def test_the_command_is_whole(command):
+def test_the_command_is_whole(command: Command) -> None:
     assert command("--version").stdout == f"slake {slake.__version__}\n"
     assert command("new", "cape").returncode == 0 and Path("assets/figure.glb").exists()
     assert command("frobnicate").returncode == 2

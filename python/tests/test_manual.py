@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("page", ["python.md", "sweeps.md"])
-def test_the_page_s_code_runs(page, program):
+def test_the_page_s_code_runs(page: str, program: Path) -> None:
     blocks = re.findall(r"^```(sh|python)\n(.*?)^```", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
     shell, python = ("".join(code for language, code in blocks if language == wanted) for wanted in ("sh", "python"))
     assert shell and python

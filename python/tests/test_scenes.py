@@ -3,9 +3,12 @@ import pickle
 import shutil
 import typing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
+from conftest import Command
+from numpy.typing import NDArray
 from PIL import Image
 
 import slake
@@ -14,14 +17,16 @@ POINTS = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]], float)
 FACES = np.array([[0, 2, 1], [1, 2, 3]])
 
 
-def cloth_of(mesh, **keys):
+def cloth_of(mesh: slake.Mesh | Path, **keys: Any) -> dict[str, Any]:
     return {"cloth": [{"name": "c", "shape": {"mesh": mesh}, **keys}]}
 
 
-def test_arrays_come_back_as_they_went_in():
+def test_arrays_come_back_as_they_went_in() -> None:
     uvs, colors = POINTS[:, ::2] / 2, np.eye(4, 3)
     mesh = slake.Mesh(POINTS, FACES, uvs=uvs, colors=colors, materials=np.eye(2, 3), material_indices=[1, 0])
     body = slake.World(cloth_of(mesh))["c"]
+    assert body.uvs is not None and body.colors is not None
+    assert body.material_indices is not None and body.source is not None
     assert np.allclose(body.positions, POINTS, atol=1e-7)
     assert np.array_equal(body.triangles, FACES)
     assert np.array_equal(body.uvs, uvs[FACES])
@@ -31,20 +36,20 @@ def test_arrays_come_back_as_they_went_in():
     assert body.attributes["mass"].sum() == pytest.approx(body.mass) == pytest.approx(0.15)
 
 
-def test_any_layout_of_an_array_gives_the_same_mesh():
+def test_any_layout_of_an_array_gives_the_same_mesh() -> None:
     plain = slake.World(cloth_of(slake.Mesh(POINTS, FACES)))["c"]
     odd = slake.Mesh(np.asfortranarray(POINTS.astype(">i2")), np.repeat(FACES, 2, axis=0).astype(np.uint64)[::2])
     assert np.array_equal(slake.World(cloth_of(odd))["c"].positions, plain.positions)
 
 
-def test_an_attribute_paints():
+def test_an_attribute_paints() -> None:
     mesh = slake.Mesh(POINTS, FACES, attributes={"held": POINTS[:, 0] == 0})
     world = slake.World(cloth_of(mesh, pin=[{"region": {"paint": {"property": "held"}}}]))
     world.step(10)
     assert (world["c"].positions[:, 1] < -0.05).tolist() == [False, True, False, True]
 
 
-def test_poses_animate_a_collider():
+def test_poses_animate_a_collider() -> None:
     poses = POINTS + np.arange(4)[:, None, None] * [0, 0.01, 0]
     scene = cloth_of(slake.Mesh(POINTS + 5, FACES))
     world = slake.World(scene | {"collider": [{"name": "lift", "shape": {"mesh": slake.Mesh(poses, FACES)}}]})
@@ -66,7 +71,7 @@ def test_poses_animate_a_collider():
         ({"triangles": FACES + 2**32}, "a face uses vertex 4294967296"),
         ({"triangles": FACES[:0]}, "no faces"),
         ({"uvs": POINTS}, "uvs: expected an array of shape"),
-        ({"positions": np.ma.masked_equal(POINTS, 1)}, "masked"),
+        ({"positions": POINTS.view(np.ma.MaskedArray) / 0}, "masked"),
         ({"attributes": POINTS}, "expected a dict"),
         ({"colors": POINTS * 255}, "from 0 to 1"),
         ({"attributes": {"w": [1, 2]}}, r"shape \(4,\)"),
@@ -76,7 +81,7 @@ def test_poses_animate_a_collider():
         ({"material_indices": [0, 0]}, "a face uses material 0, but there are only 0"),
     ],
 )
-def test_bad_arrays_are_refused(arguments, message):
+def test_bad_arrays_are_refused(arguments: dict[str, Any], message: str) -> None:
     with pytest.raises(slake.InputError, match=message):
         slake.Mesh(**{"positions": POINTS, "triangles": FACES, **arguments})
 
@@ -95,7 +100,7 @@ def test_bad_arrays_are_refused(arguments, message):
         ({3: 1}, "expected text, found int"),
     ],
 )
-def test_bad_values_are_refused_by_their_key(keys, message):
+def test_bad_values_are_refused_by_their_key(keys: dict[str, Any], message: str) -> None:
     scene = cloth_of(slake.Mesh(POINTS, FACES))
     scene["cloth"][0].update(keys)
     with pytest.raises(slake.InputError, match=message) as refusal:
@@ -103,50 +108,50 @@ def test_bad_values_are_refused_by_their_key(keys, message):
     assert "scene.toml" not in str(refusal.value)
 
 
-def test_any_sequence_or_array_stands_for_a_list():
+def test_any_sequence_or_array_stands_for_a_list() -> None:
     class Column:
-        def __array__(self, dtype=None, copy=None):
+        def __array__(self, dtype: object = None, copy: object = None) -> NDArray[Any]:
             return np.array([0, 2, 0])
 
     for position in (array.array("d", [0, 2, 0]), Column()):
         assert np.allclose(slake.World(cloth_of(slake.Mesh(POINTS, FACES), position=position))["c"].positions[:, 1], 2)
 
 
-def test_a_path_through_a_link_names_the_file_that_the_command_reads(flag):
+def test_a_path_through_a_link_names_the_file_that_the_command_reads(flag: Path) -> None:
     Path("real/inner").mkdir(parents=True)
     Path("link").symlink_to("real/inner")
     Path("real/flag.toml").write_text(flag.read_text().replace("fps = 30", "fps = 10"))
     assert slake.Scene("link/../flag.toml").fps == 10
 
 
-def test_the_public_functions_have_annotations_that_resolve():
+def test_the_public_functions_have_annotations_that_resolve() -> None:
     for function in (slake.bake, slake.load, slake.sweep, slake.write_scene, slake.Scene.__init__):
         assert set(typing.get_type_hints(function)) > {"return"}
 
 
-def test_a_list_that_holds_itself_is_refused():
-    endless = []
+def test_a_list_that_holds_itself_is_refused() -> None:
+    endless: list[object] = []
     endless.append(endless)
     with pytest.raises(slake.InputError, match="nested"):
         slake.Scene({"cloth": endless})
 
 
 @pytest.mark.parametrize(("old", "new"), [("stretch =", "strech ="), ("= 400", "= -4"), ("= 400", "= 4 N")])
-def test_a_fault_in_a_file_has_the_command_s_message(flag, command, old, new):
+def test_a_fault_in_a_file_has_the_command_s_message(flag: Path, command: Command, old: str, new: str) -> None:
     flag.write_text(flag.read_text().replace(old, new))
     with pytest.raises(slake.InputError) as refusal:
         slake.load(flag)
     assert f"error: {refusal.value}\n" == command("check", flag).stderr
 
 
-def test_overrides_are_those_of_the_command(flag):
+def test_overrides_are_those_of_the_command(flag: Path) -> None:
     world = slake.load(flag, {"cloth.flag.density": "300 g/m2", "cloth.position.y": np.float32(0.5)})
     assert world["flag"].mass == pytest.approx(0.18)
     assert world["flag"].positions[:, 1].mean() == pytest.approx(0.5)
     assert len(slake.load(flag, {"cloth.shape.mesh": slake.Mesh(POINTS - 0.5, FACES)})["flag"].positions) == 4
 
 
-def test_a_pickled_scene_needs_none_of_its_files(tmp_path):
+def test_a_pickled_scene_needs_none_of_its_files(tmp_path: Path) -> None:
     folder = tmp_path / "assets"
     folder.mkdir()
     vertices = "mtllib a.mtl\nv 0 {0} 0\nv 1 {0} 0\nv 0 {0} 1\nvt 0 0\nusemtl m\nf 1/1 3/1 2/1\n"
@@ -164,7 +169,7 @@ def test_a_pickled_scene_needs_none_of_its_files(tmp_path):
     assert world.props["b"].positions[0, 1] == pytest.approx(-1.9)
 
 
-def test_a_written_scene_runs_the_same_from_the_command(command):
+def test_a_written_scene_runs_the_same_from_the_command(command: Command) -> None:
     tables = cloth_of(slake.Mesh(POINTS, FACES), pin=[{"region": {"vertices": [0]}}], strength=np.inf)
     tables["cloth"][0]["name"] = "布 1"
     tables["world"] = {"duration": 0.1}
@@ -174,7 +179,7 @@ def test_a_written_scene_runs_the_same_from_the_command(command):
     assert Path("a.bake/ply/布 1.0006.ply").read_bytes() == Path("ours/ply/布 1.0006.ply").read_bytes()
 
 
-def test_an_invalid_scene_is_not_written():
+def test_an_invalid_scene_is_not_written() -> None:
     with pytest.raises(slake.InputError, match="density"):
         slake.write_scene(cloth_of(slake.Mesh(POINTS, FACES), density=-1), "a.toml")
     with pytest.raises(slake.InputError, match="is a folder"):

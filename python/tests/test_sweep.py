@@ -4,31 +4,34 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
 import pytest
+from conftest import Command
 from distributed import Client, LocalCluster
 from PIL import Image
 
 import slake
 
-GRID = {"cloth.strength": [15, 5000], "air.wind.x": np.array([0.0, 20.0])}
+GRID: dict[str, Any] = {"cloth.strength": [15, 5000], "air.wind.x": np.array([0.0, 20.0])}
 
 
 @pytest.fixture
-def threads():
+def threads() -> Iterator[Executor]:
     with ThreadPoolExecutor(2) as executor:
         yield executor
 
 
-def column(sweep, name):
+def column(sweep: slake.Sweep, name: str) -> list[Any]:
     return [row[name] for row in sweep.rows]
 
 
-def test_each_point_gets_its_own_bake_a_row_and_a_tile(flag):
+def test_each_point_gets_its_own_bake_a_row_and_a_tile(flag: Path) -> None:
     done = slake.sweep(flag, GRID, "out")
     assert [(row["cloth.strength"], row["air.wind.x"]) for row in done.rows] == [
         (15, 0),
@@ -52,8 +55,8 @@ def test_each_point_gets_its_own_bake_a_row_and_a_tile(flag):
     assert pictures[0] == pictures[2] and len(set(pictures)) == 3 and len(set(labels)) == 4
 
 
-def test_a_rerun_does_only_what_is_new_or_changed(flag, threads):
-    def statuses(*values, **options):
+def test_a_rerun_does_only_what_is_new_or_changed(flag: Path, threads: Executor) -> None:
+    def statuses(*values: float, **options: Any) -> list[str]:
         return column(slake.sweep(flag, {"world.duration": values}, "out", executor=threads, **options), "status")
 
     assert statuses(0, 0.0, 0.1) == ["done"] * 3 and len(list(Path("out").glob("*/bake.usdc"))) == 2
@@ -64,13 +67,13 @@ def test_a_rerun_does_only_what_is_new_or_changed(flag, threads):
     assert statuses(0) == ["done"]
 
 
-def test_a_failed_job_stops_no_other(flag, threads):
+def test_a_failed_job_stops_no_other(flag: Path, threads: Executor) -> None:
     done = slake.sweep(flag, {"cloth.density": [-1, "2 m", 0.2]}, "out", executor=threads)
     assert column(done, "status") == ["failed", "failed", "done"]
     assert all("density" in error for error in column(done, "error")[:2])
 
 
-def test_values_stay_text_in_names_and_in_the_table(flag, threads):
+def test_values_stay_text_in_names_and_in_the_table(flag: Path, threads: Executor) -> None:
     Path("sub").mkdir()
     name = 'sub/../a "b",$(c).obj'
     Path(name).write_text("v -0.5 0 0\nv 0.5 0 0\nv 0 0 1\nf 1 2 3\n")
@@ -81,8 +84,8 @@ def test_values_stay_text_in_names_and_in_the_table(flag, threads):
         assert next(csv.DictReader(file))["cloth.shape.mesh"] == name
 
 
-def test_a_killed_process_loses_one_job_which_a_rerun_makes_up(flag):
-    def kill_first_child():
+def test_a_killed_process_loses_one_job_which_a_rerun_makes_up(flag: Path) -> None:
+    def kill_first_child() -> None:
         while not (children := [it for it in psutil.Process().children() if "slake._sweep" in " ".join(it.cmdline())]):
             time.sleep(0.002)
         children[0].kill()
@@ -95,8 +98,8 @@ def test_a_killed_process_loses_one_job_which_a_rerun_makes_up(flag):
     assert column(slake.sweep(flag, grid, "out"), "status") == ["done", "skipped"]
 
 
-def test_an_interruption_ends_the_jobs_and_keeps_what_is_done(flag):
-    def interrupt(row):
+def test_an_interruption_ends_the_jobs_and_keeps_what_is_done(flag: Path) -> None:
+    def interrupt(row: dict[str, Any]) -> None:
         raise KeyboardInterrupt
 
     others = psutil.Process().children()
@@ -106,23 +109,23 @@ def test_an_interruption_ends_the_jobs_and_keeps_what_is_done(flag):
     assert column(slake.sweep(flag, {"world.duration": [0]}, "out"), "status") == ["skipped"]
 
 
-def test_an_executor_that_refuses_jobs_still_gives_a_table(flag, threads):
+def test_an_executor_that_refuses_jobs_still_gives_a_table(flag: Path, threads: Executor) -> None:
     threads.shutdown()
     assert all("lost" in error for error in column(slake.sweep(flag, GRID, "out", executor=threads), "error"))
 
 
-def test_jobs_that_an_executor_cancels_are_lost_and_not_waited_for(flag):
+def test_jobs_that_an_executor_cancels_are_lost_and_not_waited_for(flag: Path) -> None:
     class Closing(Executor):
-        def submit(self, *call):
-            future = Future()
+        def submit(self, *call: Any, **keys: Any) -> Future[Any]:
+            future: Future[Any] = Future()
             future.cancel()
             return future
 
     assert all("lost" in error for error in column(slake.sweep(flag, GRID, "out", executor=Closing()), "error"))
 
 
-def test_a_job_ends_when_its_sweep_is_killed(flag, program, tmp_path):
-    words = [program, "sweep", flag, "--vary", "world.duration", "30000", "--format", "none"]
+def test_a_job_ends_when_its_sweep_is_killed(flag: Path, program: Path, tmp_path: Path) -> None:
+    words: list[Path | str] = [program, "sweep", flag, "--vary", "world.duration", "30000", "--format", "none"]
     with subprocess.Popen(words, env={**os.environ, "TMPDIR": str(tmp_path)}) as process:
         while not list(Path().glob("*/*/.slake/lock")):
             assert process.poll() is None
@@ -154,19 +157,19 @@ def test_a_job_ends_when_its_sweep_is_killed(flag, program, tmp_path):
         ({"formats": "abc"}, "abc"),
     ],
 )
-def test_bad_arguments_touch_no_folder(flag, arguments, message):
+def test_bad_arguments_touch_no_folder(flag: Path, arguments: dict[str, Any], message: str) -> None:
     with pytest.raises(slake.InputError, match=message):
         slake.sweep(flag, **{"grid": GRID, "out": "out", **arguments})
     assert not Path("out").exists()
 
 
-def test_a_user_s_table_is_not_written_over(flag):
+def test_a_user_s_table_is_not_written_over(flag: Path) -> None:
     Path("table.csv").write_text("mine")
     with pytest.raises(slake.InputError, match="no sweep wrote"):
         slake.sweep(flag, GRID, ".")
 
 
-def test_the_command_takes_values_as_set_does(flag, command):
+def test_the_command_takes_values_as_set_does(flag: Path, command: Command) -> None:
     words = ["sweep", flag, "--set", "world.duration=0", "--vary", "cloth.density", "200 g/m2"]
     assert command(*words, "-1e-3").returncode == 1
     again = command(*words)
@@ -178,13 +181,13 @@ def test_the_command_takes_values_as_set_does(flag, command):
     assert command(*words, "--vary", "cloth.nothing", "1").returncode == 2
 
 
-def test_a_job_runs_no_file_of_the_current_folder(flag, command):
+def test_a_job_runs_no_file_of_the_current_folder(flag: Path, command: Command) -> None:
     Path("random.py").write_text("raise SystemExit(3)")
     assert command("sweep", flag, "--vary", "world.duration", 0).returncode == 0
 
 
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
+def cluster(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Client]:
     """Two worker processes on loopback."""
     scratch = str(tmp_path_factory.mktemp("workers"))
     options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
@@ -195,7 +198,7 @@ def cluster(tmp_path_factory):
         yield client
 
 
-def baking_worker(client):
+def baking_worker(client: Client) -> psutil.Process:
     """The process of a worker that is in the middle of a bake, which it shows by holding the folder's lock."""
     workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
     deadline = time.monotonic() + 60
@@ -207,14 +210,19 @@ def baking_worker(client):
     raise TimeoutError
 
 
-def test_a_dask_cluster_needs_no_files_and_survives_a_killed_worker(flag, cluster):
+def test_a_dask_cluster_needs_no_files_and_survives_a_killed_worker(flag: Path, cluster: Client) -> None:
     Path("assets").mkdir()
     Path("assets/floor.obj").write_text("v -5 -1 -5\nv 5 -1 -5\nv 0 -1 9\nf 1 3 2\n")
     scene = slake.Scene(flag, {"collider.0": {"shape": {"mesh": "assets/floor.obj"}}, "world.substeps": 4000})
     slake.bake(slake.Scene(scene, {"world.seed": 0, "air.gusts": 0.1}), "alone", preview=False)
     executor, before = cluster.get_executor(), set(cluster.run(os.getpid).values())
     submit = executor.submit
-    executor.submit = lambda *call: (shutil.rmtree("assets", ignore_errors=True), submit(*call))[1]
+
+    def submit_without_files(*call: Any) -> Any:
+        shutil.rmtree("assets", ignore_errors=True)
+        return submit(*call)
+
+    executor.submit = submit_without_files
 
     with ThreadPoolExecutor(1) as killer:
         killed = killer.submit(lambda: baking_worker(cluster).send_signal(signal.SIGKILL))
@@ -226,7 +234,7 @@ def test_a_dask_cluster_needs_no_files_and_survives_a_killed_worker(flag, cluste
     assert len(before - set(cluster.run(os.getpid).values())) == 1
 
 
-def test_the_command_reaches_a_dask_scheduler(flag, cluster, command):
+def test_the_command_reaches_a_dask_scheduler(flag: Path, cluster: Client, command: Command) -> None:
     before = len(cluster.get_task_stream())
     assert command("sweep", flag, "--vary", "world.seed", 1, 2, "--dask", cluster.scheduler.address).returncode == 0
     assert len(cluster.get_task_stream()) == before + 2

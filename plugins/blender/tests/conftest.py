@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Builds the extension from the wheel that `SLAKE_WHEEL` names, and installs it in a Blender with a new profile."""
 
+import inspect
 import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import pytest
 
@@ -15,19 +18,19 @@ os.environ["BLENDER_USER_RESOURCES"] = PROFILE.name
 
 
 @pytest.fixture(scope="session")
-def extension():
+def extension() -> ModuleType:
     import bpy
 
     archive = Path(PROFILE.name, "slake.zip")
     build = Path(__file__).parents[1] / "build.py"
     subprocess.run([sys.executable, build, os.environ["SLAKE_WHEEL"], "--out", archive], check=True)
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
-    assert Path(sys.modules["slake"].__file__).is_relative_to(PROFILE.name)
+    assert Path(inspect.getfile(sys.modules["slake"])).is_relative_to(PROFILE.name)
     return sys.modules["bl_ext.user_default.slake"]
 
 
 @pytest.fixture(autouse=True)
-def scene(extension, tmp_path, monkeypatch):
+def scene(extension: ModuleType, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Any:
     """An empty shot of frames 1001 to 1013, at 24 a second."""
     import bpy
 

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import inspect
 import math
 import os
 import re
@@ -6,16 +7,20 @@ import runpy
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
+from typing import Any
 from unittest.mock import MagicMock
 
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
+from numpy.typing import NDArray
 
 
-def grid(name="Flag", size=1.0, cells=8, **placement):
+def grid(name: str = "Flag", size: float = 1.0, cells: int = 8, **placement: Any) -> bpy.types.Object:
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=cells, y_subdivisions=cells, size=size, **placement)
     obj = bpy.context.object
     obj.name, obj.slake.kind, obj.slake.self_collision = name, "CLOTH", False
@@ -23,29 +28,29 @@ def grid(name="Flag", size=1.0, cells=8, **placement):
     return obj
 
 
-def cube(kind, size, **placement):
+def cube(kind: str, size: float, **placement: Any) -> bpy.types.Object:
     bpy.ops.mesh.primitive_cube_add(size=size, **placement)
     bpy.context.object.slake.kind = kind
     return bpy.context.object
 
 
-def group(obj, name, where):
+def group(obj: bpy.types.Object, name: str, where: Callable[[Vector], bool]) -> str:
     obj.vertex_groups.new(name=name).add([v.index for v in obj.data.vertices if where(v.co)], 1, "REPLACE")
     return name
 
 
-def set_value(obj, key, value, paint="", painted=""):
+def set_value(obj: bpy.types.Object, key: str, value: str, paint: str = "", painted: str = "") -> None:
     row = obj.slake.material_values.add()
     row.key, row.value, row.group, row.painted = key, value, paint, painted
 
 
-def read(items, field, width=1):
+def read(items: bpy.types.bpy_prop_collection, field: str, width: int = 1) -> NDArray[Any]:
     values = np.empty(len(items) * width, np.int32 if "index" in field else np.float32)
     items.foreach_get(field, values)
     return values.reshape(-1, width)
 
 
-def shown(name, frame):
+def shown(name: str, frame: int) -> tuple[bpy.types.Mesh, NDArray[Any]]:
     """What Blender evaluates: the mesh, and its points in the world."""
     bpy.context.scene.frame_set(frame)
     obj = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
@@ -53,13 +58,13 @@ def shown(name, frame):
     return obj.data, read(obj.data.vertices, "co", 3) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def baked_world():
+def baked_world() -> Any:
     [path] = Path("cache").glob("*/scene.toml")
     return sys.modules["slake"].load(path)
 
 
 @pytest.fixture
-def flag(scene):
+def flag(scene: bpy.types.Scene) -> bpy.types.Object:
     """In centimetres: a flag of two materials, whose weak half tears in a gale."""
     scene.unit_settings.scale_length = 0.01
     scene.gravity, scene.slake.wind = (0, 0, -981), (2000, 0, 0)
@@ -73,7 +78,7 @@ def flag(scene):
     return obj
 
 
-def test_the_evaluated_mesh_is_the_bake_before_and_after_a_tear(flag):
+def test_the_evaluated_mesh_is_the_bake_before_and_after_a_tear(flag: bpy.types.Object) -> None:
     start = shown(flag.name, 1001)[1]
     assert bpy.ops.slake.bake() == {"FINISHED"}
     world, counts = baked_world(), []
@@ -98,23 +103,23 @@ def test_the_evaluated_mesh_is_the_bake_before_and_after_a_tear(flag):
     assert len(shown('Flag "1" (baked)', 1001)[1]) == 81 and flag.hide_render
 
 
-def test_an_exported_scene_bakes_to_the_same_bytes(flag):
+def test_an_exported_scene_bakes_to_the_same_bytes(flag: bpy.types.Object) -> None:
     bpy.ops.slake.bake()
     bpy.ops.slake.export(filepath=str(Path("export/shot.toml").absolute()))
-    environment = {**os.environ, "PYTHONPATH": str(Path(sys.modules["slake"].__file__).parents[1])}
+    environment = {**os.environ, "PYTHONPATH": str(Path(inspect.getfile(sys.modules["slake"])).parents[1])}
     subprocess.run(
         [sys.executable, "-m", "slake", "run", "export/shot.toml", "--no-preview"], check=True, env=environment
     )
     assert Path("shot.bake/bake.usdc").read_bytes() == next(Path("cache").glob("*/bake.usdc")).read_bytes()
 
 
-def lift(target, path, index, end, start=0):
+def lift(target: bpy.types.bpy_struct, path: str, index: int, end: float, start: float = 0) -> None:
     for frame, value in ((1001, start), (1013, end)):
         getattr(target, path)[index] = value
         target.keyframe_insert(path, frame=frame)
 
 
-def rigged_block():
+def rigged_block() -> bpy.types.Object:
     block = cube("COLLIDER", 0.4)
     bpy.ops.object.armature_add()
     rig = bpy.context.object
@@ -124,7 +129,7 @@ def rigged_block():
     return block
 
 
-def keyed_mirrored_block():
+def keyed_mirrored_block() -> bpy.types.Object:
     block = cube("COLLIDER", 0.4)
     block.scale.x = -1
     lift(block, "location", 2, 0.3)
@@ -132,7 +137,7 @@ def keyed_mirrored_block():
 
 
 @pytest.mark.parametrize("make_block", [rigged_block, keyed_mirrored_block])
-def test_an_animated_collider_lifts_cloth_and_carries_pins(make_block):
+def test_an_animated_collider_lifts_cloth_and_carries_pins(make_block: Callable[[], bpy.types.Object]) -> None:
     block = make_block()
     grid("Napkin", 0.3, 4, location=(0, 0, 0.21))
     tag = grid("Tag", 0.2, 2, location=(0.31, 0, 0.2))
@@ -145,7 +150,7 @@ def test_an_animated_collider_lifts_cloth_and_carries_pins(make_block):
 
 
 @pytest.mark.parametrize("is_line", [True, False])
-def test_pins_follow_the_body_s_own_animation(is_line):
+def test_pins_follow_the_body_s_own_animation(is_line: bool) -> None:
     cloth = grid(size=0.4, cells=4, location=(1, 2, 0))
     cloth.slake.resolution = 0.06
     cloth.slake.pin_group = group(cloth, "held", lambda at: at.x < -0.19 or (at.y < -0.19 and not is_line))
@@ -161,7 +166,7 @@ def test_pins_follow_the_body_s_own_animation(is_line):
         assert np.allclose(shown("Flag (baked)", frame)[1][held], shown("Flag", frame)[1][held], atol=1e-4)
 
 
-def test_a_pour_shows_as_drops_and_then_as_wetness(scene):
+def test_a_pour_shows_as_drops_and_then_as_wetness(scene: bpy.types.Scene) -> None:
     cloth = grid(size=0.2, cells=10)
     cloth.slake.pin_group = group(cloth, "all", lambda at: True)
     cloth.data.materials.append(linen := bpy.data.materials.new("Linen"))
@@ -191,7 +196,7 @@ def test_a_pour_shows_as_drops_and_then_as_wetness(scene):
     assert stained[1] < 0.7 * dry[1] and stained[0] > 1.2 * stained[1] and dry[0] == pytest.approx(dry[1], rel=0.05)
 
 
-def test_jelly_lands_and_clay_shrinks(scene):
+def test_jelly_lands_and_clay_shrinks(scene: bpy.types.Scene) -> None:
     scene.slake.time_lapse = 1e6
     cube("COLLIDER", 1, location=(0, 0, -0.5))
     jelly, clay = cube("SOFT", 0.1, location=(0, 0, 0.08)), cube("CLAY", 0.04, location=(0.3, 0, 0.02))
@@ -204,7 +209,9 @@ def test_jelly_lands_and_clay_shrinks(scene):
 
 
 @pytest.mark.parametrize(("kind", "is_smooth"), [("SOFT", False), ("SOFT", True), ("CLAY", False)])
-def test_a_block_keeps_its_hard_edges_unless_it_is_shaded_smooth(scene, kind, is_smooth):
+def test_a_block_keeps_its_hard_edges_unless_it_is_shaded_smooth(
+    scene: bpy.types.Scene, kind: str, is_smooth: bool
+) -> None:
     scene.frame_end, block = 1002, cube(kind, 0.1)
     block.slake.resolution = 0.025
     if is_smooth:
@@ -214,13 +221,13 @@ def test_a_block_keeps_its_hard_edges_unless_it_is_shaded_smooth(scene, kind, is
     assert (np.abs(normals).max(axis=1).min() > 0.99) != is_smooth
 
 
-def test_a_value_may_be_a_list():
+def test_a_value_may_be_a_list() -> None:
     grid().slake.material_values[0].value = "[300, 200]"
     bpy.ops.slake.bake()
     assert baked_world().get("cloth.stretch") == [300, 200]
 
 
-def test_keyed_wind_and_a_fractional_frame_rate_reach_the_scene(scene):
+def test_keyed_wind_and_a_fractional_frame_rate_reach_the_scene(scene: bpy.types.Scene) -> None:
     scene.render.fps, scene.render.fps_base, scene.use_gravity = 30, 1.001, False
     grid()
     lift(scene.slake, "wind", 2, 3)
@@ -232,7 +239,9 @@ def test_keyed_wind_and_a_fractional_frame_rate_reach_the_scene(scene):
     assert heights.min() > 0.05 and np.allclose(heights, world["Flag"].positions[:, 1], atol=1e-5)
 
 
-def test_a_second_bake_keeps_the_artist_s_work_and_a_moved_project_still_plays(flag, scene):
+def test_a_second_bake_keeps_the_artist_s_work_and_a_moved_project_still_plays(
+    flag: bpy.types.Object, scene: bpy.types.Scene
+) -> None:
     Path("project").mkdir()
     scene.slake.folder = "//cache"
     with pytest.raises(RuntimeError, match="Save the .blend file first"):
@@ -257,23 +266,25 @@ def test_a_second_bake_keeps_the_artist_s_work_and_a_moved_project_still_plays(f
 class Window:
     """Plays a window's part for the modal operator, since `bpy` has no event loop."""
 
-    def __init__(self, extension):
+    def __init__(self, extension: ModuleType) -> None:
         methods = {name: it for name, it in vars(extension.operators.SLAKE_OT_bake).items() if callable(it)}
         self.operator = type("Bake", (), methods | {"report": MagicMock()})()
         self.context = MagicMock(scene=bpy.context.scene, view_layer=bpy.context.view_layer)
         assert self.operator.invoke(self.context, None) == {"RUNNING_MODAL"}
 
-    def send(self, event):
+    def send(self, event: str) -> Any:
         return self.operator.modal(self.context, SimpleNamespace(type=event))
 
-    def finish(self):
+    def finish(self) -> Any:
         while (outcome := self.send("TIMER")) == {"RUNNING_MODAL"}:
             pass
         self.context.window_manager.event_timer_remove.assert_called_once()
         return outcome
 
 
-def test_the_button_shows_progress_and_escape_keeps_the_last_bake(flag, scene, extension):
+def test_the_button_shows_progress_and_escape_keeps_the_last_bake(
+    flag: bpy.types.Object, scene: bpy.types.Scene, extension: ModuleType
+) -> None:
     assert Window(extension).finish() == {"FINISHED"}
     expected = shown('Flag "1" (baked)', 1013)[1]
     scene.frame_end = 3000
@@ -288,7 +299,7 @@ def test_the_button_shows_progress_and_escape_keeps_the_last_bake(flag, scene, e
 
 
 @pytest.mark.parametrize(("is_pinned", "warning"), [(False, '"Flag" is animated'), (True, '"Flag" has pins that')])
-def test_motion_that_cannot_be_used_is_reported(extension, is_pinned, warning):
+def test_motion_that_cannot_be_used_is_reported(extension: ModuleType, is_pinned: bool, warning: str | None) -> None:
     cloth = grid()
     cloth.slake.pin_group = group(cloth, "held", lambda at: at.y > 0.49) if is_pinned else ""
     lift(cloth, "delta_scale", 0, 2, start=1)
@@ -297,7 +308,7 @@ def test_motion_that_cannot_be_used_is_reported(extension, is_pinned, warning):
     assert warning in window.operator.report.call_args.args[1]
 
 
-def feed_color(cloth, kind, output=0, **fields):
+def feed_color(cloth: bpy.types.Object, kind: str, output: int | str = 0, **fields: Any) -> None:
     cloth.data.materials.append(material := bpy.data.materials.new("Paint"))
     tree = material.node_tree
     node = tree.nodes.new(kind)
@@ -306,7 +317,7 @@ def feed_color(cloth, kind, output=0, **fields):
     tree.links.new(node.outputs[output], tree.nodes["Principled BSDF"].inputs["Base Color"])
 
 
-def group_that_names_uvs(cloth):
+def group_that_names_uvs(cloth: bpy.types.Object) -> None:
     tree = bpy.data.node_groups.new("Print", "ShaderNodeTree")
     tree.interface.new_socket("Color", in_out="OUTPUT", socket_type="NodeSocketColor")
     uvs = tree.nodes.new("ShaderNodeUVMap")
@@ -315,13 +326,13 @@ def group_that_names_uvs(cloth):
     feed_color(cloth, "ShaderNodeGroup", node_tree=tree)
 
 
-def wet_without_shader(cloth):
+def wet_without_shader(cloth: bpy.types.Object) -> None:
     cloth.slake.saturation = 0.5
     cloth.data.materials.append(material := bpy.data.materials.new("Bare"))
     material.node_tree.nodes.remove(material.node_tree.nodes["Principled BSDF"])
 
 
-def excluded_collider(_):
+def excluded_collider(_: bpy.types.Object) -> None:
     floor, collection = cube("COLLIDER", 1), bpy.data.collections.new("Set")
     bpy.context.scene.collection.objects.unlink(floor)
     bpy.context.scene.collection.children.link(collection)
@@ -345,7 +356,9 @@ def excluded_collider(_):
         (lambda _: setattr(bpy.context.scene.unit_settings, "scale_length", 0.1), "gravity is 0.981 m/s2"),
     ],
 )
-def test_what_a_bake_would_lose_is_reported(scene, extension, change, warning):
+def test_what_a_bake_would_lose_is_reported(
+    scene: bpy.types.Scene, extension: ModuleType, change: Callable[[bpy.types.Object], object], warning: str | None
+) -> None:
     scene.frame_end = 1001
     change(grid(cells=2))
     window = Window(extension)
@@ -354,7 +367,7 @@ def test_what_a_bake_would_lose_is_reported(scene, extension, change, warning):
     assert [warning in told for told in warnings] == [True] if warning else not warnings
 
 
-def changing_collider(_):
+def changing_collider(_: bpy.types.Object) -> None:
     cube("COLLIDER", 1, location=(0, 0, -2)).modifiers.new("Grow", "BUILD").frame_start = 1000
     bpy.context.object.modifiers["Grow"].frame_duration = 6
 
@@ -375,7 +388,9 @@ def changing_collider(_):
         (changing_collider, "must keep its vertices"),
     ],
 )
-def test_a_mistake_is_reported_and_leaves_nothing(spoil, message, scene):
+def test_a_mistake_is_reported_and_leaves_nothing(
+    spoil: Callable[[bpy.types.Object], object], message: str, scene: bpy.types.Scene
+) -> None:
     spoil(grid())
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.slake.bake()
@@ -383,7 +398,7 @@ def test_a_mistake_is_reported_and_leaves_nothing(spoil, message, scene):
 
 
 @pytest.mark.parametrize("kind", ["NONE", "CLOTH", "SOFT", "CLAY", "COLLIDER", "POUR"])
-def test_the_panels_name_only_what_exists(kind, flag, extension):
+def test_the_panels_name_only_what_exists(kind: str, flag: bpy.types.Object, extension: ModuleType) -> None:
     flag.slake.kind, layout = kind, MagicMock()
     layout.box.return_value = layout.row.return_value = layout
     for panel in extension.panels.CLASSES:
@@ -393,7 +408,7 @@ def test_the_panels_name_only_what_exists(kind, flag, extension):
     assert all(call.args[0].removeprefix("slake.") in dir(bpy.ops.slake) for call in layout.operator.call_args_list)
 
 
-def test_the_manual_s_code_runs():
+def test_the_manual_s_code_runs() -> None:
     page = (Path(__file__).parents[3] / "docs/blender.md").read_text()
     [code] = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     Path("page.py").write_text(code)

@@ -1,19 +1,21 @@
 """All of the Maya node's behaviour, on real worlds. The node itself cannot be run without Maya."""
 
 import dataclasses
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pytest
 
 import slake
-from slake_maya.cloth import Cloth, Controls, Polygons, Setup
+from slake_maya.cloth import Cloth, Controls, Polygons, Setup, Triple
 from slake_maya.timeline import Timeline
 
 CALM = Controls(400, 60, 1e-5, 0.25, 800, 0, (1, 0, 0), 0, (1, 0, 0))
 SIDE = 7
 
 
-def banner(**changes):
+def banner(**changes: Any) -> Cloth:
     """60 cm of quads that hang from their top row, as Maya would give them."""
     points = [(10.0 * x, -10.0 * y, 0.1 * (x * y % 3)) for y in range(SIDE) for x in range(SIDE)]
     quads = [[v, v + 1, v + SIDE + 1, v + SIDE] for v in range(SIDE * (SIDE - 1)) if v % SIDE < SIDE - 1]
@@ -26,7 +28,7 @@ def banner(**changes):
     return Cloth(dataclasses.replace(setup, **changes))
 
 
-def play(cloth, frames, **changes):
+def play(cloth: Cloth, frames: Iterable[int], **changes: Any) -> dict[int, Polygons]:
     shown = {}
     for frame in frames:
         cloth.seek(frame / 24, dataclasses.replace(CALM, **changes))
@@ -34,7 +36,7 @@ def play(cloth, frames, **changes):
     return shown
 
 
-def test_the_start_is_the_input_with_its_uvs():
+def test_the_start_is_the_input_with_its_uvs() -> None:
     cloth = banner()
     shown = play(cloth, [-5])[-5]
     assert np.allclose(shown.points, cloth.setup.mesh.points, atol=1e-4)
@@ -43,14 +45,14 @@ def test_the_start_is_the_input_with_its_uvs():
     assert np.allclose(uvs, np.array(shown.points)[shown.corners, :2] / 60, atol=1e-5)
 
 
-def test_a_mesh_without_uvs_gives_none():
+def test_a_mesh_without_uvs_gives_none() -> None:
     bare = dataclasses.replace(banner().setup.mesh, us=[], vs=[], uv_ids=[])
     assert banner(mesh=bare).polygons().uv_ids == []
 
 
 @pytest.mark.filterwarnings("ignore:.*heavier than any cloth")
 @pytest.mark.parametrize("up", [(0, 1, 0), (0, 0, 1)])
-def test_the_force_is_in_newtons_and_gravity_follows_the_up_axis(up):
+def test_the_force_is_in_newtons_and_gravity_follows_the_up_axis(up: Triple) -> None:
     cloth = banner(pins=[], density=100, up=up)
     shown = play(cloth, range(7), force_strength=72, force_direction=(-3, 0, 0))
     moved = np.mean(shown[6].points, axis=0) - np.mean(shown[0].points, axis=0)
@@ -61,14 +63,14 @@ def test_the_force_is_in_newtons_and_gravity_follows_the_up_axis(up):
 @pytest.mark.parametrize(
     "change", [{"stretch": 20}, {"shear": 1}, {"bending": 1e-2}, {"damping": 3}, {"wind_speed": 9}]
 )
-def test_each_control_acts_from_the_frame_at_which_it_is_changed(change):
+def test_each_control_acts_from_the_frame_at_which_it_is_changed(change: dict[str, float]) -> None:
     pushed = {"force_strength": 2, "force_direction": (1, 0, 1)}
     steady, steered = play(banner(), range(9), **pushed), banner()
     assert play(steered, range(4), **pushed)[3] == steady[3]
     assert np.abs(np.subtract(play(steered, range(4, 9), **pushed, **change)[8].points, steady[8].points)).max() > 0.02
 
 
-def test_it_tears_when_weakened_and_rewinds_to_every_frame_as_it_was_played():
+def test_it_tears_when_weakened_and_rewinds_to_every_frame_as_it_was_played() -> None:
     cloth, pull = banner(), {"force_strength": 20, "force_direction": (0, -1, 0)}
     shown = play(cloth, range(11), **pull) | play(cloth, range(11, 20), **pull, tear_strength=10)
     assert len(shown[10].points) == SIDE**2 < len(shown[19].points)
@@ -79,7 +81,7 @@ def test_it_tears_when_weakened_and_rewinds_to_every_frame_as_it_was_played():
     assert len(play(cloth, range(10, 20), **pull, tear_strength=0)[19].points) == SIDE**2
 
 
-def test_a_refused_value_leaves_the_last_frame_and_no_trace():
+def test_a_refused_value_leaves_the_last_frame_and_no_trace() -> None:
     cloth = banner()
     play(cloth, range(4))
     for bad in ({"stretch": 20, "damping": 99}, {"force_strength": 1, "force_direction": (0, 0, 0)}):
@@ -90,14 +92,14 @@ def test_a_refused_value_leaves_the_last_frame_and_no_trace():
     assert play(cloth, [6]) == play(banner(), [6])
 
 
-def test_the_greatest_force_is_named_and_can_be_used():
+def test_the_greatest_force_is_named_and_can_be_used() -> None:
     down = {"force_direction": (0, -1, 0)}
     with pytest.raises(slake.InputError, match="too much for cloth of 54 g, which takes up to 540 N"):
         play(banner(), [1], force_strength=541, **down)
     assert play(banner(), [1], force_strength=539, **down) != play(banner(), [1])
 
 
-def test_memory_is_bounded_and_rewinding_still_exact():
+def test_memory_is_bounded_and_rewinding_still_exact() -> None:
     world = slake.World({"cloth": [{"name": "c", "shape": {"sheet": {"cells": [2, 2]}}, "stretch": 10}]})
     memory = 6 * len(world.save())
     timeline, states = Timeline(world, memory), [world.save()]

@@ -109,9 +109,8 @@ def _cluster(address: str | None) -> Iterator[Executor | None]:
         from distributed import Client
     except ImportError:
         raise InputError("`--dask` needs Dask: pip install distributed") from None
-    connect: Any = Client
     try:
-        client = connect(address)
+        client = Client(address)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
