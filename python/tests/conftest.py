@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -6,6 +7,9 @@ from pathlib import Path
 import pytest
 
 Command = Callable[..., subprocess.CompletedProcess[str]]
+
+# A shell starts a background job with Ctrl-C ignored, and the tests that press it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 FLAG = """
 [world]
