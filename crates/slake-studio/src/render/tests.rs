@@ -94,7 +94,8 @@ fn the_vertex_shader_deforms_a_skin_as_the_engine_does() {
 #[test]
 fn only_what_has_changed_is_uploaded() {
     let mut scene = ball_on_a_floor();
-    scene.collider.push(Collider { position: DVec3::X, ..Collider::new(Shape::sphere(0.1)) });
+    scene.collider.push(Collider::new(Shape::sphere(0.1)));
+    scene.collider[1].position = DVec3::X;
     let (mut world, mut capture) = (World::new(scene).unwrap(), Capture::new(VIEWPOINT));
     let (mut renderer, mut shot, frame) = (renderer(), shot(&[]), capture.frame(&world, true));
     assert!(renderer.draw(&frame, &shot) && renderer.uploaded > 100_000 && !renderer.draw(&frame, &shot));
@@ -113,8 +114,9 @@ fn every_switch_changes_the_picture_and_changes_it_back() {
     cloth.pin.push(Pin::new(Region::between([-1.0; 3], [-0.09, 1.0, 1.0])));
     scene.cloth.push(cloth);
     let centre = DVec3::new(0.08, 0.02, 0.06);
-    scene.clay.push(Clay { position: centre, cell: Some(0.004), ..Clay::new("clay", Shape::cuboid([0.04; 3])) });
-    scene.tool.push(Tool { position: DVec3::Y, ..Tool::new(Shape::sphere(0.01)) });
+    scene.clay.push(Clay::new("clay", Shape::cuboid([0.04; 3])));
+    scene.tool.push(Tool::new(Shape::sphere(0.01)));
+    (scene.clay[0].position, scene.clay[0].cell, scene.tool[0].position) = (centre, Some(0.004), DVec3::Y);
     let (mut world, mut capture, mut renderer) = (World::new(scene).unwrap(), Capture::new(VIEWPOINT), renderer());
     world.step().unwrap();
     let mut picture = |switches: &[Switch]| {

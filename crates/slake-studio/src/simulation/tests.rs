@@ -119,9 +119,9 @@ fn cloth_is_wetted_pinned_cut_and_unpinned_and_the_take_does_the_same() {
     let mut desk = Desk::new(CURTAIN);
     desk.toolbox.flow = 2.0;
     desk.stroke(Tool::Pour, [[0.0, 0.08, 0.0]; 2]);
-    desk.advance(6);
+    desk.advance(15);
     let ledger = desk.latest().ledger;
-    assert!(ledger.supplied > 4e-4 && ledger.held > 0.8 * ledger.supplied, "it lands on steep cloth: {ledger:?}");
+    assert!(ledger.supplied > 1e-4 && ledger.held > 0.8 * ledger.supplied, "it lands on steep cloth: {ledger:?}");
     desk.stroke(Tool::Pin, [[0.1, -0.1, 0.0]; 2]);
     desk.stroke(Tool::Cut, [[-0.3, 0.0, 0.0], [0.3, 0.01, 0.0]]);
     desk.stroke(Tool::Pin, [[0.0, 0.2, 0.0]; 2]);

@@ -18,6 +18,8 @@ use crate::document::{Document, Take};
 
 /// The proportions of the view in a window of the usual size.
 const VIEW: [u32; 2] = [740, 720];
+/// A ground is framed if it is within so many sizes of the bodies.
+const FARTHEST_FALL: f64 = 2.0;
 /// The weight of the last step in the running mean of their times.
 const SMOOTHING: f64 = 0.1;
 
@@ -92,10 +94,18 @@ fn build(
     Ok((file, world))
 }
 
-/// That of the scene's preview.
+/// That of the scene's preview. If that is automatic, it also takes in the ground that the bodies will fall to.
 fn first_camera(world: &World) -> Camera {
     let (preview, props) = (&world.scene().preview, [world.props(), world.free_liquid()].concat());
-    let series = Series::new(&Stage { bodies: &world.surfaces(), props: &props, grounds: &world.grounds() });
+    let (mut bodies, grounds) = (world.surfaces(), world.grounds());
+    let (low, high) = slake_geometry::bounds(bodies.iter().flat_map(|it| it.positions.iter().copied()));
+    let falls = grounds.iter().map(|ground| (ground.point - low).project_onto(ground.normal));
+    if let Some(fall) = falls.into_iter().find(|fall| fall.length() < FARTHEST_FALL * low.distance(high)) {
+        let mut fallen = bodies.clone();
+        fallen.iter_mut().flat_map(|body| &mut body.positions).for_each(|position| *position += fall);
+        bodies.extend(fallen);
+    }
+    let series = Series::new(&Stage { bodies: &bodies, props: &props, grounds: &grounds });
     let asked = slake_render::Camera { position: preview.camera, target: preview.target, fov: preview.fov };
     let mut camera = Camera::new(series.viewpoint(&asked, VIEW), preview.fov);
     // A chosen camera frames a wider picture, and an automatic one leaves no room to move.

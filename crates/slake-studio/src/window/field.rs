@@ -143,7 +143,7 @@ fn text(ui: &mut Ui, value: Option<Value>, unit: &str) -> Option<Edit> {
         value.filter(|it| *it != Value::List(Vec::new())).map(|it| to_toml(&it).to_string()).unwrap_or_default();
     let id = ui.scope_id().with("text");
     let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| shown.clone());
-    let field = TextEdit::singleline(&mut text).hint_text("not set").desired_width(ui.available_width() - 44.0);
+    let field = TextEdit::singleline(&mut text).hint_text("not set").desired_width(140.0);
     let response = ui.add(field);
     ui.weak(unit);
     if response.has_focus() {

@@ -61,7 +61,7 @@ impl Studio {
             tables.iter().for_each(|(key, title, _)| drop(ui.selectable_value(&mut inspected, key.clone(), title)));
         });
         ui.weak("A key in italics starts the scene again.");
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| rows.table(ui, &chosen.0, chosen.2));
+        ScrollArea::both().auto_shrink(false).show(ui, |ui| rows.table(ui, &chosen.0, chosen.2));
         let edit = rows.edit;
         session.toolbox.inspected = inspected;
         let Some((key, Edit { value, is_final })) = edit else { return };

@@ -57,7 +57,7 @@ pub fn show_state(ui: &mut Ui, run: &Run, omissions: &[String]) {
         let pieces = if status.pieces > 1 { format!(", {} pieces", status.pieces) } else { String::new() };
         ui.label(format!("{}: {}, {} vertices{pieces}", status.name, mass(status.mass), status.vertices));
         if let Some(drying) = status.drying.as_ref().filter(|it| it.time > 0.0) {
-            ui.label(RichText::new(format!("🕓 {}", clock(drying.time))).size(18.0).strong());
+            ui.label(RichText::new(clock(drying.time)).size(18.0).strong());
             ui.add(ProgressBar::new(drying.moisture as f32).text(format!("moisture {:.0}%", 100.0 * drying.moisture)));
             let area = 1e4 * drying.crack_area;
             ui.label(
@@ -73,7 +73,7 @@ pub fn show_state(ui: &mut Ui, run: &Run, omissions: &[String]) {
         ui.label(format!("Of {supplied} of liquid: {held} held, {free} free, {evaporated} dried, {lost} lost"));
     }
     for warning in run.warnings.iter().chain(omissions) {
-        ui.colored_label(ui.visuals().warn_fg_color, format!("⚠ {warning}"));
+        ui.colored_label(ui.visuals().warn_fg_color, warning);
     }
 }
 

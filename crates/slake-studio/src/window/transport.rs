@@ -15,7 +15,7 @@ impl Studio {
         ui.add_space(4.0);
         ui.horizontal(|ui| {
             let Run { is_playing, oldest, .. } = session.run;
-            let play = Button::new(if is_playing { "⏸ Pause" } else { "▶ Play" }).min_size([70.0, 0.0].into());
+            let play = Button::new(if is_playing { "Pause" } else { "Play" }).min_size([70.0, 0.0].into());
             if ui.add_enabled(session.run.failure.is_none(), play).clicked() {
                 session.play(!is_playing);
             }
@@ -23,8 +23,7 @@ impl Studio {
                 session.step();
             }
             resets = ui.button("Reset").clicked();
-            let record =
-                if is_recording { RichText::new("⏹ Stop").color(Color32::LIGHT_RED) } else { "⏺ Record".into() };
+            let record = if is_recording { RichText::new("Stop").color(Color32::LIGHT_RED) } else { "Record".into() };
             records = ui.button(record).on_hover_text("Starts again, and keeps all that you do as a take").clicked();
             let mut number = session.run.shown.number;
             ui.spacing_mut().slider_width = (ui.available_width() - 150.0).max(40.0);

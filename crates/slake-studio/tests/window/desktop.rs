@@ -62,6 +62,7 @@ impl Desktop {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_slake-studio"));
         command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").env("WINIT_X11_SCALE_FACTOR", "1");
+        command.env("XDG_RUNTIME_DIR", self.folder.path());
         command.current_dir(self.folder.path()).args(arguments.split_whitespace());
         command
     }
