@@ -1,13 +1,12 @@
 """Bakes a scene into a folder, as `slake run` does."""
 
 import json
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._errors import InputError, SceneWarning
+from ._errors import InputError, warn
 from ._scene import SceneLike, as_scene
 from ._values import StrPath, absolute, check_callback, flag, text, thread_count
 
@@ -68,7 +67,7 @@ def bake(
     _native.bake(as_scene(scene)._native, folder, wishes, tell)
     report: dict[str, Any] = json.loads((folder / "report.json").read_bytes())
     for warning in report["warnings"]:
-        warnings.warn(warning, SceneWarning, stacklevel=2)
+        warn(warning)
     return report
 
 

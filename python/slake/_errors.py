@@ -1,5 +1,8 @@
 """What slake raises, and warns with."""
 
+import inspect
+import warnings
+
 
 class Error(Exception):
     """The base of slake's exceptions."""
@@ -15,3 +18,11 @@ class RunError(Error, RuntimeError):
 
 class SceneWarning(UserWarning):
     """Something that the scene's author should know, such as that a fabric is softer than stated."""
+
+
+def warn(message: str) -> None:
+    """Issues a `SceneWarning` from the line that called into the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SceneWarning, stacklevel=level)

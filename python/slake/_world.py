@@ -1,7 +1,6 @@
 """A running simulation, and what can be done to it between steps."""
 
 import threading
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _state
-from ._errors import InputError, SceneWarning
+from ._errors import InputError, warn
 from ._picture import Picture
 from ._scene import Scene, SceneLike, as_scene
 from ._surface import Body, Surface
@@ -87,7 +86,7 @@ class World:
         news = self.warnings[self._warnings_told :]
         self._warnings_told += len(news)
         for warning in news:
-            warnings.warn(warning, SceneWarning, stacklevel=3)
+            warn(warning)
 
     @property
     def scene(self) -> Scene:

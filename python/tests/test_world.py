@@ -237,6 +237,15 @@ def test_warnings_are_issued_once_whenever_they_arise() -> None:
     assert [str(warning.message) for warning in heard] == world.warnings
 
 
+def test_a_warning_points_to_the_caller_s_line(flag: Path) -> None:
+    doubtful = {"cloth.stretch": 1e5, "world.substeps": 4, "world.duration": 0}
+    with pytest.warns(slake.SceneWarning) as loading:
+        slake.load(flag, doubtful)
+    with pytest.warns(slake.SceneWarning) as baking:
+        slake.bake(slake.Scene(flag, doubtful), "out", preview=False)
+    assert loading[0].filename == baking[0].filename == __file__
+
+
 def test_a_picture_shows_the_body(hammock: slake.World) -> None:
     hammock.set("air.wind", [1, 0, 0])
     picture = hammock.picture((64, 48), camera=[0, 1, 0.01], target=[0, 0, 0])
