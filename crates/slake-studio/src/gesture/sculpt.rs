@@ -101,6 +101,11 @@ fn put_tool<const N: usize>(bench: &mut Bench, position: DVec3, more: [(&str, Va
     bench.orders.extend(keys.map(|(key, value)| Order::set(&format!("tool.{held}.{key}"), value)));
 }
 
+/// Puts the tool's target at this `offset` from where it was put, in m.
+fn lead_tool(bench: &Bench, offset: DVec3) -> Order {
+    Order::act("move", [("name", Value::Text(format!("tool[{}]", bench.toolbox.held))), ("translate", rounded(offset))])
+}
+
 impl Stroke {
     /// The middle of a tool that has sunk so many radii. Beside the clay, it stays as far ahead as it last was.
     fn under_pointer(&self, bench: &Bench, depth: f64) -> DVec3 {
@@ -129,9 +134,7 @@ impl Gesture for Stroke {
     fn follow(&mut self, bench: &mut Bench, place: DVec2) {
         self.place = place;
         self.target = self.under_pointer(bench, bench.toolbox.depth);
-        let name = Value::Text(format!("tool[{}]", bench.toolbox.held));
-        let order = Order::act("move", [("name", name), ("translate", rounded(self.target - self.start))]);
-        bench.orders.extend([Order::Play, order]);
+        bench.orders.extend([Order::Play, lead_tool(bench, self.target - self.start)]);
     }
 
     fn scroll(&mut self, bench: &mut Bench, notches: f64) -> bool {
@@ -146,6 +149,6 @@ impl Gesture for Stroke {
         bench.orders.push(Order::Wait((SETTLING * bench.scene.world.fps).ceil() as u32));
         put_tool(bench, high.with_z(low.z.midpoint(high.z)) + DVec3::new(2.0, 3.5, 0.0) * bench.toolbox.radius, []);
         // One step in the air ends the stroke, so that the next is undone by itself.
-        bench.orders.push(Order::Wait(1));
+        bench.orders.extend([lead_tool(bench, DVec3::ZERO), Order::Wait(1)]);
     }
 }

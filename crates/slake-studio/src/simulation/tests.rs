@@ -17,7 +17,9 @@ struct Desk {
 fn started(text: &str, folder: &tempfile::TempDir) -> (Simulation, Result<Start, String>) {
     let (path, (wake, woken)) = (folder.path().join("scene.toml"), mpsc::channel());
     std::fs::write(&path, text).unwrap();
-    let simulation = Simulation::start(Document::open(&path).unwrap(), Options::default(), move || drop(wake.send(())));
+    let simulation = Simulation::start(Document::open(&path).unwrap(), Options::default(), move || {
+        wake.send(()).unwrap_or_default()
+    });
     woken.recv().unwrap();
     let start = simulation.report().start.clone().unwrap();
     (simulation, start)

@@ -1,6 +1,7 @@
 //! Opens, reloads and saves, and never drops work without asking.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use slake_bake::Plan;
 use slake_io::Format;
@@ -166,7 +167,6 @@ impl Studio {
             match outcome {
                 Ok(Done::Said(notice)) => self.say(Ok(notice)),
                 Ok(Done::KeptTake(notice, then)) => {
-                    self.session.iter_mut().for_each(|it| (it.is_recording, it.has_handiwork) = (false, false));
                     self.say(Ok(notice));
                     then.into_iter().for_each(|departure| self.depart(departure));
                 }
@@ -222,11 +222,14 @@ impl Studio {
     }
 
     pub(super) fn save_take(&mut self, path: PathBuf, then: Option<Departure>) {
-        let Some(session) = &self.session else { return };
+        let Some(session) = &mut self.session else { return };
+        session.handiwork += usize::from(std::mem::take(&mut session.is_recording));
+        let (handiwork, kept) = (session.handiwork, session.kept_handiwork.clone());
         let take = session.simulation.ask(|world, take| Ok((take.document(world.frame())?, world.frame())));
         self.chore(move || {
             let (document, frames) = take()?;
             document.saved_as(&path, document.parse()?.inputs())?;
+            kept.fetch_max(handiwork, Ordering::Relaxed);
             Ok(Done::KeptTake(
                 format!("Saved a take of {frames} frames; `slake run {}` replays it", path.display()),
                 then,

@@ -69,6 +69,7 @@ impl Studio {
         state.device.on_uncaptured_error(Arc::new(move |error| {
             drop(sender.send(format!("the graphics adapter failed: {error}")))
         }));
+        creation.egui_ctx.options_mut(|options| options.quit_shortcuts.clear());
         creation.egui_ctx.set_theme(egui::Theme::Dark);
         creation.egui_ctx.global_style_mut(|style| {
             style.animation_time = 0.0;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::DVec3;
 use slake::Scene;
@@ -33,8 +34,10 @@ pub struct Session {
     /// The frame that is looked at, if that is not the latest.
     pub scrubbed: Option<u32>,
     pub is_recording: bool,
-    /// Whether the run holds work that only a take would keep.
-    pub has_handiwork: bool,
+    /// Counts work that only a take would keep.
+    pub handiwork: usize,
+    /// That count, in the last take that was saved. The thread that saves it writes this.
+    pub kept_handiwork: Arc<AtomicUsize>,
     /// What gravity was before it was switched off, in m/s².
     gravity: DVec3,
     wishes: Wishes,
@@ -91,7 +94,8 @@ impl Session {
             plane: Plane { axis: 2, share: 0.5, bounds },
             scrubbed: None,
             is_recording: false,
-            has_handiwork: false,
+            handiwork: 0,
+            kept_handiwork: Arc::default(),
             gravity: Scene::default().world.gravity.at(0.0),
             wishes: Wishes::default(),
             first,
@@ -210,6 +214,6 @@ impl Session {
     }
 
     pub fn has_unsaved_take(&self) -> bool {
-        self.is_recording || self.has_handiwork
+        self.is_recording || self.handiwork > self.kept_handiwork.load(Ordering::Relaxed)
     }
 }

@@ -164,7 +164,7 @@ impl Viewport {
         self.gesture().into_iter().for_each(|gesture| gesture.tick(&mut bench));
         let Bench { camera, orders, .. } = bench;
         session.camera = camera;
-        session.has_handiwork |= session.toolbox.tool == Tool::Sculpt && !orders.is_empty();
+        session.handiwork += if session.toolbox.tool == Tool::Sculpt { orders.len() } else { 0 };
         orders.into_iter().for_each(|order| session.order(order));
     }
 

@@ -12,7 +12,7 @@ use slake_bake::{SceneFile, Source};
 /// The middle of the view, in a window of the usual size.
 const MIDDLE: [i32; 2] = [590, 388];
 /// It only keeps a test that fails from hanging.
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// It is ended when it is dropped.
 pub struct Process(pub Child);

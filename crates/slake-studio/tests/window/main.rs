@@ -72,6 +72,7 @@ fn a_drag_dents_clay_and_closing_asks_first() {
     assert!(front(&desktop.take_until([0, 0], |_| true)) > 0.019);
     desktop.drag([20, 0]);
     desktop.take_until([20, 0], |world| front(world) < 0.017);
+    desktop.await_title("scene -");
     desktop.xdotool("mouseup 1");
     desktop.await_title("scene* -");
     desktop.accept("ctrl+q", "scene-take.toml");
