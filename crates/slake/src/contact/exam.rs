@@ -26,7 +26,7 @@ const THIN: f64 = 0.1;
 /// more than the second would be a bump.
 const FLAT: [f64; 2] = [0.99, 0.02];
 
-/// A pair that is held apart for one round, by a plane that does not turn meanwhile.
+/// A pair that is held apart for one round, by a plane that turns meanwhile only on a ball or a rod.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Touch {

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use super::TOUCHING;
 use super::exam::Touch;
 use super::hull::Hull;
-use super::pair::{Pair, each};
-use super::partner::{Motion, Partners, Wall};
+use super::pair::{Corners, Pair, each};
+use super::partner::{Motion, Partners, Role, Wall};
 use super::seam::Stitch;
 
 /// A lack is made up at this rate, in 1/s.
@@ -43,6 +43,15 @@ struct Lever {
 }
 
 impl Lever {
+    /// `inverses` are those of the nodes' masses, in 1/kg.
+    #[inline]
+    fn new(nodes: [u32; 4], weights: [f32; 4], inverses: [f32; 4]) -> Self {
+        let heaviest = inverses.into_iter().filter(|&inverse| inverse > 0.0).fold(f32::INFINITY, f32::min);
+        let yielding: f32 = weights.iter().zip(inverses).map(|(weight, inverse)| weight * weight * inverse).sum();
+        let mass = yielding.max(LEAST_YIELD * heaviest).recip();
+        Self { nodes, weights, shares: each(|corner| weights[corner] * inverses[corner] * mass), mass }
+    }
+
     #[inline]
     fn sum(&self, moves: &[Vec3A]) -> Vec3A {
         let term = |corner: usize| moves[self.nodes[corner] as usize] * self.weights[corner];
@@ -91,6 +100,33 @@ struct Row {
     pushed: f32,
 }
 
+/// A row on a ball or a rod, whose plane is taken anew in each substep. A triangle that tilts there rolls far, and a
+/// push that followed it a round late would rock it for ever.
+struct Roller {
+    row: usize,
+    /// Where its nodes were when the round began, from the first.
+    start: Corners,
+    /// Of their masses, in 1/kg.
+    inverses: [f32; 4],
+    /// The distance that it is to keep, in m.
+    thickness: f32,
+}
+
+impl Roller {
+    /// `moves` are the nodes' since the round began, in m.
+    fn roll(&self, row: &mut Row, moves: &[Vec3A]) {
+        let nodes = row.lever.nodes;
+        let closest = self.start.moved(&each(|it| moves[nodes[it] as usize].as_dvec3()), 1.0).closest();
+        // What has been forced past the core keeps its side until the round ends.
+        if closest.normal.as_vec3a().dot(row.normal) > 0.0 {
+            let lever = Lever::new(nodes, each(|it| closest.weights[it] as f32), self.inverses);
+            row.anchor += lever.sum(moves) - row.lever.sum(moves);
+            row.gap = closest.difference(&self.start.at).dot(closest.normal) as f32 - self.thickness;
+            (row.lever, row.normal) = (lever, closest.normal.as_vec3a());
+        }
+    }
+}
+
 /// A node beside a built-in collider. Without it, a pile would be sorted out with no regard for the floor.
 struct Footing {
     wall: Wall,
@@ -122,6 +158,7 @@ pub(super) struct Response {
     rows: Vec<Row>,
     /// The rows that cling.
     clinging: Vec<usize>,
+    rollers: Vec<Roller>,
     footings: Vec<Footing>,
     threads: Vec<Thread>,
     /// Each node's vertex.
@@ -186,16 +223,8 @@ impl Response {
 
     fn lever(&self, hulls: &[Hull], pair: &Pair, weights: [f32; 4]) -> Lever {
         let (addresses, points) = (pair.points(), pair.look_up(hulls));
-        let inverses = each(|it| points[it].heft.inverse_mass);
-        let heaviest = inverses.into_iter().filter(|&inverse| inverse > 0.0).fold(f32::INFINITY, f32::min);
-        let yielding: f32 = weights.iter().zip(inverses).map(|(weight, inverse)| weight * weight * inverse).sum();
-        let mass = yielding.max(LEAST_YIELD * heaviest).recip();
-        Lever {
-            nodes: each(|it| self.numbers[addresses[it].0][addresses[it].1] - 1),
-            weights,
-            shares: each(|corner| weights[corner] * inverses[corner] * mass),
-            mass,
-        }
+        let nodes = each(|it| self.numbers[addresses[it].0][addresses[it].1] - 1);
+        Lever::new(nodes, weights, each(|it| points[it].heft.inverse_mass))
     }
 
     /// Begins a round of at most `span` seconds.
@@ -239,6 +268,15 @@ impl Response {
         self.clinging.splice(.., (0..rows.len()).filter(|&row| rows[row].cling > 0.0));
         self.rows = rows;
 
+        let is_round = |&hull: &u32| hulls[hull as usize].role == Role::Core && hulls[hull as usize].radii[1] > 0.0;
+        let rolling = touches.iter().enumerate().filter(|(_, touch)| touch.pair.hulls.iter().any(is_round));
+        let roller = |(row, touch): (usize, &Touch)| {
+            let points = touch.pair.look_up(hulls);
+            let start = Corners { at: each(|it| points[it].now - points[0].now), split: touch.pair.split as usize };
+            Roller { row, start, inverses: each(|it| points[it].heft.inverse_mass), thickness: touch.thickness }
+        };
+        self.rollers.splice(.., rolling.map(roller));
+
         let thread = |(index, stitch): (usize, &Stitch)| Thread {
             lever: self.lever(hulls, &stitch.pair, stitch.weights),
             span: stitch.span(hulls).as_vec3a(),
@@ -281,6 +319,7 @@ impl Response {
         }
         self.changes.copy_from_slice(&self.moves[1]);
         self.elapsed += dt;
+        self.rollers.iter().for_each(|roller| roller.roll(&mut self.rows[roller.row], &self.moves[0]));
         for row in self.clinging.iter().map(|&row| &self.rows[row]) {
             row.lever.add(row.normal * (-row.cling * dt * dt), &mut self.moves[1]);
         }
