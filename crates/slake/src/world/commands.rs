@@ -117,7 +117,8 @@ impl World {
         } else {
             self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)
         };
-        outcome.inspect_err(|_| self.scene = before)
+        // Clay's surface depends on its material, so that cannot wait for the next step.
+        outcome.inspect(|()| self.clays.tune(&self.scene)).inspect_err(|_| self.scene = before)
     }
 
     fn rebuild(&mut self, before: &Scene) -> Result<(), SceneError> {
