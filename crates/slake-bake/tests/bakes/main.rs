@@ -4,6 +4,7 @@
 
 mod folder;
 mod liquid;
+mod released;
 mod resume;
 
 use std::collections::BTreeMap;

@@ -5,6 +5,7 @@ mod manual;
 mod mistakes;
 mod mutation;
 mod overrides;
+mod repeats;
 
 use std::fs;
 use std::path::Path;

@@ -30,7 +30,8 @@ fn tied(strength: f64) -> Scene {
 fn a_hand_carries_cloth_exactly_and_tears_it_when_pulled_far() {
     let mut world = build(tied(150.0));
     let (start, grab) = (DVec3::X * 0.2, world.grab("c", DVec3::X).unwrap());
-    assert!(world.grabs().eq([(grab, start)]));
+    let held: Vec<_> = world.grabs().collect();
+    assert!(matches!(held[..], [(it, hand)] if it == grab && hand.distance(start) < 1e-6), "{held:?}");
     let mut pull_to = |target: DVec3| {
         let from = world.grabs().next().unwrap().1;
         let tears = (1..=20).map(|step| {

@@ -1,7 +1,7 @@
 //! Faults that simulators are known for, each on an input that has shown it, where no other test has that input.
 
-use slake::scene::{Collider, LiquidPreset, Motion, Pin, Pour, Region, Scene, Shape, Soft};
-use slake::{DVec3, Mesh, Surface};
+use slake::scene::{Cloth, Collider, FabricPreset, LiquidPreset, Motion, Pin, Pour, Region, Scene, Shape, Soft};
+use slake::{DVec3, Mesh, Surface, World};
 
 use crate::contact::on_the_floor;
 use crate::support::*;
@@ -39,6 +39,38 @@ fn a_tilted_soft_slab_without_gravity_stays_still() {
 }
 
 #[test]
+fn a_sheet_weighs_the_same_on_any_mesh() {
+    for cells in [4, 64] {
+        let world = build(scene(cloth(Shape::sheet([1.0; 2], [cells; 2]), 100.0), [0.0; 3], 0.0));
+        assert_close(world.statuses()[0].mass, DENSITY, 1e-6);
+        assert_close(total(&look(&world), |_, _| DVec3::ONE).x, DENSITY, 1e-5);
+    }
+}
+
+#[test]
+fn a_wide_silk_sheet_falls_flat_in_a_vacuum() {
+    let mut silk = Cloth::new("c", Shape::sheet([4.0; 2], [12; 2]));
+    silk.material = FabricPreset::Silk;
+    let [start, end] = before_and_after(scene(silk, [0.0, -G, 0.0], 0.0), 5.0);
+    let fall = centre(&end) - centre(&start);
+    assert_close(-fall.y, G * 12.5, 1e-3);
+    assert!(start.positions.iter().zip(&end.positions).all(|(from, to)| to.distance(from + fall) < 1e-3));
+}
+
+#[test]
+fn a_ball_that_is_dropped_two_metres_regains_its_volume_at_any_stiffness() {
+    for (young, cell) in [1e4, 1e5, 1e6].into_iter().flat_map(|young| [(young, 0.034), (young, 0.02)]) {
+        let mut scene = jelly(Shape::sphere(0.05), cell);
+        let ball = &mut scene.soft[0];
+        (ball.young, ball.position.y, ball.velocity.y) = (Some(young.into()), 0.06, -(2.0 * G * 2.0).sqrt());
+        (scene.world.drag, scene.collider) = (2.0.into(), vec![Collider::new(Shape::Plane)]);
+        let [start, end] = before_and_after(scene, 1.0);
+        let kept = crate::soft::volume(&end) / crate::soft::volume(&start);
+        assert!((kept - 1.0).abs() < 0.02 && lowest(&end) > -1e-3, "{kept} at {young} Pa, in cells of {cell} m");
+    }
+}
+
+#[test]
 fn pouring_on_a_hanging_strip_lengthens_it_by_the_weight_that_it_takes_up() {
     let mut strip = cloth(Shape::sheet([0.05, 0.4], [1, 8]), 300.0);
     (strip.rotation.x, strip.retention, strip.capacity) = (90.0, Some(1.0), Some(50.0));
@@ -66,6 +98,70 @@ fn a_soft_ball_stays_inside_a_mesh_box() {
         let farthest = look(&world).positions.iter().map(|it| it.abs().max_element()).fold(0.0, f64::max);
         // In an impact, its skin bulges a little beyond the hull that meets the wall.
         assert!(farthest < 0.104, "{farthest}");
+    }
+}
+
+#[test]
+fn the_corner_of_a_box_pierces_no_coarse_sheet_with_or_without_self_collision() {
+    for self_collision in [true, false] {
+        let mut corner = Collider::new(Shape::cuboid([0.1; 3]));
+        (corner.rotation, corner.position.y) = (DVec3::new(45.0, 0.0, 35.26), -0.0866);
+        let mut sheet = square("c", 0.4, 8, [0.02, 0.01, 0.012]);
+        (sheet.self_collision, sheet.friction, corner.friction) = (self_collision, Some(2.0.into()), 2.0.into());
+        let mut drape = scene(sheet, [0.0, -G, 0.0], 4.0);
+        drape.collider.push(corner);
+        let mut world = build(drape);
+        run(&mut world, 0.6);
+        assert!(look(&world).positions.iter().any(|it| it.y > -0.03), "it fell");
+        let in_itself = if self_collision { 0 } else { crossings(&[look(&world)]) };
+        assert_eq!(crossings(&[look(&world), world.props().remove(0)]), in_itself, "{self_collision}");
+    }
+}
+
+#[test]
+fn twenty_layers_under_a_plate_do_not_cross() {
+    let layer = |index: u32| {
+        let mut sheet = square(&format!("c{index}"), 0.1, 3, [0.0, 0.002 + 0.003 * f64::from(index), 0.0]);
+        sheet.rotation.y = 7.0 * f64::from(index);
+        sheet
+    };
+    let (mut press, mut plate) =
+        (on_the_floor((0..20).map(layer).collect(), 0.0), Collider::new(Shape::cuboid([0.3, 0.02, 0.3])));
+    (plate.position.y, plate.motion) = (0.075, Motion::default().then(0.2, [0.0, -0.03, 0.0], [0.0; 3]));
+    press.collider.push(plate);
+    let mut world = build(press);
+    run_uncrossed(&mut world, 0.3);
+    let heights: Vec<f64> = world.surfaces().iter().map(|it| centre(it).y).collect();
+    assert!(heights.is_sorted() && heights[0] > 0.0 && heights[19] < 0.035, "{heights:?}");
+}
+
+#[test]
+fn a_taut_sheet_lies_still_on_a_ball_that_is_held_into_it() {
+    let mut sheet = square("c", 0.4, 12, [0.0; 3]);
+    let sides = [-1.0, 0.199].map(|low| Pin::new(Region::between([low, -1.0, -1.0], [low + 0.801, 1.0, 1.0])));
+    sheet.pin = [sides, [pin_between(-1.0, -0.199), pin_between(0.199, 1.0)]].concat();
+    let (mut drum, mut ball) = (scene(sheet, [0.0, -G, 0.0], 2.0), Collider::new(Shape::sphere(0.06)));
+    (ball.position.y, ball.motion) = (0.062, Motion::default().then(0.3, [0.0, -0.052, 0.0], [0.0; 3]));
+    drum.collider.push(ball);
+    let mut world = build(drum);
+    // The drum rings until drag has calmed it.
+    run(&mut world, 3.5);
+    let settled = look(&world);
+    assert!(lowest(&settled) < -0.05);
+    for _ in 0..10 {
+        world.step().unwrap();
+        assert!(farthest_move(&[settled.clone(), look(&world)]) < 2e-5 && top_speed(&look(&world)) < 2e-3);
+    }
+}
+
+#[test]
+fn a_pin_on_a_vertex_that_is_unused_or_missing_is_named() {
+    let corners = vec![DVec3::ZERO, DVec3::Z, DVec3::X, DVec3::Y];
+    for vertex in [3, 4] {
+        let mut sheet = cloth(Shape::mesh(Mesh::new(corners.clone(), vec![[0, 1, 2]])), 100.0);
+        sheet.pin.push(Pin::new(Region::Vertices(vec![vertex])));
+        let message = World::new(scene(sheet, [0.0; 3], 0.0)).err().unwrap().to_string();
+        assert!(message.starts_with("cloth[0].pin[0].region") && message.contains(&format!("{vertex}")), "{message}");
     }
 }
 

@@ -40,9 +40,9 @@ fn a_grabbed_point_of_the_skin_follows_the_hand() {
         world.step().unwrap();
         assert!(look(&world).positions[77].distance(target) < 1e-5, "frame {frame}");
     }
-    assert_eq!(world.drag(grab, DVec3::NAN).unwrap_err().key(), "target");
+    assert_eq!(world.drag(grab, DVec3::NAN).unwrap_err().key(), "to");
     world.release(grab);
-    assert_eq!(world.drag(grab, start).unwrap_err().key(), "grab");
+    assert_eq!(world.drag(grab, start).unwrap_err().key(), "hand");
     run(&mut world, 0.5);
     assert!(look(&world).positions[77].y < -0.2);
 }
@@ -50,7 +50,7 @@ fn a_grabbed_point_of_the_skin_follows_the_hand() {
 #[test]
 fn grabbed_control_points_move_together() {
     let mut world = build(alone(solid(Shape::cuboid([0.1; 3]), 0.05, 1e5, 0.45), G, 0.0));
-    assert_eq!(world.grab_points("s", &[0, 27]).unwrap_err().key(), "points[1]");
+    assert_eq!(world.grab_points("s", &[0, 27]).unwrap_err().key(), "grab.controls[1]");
     assert!(world.grab_points("s", &[]).is_err() && world.grab_points("t", &[0]).is_err());
     let (start, grab) = (world.cage("s").unwrap().points(), world.grab_points("s", &[0, 3, 8]).unwrap());
     world.drag(grab, (start[0] + start[3] + start[8]) / 3.0 + 0.01).unwrap();

@@ -52,7 +52,7 @@ pub fn boxes(corners: &[[[f64; 3]; 2]]) -> Mesh {
     mesh
 }
 
-fn volume(surface: &Surface) -> f64 {
+pub fn volume(surface: &Surface) -> f64 {
     let corners = surface.triangles.iter().map(|it| it.map(|v| surface.positions[v as usize] - surface.positions[0]));
     corners.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum()
 }
