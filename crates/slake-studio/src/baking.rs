@@ -12,7 +12,7 @@ pub struct Baking {
     stop: Arc<AtomicBool>,
     /// What it is at, and the share of that which is done.
     progress: Arc<Mutex<(String, f32)>>,
-    pub job: Job<Result<String, String>>,
+    pub job: Job<String>,
 }
 
 impl Baking {

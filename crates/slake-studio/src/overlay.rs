@@ -8,9 +8,9 @@ use crate::look::{Look, Ramp, Switch, linear};
 
 const PIN: u32 = 0xff5a4e;
 const HAND: u32 = 0xffd23f;
-const LATTICE: u32 = 0x8fe3ff;
+const LATTICE: u32 = 0x2f9df5;
 const CONTROL: u32 = 0xffffff;
-const IDEAL: u32 = 0x6dff9c;
+const IDEAL: u32 = 0x22c96a;
 const AXES: [u32; 3] = [0xff5a4e, 0x6dff6d, 0x5a9bff];
 
 /// A line with round ends, or a dot if those are the same.
@@ -23,6 +23,8 @@ pub struct Mark {
     color: Vec3,
     /// In points of the screen. A negative one is in m, and such a mark is a ball that others can hide.
     width: f32,
+    /// 1 if nothing hides it.
+    is_foremost: u32,
 }
 
 /// Control points of one soft body. The last is the one whose influence is shown.
@@ -48,17 +50,17 @@ pub fn marks(frame: &Frame, look: Look, selection: &Selection) -> Vec<Mark> {
     if look.has(Switch::Pins) {
         frame.pins.iter().flat_map(|pin| &pin.points).for_each(|&point| pen.dot(point, PIN, 5.0));
     }
-    frame.hands.iter().for_each(|&(_, place)| pen.dot(place, HAND, 11.0));
+    frame.hands.iter().for_each(|&(_, place)| pen.steered([place; 2], 11.0));
     for (tool, target) in frame.tools.iter().filter(|(tool, _)| tool.area > 0.0) {
-        pen.line([tool.position, *target], HAND, 3.0);
-        pen.dot(*target, HAND, 9.0);
+        pen.steered([tool.position, *target], 3.0);
+        pen.steered([*target; 2], 9.0);
     }
     pen.marks
 }
 
 impl Pen {
     fn mark(&mut self, ends: [DVec3; 2], color: Vec3, width: f32) {
-        self.marks.push(Mark { ends: ends.map(|end| (end - self.origin).as_vec3()), color, width });
+        self.marks.push(Mark { ends: ends.map(|end| (end - self.origin).as_vec3()), color, width, is_foremost: 0 });
     }
 
     fn line(&mut self, ends: [DVec3; 2], color: u32, width: f32) {
@@ -67,6 +69,12 @@ impl Pen {
 
     fn dot(&mut self, point: DVec3, color: u32, width: f32) {
         self.line([point; 2], color, width);
+    }
+
+    /// What the user steers is often inside a body or a tool, and must not be lost from sight there.
+    fn steered(&mut self, ends: [DVec3; 2], width: f32) {
+        self.line(ends, HAND, width);
+        self.marks.last_mut().into_iter().for_each(|mark| mark.is_foremost = 1);
     }
 
     fn edges(&mut self, points: &[DVec3], edges: &[[u32; 2]]) {
@@ -90,7 +98,7 @@ impl Pen {
         }
         if look.has(Switch::ControlPoints) {
             cage.points.iter().for_each(|&point| self.dot(point, CONTROL, 5.5));
-            selected.iter().filter_map(|&it| cage.points.get(it as usize)).for_each(|&it| self.dot(it, HAND, 12.0));
+            selected.iter().filter_map(|&it| cage.points.get(it as usize)).for_each(|&it| self.steered([it; 2], 12.0));
         }
     }
 

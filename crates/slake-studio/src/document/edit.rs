@@ -17,6 +17,11 @@ pub fn to_toml(value: &Value) -> toml_edit::Value {
     }
 }
 
+/// Rounds a number that a person did not type, so that it is legible in the text.
+pub fn four_figures(number: f64) -> f64 {
+    format!("{number:.3e}").parse().unwrap_or(number)
+}
+
 pub fn from_toml(value: &toml_edit::Value) -> Value {
     match value {
         toml_edit::Value::Boolean(flag) => Value::Flag(*flag.value()),
@@ -58,6 +63,23 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
     item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
     *item = Item::Value(new);
     Ok(())
+}
+
+/// Returns `None` if the key was not there.
+pub fn unset(tree: &mut DocumentMut, key: &str) -> Option<()> {
+    let (path, name) = key.rsplit_once('.')?;
+    let item = path.split('.').try_fold(tree.as_item_mut(), |item, part| match part.parse::<usize>() {
+        Ok(_) if item.is_table_like() => Some(item),
+        Ok(index) => item.get_mut(index),
+        Err(_) => item.as_table_like_mut()?.get_mut(part),
+    })?;
+    let table = item.as_table_like_mut()?;
+    table.remove(name)?;
+    // A dotted table is written only through its keys.
+    if table.is_empty() && table.is_dotted() {
+        *item = Item::Value(InlineTable::new().into());
+    }
+    Some(())
 }
 
 /// The list of tables of this `name`, in its `[[name]]` form.

@@ -6,7 +6,7 @@ use glam::DVec3;
 use slake::Scene;
 use slake::schema::Value;
 
-use super::Document;
+use super::{Document, four_figures};
 
 /// Cloth with a number of triangles outside these is meshed anew: it would be too stiff to fold, or too slow to play with.
 const CLOTH_TRIANGLES: std::ops::Range<usize> = 600..12_000;
@@ -91,7 +91,7 @@ impl Import {
     pub fn scene(&self) -> Result<Document, String> {
         let mut text =
             "[world]\nduration = 5\nfps = 30\nquality = \"fast\"\n\n[[collider]]\nshape = \"plane\"\n".to_owned();
-        let radius = tidy(0.25 * self.size);
+        let radius = four_figures(0.25 * self.size);
         if self.stuff == Stuff::Cloth {
             text += &format!("\n[[collider]]\nshape.sphere.radius = {radius:?}\nposition = [0, {radius:?}, 0]\n");
         }
@@ -107,7 +107,7 @@ impl Import {
     /// `document`, which holds `scene`, with the body standing on `foot`, in m. Clay brings a tool if there is none.
     pub fn added_to(&self, document: &Document, scene: &Scene, foot: DVec3) -> Result<Document, String> {
         let file = self.path.to_str().ok_or_else(|| format!("{} is not named in Unicode", self.path.display()))?;
-        let scale = tidy(self.size / self.extent());
+        let scale = four_figures(self.size / self.extent());
         let [a, b] = self.bounds.map(|it| scale * if self.is_z_up { DVec3::new(it.x, it.z, -it.y) } else { it });
         let position = foot - a.midpoint(b).with_y(a.y.min(b.y));
         let mesh = [("file", file.into())].into_iter().chain(self.is_z_up.then(|| ("up", "z".into())));
@@ -119,7 +119,7 @@ impl Import {
         ];
         match self.stuff {
             Stuff::Cloth if !CLOTH_TRIANGLES.contains(&self.triangles) => {
-                body.push(("edge_length", tidy(scale * (2.3 * self.area / REMESHED_TRIANGLES).sqrt()).into()));
+                body.push(("edge_length", four_figures(scale * (2.3 * self.area / REMESHED_TRIANGLES).sqrt()).into()));
             }
             Stuff::Clay => body.push(("base", "bonded".into())),
             _ => {}
@@ -143,14 +143,9 @@ impl Import {
 impl Document {
     /// With a tool above the clay in this box, which makes that clay sculptable.
     pub fn with_tool(&self, [low, high]: [DVec3; 2]) -> Result<Self, String> {
-        let radius = tidy(0.08 * (high - low).max_element());
+        let radius = four_figures(0.08 * (high - low).max_element());
         let shape = Value::table([("sphere", Value::table([("radius", radius.into())]))]);
         let position = crate::simulation::rounded(low.midpoint(high).with_y(high.y + 3.0 * radius));
         self.with_table("tool", &Value::table([("shape", shape), ("position", position)]))
     }
-}
-
-/// To four figures.
-fn tidy(number: f64) -> f64 {
-    format!("{number:.3e}").parse().unwrap_or(number)
 }

@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use edit::{from_toml, to_toml};
+pub use edit::{four_figures, from_toml, to_toml};
 pub use import::{Import, Stuff};
 use slake::schema::Value;
 use slake_bake::{Example, SceneFile, Source};
@@ -59,6 +59,11 @@ impl Document {
         self.text != self.kept
     }
 
+    /// Whether its file has changed since it was opened or saved, so that saving would undo someone's work.
+    pub fn is_outdated(&self) -> bool {
+        self.is_on_disk && !Self::open(&self.path).is_ok_and(|found| found.text == self.kept)
+    }
+
     pub fn parse(&self) -> Result<SceneFile, String> {
         let Self { path, text, carried, .. } = self;
         SceneFile::from_source(Source { path, text, overrides: &[], carried, is_generated: false })
@@ -80,6 +85,11 @@ impl Document {
     /// With a new value for a dotted `key`, whose parts are names and indices.
     pub fn with(&self, key: &str, value: &Value) -> Result<Self, String> {
         self.edited(|tree| edit::set(tree, key, value))
+    }
+
+    /// With that `key` left to its default.
+    pub fn without(&self, key: &str) -> Result<Self, String> {
+        self.edited(|tree| edit::unset(tree, key).ok_or_else(|| format!("`{key}` is not set in the scene")))
     }
 
     /// With one more table in the list of this `name`.

@@ -66,3 +66,38 @@ fn a_watch_tells_of_each_change_once() {
     };
     assert_eq!([look(), look(), look()], [false, true, false]);
 }
+
+#[test]
+fn a_watch_follows_files_that_are_added_and_can_be_tripped() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut watch, mesh) = (Watch::new(vec![folder.path().join("scene.toml")]), folder.path().join("mesh.obj"));
+    let count = |watch: &mut Watch| {
+        let look = |_: &u8| {
+            std::thread::sleep(Watch::INTERVAL);
+            watch.has_changed()
+        };
+        (0..2).filter(look).count()
+    };
+    watch.add(std::slice::from_ref(&mesh));
+    assert_eq!(count(&mut watch), 0);
+    fs::write(mesh, "").unwrap();
+    assert_eq!(count(&mut watch), 1);
+    watch.trip();
+    assert_eq!(count(&mut watch), 1);
+}
+
+#[test]
+fn a_key_is_taken_away_and_only_new_text_outdates_a_document() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("flag.toml");
+    let text = "# A flag.\n[[cloth]]\nname = 'f'\nshape.sheet.cells = [2, 2]\nstrength = 5\n";
+    fs::write(&path, text).unwrap();
+    let document = Document::open(&path).unwrap().without("cloth.0.strength").unwrap();
+    assert_eq!(document.text, text.replace("strength = 5\n", ""));
+    assert!(document.without("cloth.0.strength").is_err());
+    document.without("cloth.0.shape.sheet.cells").unwrap().parse().unwrap();
+    for (written, is_outdated) in [(text, false), ("", true)] {
+        fs::write(&path, written).unwrap();
+        assert_eq!(document.is_outdated(), is_outdated);
+    }
+}

@@ -23,6 +23,21 @@ impl Watch {
         Self { files, seen: known.clone(), known, looked: Instant::now() }
     }
 
+    /// Watches these too, from now on.
+    pub fn add(&mut self, files: &[PathBuf]) {
+        for file in files {
+            if !self.files.contains(file) {
+                self.files.push(file.clone());
+                self.known.push(stamp(file));
+            }
+        }
+    }
+
+    /// Has it tell of a change that came before it began.
+    pub fn trip(&mut self) {
+        self.known.clear();
+    }
+
     /// True once for each change, after the files have been still for a look.
     pub fn has_changed(&mut self) -> bool {
         if self.looked.elapsed() < Self::INTERVAL {

@@ -63,7 +63,7 @@ impl Tool {
                 None
             }
             Self::Cut => Some(Box::new(cut::Stroke(vec![place]))),
-            Self::Pour => Some(Box::new(pour::Stream::new(place))),
+            Self::Pour => Some(pour::press(bench, place)),
             Self::Sculpt => sculpt::press(bench, place),
         }
     }

@@ -1,26 +1,26 @@
 //! Pours so that the liquid lands under the pointer.
 
 use glam::{DVec2, DVec3};
+use slake::schema::Value;
 
 use super::{Bench, Gesture};
 use crate::pick::Hit;
-use crate::simulation::{Order, rounded};
+use crate::simulation::{Order, REPEAT_FRAMES, rounded};
 
-/// How many frames one order pours for.
-const FRAMES: u32 = 3;
 /// How far the liquid falls, in half heights of the picture.
 const FALL: f64 = 0.3;
 
-pub struct Stream {
+struct Stream {
     place: DVec2,
-    /// The frame at which the last order runs out.
-    due: u32,
+    /// The frame at which it was last aimed.
+    aimed: u32,
 }
 
-impl Stream {
-    pub fn new(place: DVec2) -> Self {
-        Self { place, due: 0 }
-    }
+pub fn press(bench: &mut Bench, place: DVec2) -> Box<dyn Gesture> {
+    let mut stream = Stream { place, aimed: 0 };
+    stream.aim(bench);
+    bench.orders.push(Order::Play);
+    Box::new(stream)
 }
 
 impl Gesture for Stream {
@@ -29,17 +29,26 @@ impl Gesture for Stream {
     }
 
     fn tick(&mut self, bench: &mut Bench) {
-        if bench.frame.number < self.due {
-            return;
+        if bench.frame.number != self.aimed {
+            self.aim(bench);
         }
-        self.due = bench.frame.number + FRAMES;
+    }
+
+    fn finish(self: Box<Self>, bench: &mut Bench) {
+        bench.orders.push(Order::Repeat(None));
+    }
+}
+
+impl Stream {
+    fn aim(&mut self, bench: &mut Bench) {
+        self.aimed = bench.frame.number;
         let (camera, world, hit) = (bench.camera, &bench.scene.world, bench.hit(self.place));
         let target = hit.map_or_else(|| camera.beside(camera.target, self.place), |hit| hit.point);
         // It starts off to the side of what is steep, and is thrown just hard enough to get there.
         let side = hit.map(normal).map_or(DVec3::ZERO, |it| (it * it.dot(camera.back()).signum()).with_y(0.0));
         let (gravity, fall) = (world.gravity.at(bench.frame.time), FALL * camera.reach());
         let (path, flight) = ((DVec3::Y + 0.6 * side) * -fall, (2.0 * fall / gravity.length().max(1.0)).sqrt());
-        let duration = f64::from(FRAMES) / world.fps;
+        let duration = f64::from(REPEAT_FRAMES) / world.fps;
         let pour = [
             ("liquid", bench.toolbox.liquid.into()),
             ("position", rounded(target - path)),
@@ -47,7 +56,7 @@ impl Gesture for Stream {
             ("volume", ((1e4 * bench.toolbox.flow * duration).ceil() / 1e10).into()),
             ("duration", duration.into()),
         ];
-        bench.orders.extend([Order::Play, Order::act("pour", pour)]);
+        bench.orders.push(Order::Repeat(Some(Value::table([("pour", Value::table(pour))]))));
     }
 }
 

@@ -6,6 +6,7 @@ struct Mark {
     @location(2) color: vec3f,
     // In points, or if it is negative, in m.
     @location(3) width: f32,
+    @location(4) is_foremost: u32,
 }
 
 struct Capsule {
@@ -33,7 +34,7 @@ fn stretch(mark: Mark, @builtin(vertex_index) corner: u32) -> Capsule {
     let clip = select(a, b, is_end);
     let place = clip.xy / clip.w + (along * offset.x + vec2f(-along.y, along.x) * offset.y) * 2.0 / view.size;
     // A little nearer, so that what lies on a surface is in front of it.
-    let depth = clip.z / clip.w * select(1.004, 1.0, is_ball);
+    let depth = max(clip.z / clip.w * select(1.004, 1.0, is_ball), f32(mark.is_foremost));
     let at = offset + vec2f(f32(is_end) * length(span), 0.0);
     return Capsule(vec4f(place, depth, 1.0), at, vec3f(length(span), radius, f32(is_ball)), mark.color);
 }

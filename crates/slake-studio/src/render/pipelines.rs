@@ -23,7 +23,7 @@ const CORNERS: VertexBufferLayout = VertexBufferLayout {
 const MARKS: VertexBufferLayout = VertexBufferLayout {
     array_stride: size_of::<Mark>() as u64,
     step_mode: VertexStepMode::Instance,
-    attributes: &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x3, 3 => Float32],
+    attributes: &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x3, 3 => Float32, 4 => Uint32],
 };
 
 pub struct Layouts {

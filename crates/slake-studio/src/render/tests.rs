@@ -131,3 +131,12 @@ fn every_switch_changes_the_picture_and_changes_it_back() {
         assert!(changed > 50 && picture(&[]) == plain, "{switch:?} changed {changed} pixels");
     }
 }
+
+#[test]
+fn a_hand_is_seen_through_a_body() {
+    let frame = Capture::new(VIEWPOINT).frame(&World::new(ball_on_a_floor()).unwrap(), true);
+    let (models, hands, mut renderer) = (frame.models.clone(), vec![(0, VIEWPOINT[1])], renderer());
+    renderer.draw(&Arc::new(Frame { models, hands, origin: frame.origin, ..Frame::default() }), &shot(&[]));
+    let middle = read::<[u8; 4]>(&renderer.gpu, renderer.picture())[(SIDE * (SIDE + 1) / 2) as usize];
+    assert!(middle[0] > 250 && middle[1].abs_diff(210) < 5, "{middle:?}");
+}

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 pub use history::History;
-pub use orders::{Order, rounded};
+pub use orders::{Order, REPEAT_FRAMES, rounded};
 use slake::{Options, Scene, World};
 
 use crate::camera::Camera;

@@ -9,6 +9,8 @@ use slake::schema::Value;
 use crate::camera::Ray;
 use crate::document::Take;
 
+pub const REPEAT_FRAMES: u32 = 3;
+
 /// Work that needs the world and its take.
 pub type Errand = Box<dyn FnOnce(&World, &Take) + Send>;
 
@@ -17,6 +19,9 @@ pub enum Order {
     Act(Value),
     /// Cuts the cloth that a stroke of rays meets, as it lies by then.
     Cut(Vec<Ray>),
+    /// Does this action every [`REPEAT_FRAMES`], until another or none takes its place. So a stream has no gaps, however
+    /// seldom the window is drawn.
+    Repeat(Option<Value>),
     /// Holds back later orders for so many frames, unless the world is paused.
     Wait(u32),
     /// Starts the clock at once, if it has stopped.

@@ -194,3 +194,24 @@ fn the_report_can_be_read_while_the_world_is_busy() {
     go_on.send(desk.latest().number).unwrap();
     assert_eq!(busy(), Ok((Ok(()), Ok(0))));
 }
+
+#[test]
+fn a_pour_keeps_its_flow_while_the_window_is_not_drawn_and_stops_with_the_button() {
+    let mut desk = Desk::new(&format!("world.fps = 30\n{CURTAIN}"));
+    desk.toolbox.flow = 2.0;
+    let stream = desk.act(29, |bench| Tool::Pour.press(bench, DVec2::ZERO)).unwrap();
+    desk.act(10, |bench| stream.finish(bench));
+    let supplied = desk.replayed().ledger().supplied;
+    assert!((supplied / 2e-3 - 1.0).abs() < 0.02, "{supplied}");
+}
+
+#[test]
+fn an_errand_is_done_even_if_the_scene_is_left_at_once() {
+    let (desk, (entered, has_entered), (go_on, may_go_on)) =
+        (Desk::new(CURTAIN), mpsc::channel(), mpsc::channel::<()>());
+    let _busy = desk.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
+    has_entered.recv().unwrap();
+    let answer = desk.simulation.ask(|world, _| Ok(world.frame()));
+    drop((desk, go_on));
+    assert_eq!(answer(), Ok(0));
+}

@@ -11,7 +11,7 @@ use slake_bake::SceneFile;
 use slake_render::{Series, Stage};
 
 use super::orders::Queue;
-use super::{Message, Order, Shared, Start, knife};
+use super::{Message, Order, REPEAT_FRAMES, Shared, Start, knife};
 use crate::camera::Camera;
 use crate::capture::Capture;
 use crate::document::{Document, Take};
@@ -29,6 +29,9 @@ struct Worker<'a> {
     capture: Capture,
     take: Take,
     queue: Queue,
+    repeated: Option<Value>,
+    /// The frame after which that is next done.
+    next_repeat: u32,
     report: &'a Shared,
     /// When the next step is due, while it plays.
     due: Option<Instant>,
@@ -62,6 +65,8 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
         capture: Capture::new([camera.eye(), camera.target]),
         take: Take::new(document.clone(), &file.scene),
         queue: Queue::default(),
+        repeated: None,
+        next_repeat: 0,
         due: None,
         steps: 0,
         is_stale: true,
@@ -80,6 +85,9 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
         worker.publish();
         wake();
     }
+    // An export or a bake that was ordered just before the scene was left must still be done.
+    (worker.due, worker.steps) = (None, 0);
+    worker.obey();
 }
 
 fn build(
@@ -154,6 +162,10 @@ impl Worker<'_> {
             let outcome = match order {
                 Order::Act(action) => self.apply(action),
                 Order::Cut(stroke) => self.cut(&stroke),
+                Order::Repeat(action) => {
+                    self.repeated = action;
+                    self.repeat()
+                }
                 Order::Run(errand) => {
                     errand(&self.world, &self.take);
                     Ok(())
@@ -162,6 +174,15 @@ impl Worker<'_> {
             };
             outcome.unwrap_or_else(|cause| self.report.lock().refusal = Some(cause));
         }
+        self.repeat().unwrap_or_else(|cause| self.report.lock().refusal = Some(cause));
+    }
+
+    fn repeat(&mut self) -> Result<(), String> {
+        let Some(action) = self.repeated.clone().filter(|_| self.world.frame() >= self.next_repeat) else {
+            return Ok(());
+        };
+        self.next_repeat = self.world.frame() + REPEAT_FRAMES;
+        self.apply(action)
     }
 
     fn apply(&mut self, action: Value) -> Result<(), String> {

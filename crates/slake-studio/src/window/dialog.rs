@@ -3,7 +3,7 @@
 use eframe::egui::{self, DragValue, Id, Modal, Ui};
 use glam::DVec3;
 
-use super::files::Departure;
+use super::departure::Departure;
 use super::prompt::{Prompt, Purpose};
 use super::{Studio, bake};
 use crate::document::{Import, Stuff};
@@ -80,14 +80,14 @@ impl Studio {
                 Ok(document) => self.depart(Departure::Open(document)),
                 Err(error) => self.error = Some(error),
             },
-            1 => self.restart(Departure::Restart, |session| {
+            1 => self.restart(Departure::Restart, |session, document| {
                 let [low, high] = session.first.bounds(|model| model.role.is_body()).unwrap_or_default();
                 // Clay stays where it is put, so it goes beside the rest; other things fall on them.
                 let foot = match import.stuff {
                     Stuff::Clay => DVec3::new(high.x + 0.6 * import.size, low.y, low.z.midpoint(high.z)),
                     _ => low.midpoint(high).with_y(high.y + 0.1 * import.size),
                 };
-                import.added_to(&session.document, &session.run.scene, foot)
+                import.added_to(document, &session.run.scene, foot)
             }),
             _ => {}
         }

@@ -1,19 +1,28 @@
 //! A widget for a value of any form.
 
+use std::cell::Cell;
+
 use eframe::egui::{ComboBox, DragValue, TextEdit, Ui};
 use slake::schema::{Form, Key, Rule, Value, short};
 
-use crate::document::{from_toml, to_toml};
+use crate::document::{four_figures, from_toml, to_toml};
 
-pub struct Edit {
-    pub value: Value,
-    /// False in the middle of a drag.
-    pub is_final: bool,
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Set(Value),
+    /// Takes the key out of the scene.
+    Unset,
 }
 
 impl Edit {
-    fn last(value: Value) -> Self {
-        Self { value, is_final: true }
+    /// Text that is no TOML, such as `5 cm` or a path, is taken as it is.
+    fn typed(text: &str) -> Self {
+        match (text.trim(), text.trim().parse::<f64>()) {
+            ("", _) => Self::Unset,
+            // TOML has no `.5`.
+            (_, Ok(number)) => Self::Set(number.into()),
+            (text, _) => Self::Set(text.parse().map_or_else(|_| text.into(), |parsed| from_toml(&parsed))),
+        }
     }
 }
 
@@ -64,8 +73,9 @@ pub fn show(ui: &mut Ui, form: &Form, value: Option<Value>) -> Option<Edit> {
     for form in &forms {
         match (form, &value, amounts.as_deref()) {
             (_, _, Some(&[red, green, blue])) if is_color => return color(ui, [red, green, blue]),
+            (_, None, _) if is_color => return (color(ui, [0.5; 3]), ui.weak("not set")).0,
             (Form::Flag, Some(Value::Flag(flag)), _) => {
-                return ui.checkbox(&mut flag.clone(), "").changed().then(|| Edit::last(Value::Flag(!flag)));
+                return ui.checkbox(&mut flag.clone(), "").changed().then(|| Edit::Set(Value::Flag(!flag)));
             }
             (Form::Word(words), Some(Value::Text(word)), _) if words.len() > 1 => return choice(ui, words, word),
             (Form::Number(_) | Form::Whole(_), Some(Value::Number(_)), Some(&[amount])) => {
@@ -91,42 +101,42 @@ fn number(ui: &mut Ui, form: &Form, mut amount: f64, has_unit: bool) -> Option<E
         _ => 0.0,
     };
     let (speed, most) = (0.01 * amount.abs().max(least), if rule.or_infinite { f64::INFINITY } else { rule.max });
+    let (old, shown) = (amount, short(four_figures(amount)));
     let field = DragValue::new(&mut amount).speed(speed).range(rule.min..=most).clamp_existing_to_range(false);
+    // What is typed goes to the scene as it is, which knows units, and says what is wrong.
+    let typed = Cell::new(None);
     let field = field.update_while_editing(false).custom_formatter(|it, _| short(four_figures(it)));
-    let response =
-        ui.add(if has_unit && !rule.unit().is_empty() { field.suffix(format!(" {}", rule.unit())) } else { field });
-    let is_final = !response.dragged();
-    let amount = if is_whole {
-        amount.round()
-    } else if is_final && !response.drag_stopped() {
-        amount
-    } else {
-        four_figures(amount)
-    };
-    (response.changed() || response.drag_stopped()).then_some(Edit { value: amount.into(), is_final })
-}
-
-fn four_figures(number: f64) -> f64 {
-    format!("{number:.3e}").parse().unwrap_or(number)
+    let field = field.custom_parser(|text| {
+        typed.set((text.trim() != shown).then(|| Edit::typed(text)));
+        None
+    });
+    let field = if has_unit && !rule.unit().is_empty() { field.suffix(format!(" {}", rule.unit())) } else { field };
+    let (response, typed) = (ui.add(field), typed.take());
+    // egui parses the text again in the picture after Enter.
+    let id = response.id.with("typed");
+    let is_echo = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or(id, false), typed.is_some()));
+    let dragged = Edit::Set(if is_whole { amount.round() } else { four_figures(amount) }.into());
+    typed.filter(|_| !is_echo).or((response.changed() && amount != old).then_some(dragged))
 }
 
 fn tuple(ui: &mut Ui, item: &Form, amounts: &[f64]) -> Option<Edit> {
-    let (mut values, mut is_final): (Vec<Value>, _) = (amounts.iter().map(|&it| it.into()).collect(), None);
     ui.spacing_mut().item_spacing.x = 3.0;
-    for (index, &amount) in amounts.iter().enumerate() {
-        if let Some(edit) = number(ui, item, amount, false) {
-            (values[index], is_final) = (edit.value, Some(edit.is_final));
-        }
-    }
+    let edits: Vec<_> = amounts.iter().map(|&amount| number(ui, item, amount, false)).collect();
     ui.weak(rule(item).map_or("", Rule::unit));
-    is_final.map(|is_final| Edit { value: Value::List(values), is_final })
+    edits.iter().flatten().next()?;
+    let values = edits.into_iter().zip(amounts).map(|(edit, &amount)| match edit {
+        Some(Edit::Set(value)) => Some(value),
+        Some(Edit::Unset) => None,
+        None => Some(amount.into()),
+    });
+    Some(values.collect::<Option<_>>().map_or(Edit::Unset, |values| Edit::Set(Value::List(values))))
 }
 
 fn color(ui: &mut Ui, shares: [f64; 3]) -> Option<Edit> {
     let mut bytes = shares.map(|share| (255.0 * share).round() as u8);
     let has_changed = ui.color_edit_button_srgb(&mut bytes).changed();
     let shares = bytes.map(|byte| ((f64::from(byte) / 0.255).round() / 1e3).into());
-    has_changed.then(|| Edit::last(Value::List(shares.into())))
+    has_changed.then(|| Edit::Set(Value::List(shares.into())))
 }
 
 fn choice(ui: &mut Ui, words: &[&str], word: &str) -> Option<Edit> {
@@ -134,10 +144,9 @@ fn choice(ui: &mut Ui, words: &[&str], word: &str) -> Option<Edit> {
     ComboBox::from_id_salt("word").selected_text(word).show_ui(ui, |ui| {
         words.iter().for_each(|&it| drop(ui.selectable_value(&mut chosen, it, it)));
     });
-    (chosen != word).then(|| Edit::last(chosen.into()))
+    (chosen != word).then(|| Edit::Set(chosen.into()))
 }
 
-/// Text that is no TOML, such as `5 cm` or a path, is taken as it is.
 fn text(ui: &mut Ui, value: Option<Value>, unit: &str) -> Option<Edit> {
     let shown =
         value.filter(|it| *it != Value::List(Vec::new())).map(|it| to_toml(&it).to_string()).unwrap_or_default();
@@ -150,6 +159,40 @@ fn text(ui: &mut Ui, value: Option<Value>, unit: &str) -> Option<Edit> {
         ui.data_mut(|data| data.insert_temp(id, text.clone()));
     }
     let (text, is_cancelled) = (text.trim(), ui.input(|input| input.key_pressed(eframe::egui::Key::Escape)));
-    let value = || text.parse().map_or_else(|_| text.into(), |parsed| from_toml(&parsed));
-    (response.lost_focus() && !is_cancelled && text != shown.trim() && !text.is_empty()).then(|| Edit::last(value()))
+    (response.lost_focus() && !is_cancelled && text != shown.trim()).then(|| Edit::typed(text))
+}
+
+#[cfg(test)]
+mod tests {
+    use eframe::egui::{Context, Event, Key, RawInput};
+
+    use super::*;
+
+    /// The edit that comes of tabbing into a number, and typing this over it.
+    fn typing(text: Option<&str>) -> Option<Edit> {
+        let Form::Table(_, top) = slake::Scene::schema() else { panic!("a scene is a table") };
+        let Some(Form::Table(_, keys)) = top.iter().find(|it| it.name == "world").map(|it| &it.form) else { panic!() };
+        let form = &keys.iter().find(|it| it.name == "duration").unwrap().form;
+        let press =
+            |key| Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers: Default::default() };
+        let typed = text.into_iter().flat_map(|text| [press(Key::Backspace), Event::Text(text.into())]).collect();
+        let (context, mut edit) = (Context::default(), None);
+        for events in [vec![], vec![press(Key::Tab)], vec![], typed, vec![press(Key::Enter)], vec![]] {
+            let mut output = context.run_ui(RawInput { events, ..RawInput::default() }, |ui| {
+                if let Some(new) = show(ui, form, Some(1.234567.into())) {
+                    assert_eq!(edit.replace(new), None);
+                }
+            });
+            output.textures_delta.clear();
+        }
+        edit
+    }
+
+    #[test]
+    fn a_number_takes_what_is_typed_as_it_is_and_is_not_rounded_by_a_visit() {
+        assert_eq!(typing(Some("3 min")), Some(Edit::Set("3 min".into())));
+        assert_eq!(typing(Some("-.123456")), Some(Edit::Set((-0.123456).into())));
+        assert_eq!(typing(Some("")), Some(Edit::Unset));
+        assert_eq!(typing(None), None);
+    }
 }

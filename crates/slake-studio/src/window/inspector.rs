@@ -10,8 +10,8 @@ use slake::Scene;
 use slake::schema::{Form, Key, Value};
 
 use super::Studio;
+use super::departure::Departure;
 use super::field::{self, Edit};
-use super::files::Departure;
 use super::session::Session;
 use super::toolbox::section;
 
@@ -25,13 +25,15 @@ const MOST_ITEMS: usize = 40;
 pub struct Inspector {
     schema: Form,
     draft: Option<(String, Value, Instant)>,
+    /// An edit that starts the scene again, and so waits for its drag to end.
+    waiting: Option<(String, Edit)>,
     /// Where the wind blows to, kept through a calm: round from +X towards +Z, and upwards, in degrees.
     bearing: [f64; 2],
 }
 
 impl Default for Inspector {
     fn default() -> Self {
-        Self { schema: Scene::schema(), draft: None, bearing: [0.0; 2] }
+        Self { schema: Scene::schema(), draft: None, waiting: None, bearing: [0.0; 2] }
     }
 }
 
@@ -43,8 +45,13 @@ struct Rows<'a> {
 
 impl Studio {
     pub(super) fn show_inspector(&mut self, ui: &mut Ui) {
+        let is_restarting = self.restarting().is_some();
+        // Another scene is about to take this one's place.
+        if self.opening.is_some() && !is_restarting {
+            ui.disable();
+        }
         let Some(session) = &mut self.session else { return };
-        let Inspector { schema, draft, bearing } = &mut self.inspector;
+        let Inspector { schema, draft, waiting, bearing } = &mut self.inspector;
         draft.take_if(|(.., since)| {
             since.elapsed() > DRAFT_TIME && self.opening.is_none() && !ui.egui_is_using_pointer()
         });
@@ -64,10 +71,19 @@ impl Studio {
         ScrollArea::both().auto_shrink(false).show(ui, |ui| rows.table(ui, &chosen.0, chosen.2));
         let edit = rows.edit;
         session.toolbox.inspected = inspected;
-        let Some((key, Edit { value, is_final })) = edit else { return };
-        *draft = Some((key.clone(), value.clone(), Instant::now()));
-        if !session.set_live(&key, &value) && is_final {
-            self.restart(Departure::Restart, |session| session.document.with(&key, &value));
+        match edit {
+            Some((key, Edit::Set(value))) => {
+                *draft = field::numbers(&value).map(|_| (key.clone(), value.clone(), Instant::now()));
+                *waiting = (is_restarting || !session.set_live(&key, &value)).then_some((key, Edit::Set(value)));
+            }
+            Some(unset) => (*draft, *waiting) = (None, Some(unset)),
+            None => {}
+        }
+        if let Some((key, edit)) = waiting.take_if(|_| !ui.input(|input| input.pointer.any_down())) {
+            self.restart(Departure::Restart, |_, document| match edit {
+                Edit::Set(value) => document.with(&key, &value),
+                Edit::Unset => document.without(&key),
+            });
         }
     }
 }
@@ -137,7 +153,7 @@ impl Rows<'_> {
             let [heading, rise] = bearing.map(f64::to_radians);
             let wind = speed * DVec3::new(heading.cos() * rise.cos(), rise.sin(), heading.sin() * rise.cos());
             let value = ((wind * 1e3).round() / 1e3 + 0.0).into();
-            self.edit = Some(("air.wind".into(), Edit { value, is_final: false }));
+            self.edit = Some(("air.wind".into(), Edit::Set(value)));
         }
     }
 

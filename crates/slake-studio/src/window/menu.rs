@@ -4,7 +4,7 @@ use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Ui};
 use slake_io::Format;
 
 use super::Studio;
-use super::files::Departure;
+use super::departure::Departure;
 use super::prompt::Purpose;
 use crate::gesture::Tool;
 
@@ -18,6 +18,10 @@ struct Item {
 /// An item that needs an open scene.
 const fn item(text: &'static str, modifiers: Modifiers, key: Key, act: fn(&mut Studio)) -> Item {
     Item { text, keys: KeyboardShortcut::new(modifiers, key), is_possible: |studio| studio.session.is_some(), act }
+}
+
+const fn for_clay(item: Item) -> Item {
+    Item { is_possible: |studio| studio.session.as_ref().is_some_and(|it| Tool::Sculpt.suits(&it.first)), ..item }
 }
 
 const PLAIN: Modifiers = Modifiers::NONE;
@@ -46,8 +50,8 @@ const RUN: &[Item] = &[
     item("Reset", PLAIN, Key::R, |it| it.reset(Departure::Restart)),
     item("Gravity on or off", PLAIN, Key::G, |it| it.session.iter_mut().for_each(|it| it.toggle_gravity())),
     item("Frame the scene", PLAIN, Key::F, |it| it.session.iter_mut().for_each(|open| it.viewport.frame(open))),
-    item("Undo a stroke", CTRL, Key::Z, |it| it.session.iter_mut().for_each(|it| it.retrace("undo"))),
-    item("Redo a stroke", CTRL_SHIFT, Key::Z, |it| it.session.iter_mut().for_each(|it| it.retrace("redo"))),
+    for_clay(item("Undo a stroke", CTRL, Key::Z, |it| it.session.iter_mut().for_each(|it| it.retrace("undo")))),
+    for_clay(item("Redo a stroke", CTRL_SHIFT, Key::Z, |it| it.session.iter_mut().for_each(|it| it.retrace("redo")))),
 ];
 
 const TOOL_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];

@@ -1,6 +1,7 @@
 //! The window: a menu, the view, and the panels and dialogs round it, in egui.
 
 mod bake;
+mod departure;
 mod dialog;
 mod field;
 mod files;
@@ -21,8 +22,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::time::Instant;
 
+use departure::{Departure, Opening};
 use eframe::egui::{self, CentralPanel, Panel, Ui, ViewportCommand};
-use files::{Departure, Done, Opening};
+use files::Done;
 use photo::Photo;
 use session::Session;
 
@@ -41,7 +43,9 @@ pub struct Studio {
     opening: Option<Opening>,
     /// A scene's file, and that with its inputs.
     watch: Option<(PathBuf, Watch)>,
-    chores: Vec<Job<Result<Done, String>>>,
+    /// Where to save the scene once an edit has proved to build, and what to do then.
+    waiting_save: Option<(PathBuf, Option<Departure>)>,
+    chores: Vec<Job<Done>>,
     baking: Option<Baking>,
     photo: Option<Photo>,
 
@@ -74,6 +78,7 @@ impl Studio {
         creation.egui_ctx.global_style_mut(|style| {
             style.animation_time = 0.0;
             style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(180);
+            style.visuals.weak_text_color = Some(egui::Color32::from_gray(140));
         });
         let mut studio = Self {
             context: creation.egui_ctx.clone(),
@@ -81,6 +86,7 @@ impl Studio {
             session: None,
             opening: None,
             watch: None,
+            waiting_save: None,
             chores: Vec::new(),
             baking: None,
             photo: arguments.screenshot.clone().map(|path| Photo::of_window(path, arguments.frames.unwrap_or(0))),
@@ -113,8 +119,11 @@ impl Studio {
             self.error.get_or_insert(error);
         }
         self.poll_photo();
-        let dropped = self.context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-        dropped.into_iter().for_each(|path| self.open_file(path));
+        match &self.context.input(|input| input.raw.dropped_files.clone())[..] {
+            [] => {}
+            [file] => self.open_file(file.path().to_owned()),
+            _ => self.say(Err("Drop one file at a time".into())),
+        }
         if self.context.input(|input| input.viewport().close_requested()) && !self.has_finished() {
             self.context.send_viewport_cmd(ViewportCommand::CancelClose);
             self.depart(Departure::Quit);
@@ -161,6 +170,10 @@ impl eframe::App for Studio {
             _ if self.photo.as_ref().is_some_and(Photo::is_waiting) => None,
             Some(session) => {
                 CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, session, self.look));
+                None
+            }
+            None if self.opening.is_some() => {
+                CentralPanel::default_margins().show(ui, |ui| ui.centered_and_justified(|ui| ui.heading("Building…")));
                 None
             }
             None => CentralPanel::default_margins().show(ui, |ui| self.gallery.show(ui)).inner,

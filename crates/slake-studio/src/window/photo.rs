@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 
 use super::Studio;
-use super::files::Departure;
+use super::departure::Departure;
 use crate::export;
 
 /// How many times the window is drawn first, so that panels have settled and dialogs have faded.

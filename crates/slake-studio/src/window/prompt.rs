@@ -7,8 +7,8 @@ use eframe::egui::{TextEdit, Ui};
 use slake_io::Format;
 
 use super::Studio;
+use super::departure::Departure;
 use super::dialog::buttons;
-use super::files::Departure;
 use super::photo::Photo;
 use crate::document::Document;
 use crate::export::MESH_FORMATS;
@@ -61,7 +61,9 @@ impl PathField {
 
     /// Returns the path as it stands. `~` is the home folder.
     pub fn show(&mut self, ui: &mut Ui) -> PathBuf {
-        self.choosing.poll().flatten().into_iter().for_each(|path| self.text = path.display().to_string());
+        if let Some(Ok(Some(path))) = self.choosing.poll() {
+            self.text = path.display().to_string();
+        }
         ui.horizontal(|ui| {
             let mut field = TextEdit::singleline(&mut self.text).desired_width(350.0).show(ui);
             if std::mem::take(&mut self.is_new) {
@@ -74,7 +76,7 @@ impl PathField {
                 let (path, choose) = (PathBuf::from(&self.text), self.choose);
                 self.choosing = Job::start(move || {
                     let dialog = rfd::FileDialog::new().set_directory(path.parent().unwrap_or(&path));
-                    choose(dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy()))
+                    Ok(choose(dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy())))
                 });
             }
         });

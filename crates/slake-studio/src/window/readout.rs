@@ -77,8 +77,9 @@ pub fn show_state(ui: &mut Ui, run: &Run, omissions: &[String]) {
     }
 }
 
+/// A line does not break before its unit.
 fn mass(kilograms: f64) -> String {
-    if kilograms < 1.0 { format!("{:.1} g", 1e3 * kilograms) } else { format!("{kilograms:.2} kg") }
+    if kilograms < 1.0 { format!("{:.1}\u{a0}g", 1e3 * kilograms) } else { format!("{kilograms:.2}\u{a0}kg") }
 }
 
 fn clock(seconds: f64) -> String {

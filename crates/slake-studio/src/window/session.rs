@@ -23,8 +23,6 @@ pub struct Session {
     /// What `document` says.
     pub written: Value,
     pub inputs: Vec<PathBuf>,
-    /// Whether its file has changed since, so that saving would undo someone's work.
-    pub is_outdated: bool,
     pub simulation: Simulation,
     pub first: Arc<Frame>,
     pub run: Run,
@@ -86,7 +84,6 @@ impl Session {
             written: document.written(),
             document,
             inputs,
-            is_outdated: false,
             simulation,
             run: Run::default(),
             camera,
@@ -198,6 +195,8 @@ impl Session {
         let mut clays = self.first.models.iter().filter(|model| model.role == Role::Clay);
         if let Some(clay) = clays.clone().find(|model| model.key == self.toolbox.inspected).or(clays.next()) {
             self.order(Order::act(action, [("body", clay.name.as_str().into())]));
+            // It changes a sculpture that may have been saved.
+            self.handiwork += usize::from(self.handiwork > 0);
         }
     }
 

@@ -1,9 +1,9 @@
 //! The panel on the left: tools, and what the view shows.
 
 use clap::ValueEnum;
-use eframe::egui::{Button, ComboBox, ScrollArea, Slider, SliderClamping, Ui};
+use eframe::egui::{Button, Checkbox, ComboBox, ScrollArea, Slider, SliderClamping, Ui};
 
-use super::files::Departure;
+use super::departure::Departure;
 use super::session::Session;
 use super::{Studio, readout};
 use crate::frame::Role;
@@ -19,7 +19,7 @@ impl Studio {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().slider_width = 80.0;
             section(ui, "Tool");
-            ui.horizontal_wrapped(|ui| {
+            choices(ui, |ui| {
                 for (key, tool) in (1..).zip(Tool::ALL) {
                     let button = Button::selectable(session.toolbox.tool == tool, format!("{tool:?}"));
                     if ui.add_enabled(tool.suits(&session.first), button).on_hover_text(format!("Key {key}")).clicked()
@@ -44,7 +44,7 @@ impl Studio {
         });
         if wants_tool {
             let clay = session.first.bounds(|model| model.role == Role::Clay).unwrap_or_default();
-            self.restart(Departure::Restart, |session| session.document.with_tool(clay));
+            self.restart(Departure::Restart, |_, document| document.with_tool(clay));
         }
     }
 }
@@ -55,8 +55,16 @@ pub fn section(ui: &mut Ui, title: &str) {
     ui.separator();
 }
 
+/// A row of buttons, set close enough to fit the panel.
+fn choices<T>(ui: &mut Ui, buttons: impl FnOnce(&mut Ui) -> T) {
+    ui.horizontal_wrapped(|ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (2.0, 5.0);
+        buttons(ui)
+    });
+}
+
 fn pouring(ui: &mut Ui, Session { toolbox, .. }: &mut Session) {
-    ui.horizontal_wrapped(|ui| LIQUIDS.map(|liquid| ui.selectable_value(&mut toolbox.liquid, liquid, liquid)));
+    choices(ui, |ui| LIQUIDS.map(|liquid| ui.selectable_value(&mut toolbox.liquid, liquid, liquid)));
     ui.add(Slider::new(&mut toolbox.flow, 0.1..=500.0).logarithmic(true).suffix(" ml/s").text("flow"));
 }
 
@@ -66,7 +74,7 @@ fn sculpting(ui: &mut Ui, session: &mut Session) {
         let name = |index: usize| tools[index].name.clone().unwrap_or_else(|| format!("tool {index}"));
         ComboBox::from_label("in hand").show_index(ui, &mut toolbox.held, tools.len(), name);
     }
-    ui.horizontal_wrapped(|ui| Tip::ALL.map(|tip| ui.selectable_value(&mut toolbox.tip, tip, format!("{tip:?}"))));
+    choices(ui, |ui| Tip::ALL.map(|tip| ui.selectable_value(&mut toolbox.tip, tip, format!("{tip:?}"))));
     let (mut width, clay) = (2e3 * toolbox.radius, 1e3 * session.plane.extent());
     let slider = Slider::new(&mut width, 0.02 * clay..=clay).clamping(SliderClamping::Edits).logarithmic(true);
     if ui.add(slider.max_decimals(1).suffix(" mm").text("size")).changed() {
@@ -93,7 +101,9 @@ fn switches(ui: &mut Ui, session: &mut Session, look: &mut Look) {
             continue;
         };
         let help = words.get_help().map(ToString::to_string).unwrap_or_default();
-        if ui.checkbox(&mut is_on, words.get_name().replace('-', " ")).on_hover_text(help).changed() {
+        let lacks_tool = matches!(switch, Switch::MassField | Switch::GlobalMesh) && session.run.scene.tool.is_empty();
+        let checkbox = ui.add_enabled(!lacks_tool, Checkbox::new(&mut is_on, words.get_name().replace('-', " ")));
+        if checkbox.on_hover_text(help).on_disabled_hover_text("Choose Sculpt, and add a tool first").changed() {
             *look = look.with(switch, is_on);
         }
     }

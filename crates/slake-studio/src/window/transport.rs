@@ -3,7 +3,7 @@
 use eframe::egui::{Button, Color32, RichText, Slider, Ui};
 
 use super::Studio;
-use super::files::Departure;
+use super::departure::Departure;
 use super::prompt::Purpose;
 use super::session::Run;
 use crate::simulation::History;
@@ -41,7 +41,7 @@ impl Studio {
         let (draw, uploaded) = self.viewport.cost();
         let (kept, cap) = (history_bytes >> 20, History::CAP >> 20);
         ui.weak(format!(
-            "{step}  ·  draw {:.1} ms, {} kB sent  ·  history {kept} of {cap} MB",
+            "{step}  ·  draw {:.1} ms, {} kB sent  ·  history {kept} of {cap} MiB",
             1e3 * draw,
             uploaded.div_ceil(1000)
         ));

@@ -127,3 +127,29 @@ fn a_screenshot_is_taken_or_its_lack_explained() {
     let (status, message) = outcome(&mut desktop.command(arguments));
     assert!(status == 2 && message.contains("scene.toml:8"), "{message}");
 }
+
+#[test]
+fn edits_outlive_a_change_to_a_mesh_that_the_scene_names() {
+    let square = |side| format!("v 0 0 0\nv {side} 0 0\nv {side} {side} 0\nv 0 {side} 0\nf 1 2 3 4\n");
+    let desktop = Desktop::new("world.gravity = [0, 0, 0]\n[[cloth]]\nname = 'c'\nshape.mesh = 'square.obj'\n");
+    fs::write(desktop.path("square.obj"), square(0.1)).unwrap();
+    let desktop = desktop.launch("scene.toml");
+    desktop.await_title("scene -");
+    desktop.take_until([0, 0], |_| true);
+    // The wind's slider.
+    desktop.point([410, -291]);
+    desktop.xdotool("sleep 0.3 mousedown 1");
+    desktop.await_title("scene* -");
+    desktop.xdotool("mouseup 1");
+    fs::write(desktop.path("square.obj"), square(0.2)).unwrap();
+    // A take has the wind as a command until the scene has started again.
+    eventually("the scene starts again", || {
+        let path = desktop.accept("ctrl+t", "scene-take.toml");
+        let take = fs::read_to_string(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        (take.contains("wind") && !take.contains("[[command]]")).then_some(())
+    });
+    desktop.xdotool("key ctrl+s");
+    desktop.await_title("scene -");
+    assert!(fs::read_to_string(desktop.path("scene.toml")).unwrap().contains("wind"));
+}

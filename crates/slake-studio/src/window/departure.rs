@@ -1,0 +1,160 @@
+//! Ends one run for the next, and never drops work without asking.
+
+use std::path::PathBuf;
+
+use super::Studio;
+use super::dialog::Dialog;
+use super::session::Session;
+use crate::baking::Baking;
+use crate::document::{Document, Watch};
+use crate::simulation::Simulation;
+
+/// Something that ends the present run.
+#[derive(Clone)]
+pub enum Departure {
+    Quit,
+    Gallery,
+    Open(Document),
+    /// The same scene, as its file now has it.
+    Reload(Document),
+    /// The same scene from its start, perhaps with an edit.
+    Restart(Document),
+    /// The same, and playing for a take.
+    Record(Document),
+}
+
+impl Departure {
+    /// Whether the scene's text, with its edits, lives on.
+    fn keeps_text(&self) -> bool {
+        matches!(self, Self::Restart(_) | Self::Record(_))
+    }
+}
+
+/// A world that is being built. The last good one stays until it is ready.
+pub struct Opening {
+    pub document: Document,
+    simulation: Simulation,
+    why: Departure,
+}
+
+impl Studio {
+    /// The open scene's text, if its world is being built anew.
+    pub(super) fn restarting(&self) -> Option<&Document> {
+        self.opening.as_ref().filter(|it| it.why.keeps_text()).map(|it| &it.document)
+    }
+
+    /// The open scene with all its edits, even one whose world is not yet built.
+    pub(super) fn document(&self) -> Option<&Document> {
+        self.restarting().or(self.session.as_ref().map(|it| &it.document))
+    }
+
+    /// Starts the open scene again, in the way of `how`.
+    pub(super) fn restart(
+        &mut self,
+        how: fn(Document) -> Departure,
+        edit: impl FnOnce(&Session, &Document) -> Result<Document, String>,
+    ) {
+        match self.session.as_ref().zip(self.document()).map(|(session, document)| edit(session, document)) {
+            Some(Ok(document)) => self.depart(how(document)),
+            Some(Err(error)) => self.say(Err(error)),
+            None => {}
+        }
+    }
+
+    pub(super) fn reset(&mut self, how: fn(Document) -> Departure) {
+        self.restart(how, |_, document| Ok(document.clone()));
+    }
+
+    /// Whether it would lose edits to the scene, a take, and a bake under way.
+    pub(super) fn losses(&self, departure: &Departure) -> [bool; 3] {
+        [
+            !departure.keeps_text() && self.document().is_some_and(Document::is_edited),
+            self.session.as_ref().is_some_and(Session::has_unsaved_take),
+            matches!(departure, Departure::Quit) && self.baking.is_some(),
+        ]
+    }
+
+    pub(super) fn depart(&mut self, departure: Departure) {
+        if !self.losses(&departure).contains(&true) {
+            return self.depart_regardless(departure);
+        }
+        // A scene that is wrong will replace nothing, so there is nothing to ask.
+        if let Departure::Open(next) | Departure::Reload(next) | Departure::Restart(next) = &departure
+            && let Err(error) = next.parse()
+        {
+            return self.error = Some(error);
+        }
+        self.dialog = Some(Dialog::Unsaved(departure));
+    }
+
+    pub(super) fn depart_regardless(&mut self, why: Departure) {
+        self.waiting_save.take_if(|_| !why.keeps_text());
+        match &why {
+            Departure::Quit => {
+                self.baking.iter().for_each(Baking::cancel);
+                self.is_quitting = true;
+            }
+            Departure::Gallery => (self.session, self.opening, self.watch, self.error) = (None, None, None, None),
+            Departure::Open(it) | Departure::Reload(it) | Departure::Restart(it) | Departure::Record(it) => {
+                let (document, context) = (it.clone(), self.context.clone());
+                let simulation = Simulation::start(document.clone(), self.options, move || context.request_repaint());
+                self.opening = Some(Opening { document, simulation, why });
+            }
+        }
+    }
+
+    /// Takes over from the last run once the next is built.
+    pub(super) fn poll_opening(&mut self) {
+        let Some(start) = self.opening.as_ref().and_then(|it| it.simulation.report().start.clone()) else { return };
+        let Some(Opening { document, simulation, why }) = self.opening.take() else { return };
+        if !why.keeps_text() {
+            let inputs = start.as_ref().ok().map(|it| &it.inputs).or(self.session.as_ref().map(|it| &it.inputs));
+            let inputs = inputs.cloned().unwrap_or_default();
+            // A scene that is wrong is watched too, so that mending it opens it.
+            if start.is_ok() || self.session.as_ref().is_none_or(|it| !it.document.is_on_disk) {
+                self.watch_over(&document, inputs);
+            }
+        } else if let (Ok(start), Some((_, watch))) = (&start, &mut self.watch) {
+            watch.add(&start.inputs);
+        }
+        let mut session = match start {
+            Ok(start) => Session::new(document, simulation, start),
+            Err(error) => return self.error = Some(error),
+        };
+        let mut plays = self.photo.is_none();
+        let is_same = |it: &Session| !matches!(why, Departure::Open(_)) && it.document.path == session.document.path;
+        if let Some(earlier) = self.session.take().filter(is_same) {
+            plays = earlier.run.is_playing;
+            session.follow_on(earlier);
+        }
+        session.is_recording = matches!(why, Departure::Record(_));
+        session.play(plays || session.is_recording);
+        self.viewport.let_go();
+        (self.session, self.error) = (Some(session), None);
+    }
+
+    pub(super) fn watch_over(&mut self, document: &Document, inputs: Vec<PathBuf>) {
+        let mut watch = Watch::new([document.path.clone()].into_iter().chain(inputs).collect());
+        // It may have been written again while its world was built.
+        if document.is_outdated() {
+            watch.trip();
+        }
+        self.watch = document.is_on_disk.then(|| (document.path.clone(), watch));
+    }
+
+    pub(super) fn poll_watch(&mut self) {
+        let Some((path, watch)) = self.watch.as_mut().filter(|_| self.dialog.is_none()) else { return };
+        if !watch.has_changed() {
+            return;
+        }
+        // If only a file that it names has changed, the edits to the scene can stay.
+        let mut open = self.session.iter().map(|it| &it.document);
+        if open.any(|it| it.is_on_disk && it.path == *path && !it.is_outdated()) {
+            return self.reset(Departure::Restart);
+        }
+        match Document::open(path) {
+            Ok(document) => self.depart(Departure::Reload(document)),
+            Err(error) => self.error = Some(error),
+        }
+    }
+}
