@@ -51,7 +51,9 @@ pub fn marks(frame: &Frame, look: Look, selection: &Selection) -> Vec<Mark> {
         frame.pins.iter().flat_map(|pin| &pin.points).for_each(|&point| pen.dot(point, PIN, 5.0));
     }
     frame.hands.iter().for_each(|&(_, place)| pen.steered([place; 2], 11.0));
-    for (tool, target) in frame.tools.iter().filter(|(tool, _)| tool.area > 0.0) {
+    for (tool, target) in
+        frame.tools.iter().filter(|(tool, target)| tool.area > 0.0 && !tool.position.abs_diff_eq(*target, 1e-6))
+    {
         pen.steered([tool.position, *target], 3.0);
         pen.steered([*target; 2], 9.0);
     }
@@ -97,7 +99,9 @@ impl Pen {
             }
         }
         if look.has(Switch::ControlPoints) {
-            cage.points.iter().for_each(|&point| self.dot(point, CONTROL, 5.5));
+            // Large dots would hide a fine lattice.
+            let width = if cage.points.len() <= 216 { 8.0 } else { 5.5 };
+            cage.points.iter().for_each(|&point| self.dot(point, CONTROL, width));
             selected.iter().filter_map(|&it| cage.points.get(it as usize)).for_each(|&it| self.steered([it; 2], 12.0));
         }
     }

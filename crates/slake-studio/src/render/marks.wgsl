@@ -33,8 +33,9 @@ fn stretch(mark: Mark, @builtin(vertex_index) corner: u32) -> Capsule {
     let offset = (vec2f(vec2u(corner >> 1u, corner & 1u)) * 2.0 - 1.0) * (radius + 1.0);
     let clip = select(a, b, is_end);
     let place = clip.xy / clip.w + (along * offset.x + vec2f(-along.y, along.x) * offset.y) * 2.0 / view.size;
-    // A little nearer, so that what lies on a surface is in front of it.
-    let depth = max(clip.z / clip.w * select(1.004, 1.0, is_ball), f32(mark.is_foremost));
+    // A little nearer, so that what lies on a surface is in front of it, and a dot in front of its lines.
+    let lift = select(1.004, 1.008, all(mark.start == mark.end));
+    let depth = max(clip.z / clip.w * select(lift, 1.0, is_ball), f32(mark.is_foremost));
     let at = offset + vec2f(f32(is_end) * length(span), 0.0);
     return Capsule(vec4f(place, depth, 1.0), at, vec3f(length(span), radius, f32(is_ball)), mark.color);
 }
