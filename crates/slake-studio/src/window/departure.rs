@@ -125,7 +125,11 @@ impl Studio {
         let is_same = |it: &Session| !matches!(why, Departure::Open(_)) && it.document.path == session.document.path;
         if let Some(earlier) = self.session.take().filter(is_same) {
             plays = earlier.run.is_playing;
+            let has_new_body = session.first.statuses.len() > earlier.first.statuses.len();
             session.follow_on(earlier);
+            if has_new_body {
+                self.viewport.frame(&mut session);
+            }
         }
         session.is_recording = matches!(why, Departure::Record(_));
         session.play(plays || session.is_recording);
