@@ -15,10 +15,14 @@ pub enum Dialog {
     Bake(bake::Form),
 }
 
+pub fn id() -> Id {
+    Id::unique("dialog")
+}
+
 impl Studio {
     pub(super) fn show_dialog(&mut self, context: &egui::Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
-        let modal = Modal::new(Id::unique("dialog")).show(context, |ui| {
+        let modal = Modal::new(id()).show(context, |ui| {
             ui.set_width(440.0);
             ui.spacing_mut().item_spacing.y = 8.0;
             match &mut dialog {

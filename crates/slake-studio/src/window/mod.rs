@@ -169,7 +169,8 @@ impl eframe::App for Studio {
         let example = match &mut self.session {
             _ if self.photo.as_ref().is_some_and(Photo::is_waiting) => None,
             Some(session) => {
-                CentralPanel::no_frame().show(ui, |ui| self.viewport.show(ui, session, self.look));
+                CentralPanel::no_frame()
+                    .show(ui, |ui| self.viewport.show(ui, session, self.look, self.dialog.is_some()));
                 None
             }
             None if self.opening.is_some() => {

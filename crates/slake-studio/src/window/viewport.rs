@@ -6,8 +6,8 @@ use eframe::egui::{self, Color32, Event, PointerButton, Pos2, Rect, Response, Se
 use eframe::egui_wgpu::RenderState;
 use glam::DVec2;
 
-use super::legend;
 use super::session::Session;
+use super::{dialog, legend};
 use crate::frame::Role;
 use crate::gesture::{Bench, Gesture, Tool};
 use crate::look::{Look, Switch};
@@ -64,10 +64,10 @@ impl Viewport {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, look: Look) {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, look: Look, has_dialog: bool) {
         let response = ui.allocate_response(ui.available_size().max(egui::Vec2::splat(1.0)), Sense::click_and_drag());
         self.rect = response.rect;
-        self.listen(&response, session, look);
+        self.listen(&response, session, look, has_dialog);
         let look = look.with(Switch::Pins, look.has(Switch::Pins) || session.toolbox.tool == Tool::Pin);
         let (painter, whole) = (ui.painter_at(self.rect), Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)));
         painter.image(self.draw(session, look, ui.pixels_per_point()), self.rect, whole, Color32::WHITE);
@@ -113,11 +113,13 @@ impl Viewport {
     }
 
     /// Takes the events one by one, so that a stroke is the same however seldom the window is drawn.
-    fn listen(&mut self, response: &Response, session: &mut Session, look: Look) {
+    fn listen(&mut self, response: &Response, session: &mut Session, look: Look, has_dialog: bool) {
         let (events, modifiers) = response.ctx.input(|input| (input.events.clone(), input.modifiers));
         let (rect, point) = (self.rect, self.point());
         let is_inside = |position| {
-            let is_covered = response.ctx.layer_id_at(position).is_some_and(|layer| layer != response.layer_id);
+            // egui remembers a dialog's layer for a picture after it has closed, which would swallow a press.
+            let layer = response.ctx.layer_id_at(position).filter(|layer| layer.id != dialog::id());
+            let is_covered = has_dialog || layer.is_some_and(|layer| layer != response.layer_id);
             // The rim belongs to the handles that resize the panels.
             rect.shrink(5.0).contains(position) && !is_covered && !egui::Popup::is_any_open(&response.ctx)
         };
