@@ -1,10 +1,10 @@
 //! What contact and liquid cost.
 
-use slake::Scene;
 use slake::scene::Shape;
+use slake::{Scene, World};
 
 use crate::table::{self, Target};
-use crate::timing::{on_threads, race, simulate};
+use crate::timing::{Timed, on_threads, race, simulate};
 use crate::{Result, scenes};
 
 const ROUNDS: usize = 3;
@@ -17,20 +17,23 @@ pub fn drape() -> Result {
     let scene = falling_sheet()?;
     let [run] = race(ROUNDS, [2], |&threads| simulate(&scene, on_threads(threads)))?;
     let detail = format!("{:.1} ms a frame on two threads, at {} substeps", run.mean_ms(), run.outcome.substeps);
-    table::row("share of real time", run.mean_ms() * scene.world.fps / 1e3, "", Target::AtMost(1.0), &detail);
+    table::row("share of real time", run.mean_ms() * scene.world.fps / 1e3, "", Target::AtMost(0.5), &detail);
     Ok(())
 }
 
 /// The same drape with ten times the triangles, at the same substeps.
 pub fn tenfold() -> Result {
+    let substeps = World::new(falling_sheet()?)?.substeps();
     let run = |&cells: &u32| {
         let mut scene = falling_sheet()?;
-        (scene.world.substeps, scene.world.duration) = (Some(80), 1.0);
+        (scene.world.substeps, scene.world.duration) = (Some(substeps), 1.0);
         scene.cloth[0].shape = Shape::sheet([1.0; 2], [cells; 2]);
         simulate(&scene, on_threads(1))
     };
-    let [small, large] = race(ROUNDS, [40, 126], run)?;
-    let detail = format!("{:.1} and {:.1} ms a frame", small.mean_ms(), large.mean_ms());
+    let [small, large] = race(2, [63, 199], run)?;
+    let describe =
+        |run: &Timed<_>| format!("{:.1} ms a frame at {:.1} ns", run.mean_ms(), run.ns_per_triangle_substep());
+    let detail = format!("{}, and {}", describe(&small), describe(&large));
     table::row("time per substep", large.mean_ms() / small.mean_ms(), "x", Target::AtMost(15.0), &detail);
     Ok(())
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use slake::Options;
-use slake::scene::Quality;
 use slake_bake::{EXAMPLES, SceneFile};
 
 use crate::Result;
@@ -21,8 +20,6 @@ pub fn frame_times() -> Result {
         let start = Instant::now();
         let run = simulate_while(&scene, Options::default(), |_| start.elapsed() < PATIENCE)?;
         let real_time_ms = 1e3 / scene.world.fps;
-        // Only `fast` promises real time.
-        let target = if scene.world.quality == Quality::Fast { Target::AtMost(1.0) } else { Target::None };
         let detail = format!(
             "{:.1} ms a frame over {} of {} frames; {} triangles, {} substeps",
             run.mean_ms(),
@@ -31,7 +28,7 @@ pub fn frame_times() -> Result {
             run.outcome.triangles(),
             run.outcome.substeps
         );
-        table::row(example.name, run.mean_ms() / real_time_ms, " s/s", target, &detail);
+        table::row(example.name, run.mean_ms() / real_time_ms, " s/s", Target::AtMost(1.0), &detail);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use slake::{Scene, World};
 
-use crate::peers::{self, Missing, Peer, Sheet, Swing, Tethers};
+use crate::peers::{self, Missing, Peer, Sheet, Strained, Swing, Tethers};
 use crate::scenes::STIFF;
 use crate::table::{self, Target};
 use crate::timing::{Simulated, Timed, mean, on_threads, simulate, simulate_while};
@@ -16,8 +16,14 @@ const UNTETHERED_SOFTENING: f64 = 4.0;
 
 /// The sheet as stated, which is far stiffer than `fast` can afford, so that slake tethers it.
 pub fn stiff() -> Result {
-    let rivals = [(peers::jolt(Tethers::ToEveryPin), Target::AtLeast(2.5)), (peers::rapier(), Target::None)];
+    let rivals = [(peers::jolt(Tethers::ToEveryPin), Target::AtLeast(4.0)), (peers::rapier(), Target::None)];
     compare(&scenes::hang(STIFF)?.scene, Target::AtMost(1.0), rivals)
+}
+
+/// With ten times the triangles and the same substeps, through its first swing.
+pub fn tenfold() -> Result {
+    let scene = scenes::resized_hang(403, World::new(scenes::hang(STIFF)?.scene)?.substeps(), 45)?.scene;
+    compare(&scene, Target::None, [(peers::jolt(Tethers::ToEveryPin), Target::None)])
 }
 
 /// A sheet that slake softens just as far but leaves without tethers, so that its kernels alone hold the strain down.
@@ -30,7 +36,7 @@ pub fn untethered() -> Result {
 }
 
 /// Two rounds, in which slake and its rivals take turns.
-fn compare(scene: &Scene, most_strain: Target, rivals: [(Result<Peer, Missing>, Target); 2]) -> Result {
+fn compare<const N: usize>(scene: &Scene, most_strain: Target, rivals: [(Result<Peer, Missing>, Target); N]) -> Result {
     let sheet = Sheet::of(scene)?;
     let mut strains = Vec::new();
     let mut ours = simulate_while(scene, on_threads(1), |world| {

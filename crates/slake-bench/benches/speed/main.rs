@@ -5,9 +5,12 @@
 //!
 //! Two peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, and Rapier `--features rapier`.
 
+mod clay;
 mod contact;
 mod examples;
+mod floors;
 mod hang;
+mod jelly;
 mod memory;
 mod peers;
 mod read;
@@ -22,9 +25,15 @@ use std::process::ExitCode;
 type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 type Benchmark = (&'static str, fn() -> Result);
 
-const BENCHMARKS: [Benchmark; 12] = [
+const BENCHMARKS: [Benchmark; 18] = [
+    ("floors", floors::kernels),
     ("hang", hang::stiff),
     ("hang-untethered", hang::untethered),
+    ("hang-tenfold", hang::tenfold),
+    ("jelly", jelly::usual),
+    ("jelly-tenfold", jelly::tenfold),
+    ("cube", clay::cube),
+    ("stroke", clay::stroke),
     ("simd", scaling::simd),
     ("threads", scaling::threads),
     ("tear", tear::spike),

@@ -3,21 +3,23 @@
 //! Jolt gets its best: edges as stiff as stay stable, dihedral bending of the stated stiffness, and a tether from
 //! every vertex to every pin. The driver only hands these numbers to Jolt; `driver.cpp` gives their layout.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{ChildStdin, Command, Stdio};
 
 use slake::{DVec3, Vec3};
 
-use super::{Missing, Peer, Sheet, Swing};
+use super::block::volume;
+use super::{Block, Missing, Peer, Sheet, Swing};
 use crate::timing::Timed;
 use crate::{Result, scenes};
 
 /// The environment variable that holds the driver's path.
 const DRIVER: &str = "SLAKE_JOLT";
-/// An edge's compliance, over its ends' summed inverse mass times the substep squared. Stiffer edges jitter, so
+/// A rigid constraint's compliance, over its points' inverse mass times the substep squared. Stiffer ones jitter, so
 /// either more or less gives more strain.
-const EDGE_GIVE: f64 = 0.15;
+const GIVE: f64 = 0.15;
 
 /// Whether Jolt gets long-range attachments.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,21 +33,42 @@ pub fn jolt(tethers: Tethers) -> Result<Peer, Missing> {
         Tethers::ToEveryPin => ("Jolt", Swing { substeps: 41, strain: 0.0045 }),
         Tethers::None => ("Jolt without tethers", Swing { substeps: 50, strain: 0.0098 }),
     };
-    let remedy = "set SLAKE_JOLT to the path that crates/slake-bench/jolt/build.sh prints";
-    let driver = std::env::var_os(DRIVER).ok_or(Missing { name, remedy })?;
+    let driver = driver(name)?;
     let engine = move |sheet: &Sheet, substeps| {
-        run(driver.as_ref(), sheet, substeps, tethers).map_err(|error| format!("{DRIVER}={driver:?}: {error}").into())
+        run(&driver, (sheet.frames, sheet.positions.len()), |out| describe(sheet, substeps, tethers, out))
     };
     Ok(Peer { name, landmark, engine: Box::new(engine) })
 }
 
-fn run(driver: &Path, sheet: &Sheet, substeps: u32, tethers: Tethers) -> Result<Timed<Vec<Vec<DVec3>>>> {
-    let mut child = Command::new(driver).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-    let sent = describe(sheet, substeps, tethers, BufWriter::new(child.stdin.take().expect("it is piped")));
+pub fn jolt_with_tetrahedra() -> Result<Peer<Block>, Missing> {
+    let (name, landmark) = ("Jolt", Swing { substeps: 28, strain: 3e-4 });
+    let driver = driver(name)?;
+    let engine = move |block: &Block, substeps| {
+        run(&driver, (block.frames, block.positions.len()), |out| describe_block(block, substeps, out))
+    };
+    Ok(Peer { name, landmark, engine: Box::new(engine) })
+}
+
+fn driver(name: &'static str) -> Result<PathBuf, Missing> {
+    let remedy = "set SLAKE_JOLT to the path that crates/slake-bench/jolt/build.sh prints";
+    std::env::var_os(DRIVER).map(PathBuf::from).ok_or(Missing { name, remedy })
+}
+
+fn run(
+    driver: &Path,
+    (frames, vertices): (u32, usize),
+    describe: impl FnOnce(BufWriter<ChildStdin>) -> io::Result<()>,
+) -> Result<Timed<Vec<Vec<DVec3>>>> {
+    let mut child = Command::new(driver)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .map_err(|error| format!("{DRIVER}={driver:?}: {error}"))?;
+    let sent = describe(BufWriter::new(child.stdin.take().expect("it is piped")));
     let output = child.wait_with_output()?;
     let numbers: Vec<f32> = bytemuck::pod_collect_to_vec(&output.stdout);
-    let numbers_a_frame = 1 + 3 * sheet.positions.len();
-    if !output.status.success() || numbers.len() != numbers_a_frame * sheet.frames as usize {
+    let numbers_a_frame = 1 + 3 * vertices;
+    if !output.status.success() || numbers.len() != numbers_a_frame * frames as usize {
         return Err(format!("the driver did not deliver every frame ({})", output.status).into());
     }
     sent?;
@@ -66,7 +89,7 @@ fn describe(sheet: &Sheet, substeps: u32, tethers: Tethers, mut out: impl Write)
     }
     let dt = (sheet.fps * f64::from(substeps)).recip();
     for &[a, b] in &sheet.edges {
-        writeln!(out, "edge {a} {b} {}", EDGE_GIVE * (inverse_mass(a) + inverse_mass(b)) * dt * dt)?;
+        writeln!(out, "edge {a} {b} {}", GIVE * (inverse_mass(a) + inverse_mass(b)) * dt * dt)?;
     }
     for hinge @ [a, b, c, d] in &sheet.hinges {
         let stiffness = hinge_stiffness(hinge.map(|vertex| sheet.positions[vertex as usize]));
@@ -74,6 +97,39 @@ fn describe(sheet: &Sheet, substeps: u32, tethers: Tethers, mut out: impl Write)
     }
     for [pin, vertex] in sheet.tethers().filter(|_| tethers == Tethers::ToEveryPin) {
         writeln!(out, "tether {pin} {vertex}")?;
+    }
+    out.flush()
+}
+
+/// Edges carry the shear, and each tetrahedron keeps its volume as firmly as stays stable.
+fn describe_block(block: &Block, substeps: u32, mut out: impl Write) -> io::Result<()> {
+    /// Springs of `young * volume / length²` in every direction would give 6/5 of the shear modulus.
+    const SPRING_SHARE: f64 = 5.0 / 6.0;
+    let (at, dt) = (|vertex: u32| block.positions[vertex as usize], (block.fps * f64::from(substeps)).recip());
+    let (mut masses, mut springs) = (vec![0.0; block.positions.len()], BTreeMap::<_, f64>::new());
+    for &corners in &block.tetrahedra {
+        let volume = volume(&block.positions, corners);
+        for (place, &a) in corners.iter().enumerate() {
+            masses[a as usize] += block.density * volume / 4.0;
+            for &b in &corners[..place] {
+                let stiffness = SPRING_SHARE * block.young * volume / at(a).distance_squared(at(b));
+                *springs.entry([a.min(b), a.max(b)]).or_default() += stiffness;
+            }
+        }
+    }
+    writeln!(out, "{} {} {substeps}\nfloor {}", block.frames, block.fps, block.friction)?;
+    for (DVec3 { x, y, z }, mass) in block.positions.iter().zip(&masses) {
+        writeln!(out, "vertex {x} {y} {z} {}", mass.recip())?;
+    }
+    for ([a, b], stiffness) in springs {
+        writeln!(out, "edge {a} {b} {}", stiffness.recip())?;
+    }
+    for &corners @ [a, b, c, d] in &block.tetrahedra {
+        let yielding = |corner: usize| {
+            let [p, q, r] = [1, 2, 3].map(|other| at(corners[(corner + other) % 4]));
+            (q - p).cross(r - p).length_squared() / masses[corners[corner] as usize]
+        };
+        writeln!(out, "volume {a} {b} {c} {d} {}", GIVE * (0..4).map(yielding).sum::<f64>() * dt * dt)?;
     }
     out.flush()
 }

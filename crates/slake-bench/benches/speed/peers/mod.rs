@@ -1,11 +1,13 @@
-//! Other engines, each given the same hanging sheet and judged by the same measure of strain.
+//! Other engines, each given the same body as slake and judged by the same measure of strain.
 
+mod block;
 mod jolt;
 #[cfg(feature = "rapier")]
 mod rapier;
 mod sheet;
 
-pub use jolt::{Tethers, jolt};
+pub use block::{Block, lattice};
+pub use jolt::{Tethers, jolt, jolt_with_tetrahedra};
 #[cfg(feature = "rapier")]
 pub use rapier::rapier;
 pub use sheet::Sheet;
@@ -23,15 +25,21 @@ const CLOSE_ENOUGH: f64 = 1.1;
 /// Beyond this, a run takes many minutes.
 const MOST_SUBSTEPS: f64 = 400.0;
 
-/// Runs a sheet at so many substeps a frame. The outcome is the positions after each frame, in m.
-type Engine = dyn Fn(&Sheet, u32) -> Result<Timed<Vec<Vec<DVec3>>>>;
+/// A body that can say how far from its rest shape it is.
+pub trait Strained {
+    /// As a share. `positions` are in m.
+    fn strain(&self, positions: &[DVec3]) -> f64;
+}
+
+/// Runs a body at so many substeps a frame. The outcome is the positions after each frame, in m.
+type Engine<Body> = dyn Fn(&Body, u32) -> Result<Timed<Vec<Vec<DVec3>>>>;
 
 /// An engine that is there to be run.
-pub struct Peer {
+pub struct Peer<Body = Sheet> {
     pub name: &'static str,
     /// A result seen before, from which the search for equal strain sets out.
     landmark: Swing,
-    engine: Box<Engine>,
+    engine: Box<Engine<Body>>,
 }
 
 /// An engine that is not there.
@@ -46,7 +54,7 @@ pub struct Missing {
 pub struct Swing {
     /// In each frame.
     pub substeps: u32,
-    /// The mean of [`Sheet::strain`] over all frames.
+    /// The mean of [`Strained::strain`] over all frames.
     pub strain: f64,
 }
 
@@ -57,10 +65,10 @@ impl Swing {
     }
 }
 
-impl Peer {
-    pub fn run(&self, sheet: &Sheet, substeps: u32) -> Result<Timed<Swing>> {
-        let Timed { frame_ms, outcome: frames } = (self.engine)(sheet, substeps)?;
-        let strain = mean(&frames.iter().map(|positions| sheet.strain(positions)).collect::<Vec<_>>());
+impl<Body: Strained> Peer<Body> {
+    pub fn run(&self, body: &Body, substeps: u32) -> Result<Timed<Swing>> {
+        let Timed { frame_ms, outcome: frames } = (self.engine)(body, substeps)?;
+        let strain = mean(&frames.iter().map(|positions| body.strain(positions)).collect::<Vec<_>>());
         if !strain.is_finite() {
             return Err(format!("{} blew up at {substeps} substeps", self.name).into());
         }
@@ -68,11 +76,11 @@ impl Peer {
     }
 
     /// The run whose strain is just above `strain`, or failing that the nearest that was found.
-    pub fn match_strain(&self, sheet: &Sheet, strain: f64) -> Result<Timed<Swing>> {
+    pub fn match_strain(&self, body: &Body, strain: f64) -> Result<Timed<Swing>> {
         let mut runs: Vec<Timed<Swing>> = Vec::new();
         let mut substeps = self.landmark.substeps_for(strain);
         while runs.len() < MOST_TRIES && runs.iter().all(|run| run.outcome.substeps != substeps) {
-            let run = self.run(sheet, substeps)?;
+            let run = self.run(body, substeps)?;
             if (strain..=CLOSE_ENOUGH * strain).contains(&run.outcome.strain) {
                 return Ok(run);
             }

@@ -4,6 +4,7 @@ use slake::scene::Region;
 use slake::{DVec3, Scene, World};
 use slake_geometry::adjacency::{edge_rings, ends, previous};
 
+use super::Strained;
 use crate::Result;
 
 /// A pinned, flat cloth at its start.
@@ -44,16 +45,18 @@ impl Sheet {
         Ok(Self { positions: surface.positions, masses, pins, edges, hinges, frames, fps })
     }
 
-    /// The mean over all edges of how much longer or shorter than at rest they are, as a share of that.
-    pub fn strain(&self, positions: &[DVec3]) -> f64 {
-        let length = |positions: &[DVec3], [a, b]: [u32; 2]| positions[a as usize].distance(positions[b as usize]);
-        let strain = |&edge: &[u32; 2]| (length(positions, edge) / length(&self.positions, edge) - 1.0).abs();
-        self.edges.iter().map(strain).sum::<f64>() / self.edges.len() as f64
-    }
-
     /// A pin and a free vertex, for every such pair. The sheet is flat, so each may be as long as it is at the start.
     pub fn tethers(&self) -> impl Iterator<Item = [u32; 2]> {
         let free = (0..self.positions.len() as u32).filter(|vertex| !self.pins.contains(vertex));
         free.flat_map(|vertex| self.pins.iter().map(move |&pin| [pin, vertex]))
+    }
+}
+
+impl Strained for Sheet {
+    /// The mean over all edges of how much longer or shorter than at rest they are, as a share of that.
+    fn strain(&self, positions: &[DVec3]) -> f64 {
+        let length = |positions: &[DVec3], [a, b]: [u32; 2]| positions[a as usize].distance(positions[b as usize]);
+        let strain = |&edge: &[u32; 2]| (length(positions, edge) / length(&self.positions, edge) - 1.0).abs();
+        self.edges.iter().map(strain).sum::<f64>() / self.edges.len() as f64
     }
 }
