@@ -329,6 +329,15 @@ fn threads_lanes_and_checkpoints_change_no_bit_but_a_seed_does() {
 }
 
 #[test]
+fn restored_clay_settles_as_before_once_gravity_has_changed() {
+    let mut world = dried(scene(block([14.0; 3]), 4.0, 2, |_| ()));
+    for gravity in [DVec3::ZERO, DVec3::X] {
+        world.change(|scene| scene.world.gravity = gravity.into()).unwrap();
+        assert!(look(&World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap()) == look(&world));
+    }
+}
+
+#[test]
 fn clay_has_no_cells_until_it_dries_and_then_makes_up_the_time() {
     let mut world = build(scene(block([10.0; 3]), 1.0 / 3600.0, 1, dries_evenly));
     world.step().unwrap();

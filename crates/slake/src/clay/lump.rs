@@ -306,6 +306,8 @@ impl Lump {
     }
 
     pub fn save(&self, out: &mut Writer) {
+        // It is that of gravity at the start, which the scene forgets once gravity is changed.
+        out.put(self.recipe.down);
         self.workpiece.iter().for_each(|workpiece| workpiece.save(out));
         out.put(self.hull.revision);
         self.hull.save(out);
@@ -317,6 +319,11 @@ impl Lump {
     }
 
     pub fn restore(&mut self, saved: &mut Reader, team: &mut Team) -> Result<(), RestoreError> {
+        let down: DVec3 = saved.take()?;
+        require(down.length() < 1.001)?;
+        if std::mem::replace(&mut self.recipe.down, down) != down {
+            self.drying = OnceLock::new();
+        }
         if let Some(workpiece) = &mut self.workpiece {
             workpiece.restore(saved, team)?;
             self.show(team);
