@@ -4,11 +4,12 @@ use glam::{DVec3, Vec2, Vec3};
 use slake_geometry::{Binding, Group, Material, Mesh, Surface};
 
 use super::Input;
-use crate::scene::{Color, Texture};
+use crate::scene::{Color, Kind, Texture};
 use crate::schema::{SceneError, Within};
 
-/// What is drawn on a mesh that brings no colour of its own.
-const PLAIN: Color = Color([0.78, 0.33, 0.27]);
+/// What is drawn on a mesh that brings no colour of its own. They differ, so that jelly shows on a sheet.
+const PLAIN_CLOTH: Color = Color([0.78, 0.33, 0.27]);
+const PLAIN_SOLID: Color = Color([0.3, 0.66, 0.42]);
 
 /// Another mesh that is shown in place of the simulated one.
 struct Rider {
@@ -29,7 +30,7 @@ pub(crate) struct Appearance {
 }
 
 /// Replaces a mesh's colours by the scene's, if that gives any.
-fn dye(mesh: &mut Mesh, color: Option<Color>, texture: Option<&Texture>) -> Result<(), SceneError> {
+fn dye(mesh: &mut Mesh, (kind, color, texture): (Kind, Option<Color>, Option<&Texture>)) -> Result<(), SceneError> {
     if texture.is_some() && mesh.uvs.is_empty() {
         return Err(SceneError::new("a texture needs UVs, and this mesh has none").within("texture"));
     }
@@ -38,7 +39,8 @@ fn dye(mesh: &mut Mesh, color: Option<Color>, texture: Option<&Texture>) -> Resu
     } else if !mesh.materials.is_empty() {
         return Ok(());
     }
-    let base = if texture.is_some() || !mesh.colors.is_empty() { Color([1.0; 3]) } else { PLAIN };
+    let plain = if kind == Kind::Cloth { PLAIN_CLOTH } else { PLAIN_SOLID };
+    let base = if texture.is_some() || !mesh.colors.is_empty() { Color([1.0; 3]) } else { plain };
     let mut material = Material::new("default", color.unwrap_or(base).linear());
     material.texture = texture.map(Texture::image).transpose().within("texture")?;
     mesh.materials = vec![material];
@@ -52,17 +54,17 @@ impl Appearance {
     pub fn new(
         input: Input,
         rider: Option<(Mesh, Option<Vec<u32>>)>,
-        (color, texture): (Option<Color>, Option<&Texture>),
+        look: (Kind, Option<Color>, Option<&Texture>),
     ) -> Result<(Self, f64), SceneError> {
         let placed: Vec<DVec3> = input.placed().collect();
         let Input { mut mesh, pose, source, .. } = input;
         let rider = match rider {
             Some((mut shown, in_file)) => {
-                dye(&mut shown, color, texture)?;
+                dye(&mut shown, look)?;
                 shown.positions.iter_mut().for_each(|position| *position = pose.transform_point3(*position));
                 Some(Rider { binding: Binding::new(&placed, &mesh.triangles, &shown), in_file })
             }
-            None => dye(&mut mesh, color, texture).map(|()| None)?,
+            None => dye(&mut mesh, look).map(|()| None)?,
         };
         let farthest = rider.as_ref().map_or(0.0, |rider| rider.binding.farthest());
         let Mesh { uvs, colors, groups, materials, mut material_indices, .. } = mesh;

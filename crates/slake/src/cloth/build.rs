@@ -17,7 +17,7 @@ use crate::body::{Appearance, Input, trace};
 use crate::obstacle::Props;
 use crate::particles::Particle;
 use crate::pins::{Carrier, Hold};
-use crate::scene::{Cloth, Pin, Pose, Shape, Weak, turn};
+use crate::scene::{Cloth, Kind, Pin, Pose, Shape, Weak, turn};
 use crate::schema::{SceneError, Within};
 
 /// A render mesh further than this share of the cloth's size from it was not made for it.
@@ -122,7 +122,7 @@ fn appearance(cloth: &Cloth, input: Input, warn: &mut dyn FnMut(SceneError)) -> 
         (Some(_), _) => return Err(SceneError::new("a `render_mesh` always keeps its own").within("keep_topology")),
     };
     let (low, high) = input.mesh.bounds();
-    let (appearance, farthest) = Appearance::new(input, rider, (cloth.color, cloth.texture.as_ref()))?;
+    let (appearance, farthest) = Appearance::new(input, rider, (Kind::Cloth, cloth.color, cloth.texture.as_ref()))?;
     if farthest > FAR_RIDER * low.distance(high) {
         let doubt = SceneError::new(format!(
             "it lies up to {farthest:.3} m from the simulated mesh, and will follow it poorly"

@@ -19,7 +19,7 @@ use crate::compute::Team;
 use crate::obstacle::Props;
 use crate::particles::Particle;
 use crate::pins::{Carrier, Hold};
-use crate::scene::{Pin, Pose, Region, Shape, Soft, turn};
+use crate::scene::{Kind, Pin, Pose, Region, Shape, Soft, turn};
 use crate::schema::{SceneError, Within};
 
 /// The longest edge of the skin and of the hull: in cells, which spares a face's diagonal, and in the body's size.
@@ -220,6 +220,6 @@ fn skin(soft: &Soft, mut input: Input, spline: Spline, slack: f32) -> Result<Ski
         _ => return Err(SceneError::new("only a mesh file has a topology to keep").within("keep_topology")),
     };
     let (triangles, repairs) = (input.mesh.triangles.clone(), std::mem::take(&mut input.repairs));
-    let (appearance, _) = Appearance::new(input, rider, (soft.color, soft.texture.as_ref()))?;
+    let (appearance, _) = Appearance::new(input, rider, (Kind::Soft, soft.color, soft.texture.as_ref()))?;
     Ok(Skin { spline, triangles, appearance, repairs, slack })
 }
