@@ -99,7 +99,7 @@ impl Patch {
         }
         if step.part != Part::Kick {
             for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
-                sweep.repel(drive.origin, &mut self.particles, &self.skins, nearby);
+                sweep.repel(width, drive.origin, &mut self.particles, &self.skins, nearby);
             }
             let rigid = self.holds.iter().filter(|(_, hold)| hold.is_rigid());
             pins::steer(&mut self.particles, rigid, &drive.strokes, drive.origin, step.dt);

@@ -50,6 +50,13 @@ impl<R: Real> V3<R> {
         )
     }
 
+    /// `then` where `value < limit`, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn if_below(value: R, limit: R, then: Self, otherwise: Self) -> Self {
+        let [x, y, z] = [(then.x, otherwise.x), (then.y, otherwise.y), (then.z, otherwise.z)];
+        Self::new(value.if_below(limit, x.0, x.1), value.if_below(limit, y.0, y.1), value.if_below(limit, z.0, z.1))
+    }
+
     #[inline(always)]
     pub fn reversed(self) -> Self {
         Self::new(-self.x, -self.y, -self.z)

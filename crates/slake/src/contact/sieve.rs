@@ -55,13 +55,6 @@ fn share<R: Real>(part: R, whole: R) -> R {
     (part / (whole + f32::MIN_POSITIVE)).at_least(part.constant(0.0)).at_most(part.constant(1.0))
 }
 
-/// `then` where `value < limit`, and `otherwise` elsewhere.
-#[inline(always)]
-fn pick<R: Real>(value: R, limit: R, then: V3<R>, otherwise: V3<R>) -> V3<R> {
-    let [x, y, z] = [(then.x, otherwise.x), (then.y, otherwise.y), (then.z, otherwise.z)];
-    V3::new(value.if_below(limit, x.0, x.1), value.if_below(limit, y.0, y.1), value.if_below(limit, z.0, z.1))
-}
-
 /// From a triangle to a point, where they are closest.
 #[inline(always)]
 fn off_triangle<R: Real>([point, a, b, c]: [V3<R>; 4]) -> V3<R> {
@@ -70,11 +63,11 @@ fn off_triangle<R: Real>([point, a, b, c]: [V3<R>; 4]) -> V3<R> {
     for (from, to) in [(a, b), (b, c), (c, a)] {
         let (edge, arm) = (to - from, point - from);
         let offset = arm - edge * share(arm.dot(edge), edge.dot(edge));
-        nearest = pick(offset.dot(offset), nearest.dot(nearest), offset, nearest);
+        nearest = V3::if_below(offset.dot(offset), nearest.dot(nearest), offset, nearest);
         inside = inside.at_most(edge.cross(arm).dot(normal));
     }
     let above = normal * (normal.dot(point - a) / (normal.dot(normal) + f32::MIN_POSITIVE));
-    pick(inside.constant(0.0), inside, above, nearest)
+    V3::if_below(inside.constant(0.0), inside, above, nearest)
 }
 
 /// From the second edge to the first, where they are closest.

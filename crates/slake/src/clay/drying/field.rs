@@ -70,47 +70,61 @@ impl<'a> Field<'a> {
         let mut field = Self { drying, frame, cells, settling: Vec3A::ZERO };
         if drying.down != DVec3::ZERO {
             let lowest = |shift: &dyn Fn(u32) -> DVec3| {
-                let depths = (0..).zip(&drying.mesh.positions).map(|(slot, &at)| (at + shift(slot)).dot(drying.down));
+                let depths =
+                    (0..).zip(&drying.mesh.positions).map(|(slot, &rest)| (rest + shift(slot)).dot(drying.down));
                 depths.fold(f64::MIN, f64::max)
             };
-            let fall = lowest(&|_| DVec3::ZERO) - lowest(&|slot| field.in_cell(slot).truncate().as_dvec3());
+            let fall = lowest(&|_| DVec3::ZERO) - lowest(&|slot| in_cell([&field], slot)[0].truncate().as_dvec3());
             field.settling = (drying.down * fall).as_vec3a();
         }
         field
     }
 
-    /// Displacement and moisture at a slot, as its cell sees them.
-    fn in_cell(&self, slot: u32) -> Vec4 {
-        let places = &self.drying.cells.places;
-        self.at(places.cell(slot) as usize, places.position(slot).as_vec3a())
+    /// Displacement and moisture at an `arm` from a cell's seed.
+    #[inline]
+    fn value(&self, cell: usize, arm: Vec3A) -> Vec4 {
+        let Linear { shift, gradient, moisture, slope } = self.cells[cell];
+        (shift + gradient * arm + self.settling).extend(moisture + slope.dot(arm))
     }
+}
 
-    /// Displacement and moisture at a `point` of the cell `own`.
-    fn at(&self, own: usize, point: Vec3A) -> Vec4 {
-        let Drying { network, cracks, .. } = self.drying;
-        let value = |cell: usize, arm: Vec3A| {
-            let Linear { shift, gradient, moisture, slope } = self.cells[cell];
-            (shift + gradient * arm + self.settling).extend(moisture + slope.dot(arm))
-        };
-        let own_arm = point - network.centers[own];
-        let (mut sum, mut weights) = (value(own, own_arm), 1.0);
-        for link in network.links[network.range(own)].iter().filter(|link| link.other != network.ground()) {
-            let arm = point - network.centers[link.other as usize];
-            let nearness = (1.0 - (arm.length_squared() - own_arm.length_squared()) / BLEND).min(1.0);
-            if nearness > 0.0 {
-                let weight =
-                    nearness * nearness * (1.0 - cracks.age(link.bond, self.frame) as f32 / OPENING_FRAMES).max(0.0);
-                (sum, weights) = (sum + value(link.other as usize, arm) * weight, weights + weight);
+/// The displacement and moisture in each of some `fields` at a slot, as its cell sees them.
+fn in_cell<const N: usize>(fields: [&Field; N], slot: u32) -> [Vec4; N] {
+    let places = &fields[0].drying.cells.places;
+    at(fields, places.cell(slot) as usize, places.position(slot).as_vec3a())
+}
+
+/// The same, at a `point` of the cell `own`. The fields are of one clay, so they share the search for neighbours.
+fn at<const N: usize>(fields: [&Field; N], own: usize, point: Vec3A) -> [Vec4; N] {
+    const BATCH: usize = 16;
+    let Drying { network, cracks, .. } = fields[0].drying;
+    let own_arm = point - network.centers[own];
+    let (reach, mut sums) = (own_arm.length_squared() + BLEND, fields.map(|field| (field.value(own, own_arm), 1.0)));
+    for links in network.links[network.range(own)].chunks(BATCH) {
+        // Which links are near cannot be predicted, so they are listed without a branch.
+        let (mut near, mut count) = ([(&links[0], 0.0); BATCH], 0);
+        for link in links {
+            let center = network.centers.get(link.other as usize).unwrap_or(&Vec3A::INFINITY);
+            near[count] = (link, (reach - point.distance_squared(*center)) * BLEND.recip());
+            count += usize::from(near[count].1 > 0.0);
+        }
+        for &(link, nearness) in &near[..count] {
+            let (other, nearness) = (link.other as usize, nearness.min(1.0));
+            for (field, (sum, weights)) in fields.iter().zip(&mut sums) {
+                let whole = (1.0 - cracks.age(link.bond, field.frame) as f32 / OPENING_FRAMES).max(0.0);
+                let weight = nearness * nearness * whole;
+                (*sum, *weights) =
+                    (*sum + field.value(other, point - network.centers[other]) * weight, *weights + weight);
             }
         }
-        sum / weights
     }
+    sums.map(|(sum, weights)| sum / weights)
 }
 
 /// Where some points are now, in m. Each of their `seats` is a cell, and a place in it.
 pub(super) fn carry(drying: &Drying, seats: &[(usize, Vec3A)]) -> Vec<DVec3> {
     let field = Field::new(drying, &drying.now, drying.frames);
-    let moved = |&(cell, place): &(usize, Vec3A)| place.as_dvec3() + field.at(cell, place).truncate().as_dvec3();
+    let moved = |&(cell, place): &(usize, Vec3A)| place.as_dvec3() + at([&field], cell, place)[0].truncate().as_dvec3();
     seats.iter().map(|seat| drying.placement.to_world(moved(seat))).collect()
 }
 
@@ -141,7 +155,8 @@ impl<'a> Motion<'a> {
         let Drying { cells, cut, placement, .. } = self.now.drying;
         let slots = cells.places.slots(cells.places.of(leader)).filter(|&slot| cut.leader(cells, slot) == leader);
         let (now, before, count) = slots.fold((Vec4::ZERO, Vec4::ZERO, 0.0), |(now, before, count), slot| {
-            (now + self.now.in_cell(slot), before + self.before.in_cell(slot), count + 1.0)
+            let values = in_cell([&self.now, &self.before], slot);
+            (now + values[0], before + values[1], count + 1.0)
         });
         let (now, before) = (now / count, before / count);
         Point {
