@@ -104,9 +104,9 @@ fn at<const N: usize>(fields: [&Field; N], own: usize, point: Vec3A) -> [Vec4; N
         // Which links are near cannot be predicted, so they are listed without a branch.
         let (mut near, mut count) = ([(&links[0], 0.0); BATCH], 0);
         for link in links {
-            let center = network.centers.get(link.other as usize).unwrap_or(&Vec3A::INFINITY);
-            near[count] = (link, (reach - point.distance_squared(*center)) * BLEND.recip());
-            count += usize::from(near[count].1 > 0.0);
+            near[count] =
+                (link, (reach - point.distance_squared(network.centers[link.other as usize])) * BLEND.recip());
+            count += usize::from((near[count].1 > 0.0) & (link.other != network.ground()));
         }
         for &(link, nearness) in &near[..count] {
             let (other, nearness) = (link.other as usize, nearness.min(1.0));
