@@ -24,7 +24,7 @@ pub fn cube() -> Result {
 
 pub fn stroke() -> Result {
     let [usual, large] = at_both_sizes(&scenes::parse("stroke.toml", include_str!("../../scenes/stroke.toml"))?.scene)?;
-    table::row("a frame", usual, " ms", Target::AtMost(1e3 / 60.0), "");
+    table::row("a frame", usual, " ms", Target::AtMost(16.7), "");
     table::row("with 10x the cells", large, " ms", Target::None, "");
     Ok(())
 }

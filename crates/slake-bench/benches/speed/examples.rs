@@ -1,30 +1,31 @@
 //! What a frame of each built-in example costs on all cores, without output.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use slake::Options;
-use slake_bake::{EXAMPLES, SceneFile};
+use slake_bake::{EXAMPLES, Example, SceneFile};
 
 use crate::Result;
 use crate::table::{self, Target};
-use crate::timing::simulate_while;
+use crate::timing::simulate;
 
-/// An example runs once, and is cut short after this long.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// All take turns, so that an example's runs are minutes apart.
+const ROUNDS: usize = 3;
 
 pub fn frame_times() -> Result {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
-    for example in EXAMPLES {
-        let scene = SceneFile::parse(&folder.join(example.name), example.text, &[])?.scene;
-        let start = Instant::now();
-        let run = simulate_while(&scene, Options::default(), |_| start.elapsed() < PATIENCE)?;
+    let parse = |example: &Example| Ok(SceneFile::parse(&folder.join(example.name), example.text, &[])?.scene);
+    let scenes: Vec<_> = EXAMPLES.iter().map(parse).collect::<Result<_>>()?;
+    let round = || scenes.iter().map(|scene| simulate(scene, Options::default())).collect::<Result<Vec<_>>>();
+    let mut runs = round()?;
+    for _ in 1..ROUNDS {
+        runs.iter_mut().zip(round()?).for_each(|(best, run)| best.keep_best(&run));
+    }
+    for ((example, scene), run) in EXAMPLES.iter().zip(&scenes).zip(runs) {
         let real_time_ms = 1e3 / scene.world.fps;
         let detail = format!(
-            "{:.1} ms a frame over {} of {} frames; {} triangles, {} substeps",
+            "{:.1} ms a frame; {} triangles, {} substeps",
             run.mean_ms(),
-            run.frame_ms.len(),
-            scene.frames(),
             run.outcome.triangles(),
             run.outcome.substeps
         );

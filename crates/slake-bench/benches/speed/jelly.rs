@@ -9,16 +9,23 @@ use crate::table::{self, Target};
 use crate::timing::{mean, on_threads, simulate, simulate_while};
 use crate::{Result, scenes};
 
-/// Those of the scene: kg/m³, Pa, and the coefficient of friction.
+/// Along a side.
+const CELLS: u32 = 15;
+const MORE_CELLS: u32 = 32;
+/// In kg/m³, Pa, and the coefficient of friction.
 const MATERIAL: [f64; 3] = [1000.0, 1e5, 0.5];
 
 pub fn usual() -> Result {
-    compare(15, 2.0, Target::AtLeast(3.0))
+    compare(cube(CELLS)?, CELLS, Target::AtLeast(3.0))
 }
 
-/// With ten times the cells, through its first bounce.
+/// With ten times the cells and the same substeps, through its first bounce.
 pub fn tenfold() -> Result {
-    compare(32, 0.75, Target::None)
+    let (mut scene, mut block) = cube(MORE_CELLS)?;
+    (scene.world.substeps, scene.world.duration) =
+        (Some(simulate(&cube(CELLS)?.0, on_threads(1))?.outcome.substeps), 0.75);
+    block.frames = scene.frames();
+    compare((scene, block), MORE_CELLS, Target::None)
 }
 
 /// The scene, with so many `cells` a side.
@@ -31,14 +38,10 @@ pub fn cube(cells: u32) -> Result<(Scene, Block)> {
     (soft.density, soft.young, soft.friction) = (Some(density.into()), Some(young.into()), Some(friction.into()));
     soft.cell = Some(spacing);
     let (frames, fps) = (scene.frames(), scene.world.fps);
-    Ok((scene, Block { positions, tetrahedra, density, young, friction, frames, fps }))
+    Ok((scene, Block { positions, tetrahedra, spacing, density, young, friction, frames, fps }))
 }
 
-/// `duration` is in s.
-fn compare(cells: u32, duration: f64, target: Target) -> Result {
-    let (mut scene, mut block) = cube(cells)?;
-    scene.world.duration = duration;
-    block.frames = scene.frames();
+fn compare((scene, block): (Scene, Block), cells: u32, target: Target) -> Result {
     let held = |world: &World| {
         let skin = world.surfaces().remove(0);
         volume(&Mesh::new(skin.positions, skin.triangles))

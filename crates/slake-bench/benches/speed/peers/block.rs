@@ -8,8 +8,10 @@ use super::Strained;
 pub struct Block {
     /// In m.
     pub positions: Vec<DVec3>,
-    /// Six to a cell, round its long diagonal. Each has a positive volume.
+    /// Five to a cell, which is the fewest. Each has a positive volume.
     pub tetrahedra: Vec<[u32; 4]>,
+    /// A cell's side, in m.
+    pub spacing: f64,
     /// In kg/m³.
     pub density: f64,
     /// In Pa.
@@ -29,14 +31,19 @@ pub fn volume(positions: &[DVec3], tetrahedron: [u32; 4]) -> f64 {
 pub fn lattice(cells: u32, corner: DVec3, spacing: f64) -> (Vec<DVec3>, Vec<[u32; 4]>) {
     let (side, grid) =
         (cells + 1, |side: u32| (0..side.pow(3)).map(move |it| [it % side, it / side % side, it / side / side]));
-    let positions = grid(side).map(|at| corner + DVec3::from(at.map(f64::from)) * spacing).collect();
-    let [x, y, z] = [1, side, side * side];
-    let of_cell = |[i, j, k]: [u32; 3]| {
-        let first = i * x + j * y + k * z;
-        [[x, x + y], [x + y, y], [y, y + z], [y + z, z], [z, z + x], [z + x, x]]
-            .map(|[b, c]| [first, first + b, first + c, first + x + y + z])
-    };
-    (positions, grid(cells).flat_map(of_cell).collect())
+    let positions: Vec<_> = grid(side).map(|at| corner + DVec3::from(at.map(f64::from)) * spacing).collect();
+    let mut tetrahedra = Vec::new();
+    for [i, j, k] in grid(cells) {
+        // The odd points of the grid make one in the middle of a cell, and each even one cuts off a corner.
+        let point = |bits: u32| i + (bits & 1) + side * (j + (bits >> 1 & 1) + side * (k + (bits >> 2)));
+        let (even, odd): (Vec<u32>, Vec<u32>) =
+            (0..8).partition(|bits: &u32| (bits.count_ones() + i + j + k).is_multiple_of(2));
+        let corners = even.into_iter().map(|bits| [0, 1, 2, 4].map(|axis| point(bits ^ axis)));
+        for [a, b, c, d] in corners.chain([std::array::from_fn(|index| point(odd[index]))]) {
+            tetrahedra.push(if volume(&positions, [a, b, c, d]) > 0.0 { [a, b, c, d] } else { [b, a, c, d] });
+        }
+    }
+    (positions, tetrahedra)
 }
 
 impl Strained for Block {

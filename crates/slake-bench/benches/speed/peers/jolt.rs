@@ -3,7 +3,7 @@
 //! Jolt gets its best: edges as stiff as stay stable, dihedral bending of the stated stiffness, and a tether from
 //! every vertex to every pin. The driver only hands these numbers to Jolt; `driver.cpp` gives their layout.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, Command, Stdio};
@@ -17,9 +17,9 @@ use crate::{Result, scenes};
 
 /// The environment variable that holds the driver's path.
 const DRIVER: &str = "SLAKE_JOLT";
-/// A rigid constraint's compliance, over its points' inverse mass times the substep squared. Stiffer ones jitter, so
+/// An edge's compliance, over its ends' summed inverse mass times the substep squared. Stiffer edges jitter, so
 /// either more or less gives more strain.
-const GIVE: f64 = 0.15;
+const EDGE_GIVE: f64 = 0.15;
 
 /// Whether Jolt gets long-range attachments.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +89,7 @@ fn describe(sheet: &Sheet, substeps: u32, tethers: Tethers, mut out: impl Write)
     }
     let dt = (sheet.fps * f64::from(substeps)).recip();
     for &[a, b] in &sheet.edges {
-        writeln!(out, "edge {a} {b} {}", GIVE * (inverse_mass(a) + inverse_mass(b)) * dt * dt)?;
+        writeln!(out, "edge {a} {b} {}", EDGE_GIVE * (inverse_mass(a) + inverse_mass(b)) * dt * dt)?;
     }
     for hinge @ [a, b, c, d] in &sheet.hinges {
         let stiffness = hinge_stiffness(hinge.map(|vertex| sheet.positions[vertex as usize]));
@@ -101,35 +101,26 @@ fn describe(sheet: &Sheet, substeps: u32, tethers: Tethers, mut out: impl Write)
     out.flush()
 }
 
-/// Edges carry the shear, and each tetrahedron keeps its volume as firmly as stays stable.
+/// Edges carry the shear, and each tetrahedron keeps its volume.
 fn describe_block(block: &Block, substeps: u32, mut out: impl Write) -> io::Result<()> {
-    /// Springs of `young * volume / length²` in every direction would give 6/5 of the shear modulus.
-    const SPRING_SHARE: f64 = 5.0 / 6.0;
-    let (at, dt) = (|vertex: u32| block.positions[vertex as usize], (block.fps * f64::from(substeps)).recip());
-    let (mut masses, mut springs) = (vec![0.0; block.positions.len()], BTreeMap::<_, f64>::new());
+    /// Young's modulus along this lattice's axes, over a spring's stiffness per side of a cell.
+    const MODULUS: f64 = 2.25;
+    let (mut masses, mut edges) = (vec![0.0; block.positions.len()], BTreeSet::new());
     for &corners in &block.tetrahedra {
-        let volume = volume(&block.positions, corners);
         for (place, &a) in corners.iter().enumerate() {
-            masses[a as usize] += block.density * volume / 4.0;
-            for &b in &corners[..place] {
-                let stiffness = SPRING_SHARE * block.young * volume / at(a).distance_squared(at(b));
-                *springs.entry([a.min(b), a.max(b)]).or_default() += stiffness;
-            }
+            masses[a as usize] += block.density * volume(&block.positions, corners) / 4.0;
+            edges.extend(corners[..place].iter().map(|&b| [a.min(b), a.max(b)]));
         }
     }
     writeln!(out, "{} {} {substeps}\nfloor {}", block.frames, block.fps, block.friction)?;
     for (DVec3 { x, y, z }, mass) in block.positions.iter().zip(&masses) {
         writeln!(out, "vertex {x} {y} {z} {}", mass.recip())?;
     }
-    for ([a, b], stiffness) in springs {
-        writeln!(out, "edge {a} {b} {}", stiffness.recip())?;
+    for [a, b] in edges {
+        writeln!(out, "edge {a} {b} {}", MODULUS / (block.young * block.spacing))?;
     }
-    for &corners @ [a, b, c, d] in &block.tetrahedra {
-        let yielding = |corner: usize| {
-            let [p, q, r] = [1, 2, 3].map(|other| at(corners[(corner + other) % 4]));
-            (q - p).cross(r - p).length_squared() / masses[corners[corner] as usize]
-        };
-        writeln!(out, "volume {a} {b} {c} {d} {}", GIVE * (0..4).map(yielding).sum::<f64>() * dt * dt)?;
+    for [a, b, c, d] in &block.tetrahedra {
+        writeln!(out, "volume {a} {b} {c} {d} 0")?;
     }
     out.flush()
 }
