@@ -65,6 +65,7 @@ impl Surface {
 
 /// An endless plane, which no list of triangles can show.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Ground {
     /// A point on it, in m.
     pub point: DVec3,
@@ -72,4 +73,12 @@ pub struct Ground {
     pub normal: DVec3,
     /// Linear RGB, from 0 to 1.
     pub color: Vec3,
+}
+
+impl Ground {
+    /// With the fields of these names.
+    #[must_use]
+    pub const fn new(point: DVec3, normal: DVec3, color: Vec3) -> Self {
+        Self { point, normal, color }
+    }
 }

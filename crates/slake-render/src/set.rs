@@ -89,7 +89,7 @@ impl<'a> Set<'a> {
             triangles.extend(model.triangles.iter().map(|triangle| triangle.map(|vertex| vertex + first_vertex)));
         }
         let grounds = snapshot.grounds.iter().filter(|ground| (view.eye - ground.point).dot(ground.normal) > 0.0);
-        let grounds = grounds.map(|&ground| Ground { point: place(ground.point), ..ground }).collect();
+        let grounds = grounds.map(|&ground| Ground::new(place(ground.point), ground.normal, ground.color)).collect();
         let rays = DMat3::from_cols(across, down, top_left);
         Self { positions, triangles, grounds, eye: place(view.eye), rays, pixel, parts }
     }
@@ -110,7 +110,7 @@ impl<'a> Set<'a> {
 
     /// Where `ray` meets a ground, unless it passes over the horizon.
     pub fn ground_spot(&self, ground: usize, ray: DVec3) -> Option<Spot> {
-        let Ground { point, normal, color } = self.grounds[ground];
+        let Ground { point, normal, color, .. } = self.grounds[ground];
         let depth = (point - self.eye).dot(normal) / ray.dot(normal);
         let (point, normal) = ((self.eye + ray * depth).as_vec3a(), normal.as_vec3a());
         let spot = Spot { point, lift: Vec3A::ZERO, normal, color: color.into(), finish: Finish::Ground, gloss: 0.0 };

@@ -84,7 +84,7 @@ impl Spool {
         let [bodies, props, grounds]: [u32; 3] = take(input)?;
         let mut models = |count| (0..count).map(|_| self.read_model(input)).collect::<io::Result<_>>();
         let (bodies, props) = (models(bodies)?, models(props)?);
-        let ground = |_| Ok(Ground { point: take(input)?, normal: take(input)?, color: take(input)? });
+        let ground = |_| Ok(Ground::new(take(input)?, take(input)?, take(input)?));
         Ok(Snapshot { bodies, props, grounds: (0..grounds).map(ground).collect::<io::Result<_>>()? })
     }
 

@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3};
 use slake_geometry::{Ground, Image, Surface, srgb_to_linear};
 use slake_render::{Camera, Stage, still};
 
-const FLOOR: Ground = Ground { point: DVec3::ZERO, normal: DVec3::Y, color: Vec3::splat(0.5) };
+const FLOOR: Ground = Ground::new(DVec3::ZERO, DVec3::Y, Vec3::splat(0.5));
 
 /// 200 pixels square with a right angle of view, so that a length of 1 at a depth of 1 spans 100 pixels.
 fn shoot(bodies: &[Surface], props: &[Surface], grounds: &[Ground], from: DVec3, at: DVec3) -> Image {

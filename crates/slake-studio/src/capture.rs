@@ -184,7 +184,7 @@ impl Capture {
     }
 
     /// As much of an endless plane as can be seen.
-    fn disc(&self, Ground { point, normal, color }: Ground) -> Surface {
+    fn disc(&self, Ground { point, normal, color, .. }: Ground) -> Surface {
         let (foot, (u, v)) = (self.origin - (self.origin - point).project_onto(normal), normal.any_orthonormal_pair());
         let rim = [u, v, -u, -v].map(|side| foot + side * self.horizon);
         let mut surface = Surface::new("", [&rim[..], &[foot]].concat(), (0..4).map(|n| [4, n, (n + 1) % 4]).collect());

@@ -119,7 +119,7 @@ impl Obstacle {
     /// What it looks like at `time`, if it is a plane.
     pub fn ground(&self, collider: &Collider, time: f64) -> Option<Ground> {
         let (pose, color) = (self.pose(collider, time), collider.shown_color());
-        self.look.is_none().then_some(Ground { point: pose.translation, normal: pose.matrix3.y_axis, color })
+        self.look.is_none().then_some(Ground::new(pose.translation, pose.matrix3.y_axis, color))
     }
 }
 

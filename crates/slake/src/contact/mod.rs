@@ -13,6 +13,7 @@
 //! | `pair`, `exam` | Whether two have met, or will. |
 //! | `response`, `seam` | What holds them apart, or together, in a substep. |
 //! | `repair`, `tangle`, `lips` | What undoes a miss, lives with a crossing, and parts a fresh tear. |
+//! | `trouble` | What the scene's author is told. |
 //! | `screens` | The same surfaces, for drops. |
 
 mod exam;
@@ -30,10 +31,10 @@ mod sieve;
 mod slopes;
 mod tangle;
 mod tree;
+mod trouble;
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
 use exam::{Exam, Findings, Touch};
 use glam::{DVec3, Vec3};
 use hull::{Hull, View};
@@ -48,6 +49,7 @@ pub(crate) use seam::Stitch;
 use search::{Couple, Search, Shortlists};
 use sieve::Sieve;
 use tangle::{Census, Lead};
+pub(crate) use trouble::{Trouble, ill};
 
 use crate::compute::{Team, Width};
 
@@ -60,32 +62,6 @@ const SURPRISE: f64 = 20.0;
 
 /// A pair with a gap of less than this share of its thickness lies together.
 const TOUCHING: f32 = 0.25;
-
-/// A kind of trouble.
-pub(crate) mod ill {
-    /// Two surfaces start through each other.
-    pub const CROSSED: u32 = 0;
-    /// A body starts inside a closed collider.
-    pub const BURIED: u32 = 1;
-    /// Two surfaces were forced through each other.
-    pub const PINCHED: u32 = 2;
-}
-
-/// Something that the scene's author should know. Each kind is listed once for two surfaces.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Trouble {
-    /// One of [`ill`].
-    pub kind: u32,
-    /// In how many places.
-    pub count: u32,
-    /// Counted through all partners. The first is a body.
-    pub surfaces: [u32; 2],
-    /// One of the places, in m.
-    pub place: DVec3,
-    /// In s.
-    pub time: f64,
-}
 
 /// When a round ends, and how it was stepped. In s.
 #[derive(Clone, Copy, Debug)]
@@ -136,13 +112,6 @@ impl Contact {
             partners[owner.kind].read(owner.index, &[0], &mut first);
         }
         Self { hulls, origin: first[0].position, span: FIRST_ROUND, stitches, width, ..Self::default() }
-    }
-
-    /// Lists some trouble, unless its surfaces have had that kind before.
-    pub fn note(&mut self, trouble: Trouble) {
-        if self.troubles.iter().all(|known| (known.kind, known.surfaces) != (trouble.kind, trouble.surfaces)) {
-            self.troubles.push(trouble);
-        }
     }
 
     /// The impulse with which contact has pressed each of a surface's vertices in this frame, in N s. Empty if none.
@@ -238,22 +207,6 @@ impl Contact {
         self.report(ill::CROSSED, crossed, clock.time);
         self.report(ill::BURIED, buried.into_iter(), clock.time);
         self.touches = self.search(clock, false, team).touches.into_iter().map(|(touch, _)| touch).collect();
-    }
-
-    /// Lists trouble of one `kind` at some `places`, unless their surfaces have had it before.
-    fn report(&mut self, kind: u32, places: impl Iterator<Item = ([u32; 2], DVec3)>, time: f64) {
-        let known = self.troubles.len();
-        for ([a, b], place) in places {
-            let surfaces = if self.hulls[a as usize].is_body() && (a < b || !self.hulls[b as usize].is_body()) {
-                [a, b]
-            } else {
-                [b, a]
-            };
-            match self.troubles.iter().position(|it| it.kind == kind && it.surfaces == surfaces) {
-                Some(index) => self.troubles[index].count += u32::from(index >= known),
-                None => self.troubles.push(Trouble { kind, count: 1, surfaces, place, time }),
-            }
-        }
     }
 
     fn take_census(&mut self, team: &mut Team) -> Vec<([u32; 2], DVec3)> {

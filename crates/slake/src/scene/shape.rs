@@ -133,6 +133,8 @@ impl Setting for LengthUnit {
 }
 
 /// The unit that a file of cloth is probably in, if `size`, its longest extent, is not a likely number of metres.
+/// This is no stable API.
+#[doc(hidden)]
 #[must_use]
 pub fn likely_unit(size: f64) -> Option<&'static str> {
     let units = [("dm", 0.1), ("cm", 0.01), ("mm", 0.001), ("100 m", 100.0), ("km", 1000.0)];
