@@ -140,9 +140,14 @@ impl Probe {
         let escape = (gap * -ESCAPE_RATE.min(self.per_span)).at_most(lanes.splat(ESCAPE_SPEED));
         let parting = relative.dot(normal);
         let push = (zero.if_below(gap, gap * -self.per_span, escape) - parting + pull).at_least(zero);
+        let unchanged = V3::new(zero, zero, zero);
+        if !(push + pull).any_above(zero) {
+            return unchanged;
+        }
         let (slip, grip) = (relative - normal * parting, friction * self.friction * push);
         let taken = (grip / (slip.dot(slip).root() + f32::MIN_POSITIVE)).at_most(lanes.splat(1.0));
-        normal * (push - pull) - slip * taken
+        // Adding zero clears the sign of a zero, so a lane gets the same bits whether or not its neighbours touch.
+        normal * (push - pull) - slip * taken + unchanged
     }
 
     /// The same, for one particle.

@@ -12,9 +12,6 @@ use super::layout::Home;
 use super::patch::Patch;
 use crate::obstacle::{Probe, Skin, Sweep};
 
-/// Touches are solved so many apart. Those share no control point, so the processor works on several at once.
-const STRIDE: usize = 7;
-
 /// A point near a collider.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -110,9 +107,7 @@ impl Touches {
             self.controls[index as usize] = Control { velocity: free.velocity + pushed, ..free };
         }
         self.probes.splice(.., sweeps.iter().map(|sweep| sweep.probe(origin)));
-        let count = self.list.len();
-        for index in (0..STRIDE).flat_map(|first| (first..count).step_by(STRIDE)) {
-            let touch = &mut self.list[index];
+        for touch in &mut self.list {
             let (point, Some(probe)) = (&hull.points[touch.point as usize], &self.probes[touch.obstacle as usize])
             else {
                 continue;
@@ -122,8 +117,10 @@ impl Touches {
                 (gather(terms, |it| self.controls[it]), Vec3A::from(touch.force));
             let free = velocity - old * (point.inverse_mass * dt);
             let force = probe.rebound(position, free, point.skin) * (point.inverse_mass * dt).recip();
-            scatter(terms, (force - old) * dt, &mut self.controls);
-            touch.force = force.into();
+            if force != old {
+                scatter(terms, (force - old) * dt, &mut self.controls);
+                touch.force = force.into();
+            }
         }
         for (index, pushed) in &mut self.involved {
             let Home { patch, index: own } = homes[*index as usize];
