@@ -15,7 +15,7 @@ import numpy as np
 
 import slake
 
-SCENE = Path(__file__).parents[1] / "crates/slake-bench/scenes/hang.toml"
+SCENE = Path(__file__).parents[2] / "crates/slake-bench/scenes/hang.toml"
 MOST = 1.05
 
 
