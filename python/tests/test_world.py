@@ -295,7 +295,10 @@ def test_ctrl_c_stops_a_step_and_loses_no_event(flag: Path) -> None:
     assert len(world.step()) == len(world["flag"].positions) - 77 > 0
 
 
-def test_ctrl_c_stops_a_pre_roll(flag: Path) -> None:
+def test_ctrl_c_stops_a_pre_roll(flag: Path, tmp_path: Path) -> None:
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        slake.bake(slake.Scene(flag, {"world.preroll": 30_000}), tmp_path / "out")
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         slake.load(flag, {"world.preroll": 30_000})

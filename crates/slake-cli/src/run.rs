@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use clap::Args;
@@ -84,7 +85,7 @@ impl From<BakeError> for Failure {
     fn from(error: BakeError) -> Self {
         match error {
             BakeError::Refused(_) => Self::bad_input(error),
-            BakeError::Disk(_) | BakeError::Preview(_) => Self::of_run(error),
+            BakeError::StoppedInPreroll | BakeError::Disk(_) | BakeError::Preview(_) => Self::of_run(error),
         }
     }
 }
@@ -93,7 +94,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let began = Instant::now();
     let (plan, file) = (arguments.plan()?, arguments.scene.read()?);
     signals::survive_size_limit();
-    let bake = Bake::new(&file, &plan)?;
+    // Until frame 0 there is nothing to save, so a signal may just end the process.
+    let bake = Bake::new(&file, &plan, &AtomicBool::new(false))?;
     let stop = signals::stop_flag();
     note(overview(bake.world()));
     if let frame @ 1.. = bake.world().frame() {

@@ -80,7 +80,7 @@ pub fn bake(
                 let _ = resumed.recv();
             }
         };
-        let (outcome, world) = Bake::new(&file, &plan)?.run_keeping_world(&stopped, &tell)?;
+        let (outcome, world) = Bake::new(&file, &plan, &stopped)?.run_keeping_world(&stopped, &tell)?;
         let state = (wishes.keep_state && outcome.ending == Ending::Complete).then(|| world.save());
         Ok((outcome.ending, state))
     })?;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use slake_bake::{Bake, Ending, Plan, Progress};
+use slake_bake::{Bake, BakeError, Ending, Plan, Progress};
 
 use crate::document::Document;
 use crate::job::Job;
@@ -30,7 +30,10 @@ impl Baking {
         };
         let job = Job::start(move || {
             let file = document()?.parse()?;
-            let outcome = Bake::new(&file, &plan).and_then(|bake| bake.run(&asked_to_stop, &tell));
+            let outcome = Bake::new(&file, &plan, &asked_to_stop).and_then(|bake| bake.run(&asked_to_stop, &tell));
+            if let Err(BakeError::StoppedInPreroll) = outcome {
+                return Ok("Cancelled before frame 0".into());
+            }
             let (outcome, folder) = (outcome.map_err(|error| error.to_string())?, plan.folder.display());
             match outcome.ending {
                 Ending::Complete | Ending::AlreadyComplete => {

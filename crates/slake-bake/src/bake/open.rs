@@ -1,6 +1,7 @@
 //! Getting a folder ready for a bake: refusing, replacing or resuming what is in it.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 use slake::Surface;
@@ -14,12 +15,14 @@ use crate::SceneFile;
 const START_AGAIN: &str = "use `--force` in place of `--resume` to start again";
 
 impl<'a> Bake<'a> {
-    /// Builds the world, and only then touches the folder.
+    /// Builds the world, and only then touches the folder. The pre-roll can take minutes, so it comes after every
+    /// refusal, and is left out when a checkpoint is resumed.
     ///
     /// # Errors
-    /// If the scene is invalid, or the folder is in use, or holds a bake that the plan does not deal with.
-    pub fn new(file: &'a SceneFile, plan: &Plan) -> Result<Self, BakeError> {
-        let world = file.build(plan.options)?;
+    /// If the scene is invalid, or the folder is in use, or holds a bake that the plan does not deal with, or `stop` is
+    /// set during the pre-roll.
+    pub fn new(file: &'a SceneFile, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
+        let world = World::before_preroll(file.scene.clone(), plan.options).map_err(|error| file.locate(&error))?;
         let bodies = world
             .statuses()
             .into_iter()
@@ -50,8 +53,8 @@ impl<'a> Bake<'a> {
         }
         bake.folder.lock()?;
         match (plan.existing, bake.folder.manifest()) {
-            (Existing::Resume, Some(old)) => bake.resume(&old, plan),
-            (_, old) => bake.check_room(old.as_ref(), plan.existing).and_then(|()| bake.start(old.as_ref())),
+            (Existing::Resume, Some(old)) => bake.resume(&old, plan, stop),
+            (_, old) => bake.check_room(old.as_ref(), plan.existing).and_then(|()| bake.start(old.as_ref(), stop)),
         }
     }
 
@@ -81,8 +84,13 @@ impl<'a> Bake<'a> {
         Err(BakeError::refusal(format!("{} {holds}", self.folder.path.display()), help))
     }
 
-    /// Clears the way, and writes frame 0.
-    fn start(mut self, old: Option<&Manifest>) -> Result<Self, BakeError> {
+    /// Runs the pre-roll, clears the way, and writes frame 0.
+    fn start(mut self, old: Option<&Manifest>, stop: &AtomicBool) -> Result<Self, BakeError> {
+        while self.world.step_preroll().map_err(|error| self.file.locate(&error))? {
+            if stop.load(Ordering::Relaxed) {
+                return Err(BakeError::StoppedInPreroll);
+            }
+        }
         // In this order, a kill leaves a manifest that covers every file, and no checkpoint without its files.
         self.folder.clear_work()?;
         if let Some(old) = old {
@@ -96,7 +104,7 @@ impl<'a> Bake<'a> {
         Ok(self)
     }
 
-    fn resume(mut self, old: &Manifest, plan: &Plan) -> Result<Self, BakeError> {
+    fn resume(mut self, old: &Manifest, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
         if old.version != self.manifest.version {
             return Err(cannot_resume(&self.folder, "it was made by a newer slake", START_AGAIN));
         } else if let Some(change) = self.manifest.fingerprint.change_since(&old.fingerprint) {
@@ -117,7 +125,7 @@ impl<'a> Bake<'a> {
         }
         match fs::read(self.folder.checkpoint()) {
             Ok(bytes) => self.restore(&bytes, old, plan.options),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.start(Some(old)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.start(Some(old), stop),
             Err(error) => {
                 Err(cannot_resume(&self.folder, format!("its checkpoint cannot be read: {error}"), START_AGAIN))
             }

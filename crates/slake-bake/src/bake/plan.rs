@@ -40,6 +40,9 @@ pub enum BakeError {
     /// The scene or the folder was refused, and no frame was written.
     #[error(transparent)]
     Refused(#[from] Diagnostic),
+    /// It was asked to stop before frame 0, and has left an earlier bake as it was.
+    #[error("stopped in the pre-roll, before any frame was written")]
+    StoppedInPreroll,
     /// A file could not be written.
     #[error("{0}\n  help: once that is mended, `--resume` goes on from the last checkpoint")]
     Disk(#[from] io::Error),

@@ -23,7 +23,8 @@ fn bake(folder: &Path, overrides: &[String], failing_frame: u32) -> Outcome {
         world.step().unwrap();
         if world.frame() == failing_frame { Err(format!("`flag` broke in frame {failing_frame}")) } else { Ok(()) }
     };
-    Bake::new(&file, &plan).unwrap().run_with(step, &AtomicBool::new(false), &|_| {}).unwrap()
+    let stop = AtomicBool::new(false);
+    Bake::new(&file, &plan, &stop).unwrap().run_with(step, &stop, &|_| {}).unwrap()
 }
 
 #[test]

@@ -92,7 +92,7 @@ impl Project {
     /// Bakes, and asks it to stop as soon as `watch` says so.
     fn bake_until(&self, existing: Existing, watch: impl Fn(Progress) -> bool + Sync) -> Result<Outcome, BakeError> {
         let (file, stop) = (SceneFile::read(&self.path("scene.toml"), &self.overrides)?, AtomicBool::new(false));
-        let bake = Bake::new(&file, &Plan { existing, ..self.plan.clone() })?;
+        let bake = Bake::new(&file, &Plan { existing, ..self.plan.clone() }, &stop)?;
         bake.run(&stop, &|progress| _ = stop.fetch_or(watch(progress), Ordering::Relaxed))
     }
 

@@ -30,8 +30,8 @@ fn a_stopped_bake_of_version_1_goes_on_as_an_unbroken_one_would() {
         }
     };
     let plan = Plan { existing: Existing::Resume, formats: None, ..project.plan.clone() };
-    let (outcome, resumed) =
-        Bake::new(&file, &plan).unwrap().run_keeping_world(&AtomicBool::new(false), &note).unwrap();
+    let stop = AtomicBool::new(false);
+    let (outcome, resumed) = Bake::new(&file, &plan, &stop).unwrap().run_keeping_world(&stop, &note).unwrap();
     // A bake that found no checkpoint would start again, and end just as well.
     assert_eq!((frames.into_inner().unwrap()[0], outcome.ending), (STOPPED_AT, Ending::Complete));
     assert_eq!(project.report()["frames"].as_array().unwrap().len(), file.scene.frames() as usize + 1);

@@ -1,9 +1,10 @@
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 use std::sync::{LazyLock, Mutex};
 
 use slake_bake::Existing::{Keep, Replace, Resume};
-use slake_bake::{BakeError, Ending, Progress};
+use slake_bake::{Bake, BakeError, Ending, Plan, Progress, SceneFile};
 use slake_io::Format;
 
 use crate::{Files, LAST_FRAME, PATCH, Project, SCENE, WEAVE, assert_same, files_in};
@@ -175,4 +176,20 @@ fn a_complete_bake_is_left_alone_while_it_is_whole() {
     assert_same(&project.results(), &UNBROKEN);
     fs::remove_file(project.path("out/bake.usdc")).unwrap();
     project.assert_refused(Resume, "bake.usdc is gone");
+}
+
+#[test]
+fn only_a_new_start_waits_for_the_preroll_and_a_stop_in_it_changes_nothing() {
+    let mut project = Project::new();
+    project.overrides.push("world.preroll=0.1".into());
+    project.stop_at(Keep, 3);
+    let (before, file) = (project.results(), SceneFile::read(&project.path("scene.toml"), &project.overrides).unwrap());
+    let open_stopped = |existing| {
+        let plan = Plan { existing, ..project.plan.clone() };
+        Bake::new(&file, &plan, &AtomicBool::new(true)).map(|bake| bake.world().frame())
+    };
+    assert!(matches!(open_stopped(Keep), Err(BakeError::Refused(_))));
+    assert!(matches!(open_stopped(Replace), Err(BakeError::StoppedInPreroll)));
+    assert_same(&project.results(), &before);
+    assert_eq!(open_stopped(Resume).unwrap(), 3);
 }

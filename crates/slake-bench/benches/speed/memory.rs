@@ -63,7 +63,8 @@ fn bake_and_print_peak(side: &str, frames: &str) -> Result {
         existing: Existing::Keep,
         options: on_threads(2),
     };
-    if let Ending::Failed(error) = Bake::new(&file, &plan)?.run(&AtomicBool::new(false), &|_| ())?.ending {
+    let stop = AtomicBool::new(false);
+    if let Ending::Failed(error) = Bake::new(&file, &plan, &stop)?.run(&stop, &|_| ())?.ending {
         return Err(error.into());
     }
     let status = fs::read_to_string(STATUS)?;

@@ -14,6 +14,7 @@ pub fn show(painter: &Painter, map: Switch, selection: &Selection) {
     let (title, ticks) = match map {
         Switch::Tension => ("tension, N/m", [least, (least * most).sqrt().round(), most].map(short)),
         Switch::Moisture => ("moisture", ["dry", "half", "wet"].map(String::from)),
+        Switch::MassField => ("clay in a cell", ["empty", "half", "full"].map(String::from)),
         _ if selection.controls.is_empty() => ("influence: click a control point", Default::default()),
         _ => ("influence", ["none", "half", "greatest"].map(String::from)),
     };

@@ -71,7 +71,8 @@ impl Viewport {
         let look = look.with(Switch::Pins, look.has(Switch::Pins) || session.toolbox.tool == Tool::Pin);
         let (painter, whole) = (ui.painter_at(self.rect), Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)));
         painter.image(self.draw(session, look, ui.pixels_per_point()), self.rect, whole, Color32::WHITE);
-        look.map().into_iter().for_each(|map| legend::show(&painter, map, &session.toolbox.selection));
+        let scale = look.has(Switch::MassField).then_some(Switch::MassField).or(look.map());
+        scale.into_iter().for_each(|scale| legend::show(&painter, scale, &session.toolbox.selection));
         let stroke = Stroke::new(2.0, Color32::from_rgb(255, 210, 63));
         if let Some(Held::Gesture(gesture)) = &self.held {
             painter.line(gesture.trail().iter().map(|&place| self.position(place)).collect(), stroke);
