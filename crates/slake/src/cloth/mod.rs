@@ -47,7 +47,7 @@ use tear::Survey;
 
 use crate::body::{Bodies, Input};
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
-use crate::compute::{Team, Width};
+use crate::compute::{Team, Way, Width};
 use crate::contact::Stitch;
 use crate::obstacle::{Props, Sweep};
 use crate::particles::Points;
@@ -65,6 +65,8 @@ pub(crate) struct Cloths {
     patches: Vec<Patch>,
     /// For each patch, the points at which this substep's forces are taken, and those for the next.
     ahead: [Vec<Vec<Points>>; 2],
+    /// How the last substep went through the patches.
+    way: Way,
 }
 
 /// Why edges are severed, and when, in s.
@@ -85,7 +87,7 @@ impl Cloths {
         let borders = || scene.seam.iter().flat_map(|seam| [&seam.from, &seam.to]);
         let mut hems: Vec<_> =
             borders().map(|it| Err(SceneError::unknown("cloth", &it.cloth, &names).within("cloth"))).collect();
-        let mut all = Self { bodies: Vec::new(), patches: Vec::new(), ahead: Default::default() };
+        let mut all = Self { bodies: Vec::new(), patches: Vec::new(), ahead: Default::default(), way: Way::Forward };
         for (index, cloth) in scene.cloth.iter().enumerate() {
             let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("cloth"));
             let room = MAX_TRIANGLES - all.triangles();
@@ -152,10 +154,13 @@ impl Cloths {
             drive.strokes.splice(.., strokes(step.times));
         }
         let [ahead, next_ahead] = &mut self.ahead;
-        let bodies = &self.bodies;
-        team.zip(&mut self.patches, next_ahead, |patch, next_ahead| {
+        self.way = self.way.turned();
+        let (bodies, way) = (&self.bodies, self.way);
+        team.zip_going(way, &mut self.patches, next_ahead, |patch, next_ahead| {
             let body = &bodies[patch.body];
-            patch.advance(width, step, &body.drive, &ahead[body.patches.clone()], next_ahead);
+            let ahead = &ahead[body.patches.clone()];
+            let following = ahead.get(way.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
+            patch.advance(width, step, &body.drive, (ahead, following), next_ahead);
         });
         if step.part != Part::Kick {
             self.ahead.swap(0, 1);

@@ -83,19 +83,19 @@ thread_local! {
 }
 
 impl Patch {
-    /// `ahead` holds the points at which forces are taken, for each patch of this cloth. This patch's next ones
-    /// go to `next_ahead`.
+    /// `ahead` holds the points at which forces are taken, for each patch of this cloth. Of those, `following`
+    /// are the ones that this thread is likely to need next. This patch's next ones go to `next_ahead`.
     pub fn advance(
         &mut self,
         width: Width,
         step: &Substep,
         drive: &Drive,
-        ahead: &[Vec<Points>],
+        (ahead, following): (&[Vec<Points>], &[Points]),
         next_ahead: &mut Vec<Points>,
     ) {
         next_ahead.resize(self.particles.position.len(), Points::default());
         if step.part != Part::Drift {
-            self.kick(width, step, drive, ahead, next_ahead);
+            self.kick(width, step, drive, ahead, [next_ahead, following]);
         }
         if step.part != Part::Kick {
             for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
@@ -107,7 +107,14 @@ impl Patch {
         }
     }
 
-    fn kick(&mut self, width: Width, step: &Substep, drive: &Drive, ahead: &[Vec<Points>], next_ahead: &[Points]) {
+    fn kick(
+        &mut self,
+        width: Width,
+        step: &Substep,
+        drive: &Drive,
+        ahead: &[Vec<Points>],
+        needed_soon: [&[Points]; 2],
+    ) {
         SCRATCH.with_borrow_mut(|scratch| {
             self.fetch(ahead, &mut scratch.tables);
             if let Some(sweeps) = step.opening {
@@ -119,14 +126,7 @@ impl Patch {
             if step.middle {
                 width.run(SlowForces { patch: self, step, air: drive.breeze.is_some(), scratch });
             }
-            let following = ahead.get(self.number as usize + 1).map_or(&[][..], Vec::as_slice);
-            width.run(Kick {
-                patch: self,
-                step,
-                drive,
-                needed_soon: [next_ahead, following],
-                tables: &mut scratch.tables,
-            });
+            width.run(Kick { patch: self, step, drive, needed_soon, tables: &mut scratch.tables });
         });
         drive.grips.iter().for_each(|grip| grip.steer(self, drive.origin, step.shares, step.dt));
         // Contact must see how rigid pins move.

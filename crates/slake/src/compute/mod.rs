@@ -8,4 +8,4 @@ mod team;
 pub(crate) use lanes::{Kernel, LANES, Lanes, One, Real, Row, Width};
 pub(crate) use math::{V3, atan2, sine_of_turns, wrap_angle};
 pub(crate) use table::{Slot, Table};
-pub(crate) use team::Team;
+pub(crate) use team::{Team, Way};

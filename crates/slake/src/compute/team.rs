@@ -19,6 +19,27 @@ const YIELDS: u32 = 4_000;
 
 type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
+/// The way in which a thread goes through its share. It changes no result.
+///
+/// Data that outgrows the cache has been pushed out by the time a pass starts again. A pass that turns back starts on
+/// what the last one left there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    Forward,
+    Backward,
+}
+
+impl Way {
+    pub fn turned(self) -> Self {
+        if self == Self::Forward { Self::Backward } else { Self::Forward }
+    }
+
+    /// The index that comes after `index`. Before the first, that is one which no slice has.
+    pub fn after(self, index: usize) -> usize {
+        if self == Self::Forward { index + 1 } else { index.wrapping_sub(1) }
+    }
+}
+
 /// The jobs that one thread starts on, alone on its cache line.
 #[derive(Default)]
 #[repr(align(128))]
@@ -45,17 +66,23 @@ struct Board {
     shares: Vec<Share>,
     /// Points at the caller's `Task` while any job is unfinished.
     task: AtomicPtr<()>,
+    is_backward: AtomicBool,
     unfinished: AtomicUsize,
     panicked: AtomicBool,
     dismissed: AtomicBool,
 }
 
 impl Board {
+    /// A job of `owner`'s share for thread `me`.
+    fn take(&self, owner: usize, me: usize) -> Option<usize> {
+        self.shares[owner].take((owner == me) != self.is_backward.load(Ordering::Relaxed))
+    }
+
     /// Does jobs until none is left to take: first those of share `me`, then the others'.
     fn work(&self, me: usize, mut taken: Option<usize>) {
         let mut done = 0;
         for owner in (me..self.shares.len()).chain(0..me) {
-            while let Some(job) = taken.take().or_else(|| self.shares[owner].take(owner == me)) {
+            while let Some(job) = taken.take().or_else(|| self.take(owner, me)) {
                 // SAFETY: `Team::run` stores the task before it releases any job, and does not return until every
                 // job is counted as finished. This thread holds a job that is not yet counted.
                 let task = unsafe { *self.task.load(Ordering::Relaxed).cast::<Task>() };
@@ -72,7 +99,7 @@ impl Board {
         let share = &self.shares[me];
         let mut idle = 0;
         while !self.dismissed.load(Ordering::Relaxed) {
-            if let Some(job) = share.take(true) {
+            if let Some(job) = self.take(me, me) {
                 self.work(me, Some(job));
                 idle = 0;
             } else if idle < SPINS + YIELDS {
@@ -122,9 +149,20 @@ impl Team {
 
     /// Calls `job` once for each pair of items at the same index.
     pub fn zip<A: Send, B: Send>(&mut self, a: &mut [A], b: &mut [B], job: impl Fn(&mut A, &mut B) + Sync) {
+        self.zip_going(Way::Forward, a, b, job);
+    }
+
+    /// Like [`zip`](Self::zip), in a chosen `way`.
+    pub fn zip_going<A: Send, B: Send>(
+        &mut self,
+        way: Way,
+        a: &mut [A],
+        b: &mut [B],
+        job: impl Fn(&mut A, &mut B) + Sync,
+    ) {
         assert_eq!(a.len(), b.len());
         let (count, first_a, first_b) = (a.len(), AtomicPtr::new(a.as_mut_ptr()), AtomicPtr::new(b.as_mut_ptr()));
-        self.run(count, &|index| {
+        self.run(way, count, &|index| {
             let (a, b) = (first_a.load(Ordering::Relaxed), first_b.load(Ordering::Relaxed));
             // SAFETY: each index below `count` is taken exactly once, so these borrows are in bounds and disjoint.
             // Both slices stay mutably borrowed until `run` returns, and their items are `Send`.
@@ -133,13 +171,17 @@ impl Team {
         });
     }
 
-    fn run(&mut self, count: usize, task: Task) {
+    fn run(&mut self, way: Way, count: usize, task: Task) {
         let threads = count.min(self.helpers.len() + 1);
         if threads < 2 || u32::try_from(count).is_err() {
-            return (0..count).for_each(task);
+            return match way {
+                Way::Forward => (0..count).for_each(task),
+                Way::Backward => (0..count).rev().for_each(task),
+            };
         }
         let board = &*self.board;
         board.task.store(std::ptr::from_ref(&task).cast_mut().cast(), Ordering::Relaxed);
+        board.is_backward.store(way == Way::Backward, Ordering::Relaxed);
         board.unfinished.store(count, Ordering::Relaxed);
         for (index, share) in board.shares[..threads].iter().enumerate().rev() {
             let [first, end] = [index, index + 1].map(|part| (part * count / threads) as u64);
@@ -177,7 +219,9 @@ mod tests {
         let mut team = Team::new(5);
         for count in [0, 1, 2, 3, 17, 100] {
             let mut visits = vec![0; count];
-            (0..500).for_each(|_| team.for_each(&mut visits, |visits| *visits += 1));
+            for way in [Way::Forward, Way::Backward].into_iter().cycle().take(500) {
+                team.zip_going(way, &mut visits, &mut vec![(); count], |visits, ()| *visits += 1);
+            }
             assert_eq!(visits, vec![500; count]);
         }
     }
