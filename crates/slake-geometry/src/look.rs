@@ -57,6 +57,7 @@ impl Image {
     ///
     /// The unit square includes its borders: `u = 1` reads the right column, not the next repeat's left one.
     #[must_use]
+    #[doc(hidden)]
     pub fn sample(&self, uv: Vec2) -> Vec4 {
         let repeat = |t: f32| if (0.0..=1.0).contains(&t) { t } else { t - t.floor() };
         let size = Vec2::new(self.width as f32, self.height as f32);

@@ -77,6 +77,7 @@ impl Mesh {
 
     /// The positions of a triangle's corners.
     #[must_use]
+    #[doc(hidden)]
     pub fn corners(&self, triangle: usize) -> [DVec3; 3] {
         self.triangles[triangle].map(|vertex| self.positions[vertex as usize])
     }
@@ -98,6 +99,7 @@ impl Mesh {
     ///
     /// # Errors
     /// Describes the first fault.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), String> {
         let (vertices, triangles) = (self.positions.len(), self.triangles.len());
         let require = |holds: bool, fault: &str| if holds { Ok(()) } else { Err(fault.to_owned()) };

@@ -1,7 +1,7 @@
 //! Warnings: what is valid in a scene, but probably not what its author meant.
 
 use crate::contact::{Trouble, ill};
-use crate::scene::{Air, Cloth, Painted, Quality, Scene, Settings, Shape};
+use crate::scene::{Air, Clay, Cloth, Painted, Quality, Scene, Settings, Shape};
 use crate::schema::SceneError;
 
 /// Cloth that is more than this many times softer than stated gets a warning.
@@ -34,9 +34,9 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     ];
     let mut doubts: Vec<_> = of_world.into_iter().flatten().map(|doubt| doubt.within("world")).collect();
     doubts.extend(dry(air.humidity != Air::default().humidity, "humidity").map(|doubt| doubt.within("air")));
-    let is_wasted = scene.cloth.is_empty() && !scene.soft.is_empty() && air.wind != Air::default().wind;
+    let is_wasted = scene.cloth.is_empty() && !scene.has_liquid() && air.wind != Air::default().wind;
     let wind =
-        doubt(is_wasted, "this has no effect, because the air does not push soft bodies", "leave it out", "wind");
+        doubt(is_wasted, "this has no effect, because wind acts only on cloth and liquid", "leave it out", "wind");
     doubts.extend(wind.map(|doubt| doubt.within("air")));
     for (index, pour) in scene.pour.iter().enumerate() {
         let late =
@@ -54,9 +54,13 @@ pub(crate) fn about_scene(scene: &Scene) -> Vec<SceneError> {
         doubts.extend(late.map(|doubt| doubt.within(index).within("command")));
     }
     for (index, cloth) in scene.cloth.iter().enumerate() {
-        let never_wet = cloth.wet_strength.is_some() && !scene.has_liquid();
-        let idle =
-            doubt(never_wet, "this has no effect, because nothing wets the cloth", "leave it out", "wet_strength");
+        let Cloth { capacity, retention, wicking, wet_strength, .. } = cloth;
+        let weave =
+            [(capacity, "capacity"), (retention, "retention"), (wicking, "wicking"), (wet_strength, "wet_strength")];
+        let idle = weave.into_iter().filter_map(|(value, key)| {
+            let never_wet = value.is_some() && !scene.has_liquid();
+            doubt(never_wet, "this has no effect, because nothing wets the cloth", "leave it out", key)
+        });
         doubts.extend(about_cloth(cloth).chain(idle).map(|doubt| doubt.within(index).within("cloth")));
     }
     doubts
@@ -88,6 +92,24 @@ fn about_cloth(cloth: &Cloth) -> impl Iterator<Item = SceneError> {
     ]
     .into_iter()
     .flatten()
+}
+
+/// Keys that other keys leave nothing to do. It `is_shaped` if it is held in cells that tools could sculpt.
+pub(crate) fn about_clay(scene: &Scene, clay: &Clay, is_shaped: bool) -> impl Iterator<Item = SceneError> {
+    let never_cracks = clay.paste().failure_strain.is_infinite();
+    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.cloth.is_empty() && scene.soft.is_empty());
+    let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
+    let idle = [
+        (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
+        (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
+        (!has_tools && !clay.pin.is_empty(), "pin", "there is no tool", "add a `[[tool]]`"),
+        (!has_tools && clay.resistance.is_some(), "resistance", "there is no tool", "add a `[[tool]]`"),
+        (is_alone && clay.friction != Clay::default().friction, "friction", "nothing can lie on it", "leave it out"),
+        (!is_shaped && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
+    ];
+    idle.into_iter().filter(|it| it.0).map(|(_, key, cause, help)| {
+        SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key)
+    })
 }
 
 /// Of some `trouble` between two surfaces, given by their table and index.
@@ -123,18 +145,35 @@ pub(crate) fn trouble(scene: &Scene, trouble: &Trouble, keys: [(&'static str, us
 }
 
 /// That the cloth at `index` is so many times softer than stated, in stretch and in bending.
-pub(crate) fn softer(scene: &Scene, index: usize, [stretch, bending]: [f64; 2], substeps: u32) -> SceneError {
+pub(crate) fn softer_cloth(scene: &Scene, index: usize, [stretch, bending]: [f64; 2], substeps: u32) -> SceneError {
     let name = &scene.cloth[index].name;
     let cause = format!(
         "at {substeps} substeps a frame, `{name}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in \
          bending (the report has each frame's figures)"
     );
-    let help = match (scene.world.substeps, scene.world.quality) {
-        (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",
-        (None, Quality::Fast) => "use `quality = \"accurate\"` for its true stiffness",
-        (None, Quality::Accurate) => {
-            "too many of its triangles are tiny or thin for this fabric: remesh it, or check the units"
-        }
-    };
+    let too_fine = "too many of its triangles are tiny or thin for this fabric: remesh it, or check the units";
+    let help = how_to_stiffen(scene, "use `quality = \"accurate\"` for its true stiffness", too_fine);
     SceneError::new(cause).with_help(help).within(index).within("cloth")
+}
+
+/// The same of a soft body: in shear, in volume and in its `goal`.
+pub(crate) fn softer_solid(scene: &Scene, index: usize, [shear, volume, goal]: [f64; 3], substeps: u32) -> SceneError {
+    let name = &scene.soft[index].name;
+    let goal = if goal > NOTABLY_SOFTER { format!(", and its `goal` is {goal:.1}x softer") } else { String::new() };
+    let cause = format!(
+        "at {substeps} substeps a frame, `{name}` is {shear:.1}x softer than stated in shear and {volume:.1}x in \
+         volume{goal}"
+    );
+    let too_fine = "its cells are tiny for so stiff a material: enlarge `cell`, or check the units";
+    let help =
+        how_to_stiffen(scene, "use a larger `cell`, or `quality = \"accurate\"`, for its true stiffness", too_fine);
+    SceneError::new(cause).with_help(help).within(index).within("soft")
+}
+
+fn how_to_stiffen(scene: &Scene, if_fast: &'static str, if_accurate: &'static str) -> &'static str {
+    match (scene.world.substeps, scene.world.quality) {
+        (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",
+        (None, Quality::Fast) => if_fast,
+        (None, Quality::Accurate) => if_accurate,
+    }
 }

@@ -19,6 +19,9 @@
 //!
 //! Space is right-handed with Y up. Numbers are SI, except that angles are degrees. A scene gives the same results,
 //! to the bit, on any number of threads and with or without vector instructions.
+//!
+//! What is documented here keeps working from release to release. Take the vector types from this crate, and not from
+//! `glam`, whose version may change.
 
 mod body;
 mod checkpoint;

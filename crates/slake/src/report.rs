@@ -40,13 +40,13 @@ pub struct BodyStatus {
     pub vertices: usize,
     /// In the simulated mesh.
     pub triangles: usize,
-    /// In kg.
+    /// In kg, without the liquid that it holds.
     pub mass: f64,
     /// How many separate pieces it is in.
     pub pieces: usize,
     /// How many times softer than stated it is in stretch, on average. 1 is as stated.
     pub stretch_softening: f64,
-    /// The same, in bending.
+    /// The same, in bending. A soft body has one figure for both, which is that of its shear.
     pub bending_softening: f64,
     /// What its mesh file needed, in words.
     pub repairs: Vec<String>,
@@ -95,7 +95,7 @@ pub struct Ledger {
     pub free: f64,
     /// Into the air.
     pub evaporated: f64,
-    /// What has fallen past everything.
+    /// What has fallen past everything, and what clay had drunk when a tool took it up again.
     pub lost: f64,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use slake::scene::{Base, Clay, ClayPreset, Curve, Flaw, Paint, Region, Scene, Seal, Section, Shape, Wet};
+use slake::scene::{Base, Clay, ClayPreset, ClayWeak, Curve, Paint, Region, Scene, Seal, Section, Shape, Wet};
 use slake::{DVec3, DryingStatus, Image, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
@@ -134,8 +134,8 @@ fn moisture_does_not_cross_a_crack() {
         let mut scene = mud_layer([60.0, 4.0, 12.0]);
         scene.world.time_lapse *= 10.0;
         scene.clay[0].seal = vec![Seal::new(Region::between([-1.0; 3], [10.0 * MM, 1.0, 1.0]))];
-        let band = Flaw::new(Region::between([-2.0 * MM, -1.0, -1.0], [2.0 * MM, 1.0, 1.0]), factor);
-        scene.clay[0].weak = vec![Flaw::new(Region::between([-1.0; 3], [1.0; 3]), 100.0), band.clone(), band];
+        let band = ClayWeak::new(Region::between([-2.0 * MM, -1.0, -1.0], [2.0 * MM, 1.0, 1.0]), factor);
+        scene.clay[0].weak = vec![ClayWeak::new(Region::between([-1.0; 3], [1.0; 3]), 100.0), band.clone(), band];
         dried(scene)
     };
     let (whole, parted) = (world(1.0), world(0.01));
@@ -204,7 +204,7 @@ fn plates_grow_with_the_layer_and_stay_where_they_were() {
 fn a_weak_band_takes_the_first_crack_and_it_opens_over_frames() {
     let mut scene = mud_layer([50.0, 4.0, 30.0]);
     scene.world.fps = 200.0;
-    scene.clay[0].weak = vec![Flaw::new(Region::between([4.0 * MM, -1.0, -1.0], [8.0 * MM, 1.0, 1.0]), 0.2)];
+    scene.clay[0].weak = vec![ClayWeak::new(Region::between([4.0 * MM, -1.0, -1.0], [8.0 * MM, 1.0, 1.0]), 0.2)];
     let mut world = build(scene);
     while status(&world).crack_area < 60.0 * MM * MM {
         world.step().unwrap();
@@ -357,7 +357,10 @@ fn mistakes_are_named() {
         (refusal(block([1.0; 3]), |_| ()), "clay[0].cell: this is wider than the whole shape"),
         (refusal(Shape::sheet([0.1; 2], [2; 2]), |_| ()), "clay[0].shape: this shape has no inside"),
         (refusal(block([10.0; 3]), astray), "clay[0].seal[0].region: this region misses"),
-        (refusal(block([10.0; 3]), |it| it.weak = vec![Flaw::default()]), "clay[0].weak[0]: this does not say where"),
+        (
+            refusal(block([10.0; 3]), |it| it.weak = vec![ClayWeak::default()]),
+            "clay[0].weak[0]: this does not say where",
+        ),
     ] {
         assert!(message.starts_with(words), "{message}");
     }

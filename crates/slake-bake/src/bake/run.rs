@@ -35,7 +35,7 @@ impl Bake<'_> {
         Ok((self.run_with(World::step, stop, tell)?, self.world))
     }
 
-    /// No valid scene makes a world fail, so tests bring their own `step`.
+    /// No valid scene is known to make a world fail, so tests bring their own `step`.
     pub(super) fn run_with<T, E: Display>(
         &mut self,
         step: impl FnMut(&mut World) -> Result<T, E>,

@@ -57,6 +57,11 @@ impl Hull {
         Self { triangles, rest, areas, normals, margin: (MARGIN * width) as f32, revision, places }
     }
 
+    /// Puts its vertices at these `places`, with no motion.
+    pub fn stand_at(&mut self, places: Vec<DVec3>) {
+        self.places = [places.clone(), places];
+    }
+
     /// Begins a frame that takes its vertices to `ends`, or else to their places at rest.
     pub fn move_to(&mut self, ends: Option<Vec<DVec3>>) {
         self.places.swap(0, 1);
@@ -70,7 +75,7 @@ impl Hull {
     pub fn restore(&mut self, saved: &mut Reader) -> Result<(), RestoreError> {
         let places = saved.list::<DVec3>()?;
         require(places.len() == self.rest.len() && places.iter().all(|place| place.is_finite()))?;
-        self.places = [places.clone(), places];
+        self.stand_at(places);
         Ok(())
     }
 }

@@ -34,8 +34,6 @@ pub(super) struct Lump {
     workpiece: Option<Workpiece>,
     /// Whether a tool is in use, which keeps it wet.
     is_covered: bool,
-    /// Whether it has warned that tools have pressed it too thin.
-    has_thinned: bool,
     /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
     is_uneven: bool,
     recipe: Recipe,
@@ -89,7 +87,7 @@ impl Lump {
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let paste = clay.paste();
-        doubts.extend(idle_keys(scene, clay, paste.failure_strain.is_infinite(), is_shaped));
+        doubts.extend(crate::doubts::about_clay(scene, clay, is_shaped));
         let mass = paste.density * workpiece.as_ref().map_or_else(|| volume(&mesh), Workpiece::volume);
         let mut lump = Self {
             look: if is_shaped {
@@ -111,7 +109,6 @@ impl Lump {
             hull: Hull::default(),
             workpiece,
             is_covered: false,
-            has_thinned: false,
             is_uneven: !clay.wet.is_empty(),
             repairs,
             moisture: clay.moisture,
@@ -120,9 +117,7 @@ impl Lump {
             drying: OnceLock::new(),
         };
         // What the bake will need is built now, so that its faults are told before the first frame.
-        if scene.tool.is_empty()
-            && lump.is_noticeable(scene.world.duration * scene.world.time_lapse, scene.air.humidity)
-        {
+        if scene.tool.is_empty() && scene.world.duration * scene.world.time_lapse >= lump.patience(scene.air.humidity) {
             lump.drying_mut(doubts)?;
         }
         lump.books.supplied = lump.ledger().held;
@@ -167,6 +162,10 @@ impl Lump {
         let is_stale = self.hull.revision != revision;
         if is_stale {
             self.hull = Hull::new(&self.mesh, self.recipe.cell, revision);
+            if let Some(Ok(drying)) = self.drying.get_mut().filter(|_| self.waited.is_none()) {
+                drying.seat(&self.hull);
+                drying.hull_places().into_iter().for_each(|places| self.hull.stand_at(places));
+            }
         }
         is_stale
     }
@@ -188,8 +187,10 @@ impl Lump {
         was_there
     }
 
-    fn is_noticeable(&self, seconds: f64, humidity: f64) -> bool {
-        self.is_uneven || self.recipe.paste.evaporation * (1.0 - humidity) * seconds >= NOTICEABLE * self.recipe.cell
+    /// How long it can wait before its drying would show, in s.
+    fn patience(&self, humidity: f64) -> f64 {
+        let flux = self.recipe.paste.evaporation * (1.0 - humidity);
+        if self.is_uneven { 0.0 } else { NOTICEABLE * self.recipe.cell / flux }
     }
 
     fn drying(&self) -> Result<&Drying, SceneError> {
@@ -215,7 +216,7 @@ impl Lump {
         self.books.ledger(self.mean_moisture())
     }
 
-    /// Dries for one frame of so many `seconds`. Returns `None` if it cannot go on.
+    /// Dries for one frame of so many `seconds`. Returns `None` if its state has stopped being finite.
     pub fn step(
         &mut self,
         (seconds, humidity): (f64, f64),
@@ -223,30 +224,42 @@ impl Lump {
         crew: &mut Crew,
         doubts: &mut Vec<SceneError>,
     ) -> Option<()> {
-        if !self.has_thinned
-            && self.workpiece().is_some_and(|it| it.is_disturbed && volume(&self.mesh) < SHOWN * it.volume())
-        {
-            self.has_thinned = true;
+        if self.workpiece().is_some_and(|it| it.is_disturbed && volume(&self.mesh) < SHOWN * it.volume()) {
             let thin = SceneError::new("much of the clay is now too thin for these cells to show");
             doubts.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
         }
         if self.is_covered || self.waited.is_some() && self.workpiece().is_some_and(|it| it.is_disturbed) {
             self.waited = Some(0.0);
-        } else {
-            let (seconds, before) = (seconds + self.waited.unwrap_or(0.0), self.mean_moisture());
-            let starts = self.is_noticeable(seconds, humidity) || self.moisture < 1.0 && weather.is_wet();
-            self.waited = self.waited.and(Some(seconds)).filter(|_| !starts);
-            if self.waited.is_none() {
-                self.drying_mut(doubts).map(drop).map_err(|error| doubts.push(error)).ok()?;
-                // Only its cells tell how much the wet regions of sculpted clay started with.
-                self.books.supplied += self.books.capacity * (self.mean_moisture() - before);
-                let drying = self.drying.get_mut()?.as_mut().ok()?;
-                self.books.evaporated +=
-                    drying.advance((seconds, humidity), (&self.hull, weather), self.books.capacity, crew)?;
-            }
+        } else if let Some(owed) = self.start_if_due((seconds, humidity), weather, doubts) {
+            let drying = self.drying.get_mut()?.as_mut().ok()?;
+            self.books.evaporated +=
+                drying.advance((owed + seconds, humidity), (&self.hull, weather), self.books.capacity, crew)?;
         }
         self.hull.move_to(self.started().and_then(Drying::hull_places));
         Some(())
+    }
+
+    /// Returns how much of its wait drying must make up for, in s, or `None` if it waits through these `seconds` too.
+    fn start_if_due(
+        &mut self,
+        (seconds, humidity): (f64, f64),
+        weather: &Weather,
+        doubts: &mut Vec<SceneError>,
+    ) -> Option<f64> {
+        let Some(waited) = self.waited else { return Some(0.0) };
+        self.waited = Some(waited + seconds);
+        let (patience, is_watered) = (self.patience(humidity), self.moisture < 1.0 && weather.is_wet());
+        if waited + seconds < patience && !is_watered || self.mesh.triangles.is_empty() {
+            return None;
+        }
+        // A longer wait was in damper air than this, and none of it was under this water.
+        let owed = if is_watered || waited > patience { 0.0 } else { waited };
+        let stays = |error: SceneError| SceneError { cause: format!("it does not dry: {}", error.cause), ..error };
+        self.drying_mut(doubts).map_err(|error| doubts.push(stays(error))).ok()?.time = waited - owed;
+        self.waited = None;
+        // Only its cells tell how much the wet regions of sculpted clay started with.
+        self.books.supplied += self.books.capacity * (self.mean_moisture() - self.moisture);
+        Some(owed)
     }
 
     pub fn surface(&self, name: &str) -> Surface {
@@ -276,7 +289,8 @@ impl Lump {
     }
 
     pub fn section(&self, name: &str, section: &Section) -> Result<Surface, SceneError> {
-        let (points, faces) = self.drying()?.section(section, self.fps);
+        let cut = (!self.mesh.triangles.is_empty()).then(|| self.drying()).transpose()?;
+        let (points, faces) = cut.map(|drying| drying.section(section, self.fps)).unwrap_or_default();
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
         surface.revision = (points.len() + faces.len()) as u64;
         surface.materials.push(section_material());
@@ -341,21 +355,4 @@ impl Lump {
             None => self.drying_mut(&mut Vec::new())?.restore(saved),
         }
     }
-}
-
-/// Warnings about keys that other keys leave nothing to do.
-fn idle_keys(scene: &Scene, clay: &Clay, never_cracks: bool, is_shaped: bool) -> impl Iterator<Item = SceneError> {
-    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.cloth.is_empty() && scene.soft.is_empty());
-    let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
-    let idle = [
-        (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
-        (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
-        (!has_tools && !clay.pin.is_empty(), "pin", "there is no tool", "add a `[[tool]]`"),
-        (!has_tools && clay.resistance.is_some(), "resistance", "there is no tool", "add a `[[tool]]`"),
-        (is_alone && clay.friction != Clay::default().friction, "friction", "nothing can lie on it", "leave it out"),
-        (!is_shaped && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
-    ];
-    idle.into_iter().filter(|it| it.0).map(|(_, key, cause, help)| {
-        SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key)
-    })
 }

@@ -82,8 +82,8 @@ impl Clays {
         self.sculpt(scene, times, &mut Crew { team, width });
     }
 
-    /// Dries the lump at `index` under its `weather`, between two times of the world, in s. Returns `None` if it
-    /// cannot go on.
+    /// Dries the lump at `index` under its `weather`, between two times of the world, in s. Returns `None` if its
+    /// state has stopped being finite.
     pub fn dry(
         &mut self,
         (scene, index): (&Scene, usize),
@@ -95,7 +95,11 @@ impl Clays {
         self.dried_until = end;
         let (air, mut doubts) = (((end - start) * scene.world.time_lapse, scene.air.humidity), Vec::new());
         let outcome = self.lumps[index].step(air, weather, &mut Crew { team, width }, &mut doubts);
-        warnings.extend(doubts.into_iter().map(about(index)));
+        for doubt in doubts.into_iter().map(about(index)) {
+            if !warnings.contains(&doubt) {
+                warnings.push(doubt);
+            }
+        }
         outcome
     }
 
@@ -114,7 +118,7 @@ impl Clays {
         self.lumps.iter().for_each(|lump| lump.save(out));
     }
 
-    pub fn restore(&mut self, _: &Scene, team: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
+    pub fn restore(&mut self, team: &mut Team, saved: &mut Reader) -> Result<(), RestoreError> {
         self.hands.iter_mut().try_for_each(|hand| hand.restore(saved))?;
         self.lumps.iter_mut().try_for_each(|lump| lump.restore(saved, team))
     }

@@ -20,8 +20,8 @@ const MOST_STOPS: f64 = 16.0;
 impl Liquids {
     /// Evens out the saturation of the vertices that touch, for so many `seconds`.
     pub(super) fn pass_between_cloths(&mut self, env: &Env, seconds: f64) {
-        let cloths = self.sheets.len();
-        for mut ends in env.contact.touching().filter(|ends| ends.iter().all(|end| end.0 < cloths)) {
+        let wettable = self.sheets.len();
+        for mut ends in env.contact.touching().filter(|ends| ends.iter().all(|end| end.0 < wettable)) {
             let level = |sheets: &[Option<super::Sheet>], (cloth, vertex): (usize, usize)| {
                 sheets[cloth].as_ref().map_or(0.0, |sheet| sheet.mobile(vertex))
             };

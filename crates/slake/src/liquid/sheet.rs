@@ -295,9 +295,10 @@ impl Sheet {
     #[inline]
     pub fn wetting(&self, vertex: usize) -> Wetting {
         let (site, load) = (&self.sites[vertex], &self.loads[vertex]);
-        let wetness = (load.mass / (self.weave.retention * site.capacity)).min(1.0);
-        let weakening = ((1.0 - self.weave.wet_strength) * wetness) as f32;
-        Wetting { weight: (load.mass / site.area) as f32, cling: (CLING * wetness) as f32, weakening }
+        // This is of the fibres, which are soaked from their retention on, whatever clogs or squeezes the pores.
+        let soaked = (load.mass / (self.weave.retention * site.capacity)).min(1.0);
+        let weakening = ((1.0 - self.weave.wet_strength) * soaked) as f32;
+        Wetting { weight: (load.mass / site.area) as f32, cling: (CLING * soaked) as f32, weakening }
     }
 
     /// The values of `liquid`, `saturation` and [`Stains::ATTRIBUTES`](slake_geometry::Stains::ATTRIBUTES).

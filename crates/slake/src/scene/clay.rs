@@ -72,7 +72,7 @@ table! {
         /// Parts that start with another moisture.
         wet: Vec<Wet> = Vec::new();
         /// Parts that crack first.
-        weak: Vec<Flaw> = Vec::new();
+        weak: Vec<ClayWeak> = Vec::new();
         /// Parts that hold still while it is sculpted.
         pin: Vec<ClayPin> = Vec::new();
         /// Parts of another colour, which travels with them when they are sculpted.
@@ -134,7 +134,7 @@ table! {
 
 table! {
     /// Weaker clay, which steers cracks. Give `region`, `paint` or both. Where these overlap, they multiply.
-    pub struct Flaw as "flaw" {
+    pub struct ClayWeak as "flaw" {
         /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
         region: Option<Region> = None;
         /// Blends from full strength, at 0, to `factor`, at 1.
@@ -196,7 +196,7 @@ impl Wet {
     }
 }
 
-impl Flaw {
+impl ClayWeak {
     /// Multiplies the failure strain in `region` by `factor`.
     #[must_use]
     pub fn new(region: Region, factor: f64) -> Self {

@@ -113,6 +113,7 @@ impl FabricPreset {
 
     /// The keys of a cloth that it stands for.
     #[must_use]
+    #[doc(hidden)]
     pub fn values(self) -> [(&'static str, Value); 13] {
         let Fabric { density, stretch, shear, poisson, bending, damping, strength, thickness, friction } =
             self.fabric();

@@ -6,6 +6,7 @@ use super::MOMENT_IN_TIME;
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within};
 
 /// A value that can be interpolated.
+#[doc(hidden)]
 pub trait Blend: Copy + PartialEq {
     /// The value `share` of the way from `self` to `other`. At 0 and 1 it is exactly one of them.
     #[must_use]

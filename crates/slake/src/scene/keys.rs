@@ -57,6 +57,7 @@ fn preset_value(table: &str, material: &Value, name: &str) -> Option<Value> {
             let paste = clay.paste();
             match name {
                 "density" => Some(Value::Number(paste.density)),
+                "capacity" => Some(Value::Number(paste.capacity)),
                 "evaporation" => Some(Value::Number(paste.evaporation)),
                 "shrinkage" => Some(Value::Number(paste.shrinkage.at(0.0))),
                 "diffusivity" => paste.diffusivity.peek("", 0.0),

@@ -1,7 +1,7 @@
 //! A scene: plain data in SI units, which says what a [`World`](crate::World) starts with.
 //!
 //! Each struct here is a table of the scene file, and each field a key of the same name. Start from `new` or
-//! `default` and assign the fields that you need.
+//! `default` and assign the fields that you need. `docs/reference.md` gives each one's unit, range and default.
 
 mod clay;
 mod cloth;
@@ -24,7 +24,7 @@ mod shape;
 mod soft;
 mod tool;
 
-pub use clay::{Base, Clay, ClayPin, Dye, Flaw, Seal, Section, Wet};
+pub use clay::{Base, Clay, ClayPin, ClayWeak, Dye, Seal, Section, Wet};
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use command::{
@@ -188,6 +188,7 @@ impl Scene {
 
     /// Every key, with its default, unit, range and manual entry.
     #[must_use]
+    #[doc(hidden)]
     pub fn schema() -> Form {
         Self::form(&Rule::NONE)
     }

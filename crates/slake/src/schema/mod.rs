@@ -2,7 +2,7 @@
 //!
 //! A declaration gives a key's type, default, unit, range and manual entry. From it come reading (from a [`Value`]
 //! tree, which any file format can produce), validation (the same for a file and for a Rust program), the check
-//! that a change between steps is allowed, and a [`Form`], from which a manual or a JSON Schema is written.
+//! that a change between steps is allowed, and a `Form`, from which a manual or a JSON Schema is written.
 
 mod error;
 mod macros;
@@ -112,6 +112,7 @@ impl Files for NoFiles {
 /// What may be written for a key.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Form {
     /// Whatever the key that it is meant for takes.
     Any,
@@ -144,6 +145,7 @@ pub enum Form {
 /// One key of a table.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Key {
     /// As it is written.
     pub name: &'static str,
@@ -168,6 +170,7 @@ impl Key {
 /// The unit and range of all the numbers in a key.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Rule {
     unit: Unit,
     /// The least value.
@@ -212,6 +215,7 @@ impl Rule {
 
 /// A number as a person would write it.
 #[must_use]
+#[doc(hidden)]
 pub fn short(number: f64) -> String {
     let (plain, scientific) = (format!("{number}"), format!("{number:e}"));
     let is_everyday = (1e-4..1e5).contains(&number.abs());

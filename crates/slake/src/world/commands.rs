@@ -44,14 +44,10 @@ impl World {
     pub fn apply(&mut self, action: &Action) -> Result<(), SceneError> {
         // Some edits copy the scene, and a recorded take is long.
         let pending = std::mem::take(&mut self.scene.command);
-        let outcome = self.perform(action);
-        self.scene.command = pending;
-        outcome
-    }
-
-    fn perform(&mut self, action: &Action) -> Result<(), SceneError> {
         let before = matches!(action, Action::Set(_)).then(|| self.scene.clone());
-        self.scene.edit(action, self.frame)?;
+        let edited = self.scene.edit(action, self.frame);
+        self.scene.command = pending;
+        edited?;
         match action {
             Action::Grab(grab) => self.take_hold(grab).within("grab"),
             Action::Drag(drag) => self.drag(Grab(drag.hand), drag.to).within("drag"),
@@ -77,8 +73,9 @@ impl World {
     pub(super) fn run_commands(&mut self) {
         let (fps, frame) = (self.scene.world.fps, f64::from(self.frame));
         let due = self.scene.command.iter().take_while(|command| command.frame(fps) <= frame).count();
-        for command in self.scene.command.drain(..due).collect::<Vec<_>>() {
-            let number = self.commands_run;
+        for _ in 0..due {
+            // The others stay in the scene meanwhile, because they tell whether it has liquid.
+            let (command, number) = (self.scene.command.remove(0), self.commands_run);
             self.commands_run += 1;
             if let Err(error) = self.apply(&command.action) {
                 let error = SceneError { cause: format!("this was left out: {}", error.cause), ..error };
@@ -110,7 +107,7 @@ impl World {
         self.follow_change(before)
     }
 
-    /// Catches up with a scene that has changed, or else goes back to what it was `before`.
+    /// Catches up with a scene that has changed, or else goes back to what it was `before`, commands aside.
     fn follow_change(&mut self, before: Scene) -> Result<(), SceneError> {
         let outcome = if needs_rebuilding(&before, &self.scene) {
             self.rebuild(&before)
@@ -118,7 +115,9 @@ impl World {
             self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)
         };
         // Clay's surface depends on its material, so that cannot wait for the next step.
-        outcome.inspect(|()| self.clays.tune(&self.scene)).inspect_err(|_| self.scene = before)
+        outcome
+            .inspect(|()| self.clays.tune(&self.scene))
+            .inspect_err(|_| self.scene = Scene { command: std::mem::take(&mut self.scene.command), ..before })
     }
 
     fn rebuild(&mut self, before: &Scene) -> Result<(), SceneError> {

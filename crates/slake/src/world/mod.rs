@@ -7,6 +7,7 @@ mod liquid;
 mod saved;
 mod soft;
 mod step;
+mod tools;
 mod views;
 
 use std::num::NonZeroUsize;

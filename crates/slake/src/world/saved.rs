@@ -5,7 +5,8 @@ use crate::checkpoint::{Reader, RestoreError, Writer, require};
 use crate::scene::Scene;
 
 impl World {
-    /// All state that [`scene`](Self::scene) does not hold, in a versioned format.
+    /// All state that [`scene`](Self::scene) does not hold, in a versioned format. Warnings, and events that
+    /// [`step`](Self::step) has yet to return, are no part of it.
     #[must_use]
     pub fn save(&self) -> Vec<u8> {
         let mut out = Writer::new();
@@ -36,7 +37,7 @@ impl World {
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
         world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
-        world.clays.restore(&world.scene, &mut world.team, &mut saved)?;
+        world.clays.restore(&mut world.team, &mut saved)?;
         world.softs.restore(&mut saved)?;
         world.prepare();
         world.between_rounds(world.time(), |contact, partners, clock, team| {

@@ -1,10 +1,10 @@
 //! What a world does for soft bodies alone.
 
 use super::World;
-use crate::doubts::NOTABLY_SOFTER;
+use crate::doubts;
 use crate::obstacle::sweep_all;
 use crate::report::StepError;
-use crate::scene::{Kind, Quality};
+use crate::scene::Kind;
 use crate::schema::SceneError;
 use crate::soft::Cage;
 
@@ -19,25 +19,11 @@ impl World {
     pub(super) fn tune_softs(&mut self) {
         self.softs.tune(self.schedule, &mut self.team);
         self.place_scenery();
-        for (index, [shear, volume, goal]) in self.softs.softenings().enumerate() {
+        for (index, softenings) in self.softs.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["soft".into(), index.into()];
-            if shear.max(volume).max(goal) <= NOTABLY_SOFTER || self.warnings.iter().any(is_about_it) {
-                continue;
+            if softenings.iter().any(|&it| it > doubts::NOTABLY_SOFTER) && !self.warnings.iter().any(is_about_it) {
+                self.warnings.push(doubts::softer_solid(&self.scene, index, softenings, self.schedule.substeps));
             }
-            let goal =
-                if goal > NOTABLY_SOFTER { format!(", and its `goal` is {goal:.1}x softer") } else { String::new() };
-            let cause = format!(
-                "at {} substeps a frame, `{}` is {shear:.1}x softer than stated in shear and {volume:.1}x in volume{goal}",
-                self.schedule.substeps, self.scene.soft[index].name
-            );
-            let help = match (self.scene.world.substeps, self.scene.world.quality) {
-                (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",
-                (None, Quality::Fast) => "use a larger `cell`, or `quality = \"accurate\"`, for its true stiffness",
-                (None, Quality::Accurate) => {
-                    "its cells are tiny for so stiff a material: enlarge `cell`, or check the units"
-                }
-            };
-            self.warnings.push(SceneError::new(cause).with_help(help).within(index).within("soft"));
         }
     }
 

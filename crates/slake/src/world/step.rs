@@ -81,7 +81,12 @@ impl World {
         for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
             if stretch.max(bending) > doubts::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
-                self.warnings.push(doubts::softer(&self.scene, index, [stretch, bending], self.schedule.substeps));
+                self.warnings.push(doubts::softer_cloth(
+                    &self.scene,
+                    index,
+                    [stretch, bending],
+                    self.schedule.substeps,
+                ));
             }
         }
     }

@@ -3,11 +3,12 @@
 use std::f64::consts::PI;
 
 use slake::scene::{
-    Base, Bucket, Clay, ClayPin, Cloth, Collider, Curve, Fill, Liquid, LiquidPreset, Motion, Pin, Pour, Region, Scene,
-    Seal, Shape, Soak, Soft, Tool,
+    Base, Bucket, Clay, ClayPin, Cloth, Collider, Command, Curve, Fill, Liquid, LiquidPreset, Motion, Pin, Pour,
+    Region, Scene, Seal, Section, Shape, Soak, Soft, Tool,
 };
 use slake::{DVec3, Surface, World};
 
+use crate::commands::{action, set};
 use crate::support::*;
 
 const MM: f64 = 1e-3;
@@ -285,4 +286,62 @@ fn cloth_that_starts_in_clay_is_named_and_led_out() {
     assert!(warned(&world, "`c` starts inside `k`"), "{:?}", world.warnings());
     run(&mut world, 0.5);
     assert!((0.04..0.045).contains(&lowest(&look(&world))));
+}
+
+#[test]
+fn clay_that_was_kept_damp_dries_from_when_it_is_uncovered() {
+    let uncovered_at = |time: f64| {
+        let mut scene = among(block([20.0, 10.0, 20.0], 5.0), Vec::new(), 1e4, 1.0);
+        scene.command.push(Command::new(time, set("air.humidity", 0.1)));
+        let mut world = build(scene);
+        run_booked(&mut world, time + 0.1);
+        assert_close(world.statuses()[0].drying.unwrap().time, 1e4 * world.time(), 1e-9);
+        1.0 - moisture(&world)
+    };
+    assert!(uncovered_at(0.0) > 0.01);
+    assert_close(uncovered_at(2.0), uncovered_at(0.0), 1e-6);
+}
+
+#[test]
+fn clay_that_is_pressed_to_nothing_has_an_empty_section_and_goes_on() {
+    let mut scene = among(Clay::new("k", Shape::sphere(4.0 * MM)), Vec::new(), 1e4, 0.5);
+    (scene.clay[0].cell, scene.clay[0].position.y, scene.world.fps) = (Some(3.0 * MM), 0.02, 10.0);
+    let mut plate = Tool::new(Shape::cuboid([0.2, 0.02, 0.2]));
+    plate.stiffness = 1e8;
+    scene.tool.push(plate.clone());
+    (plate.position.y, plate.motion) = (0.045, Motion::default().then(0.3, DVec3::Y * -0.025, [0.0; 3]));
+    scene.tool.push(plate);
+    let mut world = build(scene);
+    run_booked(&mut world, 1.0);
+    assert!(look(&world).triangles.is_empty() && warned(&world, "too thin"));
+    assert!(world.section("k", &Section::default()).unwrap().triangles.is_empty());
+}
+
+#[test]
+fn clay_that_is_found_late_to_have_no_foot_says_so_once_and_stays_wet() {
+    let mut clay = block([20.0; 3], 4.0);
+    (clay.rotation, clay.base) = (DVec3::new(45.0, 0.0, 35.26), Base::Bonded);
+    let mut scene = among(clay, Vec::new(), 1e5, 1.0);
+    scene.command.push(Command::new(0.1, set("air.humidity", 0.1)));
+    let mut world = build(scene);
+    run_booked(&mut world, 0.3);
+    assert_eq!(world.warnings().iter().filter(|it| it.cause.contains("no lowest face")).count(), 1);
+    assert_eq!(moisture(&world), 1.0);
+}
+
+#[test]
+fn a_first_live_pour_meets_shrunk_clay_where_a_listed_one_does() {
+    let mut clay = block([20.0; 3], 5.0);
+    (clay.diffusivity, clay.evaporation, clay.shrinkage) = (Some(1e-6.into()), Some(1e-5), Some(0.2.into()));
+    let mut scene = among(clay, Vec::new(), 1e4, 0.0);
+    let pour = action("pour", [("position", DVec3::new(0.0, 0.019, 0.0).into()), ("volume", "0.1 ml".into())]);
+    let mut live = build(scene.clone());
+    scene.command.push(Command::new(0.5, pour.clone()));
+    let mut listed = build(scene);
+    run(&mut live, 0.5);
+    live.apply(&pour).unwrap();
+    run(&mut live, 0.15);
+    run(&mut listed, 0.65);
+    assert_eq!(live.ledger(), listed.ledger());
+    assert!(look(&live).positions == look(&listed).positions);
 }

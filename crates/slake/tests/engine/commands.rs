@@ -6,11 +6,11 @@ use slake::{DVec3, Scene, World};
 
 use crate::support::*;
 
-fn action<const N: usize>(name: &str, entries: [(&str, Value); N]) -> Action {
+pub fn action<const N: usize>(name: &str, entries: [(&str, Value); N]) -> Action {
     Action::from_value(&Value::table([(name, Value::table(entries))])).unwrap()
 }
 
-fn set(key: &str, value: impl Into<Value>) -> Action {
+pub fn set(key: &str, value: impl Into<Value>) -> Action {
     action("set", [("key", key.into()), ("value", value.into())])
 }
 
@@ -201,5 +201,29 @@ fn keys_read_back_in_si_units_with_their_presets() {
     assert_eq!(scene.get("soft[0].poisson", 0.0), Some(0.49.into()));
     assert_eq!(scene.get("air.wind", 0.5), Some(at(2.0, 0.0, 0.0)));
     assert_eq!(scene.get("tool.shape.sphere.radius", 0.0), Some(0.01.into()));
+    let keys = "density capacity diffusivity evaporation shrinkage stiffness failure_strain color";
+    keys.split(' ').for_each(|key| assert!(scene.get(&format!("clay.0.{key}"), 0.0).is_some(), "{key}"));
     assert_eq!([scene.get("soft.cage", 0.0), scene.get("soft.nothing", 0.0)], [None, None]);
+}
+
+#[test]
+fn a_weave_can_change_before_the_pour_that_first_wets_it() {
+    let pour = action("pour", [("position", at(0.0, 0.01, 0.0)), ("volume", "1 ml".into())]);
+    for pour_time in [0.05, 0.1] {
+        let mut scene = tied(100.0);
+        scene.command = vec![Command::new(0.05, set("cloth.wet_strength", 0.2)), Command::new(pour_time, pour.clone())];
+        let mut world = build(scene);
+        run(&mut world, 0.15);
+        assert!(!warned(&world, "left out") && world.scene().cloth[0].wet_strength == Some(0.2));
+    }
+}
+
+#[test]
+fn keys_about_liquid_and_wind_get_a_warning_where_nothing_feels_them() {
+    let mut dry = tied(100.0);
+    (dry.cloth[0].capacity, dry.cloth[0].wicking) = (Some(2.0), Some(1e-5));
+    let mut clay = Scene::default();
+    (clay.clay, clay.air.wind) = (vec![Clay::new("k", Shape::sphere(0.01))], DVec3::X.into());
+    let keys = |scene| build(scene).warnings().iter().map(|warning| warning.key()).collect::<Vec<_>>();
+    assert_eq!([keys(dry), keys(clay)].concat(), ["cloth[0].capacity", "cloth[0].wicking", "air.wind"]);
 }

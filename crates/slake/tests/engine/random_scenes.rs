@@ -4,11 +4,12 @@
 use std::ops::Range;
 
 use slake::scene::{
-    Base, Bucket, Clay, ClayPreset, Cloth, Collider, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene, Shape, Soft,
-    Stretch, Tool,
+    Base, Bucket, Clay, ClayPreset, Cloth, Collider, Command, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene,
+    Shape, Soft, Stretch, Tool,
 };
 use slake::{DVec3, Mesh, World};
 
+use crate::commands::{action, set};
 use crate::support::*;
 
 /// The seeds that `SLAKE_SCENES` asks for, or else the first so many.
@@ -179,12 +180,47 @@ fn scene_of_everything(seed: u64) -> Scene {
     }
     floor.position = origin - DVec3::Y * size * 0.6;
     scene.collider.push(floor);
+    if random() > 0.0 {
+        meddle(&mut scene, size, &mut random);
+    }
     scene
+}
+
+/// Adds commands that change materials and pour. It may also take all else that is wet or lies on the clay away, and
+/// put a plate against the tool. `size` is the clay's, in m.
+fn meddle(scene: &mut Scene, size: f64, random: &mut impl FnMut() -> f64) {
+    let (frame, middle) = (scene.world.fps.recip(), scene.clay[0].position);
+    if let Some(tool) = scene.tool.first_mut().filter(|_| random() > 0.0) {
+        tool.shape = Shape::cuboid(DVec3::new(3.0, 0.5, 3.0) * size);
+        tool.motion = Motion::default().then(3.0 * frame, DVec3::NEG_Y * 1.3 * size, [0.0; 3]);
+        let mut anvil = tool.clone();
+        (anvil.position, anvil.motion) = (middle - DVec3::Y * 0.9 * size, Motion::default());
+        scene.tool.push(anvil);
+    }
+    if random() > 0.0 {
+        (scene.pour, scene.soft, scene.collider, scene.cloth[0].saturation) = Default::default();
+        if random() > 0.0 { scene.cloth.clear() } else { scene.clay.clear() }
+    }
+    let above = middle + DVec3::Y * 0.8 * size;
+    let mut actions = vec![
+        set("air.humidity", (0.5 + random()).clamp(0.0, 1.0)),
+        set("world.time_lapse", 10_f64.powf(3.0 + 3.0 * random())),
+        action("pour", [("position", above.into()), ("volume", (1e-3 * size.powi(3)).min(0.02).into())]),
+    ];
+    if !scene.cloth.is_empty() {
+        actions.extend([set("cloth.capacity", 1.1 + random()), set("cloth.friction", 1.1 + random())]);
+    }
+    if !scene.clay.is_empty() {
+        actions
+            .extend([set("clay.shrinkage", 0.1 + 0.1 * random()), set("clay.evaporation", 1e-6 * random().max(0.0))]);
+    }
+    scene.command.extend(actions.into_iter().map(|it| Command::new((4.0 * (1.0 + random())).floor() * frame, it)));
+    scene.command.sort_by(|a, b| a.time.total_cmp(&b.time));
 }
 
 #[test]
 fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoint() {
-    for seed in seeds(6) {
+    for seed in seeds(10) {
         println!("seed {seed}");
         let mut world = build(scene_of_everything(seed));
         let (masses, frame) = (world.statuses().into_iter().map(|it| it.mass), world.scene().world.fps.recip());
@@ -198,8 +234,12 @@ fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoin
             }
             assert_eq!(world.ledger(), resumed.ledger(), "frame {}", world.frame());
         }
-        assert!(resumed.save() == world.save());
+        assert!(resumed.save() == world.save() && !warned(&world, "left out"), "{:?}", world.warnings());
         world.statuses().iter().zip(masses).for_each(|(status, mass)| assert_close(status.mass, mass, 1e-9));
+        if let Ok(field) = world.mass_field("k") {
+            let stated = world.statuses().into_iter().find(|it| it.name == "k").unwrap().mass;
+            assert_close(field.masses.iter().sum(), stated, 1e-9);
+        }
         for surface in [world.surfaces(), world.free_liquid()].concat() {
             let values = surface.attributes.iter().flat_map(|attribute| &attribute.values);
             assert!(surface.positions.iter().all(|it| it.is_finite()) && { values }.all(|it| it.is_finite()));

@@ -6,7 +6,7 @@ use slake::{DVec3, RestoreError, World};
 use crate::support::*;
 use crate::tearing::{notch, pulled};
 
-/// Uses all that has state: gusts, a rip across patches, a pin that lets go, keyed fabric, contact and a render mesh.
+/// Uses all of cloth that has state: gusts, a rip across patches, a pin that lets go, keyed fabric, contact and a render mesh.
 fn eventful() -> Scene {
     let mut scene = pulled(40, 1, |sheet| {
         notch(sheet);

@@ -160,7 +160,8 @@ pub struct Cells {
 impl Cells {
     /// Cuts up a [closed](super::close) mesh that lies round the origin and is measured in cells.
     ///
-    /// Returns `None` if rounding defeats every one of several tries, which takes triangles with next to no area.
+    /// Returns `None` if rounding defeats every one of several tries, which takes triangles with next to no area,
+    /// or if it has no triangles.
     #[must_use]
     pub fn new(mesh: &Mesh, random: &mut Random) -> Option<Self> {
         const TRIES: usize = 4;
@@ -168,6 +169,7 @@ impl Cells {
         const SHAKE: f64 = 1e-3;
         /// Shells that are closer than this touch.
         const TOUCH: f64 = 0.01;
+        mesh.triangles.first()?;
         let winding = Winding::new(&mesh.positions, &mesh.triangles);
         let is_buried = |[a, b, c]: [DVec3; 3]| {
             winding.contains((a + b + c) / 3.0 + (b - a).cross(c - a).normalize_or_zero() * TOUCH)

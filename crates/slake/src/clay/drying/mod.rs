@@ -141,7 +141,7 @@ pub(super) struct Drying {
     before: State,
     frames: u32,
     /// In s.
-    time: f64,
+    pub time: f64,
     /// When it first cracked, in s.
     first_crack: Option<f64>,
     cracks: Cracks,
@@ -202,6 +202,13 @@ impl Drying {
         (self.paste, self.response) = (paste.clone(), Response::new(paste));
     }
 
+    /// Joins the lump's `hull` to its cells, once there is one.
+    pub fn seat(&mut self, hull: &Hull) {
+        if self.pores.is_none() && !hull.rest.is_empty() {
+            self.pores = Some(Pores::new(self, hull));
+        }
+    }
+
     /// Dries for one frame of so many `seconds`, under the `weather` on its `hull`. `capacity` is the water that it
     /// holds when wet, in kg. Returns how much has evaporated, in kg, unless the state has stopped being finite.
     pub fn advance(
@@ -211,9 +218,7 @@ impl Drying {
         capacity: f64,
         crew: &mut Crew,
     ) -> Option<f64> {
-        if self.pores.is_none() && !hull.rest.is_empty() {
-            self.pores = Some(Pores::new(self, hull));
-        }
+        self.seat(hull);
         let (unit, mouths) = (capacity / self.volume(), &self.network.mouths);
         let covered = self.pores.as_ref().filter(|_| weather.cover.iter().any(|&share| share > 0.0));
         self.now.airing = covered.map(|pores| pores.airing(&weather.cover, mouths)).unwrap_or_default();

@@ -1,0 +1,92 @@
+//! The commands and views that clay alone has.
+
+use glam::DVec3;
+use slake_geometry::Surface;
+
+use super::World;
+use crate::clay::{ClayLattice, MassField, ToolStatus};
+use crate::scene::{Kind, Pose, Section, Tool, turn};
+use crate::schema::{Rule, SceneError, Setting};
+
+impl World {
+    /// Undoes a stroke, or redoes one.
+    fn retrace(&mut self, body: &str, backwards: bool) -> Result<bool, SceneError> {
+        let was_there = self.clays.retrace(self.find(Kind::Clay, body)?, backwards, &mut self.team)?;
+        self.follow_clay();
+        Ok(was_there)
+    }
+
+    /// The clay named `body` as it is now, cut open along `section`. It is closed. The cut face has the last material,
+    /// `section`, whose texture shows its `moisture`. Inner cracks show as gaps in it.
+    ///
+    /// # Errors
+    /// If there is no such clay, or the plane is out of range or has no normal.
+    pub fn section(&self, body: &str, section: &Section) -> Result<Surface, SceneError> {
+        self.clays.section(self.find(Kind::Clay, body)?, body, section)
+    }
+
+    /// Takes hold of the tool named `tool`, and sends it towards a `position` (m) and `rotation` (degrees), which mean
+    /// what they do in the scene. That is its target until the next command. Clay is kept wet while a tool is held.
+    ///
+    /// # Errors
+    /// If there is no such tool, or a number is out of range.
+    pub fn move_tool(&mut self, tool: &str, position: DVec3, rotation: DVec3) -> Result<(), SceneError> {
+        Tool { position, rotation, ..Tool::default() }.check(&Rule::NONE)?;
+        self.clays.command(self.find_tool(tool)?, Some(Pose::from_rotation_translation(turn(rotation), position)));
+        Ok(())
+    }
+
+    /// Lets go of the tool named `tool`, which goes back to where its `motion` has it.
+    ///
+    /// # Errors
+    /// If there is no such tool.
+    pub fn release_tool(&mut self, tool: &str) -> Result<(), SceneError> {
+        self.clays.command(self.find_tool(tool)?, None);
+        Ok(())
+    }
+
+    fn find_tool(&self, name: &str) -> Result<usize, SceneError> {
+        let names = self.scene.tool.iter().map(|tool| tool.name.as_deref());
+        let unknown = || SceneError::unknown("tool", name, &names.clone().flatten().collect::<Vec<_>>());
+        names.clone().position(|known| known == Some(name)).ok_or_else(unknown)
+    }
+
+    /// Where each tool is and the force on it, in the scene's order.
+    #[must_use]
+    pub fn tools(&self) -> Vec<ToolStatus> {
+        self.clays.tools(&self.scene)
+    }
+
+    /// Takes back the last stroke on the clay named `body`, and returns whether there was one. A stroke lasts from the
+    /// first change until no tool touches the clay. Tools stay where they are.
+    ///
+    /// # Errors
+    /// If there is no such clay, or it is not being sculpted.
+    pub fn undo(&mut self, body: &str) -> Result<bool, SceneError> {
+        self.retrace(body, true)
+    }
+
+    /// Makes again the stroke that was last undone, and returns whether there was one. A new stroke forgets them.
+    ///
+    /// # Errors
+    /// As for [`undo`](Self::undo).
+    pub fn redo(&mut self, body: &str) -> Result<bool, SceneError> {
+        self.retrace(body, false)
+    }
+
+    /// The cells of the clay named `body`, as sculpting left them.
+    ///
+    /// # Errors
+    /// As for [`undo`](Self::undo).
+    pub fn mass_field(&self, body: &str) -> Result<MassField, SceneError> {
+        self.clays.mass_field(&self.scene, self.find(Kind::Clay, body)?)
+    }
+
+    /// The mesh by which the clay named `body` bends.
+    ///
+    /// # Errors
+    /// As for [`undo`](Self::undo).
+    pub fn clay_lattice(&self, body: &str) -> Result<ClayLattice, SceneError> {
+        self.clays.lattice(self.find(Kind::Clay, body)?)
+    }
+}
