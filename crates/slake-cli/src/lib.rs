@@ -17,7 +17,7 @@ use console::{Failure, note, overview, print};
 pub use run::format_named;
 use slake_bake::{SceneFile, manual};
 
-/// Simulates cloth that drapes, flutters and tears, and bakes it for Blender, Maya or Houdini.
+/// Simulates cloth, liquid, jelly and clay, and bakes them for Blender, Maya or Houdini.
 #[derive(Parser)]
 #[command(name = "slake", version, after_help = "To start: slake new torn-flag && slake run torn-flag.toml")]
 struct Cli {

@@ -170,6 +170,15 @@ pub(crate) fn softer_solid(scene: &Scene, index: usize, [shear, volume, goal]: [
     SceneError::new(cause).with_help(help).within(index).within("soft")
 }
 
+/// That wicking needs `haste` times the steps that a frame has.
+pub(crate) fn slower_wicking(scene: &Scene, haste: f64) -> SceneError {
+    let help =
+        format!("keep it under about {:.0}, or raise `fps`, or coarsen the cloth", scene.world.time_lapse / haste);
+    let doubt =
+        SceneError::new("liquid cannot wick this fast on so fine a mesh, so it spreads more slowly than it dries");
+    doubt.with_help(help).within("time_lapse").within("world")
+}
+
 fn how_to_stiffen(scene: &Scene, if_fast: &'static str, if_accurate: &'static str) -> &'static str {
     match (scene.world.substeps, scene.world.quality) {
         (Some(_), _) => "leave `substeps` out, with `quality = \"accurate\"`, for its true stiffness",

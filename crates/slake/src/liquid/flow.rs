@@ -4,6 +4,9 @@
 //! simulation*. But only what lies above a *residual* saturation is free to move. That one threshold gives a sharp
 //! front, Washburn's root-of-time law, a stain that stops growing, and cloth that stays damp above what has drained.
 //!
+//! A film also runs down the slope of its own surface, as in the diffusive wave of shallow water. So a deep one levels
+//! out, and a hollow overflows.
+//!
 //! Steps are explicit. Each vertex gathers its own fluxes, and a flux is the same number seen from both ends, so threads
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
 
@@ -13,8 +16,12 @@ use crate::compute::Team;
 
 /// How fast a film of water spreads, in m²/s, and runs down, in m/s.
 const FILM: [f64; 2] = [6e-4, 0.15];
+/// A deep film spreads faster, but gets the steps for no more than this, in m²/s. It then levels out more slowly.
+const FASTEST_LEVELLING: f32 = 2e-3;
 /// However thick the liquid, a film moves at least at this share of water's pace.
 const SLOWEST_FILM: f64 = 0.02;
+/// In kg/m³.
+const WATER_DENSITY: f64 = 1000.0;
 /// The most that a vertex may give of what is free to move, in one step.
 const SAFETY: f64 = 0.8;
 /// Steps in a frame, at most. Beyond that, liquid is slower than `time_lapse` asks.
@@ -83,7 +90,9 @@ impl Sheet {
             }
             Layer::Film => {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                (load.mass - (1.0 + THINNEST_FILM) * site.room, 1.0, FILM[0] * pace, FILM[1] * pace)
+                let free = load.mass - (1.0 + THINNEST_FILM) * site.room;
+                let head = free.max(0.0) / (WATER_DENSITY * site.area) * self.gravity;
+                (free, 1.0, (FILM[0] + FILM[1] * head) * pace, FILM[1] * pace)
             }
         };
         Drive {
@@ -109,20 +118,24 @@ impl Sheet {
         flow.states[vertex] = State::Source;
     }
 
-    /// Lets one layer flow for so many `seconds`. Returns whether that needed more than the most steps.
-    pub fn flow(&mut self, layer: Layer, seconds: f64, team: &mut Team) -> bool {
+    /// Lets one layer flow for so many `seconds`. Returns how many times the most steps that needed.
+    pub fn flow(&mut self, layer: Layer, seconds: f64, team: &mut Team) -> f64 {
         let mut flow = std::mem::take(&mut self.flow);
         flow.drives.resize(self.loads.len(), Drive::default());
         flow.states.resize(self.loads.len(), State::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
         let mut fastest = 0.0_f32;
-        let least = if layer == Layer::Pores { self.weave.retention } else { 1.0 + THINNEST_FILM };
+        let (least, most_spread) = match layer {
+            Layer::Pores => (self.weave.retention, f32::INFINITY),
+            Layer::Film => (1.0 + THINNEST_FILM, FASTEST_LEVELLING),
+        };
         for (vertex, (site, load)) in self.sites.iter().zip(&self.loads).enumerate() {
             if load.mass > least * site.room {
                 self.wake(layer, vertex, &mut flow);
                 let (drive, drift) = (&flow.drives[vertex], flow.drives[vertex].fall * site.steepest);
-                fastest = fastest.max(if drive.mobile > 0.0 { drive.spread.max(drift) + drift } else { 0.0 });
+                let spread = drive.spread.min(most_spread);
+                fastest = fastest.max(if drive.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
             }
         }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
@@ -142,7 +155,7 @@ impl Sheet {
             (flow.states[vertex], flow.drives[vertex]) = Default::default();
         }
         self.flow = flow;
-        needed > steps
+        needed / MOST_STEPS
     }
 
     /// Takes one step of `dt` seconds. Returns whether anything moved.

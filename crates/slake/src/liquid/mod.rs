@@ -260,8 +260,8 @@ impl Liquids {
     }
 
     /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
-    /// returns whether wicking was too fast to follow.
-    pub fn step(&mut self, env: &Env, frame: u32, team: &mut Team, kicks: &mut Vec<Kick>) -> bool {
+    /// returns the pace that wicking needs, over the most that it can follow.
+    pub fn step(&mut self, env: &Env, frame: u32, team: &mut Team, kicks: &mut Vec<Kick>) -> f64 {
         let start = f64::from(frame - 1) / env.scene.world.fps;
         let seconds = env.time - start;
         let airing = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
@@ -286,13 +286,13 @@ impl Liquids {
         self.pass_between_cloths(env, seconds);
         self.wipe_floors(env, seconds);
 
-        let mut outrun = false;
+        let mut haste = 0.0;
         for sheet in self.sheets.iter_mut().flatten() {
             self.basins.iter_mut().for_each(|basin| basin.bathe(sheet, env, seconds));
             sheet.top_up();
             let stride = sheet.wicking_stride(env.time_lapse / env.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                outrun |= sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team);
+                haste = sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team).max(haste);
             }
             sheet.flow(Layer::Film, seconds, team);
             let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, team);
@@ -317,7 +317,7 @@ impl Liquids {
         self.puddles.spread(seconds, env, &mut self.drops);
         self.basins.iter_mut().for_each(|basin| basin.overflow(&mut self.drops));
         self.dry_in_the_open(drying / 2.0);
-        outrun
+        haste
     }
 
     /// Lets each square metre of free liquid's surface lose `depth`, in kg.

@@ -74,6 +74,8 @@ pub(super) struct Sheet {
     pub links: Links,
     /// Conductance over area that few vertices exceed, in 1/m².
     pub typical_rate: f64,
+    /// The strength by which heights are scaled.
+    pub gravity: f64,
     /// The vertices that are kept saturated, each with a kilogram of its liquid.
     pub soaks: Vec<(u32, Load)>,
     /// What those have drawn since it was last booked, in kg.
@@ -109,6 +111,7 @@ impl Sheet {
             sites,
             links,
             typical_rate: 0.0,
+            gravity: 0.0,
             soaks,
             drawn: 0.0,
             flow,
@@ -179,6 +182,7 @@ impl Sheet {
 
     /// Reads its vertices' heights, and the room that the pressure of the last `seconds` leaves them.
     pub fn gauge(&mut self, env: &Env, seconds: f64, team: &mut Team) {
+        self.gravity = env.lift.length();
         let (index, weave, links) = (self.index, self.weave, &self.links);
         let (origin, yielding) = (env.screens.position(index, 0), -(-seconds / YIELDING_TIME).exp_m1());
         let (impulses, loads) = (env.contact.impulses(index), &self.loads);

@@ -47,7 +47,7 @@ table! {
 }
 
 table! {
-    /// An open drum that stands on y = 0. As a collider, it keeps the liquid that falls into it.
+    /// An open drum, whose `position` is the middle of its bottom. As a collider, it keeps the liquid that falls into it.
     pub struct Bucket as "bucket" {
         /// From the axis to the wall.
         radius: f64 = 0.15, SIZE;

@@ -5,6 +5,7 @@ use slake_geometry::Surface;
 use super::World;
 use crate::compute::Team;
 use crate::contact::{Partner, Screens};
+use crate::doubts;
 use crate::liquid::{Env, Liquids, Wettable};
 use crate::obstacle::Props;
 use crate::report::Ledger;
@@ -95,13 +96,13 @@ impl World {
     /// Moves the liquid through the frame that has just ended.
     pub(super) fn step_liquid(&mut self) {
         let (frame, mut kicks) = (self.frame, Vec::new());
-        let outrun = self.with_liquid(false, |liquids, env, team| liquids.step(env, frame, team, &mut kicks));
+        let haste = self.with_liquid(false, |liquids, env, team| liquids.step(env, frame, team, &mut kicks));
         kicks.into_iter().for_each(|(cloth, vertex, change)| self.cloths.kick(cloth, &[vertex], &[change]));
-        let doubt =
-            SceneError::new("liquid cannot wick this fast on so fine a mesh, so it spreads more slowly than it dries");
-        let doubt = doubt.with_help("lower it, or raise `fps`").within("time_lapse").within("world");
-        if outrun == Some(true) && !self.warnings.contains(&doubt) {
-            self.warnings.push(doubt);
+        if let Some(haste) = haste.filter(|&it| it > 1.0) {
+            let doubt = doubts::slower_wicking(&self.scene, haste);
+            if !self.warnings.iter().any(|warning| warning.cause == doubt.cause) {
+                self.warnings.push(doubt);
+            }
         }
     }
 

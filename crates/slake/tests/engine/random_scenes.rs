@@ -168,7 +168,7 @@ fn scene_of_everything(seed: u64) -> Scene {
     if random() > -0.6 {
         let volume = (size.powi(3) * spread(1e-3, 2.0)).min(0.02);
         let mut pour = Pour::new(liquids[seed as usize % 4], origin + DVec3::new(0.3, 1.0, 0.1) * size, volume);
-        (pour.end, pour.velocity.y) = (Some(4.0 / scene.world.fps), -size * scene.world.fps / 2.0);
+        (pour.end, pour.velocity.y) = (Some(4.0 / scene.world.fps), (-size * scene.world.fps / 2.0).max(-1e3));
         scene.pour.push(pour);
     }
     let mut floor = Collider::new(Shape::Plane);
