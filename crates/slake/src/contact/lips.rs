@@ -6,8 +6,8 @@ use slake_geometry::adjacency::{next, previous};
 use super::hull::Hull;
 use super::pair::piercing;
 
-/// A vertex that splits moves this share of its edges' length.
-const PARTING: f64 = 5e-4;
+/// A vertex that splits moves this share of its edges' length: the first, unless a fold is too tight for that.
+const PARTINGS: [f64; 3] = [5e-4, 1e-4, 1e-5];
 /// How often the vertices whose move made a crossing look for another.
 const RETRIES: usize = 3;
 
@@ -40,21 +40,31 @@ impl Hull {
     }
 
     /// Moves the vertices that have just `split`, and returns their moves in m.
-    ///
-    /// Each goes towards the middle of its own triangles. Where the cloth is crumpled that can be through the other
-    /// lip, and other directions are tried.
     pub(super) fn part_lips(&mut self, split: &[u32]) -> Vec<DVec3> {
         let starts: Vec<_> =
             split.iter().map(|&vertex| (self.points[vertex as usize].now, self.spokes(vertex))).collect();
-        for (&vertex, (start, (inward, _))) in split.iter().zip(&starts) {
-            self.points[vertex as usize].now = start + inward * PARTING;
+        for parting in PARTINGS {
+            if self.part_by(parting, split, &starts) {
+                break;
+            }
+        }
+        split.iter().zip(starts).map(|(&vertex, (start, _))| self.points[vertex as usize].now - start).collect()
+    }
+
+    /// Moves each vertex from its start towards the middle of its own triangles. Where the cloth is crumpled that can be
+    /// through the other lip, and other directions are tried. Returns whether nothing crosses.
+    fn part_by(&mut self, parting: f64, split: &[u32], starts: &[(DVec3, (DVec3, f64))]) -> bool {
+        for (&vertex, (start, (inward, _))) in split.iter().zip(starts) {
+            self.points[vertex as usize].now = start + inward * parting;
         }
         let directions =
             (0..27).filter(|&it| it != 13).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
         for retry in 0..RETRIES {
-            for (&vertex, &(start, (_, size))) in split.iter().zip(&starts) {
+            let mut is_clear = true;
+            for (&vertex, &(start, (_, size))) in split.iter().zip(starts) {
                 let mut best = (self.crossings_at(vertex), self.points[vertex as usize].now);
-                for place in directions.clone().map(|it| start + it.normalize() * size * PARTING * (1 << retry) as f64)
+                is_clear &= best.0 == 0;
+                for place in directions.clone().map(|it| start + it.normalize() * size * parting * (1 << retry) as f64)
                 {
                     if best.0 == 0 {
                         break;
@@ -64,7 +74,10 @@ impl Hull {
                 }
                 self.points[vertex as usize].now = best.1;
             }
+            if is_clear {
+                return true;
+            }
         }
-        split.iter().zip(starts).map(|(&vertex, (start, _))| self.points[vertex as usize].now - start).collect()
+        split.iter().all(|&vertex| self.crossings_at(vertex) == 0)
     }
 }

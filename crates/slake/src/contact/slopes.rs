@@ -20,6 +20,8 @@ use crate::compute::Team;
 
 /// Normals lean one way if none has a lower cosine than this with some direction.
 const LEANING: f32 = 0.2;
+/// The same for a piece with some of the border, which steep pleats can wind round on itself like a spiral stair.
+const LEANING_AT_BORDER: f32 = 0.7;
 /// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
 const COMPACT: f64 = 0.1;
 
@@ -52,6 +54,8 @@ struct Neighbour {
 pub(super) struct Slopes {
     /// For each node, whether it is one compact piece with no tear or deep notch.
     plain: Vec<bool>,
+    /// For each node, the least cosine with which its normals lean one way.
+    leanings: Vec<f32>,
     /// For each leaf, itself included.
     neighbours: Vec<Vec<Neighbour>>,
     /// The other triangles that reach from one neighbour to another, as `LEAF` times their leaf plus their place in it.
@@ -61,13 +65,14 @@ pub(super) struct Slopes {
     extents: Vec<Extent>,
 }
 
-/// How far the border bends round the outside at a vertex, in rad; zero inside the surface and at a corner.
+fn is_on_border(net: &Net, vertex: u32) -> bool {
+    let is_open = |corner: u32| net.fan(vertex).all(|other| net.vertex(previous(other)) != net.vertex(next(corner)));
+    net.fan(vertex).any(is_open)
+}
+
+/// How far the border bends round the outside at one of its vertices, in rad; zero at a corner.
 fn notch(net: &Net, vertex: u32) -> f64 {
     let arm = |corner: u32| net.rest_of(net.vertex(corner)) - net.rest_of(vertex);
-    let is_open = |corner: u32| net.fan(vertex).all(|other| net.vertex(previous(other)) != net.vertex(next(corner)));
-    if !net.fan(vertex).any(is_open) {
-        return 0.0;
-    }
     let angle: f64 = net.fan(vertex).map(|corner| arm(next(corner)).angle_between(arm(previous(corner)))).sum();
     (angle - PI).max(0.0)
 }
@@ -81,6 +86,7 @@ struct Figure {
     area: f64,
     /// In rad.
     notches: f64,
+    has_border: bool,
     extent: (DVec3, DVec3),
 }
 
@@ -96,6 +102,7 @@ impl Slopes {
         };
         let mut slopes = Self {
             plain: Vec::new(),
+            leanings: Vec::new(),
             neighbours: Vec::new(),
             bridges: Vec::new(),
             leaves: tree.leaves.iter().map(slope).collect(),
@@ -154,21 +161,25 @@ impl Slopes {
                     pieces: a.pieces + b.pieces - ended,
                     area: a.area + b.area,
                     notches: a.notches + b.notches,
+                    has_border: a.has_border || b.has_border,
                     extent: (a.extent.0.min(b.extent.0), a.extent.1.max(b.extent.1)),
                 }
             } else {
                 let Leaf { triangles, vertices, .. } = &tree.leaves[index as usize];
+                let border: Vec<u32> = vertices.iter().copied().filter(|&it| is_on_border(net, it)).collect();
                 Figure {
                     leaves: index..index + 1,
                     pieces: triangles.len() - join(index, &(index..index + 1)),
                     area: triangles.iter().map(area).sum(),
-                    notches: vertices.iter().map(|&vertex| notch(net, vertex)).sum(),
+                    notches: border.iter().map(|&vertex| notch(net, vertex)).sum(),
+                    has_border: !border.is_empty(),
                     extent: bounds(vertices.iter().map(|&vertex| net.rest_of(vertex))),
                 }
             };
             let is_compact = figure.area > COMPACT * figure.extent.0.distance_squared(figure.extent.1);
             self.plain
                 .push(figure.pieces == 1 && figure.notches < FRAC_PI_2 && (is_compact || node.children.is_none()));
+            self.leanings.push(if figure.has_border { LEANING_AT_BORDER } else { LEANING });
             figures.push(figure);
         }
     }
@@ -211,8 +222,14 @@ impl Slopes {
     /// Whether nothing under a node can meet anything else under it.
     #[inline]
     pub fn is_flat(&self, node: u32) -> bool {
+        self.plain[node as usize] && self.leans(node, self.leanings[node as usize])
+    }
+
+    /// Whether the normals under and round a node all have at least this `cosine` with some direction.
+    #[inline]
+    fn leans(&self, node: u32, cosine: f32) -> bool {
         let Extent { low, high } = self.extents[node as usize];
-        self.plain[node as usize] && Vec3A::ZERO.max(low).min(high).length_squared() > LEANING * LEANING
+        Vec3A::ZERO.max(low).min(high).length_squared() > cosine * cosine
     }
 
     /// Whether two leaves, or one twice, adjoin and cannot meet.
@@ -222,8 +239,9 @@ impl Slopes {
             return false;
         };
         let both = [&self.leaves[a as usize], &self.leaves[b as usize]];
+        let leaning = self.leanings[a as usize].max(self.leanings[b as usize]);
         let leans_along = |axis: Vec3A| {
-            let least = LEANING * axis.length();
+            let least = leaning * axis.length();
             let bridge = |&it: &u32| self.leaves[it as usize / LEAF].normals[it as usize % LEAF];
             let lowest =
                 |slope: &Slope| slope.normals.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.dot_into_vec(axis)));
@@ -236,6 +254,6 @@ impl Slopes {
         let Extent { low, high } = both[0].extent.union(both[1].extent);
         self.plain[a as usize]
             && self.plain[b as usize]
-            && (self.is_flat(a) || leans_along(both[0].sum + both[1].sum) || leans_along(low + high))
+            && (self.leans(a, leaning) || leans_along(both[0].sum + both[1].sum) || leans_along(low + high))
     }
 }

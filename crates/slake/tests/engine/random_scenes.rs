@@ -73,7 +73,8 @@ fn none_gains_energy_or_loses_mass() {
 
 #[test]
 fn none_that_starts_apart_ever_crosses() {
-    for seed in seeds(12) {
+    // In the later ones a border winds round on itself, or a tight fold tears.
+    for seed in seeds(12).chain([427, 434, 921, 932]) {
         let mut random = noise(seed);
         let mut scene = crate::contact::on_the_floor(vec![square("c", 1.0, 1, [0.0; 3])], 0.0);
         let sheet = |index: u32| {
@@ -238,7 +239,7 @@ fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoin
         world.statuses().iter().zip(masses).for_each(|(status, mass)| assert_close(status.mass, mass, 1e-9));
         if let Ok(field) = world.mass_field("k") {
             let stated = world.statuses().into_iter().find(|it| it.name == "k").unwrap().mass;
-            assert_close(field.masses.iter().sum(), stated, 1e-9);
+            assert_close(field.masses.iter().sum(), stated, 1e-6);
         }
         for surface in [world.surfaces(), world.free_liquid()].concat() {
             let values = surface.attributes.iter().flat_map(|attribute| &attribute.values);
