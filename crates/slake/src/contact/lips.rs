@@ -2,14 +2,16 @@
 
 use glam::DVec3;
 use slake_geometry::adjacency::{next, previous};
+use slake_geometry::solid::Random;
 
 use super::hull::Hull;
 use super::pair::piercing;
 
-/// A vertex that splits moves this share of its edges' length: the first, unless a fold is too tight for that.
-const PARTINGS: [f64; 3] = [5e-4, 1e-4, 1e-5];
-/// How often the vertices whose move made a crossing look for another.
-const RETRIES: usize = 3;
+/// A vertex that splits moves this share of its edges' length.
+const PARTING: f64 = 5e-4;
+/// Rounds in which the vertices whose move made a crossing look for another, and the moves that each tries in one.
+const ROUNDS: usize = 48;
+const TRIES: usize = 16;
 
 impl Hull {
     /// The mean of the edges at a vertex, and of their lengths.
@@ -40,44 +42,37 @@ impl Hull {
     }
 
     /// Moves the vertices that have just `split`, and returns their moves in m.
+    ///
+    /// Each goes towards the middle of its own triangles. Where the cloth is crumpled that can be through the other
+    /// lip, and random moves are tried. One that is no worse is kept, since it may take two vertices to clear a crossing.
     pub(super) fn part_lips(&mut self, split: &[u32]) -> Vec<DVec3> {
         let starts: Vec<_> =
             split.iter().map(|&vertex| (self.points[vertex as usize].now, self.spokes(vertex))).collect();
-        for parting in PARTINGS {
-            if self.part_by(parting, split, &starts) {
-                break;
-            }
+        for (&vertex, (start, (inward, _))) in split.iter().zip(&starts) {
+            self.points[vertex as usize].now = start + inward * PARTING;
         }
-        split.iter().zip(starts).map(|(&vertex, (start, _))| self.points[vertex as usize].now - start).collect()
-    }
-
-    /// Moves each vertex from its start towards the middle of its own triangles. Where the cloth is crumpled that can be
-    /// through the other lip, and other directions are tried. Returns whether nothing crosses.
-    fn part_by(&mut self, parting: f64, split: &[u32], starts: &[(DVec3, (DVec3, f64))]) -> bool {
-        for (&vertex, (start, (inward, _))) in split.iter().zip(starts) {
-            self.points[vertex as usize].now = start + inward * parting;
-        }
-        let directions =
-            (0..27).filter(|&it| it != 13).map(|it| DVec3::from([it % 3, it / 3 % 3, it / 9].map(f64::from)) - 1.0);
-        for retry in 0..RETRIES {
+        let mut random = Random::new(self.points.len() as u64);
+        for _ in 0..ROUNDS {
             let mut is_clear = true;
-            for (&vertex, &(start, (_, size))) in split.iter().zip(starts) {
+            for (&vertex, &(start, (_, size))) in split.iter().zip(&starts) {
                 let mut best = (self.crossings_at(vertex), self.points[vertex as usize].now);
                 is_clear &= best.0 == 0;
-                for place in directions.clone().map(|it| start + it.normalize() * size * parting * (1 << retry) as f64)
-                {
+                for _ in 0..TRIES {
                     if best.0 == 0 {
                         break;
                     }
+                    // A tight fold needs a short move, and a long one gets round an edge.
+                    let length = size * PARTING * (0.02 + 4.0 * random.share().powi(3));
+                    let place = start + random.offset().normalize_or(DVec3::Y) * length;
                     self.points[vertex as usize].now = place;
-                    best = std::cmp::min_by_key(best, (self.crossings_at(vertex), place), |it| it.0);
+                    best = std::cmp::min_by_key((self.crossings_at(vertex), place), best, |it| it.0);
                 }
                 self.points[vertex as usize].now = best.1;
             }
             if is_clear {
-                return true;
+                break;
             }
         }
-        split.iter().all(|&vertex| self.crossings_at(vertex) == 0)
+        split.iter().zip(starts).map(|(&vertex, (start, _))| self.points[vertex as usize].now - start).collect()
     }
 }

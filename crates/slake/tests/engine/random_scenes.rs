@@ -1,8 +1,6 @@
 //! Seeded scenes with untidy meshes, extreme materials and too few substeps. `SLAKE_SCENES=1000` runs more of them, and
 //! `SLAKE_SCENES=500..501` one.
 
-use std::ops::Range;
-
 use slake::scene::{
     Base, Bucket, Clay, ClayPreset, Cloth, Collider, Command, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene,
     Shape, Soft, Stretch, Tool,
@@ -12,11 +10,11 @@ use slake::{DVec3, Mesh, World};
 use crate::commands::{action, set};
 use crate::support::*;
 
-/// The seeds that `SLAKE_SCENES` asks for, or else the first so many.
-fn seeds(usual: u64) -> Range<u64> {
-    let Ok(asked) = std::env::var("SLAKE_SCENES") else { return 0..usual };
+/// The seeds that `SLAKE_SCENES` asks for, or else the `usual` ones.
+fn seeds(usual: impl Iterator<Item = u64>) -> Vec<u64> {
+    let Ok(asked) = std::env::var("SLAKE_SCENES") else { return usual.collect() };
     let (first, end) = asked.split_once("..").unwrap_or(("0", &asked));
-    first.parse().unwrap()..end.parse().unwrap()
+    (first.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 /// The scene, and the fastest that anything in it is driven, in m/s.
@@ -58,7 +56,7 @@ fn random_scene(seed: u64) -> (Scene, f64) {
 
 #[test]
 fn none_gains_energy_or_loses_mass() {
-    for seed in seeds(30) {
+    for seed in seeds(0..30) {
         let (scene, driven) = random_scene(seed);
         let mut world = build(scene);
         let mass = world.statuses()[0].mass;
@@ -74,7 +72,7 @@ fn none_gains_energy_or_loses_mass() {
 #[test]
 fn none_that_starts_apart_ever_crosses() {
     // In the later ones a border winds round on itself, or a tight fold tears.
-    for seed in seeds(12).chain([427, 434, 921, 932]) {
+    for seed in seeds((0..12).chain([50, 369, 427, 434, 921, 932])) {
         let mut random = noise(seed);
         let mut scene = crate::contact::on_the_floor(vec![square("c", 1.0, 1, [0.0; 3])], 0.0);
         let sheet = |index: u32| {
@@ -221,7 +219,7 @@ fn meddle(scene: &mut Scene, size: f64, random: &mut impl FnMut() -> f64) {
 
 #[test]
 fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoint() {
-    for seed in seeds(10) {
+    for seed in seeds(0..10) {
         println!("seed {seed}");
         let mut world = build(scene_of_everything(seed));
         let (masses, frame) = (world.statuses().into_iter().map(|it| it.mass), world.scene().world.fps.recip());
