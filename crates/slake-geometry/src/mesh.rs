@@ -41,6 +41,7 @@ pub struct Mesh {
 
 /// Faces of any number of corners. Face i stands for the next `sizes[i] - 2` triangles of its mesh or surface.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Polygons {
     /// How many corners each face has; at least 3.
     pub sizes: Vec<u32>,
@@ -50,8 +51,17 @@ pub struct Polygons {
     pub uvs: Vec<Vec2>,
 }
 
+impl Polygons {
+    /// With the fields of these names.
+    #[must_use]
+    pub fn new(sizes: Vec<u32>, corners: Vec<u32>, uvs: Vec<Vec2>) -> Self {
+        Self { sizes, corners, uvs }
+    }
+}
+
 /// A named number on every vertex.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Attribute {
     /// As in the file, or as documented for a simulated quantity.
     pub name: String,
@@ -59,13 +69,30 @@ pub struct Attribute {
     pub values: Vec<f32>,
 }
 
+impl Attribute {
+    /// With the fields of these names.
+    #[must_use]
+    pub fn new(name: impl Into<String>, values: Vec<f32>) -> Self {
+        Self { name: name.into(), values }
+    }
+}
+
 /// A named part of a mesh.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Group {
     /// As in the file.
     pub name: String,
     /// Indices of its triangles, ascending.
     pub triangles: Vec<u32>,
+}
+
+impl Group {
+    /// With the fields of these names.
+    #[must_use]
+    pub fn new(name: impl Into<String>, triangles: Vec<u32>) -> Self {
+        Self { name: name.into(), triangles }
+    }
 }
 
 impl Mesh {

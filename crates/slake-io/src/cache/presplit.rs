@@ -137,11 +137,11 @@ impl Body {
         base.triangles = playback.array(&self.triangles, last)?;
         base.uvs = playback.array(&self.uvs, last)?;
         base.material_indices = playback.array(&self.material_indices, last)?;
-        let polygons = Polygons {
-            sizes: playback.array(&self.polygon_sizes, last)?,
-            corners: playback.array(&self.polygon_corners, last)?,
-            uvs: playback.array(&self.polygon_uvs, last)?,
-        };
+        let polygons = Polygons::new(
+            playback.array(&self.polygon_sizes, last)?,
+            playback.array(&self.polygon_corners, last)?,
+            playback.array(&self.polygon_uvs, last)?,
+        );
         base.polygons = Some(polygons).filter(|polygons| !polygons.sizes.is_empty());
 
         // Every vertex gets an entry, so that the list also tells how many there are.

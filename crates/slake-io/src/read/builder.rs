@@ -139,11 +139,11 @@ impl Builder {
             mesh.triangles = triples(self.corners);
             mesh.uvs = triples(self.corner_uvs);
         } else {
-            let polygons = Polygons { sizes: self.sizes, corners: self.corners, uvs: self.corner_uvs };
+            let polygons = Polygons::new(self.sizes, self.corners, self.corner_uvs);
             triangulate(&polygons, &mut mesh)?;
             mesh.polygons = Some(polygons);
         }
-        mesh.groups = self.groups.into_iter().map(|(name, runs)| Group { name, triangles: union(runs) }).collect();
+        mesh.groups = self.groups.into_iter().map(|(name, runs)| Group::new(name, union(runs))).collect();
         mesh.validate()?;
         Ok(mesh)
     }

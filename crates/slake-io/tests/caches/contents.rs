@@ -48,7 +48,7 @@ fn ply_keeps_vertices_faces_and_attributes() {
 fn ply_holds_a_face_of_more_corners_than_a_byte_counts() {
     let parabola = (0..300).map(f64::from).map(|x| DVec3::new(x, x * x, 0.0)).collect();
     let mut surface = Surface::new("disc", parabola, (2..300).map(|corner| [0, corner - 1, corner]).collect());
-    surface.polygons = Some(Polygons { sizes: vec![300], corners: (0..300).collect(), uvs: Vec::new() });
+    surface.polygons = Some(Polygons::new(vec![300], (0..300).collect(), Vec::new()));
     let folder = tempfile::tempdir().unwrap();
     Format::Ply.create(folder.path(), FPS).unwrap().write(0, std::slice::from_ref(&surface)).unwrap();
     assert_same_shape_and_colors(&read_mesh(&folder.path().join("ply/disc.0000.ply")).unwrap(), &surface);

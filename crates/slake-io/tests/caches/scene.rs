@@ -34,10 +34,8 @@ fn torn(frame: u32) -> Surface {
         source.push(2);
     }
     let mut surface = Surface::new("torn flag", positions, triangles);
-    let per_vertex = |name: &str, scale: f32| Attribute {
-        name: name.to_owned(),
-        values: source.iter().map(|&vertex| vertex as f32 * scale).collect(),
-    };
+    let per_vertex =
+        |name: &str, scale: f32| Attribute::new(name, source.iter().map(|&vertex| vertex as f32 * scale).collect());
     surface.attributes = vec![per_vertex("mass", 0.5), per_vertex("saturation", 0.01 * (frame / 2) as f32)];
     surface.colors = source.iter().map(|&vertex| Vec3::new(vertex as f32 / 7.0, 0.5, 1.0)).collect();
     surface.velocities.fill(WIND.as_vec3());
@@ -61,11 +59,11 @@ fn quads(frame: u32) -> Surface {
     let mut surface = Surface::new("布", positions, vec![[0, 1, 2], [0, 2, 3], [1, 4, 2]]);
     let face_corners = vec![0, 1, 2, 3, 1, 4, 2];
     let uvs = face_corners.iter().map(|&vertex| uv(vertex)).collect();
-    surface.polygons = Some(Polygons { sizes: vec![4, 3], corners: face_corners, uvs });
+    surface.polygons = Some(Polygons::new(vec![4, 3], face_corners, uvs));
     surface.uvs = surface.triangles.iter().map(|triangle| triangle.map(uv)).collect();
     surface.materials.push(Material::new("tip", Vec3::X));
     surface.material_indices = vec![0, 0, 1];
-    surface.groups = vec![slake_geometry::Group { name: "the tip\nf 1 2 3".into(), triangles: vec![2] }];
+    surface.groups = vec![slake_geometry::Group::new("the tip\nf 1 2 3", vec![2])];
     surface
 }
 

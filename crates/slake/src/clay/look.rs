@@ -114,7 +114,7 @@ impl Look {
         let mut surface = Surface::new(name, positions, faces.iter().map(|face| face.corners).collect());
         surface.velocities = points.iter().map(|point| point.velocity).collect();
         let values = points.iter().map(|point| point.moisture).collect();
-        surface.attributes = vec![Attribute { name: "moisture".into(), values }];
+        surface.attributes = vec![Attribute::new("moisture", values)];
         surface.crack = faces.iter().map(|face| face.origin == Origin::Wall).collect();
         surface.colors = self.colors(mesh, points, faces);
         surface.materials.clone_from(&self.materials);
@@ -142,7 +142,7 @@ impl Look {
             let holds =
                 |face: &Face| matches!(face.origin, Origin::Skin(it, _) if group.triangles.binary_search(&it).is_ok());
             let triangles = (0..).zip(faces).filter(|(_, face)| holds(face)).map(|(index, _)| index).collect();
-            Group { name: group.name.clone(), triangles }
+            Group::new(group.name.clone(), triangles)
         };
         surface.groups = mesh.groups.iter().map(regroup).collect();
         surface

@@ -185,7 +185,7 @@ impl Body {
         }
         let (mass, dry) = (sites.iter().map(|site| site.mass as f32).collect(), vec![0.0; sites.len()]);
         let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
-        surface.attributes = attributes.map(|(name, values)| Attribute { name: name.into(), values }).into();
+        surface.attributes = attributes.map(|(name, values)| Attribute::new(name, values)).into();
         surface
     }
 

@@ -52,7 +52,7 @@ impl Builder {
     fn finish(self, name: &str) -> Surface {
         let mut surface = Surface::new(name, self.positions, self.triangles);
         (surface.velocities, surface.colors, surface.materials[0].color) = (self.velocities, self.colors, Vec3::ONE);
-        surface.attributes = vec![Attribute { name: "gloss".into(), values: self.gloss }];
+        surface.attributes = vec![Attribute::new("gloss", self.gloss)];
         surface
     }
 }

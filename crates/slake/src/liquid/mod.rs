@@ -351,7 +351,7 @@ impl Liquids {
 
     /// Gives a cloth's simulated mesh the attributes of its liquid.
     pub fn describe(&self, cloth: usize, surface: &mut Surface) {
-        let dry = |name: &str| Attribute { name: name.into(), values: vec![0.0; surface.positions.len()] };
+        let dry = |name: &str| Attribute::new(name, vec![0.0; surface.positions.len()]);
         surface.attributes.extend(Stains::ATTRIBUTES.map(dry));
         self.sheets[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
     }

@@ -309,7 +309,7 @@ impl Sheet {
     pub fn describe(&self, attributes: &mut [Attribute]) {
         let all = || self.sites.iter().zip(&self.loads);
         let depth = |site: &Site, load: &Load| (load.colour() / site.area).as_vec3();
-        for Attribute { name, values } in attributes {
+        for Attribute { name, values, .. } in attributes {
             *values = match name.as_str() {
                 "liquid" => all().map(|(_, load)| load.mass as f32).collect(),
                 "saturation" => all().map(|(site, load)| (load.mass / site.capacity).min(1.0) as f32).collect(),

@@ -81,7 +81,7 @@ impl Mop {
 
     pub(crate) fn mesh(&self) -> Mesh {
         let (mut mesh, outer) = (Mesh::default(), self.radius());
-        let mut groups = ["top", "tips"].map(|name| Group { name: name.into(), triangles: Vec::new() });
+        let mut groups = ["top", "tips"].map(|name| Group::new(name, Vec::new()));
         let rings = (0..).zip(self.rings());
         let strands = rings.flat_map(|(ring, (radius, count)): (u32, _)| {
             (0..count).map(move |index| (radius, TAU * (f64::from(index) + 0.38 * f64::from(ring)) / f64::from(count)))

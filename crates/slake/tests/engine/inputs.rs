@@ -19,9 +19,9 @@ fn marked() -> Mesh {
     let mut mesh = rough_sheet([1.0, 1.0], [8, 8], 0.0, 1);
     let ramp: Vec<f32> = mesh.positions.iter().map(|position| position.x as f32 + 0.5).collect();
     mesh.colors = ramp.iter().map(|&share| Vec3::Y * slake_geometry::srgb_to_linear(share)).collect();
-    mesh.attributes.push(Attribute { name: "weight".into(), values: ramp });
+    mesh.attributes.push(Attribute::new("weight", ramp));
     let right = (0..128).filter(|&triangle| mesh.corners(triangle as usize).iter().all(|corner| corner.x >= 0.0));
-    mesh.groups.push(Group { name: "right".into(), triangles: right.collect() });
+    mesh.groups.push(Group::new("right", right.collect()));
     mesh
 }
 
@@ -79,7 +79,7 @@ fn two_quads() -> Mesh {
     let quad = |x: f64| [[x, 0.0, 0.0], [x, 0.0, 1.0], [x + 0.5, 0.0, 1.0], [x + 0.5, 0.0, 0.0]].map(DVec3::from);
     let mut mesh =
         Mesh::new([&quad(0.0)[..], &quad(0.5), &[DVec3::Y]].concat(), vec![[0, 1, 2], [0, 2, 3], [4, 5, 6], [4, 6, 7]]);
-    mesh.polygons = Some(Polygons { sizes: vec![4, 4], corners: (0..8).collect(), uvs: Vec::new() });
+    mesh.polygons = Some(Polygons::new(vec![4, 4], (0..8).collect(), Vec::new()));
     mesh
 }
 

@@ -192,7 +192,7 @@ impl Assembly {
         }
         if !self.alphas.is_empty() {
             self.alphas.resize(mesh.positions.len(), 1.0);
-            mesh.attributes.push(Attribute { name: "alpha".to_owned(), values: self.alphas });
+            mesh.attributes.push(Attribute::new("alpha", self.alphas));
         }
         self.builder
     }

@@ -87,7 +87,7 @@ fn read_vertices(rows: &mut Rows, element: &Element, builder: &mut Builder) -> R
     for (column, property) in element.properties.iter().enumerate() {
         let repeated = builder.mesh.attributes.iter().any(|attribute| attribute.name == property.name);
         if property.length.is_none() && !explained.contains(&column) && !repeated {
-            builder.mesh.attributes.push(Attribute { name: property.name.clone(), values: Vec::new() });
+            builder.mesh.attributes.push(Attribute::new(property.name.clone(), Vec::new()));
             attribute_columns.push((column, if property.name == "alpha" { full_scale(column) } else { 1.0 }));
         }
     }

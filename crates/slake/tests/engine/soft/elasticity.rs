@@ -104,7 +104,7 @@ fn goal_springs_alone_wobble_at_their_frequency() {
 #[test]
 fn painted_halves_stretch_each_by_its_own_modulus() {
     let mut mesh = boxes(&[[[0.0, -0.2, 0.0], [0.04, 0.0, 0.04]], [[0.0, -0.4, 0.0], [0.04, -0.2, 0.04]]]);
-    mesh.groups.push(Group { name: "lower".into(), triangles: (12..24).collect() });
+    mesh.groups.push(Group::new("lower", (12..24).collect()));
     // Without the walls between the halves.
     mesh.triangles[4..6].fill([0; 3]);
     mesh.triangles[18..20].fill([0; 3]);
