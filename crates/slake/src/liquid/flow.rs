@@ -5,7 +5,7 @@
 //! front, Washburn's root-of-time law, a stain that stops growing, and cloth that stays damp above what has drained.
 //!
 //! A film also runs down the slope of its own surface, as in the diffusive wave of shallow water. So a deep one levels
-//! out, and a hollow overflows.
+//! out.
 //!
 //! Steps are explicit. Each vertex gathers its own fluxes, and a flux is the same number seen from both ends, so threads
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
@@ -90,7 +90,7 @@ impl Sheet {
             }
             Layer::Film => {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                let free = load.mass - (1.0 + THINNEST_FILM) * site.room;
+                let free = if site.is_sunk { 0.0 } else { load.mass - (1.0 + THINNEST_FILM) * site.room };
                 let head = free.max(0.0) / (WATER_DENSITY * site.area) * self.gravity;
                 (free, 1.0, (FILM[0] + FILM[1] * head) * pace, FILM[1] * pace)
             }
@@ -131,7 +131,7 @@ impl Sheet {
             Layer::Film => (1.0 + THINNEST_FILM, FASTEST_LEVELLING),
         };
         for (vertex, (site, load)) in self.sites.iter().zip(&self.loads).enumerate() {
-            if load.mass > least * site.room {
+            if load.mass > least * site.room && !site.is_sunk {
                 self.wake(layer, vertex, &mut flow);
                 let (drive, drift) = (&flow.drives[vertex], flow.drives[vertex].fall * site.steepest);
                 let spread = drive.spread.min(most_spread);

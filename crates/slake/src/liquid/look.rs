@@ -1,15 +1,20 @@
-//! What drops, puddles and buckets' contents look like, as surfaces.
+//! What drops, puddles, pools and buckets' contents look like, as surfaces.
 
 use std::f64::consts::TAU;
 
 use glam::{DVec3, IVec3, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
+use slake_geometry::solid::polygon::{area_and_centroid, loops, triangulate};
 use slake_geometry::{Attribute, Surface};
 
+use super::Wettable;
 use super::basin::Basin;
 use super::drops::Drop;
 use super::load::Load;
+use super::pools::Terrain;
 use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
+use super::sheet::Sheet;
+use crate::contact::Screens;
 
 /// The colour of a clear drop, in linear RGB.
 const CLEAR: Vec3 = Vec3::new(0.62, 0.72, 0.8);
@@ -31,8 +36,13 @@ fn bulk(load: &Load) -> Vec3 {
     CLEAR * tint(load.colour() * (PATH / (load.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
 }
 
+/// That of a level surface of it, which is lit more squarely than a drop.
+fn still(load: &Load) -> Vec3 {
+    bulk(load) * 0.6
+}
+
 #[derive(Default)]
-struct Builder {
+pub(super) struct Builder {
     positions: Vec<DVec3>,
     velocities: Vec<Vec3>,
     colors: Vec<Vec3>,
@@ -49,7 +59,7 @@ impl Builder {
         self.positions.len() as u32 - 1
     }
 
-    fn finish(self, name: &str) -> Surface {
+    pub fn finish(self, name: &str) -> Surface {
         let mut surface = Surface::new(name, self.positions, self.triangles);
         (surface.velocities, surface.colors, surface.materials[0].color) = (self.velocities, self.colors, Vec3::ONE);
         surface.attributes = vec![Attribute::new("gloss", self.gloss)];
@@ -118,43 +128,86 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
     Sample { cover, color: floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss }
 }
 
-/// The outline follows the cells by marching squares. `floors` has each collider's colour.
-pub(super) fn puddles(name: &str, puddles: &Puddles, basins: &[Basin], floors: &[Vec3]) -> Surface {
-    const CORNERS: [IVec3; 4] = [IVec3::ZERO, IVec3::Z, IVec3::new(1, 0, 1), IVec3::X];
-    let mut mesh = Builder::default();
-    let (mut samples, mut drawn, mut vertices) = (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
-    let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.load != Load::default());
-    for square in marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner)).filter(|&square| drawn.insert(square))
-    {
-        let keys = CORNERS.map(|corner| square + corner);
-        let corners = keys.map(|key| (key, *samples.entry(key).or_insert_with(|| sample(puddles, key, floors))));
-        let mut vertex = |(inner, own): (IVec3, Sample), (outer, other): (IVec3, Sample)| {
-            let share = if inner == outer { 0.0 } else { (own.cover - 0.5) / (own.cover - other.cover) };
-            let place = place_of(inner).lerp(place_of(outer), share) + DVec3::Y * LIFT;
-            *vertices.entry([inner, outer]).or_insert_with(|| mesh.vertex(place, Vec3::ZERO, own.color, own.gloss))
-        };
-        let mut outline = Vec::new();
-        for (own, next) in (0..4).map(|index| (corners[index], corners[(index + 1) % 4])) {
-            match (own.1.cover > 0.5, next.1.cover > 0.5) {
-                (true, true) => outline.push(vertex(own, own)),
-                (true, false) => outline.extend([vertex(own, own), vertex(own, next)]),
-                (false, true) => outline.push(vertex(next, own)),
-                (false, false) => {}
+impl Builder {
+    /// The outline follows the cells by marching squares. `floors` has each collider's colour, in linear RGB.
+    pub fn puddles(&mut self, puddles: &Puddles, floors: &[Vec3]) {
+        const CORNERS: [IVec3; 4] = [IVec3::ZERO, IVec3::Z, IVec3::new(1, 0, 1), IVec3::X];
+        let (mut samples, mut drawn, mut vertices) = (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
+        let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.load != Load::default());
+        for square in
+            marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner)).filter(|&square| drawn.insert(square))
+        {
+            let keys = CORNERS.map(|corner| square + corner);
+            let corners = keys.map(|key| (key, *samples.entry(key).or_insert_with(|| sample(puddles, key, floors))));
+            let mut vertex = |(inner, own): (IVec3, Sample), (outer, other): (IVec3, Sample)| {
+                let share = if inner == outer { 0.0 } else { (own.cover - 0.5) / (own.cover - other.cover) };
+                let place = place_of(inner).lerp(place_of(outer), share) + DVec3::Y * LIFT;
+                *vertices.entry([inner, outer]).or_insert_with(|| self.vertex(place, Vec3::ZERO, own.color, own.gloss))
+            };
+            let mut outline = Vec::new();
+            for (own, next) in (0..4).map(|index| (corners[index], corners[(index + 1) % 4])) {
+                match (own.1.cover > 0.5, next.1.cover > 0.5) {
+                    (true, true) => outline.push(vertex(own, own)),
+                    (true, false) => outline.extend([vertex(own, own), vertex(own, next)]),
+                    (false, true) => outline.push(vertex(next, own)),
+                    (false, false) => {}
+                }
             }
+            self.triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
         }
-        mesh.triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
     }
-    for basin in basins.iter().filter(|basin| basin.load.mass > 0.0) {
+
+    pub fn basin(&mut self, basin: &Basin) {
         const SIDES: u32 = 48;
         let mut vertex = |out: DVec3| {
             let place = basin.foot + DVec3::Y * (basin.depth() + LIFT) + out * basin.shape.radius * 0.997;
-            mesh.vertex(place, Vec3::ZERO, bulk(&basin.load) * 0.6, 1.0)
+            self.vertex(place, Vec3::ZERO, still(&basin.load), 1.0)
         };
         let middle = vertex(DVec3::ZERO);
         (0..SIDES)
             .map(|side| TAU * f64::from(side) / f64::from(SIDES))
             .for_each(|it| _ = vertex(DVec3::new(it.cos(), 0.0, -it.sin())));
-        mesh.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
+        self.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
     }
-    mesh.finish(name)
+
+    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin. An island stands through that.
+    pub fn pools(&mut self, sheet: &Sheet, fabrics: Wettable, screens: &Screens, up: DVec3) {
+        let terrain = Terrain::new(sheet, fabrics, screens, up);
+        let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
+        for (index, pool) in pools.iter().enumerate() {
+            pool.vertices.iter().for_each(|&vertex| owners[vertex] = Some(index));
+        }
+        // Each edge that leaves a pool is a corner of its shore, and each triangle there is a side.
+        let (mut numbers, mut shores) = (FxHashMap::default(), vec![Vec::new(); pools.len()]);
+        for corners in fabrics.outline(sheet.index).triangles.iter().map(|it| it.map(|vertex| vertex as usize)) {
+            let edges = [0, 1, 2].map(|side| [corners[side], corners[(side + 1) % 3]]);
+            for leaving @ [under, _] in edges.into_iter().filter(|&[a, b]| owners[a] != owners[b]) {
+                let mut returning =
+                    edges.into_iter().filter(|&[a, b]| owners[a] != owners[b] && owners[b] == owners[under]);
+                let (Some(pool), Some([a, b])) = (owners[under], returning.next()) else { continue };
+                let ends = [leaving, [b, a]].map(|edge| {
+                    let next = numbers.len() as u32;
+                    *numbers.entry(edge).or_insert(next)
+                });
+                shores[pool].push((ends, leaving));
+            }
+        }
+        for (pool, mut shore) in pools.iter().zip(shores) {
+            let color = still(&pool.vertices.iter().fold(Load::default(), |sum, &vertex| sum + sheet.loads[vertex]));
+            let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
+                let ([from, to], [low, high]) =
+                    (edge.map(|it| screens.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));
+                let depth = pool.level - low;
+                from + (to - from).reject_from_normalized(up) * (depth / (high - low).max(depth)) + up * depth
+            };
+            for ring in loops(&mut shore, |side| side.0).unwrap_or_default() {
+                let outline: Vec<DVec3> = ring.iter().map(corner).collect();
+                if area_and_centroid(outline.iter().copied(), up).0 > 0.0 {
+                    let vertices: Vec<u32> =
+                        outline.iter().map(|&it| self.vertex(it, Vec3::ZERO, color, 1.0)).collect();
+                    self.triangles.extend(triangulate(&outline, up).into_iter().map(|it| it.map(|at| vertices[at])));
+                }
+            }
+        }
+    }
 }

@@ -9,7 +9,7 @@
 //! | `wettable` | What cloth and solids tell it. |
 //! | `sheet`, `links`, `flow` | What one of those holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
-//! | `puddles`, `basin` | What lies on a floor, and in a bucket. |
+//! | `puddles`, `basin`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that drinks. |
 //! | `look`, `saved` | Free liquid as surfaces; the checkpoint. |
@@ -23,6 +23,7 @@ mod flow;
 mod links;
 mod load;
 mod look;
+mod pools;
 mod puddles;
 mod saved;
 mod sheet;
@@ -34,8 +35,9 @@ use basin::Basin;
 use drops::{Drop, Impact};
 pub(crate) use flight::Kick;
 use flow::Layer;
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use load::Load;
+use pools::Terrain;
 use puddles::Puddles;
 use sheet::Sheet;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
@@ -294,6 +296,9 @@ impl Liquids {
             if frame.is_multiple_of(stride) {
                 haste = sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team).max(haste);
             }
+            if sheet.index >= cloths && sheet.has_film() {
+                sheet.level_pools(&Terrain::new(sheet, env.fabrics, env.screens, env.lift.normalize_or_zero()));
+            }
             sheet.flow(Layer::Film, seconds, team);
             let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, team);
             self.evaporated += evaporated;
@@ -356,9 +361,15 @@ impl Liquids {
         self.sheets[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
     }
 
-    /// The drops, and the puddles. `floors` has each collider's colour, in linear RGB.
-    pub fn surfaces(&self, floors: &[Vec3]) -> Vec<Surface> {
-        let [drops, puddles] = SURFACE_NAMES;
-        vec![look::drops(drops, &self.drops), look::puddles(puddles, &self.puddles, &self.basins, floors)]
+    /// The drops, and the puddles, at a `time` in s.
+    pub fn surfaces(&self, (scene, time): (&Scene, f64), fabrics: Wettable, screens: &Screens) -> Vec<Surface> {
+        let ([drops, puddles], up) = (SURFACE_NAMES, -scene.world.gravity.at(time).normalize_or_zero());
+        let floors: Vec<_> = scene.collider.iter().map(|collider| collider.shown_color()).collect();
+        let mut lying = look::Builder::default();
+        lying.puddles(&self.puddles, &floors);
+        self.basins.iter().filter(|basin| basin.load.mass > 0.0).for_each(|basin| lying.basin(basin));
+        let solids = self.sheets[fabrics.cloths.count()..].iter().flatten();
+        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, fabrics, screens, up));
+        vec![look::drops(drops, &self.drops), lying.finish(puddles)]
     }
 }

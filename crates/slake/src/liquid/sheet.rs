@@ -59,6 +59,8 @@ pub(super) struct Site {
     reach: f32,
     /// The sum of its links' weights.
     pub conductance: f32,
+    /// Whether it is under a [pool](super::pools), which takes what runs there and lets nothing run away.
+    pub is_sunk: bool,
 }
 
 pub(super) struct Sheet {
@@ -193,6 +195,7 @@ impl Sheet {
             for (vertex, (site, memory)) in (*first..).zip(sites.iter_mut().zip(memories.iter_mut())) {
                 let place = env.screens.position(index, vertex);
                 site.height = (place - origin).dot(env.lift) as f32;
+                site.is_sunk = false;
                 site.steepest = site.reach * env.lift.length() as f32;
                 // Contact is at points, so the force is spread over the neighbours, and both faces share it.
                 let (mut impulse, mut area) = (0.0, 0.0);
@@ -263,7 +266,7 @@ impl Sheet {
     /// vertex of each such place, and its load.
     pub fn drip(&mut self, overfull: &[usize], env: &Env) -> Vec<(usize, Load)> {
         let mut places = BTreeMap::<[i64; 3], Vec<(usize, f64)>>::new();
-        for &vertex in overfull {
+        for &vertex in overfull.iter().filter(|&&vertex| !self.sites[vertex].is_sunk) {
             let site = &self.sites[vertex];
             let rises = self.links.of(vertex).iter().map(|link| self.sites[link.to as usize].height - site.height);
             let is_lowest = rises.clone().all(|rise| rise > -0.05 * site.steepest);

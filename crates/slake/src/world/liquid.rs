@@ -113,11 +113,13 @@ impl World {
         self.clays.ledgers().fold(outside_clay, Ledger::plus)
     }
 
-    /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what buckets hold. Their
-    /// vertices are new in every frame, and have colours and a `gloss`. A scene without liquid has neither.
+    /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what buckets hold and
+    /// what stands on clay. Their vertices are new in every frame, and have colours and a `gloss`. A scene without
+    /// liquid has neither.
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {
-        let floors: Vec<_> = self.scene.collider.iter().map(|collider| collider.shown_color()).collect();
-        self.liquids().map(|liquids| liquids.surfaces(&floors)).unwrap_or_default()
+        let Some(wet) = self.wet.as_ref().filter(|_| self.scene.has_liquid()) else { return Vec::new() };
+        let wettable = Wettable { cloths: &self.cloths, solids: &self.clays.hulls(&self.scene, self.time()) };
+        wet.liquids.surfaces((&self.scene, self.time()), wettable, &wet.screens)
     }
 }

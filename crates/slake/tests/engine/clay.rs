@@ -345,25 +345,3 @@ fn a_first_live_pour_meets_shrunk_clay_where_a_listed_one_does() {
     assert_eq!(live.ledger(), listed.ledger());
     assert!(look(&live).positions == look(&listed).positions);
 }
-
-#[test]
-fn a_hollow_keeps_about_what_fits_in_it_and_the_rest_overflows() {
-    // A funnel of 1.5 cm, in the top of a block.
-    let (side, depth) = (0.03, 0.015);
-    let mut mesh = crate::soft::boxes(&[[[-side / 2.0, 0.0, -side / 2.0], [side / 2.0, 0.02, side / 2.0]]]);
-    let is_top = |corners: &[u32; 3]| corners.iter().all(|&it| mesh.positions[it as usize].y > 0.01);
-    let (top, mut triangles): (Vec<_>, Vec<_>) = mesh.triangles.iter().copied().partition(is_top);
-    let sides: Vec<[u32; 2]> = top.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]).collect();
-    let pit = mesh.positions.len() as u32;
-    triangles.extend(sides.iter().filter(|&&[a, b]| !sides.contains(&[b, a])).map(|&[a, b]| [a, b, pit]));
-    mesh.positions.push(DVec3::Y * (0.02 - depth));
-    let mut clay = Clay::new("k", Shape::mesh(slake::Mesh::new(mesh.positions, triangles)));
-    clay.cell = Some(2.0 * MM);
-    let mut scene = among(clay, Vec::new(), 1.0, 1.0);
-    scene.pour.push(Pour::new(LiquidPreset::Water, [0.0, 0.025, 0.0], 1e-4));
-    let mut world = build(scene);
-    let own = world.ledger().held;
-    run_booked(&mut world, 2.5);
-    let kept = (world.ledger().held - own) / (1000.0 * side * side * depth / 3.0);
-    assert!((0.2..1.5).contains(&kept), "{kept}");
-}

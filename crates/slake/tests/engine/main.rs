@@ -11,6 +11,7 @@ mod inputs;
 mod liquid;
 mod mesh_colliders;
 mod motion;
+mod pools;
 mod random_scenes;
 mod repeats;
 mod sewing;
