@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::f64::consts::PI;
 
 use slake::scene::{Base, Clay, ClayPin, ClayPreset, Color, Dye, Motion, Region, Scene, Shape, Tool};
-use slake::{DVec3, Image, Mesh, Options, Surface, World};
+use slake::{DVec3, Image, Ledger, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
 const MM: f64 = 1e-3;
@@ -404,4 +404,35 @@ fn mistakes_are_named() {
     let mut world = build(scene(block([10.0; 3]), []));
     assert!(world.warnings()[0].to_string().starts_with("clay[0].pin: this has no effect"));
     assert!(world.undo("k").is_err() && world.move_tool("none", DVec3::ZERO, DVec3::ZERO).is_err());
+}
+
+#[test]
+fn a_tool_makes_wet_again_only_the_lump_that_it_touches() {
+    let mut clay = block([16.0, 10.0, 16.0]);
+    (clay.material, clay.crack_cell) = (ClayPreset::Flour, Some(2.0 * MM));
+    let mut finger = ball(4.0, &[[0.0, 40.0, 0.0]]);
+    finger.name = Some("finger".into());
+    let mut scene = scene(clay.clone(), [finger]);
+    (clay.name, clay.position.x) = ("other".into(), 40.0 * MM);
+    scene.clay.push(clay);
+    (scene.world.time_lapse, scene.air.humidity) = (1e5, 0.0);
+    let (mut left_alone, mut world) = (build(scene.clone()), build(scene));
+    let mut after = |frames, target: Option<[f64; 3]>| {
+        match target {
+            Some(target) => world.move_tool("finger", mm(target), DVec3::ZERO).unwrap(),
+            None => world.release_tool("finger").unwrap(),
+        }
+        run(&mut world, frames);
+        run(&mut left_alone, frames);
+        assert!(world.surface("other") == left_alone.surface("other"));
+        let Ledger { supplied, held, evaporated, lost, .. } = world.ledger();
+        assert!((held + evaporated + lost - supplied).abs() < 1e-9 * supplied);
+        (world.statuses()[0].drying.unwrap().moisture, top(&world, |it| it.x.hypot(it.z) < 1.0))
+    };
+    let (dried, _) = after(4, None);
+    let (approached, _) = after(4, Some([0.0, 16.0, 0.0]));
+    assert!(dried < 0.9 && approached < dried, "{dried} {approached}");
+    let (touched, dent) = after(8, Some([0.0, 11.0, 0.0]));
+    assert!(touched == 1.0 && dent < 8.0, "{touched} {dent}");
+    assert!(after(20, None).0 < 0.9);
 }

@@ -12,6 +12,7 @@ use super::hull::Hull;
 use super::look::{Face, Look, Origin, Point, section_material};
 use super::marks::Marks;
 use super::solid;
+use super::tool::Hand;
 use super::water::{Books, Weather};
 use super::workpiece::Workpiece;
 use crate::body::Input;
@@ -32,8 +33,8 @@ pub(super) struct Lump {
     pub hull: Hull,
     /// What keeps `mesh` up to date, if the clay is sculpted.
     workpiece: Option<Workpiece>,
-    /// Whether a tool is in use, which keeps it wet.
-    is_covered: bool,
+    /// While one is, it does not start to dry.
+    is_tool_in_use: bool,
     /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
     is_uneven: bool,
     recipe: Recipe,
@@ -108,7 +109,7 @@ impl Lump {
             mesh,
             hull: Hull::default(),
             workpiece,
-            is_covered: false,
+            is_tool_in_use: false,
             is_uneven: !clay.wet.is_empty(),
             repairs,
             moisture: clay.moisture,
@@ -132,13 +133,28 @@ impl Lump {
         self.workpiece.as_ref()
     }
 
-    /// Its workpiece, unless it has begun to dry. A tool that is in use makes it wet again.
-    pub fn workable(&mut self, is_tool_in_use: bool) -> Option<&mut Workpiece> {
-        self.is_covered = is_tool_in_use;
-        if is_tool_in_use && self.waited.is_none() {
+    /// Its workpiece, unless it has begun to dry.
+    pub fn workable(&self) -> Option<&Workpiece> {
+        self.workpiece().filter(|_| self.waited.is_some())
+    }
+
+    /// Begins a frame of sculpting.
+    pub fn begin_frame(&mut self, is_tool_in_use: bool) {
+        self.is_tool_in_use = is_tool_in_use;
+        self.workpiece.iter_mut().for_each(Workpiece::begin_frame);
+    }
+
+    /// Gives way to tools that have just moved by their `travels`, in m. Once it has begun to dry, it does so only if
+    /// one that is `in_use` touches it, which makes it wet again.
+    pub fn press(&mut self, hands: &[Hand], (travels, in_use): (&[f64], &[bool]), crew: &mut Crew) {
+        if let Some(workpiece) = self.workpiece.as_mut().filter(|_| self.waited.is_none()) {
+            let mut working = hands.iter().enumerate().filter(|&(tool, _)| in_use[tool]);
+            if !working.any(|(tool, hand)| workpiece.feels_afresh(tool, hand)) {
+                return;
+            }
             self.wet_again();
         }
-        self.workpiece.as_mut().filter(|_| self.waited.is_some())
+        self.workpiece.iter_mut().for_each(|workpiece| workpiece.press(hands, travels, crew));
     }
 
     fn wet_again(&mut self) {
@@ -228,7 +244,7 @@ impl Lump {
             let thin = SceneError::new("much of the clay is now too thin for these cells to show");
             doubts.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
         }
-        if self.is_covered || self.waited.is_some() && self.workpiece().is_some_and(|it| it.is_disturbed) {
+        if self.workable().is_some_and(|it| self.is_tool_in_use || it.is_disturbed) {
             self.waited = Some(0.0);
         } else if let Some(owed) = self.start_if_due((seconds, humidity), weather, doubts) {
             let drying = self.drying.get_mut()?.as_mut().ok()?;
@@ -262,7 +278,7 @@ impl Lump {
         Some(owed)
     }
 
-    pub fn surface(&self, name: &str) -> Surface {
+    pub fn surface(&self, name: &str, threads: usize) -> Surface {
         let Some(drying) = self.started() else {
             let still = |&position: &DVec3| Point { position, velocity: Vec3::ZERO, moisture: self.moisture as f32 };
             let whole = |(index, &corners)| Face { corners, origin: Origin::Skin(index, Vec3::AXES) };
@@ -274,7 +290,7 @@ impl Lump {
             }
             return self.stamp(surface);
         };
-        let (points, faces) = drying.boundary(self.fps);
+        let (points, faces) = drying.boundary(self.fps, threads);
         let mut surface = self.look.dress(name, &self.mesh, &points, &faces);
         (surface.parents, surface.parent_offsets) = drying.ancestry().unzip();
         surface.revision = (points.len() + faces.len() - self.mesh.positions.len() - self.triangles()) as u64;

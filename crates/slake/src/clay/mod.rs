@@ -37,6 +37,8 @@ pub(crate) struct Clays {
     hands: Vec<Hand>,
     /// The end of the frame through which the hulls move, in s.
     dried_until: f64,
+    /// How many may make a surface.
+    threads: usize,
 }
 
 fn about(index: usize) -> impl Fn(SceneError) -> SceneError {
@@ -64,7 +66,8 @@ impl Clays {
             room = room.saturating_sub(lump.triangles());
             lumps.push(lump);
         }
-        Ok(Self { hands: studio::hands(scene, &lumps, team, warnings)?, lumps, dried_until: 0.0 })
+        let hands = studio::hands(scene, &lumps, team, warnings)?;
+        Ok(Self { hands, lumps, dried_until: 0.0, threads: team.threads() })
     }
 
     /// Takes over the keys that can change during a run.
@@ -126,7 +129,7 @@ impl Clays {
 
 impl Bodies for Clays {
     fn surface(&self, index: usize, name: &str) -> Surface {
-        self.lumps[index].surface(name)
+        self.lumps[index].surface(name, self.threads)
     }
 
     fn status(&self, index: usize, name: &str) -> BodyStatus {

@@ -127,6 +127,12 @@ impl Workpiece {
         self.sculpture.begin_frame();
     }
 
+    /// Whether a `tool` touches it. What it knew of that one is forgotten.
+    pub fn feels_afresh(&mut self, tool: usize, hand: &Hand) -> bool {
+        self.grips[tool] = Grip::default();
+        self.sculpture.is_touched_by(Self::probe(self.placement, hand))
+    }
+
     /// Gives way to tools that have just moved by their `travels`, in m.
     pub fn press(&mut self, hands: &[Hand], travels: &[f64], crew: &mut Crew) {
         let (placement, mut furthest, mut probes) = (self.placement, 0.0_f32, Vec::new());

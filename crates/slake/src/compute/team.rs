@@ -142,6 +142,11 @@ impl Team {
         Self { board, helpers }
     }
 
+    /// The caller included.
+    pub fn threads(&self) -> usize {
+        self.helpers.len() + 1
+    }
+
     /// Calls `job` once for each item.
     pub fn for_each<A: Send>(&mut self, items: &mut [A], job: impl Fn(&mut A) + Sync) {
         self.zip(items, &mut vec![(); items.len()], |item, ()| job(item));
@@ -172,7 +177,7 @@ impl Team {
     }
 
     fn run(&mut self, way: Way, count: usize, task: Task) {
-        let threads = count.min(self.helpers.len() + 1);
+        let threads = count.min(self.threads());
         if threads < 2 || u32::try_from(count).is_err() {
             return match way {
                 Way::Forward => (0..count).for_each(task),

@@ -36,6 +36,7 @@ use super::hull::Hull;
 use super::look::{Face, Point};
 use super::marks::{Layer, Marks};
 use super::water::Weather;
+use crate::compute::Team;
 use crate::report::DryingStatus;
 use crate::scene::{Paste, Section};
 use crate::schema::SceneError;
@@ -63,6 +64,9 @@ const OVERLAP: f32 = 0.01;
 const MAX_CONTACT_SOLVES: usize = 3;
 /// The water that it takes to cover skin, in kg/m².
 const AWASH: f64 = 0.1;
+const VERTICES_A_JOB: usize = 1024;
+/// Fewer take less time than it does to start a thread for them.
+const VERTICES_A_THREAD: usize = 4 * VERTICES_A_JOB;
 
 /// All that drying needs besides a mesh.
 pub(super) struct Recipe {
@@ -298,10 +302,15 @@ impl Drying {
         self.response.conditions(&state.moisture, &self.rest_shrinkage)
     }
 
-    /// The skin and the cracks' walls. Velocities are those at `fps` frames a second.
-    pub fn boundary(&self, fps: f64) -> (Vec<Point>, Vec<Face>) {
-        let motion = Motion::new(self, fps).of_the_skin();
-        (self.cut.slots().map(|slot| motion.point(slot)).collect(), self.cut.faces(&self.mesh, &self.cells))
+    /// The skin and the cracks' walls, on up to so many `threads`. Velocities are those at `fps` frames a second.
+    pub fn boundary(&self, fps: f64, threads: usize) -> (Vec<Point>, Vec<Face>) {
+        let (motion, slots) = (Motion::new(self, fps).of_the_skin(), Vec::from_iter(self.cut.slots()));
+        let mut jobs: Vec<_> = slots.chunks(VERTICES_A_JOB).map(|slots| (slots, Vec::new())).collect();
+        // Looking at a world does not borrow its team.
+        let mut team = Team::new(threads.min(slots.len() / VERTICES_A_THREAD));
+        team.for_each(&mut jobs, |(slots, points)| points.extend(slots.iter().map(|&slot| motion.point(slot))));
+        drop(team);
+        (jobs.into_iter().flat_map(|(_, points)| points).collect(), self.cut.faces(&self.mesh, &self.cells))
     }
 
     /// Where the vertices of the lump's hull are now, in m, if it has one.

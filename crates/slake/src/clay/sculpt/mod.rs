@@ -172,6 +172,10 @@ impl Sculpture {
         self.skin.moves(&self.lattice)
     }
 
+    pub fn is_touched_by(&self, probe: Probe) -> bool {
+        !bend::touches(&self.lattice, &[probe], 0.0).is_empty()
+    }
+
     /// No clay is nearer to the tool than this.
     pub fn clearance(&self, probe: &Probe) -> f32 {
         let balls = self.lattice.elements.iter().map(|element| Lattice::ball(element, element.lump.span));
