@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::f64::consts::PI;
 
-use slake::scene::{Base, Clay, ClayPin, ClayPreset, Color, Dye, Motion, Region, Scene, Shape, Tool};
+use slake::scene::{
+    Action, Base, Clay, ClayPin, ClayPreset, Color, Command, Dye, Motion, MoveAction, Region, Scene, Shape, Tool,
+};
 use slake::{DVec3, Image, Ledger, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
@@ -435,4 +437,24 @@ fn a_tool_makes_wet_again_only_the_lump_that_it_touches() {
     let (touched, dent) = after(8, Some([0.0, 11.0, 0.0]));
     assert!(touched == 1.0 && dent < 8.0, "{touched} {dent}");
     assert!(after(20, None).0 < 0.9);
+}
+
+#[test]
+fn a_tool_that_lags_behind_one_command_still_wets_the_clay_that_it_reaches() {
+    let mut finger = ball(4.0, &[[0.0, 40.0, 0.0]]);
+    (finger.name, finger.stiffness) = (Some("finger".into()), finger.stiffness / 10.0);
+    let mut scene = scene(block([16.0, 10.0, 16.0]), [finger]);
+    let mut down = MoveAction::default();
+    (down.name, down.translate) = ("finger".into(), Some(mm([0.0, -29.0, 0.0])));
+    (scene.world.time_lapse, scene.command) = (1e5, vec![Command::new(0.2, Action::Move(down))]);
+    let mut world = build(scene);
+    let mut moisture_after = |frames| {
+        run(&mut world, frames);
+        world.statuses()[0].drying.unwrap().moisture
+    };
+    assert!(moisture_after(5) < 1.0 && moisture_after(12) == 1.0);
+    // With the tool at rest in it, it dries again, and goes on doing so.
+    let later = [100, 1, 1, 1, 1].map(moisture_after);
+    assert!(later[0] < 0.9 && later.is_sorted_by(|a, b| a > b), "{later:?}");
+    assert!(top(&world, |it| it.x.hypot(it.z) < 1.0) < 8.0);
 }

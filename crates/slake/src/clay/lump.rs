@@ -33,7 +33,7 @@ pub(super) struct Lump {
     pub hull: Hull,
     /// What keeps `mesh` up to date, if the clay is sculpted.
     workpiece: Option<Workpiece>,
-    /// While one is, it does not start to dry.
+    /// Whether any tool may still be sent somewhere, which keeps it from starting to dry.
     is_tool_in_use: bool,
     /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
     is_uneven: bool,
@@ -133,11 +133,6 @@ impl Lump {
         self.workpiece.as_ref()
     }
 
-    /// Its workpiece, unless it has begun to dry.
-    pub fn workable(&self) -> Option<&Workpiece> {
-        self.workpiece().filter(|_| self.waited.is_some())
-    }
-
     /// Begins a frame of sculpting.
     pub fn begin_frame(&mut self, is_tool_in_use: bool) {
         self.is_tool_in_use = is_tool_in_use;
@@ -145,11 +140,11 @@ impl Lump {
     }
 
     /// Gives way to tools that have just moved by their `travels`, in m. Once it has begun to dry, it does so only if
-    /// one that is `in_use` touches it, which makes it wet again.
-    pub fn press(&mut self, hands: &[Hand], (travels, in_use): (&[f64], &[bool]), crew: &mut Crew) {
+    /// one runs into it, which makes it wet again.
+    pub fn press(&mut self, hands: &[Hand], travels: &[f64], crew: &mut Crew) {
         if let Some(workpiece) = self.workpiece.as_mut().filter(|_| self.waited.is_none()) {
-            let mut working = hands.iter().enumerate().filter(|&(tool, _)| in_use[tool]);
-            if !working.any(|(tool, hand)| workpiece.feels_afresh(tool, hand)) {
+            workpiece.forget_moving_tools(travels);
+            if !workpiece.is_run_into(hands, travels) {
                 return;
             }
             self.wet_again();
@@ -244,7 +239,7 @@ impl Lump {
             let thin = SceneError::new("much of the clay is now too thin for these cells to show");
             doubts.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
         }
-        if self.workable().is_some_and(|it| self.is_tool_in_use || it.is_disturbed) {
+        if self.waited.is_some() && self.workpiece().is_some_and(|it| self.is_tool_in_use || it.is_disturbed) {
             self.waited = Some(0.0);
         } else if let Some(owed) = self.start_if_due((seconds, humidity), weather, doubts) {
             let drying = self.drying.get_mut()?.as_mut().ok()?;

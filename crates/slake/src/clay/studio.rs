@@ -46,15 +46,13 @@ pub(super) fn hands(
 impl Clays {
     /// Moves the tools between two times, in s, in steps that are short enough for them to miss no clay.
     pub(super) fn sculpt(&mut self, scene: &Scene, [start, end]: [f64; 2], crew: &mut Crew) {
-        let in_use: Vec<_> =
-            self.hands.iter().zip(&scene.tool).map(|(hand, tool)| hand.is_in_use(tool, start)).collect();
-        self.lumps.iter_mut().for_each(|lump| lump.begin_frame(in_use.contains(&true)));
+        let is_in_use = self.hands.iter().zip(&scene.tool).any(|(hand, tool)| hand.is_in_use(tool, start));
+        self.lumps.iter_mut().for_each(|lump| lump.begin_frame(is_in_use));
         let (mut left, shortest) = (end - start, (end - start) / MAX_STEPS);
         while left > 0.0 && !self.hands.is_empty() {
             let pieces = || self.lumps.iter().filter_map(Lump::workpiece);
             let stride = |hand| pieces().map(|piece| piece.stride(hand)).fold(f64::INFINITY, f64::min);
-            let wet = || self.lumps.iter().filter_map(Lump::workable);
-            let drag = |tool| wet().map(|piece| piece.resistance * piece.area(tool)).sum();
+            let drag = |tool| pieces().map(|piece| piece.resistance * piece.area(tool)).sum();
             let (strides, mut dt): (Vec<f64>, _) = (self.hands.iter().map(stride).collect(), left);
             let (flights, travels) = loop {
                 let (flights, travels): (Vec<Flight>, Vec<f64>) = (self.hands.iter().enumerate())
@@ -70,7 +68,7 @@ impl Clays {
                 dt = (dt / haste.ceil()).max(shortest);
             };
             self.hands.iter_mut().zip(flights).for_each(|(hand, flight)| hand.flight = flight);
-            self.lumps.iter_mut().for_each(|lump| lump.press(&self.hands, (&travels, &in_use), crew));
+            self.lumps.iter_mut().for_each(|lump| lump.press(&self.hands, &travels, crew));
             left -= dt;
         }
         self.lumps.iter_mut().for_each(|lump| lump.show(crew.team));

@@ -7,7 +7,7 @@ use slake_geometry::solid::volume;
 use super::blank::{self, Placement};
 use super::drying::Crew;
 use super::dye::{Dyes, Picture};
-use super::sculpt::{Probe, Sculpture};
+use super::sculpt::{AT_REST, Probe, Sculpture};
 use super::solid::two_digits;
 use super::status::{ClayLattice, MassField};
 use super::tool::Hand;
@@ -127,10 +127,24 @@ impl Workpiece {
         self.sculpture.begin_frame();
     }
 
-    /// Whether a `tool` touches it. What it knew of that one is forgotten.
-    pub fn feels_afresh(&mut self, tool: usize, hand: &Hand) -> bool {
-        self.grips[tool] = Grip::default();
-        self.sculpture.is_touched_by(Self::probe(self.placement, hand))
+    /// Whether a tool that has just moved by this `travel`, in m, is not at rest.
+    fn is_moving(&self, travel: f64) -> bool {
+        (travel / self.cell_width()) as f32 >= AT_REST
+    }
+
+    /// Forgets what it knew of those tools that are moving, by their `travels` in m.
+    pub fn forget_moving_tools(&mut self, travels: &[f64]) {
+        for (tool, &travel) in travels.iter().enumerate() {
+            if self.is_moving(travel) {
+                self.grips[tool] = Grip::default();
+            }
+        }
+    }
+
+    /// Whether one of those touches it.
+    pub fn is_run_into(&self, hands: &[Hand], travels: &[f64]) -> bool {
+        let mut moving = hands.iter().zip(travels).filter(|&(_, &travel)| self.is_moving(travel));
+        moving.any(|(hand, _)| self.sculpture.is_touched_by(Self::probe(self.placement, hand)))
     }
 
     /// Gives way to tools that have just moved by their `travels`, in m.

@@ -27,7 +27,7 @@ impl World {
 
     /// Takes hold of the tool named `tool`, and sends it towards a `position` (m) and `rotation` (degrees), which mean
     /// what they do in the scene. That is its target until the next command. While a tool is held, wet clay
-    /// stays wet, and clay that has begun to dry is made wet again if the tool touches it.
+    /// stays wet, and clay that has begun to dry is made wet again if the tool runs into it.
     ///
     /// # Errors
     /// If there is no such tool, or a number is out of range.

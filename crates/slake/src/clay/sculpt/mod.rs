@@ -44,7 +44,7 @@ use span::center;
 use strain::Strain;
 
 /// In cells. Tools that move less than this in a step are at rest.
-const AT_REST: f32 = 0.005;
+pub(super) const AT_REST: f32 = 0.005;
 /// While more than this share of the clay in the tools finds no room, it looks further.
 const STUCK: f64 = 0.15;
 /// What the tools' reach is multiplied by in each try.
