@@ -70,9 +70,64 @@ pub fn triangulate(outline: &[DVec3], normal: DVec3) -> Vec<[usize; 3]> {
     triangles
 }
 
+/// Triangles that cover all within some flat `outlines`, as indices that count through their corners. Outlines run
+/// anticlockwise about the unit `normal`, and those of holes clockwise. None crosses another.
+#[must_use]
+pub fn fill(outlines: &[Vec<DVec3>], normal: DVec3) -> Vec<[usize; 3]> {
+    let (across, up) = normal.any_orthonormal_pair();
+    let (mut flat, mut rings) = (Vec::new(), Vec::new());
+    for outline in outlines {
+        rings.push((flat.len()..flat.len() + outline.len(), area_and_centroid(outline.iter().copied(), normal).0));
+        flat.extend(
+            outline.iter().map(|&point| point - outlines[0][0]).map(|it| DVec2::new(it.dot(across), it.dot(up))),
+        );
+    }
+    let surrounds = |ring: &[DVec2], point: DVec2| {
+        let sides = ring.iter().zip(ring.iter().cycle().skip(1)).filter(|(a, b)| (a.y > point.y) != (b.y > point.y));
+        sides.filter(|&(&a, &b)| a.lerp(b, (point.y - a.y) / (b.y - a.y)).x > point.x).count() % 2 == 1
+    };
+    // Each is an outline, and then its holes. The smallest come first, so that a hole goes to the nearest.
+    rings.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let mut shapes: Vec<_> = rings.iter().filter(|it| it.1 > 0.0).map(|it| vec![it.0.clone()]).collect();
+    for (hole, _) in rings.iter().filter(|it| it.1 < 0.0) {
+        let owner = shapes.iter_mut().find(|shape| surrounds(&flat[shape[0].clone()], flat[hole.start]));
+        owner.into_iter().for_each(|shape| shape.push(hole.clone()));
+    }
+    let (mut earcut, mut found, mut triangles) = (earcut::Earcut::new(), Vec::new(), Vec::new());
+    for shape in shapes {
+        let (mut corners, mut holes) = (Vec::new(), Vec::new());
+        for ring in shape {
+            holes.extend((!corners.is_empty()).then_some(corners.len()));
+            corners.extend(ring);
+        }
+        earcut.earcut(corners.iter().map(|&corner| flat[corner].to_array()), &holes, &mut found);
+        triangles.extend(found.as_chunks::<3>().0.iter().map(|triangle| triangle.map(|at| corners[at])));
+    }
+    triangles
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn outlines_within_holes_within_outlines_are_filled_facing_their_normal() {
+        for normal in [DVec3::Z, DVec3::NEG_Y, DVec3::ONE.normalize()] {
+            let (x, y) = normal.any_orthonormal_pair();
+            let square = |side: f64, turn: f64| {
+                let corners = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]];
+                corners.map(|[a, b]| (x * a + y * b * turn) * side / 2.0).to_vec()
+            };
+            let outlines = [square(1.0, -1.0), square(4.0, 1.0), square(2.0, 1.0), square(3.0, -1.0)];
+            let corners = outlines.concat();
+            let area = |triangle: [usize; 3]| area_and_centroid(triangle.map(|at| corners[at]).into_iter(), normal).0;
+            let areas: Vec<f64> = fill(&outlines, normal).into_iter().map(area).collect();
+            assert!(
+                areas.iter().all(|&area| area > -1e-12) && (areas.iter().sum::<f64>() - 10.0).abs() < 1e-9,
+                "{areas:?}"
+            );
+        }
+    }
 
     #[test]
     fn a_notched_outline_with_straight_corners_is_covered_once() {

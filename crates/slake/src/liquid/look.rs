@@ -4,14 +4,14 @@ use std::f64::consts::TAU;
 
 use glam::{DVec3, IVec3, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slake_geometry::solid::polygon::{area_and_centroid, loops, triangulate};
+use slake_geometry::solid::polygon::{fill, loops};
 use slake_geometry::{Attribute, Surface};
 
 use super::Wettable;
 use super::basin::Basin;
 use super::drops::Drop;
 use super::load::Load;
-use super::pools::Terrain;
+use super::pools::{SHALLOWEST, Terrain};
 use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
 use super::sheet::Sheet;
 use crate::contact::Screens;
@@ -26,6 +26,8 @@ const LIFT: f64 = 3e-4;
 const DARKENING: f32 = 0.72;
 /// The least that is drawn on a floor: a film in kg/m², and an optical depth.
 const FAINTEST: [f64; 2] = [0.004, 0.03];
+/// In m: a pool that is this deep hides what is under it.
+const OPAQUE: f64 = 0.015;
 
 fn tint(depth: DVec3) -> Vec3 {
     (-depth).exp().as_vec3()
@@ -121,11 +123,16 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
     // A faint trail beside a deep puddle is as much inside as the puddle.
     let enough = (0.02 * most).max(2.0);
     let cover: f64 = marks.iter().zip(weights).map(|(mark, weight)| (mark / enough).min(1.0) * weight).sum();
-    let load = sum * (cover.max(0.3) * AREA).recip();
+    let (color, gloss) = shallow(&(sum * (cover.max(0.3) * AREA).recip()), floor);
+    Sample { cover, color, gloss }
+}
+
+/// The colour and the gloss of a `floor`, each square metre of which lies under this `load`.
+fn shallow(load: &Load, floor: Vec3) -> (Vec3, f32) {
     let gloss = (load.mass / (0.02 * FULL / AREA)).min(1.0) as f32;
     // A thin film is drawn paler than Beer's law has it, and a deep one less black, as light scatters in the liquid.
     let depth = load.colour() / (1.0 + load.colour().max_element() / 6.0);
-    Sample { cover, color: floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss }
+    (floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss)
 }
 
 impl Builder {
@@ -170,8 +177,8 @@ impl Builder {
         self.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
     }
 
-    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin. An island stands through that.
-    pub fn pools(&mut self, sheet: &Sheet, fabrics: Wettable, screens: &Screens, up: DVec3) {
+    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin, whose colour is `floor`.
+    pub fn pools(&mut self, (sheet, floor): (&Sheet, Vec3), fabrics: Wettable, screens: &Screens, up: DVec3) {
         let terrain = Terrain::new(sheet, fabrics, screens, up);
         let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
         for (index, pool) in pools.iter().enumerate() {
@@ -193,21 +200,21 @@ impl Builder {
             }
         }
         for (pool, mut shore) in pools.iter().zip(shores) {
-            let color = still(&pool.vertices.iter().fold(Load::default(), |sum, &vertex| sum + sheet.loads[vertex]));
+            let load = pool.vertices.iter().fold(Load::default(), |sum, &vertex| sum + sheet.loads[vertex]);
+            let murk = ((pool.depth - SHALLOWEST) / (OPAQUE - SHALLOWEST)).min(1.0) as f32;
+            let color = shallow(&(load * (SHALLOWEST / load.volume)), floor).0.lerp(still(&load), murk);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
                     (edge.map(|it| screens.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));
                 let depth = pool.level - low;
                 from + (to - from).reject_from_normalized(up) * (depth / (high - low).max(depth)) + up * depth
             };
-            for ring in loops(&mut shore, |side| side.0).unwrap_or_default() {
-                let outline: Vec<DVec3> = ring.iter().map(corner).collect();
-                if area_and_centroid(outline.iter().copied(), up).0 > 0.0 {
-                    let vertices: Vec<u32> =
-                        outline.iter().map(|&it| self.vertex(it, Vec3::ZERO, color, 1.0)).collect();
-                    self.triangles.extend(triangulate(&outline, up).into_iter().map(|it| it.map(|at| vertices[at])));
-                }
-            }
+            // The skin is closed, and so is every shore.
+            let rings = loops(&mut shore, |side| side.0).into_iter().flatten();
+            let outlines: Vec<Vec<DVec3>> = rings.map(|ring| ring.iter().map(corner).collect()).collect();
+            let vertices: Vec<u32> =
+                outlines.iter().flatten().map(|&it| self.vertex(it, Vec3::ZERO, color, 1.0)).collect();
+            self.triangles.extend(fill(&outlines, up).into_iter().map(|it| it.map(|at| vertices[at])));
         }
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! A film would need thousands of steps to level out where it is deep, so pools are found outright, as in Barnes,
 //! Callaghan and Wickert 2021, *Computing water flow through complex landscapes, part 3: Fill-Spill-Merge*. Vertices are
-//! visited from the lowest up. A *hollow* starts at each pit, and takes in its neighbours for as long as the film in it
-//! would reach them. Full hollows merge where they meet. One that meets a way down spills what it cannot hold.
+//! visited from the lowest up. A *hollow* starts at each pit, takes in what lies above it, and joins the others that it
+//! meets, until it meets the outside. Wherever all the liquid in it would reach the height of the visit, it is one pool.
+//! Where it would not, it keeps the pools that it had, and those that are too full spill towards the rest.
 //!
 //! A vertex stands for a column of liquid on its *footprint*, its area as seen from above. That is negative under an
 //! overhang, so a jar with a narrow neck holds its true volume. The liquid stays in the vertices' loads: a pool is no
@@ -16,10 +17,8 @@ use super::load::Load;
 use super::sheet::Sheet;
 use crate::contact::Screens;
 
-/// In m: a hollow counts as full when it lacks less than this, so that rough skin does not divide a pool.
-const RIPPLE: f64 = 1e-3;
 /// In m: what is shallower is left to the film.
-const SHALLOWEST: f64 = 1.5e-3;
+pub(super) const SHALLOWEST: f64 = 1.5e-3;
 /// A wall keeps the liquid of a footprint of this share of its area, so that it has some to drink.
 const LEAST_FOOTPRINT: f64 = 0.05;
 /// Halvings of the range in which a level is sought.
@@ -38,26 +37,66 @@ pub(super) struct Pool {
     pub vertices: Vec<usize>,
     /// The height of that, in m.
     pub level: f64,
+    /// At its deepest, in m.
+    pub depth: f64,
     /// The vertex beyond its rim to which it overflows, and how much does, in m³.
     spill: Option<(usize, f64)>,
 }
 
-/// Vertices that the film on them could cover.
-#[derive(Default)]
-struct Hollow {
-    vertices: Vec<usize>,
-    /// Of their film, in m³.
+/// Some vertices that follow each other in a linked list. Lists are only ever joined end to end, so a chain stays as it
+/// is while its hollow grows.
+#[derive(Clone, Copy)]
+struct Chain {
+    first: usize,
+    last: usize,
+    /// Of their liquid, in m³.
     volume: f64,
     /// The sum of their footprints in m², and of those times their heights in m³.
     area: f64,
     moment: f64,
 }
 
-impl Hollow {
+impl Chain {
     /// How much more it has than it takes to reach a `height` above all its vertices, in m³.
     fn surplus(&self, height: f64) -> f64 {
         self.volume - (self.area * height - self.moment)
     }
+
+    /// `nexts` has the vertex that follows each.
+    fn join(&mut self, other: Self, nexts: &mut [usize]) {
+        nexts[std::mem::replace(&mut self.last, other.last)] = other.first;
+        (self.volume, self.area, self.moment) =
+            (self.volume + other.volume, self.area + other.area, self.moment + other.moment);
+    }
+
+    fn vertices(self, nexts: &[usize]) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(self.first), move |&vertex| (vertex != self.last).then(|| nexts[vertex]))
+    }
+}
+
+/// Vertices that are under one level.
+struct Flood {
+    chain: Chain,
+    /// The most that this can be, in m.
+    rim: f64,
+    /// The vertex to which it would overflow.
+    outlet: Option<usize>,
+}
+
+struct Hollow {
+    chain: Chain,
+    /// Whether it was full at the last visit. If not, its liquid is in its `floods`, or is on its way there.
+    is_full: bool,
+    floods: Vec<Flood>,
+}
+
+/// The hollow that the one at `index` has become part of. `heirs` has a later one for each, or itself.
+fn heir(heirs: &mut [usize], mut index: usize) -> usize {
+    while heirs[index] != index {
+        heirs[index] = heirs[heirs[index]];
+        index = heirs[index];
+    }
+    index
 }
 
 impl Terrain {
@@ -76,60 +115,61 @@ impl Terrain {
     pub fn pools(&self, sheet: &Sheet) -> Vec<Pool> {
         let mut order = Vec::from_iter(0..self.heights.len());
         order.sort_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
-        // A hollow that has ended has no vertices.
-        let (mut hollows, mut owners) = (Vec::<Hollow>::new(), vec![None; order.len()]);
-        let (mut is_visited, mut pools) = (vec![false; order.len()], Vec::new());
+        let (mut is_visited, mut nexts, mut heirs) =
+            (vec![false; order.len()], order.clone(), Vec::from_iter(0..order.len()));
+        // Each is kept under one of its vertices, until it meets the outside.
+        let mut hollows: Vec<Option<Hollow>> = order.iter().map(|_| None).collect();
+        let (mut floods, mut below, mut met) = (Vec::new(), Vec::new(), Vec::new());
         for vertex in order {
-            let (height, footprint) = (self.heights[vertex], self.footprints[vertex]);
+            let (height, area) = (self.heights[vertex], self.footprints[vertex]);
+            let neighbours = sheet.links.of(vertex).iter().map(|link| link.to as usize);
+            below.splice(.., neighbours.filter(|&it| is_visited[it]).map(|it| (it, heir(&mut heirs, it))));
             is_visited[vertex] = true;
-            let below = sheet.links.of(vertex).iter().map(|link| link.to as usize).filter(|&it| is_visited[it]);
-            let is_full = |hollow: &Hollow| !hollow.vertices.is_empty() && hollow.surplus(height - RIPPLE) >= 0.0;
             let ways_down =
-                below.clone().filter(|&it| !owners[it].is_some_and(|owner: usize| is_full(&hollows[owner])));
-            let outlet = ways_down.min_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
-            let mut met: Vec<usize> = below.filter_map(|it| owners[it]).collect();
-            if let Some(outlet) = outlet {
-                let ended = met.into_iter().map(|hollow| std::mem::take(&mut hollows[hollow]));
-                pools.extend(ended.filter_map(|hollow| self.settle(hollow, height, outlet)));
-                continue;
+                below.iter().filter(|it| hollows[it.1].as_ref().is_none_or(|it| it.chain.surplus(height) < 0.0));
+            let outlet = ways_down.map(|it| it.0).min_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
+            let is_outside = below.iter().any(|it| hollows[it.1].is_none()) || below.is_empty() && area <= 0.0;
+            met.extend(below.iter().filter_map(|it| hollows[it.1].take()));
+            below.iter().filter(|_| !is_outside).for_each(|it| heirs[it.1] = vertex);
+
+            let is_full = !is_outside && met.iter().map(|it| it.chain.surplus(height)).sum::<f64>() >= 0.0;
+            let volume = sheet.loads[vertex].volume;
+            let chain = Chain { first: vertex, last: vertex, volume, area, moment: area * height };
+            let mut whole = Hollow { chain, is_full, floods: Vec::new() };
+            for mut part in met.drain(..) {
+                whole.chain.join(part.chain, &mut nexts);
+                if is_full {
+                    continue;
+                } else if part.is_full || part.chain.surplus(height) >= 0.0 {
+                    part.floods = vec![Flood { chain: part.chain, rim: height, outlet }];
+                }
+                if part.floods.len() > whole.floods.len() {
+                    std::mem::swap(&mut part.floods, &mut whole.floods);
+                }
+                whole.floods.append(&mut part.floods);
             }
-            if met.is_empty() && footprint > 0.0 {
-                met.push(hollows.len());
-                hollows.push(Hollow::default());
-            }
-            let Some(&largest) = met.iter().max_by_key(|&&it| hollows[it].vertices.len()) else { continue };
-            met.retain(|&hollow| hollow != largest);
-            let mut joining: Vec<_> =
-                met.into_iter().flat_map(|it| std::mem::take(&mut hollows[it]).vertices).collect();
-            joining.push(vertex);
-            let hollow = &mut hollows[largest];
-            for vertex in joining {
-                owners[vertex] = Some(largest);
-                hollow.vertices.push(vertex);
-                hollow.volume += sheet.loads[vertex].volume;
-                hollow.area += self.footprints[vertex];
-                hollow.moment += self.footprints[vertex] * self.heights[vertex];
-            }
+            if is_outside { floods.append(&mut whole.floods) } else { hollows[vertex] = Some(whole) }
         }
-        pools
+        floods.into_iter().filter_map(|flood| self.settle(flood, &nexts)).collect()
     }
 
-    /// The pool in a `hollow` that has ended at a `rim` of this height, in m, beyond which lies an `outlet`.
-    fn settle(&self, mut hollow: Hollow, rim: f64, outlet: usize) -> Option<Pool> {
-        let bottom = hollow.vertices.iter().map(|&vertex| self.heights[vertex]).fold(f64::INFINITY, f64::min);
+    /// Finds a flood's level. Returns `None` if it is too shallow.
+    fn settle(&self, Flood { chain, rim, outlet }: Flood, nexts: &[usize]) -> Option<Pool> {
+        let mut vertices = Vec::from_iter(chain.vertices(nexts));
+        let bottom = vertices.iter().map(|&vertex| self.heights[vertex]).fold(f64::INFINITY, f64::min);
         if rim - bottom < SHALLOWEST {
             return None;
         }
         let column = |vertex: usize, level: f64| self.footprints[vertex] * (level - self.heights[vertex]).max(0.0);
         let halve = |[low, high]: [f64; 2], _| {
             let level = low.midpoint(high);
-            let fits = hollow.vertices.iter().map(|&vertex| column(vertex, level)).sum::<f64>() < hollow.volume;
+            let fits = vertices.iter().map(|&vertex| column(vertex, level)).sum::<f64>() < chain.volume;
             if fits { [level, high] } else { [low, level] }
         };
-        let ([level, _], surplus) = ((0..HALVINGS).fold([bottom, rim], halve), hollow.surplus(rim));
-        hollow.vertices.retain(|&vertex| self.heights[vertex] < level);
-        let spill = (surplus > 0.0).then_some((outlet, surplus));
-        (level - bottom >= SHALLOWEST).then_some(Pool { vertices: hollow.vertices, level, spill })
+        let ([level, _], surplus) = ((0..HALVINGS).fold([bottom, rim], halve), chain.surplus(rim));
+        vertices.retain(|&vertex| self.heights[vertex] < level);
+        let spill = outlet.filter(|_| surplus > 0.0).map(|outlet| (outlet, surplus));
+        (level - bottom >= SHALLOWEST).then_some(Pool { vertices, level, depth: level - bottom, spill })
     }
 }
 
@@ -141,7 +181,7 @@ impl Sheet {
 
     /// Mixes and levels each of the pools on its `terrain`, and lets those that are too full overflow.
     pub fn level_pools(&mut self, terrain: &Terrain) {
-        for Pool { vertices, level, spill } in terrain.pools(self) {
+        for Pool { vertices, level, spill, .. } in terrain.pools(self) {
             let mut all = Load::default();
             for &vertex in &vertices {
                 let surplus = self.loads[vertex].mass - self.sites[vertex].capacity;

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use slake::scene::{Clay, LiquidPreset, Pour, Scene, Shape};
 use slake::{DVec3, Mesh, Options, Surface, World};
+use slake_geometry::solid::Random;
 
 use crate::support::*;
 
@@ -22,12 +23,18 @@ const MOATED: &Profile = &[[0.0, 4.0], [8.0, 4.0], [12.0, 16.0], [16.0, 4.0], [2
 
 /// Wet clay that neither drinks nor dries. So many m³ are poured down its axis in half a second.
 fn vessel(inside: &Profile, volume: f64) -> Scene {
+    rough_vessel(inside, volume, |_| 0.0)
+}
+
+/// The same, with each vertex raised by its `bump`, in m.
+fn rough_vessel(inside: &Profile, volume: f64, mut bump: impl FnMut(DVec3) -> f64) -> Scene {
     let rings: Vec<_> = [[28.0, 0.0], [28.0, 34.0]].iter().chain(inside[1..].iter().rev()).collect();
     let mut positions = vec![DVec3::ZERO, DVec3::Y * inside[0][1] * MM];
     for [radius, height] in &rings {
         let angles = (0..SIDES).map(|side| TAU * f64::from(side) / f64::from(SIDES));
         positions.extend(angles.map(|it| DVec3::new(radius * it.cos(), *height, -radius * it.sin()) * MM));
     }
+    positions.iter_mut().for_each(|position| position.y += bump(*position));
     let (at, last) = (|ring: u32, side: u32| 2 + ring * SIDES + side % SIDES, rings.len() as u32 - 1);
     let mut triangles = Vec::new();
     for side in 0..SIDES {
@@ -68,6 +75,13 @@ fn levels(world: &World, up: DVec3) -> Vec<f64> {
     levels
 }
 
+/// As seen from above, in m².
+fn area(world: &World) -> f64 {
+    let Surface { positions, triangles, .. } = pools(world);
+    let corners = triangles.iter().map(|it| it.map(|vertex| positions[vertex as usize]));
+    corners.map(|[a, b, c]| (b - a).cross(c - a).y / 2.0).sum()
+}
+
 fn after(scene: Scene, seconds: f64) -> World {
     let mut world = build(scene);
     run_booked(&mut world, seconds);
@@ -80,10 +94,7 @@ fn a_pool_stands_at_the_level_of_its_volume_and_spans_its_vessel_there() {
         let world = after(vessel(inside, volume_under(inside, level)), 1.0);
         let found = levels(&world, DVec3::Y);
         assert!(found.len() == 1 && (found[0] - level).abs() < 0.3, "{found:?} against {level}");
-        let Surface { positions, triangles, .. } = pools(&world);
-        let corners = triangles.iter().map(|it| it.map(|vertex| positions[vertex as usize]));
-        let area: f64 = corners.map(|[a, b, c]| (b - a).cross(c - a).y / 2.0).sum();
-        assert_close(area, PI * (radius * MM).powi(2), 0.08);
+        assert_close(area(&world), PI * (radius * MM).powi(2), 0.08);
     }
 }
 
@@ -122,4 +133,27 @@ fn a_pool_lies_square_to_gravity_and_runs_out_when_that_turns_over() {
     world.change(|scene| scene.world.gravity = (up * 9.81).into()).unwrap();
     run_booked(&mut world, 3.0);
     assert!(pools(&world).triangles.is_empty() && held - world.ledger().held > 0.8 * WATER * 12e-6);
+}
+
+#[test]
+fn a_dry_well_in_the_middle_of_a_pool_is_not_drawn_over() {
+    let mut scene = vessel(MOATED, 8e-6);
+    (scene.pour[0].position.x, scene.pour[0].radius) = (20.0 * MM, Some(MM));
+    let world = after(scene, 1.0);
+    let shore = 16.0 - (levels(&world, DVec3::Y)[0] - 4.0) / 3.0;
+    assert_close(area(&world), PI * (24.0 * 24.0 - shore * shore) * MM * MM, 0.03);
+}
+
+#[test]
+fn a_pool_rises_over_a_floor_of_pits_as_fast_as_it_is_poured() {
+    let floor = (0..=12).map(|ring| [2.0 * f64::from(ring), 6.0]);
+    let inside: Vec<_> = floor.chain([[24.0, 34.0]]).collect();
+    for (seed, roughness) in (0..).zip([0.5, 1.0, 1.5, 2.0, 3.0]) {
+        let mut random = Random::new(seed);
+        let bump = |at: DVec3| {
+            if (at.y - 6.0 * MM).abs() < 1e-9 { (2.0 * random.share() - 1.0) * roughness * MM } else { 0.0 }
+        };
+        let found = levels(&after(rough_vessel(&inside, volume_under(&inside, 14.0), bump), 0.6), DVec3::Y);
+        assert!(found.len() == 1 && (found[0] - 14.0).abs() < 0.3, "{found:?} with {roughness} mm");
+    }
 }
