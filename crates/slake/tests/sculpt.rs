@@ -458,3 +458,32 @@ fn a_tool_that_lags_behind_one_command_still_wets_the_clay_that_it_reaches() {
     assert!(later[0] < 0.9 && later.is_sorted_by(|a, b| a > b), "{later:?}");
     assert!(top(&world, |it| it.x.hypot(it.z) < 1.0) < 8.0);
 }
+
+#[test]
+fn a_tool_dents_clay_however_little_it_moves_in_a_frame() {
+    let [quick, slow] = [20.0, 2400.0].map(|fps| {
+        let mut scene = scene(block([12.0, 8.0, 12.0]), [ball(4.0, &[[0.0, 12.0, 0.0], [0.0, 10.0, 0.0]])]);
+        scene.world.fps = fps;
+        top(&sculpted(scene), |it| it.x.hypot(it.z) < 1.0)
+    });
+    assert!(quick < 7.0 && (slow - quick).abs() < 0.5, "{quick} {slow}");
+}
+
+#[test]
+fn drying_clay_is_wetted_by_a_tool_that_creeps_into_it_but_not_by_one_that_leaves() {
+    for (step, is_wetted) in [(-0.003, true), (0.003, false), (0.2, false)] {
+        let mut finger = ball(4.0, &[[0.0, 13.0, 0.0], [0.0, 9.5, 0.0]]);
+        finger.name = Some("finger".into());
+        let mut scene = scene(block([12.0, 8.0, 12.0]), [finger]);
+        scene.world.time_lapse = 1e4;
+        let mut world = build(scene);
+        run(&mut world, 60);
+        assert!(world.statuses()[0].drying.unwrap().moisture < 0.95);
+        let mut moistures = (1..=200).map(|frame| {
+            world.move_tool("finger", mm([0.0, 9.5 + step * f64::from(frame), 0.0]), DVec3::ZERO).unwrap();
+            run(&mut world, 1);
+            world.statuses()[0].drying.unwrap().moisture
+        });
+        assert_eq!(moistures.any(|moisture| moisture == 1.0), is_wetted, "{step} mm a frame");
+    }
+}

@@ -72,6 +72,8 @@ pub fn triangulate(outline: &[DVec3], normal: DVec3) -> Vec<[usize; 3]> {
 
 /// Triangles that cover all within some flat `outlines`, as indices that count through their corners. Outlines run
 /// anticlockwise about the unit `normal`, and those of holes clockwise. None crosses another.
+///
+/// This is for drawing, and is not watertight: it may skip a straight corner, and ignores a hole in no outline.
 #[must_use]
 pub fn fill(outlines: &[Vec<DVec3>], normal: DVec3) -> Vec<[usize; 3]> {
     let (across, up) = normal.any_orthonormal_pair();

@@ -3,7 +3,7 @@
 //! It is the lump's mesh before any crack, with edges short enough to follow its shrinking. So it spans cracks as cloth
 //! would, and changes its triangles only when tools change the clay. Nothing pushes it.
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use slake_geometry::{Mesh, refine};
 
 use super::Clays;
@@ -108,6 +108,11 @@ impl Hulls<'_> {
     /// Of a vertex, outward.
     pub fn normal(&self, index: usize, vertex: u32) -> DVec3 {
         self.hull(index).normals[vertex as usize]
+    }
+
+    /// Of some `vertices` when they are wet, in linear RGB.
+    pub fn colors(&self, index: usize, vertices: &[usize]) -> Vec<Vec3> {
+        self.clays.lumps[index].wet_colors(vertices.iter().map(|&vertex| self.hull(index).rest[vertex]))
     }
 }
 

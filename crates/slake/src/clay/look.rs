@@ -48,7 +48,7 @@ pub(super) struct Look {
     keeps_materials: bool,
     /// Whether its vertex colours are.
     keeps_colors: bool,
-    wet_tint: Vec3,
+    pub wet_tint: Vec3,
 }
 
 fn blend<T: Add<Output = T> + Mul<f32, Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {

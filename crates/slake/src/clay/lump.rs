@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{DVec3, Vec3};
 use slake_geometry::adjacency::count_pieces;
 use slake_geometry::solid::volume;
-use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, Surface};
+use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, Surface, TriangleTree};
 
 use super::drying::{Crew, Drying, Recipe};
 use super::hull::Hull;
@@ -143,8 +143,7 @@ impl Lump {
     /// one runs into it, which makes it wet again.
     pub fn press(&mut self, hands: &[Hand], travels: &[f64], crew: &mut Crew) {
         if let Some(workpiece) = self.workpiece.as_mut().filter(|_| self.waited.is_none()) {
-            workpiece.forget_moving_tools(travels);
-            if !workpiece.is_run_into(hands, travels) {
+            if workpiece.let_pass(hands, travels) {
                 return;
             }
             self.wet_again();
@@ -290,6 +289,13 @@ impl Lump {
         (surface.parents, surface.parent_offsets) = drying.ancestry().unzip();
         surface.revision = (points.len() + faces.len() - self.mesh.positions.len() - self.triangles()) as u64;
         self.stamp(surface)
+    }
+
+    /// Those of its wet skin nearest to some `places`, in linear RGB.
+    pub fn wet_colors(&self, places: impl Iterator<Item = DVec3>) -> Vec<Vec3> {
+        let skin = TriangleTree::new(&self.mesh.positions, &self.mesh.triangles);
+        let dry = |place| skin.nearest(place).map_or(Vec3::ONE, |on| self.look.color_at(&self.mesh, on));
+        places.map(|place| dry(place) * self.look.wet_tint).collect()
     }
 
     /// Adds to a surface's revision what sculpting has changed.

@@ -21,6 +21,8 @@ use crate::schema::{SceneError, Within, short};
 const MAX_STRIDE: f32 = 3.0;
 /// A warning is given if the skin holds less than this share of the clay.
 const RESOLVED: f64 = 0.9;
+/// In cells. Where a tool was this far back tells what it is moving towards.
+const GLANCE_BACK: f64 = 0.1;
 
 /// What this clay knows of one tool.
 #[derive(Clone, Default)]
@@ -31,6 +33,14 @@ struct Grip {
     travel: f32,
     /// The skin that it touches, in m².
     area: f64,
+}
+
+impl Grip {
+    /// What the clay feels of a further `travel`, in cells. Steps that are too short to feel add up until they are not.
+    fn felt(&self, travel: f32) -> f32 {
+        let is_due = ((self.travel + travel) / AT_REST).floor() > (self.travel / AT_REST).floor();
+        if is_due { travel.max(AT_REST) } else { travel }
+    }
 }
 
 pub(super) struct Workpiece {
@@ -127,24 +137,26 @@ impl Workpiece {
         self.sculpture.begin_frame();
     }
 
-    /// Whether a tool that has just moved by this `travel`, in m, is not at rest.
-    fn is_moving(&self, travel: f64) -> bool {
-        (travel / self.cell_width()) as f32 >= AT_REST
-    }
-
-    /// Forgets what it knew of those tools that are moving, by their `travels` in m.
-    pub fn forget_moving_tools(&mut self, travels: &[f64]) {
-        for (tool, &travel) in travels.iter().enumerate() {
-            if self.is_moving(travel) {
-                self.grips[tool] = Grip::default();
+    /// Lets tools that have just moved by their `travels`, in m, go by without giving way. If one of them has run into
+    /// it, it changes nothing and returns `false`.
+    pub fn let_pass(&mut self, hands: &[Hand], travels: &[f64]) -> bool {
+        let travels: Vec<f32> = travels.iter().map(|travel| (travel / self.cell_width()) as f32).collect();
+        let felt = hands.iter().zip(&travels).zip(&self.grips).filter(|&((_, &it), grip)| grip.felt(it) >= AT_REST);
+        for ((hand, _), _) in felt {
+            let mut probe = Self::probe(self.placement, hand);
+            probe.trail.push(Self::view(self.placement, hand.pose_before(GLANCE_BACK * self.cell_width())));
+            if self.sculpture.is_run_into(&probe) {
+                return false;
             }
         }
-    }
-
-    /// Whether one of those touches it.
-    pub fn is_run_into(&self, hands: &[Hand], travels: &[f64]) -> bool {
-        let mut moving = hands.iter().zip(travels).filter(|&(_, &travel)| self.is_moving(travel));
-        moving.any(|(hand, _)| self.sculpture.is_touched_by(Self::probe(self.placement, hand)))
+        for (grip, travel) in self.grips.iter_mut().zip(travels) {
+            if grip.felt(travel) >= AT_REST {
+                *grip = Grip::default();
+            } else {
+                grip.travel += travel;
+            }
+        }
+        true
     }
 
     /// Gives way to tools that have just moved by their `travels`, in m.
@@ -153,7 +165,7 @@ impl Workpiece {
         for ((hand, travel), grip) in hands.iter().zip(travels).zip(&mut self.grips) {
             let (mut probe, travel) = (Self::probe(placement, hand), (travel / placement.cell.x) as f32);
             probe.trail.extend(grip.trail.iter().map(|&pose| Self::view(placement, pose)));
-            furthest = furthest.max(travel.min(Self::stride_within(&probe)));
+            furthest = furthest.max(grip.felt(travel).min(Self::stride_within(&probe)));
             grip.travel += travel;
             if grip.travel > probe.girth / 2.0 {
                 grip.trail.insert(0, hand.pose());

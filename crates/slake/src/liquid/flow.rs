@@ -14,8 +14,8 @@ use super::load::Load;
 use super::sheet::{Sheet, VERTICES_A_JOB};
 use crate::compute::Team;
 
-/// How fast a film of water spreads, in m²/s, and runs down, in m/s.
-const FILM: [f64; 2] = [6e-4, 0.15];
+/// How fast a film of water runs down, in m/s.
+const FILM_SPEED: f64 = 0.15;
 /// A deep film spreads faster, but gets the steps for no more than this, in m²/s. It then levels out more slowly.
 const FASTEST_LEVELLING: f32 = 2e-3;
 /// However thick the liquid, a film moves at least at this share of water's pace.
@@ -92,7 +92,7 @@ impl Sheet {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
                 let free = if site.is_sunk { 0.0 } else { load.mass - (1.0 + THINNEST_FILM) * site.room };
                 let head = free.max(0.0) / (WATER_DENSITY * site.area) * self.gravity;
-                (free, 1.0, (FILM[0] + FILM[1] * head) * pace, FILM[1] * pace)
+                (free, 1.0, (self.creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
             }
         };
         Drive {

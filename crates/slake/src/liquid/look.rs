@@ -28,6 +28,8 @@ const DARKENING: f32 = 0.72;
 const FAINTEST: [f64; 2] = [0.004, 0.03];
 /// In m: a pool that is this deep hides what is under it.
 const OPAQUE: f64 = 0.015;
+/// What is under a pool is seen as the mean colour of so many places.
+const FLOOR_SAMPLES: usize = 16;
 
 fn tint(depth: DVec3) -> Vec3 {
     (-depth).exp().as_vec3()
@@ -177,11 +179,14 @@ impl Builder {
         self.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
     }
 
-    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin, whose colour is `floor`.
-    pub fn pools(&mut self, (sheet, floor): (&Sheet, Vec3), fabrics: Wettable, screens: &Screens, up: DVec3) {
+    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin.
+    pub fn pools(&mut self, sheet: &Sheet, fabrics: Wettable, screens: &Screens, up: DVec3) {
         let terrain = Terrain::new(sheet, fabrics, screens, up);
         let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
+        let Some(solid) = fabrics.solid(sheet.index).filter(|_| !pools.is_empty()) else { return };
+        let mut samples = Vec::new();
         for (index, pool) in pools.iter().enumerate() {
+            samples.extend((0..FLOOR_SAMPLES).map(|it| pool.vertices[it * pool.vertices.len() / FLOOR_SAMPLES]));
             pool.vertices.iter().for_each(|&vertex| owners[vertex] = Some(index));
         }
         // Each edge that leaves a pool is a corner of its shore, and each triangle there is a side.
@@ -199,10 +204,12 @@ impl Builder {
                 shores[pool].push((ends, leaving));
             }
         }
-        for (pool, mut shore) in pools.iter().zip(shores) {
+        let floors = fabrics.solids.colors(solid, &samples);
+        for ((pool, mut shore), floor) in pools.iter().zip(shores).zip(floors.chunks(FLOOR_SAMPLES)) {
+            let floor = floor.iter().sum::<Vec3>() / FLOOR_SAMPLES as f32;
             let load = pool.vertices.iter().fold(Load::default(), |sum, &vertex| sum + sheet.loads[vertex]);
             let murk = ((pool.depth - SHALLOWEST) / (OPAQUE - SHALLOWEST)).min(1.0) as f32;
-            let color = shallow(&(load * (SHALLOWEST / load.volume)), floor).0.lerp(still(&load), murk);
+            let color = shallow(&(load * (SHALLOWEST / load.volume.max(1e-30))), floor).0.lerp(still(&load), murk);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
                     (edge.map(|it| screens.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));

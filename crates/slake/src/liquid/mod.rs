@@ -368,11 +368,8 @@ impl Liquids {
         let mut lying = look::Builder::default();
         lying.puddles(&self.puddles, &floors);
         self.basins.iter().filter(|basin| basin.load.mass > 0.0).for_each(|basin| lying.basin(basin));
-        for (sheet, clay) in self.sheets[fabrics.cloths.count()..].iter().zip(&scene.clay) {
-            if let Some(sheet) = sheet.as_ref().filter(|sheet| sheet.has_film()) {
-                lying.pools((sheet, clay.paste().color.linear() * clay.wet_tint.linear()), fabrics, screens, up);
-            }
-        }
+        let solids = self.sheets[fabrics.cloths.count()..].iter().flatten();
+        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, fabrics, screens, up));
         vec![look::drops(drops, &self.drops), lying.finish(puddles)]
     }
 }

@@ -70,6 +70,8 @@ pub(super) struct Sheet {
     pub revision: u64,
     pub places: Vec<DVec3>,
     pub weave: Weave,
+    /// As in [`Wettable::creep`](super::Wettable::creep).
+    pub creep: f64,
     pub loads: Vec<Load>,
     pub memories: Vec<Memory>,
     pub sites: Vec<Site>,
@@ -108,6 +110,7 @@ impl Sheet {
             revision,
             places,
             weave,
+            creep: env.fabrics.creep(index),
             loads,
             memories,
             sites,

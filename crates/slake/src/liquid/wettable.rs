@@ -1,6 +1,6 @@
 //! What liquid needs to know of the surfaces that get wet. Cloth holds it in its pores, and a solid as a film.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use crate::contact::{Heft, Outline, Partner};
 use crate::scene::{Scene, Weave};
@@ -9,6 +9,8 @@ use crate::scene::{Scene, Weave};
 /// its capacity runs.
 const FILM: Weave =
     Weave { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
+/// How fast fibres draw a film of water along, in m²/s.
+const CREEP: f64 = 6e-4;
 
 /// Sheets that liquid soaks through. They are the first of all surfaces.
 pub(crate) trait Fabrics: Partner {
@@ -24,6 +26,8 @@ pub(crate) trait Solids: Partner {
     fn area(&self, index: usize, vertex: u32) -> f64;
     /// A vertex's, outward.
     fn normal(&self, index: usize, vertex: u32) -> DVec3;
+    /// Those of some `vertices` when they are wet, in linear RGB.
+    fn colors(&self, index: usize, vertices: &[usize]) -> Vec<Vec3>;
 }
 
 /// Both, by their numbers among all surfaces.
@@ -72,6 +76,11 @@ impl<'a> Wettable<'a> {
 
     pub(super) fn weave(&self, surface: usize, scene: &Scene) -> Weave {
         self.solid(surface).map_or_else(|| scene.cloth[surface].weave(), |_| FILM)
+    }
+
+    /// How fast a film spreads however thin it is, even uphill, in m²/s. On a solid, only its weight spreads it.
+    pub(super) fn creep(&self, surface: usize) -> f64 {
+        self.solid(surface).map_or(CREEP, |_| 0.0)
     }
 
     /// The way out of a solid, at a vertex. Cloth has none.

@@ -1,6 +1,6 @@
 //! A frame of a world's clay, among all that lies on it.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::World;
 use crate::clay::{Hulls, Weather};
@@ -15,6 +15,10 @@ impl Solids for Hulls<'_> {
 
     fn normal(&self, index: usize, vertex: u32) -> DVec3 {
         Hulls::normal(self, index, vertex)
+    }
+
+    fn colors(&self, index: usize, vertices: &[usize]) -> Vec<Vec3> {
+        Hulls::colors(self, index, vertices)
     }
 }
 

@@ -248,13 +248,14 @@ fn workshop() -> Scene {
 fn cloth_stays_outside_clay_that_is_sculpted_and_a_dent_holds_its_water() {
     let mut scene = workshop();
     (scene.air.humidity, scene.clay[0].moisture) = (1.0, 1.0);
-    (scene.pour[0].position.x, scene.pour[0].position.z, scene.pour[0].volume) = (0.006, 0.0, 2e-7);
+    (scene.pour[0].position.x, scene.pour[0].position.z, scene.pour[0].volume) = (0.006, 0.0, 1.2e-7);
     (scene.pour[0].start, scene.pour[0].end, scene.cloth[0].saturation) = (0.3, Some(0.5), 0.0);
     let mut world = build(scene);
     run_booked(&mut world, 1.2);
     assert_eq!(crossings(&world.surfaces()), 0);
     assert!(lowest(&look(&world)) > 0.01 && top_speed(&look(&world)) < 0.01);
-    assert!(world.ledger().free + world.ledger().lost < 0.01 * 2e-4, "{:?}", world.ledger());
+    assert_eq!(world.ledger().free + world.ledger().lost, 0.0);
+    assert!(!world.free_liquid()[1].triangles.is_empty());
 }
 
 #[test]

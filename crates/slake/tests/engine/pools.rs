@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use slake::scene::{Clay, LiquidPreset, Pour, Scene, Shape};
+use slake::scene::{Clay, Color, Dye, LiquidPreset, Pour, Region, Scene, Shape};
 use slake::{DVec3, Mesh, Options, Surface, World};
 use slake_geometry::solid::Random;
 
@@ -156,4 +156,27 @@ fn a_pool_rises_over_a_floor_of_pits_as_fast_as_it_is_poured() {
         let found = levels(&after(rough_vessel(&inside, volume_under(&inside, 14.0), bump), 0.6), DVec3::Y);
         assert!(found.len() == 1 && (found[0] - 14.0).abs() < 0.3, "{found:?} with {roughness} mm");
     }
+}
+
+#[test]
+fn a_trickle_fills_a_shallow_saucer_and_does_not_climb_out() {
+    for floor in [2.0, 12.0, 22.0] {
+        let inside = [[0.0, 30.0], [floor, 30.0], [26.0, 34.0]];
+        let mut scene = vessel(&inside, volume_under(&inside, 33.0));
+        (scene.pour[0].end, scene.world.fps) = (Some(6.0), 10.0);
+        let world = after(scene, 6.5);
+        let found = levels(&world, DVec3::Y);
+        assert!(found.len() == 1 && (found[0] - 33.0).abs() < 0.3, "{found:?} on a floor of {floor} mm");
+        assert_eq!(world.ledger().lost, 0.0);
+    }
+}
+
+#[test]
+fn shallow_water_shows_the_colour_of_the_clay_under_it() {
+    let mut scene = vessel(CUP, volume_under(CUP, 6.5));
+    let mut dye = Dye::default();
+    (dye.color, dye.region) = (Color([0.0, 0.1, 1.0]), Some(Region::between([-1.0; 3], [1.0, 8.0 * MM, 1.0])));
+    (scene.clay[0].dye, scene.clay[0].cell) = (vec![dye], Some(2.0 * MM));
+    let colors = pools(&after(scene, 1.0)).colors;
+    assert!(!colors.is_empty() && colors.iter().all(|color| color.z > 2.0 * color.x), "{:?}", colors.first());
 }

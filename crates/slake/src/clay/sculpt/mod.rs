@@ -172,8 +172,14 @@ impl Sculpture {
         self.skin.moves(&self.lattice)
     }
 
-    pub fn is_touched_by(&self, probe: Probe) -> bool {
-        !bend::touches(&self.lattice, &[probe], 0.0).is_empty()
+    /// Whether any skin is deeper in a tool than clay is left, and than it was along the tool's trail.
+    pub fn is_run_into(&self, probe: &Probe) -> bool {
+        let is_overrun = |place| probe.distance(place) < probe.distance_from_trail(place).min(-2.0 * flow::SLACK);
+        self.lattice.elements.iter().enumerate().any(|(index, element)| {
+            let (middle, radius) = Lattice::ball(element, element.lump.span);
+            probe.distance(middle) < radius + 1.0
+                && self.lattice.crossings(index).any(|crossing| is_overrun(element.place(crossing.point)))
+        })
     }
 
     /// No clay is nearer to the tool than this.

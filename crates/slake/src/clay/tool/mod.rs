@@ -69,6 +69,13 @@ impl Hand {
         Pose::from_rotation_translation(self.flight.rotation, self.flight.position)
     }
 
+    /// Its pose a short `travel` ago, in m, by its present motion.
+    pub fn pose_before(&self, travel: f64) -> Pose {
+        let Flight { position, rotation, velocity, spin, .. } = self.flight;
+        let ago = travel / self.travel(&self.flight, 1.0).max(1e-30);
+        Pose::from_rotation_translation(DQuat::from_scaled_axis(-spin * ago) * rotation, position - velocity * ago)
+    }
+
     /// Whether it may still be given somewhere to go after `time`, in s.
     pub fn is_in_use(&self, tool: &Tool, time: f64) -> bool {
         self.command.is_some() || tool.motion.keys.last().is_some_and(|key| key.time > time)
