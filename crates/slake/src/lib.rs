@@ -23,14 +23,12 @@
 //! What is documented here keeps working from release to release. Take the vector types from this crate, and not from
 //! `glam`, whose version may change.
 
-mod body;
+mod bodies;
 mod checkpoint;
-mod clay;
-mod cloth;
 mod compute;
 mod contact;
-mod doubts;
 mod grab;
+mod input;
 mod liquid;
 mod obstacle;
 mod particles;
@@ -39,19 +37,19 @@ mod report;
 pub mod scene;
 mod schedule;
 pub mod schema;
-mod soft;
+mod warnings;
 mod wind;
 mod world;
 
+pub use bodies::clay::{ClayLattice, MassField, ToolStatus};
+pub use bodies::soft::{BodyFrame, Cage, Embedding};
 pub use checkpoint::RestoreError;
-pub use clay::{ClayLattice, MassField, ToolStatus};
 pub use glam::{DVec3, Vec2, Vec3};
 pub use grab::Grab;
 pub use report::{BodyStatus, DryingStatus, Event, Ledger, PinStatus, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
-pub use soft::{BodyFrame, Cage, Embedding};
 pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.

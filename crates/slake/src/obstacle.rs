@@ -8,15 +8,15 @@ mod shell;
 mod sweep;
 
 use glam::{DVec3, Vec3A};
-use playback::Playback;
+use playback::PoseCache;
 use probe::RoundedBox;
-pub(crate) use probe::{Probe, Skin};
-pub(crate) use props::{Mount, Props};
+pub(crate) use probe::{ContactMaterial, LocalShape};
+pub(crate) use props::{Colliders, Mount};
 use shell::Shell;
 use slake_geometry::{Ground, Mesh, Surface};
-pub(crate) use sweep::Sweep;
+pub(crate) use sweep::MovingShape;
 
-use crate::body::{Puppet, shape_mesh};
+use crate::input::{AnimatedMesh, shape_mesh};
 use crate::scene::{Collider, Pose, Settings, Shape, turn};
 use crate::schema::{SceneError, Within};
 
@@ -28,7 +28,7 @@ pub(crate) struct Obstacle {
     look: Option<Mesh>,
     shell: Shell,
     /// For a mesh that its file poses.
-    playback: Option<Playback>,
+    playback: Option<PoseCache>,
     start: Pose,
 }
 
@@ -55,8 +55,9 @@ impl Obstacle {
         };
         let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
         let mut look = shape_mesh(&drawn, collider.scale).within("shape")?;
-        let puppet =
-            Puppet::new(&drawn, collider.scale, world.fps, &mut |doubt| warn(doubt.within("shape"))).within("shape")?;
+        let animated =
+            AnimatedMesh::new(&drawn, collider.scale, world.fps, &mut |warning| warn(warning.within("shape")))
+                .within("shape")?;
         let shell = match (solid, &mut look) {
             (Some(_), _) if collider.hollow => {
                 return Err(SceneError::new("only a mesh can be hollow").within("hollow"));
@@ -64,14 +65,14 @@ impl Obstacle {
             (Some(solid), _) => Shell::core(solid),
             (None, mesh) => {
                 let mesh = mesh.get_or_insert_default();
-                puppet.iter().for_each(|puppet| puppet.place(0.0, &mut mesh.positions));
-                Shell::of_mesh(mesh, puppet.as_ref(), world.duration, collider.hollow)
+                animated.iter().for_each(|animated| animated.place(0.0, &mut mesh.positions));
+                Shell::of_mesh(mesh, animated.as_ref(), world.duration, collider.hollow)
             }
         };
         if solid.is_none() && shell.triangles.is_empty() {
             return Err(SceneError::new("none of this mesh's triangles has any area").within("shape"));
         }
-        Ok(Self { solid, look, shell, playback: puppet.map(|puppet| Playback::new(puppet, world)), start })
+        Ok(Self { solid, look, shell, playback: animated.map(|animated| PoseCache::new(animated, world)), start })
     }
 
     /// Makes ready for all moments between two times, in s.
@@ -92,9 +93,9 @@ impl Obstacle {
     }
 
     /// Its move from one time to a later one.
-    fn sweep(&self, (index, collider): (usize, &Collider), [start, end]: [f64; 2]) -> Sweep {
+    fn sweep(&self, (index, collider): (usize, &Collider), [start, end]: [f64; 2]) -> MovingShape {
         let friction = collider.friction.at(start).sqrt() as f32;
-        Sweep {
+        MovingShape {
             index,
             jostle: 0.0,
             solid: self.solid,
@@ -109,7 +110,7 @@ impl Obstacle {
     pub fn surface(&self, collider: &Collider, time: f64) -> Option<Surface> {
         let (mesh, pose) = (self.look.as_ref()?, self.pose(collider, time));
         let mut positions = mesh.positions.clone();
-        self.playback.iter().for_each(|playback| playback.puppet.place(time, &mut positions));
+        self.playback.iter().for_each(|playback| playback.animated.place(time, &mut positions));
         positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
         let mut surface = Surface::new(collider.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
         surface.materials[0].color = collider.shown_color();
@@ -125,7 +126,12 @@ impl Obstacle {
 
 /// Lists the obstacles' moves between two `times`. Where they pinch a particle the last one wins, so planes come last:
 /// nothing is pressed through the floor.
-pub(crate) fn sweep_all(obstacles: &[Obstacle], colliders: &[Collider], times: [f64; 2], sweeps: &mut Vec<Sweep>) {
+pub(crate) fn sweep_all(
+    obstacles: &[Obstacle],
+    colliders: &[Collider],
+    times: [f64; 2],
+    sweeps: &mut Vec<MovingShape>,
+) {
     let of_kind = |planes| {
         obstacles
             .iter()

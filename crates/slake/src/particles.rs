@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3, Vec4};
 
 use crate::compute::{LANES, Lanes, Row};
 
-/// Forces are taken this many substeps ahead along the velocity. That damps the mesh's own highest notes, which no
+/// Forces are taken this many substeps ahead along the velocity. That damps the mesh's own highest modes, which no
 /// real material has, and leaves rigid motion alone.
 pub(crate) const LEAD: f32 = 0.1;
 

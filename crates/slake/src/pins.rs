@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use crate::obstacle::{Mount, Props};
+use crate::obstacle::{Colliders, Mount};
 use crate::particles::{Particle, Particles};
 use crate::scene::{Pin, Pose};
 
@@ -11,7 +11,7 @@ const HALF_WEIGHT_RATE: f64 = 30.0;
 
 /// One particle's tie to a pin.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Hold {
+pub(crate) struct PinnedPoint {
     /// Index among the body's strokes.
     pub pin: usize,
     /// From the pin's centre to the particle at the start, in m.
@@ -23,7 +23,7 @@ pub(crate) struct Hold {
     pub burden: f64,
 }
 
-impl Hold {
+impl PinnedPoint {
     pub fn is_rigid(&self) -> bool {
         self.weight >= 1.0
     }
@@ -31,12 +31,12 @@ impl Hold {
 
 /// A pin's poses at the start and end of a span of time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stroke {
+pub(crate) struct PoseInterval {
     pub from: Pose,
     pub to: Pose,
 }
 
-impl Stroke {
+impl PoseInterval {
     /// `None` once the pin has let go.
     pub fn new(pin: &Pin, centre: DVec3, [start, end]: [f64; 2]) -> Option<Self> {
         let pose = |time| pin.motion.pose(Pose::from_translation(centre), time);
@@ -46,7 +46,7 @@ impl Stroke {
 
 /// A pin, or one vertex's part of a pin that sticks to a surface: what makes one stroke.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Carrier {
+pub(crate) struct Anchor {
     /// Index among the body's pins.
     pub pin: usize,
     /// Where the pin's centre starts, in m.
@@ -54,12 +54,12 @@ pub(crate) struct Carrier {
     pub mount: Option<Mount>,
 }
 
-impl Carrier {
+impl Anchor {
     /// `None` once the pin has let go.
-    pub fn stroke(&self, pins: &[Pin], props: &Props, [start, end]: [f64; 2]) -> Option<Stroke> {
-        let Stroke { from, to } = Stroke::new(&pins[self.pin], self.centre, [start, end])?;
+    pub fn poses_over(&self, pins: &[Pin], props: &Colliders, [start, end]: [f64; 2]) -> Option<PoseInterval> {
+        let PoseInterval { from, to } = PoseInterval::new(&pins[self.pin], self.centre, [start, end])?;
         let carried = |pose, time| self.mount.as_ref().map_or(pose, |mount| props.carry(mount, time) * pose);
-        Some(Stroke { from: carried(from, start), to: carried(to, end) })
+        Some(PoseInterval { from: carried(from, start), to: carried(to, end) })
     }
 }
 
@@ -67,14 +67,14 @@ impl Carrier {
 /// overrides the holds before it.
 pub(crate) fn steer<'a>(
     particles: &mut Particles,
-    holds: impl IntoIterator<Item = &'a (u16, Hold)>,
-    strokes: &[Option<Stroke>],
+    holds: impl IntoIterator<Item = &'a (u16, PinnedPoint)>,
+    poses: &[Option<PoseInterval>],
     origin: DVec3,
     dt: f64,
 ) {
     for &(index, hold) in holds {
-        let Some(stroke) = &strokes[hold.pin] else { continue };
-        let [from, to] = [stroke.from, stroke.to].map(|pose| pose.transform_point3(hold.arm));
+        let Some(poses_over) = &poses[hold.pin] else { continue };
+        let [from, to] = [poses_over.from, poses_over.to].map(|pose| pose.transform_point3(hold.arm));
         let (target, pace) = (from - origin, (to - from) / dt);
         let old = particles.get(index.into());
         let new = if hold.is_rigid() {

@@ -1,6 +1,6 @@
 //! How a frame is cut into substeps and batches.
 //!
-//! An explicit step is exact at rest, and stable while it is short beside the period of the mesh's highest note.
+//! An explicit step is exact at rest, and stable while it is short beside the period of the mesh's highest mode.
 //! Stretch has by far the highest, so it sets the *substep*. Everything slower (bending, damping, wind, the search
 //! for contacts and tears) acts once in a *batch* of substeps, as one impulse at its middle. This is the impulse
 //! method of Tuckerman, Berne and Martyna 1992, *Reversible multiple time scale molecular dynamics*.
@@ -37,14 +37,14 @@ const BATCH_COST: f64 = 4.0;
 /// The least time, in s, between the three moments from which a frame's velocities are taken.
 const VELOCITY_SPAN: f64 = 3e-3;
 
-/// The squared angular frequencies, in 1/s², of the highest notes of stretch and of bending.
+/// The squared angular frequencies, in 1/s², of the highest modes of stretch and of bending.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Pitch {
+pub(crate) struct FrequencyBound {
     pub stretch: f64,
     pub bending: f64,
 }
 
-impl Pitch {
+impl FrequencyBound {
     pub fn max(self, other: Self) -> Self {
         Self { stretch: self.stretch.max(other.stretch), bending: self.bending.max(other.bending) }
     }
@@ -67,13 +67,13 @@ fn triangle_cost(scene: &Scene) -> f64 {
 }
 
 impl Schedule {
-    /// The schedule for so many `triangles`, whose stated stiffness has this `pitch`.
-    pub fn new(scene: &Scene, pitch: Pitch, triangles: usize) -> Self {
+    /// The schedule for so many `triangles`, whose stated stiffness has this `frequency`.
+    pub fn new(scene: &Scene, frequency: FrequencyBound, triangles: usize) -> Self {
         let settings = &scene.world;
         let span = settings.fps.recip();
         let fewest_batches = (FEWEST_BATCHES * span).ceil();
-        let mut batches = (span * (pitch.bending / BATCH_LIMIT).sqrt()).ceil().max(fewest_batches);
-        let stretch = pitch.stretch * span * span;
+        let mut batches = (span * (frequency.bending / BATCH_LIMIT).sqrt()).ceil().max(fewest_batches);
+        let stretch = frequency.stretch * span * span;
         // Bending takes its part of each substep's limit, and long runs of substeps bring more batches with them.
         let most_batches = batches.max(stretch.sqrt() / LONGEST_BATCH + 1.0);
         let needed = ((stretch + BATCH_LIMIT * most_batches.powi(2)) / SUBSTEP_LIMIT).sqrt();
@@ -122,10 +122,10 @@ impl Schedule {
         (u64::from(batch) * u64::from(self.substeps) / u64::from(self.batches)) as u32
     }
 
-    /// The highest pitch that this schedule can carry.
-    pub fn ceiling(self) -> Pitch {
+    /// The highest frequency bound that this schedule can carry.
+    pub fn ceiling(self) -> FrequencyBound {
         let batch = f64::from(self.substeps) / f64::from(self.batches);
-        Pitch {
+        FrequencyBound {
             stretch: (SUBSTEP_LIMIT - BATCH_LIMIT / (batch * batch)) / self.dt.powi(2),
             bending: BATCH_LIMIT / (batch * self.dt).powi(2),
         }
@@ -141,11 +141,11 @@ mod tests {
         let mut fast = Scene::default();
         fast.world.quality = Quality::Fast;
         for (stretch, bending) in [(0.0, 0.0), (1e11, 1e3), (1e5, 1e10), (1e9, 1e9), (3e7, 2e6)] {
-            let pitch = Pitch { stretch, bending };
-            let ceiling = Schedule::new(&Scene::default(), pitch, 50_000).ceiling();
-            assert!(ceiling.stretch >= stretch && ceiling.bending >= bending, "{pitch:?}");
+            let frequency = FrequencyBound { stretch, bending };
+            let ceiling = Schedule::new(&Scene::default(), frequency, 50_000).ceiling();
+            assert!(ceiling.stretch >= stretch && ceiling.bending >= bending, "{frequency:?}");
 
-            let schedule = Schedule::new(&fast, pitch, 50_000);
+            let schedule = Schedule::new(&fast, frequency, 50_000);
             let cost = f64::from(schedule.substeps) + BATCH_COST * f64::from(schedule.batches - 1);
             assert!(cost * 50_000.0 * fast.world.fps <= REAL_TIME_BUDGET, "{schedule:?}");
             assert_eq!(schedule.batches().map(|batch| batch.len() as u32).sum::<u32>(), schedule.substeps);

@@ -73,7 +73,7 @@ impl Wind {
     }
 
     /// The air at `time`, for positions measured from `origin`; `None` in a vacuum.
-    pub fn around(&self, air: &Air, time: f64, origin: DVec3) -> Option<Breeze> {
+    pub fn around(&self, air: &Air, time: f64, origin: DVec3) -> Option<LocalWind> {
         let (density, mean, gusts) = (air.density.at(time), air.wind.at(time), air.gusts.at(time));
         let gust_speed = gusts * mean.length();
         let waves = self.waves.map(|wave| {
@@ -81,7 +81,7 @@ impl Wind {
             let phase = wave.turns_per_metre.dot(origin - self.carried) + wave.phase + turned_over;
             (wave.turns_per_metre.as_vec3(), phase.fract() as f32, (wave.crest * gust_speed).as_vec3())
         });
-        (density > 0.0).then(|| Breeze {
+        (density > 0.0).then(|| LocalWind {
             density: density as f32,
             drag: air.drag_coefficient.at(time) as f32,
             lift: air.lift_coefficient.at(time) as f32,
@@ -93,7 +93,7 @@ impl Wind {
 
 /// The air round one body at one moment.
 #[derive(Clone, Debug)]
-pub(crate) struct Breeze {
+pub(crate) struct LocalWind {
     /// In kg/m³.
     density: f32,
     drag: f32,
@@ -104,7 +104,7 @@ pub(crate) struct Breeze {
     waves: Option<[(Vec3, f32, Vec3); WAVES]>,
 }
 
-impl Breeze {
+impl LocalWind {
     #[inline(always)]
     fn velocity<L: Lanes>(&self, lanes: L, position: V3<L::Real>) -> V3<L::Real> {
         let mut velocity = V3::splat(lanes, self.mean);

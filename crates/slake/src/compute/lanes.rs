@@ -80,13 +80,13 @@ pub(crate) trait Kernel {
 
 /// The lanes that a world uses.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) enum Width {
+pub(crate) enum SimdWidth {
     #[default]
     Scalar,
     Vector(Level),
 }
 
-impl Width {
+impl SimdWidth {
     pub fn new(simd: bool) -> Self {
         if simd { Self::Vector(Level::new()) } else { Self::Scalar }
     }

@@ -2,10 +2,10 @@
 
 mod lanes;
 mod math;
+mod pool;
 mod table;
-mod team;
 
-pub(crate) use lanes::{Kernel, LANES, Lanes, One, Real, Row, Width};
+pub(crate) use lanes::{Kernel, LANES, Lanes, One, Real, Row, SimdWidth};
 pub(crate) use math::{V3, atan2, sine_of_turns, wrap_angle};
+pub(crate) use pool::{Order, ThreadPool};
 pub(crate) use table::{Slot, Table};
-pub(crate) use team::{Team, Way};

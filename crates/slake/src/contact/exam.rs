@@ -82,7 +82,7 @@ impl<'a> Exam<'a> {
     pub fn new(hulls: &'a [Hull], pair: Pair) -> Self {
         let points = pair.look_up(hulls);
         let corners = Corners { at: each(|it| points[it].now - points[0].now), split: pair.split as usize };
-        let thickness = f64::from(points[0].heft.skin.radius + points[3].heft.skin.radius);
+        let thickness = f64::from(points[0].properties.skin.radius + points[3].properties.skin.radius);
         Self {
             pair,
             hulls: [&hulls[pair.hulls[0] as usize], &hulls[pair.hulls[1] as usize]],
@@ -102,7 +102,7 @@ impl<'a> Exam<'a> {
     }
 
     fn is_driven(&self) -> bool {
-        self.points.iter().all(|point| point.heft.inverse_mass == 0.0)
+        self.points.iter().all(|point| point.properties.inverse_mass == 0.0)
     }
 
     /// Whether it came too near on its straight way from where it was safe.
@@ -123,7 +123,7 @@ impl<'a> Exam<'a> {
         let (_, closest) = safe.first_within(before, &back.map(|step| -step), least)?;
         let goal = before.distance.min(self.thickness / 2.0).max(1.5 * least);
         // The lips of a tear through a pin are held in one place, whatever is done.
-        let free = self.points.iter().zip(closest.weights).filter(|(point, _)| point.heft.inverse_mass > 0.0);
+        let free = self.points.iter().zip(closest.weights).filter(|(point, _)| point.properties.inverse_mass > 0.0);
         let is_held = free.map(|(_, weight)| weight.abs()).sum::<f64>() < HELD;
         (!is_held && !self.is_from_within(&closest)).then_some(Hit { pair: self.pair, closest, goal })
     }

@@ -3,10 +3,10 @@
 use glam::{DVec3, Vec3A};
 use slake_geometry::adjacency::{Buckets, ends, next, previous};
 
-use super::partner::{Heft, Motion, Outline, Owner, Partner, Role};
+use super::partner::{Collidable, CollisionMesh, Motion, Owner, Role, VertexProperties};
 use super::slopes::Slopes;
 use super::tree::Tree;
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 const POINTS_A_JOB: usize = 512;
 
@@ -18,7 +18,7 @@ pub(super) struct Point {
     pub safe: DVec3,
     /// In m/s.
     pub velocity: Vec3A,
-    pub heft: Heft,
+    pub properties: VertexProperties,
     /// How far its load held it inside another's thickness when the last round ended, in m.
     pub pressed: f32,
     /// Whether it is at a crossing, or inside a solid.
@@ -60,7 +60,7 @@ pub(super) struct Net {
     pub roots: Vec<u32>,
     /// Each root's place at rest, in m.
     pub rest: Vec<DVec3>,
-    /// As in [`Partner::cells`].
+    /// As in [`Collidable::cells`].
     pub cells: Vec<[u32; 8]>,
     root_fans: Buckets,
 }
@@ -126,7 +126,7 @@ pub(super) struct Hull {
     pub radii: [f32; 2],
     /// At rest, in m.
     pub longest_edge: f64,
-    /// As in [`Partner::revision`].
+    /// As in [`Collidable::revision`].
     revision: u64,
     /// Every vertex, for reading them all.
     all: Vec<u32>,
@@ -137,7 +137,7 @@ pub(super) struct Hull {
 
 impl Hull {
     /// Of a surface that has not torn yet.
-    pub fn new(owner: Owner, outline: &Outline, revision: u64) -> Self {
+    pub fn new(owner: Owner, outline: &CollisionMesh, revision: u64) -> Self {
         let count = outline.rest.len();
         let all: Vec<u32> = (0..count as u32).collect();
         let root_fans = Buckets::fans(count, outline.triangles);
@@ -171,7 +171,7 @@ impl Hull {
     }
 
     /// Starts anew if its surface has another mesh, and returns whether it did.
-    pub fn follow_remeshing(&mut self, partner: &dyn Partner) -> bool {
+    pub fn follow_remeshing(&mut self, partner: &dyn Collidable) -> bool {
         let revision = partner.revision(self.owner.index);
         let is_stale = revision != self.revision;
         if is_stale {
@@ -185,17 +185,18 @@ impl Hull {
     }
 
     /// Reads the points' masses, thickness and friction, for a new frame.
-    pub fn weigh(&mut self, partner: &dyn Partner) {
+    pub fn weigh(&mut self, partner: &dyn Collidable) {
         self.radii = [f32::INFINITY, 0.0];
         self.impulses.clear();
         for (vertex, point) in (0..).zip(&mut self.points) {
-            point.heft = partner.heft(self.owner.index, vertex);
-            self.radii = [self.radii[0].min(point.heft.skin.radius), self.radii[1].max(point.heft.skin.radius)];
+            point.properties = partner.properties(self.owner.index, vertex);
+            self.radii =
+                [self.radii[0].min(point.properties.skin.radius), self.radii[1].max(point.properties.skin.radius)];
         }
     }
 
     /// Reads where the points are now. With `afresh`, that is also where they count as safe.
-    pub fn load(&mut self, partner: &dyn Partner, view: View, afresh: bool, team: &mut Team) {
+    pub fn load(&mut self, partner: &dyn Collidable, view: View, afresh: bool, pool: &mut ThreadPool) {
         // A command may set a collider moving.
         self.moves = self.moves || partner.outline(self.owner.index).moves;
         if self.loaded && !self.moves {
@@ -203,7 +204,7 @@ impl Hull {
         }
         let points = self.points.chunks_mut(POINTS_A_JOB).zip(self.spots.chunks_mut(POINTS_A_JOB));
         let mut jobs: Vec<_> = points.zip(self.all.chunks(POINTS_A_JOB)).collect();
-        team.for_each(&mut jobs, |((points, spots), vertices)| {
+        pool.for_each(&mut jobs, |((points, spots), vertices)| {
             let motions = &mut [Motion::default(); POINTS_A_JOB][..vertices.len()];
             partner.read(self.owner.index, vertices, motions);
             for ((point, spot), motion) in points.iter_mut().zip(spots.iter_mut()).zip(motions) {
@@ -217,8 +218,8 @@ impl Hull {
     }
 
     /// Takes over the vertices that tears have made. Returns all that have split, old and new.
-    pub fn follow_tears(&mut self, partner: &dyn Partner) -> Vec<u32> {
-        let Outline { triangles, parents, .. } = partner.outline(self.owner.index);
+    pub fn follow_tears(&mut self, partner: &dyn Collidable) -> Vec<u32> {
+        let CollisionMesh { triangles, parents, .. } = partner.outline(self.owner.index);
         let mut split = Vec::new();
         for (vertex, &parent) in (0..).zip(parents).skip(self.points.len()) {
             self.points.push(self.points[parent as usize]);
@@ -237,16 +238,18 @@ impl Hull {
             self.tree.tear(&self.net, triangle);
             self.slopes.iter_mut().for_each(|slopes| slopes.tear(&self.tree, triangle));
         }
-        split.iter().for_each(|&vertex| self.points[vertex as usize].heft = partner.heft(self.owner.index, vertex));
+        split
+            .iter()
+            .for_each(|&vertex| self.points[vertex as usize].properties = partner.properties(self.owner.index, vertex));
         split
     }
 
     /// Brings the bounds up to date: all after a load, and else those that a repair has made dirty.
-    pub fn refit(&mut self, team: &mut Team) {
+    pub fn refit(&mut self, pool: &mut ThreadPool) {
         let all = std::mem::take(&mut self.unfit);
         if all || self.tree.nodes.last().is_some_and(|root| root.dirty) {
-            self.tree.refit(&self.spots, all, team);
-            self.slopes.iter_mut().for_each(|slopes| slopes.refit((&self.net, &self.spots), &self.tree, all, team));
+            self.tree.refit(&self.spots, all, pool);
+            self.slopes.iter_mut().for_each(|slopes| slopes.refit((&self.net, &self.spots), &self.tree, all, pool));
         }
     }
 

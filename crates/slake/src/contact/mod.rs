@@ -40,7 +40,7 @@ use glam::{DVec3, Vec3};
 use hull::{Hull, View};
 use pair::Pair;
 use partner::Owner;
-pub(crate) use partner::{Heft, Motion, Outline, Partner, Partners, Role, Wall};
+pub(crate) use partner::{Collidable, CollisionMesh, Motion, Partners, Role, VertexProperties, Wall};
 use repair::Repair;
 use response::Response;
 use rustc_hash::FxHashMap;
@@ -51,7 +51,7 @@ use sieve::Sieve;
 use tangle::{Census, Lead};
 pub(crate) use trouble::{Trouble, ill};
 
-use crate::compute::{Team, Width};
+use crate::compute::{SimdWidth, ThreadPool};
 
 /// The length of the first round, in s.
 const FIRST_ROUND: f64 = 3.5e-3;
@@ -91,12 +91,12 @@ pub(crate) struct Contact {
     tangled: bool,
     /// The list only grows.
     pub troubles: Vec<Trouble>,
-    width: Width,
+    width: SimdWidth,
 }
 
 impl Contact {
     /// For surfaces that have not torn yet.
-    pub fn new(partners: &Partners, stitches: Vec<Stitch>, width: Width) -> Self {
+    pub fn new(partners: &Partners, stitches: Vec<Stitch>, width: SimdWidth) -> Self {
         let outlines: Vec<_> = Owner::all(partners).map(|it| (it, partners[it.kind].outline(it.index))).collect();
         let roles = || outlines.iter().filter(|(_, it)| !it.triangles.is_empty()).map(|(_, outline)| outline.role);
         let can_meet = roles().any(|role| role == Role::Body { meets_itself: true })
@@ -104,7 +104,8 @@ impl Contact {
         if !can_meet && stitches.is_empty() {
             return Self::default();
         }
-        let hull = |(it, outline): &(Owner, Outline)| Hull::new(*it, outline, partners[it.kind].revision(it.index));
+        let hull =
+            |(it, outline): &(Owner, CollisionMesh)| Hull::new(*it, outline, partners[it.kind].revision(it.index));
         let mut hulls: Vec<Hull> = outlines.iter().map(hull).collect();
         hulls.iter_mut().for_each(|hull| hull.net.cells = partners[hull.owner.kind].cells(hull.owner.index));
         let mut first = [Motion::default()];
@@ -155,7 +156,7 @@ impl Contact {
     }
 
     /// Reads the surfaces anew, and decides which can meet.
-    fn survey(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
+    fn survey(&mut self, partners: &Partners, clock: Clock, pool: &mut ThreadPool) {
         self.hulls.iter_mut().for_each(|hull| hull.weigh(partners[hull.owner.kind]));
         let meet = |[a, b]: [usize; 2]| match (self.hulls[a].role, &self.hulls[b]) {
             (Role::Body { meets_itself }, Hull { owner, .. }) if a == b => {
@@ -172,32 +173,32 @@ impl Contact {
         let present = || (0..self.hulls.len()).filter(|&hull| !self.hulls[hull].points.is_empty());
         let couples = present().flat_map(|a| present().map(move |b| [a, b]));
         self.meetings = couples.filter(|&couple| meet(couple)).map(|couple| couple.map(|hull| hull as u32)).collect();
-        self.load(partners, clock, true, team);
+        self.load(partners, clock, true, pool);
     }
 
-    fn load(&mut self, partners: &Partners, clock: Clock, afresh: bool, team: &mut Team) {
+    fn load(&mut self, partners: &Partners, clock: Clock, afresh: bool, pool: &mut ThreadPool) {
         let view = self.view(clock);
         if !self.is_idle() {
-            self.hulls.iter_mut().for_each(|hull| hull.load(partners[hull.owner.kind], view, afresh, team));
+            self.hulls.iter_mut().for_each(|hull| hull.load(partners[hull.owner.kind], view, afresh, pool));
         }
     }
 
-    fn refit(&mut self, team: &mut Team) {
-        self.hulls.iter_mut().for_each(|hull| hull.refit(team));
+    fn refit(&mut self, pool: &mut ThreadPool) {
+        self.hulls.iter_mut().for_each(|hull| hull.refit(pool));
     }
 
     /// Looks at the world as it starts. `up` is against gravity.
-    pub fn start(&mut self, partners: &mut Partners, clock: Clock, up: DVec3, team: &mut Team) {
-        self.survey(partners, clock, team);
+    pub fn start(&mut self, partners: &mut Partners, clock: Clock, up: DVec3, pool: &mut ThreadPool) {
+        self.survey(partners, clock, pool);
         if self.is_idle() {
             return;
         }
-        self.refit(team);
-        if tangle::lift(&self.hulls, &self.meetings, up, partners, team) {
-            self.load(partners, clock, true, team);
-            self.refit(team);
+        self.refit(pool);
+        if tangle::lift(&self.hulls, &self.meetings, up, partners, pool) {
+            self.load(partners, clock, true, pool);
+            self.refit(pool);
         }
-        let crossings = self.take_census(team);
+        let crossings = self.take_census(pool);
         let buried = self
             .leads
             .iter()
@@ -206,23 +207,23 @@ impl Contact {
         let crossed = crossings.into_iter().filter(|crossing| buried.iter().all(|it| it.0 != crossing.0));
         self.report(ill::CROSSED, crossed, clock.time);
         self.report(ill::BURIED, buried.into_iter(), clock.time);
-        self.touches = self.search(clock, false, team).touches.into_iter().map(|(touch, _)| touch).collect();
+        self.touches = self.search(clock, false, pool).touches.into_iter().map(|(touch, _)| touch).collect();
     }
 
-    fn take_census(&mut self, team: &mut Team) -> Vec<([u32; 2], DVec3)> {
-        let Census { crossings, leads } = Census::take(&mut self.hulls, &self.meetings, team);
+    fn take_census(&mut self, pool: &mut ThreadPool) -> Vec<([u32; 2], DVec3)> {
+        let Census { crossings, leads } = Census::take(&mut self.hulls, &self.meetings, pool);
         (self.tangled, self.leads) = (!crossings.is_empty() || !leads.is_empty(), leads);
         crossings
     }
 
     /// Call before a frame's first round.
-    pub fn begin_frame(&mut self, partners: &Partners, clock: Clock, team: &mut Team) {
-        self.survey(partners, clock, team);
+    pub fn begin_frame(&mut self, partners: &Partners, clock: Clock, pool: &mut ThreadPool) {
+        self.survey(partners, clock, pool);
         if self.is_idle() {
             (self.touches, self.response) = Default::default();
         } else if self.tangled {
-            self.refit(team);
-            self.take_census(team);
+            self.refit(pool);
+            self.take_census(pool);
         }
     }
 
@@ -240,7 +241,7 @@ impl Contact {
     }
 
     /// Takes over the vertices that tears have made since a round ended, and finds the next one's touches anew.
-    pub fn follow_tears(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
+    pub fn follow_tears(&mut self, partners: &mut Partners, clock: Clock, pool: &mut ThreadPool) {
         for hull in &mut self.hulls {
             let partner = &mut *partners[hull.owner.kind];
             let split = hull.follow_tears(partner);
@@ -250,25 +251,25 @@ impl Contact {
             }
         }
         if !self.is_idle() {
-            self.load(partners, clock, true, team);
-            self.refit(team);
+            self.load(partners, clock, true, pool);
+            self.refit(pool);
             let slips = self.touches.iter().map(|touch| (touch.pair, touch.slip)).collect();
-            self.hold(self.search(clock, false, team).touches, &slips);
+            self.hold(self.search(clock, false, pool).touches, &slips);
         }
     }
 
     /// Takes over the shells that have got new meshes since a round ended, and finds the next one's touches anew. What
     /// they have swallowed is led out.
-    pub fn follow_remeshing(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
+    pub fn follow_remeshing(&mut self, partners: &mut Partners, clock: Clock, pool: &mut ThreadPool) {
         let is_new: Vec<bool> = self.hulls.iter_mut().map(|it| it.follow_remeshing(partners[it.owner.kind])).collect();
         self.touches.retain(|touch| !touch.pair.hulls.iter().any(|&hull| is_new[hull as usize]));
         self.leads.clear();
-        self.survey(partners, clock, team);
+        self.survey(partners, clock, pool);
         if !self.is_idle() {
-            self.refit(team);
-            self.take_census(team);
+            self.refit(pool);
+            self.take_census(pool);
             let slips = self.touches.iter().map(|touch| (touch.pair, touch.slip)).collect();
-            self.hold(self.search(clock, false, team).touches, &slips);
+            self.hold(self.search(clock, false, pool).touches, &slips);
         }
     }
 
@@ -279,11 +280,11 @@ impl Contact {
     }
 
     /// Proves or repairs the round that ends now, and finds the touches of the next.
-    pub fn end_round(&mut self, partners: &mut Partners, clock: Clock, team: &mut Team) {
-        self.load(partners, clock, false, team);
+    pub fn end_round(&mut self, partners: &mut Partners, clock: Clock, pool: &mut ThreadPool) {
+        self.load(partners, clock, false, pool);
         let slips = self.response.end(&mut self.hulls, (&self.touches, &mut self.stitches), clock.dt as f32);
-        self.refit(team);
-        let (Findings { mut touches, mut hits }, view) = (self.search(clock, false, team), self.view(clock));
+        self.refit(pool);
+        let (Findings { mut touches, mut hits }, view) = (self.search(clock, false, pool), self.view(clock));
         let pace = PACE[usize::from(hits.iter().all(|hit| hit.is_within_a_solid(&self.hulls)))];
         let mut repair = Repair::default();
         for attempt in 0..repair::MOST_ATTEMPTS {
@@ -291,8 +292,8 @@ impl Contact {
                 break;
             }
             repair.attempt(attempt, &hits, &mut self.hulls, partners, view);
-            self.refit(team);
-            let found = self.search(clock, true, team);
+            self.refit(pool);
+            let found = self.search(clock, true, pool);
             let is_dirty = |&[hull, leaf]: &[u32; 2]| self.hulls[hull as usize].tree.nodes[leaf as usize].dirty;
             touches.retain(|(_, leaves)| !leaves.iter().any(is_dirty));
             touches.extend(found.touches);
@@ -308,7 +309,7 @@ impl Contact {
         self.span = (self.span * pace).clamp(clock.rounds[0], clock.rounds[1]);
     }
 
-    fn search(&self, clock: Clock, only_dirty: bool, team: &mut Team) -> Findings {
+    fn search(&self, clock: Clock, only_dirty: bool, pool: &mut ThreadPool) -> Findings {
         let horizon = f64::from(self.view(clock).horizon);
         let margin = SURPRISE * horizon.min(clock.rounds[1]).powi(2) / 2.0;
         let search = Search { hulls: &self.hulls, reach: (exam::REACH as f32, margin as f32), only_dirty };
@@ -326,7 +327,7 @@ impl Contact {
                 examine(job);
             }
         };
-        search.run(&self.meetings, team, visit, examine).fold(Findings::default(), |mut all, (found, ..)| {
+        search.run(&self.meetings, pool, visit, examine).fold(Findings::default(), |mut all, (found, ..)| {
             all.touches.extend(found.touches);
             all.hits.extend(found.hits);
             all

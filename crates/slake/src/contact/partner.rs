@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3A};
 
-use crate::obstacle::Skin;
+use crate::obstacle::ContactMaterial;
 
 /// What a surface stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +17,7 @@ pub(crate) enum Role {
 }
 
 /// A surface's mesh.
-pub(crate) struct Outline<'a> {
+pub(crate) struct CollisionMesh<'a> {
     pub role: Role,
     pub triangles: &'a [[u32; 3]],
     /// Where each vertex that it started with lies at rest, in m.
@@ -39,17 +39,17 @@ pub(crate) struct Motion {
 
 /// How a vertex answers a push.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Heft {
-    pub skin: Skin,
+pub(crate) struct VertexProperties {
+    pub skin: ContactMaterial,
     /// In 1/kg; zero if it follows a script.
     pub inverse_mass: f32,
 }
 
 /// All of a world's surfaces of one kind. `index` counts through them.
-pub(crate) trait Partner: Sync {
+pub(crate) trait Collidable: Sync {
     fn count(&self) -> usize;
-    fn outline(&self, index: usize) -> Outline<'_>;
-    fn heft(&self, index: usize, vertex: u32) -> Heft;
+    fn outline(&self, index: usize) -> CollisionMesh<'_>;
+    fn properties(&self, index: usize, vertex: u32) -> VertexProperties;
     fn read(&self, index: usize, vertices: &[u32], motions: &mut [Motion]);
     /// Adds `changes`, in m/s, to the velocities of `vertices`.
     fn kick(&mut self, index: usize, vertices: &[u32], changes: &[Vec3A]);
@@ -93,7 +93,7 @@ pub(crate) struct Wall {
 }
 
 /// Every kind of surface in a world, always in the same order.
-pub(crate) type Partners<'a> = [&'a mut dyn Partner];
+pub(crate) type Partners<'a> = [&'a mut dyn Collidable];
 
 /// Which surface of which partner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -44,7 +44,7 @@ pub(super) struct Repair {
 
 /// The nearest move to `step` that takes a point at `from` no deeper into any built-in collider than it may be.
 fn keep_out(from: DVec3, mut step: DVec3, point: &Point, partners: &Partners) -> DVec3 {
-    let (mut walls, radius) = (Vec::new(), point.heft.skin.radius);
+    let (mut walls, radius) = (Vec::new(), point.properties.skin.radius);
     partners.iter().for_each(|partner| partner.walls(from, radius + step.length() as f32, &mut walls));
     for wall in walls {
         let room = f64::from(wall.distance - radius / 2.0).max(0.0);
@@ -58,7 +58,9 @@ fn is_cornered(hit: &Hit, hulls: &[Hull], partners: &Partners) -> bool {
     let points = hit.pair.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
     let driver = points[if hulls[hit.pair.hulls[0] as usize].is_body() { 3 } else { 0 }];
     let step = driver.now - driver.safe;
-    points.iter().any(|point| point.heft.inverse_mass > 0.0 && keep_out(point.safe, step, point, partners) != step)
+    points
+        .iter()
+        .any(|point| point.properties.inverse_mass > 0.0 && keep_out(point.safe, step, point, partners) != step)
 }
 
 impl Repair {
@@ -108,7 +110,7 @@ impl Repair {
     /// Returns false if no push will help, because the pair has turned so far that it is back on its side of the plane.
     fn push(&mut self, Hit { pair, closest, goal }: &Hit, hulls: &mut [Hull], partners: &Partners) -> bool {
         let points = pair.points().map(|(hull, vertex)| hulls[hull].points[vertex]);
-        let shares = [0, 1, 2, 3].map(|it| closest.weights[it] * f64::from(points[it].heft.inverse_mass));
+        let shares = [0, 1, 2, 3].map(|it| closest.weights[it] * f64::from(points[it].properties.inverse_mass));
         let yielding: f64 = shares.iter().zip(closest.weights).map(|(share, weight)| share * weight).sum();
         let depth = goal - closest.difference(&points.map(|point| point.now - points[0].now)).dot(closest.normal);
         let closing = -closest.difference(&points.map(|point| point.velocity.as_dvec3())).dot(closest.normal);
@@ -130,11 +132,11 @@ impl Repair {
     /// Gives a zone the mean move of its driven points, or else that of its centre of mass.
     fn move_as_one(&mut self, zone: &[Address], hulls: &mut [Hull], partners: &Partners) {
         let points: Vec<Point> = zone.iter().map(|&(hull, vertex)| hulls[hull].points[vertex]).collect();
-        let is_driven = |point: &Point| point.heft.inverse_mass == 0.0;
+        let is_driven = |point: &Point| point.properties.inverse_mass == 0.0;
         let any_driven = points.iter().any(is_driven);
         let weight = |point: &Point| match any_driven {
             true => f64::from(u8::from(is_driven(point))),
-            false => f64::from(point.heft.inverse_mass).recip(),
+            false => f64::from(point.properties.inverse_mass).recip(),
         };
         let total: f64 = points.iter().map(weight).sum();
         let mean =

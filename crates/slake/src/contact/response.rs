@@ -92,7 +92,7 @@ struct Row {
     friction: f32,
     deep: f32,
     /// How strongly it is drawn together, in m/s².
-    cling: f32,
+    adhesion: f32,
     /// The most that it may accelerate, in m/s².
     firmness: f32,
     stuck: bool,
@@ -224,7 +224,7 @@ impl Response {
     fn lever(&self, hulls: &[Hull], pair: &Pair, weights: [f32; 4]) -> Lever {
         let (addresses, points) = (pair.points(), pair.look_up(hulls));
         let nodes = each(|it| self.numbers[addresses[it].0][addresses[it].1] - 1);
-        Lever::new(nodes, weights, each(|it| points[it].heft.inverse_mass))
+        Lever::new(nodes, weights, each(|it| points[it].properties.inverse_mass))
     }
 
     /// Begins a round of at most `span` seconds.
@@ -246,10 +246,10 @@ impl Response {
             let points = touch.pair.look_up(hulls);
             let pressed = points.iter().fold(0.0_f32, |most, point| most.max(point.pressed));
             let pressed = pressed.min(MOST_PRESSED * touch.thickness);
-            let (lever, own) = (self.lever(hulls, &touch.pair, touch.weights), points[0].heft);
+            let (lever, own) = (self.lever(hulls, &touch.pair, touch.weights), points[0].properties);
             let clings = touch.pair.split == 1 && touch.gap < TOUCHING * touch.thickness && own.inverse_mass > 0.0;
             Row {
-                cling: if clings { own.skin.cling / (own.inverse_mass * lever.mass) } else { 0.0 },
+                adhesion: if clings { own.skin.adhesion / (own.inverse_mass * lever.mass) } else { 0.0 },
                 normal: touch.normal.into(),
                 anchor: (-touch.slip).into(),
                 lever,
@@ -258,14 +258,14 @@ impl Response {
                     depth: -touch.gap - pressed,
                     regrowth: (REGROWTH_RATE * (-touch.gap - pressed)).clamp(0.0, REGROWTH),
                 },
-                friction: points[0].heft.skin.friction * points[3].heft.skin.friction,
+                friction: points[0].properties.skin.friction * points[3].properties.skin.friction,
                 deep: DEEP * touch.thickness,
                 firmness: if points.iter().any(|point| point.tangled) { TANGLED_FIRMNESS } else { f32::INFINITY },
                 stuck: touch.slip != Vec3::ZERO,
                 pushed: 0.0,
             }
         }));
-        self.clinging.splice(.., (0..rows.len()).filter(|&row| rows[row].cling > 0.0));
+        self.clinging.splice(.., (0..rows.len()).filter(|&row| rows[row].adhesion > 0.0));
         self.rows = rows;
 
         let is_round = |&hull: &u32| hulls[hull as usize].role == Role::Core && hulls[hull as usize].radii[1] > 0.0;
@@ -273,7 +273,7 @@ impl Response {
         let roller = |(row, touch): (usize, &Touch)| {
             let points = touch.pair.look_up(hulls);
             let start = Corners { at: each(|it| points[it].now - points[0].now), split: touch.pair.split as usize };
-            Roller { row, start, inverses: each(|it| points[it].heft.inverse_mass), thickness: touch.thickness }
+            Roller { row, start, inverses: each(|it| points[it].properties.inverse_mass), thickness: touch.thickness }
         };
         self.rollers.splice(.., rolling.map(roller));
 
@@ -291,9 +291,9 @@ impl Response {
         for (hull, nodes) in hulls.iter().zip(self.firsts.windows(2)).filter(|(hull, _)| hull.is_body()) {
             for node in nodes[0]..nodes[1] {
                 let point = &hull.points[self.vertices[node] as usize];
-                let (skin, reach) = (point.heft.skin, 2.0 * point.heft.skin.radius + self.top_speed * span);
+                let (skin, reach) = (point.properties.skin, 2.0 * point.properties.skin.radius + self.top_speed * span);
                 partners.iter().for_each(|partner| partner.walls(point.now, reach, &mut walls));
-                self.footings.extend(walls.drain(..).filter(|_| point.heft.inverse_mass > 0.0).map(|wall| {
+                self.footings.extend(walls.drain(..).filter(|_| point.properties.inverse_mass > 0.0).map(|wall| {
                     let (distance, friction) = ((wall.distance - skin.radius).max(0.0), wall.friction * skin.friction);
                     Footing { wall: Wall { distance, friction, ..wall }, node: node as u32 }
                 }));
@@ -321,7 +321,7 @@ impl Response {
         self.elapsed += dt;
         self.rollers.iter().for_each(|roller| roller.roll(&mut self.rows[roller.row], &self.moves[0]));
         for row in self.clinging.iter().map(|&row| &self.rows[row]) {
-            row.lever.add(row.normal * (-row.cling * dt * dt), &mut self.moves[1]);
+            row.lever.add(row.normal * (-row.adhesion * dt * dt), &mut self.moves[1]);
         }
         for _ in 0..MOST_SWEEPS {
             if !self.sweep(dt) {
@@ -399,7 +399,7 @@ impl Response {
                 impulses.resize(points.len(), 0.0);
                 impulses[vertex] += weight.abs() * row.pushed * row.lever.mass / dt;
                 let point = &mut points[vertex];
-                if point.heft.inverse_mass > 0.0 && !point.tangled {
+                if point.properties.inverse_mass > 0.0 && !point.tangled {
                     point.pressed = point.pressed.max(depth);
                 }
             }

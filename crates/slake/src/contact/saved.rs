@@ -6,7 +6,7 @@ use super::partner::Partners;
 use super::seam::StitchState;
 use super::{Clock, Contact, Trouble, ill};
 use crate::checkpoint::{Reader, RestoreError, Writer, require};
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 impl Contact {
     pub fn save(&self, out: &mut Writer) {
@@ -26,7 +26,7 @@ impl Contact {
         &mut self,
         partners: &Partners,
         clock: Clock,
-        team: &mut Team,
+        pool: &mut ThreadPool,
         saved: &mut Reader,
     ) -> Result<(), RestoreError> {
         for hull in &mut self.hulls {
@@ -56,7 +56,7 @@ impl Contact {
                 point.ok_or(RestoreError::Mismatch)?.pressed = f32::from_bits(bits);
             }
         }
-        self.begin_frame(partners, clock, team);
+        self.begin_frame(partners, clock, pool);
         Ok(())
     }
 }

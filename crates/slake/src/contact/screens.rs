@@ -4,9 +4,9 @@ use glam::{DVec3, Vec3A};
 
 use super::hull::{Hull, View};
 use super::pair::Corners;
-use super::partner::{Outline, Owner, Partners, Role};
+use super::partner::{CollisionMesh, Owner, Partners, Role};
 use super::tree::Extent;
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 /// A point that passes within this share of a body's skin radius meets it. A collider counts as `THINNEST`.
 const NEAR: f32 = 0.25;
@@ -54,10 +54,10 @@ impl Screens {
             let outline = match outline.role {
                 Role::Body { .. } => {
                     untorn = outline.triangles.iter().map(|corners| corners.map(root)).collect();
-                    Outline { role: Role::Body { meets_itself: false }, triangles: &untorn, ..outline }
+                    CollisionMesh { role: Role::Body { meets_itself: false }, triangles: &untorn, ..outline }
                 }
                 // A built-in collider has its walls.
-                Role::Core => Outline { triangles: &[], rest: &[], ..outline },
+                Role::Core => CollisionMesh { triangles: &[], rest: &[], ..outline },
                 Role::Shell { .. } => outline,
             };
             Hull::new(owner, &outline, partners[owner.kind].revision(owner.index))
@@ -66,13 +66,13 @@ impl Screens {
     }
 
     /// Reads the surfaces as they are now. With `afresh`, they count as having been there all frame.
-    pub fn load(&mut self, partners: &Partners, afresh: bool, team: &mut Team) {
+    pub fn load(&mut self, partners: &Partners, afresh: bool, pool: &mut ThreadPool) {
         for hull in &mut self.hulls {
             let partner = &*partners[hull.owner.kind];
             let afresh = hull.follow_remeshing(partner) || afresh;
             hull.follow_tears(partner);
-            hull.load(partner, View { origin: self.origin, horizon: 0.0 }, afresh, team);
-            hull.refit(team);
+            hull.load(partner, View { origin: self.origin, horizon: 0.0 }, afresh, pool);
+            hull.refit(pool);
         }
     }
 

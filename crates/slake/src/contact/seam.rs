@@ -70,7 +70,8 @@ impl Stitch {
     pub(super) fn draw(&mut self, hulls: &[Hull], time: f64) {
         let [start, end] = self.times;
         self.length = (time >= start && !self.has_ripped()).then(|| {
-            let [own, .., other] = self.pair.points().map(|(hull, vertex)| hulls[hull].points[vertex].heft.skin.radius);
+            let [own, .., other] =
+                self.pair.points().map(|(hull, vertex)| hulls[hull].points[vertex].properties.skin.radius);
             if self.state.slack == 0.0 {
                 self.state.slack = (self.span(hulls).length() as f32).max(own + other);
             }

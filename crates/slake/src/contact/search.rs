@@ -8,7 +8,7 @@ use super::pair::Pair;
 use super::partner::Role;
 use super::sieve::Reach;
 use super::tree::{Extent, LEAF};
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 /// The descent is shared out once it has this many branches.
 const JOBS: usize = 48;
@@ -82,7 +82,7 @@ impl Search<'_> {
     pub fn run<T: Default + Send>(
         &self,
         meetings: &[[u32; 2]],
-        team: &mut Team,
+        pool: &mut ThreadPool,
         visit: impl Fn(Couple, Extent, &mut T) + Sync,
         finish: impl Fn(&mut T) + Sync,
     ) -> impl Iterator<Item = T> {
@@ -98,7 +98,7 @@ impl Search<'_> {
             front = deeper;
         }
         let mut jobs: Vec<_> = leaves.into_iter().chain(front).map(|couple| (couple, T::default())).collect();
-        team.for_each(&mut jobs, |(couple, found)| {
+        pool.for_each(&mut jobs, |(couple, found)| {
             let mut stack = vec![*couple];
             while let Some(couple) = stack.pop() {
                 if let Some(sweep) = self.open(couple, &mut stack) {

@@ -8,7 +8,7 @@ use glam::Vec4;
 
 use super::hull::Hull;
 use super::pair::Pair;
-use crate::compute::{Kernel, LANES, Lanes, Real, Row, V3, Width};
+use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, V3};
 
 /// A pair, its second feature's number if that is a triangle, and its two leaves as hull and node.
 pub(super) type Candidate = (Pair, u32, [[u32; 2]; 2]);
@@ -35,7 +35,7 @@ impl Sieve {
     }
 
     /// Takes out all pairs, and returns those that may come within `reach`.
-    pub fn sift(&mut self, hulls: &[Hull], reach: Reach, width: Width) -> impl Iterator<Item = Candidate> {
+    pub fn sift(&mut self, hulls: &[Hull], reach: Reach, width: SimdWidth) -> impl Iterator<Item = Candidate> {
         let [faces, edges] = &mut self.waiting;
         width.run(Sift::<1> { candidates: faces, hulls, reach });
         width.run(Sift::<2> { candidates: edges, hulls, reach });

@@ -16,7 +16,7 @@ use slake_geometry::solid::Sets;
 
 use super::hull::{Net, Spot};
 use super::tree::{Extent, LEAF, LEAVES_A_JOB, Leaf, Tree};
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 /// Normals lean one way if none has a lower cosine than this with some direction.
 const LEANING: f32 = 0.2;
@@ -190,9 +190,9 @@ impl Slopes {
     }
 
     /// Brings the normals up to date, of `all` leaves or of the dirty ones.
-    pub fn refit(&mut self, (net, spots): (&Net, &[Spot]), tree: &Tree, all: bool, team: &mut Team) {
+    pub fn refit(&mut self, (net, spots): (&Net, &[Spot]), tree: &Tree, all: bool, pool: &mut ThreadPool) {
         let mut jobs: Vec<_> = (0..).step_by(LEAVES_A_JOB).zip(self.leaves.chunks_mut(LEAVES_A_JOB)).collect();
-        team.for_each(&mut jobs, |(first, slopes)| {
+        pool.for_each(&mut jobs, |(first, slopes)| {
             for (index, slope) in (*first..).zip(slopes.iter_mut()).filter(|(index, _)| all || tree.nodes[*index].dirty)
             {
                 let triangles = &tree.leaves[index].triangles;

@@ -15,7 +15,7 @@ use super::pair::{Corners, Pair, piercing};
 use super::partner::{Partners, Role};
 use super::search::{Couple, Search};
 use super::tree::Extent;
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 /// A vertex this close to another surface at the start, in m, lies on it, and is lifted this far off it.
 const ON_IT: f64 = 2e-6;
@@ -30,8 +30,8 @@ impl Lead {
     pub fn touch(&self, hulls: &[Hull]) -> Option<Touch> {
         let points = self.0.points().map(|(hull, vertex)| &hulls[hull].points[vertex]);
         let at @ [_, a, b, c] = points.map(|point| point.now - points[0].now);
-        let (closest, thickness) = (Corners { at, split: 1 }.closest(), points[0].heft.skin.radius);
-        (closest.normal.dot((b - a).cross(c - a)) < 0.0 && points[0].heft.inverse_mass > 0.0).then(|| Touch {
+        let (closest, thickness) = (Corners { at, split: 1 }.closest(), points[0].properties.skin.radius);
+        (closest.normal.dot((b - a).cross(c - a)) < 0.0 && points[0].properties.inverse_mass > 0.0).then(|| Touch {
             pair: self.0,
             weights: closest.weights.map(|weight| weight as f32),
             normal: -closest.normal.as_vec3(),
@@ -102,11 +102,11 @@ fn find_leads(hulls: &[Hull], both: [u32; 2]) -> Vec<Lead> {
 
 impl Census {
     /// Marks the points that are tangled now, and no others. The hulls' trees must be fit.
-    pub fn take(hulls: &mut [Hull], meetings: &[[u32; 2]], team: &mut Team) -> Self {
+    pub fn take(hulls: &mut [Hull], meetings: &[[u32; 2]], pool: &mut ThreadPool) -> Self {
         let (mut census, mut points) = (Self::default(), Vec::new());
         let meetings: Vec<_> = meetings.iter().copied().filter(|it| hulls[it[1] as usize].role != Role::Core).collect();
         let search = Search { hulls, reach: (0.0, 0.0), only_dirty: false };
-        for found in search.run(&meetings, team, |couple, _, found| find_piercings(hulls, couple, found), |_| ()) {
+        for found in search.run(&meetings, pool, |couple, _, found| find_piercings(hulls, couple, found), |_| ()) {
             census.crossings.extend(found.crossings);
             points.extend(found.points);
         }
@@ -123,7 +123,13 @@ impl Census {
 
 /// Lifts the vertices that lie exactly on another surface off it, so that they have a side: a solid's outside, and
 /// else the side that is `up`. Of two bodies, the later lies on top. Returns whether there were any.
-pub(super) fn lift(hulls: &[Hull], meetings: &[[u32; 2]], up: DVec3, partners: &mut Partners, team: &mut Team) -> bool {
+pub(super) fn lift(
+    hulls: &[Hull],
+    meetings: &[[u32; 2]],
+    up: DVec3,
+    partners: &mut Partners,
+    pool: &mut ThreadPool,
+) -> bool {
     let meetings: Vec<_> = meetings.iter().copied().filter(|both| both[0] != both[1]).collect();
     let search = Search { hulls, reach: (0.0, ON_IT as f32), only_dirty: false };
     let visit = |couple, sweep, (lifts, lists): &mut (Vec<_>, _)| {
@@ -139,7 +145,7 @@ pub(super) fn lift(hulls: &[Hull], meetings: &[[u32; 2]], up: DVec3, partners: &
         });
     };
     let mut lifts: Vec<((u32, u32), DVec3)> =
-        search.run(&meetings, team, visit, |_| ()).flat_map(|(lifts, _)| lifts).collect();
+        search.run(&meetings, pool, visit, |_| ()).flat_map(|(lifts, _)| lifts).collect();
     lifts.sort_by_key(|lift| lift.0);
     for same in lifts.chunk_by(|a, b| a.0 == b.0) {
         let ((hull, vertex), away) = (same[0].0, same.iter().map(|lift| lift.1).sum::<DVec3>().normalize_or_zero());

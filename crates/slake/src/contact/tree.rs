@@ -12,7 +12,7 @@ use slake_geometry::solid::Sets;
 
 use super::hull::{Net, Spot};
 use super::partner::Role;
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 
 /// Triangles in a leaf, at most.
 pub(super) const LEAF: usize = 8;
@@ -270,10 +270,10 @@ impl Tree {
     }
 
     /// Brings the bounds up to date, of `all` nodes or of the dirty ones.
-    pub fn refit(&mut self, spots: &[Spot], all: bool, team: &mut Team) {
+    pub fn refit(&mut self, spots: &[Spot], all: bool, pool: &mut ThreadPool) {
         let leaves = self.leaves.chunks(LEAVES_A_JOB).zip(self.nodes.chunks(LEAVES_A_JOB));
         let mut jobs: Vec<_> = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB)).collect();
-        team.for_each(&mut jobs, |((leaves, nodes), bounds)| {
+        pool.for_each(&mut jobs, |((leaves, nodes), bounds)| {
             let stale = leaves.iter().zip(*nodes).zip(bounds.iter_mut()).filter(|((_, node), _)| all || node.dirty);
             stale.for_each(|((leaf, _), bounds)| *bounds = leaf.fit(spots));
         });

@@ -6,8 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Env, Liquids, MENISCUS};
-use crate::compute::Team;
+use super::{Liquids, MENISCUS, Surroundings};
+use crate::compute::ThreadPool;
 use crate::contact::Landing;
 
 /// In m: from this far off, a body no longer keeps the air from a solid.
@@ -40,22 +40,22 @@ impl Offer {
     }
 }
 
-impl Env<'_> {
+impl Surroundings<'_> {
     /// The body that each vertex of a solid `surface` sees, and the gap to it in m.
-    fn look_out(&self, surface: usize, team: &mut Team) -> Vec<Option<(Landing, f64)>> {
+    fn look_out(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(Landing, f64)>> {
         let (cloths, solids) = (self.fabrics.cloths.count(), self.fabrics.count());
         let is_body = |other: usize| other < cloths || (solids..self.first_collider).contains(&other);
-        let radius = |cloth: usize| f64::from(self.fabrics.heft(cloth, 0).skin.radius);
+        let radius = |cloth: usize| f64::from(self.fabrics.properties(cloth, 0).skin.radius);
         let reach = SHELTER + (0..cloths).map(radius).fold(0.0, f64::max);
         let Self { screens, fabrics, .. } = *self;
         let mut sights = vec![None; fabrics.outline(surface).rest.len()];
         let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(sights.chunks_mut(VERTICES_A_JOB)).collect();
-        team.for_each(&mut jobs, |(first, sights)| {
+        pool.for_each(&mut jobs, |(first, sights)| {
             for (vertex, sight) in (*first..).zip(sights.iter_mut()) {
                 let (place, outward) = (screens.position(surface, vertex), fabrics.outward(surface, vertex as u32));
                 let way = [place, place + outward.unwrap_or_default() * reach];
                 *sight = screens.cast(way, [1.0; 2], is_body, |_, _| 0.0).map(|on| {
-                    let radius = |surface, vertex| f64::from(fabrics.heft(surface, vertex).skin.radius);
+                    let radius = |surface, vertex| f64::from(fabrics.properties(surface, vertex).skin.radius);
                     let its_radius = if on.surface < cloths { radius(on.surface, on.vertices[0]) } else { 0.0 };
                     (on, (on.share * reach - radius(surface, vertex as u32) - its_radius).max(0.0))
                 });
@@ -67,12 +67,12 @@ impl Env<'_> {
 
 impl Liquids {
     /// For the solid at `index`: the share of evaporation that is stopped at each vertex, and what it could drink.
-    pub fn cover(&self, index: usize, env: &Env, team: &mut Team) -> (Vec<f32>, Offer) {
-        let cloths = env.fabrics.cloths.count();
-        let (surface, sights) = (cloths + index, env.look_out(cloths + index, team));
-        let film = self.sheets[surface].iter().flat_map(|sheet| sheet.loads.iter().enumerate());
+    pub fn cover(&self, index: usize, around: &Surroundings, pool: &mut ThreadPool) -> (Vec<f32>, Offer) {
+        let cloths = around.fabrics.cloths.count();
+        let (surface, sights) = (cloths + index, around.look_out(cloths + index, pool));
+        let film = self.sheets[surface].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
         let mut sources: Vec<Source> =
-            film.map(|(vertex, load)| Source { vertex, from: (surface, vertex), mass: load.mass }).collect();
+            film.map(|(vertex, amount)| Source { vertex, from: (surface, vertex), mass: amount.mass }).collect();
         let (mut cover, mut touches, mut touched) = (vec![0.0; sights.len()], Vec::new(), BTreeMap::new());
         for (vertex, (on, gap)) in sights.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
             let corners = || on.vertices.map(|it| it as usize).into_iter().zip(on.weights.map(|it| it.max(0.0)));
@@ -82,15 +82,15 @@ impl Liquids {
             let nearness = 1.0 - (gap - MENISCUS).max(0.0) / (SHELTER - MENISCUS);
             cover[vertex] = (tightness * nearness).clamp(0.0, 1.0) as f32;
             for (corner, weight) in corners().filter(|_| sheet.is_some() && gap < MENISCUS) {
-                let area = weight * env.fabrics.dry(surface, vertex as u32)[0];
+                let area = weight * around.fabrics.dry(surface, vertex as u32)[0];
                 *touched.entry((on.surface, corner)).or_insert(0.0) += area;
                 touches.push((vertex, (on.surface, corner), area));
             }
         }
         for (vertex, from @ (cloth, corner), area) in touches {
             let Some(sheet) = &self.sheets[cloth] else { continue };
-            let (site, free) = (&sheet.sites[corner], sheet.mobile(corner));
-            sources.push(Source { vertex, from, mass: free * site.room * area / site.area.max(touched[&from]) });
+            let (pore, free) = (&sheet.pores[corner], sheet.mobile(corner));
+            sources.push(Source { vertex, from, mass: free * pore.room * area / pore.area.max(touched[&from]) });
         }
         sources.retain(|source| source.mass > 0.0);
         (cover, Offer { sources, vertices: sights.len() })
@@ -102,7 +102,7 @@ impl Liquids {
         let mut owed: Vec<f64> = offer.masses().iter().zip(left).map(|(offered, left)| offered - left).collect();
         for &Source { vertex, from: (surface, corner), mass } in &offer.sources {
             if let Some(sheet) = self.sheets[surface].as_mut().filter(|_| owed[vertex] > 0.0) {
-                owed[vertex] -= sheet.loads[corner].evaporate(owed[vertex].min(mass));
+                owed[vertex] -= sheet.amounts[corner].evaporate(owed[vertex].min(mass));
             }
         }
     }

@@ -6,8 +6,8 @@ use std::f64::consts::PI;
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
-use super::load::Load;
-use super::{DROP, Env};
+use super::amount::Amount;
+use super::{DROP, Surroundings};
 use crate::contact::Landing;
 use crate::scene::Pour;
 
@@ -24,7 +24,7 @@ const DRAG_COEFFICIENT: f64 = 0.5;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Drop {
-    pub load: Load,
+    pub amount: Amount,
     /// In m.
     pub position: DVec3,
     /// In m/s.
@@ -36,20 +36,20 @@ pub(super) struct Drop {
 impl Drop {
     /// In m.
     pub fn radius(&self) -> f64 {
-        (self.load.volume * 3.0 / (4.0 * PI)).cbrt()
+        (self.amount.volume * 3.0 / (4.0 * PI)).cbrt()
     }
 
     /// Its velocity after `dt` seconds of gravity and air.
-    pub fn accelerated(&self, env: &Env, dt: f64) -> DVec3 {
-        let through_air = self.velocity + env.gravity * dt - env.wind;
-        let drag = env.air_density * DRAG_COEFFICIENT * PI * self.radius().powi(2) / (2.0 * self.load.mass);
-        (env.wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-env.drag * dt).exp()
+    pub fn accelerated(&self, around: &Surroundings, dt: f64) -> DVec3 {
+        let through_air = self.velocity + around.gravity * dt - around.wind;
+        let drag = around.air_density * DRAG_COEFFICIENT * PI * self.radius().powi(2) / (2.0 * self.amount.mass);
+        (around.wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-around.drag * dt).exp()
     }
 }
 
 /// The drops that a pour releases between two `times`, in s.
 pub(super) fn poured(pour: &Pour, [from, to]: [f64; 2]) -> impl Iterator<Item = Drop> {
-    let (all, duration) = (Load::measure(&pour.liquid, pour.volume), pour.ends() - pour.start);
+    let (all, duration) = (Amount::measure(&pour.liquid, pour.volume), pour.ends() - pour.start);
     let count = (all.mass / DROP).ceil().min(SPLASH.max((FASTEST_POUR * duration).ceil()));
     let before = |time: f64| match duration > 0.0 {
         true => ((time - pour.start) / duration * count - 0.5).ceil().clamp(0.0, count) as u64,
@@ -60,7 +60,7 @@ pub(super) fn poured(pour: &Pour, [from, to]: [f64; 2]) -> impl Iterator<Item = 
         // Two irrational strides cover a disc evenly, however few drops there are.
         let (angle, share) = (2.399_963_229_728_653 * number as f64, (0.754_877_666_246_693 * number as f64).fract());
         Drop {
-            load: all * count.recip(),
+            amount: all * count.recip(),
             position: pour.position + DVec3::new(angle.cos(), 0.0, angle.sin()) * radius * share.sqrt(),
             velocity: pour.velocity,
             delay: (pour.start + (number as f64 + 0.5) / count * duration - from).max(0.0),
@@ -75,8 +75,8 @@ pub(super) fn merge(drops: &mut Vec<Drop>) {
         let mut cells = BTreeMap::<[i64; 3], Drop>::new();
         for drop in drops.drain(..) {
             let join = |sum: &mut Drop| {
-                sum.load += drop.load;
-                let share = drop.load.mass / sum.load.mass;
+                sum.amount += drop.amount;
+                let share = drop.amount.mass / sum.amount.mass;
                 (sum.position, sum.velocity) =
                     (sum.position.lerp(drop.position, share), sum.velocity.lerp(drop.velocity, share));
             };
@@ -91,7 +91,7 @@ pub(super) fn merge(drops: &mut Vec<Drop>) {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Impact {
     /// Cloth, or the film on a solid.
-    Sheet(Landing),
+    WetSurface(Landing),
     /// Anything that it cannot soak into.
     Solid {
         /// Of its way.
@@ -108,22 +108,22 @@ pub(super) enum Impact {
 impl Impact {
     pub fn share(&self) -> f64 {
         match *self {
-            Self::Sheet(Landing { share, .. }) | Self::Solid { share, .. } => share,
+            Self::WetSurface(Landing { share, .. }) | Self::Solid { share, .. } => share,
         }
     }
 }
 
-impl Env<'_> {
+impl Surroundings<'_> {
     /// What a point first meets on a straight `way` between two `shares` of the frame; with `colliders_only`, no body.
     pub(super) fn cast(&self, way @ [from, to]: [DVec3; 2], shares: [f64; 2], colliders_only: bool) -> Option<Impact> {
         let cloths = self.fabrics.count();
         let radius =
-            |surface, vertex| if surface < cloths { self.fabrics.heft(surface, vertex).skin.radius } else { 0.0 };
+            |surface, vertex| if surface < cloths { self.fabrics.properties(surface, vertex).skin.radius } else { 0.0 };
         let landing = self.screens.cast(way, shares, |it| !colliders_only || it >= self.first_collider, radius);
         let mut best = landing.map(|landing @ Landing { share, surface, normal, carried, velocity, .. }| {
             let (place, collider) = (from.lerp(to, share) + carried, surface.checked_sub(self.first_collider));
             let solid = Impact::Solid { share, place, normal, velocity: velocity.as_dvec3(), collider };
-            if surface < cloths { Impact::Sheet(landing) } else { solid }
+            if surface < cloths { Impact::WetSurface(landing) } else { solid }
         });
         // A convex solid lies behind its nearest plane, so the way is free up to that.
         let (mut share, mut walls) = (0.0, Vec::new());

@@ -4,7 +4,7 @@
 use glam::DVec3;
 
 use super::puddles::{AREA, CELL, LEVEL, key_of};
-use super::{Env, Liquids, MENISCUS};
+use super::{Liquids, MENISCUS, Surroundings};
 
 /// The way that liquid wicks from one layer into the next, in m.
 const LAYER_GAP: f64 = 0.002;
@@ -19,10 +19,10 @@ const MOST_STOPS: f64 = 16.0;
 
 impl Liquids {
     /// Evens out the saturation of the vertices that touch, for so many `seconds`.
-    pub(super) fn pass_between_cloths(&mut self, env: &Env, seconds: f64) {
+    pub(super) fn pass_between_cloths(&mut self, around: &Surroundings, seconds: f64) {
         let wettable = self.sheets.len();
-        for mut ends in env.contact.touching().filter(|ends| ends.iter().all(|end| end.0 < wettable)) {
-            let level = |sheets: &[Option<super::Sheet>], (cloth, vertex): (usize, usize)| {
+        for mut ends in around.contact.touching().filter(|ends| ends.iter().all(|end| end.0 < wettable)) {
+            let level = |sheets: &[Option<super::WetSurface>], (cloth, vertex): (usize, usize)| {
                 sheets[cloth].as_ref().map_or(0.0, |sheet| sheet.mobile(vertex))
             };
             if level(&self.sheets, ends[0]) < level(&self.sheets, ends[1]) {
@@ -32,42 +32,45 @@ impl Liquids {
             if higher <= lower {
                 continue;
             }
-            let taker = self.sheet(to.0, env);
-            let (its_room, wicking) = (taker.sites[to.1].room, taker.weave.wicking);
-            let giver = self.sheet(from.0, env);
-            let (load, room) = (&mut giver.loads[from.1], giver.sites[from.1].room);
-            let is_film = load.mass > room;
-            let pores = wicking.min(giver.weave.wicking) * load.nature()[0] * env.time_lapse / LAYER_GAP.powi(2);
+            let taker = self.sheet(to.0, around);
+            let (its_room, wicking) = (taker.pores[to.1].room, taker.absorbency.wicking);
+            let giver = self.sheet(from.0, around);
+            let (amount, room) = (&mut giver.amounts[from.1], giver.pores[from.1].room);
+            let is_film = amount.mass > room;
+            let pores =
+                wicking.min(giver.absorbency.wicking) * amount.mobility()[0] * around.time_lapse / LAYER_GAP.powi(2);
             let rate = if is_film { pores.max(UPTAKE_TIME.recip()) } else { pores };
             let mut moved =
-                load.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * seconds).exp_m1());
+                amount.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * seconds).exp_m1());
             if !is_film {
-                load.silt += std::mem::take(&mut moved.silt);
+                amount.silt += std::mem::take(&mut moved.silt);
             }
-            self.sheet(to.0, env).loads[to.1] += moved;
+            self.sheet(to.0, around).amounts[to.1] += moved;
         }
     }
 
     /// Lets the cloth that lies on a floor take up puddles, and leave a trail, for so many `seconds`.
-    pub(super) fn wipe_floors(&mut self, env: &Env, seconds: f64) {
+    pub(super) fn wipe_floors(&mut self, around: &Surroundings, seconds: f64) {
         let mut levels: Vec<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
         levels.sort_unstable();
         levels.dedup();
-        for (cloth, [low, high]) in env.screens.extents().take_while(|(surface, _)| *surface < env.fabrics.count()) {
-            let reach = MENISCUS + f64::from(env.fabrics.heft(cloth, 0).skin.radius);
+        for (cloth, [low, high]) in
+            around.screens.extents().take_while(|(surface, _)| *surface < around.fabrics.count())
+        {
+            let reach = MENISCUS + f64::from(around.fabrics.properties(cloth, 0).skin.radius);
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);
             for floor in heights.filter(|floor| (low.y - reach..high.y + LEVEL).contains(floor)) {
                 if self.sheets[cloth].is_some() || !self.puddles.cells.is_empty() {
-                    self.wipe(cloth, [floor, reach], env, seconds);
+                    self.wipe(cloth, [floor, reach], around, seconds);
                 }
             }
         }
     }
 
     /// For a floor at one height, which cloth touches up to `reach` above it. Both are in m.
-    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], env: &Env, seconds: f64) {
-        for &corners in env.fabrics.outline(cloth).triangles {
-            let places @ [a, b, c] = corners.map(|vertex| env.screens.position(cloth, vertex as usize));
+    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], around: &Surroundings, seconds: f64) {
+        for &corners in around.fabrics.outline(cloth).triangles {
+            let places @ [a, b, c] = corners.map(|vertex| around.screens.position(cloth, vertex as usize));
             if places.iter().all(|place| place.y > floor + reach) || places.iter().all(|place| place.y < floor - reach)
             {
                 continue;
@@ -78,7 +81,7 @@ impl Liquids {
             // What comes near a puddle draws on the cells round it too, so even an edge covers a whole one.
             let cover = ((b - a).cross(c - a).length() / (2.0 * count * AREA)).clamp(0.5, 1.0);
             // It has wiped all of its way since the last frame.
-            let ways = corners.map(|vertex| env.screens.way(cloth, vertex as usize));
+            let ways = corners.map(|vertex| around.screens.way(cloth, vertex as usize));
             let stops = ((ways[0] + ways[1] + ways[2]).length() / (3.0 * CELL)).ceil().clamp(1.0, MOST_STOPS);
             for (i, j) in (0..rows).flat_map(|i| (0..rows - i).map(move |j| (i, j))) {
                 let weights =
@@ -87,33 +90,41 @@ impl Liquids {
                 let way = ways[0] * weights.x + ways[1] * weights.y + ways[2] * weights.z;
                 let places = (0..stops as u32).map(|stop| place - way * (f64::from(stop) / stops));
                 for place in places.filter(|place| (place.y - floor).abs() < reach) {
-                    self.dab((cloth, corners, weights), place.with_y(floor), cover * seconds / stops, env);
+                    self.dab((cloth, corners, weights), place.with_y(floor), cover * seconds / stops, around);
                 }
             }
         }
     }
 
     /// Lets a point of a cloth's triangle touch the cell at `place` for so many `seconds`.
-    fn dab(&mut self, (cloth, corners, weights): (usize, [u32; 3], DVec3), place: DVec3, seconds: f64, env: &Env) {
+    fn dab(
+        &mut self,
+        (cloth, corners, weights): (usize, [u32; 3], DVec3),
+        place: DVec3,
+        seconds: f64,
+        around: &Surroundings,
+    ) {
         let shares = || corners.map(|vertex| vertex as usize).into_iter().zip(weights.to_array());
         let mobile =
             self.sheets[cloth].as_ref().map_or(0.0, |sheet| shares().map(|(it, share)| sheet.mobile(it) * share).sum());
-        let lying = self.puddles.find(key_of(place)).map_or(0.0, |cell| self.puddles.cells[cell].load.mass);
+        let lying = self.puddles.find(key_of(place)).map_or(0.0, |cell| self.puddles.cells[cell].amount.mass);
         let surplus = lying - TRAIL * AREA * mobile.min(1.0);
         if surplus == 0.0 {
             return;
         }
-        self.sheet(cloth, env);
-        let (Some(sheet), Some(cell)) = (&mut self.sheets[cloth], self.puddles.load_at(place, env)) else { return };
-        let pace = if surplus > 0.0 { cell.nature()[0].sqrt().min(1.0) } else { 1.0 };
+        self.sheet(cloth, around);
+        let (Some(sheet), Some(cell)) = (&mut self.sheets[cloth], self.puddles.amount_at(place, around)) else {
+            return;
+        };
+        let pace = if surplus > 0.0 { cell.mobility()[0].sqrt().min(1.0) } else { 1.0 };
         let flux = surplus * -(-seconds * pace / UPTAKE_TIME).exp_m1();
         for (vertex, share) in shares() {
-            let (room, free) = (sheet.sites[vertex].room, sheet.mobile(vertex));
-            let load = &mut sheet.loads[vertex];
+            let (room, free) = (sheet.pores[vertex].room, sheet.mobile(vertex));
+            let amount = &mut sheet.amounts[vertex];
             if flux > 0.0 {
-                *load += cell.take((flux * share).min(room - load.mass));
+                *amount += cell.take((flux * share).min(room - amount.mass));
             } else {
-                *cell += load.take((-flux * share).min(free * room));
+                *cell += amount.take((-flux * share).min(free * room));
             }
         }
     }

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3A};
 
 use super::drops::{Drop, Impact};
-use super::{Env, Liquids};
+use super::{Liquids, Surroundings};
 use crate::contact::Landing;
 
 /// A flight is followed in straight pieces of at most this many seconds.
@@ -22,8 +22,8 @@ pub(crate) type Kick = (usize, u32, Vec3A);
 
 impl Liquids {
     /// Moves all drops through a frame of so many `seconds`. Those that land on cloth add their momentum to `kicks`.
-    pub(super) fn fly(&mut self, env: &Env, seconds: f64, kicks: &mut Vec<Kick>) {
-        let (up, marks) = (env.lift.normalize_or_zero(), env.landmarks());
+    pub(super) fn fly(&mut self, around: &Surroundings, seconds: f64, kicks: &mut Vec<Kick>) {
+        let (up, marks) = (around.lift.normalize_or_zero(), around.bounding_points());
         let lowest = marks.iter().map(|mark| mark.dot(up)).fold(f64::INFINITY, f64::min);
         let (low, high) = slake_geometry::bounds(marks);
         let mut drops = std::mem::take(&mut self.drops);
@@ -31,31 +31,39 @@ impl Liquids {
             let pieces = (seconds / LONGEST_PIECE).ceil();
             for piece in (0..pieces as u32).map(f64::from) {
                 let shares = [(piece / pieces).max(drop.delay / seconds), (piece + 1.0) / pieces];
-                if shares[0] < shares[1] && !self.fly_piece(drop, shares, (shares[1] - shares[0]) * seconds, env, kicks)
+                if shares[0] < shares[1]
+                    && !self.fly_piece(drop, shares, (shares[1] - shares[0]) * seconds, around, kicks)
                 {
                     return false;
                 }
             }
             drop.delay = 0.0;
             let is_below =
-                drop.position.dot(up) < lowest - BELOW && drop.velocity.dot(up) < 0.0 && !env.has_plane_below;
+                drop.position.dot(up) < lowest - BELOW && drop.velocity.dot(up) < 0.0 && !around.has_plane_below;
             let is_lost = is_below || drop.position.distance(drop.position.clamp(low, high)) > FAR;
-            self.lost += if is_lost { drop.load.mass } else { 0.0 };
+            self.lost += if is_lost { drop.amount.mass } else { 0.0 };
             !is_lost
         });
         self.drops = drops;
     }
 
     /// Returns whether it is still a drop after `dt` seconds, between two `shares` of the frame.
-    fn fly_piece(&mut self, drop: &mut Drop, mut shares: [f64; 2], dt: f64, env: &Env, kicks: &mut Vec<Kick>) -> bool {
-        let velocity = drop.accelerated(env, dt);
+    fn fly_piece(
+        &mut self,
+        drop: &mut Drop,
+        mut shares: [f64; 2],
+        dt: f64,
+        around: &Surroundings,
+        kicks: &mut Vec<Kick>,
+    ) -> bool {
+        let velocity = drop.accelerated(around, dt);
         let mut step = drop.velocity.midpoint(velocity) * dt;
         drop.velocity = velocity;
         for turn in 0..MOST_TURNS {
-            let impact = env.cast([drop.position, drop.position + step], shares, false);
+            let impact = around.cast([drop.position, drop.position + step], shares, false);
             let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share());
-            if let Some(basin) = self.basins.iter_mut().find(|basin| basin.holds(reached, HOVER)) {
-                basin.load += drop.load;
+            if let Some(bucket) = self.buckets.iter_mut().find(|bucket| bucket.holds(reached, HOVER)) {
+                bucket.amount += drop.amount;
                 return false;
             }
             let (share, place, normal, velocity, collider) = match impact {
@@ -63,21 +71,21 @@ impl Liquids {
                     drop.position = reached;
                     break;
                 }
-                Some(Impact::Sheet(landing)) => {
-                    self.soak_in(drop, &landing, env, kicks);
+                Some(Impact::WetSurface(landing)) => {
+                    self.soak_in(drop, &landing, around, kicks);
                     return false;
                 }
                 Some(Impact::Solid { share, place, normal, velocity, collider }) => {
                     (share, place, normal, velocity, collider)
                 }
             };
-            if collider.is_some_and(|collider| env.bears_puddles(collider, normal))
-                && let Some(cell) = self.puddles.load_at(place, env)
+            if collider.is_some_and(|collider| around.bears_puddles(collider, normal))
+                && let Some(cell) = self.puddles.amount_at(place, around)
             {
-                *cell += drop.load;
+                *cell += drop.amount;
                 return false;
             }
-            let drag = if turn == 0 { RUNNING_DRAG / drop.load.nature()[1].sqrt() } else { 0.0 };
+            let drag = if turn == 0 { RUNNING_DRAG / drop.amount.mobility()[1].sqrt() } else { 0.0 };
             let slip = (drop.velocity - velocity).reject_from_normalized(normal) / (1.0 + drag * dt);
             (drop.position, drop.velocity) = (place + normal * HOVER, velocity + slip);
             (step, shares) = (slip * dt * (1.0 - share), [shares[1]; 2]);
@@ -85,14 +93,14 @@ impl Liquids {
         true
     }
 
-    fn soak_in(&mut self, drop: &Drop, landing: &Landing, env: &Env, kicks: &mut Vec<Kick>) {
-        let sheet = self.sheet(landing.surface, env);
+    fn soak_in(&mut self, drop: &Drop, landing: &Landing, around: &Surroundings, kicks: &mut Vec<Kick>) {
+        let sheet = self.sheet(landing.surface, around);
         for (vertex, share) in landing.vertices.into_iter().zip(landing.weights) {
-            let (load, part) = (&mut sheet.loads[vertex as usize], drop.load * share.max(0.0));
-            *load += part;
-            let mass = env.fabrics.dry(landing.surface, vertex)[1] + load.mass;
+            let (amount, part) = (&mut sheet.amounts[vertex as usize], drop.amount * share.max(0.0));
+            *amount += part;
+            let mass = around.fabrics.dry(landing.surface, vertex)[1] + amount.mass;
             let change: DVec3 = (drop.velocity - landing.velocity.as_dvec3()) * (part.mass / mass);
-            kicks.extend(env.fabrics.solid(landing.surface).is_none().then_some((
+            kicks.extend(around.fabrics.solid(landing.surface).is_none().then_some((
                 landing.surface,
                 vertex,
                 change.as_vec3a(),

@@ -10,9 +10,9 @@
 //! Steps are explicit. Each vertex gathers its own fluxes, and a flux is the same number seen from both ends, so threads
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
 
-use super::load::Load;
-use super::sheet::{Sheet, VERTICES_A_JOB};
-use crate::compute::Team;
+use super::amount::Amount;
+use super::sheet::{VERTICES_A_JOB, WetSurface};
+use crate::compute::ThreadPool;
 
 /// How fast a film of water runs down, in m/s.
 const FILM_SPEED: f64 = 0.15;
@@ -41,7 +41,7 @@ pub(super) enum Layer {
 
 /// What drives one vertex's liquid.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Drive {
+pub(super) struct FlowState {
     /// What is free to move, in kg/m².
     mobile: f32,
     /// What that is per unit of the potential that drives it: its room in the pores, and 1 for the film.
@@ -61,12 +61,12 @@ pub(super) struct Drive {
 /// A sheet's buffers. Between two flows, nothing is active and every drive is zero.
 #[derive(Default)]
 pub(super) struct Flow {
-    drives: Vec<Drive>,
+    flow_states: Vec<FlowState>,
     /// The vertices whose liquid can move, and their neighbours.
     active: Vec<u32>,
     states: Vec<State>,
     /// For each active vertex, after this step.
-    results: Vec<Option<(Load, Drive)>>,
+    results: Vec<Option<(Amount, FlowState)>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -78,31 +78,31 @@ enum State {
     Source,
 }
 
-impl Sheet {
+impl WetSurface {
     #[inline]
-    fn drive(&self, layer: Layer, vertex: usize, load: &Load) -> Drive {
-        let (site, [wicking, running, clogging]) = (&self.sites[vertex], load.nature());
+    fn flow_state(&self, layer: Layer, vertex: usize, amount: &Amount) -> FlowState {
+        let (pore, [wicking, running, clogging]) = (&self.pores[vertex], amount.mobility());
         let (free, depth, spread, speed) = match layer {
             Layer::Pores => {
                 let (spread, free) =
-                    (self.weave.wicking, load.mass.min(site.room) - self.residual(clogging) * site.room);
-                (free, site.room / site.area, spread * wicking, spread / self.weave.fringe * running)
+                    (self.absorbency.wicking, amount.mass.min(pore.room) - self.residual(clogging) * pore.room);
+                (free, pore.room / pore.area, spread * wicking, spread / self.absorbency.fringe * running)
             }
             Layer::Film => {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                let free = if site.is_sunk { 0.0 } else { load.mass - (1.0 + THINNEST_FILM) * site.room };
-                let head = free.max(0.0) / (WATER_DENSITY * site.area) * self.gravity;
+                let free = if pore.is_sunk { 0.0 } else { amount.mass - (1.0 + THINNEST_FILM) * pore.room };
+                let head = free.max(0.0) / (WATER_DENSITY * pore.area) * self.gravity;
                 (free, 1.0, (self.creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
             }
         };
-        Drive {
-            mobile: if free > STILL * site.room { (free / site.area) as f32 } else { 0.0 },
+        FlowState {
+            mobile: if free > STILL * pore.room { (free / pore.area) as f32 } else { 0.0 },
             depth: depth as f32,
             spread: spread as f32,
             fall: speed as f32 / 2.0,
-            height: site.height,
-            inverse_mass: (load.mass + 1e-30).recip() as f32,
-            limit: (SAFETY * site.area) as f32 / site.conductance,
+            height: pore.height,
+            inverse_mass: (amount.mass + 1e-30).recip() as f32,
+            limit: (SAFETY * pore.area) as f32 / pore.conductance,
         }
     }
 
@@ -110,8 +110,8 @@ impl Sheet {
     fn wake(&self, layer: Layer, vertex: usize, flow: &mut Flow) {
         for other in self.links.of(vertex).iter().map(|link| link.to as usize).chain([vertex]) {
             if flow.states[other] == State::Idle {
-                (flow.states[other], flow.drives[other]) =
-                    (State::Active, self.drive(layer, other, &self.loads[other]));
+                (flow.states[other], flow.flow_states[other]) =
+                    (State::Active, self.flow_state(layer, other, &self.amounts[other]));
                 flow.active.push(other as u32);
             }
         }
@@ -119,60 +119,64 @@ impl Sheet {
     }
 
     /// Lets one layer flow for so many `seconds`. Returns how many times the most steps that needed.
-    pub fn flow(&mut self, layer: Layer, seconds: f64, team: &mut Team) -> f64 {
+    pub fn flow(&mut self, layer: Layer, seconds: f64, pool: &mut ThreadPool) -> f64 {
         let mut flow = std::mem::take(&mut self.flow);
-        flow.drives.resize(self.loads.len(), Drive::default());
-        flow.states.resize(self.loads.len(), State::Idle);
+        flow.flow_states.resize(self.amounts.len(), FlowState::default());
+        flow.states.resize(self.amounts.len(), State::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
         let mut fastest = 0.0_f32;
         let (least, most_spread) = match layer {
-            Layer::Pores => (self.weave.retention, f32::INFINITY),
+            Layer::Pores => (self.absorbency.retention, f32::INFINITY),
             Layer::Film => (1.0 + THINNEST_FILM, FASTEST_LEVELLING),
         };
-        for (vertex, (site, load)) in self.sites.iter().zip(&self.loads).enumerate() {
-            if load.mass > least * site.room && !site.is_sunk {
+        for (vertex, (pore, amount)) in self.pores.iter().zip(&self.amounts).enumerate() {
+            if amount.mass > least * pore.room && !pore.is_sunk {
                 self.wake(layer, vertex, &mut flow);
-                let (drive, drift) = (&flow.drives[vertex], flow.drives[vertex].fall * site.steepest);
-                let spread = drive.spread.min(most_spread);
-                fastest = fastest.max(if drive.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
+                let (flow_state, drift) = (&flow.flow_states[vertex], flow.flow_states[vertex].fall * pore.steepest);
+                let spread = flow_state.spread.min(most_spread);
+                fastest = fastest.max(if flow_state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
             }
         }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
         let steps = needed.min(MOST_STEPS);
         for _ in 0..steps as usize {
             if layer == Layer::Pores {
-                for (vertex, load) in self.top_up() {
-                    flow.drives[vertex] = self.drive(layer, vertex, &load);
+                for (vertex, amount) in self.top_up() {
+                    flow.flow_states[vertex] = self.flow_state(layer, vertex, &amount);
                     self.wake(layer, vertex, &mut flow);
                 }
             }
-            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, team) {
+            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, pool) {
                 break;
             }
         }
         for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
-            (flow.states[vertex], flow.drives[vertex]) = Default::default();
+            (flow.states[vertex], flow.flow_states[vertex]) = Default::default();
         }
         self.flow = flow;
         needed / MOST_STEPS
     }
 
     /// Takes one step of `dt` seconds. Returns whether anything moved.
-    fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, team: &mut Team) -> bool {
-        let Flow { drives, active, results, .. } = flow;
+    fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, pool: &mut ThreadPool) -> bool {
+        let Flow { flow_states, active, results, .. } = flow;
         results.resize(results.len().max(active.len()), None);
         let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
-        team.for_each(&mut jobs, |(vertices, results)| {
+        pool.for_each(&mut jobs, |(vertices, results)| {
             for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
-                *result = self.gather(layer, vertex, drives, dt).map(|load| (load, self.drive(layer, vertex, &load)));
+                *result = self
+                    .gather(layer, vertex, flow_states, dt)
+                    .map(|amount| (amount, self.flow_state(layer, vertex, &amount)));
             }
         });
         let mut moved = false;
         for index in 0..flow.active.len() {
-            let (vertex, Some((load, drive))) = (flow.active[index] as usize, flow.results[index]) else { continue };
-            (self.loads[vertex], flow.drives[vertex], moved) = (load, drive, true);
-            if drive.mobile > 0.0 && flow.states[vertex] != State::Source {
+            let (vertex, Some((amount, flow_state))) = (flow.active[index] as usize, flow.results[index]) else {
+                continue;
+            };
+            (self.amounts[vertex], flow.flow_states[vertex], moved) = (amount, flow_state, true);
+            if flow_state.mobile > 0.0 && flow.states[vertex] != State::Source {
                 self.wake(layer, vertex, flow);
             }
         }
@@ -181,16 +185,16 @@ impl Sheet {
 
     /// Every how many frames of so many `seconds` the pores need to flow, for water in steps far below their limit.
     pub fn wicking_stride(&self, seconds: f64) -> u32 {
-        let share = seconds * self.weave.wicking * self.typical_rate;
+        let share = seconds * self.absorbency.wicking * self.typical_rate;
         [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < UNHURRIED).unwrap_or(1)
     }
 
-    /// A vertex's load after `dt` seconds, if anything flows there.
+    /// A vertex's amount after `dt` seconds, if anything flows there.
     #[inline]
-    fn gather(&self, layer: Layer, vertex: usize, drives: &[Drive], dt: f32) -> Option<Load> {
-        let (own, mut gained, mut given, mut flows) = (&drives[vertex], Load::default(), 0.0, false);
+    fn gather(&self, layer: Layer, vertex: usize, flow_states: &[FlowState], dt: f32) -> Option<Amount> {
+        let (own, mut gained, mut given, mut flows) = (&flow_states[vertex], Amount::default(), 0.0, false);
         for link in self.links.of(vertex) {
-            let other = &drives[link.to as usize];
+            let other = &flow_states[link.to as usize];
             if own.mobile + other.mobile == 0.0 {
                 continue;
             }
@@ -206,13 +210,13 @@ impl Sheet {
             if flux > 0.0 {
                 given += f64::from(flux * own.inverse_mass);
             } else {
-                gained += self.loads[link.to as usize] * f64::from(-flux * other.inverse_mass);
+                gained += self.amounts[link.to as usize] * f64::from(-flux * other.inverse_mass);
             }
         }
-        let load = &self.loads[vertex];
+        let amount = &self.amounts[vertex];
         flows.then(|| {
-            let new = *load * (1.0 - given) + gained;
-            if layer == Layer::Pores { Load { silt: load.silt, ..new } } else { new }
+            let new = *amount * (1.0 - given) + gained;
+            if layer == Layer::Pores { Amount { silt: amount.silt, ..new } } else { new }
         })
     }
 }

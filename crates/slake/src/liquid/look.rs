@@ -8,12 +8,12 @@ use slake_geometry::solid::polygon::{fill, loops};
 use slake_geometry::{Attribute, Surface};
 
 use super::Wettable;
-use super::basin::Basin;
+use super::amount::Amount;
+use super::bucket::BucketLiquid;
 use super::drops::Drop;
-use super::load::Load;
 use super::pools::{SHALLOWEST, Terrain};
 use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
-use super::sheet::Sheet;
+use super::sheet::WetSurface;
 use crate::contact::Screens;
 
 /// The colour of a clear drop, in linear RGB.
@@ -36,13 +36,13 @@ fn tint(depth: DVec3) -> Vec3 {
 }
 
 /// The colour of liquid in bulk. It never gets black, because it scatters some light back.
-fn bulk(load: &Load) -> Vec3 {
-    CLEAR * tint(load.colour() * (PATH / (load.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
+fn bulk(amount: &Amount) -> Vec3 {
+    CLEAR * tint(amount.colour() * (PATH / (amount.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
 }
 
 /// That of a level surface of it, which is lit more squarely than a drop.
-fn still(load: &Load) -> Vec3 {
-    bulk(load) * 0.6
+fn still(amount: &Amount) -> Vec3 {
+    bulk(amount) * 0.6
 }
 
 #[derive(Default)]
@@ -83,7 +83,7 @@ pub(super) fn drops(name: &str, drops: &[Drop]) -> Surface {
             mesh.vertex(
                 drop.position + (along * height * length + out) * radius,
                 drop.velocity.as_vec3(),
-                bulk(&drop.load),
+                bulk(&drop.amount),
                 1.0,
             )
         };
@@ -110,16 +110,17 @@ struct Sample {
 
 /// Blurs what lies round a cell, and divides by the blurred cover, so that colour does not fade towards the outline.
 fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
-    let (mut sum, mut weights, mut most, mut floor) = (Load::default(), [0.0; 9], 0.0_f64, Vec3::ONE);
+    let (mut sum, mut weights, mut most, mut floor) = (Amount::default(), [0.0; 9], 0.0_f64, Vec3::ONE);
     let mut marks = [0.0; 9];
     for (index, (x, z)) in (-1..=1).flat_map(|z| (-1..=1).map(move |x| (x, z))).enumerate() {
         weights[index] = f64::from((2 - i32::abs(x)) * (2 - i32::abs(z))) / 16.0;
         let cell =
             puddles.find(key + IVec3::new(x, 0, z)).map(|it| &puddles.cells[it]).filter(|it| it.collider < BLOCKED);
         if let Some(cell) = cell {
-            marks[index] = (cell.load.mass / FAINTEST[0]).max(cell.load.colour().max_element() / FAINTEST[1]) / AREA;
+            marks[index] =
+                (cell.amount.mass / FAINTEST[0]).max(cell.amount.colour().max_element() / FAINTEST[1]) / AREA;
             (sum, most, floor) =
-                (sum + cell.load * weights[index], most.max(marks[index]), floors[cell.collider as usize]);
+                (sum + cell.amount * weights[index], most.max(marks[index]), floors[cell.collider as usize]);
         }
     }
     // A faint trail beside a deep puddle is as much inside as the puddle.
@@ -129,11 +130,11 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
     Sample { cover, color, gloss }
 }
 
-/// The colour and the gloss of a `floor`, each square metre of which lies under this `load`.
-fn shallow(load: &Load, floor: Vec3) -> (Vec3, f32) {
-    let gloss = (load.mass / (0.02 * FULL / AREA)).min(1.0) as f32;
+/// The colour and the gloss of a `floor`, each square metre of which lies under this `amount`.
+fn shallow(amount: &Amount, floor: Vec3) -> (Vec3, f32) {
+    let gloss = (amount.mass / (0.02 * FULL / AREA)).min(1.0) as f32;
     // A thin film is drawn paler than Beer's law has it, and a deep one less black, as light scatters in the liquid.
-    let depth = load.colour() / (1.0 + load.colour().max_element() / 6.0);
+    let depth = amount.colour() / (1.0 + amount.colour().max_element() / 6.0);
     (floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss)
 }
 
@@ -142,7 +143,7 @@ impl Builder {
     pub fn puddles(&mut self, puddles: &Puddles, floors: &[Vec3]) {
         const CORNERS: [IVec3; 4] = [IVec3::ZERO, IVec3::Z, IVec3::new(1, 0, 1), IVec3::X];
         let (mut samples, mut drawn, mut vertices) = (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
-        let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.load != Load::default());
+        let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.amount != Amount::default());
         for square in
             marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner)).filter(|&square| drawn.insert(square))
         {
@@ -166,11 +167,11 @@ impl Builder {
         }
     }
 
-    pub fn basin(&mut self, basin: &Basin) {
+    pub fn bucket(&mut self, bucket: &BucketLiquid) {
         const SIDES: u32 = 48;
         let mut vertex = |out: DVec3| {
-            let place = basin.foot + DVec3::Y * (basin.depth() + LIFT) + out * basin.shape.radius * 0.997;
-            self.vertex(place, Vec3::ZERO, still(&basin.load), 1.0)
+            let place = bucket.foot + DVec3::Y * (bucket.depth() + LIFT) + out * bucket.shape.radius * 0.997;
+            self.vertex(place, Vec3::ZERO, still(&bucket.amount), 1.0)
         };
         let middle = vertex(DVec3::ZERO);
         (0..SIDES)
@@ -180,7 +181,7 @@ impl Builder {
     }
 
     /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin.
-    pub fn pools(&mut self, sheet: &Sheet, fabrics: Wettable, screens: &Screens, up: DVec3) {
+    pub fn pools(&mut self, sheet: &WetSurface, fabrics: Wettable, screens: &Screens, up: DVec3) {
         let terrain = Terrain::new(sheet, fabrics, screens, up);
         let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
         let Some(solid) = fabrics.solid(sheet.index).filter(|_| !pools.is_empty()) else { return };
@@ -207,9 +208,10 @@ impl Builder {
         let floors = fabrics.solids.colors(solid, &samples);
         for ((pool, mut shore), floor) in pools.iter().zip(shores).zip(floors.chunks(FLOOR_SAMPLES)) {
             let floor = floor.iter().sum::<Vec3>() / FLOOR_SAMPLES as f32;
-            let load = pool.vertices.iter().fold(Load::default(), |sum, &vertex| sum + sheet.loads[vertex]);
+            let amount = pool.vertices.iter().fold(Amount::default(), |sum, &vertex| sum + sheet.amounts[vertex]);
             let murk = ((pool.depth - SHALLOWEST) / (OPAQUE - SHALLOWEST)).min(1.0) as f32;
-            let color = shallow(&(load * (SHALLOWEST / load.volume.max(1e-30))), floor).0.lerp(still(&load), murk);
+            let color =
+                shallow(&(amount * (SHALLOWEST / amount.volume.max(1e-30))), floor).0.lerp(still(&amount), murk);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
                     (edge.map(|it| screens.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));

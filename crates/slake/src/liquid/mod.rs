@@ -5,23 +5,23 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `load` | An amount of liquid. |
+//! | `amount` | An amount of liquid. |
 //! | `wettable` | What cloth and solids tell it. |
 //! | `sheet`, `links`, `flow` | What one of those holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
-//! | `puddles`, `basin`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
+//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that drinks. |
 //! | `look`, `saved` | Free liquid as surfaces; the checkpoint. |
 
-mod basin;
+mod amount;
+mod bucket;
 mod cover;
 mod drops;
 mod exchange;
 mod flight;
 mod flow;
-mod links;
-mod load;
+mod laplacian;
 mod look;
 mod pools;
 mod puddles;
@@ -31,20 +31,20 @@ mod wettable;
 
 use std::f64::consts::PI;
 
-use basin::Basin;
+use amount::Amount;
+use bucket::BucketLiquid;
 use drops::{Drop, Impact};
 pub(crate) use flight::Kick;
 use flow::Layer;
 use glam::DVec3;
-use load::Load;
 use pools::Terrain;
 use puddles::Puddles;
-use sheet::Sheet;
+use sheet::WetSurface;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
 pub(crate) use wettable::{Fabrics, Solids, Wettable};
 
-use crate::compute::Team;
-use crate::contact::{Contact, Outline, Partner, Screens};
+use crate::compute::ThreadPool;
+use crate::contact::{Collidable, CollisionMesh, Contact, Screens};
 use crate::report::Ledger;
 use crate::scene::{Pose, Scene, Shape, turn};
 use crate::schema::{SceneError, Within};
@@ -68,16 +68,16 @@ pub(crate) struct Wetting {
     /// In kg/m².
     pub weight: f32,
     /// The pressure with which it clings to what it touches, in Pa.
-    pub cling: f32,
+    pub adhesion: f32,
     /// The share of its strength that it has lost. Below zero, it has gained.
     pub weakening: f32,
 }
 
 /// The world as liquid sees it, at the end of a frame.
-pub(crate) struct Env<'a> {
+pub(crate) struct Surroundings<'a> {
     scene: &'a Scene,
     fabrics: Wettable<'a>,
-    props: &'a dyn Partner,
+    props: &'a dyn Collidable,
     screens: &'a Screens,
     contact: &'a Contact,
     /// The first collider's number among the surfaces.
@@ -96,14 +96,14 @@ pub(crate) struct Env<'a> {
     drag: f64,
     time_lapse: f64,
     /// Whether two built-in colliders could press cloth between them.
-    has_vice: bool,
+    can_press: bool,
     has_plane_below: bool,
 }
 
-impl<'a> Env<'a> {
+impl<'a> Surroundings<'a> {
     pub fn new(
         (scene, time): (&'a Scene, f64),
-        (fabrics, props): (Wettable<'a>, &'a dyn Partner),
+        (fabrics, props): (Wettable<'a>, &'a dyn Collidable),
         (screens, contact): (&'a Screens, &'a Contact),
         first_collider: usize,
     ) -> Self {
@@ -123,13 +123,13 @@ impl<'a> Env<'a> {
             air_density: scene.air.density.at(time),
             drag: scene.world.drag.at(time),
             time_lapse: scene.world.time_lapse,
-            has_vice: scene.collider.iter().filter(|collider| !collider.shape.is_meshed()).count() > 1,
+            can_press: scene.collider.iter().filter(|collider| !collider.shape.is_meshed()).count() > 1,
             has_plane_below: planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(gravity) < 0.0),
         }
     }
 
     /// Points whose box holds all that a drop could land on, planes aside.
-    fn landmarks(&self) -> Vec<DVec3> {
+    fn bounding_points(&self) -> Vec<DVec3> {
         let corners = |[low, high]: [DVec3; 2]| {
             (0..8).map(move |it| DVec3::select(glam::BVec3::new(it & 1 > 0, it & 2 > 0, it & 4 > 0), high, low))
         };
@@ -146,10 +146,10 @@ impl<'a> Env<'a> {
 #[derive(Default)]
 pub(crate) struct Liquids {
     /// For each cloth and then each solid, once it has been wet.
-    sheets: Vec<Option<Sheet>>,
+    sheets: Vec<Option<WetSurface>>,
     drops: Vec<Drop>,
     puddles: Puddles,
-    basins: Vec<Basin>,
+    buckets: Vec<BucketLiquid>,
     /// The heights of the level, still planes, in the puddles' unit.
     planes: Vec<i32>,
     /// In kg, since the start.
@@ -163,7 +163,7 @@ impl Liquids {
         let sheets = (0..scene.cloth.len() + scene.clay.len()).map(|_| None).collect();
         let mut liquids = Self { sheets, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
-            liquids.basins.extend(Basin::new(index, collider).within(index).within("collider")?);
+            liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
             if collider.shape == Shape::Plane
                 && collider.motion.keys.is_empty()
                 && (turn(collider.rotation) * DVec3::Y).y > 0.9999
@@ -178,40 +178,40 @@ impl Liquids {
     }
 
     /// A surface's liquid, which is made when it is first needed.
-    fn sheet(&mut self, index: usize, env: &Env) -> &mut Sheet {
+    fn sheet(&mut self, index: usize, around: &Surroundings) -> &mut WetSurface {
         self.sheets[index].get_or_insert_with(|| {
-            let cloth = env.scene.cloth.get(index).into_iter();
-            let soaks = cloth.flat_map(|cloth| cloth.soak.iter().zip(env.fabrics.cloths.soaked(index)));
+            let cloth = around.scene.cloth.get(index).into_iter();
+            let soaks = cloth.flat_map(|cloth| cloth.soak.iter().zip(around.fabrics.cloths.soaked(index)));
             let soaks =
-                soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Load::of(&soak.liquid))));
-            let mut sheet = Sheet::new(index, env, soaks.collect());
-            sheet.follow(env);
+                soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
+            let mut sheet = WetSurface::new(index, around, soaks.collect());
+            sheet.follow(around);
             sheet
         })
     }
 
     /// Brings in what the scene starts with.
-    pub fn start(&mut self, env: &Env, team: &mut Team) -> Result<(), SceneError> {
+    pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
         for (index, cloth) in
-            env.scene.cloth.iter().enumerate().filter(|(_, it)| it.saturation > 0.0 || !it.soak.is_empty())
+            around.scene.cloth.iter().enumerate().filter(|(_, it)| it.saturation > 0.0 || !it.soak.is_empty())
         {
-            let (sheet, kilogram) = (self.sheet(index, env), Load::of(&cloth.liquid));
-            sheet.loads.splice(.., sheet.sites.iter().map(|site| kilogram * (site.room * cloth.saturation)));
+            let (sheet, kilogram) = (self.sheet(index, around), Amount::of(&cloth.liquid));
+            sheet.amounts.splice(.., sheet.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
             sheet.top_up();
             sheet.drawn = 0.0;
-            sheet.dry(0.0, team);
+            sheet.dry(0.0, pool);
         }
-        for (index, puddle) in env.scene.puddle.iter().enumerate() {
-            let (above, load) = (puddle.position + DVec3::Y * 1e-3, Load::measure(&puddle.liquid, puddle.volume));
+        for (index, puddle) in around.scene.puddle.iter().enumerate() {
+            let (above, amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
             let refusal =
                 |cause: String, key: &str| Err(SceneError::new(cause).within(key).within(index).within("puddle"));
             let room = (puddles::MOST_CELLS - self.puddles.cells.len()) as f64 * 0.98 * puddles::FULL;
-            if load.mass > room {
+            if amount.mass > room {
                 return refusal(format!("puddles may cover 64 m2, which leaves room for {room:.0} kg"), "volume");
             }
-            match env.cast([above, above - DVec3::Y * 1e3], [1.0; 2], true) {
-                Some(Impact::Solid { place, .. }) if self.puddles.load_at(place, env).is_some() => {
-                    self.puddles.lay(place, load, env)
+            match around.cast([above, above - DVec3::Y * 1e3], [1.0; 2], true) {
+                Some(Impact::Solid { place, .. }) if self.puddles.amount_at(place, around).is_some() => {
+                    self.puddles.lay(place, amount, around)
                 }
                 _ => {
                     return refusal(
@@ -233,85 +233,95 @@ impl Liquids {
     }
 
     /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
-    pub fn survey(&mut self, env: &Env) {
+    pub fn survey(&mut self, around: &Surroundings) {
         for index in 0..self.sheets.len() {
-            if let Some(old) = self.sheets[index].take_if(|sheet| sheet.revision != env.fabrics.revision(index)) {
-                self.carry_over(&old, env);
+            if let Some(old) = self.sheets[index].take_if(|sheet| sheet.revision != around.fabrics.revision(index)) {
+                self.carry_over(&old, around);
             }
         }
-        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(env));
-        for basin in &mut self.basins {
-            let collider = &env.scene.collider[basin.collider];
-            basin.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
+        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
+        for bucket in &mut self.buckets {
+            let collider = &around.scene.collider[bucket.collider];
+            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), around.time).translation;
         }
     }
 
-    /// Moves each load of an `old` sheet to the nearest place of its surface's new mesh.
-    fn carry_over(&mut self, old: &Sheet, env: &Env) {
-        let Outline { triangles, rest, .. } = env.fabrics.outline(old.index);
+    /// Moves each amount of an `old` sheet to the nearest place of its surface's new mesh.
+    fn carry_over(&mut self, old: &WetSurface, around: &Surroundings) {
+        let CollisionMesh { triangles, rest, .. } = around.fabrics.outline(old.index);
         let mut tree = None;
-        for (&load, &place) in old.loads.iter().zip(&old.places).filter(|(load, _)| load.mass > 0.0) {
+        for (&amount, &place) in old.amounts.iter().zip(&old.places).filter(|(amount, _)| amount.mass > 0.0) {
             match tree.get_or_insert_with(|| TriangleTree::new(rest, triangles)).nearest(place) {
                 Some(on) => {
                     let vertex = triangles[on.triangle as usize][on.weights.max_position()];
-                    self.sheet(old.index, env).loads[vertex as usize] += load;
+                    self.sheet(old.index, around).amounts[vertex as usize] += amount;
                 }
-                None => self.lost += load.mass,
+                None => self.lost += amount.mass,
             }
         }
     }
 
     /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
     /// returns the pace that wicking needs, over the most that it can follow.
-    pub fn step(&mut self, env: &Env, frame: u32, team: &mut Team, kicks: &mut Vec<Kick>) -> f64 {
-        let start = f64::from(frame - 1) / env.scene.world.fps;
-        let seconds = env.time - start;
-        let airing = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
-        let drying = EVAPORATION * airing * seconds * env.time_lapse;
-        self.survey(env);
+    pub fn step(&mut self, around: &Surroundings, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
+        let start = f64::from(frame - 1) / around.scene.world.fps;
+        let seconds = around.time - start;
+        let airing = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
+        let drying = EVAPORATION * airing * seconds * around.time_lapse;
+        self.survey(around);
         // A solid drinks between frames, so its film dries only once that has had its turn.
-        let cloths = env.fabrics.cloths.count();
+        let cloths = around.fabrics.cloths.count();
         self.evaporated +=
-            self.sheets[cloths..].iter_mut().flatten().map(|it| it.dry(drying / 2.0, team).0).sum::<f64>();
-        for drop in env.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, env.time])) {
-            self.supplied += drop.load.mass;
+            self.sheets[cloths..].iter_mut().flatten().map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
+        for drop in around.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, around.time])) {
+            self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
         drops::merge(&mut self.drops);
-        self.fly(env, seconds, kicks);
-        for (cloth, [low, high]) in env.screens.extents().take_while(|(surface, _)| *surface < env.fabrics.count()) {
-            if self.basins.iter().any(|it| it.load.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
-                self.sheet(cloth, env);
+        self.fly(around, seconds, kicks);
+        for (cloth, [low, high]) in
+            around.screens.extents().take_while(|(surface, _)| *surface < around.fabrics.count())
+        {
+            if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
+                self.sheet(cloth, around);
             }
         }
-        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.gauge(env, seconds, team));
-        self.pass_between_cloths(env, seconds);
-        self.wipe_floors(env, seconds);
+        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, seconds, pool));
+        self.pass_between_cloths(around, seconds);
+        self.wipe_floors(around, seconds);
 
-        let mut haste = 0.0;
+        let mut overrun = 0.0;
         for sheet in self.sheets.iter_mut().flatten() {
-            self.basins.iter_mut().for_each(|basin| basin.bathe(sheet, env, seconds));
+            self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around, seconds));
             sheet.top_up();
-            let stride = sheet.wicking_stride(env.time_lapse / env.scene.world.fps);
+            let stride = sheet.wicking_stride(around.time_lapse / around.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                haste = sheet.flow(Layer::Pores, f64::from(stride) * seconds * env.time_lapse, team).max(haste);
+                overrun = sheet.flow(Layer::Pores, f64::from(stride) * seconds * around.time_lapse, pool).max(overrun);
             }
             if sheet.index >= cloths && sheet.has_film() {
-                sheet.level_pools(&Terrain::new(sheet, env.fabrics, env.screens, env.lift.normalize_or_zero()));
+                sheet.level_pools(&Terrain::new(
+                    sheet,
+                    around.fabrics,
+                    around.screens,
+                    around.lift.normalize_or_zero(),
+                ));
             }
-            sheet.flow(Layer::Film, seconds, team);
-            let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, team);
+            sheet.flow(Layer::Film, seconds, pool);
+            let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut sheet.drawn);
-            for (vertex, load) in sheet.drip(&overfull, env) {
-                let radius = env.fabrics.heft(sheet.index, vertex as u32).skin.radius;
-                let away = env.fabrics.outward(sheet.index, vertex as u32).unwrap_or(env.gravity.normalize_or_zero());
+            for (vertex, amount) in sheet.drip(&overfull, around) {
+                let radius = around.fabrics.properties(sheet.index, vertex as u32).skin.radius;
+                let away =
+                    around.fabrics.outward(sheet.index, vertex as u32).unwrap_or(around.gravity.normalize_or_zero());
                 let below = away * f64::from(0.8 * radius);
-                let (position, velocity) =
-                    (env.screens.position(sheet.index, vertex) + below, env.screens.velocity(sheet.index, vertex));
-                let count = (load.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
+                let (position, velocity) = (
+                    around.screens.position(sheet.index, vertex) + below,
+                    around.screens.velocity(sheet.index, vertex),
+                );
+                let count = (amount.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
                 let drop = |it: u32| Drop {
-                    load: load * count.recip(),
+                    amount: amount * count.recip(),
                     position,
                     velocity: velocity.as_dvec3(),
                     delay: seconds * f64::from(it) / count,
@@ -319,20 +329,20 @@ impl Liquids {
                 self.drops.extend((0..count as u32).map(drop));
             }
         }
-        self.puddles.spread(seconds, env, &mut self.drops);
-        self.basins.iter_mut().for_each(|basin| basin.overflow(&mut self.drops));
+        self.puddles.spread(seconds, around, &mut self.drops);
+        self.buckets.iter_mut().for_each(|bucket| bucket.overflow(&mut self.drops));
         self.dry_in_the_open(drying / 2.0);
-        haste
+        overrun
     }
 
     /// Lets each square metre of free liquid's surface lose `depth`, in kg.
     fn dry_in_the_open(&mut self, depth: f64) {
-        let cells = self.puddles.cells.iter_mut().filter(|cell| cell.load.mass > 0.0);
-        self.evaporated += cells.map(|cell| cell.load.evaporate(depth * puddles::AREA)).sum::<f64>();
-        self.evaporated += self.basins.iter_mut().map(|it| it.load.evaporate(depth * it.area())).sum::<f64>();
-        let drops = self.drops.iter_mut().map(|drop| drop.load.evaporate(depth * 4.0 * PI * drop.radius().powi(2)));
+        let cells = self.puddles.cells.iter_mut().filter(|cell| cell.amount.mass > 0.0);
+        self.evaporated += cells.map(|cell| cell.amount.evaporate(depth * puddles::AREA)).sum::<f64>();
+        self.evaporated += self.buckets.iter_mut().map(|it| it.amount.evaporate(depth * it.area())).sum::<f64>();
+        let drops = self.drops.iter_mut().map(|drop| drop.amount.evaporate(depth * 4.0 * PI * drop.radius().powi(2)));
         self.evaporated += drops.sum::<f64>();
-        self.drops.retain(|drop| drop.load.mass > 0.0);
+        self.drops.retain(|drop| drop.amount.mass > 0.0);
     }
 
     /// What its liquid does to each vertex of a cloth, if that has ever been wet.
@@ -341,13 +351,15 @@ impl Liquids {
     }
 
     pub fn ledger(&self) -> Ledger {
-        let mass = |loads: &mut dyn Iterator<Item = &Load>| loads.fold(0.0, |sum, load| sum + load.mass);
-        let cells = self.puddles.cells.iter().map(|cell| &cell.load);
+        let mass = |amounts: &mut dyn Iterator<Item = &Amount>| amounts.fold(0.0, |sum, amount| sum + amount.mass);
+        let cells = self.puddles.cells.iter().map(|cell| &cell.amount);
         Ledger {
             supplied: self.supplied,
-            held: mass(&mut self.sheets.iter().flatten().flat_map(|sheet| &sheet.loads)),
+            held: mass(&mut self.sheets.iter().flatten().flat_map(|sheet| &sheet.amounts)),
             free: mass(
-                &mut cells.chain(self.drops.iter().map(|it| &it.load)).chain(self.basins.iter().map(|it| &it.load)),
+                &mut cells
+                    .chain(self.drops.iter().map(|it| &it.amount))
+                    .chain(self.buckets.iter().map(|it| &it.amount)),
             ),
             evaporated: self.evaporated,
             lost: self.lost,
@@ -367,7 +379,7 @@ impl Liquids {
         let floors: Vec<_> = scene.collider.iter().map(|collider| collider.shown_color()).collect();
         let mut lying = look::Builder::default();
         lying.puddles(&self.puddles, &floors);
-        self.basins.iter().filter(|basin| basin.load.mass > 0.0).for_each(|basin| lying.basin(basin));
+        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| lying.bucket(bucket));
         let solids = self.sheets[fabrics.cloths.count()..].iter().flatten();
         solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, fabrics, screens, up));
         vec![look::drops(drops, &self.drops), lying.finish(puddles)]

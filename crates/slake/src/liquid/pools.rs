@@ -7,14 +7,14 @@
 //! Where it would not, it keeps the pools that it had, and those that are too full spill towards the rest.
 //!
 //! A vertex stands for a column of liquid on its *footprint*, its area as seen from above. That is negative under an
-//! overhang, so a jar with a narrow neck holds its true volume. The liquid stays in the vertices' loads: a pool is no
+//! overhang, so a jar with a narrow neck holds its true volume. The liquid stays in the vertices' amounts: a pool is no
 //! state of its own.
 
 use glam::DVec3;
 
 use super::Wettable;
-use super::load::Load;
-use super::sheet::Sheet;
+use super::amount::Amount;
+use super::sheet::WetSurface;
 use crate::contact::Screens;
 
 /// In m: what is shallower is left to the film.
@@ -101,9 +101,9 @@ fn heir(heirs: &mut [usize], mut index: usize) -> usize {
 
 impl Terrain {
     /// That under a solid's `sheet`. `up` is of unit length, or zero.
-    pub fn new(sheet: &Sheet, fabrics: Wettable, screens: &Screens, up: DVec3) -> Self {
+    pub fn new(sheet: &WetSurface, fabrics: Wettable, screens: &Screens, up: DVec3) -> Self {
         let place = |vertex: u32| screens.position(sheet.index, vertex as usize) - screens.position(sheet.index, 0);
-        let heights: Vec<f64> = (0..sheet.sites.len() as u32).map(|vertex| place(vertex).dot(up)).collect();
+        let heights: Vec<f64> = (0..sheet.pores.len() as u32).map(|vertex| place(vertex).dot(up)).collect();
         let mut footprints = vec![0.0; heights.len()];
         for corners in fabrics.outline(sheet.index).triangles {
             let [a, b, c] = corners.map(place);
@@ -112,7 +112,7 @@ impl Terrain {
         Self { heights, footprints }
     }
 
-    pub fn pools(&self, sheet: &Sheet) -> Vec<Pool> {
+    pub fn pools(&self, sheet: &WetSurface) -> Vec<Pool> {
         let mut order = Vec::from_iter(0..self.heights.len());
         order.sort_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
         let (mut is_visited, mut nexts, mut heirs) =
@@ -133,7 +133,7 @@ impl Terrain {
             below.iter().filter(|_| !is_outside).for_each(|it| heirs[it.1] = vertex);
 
             let is_full = !is_outside && met.iter().map(|it| it.chain.surplus(height)).sum::<f64>() >= 0.0;
-            let volume = sheet.loads[vertex].volume;
+            let volume = sheet.amounts[vertex].volume;
             let chain = Chain { first: vertex, last: vertex, volume, area, moment: area * height };
             let mut whole = Hollow { chain, is_full, floods: Vec::new() };
             for mut part in met.drain(..) {
@@ -173,30 +173,30 @@ impl Terrain {
     }
 }
 
-impl Sheet {
+impl WetSurface {
     /// Whether any vertex has more than clings to it.
     pub fn has_film(&self) -> bool {
-        self.loads.iter().zip(&self.sites).any(|(load, site)| load.mass > site.capacity)
+        self.amounts.iter().zip(&self.pores).any(|(amount, pore)| amount.mass > pore.capacity)
     }
 
     /// Mixes and levels each of the pools on its `terrain`, and lets those that are too full overflow.
     pub fn level_pools(&mut self, terrain: &Terrain) {
         for Pool { vertices, level, spill, .. } in terrain.pools(self) {
-            let mut all = Load::default();
+            let mut all = Amount::default();
             for &vertex in &vertices {
-                let surplus = self.loads[vertex].mass - self.sites[vertex].capacity;
-                all += self.loads[vertex].take(surplus);
-                self.sites[vertex].is_sunk = true;
+                let surplus = self.amounts[vertex].mass - self.pores[vertex].capacity;
+                all += self.amounts[vertex].take(surplus);
+                self.pores[vertex].is_sunk = true;
             }
             if let Some((outlet, volume)) = spill {
-                self.loads[outlet] += all.take(all.mass * volume / all.volume.max(volume));
+                self.amounts[outlet] += all.take(all.mass * volume / all.volume.max(volume));
             }
             let column = |vertex: usize| {
-                terrain.footprints[vertex].max(LEAST_FOOTPRINT * self.sites[vertex].area)
+                terrain.footprints[vertex].max(LEAST_FOOTPRINT * self.pores[vertex].area)
                     * (level - terrain.heights[vertex])
             };
             let columns: f64 = vertices.iter().map(|&vertex| column(vertex)).sum();
-            vertices.iter().for_each(|&vertex| self.loads[vertex] += all * (column(vertex) / columns));
+            vertices.iter().for_each(|&vertex| self.amounts[vertex] += all * (column(vertex) / columns));
         }
     }
 }

@@ -10,9 +10,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::Env;
+use super::Surroundings;
+use super::amount::Amount;
 use super::drops::{Drop, Impact};
-use super::load::Load;
 
 /// A cell's side, in m.
 pub(super) const CELL: f64 = 0.008;
@@ -32,7 +32,7 @@ const ROUND: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1],
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Cell {
-    pub load: Load,
+    pub amount: Amount,
     /// Counted in cells along X and Z, and in `LEVEL`s along Y.
     pub key: IVec3,
     /// The collider that it lies on, or `ABYSS`.
@@ -62,7 +62,7 @@ pub(super) struct Puddles {
     pub levels: Vec<i32>,
 }
 
-impl Env<'_> {
+impl Surroundings<'_> {
     /// Whether a puddle can lie on a collider where it has this `normal`.
     pub(super) fn bears_puddles(&self, collider: usize, normal: DVec3) -> bool {
         normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.props.outline(collider).moves
@@ -110,46 +110,47 @@ impl Puddles {
     }
 
     /// The cell with this key, which is made if there is none, if it can be.
-    fn reach(&mut self, key: IVec3, env: &Env) -> Option<usize> {
+    fn reach(&mut self, key: IVec3, around: &Surroundings) -> Option<usize> {
         self.find(key).or_else(|| {
-            let collider = env.support(key).filter(|_| self.cells.len() < MOST_CELLS)?;
-            Some(self.insert(Cell { load: Load::default(), key, collider }))
+            let collider = around.support(key).filter(|_| self.cells.len() < MOST_CELLS)?;
+            Some(self.insert(Cell { amount: Amount::default(), key, collider }))
         })
     }
 
-    /// The load of the cell at `place`, if liquid can lie there.
-    pub fn load_at(&mut self, place: DVec3, env: &Env) -> Option<&mut Load> {
-        let number = self.reach(key_of(place), env)?;
-        Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.load)
+    /// The amount of the cell at `place`, if liquid can lie there.
+    pub fn amount_at(&mut self, place: DVec3, around: &Surroundings) -> Option<&mut Amount> {
+        let number = self.reach(key_of(place), around)?;
+        Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.amount)
     }
 
     /// Lays a round puddle about `middle`. What finds no floor is heaped in the middle, which must have one.
-    pub fn lay(&mut self, middle: DVec3, mut load: Load, env: &Env) {
-        let radius = (load.mass / FULL / PI).sqrt();
+    pub fn lay(&mut self, middle: DVec3, mut amount: Amount, around: &Surroundings) {
+        let radius = (amount.mass / FULL / PI).sqrt();
         let span = radius.ceil() as i32 + 1;
         for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
             let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
             let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
-            if let Some(cell) =
-                (share > 0.0 && env.is_open([middle, place].map(key_of))).then(|| self.load_at(place, env)).flatten()
+            if let Some(cell) = (share > 0.0 && around.is_open([middle, place].map(key_of)))
+                .then(|| self.amount_at(place, around))
+                .flatten()
             {
-                *cell += load.take(FULL * share);
+                *cell += amount.take(FULL * share);
             }
         }
-        if let Some(cell) = self.load_at(middle, env) {
-            *cell += load;
+        if let Some(cell) = self.amount_at(middle, around) {
+            *cell += amount;
         }
     }
 
     /// Lets overfull cells spread for so many `seconds`. What passes over an edge is added to `drops`.
-    pub fn spread(&mut self, seconds: f64, env: &Env, drops: &mut Vec<Drop>) {
-        let is_overfull = |cell: &Cell| cell.load.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
+    pub fn spread(&mut self, seconds: f64, around: &Surroundings, drops: &mut Vec<Drop>) {
+        let is_overfull = |cell: &Cell| cell.amount.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
         let mut overfull: Vec<usize> = (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])).collect();
         let mut rounds = FxHashMap::<usize, [Option<usize>; 8]>::default();
         for _ in 0..(seconds * SHARINGS).ceil() as usize {
             let take = |&number: &usize| {
-                let load = &mut self.cells[number].load;
-                (number, load.take((load.mass - FULL) * load.nature()[1].sqrt().clamp(0.02, 1.0)))
+                let amount = &mut self.cells[number].amount;
+                (number, amount.take((amount.mass - FULL) * amount.mobility()[1].sqrt().clamp(0.02, 1.0)))
             };
             let excesses: Vec<_> = overfull.iter().map(take).collect();
             overfull.retain(|&number| is_overfull(&self.cells[number]));
@@ -157,21 +158,21 @@ impl Puddles {
                 let key = self.cells[number].key;
                 let neighbour = |[x, z]: [i32; 2]| {
                     let other = key + IVec3::new(x, 0, z);
-                    env.is_open([key, other]).then(|| self.reach(other, env)).flatten()
+                    around.is_open([key, other]).then(|| self.reach(other, around)).flatten()
                 };
                 let round = *rounds.entry(number).or_insert_with(|| ROUND.map(neighbour));
                 for (index, other) in round.into_iter().enumerate() {
                     let other = other.filter(|&it| self.cells[it].collider != BLOCKED).unwrap_or(number);
                     let (cell, share) = (&mut self.cells[other], if index < 4 { 0.2 } else { 0.05 });
                     let was_overfull = is_overfull(cell);
-                    cell.load += excess * share;
+                    cell.amount += excess * share;
                     overfull.extend((!was_overfull && is_overfull(cell)).then_some(other));
                 }
             }
         }
-        for cell in self.cells.iter_mut().filter(|cell| cell.collider == ABYSS && cell.load.mass >= super::DROP) {
-            let (load, position) = (std::mem::take(&mut cell.load), place_of(cell.key));
-            drops.push(Drop { load, position, velocity: DVec3::ZERO, delay: 0.0 });
+        for cell in self.cells.iter_mut().filter(|cell| cell.collider == ABYSS && cell.amount.mass >= super::DROP) {
+            let (amount, position) = (std::mem::take(&mut cell.amount), place_of(cell.key));
+            drops.push(Drop { amount, position, velocity: DVec3::ZERO, delay: 0.0 });
         }
     }
 }

@@ -2,18 +2,18 @@
 
 use glam::{DVec3, Vec3};
 
-use crate::contact::{Heft, Outline, Partner};
-use crate::scene::{Scene, Weave};
+use crate::contact::{Collidable, CollisionMesh, VertexProperties};
+use crate::scene::{Absorbency, Scene};
 
 /// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
 /// its capacity runs.
-const FILM: Weave =
-    Weave { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
+const FILM: Absorbency =
+    Absorbency { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
 /// How fast fibres draw a film of water along, in m²/s.
 const CREEP: f64 = 6e-4;
 
 /// Sheets that liquid soaks through. They are the first of all surfaces.
-pub(crate) trait Fabrics: Partner {
+pub(crate) trait Fabrics: Collidable {
     /// A vertex's area in m², and its dry mass in kg.
     fn dry(&self, index: usize, vertex: u32) -> [f64; 2];
     /// The vertices that each of a cloth's soaks selected at the start.
@@ -21,7 +21,7 @@ pub(crate) trait Fabrics: Partner {
 }
 
 /// Closed skins that liquid wets from outside. They come next.
-pub(crate) trait Solids: Partner {
+pub(crate) trait Solids: Collidable {
     /// A vertex's, in m².
     fn area(&self, index: usize, vertex: u32) -> f64;
     /// A vertex's, outward.
@@ -47,11 +47,11 @@ impl<'a> Wettable<'a> {
         surface.checked_sub(self.cloths.count())
     }
 
-    fn owner(&self, surface: usize) -> (&'a dyn Partner, usize) {
+    fn owner(&self, surface: usize) -> (&'a dyn Collidable, usize) {
         self.solid(surface).map_or((self.cloths, surface), |index| (self.solids, index))
     }
 
-    pub(super) fn outline(&self, surface: usize) -> Outline<'a> {
+    pub(super) fn outline(&self, surface: usize) -> CollisionMesh<'a> {
         let (partner, index) = self.owner(surface);
         partner.outline(index)
     }
@@ -61,9 +61,9 @@ impl<'a> Wettable<'a> {
         partner.revision(index)
     }
 
-    pub(super) fn heft(&self, surface: usize, vertex: u32) -> Heft {
+    pub(super) fn properties(&self, surface: usize, vertex: u32) -> VertexProperties {
         let (partner, index) = self.owner(surface);
-        partner.heft(index, vertex)
+        partner.properties(index, vertex)
     }
 
     /// As in [`Fabrics::dry`].
@@ -74,8 +74,8 @@ impl<'a> Wettable<'a> {
         }
     }
 
-    pub(super) fn weave(&self, surface: usize, scene: &Scene) -> Weave {
-        self.solid(surface).map_or_else(|| scene.cloth[surface].weave(), |_| FILM)
+    pub(super) fn absorbency(&self, surface: usize, scene: &Scene) -> Absorbency {
+        self.solid(surface).map_or_else(|| scene.cloth[surface].absorbency(), |_| FILM)
     }
 
     /// How fast a film spreads however thin it is, even uphill, in m²/s. On a solid, only its weight spreads it.

@@ -7,14 +7,14 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
-use crate::body::Puppet;
+use crate::input::AnimatedMesh;
 use crate::scene::Settings;
 
 /// Poses a second, at least. A limb that turns at 20 rad/s leaves its arc by a thousandth of its length between two.
 const POSES: f64 = 240.0;
 
-pub(super) struct Playback {
-    pub puppet: Puppet,
+pub(super) struct PoseCache {
+    pub animated: AnimatedMesh,
     /// Poses a second. Every frame is one.
     rate: f64,
     /// The number of the first of `poses`.
@@ -36,16 +36,16 @@ impl Blend<'_> {
     }
 }
 
-impl Playback {
-    pub fn new(puppet: Puppet, world: &Settings) -> Self {
+impl PoseCache {
+    pub fn new(animated: AnimatedMesh, world: &Settings) -> Self {
         let per_frame = (POSES / world.fps).ceil().min(world.substeps.map_or(f64::INFINITY, f64::from));
-        let mut playback = Self { puppet, rate: per_frame * world.fps, first: 0, poses: VecDeque::new() };
+        let mut playback = Self { animated, rate: per_frame * world.fps, first: 0, poses: VecDeque::new() };
         playback.cover([0.0; 2]);
         playback
     }
 
     fn ticks(&self, time: f64) -> f64 {
-        if self.puppet.moves() { time.max(0.0) * self.rate } else { 0.0 }
+        if self.animated.moves() { time.max(0.0) * self.rate } else { 0.0 }
     }
 
     /// Makes ready for all moments between two times, in s.
@@ -56,7 +56,7 @@ impl Playback {
         self.first = first;
         for tick in first + self.poses.len() as u64..=last + 1 {
             let mut pose = spare.pop().unwrap_or_default();
-            self.puppet.place(tick as f64 / self.rate, &mut pose);
+            self.animated.place(tick as f64 / self.rate, &mut pose);
             self.poses.push_back(pose);
         }
     }

@@ -81,25 +81,25 @@ fn mapped<L: Lanes>(lanes: L, map: &Affine3A, point: V3<L::Real>) -> V3<L::Real>
 
 /// How a particle meets other things.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Skin {
+pub(crate) struct ContactMaterial {
     /// How far it keeps from a collider, in m.
     pub radius: f32,
     /// The square root of its friction coefficient.
     pub friction: f32,
     /// How strongly it is drawn to what it touches, in m/s².
-    pub cling: f32,
+    pub adhesion: f32,
 }
 
-impl Skin {
+impl ContactMaterial {
     #[inline(always)]
     pub(super) fn packed(self) -> Vec4 {
-        Vec4::new(self.radius, self.friction, self.cling, 0.0)
+        Vec4::new(self.radius, self.friction, self.adhesion, 0.0)
     }
 }
 
-/// A [`Sweep`](super::Sweep) as one body sees it, from its own origin and in single precision.
+/// A [`MovingShape`](super::MovingShape) as one body sees it, from its own origin and in single precision.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Probe {
+pub(crate) struct LocalShape {
     pub(super) solid: RoundedBox,
     /// To the obstacle's own coordinates at the start, and back for directions.
     pub(super) inward: Affine3A,
@@ -113,7 +113,7 @@ pub(crate) struct Probe {
     pub(super) friction: f32,
 }
 
-impl Probe {
+impl LocalShape {
     /// The signed distance from the obstacle at the start, in m, and the direction in which it grows.
     #[inline(always)]
     pub fn distance(&self, position: Vec3A) -> (f32, Vec3A) {
@@ -123,20 +123,20 @@ impl Probe {
 
     /// Whether a particle could touch the obstacle during the sweep.
     #[inline(always)]
-    pub fn reaches(&self, position: Vec3A, velocity: Vec3A, skin: Skin) -> bool {
+    pub fn reaches(&self, position: Vec3A, velocity: Vec3A, skin: ContactMaterial) -> bool {
         let speed = (velocity - self.flow.transform_point3a(position)).length();
         let reach = self.solid.radius + skin.radius + (2.0 * speed + self.jostle + SPEED_MARGIN) * self.span;
         let point = self.inward.transform_point3a(position);
         point.distance_squared(point.clamp(self.solid.low, self.solid.high)) < reach * reach
     }
 
-    /// The change of velocity that keeps each particle out. `skin` has the fields of a [`Skin`].
+    /// The change of velocity that keeps each particle out. `skin` has the fields of a [`ContactMaterial`].
     #[inline(always)]
     pub fn rebounds<L: Lanes>(&self, lanes: L, [position, velocity, skin]: [V3<L::Real>; 3]) -> V3<L::Real> {
-        let (V3 { x: radius, y: friction, z: cling }, zero) = (skin, lanes.splat(0.0));
+        let (V3 { x: radius, y: friction, z: adhesion }, zero) = (skin, lanes.splat(0.0));
         let (distance, normal) = self.solid.field(lanes, mapped(lanes, &self.inward, position));
         let (normal, relative) = (turned(&self.outward, normal), velocity - mapped(lanes, &self.flow, position));
-        let (gap, pull) = (distance - radius, distance.if_below(radius * CLINGING_REACH, cling * self.span, zero));
+        let (gap, pull) = (distance - radius, distance.if_below(radius * CLINGING_REACH, adhesion * self.span, zero));
         let escape = (gap * -ESCAPE_RATE.min(self.per_span)).at_most(lanes.splat(ESCAPE_SPEED));
         let parting = relative.dot(normal);
         let push = (zero.if_below(gap, gap * -self.per_span, escape) - parting + pull).at_least(zero);
@@ -152,7 +152,7 @@ impl Probe {
 
     /// The same, for one particle.
     #[inline(always)]
-    pub fn rebound(&self, position: Vec3A, velocity: Vec3A, skin: Skin) -> Vec3A {
+    pub fn rebound(&self, position: Vec3A, velocity: Vec3A, skin: ContactMaterial) -> Vec3A {
         let V3 { x, y, z } = self
             .rebounds(One, [Vec3::from(position).into(), Vec3::from(velocity).into(), skin.packed().truncate().into()]);
         Vec3A::new(x, y, z)

@@ -4,13 +4,13 @@ use glam::{DMat3, DVec3, Vec3A};
 use slake_geometry::TriangleTree;
 
 use super::playback::Blend;
-use super::{Obstacle, Skin};
-use crate::contact::{Heft, Motion, Outline, Partner, Wall};
+use super::{ContactMaterial, Obstacle};
+use crate::contact::{Collidable, CollisionMesh, Motion, VertexProperties, Wall};
 use crate::scene::{Collider, Follow, Pose};
 use crate::schema::{SceneError, Within};
 
 /// All colliders over a span of time that their playbacks cover.
-pub(crate) struct Props<'a> {
+pub(crate) struct Colliders<'a> {
     pub obstacles: &'a [Obstacle],
     colliders: &'a [Collider],
     /// In s.
@@ -21,18 +21,18 @@ pub(crate) struct Props<'a> {
 
 /// The part of a collider that a pin follows.
 #[derive(Clone, Copy, Debug)]
-enum Seat {
+enum MountPoint {
     Whole,
     Bone(usize),
     /// A triangle's vertices, and their shares in a point of it.
-    Skin([u32; 3], DVec3),
+    ContactMaterial([u32; 3], DVec3),
 }
 
 /// Where a pin is fixed to a collider.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mount {
     collider: usize,
-    seat: Seat,
+    point_on: MountPoint,
     /// From world space at the start to the seat's coordinates.
     inward: Pose,
 }
@@ -43,18 +43,18 @@ impl Obstacle {
     }
 }
 
-impl<'a> Props<'a> {
+impl<'a> Colliders<'a> {
     pub fn new(obstacles: &'a [Obstacle], colliders: &'a [Collider], times: [f64; 2]) -> Self {
         let poses = obstacles.iter().zip(colliders).map(|(it, collider)| times.map(|time| it.pose(collider, time)));
         Self { obstacles, colliders, times, poses: poses.collect() }
     }
 
-    fn frame(&self, collider: usize, seat: Seat, time: f64) -> Pose {
+    fn frame(&self, collider: usize, point_on: MountPoint, time: f64) -> Pose {
         let obstacle = &self.obstacles[collider];
         let pose = obstacle.pose(&self.colliders[collider], time);
-        match (seat, &obstacle.playback) {
-            (Seat::Bone(bone), Some(playback)) => pose * playback.puppet.bone_pose(bone, time.max(0.0)),
-            (Seat::Skin(vertices, shares), Some(playback)) => {
+        match (point_on, &obstacle.playback) {
+            (MountPoint::Bone(bone), Some(playback)) => pose * playback.animated.bone_pose(bone, time.max(0.0)),
+            (MountPoint::ContactMaterial(vertices, shares), Some(playback)) => {
                 let [a, b, c] = vertices.map(|vertex| playback.blend(time).at(vertex));
                 let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
                 let along = (b - a).reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
@@ -73,47 +73,51 @@ impl<'a> Props<'a> {
             names().position(|name| name == Some(&follow.collider)).ok_or_else(unknown).within("collider")?;
         let Obstacle { playback, shell, start, .. } = &self.obstacles[collider];
         let seats = match (&follow.bone, playback) {
-            (Some(bone), Some(playback)) => vec![Seat::Bone(playback.puppet.bone(bone).within("bone")?)],
+            (Some(bone), Some(playback)) => vec![MountPoint::Bone(playback.animated.bone(bone).within("bone")?)],
             (Some(_), None) => {
                 let error = SceneError::new(format!("`{}` has no bones", follow.collider));
                 return Err(error.with_help("leave `bone` out to stick to its surface").within("bone"));
             }
-            (None, Some(playback)) if playback.puppet.moves() => {
+            (None, Some(playback)) if playback.animated.moves() => {
                 let (tree, inward) = (TriangleTree::new(&shell.rest, &shell.triangles), start.inverse());
                 let in_file = |triangle: u32| shell.triangles[triangle as usize].map(|it| shell.source[it as usize]);
                 let nearest = points.iter().map(|&point| tree.nearest(inward.transform_point3(point)));
-                nearest.map(|it| it.map_or(Seat::Whole, |it| Seat::Skin(in_file(it.triangle), it.weights))).collect()
+                nearest
+                    .map(|it| {
+                        it.map_or(MountPoint::Whole, |it| MountPoint::ContactMaterial(in_file(it.triangle), it.weights))
+                    })
+                    .collect()
             }
-            (None, _) => vec![Seat::Whole],
+            (None, _) => vec![MountPoint::Whole],
         };
         Ok(seats
             .into_iter()
-            .map(|seat| Mount { collider, seat, inward: self.frame(collider, seat, 0.0).inverse() })
+            .map(|point_on| Mount { collider, point_on, inward: self.frame(collider, point_on, 0.0).inverse() })
             .collect())
     }
 
     /// How a mount has been carried since the start, by `time` in s.
     pub fn carry(&self, mount: &Mount, time: f64) -> Pose {
-        self.frame(mount.collider, mount.seat, time) * mount.inward
+        self.frame(mount.collider, mount.point_on, time) * mount.inward
     }
 }
 
-impl Partner for Props<'_> {
+impl Collidable for Colliders<'_> {
     fn count(&self) -> usize {
         self.obstacles.len()
     }
 
-    fn outline(&self, index: usize) -> Outline<'_> {
+    fn outline(&self, index: usize) -> CollisionMesh<'_> {
         let Obstacle { shell, playback, .. } = &self.obstacles[index];
         let moves =
-            !self.colliders[index].motion.keys.is_empty() || playback.as_ref().is_some_and(|it| it.puppet.moves());
-        Outline { role: shell.role, triangles: &shell.triangles, rest: &shell.rest, parents: &[], moves }
+            !self.colliders[index].motion.keys.is_empty() || playback.as_ref().is_some_and(|it| it.animated.moves());
+        CollisionMesh { role: shell.role, triangles: &shell.triangles, rest: &shell.rest, parents: &[], moves }
     }
 
-    fn heft(&self, index: usize, _: u32) -> Heft {
+    fn properties(&self, index: usize, _: u32) -> VertexProperties {
         let radius = self.obstacles[index].solid.map_or(0.0, |solid| solid.radius);
         let friction = self.colliders[index].friction.at(self.times[0]).sqrt() as f32;
-        Heft { skin: Skin { radius, friction, cling: 0.0 }, inverse_mass: 0.0 }
+        VertexProperties { skin: ContactMaterial { radius, friction, adhesion: 0.0 }, inverse_mass: 0.0 }
     }
 
     fn read(&self, index: usize, vertices: &[u32], motions: &mut [Motion]) {
@@ -144,7 +148,13 @@ impl Partner for Props<'_> {
             let ((distance, normal), step) = (solid.distance(own.as_vec3a()), to.transform_point3(own) - point);
             if distance < reach + step.length() as f32 {
                 let (normal, velocity) = ((from.matrix3 * normal.as_dvec3()).as_vec3a(), (step / span).as_vec3a());
-                walls.push(Wall { index, normal, distance, velocity, friction: self.heft(index, 0).skin.friction });
+                walls.push(Wall {
+                    index,
+                    normal,
+                    distance,
+                    velocity,
+                    friction: self.properties(index, 0).skin.friction,
+                });
             }
         }
     }

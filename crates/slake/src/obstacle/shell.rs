@@ -7,8 +7,8 @@ use slake_geometry::solid::winding::wound_outward;
 use slake_geometry::{Mesh, repair};
 
 use super::RoundedBox;
-use crate::body::Puppet;
 use crate::contact::Role;
+use crate::input::AnimatedMesh;
 
 /// Vertices that a seam doubles are taken for one if they are together at this many moments of the scene.
 const MOMENTS: u32 = 7;
@@ -39,15 +39,15 @@ impl Shell {
         Self { role: Role::Core, triangles, rest, source: Vec::new() }
     }
 
-    /// A `mesh` as it starts, which a `puppet` may move for `duration` seconds. Unless it is `hollow`, its closed
+    /// A `mesh` as it starts, which a `animated` may move for `duration` seconds. Unless it is `hollow`, its closed
     /// pieces are solid.
-    pub fn of_mesh(mesh: &Mesh, puppet: Option<&Puppet>, duration: f64, hollow: bool) -> Self {
+    pub fn of_mesh(mesh: &Mesh, animated: Option<&AnimatedMesh>, duration: f64, hollow: bool) -> Self {
         let mut repaired = repair(mesh, true);
         let (low, high) = mesh.bounds();
         let mut pose = Vec::new();
         let comes_apart = |moment: u32| {
-            let Some(puppet) = puppet.filter(|puppet| puppet.moves()) else { return false };
-            puppet.place(duration * f64::from(moment) / f64::from(MOMENTS), &mut pose);
+            let Some(animated) = animated.filter(|animated| animated.moves()) else { return false };
+            animated.place(duration * f64::from(moment) / f64::from(MOMENTS), &mut pose);
             let leader = |stand_in: u32| pose[repaired.source[stand_in as usize] as usize];
             pose.iter()
                 .zip(&repaired.stand_in)

@@ -2,14 +2,14 @@
 
 use glam::{DVec3, Vec3A, Vec4};
 
-use super::probe::{Probe, RoundedBox, Skin};
-use crate::compute::{Kernel, LANES, Lanes, Width};
+use super::probe::{ContactMaterial, LocalShape, RoundedBox};
+use crate::compute::{Kernel, LANES, Lanes, SimdWidth};
 use crate::particles::Particles;
 use crate::scene::Pose;
 
 /// An obstacle's move over a span of time.
 #[derive(Clone, Debug)]
-pub(crate) struct Sweep {
+pub(crate) struct MovingShape {
     /// The collider's, in the scene.
     pub(super) index: usize,
     /// The speed, in m/s, that contact could give a particle meanwhile.
@@ -23,16 +23,16 @@ pub(crate) struct Sweep {
     pub(super) friction: f32,
 }
 
-impl Sweep {
+impl MovingShape {
     /// The same move, for positions measured from `origin`; `None` for a mesh.
-    pub fn probe(&self, origin: DVec3) -> Option<Probe> {
+    pub fn probe(&self, origin: DVec3) -> Option<LocalShape> {
         let rotation = self.from.matrix3.transpose();
         let inward = Pose::from_mat3_translation(rotation, rotation * (origin - self.from.translation));
         let per_second = Pose::from_mat3_translation(
             (self.to.matrix3 - self.from.matrix3) / self.span,
             (self.to.translation - self.from.translation) / self.span,
         );
-        Some(Probe {
+        Some(LocalShape {
             solid: self.solid?,
             inward: inward.as_affine3a(),
             outward: inward.as_affine3a().matrix3.transpose(),
@@ -45,7 +45,13 @@ impl Sweep {
     }
 
     /// Lists the particles that could touch the obstacle during this sweep.
-    pub fn find_nearby(&self, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &mut Vec<u16>) {
+    pub fn find_nearby(
+        &self,
+        origin: DVec3,
+        particles: &mut Particles,
+        skins: &[ContactMaterial],
+        nearby: &mut Vec<u16>,
+    ) {
         nearby.clear();
         let Some(probe) = self.probe(origin) else { return };
         let (positions, velocities) = particles.phase();
@@ -68,7 +74,7 @@ impl Sweep {
         all: &[Self],
         origin: DVec3,
         particles: &Particles,
-        skins: &[Skin],
+        skins: &[ContactMaterial],
         nearby: &[u16],
     ) -> Option<(usize, DVec3)> {
         nearby.iter().filter(|_| all.len() > 1).map(|&index| usize::from(index)).find_map(|index| {
@@ -79,7 +85,14 @@ impl Sweep {
     }
 
     /// Changes the velocities of the `nearby` particles so that none enters the obstacle during this sweep.
-    pub fn repel(&self, width: Width, origin: DVec3, particles: &mut Particles, skins: &[Skin], nearby: &[u16]) {
+    pub fn repel(
+        &self,
+        width: SimdWidth,
+        origin: DVec3,
+        particles: &mut Particles,
+        skins: &[ContactMaterial],
+        nearby: &[u16],
+    ) {
         if let Some(probe) = nearby.first().and_then(|_| self.probe(origin)) {
             width.run(Repel { probe, particles, skins, nearby });
         }
@@ -87,9 +100,9 @@ impl Sweep {
 }
 
 struct Repel<'a> {
-    probe: Probe,
+    probe: LocalShape,
     particles: &'a mut Particles,
-    skins: &'a [Skin],
+    skins: &'a [ContactMaterial],
     nearby: &'a [u16],
 }
 

@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::{
-    Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted, Region,
-    SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, Weave,
+    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted,
+    Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY,
 };
 use crate::schema::table;
 use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
@@ -156,9 +156,9 @@ impl Cloth {
         Self { name: name.into(), shape, ..Self::default() }
     }
 
-    pub(crate) fn weave(&self) -> Weave {
-        let preset = self.material.weave();
-        Weave {
+    pub(crate) fn absorbency(&self) -> Absorbency {
+        let preset = self.material.absorbency();
+        Absorbency {
             capacity: self.capacity.unwrap_or(preset.capacity),
             retention: self.retention.unwrap_or(preset.retention),
             wicking: self.wicking.unwrap_or(preset.wicking),

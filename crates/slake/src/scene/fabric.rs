@@ -85,7 +85,7 @@ pub(crate) struct Fabric {
 
 /// How a fabric holds liquid. The keys of [`Cloth`](super::Cloth) explain the numbers that are not explained here.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Weave {
+pub(crate) struct Absorbency {
     pub capacity: f64,
     pub retention: f64,
     /// In m²/s.
@@ -98,7 +98,7 @@ pub(crate) struct Weave {
 }
 
 impl FabricPreset {
-    pub(crate) fn weave(self) -> Weave {
+    pub(crate) fn absorbency(self) -> Absorbency {
         #[rustfmt::skip]
         let [capacity, retention, wicking, fringe, firmness, wet_strength] = match self {
             Self::Cotton =>    [1.5, 0.3,  1e-5,   0.1,   300.0, 1.1],
@@ -108,7 +108,7 @@ impl FabricPreset {
             Self::Polyester => [1.2, 0.1,  1.5e-5, 0.06,  600.0, 1.0],
             Self::Yarn =>      [4.0, 0.3,  1e-4,   0.06,  250.0, 1.1],
         };
-        Weave { capacity, retention, wicking, fringe, firmness, wet_strength }
+        Absorbency { capacity, retention, wicking, fringe, firmness, wet_strength }
     }
 
     /// The keys of a cloth that it stands for.
@@ -127,10 +127,10 @@ impl FabricPreset {
             ("strength", Value::Number(strength)),
             ("thickness", Value::Number(thickness)),
             ("friction", Value::Number(friction)),
-            ("capacity", Value::Number(self.weave().capacity)),
-            ("retention", Value::Number(self.weave().retention)),
-            ("wicking", Value::Number(self.weave().wicking)),
-            ("wet_strength", Value::Number(self.weave().wet_strength)),
+            ("capacity", Value::Number(self.absorbency().capacity)),
+            ("retention", Value::Number(self.absorbency().retention)),
+            ("wicking", Value::Number(self.absorbency().wicking)),
+            ("wet_strength", Value::Number(self.absorbency().wet_strength)),
         ]
     }
 

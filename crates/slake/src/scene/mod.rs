@@ -4,6 +4,7 @@
 //! `default` and assign the fields that you need. `docs/reference.md` gives each one's unit, range and default.
 
 mod clay;
+mod clay_material;
 mod cloth;
 mod collider;
 mod command;
@@ -17,7 +18,6 @@ mod look;
 mod mop;
 mod motion;
 mod paint;
-mod paste;
 mod region;
 mod seam;
 mod shape;
@@ -25,6 +25,8 @@ mod soft;
 mod tool;
 
 pub use clay::{Base, Clay, ClayPin, ClayWeak, Dye, Seal, Section, Wet};
+pub(crate) use clay_material::ClayMaterial;
+pub use clay_material::ClayPreset;
 pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
 pub use collider::Collider;
 pub use command::{
@@ -32,7 +34,7 @@ pub use command::{
     SetAction, UnpinAction,
 };
 pub use curve::Curve;
-pub(crate) use fabric::{Fabric, Weave};
+pub(crate) use fabric::{Absorbency, Fabric};
 pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
@@ -42,8 +44,6 @@ pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
-pub use paste::ClayPreset;
-pub(crate) use paste::Paste;
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use seam::{Border, Seam};
 pub use shape::{

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::World;
-use crate::clay::{Hulls, Weather};
+use crate::bodies::clay::{Hulls, Weather};
 use crate::contact::Contact;
 use crate::liquid::Solids;
 use crate::report::StepError;
@@ -30,18 +30,18 @@ impl World {
         }
         let times = [self.time(), self.time_after(self.schedule.substeps)];
         self.clays.tune(&self.scene);
-        self.clays.shape(&self.scene, times, &mut self.team, self.width);
+        self.clays.shape(&self.scene, times, &mut self.pool, self.width);
         self.follow_clay();
 
         for index in 0..self.scene.clay.len() {
-            let (cover, offer) = self.as_it_lies(|liquids, env, team| liquids.cover(index, env, team)).unzip();
+            let (cover, offer) = self.as_it_lies(|liquids, env, pool| liquids.cover(index, env, pool)).unzip();
             let water = offer.as_ref().map(|offer| offer.masses()).unwrap_or_default();
             let mut weather = Weather { cover: cover.unwrap_or_default(), water };
             (self.clays.dry(
                 (&self.scene, index),
                 times,
                 &mut weather,
-                (&mut self.team, self.width),
+                (&mut self.pool, self.width),
                 &mut self.warnings,
             ))
             .ok_or_else(|| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame + 1 })?;

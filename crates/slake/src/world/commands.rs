@@ -14,7 +14,8 @@ const FASTEST_DRAG: f64 = 1e3;
 
 /// Whether two scenes differ in what a world reads only as it is built, and yet its saved state fits both.
 fn needs_rebuilding(old: &Scene, new: &Scene) -> bool {
-    let cloth = |(a, b): (&Cloth, &Cloth)| a.weave() != b.weave() || a.color != b.color || a.texture != b.texture;
+    let cloth =
+        |(a, b): (&Cloth, &Cloth)| a.absorbency() != b.absorbency() || a.color != b.color || a.texture != b.texture;
     let soft = |(a, b): (&Soft, &Soft)| a.color != b.color || a.texture != b.texture;
     let colors = |clay: &Clay| (clay.color, clay.wet_tint, clay.crack_color);
     let clay =
@@ -112,7 +113,7 @@ impl World {
         let outcome = if needs_rebuilding(&before, &self.scene) {
             self.rebuild(&before)
         } else {
-            self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)
+            self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.pool)
         };
         // Clay's surface depends on its material, so that cannot wait for the next step.
         outcome
@@ -126,7 +127,7 @@ impl World {
             Err(crate::RestoreError::Scene(error)) => return Err(error),
             Err(_) => return Err(SceneError::fixed()),
         };
-        rebuilt.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.team)?;
+        rebuilt.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.pool)?;
         (rebuilt.warnings, rebuilt.events) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.events));
         rebuilt.commands_run = self.commands_run;
         *self = rebuilt;

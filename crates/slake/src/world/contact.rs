@@ -3,11 +3,11 @@
 use glam::DVec3;
 
 use super::World;
-use crate::compute::Team;
+use crate::compute::ThreadPool;
 use crate::contact::{Clock, Contact, Partners, Trouble, ill};
-use crate::doubts;
-use crate::obstacle::Props;
+use crate::obstacle::Colliders;
 use crate::scene::Quality;
+use crate::warnings;
 
 /// The shortest and the longest round of contact, in s, for `accurate` and for `fast`.
 const ROUNDS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
@@ -19,15 +19,15 @@ impl World {
         &mut self,
         time: f64,
         span: f64,
-        act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut Team) -> R,
+        act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut ThreadPool) -> R,
     ) -> R {
         let rounds = ROUNDS[usize::from(self.scene.world.quality == Quality::Fast)];
         let clock = Clock { time, dt: self.schedule.dt, rounds };
         let times = [time, time + span.max(clock.dt)];
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover(times));
-        let mut props = Props::new(&self.obstacles, &self.scene.collider, times);
+        let mut props = Colliders::new(&self.obstacles, &self.scene.collider, times);
         let mut clays = self.clays.hulls(&self.scene, time);
-        act(&mut self.contact, &mut [&mut self.cloths, &mut clays, &mut self.softs, &mut props], clock, &mut self.team)
+        act(&mut self.contact, &mut [&mut self.cloths, &mut clays, &mut self.softs, &mut props], clock, &mut self.pool)
     }
 
     /// The table and index of each surface, in the order of [`with_contact`](Self::with_contact).
@@ -45,7 +45,7 @@ impl World {
     pub(super) fn between_rounds<R>(
         &mut self,
         time: f64,
-        act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut Team) -> R,
+        act: impl FnOnce(&mut Contact, &mut Partners, Clock, &mut ThreadPool) -> R,
     ) -> R {
         self.with_contact(time, self.contact.span(), act)
     }
@@ -64,8 +64,8 @@ impl World {
             }
         }
         let up = -self.scene.world.gravity.at(0.0).normalize_or(DVec3::NEG_Y);
-        self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
-            contact.start(partners, clock, up, team)
+        self.between_rounds(self.time_after(0), |contact, partners, clock, pool| {
+            contact.start(partners, clock, up, pool)
         });
         self.warn_of_trouble();
     }
@@ -92,7 +92,7 @@ impl World {
     pub(super) fn warn_of_trouble(&mut self) {
         let keys: Vec<_> = self.surface_keys().collect();
         for trouble in self.contact.troubles.iter().skip(self.troubles_told) {
-            self.warnings.push(doubts::trouble(&self.scene, trouble, trouble.surfaces.map(|it| keys[it as usize])));
+            self.warnings.push(warnings::trouble(&self.scene, trouble, trouble.surfaces.map(|it| keys[it as usize])));
         }
         self.troubles_told = self.contact.troubles.len();
     }

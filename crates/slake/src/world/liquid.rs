@@ -3,13 +3,13 @@
 use slake_geometry::Surface;
 
 use super::World;
-use crate::compute::Team;
-use crate::contact::{Partner, Screens};
-use crate::doubts;
-use crate::liquid::{Env, Liquids, Wettable};
-use crate::obstacle::Props;
+use crate::compute::ThreadPool;
+use crate::contact::{Collidable, Screens};
+use crate::liquid::{Liquids, Surroundings, Wettable};
+use crate::obstacle::Colliders;
 use crate::report::Ledger;
 use crate::schema::SceneError;
+use crate::warnings;
 
 /// All that a scene needs if it has liquid, or clay that something can cover. Any other does not pay for it.
 pub(super) struct Wet {
@@ -52,11 +52,11 @@ impl World {
     pub(super) fn with_liquid<R>(
         &mut self,
         afresh: bool,
-        act: impl FnOnce(&mut Liquids, &Env, &mut Team) -> R,
+        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
     ) -> Option<R> {
         let mut wet = self.wet.take()?;
-        self.with_contact(self.time(), self.schedule.dt, |_, partners, _, team| {
-            wet.screens.load(partners, afresh, team)
+        self.with_contact(self.time(), self.schedule.dt, |_, partners, _, pool| {
+            wet.screens.load(partners, afresh, pool)
         });
         self.wet = Some(wet);
         let result = self.as_it_lies(act);
@@ -65,21 +65,28 @@ impl World {
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry scene.
-    pub(super) fn as_it_lies<R>(&mut self, act: impl FnOnce(&mut Liquids, &Env, &mut Team) -> R) -> Option<R> {
+    pub(super) fn as_it_lies<R>(
+        &mut self,
+        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
+    ) -> Option<R> {
         let time = self.time();
         let Wet { liquids, screens } = self.wet.as_mut()?;
-        let props = Props::new(&self.obstacles, &self.scene.collider, [time, time + self.schedule.dt]);
+        let props = Colliders::new(&self.obstacles, &self.scene.collider, [time, time + self.schedule.dt]);
         let wettable = Wettable { cloths: &self.cloths, solids: &self.clays.hulls(&self.scene, time) };
-        let env =
-            Env::new((&self.scene, time), (wettable, &props), (screens, &self.contact), self.scene.bodies().count());
-        Some(act(liquids, &env, &mut self.team))
+        let env = Surroundings::new(
+            (&self.scene, time),
+            (wettable, &props),
+            (screens, &self.contact),
+            self.scene.bodies().count(),
+        );
+        Some(act(liquids, &env, &mut self.pool))
     }
 
     /// Gives cloth the weight of the liquid that it holds now.
     pub(super) fn weigh_cloth(&mut self) {
         let Some(wet) = &self.wet else { return };
         for cloth in 0..self.scene.cloth.len() {
-            wet.liquids.wetting(cloth).inspect(|wetting| self.cloths.weigh_down(cloth, wetting, &mut self.team));
+            wet.liquids.wetting(cloth).inspect(|wetting| self.cloths.weigh_down(cloth, wetting, &mut self.pool));
         }
     }
 
@@ -96,12 +103,12 @@ impl World {
     /// Moves the liquid through the frame that has just ended.
     pub(super) fn step_liquid(&mut self) {
         let (frame, mut kicks) = (self.frame, Vec::new());
-        let haste = self.with_liquid(false, |liquids, env, team| liquids.step(env, frame, team, &mut kicks));
+        let haste = self.with_liquid(false, |liquids, env, pool| liquids.step(env, frame, pool, &mut kicks));
         kicks.into_iter().for_each(|(cloth, vertex, change)| self.cloths.kick(cloth, &[vertex], &[change]));
         if let Some(haste) = haste.filter(|&it| it > 1.0) {
-            let doubt = doubts::slower_wicking(&self.scene, haste);
-            if !self.warnings.iter().any(|warning| warning.cause == doubt.cause) {
-                self.warnings.push(doubt);
+            let warning = warnings::slower_wicking(&self.scene, haste);
+            if !self.warnings.iter().any(|warning| warning.cause == warning.cause) {
+                self.warnings.push(warning);
             }
         }
     }

@@ -12,17 +12,17 @@ mod views;
 
 use std::num::NonZeroUsize;
 
-use crate::clay::Clays;
-use crate::cloth::Cloths;
-use crate::compute::{Team, Width};
+use crate::bodies::clay::Clays;
+use crate::bodies::cloth::Cloths;
+use crate::bodies::soft::Softs;
+use crate::compute::{SimdWidth, ThreadPool};
 use crate::contact::{Contact, Partners};
-use crate::doubts;
-use crate::obstacle::{Obstacle, Props, Sweep};
+use crate::obstacle::{Colliders, MovingShape, Obstacle};
 use crate::report::{Event, StepError};
 use crate::scene::{Action, Kind, Scene};
 use crate::schedule::Schedule;
 use crate::schema::{SceneError, Within};
-use crate::soft::Softs;
+use crate::warnings;
 use crate::wind::Wind;
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
@@ -68,12 +68,12 @@ pub struct World {
     events: Vec<Event>,
     warnings: Vec<SceneError>,
     /// The obstacles' moves over this batch.
-    batch_sweeps: Vec<Sweep>,
+    batch_sweeps: Vec<MovingShape>,
     /// Their moves over this substep.
-    sweeps: Vec<Sweep>,
+    sweeps: Vec<MovingShape>,
     options: Options,
-    team: Team,
-    width: Width,
+    pool: ThreadPool,
+    width: SimdWidth,
 }
 
 impl World {
@@ -114,28 +114,28 @@ impl World {
         world.preroll = world.scene.preroll_frames();
         world.prepare();
         world.start_contact();
-        world.with_liquid(true, |liquids, env, team| liquids.start(env, team)).transpose()?;
+        world.with_liquid(true, |liquids, env, pool| liquids.start(env, pool)).transpose()?;
         Ok(world)
     }
 
     /// From a valid scene.
     fn build(scene: Scene, options: Options) -> Result<Self, SceneError> {
-        let mut warnings = doubts::about_scene(&scene);
+        let mut warnings = warnings::about_scene(&scene);
         let mut obstacles = Vec::new();
         for (index, collider) in scene.collider.iter().enumerate() {
             let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("collider"));
             obstacles.push(Obstacle::new(collider, &scene.world, &mut warn).within(index).within("collider")?);
         }
-        let mut props = Props::new(&obstacles, &scene.collider, [0.0; 2]);
+        let mut props = Colliders::new(&obstacles, &scene.collider, [0.0; 2]);
         let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
-        let mut team = Team::new(options.threads.get());
-        let mut clays = Clays::new(&scene, &mut team, &mut warnings)?;
+        let mut pool = ThreadPool::new(options.threads.get());
+        let mut clays = Clays::new(&scene, &mut pool, &mut warnings)?;
         if scene.can_cover_clay() {
             clays.fit_hulls();
         }
-        let mut softs = Softs::new(&scene, &props, &mut team, &mut warnings)?;
+        let mut softs = Softs::new(&scene, &props, &mut pool, &mut warnings)?;
         let partners: &Partners = &[&mut cloths, &mut clays.hulls(&scene, 0.0), &mut softs, &mut props];
-        let contact = Contact::new(partners, stitches, Width::new(options.simd));
+        let contact = Contact::new(partners, stitches, SimdWidth::new(options.simd));
         let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
         let mut world = Self {
             wet: None,
@@ -156,8 +156,8 @@ impl World {
             batch_sweeps: Vec::new(),
             sweeps: Vec::new(),
             options,
-            team,
-            width: Width::new(options.simd),
+            pool,
+            width: SimdWidth::new(options.simd),
             scene,
         };
         world.add_liquid()?;

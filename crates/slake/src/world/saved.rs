@@ -36,12 +36,12 @@ impl World {
         let carried: glam::DVec4 = saved.take()?;
         require(carried.is_finite() && world.frame < u32::MAX)?;
         (world.wind.carried, world.wind.run) = (carried.truncate(), carried.w);
-        world.cloths.restore(&world.scene, world.mid_frame(), &mut world.team, &mut saved)?;
-        world.clays.restore(&mut world.team, &mut saved)?;
+        world.cloths.restore(&world.scene, world.mid_frame(), &mut world.pool, &mut saved)?;
+        world.clays.restore(&mut world.pool, &mut saved)?;
         world.softs.restore(&mut saved)?;
         world.prepare();
-        world.between_rounds(world.time(), |contact, partners, clock, team| {
-            contact.restore(partners, clock, team, &mut saved)
+        world.between_rounds(world.time(), |contact, partners, clock, pool| {
+            contact.restore(partners, clock, pool, &mut saved)
         })?;
         world.with_liquid(true, |liquids, env, _| liquids.restore(env, &mut saved)).transpose()?;
         saved.finish()?;

@@ -1,12 +1,12 @@
 //! What a world does for soft bodies alone.
 
 use super::World;
-use crate::doubts;
+use crate::bodies::soft::Cage;
 use crate::obstacle::sweep_all;
 use crate::report::StepError;
 use crate::scene::Kind;
 use crate::schema::SceneError;
-use crate::soft::Cage;
+use crate::warnings;
 
 impl World {
     /// The lattice of the soft body of this name: its control points, its frame, and the weights of its skin.
@@ -17,12 +17,12 @@ impl World {
 
     /// Tunes the soft bodies to the coming frame's schedule, and warns of those that it softens.
     pub(super) fn tune_softs(&mut self) {
-        self.softs.tune(self.schedule, &mut self.team);
+        self.softs.tune(self.schedule, &mut self.pool);
         self.place_scenery();
         for (index, softenings) in self.softs.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["soft".into(), index.into()];
-            if softenings.iter().any(|&it| it > doubts::NOTABLY_SOFTER) && !self.warnings.iter().any(is_about_it) {
-                self.warnings.push(doubts::softer_solid(&self.scene, index, softenings, self.schedule.substeps));
+            if softenings.iter().any(|&it| it > warnings::NOTABLY_SOFTER) && !self.warnings.iter().any(is_about_it) {
+                self.warnings.push(warnings::softer_solid(&self.scene, index, softenings, self.schedule.substeps));
             }
         }
     }

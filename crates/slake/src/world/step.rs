@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::World;
-use crate::cloth::{Part, Substep};
+use crate::bodies::cloth::{Part, Substep};
 use crate::contact::Contact;
-use crate::doubts;
-use crate::obstacle::{Props, sweep_all};
+use crate::obstacle::{Colliders, sweep_all};
 use crate::report::{Event, StepError};
 use crate::schema::SceneError;
+use crate::warnings;
 
 impl World {
     /// Advances by one frame, and returns what happened since the last step.
@@ -28,10 +28,10 @@ impl World {
             self.step_clay()?;
         }
         self.softs.start_frame(self.scene.world.fps);
-        self.between_rounds(self.time_after(0), |contact, partners, clock, team| {
-            contact.begin_frame(partners, clock, team)
+        self.between_rounds(self.time_after(0), |contact, partners, clock, pool| {
+            contact.begin_frame(partners, clock, pool)
         });
-        self.cloths.sample_paces(self.schedule, 0, &mut self.team);
+        self.cloths.sample_velocities(self.schedule, 0, &mut self.pool);
         let mut round_end = 0;
         for batch in self.schedule.batches() {
             for substep in batch.clone() {
@@ -47,7 +47,7 @@ impl World {
                     round_end = substep + 1;
                 }
                 if ends_batch {
-                    self.cloths.sample_paces(self.schedule, batch.end, &mut self.team);
+                    self.cloths.sample_velocities(self.schedule, batch.end, &mut self.pool);
                 }
                 if tears {
                     self.cloths.tear(&self.scene, time, &mut self.events);
@@ -75,13 +75,13 @@ impl World {
 
     /// Reads the fabrics for the coming frame, and chooses its schedule.
     pub(super) fn prepare(&mut self) {
-        let softs = self.softs.demand(&self.scene, self.mid_frame(), &mut self.team, self.width);
-        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), softs, &mut self.team);
+        let softs = self.softs.demand(&self.scene, self.mid_frame(), &mut self.pool, self.width);
+        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), softs, &mut self.pool);
         self.tune_softs();
         for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
             let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
-            if stretch.max(bending) > doubts::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
-                self.warnings.push(doubts::softer_cloth(
+            if stretch.max(bending) > warnings::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
+                self.warnings.push(warnings::softer_cloth(
                     &self.scene,
                     index,
                     [stretch, bending],
@@ -128,9 +128,9 @@ impl World {
         // Tethers look a batch ahead.
         let ahead = step.times[0] + f64::from(step.batch + 1) * dt;
         self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
-        let props = Props::new(&self.obstacles, &self.scene.collider, step.times);
-        self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.team, self.width);
-        self.softs.substep((&self.scene, &props), &step, &mut self.team, self.width);
+        let props = Colliders::new(&self.obstacles, &self.scene.collider, step.times);
+        self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.pool, self.width);
+        self.softs.substep((&self.scene, &props), &step, &mut self.pool, self.width);
     }
 
     /// The time after so many substeps of the coming frame.

@@ -4,14 +4,14 @@ use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::World;
-use crate::clay::{ClayLattice, MassField, ToolStatus};
+use crate::bodies::clay::{ClayLattice, MassField, ToolStatus};
 use crate::scene::{Kind, Pose, Section, Tool, turn};
 use crate::schema::{Rule, SceneError, Setting};
 
 impl World {
     /// Undoes a stroke, or redoes one.
     fn retrace(&mut self, body: &str, backwards: bool) -> Result<bool, SceneError> {
-        let was_there = self.clays.retrace(self.find(Kind::Clay, body)?, backwards, &mut self.team)?;
+        let was_there = self.clays.retrace(self.find(Kind::Clay, body)?, backwards, &mut self.pool)?;
         self.follow_clay();
         Ok(was_there)
     }

@@ -3,7 +3,7 @@
 use slake_geometry::{Ground, Surface};
 
 use super::World;
-use crate::body::Bodies;
+use crate::input::Bodies;
 use crate::report::BodyStatus;
 use crate::scene::Kind;
 

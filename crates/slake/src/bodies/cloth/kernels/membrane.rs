@@ -1,0 +1,322 @@
+//! Stretch and shear: two families of yarn in a co-rotated film.
+//!
+//! A triangle's deformation `F` is a rotation `R` after a stretch. With the metric `C = FᵀF` and the area ratio
+//! `J = √det C`, its distance from the nearest rotation is in closed form:
+//!
+//! ```text
+//! |F - R|² = tr C - 2 t + 2,    t = √(tr C + 2 J).
+//! ```
+//!
+//! The film's energy is the shear stiffness times that (Chao, Pinkall, Sanan and Schröder 2010, *A simple geometric
+//! model for elastic deformations*). Warp and weft add springs on their own lengths, and a product of the two gives
+//! the Poisson ratio. At small strain this is any orthotropic sheet; at large strain a weave shears like a trellis.
+//!
+//! The force is linear in position, plus terms that are bounded however the triangle is drawn out or crushed. So
+//! stiffness never grows with strain, and a substep that is stable at rest stays so.
+//!
+//! Damping makes the fabric a standard linear solid: it answers a sudden strain more stiffly, and then the extra
+//! stress relaxes away (Simo 1987). Unlike a viscous force, that is stable for any step.
+
+use bytemuck::Zeroable;
+
+use super::{Corners, add_to_corners, spokes};
+use crate::compute::{Lanes, Real, Row, Table, V3};
+use crate::scene::Fabric;
+
+/// `J²` is blended with this share of `(tr C / 2)²`, which equals it to first order at rest. That keeps the energy
+/// smooth where a triangle is crushed or drawn out to a line.
+const CRUSH_GUARD: f32 = 0.01;
+/// Added to squared lengths and to `J²`, for a triangle that is crushed to a point. It is below the rounding of 1.
+const POINT_GUARD: f32 = 1e-8;
+/// Compression beyond this strain does not relax. Relaxed compression stiffens a triangle when it springs back.
+const MOST_RELAXED_COMPRESSION: f32 = 0.1;
+
+/// Blocks that go through each stage together.
+///
+/// From its points to its forces, a triangle is one chain of dependent operations, too long for a processor to see
+/// past. In stages, each loop is short enough for several blocks to be under way at once.
+const RUN: usize = 8;
+
+/// What one half of each pair needs in every substep. Its frame has x along AB, and y towards its third corner.
+///
+/// Stiffnesses and stresses are times its area, in N m. Symmetric tensors are (xx, yy, xy).
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub(in crate::bodies::cloth) struct Membrane {
+    /// `[a, b, d]` in 1/m: the columns of `F` are `a AB` and `b AB + d AC`.
+    pub inverse_shape: [Row; 3],
+    /// The cosine and the sine of twice the warp's angle, both halved.
+    pub grain: [Row; 2],
+    /// Sudden stiffness: what warp and weft add to the film's, their coupling, and the film's own.
+    pub stiffness: [Row; 4],
+    /// The stress that has relaxed away; see [`relaxed_stress`].
+    pub relaxed: [Row; 3],
+}
+
+/// What one half of each pair needs once a batch.
+#[derive(Clone, Copy, Debug, Zeroable)]
+pub(in crate::bodies::cloth) struct StressState {
+    /// The share of a lasting stress that relaxes away.
+    pub creep: Row,
+    /// The stress that has relaxed, along and between the yarns and over their stiffness: so it stays in proportion
+    /// when a tear or a key changes that.
+    pub relaxed_strain: [Row; 3],
+    /// Tension times area, in N m, below which none of its corners can tear.
+    pub tear_threshold: Row,
+    /// The last force per length at rest, times area, in N m.
+    pub stress: [Row; 3],
+}
+
+/// What passes from stage to stage, for one half of each pair in a block.
+#[derive(Clone, Copy, Zeroable)]
+struct Passing {
+    /// The second column of `F`.
+    across: [Row; 3],
+    /// `C`.
+    metric: [Row; 3],
+    /// See [`terms`]; then the force on B along AB and along `across`, and the same for the third corner.
+    numbers: [Row; 4],
+}
+
+/// Working memory for a run of blocks.
+#[derive(Zeroable)]
+pub(in crate::bodies::cloth) struct Stages {
+    edges: [[Row; 3]; RUN],
+    halves: [[Passing; 2]; RUN],
+}
+
+/// The numbers of `Membrane::stiffness` that give a fabric's lasting stiffness at small strain, in N/m.
+pub(in crate::bodies::cloth) fn yarns_and_film(fabric: &Fabric) -> [f64; 4] {
+    let [warp, weft] = [fabric.stretch.warp, fabric.stretch.weft].map(|free| free / (1.0 - fabric.poisson.powi(2)));
+    // The crush guard takes its share from the film's resistance to shear, but not from that to a change of area.
+    let film = fabric.shear / (1.0 - f64::from(CRUSH_GUARD));
+    let (along, between) = (film + fabric.shear, film - fabric.shear);
+    [warp - along, weft - along, fabric.poisson * (warp * weft).sqrt() - between, 2.0 * film]
+}
+
+#[inline(always)]
+fn load_four<L: Lanes>(lanes: L, [a, b, c, d]: &[Row; 4], lane: usize) -> [L::Real; 4] {
+    [lanes.load(a, lane), lanes.load(b, lane), lanes.load(c, lane), lanes.load(d, lane)]
+}
+
+#[inline(always)]
+fn store_four<L: Lanes>(lanes: L, values: [L::Real; 4], rows: &mut [Row; 4], lane: usize) {
+    for (value, row) in values.into_iter().zip(rows) {
+        lanes.store(value, row, lane);
+    }
+}
+
+/// The second column of `F`, and `C`. `spoke` runs from A to the third corner.
+#[inline(always)]
+fn deformation<R: Real>(V3 { x: a, y: b, z: d }: V3<R>, edge: V3<R>, spoke: V3<R>) -> [V3<R>; 2] {
+    let across = edge * b + spoke * d;
+    [across, V3::new(edge.dot(edge) * (a * a), across.dot(across), edge.dot(across) * a)]
+}
+
+/// `J` and `t`.
+#[inline(always)]
+fn invariants<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
+    let trace = xx + yy;
+    let j = ((xx * yy - xy * xy) * (1.0 - CRUSH_GUARD) + (trace * trace * (CRUSH_GUARD / 4.0) + POINT_GUARD)).root();
+    [j, (trace + (j + j)).root()]
+}
+
+/// All that takes a root or a division: the warp's and the weft's tension over their length, and the film's stiffness
+/// over `t` and over `J t`.
+#[inline(always)]
+fn terms<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, metric: V3<L::Real>) -> [L::Real; 4] {
+    let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
+    let (mean, lean) = ((metric.x + metric.y) * 0.5, (metric.x - metric.y) * cos + (metric.z + metric.z) * sin);
+    let (least, one) = (lanes.splat(POINT_GUARD), lanes.splat(1.0));
+    let (warp, weft) = ((mean + lean).at_least(least).root(), (mean - lean).at_least(least).root());
+    let [j, t] = invariants(metric);
+    let (yarns, film) = (warp * weft, j * t);
+    let per_all = one / (yarns * film);
+
+    let [k_warp, k_weft, coupling, k_film] = load_four(lanes, &membrane.stiffness, lane);
+    let (warp_strain, weft_strain, per_yarns) = (warp - 1.0, weft - 1.0, per_all * film);
+    let film_per_jt = k_film * (per_all * yarns);
+    [
+        (k_warp * warp_strain + coupling * weft_strain.at_most(one)) * (per_yarns * weft),
+        (k_weft * weft_strain + coupling * warp_strain.at_most(one)) * (per_yarns * warp),
+        film_per_jt * j,
+        film_per_jt,
+    ]
+}
+
+/// The sudden stress `2 dE/dC` (the second Piola-Kirchhoff stress).
+#[inline(always)]
+fn stress<L: Lanes>(
+    lanes: L,
+    membrane: &Membrane,
+    lane: usize,
+    metric: V3<L::Real>,
+    terms: [L::Real; 4],
+) -> V3<L::Real> {
+    let [warp, weft, per_t, per_jt] = terms;
+    let guard = per_jt * ((metric.x + metric.y) * (CRUSH_GUARD / 2.0));
+    let even = (warp + weft) * 0.5 + (lanes.load(&membrane.stiffness[3], lane) - per_t - guard);
+    let (gap, adjugate) = (warp - weft, per_jt * (1.0 - CRUSH_GUARD));
+    let lean = gap * lanes.load(&membrane.grain[0], lane);
+    let skew = gap * lanes.load(&membrane.grain[1], lane);
+    V3::new(even + lean - adjugate * metric.y, even - lean - adjugate * metric.x, skew + adjugate * metric.z)
+}
+
+#[inline(always)]
+fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Passing, lane: usize) -> [L::Real; 4] {
+    let sudden =
+        stress(lanes, membrane, lane, V3::load(lanes, &half.metric, lane), load_four(lanes, &half.numbers, lane));
+    let V3 { x: xx, y: yy, z: xy } = V3::load(lanes, &membrane.relaxed, lane) - sudden;
+    let V3 { x: a, y: b, z: d } = V3::load(lanes, &membrane.inverse_shape, lane);
+    let a_xy = a * xy;
+    [a * a * xx + b * a_xy, a_xy + b * yy, d * a_xy, d * yy]
+}
+
+/// The forces on A, B, C and D.
+#[inline(always)]
+fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing; 2], lane: usize) -> [V3<L::Real>; 4] {
+    let edge = V3::load(lanes, edge, lane);
+    let (towards_c, towards_d) = (V3::load(lanes, &first.across, lane), V3::load(lanes, &second.across, lane));
+    let (p, q) = (load_four(lanes, &first.numbers, lane), load_four(lanes, &second.numbers, lane));
+    let on_b = edge * (p[0] + q[0]) + towards_c * p[1] + towards_d * q[1];
+    let (on_c, on_d) = (edge * p[2] + towards_c * p[3], edge * q[2] + towards_d * q[3]);
+    [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
+}
+
+/// Adds the forces of stretch and shear, in N. `meanwhile` is called with each block's index, so that the caller can
+/// have its next data fetched while the arithmetic goes on.
+#[inline(always)]
+pub(in crate::bodies::cloth) fn add_forces<L: Lanes>(
+    lanes: L,
+    (corners, membranes): (&[Corners], &[[Membrane; 2]]),
+    points: &Table,
+    Stages { edges, halves }: &mut Stages,
+    forces: &mut Table,
+    meanwhile: impl Fn(usize),
+) {
+    let (all_corners, all_halves) = (corners, membranes.as_flattened());
+    for (first, (corners, membranes)) in (0..).step_by(RUN).zip(corners.chunks(RUN).zip(membranes.chunks(RUN))) {
+        for (((corners, membranes), edge), halves) in corners.iter().zip(membranes).zip(&mut *edges).zip(&mut *halves) {
+            for lane in lanes.starts() {
+                let spokes = spokes(lanes, points, corners, lane);
+                spokes[0].store(lanes, edge, lane);
+                for half in 0..2 {
+                    let inverse_shape = V3::load(lanes, &membranes[half].inverse_shape, lane);
+                    let [across, metric] = deformation(inverse_shape, spokes[0], spokes[1 + half]);
+                    across.store(lanes, &mut halves[half].across, lane);
+                    metric.store(lanes, &mut halves[half].metric, lane);
+                }
+            }
+        }
+        for ((membrane, half), coming) in
+            membranes.as_flattened().iter().zip(halves.as_flattened_mut()).zip(2 * (first + RUN)..)
+        {
+            lanes.prefetch(all_halves.get(coming));
+            for lane in lanes.starts() {
+                store_four(
+                    lanes,
+                    terms(lanes, membrane, lane, V3::load(lanes, &half.metric, lane)),
+                    &mut half.numbers,
+                    lane,
+                );
+            }
+        }
+        for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
+            for lane in lanes.starts() {
+                store_four(lanes, pulls(lanes, membrane, half, lane), &mut half.numbers, lane);
+            }
+        }
+        for (((corners, edge), halves), block) in corners.iter().zip(&*edges).zip(&*halves).zip(first..) {
+            lanes.prefetch(all_corners.get(block + RUN));
+            meanwhile(block);
+            add_to_corners(
+                lanes,
+                forces,
+                corners,
+                #[inline(always)]
+                |lane| corner_forces(lanes, edge, halves, lane),
+            );
+        }
+    }
+}
+
+/// A symmetric tensor's mean, and how far its two principal values lie from that.
+#[inline(always)]
+fn mohr_circle<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
+    let half_gap = (xx - yy) * 0.5;
+    [(xx + yy) * 0.5, (half_gap * half_gap + xy * xy).root()]
+}
+
+/// Records one half's stress, and relaxes it by the share `relaxing` of what is left to relax. The vectors are AB and
+/// that from A to its third corner. Returns whether any lane is past its tear threshold.
+#[inline(always)]
+pub(in crate::bodies::cloth) fn gauge<L: Lanes>(
+    lanes: L,
+    membrane: &mut Membrane,
+    gauge: &mut StressState,
+    [edge, spoke]: [&[Row; 3]; 2],
+    relaxing: f32,
+) -> bool {
+    let mut overloaded = false;
+    for lane in lanes.starts() {
+        let (edge, spoke) = (V3::load(lanes, edge, lane), V3::load(lanes, spoke, lane));
+        let [_, metric] = deformation(V3::load(lanes, &membrane.inverse_shape, lane), edge, spoke);
+        let sudden = stress(lanes, membrane, lane, metric, terms(lanes, membrane, lane, metric));
+        let relaxed = V3::load(lanes, &membrane.relaxed, lane);
+
+        // Force per length at rest is the symmetric product of the stress and the stretch, (C + J) / t.
+        let [j, t] = invariants(metric);
+        let (s, now) = (V3::new(metric.x + j, metric.y + j, metric.z) * (lanes.splat(1.0) / t), sudden - relaxed);
+        let skew = (s.z * (now.x + now.y) + now.z * (s.x + s.y)) * 0.5;
+        let tension = V3::new(s.x * now.x + s.z * now.z, s.y * now.y + s.z * now.z, skew);
+        tension.store(lanes, &mut gauge.stress, lane);
+        let [mean, radius] = mohr_circle(tension);
+        overloaded |= (mean + radius).any_above(lanes.load(&gauge.tear_threshold, lane));
+
+        // Were more to relax than the yarns' whole stiffness, the triangle would push itself apart.
+        let (along_yarns, stiffness) = (regrain(lanes, membrane, lane, sudden), yarn_stiffness(lanes, membrane, lane));
+        let strain = V3::new(along_yarns.x / stiffness.x, along_yarns.y / stiffness.y, along_yarns.z / stiffness.z);
+        let [mean, radius] = mohr_circle(strain);
+        let excess =
+            (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(lanes.splat(1.0));
+        let (goal, old) =
+            (strain * (lanes.load(&gauge.creep, lane) / excess), V3::load(lanes, &gauge.relaxed_strain, lane));
+        (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut gauge.relaxed_strain, lane);
+        relaxed_stress(lanes, membrane, gauge, lane);
+    }
+    overloaded
+}
+
+/// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
+#[inline(always)]
+fn regrain<L: Lanes>(
+    lanes: L,
+    membrane: &Membrane,
+    lane: usize,
+    V3 { x: xx, y: yy, z: xy }: V3<L::Real>,
+) -> V3<L::Real> {
+    let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
+    let (mean, gap, shear) = ((xx + yy) * 0.5, xx - yy, xy + xy);
+    let lean = gap * cos + shear * sin;
+    V3::new(mean + lean, mean - lean, gap * sin - shear * cos)
+}
+
+/// The stiffness along the warp, along the weft, and their geometric mean. Never zero.
+#[inline(always)]
+fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L::Real> {
+    let ([warp, weft, _, film], least) = (load_four(lanes, &membrane.stiffness, lane), lanes.splat(f32::MIN_POSITIVE));
+    let (warp, weft) = ((warp + film).at_least(least), (weft + film).at_least(least));
+    V3::new(warp, weft, (warp.root() * weft.root()).at_least(least))
+}
+
+/// Renews `Membrane::relaxed` from the gauge's strain and the stiffness.
+#[inline(always)]
+pub(in crate::bodies::cloth) fn relaxed_stress<L: Lanes>(
+    lanes: L,
+    membrane: &mut Membrane,
+    gauge: &StressState,
+    lane: usize,
+) {
+    let (strain, stiffness) = (V3::load(lanes, &gauge.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
+    let along_yarns = V3::new(strain.x * stiffness.x, strain.y * stiffness.y, strain.z * stiffness.z);
+    regrain(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
+}

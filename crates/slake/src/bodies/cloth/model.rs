@@ -1,0 +1,184 @@
+//! One cloth as a mesh: its topology, its rest shape and fabric, and what follows from those for each vertex.
+//!
+//! This is the truth from which the patches' blocks are written. Everything derived here is a pure function of the
+//! topology and the fabric, so renewing a tear's neighbourhood gives the very numbers that renewing all would.
+
+use glam::{DMat3, DVec3, Vec3};
+use rustc_hash::FxHashMap;
+use slake_geometry::adjacency::{next, previous};
+
+use super::material::FabricField;
+use super::rest::RestTriangle;
+use super::stability::{RowSums, VertexFrequency};
+use super::topology::Topology;
+use crate::compute::ThreadPool;
+use crate::liquid::Wetting;
+use crate::obstacle::ContactMaterial;
+use crate::pins::PinnedPoint;
+use crate::schedule::FrequencyBound;
+
+/// A rip's tip has this share of the strength. It stands for the stress that a mesh is too coarse to show there,
+/// and makes one rip run on where many would otherwise start.
+const TIP_STRENGTH: f64 = 0.7;
+
+/// What a vertex takes from the triangles round it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct VertexData {
+    /// In m².
+    pub area: f64,
+    /// In kg.
+    pub mass: f64,
+    /// When dry, in N/m.
+    pub strength: f64,
+    /// The least tension that can tear it when dry, along its weakest edge. In N/m.
+    pub tear_threshold: f64,
+    pub skin: ContactMaterial,
+    /// Of stretch, and of bending.
+    pub frequencies: [VertexFrequency; 2],
+}
+
+pub(super) struct Model {
+    pub topology: Topology,
+    /// Each root's place at rest, in m, in the body's own coordinates.
+    pub rest: Vec<DVec3>,
+    /// The direction of each triangle's warp, in the same coordinates.
+    pub warps: Vec<Vec3>,
+    pub fabric: FabricField,
+    /// What the strength is multiplied by at each root that is in a weak region.
+    pub weak_roots: FxHashMap<usize, f64>,
+    /// What it is multiplied by across each side that is on a weak line.
+    pub weak_sides: FxHashMap<u32, f64>,
+    /// The holds on each root that is pinned, with the rigid ones last.
+    pub holds: FxHashMap<usize, Vec<PinnedPoint>>,
+    /// Whether each carrier has let go.
+    pub released: Vec<bool>,
+    /// The highest frequency bound that the step can carry.
+    pub ceiling: FrequencyBound,
+    pub row_sums: RowSums,
+    pub vertex_data: Vec<VertexData>,
+    /// For each vertex that there was when liquid last moved; none if it has never been wet.
+    pub wetting: Vec<Wetting>,
+}
+
+impl Model {
+    /// The triangle of `corner` at rest, with that corner first.
+    pub fn rest_triangle(&self, corner: u32) -> RestTriangle {
+        RestTriangle::new(corner, |corner| self.rest[self.topology.root(corner)])
+    }
+
+    pub fn twins_of(&self, triangle: usize) -> impl Iterator<Item = u32> {
+        (0..3).filter_map(move |k| self.topology.twin(3 * triangle as u32 + k))
+    }
+
+    /// The rigid hold that rules a root, if any has not let go.
+    pub fn rigid_hold(&self, root: usize) -> Option<&PinnedPoint> {
+        self.holds.get(&root)?.iter().rfind(|hold| hold.is_rigid() && !self.released[hold.pin])
+    }
+
+    /// That of a vertex, or of its ancestor if it has split off since liquid last moved.
+    #[inline]
+    fn wetting_of(&self, mut vertex: usize) -> Option<&Wetting> {
+        while vertex >= self.wetting.len().max(self.rest.len()) {
+            vertex = self.topology.parents[vertex] as usize;
+        }
+        self.wetting.get(vertex)
+    }
+
+    /// What its liquid multiplies a vertex's strength by.
+    #[inline]
+    pub fn wet_strength(&self, vertex: u32) -> f64 {
+        self.wetting_of(vertex as usize).map_or(1.0, |wetting| 1.0 - f64::from(wetting.weakening))
+    }
+
+    /// A vertex's mass, in kg, and its skin, with its liquid.
+    #[inline]
+    pub fn wet_mass_and_material(&self, vertex: usize) -> (f64, ContactMaterial) {
+        let vertex_data_at = &self.vertex_data[vertex];
+        let Some(wetting) = self.wetting_of(vertex) else { return (vertex_data_at.mass, vertex_data_at.skin) };
+        let mass = vertex_data_at.mass + vertex_data_at.area * f64::from(wetting.weight);
+        (
+            mass,
+            ContactMaterial { adhesion: wetting.adhesion * (vertex_data_at.area / mass) as f32, ..vertex_data_at.skin },
+        )
+    }
+
+    pub fn weakness(&self, side: u32) -> f64 {
+        self.weak_sides.get(&side).copied().unwrap_or(1.0)
+    }
+
+    /// The moments per angle of the triangle of `side`, for a bending stiffness of 1, from that side on.
+    ///
+    /// Two triangles share their hinge's angle by area. One that is pinned flat takes none of it, like a clamp.
+    pub fn plate(&self, side: u32) -> DMat3 {
+        let sides = |side| [side, next(side), previous(side)];
+        let giving = |side| {
+            let clamped = sides(side).iter().all(|&corner| self.rigid_hold(self.topology.root(corner)).is_some());
+            if clamped { 0.0 } else { self.rest_triangle(side - side % 3).area }
+        };
+        let own = giving(side);
+        let share = |twin| if own > 0.0 { own / (own + giving(twin)) } else { 0.0 };
+        self.rest_triangle(side).plate(sides(side).map(|side| self.topology.twin(side).map(share)))
+    }
+
+    pub fn vertex_data_at(&self, vertex: u32) -> VertexData {
+        let mut vertex_data_at = VertexData { strength: f64::INFINITY, ..VertexData::default() };
+        let (mut thickness, mut friction, mut weakest) = (0.0, 0.0, 1.0_f64);
+        for corner in self.topology.fan(vertex) {
+            let (fabric, area) = (self.fabric.at(corner as usize / 3), self.rest_triangle(corner).area / 3.0);
+            vertex_data_at.area += area;
+            vertex_data_at.mass += area * fabric.density;
+            vertex_data_at.strength = vertex_data_at.strength.min(fabric.strength);
+            thickness += area * fabric.thickness;
+            friction += area * fabric.friction;
+            weakest = self.topology.twin(corner).map_or(weakest, |_| weakest.min(self.weakness(corner)));
+        }
+        vertex_data_at.strength *=
+            self.weak_roots.get(&(self.topology.roots[vertex as usize] as usize)).unwrap_or(&1.0);
+        if self.topology.is_tip(vertex) {
+            vertex_data_at.strength *= TIP_STRENGTH;
+        }
+        vertex_data_at.tear_threshold = vertex_data_at.strength * weakest;
+        vertex_data_at.skin = ContactMaterial {
+            radius: (thickness / vertex_data_at.area / 2.0) as f32,
+            friction: (friction / vertex_data_at.area).sqrt() as f32,
+            adhesion: 0.0,
+        };
+        vertex_data_at.frequencies = self.frequencies(vertex, vertex_data_at.mass);
+        vertex_data_at
+    }
+
+    /// Call after the fabric has changed.
+    pub fn renew_vertex_data(&mut self, pool: &mut ThreadPool) {
+        const VERTICES_A_JOB: usize = 1024;
+        let mut vertex_data = std::mem::take(&mut self.vertex_data);
+        vertex_data.resize(self.topology.roots.len(), VertexData::default());
+        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(vertex_data.chunks_mut(VERTICES_A_JOB)).collect();
+        pool.for_each(&mut jobs, |(first, vertex_data)| {
+            (*first..)
+                .zip(vertex_data.iter_mut())
+                .for_each(|(v, vertex_data_at)| *vertex_data_at = self.vertex_data_at(v))
+        });
+        self.vertex_data = vertex_data;
+    }
+
+    /// Call after edges at the vertices `torn` were severed. Returns the vertices and triangles that it changed.
+    pub fn renew_round(&mut self, torn: &[u32]) -> (Vec<u32>, Vec<u32>) {
+        let distinct = |mut items: Vec<u32>| {
+            items.sort_unstable();
+            items.dedup();
+            items
+        };
+        let fans = |topology: &Topology, vertices: &[u32]| {
+            distinct(vertices.iter().flat_map(|&vertex| topology.fan(vertex)).map(|corner| corner / 3).collect())
+        };
+        fans(&self.topology, torn).into_iter().for_each(|triangle| self.renew_flex(triangle));
+        let vertices = distinct(torn.iter().flat_map(|&vertex| self.topology.neighbours(vertex)).collect());
+        self.vertex_data.resize(self.topology.roots.len(), VertexData::default());
+        vertices.iter().for_each(|&vertex| self.vertex_data[vertex as usize] = self.vertex_data_at(vertex));
+
+        let mut triangles = fans(&self.topology, &vertices);
+        let beyond: Vec<u32> = triangles.iter().flat_map(|&t| self.twins_of(t as usize)).map(|twin| twin / 3).collect();
+        triangles.extend(beyond);
+        (vertices, distinct(triangles))
+    }
+}

@@ -1,0 +1,220 @@
+//! How stiff each triangle may be, for a given step.
+//!
+//! No mode of the mesh is higher than the largest *demand* on any vertex: the summed magnitudes of its row of the
+//! stiffness matrix, over its mass (Gershgorin's theorem). Any positive weights on the vertices keep that true, and
+//! a few power iterations find weights that make it nearly sharp. The bound is local, so a tear renews only a few.
+//!
+//! Where a demand is more than the step can carry, the triangles round that vertex are softened until it is not.
+//! Slivers give way first, so that one of them neither sets the step nor makes a soft spot of its neighbours.
+
+use slake_geometry::adjacency::next;
+
+use super::model::Model;
+use super::rest::RestTriangle;
+use crate::scene::Fabric;
+use crate::schedule::FrequencyBound;
+
+/// A triangle whose cotangent weights add up to more than this counts as a sliver. Half a square has 2.
+const SLIVER: f64 = 6.0;
+const POWER_ITERATIONS: usize = 3;
+/// The step carries the stated stiffness on at least this share of the area.
+const TYPICAL: f64 = 0.99;
+/// It carries all the rest too, if that raises the squared frequency by no more than this factor.
+const WORTH_WAITING: f64 = 2.0;
+
+/// A bound on one vertex's squared angular frequency.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct VertexFrequency {
+    /// With the stated stiffness, in 1/s².
+    stated: f64,
+    /// With a stiffness of `quality` on every triangle.
+    levelled: f64,
+}
+
+impl VertexFrequency {
+    fn add(&mut self, load: f64, stiffness: f64, quality: f64) {
+        self.stated += load * stiffness;
+        self.levelled += load * quality;
+    }
+
+    /// The least ceiling under which this vertex does not soften a triangle.
+    fn need(self, stiffness: f64, quality: f64) -> f64 {
+        self.stated.min(self.levelled * stiffness / quality)
+    }
+
+    /// The most stiffness that it allows a triangle under `ceiling`.
+    fn cap(self, ceiling: f64, quality: f64) -> f64 {
+        if self.stated <= ceiling { f64::INFINITY } else { ceiling * quality / self.levelled }
+    }
+}
+
+/// What each triangle asks of its vertices for a stiffness of 1. It depends on geometry alone.
+#[derive(Default)]
+pub(super) struct RowSums {
+    /// At each corner, its weighted row of the stretch matrix.
+    pull: Vec<[f32; 3]>,
+    /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
+    flex: Vec<[f32; 3]>,
+    /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
+    quality: Vec<f32>,
+}
+
+impl Fabric {
+    /// Its greatest stiffness against any sudden strain, in N/m.
+    fn peak_stretch(&self) -> f64 {
+        (self.stretch.warp.max(self.stretch.weft) / (1.0 - self.poisson)).max(2.0 * self.shear) * (1.0 + self.damping)
+    }
+
+    /// Its stiffness against a sudden bend, in N m.
+    fn peak_bending(&self) -> f64 {
+        self.bending * (1.0 + self.damping)
+    }
+}
+
+fn pull(rest_triangle: &RestTriangle, weights: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|i| (0..3).map(|j| rest_triangle.coupling(i, j).abs() * weights[j]).sum::<f64>() / weights[i])
+}
+
+impl RowSums {
+    /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_flex`].
+    pub fn new(model: &Model) -> Self {
+        let triangles = &model.topology.triangles;
+        let rest_triangles =
+            || (0..triangles.len() as u32).map(|triangle| model.rest_triangle(3 * triangle)).zip(triangles);
+        let largest = |values: [f64; 3]| values.into_iter().fold(0.0, f64::max);
+        let quality: Vec<f32> = rest_triangles()
+            .map(|(rest_triangle, _)| (SLIVER / largest(pull(&rest_triangle, [1.0; 3]))).min(1.0) as f32)
+            .collect();
+
+        let mut weights = vec![1.0; model.topology.roots.len()];
+        for _ in 0..POWER_ITERATIONS {
+            let mut sums = vec![(0.0, 0.0); weights.len()];
+            for ((rest_triangle, corners), &quality) in rest_triangles().zip(&quality) {
+                for (&vertex, pull) in corners.iter().zip(pull(&rest_triangle, corners.map(|v| weights[v as usize]))) {
+                    let (load, area) = &mut sums[vertex as usize];
+                    (*load, *area) = (*load + pull * f64::from(quality), *area + rest_triangle.area);
+                }
+            }
+            // Half a step, or the weights of a chequerboard would swap back and forth.
+            weights.iter_mut().zip(sums).for_each(|(weight, (load, area))| *weight *= f64::sqrt(load / area));
+        }
+        let pull = rest_triangles().map(|(rest_triangle, corners)| {
+            pull(&rest_triangle, corners.map(|v| weights[v as usize])).map(|load| load as f32)
+        });
+        Self { pull: pull.collect(), flex: vec![[0.0; 3]; triangles.len()], quality }
+    }
+}
+
+impl Model {
+    /// Call after any of a triangle's hinges has changed.
+    pub fn renew_flex(&mut self, triangle: u32) {
+        let plate = self.plate(3 * triangle);
+        let leverage = |side| {
+            let rest_triangle = self.rest_triangle(side);
+            (0..3).map(|corner| rest_triangle.leverage(corner, 0)).sum::<f64>()
+        };
+        self.row_sums.flex[triangle as usize] = [0, 1, 2].map(|k| {
+            let side = 3 * triangle + k;
+            let hinge = self.topology.twin(side).map_or(0.0, |twin| leverage(side) + leverage(twin));
+            (plate.col(k as usize).abs().element_sum() * hinge) as f32
+        });
+    }
+
+    /// A hinge's load grows as the inverse square of the lower of its two triangles' heights.
+    fn plate_quality(&self, triangle: usize) -> f64 {
+        let around = self.twins_of(triangle).map(|twin| self.row_sums.quality[twin as usize / 3]);
+        f64::from(around.fold(self.row_sums.quality[triangle], f32::min)).powi(2)
+    }
+
+    /// The demands of stretch and of bending on a vertex of `mass`, in kg.
+    pub fn frequencies(&self, vertex: u32, mass: f64) -> [VertexFrequency; 2] {
+        let [mut stretch, mut bending] = [VertexFrequency::default(); 2];
+        for corner in self.topology.fan(vertex) {
+            let (triangle, rest_triangle) = (corner as usize / 3, self.rest_triangle(corner));
+            let load = f64::from(self.row_sums.pull.as_flattened()[corner as usize]) / mass;
+            stretch.add(load, self.fabric.at(triangle).peak_stretch(), self.row_sums.quality[triangle].into());
+            for (k, side) in [corner, next(corner), next(next(corner))].into_iter().enumerate() {
+                let leverage = rest_triangle.leverage(0, k) / mass;
+                for side in self.topology.twin(side).into_iter().flat_map(|twin| [side as usize, twin as usize]) {
+                    let load = f64::from(self.row_sums.flex.as_flattened()[side]) * leverage;
+                    bending.add(load, self.fabric.at(side / 3).peak_bending(), self.plate_quality(side / 3));
+                }
+            }
+        }
+        [stretch, bending]
+    }
+
+    /// The demands on the vertices that a triangle's stretch acts on, and on those that its bending does.
+    fn frequencies_around(
+        &self,
+        triangle: usize,
+    ) -> (impl Iterator<Item = VertexFrequency>, impl Iterator<Item = VertexFrequency>) {
+        let corners = self.topology.triangles[triangle].into_iter();
+        let beyond = self.twins_of(triangle).map(|twin| self.topology.vertex(next(next(twin))));
+        let demand = |mode: usize| move |vertex: u32| self.vertex_data[vertex as usize].frequencies[mode];
+        (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
+    }
+
+    /// Those that are not pinned at every corner. The stiffness of the others makes no difference.
+    fn free_triangles(&self) -> impl Iterator<Item = usize> {
+        let is_free =
+            |&triangle: &usize| (0..3).any(|k| self.rigid_hold(self.topology.root(3 * triangle as u32 + k)).is_none());
+        (0..self.topology.triangles.len()).filter(is_free)
+    }
+
+    /// The frequency bound that a step must carry for the cloth to have its stated stiffness.
+    pub fn frequency(&self) -> FrequencyBound {
+        let (mut stretch, mut bending) = (Vec::new(), Vec::new());
+        for triangle in self.free_triangles() {
+            let (fabric, area) = (self.fabric.at(triangle), self.rest_triangle(3 * triangle as u32).area);
+            let (pulls, flexes) = self.frequencies_around(triangle);
+            let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
+            stretch.push((pulls.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max), area));
+            // A sliver's neighbours are few but not small, and must not set the step either.
+            bending.push((
+                flexes.map(|it| it.need(fabric.peak_bending(), plate_quality)).fold(0.0, f64::max),
+                area * plate_quality,
+            ));
+        }
+        FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) }
+    }
+
+    /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
+    pub fn stable_fabric(&self, triangle: usize) -> Fabric {
+        let mut fabric = self.fabric.at(triangle);
+        let (pulls, flexes) = self.frequencies_around(triangle);
+        let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
+        let lasting = |caps: &mut dyn Iterator<Item = f64>| caps.fold(f64::INFINITY, f64::min) / (1.0 + fabric.damping);
+        let stretch = lasting(&mut pulls.map(|it| it.cap(self.ceiling.stretch, quality)));
+        let bending = lasting(&mut flexes.map(|it| it.cap(self.ceiling.bending, plate_quality)));
+        fabric.stretch.warp = fabric.stretch.warp.min(stretch * (1.0 - fabric.poisson));
+        fabric.stretch.weft = fabric.stretch.weft.min(stretch * (1.0 - fabric.poisson));
+        fabric.shear = fabric.shear.min(stretch / 2.0);
+        fabric.bending = fabric.bending.min(bending);
+        fabric
+    }
+
+    /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
+    pub fn softening(&self) -> [f64; 2] {
+        let (mut area, mut stretch, mut bending) = (0.0, 0.0, 0.0);
+        for triangle in self.free_triangles() {
+            let (stated, real) = (self.fabric.at(triangle), self.stable_fabric(triangle));
+            let its_area = self.rest_triangle(3 * triangle as u32).area;
+            area += its_area;
+            stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
+            bending += its_area * if stated.bending > 0.0 { real.bending / stated.bending } else { 1.0 };
+        }
+        if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
+    }
+}
+
+/// From each triangle's need and area.
+fn typical_need(mut needs: Vec<(f64, f64)>) -> f64 {
+    needs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let mut spare = (1.0 - TYPICAL) * needs.iter().map(|need| need.1).sum::<f64>();
+    let typical = needs.iter().find(|need| {
+        spare -= need.1;
+        spare < 0.0
+    });
+    needs.first().zip(typical).map_or(0.0, |(most, typical)| most.0.min(WORTH_WAITING * typical.0))
+}

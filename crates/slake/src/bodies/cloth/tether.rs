@@ -1,0 +1,127 @@
+//! A safety net for cloth that had to be made far softer than stated: each vertex is leashed to its nearest pin.
+//!
+//! These are the long-range attachments of Kim, Chentanez and Müller 2012. They act only on stretch that the stated
+//! fabric would not show. Without them, a starved flag in a gale grows to ten times its length. Where pins pull the
+//! cloth longer than it is, all tethers are paid out in proportion, so that the stretch is spread evenly.
+
+use std::collections::BTreeMap;
+
+use glam::{DVec3, Vec3};
+use slake_geometry::adjacency::ends;
+use slake_geometry::paths::geodesics;
+
+use super::layout::Layout;
+use super::model::Model;
+use super::patch::Patch;
+use crate::particles::Particles;
+use crate::pins::{PinnedPoint, PoseInterval};
+use crate::schedule::FrequencyBound;
+
+/// Cloth that is more than this many times softer than stated gets tethers.
+const STARVED: f64 = 10.0;
+/// A tether's length, over the shortest way across the cloth at rest.
+const SLACK: f32 = 1.002;
+/// The share of an overshoot that is taken back in one batch. All of it would bounce.
+const RECOVERY: f32 = 0.3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tether {
+    particle: u16,
+    anchor: u32,
+    /// In m.
+    length: f32,
+}
+
+/// What a cloth's tethers are tied to.
+#[derive(Default)]
+pub(super) struct TetherAnchors {
+    holds: Vec<PinnedPoint>,
+    /// Anchors of different pins whose vertices meet, and the way between them over the cloth, in m.
+    spans: BTreeMap<[usize; 2], f32>,
+    /// How many edges had been severed and how many pins had let go when they were tied; `None` if there are none.
+    tied_at: Option<[usize; 2]>,
+    /// Where each will be a batch from now, unless its pin has let go.
+    places: Vec<Option<Vec3>>,
+    /// What every tether's length is multiplied by.
+    paid_out: f32,
+}
+
+/// Whether a cloth whose stated stiffness has this `frequency` gets tethers.
+///
+/// A tether bears load that the fabric then does not feel. So cloth that would tear before it had stretched to twice
+/// its length gets none: it is bounded anyway, and tears when it should.
+fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
+    let softening = frequency.stretch / model.ceiling.stretch;
+    let stated =
+        model.fabric.extremes.iter().map(|fabric| fabric.stretch.warp.max(fabric.stretch.weft)).fold(0.0, f64::max);
+    softening > STARVED
+        && model.vertex_data.iter().all(|vertex_data_at| vertex_data_at.tear_threshold > stated / softening)
+}
+
+impl TetherAnchors {
+    /// Gives the patches the tethers that the cloth needs as it now hangs together, unless they have them.
+    pub fn renew(&mut self, model: &Model, frequency: FrequencyBound, layout: &Layout, patches: &mut [Patch]) {
+        let released = model.released.iter().filter(|&&released| released).count();
+        let tied_at = is_needed(model, frequency).then_some([model.topology.severed.len(), released]);
+        if tied_at != self.tied_at {
+            patches.iter_mut().for_each(|patch| patch.tethers.clear());
+            *self = Self { tied_at, ..Self::default() };
+            if tied_at.is_some() {
+                self.tie(model, layout, patches);
+            }
+        }
+    }
+
+    fn tie(&mut self, model: &Model, layout: &Layout, patches: &mut [Patch]) {
+        let (topology, count) = (&model.topology, model.topology.roots.len());
+        let root = |vertex: u32| topology.roots[vertex as usize] as usize;
+        let pinned: Vec<u32>;
+        (pinned, self.holds) = (0..count as u32).filter_map(|v| Some((v, *model.rigid_hold(root(v))?))).unzip();
+        let ways = geodesics((&topology.triangles, count), |vertex| model.rest[root(vertex)], pinned.iter().copied());
+        let ties: Vec<_> = ways
+            .iter()
+            .map(|way| way.map(|way| (pinned.partition_point(|&v| v < way.start), way.cost as f32)))
+            .collect();
+        for (tie, home) in ties.iter().zip(&layout.homes) {
+            if let Some((anchor, length)) = tie.filter(|&(_, length)| length > 0.0) {
+                patches[home.patch as usize].tethers.push(Tether {
+                    particle: home.index,
+                    anchor: anchor as u32,
+                    length,
+                });
+            }
+        }
+        for [a, b] in (0..3 * topology.triangles.len() as u32).map(|side| ends(&topology.triangles, side)) {
+            if let (Some((first, to_first)), Some((second, to_second))) = (ties[a as usize], ties[b as usize])
+                && self.holds[first].pin != self.holds[second].pin
+            {
+                let way = to_first + to_second + model.rest[root(a)].distance(model.rest[root(b)]) as f32;
+                self.spans.entry([first, second]).and_modify(|known| *known = known.min(way)).or_insert(way);
+            }
+        }
+    }
+
+    /// `poses` are the pins' over the coming batch, and positions are measured from `origin`.
+    pub fn place(&mut self, poses: &[Option<PoseInterval>], origin: DVec3) {
+        let place = |hold: &PinnedPoint| Some((poses[hold.pin]?.to.transform_point3(hold.arm) - origin).as_vec3());
+        self.places.splice(.., self.holds.iter().map(place));
+        let pulled =
+            self.spans.iter().filter_map(|(&[a, b], way)| Some(self.places[a]?.distance(self.places[b]?) / way));
+        self.paid_out = SLACK * pulled.fold(1.0, f32::max);
+    }
+
+    /// Slows the particles that would be beyond their tethers after `span` seconds.
+    pub fn constrain(&self, particles: &mut Particles, tethers: &[Tether], span: f32) {
+        let (positions, velocities) = particles.phase();
+        for tether in tethers {
+            let Some(anchor) = self.places[tether.anchor as usize] else { continue };
+            let (index, length) = (usize::from(tether.particle), tether.length * self.paid_out);
+            let out = positions[index] - anchor.extend(0.0);
+            let bound_for = out + velocities[index] * span;
+            if bound_for.length_squared() > length * length {
+                let allowed = length + (out.length() - length).max(0.0) * (1.0 - RECOVERY);
+                velocities[index] -= bound_for * ((1.0 - allowed / bound_for.length()).max(0.0) / span);
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Writes a model's numbers into a patch's blocks.
+
+use glam::{DMat3, DVec3};
+use slake_geometry::adjacency::{next, previous};
+
+use super::kernels::bending::{hinge_angle, moment_index};
+use super::kernels::membrane::{relaxed_stress, yarns_and_film};
+use super::layout::Layout;
+use super::model::Model;
+use super::partition::Pairing;
+use super::patch::{Patch, locate};
+use super::rest::MaterialFrame;
+use crate::compute::{One, Row, Slot};
+
+/// A plate's forces stop growing once it is crushed to this share of its squared height.
+const CRUSHED: f64 = 0.5;
+
+fn set<const N: usize>(rows: &mut [Row; N], lane: usize, values: [f64; N]) {
+    rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value as f32);
+}
+
+fn symmetric_entries(matrix: DMat3) -> [f64; 6] {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    [x.x, y.y, z.z, x.y, x.z, y.z]
+}
+
+/// The tension times `area` from which a triangle could tear, in N m.
+fn tear_threshold(model: &Model, triangle: usize, area: f64) -> f32 {
+    let thresholds = model.topology.triangles[triangle]
+        .map(|it| model.vertex_data[it as usize].tear_threshold * model.wet_strength(it));
+    (DVec3::from(thresholds).min_element() * area) as f32
+}
+
+impl Patch {
+    pub fn write_all(&mut self, model: &Model, layout: &Layout) {
+        (0..self.vertices.len()).for_each(|index| self.write_particle(model, index));
+        (0..self.seated.len()).for_each(|seat| self.write_triangle(model, layout, seat));
+    }
+
+    #[inline]
+    pub fn write_weight(&mut self, model: &Model, index: usize) {
+        let vertex = self.vertices[index] as usize;
+        let mass;
+        (mass, self.contact_materials[index]) = model.wet_mass_and_material(vertex);
+        self.particles.set_mass(index, mass);
+        bytemuck::cast_slice_mut(&mut self.exposure)[index] = (model.vertex_data[vertex].area / mass) as f32;
+    }
+
+    /// Call after liquid has changed the strength.
+    pub fn write_thresholds(&mut self, model: &Model, layout: &Layout) {
+        for (seat, triangle) in self.seated.iter().enumerate().filter_map(|(seat, it)| Some((seat, (*it)? as usize))) {
+            let ((block, half, lane), rest_triangle) =
+                (locate(seat), model.rest_triangle(layout.pairings[triangle].shared));
+            self.stress_states[block][half].tear_threshold.0[lane] =
+                tear_threshold(model, triangle, rest_triangle.area);
+        }
+    }
+
+    pub fn write_particle(&mut self, model: &Model, index: usize) {
+        let vertex = self.vertices[index] as usize;
+        self.write_weight(model, index);
+        if let Some(holds) = model.holds.get(&(model.topology.roots[vertex] as usize))
+            && let Err(place) = self.holds.binary_search_by_key(&index, |held| held.0.into())
+        {
+            self.holds.splice(place..place, holds.iter().map(|&hold| (index as u16, hold)));
+        }
+    }
+
+    pub fn write_triangle(&mut self, model: &Model, layout: &Layout, seat: usize) {
+        let Some(triangle) = self.seated[seat].map(|triangle| triangle as usize) else { return };
+        let (block, half, lane) = locate(seat);
+        let Pairing { shared, .. } = layout.pairings[triangle];
+        let (rest_triangle, fabric) = (model.rest_triangle(shared), model.stable_fabric(triangle));
+        let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
+
+        let (membrane, frame) = (&mut self.membranes[block][half], MaterialFrame::new(&rest_triangle, half));
+        set(&mut membrane.inverse_shape, lane, frame.inverse_shape);
+        set(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
+        set(
+            &mut membrane.stiffness,
+            lane,
+            yarns_and_film(&fabric).map(|lasting| lasting * sudden * rest_triangle.area),
+        );
+
+        let gauge = &mut self.stress_states[block][half];
+        gauge.tear_threshold.0[lane] = tear_threshold(model, triangle, rest_triangle.area);
+        gauge.creep.0[lane] = creep;
+        relaxed_stress(One, membrane, gauge, lane);
+
+        let plate = &mut self.plates[block][half];
+        set(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
+        plate.creep.0[lane] = creep;
+        let size: f64 = rest_triangle.sides.iter().map(|side| side.length_squared()).sum();
+        plate.least_height_squared.0[lane] = (CRUSHED * (2.0 * rest_triangle.area).powi(2) / size) as f32;
+        for (k, side) in [shared, next(shared), previous(shared)].into_iter().enumerate() {
+            let twin = model.topology.twin(side);
+            let across = twin.and_then(|twin| {
+                let from_shared = (twin + 3 - layout.pairings[twin as usize / 3].shared) % 3;
+                Some((layout.seat_in(self.number, twin / 3)?, from_shared as usize))
+            });
+            let (its_seat, its_side) = across.unwrap_or((seat, k));
+            plate.neighbours[k][lane] = Slot::new(its_seat);
+            plate.twins[k][lane] = moment_index(its_seat, its_side);
+            // By the kernel's own function, so that its small error cancels and a curved rest shape holds.
+            let [own, other, along] = [
+                rest_triangle.normal(),
+                model.rest_triangle(twin.unwrap_or(side)).normal(),
+                rest_triangle.sides[k].normalize(),
+            ]
+            .map(|vector| vector.as_vec3().into());
+            plate.rest_angles[k].0[lane] = hinge_angle(own, other, along);
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The elastic forces of one cell: a hexahedral finite element with one point of integration.
+//!
+//! Sums and differences of a cell's corners give seven vectors. Three are the columns of the deformation gradient F
+//! at its centre. Their energy per volume is compressible neo-Hookean, with J = det F:
+//!
+//! ```text
+//! μ/2 (|F|² − 3) − μ ln J + λ/2 (J − 1)²
+//! ```
+//!
+//! That is one condition on volume for each cell, where five tetrahedra would impose five, so nothing locks as λ
+//! grows. Below a small J the logarithm gives way to a parabola, as in Smith, de Goes and Kim 2018, *Stable
+//! neo-Hookean flesh simulation*. The force stays finite, and pushes a flat or inverted cell back out.
+//!
+//! The other four vectors are the *hourglass* modes, which the centre cannot see (Flanagan and Belytschko 1981, *A
+//! uniform strain hexahedron and quadrilateral with orthogonal hourglass control*). They are how a cell bends, so each
+//! gets the stiffness of a bent beam, with no spurious shear.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use crate::compute::{Lanes, Real, Row, V3};
+
+/// The share of its volume below which a cell's resistance stops growing faster than linearly.
+pub(super) const CRUSHED: f32 = 0.02;
+/// Where substeps are too long, volume gives way first, until λ is this many times μ: a Poisson ratio of 0.45.
+pub(super) const FIRM_ENOUGH: f32 = 10.0;
+/// Pressure times this times |F| bounds the stiffness that comes from turning a cell's faces: 2 / √3.
+const TURNING: f32 = 1.155;
+
+/// A block of cells. Each modulus is multiplied by the volume of matter in its cell, and so is in J.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Elements {
+    /// μ.
+    pub shear: Row,
+    /// λ.
+    pub lame: Row,
+    pub young: Row,
+    /// The extra shear modulus that a sudden strain meets.
+    pub sudden: Row,
+    /// In kg.
+    pub mass: Row,
+    /// The strain FᵀF − I that each has got used to: xx, yy, zz, xy, xz, yz.
+    pub settled: [Row; 6],
+}
+
+/// What all the cells of a body share during a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct StepConstants {
+    /// One over the sides of a cell, in 1/m.
+    pub per_spacing: Vec3,
+    /// The squared angular frequency that the substep can carry, in 1/s².
+    pub ceiling: f32,
+    /// What all moduli are multiplied by, to stay below that.
+    pub softened: f32,
+    /// The most that λ may be, over μ.
+    pub firmest: f32,
+    /// The share of the way that `settled` moves in a substep.
+    pub relaxing: f32,
+}
+
+/// Sums and differences of the four corners of a face across X, or the energy's derivatives by those.
+#[derive(Clone, Copy)]
+pub(super) struct Face<R> {
+    sum: V3<R>,
+    y: V3<R>,
+    z: V3<R>,
+    twist: V3<R>,
+}
+
+impl<R: Real> Face<R> {
+    /// From corners in the order of `y + 2 z`.
+    #[inline(always)]
+    pub fn new([a, b, c, d]: [V3<R>; 4]) -> Self {
+        let (low, high, rise_low, rise_high) = (a + b, c + d, b - a, d - c);
+        Self { sum: low + high, y: rise_low + rise_high, z: high - low, twist: rise_high - rise_low }
+    }
+
+    /// The forces on the corners, if these are the energy's derivatives.
+    #[inline(always)]
+    pub fn forces(self) -> [V3<R>; 4] {
+        let (low, high) = (self.z - self.sum, (self.sum + self.z).reversed());
+        let (rise_low, rise_high) = (self.y - self.twist, self.y + self.twist);
+        [low + rise_low, low - rise_low, high + rise_high, high - rise_high]
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        Self { sum: self.sum + other.sum, y: self.y + other.y, z: self.z + other.z, twist: self.twist + other.twist }
+    }
+}
+
+/// The deformation at a cell's centre.
+struct Shape<R> {
+    /// The columns of F.
+    columns: [V3<R>; 3],
+    /// Their squared lengths.
+    squares: V3<R>,
+    /// The derivatives of J by them.
+    cofactors: [V3<R>; 3],
+    /// J.
+    volume: R,
+}
+
+impl<R: Real> Shape<R> {
+    #[inline(always)]
+    fn new(lanes: impl Lanes<Real = R>, [behind, ahead]: [Face<R>; 2], constants: &StepConstants) -> Self {
+        let scale = V3::splat(lanes, constants.per_spacing / 4.0);
+        let (x, y, z) =
+            ((ahead.sum - behind.sum) * scale.x, (ahead.y + behind.y) * scale.y, (ahead.z + behind.z) * scale.z);
+        let cofactors = [y.cross(z), z.cross(x), x.cross(y)];
+        Self {
+            columns: [x, y, z],
+            squares: V3::new(x.dot(x), y.dot(y), z.dot(z)),
+            cofactors,
+            volume: x.dot(cofactors[0]),
+        }
+    }
+
+    /// |F|².
+    #[inline(always)]
+    fn size(&self) -> R {
+        self.squares.x + self.squares.y + self.squares.z
+    }
+
+    /// 1 / J, until the cell is crushed.
+    #[inline(always)]
+    fn crowding(&self) -> R {
+        self.volume.constant(1.0) / self.volume.at_least(self.volume.constant(CRUSHED))
+    }
+
+    /// A quarter of the cell's mass times its highest squared frequency is at most `fixed + slope * per_slope`, where
+    /// `slope` is its stiffness against a change of J. Returns those two.
+    #[inline(always)]
+    fn load(&self, shear: R, sudden: R, constants: &StepConstants) -> (R, R) {
+        let (squared, [x, y, z]) = (constants.per_spacing * constants.per_spacing, self.cofactors);
+        let turning = self.size().root() * (TURNING * squared.max_element());
+        let squeezing = x.dot(x) * squared.x + y.dot(y) * squared.y + z.dot(z) * squared.z;
+        let fixed = (shear + sudden * 4.0) * squared.max_element() + shear * turning;
+        (fixed, squeezing + turning * (self.volume - 1.0).magnitude())
+    }
+}
+
+/// A bound on the squared angular frequency, in 1/s², of the cell between two faces, as it is deformed now; and its
+/// J, or 1 if the lane has no cell.
+#[inline(always)]
+pub(super) fn measure_frequency<L: Lanes>(
+    lanes: L,
+    lane: usize,
+    faces: [Face<L::Real>; 2],
+    cells: &Elements,
+    constants: &StepConstants,
+) -> (L::Real, L::Real) {
+    let (shape, shear) = (Shape::new(lanes, faces, constants), lanes.load(&cells.shear, lane));
+    let (fixed, per_slope) = shape.load(shear, lanes.load(&cells.sudden, lane), constants);
+    let slope = lanes.load(&cells.lame, lane) + shear * shape.crowding() * shape.crowding();
+    let mass = lanes.load(&cells.mass, lane);
+    let volume = lanes.splat(0.0).if_below(mass, shape.volume, lanes.splat(1.0));
+    ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), volume)
+}
+
+/// The derivatives of the energy of the cell between two faces, by each face. Lets the cell settle for a substep.
+#[inline(always)]
+pub(super) fn gradient<L: Lanes>(
+    lanes: L,
+    lane: usize,
+    faces: [Face<L::Real>; 2],
+    cells: &mut Elements,
+    constants: &StepConstants,
+) -> [Face<L::Real>; 2] {
+    let (shape, one) = (Shape::new(lanes, faces, constants), lanes.splat(1.0));
+    let mut shear = lanes.load(&cells.shear, lane) * constants.softened;
+    let mut sudden = lanes.load(&cells.sudden, lane) * constants.softened;
+    let lame = (lanes.load(&cells.lame, lane) * constants.softened).at_most(shear * constants.firmest);
+    // The pressure μ / J + λ (1 − J) is μ + bulk (1 − J), and falls with J at the rate `slope`.
+    let crowding = shape.crowding();
+    let (mut bulk, slope) = (lame + shear * crowding, lame + shear * crowding * crowding);
+
+    // A blow can stiffen a cell beyond its substep. It is then softened until the next frame takes shorter ones:
+    // first the logarithm gives way sooner, then λ shrinks, and at last all moduli do.
+    let (fixed, per_slope) = shape.load(shear, sudden, constants);
+    let (load, bearable) = (fixed + slope * per_slope, lanes.load(&cells.mass, lane) * (constants.ceiling / 4.0));
+    if load.any_above(bearable) {
+        let slope = ((bearable - fixed) / (per_slope + f32::MIN_POSITIVE)).at_least(shear * FIRM_ENOUGH).at_most(slope);
+        let eased = (lame + shear * ((slope - lame).at_least(lanes.splat(0.0)) / shear).root()).at_most(slope);
+        let share = bearable.if_below(load, (bearable / (fixed + slope * per_slope)).at_most(one), one);
+        bulk = bearable.if_below(load, eased * share, bulk);
+        (shear, sudden) = (shear * share, sudden * share);
+    }
+    let pressure = shear + bulk * (one - shape.volume);
+
+    // Damping is a spring towards the settled strain. It is slackened as the cell grows, to keep within its load.
+    let ([x, y, z], squares) = (shape.columns, shape.squares);
+    let spring = sudden * 3.0 / shape.size().at_least(lanes.splat(3.0));
+    let mut stress = [squares.x - 1.0, squares.y - 1.0, squares.z - 1.0, x.dot(y), x.dot(z), y.dot(z)];
+    for (strain, row) in stress.iter_mut().zip(&mut cells.settled) {
+        let settled = lanes.load(row, lane);
+        let fresh = *strain - settled;
+        lanes.store(settled + fresh * constants.relaxing, row, lane);
+        *strain = fresh * spring;
+    }
+    let ([xx, yy, zz, xy, xz, yz], scale) = (stress, V3::splat(lanes, constants.per_spacing / 4.0));
+    let by_x = (x * (xx + shear) + y * xy + z * xz - shape.cofactors[0] * pressure) * scale.x;
+    let by_y = (x * xy + y * (yy + shear) + z * yz - shape.cofactors[1] * pressure) * scale.y;
+    let by_z = (x * xz + y * yz + z * (zz + shear) - shape.cofactors[2] * pressure) * scale.z;
+
+    // A mode that moves the corners by ±q strains fibres by up to 2 q over the cell's longer side, and stores a third
+    // of what that strain would if it were uniform. The mode of all three axes stores a ninth.
+    let ([behind, ahead], young) = (faces, lanes.load(&cells.young, lane));
+    let beam = constants.per_spacing * constants.per_spacing * (constants.softened / 48.0);
+    let by_xy = (ahead.y - behind.y) * (young * beam.x.min(beam.y));
+    let by_xz = (ahead.z - behind.z) * (young * beam.x.min(beam.z));
+    let by_yz = (ahead.twist + behind.twist) * (young * beam.y.min(beam.z));
+    let by_xyz = (ahead.twist - behind.twist) * (young * (beam.min_element() / 3.0));
+    [
+        Face { sum: by_x.reversed(), y: by_y - by_xy, z: by_z - by_xz, twist: by_yz - by_xyz },
+        Face { sum: by_x, y: by_y + by_xy, z: by_z + by_xz, twist: by_yz + by_xyz },
+    ]
+}

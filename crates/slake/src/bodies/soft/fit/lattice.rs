@@ -1,0 +1,211 @@
+//! Cuts a lattice out of a grid, so that it covers a body and nothing else.
+//!
+//! A cell is kept if the skin touches it, or its centre is inside. One that holds two separate lumps becomes two
+//! cells in the same place, and cells share control points only where matter runs from one into the other. So two
+//! fingers stay apart, however coarse the grid (Nesme, Kry, Jeřábková and Faure 2009, *Preserving topology and
+//! elasticity for embedded deformable models*).
+
+use glam::{DVec3, IVec3};
+use rustc_hash::FxHashMap;
+use slake_geometry::Mesh;
+use slake_geometry::adjacency::Buckets;
+use slake_geometry::solid::Sets;
+use slake_geometry::solid::winding::Winding;
+
+use super::grid::{Grid, places};
+use super::lumps::{Lumps, Shell};
+use crate::compute::ThreadPool;
+
+/// A triangle must reach this far into a cell, in cells, to touch it. A face that lies on the grid adds no empty layer.
+const GRAZE: f64 = 1e-3;
+/// About how many lines along one axis probe a body's skin, so that few cells are each measured more finely.
+const LINES: f64 = 6_000.0;
+/// A loose part with less than this share of the body's volume, such as an eye, sticks to what it lies beside.
+const TRINKET: f64 = 0.02;
+
+/// Where corner `index` of a cell is, from its lowest.
+pub(in crate::bodies::soft) fn corner(index: usize) -> IVec3 {
+    IVec3::new(index as i32 & 1, index as i32 >> 1 & 1, index as i32 >> 2)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::bodies::soft) struct Cell {
+    /// Its lowest corner in the grid.
+    pub at: IVec3,
+    /// The control point at each [`corner`].
+    pub corners: [u32; 8],
+    /// The share of it that the body fills.
+    pub fill: f64,
+}
+
+pub(in crate::bodies::soft) struct Lattice {
+    pub grid: Grid,
+    pub cells: Vec<Cell>,
+    /// Each control point's place in the grid.
+    pub points: Vec<IVec3>,
+    /// How many separate pieces it is in.
+    pub pieces: usize,
+}
+
+/// The cells of a lattice while they are being joined.
+struct Joinery {
+    cells: Vec<Cell>,
+    /// Of corners, eight to a cell.
+    corners: Sets,
+    /// Of cells.
+    pieces: Sets,
+}
+
+impl Lattice {
+    /// The lattice for a mesh that is wound outward, and the cell that carries each of its vertices. No edge may be
+    /// longer than a few cells.
+    pub fn fit(grid: Grid, mesh: &Mesh, pool: &mut ThreadPool) -> (Self, Vec<u32>) {
+        let positions: Vec<DVec3> = mesh.positions.iter().map(|&point| grid.in_cells(point)).collect();
+        let winding = Winding::new(&positions, &mesh.triangles);
+        let mut shell = Shell { positions: &positions, triangles: &mesh.triangles, winding: &winding, lines: 0 };
+        let mut skin = touched_cells(&grid, &shell);
+        shell.lines = ((LINES / skin.len() as f64).sqrt() as usize).clamp(3, 16);
+        pool.for_each(&mut skin, |(at, triangles, lumps)| *lumps = Lumps::new(&shell, *at, triangles));
+
+        let (mut cells, mut contents, mut touches) = (Vec::new(), FxHashMap::default(), Vec::new());
+        for (at, triangles, lumps) in &skin {
+            let first = cells.len() as u32;
+            contents.insert(*at, (first, Some(lumps)));
+            cells.extend(lumps.fills.iter().map(|&fill| Cell { at: *at, corners: [0; 8], fill }));
+            for (&triangle, lump) in triangles.iter().zip(&lumps.of_triangles) {
+                touches.extend(mesh.triangles[triangle as usize].map(|vertex| (vertex, first + lump)));
+            }
+        }
+        let mut layers: Vec<_> = (0..grid.counts.z).map(|z| (z, Vec::new())).collect();
+        pool.for_each(&mut layers, |(z, full)| {
+            let layer = places(IVec3::Z * *z, (grid.counts - 1).with_z(*z));
+            full.extend(layer.filter(|at| !contents.contains_key(at) && winding.contains(at.as_dvec3() + 0.5)));
+        });
+        for at in layers.into_iter().flat_map(|(_, full)| full) {
+            contents.insert(at, (cells.len() as u32, None));
+            cells.push(Cell { at, corners: [0; 8], fill: 1.0 });
+        }
+
+        let mut joinery = Joinery { corners: Sets::new(8 * cells.len()), pieces: Sets::new(cells.len()), cells };
+        joinery.join_through_faces(&contents, shell.lines);
+        touches.sort_unstable();
+        touches.dedup();
+        let mut carriers = vec![0; positions.len()];
+        for near in touches.chunk_by(|a, b| a.0 == b.0) {
+            let vertex = near[0].0 as usize;
+            carriers[vertex] = joinery.join_round(positions[vertex], near.iter().map(|touch| touch.1));
+        }
+        joinery.stick_trinkets();
+        (joinery.finish(grid), carriers)
+    }
+
+    /// In m³.
+    pub fn volume(&self) -> f64 {
+        self.cells.iter().map(|cell| cell.fill).sum::<f64>() * self.grid.spacing.element_product()
+    }
+
+    /// The cells at each control point, as 8 times the cell plus the corner.
+    pub fn stars(&self) -> Buckets {
+        Buckets::new(self.points.len(), self.cells.iter().flat_map(|cell| cell.corners))
+    }
+}
+
+impl Joinery {
+    /// Makes two cells share whichever corners are in the same place.
+    fn join(&mut self, a: u32, b: u32) {
+        let apart = self.cells[a as usize].at - self.cells[b as usize].at;
+        if apart.abs().max_element() > 1 {
+            return;
+        }
+        self.pieces.join(a, b);
+        for index in 0..8 {
+            let in_b = corner(index) + apart;
+            if in_b.min_element() >= 0 && in_b.max_element() <= 1 {
+                self.corners.join(8 * a + index as u32, 8 * b + in_b.dot(IVec3::new(1, 2, 4)) as u32);
+            }
+        }
+    }
+
+    /// Joins cells where a line is inside on both sides of their face. `contents` has the first cell in each place,
+    /// and the lumps there unless it is full. The order of joins does not matter.
+    fn join_through_faces(&mut self, contents: &FxHashMap<IVec3, (u32, Option<&Lumps>)>, lines: usize) {
+        for ((at, &behind), axis) in contents.iter().flat_map(|entry| [0, 1, 2].map(|axis| (entry, axis))) {
+            let Some(&ahead) = contents.get(&(at + IVec3::AXES[axis])) else { continue };
+            let cell = |(first, lumps): (u32, Option<&Lumps>), line: usize, end: usize| {
+                lumps.map_or(Some(0), |lumps| lumps.ends[axis][line][end]).map(|lump| first + lump)
+            };
+            let lines = if behind.1.or(ahead.1).is_some() { lines * lines } else { 1 };
+            let mut last = None;
+            for pair in (0..lines).filter_map(|line| cell(behind, line, 1).zip(cell(ahead, line, 0))) {
+                if last.replace(pair) != Some(pair) {
+                    self.join(pair.0, pair.1);
+                }
+            }
+        }
+    }
+
+    /// Joins the cells that the triangles round a vertex touch, and returns the nearest to it.
+    fn join_round(&mut self, vertex: DVec3, near: impl Iterator<Item = u32> + Clone) -> u32 {
+        for (count, a) in near.clone().enumerate() {
+            near.clone().take(count).for_each(|b| self.join(a, b));
+        }
+        let distance = |&cell: &u32| (self.cells[cell as usize].at.as_dvec3() + 0.5 - vertex).abs().max_element();
+        near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
+    }
+
+    fn stick_trinkets(&mut self) {
+        let (piece_of, pieces) = self.pieces.clone().into_labels();
+        if pieces < 2 {
+            return;
+        }
+        let mut volumes = vec![0.0; pieces];
+        self.cells.iter().zip(&piece_of).for_each(|(cell, &piece)| volumes[piece as usize] += cell.fill);
+        let small = TRINKET * volumes.iter().sum::<f64>();
+        let mut in_place = FxHashMap::<IVec3, Vec<usize>>::default();
+        self.cells.iter().enumerate().for_each(|(index, cell)| in_place.entry(cell.at).or_default().push(index));
+        for cell in (0..self.cells.len()).filter(|&cell| volumes[piece_of[cell] as usize] < small) {
+            let at = self.cells[cell].at;
+            let beside = places(at - 1, at + 1).filter_map(|at| in_place.get(&at)).flatten();
+            beside.filter(|&&it| piece_of[it] != piece_of[cell]).for_each(|&it| self.join(cell as u32, it as u32));
+        }
+    }
+
+    fn finish(mut self, grid: Grid) -> Lattice {
+        let (point_of, count) = self.corners.into_labels();
+        let mut points = vec![IVec3::ZERO; count];
+        for (cell, corners) in self.cells.iter_mut().zip(point_of.as_chunks().0) {
+            cell.corners = *corners;
+            (0..8).for_each(|index| points[cell.corners[index] as usize] = cell.at + corner(index));
+        }
+        Lattice { grid, cells: self.cells, points, pieces: self.pieces.clone().into_labels().1 }
+    }
+}
+
+/// The places that the skin touches, each with its triangles and room for its lumps.
+fn touched_cells(grid: &Grid, shell: &Shell) -> Vec<(IVec3, Vec<u32>, Lumps)> {
+    let mut touches = Vec::new();
+    for triangle in 0..shell.triangles.len() as u32 {
+        let [a, b, c] = shell.corners(triangle);
+        let [a, b, c] = [a, b, c].map(|corner| corner - (b - a).cross(c - a).normalize_or_zero() * 2.0 * GRAZE);
+        let near = places(grid.cell_of(a.min(b).min(c)), grid.cell_of(a.max(b).max(c)));
+        let touched = near.filter(|at| touches_cell([a, b, c].map(|corner| corner - at.as_dvec3() - 0.5)));
+        let before = touches.len();
+        touches.extend(touched.map(|at| (at, triangle)));
+        if touches.len() == before {
+            touches.push((grid.cell_of((a + b + c) / 3.0), triangle));
+        }
+    }
+    touches.sort_unstable_by_key(|&(at, triangle)| (at.z, at.y, at.x, triangle));
+    let in_place = touches.chunk_by(|a, b| a.0 == b.0);
+    in_place.map(|here| (here[0].0, here.iter().map(|touch| touch.1).collect(), Lumps::default())).collect()
+}
+
+/// Whether a triangle touches the cell that is centred on the origin: it does unless one of 13 axes parts them.
+fn touches_cell([a, b, c]: [DVec3; 3]) -> bool {
+    let across = [b - a, c - b, a - c].into_iter().flat_map(|side| DVec3::AXES.map(|axis| side.cross(axis)));
+    DVec3::AXES.into_iter().chain([(b - a).cross(c - a)]).chain(across).all(|axis| {
+        let (shadow, reach) =
+            (DVec3::new(a.dot(axis), b.dot(axis), c.dot(axis)), axis.abs().element_sum() * (0.5 - GRAZE));
+        shadow.min_element() <= reach && shadow.max_element() >= -reach
+    })
+}

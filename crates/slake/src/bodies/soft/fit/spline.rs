@@ -1,0 +1,194 @@
+//! Free-form deformation: how the skin follows the control points.
+//!
+//! A vertex is a tricubic B-spline of the 4 x 4 x 4 points round its cell (Sederberg and Parry 1986, *Free-form
+//! deformation of solid geometric models*, with B-splines in place of their Bernstein polynomials). Neighbouring
+//! cells share 48 of those points, so the skin has no crease between them, in slope or in curvature.
+//!
+//! At the skin, some of the 64 lie beyond the lattice. Such a *ghost* is extrapolated from the nearest cells, which
+//! reproduces any affine motion exactly. Points are found by walking through the lattice and never by their place
+//! alone, so a limb does not feel the one beside it.
+
+use glam::{IVec3, Mat3A, Vec3, Vec3A};
+use slake_geometry::Mesh;
+use slake_geometry::solid::Sets;
+
+use super::grid::places;
+use super::lattice::{Cell, Lattice, corner};
+
+/// A weighted sum of control points.
+pub(in crate::bodies::soft) type Blend = Vec<(u32, f32)>;
+
+/// Where a vertex sits in its lattice. It is laid out for a vertex buffer.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Embedding {
+    /// Across its cell along the lattice's X, Y and Z, from 0 to 1.
+    pub place: Vec3,
+    /// Which stencil has the points round that cell.
+    pub stencil: u32,
+}
+
+impl Embedding {
+    /// The weights along X, Y and Z. Point `i + 4 j + 16 k` of the stencil weighs `x[i] * y[j] * z[k]`.
+    #[must_use]
+    pub fn weights(&self) -> [[f32; 4]; 3] {
+        self.place.to_array().map(|t| {
+            let side = |t: f32| [t * t * t / 6.0, (3.0 * t - 6.0) * t * t / 6.0 + 2.0 / 3.0];
+            let ([last, second], [first, third]) = (side(t), side(1.0 - t));
+            [first, second, third, last]
+        })
+    }
+
+    /// The derivatives of the [weights](Self::weights) by `place`, from which normals follow.
+    #[must_use]
+    pub fn slopes(&self) -> [[f32; 4]; 3] {
+        self.place.to_array().map(|t| {
+            let side = |t: f32| [t * t / 2.0, (1.5 * t - 2.0) * t];
+            let ([last, second], [first, third]) = (side(t), side(1.0 - t));
+            [-first, second, -third, last]
+        })
+    }
+}
+
+/// The points of a spline are the control points, and then the ghosts.
+pub(in crate::bodies::soft) struct Spline {
+    controls: usize,
+    ghosts: Vec<Blend>,
+    /// The points round each cell that carries a vertex.
+    pub stencils: Vec<[u32; 64]>,
+    pub vertices: Vec<Embedding>,
+}
+
+impl Spline {
+    /// `carriers` has the cell of each of the mesh's vertices.
+    pub fn new(lattice: &Lattice, mesh: &Mesh, carriers: &[u32]) -> Self {
+        let mut carrying = carriers.to_vec();
+        carrying.sort_unstable();
+        carrying.dedup();
+        let stars = lattice.stars();
+        let corners = carrying.iter().flat_map(|&cell| lattice.cells[cell as usize].corners);
+        let mut near: Vec<u32> = corners.flat_map(|point| stars.get(point)).map(|corner| corner / 8).collect();
+        near.sort_unstable();
+        near.dedup();
+        let cells: Vec<Cell> = near.iter().map(|&cell| lattice.cells[cell as usize]).collect();
+        let (sites, count) = shared_sites(&cells, lattice.points.len());
+        let blends = extrapolate(&cells, &sites, count);
+
+        let mut spline = Self { controls: lattice.points.len(), ghosts: vec![], stencils: vec![], vertices: vec![] };
+        let mut point_of = vec![None; count];
+        for cell in &carrying {
+            let stencil = sites[near.partition_point(|it| it < cell)]
+                .map(|site| *point_of[site as usize].get_or_insert_with(|| spline.add_point(&blends[site as usize])));
+            spline.stencils.push(stencil);
+        }
+        spline.vertices.extend(mesh.positions.iter().zip(carriers).map(|(&position, cell)| Embedding {
+            place: (lattice.grid.in_cells(position) - lattice.cells[*cell as usize].at.as_dvec3()).as_vec3(),
+            stencil: carrying.partition_point(|it| it < cell) as u32,
+        }));
+        spline
+    }
+
+    fn add_point(&mut self, blend: &Blend) -> u32 {
+        if let [(control, _)] = blend[..] {
+            return control;
+        }
+        self.ghosts.push(blend.clone());
+        (self.controls + self.ghosts.len() - 1) as u32
+    }
+
+    /// A value at each of the spline's points, given one at each control point.
+    pub fn extend(&self, controls: impl Iterator<Item = Vec3A>) -> Vec<Vec3A> {
+        let mut points: Vec<Vec3A> = controls.collect();
+        for ghost in &self.ghosts {
+            points.push(ghost.iter().map(|&(control, weight)| points[control as usize] * weight).sum());
+        }
+        points
+    }
+
+    /// The value at a vertex, given one at each of the spline's points.
+    pub fn at(&self, vertex: &Embedding, points: &[Vec3A]) -> Vec3A {
+        self.sum(vertex, vertex.weights(), points)
+    }
+
+    /// The derivative of that by the vertex's place in its cell.
+    pub fn gradient(&self, vertex: &Embedding, points: &[Vec3A]) -> Mat3A {
+        let ([x, y, z], [dx, dy, dz]) = (vertex.weights(), vertex.slopes());
+        let [a, b, c] = [[dx, y, z], [x, dy, z], [x, y, dz]].map(|weights| self.sum(vertex, weights, points));
+        Mat3A::from_cols(a, b, c)
+    }
+
+    fn sum(&self, vertex: &Embedding, [x, y, z]: [[f32; 4]; 3], points: &[Vec3A]) -> Vec3A {
+        let mix = |w: [f32; 4], [a, b, c, d]: [Vec3A; 4]| (a * w[0] + b * w[1]) + (c * w[2] + d * w[3]);
+        let stencil = &self.stencils[vertex.stencil as usize];
+        let row = |first: usize| mix(x, std::array::from_fn(|i| points[stencil[first + i] as usize]));
+        mix(z, std::array::from_fn(|k| mix(y, std::array::from_fn(|j| row(16 * k + 4 * j)))))
+    }
+
+    /// A weighted sum of vertices, as one of control points alone.
+    pub fn blend<'a>(&self, vertices: impl IntoIterator<Item = (&'a Embedding, f32)>) -> Blend {
+        let mut terms = Vec::new();
+        for (vertex, share) in vertices {
+            let [x, y, z] = vertex.weights();
+            for (index, &point) in self.stencils[vertex.stencil as usize].iter().enumerate() {
+                let weight = share * x[index % 4] * y[index / 4 % 4] * z[index / 16];
+                match (point as usize).checked_sub(self.controls) {
+                    Some(ghost) => terms.extend(self.ghosts[ghost].iter().map(|term| (term.0, term.1 * weight))),
+                    None => terms.push((point, weight)),
+                }
+            }
+        }
+        collected(terms)
+    }
+}
+
+/// The same sum, with one term for each control point that counts.
+fn collected(mut terms: Blend) -> Blend {
+    /// What rounding leaves of terms that cancel.
+    const NOTHING: f32 = 1e-7;
+    terms.sort_by_key(|term| term.0);
+    let sums = terms.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|term| term.1).sum::<f32>()));
+    sums.filter(|term| term.1.abs() > NOTHING).collect()
+}
+
+/// The 64 places round a cell, from its lowest corner.
+fn stencil_places() -> impl Iterator<Item = IVec3> {
+    places(IVec3::splat(-1), IVec3::splat(2))
+}
+
+/// Numbers the 64 places round each cell, so that cells which share a control point agree on the 27 round that.
+/// Also returns how many numbers there are.
+fn shared_sites(cells: &[Cell], controls: usize) -> (Vec<[u32; 64]>, usize) {
+    let mut sets = Sets::new(64 * cells.len());
+    let mut first_seen = vec![None; controls];
+    let site = |cell: u32, at: IVec3| 64 * cell + (at + 1).dot(IVec3::new(1, 4, 16)) as u32;
+    for (cell, Cell { corners, .. }) in (0..).zip(cells) {
+        for (index, &control) in corners.iter().enumerate() {
+            let (other, its_index) = *first_seen[control as usize].get_or_insert((cell, index));
+            for step in places(IVec3::NEG_ONE, IVec3::ONE) {
+                sets.join(site(cell, corner(index) + step), site(other, corner(its_index) + step));
+            }
+        }
+    }
+    let (numbers, count) = sets.into_labels();
+    (numbers.as_chunks().0.to_vec(), count)
+}
+
+/// Each site as the mean of what the nearest cells make of it. For a cell's own corner, that is the control point.
+fn extrapolate(cells: &[Cell], sites: &[[u32; 64]], count: usize) -> Vec<Blend> {
+    let all =
+        || cells.iter().zip(sites).flat_map(|(cell, sites)| stencil_places().zip(sites).map(move |it| (cell, it)));
+    let steps_out = |at: IVec3| (at - at.clamp(IVec3::ZERO, IVec3::ONE)).length_squared();
+    let mut nearest = vec![i32::MAX; count];
+    all().for_each(|(_, (at, &site))| nearest[site as usize] = nearest[site as usize].min(steps_out(at)));
+    let mut blends = vec![Blend::new(); count];
+    for (cell, (at, &site)) in all().filter(|(_, (at, site))| steps_out(*at) == nearest[**site as usize]) {
+        let trilinear = |index| IVec3::select(corner(index).cmpeq(IVec3::ONE), at, 1 - at).element_product() as f32;
+        let terms = (0..8).map(|index| (cell.corners[index], trilinear(index)));
+        blends[site as usize].extend(terms.filter(|term| term.1 != 0.0));
+    }
+    for blend in &mut blends {
+        let total: f32 = blend.iter().map(|term| term.1).sum();
+        *blend = collected(blend.iter().map(|&(control, weight)| (control, weight / total)).collect());
+    }
+    blends
+}

@@ -1,0 +1,163 @@
+//! What each cell is made of, what substep that needs, and how to soften it for a longer one.
+
+use glam::DVec3;
+use slake_geometry::TriangleTree;
+
+use super::element::{Elements, FIRM_ENOUGH, StepConstants};
+use super::fit::Lattice;
+use crate::input::InputMesh;
+use crate::scene::{Blend, Soft};
+use crate::schedule::Schedule;
+use crate::schema::{SceneError, Within};
+
+/// The least share of a cell that counts as filled, so that a fin with no thickness has stiffness and mass.
+const LEAST_FILL: f64 = 0.06;
+/// The time, in s, in which the extra stiffness of `damping` fades.
+const RELAXATION_TIME: f64 = 0.01;
+/// A substep can carry this many times the stiffness at the frame's start, since deformation adds to that.
+const HEADROOM: f64 = 1.25;
+/// The most by which deformation may multiply the stiffness that substeps are chosen for.
+const MOST_STIFFENING: f64 = 64.0;
+
+/// The material of one cell. The keys of [`Soft`] explain each number.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct CellMaterial {
+    /// In kg/m³.
+    pub density: f64,
+    /// In Pa.
+    young: f64,
+    poisson: f64,
+    damping: f64,
+    pub friction: f64,
+}
+
+impl CellMaterial {
+    /// μ, in Pa.
+    fn shear(&self) -> f64 {
+        self.young / (2.0 + 2.0 * self.poisson)
+    }
+
+    /// λ, in Pa.
+    fn lame(&self) -> f64 {
+        self.shear() * self.poisson / (0.5 - self.poisson)
+    }
+}
+
+/// The material of every cell.
+pub(super) struct MaterialField {
+    /// For each of the material's keys, its values where the paint is 0 and 1.
+    pub extremes: [[f64; 2]; 5],
+    /// For each of those keys, the paint on each cell; empty if it has none.
+    paints: [Vec<f32>; 5],
+    /// The matter in each cell, in m³.
+    pub volumes: Vec<f64>,
+}
+
+impl MaterialField {
+    /// A cell takes the paint of the nearest skin.
+    pub fn new(soft: &Soft, input: &InputMesh, lattice: &Lattice) -> Result<Self, SceneError> {
+        let (mut paints, mut nearest) = (<[Vec<f32>; 5]>::default(), None);
+        for ((on_cells, given), key) in paints.iter_mut().zip(soft.given()).zip(Soft::MATERIAL_KEYS) {
+            let Some(paint) = given.and_then(|it| it.paint()) else { continue };
+            let on_triangles = input.paint_triangles(paint).within("paint").within(key)?;
+            let nearest: &Vec<u32> = nearest.get_or_insert_with(|| {
+                let tree = TriangleTree::new(&input.mesh.positions, &input.mesh.triangles);
+                let centres = lattice.cells.iter().map(|cell| lattice.grid.point(cell.at) + lattice.grid.spacing / 2.0);
+                centres.map(|centre| tree.nearest(centre).map_or(0, |it| it.triangle)).collect()
+            });
+            *on_cells = nearest.iter().map(|&triangle| on_triangles[triangle as usize]).collect();
+        }
+        // What the nearly empty cells gain is taken from all, so that the total stays true.
+        let fills = lattice.cells.iter().map(|cell| cell.fill.max(LEAST_FILL));
+        let full = lattice.volume() / fills.clone().sum::<f64>();
+        Ok(Self { extremes: soft.extremes_at(0.0), paints, volumes: fills.map(|fill| fill * full).collect() })
+    }
+
+    pub fn at(&self, cell: usize) -> CellMaterial {
+        let [density, young, poisson, damping, friction] = std::array::from_fn(|key| {
+            let [from, to] = self.extremes[key];
+            self.paints[key].get(cell).map_or(from, |&paint| from.blend(to, paint.into()))
+        });
+        CellMaterial { density, young, poisson, damping, friction }
+    }
+
+    /// The mass of each control point, in kg: an eighth of each of its cells.
+    pub fn masses(&self, lattice: &Lattice) -> Vec<f64> {
+        let mut masses = vec![0.0; lattice.points.len()];
+        for (index, (cell, volume)) in lattice.cells.iter().zip(&self.volumes).enumerate() {
+            let share = self.at(index).density * volume / 8.0;
+            cell.corners.iter().for_each(|&control| masses[control as usize] += share);
+        }
+        masses
+    }
+
+    pub fn write(&self, cell: usize, block: &mut Elements, lane: usize) {
+        let (solid, Elements { shear, lame, young, sudden, mass, .. }) = (self.at(cell), block);
+        let per_volume = [solid.shear(), solid.lame(), solid.young, solid.shear() * solid.damping, solid.density];
+        for (row, value) in [shear, lame, young, sudden, mass].into_iter().zip(per_volume) {
+            row.0[lane] = (value * self.volumes[cell]) as f32;
+        }
+    }
+}
+
+/// Parts of a body's highest squared angular frequency at rest, in 1/s². They follow the bound in `element`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct RestFrequency {
+    /// All that does not come from λ.
+    shear: f64,
+    /// What comes from λ.
+    volume: f64,
+    /// What would, if λ were μ.
+    per_firmness: f64,
+}
+
+impl RestFrequency {
+    /// For cells with sides of `spacing`, in m.
+    pub fn new(field: &MaterialField, spacing: DVec3) -> Self {
+        let squared = (spacing * spacing).recip();
+        let (finest, all) = (squared.max_element(), squared.element_sum());
+        (0..field.volumes.len()).map(|cell| field.at(cell)).fold(Self::default(), |most, solid| {
+            let [shear, lame] = [solid.shear(), solid.lame()].map(|modulus| 4.0 * modulus / solid.density);
+            Self {
+                shear: most.shear.max(shear * ((3.0 + 4.0 * solid.damping) * finest + all)),
+                volume: most.volume.max(lame * all),
+                per_firmness: most.per_firmness.max(shear * all),
+            }
+        })
+    }
+
+    /// λ over μ, where the body is stiffest.
+    pub fn firmness(self) -> f64 {
+        self.volume / self.per_firmness
+    }
+
+    /// The frequency bound to choose substeps for, if the deformed body has the `measured` one. It rises in steps, since every
+    /// change of the substep makes cloth tune itself anew.
+    pub fn wanted(self, measured: f64) -> f64 {
+        /// Of the frequency bound: about a tenth more substeps.
+        const STEP: f64 = 1.2;
+        let rest = self.shear + self.volume;
+        let steps = std::iter::successors(Some(1.0), |factor| Some(factor * STEP));
+        let below = steps.take_while(|&factor| factor <= (measured / rest).min(MOST_STIFFENING)).last();
+        HEADROOM * rest * below.unwrap_or(1.0)
+    }
+
+    /// The tuning for a `schedule`, and how many times softer than stated it makes the body in shear and in volume.
+    pub fn tune(self, spacing: DVec3, schedule: Schedule) -> (StepConstants, [f64; 2]) {
+        let ceiling = schedule.ceiling().stretch;
+        let room = ceiling / HEADROOM;
+        let firmest = ((room - self.shear) / self.per_firmness).max(FIRM_ENOUGH.into());
+        let volume =
+            if room >= self.shear + self.volume { self.volume } else { self.volume.min(firmest * self.per_firmness) };
+        let softened = (room / (self.shear + volume)).min(1.0);
+        let constants = StepConstants {
+            per_spacing: spacing.recip().as_vec3(),
+            ceiling: ceiling as f32,
+            softened: softened as f32,
+            firmest: if volume < self.volume { firmest as f32 } else { 1e6 },
+            relaxing: -(-schedule.dt / RELAXATION_TIME).exp_m1() as f32,
+        };
+        let bulk = |volume: f64| volume + self.per_firmness * 2.0 / 3.0;
+        (constants, [softened.recip(), bulk(self.volume) / bulk(volume) / softened])
+    }
+}

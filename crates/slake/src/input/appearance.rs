@@ -1,0 +1,102 @@
+//! Dresses a body's simulated points as a [`Surface`], with the artist's UVs, colours and materials.
+
+use glam::{DVec3, Vec2, Vec3};
+use slake_geometry::{Binding, Group, Material, Mesh, Surface};
+
+use super::InputMesh;
+use crate::scene::{Color, Kind, Texture};
+use crate::schema::{SceneError, Within};
+
+/// What is drawn on a mesh that brings no colour of its own. They differ, so that jelly shows on a sheet.
+const PLAIN_CLOTH: Color = Color([0.78, 0.33, 0.27]);
+const PLAIN_SOLID: Color = Color([0.3, 0.66, 0.42]);
+
+/// Another mesh that is shown in place of the simulated one.
+struct RenderMesh {
+    binding: Binding,
+    /// Each of its vertices' index in its file, if it is not the whole file.
+    in_file: Option<Vec<u32>>,
+}
+
+/// All of a body's surface that the simulation does not decide.
+pub(crate) struct Appearance {
+    uvs: Vec<[Vec2; 3]>,
+    colors: Vec<Vec3>,
+    groups: Vec<Group>,
+    materials: Vec<Material>,
+    material_indices: Vec<u32>,
+    source: Vec<i32>,
+    render_mesh: Option<RenderMesh>,
+}
+
+/// Replaces a mesh's colours by the scene's, if that gives any.
+fn dye(mesh: &mut Mesh, (kind, color, texture): (Kind, Option<Color>, Option<&Texture>)) -> Result<(), SceneError> {
+    if texture.is_some() && mesh.uvs.is_empty() {
+        return Err(SceneError::new("a texture needs UVs, and this mesh has none").within("texture"));
+    }
+    if color.is_some() || texture.is_some() {
+        mesh.colors.clear();
+    } else if !mesh.materials.is_empty() {
+        return Ok(());
+    }
+    let plain = if kind == Kind::Cloth { PLAIN_CLOTH } else { PLAIN_SOLID };
+    let base = if texture.is_some() || !mesh.colors.is_empty() { Color([1.0; 3]) } else { plain };
+    let mut material = Material::new("default", color.unwrap_or(base).linear());
+    material.texture = texture.map(Texture::image).transpose().within("texture")?;
+    mesh.materials = vec![material];
+    mesh.material_indices = vec![0; mesh.triangles.len()];
+    Ok(())
+}
+
+impl Appearance {
+    /// `render_mesh` is a mesh in the body's own coordinates, and its vertices' indices in its file.
+    /// Also returns the greatest distance of the rider from the body, in m.
+    pub fn new(
+        input: InputMesh,
+        render_mesh: Option<(Mesh, Option<Vec<u32>>)>,
+        look: (Kind, Option<Color>, Option<&Texture>),
+    ) -> Result<(Self, f64), SceneError> {
+        let placed: Vec<DVec3> = input.placed().collect();
+        let InputMesh { mut mesh, pose, source, .. } = input;
+        let render_mesh = match render_mesh {
+            Some((mut shown, in_file)) => {
+                dye(&mut shown, look)?;
+                shown.positions.iter_mut().for_each(|position| *position = pose.transform_point3(*position));
+                Some(RenderMesh { binding: Binding::new(&placed, &mesh.triangles, &shown), in_file })
+            }
+            None => dye(&mut mesh, look).map(|()| None)?,
+        };
+        let farthest = render_mesh.as_ref().map_or(0.0, |render_mesh| render_mesh.binding.farthest());
+        let Mesh { uvs, colors, groups, materials, mut material_indices, .. } = mesh;
+        if materials.len() < 2 {
+            material_indices = Vec::new();
+        }
+        Ok((Self { uvs, colors, groups, materials, material_indices, source, render_mesh }, farthest))
+    }
+
+    /// Completes a surface that has all that was simulated. `roots` gives each vertex's ancestor at the start.
+    pub fn dress(&self, mut surface: Surface, roots: &[u32]) -> Surface {
+        if let Some(RenderMesh { binding, in_file }) = &self.render_mesh {
+            let mut shown = binding.carry(&surface);
+            if let Some(in_file) = in_file {
+                shown.source.iter_mut().for_each(|vertex| *vertex = in_file[*vertex as usize] as i32);
+            }
+            return shown;
+        }
+        surface.source = roots.iter().map(|&root| self.source[root as usize]).collect();
+        surface.colors = roots.iter().map_while(|&root| self.colors.get(root as usize).copied()).collect();
+        surface.uvs.clone_from(&self.uvs);
+        surface.groups.clone_from(&self.groups);
+        surface.materials.clone_from(&self.materials);
+        surface.material_indices.clone_from(&self.material_indices);
+        surface
+    }
+
+    pub fn binding(&self) -> Option<&Binding> {
+        self.render_mesh.as_ref().map(|render_mesh| &render_mesh.binding)
+    }
+
+    pub fn binding_mut(&mut self) -> Option<&mut Binding> {
+        self.render_mesh.as_mut().map(|render_mesh| &mut render_mesh.binding)
+    }
+}

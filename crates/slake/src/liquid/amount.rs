@@ -1,0 +1,117 @@
+//! An amount of liquid, with all that it carries.
+//!
+//! Every number is an amount, never a concentration. So mixing is a sum, moving is a flux, and the mass balance cannot drift.
+
+use std::ops::{Add, AddAssign, Mul, SubAssign};
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, DVec4};
+
+use crate::scene::{Liquid, LiquidRecipe};
+
+/// The amount of liquid, in kg/m², that leaves white cloth with the liquid's stated colour.
+const STAINING_LOAD: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Amount {
+    /// In kg.
+    pub mass: f64,
+    /// In m³.
+    pub volume: f64,
+    /// Mass times how readily it wicks, and times how readily it runs, where water has 1; and times its clogging. In kg.
+    /// The fourth is zero.
+    pub traits: DVec4,
+    /// Optical depth times area in red, green and blue, in m²: of what is dissolved, and of grains.
+    pub dye: DVec3,
+    pub silt: DVec3,
+}
+
+impl Amount {
+    /// One kilogram.
+    pub fn of(liquid: &Liquid) -> Self {
+        let (own, water) = (liquid.recipe(), LiquidRecipe::default());
+        let runniness = water.viscosity / own.viscosity;
+        let colour = own.color.linear().as_dvec3().map(|share| -share.max(1e-3).ln()) / STAINING_LOAD;
+        let (wicking, running) = (own.surface_tension / water.surface_tension, own.density / water.density);
+        Self {
+            mass: 1.0,
+            volume: own.density.recip(),
+            traits: DVec4::new(wicking * runniness, running * runniness, own.clogging, 0.0),
+            dye: colour * (1.0 - own.solids),
+            silt: colour * own.solids,
+        }
+    }
+
+    /// So many m³.
+    pub fn measure(liquid: &Liquid, volume: f64) -> Self {
+        let kilogram = Self::of(liquid);
+        kilogram * (volume / kilogram.volume)
+    }
+
+    /// How readily it wicks and runs, and its clogging.
+    #[inline]
+    pub fn mobility(&self) -> [f64; 3] {
+        (self.traits.truncate() / (self.mass + f64::MIN_POSITIVE)).into()
+    }
+
+    /// Takes out up to `mass`, in kg, with its share of all else.
+    #[inline]
+    pub fn take(&mut self, mass: f64) -> Self {
+        let taken = if mass > 0.0 && self.mass > 0.0 { *self * (mass / self.mass).min(1.0) } else { Self::default() };
+        *self -= taken;
+        taken
+    }
+
+    /// Lets up to `mass` evaporate, which leaves the colour behind. Returns how much did, in kg.
+    #[inline]
+    pub fn evaporate(&mut self, mass: f64) -> f64 {
+        let (before, kept) = (self.mass, if mass < self.mass { 1.0 - mass / self.mass } else { 0.0 });
+        (self.mass, self.volume, self.traits) = (self.mass * kept, self.volume * kept, self.traits * kept);
+        before - self.mass
+    }
+
+    /// Optical depth times area, in m².
+    pub fn colour(&self) -> DVec3 {
+        self.dye + self.silt
+    }
+
+    /// Whether it could have come from a simulation.
+    pub fn is_sound(&self) -> bool {
+        bytemuck::cast_ref::<_, [f64; 12]>(self).iter().all(|amount| (0.0..1e30).contains(amount))
+    }
+}
+
+impl Add for Amount {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        let [own, other]: [[f64; 12]; 2] = bytemuck::cast([self, other]);
+        bytemuck::cast(std::array::from_fn::<f64, 12, _>(|index| own[index] + other[index]))
+    }
+}
+
+impl Mul<f64> for Amount {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, factor: f64) -> Self {
+        let own: [f64; 12] = bytemuck::cast(self);
+        bytemuck::cast(std::array::from_fn::<f64, 12, _>(|index| own[index] * factor))
+    }
+}
+
+impl AddAssign for Amount {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Amount {
+    #[inline]
+    fn sub_assign(&mut self, other: Self) {
+        *self += other * -1.0;
+    }
+}

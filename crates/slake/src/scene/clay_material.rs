@@ -1,0 +1,65 @@
+//! What clay is made of, and the presets.
+
+use super::{Clay, Color, Curve};
+use crate::schema::words;
+
+words! {
+    /// A clay's numbers under one name. They are plausible for the kind, not measured from a sample.
+    pub enum ClayPreset as "material" {
+        /// Modelling dough, which dries slowly and grows a brittle crust.
+        "flour" => Flour,
+        /// Red potter's clay.
+        "earthenware" => Earthenware,
+        /// White and fine. It shrinks least, but bears least strain.
+        "porcelain" => Porcelain,
+        /// Silt from a lake's bed.
+        "mud" => Mud,
+    }
+}
+
+/// A clay's material, with its preset filled in. The keys of [`Clay`] explain each field.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ClayMaterial {
+    /// In kg/m³.
+    pub density: f64,
+    pub capacity: f64,
+    /// In m²/s.
+    pub diffusivity: Curve,
+    /// In m/s.
+    pub evaporation: f64,
+    pub shrinkage: Curve,
+    /// In Pa.
+    pub stiffness: Curve,
+    pub failure_strain: Curve,
+    pub color: Color,
+}
+
+impl Clay {
+    pub(crate) fn paste(&self) -> ClayMaterial {
+        #[rustfmt::skip]
+        let ([density, capacity, diffusivity, evaporation, shrinkage, wet_stiffness, dry_strain, wet_strain], color) =
+            match self.material {
+                ClayPreset::Flour =>       ([ 800.0, 0.55, 3e-10, 5e-8, 0.08, 1e6, 0.004, 0.12], [0.90, 0.80, 0.64]),
+                ClayPreset::Earthenware => ([1500.0, 0.28, 1e-8,  1e-7, 0.06, 5e6, 0.01,  0.12], [0.80, 0.50, 0.36]),
+                ClayPreset::Porcelain =>   ([1550.0, 0.26, 2e-8,  1e-7, 0.04, 8e6, 0.004, 0.06], [0.93, 0.92, 0.88]),
+                ClayPreset::Mud =>         ([1200.0, 0.45, 1e-8,  1e-7, 0.08, 1e6, 0.03,  0.12], [0.70, 0.61, 0.49]),
+            };
+        let line = |dry, wet| Curve::Table(vec![[0.0, dry], [1.0, wet]]);
+        // Clay turns brittle early: its failure strain falls with the fourth power of moisture.
+        let brittle = |moisture: f64| [moisture, dry_strain + (wet_strain - dry_strain) * moisture.powi(4)];
+        let brittle = || Curve::Table((0..=32).map(|row| brittle(f64::from(row) / 32.0)).collect());
+        ClayMaterial {
+            density: self.density.unwrap_or(density),
+            capacity: self.capacity.unwrap_or(capacity),
+            diffusivity: self.diffusivity.clone().unwrap_or(diffusivity.into()),
+            evaporation: self.evaporation.unwrap_or(evaporation),
+            shrinkage: match self.shrinkage.clone().unwrap_or(shrinkage.into()) {
+                Curve::Number(whole) => line(whole, 0.0),
+                table => table,
+            },
+            stiffness: self.stiffness.clone().unwrap_or_else(|| line(3.0 * wet_stiffness, wet_stiffness)),
+            failure_strain: self.failure_strain.clone().unwrap_or_else(brittle),
+            color: self.color.unwrap_or(Color(color)),
+        }
+    }
+}
