@@ -25,7 +25,7 @@ VERSION: str
 @final
 class Scene:
     def __new__(
-        cls, path: str, text: str, overrides: list[str], carried: dict[str, bytes], is_generated: bool
+        cls, path: str, text: str, overrides: list[str], memory_files: dict[str, bytes], is_generated: bool
     ) -> Scene: ...
     @property
     def inputs(self) -> list[Path]: ...

@@ -99,5 +99,5 @@ def write_scene(tables: Mapping[str, Any], path: StrPath) -> None:
     if len(source.text.encode()) > _MAX_FILE_SIZE:
         raise InputError(f"{path} would be over the limit of 4 MiB for a scene; pick many vertices by `region.paint`")
     source.read().check()
-    for file, content in [*source.carried.items(), (source.path, source.text.encode())]:
+    for file, content in [*source.memory_files.items(), (source.path, source.text.encode())]:
         write_whole(Path(file), content)

@@ -24,7 +24,7 @@ class Source:
     is_generated: bool
     overrides: tuple[str, ...] = ()
     # Files that are read in place of those on the disk.
-    carried: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
+    memory_files: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
 
     @staticmethod
     def of_file(path: Path) -> "Source":
@@ -34,32 +34,32 @@ class Source:
     def of_tables(tables: Mapping[str, Any], path: Path, mesh_folder: str = "") -> "Source":
         """As if they were the file at `path`, with each `Mesh` in `mesh_folder` beside it."""
         converted, files = _without_meshes(tables, "", mesh_folder)
-        return Source(str(path), _native.toml_document(converted), True, carried=_beside(str(path), files))
+        return Source(str(path), _native.toml_document(converted), True, memory_files=_beside(str(path), files))
 
     def overridden(self, overrides: Mapping[str, Any]) -> "Source":
         if not isinstance(overrides, Mapping):
             raise InputError('overrides: expected a dict, such as {"world.fps": 24}')
-        words, carried = list(self.overrides), dict(self.carried)
+        words, memory_files = list(self.overrides), dict(self.memory_files)
         for key, value in overrides.items():
             if "=" in text(key, "an override's key"):
                 raise InputError(f"`{key}` is not a key")
             converted, files = _without_meshes(value, key, "")
             words.append(f"{key}={value if isinstance(value, Typed) else _native.toml_value(converted)}")
-            carried |= _beside(self.path, files)
-        return dataclasses.replace(self, overrides=tuple(words), carried=carried)
+            memory_files |= _beside(self.path, files)
+        return dataclasses.replace(self, overrides=tuple(words), memory_files=memory_files)
 
     def read(self) -> _native.Scene:
-        return _native.Scene(self.path, self.text, list(self.overrides), dict(self.carried), self.is_generated)
+        return _native.Scene(self.path, self.text, list(self.overrides), dict(self.memory_files), self.is_generated)
 
     def packed(self, read: _native.Scene, known: dict[str, bytes]) -> "Source":
         """The same, carrying every file that `read` came from. `known` shares their bytes between scenes."""
         paths = [str(path) for path in read.inputs]
-        known |= self.carried
+        known |= self.memory_files
         try:
             known |= {path: Path(path).read_bytes() for path in paths if path not in known}
         except OSError as error:
             raise InputError(f"cannot read {error.filename}: {error.strerror}") from error
-        return dataclasses.replace(self, carried={path: known[path] for path in paths})
+        return dataclasses.replace(self, memory_files={path: known[path] for path in paths})
 
 
 def _without_meshes(value: object, key: str, folder: str) -> tuple[Plain, dict[str, bytes]]:

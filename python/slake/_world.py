@@ -49,7 +49,7 @@ class Tear(Event):
 
 @dataclass(frozen=True)
 class Ledger:
-    """The books of all liquid since the start, in kg. `supplied` is the sum of the others."""
+    """The mass balance of all liquid since the start, in kg. `supplied` is the sum of the others."""
 
     supplied: float
     held: float

@@ -238,11 +238,11 @@ def test_warnings_are_issued_once_whenever_they_arise() -> None:
 
 
 def test_a_warning_points_to_the_caller_s_line(flag: Path) -> None:
-    doubtful = {"cloth.stretch": 1e5, "world.substeps": 4, "world.duration": 0}
+    questionable = {"cloth.stretch": 1e5, "world.substeps": 4, "world.duration": 0}
     with pytest.warns(slake.SceneWarning) as loading:
-        slake.load(flag, doubtful)
+        slake.load(flag, questionable)
     with pytest.warns(slake.SceneWarning) as baking:
-        slake.bake(slake.Scene(flag, doubtful), "out", preview=False)
+        slake.bake(slake.Scene(flag, questionable), "out", preview=False)
     assert loading[0].filename == baking[0].filename == __file__
 
 

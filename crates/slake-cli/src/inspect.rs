@@ -77,7 +77,7 @@ impl<'a> Findings<'a> {
     }
 
     fn table(&self) -> String {
-        let (mesh, mended) = (&self.file.mesh, &self.repaired.mesh);
+        let (mesh, repaired) = (&self.file.mesh, &self.repaired.mesh);
         let (low, high) = mesh.bounds();
         let figures = |point: DVec3, between: &str| point.to_array().map(figure).join(between);
         let yes = |present: bool| if present { "yes" } else { "no" }.to_owned();
@@ -89,7 +89,7 @@ impl<'a> Findings<'a> {
             .map(|unit| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
         let textures = (self.textures > 0).then(|| format!("; {}", counted(self.textures, "texture")));
         let surface = match self.repaired.border_edges {
-            _ if mended.triangles.is_empty() => "none: no face has an area, so it cannot be simulated".to_owned(),
+            _ if repaired.triangles.is_empty() => "none: no face has an area, so it cannot be simulated".to_owned(),
             0 => "closed".to_owned(),
             edges => format!("open, with {}", counted(edges, "border edge")),
         };
@@ -98,15 +98,15 @@ impl<'a> Findings<'a> {
         let sequence = self.frames.map(|frames| format!(", a sequence of {}", counted(frames, "file")));
         let rows = [
             ("format", self.file.format.to_owned() + &sequence.unwrap_or_default()),
-            ("vertices", format!("{vertices}{}", after(vertices, mended.positions.len()))),
+            ("vertices", format!("{vertices}{}", after(vertices, repaired.positions.len()))),
             (
                 "triangles",
-                format!("{triangles}{}{}", polygons.unwrap_or_default(), after(triangles, mended.triangles.len())),
+                format!("{triangles}{}{}", polygons.unwrap_or_default(), after(triangles, repaired.triangles.len())),
             ),
             ("size", figures(high - low, " x ") + &unit.unwrap_or_default()),
             ("spans", format!("[{}] to [{}]", figures(low, ", "), figures(high, ", "))),
             ("area", figure(mesh.area())),
-            ("longest edge", figure(longest_edge(mended))),
+            ("longest edge", figure(longest_edge(repaired))),
             ("surface", surface),
             ("UVs", yes(!mesh.uvs.is_empty())),
             ("colours", yes(!mesh.colors.is_empty())),

@@ -7,15 +7,17 @@ mod inspect;
 mod new;
 mod progress;
 mod run;
+mod scene_arguments;
 mod signals;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 use console::{Failure, note, overview, print};
 pub use run::format_named;
-use slake_bake::{SceneFile, manual};
+use scene_arguments::SceneArguments;
+use slake_bake::manual;
 
 /// Simulates cloth, liquid, jelly and clay, and bakes them for Blender, Maya or Houdini.
 #[derive(Parser)]
@@ -57,21 +59,6 @@ enum Command {
         #[arg(long)]
         markdown: bool,
     },
-}
-
-#[derive(Args)]
-struct SceneArguments {
-    /// The scene file
-    scene: PathBuf,
-    /// Overrides a key, as in world.fps=24 or cloth.flag.material=silk; may be repeated
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    overrides: Vec<String>,
-}
-
-impl SceneArguments {
-    fn read(&self) -> Result<SceneFile, Failure> {
-        SceneFile::read(&self.scene, &self.overrides).map_err(Failure::bad_input)
-    }
 }
 
 fn check(arguments: &SceneArguments) -> Result<(), Failure> {

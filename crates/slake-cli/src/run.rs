@@ -12,7 +12,8 @@ use slake_io::Format;
 
 use crate::console::{Failure, counted, note, overview, print};
 use crate::progress::Display;
-use crate::{SceneArguments, signals};
+use crate::scene_arguments::SceneArguments;
+use crate::signals;
 
 #[derive(Args)]
 pub struct Arguments {

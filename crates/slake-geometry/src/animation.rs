@@ -42,7 +42,7 @@ impl Animation {
 }
 
 /// Whether a number is small enough that the few products which make a pose stay finite. NaN is not.
-fn is_modest(number: f64) -> bool {
+fn is_bounded(number: f64) -> bool {
     number.abs() < 1e30
 }
 

@@ -4,13 +4,17 @@
 
 pub mod adjacency;
 pub mod animation;
-mod look;
+mod binding;
+pub mod bvh;
+mod gather;
+mod material;
 mod mesh;
 mod nearest;
+pub mod panels;
 pub mod paths;
+mod ray;
 mod refine;
 mod repair;
-mod ride;
 mod select;
 pub mod shapes;
 pub mod solid;
@@ -18,13 +22,14 @@ mod stains;
 mod straighten;
 mod surface;
 
-pub use look::{Image, Material, linear_to_srgb, srgb_to_linear};
+pub use binding::Binding;
+pub use material::{Image, Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Attribute, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
-pub use nearest::{Nearest, TriangleTree};
+pub use nearest::{Nearest, TriangleTree, nearest_on_triangle};
+pub use ray::{RayHit, cast_ray};
 pub use refine::{Refined, TooFine, refine};
 pub use repair::{Repair, Repaired, repair};
-pub use ride::Binding;
-pub use stains::{Blot, Marks, Stains};
+pub use stains::{StainSample, StainValues, Stains};
 pub use straighten::straighten;
 pub use surface::{Ground, Surface};
 

@@ -96,7 +96,7 @@ impl Group {
 }
 
 impl Mesh {
-    /// A bare mesh, with no UVs or paint.
+    /// A bare mesh, with no UVs, colours or materials.
     #[must_use]
     pub fn new(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {
         Self { positions, triangles, ..Self::default() }

@@ -1,11 +1,9 @@
 //! The point of a mesh that is nearest to a given point.
-//!
-//! The triangles are halved again and again along their widest spread, and each half is kept in a box. A search visits
-//! the nearer half first, and skips any box that is farther away than the best triangle so far.
 
 use glam::DVec3;
 
 use crate::bounds;
+use crate::bvh::{Bvh, median_split};
 
 /// The most triangles in a box that is not halved.
 const LEAF_SIZE: usize = 4;
@@ -16,7 +14,8 @@ pub struct TriangleTree {
     positions: Vec<DVec3>,
     /// Each triangle with its index, ordered so that every box holds a contiguous run.
     triangles: Vec<(u32, [u32; 3])>,
-    /// Lowest and highest corners. The halves of box i are boxes 2i + 1 and 2i + 2.
+    bvh: Bvh,
+    /// Each node's lowest and highest corner.
     boxes: Vec<(DVec3, DVec3)>,
 }
 
@@ -37,70 +36,40 @@ impl TriangleTree {
     pub fn new(positions: &[DVec3], triangles: &[[u32; 3]]) -> Self {
         let center = |triangle: &[u32; 3]| triangle.iter().map(|&vertex| positions[vertex as usize]).sum::<DVec3>();
         let mut centers: Vec<(DVec3, u32)> = triangles.iter().map(center).zip(0..).collect();
-        let mut boxes = vec![bounds([]); 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two()];
-        build(&mut boxes, 0, &mut centers, &|index| triangles[index as usize].map(|v| positions[v as usize]));
-        let triangles = centers.iter().map(|&(_, index)| (index, triangles[index as usize])).collect();
-        Self { positions: positions.to_vec(), triangles, boxes }
+        let bvh = Bvh::new(&mut centers, LEAF_SIZE, median_split);
+        bvh.leaves().iter().for_each(|leaf| centers[leaf.items.clone()].sort_unstable_by_key(|&(_, index)| index));
+        let triangles: Vec<_> = centers.iter().map(|&(_, index)| (index, triangles[index as usize])).collect();
+        let vertices = bvh.leaves().iter().map(|leaf| triangles[leaf.items.clone()].iter().flat_map(|it| it.1));
+        let mut boxes = vertices.map(|all| bounds(all.map(|vertex| positions[vertex as usize]))).collect();
+        bvh.refit(&mut boxes, |a, b| (a.0.min(b.0), a.1.max(b.1)));
+        Self { positions: positions.to_vec(), triangles, bvh, boxes }
     }
 
     /// Returns `None` if there are no triangles, or `point` is not finite.
     #[must_use]
     pub fn nearest(&self, point: DVec3) -> Option<Nearest> {
+        let point = Some(point).filter(|point| point.is_finite())?;
         let mut best = Nearest { triangle: 0, weights: DVec3::X, distance: f64::INFINITY };
-        if point.is_finite() {
-            self.search(0, &self.triangles, point, &mut best);
-        }
-        best.distance.is_finite().then_some(best)
-    }
-
-    fn search(&self, node: usize, triangles: &[(u32, [u32; 3])], point: DVec3, best: &mut Nearest) {
-        if triangles.len() <= LEAF_SIZE {
-            for &(triangle, vertices) in triangles {
+        let to_box = |node: usize| point.distance(point.max(self.boxes[node].0).min(self.boxes[node].1));
+        self.bvh.nearest(to_box, |_, leaf| {
+            for &(triangle, vertices) in &self.triangles[leaf.items.clone()] {
                 let (weights, distance) = nearest_on_triangle(vertices.map(|v| self.positions[v as usize]), point);
                 if distance < best.distance {
-                    *best = Nearest { triangle, weights, distance };
+                    best = Nearest { triangle, weights, distance };
                 }
             }
-            return;
-        }
-        let (first, second) = triangles.split_at(triangles.len() / 2);
-        let mut halves = [(2 * node + 1, first), (2 * node + 2, second)].map(|(node, triangles)| {
-            let (low, high) = self.boxes[node];
-            (point.distance(point.max(low).min(high)), node, triangles)
+            best.distance
         });
-        if halves[1].0 < halves[0].0 {
-            halves.reverse();
-        }
-        for (distance, node, triangles) in halves {
-            if distance < best.distance {
-                self.search(node, triangles, point, best);
-            }
-        }
+        best.distance.is_finite().then_some(best)
     }
-}
-
-/// Orders `centers` into halves, and fills in the box at `node` and those under it.
-fn build(boxes: &mut [(DVec3, DVec3)], node: usize, centers: &mut [(DVec3, u32)], corners: &dyn Fn(u32) -> [DVec3; 3]) {
-    if centers.len() <= LEAF_SIZE {
-        centers.sort_unstable_by_key(|&(_, index)| index);
-        boxes[node] = bounds(centers.iter().flat_map(|&(_, index)| corners(index)));
-        return;
-    }
-    let (low, high) = bounds(centers.iter().map(|&(center, _)| center));
-    let (axis, middle) = ((high - low).max_position(), centers.len() / 2);
-    centers.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
-    let (first, second) = centers.split_at_mut(middle);
-    build(boxes, 2 * node + 1, first, corners);
-    build(boxes, 2 * node + 2, second, corners);
-    let (first, second) = (boxes[2 * node + 1], boxes[2 * node + 2]);
-    boxes[node] = (first.0.min(second.0), first.1.max(second.1));
 }
 
 /// The weights of the triangle's nearest point to `point`, and its distance.
 ///
 /// It is the foot of the perpendicular or a point on an edge. All four are measured, so rounding on a sliver can
 /// spoil one candidate but not the answer.
-pub(crate) fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> (DVec3, f64) {
+#[must_use]
+pub fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> (DVec3, f64) {
     let [a, b, c] = corners.map(|corner| corner - point);
     let on_edge = |from: DVec3, to: DVec3| {
         let along = from.dot(from - to) / from.distance_squared(to);

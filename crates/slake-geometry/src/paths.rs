@@ -1,4 +1,4 @@
-//! Shortest ways over a mesh (Dijkstra 1959), and the chain of edges that follows a drawn line.
+//! Shortest paths over a mesh (Dijkstra 1959), and the chain of edges that follows a drawn line.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -9,7 +9,7 @@ use crate::adjacency::{Buckets, next, previous};
 
 /// How a vertex is reached most cheaply.
 #[derive(Clone, Copy, Debug)]
-pub struct Way {
+pub struct PathEnd {
     /// Its length, or its cost.
     pub cost: f64,
     /// The vertex at which it starts.
@@ -24,18 +24,18 @@ type Graph<'a> = (&'a [[u32; 3]], &'a Buckets, usize);
 /// The cheapest way to each vertex from any of `starts`. The search ends early once `goal` is reached.
 ///
 /// `total` prices the way on to a vertex from one that is settled. It also gets their triangle's third vertex, if that
-/// is settled too and has the same start. Settled vertices come with their cost.
-fn cheapest_ways(
+/// is settled too and has the same start. All are given as corners, and settled ones with their cost.
+fn shortest_paths(
     (triangles, fans, vertices): Graph,
     starts: impl IntoIterator<Item = u32>,
     goal: Option<u32>,
     total: impl Fn(u32, (u32, f64), Option<(u32, f64)>) -> f64,
-) -> Vec<Option<Way>> {
+) -> Vec<Option<PathEnd>> {
     let mut ways = vec![None; vertices];
     // Floats that are not negative sort as their bits do.
     let mut frontier = BinaryHeap::new();
     for start in starts {
-        ways[start as usize] = Some(Way { cost: 0.0, start, last_step: None });
+        ways[start as usize] = Some(PathEnd { cost: 0.0, start, last_step: None });
         frontier.push(Reverse((0, start)));
     }
     let mut settled = vec![false; vertices];
@@ -43,15 +43,16 @@ fn cheapest_ways(
         let Some(here) = ways[vertex as usize].filter(|_| !settled[vertex as usize]) else { continue };
         settled[vertex as usize] = true;
         for &corner in fans.get(vertex) {
-            let [after, before] = [next(corner), previous(corner)].map(|it| triangles.as_flattened()[it as usize]);
-            for (to, third, side) in [(after, before, corner), (before, after, previous(corner))] {
+            let [after, before] = [next(corner), previous(corner)];
+            for (corners, side) in [([after, before], corner), ([before, after], before)] {
+                let [to, third] = corners.map(|it| triangles.as_flattened()[it as usize]);
                 if settled[to as usize] {
                     continue;
                 }
                 let beside = ways[third as usize].filter(|way| settled[third as usize] && way.start == here.start);
-                let cost = total(to, (vertex, here.cost), beside.map(|way| (third, way.cost)));
+                let cost = total(corners[0], (corner, here.cost), beside.map(|way| (corners[1], way.cost)));
                 if ways[to as usize].is_none_or(|known| cost < known.cost) {
-                    ways[to as usize] = Some(Way { cost, start: here.start, last_step: Some((vertex, side)) });
+                    ways[to as usize] = Some(PathEnd { cost, start: here.start, last_step: Some((vertex, side)) });
                     frontier.push(Reverse((cost.to_bits(), to)));
                 }
             }
@@ -61,6 +62,7 @@ fn cheapest_ways(
 }
 
 /// For each vertex, the nearest of `starts` and its distance over the surface; `None` if none is on its piece.
+/// `position` places a corner, so that each triangle may lie apart from its neighbours, as in a sewing pattern.
 ///
 /// Ways run straight across triangles, from the point that two known corners place the start at when their triangle
 /// is laid flat (Novotni and Klein 2002, *Computing geodesic distances on triangular meshes*).
@@ -68,7 +70,7 @@ pub fn geodesics(
     (triangles, vertices): (&[[u32; 3]], usize),
     position: impl Fn(u32) -> DVec3,
     starts: impl IntoIterator<Item = u32>,
-) -> Vec<Option<Way>> {
+) -> Vec<Option<PathEnd>> {
     let total = |to: u32, (a, to_a): (u32, f64), beside: Option<(u32, f64)>| {
         let spoke = position(to) - position(a);
         let across = beside.and_then(|(b, to_b)| {
@@ -81,7 +83,7 @@ pub fn geodesics(
         });
         across.unwrap_or(to_a + spoke.length())
     };
-    cheapest_ways((triangles, &Buckets::fans(vertices, triangles), vertices), starts, None, total)
+    shortest_paths((triangles, &Buckets::fans(vertices, triangles), vertices), starts, None, total)
 }
 
 /// Why a line has no chain of edges.
@@ -134,10 +136,11 @@ pub fn trace(positions: &[DVec3], triangles: &[[u32; 3]], points: &[DVec3]) -> R
         }
         if let Some(start) = reached.replace(vertex as u32) {
             let cost = |to: u32, (from, so_far): (u32, f64), _| {
-                let (from, to) = (positions[from as usize], positions[to as usize]);
+                let (from, to): (DVec3, DVec3) =
+                    [from, to].map(|corner| positions[triangles.as_flattened()[corner as usize] as usize]).into();
                 so_far + from.distance(to) + STRAYING * distance_to_segment(to, [before, point])
             };
-            let ways = cheapest_ways((triangles, &fans, positions.len()), [start], reached, cost);
+            let ways = shortest_paths((triangles, &fans, positions.len()), [start], reached, cost);
             let last_step = ways[vertex].ok_or(Astray::Apart(index))?.last_step;
             let first_new = chain.len();
             chain.extend(std::iter::successors(last_step, |step| ways[step.0 as usize]?.last_step).map(|step| step.1));
@@ -155,7 +158,7 @@ mod tests {
     #[test]
     fn geodesics_on_a_plane_are_straight_and_never_too_short() {
         let mesh = crate::shapes::sheet([1.0, 1.0], [30, 30]);
-        let ways = geodesics((&mesh.triangles, 961), |vertex| mesh.positions[vertex as usize], [30]);
+        let ways = geodesics((&mesh.triangles, 961), |it| mesh.corners(it as usize / 3)[it as usize % 3], [30]);
         for (way, position) in ways.iter().zip(&mesh.positions) {
             let excess = way.unwrap().cost - position.distance(mesh.positions[30]);
             assert!((-1e-9..0.01).contains(&excess), "{excess} at {position}");

@@ -58,7 +58,7 @@ pub fn refine(mesh: &Mesh, edge_length: f64) -> Result<Refined, TooFine> {
     if estimate(mesh, edge_length.max(0.0)) > MAX_TRIANGLES as f64 {
         return Err(too_fine());
     }
-    let mut work = Work {
+    let mut work = Refiner {
         faces: Selection::all(mesh),
         positions: mesh.positions.clone(),
         rings: edge_rings(mesh.positions.len(), &mesh.triangles),
@@ -68,7 +68,7 @@ pub fn refine(mesh: &Mesh, edge_length: f64) -> Result<Refined, TooFine> {
         edge_length,
         flips: 0,
     };
-    (0..mesh.triangles.len() as u32).for_each(|triangle| work.enlist(triangle));
+    (0..mesh.triangles.len() as u32).for_each(|triangle| work.enqueue(triangle));
     if work.too_long.is_empty() {
         return Ok(Refined { mesh: mesh.clone(), blends: Vec::new() });
     }
@@ -104,7 +104,7 @@ fn blend<T: Copy>(values: &mut Vec<T>, blends: &[[u32; 2]], midpoint: impl Fn(T,
     }
 }
 
-struct Work {
+struct Refiner {
     faces: Selection,
     positions: Vec<DVec3>,
     /// For each side, the next on the same edge.
@@ -118,7 +118,7 @@ struct Work {
     flips: usize,
 }
 
-impl Work {
+impl Refiner {
     fn point(&self, corner: u32) -> DVec3 {
         self.positions[self.faces.triangles.as_flattened()[corner as usize] as usize]
     }
@@ -134,7 +134,7 @@ impl Work {
             .max()
     }
 
-    fn enlist(&mut self, triangle: u32) {
+    fn enqueue(&mut self, triangle: u32) {
         self.too_long.extend(self.most_urgent(triangle));
     }
 
@@ -167,7 +167,7 @@ impl Work {
             outer.extend([previous(old), next(new)]);
         }
         halves.iter().for_each(|half| self.join(half));
-        outer.iter().for_each(|side| self.enlist(side / 3));
+        outer.iter().for_each(|side| self.enqueue(side / 3));
         self.relax(outer);
     }
 
@@ -176,7 +176,7 @@ impl Work {
         [side, twin, previous(side), previous(twin)].map(|corner| self.point(corner))
     }
 
-    /// The other side of the edge, if flipping it would change neither shape nor paint.
+    /// The other side of the edge, if flipping it would change neither shape nor attributes.
     fn flat_twin(&self, side: u32) -> Option<u32> {
         let twin = self.rings[side as usize];
         let [a, b] = ends(&self.faces.triangles, side);
@@ -208,8 +208,8 @@ impl Work {
             self.replace(next(side), twin);
             self.join(&[next(side), next(twin)]);
             doubtful.extend([side, previous(side), twin, previous(twin)]);
-            self.enlist(side / 3);
-            self.enlist(twin / 3);
+            self.enqueue(side / 3);
+            self.enqueue(twin / 3);
         }
     }
 }

@@ -1,12 +1,12 @@
-//! A working list of a mesh's triangles, from which a new mesh is made with all its paint carried over.
+//! A working list of a mesh's triangles, from which a new mesh is made with all its attributes carried over.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use glam::Vec2;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use crate::adjacency::Buckets;
+use crate::gather::gather;
 use crate::{Attribute, Group, Mesh, Polygons};
 
 /// Triangles over the vertices of an input mesh, each of which remembers the input triangle that it came from.
@@ -20,11 +20,6 @@ pub(crate) struct Selection {
 fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
     let mut flags = keep.iter();
     items.retain(|_| flags.next() == Some(&true));
-}
-
-/// The items at `indices`; nothing if the list is an absent optional one.
-pub(crate) fn pick<T: Copy>(items: &[T], indices: &[u32]) -> Vec<T> {
-    if items.is_empty() { Vec::new() } else { indices.iter().map(|&index| items[index as usize]).collect() }
 }
 
 impl Selection {
@@ -90,18 +85,20 @@ impl Selection {
             triangles.sort_unstable();
             Group { name: group.name.clone(), triangles }
         });
-        let attributes =
-            input.attributes.iter().map(|old| Attribute { name: old.name.clone(), values: pick(&old.values, &source) });
+        let attributes = input
+            .attributes
+            .iter()
+            .map(|old| Attribute { name: old.name.clone(), values: gather(&old.values, &source) });
         let mesh = Mesh {
-            positions: pick(&input.positions, &source),
+            positions: gather(&input.positions, &source),
             triangles: self.triangles,
             uvs: self.uvs,
             polygons: None,
-            colors: pick(&input.colors, &source),
+            colors: gather(&input.colors, &source),
             attributes: attributes.collect(),
             groups: groups.filter(|group| !group.triangles.is_empty()).collect(),
             materials: input.materials.clone(),
-            material_indices: pick(&input.material_indices, &self.origins),
+            material_indices: gather(&input.material_indices, &self.origins),
             animation: None,
         };
         (mesh, source)
@@ -113,9 +110,14 @@ impl Mesh {
     pub(crate) fn kinds(&self) -> Vec<u64> {
         let mut kinds: Vec<u64> = self.material_indices.iter().map(|&material| material.into()).collect();
         kinds.resize(self.triangles.len(), 0);
-        for (index, group) in self.groups.iter().enumerate() {
+        let mut last = u64::from(u32::MAX);
+        for group in &self.groups {
+            // A group splits each kind in two, and the part inside it gets a new number.
+            let mut inside = FxHashMap::default();
             for &triangle in &group.triangles {
-                kinds[triangle as usize] = FxBuildHasher.hash_one((kinds[triangle as usize], index + 1));
+                let kind = &mut kinds[triangle as usize];
+                last += 1;
+                *kind = *inside.entry(*kind).or_insert(last);
             }
         }
         kinds

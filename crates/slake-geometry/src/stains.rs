@@ -1,7 +1,7 @@
 //! Round, crisp stains from amounts on the vertices of a coarse mesh.
 //!
 //! Blending a triangle's three corners shows the mesh: a stain is a polygon with a blurred edge. Here each vertex is a
-//! smooth, round bump, and the bumps are averaged (Shepard 1968, *A two-dimensional interpolation function for
+//! smooth, round kernel, and the kernels are averaged (Shepard 1968, *A two-dimensional interpolation function for
 //! irregularly-spaced data*). The edge is drawn where half of the area is covered, and the colour inside is the mean
 //! over the covered part alone, so it does not fade towards that edge.
 
@@ -10,12 +10,12 @@ use glam::{Vec2, Vec3};
 use crate::adjacency::Buckets;
 use crate::{Image, Surface, linear_to_srgb};
 
-/// A bump reaches this many times its vertex's mean edge.
+/// A kernel reaches this many times its vertex's mean edge.
 const REACH: f32 = 1.75;
 /// A cover of no more than this is none.
 const TRACE: f32 = 1e-3;
 /// A triangle looks no further once it has this many.
-const MOST_BUMPS: usize = 64;
+const MOST_KERNELS: usize = 64;
 /// The edge's width, as a share of the cover there.
 const SOFTNESS: f32 = 0.1;
 /// What wet cloth leaves of the light that dry cloth gives back: barely damp, and saturated.
@@ -27,18 +27,18 @@ const RIM: f32 = 0.9;
 const DEEPEST: f32 = 4.5;
 
 /// The values of [`Stains::ATTRIBUTES`] at a vertex, and then its `saturation`.
-pub type Marks = [f32; 6];
+pub type StainValues = [f32; 6];
 
 /// What liquid has done to one point.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Blot {
+pub struct StainSample {
     /// What the stain leaves of each channel of the cloth's colour, in linear RGB.
     pub stain: Vec3,
     /// 0 where it is dry, a half where it is barely damp, and 1 where it is saturated.
     pub wetness: f32,
 }
 
-impl Blot {
+impl StainSample {
     const CLEAN: Self = Self { stain: Vec3::ONE, wetness: 0.0 };
 
     /// What the cloth's colour is multiplied by, for the stain and the wetness together.
@@ -50,38 +50,38 @@ impl Blot {
 }
 
 #[derive(Clone, Copy)]
-struct Bump {
+struct Kernel {
     place: Vec3,
     reach: f32,
     area: f32,
-    marks: Marks,
+    values: StainValues,
     /// The greatest cover in the wet patch, and in the stain, that it is part of.
     peaks: Vec2,
 }
 
-impl Bump {
+impl Kernel {
     /// The shares of its area that are wet, and stained.
     fn covers(&self) -> Vec2 {
-        Vec2::new(self.marks[0], self.marks[1])
+        Vec2::new(self.values[0], self.values[1])
     }
 }
 
-/// The mean marks of some `bumps` at a place, and the peaks of the blots that cover it.
-fn blend(bumps: &[Bump], near: &[u32], place: Vec3) -> (Marks, Vec2) {
+/// The mean values of some `kernels` at a place, and the peaks of the stains that cover it.
+fn blend(kernels: &[Kernel], near: &[u32], place: Vec3) -> (StainValues, Vec2) {
     let (mut sums, mut total, mut peaks) = ([0.0; 6], f32::MIN_POSITIVE, Vec2::ZERO);
-    for bump in near.iter().map(|&vertex| &bumps[vertex as usize]) {
-        let closeness = (1.0 - bump.place.distance_squared(place) / (bump.reach * bump.reach)).max(0.0);
-        let weight = bump.area * closeness.powi(3);
-        sums.iter_mut().zip(bump.marks).for_each(|(sum, mark)| *sum += weight * mark);
-        (total, peaks) = (total + weight, peaks + bump.peaks * bump.covers() * weight);
+    for kernel in near.iter().map(|&vertex| &kernels[vertex as usize]) {
+        let closeness = (1.0 - kernel.place.distance_squared(place) / (kernel.reach * kernel.reach)).max(0.0);
+        let weight = kernel.area * closeness.powi(3);
+        sums.iter_mut().zip(kernel.values).for_each(|(sum, value)| *sum += weight * value);
+        (total, peaks) = (total + weight, peaks + kernel.peaks * kernel.covers() * weight);
     }
     (sums.map(|sum| sum / total), peaks / (Vec2::new(sums[0], sums[1]) + f32::MIN_POSITIVE))
 }
 
 /// A surface's stains and wet places, ready to be looked up.
 pub struct Stains {
-    bumps: Vec<Bump>,
-    /// For each triangle, its corners and then the other bumps that reach it; none if all of those are clean.
+    kernels: Vec<Kernel>,
+    /// For each triangle, its corners and then the other kernels that reach it; none if all of those are clean.
     near: Vec<Vec<u32>>,
 }
 
@@ -89,9 +89,9 @@ impl Stains {
     /// The share of a vertex's area that is wet, and that has been stained; and the stain's mean optical depth.
     pub const ATTRIBUTES: [&str; 5] = ["wetness", "stain", "stain_red", "stain_green", "stain_blue"];
 
-    /// Each vertex's marks; none if the surface cannot get wet.
+    /// Each vertex's values; none if the surface cannot get wet.
     #[must_use]
-    pub fn marks(surface: &Surface) -> Vec<Marks> {
+    pub fn values(surface: &Surface) -> Vec<StainValues> {
         let names = Self::ATTRIBUTES.into_iter().chain(["saturation"]);
         let Some(fields) = names.map(|name| surface.attribute(name)).collect::<Option<Vec<_>>>() else {
             return Vec::new();
@@ -99,70 +99,78 @@ impl Stains {
         (0..surface.positions.len()).map(|vertex| std::array::from_fn(|field| fields[field][vertex])).collect()
     }
 
-    /// `None` if there are no `marks`, or all are zero.
+    /// `None` if there are no `values`, or all are zero.
     #[must_use]
-    pub fn new(positions: &[Vec3], triangles: &[[u32; 3]], marks: &[Marks]) -> Option<Self> {
-        if !marks.iter().any(|marks| marks[0].max(marks[1]) > TRACE) {
+    pub fn new(positions: &[Vec3], triangles: &[[u32; 3]], values: &[StainValues]) -> Option<Self> {
+        if !values.iter().any(|values| values[0].max(values[1]) > TRACE) {
             return None;
         }
         let fans = Buckets::fans(positions.len(), triangles);
         let round = |vertex: u32| fans.get(vertex).iter().map(|&corner| triangles[corner as usize / 3]);
-        let bump = |vertex: u32| {
+        let kernel = |vertex: u32| {
             let corners = round(vertex).map(|corners| corners.map(|it| positions[it as usize]));
             let area = corners.clone().map(|[a, b, c]| (b - a).cross(c - a).length() / 6.0).sum();
             let edges: f32 = corners.map(|[a, b, c]| a.distance(b) + b.distance(c) + c.distance(a)).sum();
             let reach = REACH * edges / (3 * round(vertex).count().max(1)) as f32 + 1e-10;
-            Bump { place: positions[vertex as usize], reach, area, marks: marks[vertex as usize], peaks: Vec2::ZERO }
+            Kernel {
+                place: positions[vertex as usize],
+                reach,
+                area,
+                values: values[vertex as usize],
+                peaks: Vec2::ZERO,
+            }
         };
-        let mut bumps: Vec<Bump> = (0..positions.len() as u32).map(bump).collect();
+        let mut kernels: Vec<Kernel> = (0..positions.len() as u32).map(kernel).collect();
 
-        let mut last_seen = vec![usize::MAX; bumps.len()];
+        let mut last_seen = vec![usize::MAX; kernels.len()];
         let near = |(triangle, corners): (usize, &[u32; 3])| {
             let places = corners.map(|corner| positions[corner as usize]);
             let middle = places.iter().sum::<Vec3>() / 3.0;
             let size = places.iter().map(|place| place.distance(middle)).fold(0.0, f32::max);
             let (mut near, mut visited) = (corners.to_vec(), 0);
             corners.iter().for_each(|&corner| last_seen[corner as usize] = triangle);
-            while let Some(&vertex) = near.get(visited).filter(|_| near.len() < MOST_BUMPS) {
+            while let Some(&vertex) = near.get(visited).filter(|_| near.len() < MOST_KERNELS) {
                 let is_new = |other: &u32| std::mem::replace(&mut last_seen[*other as usize], triangle) != triangle;
                 let reaches =
-                    |it: &u32| bumps[*it as usize].place.distance(middle) < size + 0.9 * bumps[*it as usize].reach;
+                    |it: &u32| kernels[*it as usize].place.distance(middle) < size + 0.9 * kernels[*it as usize].reach;
                 near.extend(round(vertex).flatten().filter(is_new).filter(reaches));
                 visited += 1;
             }
-            let is_marked = near.iter().any(|&vertex| bumps[vertex as usize].covers().max_element() > TRACE);
+            let is_marked = near.iter().any(|&vertex| kernels[vertex as usize].covers().max_element() > TRACE);
             if is_marked { near } else { Vec::new() }
         };
         let near: Vec<Vec<u32>> = triangles.iter().enumerate().map(near).collect();
 
         for field in 0..2 {
-            let mut is_done: Vec<bool> = marks.iter().map(|marks| marks[field] <= TRACE).collect();
-            for first in 0..bumps.len() as u32 {
-                let (mut blot, mut visited, mut peak) = (vec![first], 0, 0.0_f32);
+            let mut is_done: Vec<bool> = values.iter().map(|values| values[field] <= TRACE).collect();
+            for first in 0..kernels.len() as u32 {
+                let (mut component, mut visited, mut peak) = (vec![first], 0, 0.0_f32);
                 if std::mem::replace(&mut is_done[first as usize], true) {
                     continue;
                 }
-                while let Some(&vertex) = blot.get(visited) {
+                while let Some(&vertex) = component.get(visited) {
                     if let Some(&corner) = fans.get(vertex).first() {
-                        peak = peak.max(blend(&bumps, &near[corner as usize / 3], positions[vertex as usize]).0[field]);
+                        peak =
+                            peak.max(blend(&kernels, &near[corner as usize / 3], positions[vertex as usize]).0[field]);
                     }
-                    blot.extend(
+                    component.extend(
                         round(vertex).flatten().filter(|&it| !std::mem::replace(&mut is_done[it as usize], true)),
                     );
                     visited += 1;
                 }
-                blot.into_iter().for_each(|vertex| bumps[vertex as usize].peaks[field] = peak);
+                component.into_iter().for_each(|vertex| kernels[vertex as usize].peaks[field] = peak);
             }
         }
-        Some(Self { bumps, near })
+        Some(Self { kernels, near })
     }
 
     /// At the point of a triangle that has these `weights` of its corners.
     #[must_use]
-    pub fn at(&self, triangle: usize, weights: Vec3) -> Blot {
+    pub fn at(&self, triangle: usize, weights: Vec3) -> StainSample {
         let near = &self.near[triangle];
-        let place = near.iter().zip(weights.to_array()).map(|(&it, share)| self.bumps[it as usize].place * share).sum();
-        let ([wet, stained, red, green, blue, saturation], peaks) = blend(&self.bumps, near, place);
+        let place =
+            near.iter().zip(weights.to_array()).map(|(&it, share)| self.kernels[it as usize].place * share).sum();
+        let ([wet, stained, red, green, blue, saturation], peaks) = blend(&self.kernels, near, place);
         // A spot smaller than a triangle never covers half of any. It is drawn at the size that the mesh can show.
         let edges = (0.45 * peaks).max(Vec2::splat(TRACE));
         let inside = |cover: f32, edge: f32| {
@@ -178,7 +186,7 @@ impl Stains {
         let depth = depth / (1.0 + (depth.max_element() / DEEPEST).powi(4)).sqrt().sqrt();
         // Drying cloth fades before its wet part shrinks.
         let dampness = inside(wet, edges.x) * peaks.x.sqrt();
-        Blot { stain: (-depth).exp(), wetness: dampness * 0.5 * (1.0 + saturation * saturation) }
+        StainSample { stain: (-depth).exp(), wetness: dampness * 0.5 * (1.0 + saturation * saturation) }
     }
 
     /// A surface's stain in sRGB and its wetness as grey, over the unit square of its UVs, `side` pixels wide.
@@ -187,13 +195,13 @@ impl Stains {
     pub fn maps(surface: &Surface, side: u32) -> Option<[Image; 2]> {
         /// Pixels this far outside a triangle take its colour, so that filtering does not draw in the background.
         const BLEED: f32 = 2.0;
-        let (marks, origin) = (Self::marks(surface), *surface.positions.first()?);
-        if marks.is_empty() || surface.uvs.is_empty() {
+        let (values, origin) = (Self::values(surface), *surface.positions.first()?);
+        if values.is_empty() || surface.uvs.is_empty() {
             return None;
         }
         let positions: Vec<Vec3> = surface.positions.iter().map(|&position| (position - origin).as_vec3()).collect();
-        let mut texels = vec![(BLEED, Blot::CLEAN); side as usize * side as usize];
-        let stains = Self::new(&positions, &surface.triangles, &marks);
+        let mut texels = vec![(BLEED, StainSample::CLEAN); side as usize * side as usize];
+        let stains = Self::new(&positions, &surface.triangles, &values);
         let all = stains.iter().flat_map(|stains| surface.uvs.iter().enumerate().map(move |it| (stains, it)));
         for (stains, (triangle, uvs)) in all.filter(|(stains, (triangle, _))| !stains.near[*triangle].is_empty()) {
             let tile = ((uvs[0] + uvs[1] + uvs[2]) / 3.0).floor();
@@ -214,8 +222,8 @@ impl Stains {
         let byte = |share: f32| (share * 255.0).round() as u8;
         let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, u8::MAX];
         let encoded = |light: f32| if light < 1.0 { byte(linear_to_srgb(light)) } else { u8::MAX };
-        let stain = texels.iter().map(|(_, blot)| opaque(blot.stain.to_array().map(encoded))).collect();
-        let wetness = texels.iter().map(|(_, blot)| opaque([byte(blot.wetness); 3])).collect();
+        let stain = texels.iter().map(|(_, sample)| opaque(sample.stain.to_array().map(encoded))).collect();
+        let wetness = texels.iter().map(|(_, sample)| opaque([byte(sample.wetness); 3])).collect();
         Some([Image::new(side, side, stain)?, Image::new(side, side, wetness)?])
     }
 }

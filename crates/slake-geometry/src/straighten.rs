@@ -11,7 +11,7 @@ use crate::paths::nearest_on_segment;
 const LEAST_AREA: f64 = 0.45;
 
 /// Moves the vertices of each chain of sides towards the line through its points: sideways, and within the surface.
-/// UVs and paint move with them.
+/// UVs and vertex attributes move with them.
 ///
 /// A vertex stays if it is on a border, on a seam of UVs, materials or groups, or on an earlier chain.
 pub fn straighten(mesh: &mut Mesh, lines: &[(&[u32], Vec<DVec3>)]) {

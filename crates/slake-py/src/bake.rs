@@ -42,7 +42,7 @@ pub fn format_names(words: Vec<String>) -> PyResult<Vec<&'static str>> {
 /// The rest of [`Plan`], as Python gives it.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Wishes {
+pub struct BakeRequest {
     formats: Option<Vec<String>>,
     preview: bool,
     threads: Option<NonZeroUsize>,
@@ -58,17 +58,17 @@ pub fn bake(
     py: Python,
     scene: &Scene,
     folder: PathBuf,
-    wishes: Wishes,
+    request: BakeRequest,
     progress: Option<Bound<PyAny>>,
 ) -> PyResult<Option<Vec<u8>>> {
-    let existing = match (wishes.resume, wishes.force) {
+    let existing = match (request.resume, request.force) {
         (true, true) => return Err(bad_input("`resume` cannot be used with `force`")),
         (true, false) => Existing::Resume,
         (false, true) => Existing::Replace,
         (false, false) => Existing::Keep,
     };
-    let formats = wishes.formats.as_deref().map(formats_named).transpose()?;
-    let plan = Plan { folder, formats, preview: wishes.preview, existing, options: options(wishes.threads) };
+    let formats = request.formats.as_deref().map(formats_named).transpose()?;
+    let plan = Plan { folder, formats, preview: request.preview, existing, options: options(request.threads) };
     let (file, stop, is_watched) = (Arc::clone(&scene.0), Arc::new(AtomicBool::new(false)), progress.is_some());
     let ((reporter, reports), stopped) = (mpsc::channel::<Report>(), Arc::clone(&stop));
     let worker = thread::Builder::new().spawn(move || {
@@ -81,7 +81,7 @@ pub fn bake(
             }
         };
         let (outcome, world) = Bake::new(&file, &plan, &stopped)?.run_keeping_world(&stopped, &tell)?;
-        let state = (wishes.keep_state && outcome.ending == Ending::Complete).then(|| world.save());
+        let state = (request.keep_state && outcome.ending == Ending::Complete).then(|| world.save());
         Ok((outcome.ending, state))
     })?;
     watch(py, reports, &stop, progress.as_ref())?;

@@ -11,13 +11,13 @@ use crate::scene::Scene;
 use crate::world::World;
 
 /// All that there is to see in a world.
-struct Scenery {
+struct WorldSurfaces {
     bodies: Vec<Surface>,
     props: Vec<Surface>,
     grounds: Vec<Ground>,
 }
 
-impl Scenery {
+impl WorldSurfaces {
     fn of(world: &slake::World) -> PyResult<Self> {
         let (scene, mut bodies) = (world.scene(), world.surfaces());
         if let Some(section) = &scene.preview.section {
@@ -41,17 +41,19 @@ pub struct Series(slake_render::Series);
 impl Series {
     #[staticmethod]
     fn of_world(py: Python, world: &World) -> PyResult<Self> {
-        world.with(py, |running| Ok(Self(slake_render::Series::new(&Scenery::of(&running.world)?.stage()))))
+        world.with(py, |running| Ok(Self(slake_render::Series::new(&WorldSurfaces::of(&running.world)?.stage()))))
     }
 
     /// Spares the pre-roll.
     #[staticmethod]
     fn of_start(py: Python, scene: &Scene) -> PyResult<Self> {
-        py.detach(|| Ok(Self(slake_render::Series::new(&Scenery::of(&scene.0.check().map_err(bad_input)?)?.stage()))))
+        py.detach(|| {
+            Ok(Self(slake_render::Series::new(&WorldSurfaces::of(&scene.0.check().map_err(bad_input)?)?.stage())))
+        })
     }
 
     fn include(&mut self, py: Python, world: &World) -> PyResult<()> {
-        world.with(py, |running| Scenery::of(&running.world).map(|scenery| self.0.include(&scenery.stage())))
+        world.with(py, |running| WorldSurfaces::of(&running.world).map(|surfaces| self.0.include(&surfaces.stage())))
     }
 
     /// A PNG. What is `None` comes from the scene's `preview`.
@@ -64,12 +66,12 @@ impl Series {
         target: Option<[f64; 3]>,
     ) -> PyResult<Vec<u8>> {
         world.with(py, |running| {
-            let (scenery, view) = (Scenery::of(&running.world)?, &running.world.scene().preview);
+            let (surfaces, view) = (WorldSurfaces::of(&running.world)?, &running.world.scene().preview);
             let (position, target) = (camera.map(DVec3::from).or(view.camera), target.map(DVec3::from).or(view.target));
             let camera = Camera { position, target, fov: view.fov };
             // The global pool would hang in a forked child.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(running.options.threads.get()).build();
-            let draw = || self.0.draw(&scenery.stage(), &camera, size.unwrap_or(view.size));
+            let draw = || self.0.draw(&surfaces.stage(), &camera, size.unwrap_or(view.size));
             let (image, mut png) = (pool.map_err(failed_run)?.install(draw), Vec::new());
             PngEncoder::new(&mut png)
                 .write_image(image.pixels().as_flattened(), image.width(), image.height(), ExtendedColorType::Rgba8)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use slake_bake::{SceneFile, Source};
-use slake_io::Carried;
+use slake_io::MemoryFiles;
 
 use crate::errors::bad_input;
 
@@ -22,11 +22,11 @@ impl Scene {
         path: PathBuf,
         text: &str,
         overrides: Vec<String>,
-        carried: BTreeMap<PathBuf, PyBackedBytes>,
+        memory_files: BTreeMap<PathBuf, PyBackedBytes>,
         is_generated: bool,
     ) -> PyResult<Self> {
-        let carried = Carried(carried.into_iter().map(|(path, bytes)| (path, bytes.to_vec())).collect());
-        let source = Source { path: &path, text, overrides: &overrides, carried: &carried, is_generated };
+        let memory_files = MemoryFiles(memory_files.into_iter().map(|(path, bytes)| (path, bytes.to_vec())).collect());
+        let source = Source { path: &path, text, overrides: &overrides, memory_files: &memory_files, is_generated };
         py.detach(|| SceneFile::from_source(source)).map(|file| Self(Arc::new(file))).map_err(bad_input)
     }
 

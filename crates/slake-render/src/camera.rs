@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-/// A pinhole camera with +y up. Whatever is `None` is chosen to frame the action.
+/// A pinhole camera with +y up. Whatever is `None` is chosen to frame the region.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
     /// Where it stands, in m.
@@ -28,7 +28,7 @@ pub struct View {
     pub axes: DMat3,
     /// Half the picture's height, at a distance of 1.
     pub half_height: f64,
-    /// How far ahead the action is, in m. Lights and shadows are set up round that point.
+    /// How far ahead the region is, in m. Lights and shadows are set up round that point.
     pub distance: f64,
 }
 

@@ -1,14 +1,14 @@
-//! The set as a distant light sees it (Williams, "Casting Curved Shadows on Curved Surfaces", 1978).
+//! The scene as a distant light sees it (Williams, "Casting Curved Shadows on Curved Surfaces", 1978).
 //!
 //! The map holds the height, towards the light, of the first surface that the light meets. Whatever lies lower is in
-//! shadow. It spans the set's unit ball and stays put from frame to frame, so still shadows do not shimmer.
+//! shadow. It spans the scene's unit ball and stays put from frame to frame, so still shadows do not shimmer.
 
 use glam::{DMat3, DVec2, DVec3, Mat3A, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{
     camera::level_axes,
     raster::{Scan, between},
-    set::Set,
+    scene::RenderScene,
 };
 
 /// Anything higher than this, in set units, casts no shadow: a room round the scene must not put out the lights.
@@ -23,16 +23,17 @@ pub const EMPTY: f32 = -1e9;
 pub struct DepthMap {
     pub side: usize,
     pub heights: Vec<f32>,
-    /// Turns a direction in the set to the map's axes.
+    /// Turns a direction in the scene to the map's axes.
     pub turn: Mat3A,
 }
 
 impl DepthMap {
-    pub fn new(set: &Set, towards_light: DVec3, side: usize) -> Self {
+    pub fn new(scene: &RenderScene, towards_light: DVec3, side: usize) -> Self {
         let (turn, half): (DMat3, f64) = (level_axes(towards_light).transpose(), side as f64 / 2.0);
-        let placed: Vec<DVec3> = set.positions.iter().map(|&p| (turn * p + DVec3::new(1.0, 1.0, 0.0)) * half).collect();
+        let placed: Vec<DVec3> =
+            scene.positions.iter().map(|&p| (turn * p + DVec3::new(1.0, 1.0, 0.0)) * half).collect();
         let mut heights = vec![EMPTY; side * side];
-        for triangle in &set.triangles {
+        for triangle in &scene.triangles {
             let corners = triangle.map(|vertex| placed[vertex as usize]);
             let [a, b, c]: [DVec2; 3] = corners.map(DVec3::xy);
             let (low, high) = (a.min(b).min(c), a.max(b).max(c));
@@ -51,7 +52,7 @@ impl DepthMap {
         Self { side, heights, turn: turn.as_mat3().into() }
     }
 
-    /// Where a point of the set lies on the map.
+    /// Where a point of the scene lies on the map.
     pub fn place(&self, point: Vec3A) -> Vec3A {
         (self.turn * point + Vec3A::new(1.0, 1.0, 0.0)) * (self.side as f32 / 2.0)
     }

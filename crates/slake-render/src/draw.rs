@@ -12,15 +12,17 @@ use rayon::prelude::*;
 use slake_geometry::Image;
 
 use crate::{
+    ambient_occlusion::{PROBE_SPACING, Probe},
     camera::View,
     raster::{Scan, between},
-    set::{Set, Spot},
-    shade::{Studio, backdrop},
-    sky::{PROBE_SPACING, Probe},
+    scene::{RenderScene, SurfacePoint},
+    shade::{Lighting, backdrop},
     snapshot::Snapshot,
     texture::encode,
 };
 
+/// The longest side that a picture may have, in pixels.
+pub const MAX_SIDE: u32 = 4096;
 /// Each pixel is crossed by this many lines of samples, and has one sample on each.
 const SAMPLES: usize = 8;
 /// Each line's sample, in pixels to the right of the centre. No two share a column.
@@ -29,7 +31,7 @@ const SHIFTS: [f64; SAMPLES] = [0.0625, -0.3125, 0.4375, -0.0625, 0.1875, -0.437
 const CENTRAL_FIRST: [usize; SAMPLES] = [3, 4, 6, 0, 1, 5, 7, 2];
 /// Rows of pixels in a band. A band's last row of probes is the next band's first.
 const BAND: usize = 6 * PROBE_SPACING;
-/// The depth of the near plane, as a share of the distance to the action.
+/// The depth of the near plane, as a share of the distance to the region.
 const NEAR: f64 = 1e-3;
 /// Grounds lie this share of their depth farther off, and props half of it, so that what lies flat on them wins.
 const SETBACK: f64 = 2e-6;
@@ -42,23 +44,23 @@ pub const BAYER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [
 
 pub fn draw(snapshot: &Snapshot, view: &View, size: [u32; 2]) -> Image {
     let [width, height] = size.map(|side| side as usize);
-    let set = Set::new(snapshot, view, size);
-    let (studio, projection) = rayon::join(|| Studio::new(&set, view, size), || Projection::new(&set, height));
+    let scene = RenderScene::new(snapshot, view, size);
+    let (lighting, projection) = rayon::join(|| Lighting::new(&scene, view, size), || Projection::new(&scene, height));
     let mut pixels = vec![[0; 4]; width * height];
     pixels.par_chunks_mut(width * BAND).enumerate().for_each(|(index, pixels)| {
-        let band = Band::scan(&set, &projection, index, width);
-        let probes = band.probes(&studio);
+        let band = Band::scan(&scene, &projection, index, width);
+        let probes = band.probes(&lighting);
         for (row, pixels) in pixels.chunks_mut(width).enumerate() {
             for (x, pixel) in pixels.iter_mut().enumerate() {
                 let at = Vec2::new((x as f32 + 0.5) / width as f32, ((band.top + row) as f32 + 0.5) / height as f32);
-                *pixel = encode(band.shade(&studio, &probes, x, row, backdrop(at * 2.0 - 1.0)).into());
+                *pixel = encode(band.shade(&lighting, &probes, x, row, backdrop(at * 2.0 - 1.0)).into());
             }
         }
     });
     Image::new(size[0], size[1], pixels).expect("a picture has at least one pixel")
 }
 
-/// The set as the camera sees it, with x in pixels and y in lines.
+/// The scene as the camera sees it, with x in pixels and y in lines.
 struct Projection {
     /// Turns `(x, y, 1)` into a ray.
     rays: DMat3,
@@ -70,14 +72,14 @@ struct Projection {
 }
 
 impl Projection {
-    fn new(set: &Set, height: usize) -> Self {
-        let line = set.rays.y_axis / SAMPLES as f64;
-        let rays = DMat3::from_cols(set.rays.x_axis, line, set.rays.z_axis - line * (SAMPLES - 1) as f64 / 2.0);
+    fn new(scene: &RenderScene, height: usize) -> Self {
+        let line = scene.rays.y_axis / SAMPLES as f64;
+        let rays = DMat3::from_cols(scene.rays.x_axis, line, scene.rays.z_axis - line * (SAMPLES - 1) as f64 / 2.0);
         let project = rays.inverse();
-        let vertices = set.positions.iter().map(|&position| project * (position - set.eye)).collect();
-        let mut projection = Self { rays, vertices, near: NEAR * set.eye.length(), bands: Vec::new() };
+        let vertices = scene.positions.iter().map(|&position| project * (position - scene.eye)).collect();
+        let mut projection = Self { rays, vertices, near: NEAR * scene.eye.length(), bands: Vec::new() };
         let mut bands = vec![Vec::new(); height.div_ceil(BAND)];
-        for (index, triangle) in set.triangles.iter().enumerate() {
+        for (index, triangle) in scene.triangles.iter().enumerate() {
             let lines = projection.lines(projection.corners(triangle), (bands.len() * BAND + 1) * SAMPLES);
             if !lines.is_empty() {
                 let first = lines.start.saturating_sub(SAMPLES) / (BAND * SAMPLES);
@@ -108,7 +110,7 @@ impl Projection {
 
 /// What each sample of a band shows, line after line.
 struct Band<'a> {
-    set: &'a Set<'a>,
+    scene: &'a RenderScene<'a>,
     /// The picture's row at which it starts.
     top: usize,
     width: usize,
@@ -118,11 +120,11 @@ struct Band<'a> {
 }
 
 impl<'a> Band<'a> {
-    fn scan(set: &'a Set<'a>, projection: &Projection, index: usize, width: usize) -> Self {
+    fn scan(scene: &'a RenderScene<'a>, projection: &Projection, index: usize, width: usize) -> Self {
         let lines = index * BAND * SAMPLES..((index + 1) * BAND + 1) * SAMPLES;
         let (mut shown, mut nearness) = (vec![BACKDROP; lines.len() * width], vec![0.0; lines.len() * width]);
-        for (number, ground) in (1..).zip(&set.grounds) {
-            let height = (ground.point - set.eye).dot(ground.normal) * (1.0 + SETBACK);
+        for (number, ground) in (1..).zip(&scene.grounds) {
+            let height = (ground.point - scene.eye).dot(ground.normal) * (1.0 + SETBACK);
             let plane = projection.rays.transpose() * ground.normal / height;
             for (line, (shown, nearness)) in lines.clone().zip(shown.chunks_mut(width).zip(nearness.chunks_mut(width)))
             {
@@ -136,8 +138,8 @@ impl<'a> Band<'a> {
         }
         let nearest = projection.near.recip() as f32;
         for &triangle in &projection.bands[index] {
-            let corners = projection.corners(&set.triangles[triangle as usize]);
-            let setback = if set.is_body(triangle as usize) { 0.0 } else { SETBACK / 2.0 };
+            let corners = projection.corners(&scene.triangles[triangle as usize]);
+            let setback = if scene.is_body(triangle as usize) { 0.0 } else { SETBACK / 2.0 };
             let Some(scan) = Scan::new(corners, [1.0 - setback; 3]) else { continue };
             let crossed = projection.lines(corners, lines.end);
             for line in crossed.start.max(lines.start)..crossed.end {
@@ -149,7 +151,7 @@ impl<'a> Band<'a> {
                 }
             }
         }
-        Self { set, top: index * BAND, width, shown, nearness }
+        Self { scene, top: index * BAND, width, shown, nearness }
     }
 
     /// The index of a pixel's sample.
@@ -158,25 +160,25 @@ impl<'a> Band<'a> {
     }
 
     /// The surface that a sample shows, taken at the centre of its pixel.
-    fn spot(&self, sample: usize, x: usize, row: usize) -> Option<Spot> {
-        let ray = self.set.rays * DVec3::new(x as f64, (self.top + row) as f64, 1.0);
+    fn hit(&self, sample: usize, x: usize, row: usize) -> Option<SurfacePoint> {
+        let ray = self.scene.rays * DVec3::new(x as f64, (self.top + row) as f64, 1.0);
         match self.shown[sample] {
             BACKDROP => None,
-            triangle if self.is_triangle(triangle) => Some(self.set.triangle_spot(triangle as usize, ray)),
-            ground => self.set.ground_spot((BACKDROP - 1 - ground) as usize, ray),
+            triangle if self.is_triangle(triangle) => Some(self.scene.triangle_hit(triangle as usize, ray)),
+            ground => self.scene.ground_hit((BACKDROP - 1 - ground) as usize, ray),
         }
     }
 
     fn is_triangle(&self, shown: u32) -> bool {
-        (shown as usize) < self.set.triangles.len()
+        (shown as usize) < self.scene.triangles.len()
     }
 
     /// The rows of the lattice of probes.
-    fn probes(&self, studio: &Studio) -> Vec<Vec<Probe>> {
+    fn probes(&self, lighting: &Lighting) -> Vec<Vec<Probe>> {
         let probe = |column: usize, row: usize| {
             let x = (column * PROBE_SPACING).min(self.width - 1);
-            let spot = self.spot(self.sample(x, row, CENTRAL_FIRST[0]), x, row);
-            spot.map(|spot| studio.sky.probe(&spot)).unwrap_or_default()
+            let hit = self.hit(self.sample(x, row, CENTRAL_FIRST[0]), x, row);
+            hit.map(|hit| lighting.sky.probe(&hit)).unwrap_or_default()
         };
         let probe_row = |row| (0..self.width / PROBE_SPACING + 2).map(|column| probe(column, row)).collect();
         (0..=BAND).step_by(PROBE_SPACING).map(probe_row).collect()
@@ -187,12 +189,13 @@ impl<'a> Band<'a> {
         let (one, other) = (self.shown[a], self.shown[b]);
         one == other
             || (self.is_triangle(one.max(other))
-                && (self.nearness[a] - self.nearness[b]).abs() < SAME_DEPTH * self.set.pixel as f32 * self.nearness[a]
-                && self.set.look_alike(one as usize, other as usize))
+                && (self.nearness[a] - self.nearness[b]).abs()
+                    < SAME_DEPTH * self.scene.pixel as f32 * self.nearness[a]
+                && self.scene.look_alike(one as usize, other as usize))
     }
 
     /// A pixel's linear RGB.
-    fn shade(&self, studio: &Studio, probes: &[Vec<Probe>], x: usize, row: usize, backdrop: Vec3A) -> Vec3A {
+    fn shade(&self, lighting: &Lighting, probes: &[Vec<Probe>], x: usize, row: usize, backdrop: Vec3A) -> Vec3A {
         let around = || {
             [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(right, down)| {
                 let past = |at: usize| (at % PROBE_SPACING) as f32 / PROBE_SPACING as f32;
@@ -202,9 +205,9 @@ impl<'a> Band<'a> {
         };
         let grain = usize::from(BAYER[(self.top + row) % 4][x % 4]);
         let color = |sample: usize| {
-            self.spot(sample, x, row).map_or(backdrop, |spot| {
-                let openness = studio.sky.openness(&spot, around(), self.set.pixel as f32 / self.nearness[sample]);
-                studio.shade(&spot, openness, backdrop, grain)
+            self.hit(sample, x, row).map_or(backdrop, |hit| {
+                let openness = lighting.sky.openness(&hit, around(), self.scene.pixel as f32 / self.nearness[sample]);
+                lighting.shade(&hit, openness, backdrop, grain)
             })
         };
         let (mut waiting, mut count) = (CENTRAL_FIRST.map(|line| self.sample(x, row, line)), SAMPLES);

@@ -1,6 +1,6 @@
 //! Just enough of a font for captions: digits, a full stop and the letters of "frame" and "s".
 //!
-//! A glyph is the path of a round pen, so a pixel's ink follows from its distance to that path.
+//! A glyph is the path of a round pen, so a pixel's coverage follows from its distance to that path.
 
 use glam::Vec2;
 
@@ -82,7 +82,7 @@ impl Label {
     }
 
     /// How much of the pixel centred here is inked, from 0 to 1.
-    pub fn ink(&self, at: Vec2) -> f32 {
+    pub fn coverage(&self, at: Vec2) -> f32 {
         let squared_distance = |&[from, to]: &[Vec2; 2]| {
             let along = (at - from).dot(to - from) / from.distance_squared(to);
             at.distance_squared(from.lerp(to, along.clamp(0.0, 1.0)))

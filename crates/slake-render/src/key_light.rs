@@ -1,6 +1,6 @@
 //! The main light and its soft shadows.
 //!
-//! A broad lamp casts a shadow that is sharp where the caster touches and ever softer with distance. So each point
+//! A broad light casts a shadow that is sharp where the caster touches and ever softer with distance. So each point
 //! first searches the depth map for what shades it, and then averages the shadow test over a disc as wide as that
 //! distance calls for (Fernando, "Percentage-Closer Soft Shadows", 2005). Two things keep a surface from shading
 //! itself: the point is moved off it along the normal, and each test allows for the surface's slope.
@@ -10,15 +10,15 @@ use std::f32::consts::{SQRT_2, TAU};
 use glam::{DVec3, Vec3A, Vec3Swizzles, Vec4};
 
 use crate::{
+    ambient_occlusion::GOLDEN_ANGLE,
     depth_map::{DepthMap, EMPTY},
-    set::{Set, Spot},
-    sky::GOLDEN_ANGLE,
+    scene::{RenderScene, SurfacePoint},
 };
 
-/// The tangent of the lamp's angular radius.
-const LAMP_RADIUS: f32 = 0.085;
+/// The tangent of the light's angular radius.
+const LIGHT_RADIUS: f32 = 0.085;
 /// The same for the cone in which casters are sought. It is wider, or sparse taps would miss one at its rim.
-const SEARCH_CONE: f32 = 4.0 * LAMP_RADIUS;
+const SEARCH_CONE: f32 = 4.0 * LIGHT_RADIUS;
 /// The widest blur, as a share of the map's side. It must fit in the map's dead border.
 const MAX_BLUR: f32 = 0.022;
 /// The narrowest blur, in texels, which hides their steps.
@@ -57,8 +57,8 @@ struct Taps {
 }
 
 impl KeyLight {
-    pub fn new(set: &Set, direction: DVec3, side: usize) -> Self {
-        let map = DepthMap::new(set, direction, side);
+    pub fn new(scene: &RenderScene, direction: DVec3, side: usize) -> Self {
+        let map = DepthMap::new(scene, direction, side);
         let reach = (MAX_BLUR * side as f32).ceil() as usize;
         // A search crowds towards the middle and always tries the texels next door, where a miss would show the most.
         let mut search_taps = spirals(|share| share * reach as f32);
@@ -70,13 +70,13 @@ impl KeyLight {
         Self { direction: direction.as_vec3a(), peaks: peaks(&map, reach), map, reach, search_taps, blur_taps }
     }
 
-    /// The share of the lamp that shines on whichever side of the spot faces it. `grain` varies from pixel to pixel.
-    pub fn exposure(&self, spot: &Spot, grain: usize) -> f32 {
-        let normal = self.map.turn * spot.normal;
+    /// The share of the light that shines on whichever side of the point faces it. `grain` varies from pixel to pixel.
+    pub fn exposure(&self, hit: &SurfacePoint, grain: usize) -> f32 {
+        let normal = self.map.turn * hit.normal;
         let normal = normal * normal.z.signum();
         // Lifting matters where light grazes a coarse, round mesh: its facets would show in the shadow's edge.
-        let lift = (self.map.turn * spot.lift).dot(normal).max(0.0) * self.map.side as f32 / 2.0;
-        let at = self.map.place(spot.point) + normal * (NORMAL_OFFSET + lift);
+        let lift = (self.map.turn * hit.lift).dot(normal).max(0.0) * self.map.side as f32 / 2.0;
+        let at = self.map.place(hit.point) + normal * (NORMAL_OFFSET + lift);
         let strength = self.map.strength(at);
         let square = |t: f32| (t as u32 / self.reach as u32) as usize;
         if strength.is_nan() || strength == 0.0 {
@@ -95,7 +95,7 @@ impl KeyLight {
 
         let (mut sum, mut casters) = (Vec4::ZERO, Vec4::ZERO);
         for taps in &self.search_taps[grain % TURNS] {
-            // Only what stands roughly between the point and the lamp can shade it.
+            // Only what stands roughly between the point and the light can shade it.
             let clearances = clearances(taps, 1.0);
             let shades = ones(clearances.cmpgt(((taps.radius - MIN_BLUR) / SEARCH_CONE).max(Vec4::ZERO)));
             (sum, casters) = (sum + shades * clearances, casters + shades);
@@ -103,7 +103,7 @@ impl KeyLight {
         if casters == Vec4::ZERO {
             return 1.0;
         }
-        let blur = (sum.element_sum() / casters.element_sum() * LAMP_RADIUS).min(self.reach as f32).max(MIN_BLUR);
+        let blur = (sum.element_sum() / casters.element_sum() * LIGHT_RADIUS).min(self.reach as f32).max(MIN_BLUR);
         let shaded = self.blur_taps[grain % TURNS].iter().map(|taps| ones(clearances(taps, blur).cmpgt(Vec4::ZERO)));
         1.0 - strength * shaded.sum::<Vec4>().element_sum() / (4 * BLUR_FOURS) as f32
     }

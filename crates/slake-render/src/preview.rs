@@ -10,12 +10,12 @@ use slake_geometry::Image;
 
 use crate::{
     Camera, MAX_SIDE, Stage,
-    action::{Action, Glimpse},
     animation::Animation,
+    contact_sheet,
     draw::draw,
     framing,
     palette::Palette,
-    sheet,
+    region::{FrameSamples, RegionOfInterest},
     snapshot::Snapshot,
     spool::Spool,
 };
@@ -82,7 +82,7 @@ impl Preview {
     #[must_use]
     pub fn wants(&self, frame: u32) -> bool {
         let last = self.settings.frames;
-        frame <= last && (frame.is_multiple_of(self.stride) || sheet::frames(last).any(|tile| tile == frame))
+        frame <= last && (frame.is_multiple_of(self.stride) || contact_sheet::frames(last).any(|tile| tile == frame))
     }
 
     /// Keeps this frame if it is wanted, in place of any earlier record of it.
@@ -109,33 +109,33 @@ impl Preview {
         let kept = self.kept_frames(last_frame);
         let last = kept[kept.len() - 1];
         let shown: Vec<u32> = kept.iter().copied().filter(|&f| f.is_multiple_of(self.stride) || f == last).collect();
-        let mut tiled: Vec<u32> = sheet::frames(last).map(|frame| kept[nearest(&kept, frame)]).collect();
+        let mut tiled: Vec<u32> = contact_sheet::frames(last).map(|frame| kept[nearest(&kept, frame)]).collect();
         tiled.dedup();
         let total = tiled.len() + shown.len();
         progress(0, total);
 
         let load = self.read(last)?.models().map(|model| model.triangles.len()).sum::<usize>();
         let batch = (BATCH_LOAD / (load + (size[0] * size[1]) as usize)).clamp(1, 2 * rayon::current_num_threads());
-        let mut glimpses = Vec::new();
+        let mut frame_samples = Vec::new();
         for frames in shown.chunks(batch) {
-            glimpses.extend(self.map_frames(frames, Glimpse::of)?);
+            frame_samples.extend(self.map_frames(frames, FrameSamples::of)?);
         }
-        let action = Action::find(&glimpses);
-        let view = framing::frame(&action, &camera, size);
-        let follows = camera.position.is_none() && camera.target.is_none() && action.escapes;
+        let region = RegionOfInterest::find(&frame_samples);
+        let view = framing::frame(&region, &camera, size);
+        let follows = camera.position.is_none() && camera.target.is_none() && region.escapes;
         let pictures = |frames: &[u32], size| {
             self.map_frames(frames, |snapshot| {
-                let travel = follows.then(|| Glimpse::of(snapshot).center() - glimpses[0].center());
+                let travel = follows.then(|| FrameSamples::of(snapshot).center() - frame_samples[0].center());
                 draw(snapshot, &view.shifted(travel.unwrap_or_default()), size)
             })
         };
 
         let mut tiles: Vec<Image> = Vec::new();
         for frames in tiled.chunks(batch) {
-            tiles.extend(pictures(frames, sheet::tile_size(size))?);
+            tiles.extend(pictures(frames, contact_sheet::tile_size(size))?);
             progress(tiles.len(), total);
         }
-        sheet::write(sheet, &tiles, &tiled, fps)?;
+        contact_sheet::write(sheet, &tiles, &tiled, fps)?;
 
         let time = |index: usize| shown.get(index).map_or(f64::from(last) / fps + HOLD, |&f| f64::from(f) / fps);
         let mut animation = Animation::new(gif, size, Palette::fit(&tiles))?;
@@ -153,7 +153,7 @@ impl Preview {
     /// The wanted frames that the spool holds, ascending; or just frame 0, if it holds none.
     fn kept_frames(&self, last_frame: u32) -> Vec<u32> {
         let strided = (0..=self.settings.frames).step_by(self.stride as usize);
-        let mut kept: Vec<u32> = strided.chain(sheet::frames(self.settings.frames)).collect();
+        let mut kept: Vec<u32> = strided.chain(contact_sheet::frames(self.settings.frames)).collect();
         kept.retain(|&frame| frame <= last_frame && self.spool.holds(frame));
         kept.sort_unstable();
         kept.dedup();

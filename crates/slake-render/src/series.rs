@@ -3,31 +3,31 @@
 use glam::DVec3;
 use slake_geometry::Image;
 
-use crate::action::{Action, Glimpse};
+use crate::region::{FrameSamples, RegionOfInterest};
 use crate::snapshot::Snapshot;
 use crate::{Camera, MAX_SIDE, Stage, draw, framing};
 
 /// Is shown every stage first, and then draws each. It keeps only a few points of them.
 pub struct Series {
-    glimpses: Vec<Glimpse>,
+    frame_samples: Vec<FrameSamples>,
 }
 
 impl Series {
     /// All of `start` is in view.
     #[must_use]
     pub fn new(start: &Stage) -> Self {
-        Self { glimpses: vec![Glimpse::of(&Snapshot::of(start))] }
+        Self { frame_samples: vec![FrameSamples::of(&Snapshot::of(start))] }
     }
 
     /// Brings the bulk of `stage` into view too.
     pub fn include(&mut self, stage: &Stage) {
-        self.glimpses.push(Glimpse::of(&Snapshot::of(stage)));
+        self.frame_samples.push(FrameSamples::of(&Snapshot::of(stage)));
     }
 
     /// Where the camera stands and the point that it looks at, in m, for a picture of this `size`.
     #[must_use]
     pub fn viewpoint(&self, camera: &Camera, size: [u32; 2]) -> [DVec3; 2] {
-        let view = framing::frame(&Action::find(&self.glimpses), camera, size);
+        let view = framing::frame(&RegionOfInterest::find(&self.frame_samples), camera, size);
         [view.eye, view.eye - view.axes.z_axis * view.distance]
     }
 
@@ -35,6 +35,16 @@ impl Series {
     #[must_use]
     pub fn draw(&self, stage: &Stage, camera: &Camera, size: [u32; 2]) -> Image {
         let size = size.map(|side| side.clamp(1, MAX_SIDE));
-        draw::draw(&Snapshot::of(stage), &framing::frame(&Action::find(&self.glimpses), camera, size), size)
+        draw::draw(
+            &Snapshot::of(stage),
+            &framing::frame(&RegionOfInterest::find(&self.frame_samples), camera, size),
+            size,
+        )
     }
+}
+
+/// Draws one picture, in sRGB. Each side of `size` is clamped to between 1 and [`MAX_SIDE`] pixels.
+#[must_use]
+pub fn still(stage: &Stage, camera: &Camera, size: [u32; 2]) -> Image {
+    Series::new(stage).draw(stage, camera, size)
 }

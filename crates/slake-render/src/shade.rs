@@ -1,16 +1,16 @@
-//! The studio: its lamps, its backdrop, and how each finish answers them.
+//! Lighting: the lights, the backdrop, and the shading model of each kind of surface.
 //!
-//! The lamps move with the camera, as a photographer's would. A warm key light rakes across from the upper left, which
+//! The lights move with the camera, as a photographer's would. A warm key light rakes across from the upper left, which
 //! is what makes folds legible; a cool fill and the sky keep the shadows from going black. Fabric is matte, glows a
 //! little where the key is behind it, and has a sheen at grazing angles, where its fibres catch the light.
 
 use glam::{Vec2, Vec3A};
 
 use crate::{
+    ambient_occlusion::AmbientOcclusion,
     camera::{View, direction},
     key_light::KeyLight,
-    set::{Finish, Set, Spot},
-    sky::Sky,
+    scene::{RenderScene, ShadingModel, SurfacePoint},
 };
 
 /// Azimuth from the camera's, and elevation, in radians.
@@ -31,7 +31,7 @@ const SHEEN: f32 = 0.3;
 const GLOSS: f32 = 0.07;
 /// The same, for liquid. Wet fabric has half of it, and loses its sheen.
 const WET_GLOSS: f32 = 0.6;
-/// Linear RGB of the backdrop behind the action, and at the picture's corners.
+/// Linear RGB of the backdrop behind the region, and at the picture's corners.
 const BACKDROP: [Vec3A; 2] = [Vec3A::new(0.1, 0.122, 0.16), Vec3A::new(0.028, 0.036, 0.054)];
 /// The distance from the focus, in set units, at which a ground is half faded into the backdrop.
 const GROUND_FADE: f32 = 1.0;
@@ -41,53 +41,53 @@ const SHOULDER: f32 = 0.7;
 const SHADOW_DETAIL: f64 = 1.35;
 const SHADOW_SIDES: [usize; 2] = [256, 4096];
 
-pub struct Studio {
-    pub sky: Sky,
+pub struct Lighting {
+    pub sky: AmbientOcclusion,
     key: KeyLight,
     fill_direction: Vec3A,
     eye: Vec3A,
 }
 
-impl Studio {
-    pub fn new(set: &Set, view: &View, [width, height]: [u32; 2]) -> Self {
+impl Lighting {
+    pub fn new(scene: &RenderScene, view: &View, [width, height]: [u32; 2]) -> Self {
         let azimuth = (-view.axes.x_axis.z).atan2(view.axes.x_axis.x);
-        let lamp = |[turn, elevation]: [f64; 2]| direction(azimuth + turn, elevation);
+        let light = |[turn, elevation]: [f64; 2]| direction(azimuth + turn, elevation);
         let side = (SHADOW_DETAIL * f64::from(width).hypot(f64::from(height))) as usize;
         let side = side.clamp(SHADOW_SIDES[0], SHADOW_SIDES[1]);
-        let (key, sky) = rayon::join(|| KeyLight::new(set, lamp(KEY_ANGLES), side), || Sky::new(set));
-        Self { sky, key, fill_direction: lamp(FILL_ANGLES).as_vec3a(), eye: set.eye.as_vec3a() }
+        let (key, sky) = rayon::join(|| KeyLight::new(scene, light(KEY_ANGLES), side), || AmbientOcclusion::new(scene));
+        Self { sky, key, fill_direction: light(FILL_ANGLES).as_vec3a(), eye: scene.eye.as_vec3a() }
     }
 
-    /// The linear RGB that a spot shows, from 0 to 1, given the share of the sky that it sees.
-    pub fn shade(&self, spot: &Spot, openness: f32, backdrop: Vec3A, grain: usize) -> Vec3A {
-        let Spot { normal, color, .. } = *spot;
+    /// The linear RGB that a point shows, from 0 to 1, given the share of the sky that it sees.
+    pub fn shade(&self, hit: &SurfacePoint, openness: f32, backdrop: Vec3A, grain: usize) -> Vec3A {
+        let SurfacePoint { normal, color, .. } = *hit;
         let facing = normal.dot(self.key.direction);
-        let lit = facing > 0.0 || spot.finish == Finish::Fabric;
-        let key = if lit { KEY * facing.abs() * self.key.exposure(spot, grain) } else { Vec3A::ZERO };
+        let lit = facing > 0.0 || hit.shading == ShadingModel::Fabric;
+        let key = if lit { KEY * facing.abs() * self.key.exposure(hit, grain) } else { Vec3A::ZERO };
         let ambient = FLOOR_BOUNCE.lerp(SKY, 0.5 + 0.5 * normal.y) + FILL * normal.dot(self.fill_direction).max(0.0);
         let ambient = ambient * (DEEPEST_SHADE + (1.0 - DEEPEST_SHADE) * openness);
-        let to_eye = || (self.eye - spot.point).normalize_or_zero();
+        let to_eye = || (self.eye - hit.point).normalize_or_zero();
         let wet = |sharpness: i32| {
             let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(sharpness);
             let mirrored = 0.03 + 0.5 * (1.0 - normal.dot(to_eye()).abs()).powi(5);
-            (key * WET_GLOSS * highlight * f32::from(facing > 0.0) + SKY * mirrored * openness) * spot.gloss
+            (key * WET_GLOSS * highlight * f32::from(facing > 0.0) + SKY * mirrored * openness) * hit.gloss
         };
-        match spot.finish {
-            Finish::Fabric => {
+        match hit.shading {
+            ShadingModel::Fabric => {
                 // Light that has come through the cloth has met more dye.
                 let key = if facing > 0.0 { key } else { key * TRANSLUCENCY * (color + 1.0) / 2.0 };
                 let grazing = (1.0 - normal.dot(to_eye()).abs()).powi(3);
-                let sheen = (color + 0.12) * SHEEN * grazing * (1.0 - spot.gloss);
-                compress((key + ambient) * (color + sheen) + if spot.gloss > 0.0 { wet(40) * 0.5 } else { Vec3A::ZERO })
+                let sheen = (color + 0.12) * SHEEN * grazing * (1.0 - hit.gloss);
+                tone_map((key + ambient) * (color + sheen) + if hit.gloss > 0.0 { wet(40) * 0.5 } else { Vec3A::ZERO })
             }
-            Finish::Prop => {
+            ShadingModel::Prop => {
                 let highlight = normal.dot((to_eye() + self.key.direction).normalize_or_zero()).max(0.0).powi(32);
-                compress((key + ambient) * color + key * GLOSS * highlight + wet(24))
+                tone_map((key + ambient) * color + key * GLOSS * highlight + wet(24))
             }
-            Finish::Ground => {
-                let remoteness = spot.point.length_squared() / (GROUND_FADE * GROUND_FADE);
+            ShadingModel::Ground => {
+                let remoteness = hit.point.length_squared() / (GROUND_FADE * GROUND_FADE);
                 let presence = (1.0 + remoteness * (std::f32::consts::SQRT_2 - 1.0)).powi(-2);
-                backdrop.lerp(compress((key + ambient) * color), presence)
+                backdrop.lerp(tone_map((key + ambient) * color), presence)
             }
         }
     }
@@ -100,7 +100,7 @@ pub fn backdrop(at: Vec2) -> Vec3A {
 }
 
 /// Leaves dim light as it is, and bends bright light smoothly towards 1.
-fn compress(light: Vec3A) -> Vec3A {
+fn tone_map(light: Vec3A) -> Vec3A {
     let excess = (light - SHOULDER).max(Vec3A::ZERO);
     light - excess + excess / (1.0 + excess / (1.0 - SHOULDER))
 }

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, sync::Arc};
 
 use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{Ground, Image, Marks, Stains, Surface};
+use slake_geometry::{Ground, Image, StainValues, Stains, Surface};
 
 use crate::texture::Texture;
 
@@ -39,15 +39,15 @@ pub struct Model<'a> {
     pub uvs: Cow<'a, [[Vec2; 3]]>,
     pub colors: Cow<'a, [Vec3]>,
     /// What liquid has done to each vertex.
-    pub marks: Vec<Marks>,
+    pub stain_values: Vec<StainValues>,
     /// How much each vertex shines, if it is itself liquid.
     pub gloss: Cow<'a, [f32]>,
-    pub paint_indices: Cow<'a, [u32]>,
-    pub paints: Vec<Paint>,
+    pub material_indices: Cow<'a, [u32]>,
+    pub materials: Vec<DrawMaterial>,
 }
 
 /// A material that is ready to be drawn.
-pub struct Paint {
+pub struct DrawMaterial {
     /// Linear RGB.
     pub color: Vec3,
     pub texture: Option<Arc<Texture>>,
@@ -71,11 +71,11 @@ impl<'a> Snapshot<'a> {
                 triangles: Cow::from(&surface.triangles),
                 uvs: Cow::from(&surface.uvs),
                 colors: Cow::from(&surface.colors),
-                marks: Stains::marks(surface),
+                stain_values: Stains::values(surface),
                 gloss: Cow::from(surface.attribute("gloss").unwrap_or_default()),
-                paint_indices: Cow::from(&surface.material_indices),
-                paints: materials
-                    .map(|m| Paint { color: m.color, texture: m.texture.as_ref().map(&mut texture) })
+                material_indices: Cow::from(&surface.material_indices),
+                materials: materials
+                    .map(|m| DrawMaterial { color: m.color, texture: m.texture.as_ref().map(&mut texture) })
                     .collect(),
             }
         };
@@ -95,8 +95,8 @@ impl Model<'_> {
         self.origin + self.offsets[vertex as usize].as_dvec3()
     }
 
-    pub fn paint_index(&self, triangle: usize) -> usize {
-        self.paint_indices.get(triangle).map_or(0, |&index| index as usize)
+    pub fn material_index(&self, triangle: usize) -> usize {
+        self.material_indices.get(triangle).map_or(0, |&index| index as usize)
     }
 }
 

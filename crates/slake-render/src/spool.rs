@@ -16,7 +16,7 @@ use slake_geometry::{Ground, Image};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    snapshot::{Model, Paint, Snapshot},
+    snapshot::{DrawMaterial, Model, Snapshot},
     texture::Texture,
 };
 
@@ -54,13 +54,13 @@ impl Spool {
             put(&mut out, self.store(&model.triangles)?);
             put(&mut out, self.store(&model.uvs)?);
             put(&mut out, self.store(&model.colors)?);
-            put(&mut out, self.store(&model.marks)?);
+            put(&mut out, self.store(&model.stain_values)?);
             put(&mut out, self.store(&model.gloss)?);
-            put(&mut out, self.store(&model.paint_indices)?);
-            put(&mut out, model.paints.len() as u32);
-            for paint in &model.paints {
-                let image = paint.texture.as_deref().map(Texture::image);
-                put(&mut out, paint.color);
+            put(&mut out, self.store(&model.material_indices)?);
+            put(&mut out, model.materials.len() as u32);
+            for material in &model.materials {
+                let image = material.texture.as_deref().map(Texture::image);
+                put(&mut out, material.color);
                 put(&mut out, image.map_or([0; 2], |image| [image.width(), image.height()]));
                 if let Some(image) = image {
                     let known = self.written_images.iter().chain(&images).find(|(seen, _)| Arc::ptr_eq(seen, image));
@@ -95,27 +95,27 @@ impl Spool {
             triangles: self.load(take(input)?)?.into(),
             uvs: self.load(take(input)?)?.into(),
             colors: self.load(take(input)?)?.into(),
-            marks: self.load(take(input)?)?,
+            stain_values: self.load(take(input)?)?,
             gloss: self.load(take(input)?)?.into(),
-            paint_indices: self.load(take(input)?)?.into(),
-            paints: (0..take::<u32>(input)?).map(|_| self.read_paint(input)).collect::<io::Result<_>>()?,
+            material_indices: self.load(take(input)?)?.into(),
+            materials: (0..take::<u32>(input)?).map(|_| self.read_material(input)).collect::<io::Result<_>>()?,
         })
     }
 
-    fn read_paint(&self, input: &mut &[u8]) -> io::Result<Paint> {
+    fn read_material(&self, input: &mut &[u8]) -> io::Result<DrawMaterial> {
         let (color, size) = (take(input)?, take::<[u32; 2]>(input)?);
         if size == [0; 2] {
-            return Ok(Paint { color, texture: None });
+            return Ok(DrawMaterial { color, texture: None });
         }
         let key = take(input)?;
         let mut textures = self.textures.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(texture) = textures.get(&(key, size)) {
-            return Ok(Paint { color, texture: Some(texture.clone()) });
+            return Ok(DrawMaterial { color, texture: Some(texture.clone()) });
         }
         let image = Image::new(size[0], size[1], self.load(key)?).ok_or_else(damaged)?;
         let texture = Arc::new(Texture::new(Arc::new(image)));
         textures.insert((key, size), texture.clone());
-        Ok(Paint { color, texture: Some(texture) })
+        Ok(DrawMaterial { color, texture: Some(texture) })
     }
 
     fn store<T: Pod>(&self, array: &[T]) -> io::Result<Key> {

@@ -11,7 +11,7 @@ use crate::frame::{Cage, Faces, Frame, Model, Role, Skin};
 
 /// What is read only while someone looks at it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Wishes {
+pub struct CaptureOptions {
     pub section: Option<Section>,
     pub mass_field: bool,
     pub clay_lattice: bool,
@@ -21,7 +21,7 @@ pub struct Wishes {
 
 /// Makes the frames of one run.
 pub struct Capture {
-    pub wishes: Wishes,
+    pub capture_options: CaptureOptions,
     /// In m.
     origin: DVec3,
     /// How far a ground is drawn, in m.
@@ -35,7 +35,7 @@ impl Capture {
     /// For a scene that is seen from `eye`, looking at `target`.
     pub fn new([eye, target]: [DVec3; 2]) -> Self {
         let horizon = 40.0 * eye.distance(target);
-        Self { wishes: Wishes::default(), origin: target, horizon, last: Arc::default(), bytes: 0 }
+        Self { capture_options: CaptureOptions::default(), origin: target, horizon, last: Arc::default(), bytes: 0 }
     }
 
     /// Unless it `may_look_different`, a soft body's skin is not read again.
@@ -95,9 +95,9 @@ impl Capture {
     }
 
     fn clay(&mut self, world: &World, name: &str, before: &Model) -> Model {
-        let cut = self.wishes.section.as_ref().and_then(|section| world.section(name, section).ok());
-        let mass_field = self.wishes.mass_field.then(|| world.mass_field(name).ok()).flatten();
-        let lattice = self.wishes.clay_lattice.then(|| world.clay_lattice(name).ok()).flatten();
+        let cut = self.capture_options.section.as_ref().and_then(|section| world.section(name, section).ok());
+        let mass_field = self.capture_options.mass_field.then(|| world.mass_field(name).ok()).flatten();
+        let lattice = self.capture_options.clay_lattice.then(|| world.clay_lattice(name).ok()).flatten();
         self.bytes += mass_field.as_ref().map_or(0, |it| size_of_val(&it.centers[..]) + size_of_val(&it.masses[..]));
         self.bytes += lattice.as_ref().map_or(0, |it| size_of_val(&it.nodes[..]) + size_of_val(&it.edges[..]));
         Model { mass_field, lattice, ..self.model(cut.or_else(|| world.surface(name)).unwrap_or_default(), before) }
@@ -124,7 +124,7 @@ impl Capture {
         if model.skin.is_some() {
             model.points = self.share(&self.offsets(&cage.spline_points()), &before.points);
         }
-        let wished = self.wishes.influence.as_ref().filter(|(body, _)| body == name && model.skin.is_some());
+        let wished = self.capture_options.influence.as_ref().filter(|(body, _)| body == name && model.skin.is_some());
         let mut shares = wished.and_then(|&(_, control)| cage.influence(control)).unwrap_or_default();
         let greatest = shares.iter().copied().fold(1e-6, f32::max);
         shares.iter_mut().for_each(|share| *share /= greatest);
@@ -140,7 +140,7 @@ impl Capture {
         Model {
             points: self.share(&self.offsets(&surface.positions), &before.points),
             colors: self.share(&surface.colors, &before.colors),
-            marks: self.share(&Stains::marks(&surface), &before.marks),
+            marks: self.share(&Stains::values(&surface), &before.marks),
             tension: self.share(field("tension"), &before.tension),
             moisture: self.share(moisture, &before.moisture),
             gloss: self.share(field("gloss"), &before.gloss),

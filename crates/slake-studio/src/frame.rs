@@ -9,7 +9,7 @@ use std::sync::Arc;
 use glam::{DVec3, Mat3, Vec2, Vec3};
 use slake::scene::MotionKey;
 use slake::{BodyFrame, BodyStatus, ClayLattice, Embedding, Ledger, MassField, Material, PinStatus, ToolStatus};
-use slake_geometry::Marks;
+use slake_geometry::StainValues;
 
 #[derive(Default)]
 pub struct Frame {
@@ -66,7 +66,7 @@ pub struct Model {
     pub skin: Option<Arc<Skin>>,
     /// Linear RGB.
     pub colors: Arc<[Vec3]>,
-    pub marks: Arc<[Marks]>,
+    pub marks: Arc<[StainValues]>,
     /// In N/m.
     pub tension: Arc<[f32]>,
     /// From 0 to 1: clay's moisture, or cloth's saturation.

@@ -4,6 +4,7 @@
 //! its thread and writes down, so that a [`document`] can keep them as a take. What comes back is a [`frame`], which
 //! [`render`] draws. [`window`] has the panels and dialogs round that.
 
+mod arguments;
 mod baking;
 mod camera;
 mod capture;
@@ -12,55 +13,21 @@ mod export;
 mod frame;
 mod gesture;
 mod job;
-mod look;
 mod overlay;
 mod pick;
 mod render;
 mod simulation;
+mod view_options;
 mod window;
 
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use arguments::Arguments;
 use clap::Parser;
 use eframe::egui_wgpu::{WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew};
 use eframe::{NativeOptions, egui};
-use look::Switch;
-
-/// Play with a slake scene in a window
-#[derive(Parser)]
-#[command(version)]
-struct Arguments {
-    /// A scene file, or a mesh to make one of [default: a gallery of the examples]
-    scene: Option<PathBuf>,
-    /// Saves a picture of the window as a PNG, and exits
-    #[arg(long, value_name = "FILE")]
-    screenshot: Option<PathBuf>,
-    /// How many frames to step before the screenshot
-    #[arg(long, value_name = "N", requires_all = ["screenshot", "scene"])]
-    frames: Option<u32>,
-    /// What to switch on in the view, with commas between
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    show: Vec<Switch>,
-    /// How many threads simulate; the result is the same [default: all cores but one, and at least two]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-}
-
-impl Arguments {
-    fn options(&self) -> slake::Options {
-        let mut options = slake::Options::default();
-        let cores = options.threads.get();
-        let threads = self.threads.map_or((cores - 1).max(cores.min(2)), usize::from);
-        options.threads = NonZeroUsize::new(threads).unwrap_or(options.threads);
-        options
-    }
-}
-
-/// Why a run with `--screenshot` ended without one, and the exit status for that.
-type Failure = Arc<OnceLock<(String, u8)>>;
+use window::Failure;
 
 fn main() -> ExitCode {
     let (arguments, failure) = (Arguments::parse(), Failure::default());

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
 use crate::frame::{Cage, Frame, Model};
-use crate::look::{Look, Ramp, Switch, linear};
+use crate::view_options::{Ramp, Switch, ViewOptions, linear};
 
 const PIN: u32 = 0xff5a4e;
 const HAND: u32 = 0xffd23f;
@@ -39,15 +39,15 @@ struct Pen {
     marks: Vec<Mark>,
 }
 
-pub fn marks(frame: &Frame, look: Look, selection: &Selection) -> Vec<Mark> {
+pub fn marks(frame: &Frame, view_options: ViewOptions, selection: &Selection) -> Vec<Mark> {
     let mut pen = Pen { origin: frame.origin, marks: Vec::new() };
     for model in &frame.models {
-        pen.clay(model, look);
+        pen.clay(model, view_options);
         if let Some(cage) = &model.cage {
-            pen.cage(cage, look, if selection.body == model.name { &selection.controls } else { &[] });
+            pen.cage(cage, view_options, if selection.body == model.name { &selection.controls } else { &[] });
         }
     }
-    if look.has(Switch::Pins) {
+    if view_options.has(Switch::Pins) {
         frame.pins.iter().flat_map(|pin| &pin.points).for_each(|&point| pen.dot(point, PIN, 5.0));
     }
     frame.hands.iter().for_each(|&(_, place)| pen.steered([place; 2], 11.0));
@@ -83,11 +83,11 @@ impl Pen {
         edges.iter().for_each(|edge| self.line(edge.map(|end| points[end as usize]), LATTICE, 1.0));
     }
 
-    fn cage(&mut self, cage: &Cage, look: Look, selected: &[u32]) {
-        if look.has(Switch::Springs) {
+    fn cage(&mut self, cage: &Cage, view_options: ViewOptions, selected: &[u32]) {
+        if view_options.has(Switch::Springs) {
             self.edges(&cage.points, &cage.springs);
         }
-        if look.has(Switch::Axes) {
+        if view_options.has(Switch::Axes) {
             for (&point, &ideal) in cage.points.iter().zip(&cage.ideal_points) {
                 self.line([point, ideal], IDEAL, 1.0);
                 self.dot(ideal, IDEAL, 3.5);
@@ -98,7 +98,7 @@ impl Pen {
                 self.line([centre, centre + axis * length], color, 4.0);
             }
         }
-        if look.has(Switch::ControlPoints) {
+        if view_options.has(Switch::ControlPoints) {
             // Large dots would hide a fine lattice.
             let width = if cage.points.len() <= 216 { 8.0 } else { 5.5 };
             cage.points.iter().for_each(|&point| self.dot(point, CONTROL, width));
@@ -106,15 +106,15 @@ impl Pen {
         }
     }
 
-    fn clay(&mut self, model: &Model, look: Look) {
-        if let Some(field) = model.mass_field.as_ref().filter(|_| look.has(Switch::MassField)) {
+    fn clay(&mut self, model: &Model, view_options: ViewOptions) {
+        if let Some(field) = model.mass_field.as_ref().filter(|_| view_options.has(Switch::MassField)) {
             let (ramp, full) = (Ramp::of(Switch::MassField), field.masses.iter().copied().fold(1e-30, f64::max));
             for (&centre, mass) in field.centers.iter().zip(&field.masses) {
                 let share = (mass / full) as f32;
                 self.mark([centre; 2], ramp.at(share), -1.1 * field.cell as f32 * share.cbrt());
             }
         }
-        if let Some(lattice) = model.lattice.as_ref().filter(|_| look.has(Switch::GlobalMesh)) {
+        if let Some(lattice) = model.lattice.as_ref().filter(|_| view_options.has(Switch::GlobalMesh)) {
             self.edges(&lattice.nodes, &lattice.edges);
             for (&node, &is_pinned) in lattice.nodes.iter().zip(&lattice.pinned) {
                 self.dot(node, if is_pinned { PIN } else { LATTICE }, 4.0);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DVec3, Vec3};
+use slake_geometry::cast_ray;
 
 use crate::camera::Ray;
 use crate::frame::{Frame, Model, Role};
@@ -29,30 +30,20 @@ impl<'a> Targets<'a> {
 
     /// The first thing that the ray meets. It tries every triangle, which for one ray is quicker than any tree.
     pub fn hit(&self, ray: Ray) -> Option<Hit<'a>> {
-        let (start, direction) = ((ray.start - self.origin).as_vec3(), ray.direction.as_vec3());
-        let mut nearest = (f32::INFINITY, None);
+        let mut nearest = (f64::INFINITY, None);
         for (model, positions) in &self.models {
             for (triangle, corners) in model.faces.triangles.iter().enumerate() {
-                let corners = corners.map(|vertex| positions[vertex as usize]);
+                let corners = corners.map(|vertex| positions[vertex as usize].as_dvec3());
                 // A ground is not drawn from below.
-                match distance_to(corners, start, direction, model.role != Role::Ground) {
-                    Some(distance) if distance < nearest.0 => nearest = (distance, Some((*model, triangle))),
-                    _ => {}
+                if let Some(hit) = cast_ray(ray.start - self.origin, ray.direction, corners)
+                    && (0.0..nearest.0).contains(&hit.along)
+                    && (hit.is_front || model.role != Role::Ground)
+                {
+                    nearest = (hit.along, Some((*model, triangle)));
                 }
             }
         }
-        let point = ray.start + ray.direction * f64::from(nearest.0);
+        let point = ray.start + ray.direction * nearest.0;
         nearest.1.map(|(model, triangle)| Hit { model, triangle, point })
     }
-}
-
-/// Möller and Trumbore, "Fast, Minimum Storage Ray-Triangle Intersection", 1997.
-fn distance_to([a, b, c]: [Vec3; 3], start: Vec3, direction: Vec3, is_two_sided: bool) -> Option<f32> {
-    /// So that no ray slips between two triangles.
-    const OVERLAP: f32 = 1e-3;
-    let (across, up) = (direction.cross(c - a), (start - a).cross(b - a));
-    let facing = (b - a).dot(across);
-    let [u, v, distance] = [(start - a).dot(across), direction.dot(up), (c - a).dot(up)].map(|it| it / facing);
-    let is_inside = u >= -OVERLAP && v >= -OVERLAP && u + v <= 1.0 + OVERLAP;
-    (is_inside && distance > 0.0 && (is_two_sided || facing > 0.0)).then_some(distance)
 }

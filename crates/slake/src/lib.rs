@@ -24,32 +24,28 @@
 //! `glam`, whose version may change.
 
 mod bodies;
-mod checkpoint;
+mod colliders;
+mod collision;
 mod compute;
-mod contact;
-mod grab;
+mod constraints;
+mod dynamics;
 mod input;
 mod liquid;
-mod obstacle;
 mod particles;
-mod pins;
 mod report;
 pub mod scene;
-mod schedule;
 pub mod schema;
-mod warnings;
-mod wind;
+mod state;
 mod world;
 
 pub use bodies::clay::{ClayLattice, MassField, ToolStatus};
 pub use bodies::soft::{BodyFrame, Cage, Embedding};
-pub use checkpoint::RestoreError;
 pub use glam::{DVec3, Vec2, Vec3};
-pub use grab::Grab;
-pub use report::{BodyStatus, DryingStatus, Event, Ledger, PinStatus, StepError, Tear};
+pub use report::{BodyId, BodyStatus, DryingStatus, Event, Grab, Ledger, PinStatus, StepError, Tear};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
+pub use state::RestoreError;
 pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.

@@ -6,12 +6,13 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
-use crate::compute::{LANES, Lanes, Row};
+use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth};
 
 /// Forces are taken this many substeps ahead along the velocity. That damps the mesh's own highest modes, which no
 /// real material has, and leaves rigid motion alone.
-pub(crate) const LEAD: f32 = 0.1;
+const LEAD: f32 = 0.1;
 
 /// A block of points, aligned for vector loads. The fourth float of each is zero.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -19,7 +20,7 @@ pub(crate) const LEAD: f32 = 0.1;
 pub(crate) struct Points(pub [Vec4; LANES]);
 
 /// What a particle carries from one frame to the next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Particle {
     /// In m, from the body's origin.
@@ -79,6 +80,12 @@ impl Particles {
             impulse * cast_slice::<_, f32>(&self.inverse_mass)[index];
     }
 
+    /// Each particle's position, carry and velocity.
+    #[inline]
+    pub fn states(&self) -> [&[Vec4]; 3] {
+        [&self.position, &self.carry, &self.velocity].map(|points| &cast_slice(points)[..self.len])
+    }
+
     /// Positions, and velocities to change.
     pub fn phase(&mut self) -> (&[Vec4], &mut [Vec4]) {
         (&cast_slice(&self.position)[..self.len], &mut cast_slice_mut(&mut self.velocity)[..self.len])
@@ -108,7 +115,7 @@ impl Particles {
         lanes.prefetch(self.inverse_mass.get(block));
     }
 
-    /// Adds `dt` seconds of `forces` (N) and `gravity` (m/s²) to the velocities, and takes the share `loss` away.
+    /// Adds `dt` seconds of `forces` (N) and of `gravity` (m/s²) to the velocities, and takes the share `loss` away.
     #[inline(always)]
     pub fn kick<L: Lanes>(&mut self, lanes: L, forces: &[Vec4], gravity: Vec3, loss: f32, dt: f32) {
         let fall = (gravity * dt).extend(0.0);
@@ -128,8 +135,19 @@ impl Particles {
     }
 
     /// Moves on for `dt` seconds, and writes to `ahead` where the next forces are to be taken.
+    pub fn drift(&mut self, simd: SimdWidth, dt: f32, ahead: &mut [Points]) {
+        struct Drift<'a>(&'a mut Particles, f32, &'a mut [Points]);
+        impl Kernel for Drift<'_> {
+            #[inline(always)]
+            fn run<L: Lanes>(self, lanes: L) {
+                self.0.drift_in(lanes, self.1, self.2);
+            }
+        }
+        simd.run(Drift(self, dt, ahead));
+    }
+
     #[inline(always)]
-    pub fn drift<L: Lanes>(&mut self, lanes: L, dt: f32, ahead: &mut [Points]) {
+    fn drift_in<L: Lanes>(&mut self, lanes: L, dt: f32, ahead: &mut [Points]) {
         let state = cast_slice_mut(&mut self.position).iter_mut().zip(cast_slice_mut(&mut self.carry));
         for (((position, carry), velocity), ahead) in state.zip(cast_slice(&self.velocity)).zip(cast_slice_mut(ahead)) {
             for lane in lanes.starts() {

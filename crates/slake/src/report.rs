@@ -1,6 +1,23 @@
 //! What a world tells its owner: events, and figures about its bodies.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+/// Names one body of a world for as long as it is there. It outlasts saving and restoring, and is never used again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct BodyId(pub(crate) u32);
+
+/// A hold on cloth or a soft body, which [`World::drag`](crate::World::drag) moves. It outlasts saving and restoring.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Grab(pub(crate) u32);
+
+impl Grab {
+    /// The number by which [commands](crate::scene::Action) name it.
+    #[must_use]
+    pub fn hand(self) -> u32 {
+        self.0
+    }
+}
 
 /// Something that happened in a world.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,8 +99,8 @@ pub struct PinStatus {
     pub points: Vec<DVec3>,
 }
 
-/// The books of all liquid since the start, in kg. `supplied` is the sum of the other four.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// The mass balance of all liquid since the start, in kg. `supplied` is the sum of the other four.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Ledger {
     /// What the scene started with, what has been poured, what soaked regions have drawn, and what has made dry clay
@@ -95,7 +112,7 @@ pub struct Ledger {
     pub free: f64,
     /// Into the air.
     pub evaporated: f64,
-    /// What has fallen past everything, and what clay had drunk when a tool took it up again.
+    /// What has fallen past everything, what clay had drunk when a tool took it up again, and what removed bodies held.
     pub lost: f64,
 }
 

@@ -231,7 +231,7 @@ fn a_weak_band_takes_the_first_crack_and_it_opens_over_frames() {
 }
 
 #[test]
-fn random_lumps_crack_and_stay_watertight() {
+fn random_bodies_crack_and_stay_watertight() {
     for seed in 0..6 {
         let mut random = Random::new(seed.into());
         let size = DVec3::splat(16.0) + random.offset() * 12.0;

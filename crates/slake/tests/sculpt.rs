@@ -90,9 +90,17 @@ fn assert_near(measured: f64, exact: f64, tolerance: f64) {
     assert!((measured - exact).abs() < tolerance, "measured {measured}, exact {exact}");
 }
 
-/// Runs a scene to its end, and checks all that sculpting keeps.
+/// In cells: how far the surface is left inside a tool.
+const SHALLOWER: f64 = 0.25;
+
 #[track_caller]
 fn sculpted(scene: Scene) -> World {
+    sculpted_within(scene, 0.01)
+}
+
+/// Runs a scene to its end, and checks all that sculpting keeps. The surface's volume may change by this `share`.
+#[track_caller]
+fn sculpted_within(scene: Scene, share: f64) -> World {
     let (frames, mut world) = (scene.frames(), build(scene));
     let (start, full) = (look(&world), world.mass_field("k").unwrap().masses.into_iter().fold(0.0, f64::max));
     run(&mut world, frames);
@@ -100,7 +108,7 @@ fn sculpted(scene: Scene) -> World {
     assert!(is_manifold(&end) && end.positions.iter().all(|it| it.is_finite()));
     assert!(masses.iter().all(|&mass| mass < 1.0001 * full));
     assert_near(masses.iter().sum::<f64>() / world.statuses()[0].mass, 1.0, 1e-5);
-    assert_near(volume(&end) / volume(&start), 1.0, 0.02);
+    assert_near(volume(&end) / volume(&start), 1.0, share);
     world
 }
 
@@ -111,6 +119,12 @@ fn points(world: &World, keep: impl Fn(DVec3) -> bool) -> Vec<DVec3> {
 
 fn top(world: &World, keep: impl Fn(DVec3) -> bool) -> f64 {
     points(world, keep).iter().map(|it| it.y).fold(f64::NEG_INFINITY, f64::max)
+}
+
+/// The height of the highest clay in sixteen directions round the Y axis, in mm.
+fn rims(world: &World) -> Vec<f64> {
+    let ways = (0..16).map(|way| DVec3::X.rotate_y(f64::from(way) * PI / 8.0));
+    ways.map(|way| top(world, |it| it.with_y(0.0).angle_between(way) < PI / 16.0)).collect()
 }
 
 fn mean(points: &[DVec3]) -> DVec3 {
@@ -124,8 +138,12 @@ fn a_ball_and_a_disc_start_round_and_of_their_own_volume() {
         (clay.cell, clay.dimensions) = (Some(MM), dimensions);
         let world = sculpted(scene(clay, [ball(1.0, &[[50.0; 3]])]));
         assert_near(volume(&look(&world)) / exact, 1.0, 0.02);
-        let radii = points(&world, |_| true).into_iter().map(|it| it.length());
-        radii.filter(|_| dimensions == 3).for_each(|radius| assert_near(radius, 12.0, 0.25));
+        if dimensions == 3 {
+            points(&world, |_| true).iter().for_each(|it| assert_near(it.length(), 12.0, 0.2));
+        }
+        for way in (0..32).map(|way| DVec3::X.rotate_z(f64::from(way) * PI / 16.0)) {
+            assert_near(points(&world, |_| true).iter().map(|it| it.dot(way)).fold(0.0, f64::max), 12.0, 0.2);
+        }
     }
 }
 
@@ -133,12 +151,38 @@ fn a_ball_and_a_disc_start_round_and_of_their_own_volume() {
 fn a_dent_has_a_round_rim_and_leaves_the_rest_untouched() {
     let scene = scene(block([56.0, 16.0, 56.0]), [ball(6.0, &[[0.0, 23.0, 0.0], [0.0, 16.0, 0.0], [0.0, 16.0, 0.0]])]);
     let (start, end) = (build(scene.clone()), sculpted(scene));
-    assert_near(top(&end, |it| it.x.hypot(it.z) < 1.0), 10.0, 0.4);
-    let rims = (0..16).map(|way| DVec3::X.rotate_y(f64::from(way) * PI / 8.0));
-    let rims: Vec<f64> = rims.map(|way| top(&end, |it| it.with_y(0.0).angle_between(way) < PI / 16.0) - 16.0).collect();
-    assert!(rims.iter().all(|rim| *rim > 1.0 && (rim / rims[0] - 1.0).abs() < 0.12), "{rims:?}");
+    let floor = points(&end, |it| it.y > 5.0 && it.x.hypot(it.z) < 4.0);
+    assert!(floor.len() > 40);
+    floor.iter().for_each(|it| assert_near(6.0 - it.distance(DVec3::Y * 16.0), SHALLOWER, 0.03));
+    let rims: Vec<f64> = rims(&end).iter().map(|top| top - 16.0).collect();
+    assert!(rims.iter().all(|rim| *rim > 1.0 && (rim / rims[0] - 1.0).abs() < 0.02), "{rims:?}");
     let is_far = |point: DVec3| point.x.hypot(point.z) > 21.0;
     assert_eq!(points(&start, is_far), points(&end, is_far));
+}
+
+#[test]
+fn the_manuals_dent_has_the_manuals_rim() {
+    let mut clay = block([100.0, 40.0, 100.0]);
+    (clay.cell, clay.base, clay.pin) = (Some(1.5 * MM), Base::Bonded, Vec::new());
+    let mut finger = ball(15.0, &[[0.0, 60.0, 0.0]]);
+    let down = mm([0.0, -20.0, 0.0]);
+    finger.motion = Motion::default().then(1.0, down, DVec3::ZERO).then(3.0, down, DVec3::ZERO);
+    let mut scene = scene(clay, [finger]);
+    scene.world.fps = 30.0;
+    let tenths: Vec<f64> = rims(&sculpted(scene)).iter().map(|top| (10.0 * (top - 40.0)).round()).collect();
+    assert!(tenths.iter().all(|it| (45.0..=46.0).contains(it)), "{tenths:?}");
+}
+
+#[test]
+fn an_arm_of_130_mm_that_is_pushed_66_mm_aside_reaches_128_mm() {
+    let mut arm = flat([20.0, 138.0]);
+    arm.pin = vec![below(8.0)];
+    let path = [[-22.0, 120.0, 0.0], [5.0, 115.0, 0.0], [35.0, 105.0, 0.0], [35.0, 105.0, 0.0]];
+    let world = sculpted(scene(arm, [ball(10.0, &path)]));
+    let from_root = |point: DVec3| point.x.hypot(point.y - 8.0);
+    let reach = points(&world, |_| true).into_iter().map(from_root).fold(0.0, f64::max);
+    let tip = mean(&points(&world, |it| from_root(it) > reach - 4.0));
+    assert!(tip.x > 66.0 && (128.0..130.0).contains(&reach), "{tip} {reach}");
 }
 
 #[test]
@@ -156,8 +200,9 @@ fn a_limb_bends_and_keeps_its_length_while_its_neighbour_stays() {
         let tip = points(&world, |it| it.x > 0.0 && it.distance(DVec3::new(7.5, 8.0, 0.0)) > 60.0);
         assert!(mean(&tip).x > 20.0, "{}", mean(&tip));
         let reach = tip.iter().map(|it| it.distance(DVec3::new(7.5, 8.0, it.z))).fold(0.0, f64::max);
-        assert_near(reach, 64.5, 2.0);
-        assert_near(mean(&points(&world, |it| it.x < 0.0 && it.y > 60.0)).x, -7.5, 0.3);
+        // It curves, so its chord may shorten by as much as the manual's arm does.
+        assert!((64.0 * 128.0 / 130.0..64.5).contains(&reach), "{reach}");
+        assert_near(mean(&points(&world, |it| it.x < 0.0 && it.y > 60.0)).x, -7.5, 0.01);
         assert!(points(&world, |it| it.y < 6.0).iter().all(|it| it.x.abs() < 13.51 && it.y > -0.01));
         let lattice = world.clay_lattice("k").unwrap();
         assert!(lattice.nodes.iter().any(|it| it.x > 25.0 * MM) && lattice.pinned.contains(&true));
@@ -193,7 +238,7 @@ fn a_wire_parts_a_bar_whose_free_piece_moves_alone_and_joins_again() {
             )
         };
         let (pieces, later_ends, middle) = go(0.0, 19.0);
-        assert!(pieces == 3 && mean(&later_ends).distance(mean(&ends)) < 0.1 && middle.y < 6.5, "{pieces} {middle}");
+        assert!(pieces == 3 && later_ends == ends && middle.y < 6.5, "{pieces} {middle}");
 
         let mut bar = block([40.0, 16.0, 16.0]);
         (bar.dimensions, bar.pin) =
@@ -201,7 +246,9 @@ fn a_wire_parts_a_bar_whose_free_piece_moves_alone_and_joins_again() {
         let gap = |index: u32| if (19..23).contains(&index) { [255; 4] } else { [0, 0, 0, 255] };
         bar.picture = Image::new(40, 1, (0..40).map(gap).collect()).map(Into::into);
         let scene = scene(bar, [tool(Shape::cuboid(mm([10.0, 40.0, 40.0])), &[[26.0, 8.0, 0.0], [18.0, 8.0, 0.0]])]);
-        assert_eq!((build(scene.clone()).statuses()[0].pieces, sculpted(scene).statuses()[0].pieces), (2, 1));
+        // The seam's cells are not quite full, and the surface counts them as clay: up to half a cell in a bar of 36.
+        let joined = sculpted_within(scene.clone(), 0.5 / 36.0);
+        assert_eq!((build(scene).statuses()[0].pieces, joined.statuses()[0].pieces), (2, 1));
     }
 }
 
@@ -211,8 +258,8 @@ fn two_tools_pinch_clay_that_nothing_holds() {
     clay.pin.clear();
     let finger = |way: f64| ball(5.0, &[[0.0, 12.0 + 18.0 * way, 0.0], [0.0, 12.0 + 9.0 * way, 0.0]]);
     let world = sculpted(scene(clay, [finger(1.0), finger(-1.0)]));
-    assert_near(top(&world, |it| it.x.abs() < 1.0), 16.0, 0.6);
-    assert_near(mean(&points(&world, |_| true)).y, 12.0, 0.5);
+    assert_near(top(&world, |it| it.x.abs() < 1.0), 16.0 + SHALLOWER, 0.05);
+    assert_near(mean(&points(&world, |_| true)).y, 12.0, 0.01);
 }
 
 #[test]
@@ -223,10 +270,14 @@ fn colour_is_dragged_along_and_stays_sharp() {
     let end = look(&sculpted(scene(clay, [ball(6.0, &[[-30.0, 37.0, 0.0], [-30.0, 31.0, 0.0], [5.0, 31.0, 0.0]])])));
     let count = |range: std::ops::Range<f32>| end.colors.iter().filter(|color| range.contains(&color.x)).count();
     assert!(count(0.3..0.7) < count(0.7..1.1) / 5, "it has turned grey");
+    let (pure, grey): (Vec<_>, Vec<_>) =
+        end.positions.iter().zip(&end.colors).partition(|it| !(0.001..0.999).contains(&it.1.x));
+    let is_on_border = |point: &DVec3| pure.iter().any(|it| it.0.distance(*point) < 1.5 * MM);
+    assert!(grey.iter().all(|it| is_on_border(it.0)), "a border has spread");
     let white: Vec<DVec3> =
         end.positions.iter().zip(&end.colors).filter(|it| it.1.x > 0.5).map(|it| it.0 / MM).collect();
     assert!(white.iter().any(|it| it.x > 0.0), "none was carried along");
-    assert_near(white.len() as f64 / end.positions.len() as f64, 0.125, 0.025);
+    assert_near(white.len() as f64 / end.positions.len() as f64, 0.125, 0.01);
 }
 
 #[test]
@@ -234,11 +285,15 @@ fn a_tool_lags_by_its_damping_and_by_the_area_that_it_touches() {
     let lag = |radius: f64, height: f64| {
         let path = [-30.0, -20.0, -10.0, 0.0, 10.0].map(|x| [x, height, 0.0]);
         let mut world = build(scene(flat([100.0, 40.0]), [ball(radius, &path)]));
-        run(&mut world, 30);
+        run(&mut world, 29);
+        let before = world.tools().remove(0);
+        run(&mut world, 1);
         let (tool, now) = (world.scene().tool[0].clone(), world.tools().remove(0));
         let damping = 2.0 * (tool.stiffness * tool.mass).sqrt() * now.velocity.x;
-        assert_near(-now.position.x * tool.stiffness, damping - now.force.x, 0.01);
-        assert_near(-now.force.x, 1e5 * now.area * now.velocity.x, 0.2 * now.force.length() + 1e-9);
+        let inertia = tool.mass * (now.velocity.x - before.velocity.x) * world.scene().world.fps;
+        assert_near(-now.position.x * tool.stiffness, inertia + damping - now.force.x, 1e-9);
+        // The frame is one step, whose drag is from the area that the step before it found.
+        assert_near(-now.force.x, 1e5 * before.area * now.velocity.x, 1e-9);
         -now.position.x / MM
     };
     // Critically damped, at 60 rad/s and 20 mm/s.
@@ -253,7 +308,8 @@ fn a_mesh_tool_leaves_its_own_shape() {
     let path = [[0.0, 25.0, 0.0], [0.0, 18.0, 0.0], [0.0, 18.0, 0.0]];
     let world = sculpted(scene(block([40.0, 16.0, 40.0]), [tool(Shape::mesh(spike), &path)]));
     let pit = points(&world, |it| it.y > 5.0 && (2.0..5.0).contains(&(it.x.abs() + it.z.abs())));
-    assert!(pit.len() > 20 && pit.iter().all(|it| (it.y - 10.0 - it.x.abs() - it.z.abs()).abs() < 1.0), "{pit:?}");
+    assert!(pit.len() > 20);
+    pit.iter().for_each(|it| assert_near((it.y - 10.0 - it.x.abs() - it.z.abs()) / 3.0_f64.sqrt(), SHALLOWER, 0.07));
 }
 
 #[test]
@@ -287,8 +343,17 @@ fn kneading(seed: u64, dimensions: u32) -> Scene {
 }
 
 #[test]
-fn random_strokes_keep_the_volume_and_a_manifold_skin() {
-    (0..8).for_each(|seed| drop(sculpted(kneading(seed, if seed < 2 { 3 } else { 2 }))));
+fn random_strokes_keep_the_volume_and_a_manifold_surface() {
+    (0..8).for_each(|seed| drop(sculpted_within(kneading(seed, if seed < 2 { 3 } else { 2 }), 0.008)));
+}
+
+#[test]
+fn forty_strokes_in_cells_of_2_mm_keep_the_manuals_share_of_the_volume() {
+    let (mut clay, mut random) = (block([60.0, 30.0, 60.0]), Random::new(0));
+    (clay.cell, clay.base, clay.pin) = (Some(2.0 * MM), Base::Bonded, Vec::new());
+    let stops = (0..40).map(|_| (random.offset() * DVec3::new(50.0, 12.0, 50.0) + DVec3::Y * 30.0).into());
+    let path: Vec<[f64; 3]> = [[0.0, 45.0, 0.0]].into_iter().chain(stops).collect();
+    sculpted_within(scene(clay, [ball(10.0, &path)]), 1.0 - 0.992);
 }
 
 #[test]
@@ -303,6 +368,30 @@ fn threads_lanes_and_checkpoints_change_no_bit() {
         assert!(plain.undo("k").unwrap() && resumed.undo("k").unwrap() && plain.save() == resumed.save());
         assert!(World::restore(scene, &plain.save()[..5000], options(1, true)).is_err());
     }
+}
+
+#[test]
+fn a_damaged_checkpoint_is_refused_or_opened_without_a_panic() {
+    let mut clay = block([10.0, 6.0, 8.0]);
+    (clay.material, clay.crack_cell, clay.failure_strain) = (ClayPreset::Flour, Some(3.0 * MM), Some(0.002.into()));
+    (clay.cell, clay.dye) = (Some(2.0 * MM), vec![Dye::new(Region::around([0.0; 3], 4.0 * MM), Color([1.0; 3]))]);
+    let mut scene = scene(clay, [ball(3.0, &[[0.0, 10.0, 0.0], [0.0, 6.0, 0.0], [0.0, 12.0, 0.0]])]);
+    (scene.world.time_lapse, scene.air.humidity) = (1e5, 0.0);
+    let (mut world, mut random) = (build(scene.clone()), Random::new(0));
+    // First a stroke is under way, and then it is in the history of cracked clay.
+    for frames in [9, 25] {
+        run(&mut world, frames);
+        let saved = world.save();
+        let refusals = (0..150).filter(|_| {
+            let mut damaged = saved.clone();
+            // Most of the bytes are cells, which are all alike, and the rest lie at the two ends.
+            let offset = (saved.len() as f64 * random.share().powi(3)) as usize;
+            damaged[if random.share() < 0.5 { offset } else { saved.len() - 1 - offset }] ^= 1 << (random.bits() % 8);
+            World::restore(scene.clone(), &damaged, options(1, true)).map(|world| look(&world)).is_err()
+        });
+        assert!(refusals.count() > 0);
+    }
+    assert!(world.statuses()[0].drying.unwrap().crack_area > 0.0);
 }
 
 #[test]
@@ -361,10 +450,10 @@ fn a_picture_is_bonded_at_its_ink_takes_no_colour_from_clear_pixels_and_stays_fl
     let inked = |index: u32| (8..24).contains(&(index % 32)) && (8..24).contains(&(index / 32));
     let pixels = (0..32 * 32).map(|index| if inked(index) { [255; 4] } else { [0; 4] }).collect();
     let mut clay = flat([64.0, 64.0]);
+    clay.wet_tint = Color([1.0; 3]);
     (clay.picture, clay.base, clay.pin) = (Image::new(32, 32, pixels).map(Into::into), Base::Bonded, Vec::new());
     let mut world = build(scene(clay.clone(), [ball(4.0, &[[-25.0, 40.0, 0.0], [-10.0, 40.0, 0.0]])]));
-    let colors = look(&world).colors;
-    assert!(colors.iter().all(|color| color.distance(colors[0]) < 0.02));
+    assert!(look(&world).colors.iter().all(|color| color.min_element() > 0.98));
     let foot = |world: &World| mean(&points(world, |it| it.y < 16.9)).x;
     run(&mut world, 16);
     assert!(foot(&world).abs() < 1.0, "{}", foot(&world));
@@ -409,7 +498,7 @@ fn mistakes_are_named() {
 }
 
 #[test]
-fn a_tool_makes_wet_again_only_the_lump_that_it_touches() {
+fn a_tool_makes_wet_again_only_the_body_that_it_touches() {
     let mut clay = block([16.0, 10.0, 16.0]);
     (clay.material, clay.crack_cell) = (ClayPreset::Flour, Some(2.0 * MM));
     let mut finger = ball(4.0, &[[0.0, 40.0, 0.0]]);
@@ -466,7 +555,7 @@ fn a_tool_dents_clay_however_little_it_moves_in_a_frame() {
         scene.world.fps = fps;
         top(&sculpted(scene), |it| it.x.hypot(it.z) < 1.0)
     });
-    assert!(quick < 7.0 && (slow - quick).abs() < 0.5, "{quick} {slow}");
+    assert!((quick - 6.0 - SHALLOWER).abs() < 0.1 && (slow - quick).abs() < 0.01, "{quick} {slow}");
 }
 
 #[test]

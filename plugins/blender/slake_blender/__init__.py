@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Slake in Blender.
 
-`settings` marks objects, and `shot` turns them into a scene, by way of `tables`, `tracks` and `doubts`.
+`settings` marks objects, and `shot` turns them into a scene, by way of `tables`, `tracks` and `warnings`.
 `job` bakes that beside Blender, and `playback` puts the cache on the timeline. Nothing is simulated in a frame handler.
 """
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from . import creases, looks
+from . import creases, materials
 from .settings import BODY_KINDS
 from .shot import Shot
 
@@ -26,7 +26,7 @@ def show(shot: Shot, usd: Path) -> None:
             _play(result, cache, name)
             result.matrix_world = shot.to_slake.inverted()
             if source:
-                looks.dress(result, source, is_wet=shot.is_wet and source.slake.kind == "CLOTH")
+                materials.assign(result, source, is_wet=shot.is_wet and source.slake.kind == "CLOTH")
     remove(spare)
     for _, source in wanted:
         if source:
@@ -68,7 +68,7 @@ def _new_result(scene: bpy.types.Scene, name: str, source: bpy.types.Object | No
     (source.users_collection[0] if source else scene.collection).objects.link(result)
     result.modifiers.new(_MODIFIER, "MESH_SEQUENCE_CACHE")
     if not source:
-        result.data.materials.append(looks.liquid())
+        result.data.materials.append(materials.liquid())
     elif creases.are_wanted(source):
         creases.add(result)
     return result

@@ -12,7 +12,7 @@ from mathutils import Vector
 
 import slake
 
-from . import doubts, tables, tracks
+from . import tables, tracks, warnings
 from .geometry import conversion
 from .settings import BODY_KINDS
 
@@ -33,7 +33,7 @@ class Shot:
         view_layer.update()
         marked = [obj for obj in view_layer.objects if obj.slake.kind != "NONE"]
         self.names = _names(sorted(marked, key=lambda obj: str(obj.name)))
-        self.warnings = list(doubts.about_scene(scene, view_layer))
+        self.warnings = list(warnings.about_scene(scene, view_layer))
         self.tables: dict[str, Any] = {}
         if not self.of_kind(*BODY_KINDS, "POUR"):
             raise slake.InputError(
@@ -78,7 +78,7 @@ class Shot:
                     self.warnings.append(f'"{obj.name}" {warning}')
             self.tables.setdefault(obj.slake.kind.lower(), []).append(table)
         for obj in self.of_kind(*BODY_KINDS):
-            self.warnings += doubts.about_materials(obj, is_wet=self.is_wet and obj.slake.kind == "CLOTH")
+            self.warnings += warnings.about_materials(obj, is_wet=self.is_wet and obj.slake.kind == "CLOTH")
 
     def _table(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> tables.Table:
         if obj.hide_viewport or not obj.evaluated_get(depsgraph).is_evaluated:

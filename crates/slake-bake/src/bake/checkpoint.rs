@@ -10,7 +10,7 @@ const VERSION: u32 = 1;
 
 /// All that a bake needs besides its world.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Bookmark {
+pub(super) struct Header {
     version: u32,
     /// How much of the report's spool counts, in bytes.
     pub report_length: u64,
@@ -19,7 +19,7 @@ pub(super) struct Bookmark {
     pub caches: Vec<Vec<u8>>,
 }
 
-impl Bookmark {
+impl Header {
     pub fn new(report_length: u64, warnings: Vec<String>, caches: Vec<Vec<u8>>) -> Self {
         Self { version: VERSION, report_length, warnings, caches }
     }
@@ -31,8 +31,8 @@ fn checksum(parts: &[&[u8]]) -> [u8; 8] {
     hash.digest().to_le_bytes()
 }
 
-pub(super) fn write(path: &Path, bookmark: &Bookmark, world: &[u8]) -> io::Result<()> {
-    let parts = [&serde_json::to_vec(bookmark)?[..], b"\n", world];
+pub(super) fn write(path: &Path, header: &Header, world: &[u8]) -> io::Result<()> {
+    let parts = [&serde_json::to_vec(header)?[..], b"\n", world];
     slake_io::write_whole(path, |file| {
         parts.iter().try_for_each(|part| file.write_all(part))?;
         file.write_all(&checksum(&parts))?;
@@ -42,8 +42,8 @@ pub(super) fn write(path: &Path, bookmark: &Bookmark, world: &[u8]) -> io::Resul
     })
 }
 
-/// The bookmark and the world's state, or why these bytes are no checkpoint.
-pub(super) fn parse(bytes: &[u8]) -> Result<(Bookmark, &[u8]), String> {
+/// The header and the world's state, or why these bytes are no checkpoint.
+pub(super) fn parse(bytes: &[u8]) -> Result<(Header, &[u8]), String> {
     let damaged = || "its checkpoint is damaged".to_owned();
     let (content, _) =
         bytes.split_last_chunk().filter(|(content, sum)| checksum(&[content]) == **sum).ok_or_else(damaged)?;

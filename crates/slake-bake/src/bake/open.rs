@@ -133,14 +133,14 @@ impl<'a> Bake<'a> {
     }
 
     fn restore(mut self, checkpoint: &[u8], old: &Manifest, options: Options) -> Result<Self, BakeError> {
-        let (bookmark, saved) =
+        let (header, saved) =
             checkpoint::parse(checkpoint).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
         // Two worlds at once would double the memory that a bake needs.
         drop(self.world);
         self.world = World::restore(self.file.scene.clone(), saved, options)
             .map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
         self.check_sequences(self.world.frame())?;
-        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(bookmark)) {
+        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(header)) {
             Err(why) if why.kind() == io::ErrorKind::InvalidData => {
                 return Err(cannot_resume(&self.folder, why, START_AGAIN));
             }

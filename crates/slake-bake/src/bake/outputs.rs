@@ -9,7 +9,7 @@ use slake::World;
 use slake_io::{Cache, Format, write_whole};
 use slake_render::{Camera, Preview, Settings, Stage};
 
-use super::checkpoint::Bookmark;
+use super::checkpoint::Header;
 use super::folder::about;
 use super::manifest::{PREVIEWS, REPORT};
 use super::report::Report;
@@ -23,17 +23,16 @@ pub(super) struct Outputs {
 }
 
 impl Outputs {
-    /// Starts them, or goes on from a `bookmark`.
-    pub fn open(folder: &Folder, manifest: &Manifest, world: &World, bookmark: Option<Bookmark>) -> io::Result<Self> {
+    /// Starts them, or goes on from a `header`.
+    pub fn open(folder: &Folder, manifest: &Manifest, world: &World, header: Option<Header>) -> io::Result<Self> {
         let scene = world.scene();
         let (fps, view) = (scene.world.fps, &scene.preview);
-        let caches = manifest.formats().enumerate().map(|(index, format)| match &bookmark {
-            Some(bookmark) => format.resume(&folder.path, fps, bookmark.caches.get(index).map_or(&[], |state| state)),
+        let caches = manifest.formats().enumerate().map(|(index, format)| match &header {
+            Some(header) => format.resume(&folder.path, fps, header.caches.get(index).map_or(&[], |state| state)),
             None => format.create(&folder.path, fps),
         });
         let caches = manifest.formats().zip(caches.collect::<io::Result<Vec<_>>>()?).collect();
-        let (length, warnings) =
-            bookmark.map(|bookmark| (bookmark.report_length, bookmark.warnings)).unwrap_or_default();
+        let (length, warnings) = header.map(|header| (header.report_length, header.warnings)).unwrap_or_default();
         let camera = Camera { position: view.camera, target: view.target, fov: view.fov };
         let settings = Settings { size: view.size, camera, fps, frames: scene.frames() };
         let preview_spool = folder.work("preview");
@@ -68,9 +67,9 @@ impl Outputs {
     }
 
     /// Makes the frames so far durable.
-    pub fn bookmark(&mut self) -> io::Result<Bookmark> {
+    pub fn checkpoint(&mut self) -> io::Result<Header> {
         let caches = self.caches.iter_mut().map(|(_, cache)| cache.checkpoint()).collect::<io::Result<_>>()?;
-        Ok(Bookmark::new(self.report.sync()?, self.report.warnings.clone(), caches))
+        Ok(Header::new(self.report.sync()?, self.report.warnings.clone(), caches))
     }
 
     /// Leaves readable caches and a report. One that fails does not stop the others. Returns the preview, if one is

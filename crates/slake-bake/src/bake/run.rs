@@ -90,7 +90,7 @@ impl Bake<'_> {
             // Building the caches and drawing can fail too, so the last frame is always made safe.
             if ending.is_some() || Instant::now() > checkpoint_due {
                 let began = Instant::now();
-                checkpoint::write(&self.folder.checkpoint(), &outputs.bookmark()?, &self.world.save())?;
+                checkpoint::write(&self.folder.checkpoint(), &outputs.checkpoint()?, &self.world.save())?;
                 checkpoint_due = Instant::now() + CHECKPOINT_INTERVAL.max(began.elapsed() * CHECKPOINT_SPACING);
             }
             if let Some(ending) = ending {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use slake::schema::{Files, Value};
 use slake::{Image, Mesh};
-use slake_io::Carried;
+use slake_io::MemoryFiles;
 
 use super::syntax::BACKSLASH_HELP;
 use super::{Diagnostic, Fingerprint, unreadable};
@@ -15,7 +15,7 @@ use super::{Diagnostic, Fingerprint, unreadable};
 pub(super) struct Assets<'a> {
     /// The scene file's.
     folder: &'a Path,
-    carried: &'a Carried,
+    memory_files: &'a MemoryFiles,
     meshes: BTreeMap<PathBuf, Arc<Mesh>>,
     images: BTreeMap<PathBuf, Arc<Image>>,
     /// What the readers had to say.
@@ -26,9 +26,9 @@ pub(super) struct Assets<'a> {
 }
 
 impl<'a> Assets<'a> {
-    pub fn new(folder: &'a Path, carried: &'a Carried, scene: &Value) -> Self {
+    pub fn new(folder: &'a Path, memory_files: &'a MemoryFiles, scene: &Value) -> Self {
         let (meshes, images, warnings, inputs) = Default::default();
-        Self { folder, carried, meshes, images, warnings, inputs, fingerprint: Fingerprint::of(scene) }
+        Self { folder, memory_files, meshes, images, warnings, inputs, fingerprint: Fingerprint::of(scene) }
     }
 
     fn resolve(&self, written: &str) -> Result<PathBuf, String> {
@@ -40,7 +40,7 @@ impl<'a> Assets<'a> {
         let path = self.folder.join(written.replace('\\', "/"));
         match path.metadata() {
             Ok(_) => Ok(path),
-            Err(_) if self.carried.0.contains_key(&path) => Ok(path),
+            Err(_) if self.memory_files.0.contains_key(&path) => Ok(path),
             // It may stand for numbered files, which the reader looks for.
             Err(_) if path.file_name().is_some_and(|name| name.to_string_lossy().contains('#')) => Ok(path),
             Err(error) => Err(unreadable(&path, &error) + " (paths are relative to the scene file)"),
@@ -48,7 +48,7 @@ impl<'a> Assets<'a> {
     }
 
     fn note(&mut self, name: String, path: PathBuf) -> Result<(), String> {
-        let added = match self.carried.0.get(&path) {
+        let added = match self.memory_files.0.get(&path) {
             Some(bytes) => self.fingerprint.add_file(name, &bytes[..]),
             None => File::open(&path).and_then(|file| self.fingerprint.add_file(name, file)),
         };
@@ -62,7 +62,7 @@ impl Files for Assets<'_> {
     fn mesh(&mut self, written: &str) -> Result<Arc<Mesh>, String> {
         let path = self.resolve(written)?;
         if !self.meshes.contains_key(&path) {
-            let read = self.carried.read_mesh(&path).map_err(|error| error.to_string())?;
+            let read = self.memory_files.read_mesh(&path).map_err(|error| error.to_string())?;
             for file in read.files {
                 let linked = path.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(&file);
                 self.note(Path::new(written).with_file_name("").join(linked).display().to_string(), file)?;
@@ -76,7 +76,7 @@ impl Files for Assets<'_> {
     fn image(&mut self, written: &str) -> Result<Arc<Image>, String> {
         let path = self.resolve(written)?;
         if !self.images.contains_key(&path) {
-            let image = self.carried.read_image(&path).map_err(|error| error.to_string())?;
+            let image = self.memory_files.read_image(&path).map_err(|error| error.to_string())?;
             self.note(written.to_owned(), path.clone())?;
             self.images.insert(path.clone(), Arc::new(image));
         }

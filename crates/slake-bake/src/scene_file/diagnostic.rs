@@ -9,7 +9,7 @@ const CONTEXT: usize = 90;
 /// In characters.
 const MAX_MESSAGE: usize = 800;
 
-/// A fault or a doubt, where it is, and its likely fix.
+/// An error or a warning, where it is, and its likely fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     message: String,

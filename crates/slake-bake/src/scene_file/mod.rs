@@ -21,7 +21,7 @@ pub(crate) use fingerprint::Fingerprint;
 pub use missing::unreadable;
 use overrides::Override;
 use slake::{Options, Scene, World};
-use slake_io::Carried;
+use slake_io::MemoryFiles;
 
 /// The largest scene file, in bytes. That has room for a list of half a million vertices. Parsing can take 300
 /// times as much memory.
@@ -52,7 +52,7 @@ pub struct Source<'a> {
     /// Each is a `key=value` that replaces or adds a key.
     pub overrides: &'a [String],
     /// Meshes and images that are read in place of those on the disk.
-    pub carried: &'a Carried,
+    pub memory_files: &'a MemoryFiles,
     /// Whether a program wrote the text, so that its lines would mean nothing in a message.
     pub is_generated: bool,
 }
@@ -86,7 +86,7 @@ impl SceneFile {
     /// # Errors
     /// As for `read`.
     pub fn parse(path: &Path, text: &str, overrides: &[String]) -> Result<Self, Diagnostic> {
-        Self::from_source(Source { path, text, overrides, carried: &Carried::default(), is_generated: false })
+        Self::from_source(Source { path, text, overrides, memory_files: &MemoryFiles::default(), is_generated: false })
     }
 
     /// Like [`read`](Self::read), for a scene that is partly or wholly in memory.
@@ -94,14 +94,14 @@ impl SceneFile {
     /// # Errors
     /// As for `read`.
     pub fn from_source(source: Source) -> Result<Self, Diagnostic> {
-        let Source { path, text, overrides, carried, is_generated } = source;
+        let Source { path, text, overrides, memory_files, is_generated } = source;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
         let schema = LazyCell::new(Scene::schema);
         let overrides = overrides.iter().map(|word| Override::apply(word, &mut value, &schema));
         let overrides = overrides.collect::<Result<_, _>>()?;
         let file = Self { path: path.into(), text, overrides, is_generated, ..Self::default() };
-        let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), carried, &value);
+        let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), memory_files, &value);
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;

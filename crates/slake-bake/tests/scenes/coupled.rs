@@ -1,4 +1,4 @@
-//! The examples in which materials act on each other: each keeps its books, and shows what its first line says.
+//! The examples in which materials act on each other: each keeps its mass balance, and shows what its first line says.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -21,9 +21,9 @@ fn run_until(world: &mut World, time: f64) {
     let masses: Vec<f64> = world.statuses().iter().map(|body| body.mass).collect();
     while world.time() < time - 1e-9 {
         world.step().unwrap();
-        let books = world.ledger();
-        let found = books.held + books.free + books.evaporated + books.lost;
-        assert!((found - books.supplied).abs() <= 1e-9 * books.supplied, "frame {}: {books:?}", world.frame());
+        let balance = world.ledger();
+        let found = balance.held + balance.free + balance.evaporated + balance.lost;
+        assert!((found - balance.supplied).abs() <= 1e-9 * balance.supplied, "frame {}: {balance:?}", world.frame());
     }
     assert!(world.statuses().iter().zip(masses).all(|(body, mass)| (body.mass / mass - 1.0).abs() < 1e-9));
     assert_eq!(world.warnings(), []);
@@ -98,15 +98,15 @@ fn poured_water_wets_dry_clay_until_its_cracks_shut() {
         top / (std::f64::consts::PI * 0.02 * 0.02)
     };
     run_until(&mut world, 2.2);
-    let (dry, books) = (world.surface("mud").unwrap(), world.ledger());
+    let (dry, balance) = (world.surface("mud").unwrap(), world.ledger());
     run_until(&mut world, 6.0);
     let wet = world.surface("mud").unwrap();
     let [before, after] = [&dry, &wet].map(|clay| mean(clay, "moisture", |it| from_pour(it) < 0.015));
     assert!(before < 0.1 && after > 0.75, "{before}, {after}");
     assert!(mean(&wet, "moisture", |it| it.x > 0.045) < 0.1);
     assert!(closure(&dry) < 0.92 && closure(&wet) > 0.96, "{} to {}", closure(&dry), closure(&wet));
-    let poured = world.ledger().supplied - books.supplied;
-    assert!((poured / 7.984e-3 - 1.0).abs() < 1e-6 && world.ledger().held - books.held > 0.85 * poured);
+    let poured = world.ledger().supplied - balance.supplied;
+    assert!((poured / 7.984e-3 - 1.0).abs() < 1e-6 && world.ledger().held - balance.held > 0.85 * poured);
 }
 
 #[test]
@@ -129,10 +129,10 @@ fn rain_tears_a_sheet_that_bears_its_jelly_if_it_stays_strong() {
 fn a_wrung_mop_keeps_less_than_its_own_weight_and_the_bucket_has_the_rest() {
     let mut world = example("wrung-mop", &[]);
     run_until(&mut world, 3.2);
-    let books = world.ledger();
-    assert!(books.held < 0.23 * books.supplied && books.held < world.statuses()[0].mass, "{books:?}");
+    let balance = world.ledger();
+    assert!(balance.held < 0.23 * balance.supplied && balance.held < world.statuses()[0].mass, "{balance:?}");
     let puddles = world.free_liquid().remove(1);
     let within = puddles.positions.iter().filter(|it| it.with_y(0.0).length() < 0.111);
     let depth = within.map(|it| it.y - 0.001).fold(0.0, f64::max);
-    assert!(998.0 * depth * std::f64::consts::PI * 0.11 * 0.11 > 0.9 * books.free, "{depth} m deep, {books:?}");
+    assert!(998.0 * depth * std::f64::consts::PI * 0.11 * 0.11 > 0.9 * balance.free, "{depth} m deep, {balance:?}");
 }

@@ -2,15 +2,16 @@
 
 use slake::Scene;
 
+use crate::error::Result;
+use crate::scenes;
 use crate::table::{self, Target};
-use crate::timing::{on_threads, race, simulate};
-use crate::{Result, scenes};
+use crate::timing::{on_threads, simulate, time_interleaved};
 
 /// Returns the usual run's time and the larger one's, in ms a frame.
 fn at_both_sizes(scene: &Scene) -> Result<[f64; 2]> {
     let mut finer = scene.clone();
     finer.clay[0].cell = Some(scene.clay[0].cell.ok_or("the clay must state its `cell`")? / 10_f64.cbrt());
-    let [usual] = race(3, [scene], |scene| simulate(scene, on_threads(2)))?;
+    let [usual] = time_interleaved(3, [scene], |scene| simulate(scene, on_threads(2)))?;
     Ok([usual.mean_ms(), simulate(&finer, on_threads(2))?.mean_ms()])
 }
 

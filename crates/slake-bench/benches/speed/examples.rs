@@ -5,7 +5,7 @@ use std::path::Path;
 use slake::Options;
 use slake_bake::{EXAMPLES, Example, SceneFile};
 
-use crate::Result;
+use crate::error::Result;
 use crate::table::{self, Target};
 use crate::timing::simulate;
 

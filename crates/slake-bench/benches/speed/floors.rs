@@ -3,9 +3,10 @@
 use slake::scene::Shape;
 use slake::{DVec3, Scene};
 
+use crate::error::Result;
 use crate::table::{self, Target};
-use crate::timing::{on_threads, race, simulate};
-use crate::{Result, jelly, scenes};
+use crate::timing::{on_threads, simulate, time_interleaved};
+use crate::{jelly, scenes};
 
 const SUBSTEPS: u32 = 1000;
 const ROUNDS: usize = 5;
@@ -23,7 +24,7 @@ pub fn kernels() -> Result {
         (scene.world.substeps, scene.world.duration) = (Some(SUBSTEPS), 0.2);
         simulate(&scene, on_threads(1))
     };
-    let [sheet, cube] = race(ROUNDS, [sheet, cube], alone)?;
+    let [sheet, cube] = time_interleaved(ROUNDS, [sheet, cube], alone)?;
     table::row("cloth", sheet.ns_per_triangle_substep(), " ns", Target::None, "for a triangle and a substep");
     let each = 1e6 * cube.mean_ms() / f64::from(CUBE.pow(3) * SUBSTEPS);
     table::row("lattice", each, " ns", Target::None, "for a cell and a substep");

@@ -5,19 +5,20 @@
 
 use slake::{Scene, World};
 
+use crate::error::Result;
 use crate::peers::{self, Missing, Peer, Sheet, Strained, Swing, Tethers};
+use crate::scenes;
 use crate::scenes::STIFF;
 use crate::table::{self, Target};
 use crate::timing::{Simulated, Timed, mean, on_threads, simulate, simulate_while};
-use crate::{Result, scenes};
 
 /// So many times softer than stated is well short of the ten at which slake starts to tether cloth.
 const UNTETHERED_SOFTENING: f64 = 4.0;
 
 /// The sheet as stated, which is far stiffer than `fast` can afford, so that slake tethers it.
 pub fn stiff() -> Result {
-    let rivals = [(peers::jolt(Tethers::ToEveryPin), Target::AtLeast(4.0)), (peers::rapier(), Target::None)];
-    compare(&scenes::hang(STIFF)?.scene, Target::AtMost(1.0), rivals)
+    let candidates = [(peers::jolt(Tethers::ToEveryPin), Target::AtLeast(4.0)), (peers::rapier(), Target::None)];
+    compare(&scenes::hang(STIFF)?.scene, Target::AtMost(1.0), candidates)
 }
 
 /// With ten times the triangles and the same substeps, through its first swing.
@@ -31,12 +32,16 @@ pub fn untethered() -> Result {
     let softening = |scene: &Scene| World::new(scene.clone()).map(|world| world.statuses()[0].stretch_softening);
     let stretch = STIFF * UNTETHERED_SOFTENING / softening(&scenes::hang(STIFF)?.scene)?;
     let scene = scenes::hang(stretch)?.scene;
-    let rivals = [Tethers::ToEveryPin, Tethers::None].map(|tethers| (peers::jolt(tethers), Target::None));
-    compare(&scene, Target::None, rivals)
+    let candidates = [Tethers::ToEveryPin, Tethers::None].map(|tethers| (peers::jolt(tethers), Target::None));
+    compare(&scene, Target::None, candidates)
 }
 
-/// Two rounds, in which slake and its rivals take turns.
-fn compare<const N: usize>(scene: &Scene, most_strain: Target, rivals: [(Result<Peer, Missing>, Target); N]) -> Result {
+/// Two rounds, in which slake and its candidates take turns.
+fn compare<const N: usize>(
+    scene: &Scene,
+    most_strain: Target,
+    candidates: [(Result<Peer, Missing>, Target); N],
+) -> Result {
     let sheet = Sheet::of(scene)?;
     let mut strains = Vec::new();
     let mut ours = simulate_while(scene, on_threads(1), |world| {
@@ -48,8 +53,8 @@ fn compare<const N: usize>(scene: &Scene, most_strain: Target, rivals: [(Result<
     // The peers strain less on alternating diagonals than on the parallel ones of slake's sheet.
     let sheet = Sheet::of(&scenes::with_alternating_diagonals(scene.clone())?)?;
     let (mut present, mut missing) = (Vec::new(), Vec::new());
-    for (rival, target) in rivals {
-        match rival {
+    for (candidate, target) in candidates {
+        match candidate {
             Ok(peer) => present.push((peer.match_strain(&sheet, strain)?, peer, target)),
             Err(peer) => missing.push(peer),
         }

@@ -4,10 +4,11 @@ use slake::scene::Shape;
 use slake::{Mesh, Scene, World};
 use slake_geometry::solid::volume;
 
+use crate::error::Result;
 use crate::peers::{self, Block, Missing, Swing};
+use crate::scenes;
 use crate::table::{self, Target};
 use crate::timing::{mean, on_threads, simulate, simulate_while};
-use crate::{Result, scenes};
 
 /// Along a side.
 const CELLS: u32 = 15;
@@ -51,13 +52,13 @@ fn compare((scene, block): (Scene, Block), cells: u32, target: Target) -> Result
         errors.push((held(world) / rest - 1.0).abs());
         true
     })?;
-    let rival = peers::jolt_with_tetrahedra().map(|jolt| (jolt.match_strain(&block, mean(&errors)), jolt));
+    let candidate = peers::jolt_with_tetrahedra().map(|jolt| (jolt.match_strain(&block, mean(&errors)), jolt));
     ours.keep_best(&simulate(&scene, on_threads(1))?);
     let (ms, substeps) = (ours.mean_ms(), ours.outcome.substeps);
     let each = 1e6 * ms / f64::from(cells.pow(3) * substeps);
     let detail = format!("{ms:.1} ms a frame, {substeps} substeps, {each:.1} ns a cell-substep");
     table::row("mean error of volume", 1e6 * mean(&errors), " ppm", Target::None, &detail);
-    match rival {
+    match candidate {
         Ok((theirs, jolt)) => {
             let mut theirs = theirs?;
             let Swing { strain, substeps } = theirs.outcome;

@@ -7,6 +7,7 @@
 
 mod clay;
 mod contact;
+mod error;
 mod examples;
 mod floors;
 mod hang;
@@ -22,7 +23,8 @@ mod timing;
 
 use std::process::ExitCode;
 
-type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
+use error::Result;
+
 type Benchmark = (&'static str, fn() -> Result);
 
 const BENCHMARKS: [Benchmark; 18] = [

@@ -8,9 +8,10 @@ use std::{env, fs};
 
 use slake_bake::{Bake, Ending, Existing, Plan};
 
+use crate::error::Result;
+use crate::scenes;
 use crate::table::{self, Target};
 use crate::timing::on_threads;
-use crate::{Result, scenes};
 
 /// The first argument of a child. The sheet's side and the number of frames follow it.
 const CHILD: &str = "--bake-and-print-peak";

@@ -10,9 +10,10 @@ use std::process::{Command, Stdio};
 
 use slake::{DVec3, Mesh};
 
+use crate::error::Result;
+use crate::scenes;
 use crate::table::{self, Target};
-use crate::timing::{Timed, clock, race};
-use crate::{Result, scenes};
+use crate::timing::{Timed, clock, time_interleaved};
 
 type Writer = fn(&Mesh, &mut dyn Write) -> io::Result<()>;
 
@@ -33,7 +34,7 @@ pub fn tenfold() -> Result {
             write(mesh, &mut file)?;
             file.flush()?;
         }
-        let runs = race(ROUNDS, paths, |path: &PathBuf| {
+        let runs = time_interleaved(ROUNDS, paths, |path: &PathBuf| {
             let child =
                 Command::new(std::env::current_exe()?).arg(CHILD).arg(path).stderr(Stdio::inherit()).output()?;
             let printed = String::from_utf8(child.stdout)?;

@@ -2,9 +2,10 @@
 
 use slake::Options;
 
+use crate::error::Result;
+use crate::scenes;
 use crate::table::{self, Target};
-use crate::timing::{on_threads, race, simulate};
-use crate::{Result, scenes};
+use crate::timing::{on_threads, simulate, time_interleaved};
 
 const ROUNDS: usize = 5;
 const FRAMES: u32 = 20;
@@ -23,7 +24,7 @@ pub fn threads() -> Result {
 /// Races the quicker and the slower options on a sheet of `side` vertices a side. They must agree to the bit.
 fn speed_up(label: &str, side: u32, options: [Options; 2], target: Target) -> Result {
     let scene = scenes::resized_hang(side, SUBSTEPS, FRAMES)?.scene;
-    let [quick, slow] = race(ROUNDS, options, |&options| simulate(&scene, options))?;
+    let [quick, slow] = time_interleaved(ROUNDS, options, |&options| simulate(&scene, options))?;
     if quick.outcome.state != slow.outcome.state {
         return Err(format!("{label}: the bytes differ").into());
     }
@@ -35,7 +36,7 @@ fn speed_up(label: &str, side: u32, options: [Options; 2], target: Target) -> Re
 
 pub fn tenfold() -> Result {
     let run = |&side: &u32| simulate(&scenes::resized_hang(side, SUBSTEPS, FRAMES)?.scene, on_threads(1));
-    let [small, large] = race(ROUNDS, [101, 317], run)?;
+    let [small, large] = time_interleaved(ROUNDS, [101, 317], run)?;
     let [from, to] = [&small, &large]
         .map(|run| format!("{:.2} ms for {} triangles", run.mean_ms() / f64::from(SUBSTEPS), run.outcome.triangles()));
     let growth = large.mean_ms() / small.mean_ms();

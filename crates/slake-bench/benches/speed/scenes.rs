@@ -6,8 +6,9 @@ use slake::scene::{Pin, Region, Shape, Stretch};
 use slake::{DVec3, Mesh, Scene};
 use slake_bake::SceneFile;
 use slake_geometry::shapes;
+use slake_geometry::solid::Random;
 
-use crate::Result;
+use crate::error::Result;
 
 /// The hanging sheet's stated stiffness, in N/m: it should hardly stretch.
 pub const STIFF: f64 = 1e5;
@@ -63,9 +64,9 @@ pub fn rip() -> Result<Scene> {
 pub fn irregular_sheet(width: f64, cells: u32) -> Mesh {
     let mut positions = shapes::sheet([width; 2], [cells; 2]).positions;
     let cell = width / f64::from(cells);
-    let mut noise = noise();
+    let mut random = Random::new(0);
     for position in positions.iter_mut().filter(|position| position.abs().max_element() < (width - cell) / 2.0) {
-        *position += DVec3::new(noise(), 0.0, noise()) * JITTER * cell;
+        *position += random.offset().with_y(0.0) * 2.0 * JITTER * cell;
     }
     let length = |a: u32, b: u32| positions[a as usize].distance(positions[b as usize]);
     let triangles = split_cells(cells, |[a, b, c, d]| length(a, c) < length(b, d));
@@ -94,13 +95,4 @@ fn split_cells(cells: u32, joins_first: impl Fn([u32; 4]) -> bool) -> Vec<[u32; 
         if joins_first(ring) { [[a, b, c], [a, c, d]] } else { [[a, b, d], [b, c, d]] }
     };
     (0..cells).flat_map(|row| row * side..row * side + cells).flat_map(halves).collect()
-}
-
-/// The same numbers from -1 to 1 on every machine, by Knuth's linear congruential generator.
-fn noise() -> impl FnMut() -> f64 {
-    let mut state = 0_u64;
-    move || {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        state as i64 as f64 / i64::MAX as f64
-    }
 }

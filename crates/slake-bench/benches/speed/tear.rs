@@ -1,13 +1,14 @@
 //! Whether tearing makes a frame stutter, as it would if a tear rebuilt more than its surroundings.
 
+use crate::error::Result;
+use crate::scenes;
 use crate::table::{self, Target};
-use crate::timing::{on_threads, race, simulate};
-use crate::{Result, scenes};
+use crate::timing::{on_threads, simulate, time_interleaved};
 
 const ROUNDS: usize = 3;
 
 pub fn spike() -> Result {
-    let [run] = race(ROUNDS, [scenes::rip()?], |scene| simulate(scene, on_threads(2)))?;
+    let [run] = time_interleaved(ROUNDS, [scenes::rip()?], |scene| simulate(scene, on_threads(2)))?;
     let sorted_ms = |tearing: bool| {
         let frames = run.frame_ms.iter().zip(&run.outcome.tore);
         let mut times: Vec<f64> = frames.filter(|&(_, &tore)| tore == tearing).map(|(&ms, _)| ms).collect();

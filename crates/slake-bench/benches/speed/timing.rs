@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use slake::{BodyStatus, Options, Scene, World};
 
-use crate::Result;
+use crate::error::Result;
 
 /// How long some work took, and what it came to.
 pub struct Timed<T> {
@@ -66,16 +66,16 @@ pub fn clock<T>(work: impl FnOnce() -> T) -> (f64, T) {
     (start.elapsed().as_secs_f64() * 1e3, result)
 }
 
-/// Runs each of `entrants` in turn, `rounds` times over.
-pub fn race<E, T, const N: usize>(
+/// Runs each of `candidates` in turn, `rounds` times over.
+pub fn time_interleaved<E, T, const N: usize>(
     rounds: usize,
-    entrants: [E; N],
+    candidates: [E; N],
     run: impl Fn(&E) -> Result<Timed<T>>,
 ) -> Result<[Timed<T>; N]> {
-    let mut results = entrants.iter().map(&run).collect::<Result<Vec<_>>>()?;
+    let mut results = candidates.iter().map(&run).collect::<Result<Vec<_>>>()?;
     for _ in 1..rounds {
-        for (best, entrant) in results.iter_mut().zip(&entrants) {
-            best.keep_best(&run(entrant)?);
+        for (best, candidate) in results.iter_mut().zip(&candidates) {
+            best.keep_best(&run(candidate)?);
         }
     }
     Ok(results.try_into().unwrap_or_else(|_| unreachable!("each entrant has one result")))

@@ -4,7 +4,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::{Desk, assert_has, finish};
+use crate::{Workdir, assert_has, finish};
 
 const ENDLESS: &str = "run scene.toml --out out --format usd,ply --no-preview --threads 1 --set world.duration=40000";
 const ALL_FORMATS: &str = "run scene.toml --format usd,ply,obj,pc2,mdd,gltf --threads 1 --no-preview";
@@ -40,8 +40,8 @@ impl Running {
     }
 
     #[track_caller]
-    fn reach(&mut self, desk: &Desk, frame: usize) {
-        assert_eq!(self.wait(|| desk.path(&format!("out/ply/flag.{frame:04}.ply")).exists()), None);
+    fn reach(&mut self, workdir: &Workdir, frame: usize) {
+        assert_eq!(self.wait(|| workdir.path(&format!("out/ply/flag.{frame:04}.ply")).exists()), None);
     }
 
     fn signal(&self, name: &str) {
@@ -50,77 +50,77 @@ impl Running {
 }
 
 /// `slake` with these `words`, in a shell that has run `setup`.
-fn after(setup: &str, desk: &Desk, words: &str) -> Command {
-    let (slake, mut shell) = (desk.command(words), Command::new("sh"));
+fn after(setup: &str, workdir: &Workdir, words: &str) -> Command {
+    let (slake, mut shell) = (workdir.command(words), Command::new("sh"));
     shell.args(["-c", &format!("{setup}; exec \"$0\" \"$@\"")]).arg(slake.get_program()).args(slake.get_args());
-    shell.current_dir(desk.path(""));
+    shell.current_dir(workdir.path(""));
     shell
 }
 
 #[track_caller]
-fn assert_same_bake(desk: &Desk, folder: &str, unbroken: &str) {
-    assert_eq!(desk.list(folder), desk.list(unbroken));
-    for name in desk.list(unbroken).iter().filter(|name| ![".slake", "report.json"].contains(&name.as_str())) {
+fn assert_same_bake(workdir: &Workdir, folder: &str, unbroken: &str) {
+    assert_eq!(workdir.list(folder), workdir.list(unbroken));
+    for name in workdir.list(unbroken).iter().filter(|name| ![".slake", "report.json"].contains(&name.as_str())) {
         let [found, expected] = [folder, unbroken].map(|folder| format!("{folder}/{name}"));
-        if desk.path(&expected).is_dir() {
-            assert_same_bake(desk, &found, &expected);
+        if workdir.path(&expected).is_dir() {
+            assert_same_bake(workdir, &found, &expected);
         } else {
-            assert!(desk.read(&found) == desk.read(&expected), "{found} differs");
+            assert!(workdir.read(&found) == workdir.read(&expected), "{found} differs");
         }
     }
 }
 
 #[test]
 fn ctrl_c_and_sigterm_leave_the_bake_of_a_shorter_scene() {
-    let (desk, mut frames) = (Desk::new(), 0);
+    let (workdir, mut frames) = (Workdir::new(), 0);
     for signal in ["INT", "TERM"] {
-        let mut run = Running::start(desk.command(&format!("{ENDLESS} --resume")));
-        run.reach(&desk, frames + 2);
+        let mut run = Running::start(workdir.command(&format!("{ENDLESS} --resume")));
+        run.reach(&workdir, frames + 2);
         run.signal(signal);
         assert_eq!(run.wait(|| false).unwrap().code(), Some(1));
-        let report = desk.report("out");
+        let report = workdir.report("out");
         assert_eq!(report["status"], "interrupted");
         frames = report["frames"].as_array().unwrap().len();
     }
     let duration = (frames - 1) as f64 / 24.0;
-    desk.expect(0, &format!("{} --set world.duration={duration}", ENDLESS.replace("--out out", "--out whole")));
-    assert_same_bake(&desk, "out", "whole");
+    workdir.expect(0, &format!("{} --set world.duration={duration}", ENDLESS.replace("--out out", "--out whole")));
+    assert_same_bake(&workdir, "out", "whole");
 }
 
 #[test]
 fn a_hang_up_does_not_stop_a_run_under_nohup() {
-    let desk = Desk::new();
-    let mut run = Running::start(after("trap '' HUP", &desk, ENDLESS));
-    run.reach(&desk, 2);
+    let workdir = Workdir::new();
+    let mut run = Running::start(after("trap '' HUP", &workdir, ENDLESS));
+    run.reach(&workdir, 2);
     run.signal("HUP");
-    run.reach(&desk, desk.list("out/ply").len() + 10);
+    run.reach(&workdir, workdir.list("out/ply").len() + 10);
 }
 
 #[test]
 fn the_lock_keeps_a_second_run_out_and_goes_with_a_kill() {
-    let desk = Desk::new();
-    let mut run = Running::start(desk.command(ENDLESS));
-    run.reach(&desk, 0);
+    let workdir = Workdir::new();
+    let mut run = Running::start(workdir.command(ENDLESS));
+    run.reach(&workdir, 0);
     let replace = "run scene.toml --out out --no-preview --force";
-    assert_has(&desk.expect(2, replace).err, &["another run"]);
+    assert_has(&workdir.expect(2, replace).err, &["another run"]);
     drop(run);
-    desk.expect(0, replace);
-    assert_eq!(desk.list("out"), [".slake", "bake.usdc", "report.json"]);
+    workdir.expect(0, replace);
+    assert_eq!(workdir.list("out"), [".slake", "bake.usdc", "report.json"]);
 }
 
 #[test]
 fn after_a_kill_or_a_full_disk_it_resumes_to_the_same_bytes() {
-    let desk = Desk::new();
-    desk.expect(0, &format!("{ALL_FORMATS} --out whole"));
+    let workdir = Workdir::new();
+    workdir.expect(0, &format!("{ALL_FORMATS} --out whole"));
     // Wherever the kill lands, the result must be the same.
     for (index, sign) in [".slake/lock", "ply/flag.0003.ply", "bake.usdc"].into_iter().enumerate() {
         let (out, words) = (format!("killed{index}"), format!("{ALL_FORMATS} --out killed{index}"));
-        Running::start(desk.command(&words)).wait(|| desk.path(&out).join(sign).exists());
-        desk.expect(0, &format!("{words} --resume"));
-        assert_same_bake(&desk, &out, "whole");
+        Running::start(workdir.command(&words)).wait(|| workdir.path(&out).join(sign).exists());
+        workdir.expect(0, &format!("{words} --resume"));
+        assert_same_bake(&workdir, &out, "whole");
     }
-    let full = finish(1, &mut after("ulimit -f 12", &desk, &format!("{ALL_FORMATS} --out full")));
+    let full = finish(1, &mut after("ulimit -f 12", &workdir, &format!("{ALL_FORMATS} --out full")));
     assert_has(&full.err, &["full/", "--resume"]);
-    desk.expect(0, &format!("{ALL_FORMATS} --out full --resume"));
-    assert_same_bake(&desk, "full", "whole");
+    workdir.expect(0, &format!("{ALL_FORMATS} --out full --resume"));
+    assert_same_bake(&workdir, "full", "whole");
 }

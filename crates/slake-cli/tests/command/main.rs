@@ -29,18 +29,18 @@ pin = [{ region.vertices = [0, 42] }]
 "#;
 
 /// A working folder that holds `scene.toml`.
-struct Desk(TempDir);
+struct Workdir(TempDir);
 
 struct Printed {
     out: String,
     err: String,
 }
 
-impl Desk {
+impl Workdir {
     fn new() -> Self {
-        let desk = Self(tempfile::Builder::new().prefix("créations 布").tempdir().unwrap());
-        desk.write("scene.toml", SCENE);
-        desk
+        let workdir = Self(tempfile::Builder::new().prefix("créations 布").tempdir().unwrap());
+        workdir.write("scene.toml", SCENE);
+        workdir
     }
 
     fn path(&self, name: &str) -> PathBuf {

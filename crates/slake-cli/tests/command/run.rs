@@ -1,39 +1,39 @@
 //! `slake run`, from start to end.
 
-use crate::{Desk, SCENE, assert_has, finish};
+use crate::{SCENE, Workdir, assert_has, finish};
 
 #[test]
 fn by_default_it_leaves_usd_a_preview_and_a_report() {
-    let desk = Desk::new();
-    let printed = desk.expect(0, "run scene.toml");
+    let workdir = Workdir::new();
+    let printed = workdir.expect(0, "run scene.toml");
     assert_has(&printed.out, &["frames 0 to 6", "flag ends in 2 pieces", "bake.usdc", "preview.gif"]);
-    assert_eq!(desk.list("scene.bake"), [".slake", "bake.usdc", "preview.gif", "preview.png", "report.json"]);
-    assert_eq!(desk.list("scene.bake/.slake"), ["lock", "manifest.json"]);
+    assert_eq!(workdir.list("scene.bake"), [".slake", "bake.usdc", "preview.gif", "preview.png", "report.json"]);
+    assert_eq!(workdir.list("scene.bake/.slake"), ["lock", "manifest.json"]);
 
-    let report = desk.report("scene.bake");
+    let report = workdir.report("scene.bake");
     assert_eq!((report["version"].as_u64(), report["status"].as_str()), (Some(1), Some("complete")));
     let last = report["frames"].as_array().unwrap().last().unwrap();
     assert_eq!((last["frame"].as_u64(), last["time"].as_f64()), (Some(6), Some(0.25)));
     assert_eq!(last["bodies"]["flag"]["pieces"], 2);
 
-    assert_has(&desk.expect(2, "run scene.toml").err, &["already holds a bake", "--force"]);
-    assert_has(&desk.expect(0, "run scene.toml --resume").out, &["already complete"]);
+    assert_has(&workdir.expect(2, "run scene.toml").err, &["already holds a bake", "--force"]);
+    assert_has(&workdir.expect(0, "run scene.toml --resume").out, &["already complete"]);
 }
 
 #[test]
 fn formats_are_as_people_type_them() {
-    let desk = Desk::new();
-    desk.expect(0, "run scene.toml --out out --no-preview --format PLY,glb,ply --format usdc");
-    assert_eq!(desk.list("out"), [".slake", "bake.glb", "bake.usdc", "ply", "report.json"]);
-    assert_eq!(desk.list("out/ply").len(), 7);
-    desk.expect(0, "run scene.toml --out out --no-preview --format none --force");
-    assert_eq!(desk.list("out"), [".slake", "report.json"]);
+    let workdir = Workdir::new();
+    workdir.expect(0, "run scene.toml --out out --no-preview --format PLY,glb,ply --format usdc");
+    assert_eq!(workdir.list("out"), [".slake", "bake.glb", "bake.usdc", "ply", "report.json"]);
+    assert_eq!(workdir.list("out/ply").len(), 7);
+    workdir.expect(0, "run scene.toml --out out --no-preview --format none --force");
+    assert_eq!(workdir.list("out"), [".slake", "report.json"]);
 }
 
 #[test]
 fn bad_input_exits_2_before_anything_is_written() {
-    let desk = Desk::new();
-    desk.write("typo.toml", &SCENE.replace("gusts", "gust"));
+    let workdir = Workdir::new();
+    workdir.write("typo.toml", &SCENE.replace("gusts", "gust"));
     for (words, said) in [
         ("run typo.toml", "typo.toml:6"),
         ("run gone.toml", "there is no file gone.toml"),
@@ -44,28 +44,28 @@ fn bad_input_exits_2_before_anything_is_written() {
         ("run scene.toml --resume --force", "--force"),
         ("run scene.toml --out typo.toml", "is a file"),
     ] {
-        let printed = desk.expect(2, words);
+        let printed = workdir.expect(2, words);
         assert_has(&printed.err, &[said]);
         assert_eq!(printed.out, "");
     }
-    assert_has(&finish(2, desk.command("run scene.toml").env("SLAKE_SIMD", "scaler")).err, &["`scalar`"]);
-    assert_eq!(desk.list(""), ["scene.toml", "typo.toml"]);
+    assert_has(&finish(2, workdir.command("run scene.toml").env("SLAKE_SIMD", "scaler")).err, &["`scalar`"]);
+    assert_eq!(workdir.list(""), ["scene.toml", "typo.toml"]);
 }
 
 #[test]
 fn threads_and_kernels_do_not_change_the_bytes() {
-    let desk = Desk::new();
-    desk.expect(0, "run scene.toml --out a --threads 2");
-    finish(0, desk.command("run scene.toml --out b --threads 1").env("SLAKE_SIMD", "scalar"));
+    let workdir = Workdir::new();
+    workdir.expect(0, "run scene.toml --out a --threads 2");
+    finish(0, workdir.command("run scene.toml --out b --threads 1").env("SLAKE_SIMD", "scalar"));
     for name in ["bake.usdc", "preview.gif"] {
-        assert!(desk.read(&format!("a/{name}")) == desk.read(&format!("b/{name}")), "{name}");
+        assert!(workdir.read(&format!("a/{name}")) == workdir.read(&format!("b/{name}")), "{name}");
     }
 }
 
 #[test]
 fn it_bakes_when_nobody_listens() {
-    let desk = Desk::new();
+    let workdir = Workdir::new();
     let (_, pipe) = std::io::pipe().unwrap();
-    finish(0, desk.command("run scene.toml --no-preview").stdout(pipe.try_clone().unwrap()).stderr(pipe));
-    assert_eq!(desk.report("scene.bake")["status"], "complete");
+    finish(0, workdir.command("run scene.toml --no-preview").stdout(pipe.try_clone().unwrap()).stderr(pipe));
+    assert_eq!(workdir.report("scene.bake")["status"], "complete");
 }

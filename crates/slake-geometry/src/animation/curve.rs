@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3, DVec4};
 
-use super::{hermite, is_modest};
+use super::{hermite, is_bounded};
 
 /// The latest time that a key may have, in s.
 const MAX_TIME: f64 = 1e9;
@@ -125,7 +125,7 @@ impl Curve {
         if needed == 0 || self.width != width || self.values.len() != needed {
             return Err(format!("it has {keys} keys and {} numbers, where {needed} are needed", self.values.len()));
         }
-        if !self.times.iter().all(|time| time.abs() <= MAX_TIME) || !self.values.iter().all(|&v| is_modest(v.into())) {
+        if !self.times.iter().all(|time| time.abs() <= MAX_TIME) || !self.values.iter().all(|&v| is_bounded(v.into())) {
             return Err("a key is huge, or not a finite number".to_owned());
         }
         // A key that is merely written twice does no harm.

@@ -6,8 +6,8 @@
 
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
-use super::{Curve, Moment, is_modest};
-use crate::select::pick;
+use super::{Curve, Moment, is_bounded};
+use crate::gather::gather;
 
 /// Nodes, the vertices that hang on them, and the clips that move them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -195,9 +195,9 @@ impl Rig {
             morph.offsets.retain_mut(|(v, _)| vertices.binary_search(v).map(|kept| *v = kept as u32).is_ok());
         }
         let skin = Skin {
-            positions: pick(&self.skin.positions, vertices),
-            counts: pick(&self.skin.counts, vertices),
-            influences: pick(&self.skin.influences_by_vertex().collect::<Vec<_>>(), vertices).concat(),
+            positions: gather(&self.skin.positions, vertices),
+            counts: gather(&self.skin.counts, vertices),
+            influences: gather(&self.skin.influences_by_vertex().collect::<Vec<_>>(), vertices).concat(),
             joints: self.skin.joints.clone(),
         };
         Self { nodes, skin, clips: self.clips.clone() }
@@ -218,13 +218,13 @@ impl Rig {
                 }
             }
         }
-        // Scales multiply down the tree, so modest ones can still overflow together.
+        // Scales multiply down the tree, so bounded ones can still overflow together.
         for (index, node) in self.nodes.iter().enumerate() {
             if node.parent.is_some_and(|parent| parent >= index) {
                 return Err(format!("{} comes before its parent", node.label()));
             }
             stretches[index] *= node.parent.map_or(1.0, |parent| stretches[parent].max(1.0));
-            if !is_modest(stretches[index]) || !node.is_sound(vertices) {
+            if !is_bounded(stretches[index]) || !node.is_sound(vertices) {
                 return Err(format!("the transform or a morph target of {} is huge, or not finite", node.label()));
             }
         }
@@ -246,24 +246,25 @@ impl Node {
     fn is_sound(&self, vertices: usize) -> bool {
         let rest = DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation);
         let fits = |&(vertex, offset): &(u32, Vec3)| (vertex as usize) < vertices && offset.is_finite();
-        self.matrix.unwrap_or(rest).to_cols_array().into_iter().all(is_modest)
-            && self.morphs.iter().all(|morph| is_modest(morph.weight) && morph.offsets.iter().all(fits))
+        self.matrix.unwrap_or(rest).to_cols_array().into_iter().all(is_bounded)
+            && self.morphs.iter().all(|morph| is_bounded(morph.weight) && morph.offsets.iter().all(fits))
     }
 }
 
 impl Skin {
-    fn influences_by_vertex(&self) -> impl Iterator<Item = &[Influence]> {
+    /// Each vertex's influences, in the order of the vertices.
+    pub fn influences_by_vertex(&self) -> impl Iterator<Item = &[Influence]> {
         self.counts.iter().scan(&self.influences[..], |rest, &count| rest.split_off(..count as usize))
     }
 
     fn validate(&self, vertices: usize, nodes: usize) -> Result<(), String> {
-        let is_bound = |it: &Joint| it.node < nodes && it.inverse_bind.to_cols_array().into_iter().all(is_modest);
+        let is_bound = |it: &Joint| it.node < nodes && it.inverse_bind.to_cols_array().into_iter().all(is_bounded);
         if !self.joints.iter().all(is_bound) {
             return Err("a joint has no node, or its inverse bind matrix is huge or not finite".to_owned());
         }
         let holds = |it: &Influence| (it.joint as usize) < self.joints.len() && (0.0..=1.0).contains(&it.weight);
         let is_whole = [self.positions.len(), self.counts.len(), self.influences_by_vertex().count()] == [vertices; 3]
-            && self.positions.iter().all(|position| is_modest(position.length()))
+            && self.positions.iter().all(|position| is_bounded(position.length()))
             && self.influences_by_vertex().all(|influences| !influences.is_empty() && influences.iter().all(holds));
         if is_whole { Ok(()) } else { Err("every vertex needs a finite position and weights on joints".to_owned()) }
     }

@@ -7,7 +7,8 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::{hermite, is_modest};
+use super::{hermite, is_bounded};
+use crate::gather::gather;
 
 /// Where every vertex is in every frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,7 +46,7 @@ impl Sequence {
 
     pub(super) fn validate(&self, vertices: usize) -> Result<(), String> {
         let is_whole = |frame: &Vec<Vec3>| {
-            frame.len() == vertices && frame.iter().all(|it| is_modest(it.abs().element_sum().into()))
+            frame.len() == vertices && frame.iter().all(|it| is_bounded(it.abs().element_sum().into()))
         };
         let has_start = self.start.len() == vertices && self.start.iter().all(|it| it.is_finite());
         if has_start && !self.offsets.is_empty() && self.offsets.iter().all(is_whole) {
@@ -55,8 +56,10 @@ impl Sequence {
     }
 
     pub(super) fn extract(&self, vertices: &[u32]) -> Self {
-        use crate::select::pick;
-        Self { start: pick(&self.start, vertices), offsets: self.offsets.iter().map(|it| pick(it, vertices)).collect() }
+        Self {
+            start: gather(&self.start, vertices),
+            offsets: self.offsets.iter().map(|it| gather(it, vertices)).collect(),
+        }
     }
 }
 

@@ -77,11 +77,14 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
     let tolerance = WELD_SHARE * (high - low).length();
     let mut used = vec![false; input.positions.len()];
     input.triangles.iter().flatten().for_each(|&vertex| used[vertex as usize] = true);
-    let leaders =
-        if weld { weld::leaders(&input.positions, &used, low, tolerance) } else { (0..used.len() as u32).collect() };
+    let representatives = if weld {
+        weld::representatives(&input.positions, &used, low, tolerance)
+    } else {
+        (0..used.len() as u32).collect()
+    };
 
     let mut kept = Selection::all(input);
-    kept.triangles.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = leaders[*vertex as usize]);
+    kept.triangles.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = representatives[*vertex as usize]);
     let collapsed = faces::drop_collapsed(&mut kept);
     let duplicate = faces::drop_duplicates(&mut kept, used.len());
     let flat = faces::dissolve_flat(&mut kept, &input.positions, tolerance);
@@ -92,12 +95,12 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
     // A ring ascends, so it steps down exactly once.
     let crowded = sides.filter(|&side| rings[side as usize] < side && ring_mates(&rings, side).nth(1).is_some());
     let non_manifold = crowded.count();
-    let flipped = orient::wind_alike(&mut kept, &rings);
+    let flipped = orient::orient_consistently(&mut kept, &rings);
 
     let (mut mesh, source) = kept.into_mesh(input);
     let mut renumbered = vec![None; used.len()];
     (0..).zip(&source).for_each(|(new, &old)| renumbered[old as usize] = Some(new));
-    let stand_in: Vec<_> = leaders.iter().map(|&leader| renumbered[leader as usize]).collect();
+    let stand_in: Vec<_> = representatives.iter().map(|&representative| renumbered[representative as usize]).collect();
 
     let blended = weld::blend_colors(&input.colors, &stand_in, &mut mesh.colors);
 
@@ -105,7 +108,7 @@ pub fn repair(input: &Mesh, weld: bool) -> Repaired {
     let found = [
         (
             Repair::Welded as fn(usize) -> Repair,
-            (0..).zip(&leaders).filter(|&(vertex, &leader)| vertex != leader).count(),
+            (0..).zip(&representatives).filter(|&(vertex, &representative)| vertex != representative).count(),
         ),
         (Repair::Blended, blended),
         (Repair::Unused, used.iter().filter(|&&used| !used).count()),

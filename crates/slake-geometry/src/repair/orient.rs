@@ -4,7 +4,7 @@ use crate::adjacency::ends;
 use crate::select::Selection;
 
 /// Turns over the minority of each connected part, and returns how many that was. `rings` is stale afterwards.
-pub(super) fn wind_alike(faces: &mut Selection, rings: &[u32]) -> usize {
+pub(super) fn orient_consistently(faces: &mut Selection, rings: &[u32]) -> usize {
     let mut against_seed: Vec<Option<bool>> = vec![None; faces.triangles.len()];
     let (mut part, mut backward) = (Vec::new(), Vec::new());
     for seed in 0..faces.triangles.len() {

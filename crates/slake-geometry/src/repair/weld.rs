@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 const CELL: f64 = 32.0;
 
 /// For each used vertex, the lowest one within `tolerance` of it that is not itself welded away.
-pub(super) fn leaders(positions: &[DVec3], used: &[bool], low: DVec3, tolerance: f64) -> Vec<u32> {
+pub(super) fn representatives(positions: &[DVec3], used: &[bool], low: DVec3, tolerance: f64) -> Vec<u32> {
     // Flat meshes lie on their bounding box, so the grid is shifted to keep them off the cells' borders.
     let per_cell = 1.0 / (CELL * tolerance).max(f64::MIN_POSITIVE);
     let cell = |point: DVec3| ((point - low) * per_cell + 0.5).as_ivec3();
     let mut latest_in_cell = FxHashMap::<IVec3, u32>::default();
     let mut earlier_in_cell = vec![None; positions.len()];
-    let mut leaders: Vec<u32> = (0..positions.len() as u32).collect();
+    let mut representatives: Vec<u32> = (0..positions.len() as u32).collect();
 
     for (vertex, &point) in positions.iter().enumerate().filter(|&(vertex, _)| used[vertex]) {
         let (from, to) = (cell(point - tolerance), cell(point + tolerance));
@@ -23,11 +23,11 @@ pub(super) fn leaders(positions: &[DVec3], used: &[bool], low: DVec3, tolerance:
             |cell| std::iter::successors(latest_in_cell.get(&cell).copied(), |&v| earlier_in_cell[v as usize]);
         let close = |&other: &u32| positions[other as usize].distance_squared(point) <= tolerance * tolerance;
         match cells.flat_map(residents).filter(close).min() {
-            Some(leader) => leaders[vertex] = leader,
+            Some(representative) => representatives[vertex] = representative,
             None => earlier_in_cell[vertex] = latest_in_cell.insert(cell(point), vertex as u32),
         }
     }
-    leaders
+    representatives
 }
 
 /// Where welded vertices differ in colour, sets their stand-in halfway between the extremes, and returns how many

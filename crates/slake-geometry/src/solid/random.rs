@@ -13,6 +13,12 @@ impl Random {
         Self(Self(seed).bits())
     }
 
+    /// The stream from this state on. Unlike seeds, neighbouring states give streams that are only shifted.
+    #[must_use]
+    pub fn from_state(state: u64) -> Self {
+        Self(state)
+    }
+
     /// The next 64 random bits.
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -12,6 +12,7 @@ use glam::{DMat3, DVec3};
 
 use crate::adjacency::{Buckets, edge_rings, ring_mates};
 use crate::bounds;
+use crate::bvh::{Bvh, Node};
 
 /// The most triangles in a patch that is not halved.
 const LEAF_SIZE: usize = 6;
@@ -22,7 +23,7 @@ const VOTERS: usize = 16;
 
 /// Some triangles, as they look from afar.
 #[derive(Clone, Copy, Debug, Default)]
-struct Patch {
+pub struct Multipole {
     center: DVec3,
     /// Of the ball about `center` that holds them.
     radius: f64,
@@ -37,8 +38,9 @@ struct Patch {
 pub struct Winding {
     /// Ordered so that every patch holds a contiguous run.
     triangles: Vec<[DVec3; 3]>,
-    /// The halves of patch i are patches 2i + 1 and 2i + 2.
-    patches: Vec<Patch>,
+    bvh: Bvh,
+    /// Of each node.
+    multipoles: Vec<Multipole>,
 }
 
 impl Winding {
@@ -51,15 +53,21 @@ impl Winding {
 
     fn as_wound(positions: &[DVec3], triangles: &[[u32; 3]]) -> Self {
         let mut triangles: Vec<_> = triangles.iter().map(|it| it.map(|vertex| positions[vertex as usize])).collect();
-        let mut patches = vec![Patch::default(); 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two()];
-        build(&mut patches, 0, &mut triangles);
-        Self { triangles, patches }
+        let bvh = Bvh::new(&mut triangles, LEAF_SIZE, |triangles| {
+            let (low, high) = bounds(triangles.as_flattened().iter().copied());
+            let (axis, middle) = ((high - low).max_position(), triangles.len() / 2);
+            let along = |[a, b, c]: &[DVec3; 3]| a[axis] + b[axis] + c[axis];
+            triangles.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)));
+            middle
+        });
+        let multipoles = bvh.nodes().iter().map(|node| Multipole::of(triangles[node.items.clone()].iter().copied()));
+        Self { multipoles: multipoles.collect(), triangles, bvh }
     }
 
     /// How many times the mesh wraps round `point`: about 1 inside and 0 outside.
     #[must_use]
     pub fn at(&self, point: DVec3) -> f64 {
-        self.solid_angle(0, &self.triangles, point) / (4.0 * PI)
+        winding_number(&self.bvh, &self.multipoles, |_, leaf| self.triangles[leaf.items.clone()].iter().copied(), point)
     }
 
     /// Whether `point` is in the solid.
@@ -67,22 +75,31 @@ impl Winding {
     pub fn contains(&self, point: DVec3) -> bool {
         self.at(point) > 0.5
     }
+}
 
-    fn solid_angle(&self, node: usize, triangles: &[[DVec3; 3]], point: DVec3) -> f64 {
-        let Patch { center, radius, dipole, spread } = &self.patches[node];
+/// The winding number at `point` of the triangles in a `bvh`, given each node's multipole and each leaf's `triangles`.
+pub fn winding_number<I: Iterator<Item = [DVec3; 3]>>(
+    bvh: &Bvh,
+    multipoles: &[Multipole],
+    triangles: impl Fn(usize, &Node) -> I,
+    point: DVec3,
+) -> f64 {
+    let mut sum = 0.0;
+    bvh.descend(|index, node| {
+        let Multipole { center, radius, dipole, spread } = &multipoles[index];
         let offset = *center - point;
         let squared = offset.length_squared();
-        if squared > (FAR * radius).powi(2) {
+        let is_far = squared > (FAR * radius).powi(2);
+        if is_far {
             let trace = spread.x_axis.x + spread.y_axis.y + spread.z_axis.z;
-            return (dipole.dot(offset) + trace - 3.0 * offset.dot(*spread * offset) / squared)
+            sum += (dipole.dot(offset) + trace - 3.0 * offset.dot(*spread * offset) / squared)
                 / (squared * squared.sqrt());
+        } else if node.children.is_none() {
+            sum += triangles(index, node).map(|corners| solid_angle(corners.map(|corner| corner - point))).sum::<f64>();
         }
-        if triangles.len() <= LEAF_SIZE {
-            return triangles.iter().map(|corners| solid_angle(corners.map(|corner| corner - point))).sum();
-        }
-        let (first, second) = triangles.split_at(triangles.len() / 2);
-        self.solid_angle(2 * node + 1, first, point) + self.solid_angle(2 * node + 2, second, point)
-    }
+        !is_far
+    });
+    sum / (4.0 * PI)
 }
 
 /// Of a triangle, from the origin (Van Oosterom and Strackee, "The Solid Angle of a Plane Triangle", 1983).
@@ -91,26 +108,34 @@ fn solid_angle([a, b, c]: [DVec3; 3]) -> f64 {
     2.0 * a.dot(b.cross(c)).atan2(to_a * to_b * to_c + a.dot(b) * to_c + b.dot(c) * to_a + c.dot(a) * to_b)
 }
 
-/// Orders `triangles` into halves, and fills in the patch at `node` and those under it.
-fn build(patches: &mut [Patch], node: usize, triangles: &mut [[DVec3; 3]]) {
-    let (low, high) = bounds(triangles.as_flattened().iter().copied());
-    let center = if triangles.is_empty() { DVec3::ZERO } else { low.midpoint(high) };
-    let mut patch = Patch { center, radius: 0.0, dipole: DVec3::ZERO, spread: DMat3::ZERO };
-    for corners in triangles.iter() {
-        let [a, b, c] = corners.map(|corner| corner - center);
-        let (area, middle) = ((b - a).cross(c - a) / 2.0, (a + b + c) / 3.0);
-        patch.radius = patch.radius.max(a.length_squared()).max(b.length_squared()).max(c.length_squared());
-        patch.dipole += area;
-        patch.spread += DMat3::from_cols(area * middle.x, area * middle.y, area * middle.z);
+impl Multipole {
+    /// Of some triangles.
+    pub fn of(triangles: impl Iterator<Item = [DVec3; 3]> + Clone) -> Self {
+        let (low, high) = bounds(triangles.clone().flatten());
+        let center = if low.is_finite() { low.midpoint(high) } else { DVec3::ZERO };
+        let (mut squared, mut dipole, mut spread) = (0.0_f64, DVec3::ZERO, DMat3::ZERO);
+        for corners in triangles {
+            let [a, b, c] = corners.map(|corner| corner - center);
+            let (area, middle) = ((b - a).cross(c - a) / 2.0, (a + b + c) / 3.0);
+            squared = squared.max(a.length_squared()).max(b.length_squared()).max(c.length_squared());
+            dipole += area;
+            spread += DMat3::from_cols(area * middle.x, area * middle.y, area * middle.z);
+        }
+        Self { center, radius: squared.sqrt(), dipole, spread }
     }
-    patches[node] = Patch { radius: patch.radius.sqrt(), ..patch };
-    if triangles.len() > LEAF_SIZE {
-        let (axis, middle) = ((high - low).max_position(), triangles.len() / 2);
-        let along = |[a, b, c]: &[DVec3; 3]| a[axis] + b[axis] + c[axis];
-        triangles.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)));
-        let (first, second) = triangles.split_at_mut(middle);
-        build(patches, 2 * node + 1, first);
-        build(patches, 2 * node + 2, second);
+
+    /// Of the triangles of both.
+    #[must_use]
+    pub fn merge(&self, other: &Self) -> Self {
+        if self.radius == 0.0 || other.radius == 0.0 {
+            return if self.radius == 0.0 { *other } else { *self };
+        }
+        let center = self.center.lerp(other.center, other.radius / (self.radius + other.radius));
+        let [(first, near), (second, far)] = [self, other].map(|Self { center: own, radius, dipole, spread }| {
+            let shift = *own - center;
+            (*spread + DMat3::from_cols(dipole * shift.x, dipole * shift.y, dipole * shift.z), radius + shift.length())
+        });
+        Self { center, radius: near.max(far), dipole: self.dipole + other.dipole, spread: first + second }
     }
 }
 

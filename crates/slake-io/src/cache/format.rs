@@ -1,17 +1,19 @@
 //! The cache formats, and which files in a bake's folder belong to each.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use super::frames::FrameFiles;
-use super::presplit::PresplitWriter;
-use super::usd::UsdWriter;
-use super::{Cache, Destination, materials, open};
+use super::materials;
 use crate::disk::PARTIAL_SUFFIX;
 
 /// Holds what is needed only until a bake is complete.
 const SPOOL_FOLDER: &str = ".slake";
+/// A GLB file's morph weights are a table of frames by frames, whose cells are numbered in 32 bits.
+pub(super) const GLB_MAX_FRAMES: u32 = 1 << 16;
+/// Frame numbers in file names are padded to this many digits.
+pub(super) const FRAME_DIGITS: usize = 4;
+/// The pictures that [`Format::Maps`] has for each body and frame.
+pub(super) const MAPS: [&str; 2] = ["stain", "wetness"];
 
 /// A way to store a bake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +40,7 @@ impl Format {
     /// The most frames that it can hold, frame 0 included.
     #[must_use]
     pub fn max_frames(self) -> u32 {
-        if self == Self::Gltf { super::glb::MAX_FRAMES } else { u32::MAX }
+        if self == Self::Gltf { GLB_MAX_FRAMES } else { u32::MAX }
     }
 
     /// Whether it can hold a mesh that is new in every frame, as that of drops is.
@@ -81,31 +83,6 @@ impl Format {
         }
     }
 
-    /// Starts a cache in `folder`, of `fps` frames a second.
-    ///
-    /// # Errors
-    /// If the folder cannot be written.
-    pub fn create(self, folder: &Path, fps: f64) -> io::Result<Box<dyn Cache>> {
-        self.open(folder, fps, None)
-    }
-
-    /// Goes on from the frame after the [`Cache::checkpoint`] that returned `state`, whatever happened since.
-    ///
-    /// # Errors
-    /// If `state` is not one of this format and version, or what it refers to is gone.
-    pub fn resume(self, folder: &Path, fps: f64, state: &[u8]) -> io::Result<Box<dyn Cache>> {
-        self.open(folder, fps, Some(state))
-    }
-
-    fn open(self, folder: &Path, fps: f64, state: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
-        let destination = Destination { format: self, folder: folder.to_owned(), fps };
-        match self {
-            Self::Usd => open::<UsdWriter>(destination, state),
-            Self::Ply | Self::Obj | Self::Stl | Self::Maps => open::<FrameFiles>(destination, state),
-            Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
-        }
-    }
-
     pub(super) fn spool(self) -> PathBuf {
         Path::new(SPOOL_FOLDER).join(format!("{}.spool", self.name()))
     }
@@ -128,11 +105,11 @@ impl Format {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
             (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
             (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
-                is_numbered(stem, FrameFiles::DIGITS)
+                is_numbered(stem, FRAME_DIGITS)
             }
             (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
-                let body = name.rsplit_once('.').filter(|(_, map)| FrameFiles::MAPS.contains(map));
-                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FrameFiles::DIGITS))
+                let body = name.rsplit_once('.').filter(|(_, map)| MAPS.contains(map));
+                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FRAME_DIGITS))
             }),
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")

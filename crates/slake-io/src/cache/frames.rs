@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use slake_geometry::{Stains, Surface};
 
+use super::format::{FRAME_DIGITS, MAPS};
 use super::{Destination, Format, Writer, materials, obj, ply, stl};
 use crate::disk;
 
@@ -20,15 +21,12 @@ pub(super) struct FrameFiles {
 }
 
 impl FrameFiles {
-    /// Frame numbers are padded to this many digits.
-    pub const DIGITS: usize = 4;
-    /// The pictures that a body has in each frame, and their width in pixels.
-    pub const MAPS: [&str; 2] = ["stain", "wetness"];
+    /// In pixels.
     const MAP_SIDE: u32 = 1024;
 
     fn path(&self, body: &str, frame: u32) -> PathBuf {
         let extension = if self.destination.format == Format::Maps { "png" } else { self.destination.format.name() };
-        self.destination.location().join(format!("{body}.{frame:0digits$}.{extension}", digits = Self::DIGITS))
+        self.destination.location().join(format!("{body}.{frame:0FRAME_DIGITS$}.{extension}"))
     }
 }
 
@@ -43,7 +41,7 @@ impl Writer for FrameFiles {
         self.stems.clear();
         for surface in surfaces {
             if self.destination.format == Format::Maps {
-                for (map, image) in Self::MAPS.iter().zip(Stains::maps(surface, Self::MAP_SIDE).iter().flatten()) {
+                for (map, image) in MAPS.iter().zip(Stains::maps(surface, Self::MAP_SIDE).iter().flatten()) {
                     let stem = format!("{}.{map}", surface.name);
                     disk::write_whole_unsynced(&self.path(&stem, frame), |out| materials::write_png(out, image))?;
                     self.stems.push(stem);

@@ -16,7 +16,7 @@ pub(super) const TEXTURE_FOLDER: &str = "textures";
 
 /// A material without its pixels, small enough to keep in a checkpoint.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Look {
+pub(super) struct CachedMaterial {
     pub name: String,
     /// Linear RGB.
     pub color: [f32; 3],
@@ -24,25 +24,25 @@ pub(super) struct Look {
     pub texture: Option<usize>,
 }
 
-pub(super) fn looks(surface: &Surface) -> Vec<Look> {
+pub(super) fn cached_materials(surface: &Surface) -> Vec<CachedMaterial> {
     let mut indices = HashMap::new();
     let mut index_of = |texture: &Arc<Image>| {
         let unused = indices.len();
         *indices.entry(Arc::as_ptr(texture)).or_insert(unused)
     };
-    let looks = surface.materials.iter().map(|material| Look {
+    let cached_materials = surface.materials.iter().map(|material| CachedMaterial {
         name: material.name.clone(),
         color: material.color.to_array(),
         texture: material.texture.as_ref().map(&mut index_of),
     });
-    looks.collect()
+    cached_materials.collect()
 }
 
 /// A body's textures, once each however many materials share them.
 pub(super) fn textures(surface: &Surface) -> Vec<&Image> {
     let mut textures = Vec::new();
-    for (look, material) in looks(surface).iter().zip(&surface.materials) {
-        if look.texture == Some(textures.len()) {
+    for (cached, material) in cached_materials(surface).iter().zip(&surface.materials) {
+        if cached.texture == Some(textures.len()) {
             textures.extend(material.texture.as_deref());
         }
     }

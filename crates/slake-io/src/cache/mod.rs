@@ -16,18 +16,22 @@ mod obj;
 mod ply;
 mod point_cache;
 mod presplit;
+mod presplit_body;
 mod recording;
 mod stl;
 mod usd;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
 pub use format::Format;
+use frames::FrameFiles;
+use presplit::PresplitWriter;
+use usd::UsdWriter;
 
 /// Rises whenever a checkpoint's state or a spool changes its meaning.
 const STATE_VERSION: u32 = 1;
@@ -53,6 +57,33 @@ pub trait Cache: Send {
     /// # Errors
     /// If a file cannot be written, or the bake is too large for the format.
     fn finish(self: Box<Self>) -> io::Result<()>;
+}
+
+impl Format {
+    /// Starts a cache in `folder`, of `fps` frames a second.
+    ///
+    /// # Errors
+    /// If the folder cannot be written.
+    pub fn create(self, folder: &Path, fps: f64) -> io::Result<Box<dyn Cache>> {
+        self.open(folder, fps, None)
+    }
+
+    /// Goes on from the frame after the [`Cache::checkpoint`] that returned `state`, whatever happened since.
+    ///
+    /// # Errors
+    /// If `state` is not one of this format and version, or what it refers to is gone.
+    pub fn resume(self, folder: &Path, fps: f64, state: &[u8]) -> io::Result<Box<dyn Cache>> {
+        self.open(folder, fps, Some(state))
+    }
+
+    fn open(self, folder: &Path, fps: f64, state: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
+        let destination = Destination { format: self, folder: folder.to_owned(), fps };
+        match self {
+            Self::Usd => open::<UsdWriter>(destination, state),
+            Self::Ply | Self::Obj | Self::Stl | Self::Maps => open::<FrameFiles>(destination, state),
+            Self::Pc2 | Self::Mdd | Self::Gltf => open::<PresplitWriter>(destination, state),
+        }
+    }
 }
 
 /// Where a cache goes.
@@ -91,7 +122,7 @@ struct Progress {
 }
 
 /// The part of a [`Cache`] that all formats share: the order of calls.
-struct Sequence<W> {
+struct OrderedCache<W> {
     writer: W,
     progress: Progress,
     /// Set while the writer works, so it stays set if that fails and leaves a frame half written.
@@ -108,14 +139,14 @@ fn open<W: Writer>(destination: Destination, saved: Option<&[u8]>) -> io::Result
             .filter(|(progress, _)| progress.version == fresh.version && progress.format == fresh.format)
             .ok_or_else(|| invalid(format!("the {format} checkpoint is damaged, or from another version of slake")))?,
     };
-    Ok(Box::new(Sequence { writer: W::open(destination, state)?, progress, broken: false }))
+    Ok(Box::new(OrderedCache { writer: W::open(destination, state)?, progress, broken: false }))
 }
 
 fn invalid(cause: String) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, cause)
 }
 
-impl<W> Sequence<W> {
+impl<W> OrderedCache<W> {
     fn begin(&mut self) -> io::Result<()> {
         if std::mem::replace(&mut self.broken, true) {
             return Err(io::Error::other(format!("the {} cache stopped at an earlier error", self.progress.format)));
@@ -124,7 +155,7 @@ impl<W> Sequence<W> {
     }
 }
 
-impl<W: Writer> Cache for Sequence<W> {
+impl<W: Writer> Cache for OrderedCache<W> {
     fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
         self.begin()?;
         let Progress { frames, bodies, .. } = &mut self.progress;

@@ -55,10 +55,10 @@ pub(super) fn write(out: &mut impl Write, surface: &Surface) -> io::Result<()> {
 pub(super) fn write_library(folder: &Path, surface: &Surface) -> io::Result<()> {
     write_whole(&folder.join(format!("{}.mtl", surface.name)), |out| {
         writeln!(out, "# {CREATOR}")?;
-        for (look, name) in materials::looks(surface).iter().zip(material_names(surface)) {
-            let [red, green, blue] = look.color;
+        for (cached, name) in materials::cached_materials(surface).iter().zip(material_names(surface)) {
+            let [red, green, blue] = cached.color;
             writeln!(out, "\nnewmtl {name}\nKd {red} {green} {blue}\nKs 0 0 0\nillum 1")?;
-            if let Some(texture) = look.texture {
+            if let Some(texture) = cached.texture {
                 writeln!(out, "map_Kd ../{}", materials::texture_path(&surface.name, texture))?;
             }
         }

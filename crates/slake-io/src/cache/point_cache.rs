@@ -9,7 +9,7 @@
 
 use std::io::{self, Write};
 
-use super::presplit::Body;
+use super::presplit_body::Body;
 use super::recording::Playback;
 use super::{Destination, Format, obj};
 use crate::disk::write_whole;

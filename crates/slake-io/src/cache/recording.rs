@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_128;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::{Destination, invalid};
 use crate::disk::{self, BUFFER_SIZE};
@@ -126,12 +126,12 @@ impl Track {
         frame: u32,
         items: impl Iterator<Item = [u32; N]> + Clone,
     ) -> io::Result<bool> {
-        let mut hasher = XxHash3_128::new();
+        let mut hasher = Xxh3::new();
         let count = in_chunks(items.clone(), |bytes| {
-            hasher.write(bytes);
+            hasher.update(bytes);
             Ok(())
         })?;
-        let hash = (count > 0).then(|| hasher.finish_128());
+        let hash = (count > 0).then(|| hasher.digest128());
         if hash == self.hash {
             return Ok(false);
         }

@@ -91,6 +91,11 @@ impl Builder {
         Ok(())
     }
 
+    /// Reverses the faces whose first vertex is marked. All faces must be triangles, and have no UVs yet.
+    pub fn flip_triangles(&mut self, marked: &[bool]) {
+        self.corners.chunks_mut(3).filter(|face| marked[face[0] as usize]).for_each(|face| face.swap(1, 2));
+    }
+
     /// Gives UVs to the corners that were added last.
     pub fn set_last_uvs(&mut self, uvs: impl ExactSizeIterator<Item = Vec2>) {
         self.corner_uvs.resize(self.corners.len() - uvs.len(), Vec2::ZERO);

@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 #[error("{}{}: {}", path.display(), fault.place, fault.cause)]
 pub struct ReadError {
     path: PathBuf,
-    fault: Fault,
+    fault: ParseError,
 }
 
 /// An error before it is tied to a file. Parsers see only bytes.
 #[derive(Debug)]
-pub(super) struct Fault {
-    place: Place,
+pub(super) struct ParseError {
+    place: Location,
     cause: String,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Place {
+pub(super) enum Location {
     Whole,
     /// Counted from 1, as editors do.
     Line(usize),
@@ -27,25 +27,25 @@ pub(super) enum Place {
     Byte(usize),
 }
 
-impl Place {
-    pub fn fault(self, cause: impl Into<String>) -> Fault {
-        Fault { place: self, cause: cause.into() }
+impl Location {
+    pub fn fault(self, cause: impl Into<String>) -> ParseError {
+        ParseError { place: self, cause: cause.into() }
     }
 }
 
-impl Fault {
+impl ParseError {
     pub fn in_file(self, path: &Path) -> ReadError {
         ReadError { path: path.to_owned(), fault: self }
     }
 }
 
-impl From<String> for Fault {
+impl From<String> for ParseError {
     fn from(cause: String) -> Self {
-        Place::Whole.fault(cause)
+        Location::Whole.fault(cause)
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Whole => Ok(()),

@@ -1,13 +1,13 @@
 //! Reading meshes and pictures.
 //!
 //! Each format's module turns bytes into vertices and faces on a shared `Builder`, which triangulates and validates.
-//! A fault in the shape is an error. A fault in its dressing, such as a lost texture, is a warning.
+//! A fault in the shape is an error. A fault in its materials, such as a lost texture, is a warning.
 
 mod builder;
-mod carried;
 mod error;
 mod gltf;
 mod links;
+mod memory_files;
 mod mtl;
 mod obj;
 mod picture;
@@ -19,16 +19,16 @@ mod text;
 mod triangulate;
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use slake_geometry::{Image, Mesh};
 
 use builder::Builder;
-pub use carried::Carried;
-use error::Fault;
+use error::ParseError;
 pub use error::ReadError;
 use links::Links;
+pub use memory_files::MemoryFiles;
 use sequence::Pattern;
 pub use text::decode_text;
 
@@ -36,7 +36,7 @@ pub use text::decode_text;
 const MAX_FILE_SIZE: u64 = 4 << 30;
 const SHORT_FACES_WARNING: &str = "faces of fewer than three corners are left out";
 
-type Reader = fn(&[u8], &mut Links) -> Result<Builder, Fault>;
+type Reader = fn(&[u8], &mut Links) -> Result<Builder, ParseError>;
 
 /// A mesh, with what was learnt while reading it.
 #[derive(Clone, Debug)]
@@ -66,7 +66,7 @@ pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
 /// # Errors
 /// As for [`read_mesh`].
 pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
-    Carried::default().read_mesh(path)
+    MemoryFiles::default().read_mesh(path)
 }
 
 /// Like [`read_mesh_with_notes`], for a single mesh file, but asks `load` for every file and never touches the disk.
@@ -74,7 +74,7 @@ pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
 /// # Errors
 /// As for [`read_mesh`].
 pub fn read_mesh_from(path: &Path, load: &dyn Fn(&Path) -> io::Result<Vec<u8>>) -> Result<MeshFile, ReadError> {
-    let attempt = || -> Result<MeshFile, Fault> {
+    let attempt = || -> Result<MeshFile, ParseError> {
         let (format, read) = reader_for(path)?;
         let mut links = Links::new(path, load);
         // The file's bytes are freed before triangulation needs memory.
@@ -91,7 +91,32 @@ pub fn read_mesh_from(path: &Path, load: &dyn Fn(&Path) -> io::Result<Vec<u8>>) 
 /// # Errors
 /// If the file is unreadable, damaged, of another format or over [`Image::MAX_SIDE`].
 pub fn read_image(path: &Path) -> Result<Image, ReadError> {
-    Carried::default().read_image(path)
+    MemoryFiles::default().read_image(path)
+}
+
+impl MemoryFiles {
+    /// As [`read_mesh_with_notes`].
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn read_mesh(&self, path: &Path) -> Result<MeshFile, ReadError> {
+        match Pattern::of(path).filter(|_| !self.0.contains_key(path)) {
+            Some(pattern) => pattern.read(self),
+            None => read_mesh_from(path, &|path| self.load(path)),
+        }
+    }
+
+    /// As [`read_image`].
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn read_image(&self, path: &Path) -> Result<Image, ReadError> {
+        let mut pixels_left = picture::MAX_PIXELS;
+        self.load(path)
+            .map_err(|error| error.to_string())
+            .and_then(|bytes| picture::decode(&bytes, &mut pixels_left))
+            .map_err(|cause| ParseError::from(cause).in_file(path))
+    }
 }
 
 fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {
@@ -103,16 +128,4 @@ fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {
         "glb" => Ok(("GLB", gltf::read)),
         _ => Err("its name must end in .obj, .stl, .ply, .gltf or .glb; export the mesh as one of those".to_owned()),
     }
-}
-
-fn load_from_disk(path: &Path) -> io::Result<Vec<u8>> {
-    let metadata = fs::metadata(path)?;
-    // A pipe or a device might never end.
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not an ordinary file"));
-    }
-    if metadata.len() > MAX_FILE_SIZE {
-        return Err(io::Error::other(format!("it is over the limit of {} GiB", MAX_FILE_SIZE >> 30)));
-    }
-    fs::read(path)
 }

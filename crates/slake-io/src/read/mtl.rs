@@ -27,7 +27,7 @@ struct Definition {
 }
 
 /// Gives `mesh` the materials of these `names`, from the libraries that its `mtllib` statements name.
-pub(super) fn dress(mesh: &mut Mesh, names: Vec<String>, statements: &[String], links: &mut Links) {
+pub(super) fn assign_materials(mesh: &mut Mesh, names: Vec<String>, statements: &[String], links: &mut Links) {
     let (mut definitions, mut seen, mut all_found) = (HashMap::new(), HashSet::new(), true);
     for statement in statements.iter().filter(|statement| !statement.is_empty() && seen.insert(statement.as_str())) {
         let Err(cause) = read_library(statement, &mut definitions, links) else { continue };

@@ -17,14 +17,14 @@ use glam::{DVec3, Vec2};
 use slake_geometry::MAX_VERTICES;
 
 use super::builder::Builder;
-use super::error::{Fault, Place, quote};
+use super::error::{Location, ParseError, quote};
 use super::links::Links;
 use super::{mtl, text};
 
 /// In place of a UV's index, at a corner that has none.
 const NO_UV: u32 = u32::MAX;
 
-pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     let text = text::decode_text(bytes);
     let (mut parser, mut joined) = (Parser::default(), String::new());
     let mut lines = text::lines(&text);
@@ -39,7 +39,7 @@ pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
             joined.push_str(line);
             line = joined.trim_ascii();
         }
-        parser.statement(number, line, links).map_err(|cause| Place::Line(number).fault(cause))?;
+        parser.statement(number, line, links).map_err(|cause| Location::Line(number).fault(cause))?;
     }
     parser.finish(links)
 }
@@ -151,11 +151,11 @@ impl Parser {
         }
     }
 
-    fn finish(mut self, links: &mut Links) -> Result<Builder, Fault> {
+    fn finish(mut self, links: &mut Links) -> Result<Builder, ParseError> {
         let vertices = self.builder.mesh.positions.len();
         if let Some((vertex, line)) = self.highest_vertex.filter(|&(vertex, _)| vertex as usize >= vertices) {
             let cause = format!("a face uses vertex {}, but there are only {vertices}", u64::from(vertex) + 1);
-            return Err(Place::Line(line).fault(cause));
+            return Err(Location::Line(line).fault(cause));
         }
         self.switch_object("")?;
         self.switch_groups("")?;
@@ -172,7 +172,12 @@ impl Parser {
         self.builder.decode_srgb_colors();
         let mut names: Vec<_> = self.material_indices.into_iter().collect();
         names.sort_unstable_by_key(|&(_, index)| index);
-        mtl::dress(&mut self.builder.mesh, names.into_iter().map(|(name, _)| name).collect(), &self.libraries, links);
+        mtl::assign_materials(
+            &mut self.builder.mesh,
+            names.into_iter().map(|(name, _)| name).collect(),
+            &self.libraries,
+            links,
+        );
         Ok(self.builder)
     }
 }

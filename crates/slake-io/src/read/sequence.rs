@@ -9,8 +9,8 @@ use glam::Vec3;
 use slake_geometry::Mesh;
 use slake_geometry::animation::{Animation, MAX_BYTES, Sequence};
 
-use super::error::{Fault, quote};
-use super::{Carried, MeshFile, ReadError, read_mesh_from};
+use super::error::{ParseError, quote};
+use super::{MemoryFiles, MeshFile, ReadError, read_mesh_from};
 
 /// A file name, cut at its last run of `#`.
 pub(super) struct Pattern<'a> {
@@ -28,10 +28,10 @@ impl<'a> Pattern<'a> {
         path.symlink_metadata().is_err().then_some(Self { path, before, digits: head.len() - before.len() + 1, after })
     }
 
-    pub fn read(&self, carried: &Carried) -> Result<MeshFile, ReadError> {
-        let refuse = |cause: String| Fault::from(cause).in_file(self.path);
-        let paths = self.paths(carried).map_err(refuse)?;
-        let mut whole = read_mesh_from(&paths[0], &|path| carried.load(path))?;
+    pub fn read(&self, memory_files: &MemoryFiles) -> Result<MeshFile, ReadError> {
+        let refuse = |cause: String| ParseError::from(cause).in_file(self.path);
+        let paths = self.paths(memory_files).map_err(refuse)?;
+        let mut whole = read_mesh_from(&paths[0], &|path| memory_files.load(path))?;
         let start = whole.mesh.positions.clone();
         if paths.len().saturating_mul(start.len() * size_of::<Vec3>()) > MAX_BYTES {
             let size = format!("{} files of {} vertices", paths.len(), start.len());
@@ -39,11 +39,11 @@ impl<'a> Pattern<'a> {
         }
         let (mut offsets, mut first_with_other_faces) = (vec![vec![Vec3::ZERO; start.len()]], None);
         for path in &paths[1..] {
-            let MeshFile { mesh, files, .. } = read_mesh_from(path, &|path| load_shape_only(path, carried))?;
+            let MeshFile { mesh, files, .. } = read_mesh_from(path, &|path| load_shape_only(path, memory_files))?;
             if mesh.positions.len() != start.len() {
                 let counts =
                     format!("it has {} vertices, but {} has {}", mesh.positions.len(), name(&paths[0]), start.len());
-                return Err(Fault::from(format!("{counts}; a sequence must keep its vertices")).in_file(path));
+                return Err(ParseError::from(format!("{counts}; a sequence must keep its vertices")).in_file(path));
             }
             if corners(&mesh) != corners(&whole.mesh) {
                 first_with_other_faces.get_or_insert(path);
@@ -65,7 +65,7 @@ impl<'a> Pattern<'a> {
     }
 
     /// The files in the order of their numbers: at least one, and with no gap.
-    fn paths(&self, carried: &Carried) -> Result<Vec<PathBuf>, String> {
+    fn paths(&self, memory_files: &MemoryFiles) -> Result<Vec<PathBuf>, String> {
         let Self { path, before, digits, after } = *self;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let numbered = |file: &Path| {
@@ -74,7 +74,7 @@ impl<'a> Pattern<'a> {
             let number: u64 = number.parse().ok().filter(|_| number.bytes().all(|byte| byte.is_ascii_digit()))?;
             Some((number, path.with_file_name(name)))
         };
-        let beside = carried.0.keys().filter(|file| file.parent() == path.parent());
+        let beside = memory_files.0.keys().filter(|file| file.parent() == path.parent());
         let mut files: Vec<_> = beside.filter_map(|file| numbered(file)).collect();
         if files.is_empty() {
             let entries = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
@@ -107,9 +107,9 @@ fn corners(mesh: &Mesh) -> &[u32] {
 }
 
 /// Spares decoding the same textures for every frame.
-fn load_shape_only(path: &Path, carried: &Carried) -> io::Result<Vec<u8>> {
+fn load_shape_only(path: &Path, memory_files: &MemoryFiles) -> io::Result<Vec<u8>> {
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("mtl" | "png" | "jpg" | "jpeg") => Err(io::ErrorKind::NotFound.into()),
-        _ => carried.load(path),
+        _ => memory_files.load(path),
     }
 }

@@ -7,7 +7,7 @@
 use glam::{DVec3, Vec3};
 
 use super::builder::{Builder, check_size};
-use super::error::{Fault, Place};
+use super::error::{Location, ParseError};
 use super::links::Links;
 use super::text;
 
@@ -19,7 +19,7 @@ const FACET_SIZE: usize = 50;
 /// How many bytes are searched for a sign of binary data.
 const SAMPLE_SIZE: usize = 512;
 
-pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     let sample = text::decode_text(&bytes[..bytes.len().min(SAMPLE_SIZE)]);
     // Any believable count has a control character for its highest byte.
     let is_binary = sample.chars().any(|c| c.is_ascii_control() && !c.is_ascii_whitespace());
@@ -33,12 +33,12 @@ pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
     }
 }
 
-fn read_binary(stated_count: usize, facets: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+fn read_binary(stated_count: usize, facets: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     let facets = facets.as_chunks::<FACET_SIZE>().0;
     // Programs that stream their output sometimes never go back to fill in the count.
     let count = if stated_count == 0 { facets.len() } else { stated_count };
-    check_size(0, count).map_err(|cause| Place::Byte(COUNT_OFFSET).fault(cause))?;
-    let place = |facet: usize| Place::Byte(HEADER_SIZE + facet * FACET_SIZE);
+    check_size(0, count).map_err(|cause| Location::Byte(COUNT_OFFSET).fault(cause))?;
+    let place = |facet: usize| Location::Byte(HEADER_SIZE + facet * FACET_SIZE);
     if facets.len() < count {
         return Err(place(facets.len()).fault(format!("it ends after {} of its {count} triangles", facets.len())));
     }
@@ -60,7 +60,7 @@ fn read_binary(stated_count: usize, facets: &[u8], links: &mut Links) -> Result<
     Ok(builder)
 }
 
-fn read_text(bytes: &[u8]) -> Result<Builder, Fault> {
+fn read_text(bytes: &[u8]) -> Result<Builder, ParseError> {
     let text = text::decode_text(bytes);
     let (mut builder, mut facet) = (Builder::default(), Vec::new());
     let (mut solid, mut first_triangle, mut last_line) = ("", 0, 1);
@@ -84,11 +84,11 @@ fn read_text(bytes: &[u8]) -> Result<Builder, Fault> {
         } else {
             Ok(())
         };
-        outcome.map_err(|cause| Place::Line(number).fault(cause))?;
+        outcome.map_err(|cause| Location::Line(number).fault(cause))?;
         last_line = number;
     }
     if !facet.is_empty() {
-        return Err(Place::Line(last_line).fault("it ends in the middle of a facet"));
+        return Err(Location::Line(last_line).fault("it ends in the middle of a facet"));
     }
     builder.group_since(first_triangle, solid)?;
     Ok(builder)

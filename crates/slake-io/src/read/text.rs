@@ -2,31 +2,27 @@
 
 use std::borrow::Cow;
 
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
 use super::error::quote;
 
-/// Decodes UTF-8 with or without a byte order mark, or UTF-16 in either byte order. Anything else is taken as Latin-1.
+/// Decodes UTF-8, UTF-16 in either byte order, or Windows-1252, which extends Latin-1.
 #[must_use]
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, str> {
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        // With no mark, UTF-16 shows by the zero half of its ASCII characters.
-        [1..=127, 0, _, _, ..] => decode_utf16(bytes, u16::from_le_bytes),
-        [0, 1..=127, _, _, ..] => decode_utf16(bytes, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => Cow::Borrowed(text),
-            // One stray byte in a comment must not garble every name.
-            Err(_) => rest
-                .utf8_chunks()
-                .flat_map(|chunk| chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte))))
-                .collect(),
-        },
-    }
+    // A byte order mark overrules this. Without one, UTF-16 shows by the zero half of its ASCII characters.
+    let unmarked = match bytes {
+        [1..=127, 0, _, _, ..] => UTF_16LE,
+        [0, 1..=127, _, _, ..] => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() || is_mostly_utf8(bytes) => UTF_8,
+        _ => WINDOWS_1252,
+    };
+    unmarked.decode(bytes).0
 }
 
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Cow<'static, str> {
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    char::decode_utf16(units).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
+/// One stray byte in a comment must not garble every name.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let invalid: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    2 * invalid < bytes.iter().filter(|byte| !byte.is_ascii()).count()
 }
 
 /// The length of the first line, and its length with the LF, CRLF or CR that ends it.

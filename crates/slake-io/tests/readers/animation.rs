@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use slake_geometry::Mesh;
 use slake_geometry::animation::{Animation, Moment, Rig};
 
-use crate::{assert_refused, mesh};
+use crate::{assert_refused, mesh, signed_areas};
 
 const HALF_ROOT: f32 = std::f32::consts::FRAC_1_SQRT_2;
 
@@ -88,7 +88,6 @@ fn assert_near(found: DVec3, expected: [f64; 3]) {
 #[test]
 fn a_skin_follows_its_joints_and_a_rigid_part_its_node() {
     let arm = mesh("a.gltf", arm());
-    assert_eq!(arm.positions[0], DVec3::Y * 50.0);
     for time in [-1.0, 0.0, 0.5, 2.0, 7.0_f64] {
         let (sin, cos) = (FRAC_PI_2 * time.clamp(0.0, 2.0) / 2.0).sin_cos();
         let positions = posed(rig(&arm).unwrap(), 0, time);
@@ -97,6 +96,32 @@ fn a_skin_follows_its_joints_and_a_rigid_part_its_node() {
         assert_near(positions[2], [(1.0 - cos - sin) / 2.0, (1.0 + cos - sin) / 2.0, 0.0]);
         assert_near(positions[4], [1.0 + 2.0 * cos, 2.0 * sin, 0.0]);
     }
+}
+
+#[test]
+fn a_skin_is_placed_by_its_joints_alone() {
+    let with = |node: usize, key: &str, value: Value| {
+        mesh("a.gltf", arm_with(|_, _| {}, |document| document["nodes"][node][key] = value))
+    };
+    let modelled = [DVec3::ZERO, DVec3::X * 2.0, DVec3::Y];
+    for own_scale in [[1.0; 3], [0.01; 3], [-1.0, 1.0, 1.0]] {
+        let arm = with(0, "scale", json!(own_scale));
+        assert_eq!((&arm.positions[..3], signed_areas(&arm)[0]), (&modelled[..], 1.0));
+    }
+    let bent = with(2, "rotation", json!([0, 0, 1, 1]));
+    assert_near(bent.positions[1], [1.0, 1.0, 0.0]);
+    assert_near(bent.positions[2], [0.0, 0.0, 0.0]);
+    let mirrored = with(3, "scale", json!([-1, 1, 1]));
+    assert_eq!((mirrored.positions[1], signed_areas(&mirrored)[0]), (DVec3::X * -2.0, 1.0));
+}
+
+#[test]
+fn a_skin_in_its_bind_pose_keeps_its_exact_positions() {
+    let rounded = |document: &mut Value| {
+        document["nodes"][0]["translation"] = json!([0, 0, 0]);
+        document["nodes"][2]["translation"] = json!([1.000_000_1, 0, 0]);
+    };
+    assert_eq!(mesh("a.gltf", arm_with(|_, _| {}, rounded)).positions[..3], [DVec3::ZERO, DVec3::X * 2.0, DVec3::Y]);
 }
 
 #[test]
@@ -128,6 +153,13 @@ fn a_morph_with_a_fixed_weight_is_applied_before_the_skin() {
 }
 
 #[test]
+fn a_channel_that_moves_no_node_is_left_out() {
+    let pointer = json!({ "sampler": 0, "target": { "path": "pointer" } });
+    let tinted = arm_with(|_, _| {}, |it| it["animations"][0]["channels"].as_array_mut().unwrap().push(pointer));
+    assert_eq!(mesh("a.gltf", tinted), mesh("a.gltf", arm()));
+}
+
+#[test]
 fn a_damaged_animation_is_refused_with_its_cause() {
     let numbers = [
         (1, 7.0, "uses joint 7"),
@@ -149,7 +181,7 @@ fn a_damaged_animation_is_refused_with_its_cause() {
         ("/accessors/5/count", json!(1), "too few"),
         ("/accessors/2/count", json!(2), "each vertex"),
         ("/skins/0/joints/0", json!(9), "node 9"),
-        ("/animations/0/samplers/0/interpolation", json!("BEZIER"), "`BEZIER`"),
+        ("/animations/0/samplers/0/interpolation", json!("BEZIER"), "animation 0: sampler 0 is not LINEAR"),
     ];
     for (pointer, value, cause) in entries {
         assert_refused(

@@ -6,6 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
 
 use crate::{animation, gltf, mesh, obj, ply, png, read, signed_areas, stl};
 
@@ -48,6 +49,30 @@ fn files_may_end_anywhere() {
     for (mut files, victim) in victims() {
         while files[victim].1.pop().is_some() {
             assert_valid_or_refused(&files);
+        }
+    }
+}
+
+/// Damaged bytes seldom leave JSON that parses, so this gets further into the reader.
+#[test]
+fn any_value_in_a_gltf_file_may_be_wrong() {
+    fn pointers(value: &Value, at: String) -> Vec<String> {
+        let below: Vec<_> = match value {
+            Value::Array(items) => items.iter().enumerate().map(|(index, it)| (index.to_string(), it)).collect(),
+            Value::Object(entries) => entries.iter().map(|(key, it)| (key.clone(), it)).collect(),
+            _ => Vec::new(),
+        };
+        below.into_iter().flat_map(|(key, it)| pointers(it, format!("{at}/{key}"))).chain([at.clone()]).collect()
+    }
+    let wrong = json!([null, 0, 1, 3, 99, -1, 0.5, 1e300, u32::MAX, u64::MAX, 5120, "MAT4", "\u{1b}", [], [[]], {}]);
+    for text in [gltf::FLAGS.to_owned(), animation::arm()] {
+        let sound: Value = serde_json::from_str(&text).unwrap();
+        for pointer in pointers(&sound, String::new()) {
+            for value in wrong.as_array().unwrap() {
+                let mut damaged = sound.clone();
+                damaged.pointer_mut(&pointer).unwrap().clone_from(value);
+                assert_valid_or_refused(&[("a.gltf", damaged.to_string().into())]);
+            }
         }
     }
 }

@@ -64,6 +64,33 @@ fn data_may_be_embedded_or_in_a_file_but_is_never_fetched() {
 }
 
 #[test]
+fn other_spellings_and_unused_parts_change_nothing() {
+    let edits: [fn(&mut Value); 8] = [
+        |it| (it["scene"], it["accessors"][0]["count"]) = (json!(0.0), json!(4.0)),
+        |it| it["scenes"] = json!([{ "nodes": [0] }, {}]),
+        |it| it["asset"] = json!({}),
+        |it| it["nodes"][0]["extras"] = json!("any value"),
+        |it| it["cameras"] = json!([{ "type": "perspective", "perspective": {} }]),
+        |it| it["extensionsRequired"] = json!(["KHR_mesh_quantization"]),
+        |it| it["meshes"][0]["primitives"][0]["attributes"]["_BATCH"] = json!(99),
+        |it| it["textures"] = json!([{}]),
+    ];
+    for (index, edit) in edits.into_iter().enumerate() {
+        assert_eq!(mesh("a.gltf", edited(edit)), mesh("a.gltf", FLAGS), "edit {index}");
+    }
+    let mut no_length = glb();
+    no_length[8..12].fill(0);
+    assert_eq!(mesh("a.glb", no_length), mesh("a.gltf", FLAGS));
+    assert_refused("a.gltf", edited(|it| it["scene"] = json!(0.5)), "scene: invalid type");
+}
+
+#[test]
+fn a_node_far_from_the_origin_keeps_its_precision() {
+    let far = edited(|document| document["nodes"][0]["translation"] = json!([4_000_000.001, 0, 0]));
+    assert_eq!(mesh("a.gltf", far).positions[0].x, 4_000_000.001);
+}
+
+#[test]
 fn what_cannot_be_read_is_explained() {
     let refused = |pointer: &str, value: Value, expected: &str| {
         assert_refused("a.gltf", edited(|document| *document.pointer_mut(pointer).unwrap() = value), expected);

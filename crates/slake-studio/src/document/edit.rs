@@ -1,5 +1,6 @@
 //! Changes to a TOML tree that leave the rest of it as its author wrote it.
 
+use glam::DVec3;
 use slake::schema::Value;
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table};
@@ -20,6 +21,11 @@ pub fn to_toml(value: &Value) -> toml_edit::Value {
 /// Rounds a number that a person did not type, so that it is legible in the text.
 pub fn four_figures(number: f64) -> f64 {
     format!("{number:.3e}").parse().unwrap_or(number)
+}
+
+/// A place or a turn, to a millionth, so that a take is short and legible.
+pub fn rounded(vector: DVec3) -> Value {
+    ((vector * 1e6).round() / 1e6 + 0.0).into()
 }
 
 pub fn from_toml(value: &toml_edit::Value) -> Value {

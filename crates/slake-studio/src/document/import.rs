@@ -6,7 +6,7 @@ use glam::DVec3;
 use slake::Scene;
 use slake::schema::Value;
 
-use super::{Document, four_figures};
+use super::{Document, four_figures, rounded};
 
 /// Cloth with a number of triangles outside these is meshed anew: it would be too stiff to fold, or too slow to play with.
 const CLOTH_TRIANGLES: std::ops::Range<usize> = 600..12_000;
@@ -14,13 +14,13 @@ const CLOTH_TRIANGLES: std::ops::Range<usize> = 600..12_000;
 const REMESHED_TRIANGLES: f64 = 3000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stuff {
+pub enum BodyKind {
     Cloth,
     Jelly,
     Clay,
 }
 
-impl Stuff {
+impl BodyKind {
     /// Its list in a scene.
     fn table(self) -> &'static str {
         match self {
@@ -48,7 +48,7 @@ pub struct Import {
     bounds: [DVec3; 2],
     /// In the square of those.
     area: f64,
-    pub stuff: Stuff,
+    pub kind: BodyKind,
     /// Its longest side in the scene, in m.
     pub size: f64,
     pub is_z_up: bool,
@@ -67,11 +67,11 @@ impl Import {
             triangles: mesh.triangles.len(),
             bounds: slake_geometry::bounds(corners.flatten()).into(),
             area,
-            stuff: Stuff::Cloth,
+            kind: BodyKind::Cloth,
             size: 0.0,
             is_z_up: false,
         };
-        import.choose(Stuff::Cloth);
+        import.choose(BodyKind::Cloth);
         Ok(import)
     }
 
@@ -80,11 +80,11 @@ impl Import {
         (self.bounds[1] - self.bounds[0]).max_element()
     }
 
-    /// Also proposes a size: the file's own in m, cm or mm if one of those suits the stuff.
-    pub fn choose(&mut self, stuff: Stuff) {
-        let [least, most, typical] = stuff.sizes();
+    /// Also proposes a size: the file's own in m, cm or mm if one of those suits the kind of body.
+    pub fn choose(&mut self, kind: BodyKind) {
+        let [least, most, typical] = kind.sizes();
         let sizes = [1.0, 0.01, 0.001].map(|unit| self.extent() * unit);
-        (self.stuff, self.size) = (stuff, sizes.into_iter().find(|it| (least..=most).contains(it)).unwrap_or(typical));
+        (self.kind, self.size) = (kind, sizes.into_iter().find(|it| (least..=most).contains(it)).unwrap_or(typical));
     }
 
     /// A scene of its own, with a floor, and a ball for cloth to fall on.
@@ -92,13 +92,13 @@ impl Import {
         let mut text =
             "[world]\nduration = 5\nfps = 30\nquality = \"fast\"\n\n[[collider]]\nshape = \"plane\"\n".to_owned();
         let radius = four_figures(0.25 * self.size);
-        if self.stuff == Stuff::Cloth {
+        if self.kind == BodyKind::Cloth {
             text += &format!("\n[[collider]]\nshape.sphere.radius = {radius:?}\nposition = [0, {radius:?}, 0]\n");
         }
-        let height = match self.stuff {
-            Stuff::Cloth => 2.3 * radius,
-            Stuff::Jelly => radius,
-            Stuff::Clay => 0.0,
+        let height = match self.kind {
+            BodyKind::Cloth => 2.3 * radius,
+            BodyKind::Jelly => radius,
+            BodyKind::Clay => 0.0,
         };
         let empty = Document { path: self.path.with_extension("toml"), text, ..Document::default() };
         self.added_to(&empty, &Scene::default(), DVec3::Y * height)
@@ -115,17 +115,17 @@ impl Import {
             ("name", Value::Text(self.free_name(scene))),
             ("shape", Value::table([("mesh", Value::table(mesh))])),
             ("scale", scale.into()),
-            ("position", crate::simulation::rounded(position)),
+            ("position", rounded(position)),
         ];
-        match self.stuff {
-            Stuff::Cloth if !CLOTH_TRIANGLES.contains(&self.triangles) => {
+        match self.kind {
+            BodyKind::Cloth if !CLOTH_TRIANGLES.contains(&self.triangles) => {
                 body.push(("edge_length", four_figures(scale * (2.3 * self.area / REMESHED_TRIANGLES).sqrt()).into()));
             }
-            Stuff::Clay => body.push(("base", "bonded".into())),
+            BodyKind::Clay => body.push(("base", "bonded".into())),
             _ => {}
         }
-        let document = document.with_table(self.stuff.table(), &Value::table(body))?;
-        if self.stuff == Stuff::Clay && scene.tool.is_empty() {
+        let document = document.with_table(self.kind.table(), &Value::table(body))?;
+        if self.kind == BodyKind::Clay && scene.tool.is_empty() {
             return document.with_tool([a.min(b) + position, a.max(b) + position]);
         }
         Ok(document)
@@ -145,7 +145,7 @@ impl Document {
     pub fn with_tool(&self, [low, high]: [DVec3; 2]) -> Result<Self, String> {
         let radius = four_figures(0.08 * (high - low).max_element());
         let shape = Value::table([("sphere", Value::table([("radius", radius.into())]))]);
-        let position = crate::simulation::rounded(low.midpoint(high).with_y(high.y + 3.0 * radius));
+        let position = rounded(low.midpoint(high).with_y(high.y + 3.0 * radius));
         self.with_table("tool", &Value::table([("shape", shape), ("position", position)]))
     }
 }

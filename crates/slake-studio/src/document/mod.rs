@@ -9,11 +9,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use edit::{four_figures, from_toml, to_toml};
-pub use import::{Import, Stuff};
+pub use edit::{four_figures, from_toml, rounded, to_toml};
+pub use import::{BodyKind, Import};
 use slake::schema::Value;
 use slake_bake::{Example, SceneFile, Source};
-use slake_io::Carried;
+use slake_io::MemoryFiles;
 pub use take::Take;
 use toml_edit::DocumentMut;
 pub use watch::Watch;
@@ -29,7 +29,7 @@ pub struct Document {
     /// Whether the file ends its lines as Windows does.
     has_returns: bool,
     /// An example's meshes and pictures.
-    carried: Arc<Carried>,
+    memory_files: Arc<MemoryFiles>,
 }
 
 impl Document {
@@ -40,9 +40,9 @@ impl Document {
     }
 
     pub fn example(example: &Example) -> Self {
-        let carried = Carried(example.assets().map(|asset| (asset.path.into(), asset.bytes.into())).collect());
+        let memory_files = MemoryFiles(example.assets().map(|asset| (asset.path.into(), asset.bytes.into())).collect());
         let (path, text) = (format!("{}.toml", example.name).into(), example.text.replace("\r\n", "\n"));
-        Self { path, kept: text.clone(), text, carried: Arc::new(carried), ..Self::default() }
+        Self { path, kept: text.clone(), text, memory_files: Arc::new(memory_files), ..Self::default() }
     }
 
     /// Its file's name, without the extension.
@@ -65,8 +65,8 @@ impl Document {
     }
 
     pub fn parse(&self) -> Result<SceneFile, String> {
-        let Self { path, text, carried, .. } = self;
-        SceneFile::from_source(Source { path, text, overrides: &[], carried, is_generated: false })
+        let Self { path, text, memory_files, .. } = self;
+        SceneFile::from_source(Source { path, text, overrides: &[], memory_files, is_generated: false })
             .map_err(|error| error.to_string())
     }
 
@@ -104,7 +104,7 @@ impl Document {
         let relocate = |written: &str| {
             let input = self.path.parent()?.join(written.replace('\\', "/"));
             let is_sequence = written.contains('#') && input.extension().is_some();
-            let moves = (is_sequence || inputs.contains(&input)) && !self.carried.0.contains_key(&input);
+            let moves = (is_sequence || inputs.contains(&input)) && !self.memory_files.0.contains_key(&input);
             let whole = old.join(written.replace('\\', "/"));
             let shortest = whole.strip_prefix(&new).unwrap_or(&whole);
             (moves && (old != new || !self.is_on_disk)).then(|| shortest.to_str().map(String::from))?
@@ -113,13 +113,19 @@ impl Document {
             edit::rewrite_paths(tree, &relocate);
             Ok(())
         })?;
-        for (asset, bytes) in &self.carried.0 {
+        for (asset, bytes) in &self.memory_files.0 {
             write_asset(&new.join(asset), bytes)?;
         }
         let text = if self.has_returns { moved.text.replace('\n', "\r\n") } else { moved.text.clone() };
         // Writing replaces the name, so a link is followed first.
         write(&path.canonicalize().unwrap_or_else(|_| path.into()), text.as_bytes())?;
-        Ok(Self { path: path.into(), is_on_disk: true, kept: moved.text.clone(), carried: Arc::default(), ..moved })
+        Ok(Self {
+            path: path.into(),
+            is_on_disk: true,
+            kept: moved.text.clone(),
+            memory_files: Arc::default(),
+            ..moved
+        })
     }
 }
 

@@ -38,9 +38,9 @@ fn a_mesh_becomes_any_stuff_and_its_scene_finds_it_from_another_folder() {
     let (here, there) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let mesh = here.path().join(if cfg!(unix) { "my \"first\" #1.obj" } else { "my first.obj" });
     fs::write(&mesh, TETRAHEDRON).unwrap();
-    for (stuff, size) in [(Stuff::Cloth, 0.8), (Stuff::Jelly, 0.08), (Stuff::Clay, 0.08)] {
+    for (kind, size) in [(BodyKind::Cloth, 0.8), (BodyKind::Jelly, 0.08), (BodyKind::Clay, 0.08)] {
         let mut import = Import::measure(&mesh).unwrap();
-        import.choose(stuff);
+        import.choose(kind);
         let (mut document, path) = (import.scene().unwrap(), there.path().join("scene.toml"));
         for path in [&here.path().join("first.toml"), &path] {
             document = document.saved_as(path, document.parse().unwrap().inputs()).unwrap();
@@ -49,7 +49,7 @@ fn a_mesh_becomes_any_stuff_and_its_scene_finds_it_from_another_folder() {
         let (low, high) = slake_geometry::bounds(world.surfaces()[0].positions.iter().copied());
         assert!(
             ((high - low).max_element() / size - 1.0).abs() < 0.1 && low.y > -0.02 * size,
-            "{stuff:?}: {low} {high}"
+            "{kind:?}: {low} {high}"
         );
     }
 }
@@ -60,11 +60,11 @@ fn a_watch_tells_of_each_change_once() {
     let path = folder.path().join("scene.toml");
     let mut watch = Watch::new(vec![path.clone()]);
     fs::write(&path, "").unwrap();
-    let mut look = || {
+    let mut view_options = || {
         std::thread::sleep(Watch::INTERVAL);
         watch.has_changed()
     };
-    assert_eq!([look(), look(), look()], [false, true, false]);
+    assert_eq!([view_options(), view_options(), view_options()], [false, true, false]);
 }
 
 #[test]
@@ -72,11 +72,11 @@ fn a_watch_follows_files_that_are_added_and_can_be_tripped() {
     let folder = tempfile::tempdir().unwrap();
     let (mut watch, mesh) = (Watch::new(vec![folder.path().join("scene.toml")]), folder.path().join("mesh.obj"));
     let count = |watch: &mut Watch| {
-        let look = |_: &u8| {
+        let view_options = |_: &u8| {
             std::thread::sleep(Watch::INTERVAL);
             watch.has_changed()
         };
-        (0..2).filter(look).count()
+        (0..2).filter(view_options).count()
     };
     watch.add(std::slice::from_ref(&mesh));
     assert_eq!(count(&mut watch), 0);

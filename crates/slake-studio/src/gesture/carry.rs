@@ -3,9 +3,10 @@
 use glam::{DVec2, DVec3};
 use slake::scene::MotionKey;
 
-use super::{Bench, Gesture, Slide};
+use super::{Gesture, GestureContext, Slide};
+use crate::document::rounded;
 use crate::frame::Role;
-use crate::simulation::{Order, rounded};
+use crate::simulation::Request;
 
 /// In degrees.
 const TWIST_PER_NOTCH: f64 = 20.0;
@@ -19,42 +20,42 @@ struct Carry {
     place: DVec2,
 }
 
-pub fn press(bench: &mut Bench, place: DVec2) -> Option<Box<dyn Gesture>> {
+pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gesture>> {
     // A handle is thin, so the pointer need only be near it.
-    let beside = [0.0, -0.4, 0.4, -0.8, 0.8].map(|share| place + DVec2::X * share * super::SNAP * bench.point);
-    let handle = beside.into_iter().filter_map(|it| bench.hit(it)).find(|hit| hit.model.role == Role::Handle);
-    let hit = handle.or_else(|| bench.hit(place)).filter(|hit| hit.model.role != Role::Ground)?;
-    bench.toolbox.inspected.clone_from(&hit.model.key);
-    let slide = Slide::new(&bench.camera, hit.point, place);
+    let beside = [0.0, -0.4, 0.4, -0.8, 0.8].map(|share| place + DVec2::X * share * super::SNAP * context.point);
+    let handle = beside.into_iter().filter_map(|it| context.hit(it)).find(|hit| hit.model.role == Role::Handle);
+    let hit = handle.or_else(|| context.hit(place)).filter(|hit| hit.model.role != Role::Ground)?;
+    context.toolbox.inspected.clone_from(&hit.model.key);
+    let slide = Slide::new(&context.camera, hit.point, place);
     let carry = Carry { name: hit.model.name.clone(), travel: hit.model.travel.clone(), slide, place };
     matches!(hit.model.role, Role::Handle | Role::Collider).then(|| Box::new(carry) as _)
 }
 
 impl Carry {
     /// `shift` is in m, and `twist` is about the vertical, in degrees.
-    fn go(&mut self, bench: &mut Bench, shift: DVec3, twist: f64) {
+    fn go(&mut self, context: &mut GestureContext, shift: DVec3, twist: f64) {
         self.travel.translate += shift;
         self.travel.rotate.y += twist;
         let [translate, rotate] = [self.travel.translate, self.travel.rotate].map(rounded);
-        let order =
-            Order::act("move", [("name", self.name.as_str().into()), ("translate", translate), ("rotate", rotate)]);
-        bench.orders.extend([Order::Play, order]);
+        let request =
+            Request::act("move", [("name", self.name.as_str().into()), ("translate", translate), ("rotate", rotate)]);
+        context.requests.extend([Request::Play, request]);
     }
 }
 
 impl Gesture for Carry {
-    fn follow(&mut self, bench: &mut Bench, place: DVec2) {
+    fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
         let last = std::mem::replace(&mut self.place, place);
-        if bench.is_shifted {
-            self.go(bench, DVec3::ZERO, TWIST_PER_POINT * (place.x - last.x) / bench.point);
+        if context.is_shifted {
+            self.go(context, DVec3::ZERO, TWIST_PER_POINT * (place.x - last.x) / context.point);
         } else {
-            let [from, to] = [last, place].map(|it| self.slide.offset(&bench.camera, it));
-            self.go(bench, to - from, 0.0);
+            let [from, to] = [last, place].map(|it| self.slide.offset(&context.camera, it));
+            self.go(context, to - from, 0.0);
         }
     }
 
-    fn scroll(&mut self, bench: &mut Bench, notches: f64) -> bool {
-        self.go(bench, DVec3::ZERO, TWIST_PER_NOTCH * notches);
+    fn scroll(&mut self, context: &mut GestureContext, notches: f64) -> bool {
+        self.go(context, DVec3::ZERO, TWIST_PER_NOTCH * notches);
         true
     }
 }

@@ -3,10 +3,11 @@
 use glam::{DVec2, DVec3};
 use slake::schema::Value;
 
-use super::{Bench, Gesture, Slide};
+use super::{Gesture, GestureContext, Slide};
+use crate::document::rounded;
 use crate::frame::Role;
-use crate::look::Switch;
-use crate::simulation::{Order, rounded};
+use crate::simulation::Request;
+use crate::view_options::Switch;
 
 /// How many control points can be selected.
 const MOST_CONTROLS: usize = 2;
@@ -17,64 +18,64 @@ struct Grab {
     start: DVec3,
     slide: Slide,
     /// What takes hold. It waits for the pointer to move while the world is paused, so that a click only selects.
-    pending: Option<Order>,
+    pending: Option<Request>,
     /// A pin is left where it is dropped.
     is_pin: bool,
 }
 
-pub fn press(bench: &mut Bench, place: DVec2) -> Option<Box<dyn Gesture>> {
-    let (hand, start, mut pending) = match bench.snap(place, bench.frame.hands.iter().copied()) {
+pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gesture>> {
+    let (hand, start, mut pending) = match context.snap(place, context.frame.hands.iter().copied()) {
         Some((hand, start)) => (hand, start, None),
         None => {
-            let (hand, start, order) = take_hold(bench, place)?;
-            (hand, start, Some(order))
+            let (hand, start, request) = take_hold(context, place)?;
+            (hand, start, Some(request))
         }
     };
-    let (slide, is_pin) = (Slide::new(&bench.camera, start, place), pending.is_none());
-    bench.orders.extend(pending.take_if(|_| bench.is_playing));
+    let (slide, is_pin) = (Slide::new(&context.camera, start, place), pending.is_none());
+    context.requests.extend(pending.take_if(|_| context.is_playing));
     Some(Box::new(Grab { hand, start, slide, pending, is_pin }))
 }
 
-pub fn toggle_pin(bench: &mut Bench, place: DVec2) {
-    let pins = bench.frame.pins.iter().flat_map(|pin| pin.points.iter().map(move |&point| (pin, point)));
-    let order = if let Some((hand, _)) = bench.snap(place, bench.frame.hands.iter().copied()) {
+pub fn toggle_pin(context: &mut GestureContext, place: DVec2) {
+    let pins = context.frame.pins.iter().flat_map(|pin| pin.points.iter().map(move |&point| (pin, point)));
+    let request = if let Some((hand, _)) = context.snap(place, context.frame.hands.iter().copied()) {
         Some(release(hand))
-    } else if let Some((pin, _)) = bench.snap(place, pins) {
-        Some(Order::act("unpin", [("body", pin.body.as_str().into()), ("pin", (pin.pin as f64).into())]))
+    } else if let Some((pin, _)) = context.snap(place, pins) {
+        Some(Request::act("unpin", [("body", pin.body.as_str().into()), ("pin", (pin.pin as f64).into())]))
     } else {
-        take_hold(bench, place).map(|(.., order)| order)
+        take_hold(context, place).map(|(.., request)| request)
     };
-    bench.orders.extend(order);
+    context.requests.extend(request);
 }
 
-/// A new hand, where it will be, and its order.
-fn take_hold(bench: &mut Bench, place: DVec2) -> Option<(u32, DVec3, Order)> {
-    let (model, start, held) = if let Some((model, start)) = select_controls(bench, place) {
-        let controls = bench.toolbox.selection.controls.iter().map(|&it| f64::from(it).into());
-        (&bench.frame.models[model], start, ("controls", Value::List(controls.collect())))
+/// A new hand, where it will be, and its request.
+fn take_hold(context: &mut GestureContext, place: DVec2) -> Option<(u32, DVec3, Request)> {
+    let (model, start, held) = if let Some((model, start)) = select_controls(context, place) {
+        let controls = context.toolbox.selection.controls.iter().map(|&it| f64::from(it).into());
+        (&context.frame.models[model], start, ("controls", Value::List(controls.collect())))
     } else {
-        let hit = bench.hit(place).filter(|hit| matches!(hit.model.role, Role::Cloth | Role::Soft))?;
+        let hit = context.hit(place).filter(|hit| matches!(hit.model.role, Role::Cloth | Role::Soft))?;
         (hit.model, hit.point, ("point", rounded(hit.point)))
     };
-    bench.toolbox.inspected.clone_from(&model.key);
-    let hand = bench.new_hand();
+    context.toolbox.inspected.clone_from(&model.key);
+    let hand = context.new_hand();
     Some((
         hand,
         start,
-        Order::act("grab", [("hand", f64::from(hand).into()), ("body", model.name.as_str().into()), held]),
+        Request::act("grab", [("hand", f64::from(hand).into()), ("body", model.name.as_str().into()), held]),
     ))
 }
 
 /// Selects the control point under the pointer, beside the last one if Shift is down. Returns the index of its model,
 /// and the middle of the selection.
-fn select_controls(bench: &mut Bench, place: DVec2) -> Option<(usize, DVec3)> {
-    let models = bench.frame.models.iter().enumerate().filter(|_| bench.look.has(Switch::ControlPoints));
+fn select_controls(context: &mut GestureContext, place: DVec2) -> Option<(usize, DVec3)> {
+    let models = context.frame.models.iter().enumerate().filter(|_| context.view_options.has(Switch::ControlPoints));
     let cages = models.filter_map(|(index, model)| Some((index, &model.cage.as_ref()?.points)));
     let dots =
         cages.flat_map(|(index, points)| (0..).zip(points).map(move |(it, &point)| ((index, points, it), point)));
-    let ((model, points, control), _) = bench.snap(place, dots)?;
-    let (selection, name) = (&mut bench.toolbox.selection, &bench.frame.models[model].name);
-    if selection.body != *name || !(bench.is_shifted || selection.controls.contains(&control)) {
+    let ((model, points, control), _) = context.snap(place, dots)?;
+    let (selection, name) = (&mut context.toolbox.selection, &context.frame.models[model].name);
+    if selection.body != *name || !(context.is_shifted || selection.controls.contains(&control)) {
         selection.body.clone_from(name);
         selection.controls.clear();
     }
@@ -85,20 +86,22 @@ fn select_controls(bench: &mut Bench, place: DVec2) -> Option<(usize, DVec3)> {
     Some((model, sum / selection.controls.len() as f64))
 }
 
-fn release(hand: u32) -> Order {
-    Order::act("release", [("hand", f64::from(hand).into())])
+fn release(hand: u32) -> Request {
+    Request::act("release", [("hand", f64::from(hand).into())])
 }
 
 impl Gesture for Grab {
-    fn follow(&mut self, bench: &mut Bench, place: DVec2) {
-        let to = rounded(self.start + self.slide.offset(&bench.camera, place));
-        bench.orders.extend(self.pending.take());
-        bench.orders.extend([Order::Play, Order::act("drag", [("hand", f64::from(self.hand).into()), ("to", to)])]);
+    fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
+        let to = rounded(self.start + self.slide.offset(&context.camera, place));
+        context.requests.extend(self.pending.take());
+        context
+            .requests
+            .extend([Request::Play, Request::act("drag", [("hand", f64::from(self.hand).into()), ("to", to)])]);
     }
 
-    fn finish(self: Box<Self>, bench: &mut Bench) {
+    fn finish(self: Box<Self>, context: &mut GestureContext) {
         if self.pending.is_none() && !self.is_pin {
-            bench.orders.extend([Order::Wait(1), release(self.hand)]);
+            context.requests.extend([Request::Wait(1), release(self.hand)]);
         }
     }
 }

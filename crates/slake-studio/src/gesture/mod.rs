@@ -1,4 +1,4 @@
-//! Turns presses and drags in the picture into orders for the simulation.
+//! Turns presses and drags in the picture into requests for the simulation.
 
 mod carry;
 mod cut;
@@ -14,10 +14,10 @@ use slake::Scene;
 
 use crate::camera::Camera;
 use crate::frame::{Frame, Role};
-use crate::look::Look;
 use crate::overlay::Selection;
 use crate::pick::{Hit, Targets};
-use crate::simulation::Order;
+use crate::simulation::Request;
+use crate::view_options::ViewOptions;
 
 /// How near the pointer must be to a dot, in points of the screen.
 const SNAP: f64 = 10.0;
@@ -55,16 +55,16 @@ impl Tool {
     }
 
     /// Returns what follows the pointer until the button comes up.
-    pub fn press(self, bench: &mut Bench, place: DVec2) -> Option<Box<dyn Gesture>> {
+    pub fn press(self, context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gesture>> {
         match self {
-            Self::Hand => grab::press(bench, place).or_else(|| carry::press(bench, place)),
+            Self::Hand => grab::press(context, place).or_else(|| carry::press(context, place)),
             Self::Pin => {
-                grab::toggle_pin(bench, place);
+                grab::toggle_pin(context, place);
                 None
             }
             Self::Cut => Some(Box::new(cut::Stroke(vec![place]))),
-            Self::Pour => Some(pour::press(bench, place)),
-            Self::Sculpt => sculpt::press(bench, place),
+            Self::Pour => Some(pour::press(context, place)),
+            Self::Sculpt => sculpt::press(context, place),
         }
     }
 }
@@ -110,21 +110,21 @@ impl Toolbox {
     }
 }
 
-/// What a gesture sees, and where it leaves its orders. Places are those of [`Camera`].
-pub struct Bench<'a> {
+/// What a gesture sees, and where it leaves its requests. Places are those of [`Camera`].
+pub struct GestureContext<'a> {
     pub frame: &'a Arc<Frame>,
     pub scene: &'a Scene,
     pub camera: Camera,
-    pub look: Look,
+    pub view_options: ViewOptions,
     pub toolbox: &'a mut Toolbox,
     /// One point of the screen, in places.
     pub point: f64,
     pub is_playing: bool,
     pub is_shifted: bool,
-    pub orders: Vec<Order>,
+    pub requests: Vec<Request>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> GestureContext<'a> {
     /// The solid thing under the pointer.
     fn hit(&self, place: DVec2) -> Option<Hit<'a>> {
         Targets::of(self.frame, |model| !matches!(model.role, Role::Liquid | Role::Tool)).hit(self.camera.ray(place))
@@ -148,22 +148,22 @@ impl<'a> Bench<'a> {
 
 /// A press of the left button that is still held.
 pub trait Gesture {
-    fn follow(&mut self, bench: &mut Bench, place: DVec2);
+    fn follow(&mut self, context: &mut GestureContext, place: DVec2);
 
     /// Returns whether it has a use for the wheel, which otherwise zooms.
-    fn scroll(&mut self, _bench: &mut Bench, _notches: f64) -> bool {
+    fn scroll(&mut self, _bench: &mut GestureContext, _notches: f64) -> bool {
         false
     }
 
     /// Called for each picture.
-    fn tick(&mut self, _bench: &mut Bench) {}
+    fn tick(&mut self, _bench: &mut GestureContext) {}
 
     /// A line to draw over the picture.
     fn trail(&self) -> &[DVec2] {
         &[]
     }
 
-    fn finish(self: Box<Self>, _bench: &mut Bench) {}
+    fn finish(self: Box<Self>, _bench: &mut GestureContext) {}
 }
 
 /// Moves a point with the pointer, in the plane of the view.

@@ -3,9 +3,10 @@
 use glam::{DVec2, DVec3};
 use slake::schema::Value;
 
-use super::{Bench, Gesture};
+use super::{Gesture, GestureContext};
+use crate::document::rounded;
 use crate::pick::Hit;
-use crate::simulation::{Order, REPEAT_FRAMES, rounded};
+use crate::simulation::{REPEAT_FRAMES, Request};
 
 /// How far the liquid falls, in half heights of the picture.
 const FALL: f64 = 0.3;
@@ -16,47 +17,47 @@ struct Stream {
     aimed: u32,
 }
 
-pub fn press(bench: &mut Bench, place: DVec2) -> Box<dyn Gesture> {
+pub fn press(context: &mut GestureContext, place: DVec2) -> Box<dyn Gesture> {
     let mut stream = Stream { place, aimed: 0 };
-    stream.aim(bench);
-    bench.orders.push(Order::Play);
+    stream.aim(context);
+    context.requests.push(Request::Play);
     Box::new(stream)
 }
 
 impl Gesture for Stream {
-    fn follow(&mut self, _: &mut Bench, place: DVec2) {
+    fn follow(&mut self, _: &mut GestureContext, place: DVec2) {
         self.place = place;
     }
 
-    fn tick(&mut self, bench: &mut Bench) {
-        if bench.frame.number != self.aimed {
-            self.aim(bench);
+    fn tick(&mut self, context: &mut GestureContext) {
+        if context.frame.number != self.aimed {
+            self.aim(context);
         }
     }
 
-    fn finish(self: Box<Self>, bench: &mut Bench) {
-        bench.orders.push(Order::Repeat(None));
+    fn finish(self: Box<Self>, context: &mut GestureContext) {
+        context.requests.push(Request::Repeat(None));
     }
 }
 
 impl Stream {
-    fn aim(&mut self, bench: &mut Bench) {
-        self.aimed = bench.frame.number;
-        let (camera, world, hit) = (bench.camera, &bench.scene.world, bench.hit(self.place));
+    fn aim(&mut self, context: &mut GestureContext) {
+        self.aimed = context.frame.number;
+        let (camera, world, hit) = (context.camera, &context.scene.world, context.hit(self.place));
         let target = hit.map_or_else(|| camera.beside(camera.target, self.place), |hit| hit.point);
         // It starts off to the side of what is steep, and is thrown just hard enough to get there.
         let side = hit.map(normal).map_or(DVec3::ZERO, |it| (it * it.dot(camera.back()).signum()).with_y(0.0));
-        let (gravity, fall) = (world.gravity.at(bench.frame.time), FALL * camera.reach());
+        let (gravity, fall) = (world.gravity.at(context.frame.time), FALL * camera.reach());
         let (path, flight) = ((DVec3::Y + 0.6 * side) * -fall, (2.0 * fall / gravity.length().max(1.0)).sqrt());
         let duration = f64::from(REPEAT_FRAMES) / world.fps;
         let pour = [
-            ("liquid", bench.toolbox.liquid.into()),
+            ("liquid", context.toolbox.liquid.into()),
             ("position", rounded(target - path)),
             ("velocity", rounded(path / flight - gravity * flight / 2.0)),
-            ("volume", ((1e4 * bench.toolbox.flow * duration).ceil() / 1e10).into()),
+            ("volume", ((1e4 * context.toolbox.flow * duration).ceil() / 1e10).into()),
             ("duration", duration.into()),
         ];
-        bench.orders.push(Order::Repeat(Some(Value::table([("pour", Value::table(pour))]))));
+        context.requests.push(Request::Repeat(Some(Value::table([("pour", Value::table(pour))]))));
     }
 }
 

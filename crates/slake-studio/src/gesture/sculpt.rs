@@ -8,10 +8,11 @@ use std::sync::Arc;
 use glam::{DQuat, DVec2, DVec3, EulerRot, Vec3};
 use slake::schema::Value;
 
-use super::{Bench, Gesture};
+use super::{Gesture, GestureContext};
+use crate::document::rounded;
 use crate::frame::{Frame, Model, Role};
 use crate::pick::{Hit, Targets};
-use crate::simulation::{Order, rounded};
+use crate::simulation::Request;
 
 /// How long the tool gets to catch up with its target at the end of a stroke, in s.
 const SETTLING: f64 = 0.3;
@@ -76,47 +77,50 @@ fn is_clay(model: &Model) -> bool {
     model.role == Role::Clay
 }
 
-pub fn press(bench: &mut Bench, place: DVec2) -> Option<Box<dyn Gesture>> {
-    bench.scene.tool.get(bench.toolbox.held)?;
-    let (bounds, tip) = (bench.frame.bounds(is_clay)?, bench.toolbox.tip);
-    let is_flat = bench.scene.clay.iter().all(|clay| clay.dimensions == 2);
-    let rotation = tip.rotation(if is_flat { 0.0 } else { bench.camera.azimuth });
+pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gesture>> {
+    context.scene.tool.get(context.toolbox.held)?;
+    let (bounds, tip) = (context.frame.bounds(is_clay)?, context.toolbox.tip);
+    let is_flat = context.scene.clay.iter().all(|clay| clay.dimensions == 2);
+    let rotation = tip.rotation(if is_flat { 0.0 } else { context.camera.azimuth });
     let turn = DQuat::from_euler(EulerRot::XYZEx, rotation.x.to_radians(), rotation.y.to_radians(), 0.0);
     let target = bounds[0].midpoint(bounds[1]);
-    let mut stroke = Stroke { frame: bench.frame.clone(), bounds, is_flat, turn, start: target, target, place };
-    if let Some(hit) = bench.hit(place).filter(|hit| is_clay(hit.model)) {
-        bench.toolbox.inspected.clone_from(&hit.model.key);
+    let mut stroke = Stroke { frame: context.frame.clone(), bounds, is_flat, turn, start: target, target, place };
+    if let Some(hit) = context.hit(place).filter(|hit| is_clay(hit.model)) {
+        context.toolbox.inspected.clone_from(&hit.model.key);
     }
-    stroke.start = stroke.under_pointer(bench, -0.3);
-    let keys = [("shape", tip.shape(bench.toolbox.radius)), ("scale", 1.0.into()), ("rotation", rounded(rotation))];
-    put_tool(bench, stroke.start, keys);
-    stroke.follow(bench, place);
+    stroke.start = stroke.under_pointer(context, -0.3);
+    let keys = [("shape", tip.shape(context.toolbox.radius)), ("scale", 1.0.into()), ("rotation", rounded(rotation))];
+    put_tool(context, stroke.start, keys);
+    stroke.follow(context, place);
     Some(Box::new(stroke))
 }
 
 /// Lifts the tool to a `position` in m, past any clay.
-fn put_tool<const N: usize>(bench: &mut Bench, position: DVec3, more: [(&str, Value); N]) {
+fn put_tool<const N: usize>(context: &mut GestureContext, position: DVec3, more: [(&str, Value); N]) {
     let keys = [("motion", Value::List(Vec::new()))].into_iter().chain(more).chain([("position", rounded(position))]);
-    let held = bench.toolbox.held;
-    bench.orders.extend(keys.map(|(key, value)| Order::set(&format!("tool.{held}.{key}"), value)));
+    let held = context.toolbox.held;
+    context.requests.extend(keys.map(|(key, value)| Request::set(&format!("tool.{held}.{key}"), value)));
 }
 
 /// Puts the tool's target at this `offset` from where it was put, in m.
-fn lead_tool(bench: &Bench, offset: DVec3) -> Order {
-    Order::act("move", [("name", Value::Text(format!("tool[{}]", bench.toolbox.held))), ("translate", rounded(offset))])
+fn lead_tool(context: &GestureContext, offset: DVec3) -> Request {
+    Request::act(
+        "move",
+        [("name", Value::Text(format!("tool[{}]", context.toolbox.held))), ("translate", rounded(offset))],
+    )
 }
 
 impl Stroke {
     /// The middle of a tool that has sunk so many radii. Beside the clay, it stays as far ahead as it last was.
-    fn under_pointer(&self, bench: &Bench, depth: f64) -> DVec3 {
-        let ray = bench.camera.ray(self.place);
+    fn under_pointer(&self, context: &GestureContext, depth: f64) -> DVec3 {
+        let ray = context.camera.ray(self.place);
         if self.is_flat {
             return ray.on_plane(self.target, DVec3::Z).unwrap_or(self.target);
         }
         let Some(hit) = Targets::of(&self.frame, is_clay).hit(ray) else {
-            return bench.camera.beside(self.target, self.place);
+            return context.camera.beside(self.target, self.place);
         };
-        let (radius, (core, round)) = (bench.toolbox.radius, bench.toolbox.tip.proportions());
+        let (radius, (core, round)) = (context.toolbox.radius, context.toolbox.tip.proportions());
         let normal = self.mean_normal(hit, radius).unwrap_or(-ray.direction);
         hit.point + normal * radius * ((self.turn.inverse() * normal).abs().dot(core) + round - depth)
     }
@@ -131,24 +135,24 @@ impl Stroke {
 }
 
 impl Gesture for Stroke {
-    fn follow(&mut self, bench: &mut Bench, place: DVec2) {
+    fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
         self.place = place;
-        self.target = self.under_pointer(bench, bench.toolbox.depth);
-        bench.orders.extend([Order::Play, lead_tool(bench, self.target - self.start)]);
+        self.target = self.under_pointer(context, context.toolbox.depth);
+        context.requests.extend([Request::Play, lead_tool(context, self.target - self.start)]);
     }
 
-    fn scroll(&mut self, bench: &mut Bench, notches: f64) -> bool {
-        let depth = &mut bench.toolbox.depth;
+    fn scroll(&mut self, context: &mut GestureContext, notches: f64) -> bool {
+        let depth = &mut context.toolbox.depth;
         *depth = (*depth + DEPTH_PER_NOTCH * notches).clamp(*Tip::DEPTHS.start(), *Tip::DEPTHS.end());
-        self.follow(bench, self.place);
+        self.follow(context, self.place);
         true
     }
 
-    fn finish(self: Box<Self>, bench: &mut Bench) {
+    fn finish(self: Box<Self>, context: &mut GestureContext) {
         let [low, high] = self.bounds;
-        bench.orders.push(Order::Wait((SETTLING * bench.scene.world.fps).ceil() as u32));
-        put_tool(bench, high.with_z(low.z.midpoint(high.z)) + DVec3::new(2.0, 3.5, 0.0) * bench.toolbox.radius, []);
+        context.requests.push(Request::Wait((SETTLING * context.scene.world.fps).ceil() as u32));
+        put_tool(context, high.with_z(low.z.midpoint(high.z)) + DVec3::new(2.0, 3.5, 0.0) * context.toolbox.radius, []);
         // One step in the air ends the stroke, so that the next is undone by itself.
-        bench.orders.extend([lead_tool(bench, DVec3::ZERO), Order::Wait(1)]);
+        context.requests.extend([lead_tool(context, DVec3::ZERO), Request::Wait(1)]);
     }
 }

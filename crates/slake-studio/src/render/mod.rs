@@ -1,11 +1,11 @@
 //! Draws a [`Frame`] into a texture, with wgpu.
 //!
-//! There are up to three passes: depth from the key lamp, for shadows; normals and depth from the camera, for a
+//! There are up to three passes: depth from the key light, for shadows; normals and depth from the camera, for a
 //! cartoon's outlines; and the picture itself, with several samples to a pixel. It knows nothing of the window, so
 //! tests run it without one.
 
 mod gpu;
-mod paint;
+mod material;
 mod part;
 mod pipelines;
 mod view;
@@ -15,20 +15,20 @@ use std::sync::Arc;
 use gpu::Gpu;
 pub use gpu::device_descriptor;
 use part::Part;
-use pipelines::{COLOR, DEPTH, Layouts, Pipelines, RELIEF, SAMPLES};
+use pipelines::{COLOR, DEPTH, Layouts, NORMAL_DEPTH, Pipelines, SAMPLES};
 use view::{SHADOW_SIDE, View};
 use wgpu::{BindGroup, BindingResource, Buffer, CommandEncoder, RenderPass, TextureView};
 
 use crate::camera::Camera;
 use crate::frame::{Frame, Model, Role};
-use crate::look::{Look, Switch};
 use crate::overlay::{self, Selection};
+use crate::view_options::{Switch, ViewOptions};
 
 /// All but the frame that decides a picture.
 #[derive(Clone, PartialEq)]
-pub struct Shot {
+pub struct DrawOptions {
     pub camera: Camera,
-    pub look: Look,
+    pub view_options: ViewOptions,
     pub selection: Selection,
     /// In pixels.
     pub size: [u32; 2],
@@ -45,7 +45,7 @@ pub struct Renderer {
     parts: Vec<Part>,
     /// The overlay, and how many marks it has.
     marks: (Buffer, u32),
-    drawn: Option<(Arc<Frame>, Shot)>,
+    drawn: Option<(Arc<Frame>, DrawOptions)>,
     /// What the last picture had to upload, in bytes.
     pub uploaded: usize,
     /// What it had to leave out.
@@ -57,8 +57,8 @@ struct Targets {
     picture: TextureView,
     samples: TextureView,
     depth: TextureView,
-    relief: TextureView,
-    relief_depth: TextureView,
+    normal_depth: TextureView,
+    normal_depth_depth: TextureView,
 }
 
 impl Targets {
@@ -68,8 +68,8 @@ impl Targets {
             picture: gpu.target(size, COLOR, 1),
             samples: gpu.target(size, COLOR, SAMPLES),
             depth: gpu.target(size, DEPTH, SAMPLES),
-            relief: gpu.target(size, RELIEF, 1),
-            relief_depth: gpu.target(size, DEPTH, 1),
+            normal_depth: gpu.target(size, NORMAL_DEPTH, 1),
+            normal_depth_depth: gpu.target(size, DEPTH, 1),
         }
     }
 }
@@ -107,13 +107,13 @@ impl Renderer {
     }
 
     /// Returns false if the picture already showed just this.
-    pub fn draw(&mut self, frame: &Arc<Frame>, shot: &Shot) -> bool {
+    pub fn draw(&mut self, frame: &Arc<Frame>, shot: &DrawOptions) -> bool {
         let last = self.drawn.replace((frame.clone(), shot.clone()));
         let last = last.filter(|(drawn, _)| Arc::ptr_eq(drawn, frame)).map(|(_, shot)| shot);
         if last.as_ref() == Some(shot) {
             return false;
         }
-        if last.is_none_or(|last| last.look != shot.look || last.selection != shot.selection) {
+        if last.is_none_or(|last| last.view_options != shot.view_options || last.selection != shot.selection) {
             self.upload(frame, shot);
         }
         if self.targets.size != shot.size {
@@ -121,37 +121,37 @@ impl Renderer {
         }
         self.gpu.fill(&mut self.view, &[View::new(shot, frame.origin)]);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.record(&mut encoder, frame, shot.look);
+        self.record(&mut encoder, frame, shot.view_options);
         self.gpu.queue.submit([encoder.finish()]);
         self.uploaded = self.gpu.uploaded.take();
         true
     }
 
-    fn upload(&mut self, frame: &Frame, shot: &Shot) {
+    fn upload(&mut self, frame: &Frame, shot: &DrawOptions) {
         self.parts.resize_with(frame.models.len(), || Part::new(&self.gpu));
         let update =
-            |(part, model): (&mut Part, _)| part.update(&self.gpu, &self.layouts, model, shot.look.map()).err();
+            |(part, model): (&mut Part, _)| part.update(&self.gpu, &self.layouts, model, shot.view_options.map()).err();
         self.omissions = self.parts.iter_mut().zip(&frame.models).filter_map(update).collect();
-        let mut marks = overlay::marks(frame, shot.look, &shot.selection);
+        let mut marks = overlay::marks(frame, shot.view_options, &shot.selection);
         marks.truncate(self.gpu.capacity() as usize / size_of::<overlay::Mark>());
         self.gpu.fill(&mut self.marks.0, &marks);
         self.marks.1 = marks.len() as u32;
     }
 
-    fn record(&self, encoder: &mut CommandEncoder, frame: &Frame, look: Look) {
+    fn record(&self, encoder: &mut CommandEncoder, frame: &Frame, view_options: ViewOptions) {
         let Self { gpu, layouts, pipelines, targets, .. } = self;
         let view = gpu.bind(&layouts.view, [self.view.as_entire_binding()]);
         let draw_parts = |pass: &mut RenderPass, pipeline, with_ground: bool| {
             pass.set_pipeline(pipeline);
             pass.set_bind_group(0, &view, &[]);
-            let is_drawn = |model: &Model| is_shown(model, look) && (with_ground || model.role != Role::Ground);
+            let is_drawn = |model: &Model| is_shown(model, view_options) && (with_ground || model.role != Role::Ground);
             self.parts.iter().zip(&frame.models).filter(|(_, it)| is_drawn(it)).for_each(|(part, _)| part.draw(pass));
         };
         draw_parts(&mut begin(encoder, None, &self.shadows.0), &pipelines.shadow, false);
-        if look.has(Switch::Cartoon) {
+        if view_options.has(Switch::Cartoon) {
             draw_parts(
-                &mut begin(encoder, Some((&targets.relief, None)), &targets.relief_depth),
-                &pipelines.relief,
+                &mut begin(encoder, Some((&targets.normal_depth, None)), &targets.normal_depth_depth),
+                &pipelines.normal_depth,
                 false,
             );
         }
@@ -162,9 +162,13 @@ impl Renderer {
         pass.draw(0..3, 0..1);
         pass.set_bind_group(3, &self.shadows.1, &[]);
         draw_parts(&mut pass, &pipelines.surface, true);
-        if look.has(Switch::Cartoon) {
-            pass.set_pipeline(&pipelines.ink);
-            pass.set_bind_group(1, &gpu.bind(&layouts.reliefs, [BindingResource::TextureView(&targets.relief)]), &[]);
+        if view_options.has(Switch::Cartoon) {
+            pass.set_pipeline(&pipelines.outline);
+            pass.set_bind_group(
+                1,
+                &gpu.bind(&layouts.normal_depths, [BindingResource::TextureView(&targets.normal_depth)]),
+                &[],
+            );
             pass.draw(0..3, 0..1);
         }
         pass.set_vertex_buffer(0, self.marks.0.slice(..));
@@ -175,9 +179,10 @@ impl Renderer {
     }
 }
 
-fn is_shown(model: &Model, look: Look) -> bool {
-    let is_replaced = look.has(Switch::MassField) && model.mass_field.as_ref().is_some_and(|it| !it.masses.is_empty());
-    !(model.role.is_body() && (look.has(Switch::NoMesh) || is_replaced))
+fn is_shown(model: &Model, view_options: ViewOptions) -> bool {
+    let is_replaced =
+        view_options.has(Switch::MassField) && model.mass_field.as_ref().is_some_and(|it| !it.masses.is_empty());
+    !(model.role.is_body() && (view_options.has(Switch::NoMesh) || is_replaced))
 }
 
 /// Clears its targets. `color` is what is drawn on, and what its samples are averaged into.

@@ -10,44 +10,35 @@ use slake_geometry::Stains;
 use wgpu::{BindGroup, Buffer, RenderPass};
 
 use super::gpu::Gpu;
-use super::paint::Paint;
-use super::pipelines::Layouts;
+use super::material::GpuMaterial;
+use super::pipelines::{Corner, Layouts};
 use crate::frame::{Faces, Model, Role};
-use crate::look::{Switch, TENSIONS};
+use crate::view_options::{Switch, TENSIONS};
 
 /// About how many points of a body's stains are looked up for a frame.
-const BLOT_SAMPLES: usize = 200_000;
+const STAIN_SAMPLES: usize = 200_000;
 /// The most that any of a part's buffers takes for a triangle, in bytes.
 const TRIANGLE_BYTES: u64 = 3 * size_of::<Corner>() as u64;
-
-/// Corners are not shared, so that each knows its triangle, for the wireframe and the stains.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Corner {
-    vertex: u32,
-    index: u32,
-    uv: Vec2,
-}
 
 /// As in `shape.wgsl`.
 #[derive(Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-struct Traits {
+struct Uniforms {
     finish: u32,
     is_skinned: u32,
     is_mapped: u32,
     has_tints: u32,
-    blot_steps: u32,
+    stain_steps: u32,
 }
 
 pub struct Part {
     /// What the buffers hold, and with which map.
     shown: (Model, Option<Switch>),
-    traits: Traits,
+    uniforms: Uniforms,
     corners: Buffer,
     /// Each material, and its corners.
     runs: Vec<(usize, Range<u32>)>,
-    paints: Vec<Paint>,
+    materials: Vec<GpuMaterial>,
     /// In the order of `shape.wgsl`.
     buffers: [Buffer; 7],
     group: Option<BindGroup>,
@@ -57,10 +48,10 @@ impl Part {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
             shown: Default::default(),
-            traits: Traits::default(),
+            uniforms: Uniforms::default(),
             corners: gpu.buffer(0),
             runs: Vec::new(),
-            paints: Vec::new(),
+            materials: Vec::new(),
             buffers: std::array::from_fn(|_| gpu.buffer(0)),
             group: None,
         }
@@ -74,7 +65,7 @@ impl Part {
             return Err(format!("{} is not drawn: this graphics adapter takes {most} triangles a mesh", model.name));
         }
         let (old, old_map) = std::mem::replace(&mut self.shown, (model.clone(), map));
-        let [uniform, points, normals, embeddings, stencils, tints, blots] = &mut self.buffers;
+        let [uniform, points, normals, embeddings, stencils, tints, stain_samples] = &mut self.buffers;
         let (has_new_faces, has_moved) = (differ(&old.faces, &model.faces), differ(&old.points, &model.points));
         let has_new_skin = old.skin.as_ref().map(Arc::as_ptr) != model.skin.as_ref().map(Arc::as_ptr);
         if has_new_faces {
@@ -100,12 +91,12 @@ impl Part {
         }
 
         let (values, old_values) = (mapped(model, map), mapped(&old, old_map));
-        let mut traits = Traits {
+        let mut uniforms = Uniforms {
             finish: finish(model.role),
             is_skinned: model.skin.is_some().into(),
             is_mapped: values.is_some().into(),
             has_tints: (values.is_some() || !model.colors.is_empty() || !model.gloss.is_empty()).into(),
-            ..self.traits
+            ..self.uniforms
         };
         let has_new_values = values.map(Arc::as_ptr) != old_values.map(Arc::as_ptr);
         if has_new_values || differ(&old.colors, &model.colors) || differ(&old.gloss, &model.gloss) {
@@ -113,29 +104,30 @@ impl Part {
         }
         if has_new_faces || differ(&old.marks, &model.marks) {
             let samples;
-            (traits.blot_steps, samples) = sampled_stains(model);
-            gpu.fill(blots, &samples);
+            (uniforms.stain_steps, samples) = sampled_stains(model);
+            gpu.fill(stain_samples, &samples);
         }
-        if std::mem::replace(&mut self.traits, traits) != traits {
-            gpu.fill(uniform, &[traits]);
+        if std::mem::replace(&mut self.uniforms, uniforms) != uniforms {
+            gpu.fill(uniform, &[uniforms]);
         }
         self.group = Some(gpu.bind(&layouts.part, self.buffers.each_ref().map(Buffer::as_entire_binding)));
-        self.repaint(gpu, layouts, &model.materials);
+        self.set_materials(gpu, layouts, &model.materials);
         Ok(())
     }
 
-    fn repaint(&mut self, gpu: &Gpu, layouts: &Layouts, materials: &[Material]) {
-        let (mut old, plain) = (std::mem::take(&mut self.paints).into_iter(), [Material::new("", Vec3::ONE)]);
-        let paint =
-            |material| old.next().filter(|it| it.shows(material)).unwrap_or_else(|| Paint::new(gpu, layouts, material));
-        self.paints = if materials.is_empty() { &plain } else { materials }.iter().map(paint).collect();
+    fn set_materials(&mut self, gpu: &Gpu, layouts: &Layouts, materials: &[Material]) {
+        let (mut old, plain) = (std::mem::take(&mut self.materials).into_iter(), [Material::new("", Vec3::ONE)]);
+        let paint = |material| {
+            old.next().filter(|it| it.shows(material)).unwrap_or_else(|| GpuMaterial::new(gpu, layouts, material))
+        };
+        self.materials = if materials.is_empty() { &plain } else { materials }.iter().map(paint).collect();
     }
 
     pub fn draw(&self, pass: &mut RenderPass) {
         pass.set_bind_group(1, self.group.as_ref(), &[]);
         pass.set_vertex_buffer(0, self.corners.slice(..));
         for (material, corners) in &self.runs {
-            pass.set_bind_group(2, &self.paints[*material % self.paints.len()].group, &[]);
+            pass.set_bind_group(2, &self.materials[*material % self.materials.len()].group, &[]);
             pass.draw(corners.clone(), 0..1);
         }
     }
@@ -157,15 +149,15 @@ fn finish(role: Role) -> u32 {
 
 fn by_material(faces: &Faces) -> (Vec<Corner>, Vec<(usize, Range<u32>)>) {
     let material = |&triangle: &usize| faces.material_indices.get(triangle).map_or(0, |&it| it as usize);
-    let mut order: Vec<usize> = (0..faces.triangles.len()).collect();
-    order.sort_by_key(material);
+    let mut request: Vec<usize> = (0..faces.triangles.len()).collect();
+    request.sort_by_key(material);
     let corner = |index: usize| Corner {
         vertex: faces.triangles[index / 3][index % 3],
         index: index as u32,
         uv: faces.uvs.get(index / 3).map_or(Vec2::ZERO, |uvs| uvs[index % 3]),
     };
     let (mut corners, mut runs) = (Vec::new(), Vec::new());
-    for run in order.chunk_by(|a, b| material(a) == material(b)) {
+    for run in request.chunk_by(|a, b| material(a) == material(b)) {
         let first = corners.len() as u32;
         corners.extend(run.iter().flat_map(|triangle| 3 * triangle..3 * triangle + 3).map(corner));
         runs.push((material(&run[0]), first..corners.len() as u32));
@@ -200,12 +192,12 @@ fn colors_and_gloss(Model { colors, gloss, .. }: &Model) -> Vec<Vec4> {
 fn sampled_stains(model: &Model) -> (u32, Vec<[u8; 4]>) {
     let triangles = &model.faces.triangles;
     let Some(stains) = Stains::new(&model.points, triangles, &model.marks) else { return (0, Vec::new()) };
-    let steps = ((2 * BLOT_SAMPLES / triangles.len().max(1)).isqrt().clamp(2, 13) - 1) as u32;
+    let steps = ((2 * STAIN_SAMPLES / triangles.len().max(1)).isqrt().clamp(2, 13) - 1) as u32;
     let places = (0..=steps).flat_map(|y| (0..=steps - y).map(move |x| [steps - x - y, x, y].map(|it| it as f32)));
     let places: Vec<Vec3> = places.map(|place| Vec3::from(place) / steps as f32).collect();
     let sample = |triangle: usize, weights: Vec3| {
-        let blot = stains.at(triangle, weights);
-        blot.tint().map(f32::sqrt).extend(blot.wetness).to_array().map(|it| (255.0 * it + 0.5) as u8)
+        let stain = stains.at(triangle, weights);
+        stain.tint().map(f32::sqrt).extend(stain.wetness).to_array().map(|it| (255.0 * it + 0.5) as u8)
     };
     let of_triangle = |triangle| places.iter().map(move |&weights| sample(triangle, weights));
     (steps, (0..triangles.len()).flat_map(of_triangle).collect())

@@ -1,17 +1,27 @@
 //! The shaders, and the fixed state that goes with each.
 
+use bytemuck::{Pod, Zeroable};
+use glam::Vec2;
 use wgpu::{
     BindGroupLayout, BindingType, BufferBindingType, CompareFunction, RenderPipeline, SamplerBindingType, ShaderStages,
     TextureFormat, TextureSampleType, VertexBufferLayout, VertexStepMode, vertex_attr_array,
 };
 
-use super::part::Corner;
 use crate::overlay::Mark;
+
+/// Corners are not shared, so that each knows its triangle, for the wireframe and the stains.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Corner {
+    pub vertex: u32,
+    pub index: u32,
+    pub uv: Vec2,
+}
 
 /// It holds sRGB, which the shaders encode, as egui expects.
 pub const COLOR: TextureFormat = TextureFormat::Rgba8Unorm;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-pub const RELIEF: TextureFormat = TextureFormat::Rgba32Float;
+pub const NORMAL_DEPTH: TextureFormat = TextureFormat::Rgba32Float;
 /// For each pixel, against jagged edges.
 pub const SAMPLES: u32 = 4;
 
@@ -31,7 +41,7 @@ pub struct Layouts {
     pub part: BindGroupLayout,
     pub paint: BindGroupLayout,
     pub shadows: BindGroupLayout,
-    pub reliefs: BindGroupLayout,
+    pub normal_depths: BindGroupLayout,
 }
 
 impl Layouts {
@@ -52,23 +62,23 @@ impl Layouts {
             part: layout(&[uniform, list, list, list, list, list, list]),
             paint: layout(&[uniform, color(true), BindingType::Sampler(SamplerBindingType::Filtering)]),
             shadows: layout(&[texture(TextureSampleType::Depth), BindingType::Sampler(SamplerBindingType::Comparison)]),
-            reliefs: layout(&[color(false)]),
+            normal_depths: layout(&[color(false)]),
         }
     }
 }
 
 pub struct Pipelines {
     pub shadow: RenderPipeline,
-    pub relief: RenderPipeline,
+    pub normal_depth: RenderPipeline,
     pub backdrop: RenderPipeline,
     pub surface: RenderPipeline,
-    pub ink: RenderPipeline,
+    pub outline: RenderPipeline,
     pub hidden_marks: RenderPipeline,
     pub marks: RenderPipeline,
 }
 
 #[derive(Clone, Copy)]
-struct Recipe<'a> {
+struct PipelineSpec<'a> {
     shader: &'a wgpu::ShaderModule,
     groups: &'a [&'a BindGroupLayout],
     vertices: Option<&'a VertexBufferLayout<'a>>,
@@ -81,12 +91,12 @@ struct Recipe<'a> {
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, Layouts { view, part, paint, shadows, reliefs }: &Layouts) -> Self {
+    pub fn new(device: &wgpu::Device, Layouts { view, part, paint, shadows, normal_depths }: &Layouts) -> Self {
         let shader = |parts: &[&str]| {
             let source = wgpu::ShaderSource::Wgsl((include_str!("view.wgsl").to_owned() + &parts.concat()).into());
             device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
         };
-        let surface = Recipe {
+        let surface = PipelineSpec {
             shader: &shader(&[include_str!("shape.wgsl"), include_str!("shade.wgsl")]),
             groups: &[view, part, paint, shadows],
             vertices: Some(&CORNERS),
@@ -96,17 +106,17 @@ impl Pipelines {
             writes_depth: true,
             blends: false,
         };
-        let ink = Recipe {
-            shader: &shader(&[include_str!("ink.wgsl")]),
-            groups: &[view, reliefs],
+        let outline = PipelineSpec {
+            shader: &shader(&[include_str!("outline.wgsl")]),
+            groups: &[view, normal_depths],
             vertices: None,
             vertex: "cover",
-            fragment: Some(("ink", COLOR)),
+            fragment: Some(("outline", COLOR)),
             passes_if: CompareFunction::Always,
             writes_depth: false,
             blends: true,
         };
-        let marks = Recipe {
+        let marks = PipelineSpec {
             shader: &shader(&[include_str!("marks.wgsl")]),
             groups: &[view],
             vertices: Some(&MARKS),
@@ -115,25 +125,32 @@ impl Pipelines {
             blends: true,
             ..surface
         };
-        let hidden = Recipe {
+        let hidden = PipelineSpec {
             fragment: Some(("hidden", COLOR)),
             passes_if: CompareFunction::Less,
             writes_depth: false,
             ..marks
         };
         Self {
-            shadow: Recipe { groups: &[view, part], vertex: "seen_by_lamp", fragment: None, ..surface }.make(device),
-            relief: Recipe { groups: &[view, part], fragment: Some(("relief", RELIEF)), ..surface }.make(device),
-            backdrop: Recipe { groups: &[view], fragment: Some(("paint_backdrop", COLOR)), ..ink }.make(device),
+            shadow: PipelineSpec { groups: &[view, part], vertex: "seen_by_light", fragment: None, ..surface }
+                .make(device),
+            normal_depth: PipelineSpec {
+                groups: &[view, part],
+                fragment: Some(("normal_depth", NORMAL_DEPTH)),
+                ..surface
+            }
+            .make(device),
+            backdrop: PipelineSpec { groups: &[view], fragment: Some(("draw_backdrop", COLOR)), ..outline }
+                .make(device),
             surface: surface.make(device),
-            ink: ink.make(device),
+            outline: outline.make(device),
             hidden_marks: hidden.make(device),
             marks: marks.make(device),
         }
     }
 }
 
-impl Recipe<'_> {
+impl PipelineSpec<'_> {
     fn make(self, device: &wgpu::Device) -> RenderPipeline {
         let bind_group_layouts = &self.groups.iter().map(|&group| Some(group)).collect::<Vec<_>>();
         let layout = wgpu::PipelineLayoutDescriptor { label: None, bind_group_layouts, immediate_size: 0 };

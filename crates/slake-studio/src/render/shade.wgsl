@@ -1,4 +1,4 @@
-// The colour of a spot, under the lamps of a bake's preview: a warm key with shadows, a cool fill, and the sky.
+// The colour of a fragment, under the lights of a bake's preview: a warm key with shadows, a cool fill, and the sky.
 
 const PROP = 0u;
 const CLOTH = 1u;
@@ -18,12 +18,12 @@ const SHOULDER = 0.7;
 @group(3) @binding(0) var shadows: texture_depth_2d;
 @group(3) @binding(1) var shadow_sampler: sampler_comparison;
 
-// The share of the key lamp that gets here, by percentage-closer filtering (Reeves, Salesin and Cook, 1987).
+// The share of the key light that gets here, by percentage-closer filtering (Reeves, Salesin and Cook, 1987).
 fn sunlight(position: vec3f, normal: vec3f) -> f32 {
-    // Looking from a little off the surface, on the lamp's side, keeps it from shadowing itself.
+    // Looking from a little off the surface, on the light's side, keeps it from shadowing itself.
     let facing = dot(normal, view.key);
     let lift = normal * sign(facing) * view.texel * (1.0 + 3.5 * sqrt(saturate(1.0 - facing * facing)));
-    let seen = (view.to_lamp * vec4f(position + lift, 1.0)).xyz;
+    let seen = (view.to_light * vec4f(position + lift, 1.0)).xyz;
     let texel = 1.0 / vec2f(textureDimensions(shadows));
     var sum = 0.0;
     for (var tap = 0; tap < 9; tap++) {
@@ -33,24 +33,24 @@ fn sunlight(position: vec3f, normal: vec3f) -> f32 {
     return mix(sum / 9.0, 1.0, smoothstep(0.9, 1.0, max(abs(seen.x), abs(seen.y))));
 }
 
-fn blot_sample(first: u32, at: vec2u) -> vec4f {
-    let steps = traits.blot_steps;
-    return unpack4x8unorm(blots[first + at.y * (2u * steps + 3u - at.y) / 2u + min(at.x, steps - at.y)]);
+fn stain_sample(first: u32, at: vec2u) -> vec4f {
+    let steps = uniforms.stain_steps;
+    return unpack4x8unorm(stain_samples[first + at.y * (2u * steps + 3u - at.y) / 2u + min(at.x, steps - at.y)]);
 }
 
 // The stain's tint and the wetness, between the three nearest of a triangle's samples.
-fn blot(spot: Spot) -> vec4f {
-    let steps = traits.blot_steps;
-    let inside = max(spot.weights, vec3f(1e-3));
+fn stain(frag: Fragment) -> vec4f {
+    let steps = uniforms.stain_steps;
+    let inside = max(frag.weights, vec3f(1e-3));
     let place = inside.yz / dot(inside, vec3f(1.0)) * f32(steps);
-    let first = spot.triangle * (steps + 1u) * (steps + 2u) / 2u;
+    let first = frag.triangle * (steps + 1u) * (steps + 2u) / 2u;
     let cell = vec2u(place);
     let rest = fract(place);
     let beyond = rest.x + rest.y - 1.0;
     let sides = select(rest, 1.0 - rest.yx, beyond > 0.0);
-    let stored = blot_sample(first, cell + u32(beyond > 0.0)) * abs(beyond)
-        + blot_sample(first, cell + vec2u(1u, 0u)) * sides.x
-        + blot_sample(first, cell + vec2u(0u, 1u)) * sides.y;
+    let stored = stain_sample(first, cell + u32(beyond > 0.0)) * abs(beyond)
+        + stain_sample(first, cell + vec2u(1u, 0u)) * sides.x
+        + stain_sample(first, cell + vec2u(0u, 1u)) * sides.y;
     return stored * stored;
 }
 
@@ -67,11 +67,11 @@ fn lit(color: vec3f, gloss: f32, normal: vec3f, to_eye: vec3f, sun: f32) -> vec3
     let mirrored = max(dot(normal, normalize(view.key + to_eye)), 1e-4);
     var wet = gloss * (key * 0.6 * pow(mirrored, 32.0) + SKY * (0.03 + 0.5 * pow(grazing + 1e-4, 5.0)));
     var sheen = vec3f();
-    if traits.finish == CLOTH {
+    if uniforms.finish == CLOTH {
         key += KEY * sun * max(-facing, 0.0) * 0.15 * (color + 1.0);
         sheen = (color + 0.12) * 0.3 * grazing * grazing * grazing * (1.0 - gloss);
         wet *= 0.5;
-    } else if traits.finish != GROUND {
+    } else if uniforms.finish != GROUND {
         wet += key * 0.06 * pow(mirrored, 32.0);
     }
     let light = (key + ambient) * (color + sheen) + wet;
@@ -88,37 +88,37 @@ fn cartoon(color: vec3f, gloss: f32, normal: vec3f, to_eye: vec3f, sun: f32) -> 
 }
 
 @fragment
-fn shade(spot: Spot, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    var color = paint.rgb * textureSample(picture, picture_sampler, vec2f(spot.uv.x, 1.0 - spot.uv.y)).rgb;
-    let from_edges = spot.weights / (fwidth(spot.weights) * view.pixels_per_point + 1e-9);
-    if traits.finish == GROUND && !is_front {
+fn shade(frag: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    var color = paint.rgb * textureSample(picture, picture_sampler, vec2f(frag.uv.x, 1.0 - frag.uv.y)).rgb;
+    let from_edges = frag.weights / (fwidth(frag.weights) * view.pixels_per_point + 1e-9);
+    if uniforms.finish == GROUND && !is_front {
         discard;
     }
-    var gloss = spot.tint.a;
-    color *= spot.tint.rgb;
-    if traits.blot_steps > 0u {
-        let found = blot(spot);
+    var gloss = frag.tint.a;
+    color *= frag.tint.rgb;
+    if uniforms.stain_steps > 0u {
+        let found = stain(frag);
         color *= found.rgb;
         gloss = found.a;
     }
-    let normal = facing_normal(spot, is_front);
-    let to_eye = normalize(view.eye - spot.position);
-    let sun = sunlight(spot.position, normal);
-    if traits.is_mapped == 1u {
+    let normal = facing_normal(frag, is_front);
+    let to_eye = normalize(view.eye - frag.position);
+    let sun = sunlight(frag.position, normal);
+    if uniforms.is_mapped == 1u {
         // A map is barely shaded, so that it can be read against its legend.
-        color = ramp(spot.tint.r) * (0.62 + 0.2 * abs(dot(normal, to_eye)) + 0.2 * sun * max(dot(normal, view.key), 0.0));
+        color = ramp(frag.tint.r) * (0.62 + 0.2 * abs(dot(normal, to_eye)) + 0.2 * sun * max(dot(normal, view.key), 0.0));
     } else if view.is_cartoon == 1u {
         color = cartoon(color, gloss, normal, to_eye, sun);
     } else {
         color = lit(color, gloss, normal, to_eye, sun);
     }
-    if traits.finish == GROUND {
-        let away = (spot.position - view.aim) / view.distance;
-        color = mix(backdrop(spot.pixel.xy), color, pow(1.0 + 1.2 * dot(away, away), -2.0));
+    if uniforms.finish == GROUND {
+        let away = (frag.position - view.aim) / view.distance;
+        color = mix(backdrop(frag.pixel.xy), color, pow(1.0 + 1.2 * dot(away, away), -2.0));
     }
-    if view.has_wireframe == 1u && (traits.finish == CLOTH || traits.finish == SOLID) {
-        let ink = select(vec3f(0.01), vec3f(0.5), dot(color, vec3f(0.3, 0.6, 0.1)) < 0.03);
-        color = mix(color, ink, 0.8 * saturate(1.0 - min(from_edges.x, min(from_edges.y, from_edges.z))));
+    if view.has_wireframe == 1u && (uniforms.finish == CLOTH || uniforms.finish == SOLID) {
+        let outline = select(vec3f(0.01), vec3f(0.5), dot(color, vec3f(0.3, 0.6, 0.1)) < 0.03);
+        color = mix(color, outline, 0.8 * saturate(1.0 - min(from_edges.x, min(from_edges.y, from_edges.z))));
     }
     return vec4f(to_srgb(color), 1.0);
 }

@@ -1,14 +1,14 @@
 // Where a model's corners are. A soft body's are found here, by free-form deformation (Sederberg and Parry, 1986) with
 // a cubic B-spline: a vertex is a weighted sum of the 4 x 4 x 4 points round its cell.
 
-struct Traits {
+struct Uniforms {
     finish: u32,
     is_skinned: u32,
     // Whether `tints` holds places on the ramp, in place of colours and gloss.
     is_mapped: u32,
     has_tints: u32,
-    // Into how many steps `blots` divides a triangle's edge; 0 if it is clean.
-    blot_steps: u32,
+    // Into how many steps `stain_samples` divides a triangle's edge; 0 if it is clean.
+    stain_steps: u32,
 }
 
 struct Embedding {
@@ -16,13 +16,13 @@ struct Embedding {
     stencil: u32,
 }
 
-@group(1) @binding(0) var<uniform> traits: Traits;
+@group(1) @binding(0) var<uniform> uniforms: Uniforms;
 @group(1) @binding(1) var<storage> points: array<f32>;
 @group(1) @binding(2) var<storage> normals: array<f32>;
 @group(1) @binding(3) var<storage> embeddings: array<Embedding>;
 @group(1) @binding(4) var<storage> stencils: array<u32>;
 @group(1) @binding(5) var<storage> tints: array<vec4f>;
-@group(1) @binding(6) var<storage> blots: array<u32>;
+@group(1) @binding(6) var<storage> stain_samples: array<u32>;
 
 struct Corner {
     @location(0) vertex: u32,
@@ -36,7 +36,7 @@ struct Placed {
     normal: vec3f,
 }
 
-struct Spot {
+struct Fragment {
     @builtin(position) pixel: vec4f,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
@@ -89,36 +89,36 @@ fn deformed(vertex: Embedding, normal: vec3f) -> Placed {
 
 fn placed(corner: Corner) -> Placed {
     let normal = vec3f(normals[3u * corner.index], normals[3u * corner.index + 1u], normals[3u * corner.index + 2u]);
-    if traits.is_skinned == 1u {
+    if uniforms.is_skinned == 1u {
         return deformed(embeddings[corner.vertex], normal);
     }
     return Placed(point(corner.vertex), normal);
 }
 
 @vertex
-fn seen_by_camera(corner: Corner) -> Spot {
+fn seen_by_camera(corner: Corner) -> Fragment {
     let it = placed(corner);
     var tint = vec4f(1.0, 1.0, 1.0, 0.0);
-    if traits.has_tints == 1u {
+    if uniforms.has_tints == 1u {
         tint = tints[corner.vertex];
     }
     let weights = vec3f(vec3u(corner.index % 3u) == vec3u(0u, 1u, 2u));
     let pixel = view.to_clip * vec4f(it.position, 1.0);
-    return Spot(pixel, it.position, it.normal, corner.uv, tint, weights, corner.index / 3u);
+    return Fragment(pixel, it.position, it.normal, corner.uv, tint, weights, corner.index / 3u);
 }
 
 @vertex
-fn seen_by_lamp(corner: Corner) -> @builtin(position) vec4f {
-    return view.to_lamp * vec4f(placed(corner).position, 1.0);
+fn seen_by_light(corner: Corner) -> @builtin(position) vec4f {
+    return view.to_light * vec4f(placed(corner).position, 1.0);
 }
 
 // The normal on the side that is seen.
-fn facing_normal(spot: Spot, is_front: bool) -> vec3f {
-    return normalize(spot.normal + vec3f(0.0, 1e-9, 0.0)) * select(-1.0, 1.0, is_front);
+fn facing_normal(frag: Fragment, is_front: bool) -> vec3f {
+    return normalize(frag.normal + vec3f(0.0, 1e-9, 0.0)) * select(-1.0, 1.0, is_front);
 }
 
-// For outlines: the normal, and the target's distance over this spot's depth.
+// For outlines: the normal, and the target's distance over this fragment's depth.
 @fragment
-fn relief(spot: Spot, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    return vec4f(facing_normal(spot, is_front), view.distance * spot.pixel.w);
+fn normal_depth(frag: Fragment, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    return vec4f(facing_normal(frag, is_front), view.distance * frag.pixel.w);
 }

@@ -6,7 +6,7 @@ use slake::World;
 use slake::scene::{Clay, Cloth, Collider, Pin, Region, Scene, Shape, Soft, Tool};
 
 use super::*;
-use crate::capture::{Capture, Wishes};
+use crate::capture::{Capture, CaptureOptions};
 use crate::frame::Faces;
 use crate::pick::Targets;
 
@@ -20,10 +20,12 @@ fn renderer() -> Renderer {
     Renderer::new(device, queue)
 }
 
-fn shot(switches: &[Switch]) -> Shot {
-    Shot {
+fn shot(switches: &[Switch]) -> DrawOptions {
+    DrawOptions {
         camera: Camera::new(VIEWPOINT, 35.0),
-        look: switches.iter().fold(Look::default(), |look, &switch| look.with(switch, true)),
+        view_options: switches
+            .iter()
+            .fold(ViewOptions::default(), |view_options, &switch| view_options.with(switch, true)),
         selection: Selection::default(),
         size: [SIDE; 2],
         pixels_per_point: 1.0,
@@ -64,7 +66,7 @@ fn the_vertex_shader_deforms_a_skin_as_the_engine_does() {
     (0..2).for_each(|_| drop(world.step().unwrap()));
     let (frame, mut renderer, shot) = (capture.frame(&world, false), renderer(), shot(&[Switch::Cartoon]));
     renderer.draw(&frame, &shot);
-    let reliefs: Vec<[f32; 4]> = read(&renderer.gpu, &renderer.targets.relief);
+    let normal_depths: Vec<[f32; 4]> = read(&renderer.gpu, &renderer.targets.normal_depth);
 
     let surface = world.surface("ball").unwrap();
     let points: Arc<[Vec3]> = surface.positions.iter().map(|it| (it - frame.origin).as_vec3()).collect();
@@ -75,7 +77,7 @@ fn the_vertex_shader_deforms_a_skin_as_the_engine_does() {
     let models = vec![Model { points: points.clone(), faces: faces.clone(), ..Model::default() }];
     let exact = Frame { origin: frame.origin, models, ..Frame::default() };
     let (targets, mut compared) = (Targets::of(&exact, |_| true), 0);
-    for (pixel, &[x, y, z, nearness]) in (0..).zip(&reliefs).step_by(3) {
+    for (pixel, &[x, y, z, nearness]) in (0..).zip(&normal_depths).step_by(3) {
         let place = (DVec2::new((pixel % SIDE).into(), (pixel / SIDE).into()) + 0.5) / f64::from(SIDE / 2) - 1.0;
         let ray = shot.camera.ray(place.with_y(-place.y));
         let Some(hit) = targets.hit(ray) else { continue };
@@ -121,7 +123,8 @@ fn every_switch_changes_the_picture_and_changes_it_back() {
     world.step().unwrap();
     let mut picture = |switches: &[Switch]| {
         let section = switches.contains(&Switch::Section).then(|| slake::scene::Section::new(centre, DVec3::Z));
-        capture.wishes = Wishes { section, mass_field: true, clay_lattice: true, influence: Some(("ball".into(), 40)) };
+        capture.capture_options =
+            CaptureOptions { section, mass_field: true, clay_lattice: true, influence: Some(("ball".into(), 40)) };
         renderer.draw(&capture.frame(&world, false), &shot(switches));
         read::<[u8; 4]>(&renderer.gpu, renderer.picture())
     };

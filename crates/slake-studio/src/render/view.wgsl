@@ -1,18 +1,18 @@
-// What every pass knows of the camera and the lamps. Lengths are in m, from the frame's origin.
+// What every pass knows of the camera and the lights. Lengths are in m, from the frame's origin.
 
 struct View {
     to_clip: mat4x4f,
-    to_lamp: mat4x4f,
+    to_light: mat4x4f,
     eye: vec3f,
     // From the eye to `aim`.
     distance: f32,
     aim: vec3f,
     // The side of a texel of the shadow map.
     texel: f32,
-    // Towards the key lamp.
+    // Towards the key light.
     key: vec3f,
     is_cartoon: u32,
-    // Towards the fill lamp.
+    // Towards the fill light.
     fill: vec3f,
     has_wireframe: u32,
     // Of the picture, in pixels.
@@ -46,6 +46,6 @@ fn cover(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 }
 
 @fragment
-fn paint_backdrop(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+fn draw_backdrop(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     return vec4f(to_srgb(backdrop(pixel.xy)), 1.0);
 }

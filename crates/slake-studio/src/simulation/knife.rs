@@ -2,8 +2,8 @@
 
 use slake::schema::Value;
 
-use super::rounded;
 use crate::camera::Ray;
+use crate::document::rounded;
 use crate::frame::{Frame, Role};
 use crate::pick::{Hit, Targets};
 

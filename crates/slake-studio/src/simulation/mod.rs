@@ -1,10 +1,10 @@
 //! A world that runs on its own thread, so that a slow scene never holds up the window.
 //!
-//! The window sends [`Order`]s down a channel, and reads a [`Report`] behind a lock that is never held during a step.
+//! The window sends [`Request`]s down a channel, and reads a [`Report`] behind a lock that is never held during a step.
 
 mod history;
 mod knife;
-mod orders;
+mod requests;
 mod worker;
 
 use std::path::PathBuf;
@@ -13,11 +13,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 
 pub use history::History;
-pub use orders::{Order, REPEAT_FRAMES, rounded};
+pub use requests::{REPEAT_FRAMES, Request};
 use slake::{Options, Scene, World};
 
 use crate::camera::Camera;
-use crate::capture::Wishes;
+use crate::capture::CaptureOptions;
 use crate::document::{Document, Take};
 
 /// What there is to know about a run.
@@ -28,7 +28,7 @@ pub struct Report {
     /// As it stands at the latest frame.
     pub scene: Arc<Scene>,
     pub warnings: Vec<String>,
-    /// Why the last order that failed did, until the window takes it.
+    /// Why the last request that failed did, until the window takes it.
     pub refusal: Option<String>,
     /// Why the world cannot go on.
     pub failure: Option<String>,
@@ -46,11 +46,11 @@ pub struct Start {
 }
 
 enum Message {
-    Order(Order),
+    Request(Request),
     Play(bool),
     /// Takes so many steps, as fast as it can.
     Step(u32),
-    Wish(Wishes),
+    Capture(CaptureOptions),
 }
 
 /// Dropping it ends the thread after its step.
@@ -103,17 +103,17 @@ impl Simulation {
         let _ = self.messages.send(message);
     }
 
-    pub fn order(&self, order: Order) {
-        self.send(Message::Order(order));
+    pub fn request(&self, request: Request) {
+        self.send(Message::Request(request));
     }
 
-    /// Has `errand` done once the orders before it are. What it returns waits for the answer.
-    pub fn ask<T: Send + 'static, Errand: FnOnce(&World, &Take) -> Result<T, String> + Send + 'static>(
+    /// Has `task` done once the requests before it are. What it returns waits for the answer.
+    pub fn ask<T: Send + 'static, Task: FnOnce(&World, &Take) -> Result<T, String> + Send + 'static>(
         &self,
-        errand: Errand,
-    ) -> impl FnOnce() -> Result<T, String> + Send + use<T, Errand> {
+        task: Task,
+    ) -> impl FnOnce() -> Result<T, String> + Send + use<T, Task> {
         let (reply, answer) = mpsc::channel();
-        self.order(Order::Run(Box::new(move |world, take| drop(reply.send(errand(world, take))))));
+        self.request(Request::Run(Box::new(move |world, take| drop(reply.send(task(world, take))))));
         move || answer.recv().unwrap_or_else(|_| Err("the simulation has ended".into()))
     }
 
@@ -125,8 +125,8 @@ impl Simulation {
         self.send(Message::Step(frames));
     }
 
-    pub fn wish(&self, wishes: Wishes) {
-        self.send(Message::Wish(wishes));
+    pub fn set_capture_options(&self, capture_options: CaptureOptions) {
+        self.send(Message::Capture(capture_options));
     }
 }
 

@@ -3,11 +3,11 @@ use std::time::Duration;
 use glam::{DVec2, DVec3};
 
 use super::*;
-use crate::gesture::{Bench, Tip, Tool, Toolbox};
-use crate::look::Look;
+use crate::gesture::{GestureContext, Tip, Tool, Toolbox};
+use crate::view_options::ViewOptions;
 
 /// A simulation, handled as the window would, a frame to each move of the pointer.
-struct Desk {
+struct Harness {
     simulation: Simulation,
     toolbox: Toolbox,
     camera: Camera,
@@ -25,7 +25,7 @@ fn started(text: &str, folder: &tempfile::TempDir) -> (Simulation, Result<Start,
     (simulation, start)
 }
 
-impl Desk {
+impl Harness {
     fn new(text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (simulation, start) = started(text, &folder);
@@ -37,27 +37,27 @@ impl Desk {
         self.simulation.report().history.at(u32::MAX).unwrap().clone()
     }
 
-    /// Sends the orders of `act`, and takes so many `steps`.
-    fn act<T>(&mut self, steps: u32, act: impl FnOnce(&mut Bench) -> T) -> T {
+    /// Sends the requests of `act`, and takes so many `steps`.
+    fn act<T>(&mut self, steps: u32, act: impl FnOnce(&mut GestureContext) -> T) -> T {
         let (frame, scene) = (&self.latest(), &self.simulation.report().scene.clone());
-        let (camera, look, toolbox) = (self.camera, Look::default(), &mut self.toolbox);
-        let mut bench = Bench {
+        let (camera, view_options, toolbox) = (self.camera, ViewOptions::default(), &mut self.toolbox);
+        let mut context = GestureContext {
             frame,
             scene,
             camera,
-            look,
+            view_options,
             toolbox,
             point: 0.003,
             is_playing: true,
             is_shifted: false,
-            orders: Vec::new(),
+            requests: Vec::new(),
         };
-        let outcome = act(&mut bench);
-        for order in bench.orders {
-            match order {
-                Order::Play => {}
-                Order::Wait(frames) => self.advance(frames),
-                _ => self.simulation.order(order),
+        let outcome = act(&mut context);
+        for request in context.requests {
+            match request {
+                Request::Play => {}
+                Request::Wait(frames) => self.advance(frames),
+                _ => self.simulation.request(request),
             }
         }
         self.advance(steps);
@@ -77,14 +77,14 @@ impl Desk {
     /// Drags from one point of the world to another, as they are seen.
     fn stroke(&mut self, tool: Tool, ends: [[f64; 3]; 2]) {
         let [from, to]: [DVec2; 2] = ends.map(|end| self.camera.project(end.into()).unwrap().0);
-        let Some(mut gesture) = self.act(1, |bench| tool.press(bench, from)) else { return };
+        let Some(mut gesture) = self.act(1, |context| tool.press(context, from)) else { return };
         for step in 1..=6 {
-            self.act(1, |bench| {
-                gesture.follow(bench, from.lerp(to, f64::from(step) / 6.0));
-                gesture.tick(bench);
+            self.act(1, |context| {
+                gesture.follow(context, from.lerp(to, f64::from(step) / 6.0));
+                gesture.tick(context);
             });
         }
-        self.act(1, |bench| gesture.finish(bench));
+        self.act(1, |context| gesture.finish(context));
     }
 
     /// Checks that the saved take ends where the run has, to the bit, and returns that world.
@@ -118,33 +118,33 @@ const CURTAIN: &str = "
 
 #[test]
 fn cloth_is_wetted_pinned_cut_and_unpinned_and_the_take_does_the_same() {
-    let mut desk = Desk::new(CURTAIN);
-    desk.toolbox.flow = 2.0;
-    desk.stroke(Tool::Pour, [[0.0, 0.08, 0.0]; 2]);
-    desk.advance(15);
-    let ledger = desk.latest().ledger;
+    let mut harness = Harness::new(CURTAIN);
+    harness.toolbox.flow = 2.0;
+    harness.stroke(Tool::Pour, [[0.0, 0.08, 0.0]; 2]);
+    harness.advance(15);
+    let ledger = harness.latest().ledger;
     assert!(ledger.supplied > 1e-4 && ledger.held > 0.8 * ledger.supplied, "it lands on steep cloth: {ledger:?}");
-    desk.stroke(Tool::Pin, [[0.1, -0.1, 0.0]; 2]);
-    desk.stroke(Tool::Cut, [[-0.3, 0.0, 0.0], [0.3, 0.01, 0.0]]);
-    desk.stroke(Tool::Pin, [[0.0, 0.2, 0.0]; 2]);
-    desk.simulation.order(Order::set("cloth.0.bending", 1e-5.into()));
-    desk.advance(3);
-    let world = desk.replayed();
+    harness.stroke(Tool::Pin, [[0.1, -0.1, 0.0]; 2]);
+    harness.stroke(Tool::Cut, [[-0.3, 0.0, 0.0], [0.3, 0.01, 0.0]]);
+    harness.stroke(Tool::Pin, [[0.0, 0.2, 0.0]; 2]);
+    harness.simulation.request(Request::set("cloth.0.bending", 1e-5.into()));
+    harness.advance(3);
+    let world = harness.replayed();
     assert_eq!((world.statuses()[0].pieces, world.pins().len(), world.grabs().count()), (2, 0, 1));
-    desk.stroke(Tool::Pin, [desk.latest().hands[0].1.into(); 2]);
-    assert!(desk.latest().hands.is_empty());
+    harness.stroke(Tool::Pin, [harness.latest().hands[0].1.into(); 2]);
+    assert!(harness.latest().hands.is_empty());
 }
 
 #[test]
 fn a_mops_handle_follows_the_pointer_in_the_plane_of_the_view_and_twists() {
-    let mut desk = Desk::new(
+    let mut harness = Harness::new(
         "preview = { camera = [0, 0.1, 2], target = [0, 0.1, 0] }
         cloth = [{ name = 'mop', shape.mop = { count = 6, layers = 1, cells = 4 } }]",
     );
-    desk.stroke(Tool::Hand, [[0.0, 0.1, 0.0], [0.15, 0.2, 0.0]]);
-    let place = desk.camera.project(DVec3::new(0.15, 0.2, 0.0)).unwrap().0;
-    desk.act(1, |bench| assert!(Tool::Hand.press(bench, place).unwrap().scroll(bench, 2.0)));
-    let world = desk.replayed();
+    harness.stroke(Tool::Hand, [[0.0, 0.1, 0.0], [0.15, 0.2, 0.0]]);
+    let place = harness.camera.project(DVec3::new(0.15, 0.2, 0.0)).unwrap().0;
+    harness.act(1, |context| assert!(Tool::Hand.press(context, place).unwrap().scroll(context, 2.0)));
+    let world = harness.replayed();
     let slake::scene::Shape::Mop(mop) = &world.scene().cloth[0].shape else { panic!("it is a mop") };
     let travel = mop.handle.motion.at(world.time());
     assert!(travel.translate.distance(DVec3::new(0.15, 0.1, 0.0)) < 0.003 && travel.rotate.y == 40.0, "{travel:?}");
@@ -153,7 +153,7 @@ fn a_mops_handle_follows_the_pointer_in_the_plane_of_the_view_and_twists() {
 #[test]
 fn each_tip_dents_solid_and_flat_clay_and_each_stroke_is_undone_by_itself() {
     for (dimensions, tip) in [2, 3].into_iter().flat_map(|dimensions| Tip::ALL.map(|tip| (dimensions, tip))) {
-        let mut desk = Desk::new(&format!(
+        let mut harness = Harness::new(&format!(
             "preview = {{ camera = [0, 0, 0.3], target = [0, 0, 0] }}
             tool = [{{ shape.sphere.radius = 0.01, position = [0, 0.2, 0] }}]
             [[clay]]
@@ -163,19 +163,19 @@ fn each_tip_dents_solid_and_flat_clay_and_each_stroke_is_undone_by_itself() {
             cell = 0.003
             base = 'bonded'"
         ));
-        desk.toolbox.tip = tip;
-        let mut shapes = vec![desk.latest().models[0].points.clone()];
+        harness.toolbox.tip = tip;
+        let mut shapes = vec![harness.latest().models[0].points.clone()];
         for x in [-0.025, 0.025] {
-            desk.stroke(Tool::Sculpt, [[x, if dimensions == 2 { 0.06 } else { 0.0 }, 0.015], [x, 0.015, 0.015]]);
-            shapes.push(desk.latest().models[0].points.clone());
+            harness.stroke(Tool::Sculpt, [[x, if dimensions == 2 { 0.06 } else { 0.0 }, 0.015], [x, 0.015, 0.015]]);
+            shapes.push(harness.latest().models[0].points.clone());
         }
         assert!(shapes[0] != shapes[1] && shapes[1] != shapes[2], "{tip:?} in {dimensions} dimensions");
         for (action, shape) in [("undo", 1), ("undo", 0), ("redo", 1)] {
-            desk.simulation.order(Order::act(action, [("body", "c".into())]));
-            desk.advance(1);
-            assert!(desk.latest().models[0].points == shapes[shape], "{action} to {shape}: {tip:?}, {dimensions}");
+            harness.simulation.request(Request::act(action, [("body", "c".into())]));
+            harness.advance(1);
+            assert!(harness.latest().models[0].points == shapes[shape], "{action} to {shape}: {tip:?}, {dimensions}");
         }
-        desk.replayed();
+        harness.replayed();
     }
 }
 
@@ -187,31 +187,32 @@ fn a_bad_scene_is_refused_with_its_line() {
 
 #[test]
 fn the_report_can_be_read_while_the_world_is_busy() {
-    let (desk, (entered, has_entered), (go_on, may_go_on)) = (Desk::new(CURTAIN), mpsc::channel(), mpsc::channel());
-    let busy = desk.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
+    let (harness, (entered, has_entered), (go_on, may_go_on)) =
+        (Harness::new(CURTAIN), mpsc::channel(), mpsc::channel());
+    let busy = harness.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
     has_entered.recv().unwrap();
-    desk.simulation.step(1);
-    go_on.send(desk.latest().number).unwrap();
+    harness.simulation.step(1);
+    go_on.send(harness.latest().number).unwrap();
     assert_eq!(busy(), Ok((Ok(()), Ok(0))));
 }
 
 #[test]
 fn a_pour_keeps_its_flow_while_the_window_is_not_drawn_and_stops_with_the_button() {
-    let mut desk = Desk::new(&format!("world.fps = 30\n{CURTAIN}"));
-    desk.toolbox.flow = 2.0;
-    let stream = desk.act(29, |bench| Tool::Pour.press(bench, DVec2::ZERO)).unwrap();
-    desk.act(10, |bench| stream.finish(bench));
-    let supplied = desk.replayed().ledger().supplied;
+    let mut harness = Harness::new(&format!("world.fps = 30\n{CURTAIN}"));
+    harness.toolbox.flow = 2.0;
+    let stream = harness.act(29, |context| Tool::Pour.press(context, DVec2::ZERO)).unwrap();
+    harness.act(10, |context| stream.finish(context));
+    let supplied = harness.replayed().ledger().supplied;
     assert!((supplied / 2e-3 - 1.0).abs() < 0.02, "{supplied}");
 }
 
 #[test]
-fn an_errand_is_done_even_if_the_scene_is_left_at_once() {
-    let (desk, (entered, has_entered), (go_on, may_go_on)) =
-        (Desk::new(CURTAIN), mpsc::channel(), mpsc::channel::<()>());
-    let _busy = desk.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
+fn an_task_is_done_even_if_the_scene_is_left_at_once() {
+    let (harness, (entered, has_entered), (go_on, may_go_on)) =
+        (Harness::new(CURTAIN), mpsc::channel(), mpsc::channel::<()>());
+    let _busy = harness.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
     has_entered.recv().unwrap();
-    let answer = desk.simulation.ask(|world, _| Ok(world.frame()));
-    drop((desk, go_on));
+    let answer = harness.simulation.ask(|world, _| Ok(world.frame()));
+    drop((harness, go_on));
     assert_eq!(answer(), Ok(0));
 }

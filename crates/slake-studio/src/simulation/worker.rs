@@ -1,4 +1,4 @@
-//! The simulation's own thread: it builds a world, and then obeys, steps and reports in turn.
+//! The simulation's own thread: it builds a world, and then executes requests, steps and reports in turn.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, TryRecvError};
@@ -10,8 +10,8 @@ use slake::{Options, World};
 use slake_bake::SceneFile;
 use slake_render::{Series, Stage};
 
-use super::orders::Queue;
-use super::{Message, Order, REPEAT_FRAMES, Shared, Start, knife};
+use super::requests::Queue;
+use super::{Message, REPEAT_FRAMES, Request, Shared, Start, knife};
 use crate::camera::Camera;
 use crate::capture::Capture;
 use crate::document::{Document, Take};
@@ -37,7 +37,7 @@ struct Worker<'a> {
     due: Option<Instant>,
     /// How many steps are to be taken at once.
     steps: u32,
-    /// Whether the world or the wishes have changed since the last report.
+    /// Whether the world or the capture options have changed since the last report.
     is_stale: bool,
     /// Whether the scene has.
     is_edited: bool,
@@ -75,19 +75,19 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
         world,
         report,
     };
-    early.into_iter().for_each(|message| worker.hear(message));
+    early.into_iter().for_each(|message| worker.handle_message(message));
     worker.publish();
     report.lock().start = Some(Ok(start));
     wake();
     while worker.listen(inbox) {
-        worker.obey();
+        worker.execute();
         worker.step();
         worker.publish();
         wake();
     }
     // An export or a bake that was ordered just before the scene was left must still be done.
     (worker.due, worker.steps) = (None, 0);
-    worker.obey();
+    worker.execute();
 }
 
 fn build(
@@ -133,20 +133,22 @@ impl Worker<'_> {
                 None => Duration::MAX,
             };
             match inbox.recv_timeout(patience) {
-                Ok(message) => self.hear(message),
+                Ok(message) => self.handle_message(message),
                 Err(error) => return error == RecvTimeoutError::Timeout,
             }
             has_heard = true;
         }
     }
 
-    fn hear(&mut self, message: Message) {
+    fn handle_message(&mut self, message: Message) {
         match message {
-            Message::Order(Order::Play) => self.hear(Message::Play(true)),
-            Message::Order(order) => self.queue.push(order),
+            Message::Request(Request::Play) => self.handle_message(Message::Play(true)),
+            Message::Request(request) => self.queue.push(request),
             Message::Play(is_playing) => self.due = is_playing.then(|| self.due.unwrap_or_else(Instant::now)),
             Message::Step(frames) => self.steps = self.steps.saturating_add(frames),
-            Message::Wish(wishes) => (self.capture.wishes, self.is_stale) = (wishes, true),
+            Message::Capture(capture_options) => {
+                (self.capture.capture_options, self.is_stale) = (capture_options, true)
+            }
         }
         if self.report.lock().failure.is_some() {
             (self.due, self.steps) = (None, 0);
@@ -157,20 +159,20 @@ impl Worker<'_> {
         self.due.is_some() || self.steps > 0
     }
 
-    fn obey(&mut self) {
-        while let Some(order) = self.queue.pop(self.is_running()) {
-            let outcome = match order {
-                Order::Act(action) => self.apply(action),
-                Order::Cut(stroke) => self.cut(&stroke),
-                Order::Repeat(action) => {
+    fn execute(&mut self) {
+        while let Some(request) = self.queue.pop(self.is_running()) {
+            let outcome = match request {
+                Request::Act(action) => self.apply(action),
+                Request::Cut(stroke) => self.cut(&stroke),
+                Request::Repeat(action) => {
                     self.repeated = action;
                     self.repeat()
                 }
-                Order::Run(errand) => {
-                    errand(&self.world, &self.take);
+                Request::Run(task) => {
+                    task(&self.world, &self.take);
                     Ok(())
                 }
-                Order::Wait(_) | Order::Play => Ok(()),
+                Request::Wait(_) | Request::Play => Ok(()),
             };
             outcome.unwrap_or_else(|cause| self.report.lock().refusal = Some(cause));
         }

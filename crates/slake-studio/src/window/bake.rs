@@ -5,9 +5,8 @@ use slake_bake::{Existing, Plan};
 use slake_io::Format;
 
 use super::Studio;
-use super::dialog::buttons;
-use super::prompt::PathField;
 use super::session::Session;
+use super::widgets::{PathField, buttons};
 
 pub struct Form {
     folder: PathField,

@@ -3,13 +3,14 @@
 use eframe::egui::{self, DragValue, Id, Modal, Ui};
 use glam::DVec3;
 
-use super::departure::Departure;
 use super::prompt::{Prompt, Purpose};
+use super::transition::Transition;
+use super::widgets::buttons;
 use super::{Studio, bake};
-use crate::document::{Import, Stuff};
+use crate::document::{BodyKind, Import};
 
 pub enum Dialog {
-    Unsaved(Departure),
+    Unsaved(Transition),
     Prompt(Prompt),
     Import(Import),
     Bake(bake::Form),
@@ -26,7 +27,7 @@ impl Studio {
             ui.set_width(440.0);
             ui.spacing_mut().item_spacing.y = 8.0;
             match &mut dialog {
-                Dialog::Unsaved(departure) => self.ask_about_losses(ui, departure),
+                Dialog::Unsaved(transition) => self.ask_about_losses(ui, transition),
                 Dialog::Prompt(prompt) => self.ask_for_path(ui, prompt),
                 Dialog::Import(import) => self.ask_about_mesh(ui, import),
                 Dialog::Bake(form) => self.ask_about_bake(ui, form),
@@ -38,11 +39,11 @@ impl Studio {
         }
     }
 
-    fn ask_about_losses(&mut self, ui: &mut Ui, departure: &Departure) -> Option<usize> {
-        let [scene, take, bake] = self.losses(departure);
-        ui.heading(match departure {
-            Departure::Reload(_) => "The scene has changed on disk",
-            Departure::Restart(_) | Departure::Record(_) => "This starts the scene again",
+    fn ask_about_losses(&mut self, ui: &mut Ui, transition: &Transition) -> Option<usize> {
+        let [scene, take, bake] = self.losses(transition);
+        ui.heading(match transition {
+            Transition::Reload(_) => "The scene has changed on disk",
+            Transition::Restart(_) | Transition::Record(_) => "This starts the scene again",
             _ => "There is unsaved work",
         });
         let losses = [
@@ -52,11 +53,11 @@ impl Studio {
         ];
         losses.iter().filter(|(is_lost, _)| *is_lost).for_each(|(_, loss)| drop(ui.label(*loss)));
         let answers = [(scene, "Save scene"), (take, "Save take…"), (true, "Discard")];
-        let (answer, departure) = (buttons(ui, &answers)?, departure.clone());
+        let (answer, transition) = (buttons(ui, &answers)?, transition.clone());
         match answer {
-            0 => self.save(Some(departure)),
-            1 => self.prompt(Purpose::Take, Some(departure)),
-            2 => self.depart_regardless(departure),
+            0 => self.save(Some(transition)),
+            1 => self.prompt(Purpose::Take, Some(transition)),
+            2 => self.transition_regardless(transition),
             _ => {}
         }
         Some(answer)
@@ -66,9 +67,9 @@ impl Studio {
         ui.heading(import.path.file_name().unwrap_or_default().to_string_lossy());
         ui.label(format!("{} triangles, {:.4} long in the file's units", import.triangles, import.extent()));
         ui.horizontal(|ui| {
-            for stuff in [Stuff::Cloth, Stuff::Jelly, Stuff::Clay] {
-                if ui.selectable_label(import.stuff == stuff, format!("{stuff:?}")).clicked() {
-                    import.choose(stuff);
+            for kind in [BodyKind::Cloth, BodyKind::Jelly, BodyKind::Clay] {
+                if ui.selectable_label(import.kind == kind, format!("{kind:?}")).clicked() {
+                    import.choose(kind);
                 }
             }
         });
@@ -81,14 +82,14 @@ impl Studio {
         let answer = buttons(ui, &[(true, "New scene"), (self.session.is_some(), "Add to this scene")])?;
         match answer {
             0 => match import.scene() {
-                Ok(document) => self.depart(Departure::Open(document)),
+                Ok(document) => self.transition(Transition::Open(document)),
                 Err(error) => self.error = Some(error),
             },
-            1 => self.restart(Departure::Restart, |session, document| {
+            1 => self.restart(Transition::Restart, |session, document| {
                 let [low, high] = session.first.bounds(|model| model.role.is_body()).unwrap_or_default();
                 // Clay stays where it is put, so it goes beside the rest; other things fall on them.
-                let foot = match import.stuff {
-                    Stuff::Clay => DVec3::new(high.x + 0.6 * import.size, low.y, low.z.midpoint(high.z)),
+                let foot = match import.kind {
+                    BodyKind::Clay => DVec3::new(high.x + 0.6 * import.size, low.y, low.z.midpoint(high.z)),
                     _ => low.midpoint(high).with_y(high.y + 0.1 * import.size),
                 };
                 import.added_to(document, &session.run.scene, foot)
@@ -97,18 +98,4 @@ impl Studio {
         }
         Some(answer)
     }
-}
-
-/// A row of those `answers` that are on offer, and then "Cancel". Returns the index of the one that was chosen; Enter
-/// chooses the first, unless that destroys something.
-pub fn buttons(ui: &mut Ui, answers: &[(bool, &str)]) -> Option<usize> {
-    let offered = answers.iter().chain(&[(true, "Cancel")]).enumerate().filter(|(_, (is_offered, _))| *is_offered);
-    let is_entered = ui.input(|input| input.key_pressed(egui::Key::Enter));
-    let by_key = offered
-        .clone()
-        .next()
-        .filter(|(_, (_, text))| is_entered && !matches!(*text, "Discard" | "Replace" | "Cancel"));
-    let clicked =
-        ui.horizontal(|ui| offered.filter(|(_, (_, text))| ui.button(*text).clicked()).fold(None, |_, it| Some(it)));
-    clicked.inner.or(by_key).map(|(index, _)| index)
 }

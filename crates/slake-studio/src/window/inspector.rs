@@ -10,10 +10,10 @@ use slake::Scene;
 use slake::schema::{Form, Key, Value};
 
 use super::Studio;
-use super::departure::Departure;
 use super::field::{self, Edit};
 use super::session::Session;
 use super::toolbox::section;
+use super::transition::Transition;
 
 /// How long an edited value is shown in place of the scene's, which takes a step to follow.
 const DRAFT_TIME: Duration = Duration::from_millis(1500);
@@ -80,7 +80,7 @@ impl Studio {
             None => {}
         }
         if let Some((key, edit)) = waiting.take_if(|_| !ui.input(|input| input.pointer.any_down())) {
-            self.restart(Departure::Restart, |_, document| match edit {
+            self.restart(Transition::Restart, |_, document| match edit {
                 Edit::Set(value) => document.with(&key, &value),
                 Edit::Unset => document.without(&key),
             });

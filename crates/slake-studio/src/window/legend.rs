@@ -3,8 +3,8 @@
 use eframe::egui::{Align2, Color32, FontId, Painter, Rect, Rgba, vec2};
 use slake::schema::short;
 
-use crate::look::{Ramp, Switch, TENSIONS};
 use crate::overlay::Selection;
+use crate::view_options::{Ramp, Switch, TENSIONS};
 
 /// In points.
 const WIDTH: u16 = 220;

@@ -4,8 +4,8 @@ use eframe::egui::{self, Button, Key, KeyboardShortcut, Modifiers, Ui};
 use slake_io::Format;
 
 use super::Studio;
-use super::departure::Departure;
 use super::prompt::Purpose;
+use super::transition::Transition;
 use crate::gesture::Tool;
 
 struct Item {
@@ -29,7 +29,7 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const CTRL_SHIFT: Modifiers = CTRL.plus(Modifiers::SHIFT);
 
 const FILE: &[Item] = &[
-    item("Examples", CTRL, Key::G, |it| it.depart(Departure::Gallery)),
+    item("Examples", CTRL, Key::G, |it| it.transition(Transition::Gallery)),
     Item { is_possible: |_| true, ..item("Open…", CTRL, Key::O, |it| it.prompt(Purpose::Open, None)) },
     item("Save scene", CTRL, Key::S, |it| it.save(None)),
     item("Save scene as…", CTRL_SHIFT, Key::S, |it| it.prompt(Purpose::Scene, None)),
@@ -40,14 +40,14 @@ const FILE: &[Item] = &[
     },
     item("Export meshes…", CTRL, Key::E, |it| it.prompt(Purpose::Meshes(Format::Obj), None)),
     item("Screenshot…", CTRL, Key::P, |it| it.prompt(Purpose::Picture, None)),
-    Item { is_possible: |_| true, ..item("Quit", CTRL, Key::Q, |it| it.depart(Departure::Quit)) },
+    Item { is_possible: |_| true, ..item("Quit", CTRL, Key::Q, |it| it.transition(Transition::Quit)) },
 ];
 
 const RUN: &[Item] = &[
     item("Play or pause", PLAIN, Key::Space, |it| it.session.iter_mut().for_each(|it| it.play(!it.run.is_playing))),
     item("Step", PLAIN, Key::ArrowRight, |it| it.session.iter_mut().for_each(|it| it.step())),
     item("Step back", PLAIN, Key::ArrowLeft, |it| it.session.iter_mut().for_each(|it| it.step_back())),
-    item("Reset", PLAIN, Key::R, |it| it.reset(Departure::Restart)),
+    item("Reset", PLAIN, Key::R, |it| it.reset(Transition::Restart)),
     item("Gravity on or off", PLAIN, Key::G, |it| it.session.iter_mut().for_each(|it| it.toggle_gravity())),
     item("Frame the scene", PLAIN, Key::F, |it| it.session.iter_mut().for_each(|open| it.viewport.frame(open))),
     for_clay(item("Undo a stroke", CTRL, Key::Z, |it| it.session.iter_mut().for_each(|it| it.retrace("undo")))),
@@ -74,7 +74,7 @@ impl Studio {
         });
     }
 
-    pub(super) fn obey_keys(&mut self) {
+    pub(super) fn handle_keys(&mut self) {
         if self.dialog.is_some() {
             return;
         }

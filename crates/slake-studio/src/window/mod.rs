@@ -1,40 +1,46 @@
 //! The window: a menu, the view, and the panels and dialogs round it, in egui.
 
 mod bake;
-mod departure;
 mod dialog;
 mod field;
 mod files;
 mod gallery;
 mod inspector;
 mod legend;
+mod lifecycle;
 mod menu;
-mod photo;
 mod prompt;
 mod readout;
+mod screenshot;
 mod session;
 mod toolbox;
+mod transition;
 mod transport;
 mod viewport;
+mod widgets;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use departure::{Departure, Opening};
 use eframe::egui::{self, CentralPanel, Panel, Ui, ViewportCommand};
-use files::Done;
-use photo::Photo;
+use files::FileOutcome;
+use lifecycle::Opening;
+use screenshot::Screenshot;
 use session::Session;
+use transition::Transition;
 
+use crate::arguments::Arguments;
 use crate::baking::Baking;
 use crate::document::{Document, Watch};
 use crate::job::Job;
-use crate::look::Look;
-use crate::{Arguments, Failure};
+use crate::view_options::ViewOptions;
 
 pub const TITLE: &str = "slake studio";
+
+/// Why a run with `--screenshot` ended without one, and the exit status for that.
+pub type Failure = Arc<OnceLock<(String, u8)>>;
 
 pub struct Studio {
     context: egui::Context,
@@ -44,19 +50,19 @@ pub struct Studio {
     /// A scene's file, and that with its inputs.
     watch: Option<(PathBuf, Watch)>,
     /// Where to save the scene once an edit has proved to build, and what to do then.
-    waiting_save: Option<(PathBuf, Option<Departure>)>,
-    chores: Vec<Job<Done>>,
+    waiting_save: Option<(PathBuf, Option<Transition>)>,
+    file_jobs: Vec<Job<FileOutcome>>,
     baking: Option<Baking>,
-    photo: Option<Photo>,
+    screenshot: Option<Screenshot>,
 
-    look: Look,
+    view_options: ViewOptions,
     viewport: viewport::Viewport,
     gallery: gallery::Gallery,
     inspector: inspector::Inspector,
     dialog: Option<dialog::Dialog>,
     title: String,
 
-    /// It stays until it is dismissed or mended.
+    /// It stays until it is dismissed or fixed.
     error: Option<String>,
     /// It goes after a while.
     notice: Option<(Result<String, String>, Instant)>,
@@ -87,10 +93,16 @@ impl Studio {
             opening: None,
             watch: None,
             waiting_save: None,
-            chores: Vec::new(),
+            file_jobs: Vec::new(),
             baking: None,
-            photo: arguments.screenshot.clone().map(|path| Photo::of_window(path, arguments.frames.unwrap_or(0))),
-            look: arguments.show.iter().fold(Look::default(), |look, &switch| look.with(switch, true)),
+            screenshot: arguments
+                .screenshot
+                .clone()
+                .map(|path| Screenshot::of_window(path, arguments.frames.unwrap_or(0))),
+            view_options: arguments
+                .show
+                .iter()
+                .fold(ViewOptions::default(), |view_options, &switch| view_options.with(switch, true)),
             viewport: viewport::Viewport::new(state),
             gallery: Default::default(),
             inspector: Default::default(),
@@ -106,30 +118,30 @@ impl Studio {
         Ok(studio)
     }
 
-    /// Hears from the other threads, the disk and the desktop.
+    /// Polls the other threads, the disk and the desktop.
     fn poll(&mut self) {
         self.poll_opening();
         self.poll_watch();
-        self.poll_chores();
+        self.poll_file_jobs();
         if let Some(session) = &mut self.session {
-            session.wish_for(self.look);
-            session.catch_up().into_iter().for_each(|refusal| self.say(Err(refusal)));
+            session.request_capture(self.view_options);
+            session.catch_up().into_iter().for_each(|refusal| self.notify(Err(refusal)));
         }
         if let Some(error) = self.gpu_errors.try_iter().reduce(|first, _| first) {
             self.error.get_or_insert(error);
         }
-        self.poll_photo();
+        self.poll_screenshot();
         match &self.context.input(|input| input.raw.dropped_files.clone())[..] {
             [] => {}
             [file] => self.open_file(file.path().to_owned()),
-            _ => self.say(Err("Drop one file at a time".into())),
+            _ => self.notify(Err("Drop one file at a time".into())),
         }
         if self.context.input(|input| input.viewport().close_requested()) && !self.has_finished() {
             self.context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.depart(Departure::Quit);
+            self.transition(Transition::Quit);
         }
         let is_busy =
-            self.baking.is_some() || !self.chores.is_empty() || self.dialog.is_some() || self.notice.is_some();
+            self.baking.is_some() || !self.file_jobs.is_empty() || self.dialog.is_some() || self.notice.is_some();
         if is_busy || self.watch.is_some() || self.opening.is_some() {
             self.context.request_repaint_after(Watch::INTERVAL);
         }
@@ -137,7 +149,7 @@ impl Studio {
 
     /// Whether it is to close, and no file is still being written.
     fn has_finished(&self) -> bool {
-        self.is_quitting && self.baking.is_none() && self.chores.is_empty()
+        self.is_quitting && self.baking.is_none() && self.file_jobs.is_empty()
     }
 
     fn retitle(&mut self) {
@@ -154,10 +166,10 @@ impl Studio {
 impl eframe::App for Studio {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.poll();
-        self.obey_keys();
+        self.handle_keys();
         Panel::top("menu").show(ui, |ui| self.show_menu(ui));
         // Drawing would only slow the frames that lead up to a screenshot.
-        if self.session.is_some() && !self.photo.as_ref().is_some_and(Photo::is_waiting) {
+        if self.session.is_some() && !self.screenshot.as_ref().is_some_and(Screenshot::is_waiting) {
             Panel::left("toolbox").default_size(220.0).size_range(180.0..=400.0).show(ui, |ui| self.show_toolbox(ui));
             Panel::right("inspector")
                 .default_size(320.0)
@@ -167,10 +179,10 @@ impl eframe::App for Studio {
         }
         let middle = ui.available_rect_before_wrap();
         let example = match &mut self.session {
-            _ if self.photo.as_ref().is_some_and(Photo::is_waiting) => None,
+            _ if self.screenshot.as_ref().is_some_and(Screenshot::is_waiting) => None,
             Some(session) => {
                 CentralPanel::no_frame()
-                    .show(ui, |ui| self.viewport.show(ui, session, self.look, self.dialog.is_some()));
+                    .show(ui, |ui| self.viewport.show(ui, session, self.view_options, self.dialog.is_some()));
                 None
             }
             None if self.opening.is_some() => {
@@ -179,7 +191,7 @@ impl eframe::App for Studio {
             }
             None => CentralPanel::default_margins().show(ui, |ui| self.gallery.show(ui)).inner,
         };
-        example.into_iter().for_each(|example| self.depart(Departure::Open(Document::example(example))));
+        example.into_iter().for_each(|example| self.transition(Transition::Open(Document::example(example))));
         self.show_errors(ui.ctx(), middle);
         self.show_dialog(ui.ctx());
         self.retitle();

@@ -1,18 +1,14 @@
 //! Asks for a path. It can be typed, since not every desktop has a file chooser.
 
-use std::path::PathBuf;
-
-use eframe::egui::text::{CCursor, CCursorRange};
-use eframe::egui::{TextEdit, Ui};
+use eframe::egui::Ui;
 use slake_io::Format;
 
 use super::Studio;
-use super::departure::Departure;
-use super::dialog::buttons;
-use super::photo::Photo;
+use super::screenshot::Screenshot;
+use super::transition::Transition;
+use super::widgets::{Chooser, PathField, buttons};
 use crate::document::Document;
 use crate::export::MESH_FORMATS;
-use crate::job::Job;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -27,11 +23,11 @@ pub struct Prompt {
     purpose: Purpose,
     field: PathField,
     /// What is waiting for the file to be saved.
-    then: Option<Departure>,
+    then: Option<Transition>,
 }
 
 impl Prompt {
-    pub fn new(purpose: Purpose, document: Option<&Document>, then: Option<Departure>) -> Self {
+    pub fn new(purpose: Purpose, document: Option<&Document>, then: Option<Transition>) -> Self {
         let (ending, choose): (_, Chooser) = match purpose {
             Purpose::Open => (None, rfd::FileDialog::pick_file),
             Purpose::Scene => (Some(".toml"), rfd::FileDialog::save_file),
@@ -41,47 +37,6 @@ impl Prompt {
         };
         let path = document.zip(ending).map(|(document, ending)| document.sibling(ending)).unwrap_or_default();
         Self { purpose, field: PathField::new(path, choose), then }
-    }
-}
-
-type Chooser = fn(rfd::FileDialog) -> Option<PathBuf>;
-
-pub struct PathField {
-    text: String,
-    choose: Chooser,
-    choosing: Job<Option<PathBuf>>,
-    is_new: bool,
-}
-
-impl PathField {
-    pub fn new(path: PathBuf, choose: Chooser) -> Self {
-        let text = std::path::absolute(path).unwrap_or_default().display().to_string();
-        Self { text, choose, choosing: Job::default(), is_new: true }
-    }
-
-    /// Returns the path as it stands. `~` is the home folder.
-    pub fn show(&mut self, ui: &mut Ui) -> PathBuf {
-        if let Some(Ok(Some(path))) = self.choosing.poll() {
-            self.text = path.display().to_string();
-        }
-        ui.horizontal(|ui| {
-            let mut field = TextEdit::singleline(&mut self.text).desired_width(350.0).show(ui);
-            if std::mem::take(&mut self.is_new) {
-                field.response.request_focus();
-                let all = CCursorRange::two(CCursor::new(0), CCursor::new(self.text.chars().count()));
-                field.state.cursor.set_char_range(Some(all));
-                field.state.store(ui.ctx(), field.response.id);
-            }
-            if ui.button("Browse…").clicked() && !self.choosing.is_running() {
-                let (path, choose) = (PathBuf::from(&self.text), self.choose);
-                self.choosing = Job::start(move || {
-                    let dialog = rfd::FileDialog::new().set_directory(path.parent().unwrap_or(&path));
-                    Ok(choose(dialog.set_file_name(path.file_name().unwrap_or_default().to_string_lossy())))
-                });
-            }
-        });
-        let text = self.text.trim().trim_matches('"');
-        text.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or_else(|| text.into())
     }
 }
 
@@ -118,7 +73,7 @@ impl Studio {
             Purpose::Scene => self.save_as(&path, then.take()),
             Purpose::Take => self.save_take(path, then.take()),
             Purpose::Meshes(format) => self.export(path, format),
-            Purpose::Picture => self.photo = Some(Photo::of_view(path)),
+            Purpose::Picture => self.screenshot = Some(Screenshot::of_view(path)),
         }
         Some(answer)
     }

@@ -1,4 +1,4 @@
-//! What the studio has to tell: errors, warnings, progress, the drying clock and the books.
+//! What the studio has to tell: errors, warnings, progress, the drying clock and the mass balance.
 
 use std::time::Duration;
 

@@ -10,12 +10,12 @@ use slake::scene::{Action, Section};
 use slake::schema::Value;
 
 use crate::camera::Camera;
-use crate::capture::Wishes;
+use crate::capture::CaptureOptions;
 use crate::document::Document;
 use crate::frame::{Frame, Role};
 use crate::gesture::{Tool, Toolbox};
-use crate::look::{Look, Switch};
-use crate::simulation::{Order, Simulation, Start};
+use crate::simulation::{Request, Simulation, Start};
+use crate::view_options::{Switch, ViewOptions};
 
 pub struct Session {
     /// With the edits that have been made since the run began.
@@ -33,12 +33,12 @@ pub struct Session {
     pub scrubbed: Option<u32>,
     pub is_recording: bool,
     /// Counts work that only a take would keep.
-    pub handiwork: usize,
+    pub live_edits: usize,
     /// That count, in the last take that was saved. The thread that saves it writes this.
-    pub kept_handiwork: Arc<AtomicUsize>,
+    pub kept_live_edits: Arc<AtomicUsize>,
     /// What gravity was before it was switched off, in m/s².
     gravity: DVec3,
-    wishes: Wishes,
+    capture_options: CaptureOptions,
 }
 
 /// The simulation's report, as it was when this picture was begun.
@@ -91,10 +91,10 @@ impl Session {
             plane: Plane { axis: 2, share: 0.5, bounds },
             scrubbed: None,
             is_recording: false,
-            handiwork: 0,
-            kept_handiwork: Arc::default(),
+            live_edits: 0,
+            kept_live_edits: Arc::default(),
             gravity: Scene::default().world.gravity.at(0.0),
-            wishes: Wishes::default(),
+            capture_options: CaptureOptions::default(),
             first,
         };
         session.catch_up();
@@ -114,7 +114,7 @@ impl Session {
         }
     }
 
-    /// Reads the report, and returns why an order has failed, if one has.
+    /// Reads the report, and returns why a request has failed, if one has.
     pub fn catch_up(&mut self) -> Option<String> {
         let mut report = self.simulation.report();
         let at = |number| report.history.at(number).cloned().unwrap_or_default();
@@ -133,27 +133,27 @@ impl Session {
         report.refusal.take()
     }
 
-    /// Asks for what this `look` needs.
-    pub fn wish_for(&mut self, look: Look) {
+    /// Asks for what this `view_options` needs.
+    pub fn request_capture(&mut self, view_options: ViewOptions) {
         let (Plane { axis, share, bounds: [low, high] }, selection) = (self.plane, &self.toolbox.selection);
         let point = low.lerp(high, share);
         let normal = DVec3::AXES[axis] * (self.camera.eye() - point)[axis].signum();
-        let control = selection.controls.last().filter(|_| look.has(Switch::Influence));
-        let wishes = Wishes {
-            section: look.has(Switch::Section).then(|| Section::new(point, normal)),
-            mass_field: look.has(Switch::MassField),
-            clay_lattice: look.has(Switch::GlobalMesh),
+        let control = selection.controls.last().filter(|_| view_options.has(Switch::Influence));
+        let capture_options = CaptureOptions {
+            section: view_options.has(Switch::Section).then(|| Section::new(point, normal)),
+            mass_field: view_options.has(Switch::MassField),
+            clay_lattice: view_options.has(Switch::GlobalMesh),
             influence: control.map(|&control| (selection.body.clone(), control)),
         };
-        if std::mem::replace(&mut self.wishes, wishes.clone()) != wishes {
-            self.simulation.wish(wishes);
+        if std::mem::replace(&mut self.capture_options, capture_options.clone()) != capture_options {
+            self.simulation.set_capture_options(capture_options);
         }
     }
 
     /// Acts on the latest frame, and so goes to it.
-    pub fn order(&mut self, order: Order) {
+    pub fn request(&mut self, request: Request) {
         self.scrubbed = None;
-        self.simulation.order(order);
+        self.simulation.request(request);
     }
 
     pub fn play(&mut self, is_playing: bool) {
@@ -187,32 +187,32 @@ impl Session {
         if self.has_gravity() {
             self.gravity = self.run.scene.world.gravity.at(self.run.latest.time);
         }
-        self.order(Order::set("world.gravity", if self.has_gravity() { DVec3::ZERO } else { self.gravity }.into()));
+        self.request(Request::set("world.gravity", if self.has_gravity() { DVec3::ZERO } else { self.gravity }.into()));
     }
 
     /// `action` is `undo` or `redo`. It is for the clay that is inspected, or else the first.
     pub fn retrace(&mut self, action: &str) {
         let mut clays = self.first.models.iter().filter(|model| model.role == Role::Clay);
         if let Some(clay) = clays.clone().find(|model| model.key == self.toolbox.inspected).or(clays.next()) {
-            self.order(Order::act(action, [("body", clay.name.as_str().into())]));
+            self.request(Request::act(action, [("body", clay.name.as_str().into())]));
             // It changes a sculpture that may have been saved.
-            self.handiwork += usize::from(self.handiwork > 0);
+            self.live_edits += usize::from(self.live_edits > 0);
         }
     }
 
     /// Changes a key in the running world and in the text, if a running world can follow that. Returns whether it did.
     pub fn set_live(&mut self, key: &str, value: &Value) -> bool {
-        let order = Order::set(key, value.clone());
-        let Order::Act(action) = &order else { return false };
+        let request = Request::set(key, value.clone());
+        let Request::Act(action) = &request else { return false };
         let (mut scene, frame) = (Scene::clone(&self.run.scene), self.run.latest.number);
         let is_live = Action::from_value(action).and_then(|action| scene.replay(&action, frame)).is_ok();
         let Some(document) = self.document.with(key, value).ok().filter(|_| is_live) else { return false };
         (self.written, self.document) = (document.written(), document);
-        self.order(order);
+        self.request(request);
         true
     }
 
     pub fn has_unsaved_take(&self) -> bool {
-        self.is_recording || self.handiwork > self.kept_handiwork.load(Ordering::Relaxed)
+        self.is_recording || self.live_edits > self.kept_live_edits.load(Ordering::Relaxed)
     }
 }

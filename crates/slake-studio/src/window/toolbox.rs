@@ -3,12 +3,12 @@
 use clap::ValueEnum;
 use eframe::egui::{Button, Checkbox, ComboBox, ScrollArea, Slider, SliderClamping, Ui};
 
-use super::departure::Departure;
 use super::session::Session;
+use super::transition::Transition;
 use super::{Studio, readout};
 use crate::frame::Role;
 use crate::gesture::{Tip, Tool};
-use crate::look::{Look, Switch};
+use crate::view_options::{Switch, ViewOptions};
 
 const LIQUIDS: [&str; 4] = ["water", "wine", "blood", "mud"];
 
@@ -38,13 +38,13 @@ impl Studio {
                 _ => {}
             }
             section(ui, "Show");
-            switches(ui, session, &mut self.look);
+            switches(ui, session, &mut self.view_options);
             section(ui, "State");
             readout::show_state(ui, &session.run, self.viewport.omissions());
         });
         if wants_tool {
             let clay = session.first.bounds(|model| model.role == Role::Clay).unwrap_or_default();
-            self.restart(Departure::Restart, |_, document| document.with_tool(clay));
+            self.restart(Transition::Restart, |_, document| document.with_tool(clay));
         }
     }
 }
@@ -93,21 +93,22 @@ fn sculpting(ui: &mut Ui, session: &mut Session) {
     });
 }
 
-fn switches(ui: &mut Ui, session: &mut Session, look: &mut Look) {
+fn switches(ui: &mut Ui, session: &mut Session, view_options: &mut ViewOptions) {
     for &switch in Switch::value_variants() {
         let is_of_use = switch.roles().iter().any(|&role| session.first.has(role));
-        let (Some(words), mut is_on) = (switch.to_possible_value().filter(|_| is_of_use), look.has(switch)) else {
-            *look = look.with(switch, false);
+        let (Some(words), mut is_on) = (switch.to_possible_value().filter(|_| is_of_use), view_options.has(switch))
+        else {
+            *view_options = view_options.with(switch, false);
             continue;
         };
         let help = words.get_help().map(ToString::to_string).unwrap_or_default();
         let lacks_tool = matches!(switch, Switch::MassField | Switch::GlobalMesh) && session.run.scene.tool.is_empty();
         let checkbox = ui.add_enabled(!lacks_tool, Checkbox::new(&mut is_on, words.get_name().replace('-', " ")));
         if checkbox.on_hover_text(help).on_disabled_hover_text("Choose Sculpt, and add a tool first").changed() {
-            *look = look.with(switch, is_on);
+            *view_options = view_options.with(switch, is_on);
         }
     }
-    if look.has(Switch::Section) {
+    if view_options.has(Switch::Section) {
         ui.horizontal(|ui| {
             (0..)
                 .zip(["X", "Y", "Z"])

@@ -3,9 +3,9 @@
 use eframe::egui::{Button, Color32, RichText, Slider, Ui};
 
 use super::Studio;
-use super::departure::Departure;
 use super::prompt::Purpose;
 use super::session::Run;
+use super::transition::Transition;
 use crate::simulation::History;
 
 impl Studio {
@@ -46,9 +46,9 @@ impl Studio {
             uploaded.div_ceil(1000)
         ));
         match (resets, records) {
-            (true, _) => self.reset(Departure::Restart),
+            (true, _) => self.reset(Transition::Restart),
             (_, true) if is_recording => self.prompt(Purpose::Take, None),
-            (_, true) => self.reset(Departure::Record),
+            (_, true) => self.reset(Transition::Record),
             _ => {}
         }
     }

@@ -9,9 +9,9 @@ use glam::DVec2;
 use super::session::Session;
 use super::{dialog, legend};
 use crate::frame::Role;
-use crate::gesture::{Bench, Gesture, Tool};
-use crate::look::{Look, Switch};
-use crate::render::{Renderer, Shot};
+use crate::gesture::{Gesture, GestureContext, Tool};
+use crate::render::{DrawOptions, Renderer};
+use crate::view_options::{Switch, ViewOptions};
 
 /// How many points of a touchpad's scrolling count as a notch of a wheel.
 const NOTCH: f32 = 50.0;
@@ -64,14 +64,15 @@ impl Viewport {
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, look: Look, has_dialog: bool) {
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session, view_options: ViewOptions, has_dialog: bool) {
         let response = ui.allocate_response(ui.available_size().max(egui::Vec2::splat(1.0)), Sense::click_and_drag());
         self.rect = response.rect;
-        self.listen(&response, session, look, has_dialog);
-        let look = look.with(Switch::Pins, look.has(Switch::Pins) || session.toolbox.tool == Tool::Pin);
+        self.listen(&response, session, view_options, has_dialog);
+        let view_options =
+            view_options.with(Switch::Pins, view_options.has(Switch::Pins) || session.toolbox.tool == Tool::Pin);
         let (painter, whole) = (ui.painter_at(self.rect), Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)));
-        painter.image(self.draw(session, look, ui.pixels_per_point()), self.rect, whole, Color32::WHITE);
-        let scale = look.has(Switch::MassField).then_some(Switch::MassField).or(look.map());
+        painter.image(self.draw(session, view_options, ui.pixels_per_point()), self.rect, whole, Color32::WHITE);
+        let scale = view_options.has(Switch::MassField).then_some(Switch::MassField).or(view_options.map());
         scale.into_iter().for_each(|scale| legend::show(&painter, scale, &session.toolbox.selection));
         let stroke = Stroke::new(2.0, Color32::from_rgb(255, 210, 63));
         if let Some(Held::Gesture(gesture)) = &self.held {
@@ -82,12 +83,17 @@ impl Viewport {
         }
     }
 
-    fn draw(&mut self, session: &Session, look: Look, pixels_per_point: f32) -> TextureId {
+    fn draw(&mut self, session: &Session, view_options: ViewOptions, pixels_per_point: f32) -> TextureId {
         let (RenderState { device, renderer: painter, .. }, began) = (&self.state, Instant::now());
         let size = [self.rect.width(), self.rect.height()].map(|side| (side * pixels_per_point).round() as u32);
         let size = size.map(|side| side.clamp(1, device.limits().max_texture_dimension_2d));
-        let shot =
-            Shot { camera: session.camera, look, selection: session.toolbox.selection.clone(), size, pixels_per_point };
+        let shot = DrawOptions {
+            camera: session.camera,
+            view_options,
+            selection: session.toolbox.selection.clone(),
+            size,
+            pixels_per_point,
+        };
         let (mut painter, filter) = (painter.write(), wgpu::FilterMode::Nearest);
         if self.renderer.draw(&session.run.shown, &shot) {
             self.draw_time = began.elapsed().as_secs_f64();
@@ -114,7 +120,7 @@ impl Viewport {
     }
 
     /// Takes the events one by one, so that a stroke is the same however seldom the window is drawn.
-    fn listen(&mut self, response: &Response, session: &mut Session, look: Look, has_dialog: bool) {
+    fn listen(&mut self, response: &Response, session: &mut Session, view_options: ViewOptions, has_dialog: bool) {
         let (events, modifiers) = response.ctx.input(|input| (input.events.clone(), input.modifiers));
         let (rect, point) = (self.rect, self.point());
         let is_inside = |position| {
@@ -124,74 +130,74 @@ impl Viewport {
             // The rim belongs to the handles that resize the panels.
             rect.shrink(5.0).contains(position) && !is_covered && !egui::Popup::is_any_open(&response.ctx)
         };
-        let mut bench = Bench {
+        let mut context = GestureContext {
             frame: &session.run.latest,
             scene: &session.run.scene,
             camera: session.camera,
-            look,
+            view_options,
             toolbox: &mut session.toolbox,
             point,
             is_playing: session.run.is_playing,
             is_shifted: modifiers.shift,
-            orders: Vec::new(),
+            requests: Vec::new(),
         };
         for event in events {
             match event {
-                Event::PointerMoved(position) => self.follow(&mut bench, position),
+                Event::PointerMoved(position) => self.follow(&mut context, position),
                 Event::PointerButton { pos, button, pressed: true, modifiers }
                     if self.held.is_none() && is_inside(pos) =>
                 {
-                    (self.pointer, bench.is_shifted) = (pos, modifiers.shift);
+                    (self.pointer, context.is_shifted) = (pos, modifiers.shift);
                     self.held = match (button, modifiers.alt) {
                         // The past cannot be handled, so a press there only goes back to the present.
                         (PointerButton::Primary, false) if session.scrubbed.take().is_some() => None,
                         (PointerButton::Primary, false) => {
-                            bench.toolbox.tool.press(&mut bench, self.place(pos)).map(Held::Gesture)
+                            context.toolbox.tool.press(&mut context, self.place(pos)).map(Held::Gesture)
                         }
                         (PointerButton::Middle, _) => Some(Held::Pan(button)),
                         _ if modifiers.shift => Some(Held::Pan(button)),
                         _ => Some(Held::Orbit(button)),
                     };
                 }
-                Event::PointerButton { button, pressed: false, .. } => self.release(&mut bench, button),
+                Event::PointerButton { button, pressed: false, .. } => self.release(&mut context, button),
                 Event::MouseWheel { unit, delta, .. } if self.held.is_some() || is_inside(self.pointer) => {
                     let notches = f64::from(delta.y / if unit == egui::MouseWheelUnit::Point { NOTCH } else { 1.0 });
-                    if !self.gesture().is_some_and(|gesture| gesture.scroll(&mut bench, notches)) {
-                        bench.camera.zoom(ZOOM_PER_NOTCH.powf(notches));
+                    if !self.gesture().is_some_and(|gesture| gesture.scroll(&mut context, notches)) {
+                        context.camera.zoom(ZOOM_PER_NOTCH.powf(notches));
                     }
                 }
-                Event::Zoom(factor) if is_inside(self.pointer) => bench.camera.zoom(factor.into()),
+                Event::Zoom(factor) if is_inside(self.pointer) => context.camera.zoom(factor.into()),
                 _ => {}
             }
         }
-        self.gesture().into_iter().for_each(|gesture| gesture.tick(&mut bench));
-        let Bench { camera, orders, .. } = bench;
+        self.gesture().into_iter().for_each(|gesture| gesture.tick(&mut context));
+        let GestureContext { camera, requests, .. } = context;
         session.camera = camera;
-        session.handiwork += if session.toolbox.tool == Tool::Sculpt { orders.len() } else { 0 };
-        orders.into_iter().for_each(|order| session.order(order));
+        session.live_edits += if session.toolbox.tool == Tool::Sculpt { requests.len() } else { 0 };
+        requests.into_iter().for_each(|request| session.request(request));
     }
 
     fn gesture(&mut self) -> Option<&mut Box<dyn Gesture>> {
         if let Some(Held::Gesture(gesture)) = &mut self.held { Some(gesture) } else { None }
     }
 
-    fn follow(&mut self, bench: &mut Bench, position: Pos2) {
+    fn follow(&mut self, context: &mut GestureContext, position: Pos2) {
         let [last, place] = [std::mem::replace(&mut self.pointer, position), position].map(|it| self.place(it));
         match &mut self.held {
-            Some(Held::Orbit(_)) => bench.camera.orbit(place - last),
-            Some(Held::Pan(_)) => bench.camera.pan(place - last),
-            Some(Held::Gesture(gesture)) if place != last => gesture.follow(bench, place),
+            Some(Held::Orbit(_)) => context.camera.orbit(place - last),
+            Some(Held::Pan(_)) => context.camera.pan(place - last),
+            Some(Held::Gesture(gesture)) if place != last => gesture.follow(context, place),
             _ => {}
         }
     }
 
-    fn release(&mut self, bench: &mut Bench, button: PointerButton) {
+    fn release(&mut self, context: &mut GestureContext, button: PointerButton) {
         let holds = |held: &mut Held| match held {
             Held::Orbit(own) | Held::Pan(own) => *own == button,
             Held::Gesture(_) => button == PointerButton::Primary,
         };
         if let Some(Held::Gesture(gesture)) = self.held.take_if(holds) {
-            gesture.finish(bench);
+            gesture.finish(context);
         }
     }
 }

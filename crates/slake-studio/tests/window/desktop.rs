@@ -117,8 +117,8 @@ impl Desktop {
         eventually("a take shows the drag", || {
             [[at[0] + 1, at[1]], at].into_iter().for_each(|place| self.point(place));
             let path = self.accept("ctrl+t", "scene-take.toml");
-            let (text, carried) = (&fs::read_to_string(&path).unwrap(), &Default::default());
-            let source = Source { path: &path, text, overrides: &[], carried, is_generated: false };
+            let (text, memory_files) = (&fs::read_to_string(&path).unwrap(), &Default::default());
+            let source = Source { path: &path, text, overrides: &[], memory_files, is_generated: false };
             let mut world = World::new(SceneFile::from_source(source).unwrap().scene).unwrap();
             while world.time() < world.scene().world.duration - 1e-6 {
                 world.step().unwrap();

@@ -1,20 +1,21 @@
 //! Threads that share out a list of jobs many thousand times a second.
 //!
-//! A substep lasts from 10 µs, which is what a general work-stealing pool takes to wake and join. So helpers here
-//! spin between lists, and sleep only after a long pause. Each thread starts on the same share of the list every
-//! time, which keeps that data in its own cache, and then takes jobs from the far end of the others' shares. The
-//! caller waits for jobs, never for threads: a helper that the system has put aside holds nobody up.
+//! The threads are Rayon's, and previews are drawn on the same ones. But a substep lasts from 10 µs, which is what a
+//! work-stealing pool takes to wake and join. So a thread that has helped with one list spins until the next, and goes
+//! back to Rayon only after a long pause. Each starts on the same share of the list every time, which keeps that data in
+//! its own cache, and then takes jobs from the far end of the others' shares. The caller waits for jobs, never for
+//! threads: a helper that the system has put aside holds nobody up.
 
 #![allow(unsafe_code, reason = "threads that outlive a call cannot borrow from it in safe Rust")]
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
-use std::thread::{self, JoinHandle};
+use std::thread;
 
 /// Looks at an empty share before a waiting thread starts to yield: some tens of microseconds.
 const SPINS: u32 = 2_000;
-/// Yields before a helper sleeps: a millisecond or two, which bridges the serial parts of a frame.
+/// Yields before a helper leaves: a millisecond or two, which bridges the serial parts of a frame.
 const YIELDS: u32 = 4_000;
 
 type Task<'a> = &'a (dyn Fn(usize) + Sync);
@@ -46,7 +47,8 @@ impl Order {
 struct Share {
     /// The first job in the low half, and one past the last in the high half.
     jobs: AtomicU64,
-    asleep: AtomicBool,
+    /// Whether a helper watches it, or is on its way.
+    is_watched: AtomicBool,
 }
 
 impl Share {
@@ -105,10 +107,8 @@ impl Board {
             } else if idle < SPINS + YIELDS {
                 pause(&mut idle);
             } else {
-                // A list that arrives just now is missed, which is harmless: the others do it, and the next wakes us.
-                share.asleep.store(true, Ordering::Relaxed);
-                thread::park();
-                idle = 0;
+                // A list that arrives just now is missed, which is harmless: the others do it, and the next calls us back.
+                return share.is_watched.store(false, Ordering::Relaxed);
             }
         }
     }
@@ -123,28 +123,62 @@ fn pause(idle: &mut u32) {
     *idle = idle.saturating_add(1);
 }
 
-/// The calling thread and its helpers.
+/// The calling thread and its helpers. The default has none.
+#[derive(Default)]
 pub(crate) struct ThreadPool {
-    board: Arc<Board>,
-    helpers: Vec<JoinHandle<()>>,
+    helpers: Option<(Arc<rayon::ThreadPool>, Arc<Board>)>,
 }
 
 impl ThreadPool {
-    /// A team of `threads`, the caller included; fewer, if the system will not start so many.
+    /// So many `threads`, the caller included; or the caller alone, if the system will not start them.
     pub fn new(threads: usize) -> Self {
-        let board =
-            Arc::new(Board { shares: (0..threads.max(1)).map(|_| Share::default()).collect(), ..Board::default() });
-        let start = |me| {
-            let board = Arc::clone(&board);
-            thread::Builder::new().name(format!("slake-{me}")).spawn(move || board.help(me)).ok()
-        };
-        let helpers = (1..threads).map_while(start).collect();
-        Self { board, helpers }
+        let rayon = rayon::ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("slake-{index}"));
+        rayon.build().map(|rayon| Self::on(Arc::new(rayon))).unwrap_or_default()
+    }
+
+    fn on(rayon: Arc<rayon::ThreadPool>) -> Self {
+        let shares = (0..rayon.current_num_threads()).map(|_| Share::default()).collect();
+        Self { helpers: Some((rayon, Arc::new(Board { shares, ..Board::default() }))) }
+    }
+
+    /// The same threads, for a caller that cannot borrow this.
+    pub fn share(&self) -> Self {
+        self.helpers.as_ref().map(|(rayon, _)| Self::on(Arc::clone(rayon))).unwrap_or_default()
     }
 
     /// The caller included.
     pub fn threads(&self) -> usize {
-        self.helpers.len() + 1
+        self.helpers.as_ref().map_or(1, |(_, board)| board.shares.len())
+    }
+
+    /// The `value` of each index below `count`, in jobs of so many.
+    pub fn map<T: Send>(&mut self, count: usize, per_job: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        let mut jobs: Vec<_> = (0..count).step_by(per_job).map(|first| (first, Vec::new())).collect();
+        self.for_each(&mut jobs, |(first, values)| values.extend((*first..count.min(*first + per_job)).map(&value)));
+        let mut all = Vec::with_capacity(count);
+        jobs.iter_mut().for_each(|(_, values)| all.append(values));
+        all
+    }
+
+    /// Calls `job` once for each item, with threads of its own to use. An item whose `cost` is more than one thread's
+    /// share gets all of them. The others get none, and run side by side.
+    pub fn for_each_nested<A: Send>(
+        &mut self,
+        items: &mut [A],
+        cost: impl Fn(&A) -> usize + Sync,
+        job: impl Fn(&mut A, &mut Self) + Sync,
+    ) {
+        if items.len() == 1 || self.threads() == 1 {
+            return items.iter_mut().for_each(|item| job(item, self));
+        }
+        let mut limit = usize::MAX;
+        // Once the largest are out of the way, the next may be too large for what is left.
+        for _ in 0..2 {
+            limit = items.iter().map(&cost).filter(|&cost| cost <= limit).sum::<usize>() * 5 / (4 * self.threads());
+        }
+        let mut items: Vec<_> = items.iter_mut().map(|item| (cost(item) > limit, item)).collect();
+        items.retain_mut(|(is_large, item)| is_large.then(|| job(item, self)).is_none());
+        self.for_each(&mut items, |(_, item)| job(item, &mut Self::default()));
     }
 
     /// Calls `job` once for each item.
@@ -178,22 +212,22 @@ impl ThreadPool {
 
     fn run(&mut self, order: Order, count: usize, task: Task) {
         let threads = count.min(self.threads());
-        if threads < 2 || u32::try_from(count).is_err() {
+        let Some((rayon, board)) = self.helpers.as_ref().filter(|_| threads > 1 && u32::try_from(count).is_ok()) else {
             return match order {
                 Order::Forward => (0..count).for_each(task),
                 Order::Backward => (0..count).rev().for_each(task),
             };
-        }
-        let board = &*self.board;
+        };
         board.task.store(std::ptr::from_ref(&task).cast_mut().cast(), Ordering::Relaxed);
         board.is_backward.store(order == Order::Backward, Ordering::Relaxed);
         board.unfinished.store(count, Ordering::Relaxed);
         for (index, share) in board.shares[..threads].iter().enumerate().rev() {
             let [first, end] = [index, index + 1].map(|part| (part * count / threads) as u64);
             share.jobs.store(end << 32 | first, Ordering::Release);
-            if share.asleep.load(Ordering::Relaxed) {
-                share.asleep.store(false, Ordering::Relaxed);
-                self.helpers[index - 1].thread().unpark();
+            if index > 0 && !share.is_watched.load(Ordering::Relaxed) {
+                share.is_watched.store(true, Ordering::Relaxed);
+                let board = Arc::clone(board);
+                rayon.spawn(move || board.help(index));
             }
         }
         board.work(0, None);
@@ -207,11 +241,7 @@ impl ThreadPool {
 
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        self.board.dismissed.store(true, Ordering::Relaxed);
-        for helper in self.helpers.drain(..) {
-            helper.thread().unpark();
-            let _ = helper.join();
-        }
+        self.helpers.iter().for_each(|(_, board)| board.dismissed.store(true, Ordering::Relaxed));
     }
 }
 
@@ -232,7 +262,7 @@ mod tests {
     }
 
     #[test]
-    fn a_panic_reaches_the_caller_and_the_team_lives_on() {
+    fn a_panic_reaches_the_caller_and_the_pool_lives_on() {
         let mut pool = ThreadPool::new(3);
         let mut items = [1, 2, 3, 4];
         assert!(catch_unwind(AssertUnwindSafe(|| pool.for_each(&mut items, |item| assert_ne!(*item, 4)))).is_err());

@@ -15,6 +15,10 @@ impl Slot {
         debug_assert!(index < Table::CAPACITY);
         Self(2 * index as u16)
     }
+
+    pub fn index(self) -> usize {
+        usize::from(self.0 / 2)
+    }
 }
 
 /// Points of four floats, with room for any [`Slot`]. Only the pages that are used ever take up memory.

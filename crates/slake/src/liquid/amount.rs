@@ -12,7 +12,7 @@ use crate::scene::{Liquid, LiquidRecipe};
 /// The amount of liquid, in kg/m², that leaves white cloth with the liquid's stated colour.
 const STAINING_LOAD: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
 pub(crate) struct Amount {
     /// In kg.

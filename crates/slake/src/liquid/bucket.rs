@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::amount::Amount;
 use super::drops::Drop;
-use super::sheet::WetSurface;
+use super::surface::WetSurface;
 use super::{DROP, Surroundings};
 use crate::scene::{Bucket, Collider, Shape};
 use crate::schema::SceneError;
@@ -69,7 +69,7 @@ impl BucketLiquid {
     pub fn bathe(&mut self, sheet: &mut WetSurface, around: &Surroundings, seconds: f64) {
         let [filling, rinsing] = [FILLING_TIME, RINSING_TIME].map(|time| -(-seconds / time).exp_m1());
         for (vertex, (amount, pore)) in sheet.amounts.iter_mut().zip(&sheet.pores).enumerate() {
-            if self.holds(around.screens.position(sheet.index, vertex), 0.0) {
+            if self.holds(around.position(sheet.index, vertex), 0.0) {
                 let given = amount.take((amount.mass - pore.room).max(0.0) + amount.mass.min(pore.room) * rinsing);
                 self.amount += given;
                 let lack = (pore.room - amount.mass - given.mass).max(0.0);

@@ -7,8 +7,8 @@
 use std::collections::BTreeMap;
 
 use super::{Liquids, MENISCUS, Surroundings};
+use crate::collision::{CastTarget, CollisionWorld, SurfaceHit};
 use crate::compute::ThreadPool;
-use crate::contact::Landing;
 
 /// In m: from this far off, a body no longer keeps the air from a solid.
 const SHELTER: f64 = 0.02;
@@ -42,53 +42,45 @@ impl Offer {
 
 impl Surroundings<'_> {
     /// The body that each vertex of a solid `surface` sees, and the gap to it in m.
-    fn look_out(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(Landing, f64)>> {
-        let (cloths, solids) = (self.fabrics.cloths.count(), self.fabrics.count());
-        let is_body = |other: usize| other < cloths || (solids..self.first_collider).contains(&other);
-        let radius = |cloth: usize| f64::from(self.fabrics.properties(cloth, 0).skin.radius);
-        let reach = SHELTER + (0..cloths).map(radius).fold(0.0, f64::max);
-        let Self { screens, fabrics, .. } = *self;
-        let mut sights = vec![None; fabrics.outline(surface).rest.len()];
-        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(sights.chunks_mut(VERTICES_A_JOB)).collect();
-        pool.for_each(&mut jobs, |(first, sights)| {
-            for (vertex, sight) in (*first..).zip(sights.iter_mut()) {
-                let (place, outward) = (screens.position(surface, vertex), fabrics.outward(surface, vertex as u32));
-                let way = [place, place + outward.unwrap_or_default() * reach];
-                *sight = screens.cast(way, [1.0; 2], is_body, |_, _| 0.0).map(|on| {
-                    let radius = |surface, vertex| f64::from(fabrics.properties(surface, vertex).skin.radius);
-                    let its_radius = if on.surface < cloths { radius(on.surface, on.vertices[0]) } else { 0.0 };
-                    (on, (on.share * reach - radius(surface, vertex as u32) - its_radius).max(0.0))
-                });
-            }
-        });
-        sights
+    fn look_out(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(SurfaceHit, f64)>> {
+        let radius = |surface: usize, vertex: u32| f64::from(self.body(surface).properties(vertex).material.radius);
+        let reach = SHELTER
+            + (0..self.bodies.len()).filter(|&it| self.is_porous(it)).map(|it| radius(it, 0)).fold(0.0, f64::max);
+        let surfaces = CollisionWorld { shapes: &[], ..self.collision };
+        pool.map(self.body(surface).mesh().start.len(), VERTICES_A_JOB, |vertex| {
+            let (place, outward) = (self.position(surface, vertex), self.body(surface).outward(vertex as u32)?);
+            let hit =
+                surfaces.cast([place, place + outward * reach], [1.0; 2], |it| surfaces.surfaces[it].is_dynamic())?;
+            let CastTarget::Triangle(on) = hit.target else { return None };
+            let its_radius = if self.is_porous(on.surface) { radius(on.surface, on.vertices[0]) } else { 0.0 };
+            Some((on, (hit.share * reach - radius(surface, vertex as u32) - its_radius).max(0.0)))
+        })
     }
 }
 
 impl Liquids {
     /// For the solid at `index`: the share of evaporation that is stopped at each vertex, and what it could drink.
     pub fn cover(&self, index: usize, around: &Surroundings, pool: &mut ThreadPool) -> (Vec<f32>, Offer) {
-        let cloths = around.fabrics.cloths.count();
-        let (surface, sights) = (cloths + index, around.look_out(cloths + index, pool));
-        let film = self.sheets[surface].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
+        let (surface, sights) = (index, around.look_out(index, pool));
+        let film = self.surfaces[surface].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
         let mut sources: Vec<Source> =
             film.map(|(vertex, amount)| Source { vertex, from: (surface, vertex), mass: amount.mass }).collect();
         let (mut cover, mut touches, mut touched) = (vec![0.0; sights.len()], Vec::new(), BTreeMap::new());
         for (vertex, (on, gap)) in sights.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
             let corners = || on.vertices.map(|it| it as usize).into_iter().zip(on.weights.map(|it| it.max(0.0)));
-            let sheet = self.sheets[..cloths].get(on.surface).and_then(Option::as_ref);
+            let sheet = self.surfaces[on.surface].as_ref();
             let wetness = sheet.map_or(0.0, |sheet| corners().map(|(it, weight)| weight * sheet.wetness_at(it)).sum());
-            let tightness = if on.surface < cloths { DRY_COVER + (1.0 - DRY_COVER) * wetness } else { 1.0 };
+            let tightness = if around.is_porous(on.surface) { DRY_COVER + (1.0 - DRY_COVER) * wetness } else { 1.0 };
             let nearness = 1.0 - (gap - MENISCUS).max(0.0) / (SHELTER - MENISCUS);
             cover[vertex] = (tightness * nearness).clamp(0.0, 1.0) as f32;
             for (corner, weight) in corners().filter(|_| sheet.is_some() && gap < MENISCUS) {
-                let area = weight * around.fabrics.dry(surface, vertex as u32)[0];
+                let area = weight * around.body(surface).area_and_mass(vertex as u32)[0];
                 *touched.entry((on.surface, corner)).or_insert(0.0) += area;
                 touches.push((vertex, (on.surface, corner), area));
             }
         }
         for (vertex, from @ (cloth, corner), area) in touches {
-            let Some(sheet) = &self.sheets[cloth] else { continue };
+            let Some(sheet) = &self.surfaces[cloth] else { continue };
             let (pore, free) = (&sheet.pores[corner], sheet.mobile(corner));
             sources.push(Source { vertex, from, mass: free * pore.room * area / pore.area.max(touched[&from]) });
         }
@@ -101,7 +93,7 @@ impl Liquids {
     pub fn drain(&mut self, offer: &Offer, left: &[f64]) {
         let mut owed: Vec<f64> = offer.masses().iter().zip(left).map(|(offered, left)| offered - left).collect();
         for &Source { vertex, from: (surface, corner), mass } in &offer.sources {
-            if let Some(sheet) = self.sheets[surface].as_mut().filter(|_| owed[vertex] > 0.0) {
+            if let Some(sheet) = self.surfaces[surface].as_mut().filter(|_| owed[vertex] > 0.0) {
                 owed[vertex] -= sheet.amounts[corner].evaporate(owed[vertex].min(mass));
             }
         }

@@ -1,4 +1,4 @@
-//! Drops: how they are poured, what they hit, and how their number is bounded.
+//! Drops: how they are poured, how they fall, and how their number is bounded.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
@@ -8,7 +8,6 @@ use glam::DVec3;
 
 use super::amount::Amount;
 use super::{DROP, Surroundings};
-use crate::contact::Landing;
 use crate::scene::Pour;
 
 /// Beyond this many, drops that are near each other merge.
@@ -21,9 +20,9 @@ const SPLASH: f64 = 200.0;
 const STREAM: [f64; 2] = [0.5, 0.05];
 const DRAG_COEFFICIENT: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
-pub(super) struct Drop {
+pub(crate) struct Drop {
     pub amount: Amount,
     /// In m.
     pub position: DVec3,
@@ -84,68 +83,5 @@ pub(super) fn merge(drops: &mut Vec<Drop>) {
         }
         drops.extend(cells.into_values());
         cell *= 1.5;
-    }
-}
-
-/// What a point meets on its way.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Impact {
-    /// Cloth, or the film on a solid.
-    WetSurface(Landing),
-    /// Anything that it cannot soak into.
-    Solid {
-        /// Of its way.
-        share: f64,
-        /// Where it is stopped, by the end of the way, in m.
-        place: DVec3,
-        normal: DVec3,
-        /// In m/s.
-        velocity: DVec3,
-        collider: Option<usize>,
-    },
-}
-
-impl Impact {
-    pub fn share(&self) -> f64 {
-        match *self {
-            Self::WetSurface(Landing { share, .. }) | Self::Solid { share, .. } => share,
-        }
-    }
-}
-
-impl Surroundings<'_> {
-    /// What a point first meets on a straight `way` between two `shares` of the frame; with `colliders_only`, no body.
-    pub(super) fn cast(&self, way @ [from, to]: [DVec3; 2], shares: [f64; 2], colliders_only: bool) -> Option<Impact> {
-        let cloths = self.fabrics.count();
-        let radius =
-            |surface, vertex| if surface < cloths { self.fabrics.properties(surface, vertex).skin.radius } else { 0.0 };
-        let landing = self.screens.cast(way, shares, |it| !colliders_only || it >= self.first_collider, radius);
-        let mut best = landing.map(|landing @ Landing { share, surface, normal, carried, velocity, .. }| {
-            let (place, collider) = (from.lerp(to, share) + carried, surface.checked_sub(self.first_collider));
-            let solid = Impact::Solid { share, place, normal, velocity: velocity.as_dvec3(), collider };
-            if surface < cloths { Impact::WetSurface(landing) } else { solid }
-        });
-        // A convex solid lies behind its nearest plane, so the way is free up to that.
-        let (mut share, mut walls) = (0.0, Vec::new());
-        for _ in 0..16 {
-            let place = from.lerp(to, share);
-            walls.clear();
-            self.props.walls(place, (place.distance(to) + 1e-5) as f32, &mut walls);
-            let closing = |wall: &crate::contact::Wall| -(to - from).dot(wall.normal.as_dvec3());
-            if let Some(wall) = walls.iter().find(|wall| wall.distance < if closing(wall) > 0.0 { 1e-5 } else { 0.0 }) {
-                let (normal, velocity) = (wall.normal.as_dvec3(), wall.velocity.as_dvec3());
-                let place = place - normal * f64::from(wall.distance);
-                let solid = Impact::Solid { share, place, normal, velocity, collider: Some(wall.index) };
-                best = best.filter(|best| best.share() <= share).or(Some(solid));
-                break;
-            }
-            let free =
-                walls.iter().filter(|wall| closing(wall) > 0.0).map(|wall| f64::from(wall.distance) / closing(wall));
-            share += free.fold(f64::INFINITY, f64::min);
-            if share > 1.0 {
-                break;
-            }
-        }
-        best
     }
 }

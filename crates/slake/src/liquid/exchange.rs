@@ -2,6 +2,7 @@
 //! solid counts as cloth that does not wick.
 
 use glam::DVec3;
+use rustc_hash::FxHashMap;
 
 use super::puddles::{AREA, CELL, LEVEL, key_of};
 use super::{Liquids, MENISCUS, Surroundings};
@@ -20,21 +21,24 @@ const MOST_STOPS: f64 = 16.0;
 impl Liquids {
     /// Evens out the saturation of the vertices that touch, for so many `seconds`.
     pub(super) fn pass_between_cloths(&mut self, around: &Surroundings, seconds: f64) {
-        let wettable = self.sheets.len();
-        for mut ends in around.contact.touching().filter(|ends| ends.iter().all(|end| end.0 < wettable)) {
-            let level = |sheets: &[Option<super::WetSurface>], (cloth, vertex): (usize, usize)| {
-                sheets[cloth].as_ref().map_or(0.0, |sheet| sheet.mobile(vertex))
+        let numbers: &FxHashMap<_, _> = &around.bodies.iter().map(|slot| slot.id).zip(0..).collect();
+        let touching = around.bodies.iter().enumerate().flat_map(|(own, slot)| {
+            slot.output.touching.iter().map(move |(vertex, other, its)| [(own, *vertex), (numbers[other], *its)])
+        });
+        for mut ends in touching.filter(|ends| ends.iter().all(|end| around.absorbency(end.0).is_some())) {
+            let level = |surfaces: &[Option<super::surface::WetSurface>], (cloth, vertex): (usize, usize)| {
+                surfaces[cloth].as_ref().map_or(0.0, |sheet| sheet.mobile(vertex))
             };
-            if level(&self.sheets, ends[0]) < level(&self.sheets, ends[1]) {
+            if level(&self.surfaces, ends[0]) < level(&self.surfaces, ends[1]) {
                 ends.swap(0, 1);
             }
-            let ([from, to], [higher, lower]) = (ends, ends.map(|end| level(&self.sheets, end)));
+            let ([from, to], [higher, lower]) = (ends, ends.map(|end| level(&self.surfaces, end)));
             if higher <= lower {
                 continue;
             }
-            let taker = self.sheet(to.0, around);
+            let taker = self.surface(to.0, around);
             let (its_room, wicking) = (taker.pores[to.1].room, taker.absorbency.wicking);
-            let giver = self.sheet(from.0, around);
+            let giver = self.surface(from.0, around);
             let (amount, room) = (&mut giver.amounts[from.1], giver.pores[from.1].room);
             let is_film = amount.mass > room;
             let pores =
@@ -45,7 +49,7 @@ impl Liquids {
             if !is_film {
                 amount.silt += std::mem::take(&mut moved.silt);
             }
-            self.sheet(to.0, around).amounts[to.1] += moved;
+            self.surface(to.0, around).amounts[to.1] += moved;
         }
     }
 
@@ -54,13 +58,11 @@ impl Liquids {
         let mut levels: Vec<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
         levels.sort_unstable();
         levels.dedup();
-        for (cloth, [low, high]) in
-            around.screens.extents().take_while(|(surface, _)| *surface < around.fabrics.count())
-        {
-            let reach = MENISCUS + f64::from(around.fabrics.properties(cloth, 0).skin.radius);
+        for (cloth, [low, high]) in around.wettable() {
+            let reach = MENISCUS + f64::from(around.body(cloth).properties(0).material.radius);
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);
             for floor in heights.filter(|floor| (low.y - reach..high.y + LEVEL).contains(floor)) {
-                if self.sheets[cloth].is_some() || !self.puddles.cells.is_empty() {
+                if self.surfaces[cloth].is_some() || !self.puddles.cells.is_empty() {
                     self.wipe(cloth, [floor, reach], around, seconds);
                 }
             }
@@ -69,8 +71,8 @@ impl Liquids {
 
     /// For a floor at one height, which cloth touches up to `reach` above it. Both are in m.
     fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], around: &Surroundings, seconds: f64) {
-        for &corners in around.fabrics.outline(cloth).triangles {
-            let places @ [a, b, c] = corners.map(|vertex| around.screens.position(cloth, vertex as usize));
+        for &corners in around.body(cloth).mesh().triangles {
+            let places @ [a, b, c] = corners.map(|vertex| around.position(cloth, vertex as usize));
             if places.iter().all(|place| place.y > floor + reach) || places.iter().all(|place| place.y < floor - reach)
             {
                 continue;
@@ -81,7 +83,7 @@ impl Liquids {
             // What comes near a puddle draws on the cells round it too, so even an edge covers a whole one.
             let cover = ((b - a).cross(c - a).length() / (2.0 * count * AREA)).clamp(0.5, 1.0);
             // It has wiped all of its way since the last frame.
-            let ways = corners.map(|vertex| around.screens.way(cloth, vertex as usize));
+            let ways = corners.map(|vertex| around.vertex(cloth, vertex as usize)).map(|it| it.position - it.previous);
             let stops = ((ways[0] + ways[1] + ways[2]).length() / (3.0 * CELL)).ceil().clamp(1.0, MOST_STOPS);
             for (i, j) in (0..rows).flat_map(|i| (0..rows - i).map(move |j| (i, j))) {
                 let weights =
@@ -105,15 +107,16 @@ impl Liquids {
         around: &Surroundings,
     ) {
         let shares = || corners.map(|vertex| vertex as usize).into_iter().zip(weights.to_array());
-        let mobile =
-            self.sheets[cloth].as_ref().map_or(0.0, |sheet| shares().map(|(it, share)| sheet.mobile(it) * share).sum());
+        let mobile = self.surfaces[cloth]
+            .as_ref()
+            .map_or(0.0, |sheet| shares().map(|(it, share)| sheet.mobile(it) * share).sum());
         let lying = self.puddles.find(key_of(place)).map_or(0.0, |cell| self.puddles.cells[cell].amount.mass);
         let surplus = lying - TRAIL * AREA * mobile.min(1.0);
         if surplus == 0.0 {
             return;
         }
-        self.sheet(cloth, around);
-        let (Some(sheet), Some(cell)) = (&mut self.sheets[cloth], self.puddles.amount_at(place, around)) else {
+        self.surface(cloth, around);
+        let (Some(sheet), Some(cell)) = (&mut self.surfaces[cloth], self.puddles.amount_at(place, around)) else {
             return;
         };
         let pace = if surplus > 0.0 { cell.mobility()[0].sqrt().min(1.0) } else { 1.0 };

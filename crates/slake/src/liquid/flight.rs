@@ -2,9 +2,9 @@
 
 use glam::{DVec3, Vec3A};
 
-use super::drops::{Drop, Impact};
+use super::drops::Drop;
 use super::{Liquids, Surroundings};
-use crate::contact::Landing;
+use crate::collision::{CastHit, CastTarget, SurfaceHit};
 
 /// A flight is followed in straight pieces of at most this many seconds.
 const LONGEST_PIECE: f64 = 1.0 / 23.0;
@@ -60,25 +60,23 @@ impl Liquids {
         let mut step = drop.velocity.midpoint(velocity) * dt;
         drop.velocity = velocity;
         for turn in 0..MOST_TURNS {
-            let impact = around.cast([drop.position, drop.position + step], shares, false);
-            let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share());
+            let impact = around.collision.cast([drop.position, drop.position + step], shares, |_| true);
+            let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share);
             if let Some(bucket) = self.buckets.iter_mut().find(|bucket| bucket.holds(reached, HOVER)) {
                 bucket.amount += drop.amount;
                 return false;
             }
-            let (share, place, normal, velocity, collider) = match impact {
-                None => {
-                    drop.position = reached;
-                    break;
-                }
-                Some(Impact::WetSurface(landing)) => {
-                    self.soak_in(drop, &landing, around, kicks);
-                    return false;
-                }
-                Some(Impact::Solid { share, place, normal, velocity, collider }) => {
-                    (share, place, normal, velocity, collider)
-                }
+            let Some(hit @ CastHit { share, place, normal, target, .. }) = impact else {
+                drop.position = reached;
+                break;
             };
+            let (velocity, collider) = (hit.velocity.as_dvec3(), around.collider(&hit));
+            if let CastTarget::Triangle(landing) = target
+                && around.absorbency(landing.surface).is_some()
+            {
+                self.soak_in(drop, (&landing, velocity), around, kicks);
+                return false;
+            }
             if collider.is_some_and(|collider| around.bears_puddles(collider, normal))
                 && let Some(cell) = self.puddles.amount_at(place, around)
             {
@@ -93,18 +91,20 @@ impl Liquids {
         true
     }
 
-    fn soak_in(&mut self, drop: &Drop, landing: &Landing, around: &Surroundings, kicks: &mut Vec<Kick>) {
-        let sheet = self.sheet(landing.surface, around);
+    fn soak_in(
+        &mut self,
+        drop: &Drop,
+        (landing, velocity): (&SurfaceHit, DVec3),
+        around: &Surroundings,
+        kicks: &mut Vec<Kick>,
+    ) {
+        let sheet = self.surface(landing.surface, around);
         for (vertex, share) in landing.vertices.into_iter().zip(landing.weights) {
             let (amount, part) = (&mut sheet.amounts[vertex as usize], drop.amount * share.max(0.0));
             *amount += part;
-            let mass = around.fabrics.dry(landing.surface, vertex)[1] + amount.mass;
-            let change: DVec3 = (drop.velocity - landing.velocity.as_dvec3()) * (part.mass / mass);
-            kicks.extend(around.fabrics.solid(landing.surface).is_none().then_some((
-                landing.surface,
-                vertex,
-                change.as_vec3a(),
-            )));
+            let mass = around.body(landing.surface).area_and_mass(vertex)[1] + amount.mass;
+            let change: DVec3 = (drop.velocity - velocity) * (part.mass / mass);
+            kicks.extend(around.is_porous(landing.surface).then_some((landing.surface, vertex, change.as_vec3a())));
         }
     }
 }

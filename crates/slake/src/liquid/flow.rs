@@ -11,7 +11,7 @@
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
 
 use super::amount::Amount;
-use super::sheet::{VERTICES_A_JOB, WetSurface};
+use super::surface::{VERTICES_A_JOB, WetSurface};
 use crate::compute::ThreadPool;
 
 /// How fast a film of water runs down, in m/s.

@@ -73,7 +73,7 @@ impl Intrinsic {
 }
 
 impl Laplacian {
-    /// For so many `vertices`, each of which `rest` places, in m.
+    /// For so many `vertices`, whose corners `rest` places, in m.
     pub fn new(vertices: usize, triangles: &[[u32; 3]], rest: impl Fn(u32) -> DVec3) -> Self {
         let (rings, sides) = (edge_rings(vertices, triangles), 0..3 * triangles.len() as u32);
         let is_twin = |side: u32, mate: u32| {
@@ -81,7 +81,7 @@ impl Laplacian {
         };
         let mut mesh = Intrinsic {
             triangles: triangles.to_vec(),
-            lengths: sides.clone().map(|side| ends(triangles, side)).map(|[a, b]| rest(a).distance(rest(b))).collect(),
+            lengths: sides.clone().map(|side| rest(side).distance(rest(next(side)))).collect(),
             twins: sides.clone().map(|side| Some(rings[side as usize]).filter(|&mate| is_twin(side, mate))).collect(),
         };
         let (mut waiting, mut flips): (Vec<u32>, _) = (sides.clone().collect(), MOST_FLIPS * sides.len());
@@ -122,7 +122,7 @@ mod tests {
     fn a_linear_field_is_at_rest_on_a_mesh_of_obtuse_triangles() {
         let mut mesh = slake_geometry::shapes::sheet([1.0, 1.0], [12, 12]);
         mesh.positions.iter_mut().zip(0..).for_each(|(it, index)| it.x += 2.3 * it.z + 0.01 * f64::from(index).sin());
-        let links = Laplacian::new(169, &mesh.triangles, |vertex| mesh.positions[vertex as usize]);
+        let links = Laplacian::new(169, &mesh.triangles, |it| mesh.corners(it as usize / 3)[it as usize % 3]);
         for vertex in (0..169).filter(|&vertex| !links.is_border[vertex]) {
             let pull =
                 |link: &Link| (mesh.positions[link.to as usize] - mesh.positions[vertex]) * f64::from(link.weight);

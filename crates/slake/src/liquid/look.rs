@@ -7,14 +7,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::solid::polygon::{fill, loops};
 use slake_geometry::{Attribute, Surface};
 
-use super::Wettable;
+use super::Surroundings;
 use super::amount::Amount;
 use super::bucket::BucketLiquid;
 use super::drops::Drop;
 use super::pools::{SHALLOWEST, Terrain};
 use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
-use super::sheet::WetSurface;
-use crate::contact::Screens;
+use super::surface::WetSurface;
 
 /// The colour of a clear drop, in linear RGB.
 const CLEAR: Vec3 = Vec3::new(0.62, 0.72, 0.8);
@@ -181,10 +180,12 @@ impl Builder {
     }
 
     /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin.
-    pub fn pools(&mut self, sheet: &WetSurface, fabrics: Wettable, screens: &Screens, up: DVec3) {
-        let terrain = Terrain::new(sheet, fabrics, screens, up);
+    pub fn pools(&mut self, sheet: &WetSurface, around: &Surroundings) {
+        let (terrain, up) = (Terrain::new(sheet, around), around.lift.normalize_or_zero());
         let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
-        let Some(solid) = fabrics.solid(sheet.index).filter(|_| !pools.is_empty()) else { return };
+        if pools.is_empty() {
+            return;
+        }
         let mut samples = Vec::new();
         for (index, pool) in pools.iter().enumerate() {
             samples.extend((0..FLOOR_SAMPLES).map(|it| pool.vertices[it * pool.vertices.len() / FLOOR_SAMPLES]));
@@ -192,7 +193,7 @@ impl Builder {
         }
         // Each edge that leaves a pool is a corner of its shore, and each triangle there is a side.
         let (mut numbers, mut shores) = (FxHashMap::default(), vec![Vec::new(); pools.len()]);
-        for corners in fabrics.outline(sheet.index).triangles.iter().map(|it| it.map(|vertex| vertex as usize)) {
+        for corners in around.body(sheet.index).mesh().triangles.iter().map(|it| it.map(|vertex| vertex as usize)) {
             let edges = [0, 1, 2].map(|side| [corners[side], corners[(side + 1) % 3]]);
             for leaving @ [under, _] in edges.into_iter().filter(|&[a, b]| owners[a] != owners[b]) {
                 let mut returning =
@@ -205,7 +206,7 @@ impl Builder {
                 shores[pool].push((ends, leaving));
             }
         }
-        let floors = fabrics.solids.colors(solid, &samples);
+        let floors = around.body(sheet.index).wet_colors(&samples);
         for ((pool, mut shore), floor) in pools.iter().zip(shores).zip(floors.chunks(FLOOR_SAMPLES)) {
             let floor = floor.iter().sum::<Vec3>() / FLOOR_SAMPLES as f32;
             let amount = pool.vertices.iter().fold(Amount::default(), |sum, &vertex| sum + sheet.amounts[vertex]);
@@ -214,7 +215,7 @@ impl Builder {
                 shallow(&(amount * (SHALLOWEST / amount.volume.max(1e-30))), floor).0.lerp(still(&amount), murk);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
-                    (edge.map(|it| screens.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));
+                    (edge.map(|it| around.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));
                 let depth = pool.level - low;
                 from + (to - from).reject_from_normalized(up) * (depth / (high - low).max(depth)) + up * depth
             };

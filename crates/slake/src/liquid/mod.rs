@@ -6,13 +6,13 @@
 //! | Module | Job |
 //! |---|---|
 //! | `amount` | An amount of liquid. |
-//! | `wettable` | What cloth and solids tell it. |
-//! | `sheet`, `links`, `flow` | What one of those holds, and how that moves along it. |
+//! | `surroundings` | What it knows of the world. |
+//! | `surface`, `links`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
 //! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that drinks. |
-//! | `look`, `saved` | Free liquid as surfaces; the checkpoint. |
+//! | `look`, `state` | Free liquid as surfaces; the checkpoint. |
 
 mod amount;
 mod bucket;
@@ -25,28 +25,30 @@ mod laplacian;
 mod look;
 mod pools;
 mod puddles;
-mod saved;
-mod sheet;
-mod wettable;
+mod state;
+mod surface;
+mod surroundings;
 
 use std::f64::consts::PI;
 
 use amount::Amount;
 use bucket::BucketLiquid;
-use drops::{Drop, Impact};
+use drops::Drop;
 pub(crate) use flight::Kick;
 use flow::Layer;
 use glam::DVec3;
 use pools::Terrain;
 use puddles::Puddles;
-use sheet::WetSurface;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
-pub(crate) use wettable::{Fabrics, Solids, Wettable};
+pub(crate) use state::{LiquidState, SurfaceState};
+use surface::WetSurface;
+pub(crate) use surroundings::Surroundings;
 
+use crate::collision::CollisionMesh;
 use crate::compute::ThreadPool;
-use crate::contact::{Collidable, CollisionMesh, Contact, Screens};
+use crate::dynamics::Wetting;
 use crate::report::Ledger;
-use crate::scene::{Pose, Scene, Shape, turn};
+use crate::scene::{BodyTable, LIQUID_NAMES, Pose, Scene, Shape, turn};
 use crate::schema::{SceneError, Within};
 
 /// The mass of a drop that falls from a wet edge, in kg.
@@ -59,94 +61,12 @@ const DRYING_WIND: f64 = 2.0;
 const MOST_DRIPS: f64 = 6.0;
 /// Cloth that is this near a floor or a solid, in m beyond its skin, touches the liquid there.
 const MENISCUS: f64 = 0.003;
-/// The names of the two surfaces of free liquid.
-pub(crate) const SURFACE_NAMES: [&str; 2] = ["drops", "puddles"];
-
-/// What liquid does to a vertex of cloth.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Wetting {
-    /// In kg/m².
-    pub weight: f32,
-    /// The pressure with which it clings to what it touches, in Pa.
-    pub adhesion: f32,
-    /// The share of its strength that it has lost. Below zero, it has gained.
-    pub weakening: f32,
-}
-
-/// The world as liquid sees it, at the end of a frame.
-pub(crate) struct Surroundings<'a> {
-    scene: &'a Scene,
-    fabrics: Wettable<'a>,
-    props: &'a dyn Collidable,
-    screens: &'a Screens,
-    contact: &'a Contact,
-    /// The first collider's number among the surfaces.
-    first_collider: usize,
-    /// In s.
-    time: f64,
-    /// In m/s².
-    gravity: DVec3,
-    /// Against gravity, and of unit length on Earth.
-    lift: DVec3,
-    /// In m/s.
-    wind: DVec3,
-    /// In kg/m³.
-    air_density: f64,
-    /// In 1/s.
-    drag: f64,
-    time_lapse: f64,
-    /// Whether two built-in colliders could press cloth between them.
-    can_press: bool,
-    has_plane_below: bool,
-}
-
-impl<'a> Surroundings<'a> {
-    pub fn new(
-        (scene, time): (&'a Scene, f64),
-        (fabrics, props): (Wettable<'a>, &'a dyn Collidable),
-        (screens, contact): (&'a Screens, &'a Contact),
-        first_collider: usize,
-    ) -> Self {
-        let gravity = scene.world.gravity.at(time);
-        let mut planes = scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
-        Self {
-            scene,
-            fabrics,
-            props,
-            screens,
-            contact,
-            first_collider,
-            time,
-            gravity,
-            lift: gravity / -9.81,
-            wind: scene.air.wind.at(time),
-            air_density: scene.air.density.at(time),
-            drag: scene.world.drag.at(time),
-            time_lapse: scene.world.time_lapse,
-            can_press: scene.collider.iter().filter(|collider| !collider.shape.is_meshed()).count() > 1,
-            has_plane_below: planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(gravity) < 0.0),
-        }
-    }
-
-    /// Points whose box holds all that a drop could land on, planes aside.
-    fn bounding_points(&self) -> Vec<DVec3> {
-        let corners = |[low, high]: [DVec3; 2]| {
-            (0..8).map(move |it| DVec3::select(glam::BVec3::new(it & 1 > 0, it & 2 > 0, it & 4 > 0), high, low))
-        };
-        let solids = self.scene.collider.iter().map(|collider| {
-            let middle = collider.motion.pose(Pose::from_translation(collider.position), self.time).translation;
-            [-1.0, 1.0].map(|sign| middle + sign * collider.scale * collider.shape.built_in_radius())
-        });
-        let boxes = self.screens.extents().map(|(_, extent)| extent).chain(solids);
-        boxes.flat_map(corners).chain(self.scene.pour.iter().map(|pour| pour.position)).collect()
-    }
-}
 
 /// All the liquid in a world.
 #[derive(Default)]
 pub(crate) struct Liquids {
-    /// For each cloth and then each solid, once it has been wet.
-    sheets: Vec<Option<WetSurface>>,
+    /// For each body, once it has been wet.
+    surfaces: Vec<Option<WetSurface>>,
     drops: Vec<Drop>,
     puddles: Puddles,
     buckets: Vec<BucketLiquid>,
@@ -160,8 +80,8 @@ pub(crate) struct Liquids {
 
 impl Liquids {
     pub fn new(scene: &Scene) -> Result<Self, SceneError> {
-        let sheets = (0..scene.cloth.len() + scene.clay.len()).map(|_| None).collect();
-        let mut liquids = Self { sheets, ..Self::default() };
+        let surfaces = scene.bodies().map(|_| None).collect();
+        let mut liquids = Self { surfaces, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
             liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
             if collider.shape == Shape::Plane
@@ -178,10 +98,11 @@ impl Liquids {
     }
 
     /// A surface's liquid, which is made when it is first needed.
-    fn sheet(&mut self, index: usize, around: &Surroundings) -> &mut WetSurface {
-        self.sheets[index].get_or_insert_with(|| {
-            let cloth = around.scene.cloth.get(index).into_iter();
-            let soaks = cloth.flat_map(|cloth| cloth.soak.iter().zip(around.fabrics.cloths.soaked(index)));
+    fn surface(&mut self, index: usize, around: &Surroundings) -> &mut WetSurface {
+        self.surfaces[index].get_or_insert_with(|| {
+            let table = around.scene.body_table(index);
+            let soaks = if let BodyTable::Cloth(cloth) = table { &cloth.soak[..] } else { &[] };
+            let soaks = soaks.iter().zip(around.body(index).soaked());
             let soaks =
                 soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
             let mut sheet = WetSurface::new(index, around, soaks.collect());
@@ -190,17 +111,35 @@ impl Liquids {
         })
     }
 
-    /// Brings in what the scene starts with.
-    pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
-        for (index, cloth) in
-            around.scene.cloth.iter().enumerate().filter(|(_, it)| it.saturation > 0.0 || !it.soak.is_empty())
+    /// Brings in what the body at `index` starts with.
+    pub fn start_body(&mut self, index: usize, around: &Surroundings, pool: &mut ThreadPool) {
+        if let BodyTable::Cloth(cloth) = around.scene.body_table(index)
+            && (cloth.saturation > 0.0 || !cloth.soak.is_empty())
         {
-            let (sheet, kilogram) = (self.sheet(index, around), Amount::of(&cloth.liquid));
+            let (sheet, kilogram) = (self.surface(index, around), Amount::of(&cloth.liquid));
             sheet.amounts.splice(.., sheet.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
             sheet.top_up();
             sheet.drawn = 0.0;
             sheet.dry(0.0, pool);
+            self.supplied += sheet.amounts.iter().map(|amount| amount.mass).sum::<f64>();
         }
+    }
+
+    /// Makes room for a new body at `index`.
+    pub fn insert_body(&mut self, index: usize) {
+        self.surfaces.insert(index, None);
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index += 1);
+    }
+
+    /// Loses what the body at `index` holds.
+    pub fn remove_body(&mut self, index: usize) {
+        self.lost += self.surfaces.remove(index).iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index -= 1);
+    }
+
+    /// Brings in what the scene starts with.
+    pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
+        (0..self.surfaces.len()).for_each(|index| self.start_body(index, around, pool));
         for (index, puddle) in around.scene.puddle.iter().enumerate() {
             let (above, amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
             let refusal =
@@ -209,8 +148,8 @@ impl Liquids {
             if amount.mass > room {
                 return refusal(format!("puddles may cover 64 m2, which leaves room for {room:.0} kg"), "volume");
             }
-            match around.cast([above, above - DVec3::Y * 1e3], [1.0; 2], true) {
-                Some(Impact::Solid { place, .. }) if self.puddles.amount_at(place, around).is_some() => {
+            match around.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place) {
+                Some(place) if self.puddles.amount_at(place, around).is_some() => {
                     self.puddles.lay(place, amount, around)
                 }
                 _ => {
@@ -233,13 +172,15 @@ impl Liquids {
     }
 
     /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
-    pub fn survey(&mut self, around: &Surroundings) {
-        for index in 0..self.sheets.len() {
-            if let Some(old) = self.sheets[index].take_if(|sheet| sheet.revision != around.fabrics.revision(index)) {
+    pub fn follow(&mut self, around: &Surroundings) {
+        for index in 0..self.surfaces.len() {
+            if let Some(old) =
+                self.surfaces[index].take_if(|sheet| sheet.revision != around.body(index).mesh().revision)
+            {
                 self.carry_over(&old, around);
             }
         }
-        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
+        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
         for bucket in &mut self.buckets {
             let collider = &around.scene.collider[bucket.collider];
             bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), around.time).translation;
@@ -248,13 +189,13 @@ impl Liquids {
 
     /// Moves each amount of an `old` sheet to the nearest place of its surface's new mesh.
     fn carry_over(&mut self, old: &WetSurface, around: &Surroundings) {
-        let CollisionMesh { triangles, rest, .. } = around.fabrics.outline(old.index);
+        let CollisionMesh { triangles, start, .. } = around.body(old.index).mesh();
         let mut tree = None;
         for (&amount, &place) in old.amounts.iter().zip(&old.places).filter(|(amount, _)| amount.mass > 0.0) {
-            match tree.get_or_insert_with(|| TriangleTree::new(rest, triangles)).nearest(place) {
+            match tree.get_or_insert_with(|| TriangleTree::new(start, triangles)).nearest(place) {
                 Some(on) => {
                     let vertex = triangles[on.triangle as usize][on.weights.max_position()];
-                    self.sheet(old.index, around).amounts[vertex as usize] += amount;
+                    self.surface(old.index, around).amounts[vertex as usize] += amount;
                 }
                 None => self.lost += amount.mass,
             }
@@ -268,57 +209,47 @@ impl Liquids {
         let seconds = around.time - start;
         let airing = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
         let drying = EVAPORATION * airing * seconds * around.time_lapse;
-        self.survey(around);
+        self.follow(around);
         // A solid drinks between frames, so its film dries only once that has had its turn.
-        let cloths = around.fabrics.cloths.count();
-        self.evaporated +=
-            self.sheets[cloths..].iter_mut().flatten().map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
+        let films = self.surfaces.iter_mut().flatten().filter(|it| !around.is_porous(it.index));
+        self.evaporated += films.map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
         for drop in around.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, around.time])) {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
         drops::merge(&mut self.drops);
         self.fly(around, seconds, kicks);
-        for (cloth, [low, high]) in
-            around.screens.extents().take_while(|(surface, _)| *surface < around.fabrics.count())
-        {
+        for (cloth, [low, high]) in around.wettable() {
             if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
-                self.sheet(cloth, around);
+                self.surface(cloth, around);
             }
         }
-        self.sheets.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, seconds, pool));
+        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, seconds, pool));
         self.pass_between_cloths(around, seconds);
         self.wipe_floors(around, seconds);
 
         let mut overrun = 0.0;
-        for sheet in self.sheets.iter_mut().flatten() {
+        for sheet in self.surfaces.iter_mut().flatten() {
             self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around, seconds));
             sheet.top_up();
             let stride = sheet.wicking_stride(around.time_lapse / around.scene.world.fps);
             if frame.is_multiple_of(stride) {
                 overrun = sheet.flow(Layer::Pores, f64::from(stride) * seconds * around.time_lapse, pool).max(overrun);
             }
-            if sheet.index >= cloths && sheet.has_film() {
-                sheet.level_pools(&Terrain::new(
-                    sheet,
-                    around.fabrics,
-                    around.screens,
-                    around.lift.normalize_or_zero(),
-                ));
+            if !around.is_porous(sheet.index) && sheet.has_film() {
+                sheet.level_pools(&Terrain::new(sheet, around));
             }
             sheet.flow(Layer::Film, seconds, pool);
-            let (evaporated, overfull) = sheet.dry(if sheet.index < cloths { drying } else { 0.0 }, pool);
+            let (evaporated, overfull) = sheet.dry(if around.is_porous(sheet.index) { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut sheet.drawn);
             for (vertex, amount) in sheet.drip(&overfull, around) {
-                let radius = around.fabrics.properties(sheet.index, vertex as u32).skin.radius;
+                let radius = around.body(sheet.index).properties(vertex as u32).material.radius;
                 let away =
-                    around.fabrics.outward(sheet.index, vertex as u32).unwrap_or(around.gravity.normalize_or_zero());
+                    around.body(sheet.index).outward(vertex as u32).unwrap_or(around.gravity.normalize_or_zero());
                 let below = away * f64::from(0.8 * radius);
-                let (position, velocity) = (
-                    around.screens.position(sheet.index, vertex) + below,
-                    around.screens.velocity(sheet.index, vertex),
-                );
+                let (position, velocity) =
+                    (around.position(sheet.index, vertex) + below, around.vertex(sheet.index, vertex).velocity);
                 let count = (amount.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
                 let drop = |it: u32| Drop {
                     amount: amount * count.recip(),
@@ -347,7 +278,7 @@ impl Liquids {
 
     /// What its liquid does to each vertex of a cloth, if that has ever been wet.
     pub fn wetting(&self, cloth: usize) -> Option<impl Fn(usize) -> Wetting + Sync> {
-        self.sheets[cloth].as_ref().map(|sheet| |vertex| sheet.wetting(vertex))
+        self.surfaces[cloth].as_ref().map(|sheet| |vertex| sheet.wetting(vertex))
     }
 
     pub fn ledger(&self) -> Ledger {
@@ -355,7 +286,7 @@ impl Liquids {
         let cells = self.puddles.cells.iter().map(|cell| &cell.amount);
         Ledger {
             supplied: self.supplied,
-            held: mass(&mut self.sheets.iter().flatten().flat_map(|sheet| &sheet.amounts)),
+            held: mass(&mut self.surfaces.iter().flatten().flat_map(|sheet| &sheet.amounts)),
             free: mass(
                 &mut cells
                     .chain(self.drops.iter().map(|it| &it.amount))
@@ -370,18 +301,18 @@ impl Liquids {
     pub fn describe(&self, cloth: usize, surface: &mut Surface) {
         let dry = |name: &str| Attribute::new(name, vec![0.0; surface.positions.len()]);
         surface.attributes.extend(Stains::ATTRIBUTES.map(dry));
-        self.sheets[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
+        self.surfaces[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
     }
 
-    /// The drops, and the puddles, at a `time` in s.
-    pub fn surfaces(&self, (scene, time): (&Scene, f64), fabrics: Wettable, screens: &Screens) -> Vec<Surface> {
-        let ([drops, puddles], up) = (SURFACE_NAMES, -scene.world.gravity.at(time).normalize_or_zero());
-        let floors: Vec<_> = scene.collider.iter().map(|collider| collider.shown_color()).collect();
+    /// The drops, and the puddles.
+    pub fn surfaces(&self, around: &Surroundings) -> Vec<Surface> {
+        let [drops, puddles] = LIQUID_NAMES;
+        let floors: Vec<_> = around.scene.collider.iter().map(|collider| collider.shown_color()).collect();
         let mut lying = look::Builder::default();
         lying.puddles(&self.puddles, &floors);
         self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| lying.bucket(bucket));
-        let solids = self.sheets[fabrics.cloths.count()..].iter().flatten();
-        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, fabrics, screens, up));
+        let solids = self.surfaces.iter().flatten().filter(|it| !around.is_porous(it.index));
+        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, around));
         vec![look::drops(drops, &self.drops), lying.finish(puddles)]
     }
 }

@@ -10,12 +10,9 @@
 //! overhang, so a jar with a narrow neck holds its true volume. The liquid stays in the vertices' amounts: a pool is no
 //! state of its own.
 
-use glam::DVec3;
-
-use super::Wettable;
+use super::Surroundings;
 use super::amount::Amount;
-use super::sheet::WetSurface;
-use crate::contact::Screens;
+use super::surface::WetSurface;
 
 /// In m: what is shallower is left to the film.
 pub(super) const SHALLOWEST: f64 = 1.5e-3;
@@ -100,12 +97,13 @@ fn heir(heirs: &mut [usize], mut index: usize) -> usize {
 }
 
 impl Terrain {
-    /// That under a solid's `sheet`. `up` is of unit length, or zero.
-    pub fn new(sheet: &WetSurface, fabrics: Wettable, screens: &Screens, up: DVec3) -> Self {
-        let place = |vertex: u32| screens.position(sheet.index, vertex as usize) - screens.position(sheet.index, 0);
+    /// That under a solid's `sheet`.
+    pub fn new(sheet: &WetSurface, around: &Surroundings) -> Self {
+        let up = around.lift.normalize_or_zero();
+        let place = |vertex: u32| around.position(sheet.index, vertex as usize) - around.position(sheet.index, 0);
         let heights: Vec<f64> = (0..sheet.pores.len() as u32).map(|vertex| place(vertex).dot(up)).collect();
         let mut footprints = vec![0.0; heights.len()];
-        for corners in fabrics.outline(sheet.index).triangles {
+        for corners in around.body(sheet.index).mesh().triangles {
             let [a, b, c] = corners.map(place);
             corners.iter().for_each(|&vertex| footprints[vertex as usize] += (b - a).cross(c - a).dot(up) / 6.0);
         }

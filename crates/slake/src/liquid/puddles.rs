@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::Surroundings;
 use super::amount::Amount;
-use super::drops::{Drop, Impact};
+use super::drops::Drop;
 
 /// A cell's side, in m.
 pub(super) const CELL: f64 = 0.008;
@@ -29,9 +29,9 @@ const SHARINGS: f64 = 600.0;
 const SETTLED: f64 = 0.02;
 const ROUND: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
 
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
-pub(super) struct Cell {
+pub(crate) struct Cell {
     pub amount: Amount,
     /// Counted in cells along X and Z, and in `LEVEL`s along Y.
     pub key: IVec3,
@@ -65,18 +65,16 @@ pub(super) struct Puddles {
 impl Surroundings<'_> {
     /// Whether a puddle can lie on a collider where it has this `normal`.
     pub(super) fn bears_puddles(&self, collider: usize, normal: DVec3) -> bool {
-        normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.props.outline(collider).moves
+        normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.colliders[collider].moves()
     }
 
     /// What a cell would lie on; `None` while something that moves is in the way.
     fn support(&self, key: IVec3) -> Option<u32> {
         let (place, margin) = (place_of(key), DVec3::Y * 5.0 * LEVEL);
-        match self.cast([place + margin, place - margin], [1.0; 2], true) {
-            Some(Impact::Solid { collider: Some(it), .. }) if self.props.outline(it).moves => None,
-            Some(Impact::Solid { share, normal, collider: Some(it), .. })
-                if share > 0.0 && self.bears_puddles(it, normal) =>
-            {
-                Some(it as u32)
+        match self.cast_at_colliders([place + margin, place - margin]) {
+            Some((collider, _)) if self.colliders[collider].moves() => None,
+            Some((collider, hit)) if hit.share > 0.0 && self.bears_puddles(collider, hit.normal) => {
+                Some(collider as u32)
             }
             Some(_) => Some(BLOCKED),
             None => Some(ABYSS),
@@ -85,7 +83,7 @@ impl Surroundings<'_> {
 
     /// Whether no wall stands between two cells.
     fn is_open(&self, cells: [IVec3; 2]) -> bool {
-        self.cast(cells.map(|key| place_of(key) + DVec3::Y * 15.0 * LEVEL), [1.0; 2], true).is_none()
+        self.cast_at_colliders(cells.map(|key| place_of(key) + DVec3::Y * 15.0 * LEVEL)).is_none()
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
     Texture,
 };
 use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SPEED};
-use crate::schema::{table, words};
+use crate::schema::{Rule, SceneError, Setting, table, words};
 
 table! {
     /// A lump of clay, which tools [sculpt](sculpt.md), and which [dries](clay.md), shrinks and cracks.
@@ -67,7 +67,7 @@ table! {
         wet_tint: Color = Color([0.62, 0.56, 0.52]), LIVE;
         /// Of the cracks' walls when dry. If left out, a darker shade of `color`.
         crack_color: Option<Color> = None, LIVE;
-        /// Parts of the skin that do not evaporate.
+        /// Parts of the surface that do not evaporate.
         seal: Vec<Seal> = Vec::new();
         /// Parts that start with another moisture.
         wet: Vec<Wet> = Vec::new();
@@ -83,7 +83,7 @@ table! {
 table! {
     /// Clay that no tool moves.
     pub struct ClayPin as "clay pin" requires(region) {
-        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        /// Where. A box or a ball holds the clay in it; any other region, the clay nearest to that surface.
         region: Region = Region::Vertices(Vec::new());
     }
 }
@@ -91,7 +91,7 @@ table! {
 table! {
     /// Clay of another colour, all the way through. Give `region`, `paint` or both. Where these overlap, the last wins.
     pub struct Dye as "dye" requires(color) {
-        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        /// Where. A box or a ball holds the clay in it; any other region, the clay nearest to that surface.
         region: Option<Region> = None;
         /// Blends from the colour under it, at 0, to its own, at 1.
         paint: Option<Paint> = None;
@@ -111,7 +111,7 @@ words! {
 }
 
 table! {
-    /// Skin that does not evaporate, as under wax. Give `region`, `paint` or both.
+    /// Surface that does not evaporate, as under wax. Give `region`, `paint` or both.
     pub struct Seal as "seal" {
         /// Where it is sealed.
         region: Option<Region> = None;
@@ -123,7 +123,7 @@ table! {
 table! {
     /// Clay that starts with another moisture. Give `region`, `paint` or both. Where these overlap, the last wins.
     pub struct Wet as "wet" {
-        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        /// Where. A box or a ball holds the clay in it; any other region, the clay nearest to that surface.
         region: Option<Region> = None;
         /// Blends from the moisture round it, at 0, to its own, at 1.
         paint: Option<Paint> = None;
@@ -135,7 +135,7 @@ table! {
 table! {
     /// Weaker clay, which steers cracks. Give `region`, `paint` or both. Where these overlap, they multiply.
     pub struct ClayWeak as "flaw" {
-        /// Where. A box or a ball holds the clay in it; any other region, the clay that is nearest to that skin.
+        /// Where. A box or a ball holds the clay in it; any other region, the clay nearest to that surface.
         region: Option<Region> = None;
         /// Blends from full strength, at 0, to `factor`, at 1.
         paint: Option<Paint> = None;
@@ -155,9 +155,6 @@ table! {
 }
 
 impl Clay {
-    /// In Pa s/m. A ball of 3 cm that is half sunk in clay takes about 4 N to move at 3 cm/s.
-    pub(crate) const RESISTANCE: f64 = 1e5;
-
     /// Wet earthenware of this shape, at the origin.
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape, ..Self::default() }
@@ -181,7 +178,7 @@ impl Dye {
 }
 
 impl Seal {
-    /// Seals the skin in `region`.
+    /// Seals the surface in `region`.
     #[must_use]
     pub fn new(region: Region) -> Self {
         Self { region: Some(region), paint: None }
@@ -208,5 +205,12 @@ impl Section {
     /// Through `point`, in m, taking away the side that `normal` points to.
     pub fn new(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
         Self { point: point.into(), normal: normal.into() }
+    }
+
+    /// Refuses numbers that are out of range, and a normal of length 0.
+    pub(crate) fn validate(&self) -> Result<(), SceneError> {
+        self.check(&Rule::NONE)?;
+        let error = || SceneError::new("this has no direction").with_help("try [0, 0, 1]").within("normal");
+        self.normal.try_normalize().map(drop).ok_or_else(error)
     }
 }

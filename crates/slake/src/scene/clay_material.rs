@@ -3,6 +3,9 @@
 use super::{Clay, Color, Curve};
 use crate::schema::words;
 
+/// The default `resistance`, in Pa s/m. A ball of 3 cm that is half sunk in clay takes about 4 N to move at 3 cm/s.
+const RESISTANCE: f64 = 1e5;
+
 words! {
     /// A clay's numbers under one name. They are plausible for the kind, not measured from a sample.
     pub enum ClayPreset as "material" {
@@ -22,20 +25,25 @@ words! {
 pub(crate) struct ClayMaterial {
     /// In kg/m³.
     pub density: f64,
+    /// In kg of water per kg of dry clay.
     pub capacity: f64,
     /// In m²/s.
     pub diffusivity: Curve,
     /// In m/s.
     pub evaporation: f64,
+    /// A share of the wet length.
     pub shrinkage: Curve,
     /// In Pa.
     pub stiffness: Curve,
     pub failure_strain: Curve,
+    /// In Pa s/m.
+    pub resistance: f64,
     pub color: Color,
 }
 
 impl Clay {
-    pub(crate) fn paste(&self) -> ClayMaterial {
+    /// The material keys, with the preset standing in for those that are left out.
+    pub(crate) fn resolved_material(&self) -> ClayMaterial {
         #[rustfmt::skip]
         let ([density, capacity, diffusivity, evaporation, shrinkage, wet_stiffness, dry_strain, wet_strain], color) =
             match self.material {
@@ -59,6 +67,7 @@ impl Clay {
             },
             stiffness: self.stiffness.clone().unwrap_or_else(|| line(3.0 * wet_stiffness, wet_stiffness)),
             failure_strain: self.failure_strain.clone().unwrap_or_else(brittle),
+            resistance: self.resistance.unwrap_or(RESISTANCE),
             color: self.color.unwrap_or(Color(color)),
         }
     }

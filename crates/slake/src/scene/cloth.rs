@@ -1,16 +1,17 @@
 //! The `[[cloth]]` table, and the pins, weak places and cuts in it.
 
 use glam::DVec3;
+use slake_geometry::Surface;
 
 use super::{
     Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted,
-    Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY,
+    Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
-use crate::schema::table;
 use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
+use crate::schema::{choice, table};
 
 table! {
-    /// A piece of cloth. Its shape at the start is its shape at rest.
+    /// A piece of cloth. Without `rest`, its shape at the start is its shape at rest.
     pub struct Cloth as "cloth" requires(name, shape) {
         /// Unique; names the outputs.
         name: String = String::new();
@@ -24,6 +25,11 @@ table! {
         position: DVec3 = DVec3::ZERO, PLACE;
         /// At the start.
         velocity: DVec3 = DVec3::ZERO, VELOCITY;
+        /// Its shape at rest, for a garment that starts draped.
+        rest: Option<Rest> = None;
+        /// Sews the borders that start this near each other, after `scale`: each vertex to the nearest point of every
+        /// other border. 0 sews nothing.
+        stitch: Option<f64> = None, Rule::new(LENGTH, 0.0, 1.0);
         /// Splits triangles until no edge is longer than this, after `scale`, so that a coarse mesh can fold.
         edge_length: Option<f64> = None, SIZE;
         /// A denser mesh that rides on the simulated one, tears with it, and is written in its place. It is scaled,
@@ -80,6 +86,16 @@ table! {
         weak: Vec<Weak> = Vec::new();
         /// Cuts, each at its own time.
         cut: Vec<Cut> = Vec::new();
+    }
+}
+
+choice! {
+    /// Where a cloth's rest shape comes from.
+    pub enum Rest as "rest" {
+        /// The UVs are the flat pattern, at this length to the unit. `scale` does not change it.
+        "uv" => Uv(f64), Rule::new(LENGTH, 1e-6, 1e4);
+        /// A mesh with the same vertices, in the same order. It is scaled as `shape` is.
+        "mesh" => Mesh(MeshShape);
     }
 }
 
@@ -171,6 +187,19 @@ impl Cloth {
     pub(crate) fn all_pins(&self) -> Vec<Pin> {
         let grip = if let Shape::Mop(mop) = &self.shape { Some(mop.grip()) } else { None };
         self.pin.iter().cloned().chain(grip).collect()
+    }
+
+    /// If it is a mop, what its handle looks like at `time` in s. That turns about a `centre`, in m.
+    pub(crate) fn handle(&self, centre: DVec3, time: f64) -> Option<Surface> {
+        const BLUE: Color = Color([0.17, 0.42, 0.62]);
+        let Shape::Mop(mop) = &self.shape else { return None };
+        let (mesh, pose) = (mop.handle_mesh(), mop.handle.motion.pose(Pose::from_translation(centre), time));
+        let place =
+            |&point: &DVec3| pose.transform_point3(turn(self.rotation) * point * self.scale + self.position - centre);
+        let mut surface =
+            Surface::new(format!("{} handle", self.name), mesh.positions.iter().map(place).collect(), mesh.triangles);
+        surface.materials[0].color = BLUE.linear();
+        Some(surface)
     }
 }
 

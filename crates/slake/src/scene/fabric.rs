@@ -22,7 +22,7 @@ words! {
 }
 
 /// Stiffness along the two directions of a weave: tension over strain, in N/m.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Stretch {
     /// Along the texture's U.
     pub warp: f64,
@@ -64,7 +64,7 @@ impl Setting for Stretch {
 }
 
 /// The material at one place and time. The keys of [`Cloth`](super::Cloth) explain each number.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Fabric {
     /// In kg/m².
     pub density: f64,

@@ -54,16 +54,16 @@ fn preset_value(table: &str, material: &Value, name: &str) -> Option<Value> {
         _ => {
             let clay =
                 Clay { material: ClayPreset::read(material, &Rule::NONE, &mut NoFiles).ok()?, ..Clay::default() };
-            let paste = clay.paste();
+            let resolved = clay.resolved_material();
             match name {
-                "density" => Some(Value::Number(paste.density)),
-                "capacity" => Some(Value::Number(paste.capacity)),
-                "evaporation" => Some(Value::Number(paste.evaporation)),
-                "shrinkage" => Some(Value::Number(paste.shrinkage.at(0.0))),
-                "diffusivity" => paste.diffusivity.peek("", 0.0),
-                "stiffness" => paste.stiffness.peek("", 0.0),
-                "failure_strain" => paste.failure_strain.peek("", 0.0),
-                "color" => paste.color.peek("", 0.0),
+                "density" => Some(Value::Number(resolved.density)),
+                "capacity" => Some(Value::Number(resolved.capacity)),
+                "evaporation" => Some(Value::Number(resolved.evaporation)),
+                "shrinkage" => Some(Value::Number(resolved.shrinkage.at(0.0))),
+                "diffusivity" => resolved.diffusivity.peek("", 0.0),
+                "stiffness" => resolved.stiffness.peek("", 0.0),
+                "failure_strain" => resolved.failure_strain.peek("", 0.0),
+                "color" => resolved.color.peek("", 0.0),
                 _ => None,
             }
         }

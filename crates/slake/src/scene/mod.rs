@@ -3,6 +3,7 @@
 //! Each struct here is a table of the scene file, and each field a key of the same name. Start from `new` or
 //! `default` and assign the fields that you need. `docs/reference.md` gives each one's unit, range and default.
 
+mod bodies;
 mod clay;
 mod clay_material;
 mod cloth;
@@ -24,10 +25,12 @@ mod shape;
 mod soft;
 mod tool;
 
+pub use bodies::NewBody;
+pub(crate) use bodies::{BodyTable, Kind};
 pub use clay::{Base, Clay, ClayPin, ClayWeak, Dye, Seal, Section, Wet};
 pub(crate) use clay_material::ClayMaterial;
 pub use clay_material::ClayPreset;
-pub use cloth::{Cloth, Cut, Follow, Pin, Weak};
+pub use cloth::{Cloth, Cut, Follow, Pin, Rest, Weak};
 pub use collider::Collider;
 pub use command::{
     Action, Command, CutAction, DragAction, GrabAction, HistoryAction, MoveAction, PourAction, ReleaseAction,
@@ -52,12 +55,15 @@ pub use shape::{
 pub use soft::{Soft, SoftPreset};
 pub use tool::Tool;
 
-use crate::MAX_TRIANGLES;
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
-use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table, words};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, table, words};
+use slake_geometry::MAX_TRIANGLES;
 
 /// The most frames that a scene may ask for.
 pub const MAX_FRAMES: u32 = 1_000_000;
+
+/// The names of the two surfaces of free liquid.
+pub(crate) const LIQUID_NAMES: [&str; 2] = ["drops", "puddles"];
 
 /// For a key without numbers that can change while the world runs.
 const LIVE: Rule = Rule::NONE.live();
@@ -158,25 +164,6 @@ table! {
     }
 }
 
-/// What a body is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Cloth,
-    Clay,
-    Soft,
-}
-
-impl Kind {
-    /// The key of the scene's list of such bodies.
-    pub fn table(self) -> &'static str {
-        match self {
-            Self::Cloth => "cloth",
-            Self::Clay => "clay",
-            Self::Soft => "soft",
-        }
-    }
-}
-
 impl Scene {
     /// Reads a scene as it was written, in any file format. [`World::new`](crate::World::new) validates it.
     ///
@@ -217,28 +204,6 @@ impl Scene {
         (self.world.preroll * self.world.fps - 1e-6).ceil() as u32
     }
 
-    /// The names of its bodies, in the order of [`World::surfaces`](crate::World::surfaces).
-    pub fn body_names(&self) -> impl Iterator<Item = &str> {
-        self.bodies().map(|(_, _, name)| name)
-    }
-
-    /// Each body's kind, its index among those of that kind, and its name.
-    pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
-        let cloth = self.cloth.iter().enumerate().map(|(index, it)| (Kind::Cloth, index, it.name.as_str()));
-        let clay = self.clay.iter().enumerate().map(|(index, it)| (Kind::Clay, index, it.name.as_str()));
-        let soft = self.soft.iter().enumerate().map(|(index, it)| (Kind::Soft, index, it.name.as_str()));
-        cloth.chain(clay).chain(soft)
-    }
-
-    /// The kind of the body of this `name`, which is one of `kinds`, and its index among those.
-    pub(crate) fn find(&self, kinds: &[Kind], name: &str) -> Result<(Kind, usize), SceneError> {
-        let bodies = || self.bodies().filter(|body| kinds.contains(&body.0));
-        bodies().find(|body| body.2 == name).map(|(kind, index, _)| (kind, index)).ok_or_else(|| {
-            let tables: Vec<_> = kinds.iter().map(|kind| kind.table()).collect();
-            SceneError::unknown(&tables.join(" or "), name, &bodies().map(|body| body.2).collect::<Vec<_>>())
-        })
-    }
-
     /// Checks all that can be judged without building anything.
     pub(crate) fn validate(&self) -> Result<(), SceneError> {
         self.check(&Rule::NONE)?;
@@ -259,6 +224,7 @@ impl Scene {
                     .within("cloth"));
             }
         }
+        self.preview.section.iter().try_for_each(Section::validate).within("section").within("preview")?;
         self.check_names()
     }
 
@@ -270,7 +236,7 @@ impl Scene {
         let mut taken = std::collections::BTreeSet::new();
         for (table, index, name) in bodies.chain(colliders).chain(tools) {
             let Some(name) = name else { continue };
-            let is_reserved = has_liquid && crate::liquid::SURFACE_NAMES.contains(&&*name.to_lowercase());
+            let is_reserved = has_liquid && LIQUID_NAMES.contains(&&*name.to_lowercase());
             let fault = name_fault(name)
                 .or(is_reserved.then_some("is kept for the liquid's own mesh"))
                 .or((!taken.insert(name.to_lowercase())).then_some("is already taken"));

@@ -1,62 +1,61 @@
 //! A frame of a world's clay, among all that lies on it.
 
-use glam::{DVec3, Vec3};
-
-use super::World;
-use crate::bodies::clay::{Hulls, Weather};
-use crate::contact::Contact;
-use crate::liquid::Solids;
+use super::{World, warnings};
+use crate::bodies::clay::{BoundaryConditions, ClayBody};
+use crate::dynamics::BodySlot;
 use crate::report::StepError;
 
-impl Solids for Hulls<'_> {
-    fn area(&self, index: usize, vertex: u32) -> f64 {
-        Hulls::area(self, index, vertex)
-    }
-
-    fn normal(&self, index: usize, vertex: u32) -> DVec3 {
-        Hulls::normal(self, index, vertex)
-    }
-
-    fn colors(&self, index: usize, vertices: &[usize]) -> Vec<Vec3> {
-        Hulls::colors(self, index, vertices)
-    }
-}
-
 impl World {
+    pub(super) fn clays(&self) -> impl Iterator<Item = &ClayBody> {
+        self.bodies.iter().filter_map(BodySlot::get)
+    }
+
     /// Sculpts and dries the clay through the coming frame. It goes first, so that other things can meet it on its way.
     pub(super) fn step_clay(&mut self) -> Result<(), StepError> {
         if self.scene.clay.is_empty() && self.scene.tool.is_empty() {
             return Ok(());
         }
-        let times = [self.time(), self.time_after(self.schedule.substeps)];
-        self.clays.tune(&self.scene);
-        self.clays.shape(&self.scene, times, &mut self.pool, self.width);
-        self.follow_clay();
+        let times = [self.time(), f64::from(self.frame + 1) / self.scene.world.fps];
+        let mut clays: Vec<_> = self.bodies.iter_mut().filter_map(BodySlot::get_mut).collect();
+        self.tools.sculpt(&self.scene.tool, &mut clays, times, &mut self.pool, self.simd);
+        self.follow_sculpting();
 
-        for index in 0..self.scene.clay.len() {
-            let (cover, offer) = self.as_it_lies(|liquids, env, pool| liquids.cover(index, env, pool)).unzip();
+        for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
+            let (cover, offer) = self.with_liquid(|liquid, around, pool| liquid.cover(number, around, pool)).unzip();
             let water = offer.as_ref().map(|offer| offer.masses()).unwrap_or_default();
-            let mut weather = Weather { cover: cover.unwrap_or_default(), water };
-            (self.clays.dry(
-                (&self.scene, index),
-                times,
-                &mut weather,
-                (&mut self.pool, self.width),
-                &mut self.warnings,
-            ))
-            .ok_or_else(|| StepError { body: self.scene.clay[index].name.clone(), frame: self.frame + 1 })?;
-            if let Some((wet, offer)) = self.wet.as_mut().zip(offer) {
-                wet.liquids.drain(&offer, &weather.water);
+            let (humidity, cover) = (self.scene.air.humidity, cover.unwrap_or_default());
+            let (mut boundary, mut found) = (BoundaryConditions { humidity, cover, water }, Vec::new());
+            let (clay, time_lapse) = (self.bodies[number].get_mut::<ClayBody>(), self.scene.world.time_lapse);
+            if !clay.is_some_and(|it| it.dry(times, time_lapse, &mut boundary, &mut self.pool, self.simd, &mut found)) {
+                return Err(StepError { body: self.scene.body(number).2.to_owned(), frame: self.frame + 1 });
+            }
+            for warning in found.into_iter().map(|warning| warnings::about_body(&self.scene, number, warning)) {
+                if !self.warnings.contains(&warning) {
+                    self.warnings.push(warning);
+                }
+            }
+            if let Some((liquid, offer)) = self.liquid.as_mut().zip(offer) {
+                liquid.drain(&offer, &boundary.water);
             }
         }
-        self.weigh_cloth();
+        self.weigh_liquid();
         Ok(())
     }
 
+    /// Gives clay a collision mesh of its present shape, if anything could meet that. Returns whether any is new.
+    pub(super) fn mesh_clay(&mut self) -> bool {
+        let mut is_any_new = false;
+        for slot in self.bodies.iter_mut().filter(|_| self.liquid.is_some()) {
+            let is_new = slot.get_mut().is_some_and(ClayBody::update_collision_mesh);
+            slot.cache.is_unchecked |= is_new;
+            is_any_new |= is_new;
+        }
+        is_any_new
+    }
+
     /// Shows all that can meet clay the shape that tools have given it.
-    pub(super) fn follow_clay(&mut self) {
-        if self.wet.is_some() && self.clays.fit_hulls() {
-            self.between_rounds(self.time(), Contact::follow_remeshing);
+    pub(super) fn follow_sculpting(&mut self) {
+        if self.mesh_clay() {
             self.hold_liquid();
         }
     }

@@ -3,27 +3,16 @@
 use glam::DVec3;
 
 use super::World;
-use crate::contact::Contact;
-use crate::grab::{Grab, Path};
-use crate::report::PinStatus;
-use crate::scene::{Action, Clay, Cloth, GrabAction, Kind, Scene, Soft};
+use crate::bodies::clay::ClayBody;
+use crate::bodies::cloth::ClothBody;
+use crate::constraints::Hand;
+use crate::dynamics::{BodySlot, open_tears};
+use crate::report::{Event, Grab};
+use crate::scene::{Action, GrabAction, Kind, Scene};
 use crate::schema::{SceneError, Within};
 
 /// The fastest that a grab may be dragged, in m/s. Beyond it, a target is a slip of the unit.
 const FASTEST_DRAG: f64 = 1e3;
-
-/// Whether two scenes differ in what a world reads only as it is built, and yet its saved state fits both.
-fn needs_rebuilding(old: &Scene, new: &Scene) -> bool {
-    let cloth =
-        |(a, b): (&Cloth, &Cloth)| a.absorbency() != b.absorbency() || a.color != b.color || a.texture != b.texture;
-    let soft = |(a, b): (&Soft, &Soft)| a.color != b.color || a.texture != b.texture;
-    let colors = |clay: &Clay| (clay.color, clay.wet_tint, clay.crack_color);
-    let clay =
-        |(a, b): (&Clay, &Clay)| colors(a) != colors(b) || a.shrinkage != b.shrinkage || a.stiffness != b.stiffness;
-    old.cloth.iter().zip(&new.cloth).any(cloth)
-        || old.soft.iter().zip(&new.soft).any(soft)
-        || old.clay.iter().zip(&new.clay).any(clay)
-}
 
 impl World {
     /// Does one [`Action`] now. A scene that lists the same actions as [commands](Scene::command), at the same
@@ -60,9 +49,9 @@ impl World {
             Action::Cut(cut) => self.cut(&cut.body, &cut.path).within("cut"),
             Action::Undo(undo) => self.undo(&undo.body).map(drop),
             Action::Redo(redo) => self.redo(&redo.body).map(drop),
-            Action::Pour(_) => self.admit_liquid(),
+            Action::Pour(_) => self.admit_liquid().map(|()| self.hold_liquid()),
             Action::Move(_) | Action::Unpin(_) => {
-                self.cloths.renew_pins(&self.scene);
+                self.place_colliders();
                 self.spill_off_moving_colliders();
                 Ok(())
             }
@@ -110,27 +99,25 @@ impl World {
 
     /// Catches up with a scene that has changed, or else goes back to what it was `before`, commands aside.
     fn follow_change(&mut self, before: Scene) -> Result<(), SceneError> {
-        let outcome = if needs_rebuilding(&before, &self.scene) {
-            self.rebuild(&before)
-        } else {
-            self.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.pool)
-        };
-        // Clay's surface depends on its material, so that cannot wait for the next step.
-        outcome
-            .inspect(|()| self.clays.tune(&self.scene))
-            .inspect_err(|_| self.scene = Scene { command: std::mem::take(&mut self.scene.command), ..before })
-    }
-
-    fn rebuild(&mut self, before: &Scene) -> Result<(), SceneError> {
-        let mut rebuilt = match Self::restore(self.scene.clone(), &self.save(), self.options) {
-            Ok(rebuilt) => rebuilt,
-            Err(crate::RestoreError::Scene(error)) => return Err(error),
-            Err(_) => return Err(SceneError::fixed()),
-        };
-        rebuilt.clays.retool(&before.tool, &self.scene.tool, self.time(), &mut self.pool)?;
-        (rebuilt.warnings, rebuilt.events) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.events));
-        rebuilt.commands_run = self.commands_run;
-        *self = rebuilt;
+        let numbers = 0..self.bodies.len();
+        let stale = numbers.filter(|&number| before.body_table(number).needs_rebuilding(self.scene.body_table(number)));
+        let rebuilt: Result<Vec<_>, _> =
+            Vec::from_iter(stale).into_iter().map(|it| Ok((it, self.rebuild(it)?))).collect();
+        let time = self.time();
+        let outcome = rebuilt.and_then(|rebuilt| {
+            self.tools.follow_change(&before.tool, &self.scene.tool, time, &mut self.pool).map(|()| rebuilt)
+        });
+        let rebuilt = outcome
+            .inspect_err(|_| self.scene = Scene { command: std::mem::take(&mut self.scene.command), ..before })?;
+        let has_rebuilt = !rebuilt.is_empty();
+        rebuilt.into_iter().for_each(|(number, body)| self.bodies[number].body = body);
+        let clays = self.bodies.iter_mut().filter_map(BodySlot::get_mut::<ClayBody>);
+        clays.zip(&self.scene.clay).for_each(|(body, clay)| body.set_material(clay));
+        self.place_colliders();
+        if has_rebuilt {
+            self.plan();
+            self.hold_liquid();
+        }
         Ok(())
     }
 
@@ -140,9 +127,15 @@ impl World {
     /// # Errors
     /// If there is no such cloth, or the path misses it.
     pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
-        let index = self.find(Kind::Cloth, body)?;
-        self.cloths.cut((index, body), path, self.time(), &mut self.events).within("path")?;
-        self.between_rounds(self.time(), Contact::follow_tears);
+        let (number, time) = (self.find(&[Kind::Cloth], body)?, self.time());
+        let slot = &mut self.bodies[number];
+        slot.show(self.origin, time, None, &mut self.pool);
+        let tears = slot.get_mut::<ClothBody>().map(|cloth| cloth.cut(path, time)).transpose().within("path")?;
+        slot.proxy.iter_mut().for_each(|proxy| open_tears(&mut *slot.body, proxy));
+        for tear in tears.into_iter().flatten() {
+            slot.attachments.follow_tear(tear.parent, tear.vertex);
+            self.events.push(Event::Tear(tear));
+        }
         self.hold_liquid();
         Ok(())
     }
@@ -194,27 +187,25 @@ impl World {
     }
 
     fn take_hold(&mut self, order: &GrabAction) -> Result<(), SceneError> {
-        let ((kind, index), grab) = (self.scene.find(&[Kind::Cloth, Kind::Soft], &order.body)?, Grab(order.hand));
-        order.controls.iter().try_for_each(|controls| self.softs.check_controls(index, controls)).within("controls")?;
+        let (number, grab) = (self.find(&[Kind::Cloth, Kind::Soft], &order.body)?, Grab(order.hand));
+        let slot = &mut self.bodies[number];
+        let (hand, points) = slot.body.grab(order, &slot.attachments)?;
         self.release(grab);
         self.next_hand = self.next_hand.max(order.hand + 1);
-        order.controls.iter().for_each(|controls| self.softs.grab_controls(grab, index, controls));
-        match order.point {
-            Some(point) if kind == Kind::Cloth => self.cloths.grab(grab, index, point),
-            Some(point) => self.softs.grab_skin(grab, index, point),
-            None => {}
-        }
+        let points = points.into_iter().map(|(point, place)| (point, place - hand)).collect();
+        self.bodies[number].attachments.hands.push(Hand { grab, path: [hand; 2], points });
         Ok(())
     }
 
     /// Each grab that still holds, and where its hand is, in m.
     pub fn grabs(&self) -> impl Iterator<Item = (Grab, DVec3)> {
-        self.cloths.grabs().chain(self.softs.grabs()).map(|(grab, path)| (grab, path[0]))
+        self.bodies.iter().flat_map(|slot| &slot.attachments.hands).map(|hand| (hand.grab, hand.path[0]))
     }
 
-    fn path_mut(&mut self, grab: Grab) -> Result<&mut Path, SceneError> {
+    fn path_mut(&mut self, grab: Grab) -> Result<&mut [DVec3; 2], SceneError> {
         let empty = || SceneError::new(format!("hand {} holds nothing", grab.0)).within("hand");
-        self.cloths.path_mut(grab).or(self.softs.path_mut(grab)).ok_or_else(empty)
+        let mut hands = self.bodies.iter_mut().flat_map(|slot| &mut slot.attachments.hands);
+        hands.find(|hand| hand.grab == grab).map(|hand| &mut hand.path).ok_or_else(empty)
     }
 
     /// Moves a grab's hand to `target`, in m, at an even pace over the next step.
@@ -234,25 +225,6 @@ impl World {
 
     /// Lets go. What was held keeps its velocity.
     pub fn release(&mut self, grab: Grab) {
-        self.cloths.release(grab);
-        self.softs.release(grab);
-    }
-
-    /// The pins of cloth and soft bodies that still hold.
-    #[must_use]
-    pub fn pins(&self) -> Vec<PinStatus> {
-        let mut statuses = Vec::new();
-        for (kind, index, name) in self.scene.bodies() {
-            let (pins, held) = match kind {
-                Kind::Cloth => (&self.scene.cloth[index].pin, self.cloths.pinned(index)),
-                Kind::Soft => (&self.scene.soft[index].pin, self.softs.pinned(index)),
-                Kind::Clay => continue,
-            };
-            for (pin, _) in pins.iter().enumerate().filter(|(_, pin)| self.time() < pin.release) {
-                let points = held.iter().filter(|(holder, _)| *holder == pin).map(|&(_, point)| point).collect();
-                statuses.push(PinStatus { body: name.to_owned(), pin, points });
-            }
-        }
-        statuses
+        self.bodies.iter_mut().for_each(|slot| slot.attachments.hands.retain(|hand| hand.grab != grab));
     }
 }

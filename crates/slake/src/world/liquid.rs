@@ -1,123 +1,148 @@
 //! Where a world's bodies and colliders meet its liquid.
 
+use glam::DVec3;
 use slake_geometry::Surface;
 
-use super::World;
+use super::{World, warnings};
+use crate::bodies::clay::ClayBody;
+use crate::colliders::{PlacedCollider, moving_shapes};
+use crate::collision::{CollisionWorld, MovingShape, Proxy};
 use crate::compute::ThreadPool;
-use crate::contact::{Collidable, Screens};
-use crate::liquid::{Liquids, Surroundings, Wettable};
-use crate::obstacle::Colliders;
+use crate::dynamics::{BodySlot, Wettability};
+use crate::liquid::{Liquids, Surroundings};
 use crate::report::Ledger;
+use crate::scene::Scene;
 use crate::schema::SceneError;
-use crate::warnings;
 
-/// All that a scene needs if it has liquid, or clay that something can cover. Any other does not pay for it.
-pub(super) struct Wet {
-    pub liquids: Liquids,
-    screens: Screens,
+/// In s: a collider's velocity at some moment is its mean over this time.
+const MOMENT: f64 = 1e-4;
+
+/// The built-in shapes at `time`, in s.
+pub(super) fn shapes_at(colliders: &[PlacedCollider], time: f64) -> Vec<MovingShape> {
+    moving_shapes(colliders, 0..colliders.len(), [time, time + MOMENT]).collect()
+}
+
+/// Calls `act` with the world as its proxies have it at `time`, in s.
+fn with_surroundings<R>(
+    (scene, time): (&Scene, f64),
+    (bodies, colliders, proxies): (&[BodySlot], &[PlacedCollider], &[Proxy]),
+    act: impl FnOnce(&Surroundings) -> R,
+) -> R {
+    let surfaces: Vec<&Proxy> = bodies.iter().flat_map(|slot| &slot.proxy).chain(proxies).collect();
+    let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes_at(colliders, time) };
+    act(&Surroundings::new((scene, time), (bodies, colliders), collision))
 }
 
 impl World {
-    pub(super) fn add_liquid(&mut self) -> Result<(), SceneError> {
-        let liquids = Liquids::new(&self.scene)?;
-        if self.scene.has_liquid() || self.scene.can_cover_clay() {
-            self.clays.fit_hulls();
-            let places =
-                self.scene.cloth.iter().map(|it| it.position).chain(self.scene.clay.iter().map(|it| it.position));
-            let origin = { places }.next().unwrap_or_default();
-            let screens = self.with_contact(self.time(), 0.0, |_, partners, _, _| Screens::new(partners, origin));
-            self.wet = Some(Wet { liquids, screens });
-        }
-        Ok(())
-    }
-
-    /// Makes ready for liquid in a world that may have been dry until now.
+    /// Makes ready for liquid, if the scene has come to need that.
     pub(super) fn admit_liquid(&mut self) -> Result<(), SceneError> {
-        if self.wet.is_none() {
-            self.add_liquid()?;
-            self.hold_liquid();
+        self.is_wet |= self.scene.has_liquid();
+        if self.liquid.is_none() {
+            // It checks keys that a dry scene may have too.
+            let liquid = Liquids::new(&self.scene)?;
+            self.liquid = (self.is_wet || self.scene.can_cover_clay()).then_some(liquid);
         }
+        self.mesh_clay();
         Ok(())
     }
 
     /// Only what is still bears puddles.
     pub(super) fn spill_off_moving_colliders(&mut self) {
-        let Some(wet) = &mut self.wet else { return };
+        let Some(liquid) = &mut self.liquid else { return };
         let moving = self.scene.collider.iter().enumerate().filter(|(_, it)| !it.motion.keys.is_empty());
-        moving.for_each(|(index, _)| wet.liquids.spill_off(index));
+        moving.for_each(|(index, _)| liquid.spill_off(index));
     }
 
-    /// Shows liquid the world as it is now, calls `act`, and weighs the cloth anew. With `afresh`, nothing counts as
-    /// having moved. Does nothing in a dry scene.
-    pub(super) fn with_liquid<R>(
-        &mut self,
-        afresh: bool,
-        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
-    ) -> Option<R> {
-        let mut wet = self.wet.take()?;
-        self.with_contact(self.time(), self.schedule.dt, |_, partners, _, pool| {
-            wet.screens.load(partners, afresh, pool)
-        });
-        self.wet = Some(wet);
-        let result = self.as_it_lies(act);
-        self.weigh_cloth();
-        result
+    /// Where each surface's vertices are as a frame begins, if liquid will need that.
+    pub(super) fn places_for_liquid(&self) -> Vec<Vec<DVec3>> {
+        let proxies =
+            self.bodies.iter().flat_map(|slot| &slot.proxy).chain(&self.proxies).filter(|_| self.liquid.is_some());
+        let moves = self.bodies.iter().map(|_| true).chain(self.colliders.iter().map(PlacedCollider::moves));
+        proxies
+            .zip(moves)
+            .map(|(proxy, moves)| proxy.vertices.iter().take_while(|_| moves).map(|it| it.position).collect())
+            .collect()
     }
 
-    /// Calls `act` with the world as liquid last saw it. Does nothing in a dry scene.
-    pub(super) fn as_it_lies<R>(
-        &mut self,
-        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
-    ) -> Option<R> {
-        let time = self.time();
-        let Wet { liquids, screens } = self.wet.as_mut()?;
-        let props = Colliders::new(&self.obstacles, &self.scene.collider, [time, time + self.schedule.dt]);
-        let wettable = Wettable { cloths: &self.cloths, solids: &self.clays.hulls(&self.scene, time) };
-        let env = Surroundings::new(
-            (&self.scene, time),
-            (wettable, &props),
-            (screens, &self.contact),
-            self.scene.bodies().count(),
+    /// Brings all proxies to this moment. They count as having come from their `earlier` places, if there are any.
+    fn show_to_liquid(&mut self, earlier: &[Vec<DVec3>]) {
+        let (time, origin, first_collider) = (self.time(), self.origin, self.bodies.len());
+        let mut jobs: Vec<_> = self.bodies.iter_mut().enumerate().collect();
+        self.pool.for_each_nested(
+            &mut jobs,
+            |it| it.1.size[0],
+            |(index, slot), pool| {
+                slot.show(origin, time, earlier.get(*index).map(Vec::as_slice), pool);
+            },
         );
-        Some(act(liquids, &env, &mut self.pool))
-    }
-
-    /// Gives cloth the weight of the liquid that it holds now.
-    pub(super) fn weigh_cloth(&mut self) {
-        let Some(wet) = &self.wet else { return };
-        for cloth in 0..self.scene.cloth.len() {
-            wet.liquids.wetting(cloth).inspect(|wetting| self.cloths.weigh_down(cloth, wetting, &mut self.pool));
+        for (index, (collider, proxy)) in
+            self.colliders.iter().zip(&mut self.proxies).enumerate().filter(|it| it.1.0.moves())
+        {
+            let previous = |vertex: usize, _, now| earlier.get(first_collider + index).map_or(now, |all| all[vertex]);
+            proxy.load(
+                |first, states| collider.read([time, time + MOMENT], first, states),
+                previous,
+                0.0,
+                &mut self.pool,
+            );
+            proxy.refit(&mut self.pool);
         }
     }
 
-    /// Its liquid, if the scene has any besides the water in clay.
-    pub(super) fn liquids(&self) -> Option<&Liquids> {
-        self.wet.as_ref().filter(|_| self.scene.has_liquid()).map(|wet| &wet.liquids)
+    /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.
+    pub(super) fn with_liquid<R>(
+        &mut self,
+        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
+    ) -> Option<R> {
+        let (now, liquid) = ((&self.scene, self.time()), self.liquid.as_mut());
+        let stage = (&self.bodies[..], &self.colliders[..], &self.proxies[..]);
+        liquid.map(|liquid| with_surroundings(now, stage, |around| act(liquid, around, &mut self.pool)))
     }
 
-    /// Lets liquid follow the cloth, with no time passing.
-    pub(super) fn hold_liquid(&mut self) {
-        self.with_liquid(true, |liquids, env, _| liquids.survey(env));
-    }
-
-    /// Moves the liquid through the frame that has just ended.
-    pub(super) fn step_liquid(&mut self) {
-        let (frame, mut kicks) = (self.frame, Vec::new());
-        let haste = self.with_liquid(false, |liquids, env, pool| liquids.step(env, frame, pool, &mut kicks));
-        kicks.into_iter().for_each(|(cloth, vertex, change)| self.cloths.kick(cloth, &[vertex], &[change]));
-        if let Some(haste) = haste.filter(|&it| it > 1.0) {
-            let warning = warnings::slower_wicking(&self.scene, haste);
-            if !self.warnings.iter().any(|warning| warning.cause == warning.cause) {
-                self.warnings.push(warning);
+    /// Gives porous bodies the weight of the liquid that they hold now.
+    pub(super) fn weigh_liquid(&mut self) {
+        let Some(liquid) = &self.liquid else { return };
+        for (index, slot) in self.bodies.iter_mut().enumerate() {
+            if let (Wettability::Porous(_), Some(wetting)) = (slot.body.wettability(), liquid.wetting(index)) {
+                slot.body.set_wetting(&wetting, &mut self.pool);
             }
+        }
+    }
+
+    /// Lets liquid follow the bodies, with no time passing.
+    pub(super) fn hold_liquid(&mut self) {
+        if self.liquid.is_some() {
+            self.show_to_liquid(&[]);
+            self.with_liquid(|liquid, around, _| liquid.follow(around));
+            self.weigh_liquid();
+        }
+    }
+
+    /// Moves the liquid through the frame that has just ended, which began with the surfaces at their `earlier` places.
+    pub(super) fn step_liquid(&mut self, earlier: &[Vec<DVec3>]) {
+        if self.liquid.is_none() {
+            return;
+        }
+        self.show_to_liquid(earlier);
+        let (frame, mut kicks) = (self.frame, Vec::new());
+        let overrun = self.with_liquid(|liquid, around, pool| liquid.step(around, frame, pool, &mut kicks));
+        self.weigh_liquid();
+        kicks
+            .into_iter()
+            .for_each(|(body, vertex, change)| self.bodies[body].body.displace(vertex, DVec3::ZERO, change));
+        if let Some(warning) =
+            overrun.filter(|&it| it > 1.0).map(|overrun| warnings::slower_wicking(&self.scene, overrun))
+            && !self.warnings.iter().any(|known| known.cause == warning.cause)
+        {
+            self.warnings.push(warning);
         }
     }
 
     /// Where all liquid has come from, and where it is. The water in clay is part of it.
     #[must_use]
     pub fn ledger(&self) -> Ledger {
-        let outside_clay = self.wet.as_ref().map(|wet| wet.liquids.ledger()).unwrap_or_default();
-        self.clays.ledgers().fold(outside_clay, Ledger::plus)
+        let outside_clay = self.liquid.as_ref().map(Liquids::ledger).unwrap_or_default();
+        self.clays().map(ClayBody::ledger).fold(outside_clay, Ledger::plus).plus(self.removed)
     }
 
     /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what buckets hold and
@@ -125,8 +150,8 @@ impl World {
     /// liquid has neither.
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {
-        let Some(wet) = self.wet.as_ref().filter(|_| self.scene.has_liquid()) else { return Vec::new() };
-        let wettable = Wettable { cloths: &self.cloths, solids: &self.clays.hulls(&self.scene, self.time()) };
-        wet.liquids.surfaces((&self.scene, self.time()), wettable, &wet.screens)
+        let Some(liquid) = self.liquid.as_ref().filter(|_| self.is_wet) else { return Vec::new() };
+        let stage = (&self.bodies[..], &self.colliders[..], &self.proxies[..]);
+        with_surroundings((&self.scene, self.time()), stage, |around| liquid.surfaces(around))
     }
 }

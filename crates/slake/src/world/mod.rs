@@ -1,29 +1,29 @@
-//! All of a simulation's state, and how it is built. `step` has the order in which it moves on.
+//! All of a simulation's state, and the API to it. `step` has the order in which it moves on.
 
+mod build;
 mod clay;
 mod commands;
-mod contact;
 mod liquid;
 mod saved;
-mod soft;
 mod step;
 mod tools;
 mod views;
+mod warnings;
 
 use std::num::NonZeroUsize;
 
-use crate::bodies::clay::Clays;
-use crate::bodies::cloth::Cloths;
-use crate::bodies::soft::Softs;
+use glam::DVec3;
+
+use crate::bodies::clay::Tools;
+use crate::colliders::PlacedCollider;
+use crate::collision::Proxy;
 use crate::compute::{SimdWidth, ThreadPool};
-use crate::contact::{Contact, Partners};
-use crate::obstacle::{Colliders, MovingShape, Obstacle};
-use crate::report::{Event, StepError};
-use crate::scene::{Action, Kind, Scene};
-use crate::schedule::Schedule;
+use crate::constraints::Seam;
+use crate::dynamics::{BodySlot, Diagnostic, Wind};
+use crate::liquid::Liquids;
+use crate::report::{Event, Ledger, StepError};
+use crate::scene::{Kind, Scene};
 use crate::schema::{SceneError, Within};
-use crate::warnings;
-use crate::wind::Wind;
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,26 +54,33 @@ pub struct World {
     commands_run: usize,
     /// Above the number of every hand that has held anything, or that a command will use.
     next_hand: u32,
-    cloths: Cloths,
-    clays: Clays,
-    softs: Softs,
-    obstacles: Vec<Obstacle>,
-    contact: Contact,
-    /// How many of its troubles are among the warnings.
-    troubles_told: usize,
-    wet: Option<liquid::Wet>,
+    /// In the scene's order.
+    bodies: Vec<BodySlot>,
+    /// Above every id that a body has had.
+    next_id: u32,
+    /// The scene's, in its order.
+    seams: Vec<Seam>,
+    tools: Tools,
+    colliders: Vec<PlacedCollider>,
+    /// Each collider's.
+    proxies: Vec<Proxy>,
+    /// What collision detection measures its single-precision points from, in m.
+    origin: DVec3,
+    /// Only in a world that has had liquid, or clay that something can cover. Any other does not pay for it.
+    liquid: Option<Liquids>,
+    /// Whether there has been any besides the water in clay.
+    is_wet: bool,
+    /// The mass balance of the clay that has been removed.
+    removed: Ledger,
     wind: Wind,
-    schedule: Schedule,
+    /// The most that an island took in the last frame.
+    substeps: u32,
+    diagnostics: Vec<Diagnostic>,
     /// Those that `step` has not yet returned.
     events: Vec<Event>,
     warnings: Vec<SceneError>,
-    /// The obstacles' moves over this batch.
-    batch_sweeps: Vec<MovingShape>,
-    /// Their moves over this substep.
-    sweeps: Vec<MovingShape>,
-    options: Options,
     pool: ThreadPool,
-    width: SimdWidth,
+    simd: SimdWidth,
 }
 
 impl World {
@@ -110,63 +117,18 @@ impl World {
     pub fn before_preroll(scene: Scene, options: Options) -> Result<Self, SceneError> {
         scene.validate()?;
         scene.rehearse_commands()?;
-        let mut world = Self::build(scene, options)?;
+        let mut world = Self::build(scene, options, None)?;
         world.preroll = world.scene.preroll_frames();
-        world.prepare();
-        world.start_contact();
-        world.with_liquid(true, |liquids, env, pool| liquids.start(env, pool)).transpose()?;
+        world.inspect();
+        world.hold_liquid();
+        world.with_liquid(|liquid, around, pool| liquid.start(around, pool)).transpose()?;
+        world.weigh_liquid();
         Ok(world)
     }
 
-    /// From a valid scene.
-    fn build(scene: Scene, options: Options) -> Result<Self, SceneError> {
-        let mut warnings = warnings::about_scene(&scene);
-        let mut obstacles = Vec::new();
-        for (index, collider) in scene.collider.iter().enumerate() {
-            let mut warn = |warning: SceneError| warnings.push(warning.within(index).within("collider"));
-            obstacles.push(Obstacle::new(collider, &scene.world, &mut warn).within(index).within("collider")?);
-        }
-        let mut props = Colliders::new(&obstacles, &scene.collider, [0.0; 2]);
-        let (mut cloths, stitches) = Cloths::new(&scene, &props, &mut warnings)?;
-        let mut pool = ThreadPool::new(options.threads.get());
-        let mut clays = Clays::new(&scene, &mut pool, &mut warnings)?;
-        if scene.can_cover_clay() {
-            clays.fit_hulls();
-        }
-        let mut softs = Softs::new(&scene, &props, &mut pool, &mut warnings)?;
-        let partners: &Partners = &[&mut cloths, &mut clays.hulls(&scene, 0.0), &mut softs, &mut props];
-        let contact = Contact::new(partners, stitches, SimdWidth::new(options.simd));
-        let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
-        let mut world = Self {
-            wet: None,
-            frame: 0,
-            preroll: 0,
-            commands_run: 0,
-            next_hand: hands.max().unwrap_or(0),
-            cloths,
-            clays,
-            softs,
-            obstacles,
-            contact,
-            troubles_told: 0,
-            wind: Wind::new(&scene.air, scene.world.seed),
-            schedule: Schedule::new(&scene, Default::default(), 0),
-            events: Vec::new(),
-            warnings,
-            batch_sweeps: Vec::new(),
-            sweeps: Vec::new(),
-            options,
-            pool,
-            width: SimdWidth::new(options.simd),
-            scene,
-        };
-        world.add_liquid()?;
-        Ok(world)
-    }
-
-    /// The index, among those of its `kind`, of the body of this `name`.
-    fn find(&self, kind: Kind, name: &str) -> Result<usize, SceneError> {
-        self.scene.find(&[kind], name).map(|(_, index)| index)
+    /// The number of the body of this `name`, which is of one of these `kinds`.
+    fn find(&self, kinds: &[Kind], name: &str) -> Result<usize, SceneError> {
+        self.scene.find(kinds, name).map(|(kind, index)| self.scene.number_of(kind, index))
     }
 
     /// The scene, with any changes.
@@ -187,10 +149,11 @@ impl World {
         f64::from(self.frame) / self.scene.world.fps
     }
 
-    /// How many substeps the last frame took; before the first, how many it will.
+    /// How many substeps the last frame took; before the first, how many it will. Bodies that are too far apart to touch
+    /// each take their own, and this is the most.
     #[must_use]
     pub fn substeps(&self) -> u32 {
-        self.schedule.substeps
+        self.substeps
     }
 
     /// What the scene's author should know. The list only grows.

@@ -1,14 +1,12 @@
-//! The order of a step: a frame, its batches, and their substeps.
+//! The order of a step.
 
-use std::ops::Range;
-
-use super::World;
-use crate::bodies::cloth::{Part, Substep};
-use crate::contact::Contact;
-use crate::obstacle::{Colliders, sweep_all};
+use super::{World, warnings};
+use crate::compute::ThreadPool;
+use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, Stage, islands};
 use crate::report::{Event, StepError};
-use crate::schema::SceneError;
-use crate::warnings;
+
+/// The wind is carried through a frame in so many steps.
+const WIND_STEPS: u32 = 8;
 
 impl World {
     /// Advances by one frame, and returns what happened since the last step.
@@ -23,127 +21,119 @@ impl World {
 
     pub(super) fn run_frame(&mut self) -> Result<(), StepError> {
         let is_preroll = self.preroll > 0;
-        self.prepare();
         if !is_preroll {
             self.step_clay()?;
         }
-        self.softs.start_frame(self.scene.world.fps);
-        self.between_rounds(self.time_after(0), |contact, partners, clock, pool| {
-            contact.begin_frame(partners, clock, pool)
-        });
-        self.cloths.sample_velocities(self.schedule, 0, &mut self.pool);
-        let mut round_end = 0;
-        for batch in self.schedule.batches() {
-            for substep in batch.clone() {
-                if substep == round_end && !self.contact.is_idle() {
-                    round_end = self.begin_round(substep);
-                }
-                self.advance(&batch, substep);
-                let (time, ends_batch) = (self.time_after(substep + 1), substep + 1 == batch.end);
-                // A round is proved on the mesh that it began with.
-                let tears = ends_batch && self.cloths.is_about_to_tear(&self.scene, time);
-                if (tears || substep + 1 == round_end) && !self.contact.is_idle() {
-                    self.between_rounds(time, Contact::end_round);
-                    round_end = substep + 1;
-                }
-                if ends_batch {
-                    self.cloths.sample_velocities(self.schedule, batch.end, &mut self.pool);
-                }
-                if tears {
-                    self.cloths.tear(&self.scene, time, &mut self.events);
-                    self.between_rounds(time, Contact::follow_tears);
-                }
-            }
-        }
-        if is_preroll {
-            self.preroll -= 1;
-        } else {
-            self.frame += 1;
-        }
-        self.finish_softs()?;
-        self.find_pinches();
-        self.warn_of_trouble();
-        let failure = |index: usize| StepError { body: self.scene.cloth[index].name.clone(), frame: self.frame };
-        self.cloths.finish_frame(&self.scene, &self.events).map_err(failure)?;
+        let earlier = self.places_for_liquid();
+        self.for_each_island(|island, pool| island.step(pool));
+        self.advance_clock();
+        self.gather_outputs()?;
         if is_preroll {
             self.hold_liquid()
         } else {
-            self.step_liquid()
+            self.step_liquid(&earlier)
         }
         Ok(())
     }
 
-    /// Reads the fabrics for the coming frame, and chooses its schedule.
-    pub(super) fn prepare(&mut self) {
-        let softs = self.softs.demand(&self.scene, self.mid_frame(), &mut self.pool, self.width);
-        self.schedule = self.cloths.prepare(&self.scene, self.mid_frame(), softs, &mut self.pool);
-        self.tune_softs();
-        for (index, [stretch, bending]) in self.cloths.softenings().enumerate() {
-            let is_about_it = |warning: &SceneError| warning.path == ["cloth".into(), index.into()];
-            if stretch.max(bending) > warnings::NOTABLY_SOFTER && !self.warnings.iter().any(is_about_it) {
-                self.warnings.push(warnings::softer_cloth(
-                    &self.scene,
-                    index,
-                    [stretch, bending],
-                    self.schedule.substeps,
-                ));
+    /// Readies the bodies for the coming frame, so that they can say how soft they will be.
+    pub(super) fn plan(&mut self) {
+        self.for_each_island(|_, _| ());
+    }
+
+    /// The same, and looks at how the bodies that are new start.
+    pub(super) fn inspect(&mut self) {
+        self.for_each_island(|island, pool| island.inspect(pool));
+    }
+
+    /// Reads the scene for the coming frame, cuts the world into islands, tunes each to its schedule, and lets it `act`.
+    fn for_each_island(&mut self, act: impl Fn(&mut Island, &mut ThreadPool) + Sync) {
+        self.place_colliders();
+        let number = self.frames_run();
+        let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
+        let mut jobs: Vec<_> = bodies.iter_mut().enumerate().collect();
+        pool.for_each_nested(
+            &mut jobs,
+            |it| it.1.size[0],
+            |(index, slot), pool| {
+                let (table, middle) = (scene.body_table(*index), (number + 0.5) / scene.world.fps);
+                (slot.attachments.pins, slot.output) = (table.pins(), Output::default());
+                slot.needs = slot.body.prepare(table, &slot.attachments, middle, (*simd, pool));
+            },
+        );
+        let (load, is_wet) =
+            (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
+        let frame = Frame { scene, number, colliders, wind, origin: *origin, load, is_wet, simd: *simd };
+        let mut islands = islands(Stage { bodies, seams, proxies }, &frame, pool);
+        pool.for_each_nested(&mut islands, Island::cost, |island, pool| {
+            island.tune(pool);
+            act(island, pool);
+        });
+
+        let (mut softer, mut found) = (Vec::new(), Vec::new());
+        self.substeps = Schedule::new(&scene.world, Default::default(), load).substeps;
+        for island in &mut islands {
+            let substeps = island.schedule().substeps;
+            self.substeps = self.substeps.max(substeps);
+            for slot in island.slots().filter(|slot| !slot.is_known_soft) {
+                let warning = slot.body.softening(&scene.world, substeps);
+                slot.is_known_soft = warning.is_some();
+                softer.extend(warning.map(|warning| (slot.id, warning)));
+            }
+            found.append(&mut island.diagnostics);
+        }
+        for (id, warning) in softer {
+            let number = self.bodies.iter().position(|slot| slot.id == id).unwrap_or_default();
+            self.warnings.push(warnings::about_body(&self.scene, number, warning));
+        }
+        self.note(found);
+    }
+
+    /// Warns of those diagnostics whose surfaces have had none.
+    pub(super) fn note(&mut self, mut found: Vec<Diagnostic>) {
+        if !found.is_empty() {
+            let known: rustc_hash::FxHashSet<_> = self.diagnostics.iter().map(|known| known.surfaces).collect();
+            found.retain(|diagnostic| !known.contains(&diagnostic.surfaces));
+            self.warnings.extend(found.iter().map(|it| warnings::about_diagnostic(&self.scene, &self.bodies, it)));
+            self.diagnostics.append(&mut found);
+        }
+    }
+
+    /// Makes the colliders ready for the coming frame.
+    pub(super) fn place_colliders(&mut self) {
+        /// In s: tethers look a batch ahead, which is no longer than this unless the substeps are given.
+        const BATCH: f64 = 4e-3;
+        let settings = &self.scene.world;
+        let (start, frame) = (self.frames_run() / settings.fps, settings.fps.recip());
+        let ahead = 2.0 * settings.substeps.map_or(BATCH, |substeps| BATCH.max(frame / f64::from(substeps)));
+        for ((collider, table), proxy) in self.colliders.iter_mut().zip(&self.scene.collider).zip(&mut self.proxies) {
+            collider.prepare(table, [start, start + frame + ahead]);
+            let properties = collider.properties(start);
+            if proxy.vertices.first().is_some_and(|vertex| vertex.properties != properties) {
+                proxy.set_properties(|_| properties);
             }
         }
     }
 
-    /// Takes one substep of a batch.
-    fn advance(&mut self, batch: &Range<u32>, substep: u32) {
-        let (start, end, dt) = (self.time_after(batch.start), self.time_after(batch.end), self.schedule.dt);
-        let times = [self.time_after(substep), self.time_after(substep + 1)];
-        if substep == batch.start {
-            self.wind.advance(&self.scene.air, start.midpoint(end), end - start);
-            sweep_all(&self.obstacles, &self.scene.collider, [start, end], &mut self.batch_sweeps);
-            self.batch_sweeps.iter_mut().for_each(|sweep| sweep.jostle = self.contact.top_speed());
-        }
-        sweep_all(&self.obstacles, &self.scene.collider, times, &mut self.sweeps);
-        if self.contact.is_touching() {
-            self.advance_bodies(batch, substep, Part::Kick);
-            self.with_contact(times[0], dt, |contact, partners, _, _| contact.respond(partners, dt));
-            self.advance_bodies(batch, substep, Part::Drift);
-        } else {
-            self.advance_bodies(batch, substep, Part::Whole);
-        }
+    fn advance_clock(&mut self) {
+        let (start, span) =
+            (self.frames_run() / self.scene.world.fps, (self.scene.world.fps * f64::from(WIND_STEPS)).recip());
+        (0..WIND_STEPS)
+            .for_each(|step| self.wind.advance(&self.scene.air, start + (f64::from(step) + 0.5) * span, span));
+        if self.preroll > 0 { self.preroll -= 1 } else { self.frame += 1 }
     }
 
-    fn advance_bodies(&mut self, batch: &Range<u32>, substep: u32, part: Part) {
-        let (settings, dt) = (&self.scene.world, self.schedule.dt);
-        let middle = self.time_after(batch.start).midpoint(self.time_after(batch.end));
-        let step = Substep {
-            times: [self.time_after(substep), self.time_after(substep + 1)],
-            shares: [substep, substep + 1].map(|taken| f64::from(taken) / f64::from(self.schedule.substeps)),
-            dt,
-            gravity: settings.gravity.at(middle).as_vec3(),
-            loss: -(-settings.drag.at(middle) * dt).exp_m1() as f32,
-            obstacles: &self.sweeps,
-            batch: batch.len() as u32,
-            opening: (substep == batch.start).then_some(&self.batch_sweeps),
-            middle: substep == batch.start.midpoint(batch.end),
-            part,
-        };
-        // Tethers look a batch ahead.
-        let ahead = step.times[0] + f64::from(step.batch + 1) * dt;
-        self.obstacles.iter_mut().for_each(|obstacle| obstacle.cover([step.times[0], ahead]));
-        let props = Colliders::new(&self.obstacles, &self.scene.collider, step.times);
-        self.cloths.substep((&self.scene, &props), &self.wind, &step, &mut self.pool, self.width);
-        self.softs.substep((&self.scene, &props), &step, &mut self.pool, self.width);
-    }
-
-    /// The time after so many substeps of the coming frame.
-    pub(super) fn time_after(&self, substeps: u32) -> f64 {
-        (self.frames_run() + f64::from(substeps) / f64::from(self.schedule.substeps)) / self.scene.world.fps
-    }
-
-    pub(super) fn mid_frame(&self) -> f64 {
-        (self.frames_run() + 0.5) / self.scene.world.fps
+    /// Lists the frame's tears in order of time, and fails if a body has diverged.
+    fn gather_outputs(&mut self) -> Result<(), StepError> {
+        let mut tears: Vec<_> = self.bodies.iter_mut().flat_map(|slot| slot.output.tears.drain(..)).collect();
+        tears.sort_by(|a, b| a.time.total_cmp(&b.time));
+        self.events.extend(tears.into_iter().map(Event::Tear));
+        let failed = self.bodies.iter().position(|slot: &BodySlot| slot.output.has_diverged);
+        failed.map_or(Ok(()), |number| Err(StepError { body: self.scene.body(number).2.to_owned(), frame: self.frame }))
     }
 
     /// Counted from frame 0, so below zero in the pre-roll.
-    fn frames_run(&self) -> f64 {
+    pub(super) fn frames_run(&self) -> f64 {
         f64::from(self.frame) - f64::from(self.preroll)
     }
 }

@@ -4,16 +4,26 @@ use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::World;
-use crate::bodies::clay::{ClayLattice, MassField, ToolStatus};
+use super::warnings::about_body;
+use crate::bodies::clay::{ClayBody, ClayLattice, MassField, ToolStatus};
 use crate::scene::{Kind, Pose, Section, Tool, turn};
 use crate::schema::{Rule, SceneError, Setting};
 
 impl World {
+    /// What `view` makes of the clay named `body`.
+    fn view_clay<R>(&self, body: &str, view: impl Fn(&ClayBody) -> Result<R, SceneError>) -> Result<R, SceneError> {
+        let number = self.find(&[Kind::Clay], body)?;
+        view(self.bodies[number].get().expect("it is clay")).map_err(|error| about_body(&self.scene, number, error))
+    }
+
     /// Undoes a stroke, or redoes one.
-    fn retrace(&mut self, body: &str, backwards: bool) -> Result<bool, SceneError> {
-        let was_there = self.clays.retrace(self.find(Kind::Clay, body)?, backwards, &mut self.pool)?;
-        self.follow_clay();
-        Ok(was_there)
+    fn step_history(&mut self, body: &str, is_undo: bool) -> Result<bool, SceneError> {
+        let number = self.find(&[Kind::Clay], body)?;
+        let clay: &mut ClayBody = self.bodies[number].get_mut().expect("it is clay");
+        let has_changed =
+            clay.step_history(is_undo, &mut self.pool).map_err(|error| about_body(&self.scene, number, error))?;
+        self.follow_sculpting();
+        Ok(has_changed)
     }
 
     /// The clay named `body` as it is now, cut open along `section`. It is closed. The cut face has the last material,
@@ -22,7 +32,8 @@ impl World {
     /// # Errors
     /// If there is no such clay, or the plane is out of range or has no normal.
     pub fn section(&self, body: &str, section: &Section) -> Result<Surface, SceneError> {
-        self.clays.section(self.find(Kind::Clay, body)?, body, section)
+        section.validate()?;
+        self.view_clay(body, |clay| clay.section(section))
     }
 
     /// Takes hold of the tool named `tool`, and sends it towards a `position` (m) and `rotation` (degrees), which mean
@@ -33,7 +44,7 @@ impl World {
     /// If there is no such tool, or a number is out of range.
     pub fn move_tool(&mut self, tool: &str, position: DVec3, rotation: DVec3) -> Result<(), SceneError> {
         Tool { position, rotation, ..Tool::default() }.check(&Rule::NONE)?;
-        self.clays.command(self.find_tool(tool)?, Some(Pose::from_rotation_translation(turn(rotation), position)));
+        self.tools.set_target(self.find_tool(tool)?, Some(Pose::from_rotation_translation(turn(rotation), position)));
         Ok(())
     }
 
@@ -42,7 +53,7 @@ impl World {
     /// # Errors
     /// If there is no such tool.
     pub fn release_tool(&mut self, tool: &str) -> Result<(), SceneError> {
-        self.clays.command(self.find_tool(tool)?, None);
+        self.tools.set_target(self.find_tool(tool)?, None);
         Ok(())
     }
 
@@ -55,7 +66,7 @@ impl World {
     /// Where each tool is and the force on it, in the scene's order.
     #[must_use]
     pub fn tools(&self) -> Vec<ToolStatus> {
-        self.clays.tools(&self.scene)
+        self.tools.statuses(&self.scene.tool, &Vec::from_iter(self.clays()))
     }
 
     /// Takes back the last stroke on the clay named `body`, and returns whether there was one. A stroke lasts from the
@@ -64,7 +75,7 @@ impl World {
     /// # Errors
     /// If there is no such clay, or it is not being sculpted.
     pub fn undo(&mut self, body: &str) -> Result<bool, SceneError> {
-        self.retrace(body, true)
+        self.step_history(body, true)
     }
 
     /// Makes again the stroke that was last undone, and returns whether there was one. A new stroke forgets them.
@@ -72,7 +83,7 @@ impl World {
     /// # Errors
     /// As for [`undo`](Self::undo).
     pub fn redo(&mut self, body: &str) -> Result<bool, SceneError> {
-        self.retrace(body, false)
+        self.step_history(body, false)
     }
 
     /// The cells of the clay named `body`, as sculpting left them.
@@ -80,7 +91,7 @@ impl World {
     /// # Errors
     /// As for [`undo`](Self::undo).
     pub fn mass_field(&self, body: &str) -> Result<MassField, SceneError> {
-        self.clays.mass_field(&self.scene, self.find(Kind::Clay, body)?)
+        self.view_clay(body, ClayBody::mass_field)
     }
 
     /// The mesh by which the clay named `body` bends.
@@ -88,6 +99,6 @@ impl World {
     /// # Errors
     /// As for [`undo`](Self::undo).
     pub fn clay_lattice(&self, body: &str) -> Result<ClayLattice, SceneError> {
-        self.clays.lattice(self.find(Kind::Clay, body)?)
+        self.view_clay(body, ClayBody::lattice)
     }
 }

@@ -3,24 +3,16 @@
 use slake_geometry::{Ground, Surface};
 
 use super::World;
-use crate::input::Bodies;
-use crate::report::BodyStatus;
-use crate::scene::Kind;
+use super::liquid::shapes_at;
+use crate::bodies::soft::Cage;
+use crate::collision::MovingShape;
+use crate::report::{BodyStatus, PinStatus};
+use crate::scene::{BodyTable, Kind};
 
 impl World {
-    fn bodies(&self, kind: Kind) -> &dyn Bodies {
-        match kind {
-            Kind::Cloth => &self.cloths,
-            Kind::Clay => &self.clays,
-            Kind::Soft => &self.softs,
-        }
-    }
-
-    fn surface_of(&self, (kind, index, name): (Kind, usize, &str)) -> Surface {
-        match (kind, self.liquids()) {
-            (Kind::Cloth, Some(liquids)) => self.cloths.surface_with(index, name, |bare| liquids.describe(index, bare)),
-            _ => self.bodies(kind).surface(index, name),
-        }
+    fn surface_of(&self, number: usize, shapes: &[MovingShape]) -> Surface {
+        let liquid = self.liquid.as_ref().filter(|_| self.is_wet);
+        self.bodies[number].body.surface(shapes, &|bare| liquid.iter().for_each(|liquid| liquid.describe(number, bare)))
     }
 
     /// What the body of this name looks like now.
@@ -29,40 +21,60 @@ impl World {
     /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
-        self.scene.bodies().find(|it| it.2 == body).map(|body| self.surface_of(body))
+        let number = self.scene.body_names().position(|name| name == body)?;
+        Some(self.surface_of(number, &shapes_at(&self.colliders, self.time())))
     }
 
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
-        self.scene.bodies().map(|body| self.surface_of(body)).collect()
+        let shapes = shapes_at(&self.colliders, self.time());
+        (0..self.bodies.len()).map(|number| self.surface_of(number, &shapes)).collect()
     }
 
     /// Figures about each body, in the scene's order.
     #[must_use]
     pub fn statuses(&self) -> Vec<BodyStatus> {
-        self.scene.bodies().map(|(kind, index, name)| self.bodies(kind).status(index, name)).collect()
+        self.bodies.iter().map(|slot| slot.body.status()).collect()
+    }
+
+    /// The lattice of the soft body of this name: its control points, its frame, and the weights of its skin.
+    #[must_use]
+    pub fn cage(&self, body: &str) -> Option<Cage<'_>> {
+        self.bodies[self.find(&[Kind::Soft], body).ok()?].get().map(|body| Cage { body })
+    }
+
+    /// The pins of cloth and soft bodies that still hold.
+    #[must_use]
+    pub fn pins(&self) -> Vec<PinStatus> {
+        let mut statuses = Vec::new();
+        for ((number, slot), name) in self.bodies.iter().enumerate().zip(self.scene.body_names()) {
+            let pins = match self.scene.body_table(number) {
+                BodyTable::Cloth(cloth) => &cloth.pin,
+                BodyTable::Soft(soft) => &soft.pin,
+                BodyTable::Clay(_) => continue,
+            };
+            for (pin, _) in pins.iter().enumerate().filter(|(_, pin)| self.time() < pin.release) {
+                let held = slot.attachments.pinned.iter().filter(|pinned| slot.attachments.pin_of(pinned) == pin);
+                let points = held.filter_map(|pinned| slot.position(pinned.point)).collect();
+                statuses.push(PinStatus { body: name.to_owned(), pin, points });
+            }
+        }
+        statuses
     }
 
     /// What the colliders, planes aside, the tools and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
-        self.obstacles
-            .iter()
-            .zip(&self.scene.collider)
-            .filter_map(|(it, collider)| it.surface(collider, self.time()))
-            .chain(self.cloths.handles(&self.scene, self.time()))
-            .chain(self.clays.props(&self.scene))
-            .collect()
+        let cloths = self.scene.cloth.iter().zip(&self.bodies);
+        let handles = cloths.filter_map(|(cloth, slot)| cloth.handle(slot.attachments.last_centre()?, self.time()));
+        let colliders = self.colliders.iter().filter_map(|collider| collider.surface(self.time()));
+        colliders.chain(handles).chain(self.tools.surfaces(&self.scene.tool)).collect()
     }
 
     /// Where the plane colliders are now.
     #[must_use]
     pub fn grounds(&self) -> Vec<Ground> {
-        self.obstacles
-            .iter()
-            .zip(&self.scene.collider)
-            .filter_map(|(it, collider)| it.ground(collider, self.time()))
-            .collect()
+        self.colliders.iter().filter_map(|collider| collider.ground(self.time())).collect()
     }
 }

@@ -165,7 +165,7 @@ fn a_pour_soaks_into_dry_clay_and_runs_off_wet_clay() {
 }
 
 #[test]
-fn a_splash_shows_on_the_skin_at_once_and_soaks_in_slowly() {
+fn a_splash_shows_on_the_surface_at_once_and_soaks_in_slowly() {
     let mut clay = block([60.0, 8.0, 30.0], 3.0);
     clay.moisture = 0.0;
     let mut scene = among(clay, Vec::new(), 1.0, 1.0);
@@ -183,7 +183,7 @@ fn a_splash_shows_on_the_skin_at_once_and_soaks_in_slowly() {
 }
 
 #[test]
-fn a_wetted_skin_is_too_soft_to_stretch_the_dry_core() {
+fn a_wetted_surface_is_too_soft_to_stretch_the_dry_core() {
     let stretch_over_swelling = |stiffness: Curve| {
         let mut rod = block([60.0, 10.0, 10.0], 2.0);
         (rod.position.y, rod.moisture, rod.stiffness) = (0.02, 0.0, Some(stiffness));
@@ -206,7 +206,7 @@ fn a_wetted_skin_is_too_soft_to_stretch_the_dry_core() {
 }
 
 #[test]
-fn the_books_of_drying_clay_have_what_its_skin_lets_go_and_its_numbers_can_change() {
+fn the_ledger_of_drying_clay_has_what_its_surface_lets_go_and_its_numbers_can_change() {
     let mut clay = block([10.0; 3], 2.5);
     (clay.diffusivity, clay.evaporation) = (Some(1e-4.into()), Some(1e-6));
     let mut world = build(among(clay, Vec::new(), 500.0, 0.0));

@@ -98,9 +98,11 @@ fn a_state_that_overflows_names_its_body_and_frame() {
     let scene = scene(cloth(Shape::sheet([1.0; 2], [1; 2]), 100.0), [0.0; 3], 0.0);
     let mut saved = build(scene.clone()).save();
     // No valid scene gets there, so the first corner is put out of all range by hand.
-    let corner = [-0.5_f32, 0.0, -0.5].map(f32::to_le_bytes).concat();
-    let at = saved.windows(12).position(|bytes| bytes == corner).unwrap();
-    saved[at..at + 4].copy_from_slice(&1e30_f32.to_le_bytes());
+    let corner = rmp_serde::to_vec(&[-0.5_f32, 0.0, -0.5]).unwrap();
+    let (at, end) = (saved.windows(corner.len()).position(|bytes| bytes == corner).unwrap(), saved.len() - 8);
+    saved[at..at + corner.len()].copy_from_slice(&rmp_serde::to_vec(&[1e30_f32, 0.0, -0.5]).unwrap());
+    let checksum = xxhash_rust::xxh3::xxh3_64(&saved[12..end]);
+    saved[end..].copy_from_slice(&checksum.to_le_bytes());
     let error = World::restore(scene, &saved, options(1, true)).unwrap().step().unwrap_err();
     assert_eq!((error.body.as_str(), error.frame), ("c", 1));
 }

@@ -12,8 +12,9 @@ use slake::{DVec3, Vec3};
 
 use super::block::volume;
 use super::{Block, Missing, Peer, Sheet, Swing};
+use crate::error::Result;
+use crate::scenes;
 use crate::timing::Timed;
-use crate::{Result, scenes};
 
 /// The environment variable that holds the driver's path.
 const DRIVER: &str = "SLAKE_JOLT";

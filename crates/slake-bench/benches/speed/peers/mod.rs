@@ -13,7 +13,7 @@ pub use rapier::rapier;
 pub use sheet::Sheet;
 use slake::DVec3;
 
-use crate::Result;
+use crate::error::Result;
 use crate::timing::{Timed, mean};
 
 /// Strain falls about as this power of the substeps. It only steers the search.

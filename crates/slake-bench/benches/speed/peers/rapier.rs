@@ -7,7 +7,7 @@ use rapier3d::prelude::{IntegrationParameters, PhysicsWorld, SoftBodyBuilder, Sp
 use slake::DVec3;
 
 use super::{Missing, Peer, Sheet, Swing};
-use crate::Result;
+use crate::error::Result;
 use crate::timing::{Timed, clock};
 
 /// The edges' natural frequency, in Hz. Far above the rate of substeps, it makes them as stiff as they can be.

@@ -5,7 +5,7 @@ use slake::{DVec3, Scene, World};
 use slake_geometry::adjacency::{edge_rings, ends, previous};
 
 use super::Strained;
-use crate::Result;
+use crate::error::Result;
 
 /// A pinned, flat cloth at its start.
 pub struct Sheet {

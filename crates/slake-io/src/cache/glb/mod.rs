@@ -14,15 +14,14 @@ use glam::Vec3;
 use serde_json::{Value, json};
 
 use super::faces::Wedges;
-use super::materials::Look;
-use super::presplit::Body;
+use super::format::GLB_MAX_FRAMES;
+use super::materials::CachedMaterial;
+use super::presplit_body::Body;
 use super::recording::{Playback, bits};
 use super::{CREATOR, Destination};
 use crate::disk::{cannot_write, write_whole};
 use packer::{FLOAT, Packer, UNSIGNED_INT, Usage, too_large};
 
-/// The weights are a table of frames by frames, whose cells are numbered in 32 bits.
-pub(super) const MAX_FRAMES: u32 = 1 << 16;
 /// In bytes: the file's header, and those of its two chunks.
 const HEADERS_SIZE: u64 = 12 + 8 + 8;
 
@@ -61,9 +60,9 @@ struct Bake<'a> {
 impl Bake<'_> {
     /// Writes the binary chunk, and returns the JSON that describes it and its size in bytes.
     fn pack(&mut self, out: impl Write) -> io::Result<(Value, u64)> {
-        if self.frames > MAX_FRAMES {
+        if self.frames > GLB_MAX_FRAMES {
             return Err(io::Error::other(format!(
-                "glTF cannot hold more than {MAX_FRAMES} frames; use usd, pc2 or mdd"
+                "glTF cannot hold more than {GLB_MAX_FRAMES} frames; use usd, pc2 or mdd"
             )));
         }
         let (mut packer, mut channels, mut nodes) = (Packer::new(out), Vec::new(), Vec::new());
@@ -120,15 +119,17 @@ impl Bake<'_> {
         for place in body.textures.iter().filter(|_| !base.uvs.is_empty()) {
             textures.push(packer.texture(&self.playback.bytes(place)?)?);
         }
-        let mut corners_by_material = vec![Vec::new(); body.looks.len()];
+        let mut corners_by_material = vec![Vec::new(); body.cached_materials.len()];
         for (index, triangle) in corners.chunks(3).enumerate() {
             corners_by_material[base.material_indices.get(index).map_or(0, |&m| m as usize)]
                 .extend_from_slice(triangle);
         }
         let mut primitives = Vec::new();
-        for (look, corners) in body.looks.iter().zip(corners_by_material).filter(|(_, corners)| !corners.is_empty()) {
+        for (cached, corners) in
+            body.cached_materials.iter().zip(corners_by_material).filter(|(_, corners)| !corners.is_empty())
+        {
             let indices = packer.accessor(UNSIGNED_INT, Usage::Indices, corners.into_iter().map(|wedge| [wedge]))?;
-            let material = packer.add("materials", material(look, &textures));
+            let material = packer.add("materials", material(cached, &textures));
             let mut primitive = json!({ "attributes": attributes, "indices": indices, "material": material });
             if !targets.is_empty() {
                 primitive["targets"] = targets.clone().into();
@@ -160,11 +161,11 @@ impl Bake<'_> {
 }
 
 /// `textures` has the file's index for each of the body's textures.
-fn material(look: &Look, textures: &[usize]) -> Value {
-    let color = Vec3::from(look.color).clamp(Vec3::ZERO, Vec3::ONE).extend(1.0);
+fn material(cached: &CachedMaterial, textures: &[usize]) -> Value {
+    let color = Vec3::from(cached.color).clamp(Vec3::ZERO, Vec3::ONE).extend(1.0);
     let mut surface = json!({ "baseColorFactor": color.to_array(), "metallicFactor": 0 });
-    if let Some(texture) = look.texture.and_then(|texture| textures.get(texture)) {
+    if let Some(texture) = cached.texture.and_then(|texture| textures.get(texture)) {
         surface["baseColorTexture"] = json!({ "index": texture });
     }
-    json!({ "name": look.name, "doubleSided": true, "pbrMetallicRoughness": surface })
+    json!({ "name": cached.name, "doubleSided": true, "pbrMetallicRoughness": surface })
 }

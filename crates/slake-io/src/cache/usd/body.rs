@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::{Surface, bounds};
 
 use crate::cache::faces::{Faces, groups};
-use crate::cache::materials::{self, Look};
+use crate::cache::materials::{self, CachedMaterial};
 use crate::cache::recording::{Spool, Track, bits};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Body {
     pub name: String,
-    pub looks: Vec<Look>,
+    #[serde(rename = "looks")]
+    pub cached_materials: Vec<CachedMaterial>,
     pub points: Track,
     pub velocities: Track,
     pub extent: Track,
@@ -35,10 +36,14 @@ pub(super) struct Body {
 
 impl Body {
     pub fn new(surface: &Surface) -> Self {
-        let looks = materials::looks(surface);
-        let subsets = if looks.len() > 1 { looks.iter().map(|_| Track::default()).collect() } else { Vec::new() };
+        let cached_materials = materials::cached_materials(surface);
+        let subsets = if cached_materials.len() > 1 {
+            cached_materials.iter().map(|_| Track::default()).collect()
+        } else {
+            Vec::new()
+        };
         let groups = groups(surface).iter().map(|group| (group.name.clone(), Track::default())).collect();
-        Self { name: surface.name.clone(), looks, subsets, groups, ..Self::default() }
+        Self { name: surface.name.clone(), cached_materials, subsets, groups, ..Self::default() }
     }
 
     pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
@@ -73,7 +78,7 @@ impl Body {
 
     fn record_materials(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
         let faces = Faces::of(surface);
-        let tint = |material: u32| Vec3::from(self.looks[material as usize].color);
+        let tint = |material: u32| Vec3::from(self.cached_materials[material as usize].color);
         let reassigned = self.face_materials.record(spool, frame, faces.iter().map(|face| [face.material]))?;
         if self.subsets.is_empty() {
             self.plain_colors.record(spool, frame, [bits(tint(0))].into_iter())?;

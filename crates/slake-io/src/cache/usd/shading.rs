@@ -5,17 +5,17 @@
 
 use super::body::Body;
 use super::spec::{Spec, Value};
-use crate::cache::materials::{self, Look};
+use crate::cache::materials::{self, CachedMaterial};
 
 /// Cloth and clay are matt.
 const ROUGHNESS: f32 = 0.9;
 
 /// The Material prim that will lie at `path`.
-pub(super) fn material(name: &str, path: &str, body: &Body, look: &Look) -> Spec<'static> {
+pub(super) fn material(name: &str, path: &str, body: &Body, cached: &CachedMaterial) -> Spec<'static> {
     let mut children = vec![Spec::connected("token", "outputs:surface", format!("{path}/surface.outputs:surface"))];
-    let mut color = Spec::constant("color3f", "inputs:diffuseColor", Value::Float3(look.color));
-    if let Some(texture) = look.texture.filter(|_| !body.uvs.is_always_empty()) {
-        let [red, green, blue] = look.color;
+    let mut color = Spec::constant("color3f", "inputs:diffuseColor", Value::Float3(cached.color));
+    if let Some(texture) = cached.texture.filter(|_| !body.uvs.is_always_empty()) {
+        let [red, green, blue] = cached.color;
         let file = format!("./{}", materials::texture_path(&body.name, texture));
         let properties = vec![
             Spec::constant("asset", "inputs:file", Value::Asset(file)),

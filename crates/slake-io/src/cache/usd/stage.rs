@@ -23,16 +23,18 @@ pub(super) fn layer(bodies: &[Body], frames: u32, fps: f64) -> Spec<'_> {
     let prim_names =
         names::unique(bodies.iter().map(|body| body.name.as_str()).chain(["materials"]), names::identifier);
     let scope = &prim_names[bodies.len()];
-    let wanted: Vec<_> =
-        bodies.iter().flat_map(|body| body.looks.iter().map(|look| format!("{}_{}", body.name, look.name))).collect();
+    let wanted: Vec<_> = bodies
+        .iter()
+        .flat_map(|body| body.cached_materials.iter().map(|cached| format!("{}_{}", body.name, cached.name)))
+        .collect();
     let mut material_names = names::unique(wanted.iter().map(String::as_str), names::ascii_identifier).into_iter();
 
     let (mut prims, mut materials) = (Vec::new(), Vec::new());
     for (body, prim_name) in bodies.iter().zip(&prim_names) {
         let mut bindings = Vec::new();
-        for (look, name) in body.looks.iter().zip(&mut material_names) {
+        for (cached, name) in body.cached_materials.iter().zip(&mut material_names) {
             let path = format!("/{ROOT}/{scope}/{name}");
-            materials.push(shading::material(&name, &path, body, look));
+            materials.push(shading::material(&name, &path, body, cached));
             bindings.push((name, path));
         }
         prims.push(mesh(prim_name, body, bindings));

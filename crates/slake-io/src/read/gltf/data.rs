@@ -4,88 +4,101 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use gltf::json::accessor::{ComponentType, Type};
+use gltf::json::buffer::View;
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{Accessor, Index, Root};
 
-use super::schema::{Accessor, Document, item};
+use super::document::item;
 use crate::read::MAX_FILE_SIZE;
 use crate::read::error::quote;
 use crate::read::links::Links;
 use crate::read::scalar::{ByteOrder, Scalar};
 
 pub(super) struct Data<'a> {
-    document: &'a Document,
+    pub root: &'a Root,
     /// A buffer that failed to load matters only if the mesh needs it.
     buffers: Vec<Result<Cow<'a, [u8]>, String>>,
     /// Of all buffers, in bytes.
-    size: usize,
+    size: u64,
 }
 
 impl<'a> Data<'a> {
-    pub fn load(document: &'a Document, binary_chunk: Option<&'a [u8]>, links: &mut Links) -> Result<Self, String> {
-        let mut data = Self { document, buffers: Vec::new(), size: 0 };
-        for (index, buffer) in document.buffers.iter().enumerate() {
+    pub fn load(root: &'a Root, binary_chunk: Option<&'a [u8]>, links: &mut Links) -> Result<Self, String> {
+        let (mut buffers, mut size) = (Vec::new(), 0);
+        for (index, buffer) in root.buffers.iter().enumerate() {
             let bytes = match &buffer.uri {
                 Some(uri) => load_uri(uri, links).map(Cow::Owned),
                 None => binary_chunk.filter(|_| index == 0).map(Cow::Borrowed).ok_or("it has no data".to_owned()),
             };
-            data.size += bytes.as_ref().map_or(0, |bytes| bytes.len());
-            if data.size as u64 > MAX_FILE_SIZE {
+            size += bytes.as_ref().map_or(0, |bytes| bytes.len() as u64);
+            if size > MAX_FILE_SIZE {
                 return Err(format!("its buffers are over the limit of {} GiB", MAX_FILE_SIZE >> 30));
             }
-            data.buffers
-                .push(bytes.map_err(|cause| format!("buffer {}: {cause}", label(buffer.uri.as_deref(), index))));
+            buffers.push(bytes.map_err(|cause| format!("buffer {}: {cause}", label(buffer.uri.as_deref(), index))));
         }
-        Ok(data)
+        Ok(Self { root, buffers, size })
     }
 
-    pub fn view(&self, index: usize) -> Result<&[u8], String> {
-        let view = item(&self.document.buffer_views, index, "buffer view")?;
-        let buffer = item(&self.buffers, view.buffer, "buffer")?.as_ref().map_err(Clone::clone)?;
-        let bytes = buffer.get(view.byte_offset..).and_then(|rest| rest.get(..view.byte_length));
+    pub fn view(&self, index: Index<View>) -> Result<&[u8], String> {
+        let view = item(&self.root.buffer_views, index)?;
+        item(&self.root.buffers, view.buffer)?;
+        let buffer = self.buffers[view.buffer.value()].as_ref().map_err(Clone::clone)?;
+        let rest = buffer.get(view.byte_offset.unwrap_or_default().0 as usize..);
+        let bytes = rest.and_then(|rest| rest.get(..view.byte_length.0 as usize));
         bytes.ok_or_else(|| format!("buffer view {index} runs past the end of its buffer"))
     }
 
-    /// Reads an accessor whose items have at least `N` components, and passes the first `N` through `convert`.
-    pub fn read<const N: usize, T: Clone>(&self, index: usize, convert: fn([f64; N]) -> T) -> Result<Vec<T>, String> {
-        let accessor = item(&self.document.accessors, index, "accessor")?;
-        self.read_items(accessor, convert).map_err(|cause| format!("accessor {index}: {cause}"))
+    /// How many items an accessor claims to have.
+    pub fn count(&self, index: Index<Accessor>) -> Result<usize, String> {
+        item(&self.root.accessors, index).map(|accessor| accessor.count.0 as usize)
     }
 
-    fn read_items<const N: usize, T: Clone>(
+    pub fn check_per_vertex(&self, index: Index<Accessor>, vertices: usize) -> Result<(), String> {
+        let fits = self.count(index)? == vertices;
+        fits.then_some(()).ok_or_else(|| format!("accessor {index} does not have an item for each vertex"))
+    }
+
+    /// Reads an accessor whose items have at least `N` components, and passes the first `N` through `convert`.
+    pub fn read<const N: usize, T: Clone>(
+        &self,
+        index: Index<Accessor>,
+        convert: fn([f64; N]) -> T,
+    ) -> Result<Vec<T>, String> {
+        self.decode(item(&self.root.accessors, index)?, convert).map_err(|cause| format!("accessor {index}: {cause}"))
+    }
+
+    fn decode<const N: usize, T: Clone>(
         &self,
         accessor: &Accessor,
         convert: fn([f64; N]) -> T,
     ) -> Result<Vec<T>, String> {
-        let scalar = scalar(accessor.component_type)?;
-        let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
-        let mut fitting = shapes.into_iter().filter(|&(_, size)| (N..=N.max(4)).contains(&size));
-        let needed = fitting.clone().next().unwrap_or_default().0;
-        let (_, components) = fitting
-            .find(|&(shape, _)| shape == accessor.shape)
-            .ok_or_else(|| format!("its type is {}, where {needed} is needed", quote(&accessor.shape)))?;
-        let full = scalar.full_scale();
-        let convert = |item: [f64; N]| {
-            convert(if accessor.normalized { item.map(|value| (value / full).max(-1.0)) } else { item })
+        let (Valid(component), Valid(shape)) = (accessor.component_type, accessor.type_) else {
+            return Err("its type or its component type is unknown".to_owned());
         };
-
+        if shape == Type::Mat2 || !(N..=N.max(4)).contains(&shape.multiplicity()) {
+            return Err(format!("its type is {shape:?}, where items of {N} numbers are needed"));
+        }
+        let (count, layout) = (accessor.count.0, (scalar(component.0), shape.multiplicity()));
+        let normalize =
+            |value: f64| if accessor.normalized { (value / layout.0.full_scale()).max(-1.0) } else { value };
+        let convert = |item: [f64; N]| convert(item.map(normalize));
         let mut items: Vec<T> = match accessor.buffer_view {
             Some(view) => {
-                self.items(view, accessor.byte_offset, accessor.count, scalar, components)?.map(convert).collect()
+                self.items(view, accessor.byte_offset.unwrap_or_default().0, count, layout)?.map(convert).collect()
             }
             // Zeros take no room in the file, so nothing else would stop a tiny file from asking for gigabytes.
-            None if accessor.count > self.size => return Err("it has no data".to_owned()),
-            None => vec![convert([0.0; N]); accessor.count],
+            None if count > self.size => return Err("it has no data".to_owned()),
+            None => vec![convert([0.0; N]); count as usize],
         };
-        if let Some(sparse) = &accessor.sparse {
-            if sparse.count > accessor.count {
-                return Err("it replaces more items than it has".to_owned());
-            }
-            let (indices, values) = (&sparse.indices, &sparse.values);
-            let index_type = self::scalar(indices.component_type)?;
-            let indices = self.items(indices.buffer_view, indices.byte_offset, sparse.count, index_type, 1)?;
-            let values = self.items(values.buffer_view, values.byte_offset, sparse.count, scalar, components)?;
-            for ([index], value) in indices.zip(values) {
-                *items.get_mut(index as usize).ok_or("it replaces an item that it does not have")? = convert(value);
-            }
+        let Some(sparse) = &accessor.sparse else { return Ok(items) };
+        let (replaced, indices, values) = (sparse.count.0, &sparse.indices, &sparse.values);
+        let (Valid(index_type), true) = (indices.component_type, replaced <= count) else {
+            return Err("its sparse indices are of an unknown type, or outnumber its items".to_owned());
+        };
+        let indices = self.items(indices.buffer_view, indices.byte_offset.0, replaced, (scalar(index_type.0), 1))?;
+        for ([index], value) in indices.zip(self.items(values.buffer_view, values.byte_offset.0, replaced, layout)?) {
+            *items.get_mut(index as usize).ok_or("it replaces an item that it does not have")? = convert(value);
         }
         Ok(items)
     }
@@ -93,35 +106,31 @@ impl<'a> Data<'a> {
     /// The first `N` components of `count` items, once it is certain that the view holds them all.
     fn items<const N: usize>(
         &self,
-        view: usize,
-        offset: usize,
-        count: usize,
-        scalar: Scalar,
-        components: usize,
+        view: Index<View>,
+        offset: u64,
+        count: u64,
+        (scalar, components): (Scalar, usize),
     ) -> Result<impl Iterator<Item = [f64; N]>, String> {
-        let bytes = self.view(view)?.get(offset..).unwrap_or_default();
-        let item_size = components * scalar.size();
-        let stride = self.document.buffer_views[view].byte_stride.max(item_size);
-        if count > bytes.len().checked_sub(item_size).map_or(0, |after_first| after_first / stride + 1) {
+        let (bytes, size) = (self.view(view)?.get(offset as usize..).unwrap_or_default(), components * scalar.size());
+        let stride = self.root.buffer_views[view.value()].byte_stride.unwrap_or_default().0.max(size);
+        if count > bytes.len().checked_sub(size).map_or(0, |after_first| after_first / stride + 1) as u64 {
             return Err(format!("its {count} items run past the end of buffer view {view}"));
         }
         let component = move |item: &[u8], index| scalar.decode(&item[index * scalar.size()..], ByteOrder::Little);
-        let items = bytes.chunks(stride).take(count);
+        let items = bytes.chunks(stride).take(count as usize);
         Ok(items.map(move |item| std::array::from_fn(|index| component(item, index).unwrap_or_default())))
     }
 }
 
-/// The numbers are OpenGL's.
-fn scalar(component_type: u32) -> Result<Scalar, String> {
-    Ok(match component_type {
-        5120 => Scalar::I8,
-        5121 => Scalar::U8,
-        5122 => Scalar::I16,
-        5123 => Scalar::U16,
-        5125 => Scalar::U32,
-        5126 => Scalar::F32,
-        _ => return Err(format!("{component_type} is not a component type")),
-    })
+fn scalar(component: ComponentType) -> Scalar {
+    match component {
+        ComponentType::I8 => Scalar::I8,
+        ComponentType::U8 => Scalar::U8,
+        ComponentType::I16 => Scalar::I16,
+        ComponentType::U16 => Scalar::U16,
+        ComponentType::U32 => Scalar::U32,
+        ComponentType::F32 => Scalar::F32,
+    }
 }
 
 /// What to call a buffer or an image in a message.

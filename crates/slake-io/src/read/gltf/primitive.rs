@@ -4,90 +4,61 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use glam::{Affine2, DMat4, DVec3, DVec4, Vec2, Vec3};
+use gltf::json::accessor::Type;
+use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{Accessor, Index, Material, Mesh};
 use slake_geometry::Attribute;
 
 use super::data::Data;
-use super::materials::Palette;
-use super::schema::{Document, Mesh, Primitive, TextureUse, item};
+use super::materials::{self, base_color};
 use crate::read::builder::{Builder, check_size, strip_triangle};
 use crate::read::links::Links;
-
-/// How a primitive's indices make triangles.
-#[derive(Clone, Copy)]
-enum Mode {
-    List,
-    Strip,
-    Fan,
-}
-
-impl Mode {
-    /// `None` for points and lines. The numbers are OpenGL's.
-    fn of(primitive: &Primitive) -> Option<Self> {
-        match primitive.mode {
-            None | Some(4) => Some(Self::List),
-            Some(5) => Some(Self::Strip),
-            Some(6) => Some(Self::Fan),
-            Some(_) => None,
-        }
-    }
-
-    fn triangle_count(self, indices: usize) -> usize {
-        match self {
-            Self::List => indices / 3,
-            Self::Strip | Self::Fan => indices.saturating_sub(2),
-        }
-    }
-
-    fn triangle(self, indices: &[u32], triangle: usize) -> [u32; 3] {
-        match self {
-            Self::List => indices.as_chunks().0[triangle],
-            Self::Strip => strip_triangle(indices, triangle),
-            Self::Fan => [indices[0], indices[triangle + 1], indices[triangle + 2]],
-        }
-    }
-}
 
 /// The accessors that make a primitive's vertices. Primitives of a mesh that agree on them share those vertices.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Sources {
-    positions: usize,
-    uvs: Option<usize>,
-    colors: Option<usize>,
-    /// The material, if it moves the UVs.
-    uv_mover: Option<usize>,
+    positions: Index<Accessor>,
+    uvs: Option<Index<Accessor>>,
+    colors: Option<Index<Accessor>>,
+    /// The material, if it transforms the UVs.
+    uv_material: Option<Index<Material>>,
 }
 
 impl Sources {
     /// `None` if the primitive has no triangles to give.
-    fn of(document: &Document, primitive: &Primitive) -> Option<(Mode, Self)> {
-        let texture = texture_use(document, primitive.material);
-        let accessor = |name: &str| primitive.attributes.get(name).copied();
-        let sources = Self {
-            positions: accessor("POSITION")?,
-            uvs: accessor(&format!("TEXCOORD_{}", texture.map_or(0, |texture| texture.tex_coord))),
-            colors: accessor("COLOR_0"),
-            uv_mover: primitive.material.filter(|_| texture.is_some_and(|t| t.extensions.transform.is_some())),
-        };
-        Some((Mode::of(primitive)?, sources))
+    fn of(primitive: &Primitive, data: &Data) -> Option<Self> {
+        let texture = primitive.material.and_then(|material| base_color(data.root.get(material)?).1);
+        let accessor = |semantic| primitive.attributes.get(&Valid(semantic)).copied();
+        matches!(primitive.mode, Valid(Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)).then_some(Self {
+            positions: accessor(Semantic::Positions)?,
+            uvs: accessor(Semantic::TexCoords(texture.map_or(0, |texture| texture.tex_coord))),
+            colors: accessor(Semantic::Colors(0)),
+            uv_material: primitive.material.filter(|&material| uv_transform(material, data).is_some()),
+        })
     }
 }
 
-fn texture_use(document: &Document, material: Option<usize>) -> Option<&TextureUse> {
-    document.materials.get(material?)?.base_color().texture.as_ref()
+fn uv_transform(material: Index<Material>, data: &Data) -> Option<Affine2> {
+    let it = base_color(data.root.get(material)?).1?.extensions.as_ref()?.texture_transform.as_ref()?;
+    Some(Affine2::from_scale_angle_translation(it.scale.0.into(), -it.rotation.0, it.offset.0.into()))
+}
+
+fn triangle_count(primitive: &Primitive, indices: usize) -> usize {
+    if primitive.mode == Valid(Mode::Triangles) { indices / 3 } else { indices.saturating_sub(2) }
 }
 
 /// How many vertices and triangles a mesh claims. Every primitive counts for a triangle, so that the limit on
 /// triangles bounds the work even for empty ones.
-pub(super) fn count(document: &Document, mesh: &Mesh) -> Result<(usize, usize), String> {
-    let length = |accessor| item(&document.accessors, accessor, "accessor").map(|accessor| accessor.count);
+pub(super) fn count(mesh: &Mesh, data: &Data) -> Result<(usize, usize), String> {
     let (mut vertices, mut triangles, mut seen) = (0_usize, mesh.primitives.len(), HashSet::new());
     for primitive in &mesh.primitives {
-        let Some((mode, sources)) = Sources::of(document, primitive) else { continue };
+        let Some(sources) = Sources::of(primitive, data) else { continue };
         if seen.insert(sources) {
-            vertices = vertices.saturating_add(length(sources.positions)?);
+            vertices = vertices.saturating_add(data.count(sources.positions)?);
         }
-        let indices = length(primitive.indices.unwrap_or(sources.positions))?;
-        triangles = triangles.saturating_add(mode.triangle_count(indices).saturating_sub(1));
+        let indices = data.count(primitive.indices.unwrap_or(sources.positions))?;
+        triangles = triangles.saturating_add(triangle_count(primitive, indices).saturating_sub(1));
     }
     check_size(vertices, triangles).map(|()| (vertices, triangles))
 }
@@ -96,35 +67,34 @@ pub(super) fn count(document: &Document, mesh: &Mesh) -> Result<(usize, usize), 
 #[derive(Default)]
 pub(super) struct Assembly {
     pub builder: Builder,
+    /// For each vertex, whether its transform is a mirror. That turns faces inside out, and glTF turns them back.
+    pub mirrored: Vec<bool>,
     uvs: Vec<Vec2>,
     alphas: Vec<f32>,
+    /// The index that each of the file's materials has in the mesh: the order of their first use.
+    materials: HashMap<Option<Index<Material>>, u32>,
 }
 
 impl Assembly {
     /// Returns the primitives that brought new vertices, and which those are.
     pub fn add_mesh<'a>(
         &mut self,
-        document: &Document,
-        data: &Data,
         mesh: &'a Mesh,
         to_world: DMat4,
-        palette: &mut Palette,
+        data: &Data,
         links: &mut Links,
     ) -> Result<Vec<(&'a Primitive, Range<u32>)>, String> {
-        // A mirror turns faces inside out, and glTF asks for them to be turned back.
-        let mirrored = to_world.determinant() < 0.0;
-        let mut added: HashMap<Sources, Range<u32>> = HashMap::new();
-        let mut runs = Vec::new();
+        let (mut added, mut runs) = (HashMap::new(), Vec::new());
         for primitive in &mesh.primitives {
-            let Some((mode, sources)) = Sources::of(document, primitive) else {
+            let Some(sources) = Sources::of(primitive, data) else {
                 links.warn("points and lines are left out".to_owned());
                 continue;
             };
-            let vertices = match added.get(&sources) {
-                Some(vertices) => vertices.clone(),
-                None => self.add_vertices(document, data, sources, to_world)?,
-            };
-            let count = vertices.end - vertices.start;
+            let run = *added.entry(sources).or_insert(runs.len());
+            if run == runs.len() {
+                runs.push((primitive, self.add_vertices(sources, to_world, data)?));
+            }
+            let (first, count) = (runs[run].1.start, runs[run].1.len() as u32);
             let indices = match primitive.indices {
                 Some(accessor) => data.read(accessor, |[index]| index as u32)?,
                 None => (0..count).collect(),
@@ -132,49 +102,37 @@ impl Assembly {
             if let Some(index) = indices.iter().find(|&&index| index >= count) {
                 return Err(format!("a face uses vertex {index}, but there are only {count}, counted from 0"));
             }
-            for triangle in 0..mode.triangle_count(indices.len()) {
-                let [a, b, c] = mode.triangle(&indices, triangle).map(|index| vertices.start + index);
-                self.builder.add_face(&if mirrored { [a, c, b] } else { [a, b, c] })?;
+            for triangle in 0..triangle_count(primitive, indices.len()) {
+                let corners = match primitive.mode {
+                    Valid(Mode::TriangleStrip) => strip_triangle(&indices, triangle),
+                    Valid(Mode::TriangleFan) => [indices[0], indices[triangle + 1], indices[triangle + 2]],
+                    _ => indices.as_chunks().0[triangle],
+                };
+                self.builder.add_face(&corners.map(|index| first + index))?;
             }
-            self.builder.assign_material(palette.index_of(primitive.material));
-            if added.insert(sources, vertices.clone()).is_none() {
-                runs.push((primitive, vertices));
-            }
+            let next = self.materials.len() as u32;
+            self.builder.assign_material(*self.materials.entry(primitive.material).or_insert(next));
         }
         Ok(runs)
     }
 
-    fn add_vertices(
-        &mut self,
-        document: &Document,
-        data: &Data,
-        sources: Sources,
-        to_world: DMat4,
-    ) -> Result<Range<u32>, String> {
+    fn add_vertices(&mut self, sources: Sources, to_world: DMat4, data: &Data) -> Result<Range<u32>, String> {
         let mesh = &mut self.builder.mesh;
         let (first, positions) = (mesh.positions.len(), data.read(sources.positions, DVec3::from)?);
-        for accessor in [sources.uvs, sources.colors].into_iter().flatten() {
-            if item(&document.accessors, accessor, "accessor")?.count != positions.len() {
-                return Err(format!("accessor {accessor} does not have an item for each vertex"));
-            }
-        }
+        sources.uvs.into_iter().chain(sources.colors).try_for_each(|it| data.check_per_vertex(it, positions.len()))?;
         mesh.positions.extend(positions.into_iter().map(|position| (to_world * position.extend(1.0)).truncate()));
-
+        self.mirrored.resize(mesh.positions.len(), to_world.determinant() < 0.0);
         if let Some(accessor) = sources.uvs {
-            let transform = texture_use(document, sources.uv_mover).and_then(|t| t.extensions.transform.as_ref());
-            let mover = transform.map_or(Affine2::IDENTITY, |transform| {
-                let scale = transform.scale.map_or(Vec2::ONE, Vec2::from);
-                Affine2::from_scale_angle_translation(scale, -transform.rotation, transform.offset.into())
-            });
+            let transform = sources.uv_material.and_then(|it| uv_transform(it, data)).unwrap_or(Affine2::IDENTITY);
             let uvs = data.read(accessor, |[u, v]| Vec2::new(u as f32, v as f32))?;
             self.uvs.resize(first, Vec2::ZERO);
             // glTF's v points down the picture.
-            self.uvs.extend(uvs.into_iter().map(|uv| mover.transform_point2(uv)).map(|uv| uv.with_y(1.0 - uv.y)));
+            self.uvs.extend(uvs.into_iter().map(|uv| transform.transform_point2(uv)).map(|uv| uv.with_y(1.0 - uv.y)));
         }
         if let Some(accessor) = sources.colors {
             mesh.colors.resize(first, Vec3::ONE);
             mesh.colors.extend(data.read(accessor, |color| DVec3::from(color).as_vec3())?);
-            if document.accessors[accessor].shape == "VEC4" {
+            if data.root.accessors[accessor.value()].type_ == Valid(Type::Vec4) {
                 self.alphas.resize(first, 1.0);
                 self.alphas.extend(data.read(accessor, |color| DVec4::from(color).w as f32)?);
             }
@@ -182,7 +140,8 @@ impl Assembly {
         Ok(first as u32..mesh.positions.len() as u32)
     }
 
-    pub fn finish(mut self) -> Builder {
+    pub fn finish(mut self, data: &Data, links: &mut Links) -> Result<Builder, String> {
+        self.builder.flip_triangles(&self.mirrored);
         if !self.uvs.is_empty() {
             self.builder.set_vertex_uvs(&self.uvs);
         }
@@ -194,6 +153,9 @@ impl Assembly {
             self.alphas.resize(mesh.positions.len(), 1.0);
             mesh.attributes.push(Attribute::new("alpha", self.alphas));
         }
-        self.builder
+        let mut used: Vec<_> = self.materials.keys().copied().collect();
+        used.sort_by_key(|material| self.materials[material]);
+        materials::add(mesh, &used, data, links)?;
+        Ok(self.builder)
     }
 }

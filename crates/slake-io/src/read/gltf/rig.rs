@@ -1,57 +1,52 @@
-//! Reads what lets a glTF scene move: its nodes, and the skins and morph targets that tie vertices to them.
+//! Reads the skins and morph targets that tie a glTF scene's vertices to its nodes.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use glam::{DAffine3, DMat4, DVec3};
-use slake_geometry::animation::{Influence, Joint, MAX_BYTES, Morph, Node, Rig};
+use glam::{DAffine3, DMat4, DVec3, Vec3};
+use gltf::json::mesh::{Primitive, Semantic};
+use gltf::json::validation::Checked::Valid;
+use gltf::json::{self, Accessor, Index};
+use slake_geometry::animation::{Clip, Influence, Joint, MAX_BYTES, Moment, Morph, Node, Rig};
 
 use super::data::Data;
-use super::schema::{Document, Primitive, item};
+use super::document::{Doubles, item};
+use super::primitive::Assembly;
 
-/// A run of the mesh's vertices, and where in the document it came from.
+/// As a share of a skin's size. Inverse bind matrices have single precision, so even the bind pose is this inexact.
+const BIND_POSE_TOLERANCE: f64 = 1e-4;
+
+/// A run of the mesh's vertices, and where in the file it came from.
 pub(super) struct Part<'a> {
-    pub node: usize,
-    pub mesh: usize,
+    pub node: Index<json::Node>,
+    pub mesh: Index<json::Mesh>,
     pub primitive: &'a Primitive,
     pub vertices: Range<u32>,
 }
 
-/// A rig in the making.
-pub(super) struct Rigger<'a> {
-    pub document: &'a Document,
+pub(super) struct RigBuilder<'a> {
     pub data: &'a Data<'a>,
     pub rig: Rig,
-    /// For each of the document's nodes, its index in the rig.
-    pub indices: HashMap<usize, usize>,
-    /// For each of the document's skins, its joints in the rig.
-    skins: HashMap<usize, Range<u32>>,
+    /// For each of the file's nodes, its index in the rig.
+    pub indices: HashMap<Index<json::Node>, usize>,
+    /// For each of the file's skins, its joints in the rig.
+    skins: HashMap<Index<json::Skin>, Range<u32>>,
     bytes_left: usize,
 }
 
-/// `tree` lists nodes and their parents, parents first. `None` if nothing in the file can leave its place.
-pub(super) fn read(
-    document: &Document,
-    data: &Data,
-    tree: &[(usize, Option<usize>)],
-    parts: &[Part],
-) -> Result<Option<Rig>, String> {
-    let deforms = |part: &Part| document.nodes[part.node].skin.is_some() || !part.primitive.targets.is_empty();
-    if parts.is_empty() || (document.animations.is_empty() && !parts.iter().any(deforms)) {
-        return Ok(None);
+impl<'a> RigBuilder<'a> {
+    pub fn new(data: &'a Data, nodes: Vec<Node>, indices: HashMap<Index<json::Node>, usize>) -> Self {
+        Self { data, rig: Rig { nodes, ..Rig::default() }, indices, skins: HashMap::new(), bytes_left: MAX_BYTES }
     }
-    let (rig, indices, skins) = Default::default();
-    let mut rigger = Rigger { document, data, rig, indices, skins, bytes_left: MAX_BYTES };
-    tree.iter().for_each(|&(node, parent)| rigger.add_node(node, parent));
-    for part in parts {
-        let added = rigger.add_vertices(part).and_then(|()| rigger.add_morphs(part));
-        added.map_err(|cause| format!("mesh {}: {cause}", part.mesh))?;
-    }
-    rigger.add_clips()?;
-    Ok(Some(rigger.rig))
-}
 
-impl Rigger<'_> {
+    pub fn for_each<'p>(
+        &mut self,
+        parts: &[Part<'p>],
+        add: impl Fn(&mut Self, &Part<'p>) -> Result<(), String>,
+    ) -> Result<(), String> {
+        parts.iter().try_for_each(|part| add(self, part).map_err(|cause| format!("mesh {}: {cause}", part.mesh)))
+    }
+
     /// Call it before allocating. Many items may share one accessor, so a small file can ask for any amount.
     pub fn spend<T>(&mut self, count: usize) -> Result<(), String> {
         let left = self.bytes_left.checked_sub(count.saturating_mul(size_of::<T>()));
@@ -59,39 +54,28 @@ impl Rigger<'_> {
         Ok(())
     }
 
-    pub fn count(&self, accessor: usize) -> Result<usize, String> {
-        item(&self.document.accessors, accessor, "accessor").map(|accessor| accessor.count)
-    }
-
-    fn add_node(&mut self, index: usize, parent: Option<usize>) {
-        let node = &self.document.nodes[index];
-        let (scale, rotation, translation) = node.scale_rotation_translation();
-        let matrix = node.matrix.map(|matrix| DAffine3::from_mat4(DMat4::from_cols_array(&matrix)));
-        let (name, parent) = (node.name.clone().filter(|it| !it.is_empty()), parent.map(|it| self.indices[&it]));
-        self.indices.insert(index, self.rig.nodes.len());
-        self.rig.nodes.push(Node { name, parent, matrix, translation, rotation, scale, morphs: Vec::new() });
-    }
-
     /// Reads an accessor that has an item for each vertex of a part, and pays for keeping a `Kept` of each.
-    fn per_vertex<const N: usize, Kept>(&mut self, part: &Part, accessor: usize) -> Result<Vec<[f64; N]>, String> {
-        if self.count(accessor)? != part.vertices.len() {
-            return Err(format!("accessor {accessor} does not have an item for each vertex"));
-        }
+    fn per_vertex<const N: usize, Kept>(
+        &mut self,
+        part: &Part,
+        index: Index<Accessor>,
+    ) -> Result<Vec<[f64; N]>, String> {
+        self.data.check_per_vertex(index, part.vertices.len())?;
         self.spend::<Kept>(part.vertices.len())?;
-        self.data.read(accessor, |item| item)
+        self.data.read(index, |item| item)
     }
 
-    fn add_vertices(&mut self, part: &Part) -> Result<(), String> {
+    pub fn add_vertices(&mut self, part: &Part) -> Result<(), String> {
         let attributes = &part.primitive.attributes;
-        let positions = self.per_vertex::<3, (DVec3, Influence)>(part, attributes["POSITION"])?;
+        let positions = self.per_vertex::<3, (DVec3, Influence)>(part, attributes[&Valid(Semantic::Positions)])?;
         self.rig.skin.positions.extend(positions.into_iter().map(DVec3::from));
 
         let (mut joints, mut sets) = (0..0, Vec::new());
-        if let Some(skin) = self.document.nodes[part.node].skin {
+        if let Some(skin) = self.data.root.nodes[part.node.value()].skin {
             joints = self.joints_of(skin).map_err(|cause| format!("skin {skin}: {cause}"))?;
-            while let Some(&indices) = attributes.get(&format!("JOINTS_{}", sets.len())) {
-                let name = format!("WEIGHTS_{}", sets.len());
-                let weights = *attributes.get(&name).ok_or(format!("it has joints but no {name}"))?;
+            for (set, &indices) in (0..).map_while(|set| Some((set, attributes.get(&Valid(Semantic::Joints(set)))?))) {
+                let weights = attributes.get(&Valid(Semantic::Weights(set)));
+                let weights = *weights.ok_or_else(|| format!("it has joints but no WEIGHTS_{set}"))?;
                 let mut read = |accessor| self.per_vertex::<4, [Influence; 4]>(part, accessor);
                 sets.push((read(indices)?, read(weights)?));
             }
@@ -119,12 +103,12 @@ impl Rigger<'_> {
         Ok(())
     }
 
-    fn joints_of(&mut self, index: usize) -> Result<Range<u32>, String> {
+    fn joints_of(&mut self, index: Index<json::Skin>) -> Result<Range<u32>, String> {
         if let Some(joints) = self.skins.get(&index) {
             return Ok(joints.clone());
         }
-        let skin = item(&self.document.skins, index, "skin")?;
-        let matrices = skin.inverse_bind_matrices.map_or(Ok(0), |accessor| self.count(accessor))?;
+        let skin = item(&self.data.root.skins, index)?;
+        let matrices = skin.inverse_bind_matrices.map_or(Ok(0), |accessor| self.data.count(accessor))?;
         self.spend::<Joint>(matrices.max(skin.joints.len()))?;
         let inverse_binds = match skin.inverse_bind_matrices {
             Some(_) if matrices < skin.joints.len() => return Err("it has too few inverse bind matrices".to_owned()),
@@ -141,18 +125,40 @@ impl Rigger<'_> {
         Ok(joints)
     }
 
-    fn add_morphs(&mut self, part: &Part) -> Result<(), String> {
-        let (document, node) = (self.document, self.indices[&part.node]);
-        let weights = document.nodes[part.node].weights.as_ref().unwrap_or(&document.meshes[part.mesh].weights);
-        self.spend::<Morph>(part.primitive.targets.len())?;
-        for (index, target) in part.primitive.targets.iter().enumerate() {
-            let offsets = target.position.map(|accessor| self.per_vertex::<3, [f32; 4]>(part, accessor)).transpose()?;
+    /// Moves skinned vertices from where their node put them to where their joints rest. Call it before adding morphs.
+    pub fn place_skins(&self, parts: &[Part], assembly: &mut Assembly) {
+        let (rig, rest, mut posed) = (&self.rig, Clip::default(), Vec::new());
+        rig.place(&rest, Moment::default(), DAffine3::IDENTITY, &mut posed);
+        let skinned = parts.iter().filter(|part| self.data.root.nodes[part.node.value()].skin.is_some());
+        let runs = skinned.map(|part| part.vertices.start as usize..part.vertices.end as usize);
+        let (positions, vertices) = (&mut assembly.builder.mesh.positions, runs.clone().flatten());
+        let (low, high) = slake_geometry::bounds(vertices.clone().map(|vertex| posed[vertex]));
+        let stays = |v: usize| posed[v].distance(positions[v]) <= BIND_POSE_TOLERANCE * low.distance(high);
+        // Rounding alone must not move a mesh. A pose that is not finite is left for validation, which says why.
+        if vertices.clone().all(stays) || !posed.iter().all(|position| position.is_finite()) {
+            return;
+        }
+        let first_joints: Vec<_> = rig.skin.influences_by_vertex().map(|influences| influences[0].joint).collect();
+        for run in runs.filter(|run| !run.is_empty()) {
+            let joint = rig.skin.joints[first_joints[run.start] as usize];
+            let transform = rig.node_pose(joint.node, &rest, Moment::default()) * joint.inverse_bind;
+            assembly.mirrored[run.clone()].fill(transform.matrix3.determinant() < 0.0);
+            positions[run.clone()].copy_from_slice(&posed[run]);
+        }
+    }
+
+    pub fn add_morphs(&mut self, part: &Part, doubles: &Doubles) -> Result<(), String> {
+        let (node, mesh) = (&doubles.nodes[part.node.value()], &doubles.meshes[part.mesh.value()]);
+        let weights = node.weights.as_deref().or(mesh.weights.as_deref()).unwrap_or_default();
+        for (index, target) in part.primitive.targets.iter().flatten().enumerate() {
+            self.spend::<Morph>(1)?;
+            let offsets = target.positions.map(|it| self.per_vertex::<3, [f32; 4]>(part, it)).transpose()?;
             let offsets = offsets.into_iter().flatten().map(|offset| DVec3::from(offset).as_vec3());
-            let morphs = &mut self.rig.nodes[node].morphs;
+            let morphs = &mut self.rig.nodes[self.indices[&part.node]].morphs;
             if morphs.len() == index {
                 morphs.push(Morph { weight: weights.get(index).copied().unwrap_or_default(), offsets: Vec::new() });
             }
-            morphs[index].offsets.extend(part.vertices.clone().zip(offsets).filter(|it| it.1 != glam::Vec3::ZERO));
+            morphs[index].offsets.extend(part.vertices.clone().zip(offsets).filter(|it| it.1 != Vec3::ZERO));
         }
         Ok(())
     }

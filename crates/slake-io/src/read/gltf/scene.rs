@@ -1,16 +1,17 @@
 //! Walks glTF's tree of nodes, and adds each mesh wherever a node shows it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use glam::DMat4;
-use slake_geometry::animation::Animation;
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use gltf::json::{self, Index};
+use slake_geometry::animation::{Animation, Node};
 
+use super::clips;
 use super::data::Data;
-use super::materials::Palette;
+use super::document::{Document, item};
 use super::primitive::{Assembly, count};
-use super::rig::{self, Part};
-use super::schema::{Document, Node, item};
+use super::rig::{Part, RigBuilder};
 use crate::read::builder::{Builder, check_size};
 use crate::read::links::Links;
 
@@ -21,114 +22,115 @@ const MAX_DEPTH: usize = 256;
 enum Step<'a> {
     Enter,
     /// A mesh, where it is, and the node that shows it.
-    Show(usize, DMat4, Option<usize>),
+    Show(Index<json::Mesh>, DMat4, Option<Index<json::Node>>),
     /// All that was shown since the matching `Enter` belongs to the group of this name.
-    Leave(Option<&'a str>),
+    Leave(&'a str),
 }
 
 pub(super) fn flatten(document: &Document, data: &Data, links: &mut Links) -> Result<Builder, String> {
-    let Walker { steps, tree, .. } = walk(document)?;
+    let (root, Walk { steps, nodes, indices }) = (&document.root, Walk::of(document)?);
     // Nodes may show one mesh many times over, so a small file can be a huge scene. Count before reading any of it.
     let (mut vertices, mut triangles) = (0, 0);
     for step in &steps {
-        if let Step::Show(mesh, ..) = step {
-            let more = count(document, item(&document.meshes, *mesh, "mesh")?)?;
-            (vertices, triangles) = (vertices + more.0, triangles + more.1);
-            check_size(vertices, triangles)?;
-        }
+        let Step::Show(mesh, ..) = step else { continue };
+        let more = count(item(&root.meshes, *mesh)?, data)?;
+        (vertices, triangles) = (vertices + more.0, triangles + more.1);
+        check_size(vertices, triangles)?;
     }
 
-    let (mut assembly, mut palette, mut first_triangles) = (Assembly::default(), Palette::default(), Vec::new());
-    let mut parts = Vec::new();
+    let (mut assembly, mut first_triangles, mut parts) = (Assembly::default(), Vec::new(), Vec::new());
     for step in steps {
         let next_triangle = assembly.builder.triangle_count();
         match step {
             Step::Enter => first_triangles.push(next_triangle),
-            Step::Show(index, to_world, node) => {
-                let mesh = &document.meshes[index];
-                let runs = assembly
-                    .add_mesh(document, data, mesh, to_world, &mut palette, links)
-                    .map_err(|cause| format!("mesh {index}: {cause}"))?;
-                if let Some(node) = node {
-                    parts.extend(runs.into_iter().map(|(primitive, vertices)| Part {
-                        node,
-                        mesh: index,
-                        primitive,
-                        vertices,
-                    }));
-                }
-                assembly.builder.group_since(next_triangle, mesh.name.as_deref().unwrap_or_default())?;
+            Step::Show(mesh, to_world, node) => {
+                let shown = &root.meshes[mesh.value()];
+                let runs =
+                    assembly.add_mesh(shown, to_world, data, links).map_err(|it| format!("mesh {mesh}: {it}"))?;
+                let part = |(primitive, vertices)| node.map(|node| Part { node, mesh, primitive, vertices });
+                parts.extend(runs.into_iter().filter_map(part));
+                assembly.builder.group_since(next_triangle, shown.name.as_deref().unwrap_or_default())?;
             }
-            Step::Leave(name) => {
-                assembly.builder.group_since(first_triangles.pop().unwrap_or_default(), name.unwrap_or_default())?;
-            }
+            Step::Leave(name) => assembly.builder.group_since(first_triangles.pop().unwrap_or_default(), name)?,
         }
     }
-    let mut builder = assembly.finish();
-    builder.mesh.animation = rig::read(document, data, &tree, &parts)?.map(|rig| Arc::new(Animation::Rig(rig)));
-    palette.dress(&mut builder.mesh, document, data, links)?;
-    Ok(builder)
+    let has_morphs = |part: &Part| part.primitive.targets.as_ref().is_some_and(|it| !it.is_empty());
+    if parts
+        .iter()
+        .any(|it| !root.animations.is_empty() || root.nodes[it.node.value()].skin.is_some() || has_morphs(it))
+    {
+        let mut rig = RigBuilder::new(data, nodes, indices);
+        rig.for_each(&parts, RigBuilder::add_vertices)?;
+        rig.place_skins(&parts, &mut assembly);
+        rig.for_each(&parts, |rig, part| rig.add_morphs(part, &document.doubles))?;
+        clips::add(&mut rig)?;
+        assembly.builder.mesh.animation = Some(Arc::new(Animation::Rig(rig.rig)));
+    }
+    assembly.finish(data, links)
 }
 
-fn walk(document: &Document) -> Result<Walker<'_>, String> {
-    let mut walker = Walker { document, visited: HashSet::new(), steps: Vec::new(), tree: Vec::new() };
-    // A file with no nodes is a library of meshes, and a user who names it means those.
-    if document.nodes.is_empty() {
-        walker.steps.extend((0..document.meshes.len()).map(|mesh| Step::Show(mesh, DMat4::IDENTITY, None)));
-        return Ok(walker);
-    }
-    let listed = match &document.scenes[..] {
-        [] => (0..document.nodes.len()).collect(),
-        scenes => item(scenes, document.scene.unwrap_or(0), "scene")?.nodes.clone(),
-    };
-    // Some exporters list children as roots too. Leaving those until last places them through their parents.
-    let children: HashSet<_> = document.nodes.iter().flat_map(|node| &node.children).collect();
-    let (nested, roots): (Vec<_>, Vec<_>) = listed.into_iter().partition(|node| children.contains(node));
-    for node in roots.into_iter().chain(nested) {
-        if !walker.visited.contains(&node) {
-            walker.visit(node, None, DMat4::IDENTITY, 1)?;
-        }
-    }
-    Ok(walker)
-}
-
-struct Walker<'a> {
-    document: &'a Document,
-    visited: HashSet<usize>,
+#[derive(Default)]
+struct Walk<'a> {
     steps: Vec<Step<'a>>,
-    /// Each node that was visited, and its parent.
-    tree: Vec<(usize, Option<usize>)>,
+    /// Those that were visited, parents first.
+    nodes: Vec<Node>,
+    /// For each of the file's nodes, its index in `nodes`.
+    indices: HashMap<Index<json::Node>, usize>,
 }
 
-impl Walker<'_> {
+impl<'a> Walk<'a> {
+    fn of(document: &'a Document) -> Result<Self, String> {
+        let (root, mut walk) = (&document.root, Self::default());
+        // A file with no nodes is a library of meshes, and a user who names it means those.
+        if root.nodes.is_empty() {
+            walk.steps
+                .extend((0..root.meshes.len() as u32).map(|it| Step::Show(Index::new(it), DMat4::IDENTITY, None)));
+            return Ok(walk);
+        }
+        let mut listed = match &root.scenes[..] {
+            [] => (0..root.nodes.len() as u32).map(Index::new).collect(),
+            scenes => item(scenes, root.scene.unwrap_or(Index::new(0)))?.nodes.clone(),
+        };
+        // Some exporters list children as roots too. Leaving those until last places them through their parents.
+        let children: HashSet<_> = root.nodes.iter().flat_map(|node| node.children.iter().flatten()).collect();
+        listed.sort_by_key(|node| children.contains(node));
+        for node in listed {
+            if !walk.indices.contains_key(&node) {
+                walk.visit(document, node, (None, DMat4::IDENTITY), 1)?;
+            }
+        }
+        Ok(walk)
+    }
+
     fn visit(
         &mut self,
-        index: usize,
-        parent: Option<usize>,
-        parent_to_world: DMat4,
+        document: &'a Document,
+        index: Index<json::Node>,
+        (parent, parent_to_world): (Option<usize>, DMat4),
         depth: usize,
     ) -> Result<(), String> {
-        let node = item(&self.document.nodes, index, "node")?;
-        if !self.visited.insert(index) {
+        let (node, own) = (item(&document.root.nodes, index)?, self.nodes.len());
+        if self.indices.insert(index, own).is_some() {
             return Err(format!("node {index} has two parents, or is its own ancestor"));
-        }
-        if depth > MAX_DEPTH {
+        } else if depth > MAX_DEPTH {
             return Err(format!("its nodes nest deeper than the limit of {MAX_DEPTH}"));
         }
-        let to_world = parent_to_world * to_parent(node);
-        self.tree.push((index, parent));
+        let pose = &document.doubles.nodes[index.value()];
+        let rotation =
+            pose.rotation.and_then(|it| DVec4::from(it).try_normalize()).map_or(DQuat::IDENTITY, DQuat::from_vec4);
+        let (scale, translation) =
+            (pose.scale.map_or(DVec3::ONE, DVec3::from), pose.translation.unwrap_or_default().into());
+        let matrix = pose.matrix.as_ref().map(DMat4::from_cols_array);
+        let to_world =
+            parent_to_world * matrix.unwrap_or(DMat4::from_scale_rotation_translation(scale, rotation, translation));
+        let (name, matrix) = (node.name.clone().filter(|it| !it.is_empty()), matrix.map(DAffine3::from_mat4));
+        self.nodes.push(Node { name, parent, matrix, translation, rotation, scale, morphs: Vec::new() });
         self.steps.push(Step::Enter);
         self.steps.extend(node.mesh.map(|mesh| Step::Show(mesh, to_world, Some(index))));
-        node.children.iter().try_for_each(|&child| self.visit(child, Some(index), to_world, depth + 1))?;
-        self.steps.push(Step::Leave(node.name.as_deref()));
+        for &child in node.children.iter().flatten() {
+            self.visit(document, child, (Some(own), to_world), depth + 1)?;
+        }
+        self.steps.push(Step::Leave(node.name.as_deref().unwrap_or_default()));
         Ok(())
     }
-}
-
-fn to_parent(node: &Node) -> DMat4 {
-    if let Some(matrix) = &node.matrix {
-        return DMat4::from_cols_array(matrix);
-    }
-    let (scale, rotation, translation) = node.scale_rotation_translation();
-    DMat4::from_scale_rotation_translation(scale, rotation, translation)
 }

@@ -1,6 +1,6 @@
 //! The text that begins every PLY file and declares its tables.
 
-use crate::read::error::{Fault, Place, quote};
+use crate::read::error::{Location, ParseError, quote};
 use crate::read::scalar::{ByteOrder, Scalar};
 use crate::read::text;
 
@@ -25,7 +25,7 @@ pub(super) struct Element {
     pub rows: usize,
     pub properties: Vec<Property>,
     /// Where it is declared.
-    pub place: Place,
+    pub place: Location,
 }
 
 /// A column.
@@ -37,9 +37,9 @@ pub(super) struct Property {
 }
 
 impl Header {
-    pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
+    pub fn parse(bytes: &[u8]) -> Result<Self, ParseError> {
         if !bytes.get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply")) {
-            return Err(Place::Line(1).fault("it does not begin with `ply`"));
+            return Err(Location::Line(1).fault("it does not begin with `ply`"));
         }
         let ends_lines_with_cr = bytes[3..].starts_with(b"\r") && !bytes[3..].starts_with(b"\r\n");
         let mut header = Self::default();
@@ -54,7 +54,7 @@ impl Header {
                 return Ok(header);
             }
             header.size += with_ending;
-            header.declare(&line).map_err(|cause| Place::Line(header.line_count).fault(cause))?;
+            header.declare(&line).map_err(|cause| Location::Line(header.line_count).fault(cause))?;
         }
         Err("its header has no `end_header`".to_owned().into())
     }
@@ -70,7 +70,7 @@ impl Header {
             ("comment", tag) if tag.eq_ignore_ascii_case("TextureFile") => self.textures.push(rest.to_owned()),
             ("element", name) => {
                 let rows = rest.parse().map_err(|_| format!("{} is not a count", quote(rest)))?;
-                let place = Place::Line(self.line_count);
+                let place = Location::Line(self.line_count);
                 self.elements.push(Element { name: name.to_ascii_lowercase(), rows, properties: Vec::new(), place });
             }
             ("property", "list") => {

@@ -17,7 +17,7 @@ use glam::{DVec3, Vec2};
 use slake_geometry::{Attribute, Material, srgb_to_linear};
 
 use super::builder::{Builder, check_size, strip_triangle, unstated_color};
-use super::error::{Fault, quote};
+use super::error::{ParseError, quote};
 use super::links::Links;
 use super::text;
 use header::{Element, Header};
@@ -29,7 +29,7 @@ const UV_NAMES: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v
 const COLOR_NAMES: [&[&str]; 3] =
     [&["red", "diffuse_red", "r"], &["green", "diffuse_green", "g"], &["blue", "diffuse_blue", "b"]];
 
-pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, Fault> {
+pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     // Only a text file can have been saved with a byte order mark, or as UTF-16.
     let decoded = (!bytes.starts_with(b"pl") && !bytes.starts_with(b"PL")).then(|| text::decode_text(bytes));
     let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
@@ -74,7 +74,7 @@ fn columns<const N: usize>(element: &Element, names: [&[&str]; N]) -> Option<[us
 }
 
 /// Returns the vertices' UVs, if they have any.
-fn read_vertices(rows: &mut Rows, element: &Element, builder: &mut Builder) -> Result<Vec<Vec2>, Fault> {
+fn read_vertices(rows: &mut Rows, element: &Element, builder: &mut Builder) -> Result<Vec<Vec2>, ParseError> {
     let position = columns(element, [&["x"], &["y"], &["z"]])
         .ok_or_else(|| element.place.fault("the vertices need the properties x, y and z"))?;
     let normal = columns(element, [&["nx"], &["ny"], &["nz"]]);
@@ -116,7 +116,7 @@ fn read_faces(
     vertices: usize,
     builder: &mut Builder,
     links: &mut Links,
-) -> Result<(), Fault> {
+) -> Result<(), ParseError> {
     let indices = index_column(element)?;
     let (uvs, material) = (element.list_column(&["texcoord"]), element.number_column(&["texnumber", "material_index"]));
     let mut face = Vec::new();
@@ -138,7 +138,7 @@ fn read_faces(
 }
 
 /// Range scanners store strips, with -1 between one and the next.
-fn read_strips(rows: &mut Rows, element: &Element, vertices: usize, builder: &mut Builder) -> Result<(), Fault> {
+fn read_strips(rows: &mut Rows, element: &Element, vertices: usize, builder: &mut Builder) -> Result<(), ParseError> {
     let (indices, mut strip) = (index_column(element)?, Vec::new());
     rows.each(element, |row| {
         row.list(indices).split(|&index| index == -1.0).try_for_each(|numbers| {
@@ -148,7 +148,7 @@ fn read_strips(rows: &mut Rows, element: &Element, vertices: usize, builder: &mu
     })
 }
 
-fn index_column(element: &Element) -> Result<usize, Fault> {
+fn index_column(element: &Element) -> Result<usize, ParseError> {
     element.list_column(INDEX_NAMES).ok_or_else(|| element.place.fault("the faces need a list called vertex_indices"))
 }
 
@@ -165,7 +165,7 @@ fn fill_indices(indices: &mut Vec<u32>, numbers: &[f64], vertices: usize) -> Res
 }
 
 /// Of a material, only the colour is read.
-fn read_materials(rows: &mut Rows, element: &Element, builder: &mut Builder) -> Result<(), Fault> {
+fn read_materials(rows: &mut Rows, element: &Element, builder: &mut Builder) -> Result<(), ParseError> {
     let (color, materials) = (columns(element, COLOR_NAMES), &mut builder.mesh.materials);
     rows.each(element, |row| {
         let Some(color) = color else { return Ok(()) };

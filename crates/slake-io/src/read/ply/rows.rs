@@ -3,7 +3,7 @@
 use slake_geometry::MAX_VERTICES;
 
 use super::header::{Element, Header};
-use crate::read::error::{Fault, Place};
+use crate::read::error::{Location, ParseError};
 use crate::read::scalar::{ByteOrder, Scalar};
 use crate::read::text;
 
@@ -40,15 +40,19 @@ impl<'a> Rows<'a> {
     }
 
     /// Passes each row of the element that comes next to `visit`, whose errors are blamed on that row.
-    pub fn each(&mut self, element: &Element, mut visit: impl FnMut(&Row) -> Result<(), String>) -> Result<(), Fault> {
+    pub fn each(
+        &mut self,
+        element: &Element,
+        mut visit: impl FnMut(&Row) -> Result<(), String>,
+    ) -> Result<(), ParseError> {
         // Rows of nothing take no bytes, so only this stops a count of billions.
         let rows = if element.properties.is_empty() { 0 } else { element.rows };
         let mut row = Row::default();
         for _ in 0..rows {
             let start = self.position;
             self.read_row(element, &mut row).and_then(|()| visit(&row)).map_err(|cause| match self.byte_order {
-                Some(_) => Place::Byte(start).fault(cause),
-                None => Place::Line(self.line).fault(cause),
+                Some(_) => Location::Byte(start).fault(cause),
+                None => Location::Line(self.line).fault(cause),
             })?;
         }
         Ok(())

@@ -1,51 +1,30 @@
-//! Clay's water in kilograms: what the world does to a lump's skin, and the lump's books.
+//! The water that crosses a body's surface: what the world offers it, and the totals that it reports.
 
-use crate::checkpoint::{Reader, RestoreError, Writer, require};
-use crate::report::Ledger;
+use serde::{Deserialize, Serialize};
 
-/// What lies on each vertex of a lump's hull, for one frame. With no vertices, all of it is in the open.
-pub(crate) struct Weather {
-    /// The share of evaporation that is stopped there, from 0 to 1.
+/// What surrounds a body for one frame. The lists run over the vertices of its collision mesh, or are empty.
+pub(crate) struct BoundaryConditions {
+    /// The relative humidity of the air, from 0 to 1.
+    pub humidity: f64,
+    /// The share of evaporation that is stopped at each vertex, from 0 to 1.
     pub cover: Vec<f32>,
-    /// What the clay may drink there, in kg. A frame of drying leaves what it has not drunk.
+    /// The water that the clay may absorb at each vertex, in kg. A frame of drying leaves what it has not taken.
     pub water: Vec<f64>,
 }
 
-impl Weather {
+impl BoundaryConditions {
     pub(super) fn is_wet(&self) -> bool {
         self.water.iter().any(|&mass| mass > 0.0)
     }
 }
 
-/// A lump's part of the [`Ledger`], in kg. What it drinks is already in the books of the liquid that it came from.
-pub(super) struct Books {
-    /// What it holds when it is wholly wet.
-    pub capacity: f64,
+/// A body's totals of water since the start. What it absorbs is not among them, because its source has counted that.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct MassBalance {
+    /// What it started with, and what it has gained by being made wet again, in kg.
     pub supplied: f64,
+    /// In kg.
     pub evaporated: f64,
+    /// What it has lost by going back to its first moisture, in kg.
     pub lost: f64,
-}
-
-impl Books {
-    /// For a lump of this mean `moisture`.
-    pub fn ledger(&self, moisture: f64) -> Ledger {
-        let Self { capacity, supplied, evaporated, lost } = *self;
-        Ledger { supplied, held: capacity * moisture, free: 0.0, evaporated, lost }
-    }
-
-    /// Books a change of mean moisture that came from outside the world, as when a sculptor wets dry clay.
-    pub fn reset(&mut self, change: f64) {
-        self.supplied += self.capacity * change.max(0.0);
-        self.lost -= self.capacity * change.min(0.0);
-    }
-
-    pub fn save(&self, out: &mut Writer) {
-        out.put([self.supplied, self.evaporated, self.lost]);
-    }
-
-    pub fn restore(&mut self, saved: &mut Reader) -> Result<(), RestoreError> {
-        let amounts: [f64; 3] = saved.take()?;
-        [self.supplied, self.evaporated, self.lost] = amounts;
-        require(amounts.iter().all(|amount| amount.is_finite()))
-    }
 }

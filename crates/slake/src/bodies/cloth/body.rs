@@ -1,211 +1,337 @@
-//! One cloth in a world: what keeps its model and its patches in step.
+//! Cloth as a [`Body`]. Its simulated mesh is its collision mesh, and each patch is a group of particles.
 
-use std::ops::Range;
+use bytemuck::cast_slice_mut;
+use glam::{DVec3, Vec3A, Vec4};
+use rustc_hash::FxHashSet;
+use slake_geometry::adjacency::{count_pieces, next, previous};
+use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 
-use glam::DVec3;
-use slake_geometry::adjacency::count_pieces;
-use slake_geometry::{Attribute, Repair, Surface};
-
-use super::layout::Layout;
+use super::ClothBody;
+use super::kernels::membrane::cushion;
 use super::material::FabricField;
-use super::model::Model;
-use super::patch::Patch;
-use super::substep::Drive;
+use super::partition::Pairing;
+use super::patch::{Patch, locate};
+use super::rest::start_share;
+use super::substep::SubstepInputs;
 use super::tear::Stress;
-use crate::compute::ThreadPool;
-use crate::input::Appearance;
-use crate::particles::Particle;
-use crate::pins::Anchor;
-use crate::report::BodyStatus;
-use crate::scene::{Cloth, Cut, Pin};
-use crate::schedule::FrequencyBound;
+use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties, VertexState};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::{Attachments, Coupling};
+use crate::dynamics::{Body, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen};
+use crate::particles::{Particle, Particles};
+use crate::report::{BodyStatus, Tear};
+use crate::scene::{BodyTable, GrabAction, Settings};
+use crate::schema::SceneError;
+use crate::state::{RestoreError, decode, encode};
 
-/// One of the scene's cuts.
-pub(super) struct ScriptedCut {
-    pub sides: Vec<u32>,
-    /// How many of them have been severed. It need not be saved, because severing an edge again does nothing.
-    pub done: usize,
+/// The radius that a hand takes hold of, over the cloth's size. A single vertex would tear out at once.
+const GRAB_RADIUS: f64 = 0.03;
+/// A push on one vertex is safe while the tension that it causes is below this share of the strength, and below what a
+/// tight garment has, in N/m.
+const SAFE_SHARE: f64 = 0.15;
+const SAFE_TENSION: f64 = 120.0;
+
+impl ClothBody {
+    /// Keeps a `vertex` that is about to be moved `by` so many m from jerking its triangles. In stiff cloth, a millimetre
+    /// would fling it at many metres a second, and could tear it.
+    fn cushion(&mut self, vertex: u32, by: DVec3) {
+        for triangle in self.model.topology.fan(vertex).map(|corner| corner / 3) {
+            let Pairing { shared, half } = self.layout.pairings[triangle as usize];
+            let [from, to, third] = [shared, next(shared), previous(shared)].map(|it| self.model.topology.vertex(it));
+            let shapes = [DVec3::ZERO, by].map(|by| {
+                let place =
+                    |it: u32| self.particle(it as usize).exact_position() + if it == vertex { by } else { DVec3::ZERO };
+                let [a, b] = if half == 0 { [from, to] } else { [to, from] };
+                [b, third].map(|end| (place(end) - place(a)).as_vec3().into())
+            });
+            for seat in self.layout.seats(triangle) {
+                let (patch, (block, half, lane)) = (&mut self.patches[seat.patch as usize], locate(seat.index.into()));
+                cushion(&mut patch.membranes[block][half], &mut patch.stress_states[block][half], lane, shapes);
+            }
+        }
+    }
 }
 
-impl ScriptedCut {
-    /// Those of its sides that it reaches by `time`, and had not before.
-    fn due(&self, cut: &Cut, time: f64) -> Range<usize> {
-        let share = if time >= cut.time + cut.duration { 1.0 } else { (time - cut.time) / cut.duration };
-        self.done..((share * self.sides.len() as f64) as usize).clamp(self.done, self.sides.len())
-    }
-}
-
-pub(super) struct Body {
-    pub model: Model,
-    pub layout: Layout,
-    pub appearance: Appearance,
-    pub repairs: Vec<Repair>,
-    pub cuts: Vec<ScriptedCut>,
-    pub pins: Vec<Pin>,
-    pub carriers: Vec<Anchor>,
-    /// The vertices that each soak selected at the start.
-    pub soaked: Vec<Vec<u32>>,
-    pub meets_itself: bool,
-    /// The diagonal of the box round it at the start, in m.
-    pub size: f64,
-    pub drive: Drive,
-    /// Its patches among the world's.
-    pub patches: Range<usize>,
-    /// Whether the model has changed since it was last written into the patches.
-    pub untuned: bool,
-    /// What its stated stiffness needs.
-    pub frequency: FrequencyBound,
-    /// How many times softer than stated it is, in stretch and in bending.
-    pub softening: [f64; 2],
-}
-
-impl Body {
-    /// Whether a pin lets go between the last update and `time`.
-    pub fn pins_change(&self, time: f64) -> bool {
-        !self.released(time).eq(self.model.released.iter().copied())
-    }
-
-    fn released(&self, time: f64) -> impl Iterator<Item = bool> {
-        self.carriers.iter().map(move |carrier| time >= self.pins[carrier.pin].release)
-    }
-
-    /// Brings the fabric and the pins to `time`.
-    pub fn update(&mut self, cloth: &Cloth, time: f64, pool: &mut ThreadPool) {
-        let clamps_changed = self.model.vertex_data.is_empty() || self.pins_change(time);
-        let released = self.released(time).collect();
-        let model = &mut self.model;
-        if clamps_changed {
-            model.released = released;
-            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
-        }
-        let fabric = FabricField::extremes_at(cloth, time);
-        if clamps_changed || fabric != model.fabric.extremes {
-            model.fabric.extremes = fabric;
-            model.renew_vertex_data(pool);
-            (self.frequency, self.untuned) = (model.frequency(), true);
-        }
-    }
-
-    /// Writes the whole model into the patches, softened to `ceiling`.
-    pub fn tune(&mut self, ceiling: FrequencyBound, patches: &mut [Patch], pool: &mut ThreadPool) {
-        (self.model.ceiling, self.untuned) = (ceiling, false);
-        self.softening = self.model.softening();
-        pool.for_each(patches, |patch| patch.write_all(&self.model, &self.layout));
-    }
-
-    /// Severs the edges of `sides`, and renews all that depends on them. This is the one way in which cloth parts.
-    pub fn sever(&mut self, sides: &[u32], patches: &mut [Patch]) {
-        let Self { model, layout, .. } = self;
-        let torn: Vec<u32> = sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)).collect();
-        let (vertices, triangles) = model.renew_round(&torn);
-        #[cfg(debug_assertions)]
-        assert_eq!(model.topology.validate(vertices.iter().copied()), Ok(()));
-        for home in vertices.into_iter().map(|vertex| layout.homes[vertex as usize]) {
-            patches[home.patch as usize].write_particle(model, home.index.into());
-        }
-        for seat in triangles.into_iter().flat_map(|triangle| layout.seats(triangle)) {
-            patches[seat.patch as usize].write_triangle(model, layout, seat.index.into());
-        }
-    }
-
-    /// Call once tears have been made, before the surface is shown.
-    pub fn tear_render_mesh(&mut self) {
-        if let Some(binding) = self.appearance.binding_mut() {
-            binding.follow_tears(&self.model.topology.triangles);
-        }
-    }
-
-    /// Whether the scene's cuts reach any side by `time` that is still joined.
-    pub fn has_due_cuts(&self, cloth: &Cloth, time: f64) -> bool {
-        let due = self.cuts.iter().zip(&cloth.cut).flat_map(|(own, cut)| &own.sides[own.due(cut, time)]);
-        due.into_iter().any(|&side| self.model.topology.mates(side).next().is_some())
-    }
-
-    /// The sides that the scene's cuts reach by `time`, and had not before.
-    pub fn due_cuts(&mut self, cloth: &Cloth, time: f64) -> Vec<u32> {
-        let mut due = Vec::new();
-        for (own, cut) in self.cuts.iter_mut().zip(&cloth.cut) {
-            let range = own.due(cut, time);
-            own.done = range.end;
-            due.extend(&own.sides[range]);
-        }
-        due
-    }
-
-    /// Keeps the origin near the bulk of the cloth, where single precision is finest. Returns false if the cloth
-    /// has stopped being finite.
-    pub fn follow(&mut self, patches: &mut [Patch]) -> bool {
-        let Some(mut centres) = patches.iter().map(|patch| patch.particles.centre()).collect::<Option<Vec<_>>>() else {
-            return false;
-        };
-        // The median, so that scraps which blow far away do not take the origin with them.
-        let middle = centres.len() / 2;
-        let shift =
-            DVec3::from([0, 1, 2].map(|axis| {
-                f64::from(centres.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis])
-            }));
-        if shift.length() > self.size {
-            self.drive.origin += shift;
-            patches.iter_mut().for_each(|patch| patch.particles.shift_origin(shift));
-        }
-        true
-    }
-
-    pub fn particle(&self, patches: &[Patch], vertex: usize) -> Particle {
-        let home = self.layout.homes[vertex];
-        patches[home.patch as usize].particles.get(home.index.into())
-    }
-
-    /// A vertex's velocity as it is reported, in m/s.
-    pub fn pace(&self, patches: &[Patch], vertex: usize) -> DVec3 {
-        let home = self.layout.homes[vertex];
-        patches[home.patch as usize].reported_velocities[usize::from(home.index)]
-    }
-
-    /// In world space.
-    pub fn position(&self, patches: &[Patch], vertex: usize) -> DVec3 {
-        self.drive.origin + self.particle(patches, vertex).exact_position()
-    }
-
-    /// The simulated mesh, with its attributes.
-    pub fn bare_surface(&self, name: &str, patches: &[Patch]) -> Surface {
-        let Model { topology, vertex_data, .. } = &self.model;
-        let vertices = 0..vertex_data.len();
-        let positions = vertices.clone().map(|vertex| self.position(patches, vertex)).collect();
-        let mut surface = Surface::new(name, positions, topology.triangles.clone());
-        surface.velocities = vertices.map(|vertex| self.pace(patches, vertex).as_vec3()).collect();
+impl Body for ClothBody {
+    fn surface(&self, _: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface {
+        let (topology, data) = (&self.model.topology, &self.model.vertex_data);
+        let mut surface = Surface::new(&self.name, self.positions(), topology.triangles.clone());
+        surface.velocities = self.velocities().map(|velocity| velocity.as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
-        surface.revision = (vertex_data.len() - self.model.rest.len()) as u64;
-
-        let mut tension = vec![0.0; vertex_data.len()];
+        surface.revision = (data.len() - self.model.start.len()) as u64;
+        let mut tension = vec![0.0; data.len()];
         for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
             let (patch, seat) = self.layout.core_seat(topology, first);
-            let share = Stress::new(patches[patch].stress(seat)).largest().max(0.0) / 3.0;
-            corners
-                .iter()
-                .for_each(|&vertex| tension[vertex as usize] += (share / vertex_data[vertex as usize].area) as f32);
+            let share = Stress::new(self.patches[patch].stress(seat)).largest().max(0.0) / 3.0;
+            corners.iter().for_each(|&vertex| tension[vertex as usize] += (share / data[vertex as usize].area) as f32);
         }
-        let (mass, dry) = (
-            vertex_data.iter().map(|vertex_data_at| vertex_data_at.mass as f32).collect(),
-            vec![0.0; vertex_data.len()],
-        );
+        let (mass, dry) = (data.iter().map(|vertex| vertex.mass as f32).collect(), vec![0.0; data.len()]);
         let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
         surface.attributes = attributes.map(|(name, values)| Attribute::new(name, values)).into();
-        surface
+        describe(&mut surface);
+        self.appearance.dress(surface, &topology.roots)
     }
 
-    pub fn status(&self, name: &str) -> BodyStatus {
-        let Model { topology, vertex_data, .. } = &self.model;
+    fn status(&self) -> BodyStatus {
+        let (triangles, data) = (&self.model.topology.triangles, &self.model.vertex_data);
         BodyStatus {
-            name: name.to_owned(),
-            vertices: vertex_data.len(),
-            triangles: topology.triangles.len(),
-            mass: vertex_data.iter().map(|vertex_data_at| vertex_data_at.mass).sum(),
-            pieces: count_pieces(vertex_data.len(), &topology.triangles),
+            name: self.name.clone(),
+            vertices: data.len(),
+            triangles: triangles.len(),
+            mass: data.iter().map(|vertex| vertex.mass).sum(),
+            pieces: count_pieces(data.len(), triangles),
             stretch_softening: self.softening[0],
             bending_softening: self.softening[1],
             repairs: self.repairs.iter().map(Repair::to_string).collect(),
             drying: None,
         }
+    }
+
+    fn save(&self) -> Vec<u8> {
+        encode(&self.state())
+    }
+
+    fn restore(&mut self, state: &[u8], _: &mut ThreadPool) -> Result<(), RestoreError> {
+        self.set_state(decode(state)?)
+    }
+
+    fn mesh(&self) -> CollisionMesh<'_> {
+        let (topology, kind) = (&self.model.topology, SurfaceKind::Dynamic { self_collision: self.self_collision });
+        let untorn = CollisionMesh::new(kind, &topology.triangles, &self.model.start);
+        CollisionMesh { parents: &topology.parents, sewn: &self.sewn, ..untorn }
+    }
+
+    fn properties(&self, vertex: u32) -> VertexProperties {
+        let (mass, material) = self.model.wet_mass_and_material(vertex as usize);
+        let is_held = self.model.rigid.contains_key(&(self.model.topology.roots[vertex as usize] as usize));
+        let data = &self.model.vertex_data[vertex as usize];
+        let safe_force =
+            SAFE_TENSION.min(SAFE_SHARE * data.strength * self.model.wet_strength(vertex)) * data.area.sqrt();
+        let inverse_mass = if is_held { 0.0 } else { mass.recip() as f32 };
+        VertexProperties { material, inverse_mass, safe_acceleration: (safe_force / mass) as f32 }
+    }
+
+    fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
+        for (particle, state) in (first..).zip(states).map(|(vertex, state)| (self.particle(vertex), state)) {
+            *state =
+                VertexState { position: self.origin + particle.exact_position(), velocity: particle.velocity.into() };
+        }
+    }
+
+    fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {
+        let (old, home) = (self.particle(vertex as usize), self.layout.homes[vertex as usize]);
+        let (patch, index) = (home.patch as usize, usize::from(home.index));
+        let velocity = old.velocity + glam::Vec3::from(velocity);
+        let new = if by == DVec3::ZERO {
+            Particle { velocity, ..old }
+        } else {
+            Particle::at(old.exact_position() + by, velocity)
+        };
+        if by != DVec3::ZERO && !self.is_stale {
+            self.cushion(vertex, by);
+        }
+        self.patches[patch].particles.set(index, new);
+        if let Some(ahead) = cast_slice_mut::<_, Vec4>(&mut self.ahead[0][patch]).get_mut(index) {
+            *ahead += by.as_vec3().extend(0.0);
+        }
+    }
+
+    fn groups(&self) -> usize {
+        self.patches.len()
+    }
+
+    fn locate(&self, point: u32) -> Option<(usize, usize)> {
+        self.layout.homes.get(point as usize).map(|home| (home.patch as usize, home.index.into()))
+    }
+
+    fn particles(&self, group: usize) -> Option<(&Particles, DVec3)> {
+        Some((&self.patches[group].particles, self.origin))
+    }
+
+    /// Other layers and other pieces are left alone.
+    fn grab(&mut self, order: &GrabAction, _: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
+        let (positions, topology) = (self.positions(), &self.model.topology);
+        let nearest = order.point.and_then(|point| TriangleTree::new(&positions, &topology.triangles).nearest(point));
+        let nearest = nearest.ok_or_else(|| SceneError::missing("point"))?;
+        let corners = topology.triangles[nearest.triangle as usize];
+        let blend =
+            |place: &dyn Fn(u32) -> DVec3| (0..3).map(|k| place(corners[k]) * nearest.weights[k]).sum::<DVec3>();
+        let start = |vertex: u32| self.model.start[topology.roots[vertex as usize] as usize];
+        let (hand, middle) = (blend(&|vertex| positions[vertex as usize]), blend(&start));
+        let (mut held, mut seen, mut next) = (corners.to_vec(), FxHashSet::from_iter(corners), 0);
+        while let Some(&vertex) = held.get(next) {
+            let near = topology.neighbours(vertex).filter(|&it| start(it).distance(middle) <= GRAB_RADIUS * self.size);
+            held.extend(near.filter(|&it| seen.insert(it)));
+            next += 1;
+        }
+        Ok((hand, held.into_iter().map(|vertex| (vertex, positions[vertex as usize])).collect()))
+    }
+
+    fn prepare(
+        &mut self,
+        table: BodyTable,
+        held: &Attachments,
+        time: f64,
+        (_, pool): (SimdWidth, &mut ThreadPool),
+    ) -> StepNeeds {
+        let (BodyTable::Cloth(cloth), model) = (table, &mut self.model) else {
+            unreachable!("cloth has a cloth's table")
+        };
+        let (released, fabric) = (held.released(time), FabricField::extremes_at(cloth, time));
+        let is_new = model.vertex_data.is_empty();
+        let clamps_changed = is_new || released != model.released;
+        if clamps_changed {
+            let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
+            model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
+            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
+        }
+        // A restored cloth keeps the frequency that it had found before its tears.
+        let has_changed = released != model.released || fabric != model.fabric.extremes;
+        if is_new || has_changed {
+            (model.released, model.fabric.extremes) = (released, fabric);
+            model.renew_vertex_data(pool);
+            self.is_stale |= has_changed;
+            if self.is_stale {
+                self.frequency = model.frequency();
+            } else {
+                pool.for_each(&mut self.patches, |patch| patch.write_all(model, &self.layout));
+            }
+        }
+        StepNeeds { frequency: self.frequency, cost: model.topology.triangles.len() }
+    }
+
+    fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
+        if std::mem::take(&mut self.is_stale) || self.model.ceiling != schedule.ceiling() {
+            self.model.ceiling = schedule.ceiling();
+            self.softening = self.model.softening();
+            pool.for_each(&mut self.patches, |patch| patch.write_all(&self.model, &self.layout));
+        }
+        self.tethers.renew(&self.model, self.frequency, &self.layout, &mut self.patches);
+        pool.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| {
+            patch.particles.look_ahead(schedule.dt as f32, ahead)
+        });
+    }
+
+    fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
+        let (name, [stretch, bending]) =
+            (&self.name, Some(self.softening).filter(|it| it[0].max(it[1]) > NOTABLY_SOFTER)?);
+        let cause = format!(
+            "at {substeps} substeps a frame, `{name}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in \
+             bending (the report has each frame's figures)"
+        );
+        let too_fine = "too many of its triangles are tiny or thin for this fabric: remesh it, or check the units";
+        let help = how_to_stiffen(settings, "use `quality = \"accurate\"` for its true stiffness", too_fine);
+        Some(SceneError::new(cause).with_help(help))
+    }
+
+    fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
+        let mut wind = None;
+        if step.is_middle {
+            let batch_on = step.time + f64::from(step.batch) * step.dt;
+            self.tethers.place(|pinned| held.target(pinned, step.colliders, batch_on) - self.origin);
+            wind = step.wind.around(&step.scene.air, step.time, self.origin);
+        }
+        self.order = self.order.reversed();
+        let (around, [ahead, next_ahead]) =
+            (SubstepInputs { origin: self.origin, wind, tethers: &self.tethers }, &mut self.ahead);
+        pool.zip_in_order(self.order, &mut self.patches, next_ahead, |patch, next_ahead| {
+            let following = ahead.get(self.order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
+            patch.kick(step, &around, coupling, (ahead, following), next_ahead);
+            // Its particles are still in the cache.
+            if !coupling.is_constrained(patch.number as usize) {
+                patch.drift(step, self.origin, next_ahead);
+            }
+        });
+    }
+
+    fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
+        let drift = |patch: &mut Patch, next_ahead: &mut Vec<_>| {
+            if coupling.is_constrained(patch.number as usize) {
+                coupling.apply(patch.number as usize, patch.particles.phase().1);
+                patch.drift(step, self.origin, next_ahead);
+            }
+        };
+        if (0..self.patches.len()).any(|group| coupling.is_constrained(group)) {
+            pool.zip(&mut self.patches, &mut self.ahead[1], drift);
+        }
+        self.ahead.swap(0, 1);
+        self.easing = (self.easing - step.dt).max(0.0);
+    }
+
+    /// Moves the rest shape on, and gathers the velocities that are reported.
+    fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {
+        if self.model.start_share != start_share(self.easing) {
+            self.model.start_share = start_share(self.easing);
+            pool.for_each(&mut self.patches, |patch| patch.ease(&self.model, &self.layout));
+        }
+        let stencil = schedule.velocity_stencil();
+        let sample = stencil.and_then(|stencil| (0..).zip(stencil).find(|(_, (when, _))| *when == substeps));
+        if sample.is_none() && (stencil.is_some() || substeps < schedule.substeps) {
+            return;
+        }
+        pool.for_each(&mut self.patches, |Patch { particles, reported_velocities, .. }| {
+            for (index, velocity) in reported_velocities.iter_mut().enumerate() {
+                *velocity = match sample {
+                    Some((0, (_, weight))) => particles.get(index).exact_position() * weight,
+                    Some((_, (_, weight))) => *velocity + particles.get(index).exact_position() * weight,
+                    None => particles.get(index).velocity.as_dvec3(),
+                };
+            }
+        });
+    }
+
+    fn is_about_to_tear(&self, time: f64) -> bool {
+        self.has_due_cuts(time) || !self.criterion().failing_sides().is_empty()
+    }
+
+    fn tear(&mut self, time: f64) -> Vec<Tear> {
+        self.tear_and_cut(time)
+    }
+
+    /// Keeps the origin near the bulk of the cloth, where single precision is finest.
+    fn end_frame(&mut self) -> bool {
+        self.tear_render_mesh();
+        let Some(mut centres) = self.patches.iter().map(|patch| patch.particles.centre()).collect::<Option<Vec<_>>>()
+        else {
+            return false;
+        };
+        // The median, so that scraps which blow far away do not take the origin with them.
+        let middle = centres.len() / 2;
+        let median = |axis: usize| centres.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis];
+        let shift = glam::Vec3::from([0, 1, 2].map(median)).as_dvec3();
+        if shift.length() > self.size {
+            self.origin += shift;
+            self.patches.iter_mut().for_each(|patch| patch.particles.shift_origin(shift));
+        }
+        true
+    }
+
+    fn wettability(&self) -> Wettability {
+        Wettability::Porous(self.absorbency)
+    }
+
+    fn area_and_mass(&self, vertex: u32) -> [f64; 2] {
+        [self.model.vertex_data[vertex as usize].area, self.model.vertex_data[vertex as usize].mass]
+    }
+
+    fn rest_position(&self, corner: u32) -> DVec3 {
+        self.model.rest_position(corner)
+    }
+
+    fn soaked(&self) -> &[Vec<u32>] {
+        &self.soaked
+    }
+
+    /// The substep stays that of the dry cloth, which is the lighter.
+    fn set_wetting(&mut self, wetting: &(dyn Fn(usize) -> Wetting + Sync), pool: &mut ThreadPool) {
+        let new = pool.map(self.model.vertex_data.len(), 1024, wetting);
+        let is_weakened = !new.iter().map(|it| it.weakening).eq(self.model.wetting.iter().map(|it| it.weakening));
+        self.model.wetting = new;
+        pool.for_each(&mut self.patches, |patch| {
+            (0..patch.vertices.len()).for_each(|index| patch.write_particle(&self.model, index));
+            if is_weakened {
+                patch.write_thresholds(&self.model, &self.layout);
+            }
+        });
     }
 }

@@ -2,37 +2,29 @@
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
+use slake_geometry::panels::border_matches;
 use slake_geometry::{bounds, straighten};
 
-use super::body::{Body, ScriptedCut};
 use super::layout::Layout;
 use super::material::FabricField;
 use super::model::Model;
-use super::patch::Patch;
-use super::rest::warps;
+use super::parting::ScriptedCut;
+use super::rest::{EASING_TIME, start_share, warps};
 use super::stability::RowSums;
-use super::substep::Drive;
 use super::topology::Topology;
+use super::{ClothBody, garment};
+use crate::compute::Order;
+use crate::constraints::stitch;
+use crate::dynamics::BuildContext;
 use crate::input::{Appearance, InputMesh, trace};
-use crate::obstacle::Colliders;
 use crate::particles::Particle;
-use crate::pins::{Anchor, PinnedPoint};
-use crate::scene::{Cloth, Kind, Pin, Pose, Shape, Weak, turn};
+use crate::scene::{Cloth, Kind, MeshShape, Pin, Pose, Rest, Shape, Weak, turn};
 use crate::schema::{SceneError, Within};
 
 /// A render mesh further than this share of the cloth's size from it was not made for it.
 const FAR_RENDER_MESH: f64 = 0.1;
 
-/// The holds on each pinned vertex, with the rigid ones last.
-type Holds = FxHashMap<usize, Vec<PinnedPoint>>;
-
-fn pins(
-    pins: &[Pin],
-    input: &InputMesh,
-    placed: &[DVec3],
-    props: &Colliders,
-) -> Result<(Holds, Vec<Anchor>), SceneError> {
-    let (mut holds, mut carriers) = (Holds::default(), Vec::new());
+fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut BuildContext) -> Result<(), SceneError> {
     let mut areas = vec![0.0; placed.len()];
     for (triangle, corners) in input.mesh.triangles.iter().enumerate() {
         let [a, b, c] = input.mesh.corners(triangle);
@@ -46,30 +38,12 @@ fn pins(
         let weight = |vertex: usize| pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
         let held = (0..placed.len())
             .filter(|&vertex| region.as_ref().is_none_or(|region| region[vertex]) && weight(vertex) > 0.0);
-        if held.clone().next().is_none() {
-            return Err(SceneError::new("this pin holds nothing: its weight is 0 on every vertex").within(index));
-        }
-        let (low, high) = bounds(held.clone().map(|vertex| placed[vertex]));
-        let centre = low.midpoint(high);
         let burden = areas.iter().sum::<f64>() / held.clone().map(|vertex| areas[vertex]).sum::<f64>();
-        let points: Vec<DVec3> = held.clone().map(|vertex| placed[vertex]).collect();
-        let mounts = pin
-            .follow
-            .as_ref()
-            .map(|follow| props.mounts(follow, &points))
-            .transpose()
-            .within("follow")
-            .within(index)?;
-        let first = carriers.len();
-        let mounts = mounts.map_or(vec![None], |mounts| mounts.into_iter().map(Some).collect());
-        carriers.extend(mounts.into_iter().map(|mount| Anchor { pin: index, centre, mount }));
-        for (vertex, carrier) in held.zip((first..carriers.len()).cycle()) {
-            let on_vertex = holds.entry(vertex).or_default();
-            on_vertex.push(PinnedPoint { pin: carrier, arm: placed[vertex] - centre, weight: weight(vertex), burden });
-            on_vertex.sort_by_key(PinnedPoint::is_rigid);
-        }
+        let points: Vec<_> = held.map(|vertex| (vertex as u32, placed[vertex], weight(vertex))).collect();
+        let places: Vec<DVec3> = points.iter().map(|point| point.1).collect();
+        context.add_pin(pin, &places, &points, burden).within(index)?;
     }
-    Ok((holds, carriers))
+    Ok(())
 }
 
 /// The sides along each cut, and along each weak entry that is a line. The mesh is drawn on to those lines.
@@ -86,6 +60,10 @@ fn lines(cloth: &Cloth, input: &mut InputMesh) -> Result<[Vec<Vec<u32>>; 2], Sce
             .collect()
     };
     let chains = [trace_all(&cuts).within("cut")?, trace_all(&weak).within("weak")?];
+    // The rest mesh would not follow.
+    if matches!(cloth.rest, Some(Rest::Mesh(_))) {
+        return Ok(chains);
+    }
     let inward = input.pose.inverse();
     let own = |path: &Vec<DVec3>| path.iter().map(|&point| inward.transform_point3(point)).collect();
     let lines = chains.iter().flatten().zip(cuts.iter().chain(&weak));
@@ -118,7 +96,7 @@ fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &InputMesh, model: &mut Mo
     Ok(())
 }
 
-fn appearance(cloth: &Cloth, input: InputMesh, warn: &mut dyn FnMut(SceneError)) -> Result<Appearance, SceneError> {
+fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -> Result<Appearance, SceneError> {
     let render_mesh = match (&cloth.render_mesh, &cloth.shape) {
         (None, _) if !cloth.keep_topology => None,
         (None, Shape::Mesh(file)) => Some(file.unrepaired(cloth.scale)?),
@@ -133,43 +111,59 @@ fn appearance(cloth: &Cloth, input: InputMesh, warn: &mut dyn FnMut(SceneError))
         let warning = SceneError::new(format!(
             "it lies up to {farthest:.3} m from the simulated mesh, and will follow it poorly"
         ));
-        warn(warning.with_help("give both the same place, `unit` and `up`").within("render_mesh"));
+        warnings.push(warning.with_help("give both the same place, `unit` and `up`").within("render_mesh"));
     }
     Ok(appearance)
 }
 
-impl Body {
-    /// The cloth at `index` in the scene, and its patches. `room` is how many triangles the scene may still have.
-    /// Its numbers are written into the patches when it is first tuned. `inspect` is shown its mesh.
-    pub fn new(
-        (index, cloth): (usize, &Cloth),
-        (room, props): (usize, &Colliders),
-        inspect: &mut dyn FnMut(&InputMesh),
-        warn: &mut dyn FnMut(SceneError),
-    ) -> Result<(Self, Vec<Patch>), SceneError> {
+impl ClothBody {
+    /// Its numbers are written into its patches when it is first prepared.
+    pub fn new(cloth: &Cloth, context: &mut BuildContext) -> Result<Self, SceneError> {
         let pose = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position);
-        let mut input = InputMesh::new(&cloth.shape, cloth.scale, pose, room).within("shape")?;
-        input.unit_warning(&cloth.shape, cloth.scale).into_iter().for_each(|warning| warn(warning.within("shape")));
-        if let Some(edge_length) = cloth.edge_length {
-            input.refine(edge_length, room).within("edge_length")?;
+        let read = |shape: &Shape| InputMesh::new(shape, cloth.scale, pose, context.triangles).within("shape");
+        let mut input = read(&cloth.shape)?;
+        if let (true, Shape::Mesh(file)) = (garment::is_welded_wrongly(cloth, &input)?, &cloth.shape) {
+            input = read(&Shape::Mesh(MeshShape { weld: false, ..file.clone() }))?;
         }
+        context.warnings.extend(input.unit_warning(&cloth.shape, cloth.scale).map(|warning| warning.within("shape")));
+        context.warnings.extend(garment::advice(cloth, &input));
+        if let Some(edge_length) = cloth.edge_length {
+            input.refine(edge_length, context.triangles).within("edge_length")?;
+        }
+        context.triangles -= input.mesh.triangles.len();
         let [cuts, weak_lines] = lines(cloth, &mut input)?;
         let placed: Vec<DVec3> = input.placed().collect();
-        inspect(&input);
+        (context.inspect)(&input);
         let soaked = cloth.soak.iter().enumerate().map(|(index, soak)| {
             let selected = input.select(&soak.region).within("region").within(index).within("soak")?;
             Ok((0..).zip(selected).filter(|&(_, selected)| selected).map(|(vertex, _)| vertex).collect())
         });
-        let (soaked, all_pins) = (soaked.collect::<Result<_, SceneError>>()?, cloth.all_pins());
-        let (holds, carriers) = pins(&all_pins, &input, &placed, props).within("pin")?;
+        let soaked = soaked.collect::<Result<_, SceneError>>()?;
+        add_pins(&cloth.all_pins(), &input, &placed, context).within("pin")?;
+        let mut rest = garment::rest_shape(cloth, &input, &mut context.warnings).within("rest")?;
+        let (mut sewn, mut shut) = (Vec::new(), Vec::new());
+        if let Some(matches) = cloth.stitch.filter(|&reach| reach > 0.0).map(|it| border_matches(&input.mesh, it)) {
+            let idle = SceneError::new("this has no effect, because no two borders lie so near each other");
+            context
+                .warnings
+                .extend(matches.is_empty().then(|| idle.with_help("raise it, or leave it out").within("stitch")));
+            let seam;
+            (seam, sewn) = stitch(context.id, &input.mesh, &matches);
+            context.seam = Some(seam);
+            shut = garment::ease_seams(&input.mesh, (&matches, &sewn), &mut rest);
+        }
+        let easing = if cloth.rest.is_some() { EASING_TIME } else { 0.0 };
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
-            rest: input.mesh.positions.clone(),
-            warps: warps(&input.mesh),
+            start: input.mesh.positions.clone(),
+            warps: warps(&input.mesh, &rest),
+            rest,
+            start_share: start_share(easing),
             fabric: FabricField::new(cloth, &input, 0.0)?,
+            shut,
             weak_roots: FxHashMap::default(),
             weak_sides: FxHashMap::default(),
-            holds,
+            rigid: FxHashMap::default(),
             released: Vec::new(),
             ceiling: Default::default(),
             row_sums: RowSums::default(),
@@ -177,32 +171,36 @@ impl Body {
             wetting: Vec::new(),
         };
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
-        let cuts = cuts.into_iter().map(|sides| ScriptedCut { sides, done: 0 }).collect();
-        let repairs = std::mem::take(&mut input.repairs);
-        let appearance = appearance(cloth, input, warn)?;
-
         model.row_sums = RowSums::new(&model);
         let (low, high) = bounds(placed.iter().copied());
         let origin = low.midpoint(high);
         let start = |vertex: u32| Particle::at(placed[vertex as usize] - origin, cloth.velocity.as_vec3());
-        let (layout, patches) = Layout::new(&model, index, start).within("shape")?;
-        let body = Self {
+        let (layout, patches) = Layout::new(&model, start).within("shape")?;
+        let cuts = cuts.into_iter().zip(&cloth.cut);
+        Ok(Self {
+            name: cloth.name.clone(),
             model,
             layout,
-            appearance,
-            repairs,
-            cuts,
-            pins: all_pins,
-            carriers,
+            ahead: [(); 2].map(|()| vec![Vec::new(); patches.len()]),
+            patches,
+            order: Order::Forward,
+            origin,
+            tethers: Default::default(),
+            cuts: cuts
+                .map(|(sides, cut)| ScriptedCut { sides, time: cut.time, duration: cut.duration, done: 0 })
+                .collect(),
+            sewn,
+            easing,
+            self_collision: cloth.self_collision,
+            absorbency: cloth.absorbency(),
             soaked,
-            meets_itself: cloth.self_collision,
+            repairs: std::mem::take(&mut input.repairs),
+            appearance: appearance(cloth, input, &mut context.warnings)?,
             size: low.distance(high),
-            drive: Drive { origin, ..Drive::default() },
-            patches: 0..patches.len(),
-            untuned: true,
+            is_stale: true,
+            has_fresh_tears: false,
             frequency: Default::default(),
             softening: [1.0; 2],
-        };
-        Ok((body, patches))
+        })
     }
 }

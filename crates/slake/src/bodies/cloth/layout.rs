@@ -12,19 +12,11 @@ use slake_geometry::adjacency::{Buckets, next, previous};
 
 use super::model::Model;
 use super::partition::{self, Pairing};
-use super::patch::Patch;
+use super::patch::{Patch, PatchIndex};
 use super::topology::Topology;
 use crate::compute::{LANES, Slot, Table};
 use crate::particles::Particle;
 use crate::schema::SceneError;
-
-/// A place in one of a cloth's patches: of a vertex among its particles, or of a triangle among its seats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct PatchIndex {
-    /// Counted among this cloth's patches.
-    pub patch: u32,
-    pub index: u16,
-}
 
 pub(super) struct Layout {
     /// Where each vertex is owned.
@@ -67,7 +59,7 @@ fn partner(topology: &Topology, pairings: &[Pairing], triangle: u32) -> Option<u
 
 impl Layout {
     /// Cuts an untorn cloth into patches, with every vertex and triangle in its place but nothing written there yet.
-    pub fn new(model: &Model, body: usize, start: impl Fn(u32) -> Particle) -> Result<(Self, Vec<Patch>), SceneError> {
+    pub fn new(model: &Model, start: impl Fn(u32) -> Particle) -> Result<(Self, Vec<Patch>), SceneError> {
         let (topology, pairings) = (&model.topology, partition::pair_up(model));
         let pair = |first: u32| [Some(first), partner(topology, &pairings, first)].into_iter().flatten();
         // However it tears, a vertex becomes no more vertices than it has corners, and a pair no more than two.
@@ -83,19 +75,19 @@ impl Layout {
         let plan = |depth| {
             let plan =
                 |region: Vec<u32>| Some((Some(rim_and_core(topology, &pairings, &region)).filter(fits)?, region));
-            partition::regions(&model.rest, depth).into_iter().map(plan).collect::<Option<Vec<_>>>()
+            partition::regions(&model.start, depth).into_iter().map(plan).collect::<Option<Vec<_>>>()
         };
-        let Some(plans) = (partition::usual_depth(model.rest.len())..).take(4).find_map(plan) else {
-            let most = (0..model.rest.len() as u32).map(|vertex| topology.fan(vertex).count()).max().unwrap_or(0);
+        let Some(plans) = (partition::usual_depth(model.start.len())..).take(4).find_map(plan) else {
+            let most = (0..model.start.len() as u32).map(|vertex| topology.fan(vertex).count()).max().unwrap_or(0);
             let error = SceneError::new(format!("{most} triangles meet at one vertex, which is too many to simulate"));
             return Err(error.with_help("remesh its fans and large polygons to under a thousand at a vertex"));
         };
 
         let (mut homes, mut seats, mut seated) =
-            (vec![PatchIndex::default(); model.rest.len()], Vec::new(), Vec::new());
+            (vec![PatchIndex::default(); model.start.len()], Vec::new(), Vec::new());
         let mut patches = Vec::new();
         for (number, ([rim, core], region)) in (0..).zip(plans) {
-            let mut patch = Patch::new(body, number, most_vertices(&mut region.iter().copied()), rim.len());
+            let mut patch = Patch::new(number, most_vertices(&mut region.iter().copied()), rim.len());
             for vertex in region {
                 homes[vertex as usize] = patch.adopt(vertex, start(vertex), start(vertex).velocity.as_dvec3());
             }

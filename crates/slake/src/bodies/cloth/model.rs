@@ -11,11 +11,11 @@ use super::material::FabricField;
 use super::rest::RestTriangle;
 use super::stability::{RowSums, VertexFrequency};
 use super::topology::Topology;
+use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;
-use crate::liquid::Wetting;
-use crate::obstacle::ContactMaterial;
-use crate::pins::PinnedPoint;
-use crate::schedule::FrequencyBound;
+use crate::constraints::PinnedPoint;
+use crate::dynamics::FrequencyBound;
+use crate::dynamics::Wetting;
 
 /// A rip's tip has this share of the strength. It stands for the stress that a mesh is too coarse to show there,
 /// and makes one rip run on where many would otherwise start.
@@ -32,25 +32,31 @@ pub(super) struct VertexData {
     pub strength: f64,
     /// The least tension that can tear it when dry, along its weakest edge. In N/m.
     pub tear_threshold: f64,
-    pub skin: ContactMaterial,
+    pub material: ContactMaterial,
     /// Of stretch, and of bending.
     pub frequencies: [VertexFrequency; 2],
 }
 
 pub(super) struct Model {
     pub topology: Topology,
-    /// Each root's place at rest, in m, in the body's own coordinates.
-    pub rest: Vec<DVec3>,
-    /// The direction of each triangle's warp, in the same coordinates.
+    /// Each root's place at the start, in m, in the body's own coordinates.
+    pub start: Vec<DVec3>,
+    /// Each triangle's corners at rest, in m. Empty if it is at rest as it starts.
+    pub rest: Vec<[DVec3; 3]>,
+    /// The [`start_share`](super::rest::start_share) of the shape that its membranes have for now.
+    pub start_share: f64,
+    /// The direction of each triangle's warp, at rest.
     pub warps: Vec<Vec3>,
     pub fabric: FabricField,
+    /// The triangles that a seam folds flat, in order. Real cloth would crease there, so they hardly resist.
+    pub shut: Vec<u32>,
     /// What the strength is multiplied by at each root that is in a weak region.
     pub weak_roots: FxHashMap<usize, f64>,
     /// What it is multiplied by across each side that is on a weak line.
     pub weak_sides: FxHashMap<u32, f64>,
-    /// The holds on each root that is pinned, with the rigid ones last.
-    pub holds: FxHashMap<usize, Vec<PinnedPoint>>,
-    /// Whether each carrier has let go.
+    /// The roots that are held rigidly now.
+    pub rigid: FxHashMap<usize, PinnedPoint>,
+    /// Whether each pin has let go.
     pub released: Vec<bool>,
     /// The highest frequency bound that the step can carry.
     pub ceiling: FrequencyBound,
@@ -63,22 +69,23 @@ pub(super) struct Model {
 impl Model {
     /// The triangle of `corner` at rest, with that corner first.
     pub fn rest_triangle(&self, corner: u32) -> RestTriangle {
-        RestTriangle::new(corner, |corner| self.rest[self.topology.root(corner)])
+        RestTriangle::new(corner, |corner| self.rest_position(corner))
+    }
+
+    /// In m. Only the corners of one triangle are sure to agree.
+    #[inline]
+    pub fn rest_position(&self, corner: u32) -> DVec3 {
+        self.rest.as_flattened().get(corner as usize).copied().unwrap_or_else(|| self.start[self.topology.root(corner)])
     }
 
     pub fn twins_of(&self, triangle: usize) -> impl Iterator<Item = u32> {
         (0..3).filter_map(move |k| self.topology.twin(3 * triangle as u32 + k))
     }
 
-    /// The rigid hold that rules a root, if any has not let go.
-    pub fn rigid_hold(&self, root: usize) -> Option<&PinnedPoint> {
-        self.holds.get(&root)?.iter().rfind(|hold| hold.is_rigid() && !self.released[hold.pin])
-    }
-
     /// That of a vertex, or of its ancestor if it has split off since liquid last moved.
     #[inline]
     fn wetting_of(&self, mut vertex: usize) -> Option<&Wetting> {
-        while vertex >= self.wetting.len().max(self.rest.len()) {
+        while vertex >= self.wetting.len().max(self.start.len()) {
             vertex = self.topology.parents[vertex] as usize;
         }
         self.wetting.get(vertex)
@@ -90,16 +97,13 @@ impl Model {
         self.wetting_of(vertex as usize).map_or(1.0, |wetting| 1.0 - f64::from(wetting.weakening))
     }
 
-    /// A vertex's mass, in kg, and its skin, with its liquid.
+    /// A vertex's mass, in kg, and its contact material, with its liquid.
     #[inline]
     pub fn wet_mass_and_material(&self, vertex: usize) -> (f64, ContactMaterial) {
-        let vertex_data_at = &self.vertex_data[vertex];
-        let Some(wetting) = self.wetting_of(vertex) else { return (vertex_data_at.mass, vertex_data_at.skin) };
-        let mass = vertex_data_at.mass + vertex_data_at.area * f64::from(wetting.weight);
-        (
-            mass,
-            ContactMaterial { adhesion: wetting.adhesion * (vertex_data_at.area / mass) as f32, ..vertex_data_at.skin },
-        )
+        let data = &self.vertex_data[vertex];
+        let Some(wetting) = self.wetting_of(vertex) else { return (data.mass, data.material) };
+        let mass = data.mass + data.area * f64::from(wetting.weight);
+        (mass, ContactMaterial { adhesion: wetting.adhesion * (data.area / mass) as f32, ..data.material })
     }
 
     pub fn weakness(&self, side: u32) -> f64 {
@@ -112,7 +116,7 @@ impl Model {
     pub fn plate(&self, side: u32) -> DMat3 {
         let sides = |side| [side, next(side), previous(side)];
         let giving = |side| {
-            let clamped = sides(side).iter().all(|&corner| self.rigid_hold(self.topology.root(corner)).is_some());
+            let clamped = sides(side).iter().all(|&corner| self.rigid.contains_key(&self.topology.root(corner)));
             if clamped { 0.0 } else { self.rest_triangle(side - side % 3).area }
         };
         let own = giving(side);
@@ -121,44 +125,34 @@ impl Model {
     }
 
     pub fn vertex_data_at(&self, vertex: u32) -> VertexData {
-        let mut vertex_data_at = VertexData { strength: f64::INFINITY, ..VertexData::default() };
+        let mut data = VertexData { strength: f64::INFINITY, ..VertexData::default() };
         let (mut thickness, mut friction, mut weakest) = (0.0, 0.0, 1.0_f64);
         for corner in self.topology.fan(vertex) {
             let (fabric, area) = (self.fabric.at(corner as usize / 3), self.rest_triangle(corner).area / 3.0);
-            vertex_data_at.area += area;
-            vertex_data_at.mass += area * fabric.density;
-            vertex_data_at.strength = vertex_data_at.strength.min(fabric.strength);
+            data.area += area;
+            data.mass += area * fabric.density;
+            data.strength = data.strength.min(fabric.strength);
             thickness += area * fabric.thickness;
             friction += area * fabric.friction;
             weakest = self.topology.twin(corner).map_or(weakest, |_| weakest.min(self.weakness(corner)));
         }
-        vertex_data_at.strength *=
-            self.weak_roots.get(&(self.topology.roots[vertex as usize] as usize)).unwrap_or(&1.0);
+        data.strength *= self.weak_roots.get(&(self.topology.roots[vertex as usize] as usize)).unwrap_or(&1.0);
         if self.topology.is_tip(vertex) {
-            vertex_data_at.strength *= TIP_STRENGTH;
+            data.strength *= TIP_STRENGTH;
         }
-        vertex_data_at.tear_threshold = vertex_data_at.strength * weakest;
-        vertex_data_at.skin = ContactMaterial {
-            radius: (thickness / vertex_data_at.area / 2.0) as f32,
-            friction: (friction / vertex_data_at.area).sqrt() as f32,
+        data.tear_threshold = data.strength * weakest;
+        data.material = ContactMaterial {
+            radius: (thickness / data.area / 2.0) as f32,
+            friction: (friction / data.area).sqrt() as f32,
             adhesion: 0.0,
         };
-        vertex_data_at.frequencies = self.frequencies(vertex, vertex_data_at.mass);
-        vertex_data_at
+        data.frequencies = self.frequencies(vertex, data.mass);
+        data
     }
 
     /// Call after the fabric has changed.
     pub fn renew_vertex_data(&mut self, pool: &mut ThreadPool) {
-        const VERTICES_A_JOB: usize = 1024;
-        let mut vertex_data = std::mem::take(&mut self.vertex_data);
-        vertex_data.resize(self.topology.roots.len(), VertexData::default());
-        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(vertex_data.chunks_mut(VERTICES_A_JOB)).collect();
-        pool.for_each(&mut jobs, |(first, vertex_data)| {
-            (*first..)
-                .zip(vertex_data.iter_mut())
-                .for_each(|(v, vertex_data_at)| *vertex_data_at = self.vertex_data_at(v))
-        });
-        self.vertex_data = vertex_data;
+        self.vertex_data = pool.map(self.topology.roots.len(), 1024, |vertex| self.vertex_data_at(vertex as u32));
     }
 
     /// Call after edges at the vertices `torn` were severed. Returns the vertices and triangles that it changed.

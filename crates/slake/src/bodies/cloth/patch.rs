@@ -7,20 +7,31 @@ use rustc_hash::FxHashMap;
 use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
-use super::layout::PatchIndex;
-use super::tether::Tether;
+use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
-use crate::obstacle::ContactMaterial;
 use crate::particles::{Particle, Particles};
-use crate::pins::PinnedPoint;
+
+/// A place in one of a cloth's patches: of a vertex among its particles, or of a triangle among its seats.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct PatchIndex {
+    pub patch: u32,
+    pub index: u16,
+}
+
+/// The furthest that a particle may get from an anchor. See [`tether`](super::tether).
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tether {
+    pub particle: u16,
+    pub anchor: u32,
+    /// In m.
+    pub length: f32,
+}
 
 /// Threads work on neighbouring patches at once, so none shares a cache line with another.
 #[derive(Default)]
 #[repr(align(128))]
 pub(super) struct Patch {
-    /// Its cloth's index in the world.
-    pub body: usize,
-    /// Its index among that cloth's patches.
+    /// Its index among its cloth's patches.
     pub number: u32,
 
     pub particles: Particles,
@@ -31,9 +42,8 @@ pub(super) struct Patch {
     /// Each particle's area over its mass, in m²/kg.
     pub exposure: Vec<Row>,
     pub contact_materials: Vec<ContactMaterial>,
-    pub holds: Vec<(u16, PinnedPoint)>,
     pub tethers: Vec<Tether>,
-    /// For each obstacle, the particles that could touch it in this batch.
+    /// For each built-in shape, the particles that could touch it in this batch.
     pub nearby: Vec<Vec<u16>>,
 
     /// The slot of the first ghost. Those below it are kept for the particles, however many a tear makes.
@@ -61,12 +71,12 @@ pub(super) fn locate(seat: usize) -> (usize, usize, usize) {
 }
 
 /// What a triangle remembers of its past, for damping: its relaxed strain, then its lagging angles.
-pub(super) type ViscousState = [f32; 6];
+pub(crate) type ViscousState = [f32; 6];
 
 impl Patch {
-    pub fn new(body: usize, number: u32, most_particles: usize, rim_pairs: usize) -> Self {
+    pub fn new(number: u32, most_particles: usize, rim_pairs: usize) -> Self {
         let (first_ghost, first_core) = (most_particles.next_multiple_of(LANES), rim_pairs.div_ceil(LANES));
-        Self { body, number, first_ghost, first_core, ..Self::default() }
+        Self { number, first_ghost, first_core, ..Self::default() }
     }
 
     /// Takes a vertex as its own.

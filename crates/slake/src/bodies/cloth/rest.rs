@@ -1,13 +1,29 @@
 //! The shape of the cloth at rest: each triangle's own frame, its warp, and its stiffness in that frame.
+//!
+//! Cloth that starts away from its rest shape would let go of that strain with a bang. So its triangles are first at rest
+//! as they start, and are eased into their true shapes. They bear their weight with their full stiffness meanwhile.
 
 use glam::{DMat3, DVec2, DVec3, Vec3};
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::next;
 
-/// The direction of the warp in each triangle: where U grows, or else the mesh's X axis.
-pub(super) fn warps(mesh: &Mesh) -> Vec<Vec3> {
+/// The time over which that is done, and the length of its stages, in s.
+pub(super) const EASING_TIME: f64 = 0.5;
+const EASING_STAGE: f64 = 5e-3;
+/// A triangle that starts crushed counts as having this share of its length and its height.
+const LEAST_EXTENT: f64 = 0.1;
+
+/// The share that the start has in the rest shape while so many `seconds` of easing are left.
+pub(super) fn start_share(seconds: f64) -> f64 {
+    let left = (seconds / EASING_STAGE).round() * EASING_STAGE / EASING_TIME;
+    left * left * (3.0 - 2.0 * left)
+}
+
+/// The direction of the warp in each triangle: where U grows, or else the mesh's X axis. `rest` has their
+/// corners, unless those are the mesh's.
+pub(super) fn warps(mesh: &Mesh, rest: &[[DVec3; 3]]) -> Vec<Vec3> {
     let warp = |triangle: usize| {
-        let [a, b, c] = mesh.corners(triangle);
+        let [a, b, c] = rest.get(triangle).copied().unwrap_or_else(|| mesh.corners(triangle));
         let along_u = mesh.uvs.get(triangle).and_then(|&[p, q, r]| {
             let (e, f) = ((q - p).as_dvec2(), (r - p).as_dvec2());
             (((b - a) * f.y - (c - a) * e.y) / e.perp_dot(f)).try_normalize()
@@ -35,8 +51,14 @@ impl RestTriangle {
         Self { sides: [b - a, c - b, a - c], area: (b - a).cross(c - a).length() / 2.0 }
     }
 
+    /// AB and the vector from A to its third corner, if it is this `half` of a pair and starts at their shared side.
+    pub fn spokes(&self, half: usize) -> [DVec3; 2] {
+        let [shared, after, before] = self.sides;
+        if half == 0 { [shared, -before] } else { [-shared, after] }
+    }
+
     pub fn normal(&self) -> DVec3 {
-        self.sides[0].cross(self.sides[1]) / (2.0 * self.area)
+        self.sides[0].cross(self.sides[1]) / (2.0 * self.area).max(f64::MIN_POSITIVE)
     }
 
     /// The force on corner `i` when corner `j` moves a metre, in a taut film of unit stiffness: the cotangent weight.
@@ -80,14 +102,24 @@ pub(super) struct MaterialFrame {
 }
 
 impl MaterialFrame {
-    /// `rest_triangle` starts at the pair's shared side, which the second half runs through backwards.
     pub fn new(rest_triangle: &RestTriangle, half: usize) -> Self {
-        let [shared, after, before] = rest_triangle.sides;
-        let (edge, spoke) = if half == 0 { (shared, -before) } else { (-shared, after) };
+        let [edge, spoke] = rest_triangle.spokes(half);
         let length = edge.length();
         let (x, height) = (edge / length, 2.0 * rest_triangle.area / length);
         let run = spoke.dot(x);
         Self { x, y: (spoke - x * run) / height, inverse_shape: [1.0 / length, -run / (length * height), 1.0 / height] }
+    }
+
+    /// Its inverse shape when that has a `share` of the shape at the `start`, where these are AB and the vector to the third
+    /// corner. Also the share of its stiffness that keeps it as stable as it will be at rest.
+    pub fn eased(&self, [edge, spoke]: [DVec3; 2], share: f64) -> ([f64; 3], f64) {
+        let (along, [a, b, d]) = (edge.normalize_or_zero(), self.inverse_shape);
+        let (length, run, height) = (edge.length(), spoke.dot(along), spoke.reject_from_normalized(along).length());
+        // The deformation from rest, which is upper triangular in this frame.
+        let start = DVec3::new((length * a).max(LEAST_EXTENT), length * b + run * d, (height * d).max(LEAST_EXTENT));
+        let [xx, xy, yy] = DVec3::new(1.0, 0.0, 1.0).lerp(start, share).into();
+        let least_stretch = ((xx + yy).hypot(xy) - (xx - yy).hypot(xy)) / 2.0;
+        ([a / xx, (b - a * xy / xx) / yy, d / yy], least_stretch.min(1.0).powi(2))
     }
 
     /// See `Membrane::grain`.

@@ -11,11 +11,13 @@ use slake_geometry::adjacency::next;
 
 use super::model::Model;
 use super::rest::RestTriangle;
+use crate::dynamics::FrequencyBound;
 use crate::scene::Fabric;
-use crate::schedule::FrequencyBound;
 
 /// A triangle whose cotangent weights add up to more than this counts as a sliver. Half a square has 2.
 const SLIVER: f64 = 6.0;
+/// The share of its stiffness that a triangle keeps when it is sewn shut.
+const SHUT: f64 = 0.01;
 const POWER_ITERATIONS: usize = 3;
 /// The step carries the stated stiffness on at least this share of the area.
 const TYPICAL: f64 = 0.99;
@@ -158,7 +160,7 @@ impl Model {
     /// Those that are not pinned at every corner. The stiffness of the others makes no difference.
     fn free_triangles(&self) -> impl Iterator<Item = usize> {
         let is_free =
-            |&triangle: &usize| (0..3).any(|k| self.rigid_hold(self.topology.root(3 * triangle as u32 + k)).is_none());
+            |&triangle: &usize| (0..3).any(|k| !self.rigid.contains_key(&self.topology.root(3 * triangle as u32 + k)));
         (0..self.topology.triangles.len()).filter(is_free)
     }
 
@@ -185,7 +187,12 @@ impl Model {
         let (pulls, flexes) = self.frequencies_around(triangle);
         let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
         let lasting = |caps: &mut dyn Iterator<Item = f64>| caps.fold(f64::INFINITY, f64::min) / (1.0 + fabric.damping);
-        let stretch = lasting(&mut pulls.map(|it| it.cap(self.ceiling.stretch, quality)));
+        let most = if self.shut.binary_search(&(triangle as u32)).is_ok() {
+            SHUT * fabric.stretch.warp
+        } else {
+            f64::INFINITY
+        };
+        let stretch = lasting(&mut pulls.map(|it| it.cap(self.ceiling.stretch, quality))).min(most);
         let bending = lasting(&mut flexes.map(|it| it.cap(self.ceiling.bending, plate_quality)));
         fabric.stretch.warp = fabric.stretch.warp.min(stretch * (1.0 - fabric.poisson));
         fabric.stretch.weft = fabric.stretch.weft.min(stretch * (1.0 - fabric.poisson));

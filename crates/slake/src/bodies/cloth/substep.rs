@@ -3,63 +3,27 @@
 use std::cell::RefCell;
 
 use bytemuck::{Zeroable, cast_slice};
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Vec4};
 
-use super::grip::Grip;
 use super::kernels::bending::{self, Moments, Spokes};
 use super::kernels::{LOOK_AHEAD, membrane};
 use super::patch::Patch;
-use super::tether::TetherAnchors;
-use crate::compute::{Kernel, LANES, Lanes, SimdWidth, Table};
-use crate::obstacle::MovingShape;
+use super::tether::Tethers;
+use crate::compute::{Kernel, LANES, Lanes, Table};
+use crate::constraints::Coupling;
+use crate::dynamics::{LocalWind, Substep};
 use crate::particles::Points;
-use crate::pins::{self, PoseInterval};
-use crate::wind::LocalWind;
 
 /// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
 const RELAXATION_TIME: f64 = 0.01;
 
-/// What acts on all bodies in one substep.
-pub(crate) struct Substep<'a> {
-    /// When it starts and ends, in s.
-    pub times: [f64; 2],
-    /// The same, as shares of its frame.
-    pub shares: [f64; 2],
-    /// Its length, in s.
-    pub dt: f64,
-    /// In m/s².
-    pub gravity: Vec3,
-    /// The share of velocity that drag takes.
-    pub loss: f32,
-    pub obstacles: &'a [MovingShape],
-    /// How many substeps its batch has.
-    pub batch: u32,
-    /// In a batch's first substep, the obstacles' moves over the whole batch.
-    pub opening: Option<&'a [MovingShape]>,
-    /// Whether it is the middle of its batch, and so gets the slow forces.
-    pub middle: bool,
-    pub part: Part,
-}
-
-/// How much of a substep is taken. Contact acts between its two halves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Part {
-    Whole,
-    /// Forces and pins change the velocities.
-    Kick,
-    /// The built-in colliders and rigid pins have the last word on the velocities, which then move the particles.
-    Drift,
-}
-
 /// What acts on one cloth in one substep.
-#[derive(Default)]
-pub(super) struct Drive {
+pub(super) struct SubstepInputs<'a> {
     /// Where its positions are measured from, in m.
     pub origin: DVec3,
-    pub poses: Vec<Option<PoseInterval>>,
-    pub grips: Vec<Grip>,
-    pub local_wind: Option<LocalWind>,
-    pub anchors: TetherAnchors,
+    /// In a batch's middle substep, unless there is no air.
+    pub wind: Option<LocalWind>,
+    pub tethers: &'a Tethers,
 }
 
 #[derive(Zeroable)]
@@ -85,53 +49,39 @@ thread_local! {
 impl Patch {
     /// `ahead` holds the points at which forces are taken, for each patch of this cloth. Of those, `following`
     /// are the ones that this thread is likely to need next. This patch's next ones go to `next_ahead`.
-    pub fn advance(
+    pub fn kick(
         &mut self,
-        width: SimdWidth,
         step: &Substep,
-        drive: &Drive,
+        around: &SubstepInputs,
+        coupling: Coupling,
         (ahead, following): (&[Vec<Points>], &[Points]),
         next_ahead: &mut Vec<Points>,
     ) {
         next_ahead.resize(self.particles.position.len(), Points::default());
-        if step.part != Part::Drift {
-            self.kick(width, step, drive, ahead, [next_ahead, following]);
-        }
-        if step.part != Part::Kick {
-            for (sweep, nearby) in step.obstacles.iter().zip(&self.nearby) {
-                sweep.repel(width, drive.origin, &mut self.particles, &self.contact_materials, nearby);
+        if let Some(shapes) = step.shapes_ahead {
+            let exempt = coupling.exempt(self.number as usize);
+            self.nearby.resize(shapes.len(), Vec::new());
+            for (shape, nearby) in shapes.iter().zip(&mut self.nearby) {
+                shape.find_nearby(around.origin, &mut self.particles, &self.contact_materials, nearby);
+                nearby.retain(|&index| exempt.binary_search(&index.into()).is_err());
             }
-            let rigid = self.holds.iter().filter(|(_, hold)| hold.is_rigid());
-            pins::steer(&mut self.particles, rigid, &drive.poses, drive.origin, step.dt);
-            width.run(Drift { patch: self, dt: step.dt as f32, next_ahead });
         }
-    }
-
-    fn kick(
-        &mut self,
-        width: SimdWidth,
-        step: &Substep,
-        drive: &Drive,
-        ahead: &[Vec<Points>],
-        needed_soon: [&[Points]; 2],
-    ) {
         SCRATCH.with_borrow_mut(|scratch| {
             self.fetch(ahead, &mut scratch.tables);
-            if let Some(sweeps) = step.opening {
-                self.nearby.resize(sweeps.len(), Vec::new());
-                for (sweep, nearby) in sweeps.iter().zip(&mut self.nearby) {
-                    sweep.find_nearby(drive.origin, &mut self.particles, &self.contact_materials, nearby);
-                }
+            if step.is_middle {
+                step.simd.run(SlowForces { patch: self, step, air: around.wind.is_some(), scratch });
             }
-            if step.middle {
-                width.run(SlowForces { patch: self, step, air: drive.local_wind.is_some(), scratch });
-            }
-            width.run(Kick { patch: self, step, drive, needed_soon, tables: &mut scratch.tables });
+            let needed_soon = [&next_ahead[..], following];
+            step.simd.run(Kick { patch: self, step, around, needed_soon, tables: &mut scratch.tables });
         });
-        drive.grips.iter().for_each(|grip| grip.steer(self, drive.origin, step.shares, step.dt));
-        // Contact must see how rigid pins move.
-        let holds = self.holds.iter().filter(|(_, hold)| step.part == Part::Kick || !hold.is_rigid());
-        pins::steer(&mut self.particles, holds, &drive.poses, drive.origin, step.dt);
+    }
+
+    /// The built-in shapes have the last word on the velocities, which then move the particles.
+    pub fn drift(&mut self, step: &Substep, origin: DVec3, next_ahead: &mut [Points]) {
+        for (shape, nearby) in step.shapes.iter().zip(&self.nearby) {
+            shape.repel(step.simd, origin, &mut self.particles, &self.contact_materials, nearby);
+        }
+        self.particles.drift(step.simd, step.dt as f32, next_ahead);
     }
 
     /// Fills the tables with this patch's points and its ghosts', and no force.
@@ -146,7 +96,7 @@ impl Patch {
     }
 }
 
-/// Bending, damping and the tension gauge, for a whole batch at once.
+/// Bending, damping and the measure of tension, for a whole batch at once.
 struct SlowForces<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
@@ -182,8 +132,8 @@ impl Kernel for SlowForces<'_> {
             lanes.prefetch(patch.membranes.get(block + LOOK_AHEAD));
             lanes.prefetch(patch.stress_states.get(block + LOOK_AHEAD));
             for half in 0..2 {
-                let (membrane, gauge) = (&mut patch.membranes[block][half], &mut patch.stress_states[block][half]);
-                if membrane::gauge(lanes, membrane, gauge, [&spokes[0], &spokes[1 + half]], relaxing) {
+                let (membrane, state) = (&mut patch.membranes[block][half], &mut patch.stress_states[block][half]);
+                if membrane::measure_and_relax(lanes, membrane, state, [&spokes[0], &spokes[1 + half]], relaxing) {
                     patch.overloaded.push((2 * block + half) * LANES);
                 }
             }
@@ -195,7 +145,7 @@ impl Kernel for SlowForces<'_> {
 struct Kick<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
-    drive: &'a Drive,
+    around: &'a SubstepInputs<'a>,
     /// The points that this patch will write, and those that the next will read.
     needed_soon: [&'a [Points]; 2],
     tables: &'a mut Tables,
@@ -204,7 +154,7 @@ struct Kick<'a> {
 impl Kernel for Kick<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, drive, needed_soon, tables: Tables { points, forces, stages, vertex_normals, .. } } =
+        let Self { patch, step, around, needed_soon, tables: Tables { points, forces, stages, vertex_normals, .. } } =
             self;
         let core = patch.first_core..;
         membrane::add_forces(
@@ -218,35 +168,22 @@ impl Kernel for Kick<'_> {
                 patch.particles.prefetch(lanes, block);
                 lanes.prefetch(needed_soon[0].get(block));
                 lanes.prefetch(needed_soon[1].get(block));
-                lanes.prefetch(patch.tethers.as_chunks::<LANES>().0.get(block).filter(|_| step.middle));
+                lanes.prefetch(patch.tethers.as_chunks::<LANES>().0.get(block).filter(|_| step.is_middle));
             },
         );
-        let (particles, dt) = (&mut patch.particles, step.dt as f32);
-        if !step.middle {
-            return particles.kick(lanes, forces.points(), step.gravity, step.loss, dt);
+        let (particles, forces, dt) = (&mut patch.particles, forces.points(), step.dt as f32);
+        if !step.is_middle {
+            return particles.kick(lanes, forces, step.gravity, step.loss, dt);
         }
         // Wind and tethers can stop a particle dead. That is sure to take energy out only halfway through a kick,
         // where velocity and position belong to the same moment.
         let span = dt * step.batch as f32;
-        particles.kick(lanes, forces.points(), step.gravity, 0.0, dt / 2.0);
-        if let Some(local_wind) = &drive.local_wind {
+        particles.kick(lanes, forces, step.gravity, 0.0, dt / 2.0);
+        if let Some(local_wind) = &around.wind {
             let normals = cast_slice(&vertex_normals.points()[..particles.position.len() * LANES]);
             local_wind.blow(lanes, particles, normals, &patch.exposure, span);
         }
-        drive.anchors.constrain(particles, &patch.tethers, span);
-        particles.kick(lanes, forces.points(), step.gravity, step.loss, dt / 2.0);
-    }
-}
-
-struct Drift<'a> {
-    patch: &'a mut Patch,
-    dt: f32,
-    next_ahead: &'a mut [Points],
-}
-
-impl Kernel for Drift<'_> {
-    #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) {
-        self.patch.particles.drift(lanes, self.dt, self.next_ahead);
+        around.tethers.constrain(particles, &patch.tethers, span);
+        particles.kick(lanes, forces, step.gravity, step.loss, dt / 2.0);
     }
 }

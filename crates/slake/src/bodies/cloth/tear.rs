@@ -13,7 +13,6 @@ use glam::DVec2;
 use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::{ends, previous};
 
-use super::body::Body;
 use super::layout::Layout;
 use super::model::Model;
 use super::patch::{Patch, locate};
@@ -72,17 +71,12 @@ struct Fan {
 
 /// A cloth, as tearing sees it.
 pub(super) struct FailureCriterion<'a> {
-    model: &'a Model,
-    layout: &'a Layout,
-    patches: &'a [Patch],
+    pub model: &'a Model,
+    pub layout: &'a Layout,
+    pub patches: &'a [Patch],
 }
 
-impl<'a> FailureCriterion<'a> {
-    /// `patches` are all the world's.
-    pub fn new(body: &'a Body, patches: &'a [Patch]) -> Self {
-        Self { model: &body.model, layout: &body.layout, patches: &patches[body.patches.clone()] }
-    }
-
+impl FailureCriterion<'_> {
     /// The stress times area of the triangle of `corner`, with the side that leaves the corner as its x axis.
     fn stress_at(&self, corner: u32) -> Stress {
         let (patch, seat) = self.layout.core_seat(&self.model.topology, corner);
@@ -127,11 +121,11 @@ impl<'a> FailureCriterion<'a> {
 
     /// If a vertex is past its strength: by what factor, and the sides along which it parts.
     fn failure(&self, vertex: u32) -> Option<(f64, Vec<u32>)> {
-        let (vertex_data_at, topology) = (&self.model.vertex_data[vertex as usize], &self.model.topology);
-        let strength = vertex_data_at.strength * self.model.wet_strength(vertex);
+        let (data, topology) = (&self.model.vertex_data[vertex as usize], &self.model.topology);
+        let strength = data.strength * self.model.wet_strength(vertex);
         let Some(fan) = self.fan(vertex) else {
             let tension: f64 = topology.fan(vertex).map(|corner| self.stress_at(corner).largest()).sum();
-            let load = tension / (3.0 * vertex_data_at.area * strength);
+            let load = tension / (3.0 * data.area * strength);
             let sides = topology.fan(vertex).flat_map(|corner| [corner, previous(corner)]);
             let joined = sides.filter(|&side| topology.mates(side).next().is_some());
             let seam = joined.min_by_key(|&side| topology.twin(side).is_some())?;

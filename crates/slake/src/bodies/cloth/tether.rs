@@ -7,15 +7,15 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3};
-use slake_geometry::adjacency::ends;
+use slake_geometry::adjacency::{ends, next};
 use slake_geometry::paths::geodesics;
 
 use super::layout::Layout;
 use super::model::Model;
-use super::patch::Patch;
+use super::patch::{Patch, Tether};
+use crate::constraints::PinnedPoint;
+use crate::dynamics::FrequencyBound;
 use crate::particles::Particles;
-use crate::pins::{PinnedPoint, PoseInterval};
-use crate::schedule::FrequencyBound;
 
 /// Cloth that is more than this many times softer than stated gets tethers.
 const STARVED: f64 = 10.0;
@@ -24,24 +24,16 @@ const SLACK: f32 = 1.002;
 /// The share of an overshoot that is taken back in one batch. All of it would bounce.
 const RECOVERY: f32 = 0.3;
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Tether {
-    particle: u16,
-    anchor: u32,
-    /// In m.
-    length: f32,
-}
-
 /// What a cloth's tethers are tied to.
 #[derive(Default)]
-pub(super) struct TetherAnchors {
-    holds: Vec<PinnedPoint>,
+pub(super) struct Tethers {
+    anchors: Vec<PinnedPoint>,
     /// Anchors of different pins whose vertices meet, and the way between them over the cloth, in m.
     spans: BTreeMap<[usize; 2], f32>,
     /// How many edges had been severed and how many pins had let go when they were tied; `None` if there are none.
     tied_at: Option<[usize; 2]>,
-    /// Where each will be a batch from now, unless its pin has let go.
-    places: Vec<Option<Vec3>>,
+    /// Where each will be a batch from now, in m.
+    places: Vec<Vec3>,
     /// What every tether's length is multiplied by.
     paid_out: f32,
 }
@@ -54,11 +46,10 @@ fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
     let softening = frequency.stretch / model.ceiling.stretch;
     let stated =
         model.fabric.extremes.iter().map(|fabric| fabric.stretch.warp.max(fabric.stretch.weft)).fold(0.0, f64::max);
-    softening > STARVED
-        && model.vertex_data.iter().all(|vertex_data_at| vertex_data_at.tear_threshold > stated / softening)
+    softening > STARVED && model.vertex_data.iter().all(|data| data.tear_threshold > stated / softening)
 }
 
-impl TetherAnchors {
+impl Tethers {
     /// Gives the patches the tethers that the cloth needs as it now hangs together, unless they have them.
     pub fn renew(&mut self, model: &Model, frequency: FrequencyBound, layout: &Layout, patches: &mut [Patch]) {
         let released = model.released.iter().filter(|&&released| released).count();
@@ -76,8 +67,9 @@ impl TetherAnchors {
         let (topology, count) = (&model.topology, model.topology.roots.len());
         let root = |vertex: u32| topology.roots[vertex as usize] as usize;
         let pinned: Vec<u32>;
-        (pinned, self.holds) = (0..count as u32).filter_map(|v| Some((v, *model.rigid_hold(root(v))?))).unzip();
-        let ways = geodesics((&topology.triangles, count), |vertex| model.rest[root(vertex)], pinned.iter().copied());
+        (pinned, self.anchors) = (0..count as u32).filter_map(|v| Some((v, *model.rigid.get(&root(v))?))).unzip();
+        let ways =
+            geodesics((&topology.triangles, count), |corner| model.rest_position(corner), pinned.iter().copied());
         let ties: Vec<_> = ways
             .iter()
             .map(|way| way.map(|way| (pinned.partition_point(|&v| v < way.start), way.cost as f32)))
@@ -91,22 +83,23 @@ impl TetherAnchors {
                 });
             }
         }
-        for [a, b] in (0..3 * topology.triangles.len() as u32).map(|side| ends(&topology.triangles, side)) {
+        for (side, [a, b]) in
+            (0..3 * topology.triangles.len() as u32).map(|side| (side, ends(&topology.triangles, side)))
+        {
             if let (Some((first, to_first)), Some((second, to_second))) = (ties[a as usize], ties[b as usize])
-                && self.holds[first].pin != self.holds[second].pin
+                && self.anchors[first].anchor != self.anchors[second].anchor
             {
-                let way = to_first + to_second + model.rest[root(a)].distance(model.rest[root(b)]) as f32;
+                let way =
+                    to_first + to_second + model.rest_position(side).distance(model.rest_position(next(side))) as f32;
                 self.spans.entry([first, second]).and_modify(|known| *known = known.min(way)).or_insert(way);
             }
         }
     }
 
-    /// `poses` are the pins' over the coming batch, and positions are measured from `origin`.
-    pub fn place(&mut self, poses: &[Option<PoseInterval>], origin: DVec3) {
-        let place = |hold: &PinnedPoint| Some((poses[hold.pin]?.to.transform_point3(hold.arm) - origin).as_vec3());
-        self.places.splice(.., self.holds.iter().map(place));
-        let pulled =
-            self.spans.iter().filter_map(|(&[a, b], way)| Some(self.places[a]?.distance(self.places[b]?) / way));
+    /// `place` says where an anchor will be a batch from now, in m from the cloth's origin.
+    pub fn place(&mut self, place: impl Fn(&PinnedPoint) -> DVec3) {
+        self.places.splice(.., self.anchors.iter().map(|anchor| place(anchor).as_vec3()));
+        let pulled = self.spans.iter().map(|(&[a, b], way)| self.places[a].distance(self.places[b]) / way);
         self.paid_out = SLACK * pulled.fold(1.0, f32::max);
     }
 
@@ -114,7 +107,7 @@ impl TetherAnchors {
     pub fn constrain(&self, particles: &mut Particles, tethers: &[Tether], span: f32) {
         let (positions, velocities) = particles.phase();
         for tether in tethers {
-            let Some(anchor) = self.places[tether.anchor as usize] else { continue };
+            let anchor = self.places[tether.anchor as usize];
             let (index, length) = (usize::from(tether.particle), tether.length * self.paid_out);
             let out = positions[index] - anchor.extend(0.0);
             let bound_for = out + velocities[index] * span;

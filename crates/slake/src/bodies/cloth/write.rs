@@ -4,13 +4,13 @@ use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::{next, previous};
 
 use super::kernels::bending::{hinge_angle, moment_index};
-use super::kernels::membrane::{relaxed_stress, yarns_and_film};
+use super::kernels::membrane::{cushion, relaxed_stress, yarns_and_film};
 use super::layout::Layout;
 use super::model::Model;
 use super::partition::Pairing;
 use super::patch::{Patch, locate};
-use super::rest::MaterialFrame;
-use crate::compute::{One, Row, Slot};
+use super::rest::{MaterialFrame, RestTriangle};
+use crate::compute::{One, Row, Slot, wrap_angle};
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
@@ -31,6 +31,14 @@ fn tear_threshold(model: &Model, triangle: usize, area: f64) -> f32 {
     (DVec3::from(thresholds).min_element() * area) as f32
 }
 
+/// At side `k` of the first, in rad. It is by the kernel's own function, so that its small error cancels and a curved rest
+/// shape holds.
+fn angle_between(own: &RestTriangle, other: &RestTriangle, k: usize) -> f32 {
+    let [own, other, along] =
+        [own.normal(), other.normal(), own.sides[k].normalize_or_zero()].map(|it| it.as_vec3().into());
+    hinge_angle(own, other, along)
+}
+
 impl Patch {
     pub fn write_all(&mut self, model: &Model, layout: &Layout) {
         (0..self.vertices.len()).for_each(|index| self.write_particle(model, index));
@@ -38,7 +46,7 @@ impl Patch {
     }
 
     #[inline]
-    pub fn write_weight(&mut self, model: &Model, index: usize) {
+    pub fn write_particle(&mut self, model: &Model, index: usize) {
         let vertex = self.vertices[index] as usize;
         let mass;
         (mass, self.contact_materials[index]) = model.wet_mass_and_material(vertex);
@@ -56,13 +64,15 @@ impl Patch {
         }
     }
 
-    pub fn write_particle(&mut self, model: &Model, index: usize) {
-        let vertex = self.vertices[index] as usize;
-        self.write_weight(model, index);
-        if let Some(holds) = model.holds.get(&(model.topology.roots[vertex] as usize))
-            && let Err(place) = self.holds.binary_search_by_key(&index, |held| held.0.into())
-        {
-            self.holds.splice(place..place, holds.iter().map(|&hold| (index as u16, hold)));
+    /// Call after the start's share in the rest shape has changed.
+    pub fn ease(&mut self, model: &Model, layout: &Layout) {
+        for (seat, (block, half, lane)) in (0..self.seated.len()).map(|seat| (seat, locate(seat))) {
+            if self.seated[seat].is_some() {
+                let before = self.membranes[block][half].rest_shape(lane);
+                self.write_triangle(model, layout, seat);
+                let (membrane, state) = (&mut self.membranes[block][half], &mut self.stress_states[block][half]);
+                cushion(membrane, state, lane, [membrane.rest_shape(lane), before]);
+            }
         }
     }
 
@@ -74,18 +84,18 @@ impl Patch {
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
 
         let (membrane, frame) = (&mut self.membranes[block][half], MaterialFrame::new(&rest_triangle, half));
-        set(&mut membrane.inverse_shape, lane, frame.inverse_shape);
+        let start = |side| RestTriangle::new(side, |corner| model.start[model.topology.root(corner)]);
+        let eased = (model.start_share > 0.0).then(|| frame.eased(start(shared).spokes(half), model.start_share));
+        let (inverse_shape, share) = eased.unwrap_or((frame.inverse_shape, 1.0));
+        set(&mut membrane.inverse_shape, lane, inverse_shape);
         set(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
-        set(
-            &mut membrane.stiffness,
-            lane,
-            yarns_and_film(&fabric).map(|lasting| lasting * sudden * rest_triangle.area),
-        );
+        let stiffness = yarns_and_film(&fabric).map(|lasting| lasting * sudden * rest_triangle.area * share);
+        set(&mut membrane.stiffness, lane, stiffness);
 
-        let gauge = &mut self.stress_states[block][half];
-        gauge.tear_threshold.0[lane] = tear_threshold(model, triangle, rest_triangle.area);
-        gauge.creep.0[lane] = creep;
-        relaxed_stress(One, membrane, gauge, lane);
+        let state = &mut self.stress_states[block][half];
+        state.tear_threshold.0[lane] = tear_threshold(model, triangle, rest_triangle.area);
+        state.creep.0[lane] = creep;
+        relaxed_stress(One, membrane, state, lane);
 
         let plate = &mut self.plates[block][half];
         set(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
@@ -101,14 +111,12 @@ impl Patch {
             let (its_seat, its_side) = across.unwrap_or((seat, k));
             plate.neighbours[k][lane] = Slot::new(its_seat);
             plate.twins[k][lane] = moment_index(its_seat, its_side);
-            // By the kernel's own function, so that its small error cancels and a curved rest shape holds.
-            let [own, other, along] = [
-                rest_triangle.normal(),
-                model.rest_triangle(twin.unwrap_or(side)).normal(),
-                rest_triangle.sides[k].normalize(),
-            ]
-            .map(|vector| vector.as_vec3().into());
-            plate.rest_angles[k].0[lane] = hinge_angle(own, other, along);
+            let mut angle = angle_between(&rest_triangle, &model.rest_triangle(twin.unwrap_or(side)), k);
+            if model.start_share > 0.0 {
+                let at_start = angle_between(&start(shared), &start(twin.unwrap_or(side)), k);
+                angle += wrap_angle(at_start - angle) * model.start_share as f32;
+            }
+            plate.rest_angles[k].0[lane] = angle;
         }
     }
 }

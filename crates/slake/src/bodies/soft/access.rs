@@ -1,23 +1,16 @@
-//! What a caller sees of a soft body's lattice, and how it takes hold of one.
+//! What a caller sees of a soft body's lattice.
 
 use glam::{DVec3, Vec3, Vec3A};
-use slake_geometry::TriangleTree;
 
-use super::Softs;
-use super::body::Body;
-use super::fit::{Blend, Embedding};
-use super::grip::Grip;
-use super::patch::Patch;
-use crate::grab::{Grab, Path};
-use crate::schema::SceneError;
+use super::SoftBody;
+use super::fit::Embedding;
 
 /// A soft body's lattice, as it is now. Lists of control points are all in one order, which never changes.
 ///
 /// Vertices are those of the body's [`Surface`](crate::Surface), as it is without `keep_topology`.
 #[derive(Clone, Copy)]
 pub struct Cage<'a> {
-    body: &'a Body,
-    patches: &'a [Patch],
+    pub(crate) body: &'a SoftBody,
 }
 
 /// The rigid placement of a body's rest shape that fits it best, by least squares.
@@ -38,13 +31,13 @@ impl<'a> Cage<'a> {
     /// Where each control point is, in m.
     #[must_use]
     pub fn points(&self) -> Vec<DVec3> {
-        self.each(|control| self.body.origin + self.body.particle(self.patches, control).exact_position())
+        self.each(|control| self.body.origin + self.body.particle(control).exact_position())
     }
 
     /// Of each control point, in m/s.
     #[must_use]
     pub fn velocities(&self) -> Vec<Vec3> {
-        self.each(|control| self.body.particle(self.patches, control).velocity)
+        self.each(|control| self.body.particle(control).velocity)
     }
 
     /// Of each control point, in kg.
@@ -68,14 +61,14 @@ impl<'a> Cage<'a> {
     /// The body's position and axes.
     #[must_use]
     pub fn frame(&self) -> BodyFrame {
-        let frame = self.body.frame(self.patches);
+        let frame = self.body.frame();
         BodyFrame { position: self.body.origin + frame.centre, axes: DVec3::AXES.map(|axis| frame.turn * axis) }
     }
 
     /// Where each control point would be if the body were rigid in its [frame](Self::frame), in m.
     #[must_use]
     pub fn ideal_points(&self) -> Vec<DVec3> {
-        let frame = self.body.frame(self.patches);
+        let frame = self.body.frame();
         self.each(|control| self.body.origin + frame.ideal(self.body.arm(control)))
     }
 
@@ -83,7 +76,7 @@ impl<'a> Cage<'a> {
     /// lattice that follow them. This is all that a vertex shader needs anew in each frame.
     #[must_use]
     pub fn spline_points(&self) -> Vec<DVec3> {
-        self.body.spline_points(self.patches).into_iter().map(|point| self.body.origin + point.as_dvec3()).collect()
+        self.body.spline_points().into_iter().map(|point| self.body.origin + point.as_dvec3()).collect()
     }
 
     /// The 4 x 4 x 4 [spline points](Self::spline_points) round each cell that has skin. They never change.
@@ -101,7 +94,7 @@ impl<'a> Cage<'a> {
     /// Each vertex's unit normal.
     #[must_use]
     pub fn normals(&self) -> Vec<Vec3> {
-        self.body.skin_normals(self.patches)
+        self.body.skin_normals()
     }
 
     /// How far each vertex moves, as a share of a move of one `control` point; `None` if there is no such point.
@@ -112,62 +105,5 @@ impl<'a> Cage<'a> {
         let moves = spline.extend(self.body.controls().map(|it| Vec3A::splat(f32::from(it == control))));
         let shares = spline.vertices.iter().map(|vertex| spline.at(vertex, &moves).x);
         self.body.controls().contains(&control).then(|| shares.collect())
-    }
-}
-
-impl Softs {
-    pub fn cage(&self, index: usize) -> Cage<'_> {
-        let body = &self.bodies[index];
-        Cage { body, patches: &self.patches[body.patches.clone()] }
-    }
-
-    pub fn check_controls(&self, index: usize, controls: &[u32]) -> Result<(), SceneError> {
-        let known = self.bodies[index].controls();
-        if let Some(place) = controls.iter().position(|control| !known.contains(control)) {
-            let error = SceneError::new(format!("there is no control point {}", controls[place]));
-            return Err(error.with_help(format!("they count from 0 to {}", known.end - 1)).within(place));
-        }
-        if controls.is_empty() {
-            return Err(SceneError::new("give at least one control point"));
-        }
-        Ok(())
-    }
-
-    /// The hand starts at their mean.
-    pub fn grab_controls(&mut self, grab: Grab, index: usize, controls: &[u32]) {
-        self.grip(grab, index, controls.iter().map(|&control| vec![(control, 1.0)]).collect());
-    }
-
-    /// Holds the point of the skin that is nearest to a finite `point`.
-    pub fn grab_skin(&mut self, grab: Grab, index: usize, point: DVec3) {
-        let Cage { body, patches } = self.cage(index);
-        let (spline, triangles) = (&body.skin.spline, &body.skin.triangles);
-        let tree = TriangleTree::new(&body.skin_positions(patches, &[]), triangles);
-        let Some(nearest) = tree.nearest(point) else { return };
-        let corners = triangles[nearest.triangle as usize].map(|vertex| &spline.vertices[vertex as usize]);
-        let blend = spline.blend(corners.into_iter().zip(nearest.weights.as_vec3().to_array()));
-        self.grip(grab, index, vec![blend]);
-    }
-
-    fn grip(&mut self, grab: Grab, index: usize, blends: Vec<Blend>) {
-        let Cage { body, patches } = self.cage(index);
-        let places: Vec<DVec3> = blends.iter().map(|blend| body.blended(patches, blend)).collect();
-        let hand = places.iter().sum::<DVec3>() / places.len() as f64;
-        let points = blends.into_iter().zip(places.iter().map(|place| place - hand)).collect();
-        self.grips.push(Grip { grab, body: index, points, path: [hand; 2] });
-    }
-
-    /// `None` once it has let go.
-    pub fn path_mut(&mut self, grab: Grab) -> Option<&mut Path> {
-        self.grips.iter_mut().find(|grip| grip.grab == grab).map(|grip| &mut grip.path)
-    }
-
-    /// Each grab that still holds, and its hand's path.
-    pub fn grabs(&self) -> impl Iterator<Item = (Grab, Path)> {
-        self.grips.iter().map(|grip| (grip.grab, grip.path))
-    }
-
-    pub fn release(&mut self, grab: Grab) {
-        self.grips.retain(|grip| grip.grab != grab);
     }
 }

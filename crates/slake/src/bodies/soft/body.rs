@@ -1,162 +1,215 @@
-//! One soft body in a world: what keeps its material, its pins and its patches in step.
+//! A soft body as a [`Body`]. Each patch is a group of particles, and its sums of control points are one more.
 
 use std::f64::consts::TAU;
-use std::ops::Range;
 
-use glam::{DQuat, DVec3, Vec3};
+use glam::{DVec3, Vec3A};
+use slake_geometry::{Repair, Surface};
 
-use super::element::StepConstants;
-use super::fit::{Blend, Lattice};
-use super::frame::{RigidFit, Sample};
-use super::hull::CollisionSkin;
-use super::layout::ParticleIndex;
-use super::material::{MaterialField, RestFrequency};
-use super::partner::Gains;
-use super::patch::Patch;
-use super::skin::Skin;
-use super::touches::ShapeContacts;
-use crate::particles::Particle;
-use crate::pins::{Anchor, PinnedPoint, PoseInterval};
-use crate::scene::Soft;
+use super::SoftBody;
+use super::collision_skin::Control;
+use super::frame::RigidFit;
+use super::material::RestFrequency;
+use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::{Attachments, Coupling};
+use crate::dynamics::{Body, FrequencyBound, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, how_to_stiffen};
+use crate::particles::Particles;
+use crate::report::BodyStatus;
+use crate::scene::{BodyTable, GrabAction, Settings};
+use crate::schema::SceneError;
+use crate::state::{RestoreError, decode, encode};
 
-/// Methods take the body's own patches, and not the world's.
-pub(super) struct Body {
-    pub lattice: Lattice,
-    pub field: MaterialField,
-    pub skin: Skin,
-    pub hull: CollisionSkin,
-    pub touches: ShapeContacts,
-    pub gains: Gains,
-    pub meets_itself: bool,
-    /// Of each control point.
-    pub homes: Vec<ParticleIndex>,
-    /// Its patches among the world's.
-    pub patches: Range<usize>,
-    /// The pins' holds on control points, with the rigid ones last.
-    pub holds: Vec<(u32, PinnedPoint)>,
-    /// What moves each pin, or each part of one.
-    pub carriers: Vec<Anchor>,
+/// What a cell costs in a substep, in triangles of cloth.
+const CELL_COST: usize = 2;
+/// As in [`VertexProperties`]. A soft body does not tear, so this only bounds what contradictory contacts do.
+const SAFE_ACCELERATION: f32 = 1e4;
 
-    /// Where its positions are measured from, in m.
-    pub origin: DVec3,
-    /// The rotation of its frame when the last step ended.
-    pub turn: DQuat,
-    /// For how many more frames it glides back from being inside out.
-    pub righting: u32,
-    /// For how many more frames it may pass through itself.
-    pub respite: u32,
-
-    /// Whether each pin had let go when it was last weighed.
-    pub released: Vec<bool>,
-    /// Of each control point, in kg.
-    pub masses: Vec<f64>,
-    /// In 1/kg; 0 where a rigid pin holds.
-    pub inverse_masses: Vec<f32>,
-    /// The centre of mass at rest, in the body's own coordinates, in m.
-    pub rest_centre: DVec3,
-    pub rest_frequency: RestFrequency,
-
-    pub constants: StepConstants,
-    /// How many times softer than stated it is, in shear, in volume and in its goal springs.
-    pub softening: [f64; 3],
-    /// The squared angular frequency of its goal springs, in 1/s².
-    pub goal: f64,
-    /// Whether it has to meet itself in this frame.
-    pub folds: bool,
-    /// Each carrier's move in this substep.
-    pub poses: Vec<Option<PoseInterval>>,
-}
-
-impl Body {
-    /// Brings the material, the goal springs and the pins to `time`.
-    pub fn update(&mut self, soft: &Soft, time: f64, patches: &mut [Patch]) {
-        self.goal = (TAU * soft.goal.at(time)).powi(2);
-        let (extremes, released) = (soft.extremes_at(time), soft.pin.iter().map(|pin| time >= pin.release));
-        if extremes != self.field.extremes || !released.clone().eq(self.released.iter().copied()) {
-            (self.field.extremes, self.released) = (extremes, released.collect());
-            self.weigh(patches);
-        }
-    }
-
-    /// Renews all that follows from the material and the pins.
-    pub fn weigh(&mut self, patches: &mut [Patch]) {
+impl SoftBody {
+    /// Renews all that follows from the material, and from the points that are held `rigid`.
+    fn weigh(&mut self, rigid: impl Iterator<Item = u32>) {
         let Self { lattice, field, .. } = self;
         self.masses = field.masses(lattice);
         self.rest_frequency = RestFrequency::new(field, lattice.grid.spacing);
         let moments = lattice.points.iter().zip(&self.masses).map(|(&at, &mass)| lattice.grid.point(at) * mass);
         self.rest_centre = moments.sum::<DVec3>() / self.masses.iter().sum::<f64>();
-        self.inverse_masses = self.masses.iter().map(|mass| mass.recip() as f32).collect();
-        for (control, _) in
-            self.holds.iter().filter(|(_, hold)| hold.is_rigid() && !self.released[self.carriers[hold.pin].pin])
-        {
-            self.inverse_masses[*control as usize] = 0.0;
-        }
+        let mut masses = self.masses.clone();
+        rigid.for_each(|point| masses[point as usize - self.hull.points.len()] = f64::INFINITY);
+        self.inverse_masses = masses.iter().map(|mass| mass.recip() as f32).collect();
         self.hull.weigh(&self.inverse_masses, |cell| field.at(cell).friction);
-        for (home, &mass) in self.homes.iter().zip(&self.masses) {
-            patches[home.patch as usize].particles.set_mass(home.index.into(), mass);
+        for (home, mass) in self.homes.iter().zip(masses) {
+            self.patches[home.patch as usize].particles.set_mass(home.index.into(), mass);
         }
-        for (block, seats) in patches.iter_mut().flat_map(|patch| patch.elements.iter_mut().zip(&patch.seats)) {
+        for (block, seats) in self.patches.iter_mut().flat_map(|patch| patch.elements.iter_mut().zip(&patch.seats)) {
             let cells = seats.iter().enumerate().filter_map(|(lane, cell)| Some((lane, (*cell)?)));
             cells.for_each(|(lane, cell)| field.write(cell as usize, block, lane));
         }
     }
 
-    /// The indices of its control points.
-    pub fn controls(&self) -> Range<u32> {
-        0..self.homes.len() as u32
-    }
-
-    pub fn particle(&self, patches: &[Patch], control: u32) -> Particle {
-        let home = self.homes[control as usize];
-        patches[home.patch as usize].particles.get(home.index.into())
-    }
-
-    /// Adds to a control point's velocity, in m/s.
-    pub fn speed_up(&self, patches: &mut [Patch], control: u32, change: Vec3) {
-        let home = self.homes[control as usize];
-        patches[home.patch as usize].particles.phase().1[usize::from(home.index)] += change.extend(0.0);
-    }
-
-    /// Where a sum of control points is, in world space.
-    pub fn blended(&self, patches: &[Patch], blend: &Blend) -> DVec3 {
-        let terms =
-            blend.iter().map(|&(control, weight)| self.particle(patches, control).exact_position() * f64::from(weight));
-        self.origin + terms.sum::<DVec3>()
-    }
-
-    /// From the centre of mass to a control point at rest, in the body's own axes.
-    pub fn arm(&self, control: u32) -> DVec3 {
-        self.lattice.grid.point(self.lattice.points[control as usize]) - self.rest_centre
-    }
-
-    /// Measured from its origin.
-    pub fn frame(&self, patches: &[Patch]) -> RigidFit {
-        let sample = |control| Sample {
-            mass: self.masses[control as usize],
-            arm: self.arm(control),
-            position: self.particle(patches, control).exact_position(),
-        };
-        RigidFit::fit(self.controls().map(sample), self.turn)
-    }
-
     /// Lets the goal springs pull for `span` seconds.
-    pub fn pull_to_goal(&self, patches: &mut [Patch], span: f64) {
-        let frame = self.frame(patches);
+    fn pull_to_goal(&mut self, span: f64) {
+        let frame = self.frame();
         for control in self.controls() {
-            let miss = frame.ideal(self.arm(control)) - self.particle(patches, control).exact_position();
-            self.speed_up(patches, control, (miss * self.goal * span).as_vec3());
+            let miss = frame.ideal(self.arm(control)) - self.particle(control).exact_position();
+            self.speed_up(control, (miss * self.goal * span).as_vec3());
+        }
+    }
+}
+
+impl Body for SoftBody {
+    fn surface(&self, shapes: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
+        self.shown(shapes)
+    }
+
+    fn status(&self) -> BodyStatus {
+        BodyStatus {
+            name: self.name.clone(),
+            vertices: self.skin.spline.vertices.len(),
+            triangles: self.skin.triangles.len(),
+            mass: self.masses.iter().sum(),
+            pieces: self.lattice.pieces,
+            stretch_softening: self.softening[0],
+            bending_softening: self.softening[0],
+            repairs: self.skin.repairs.iter().map(Repair::to_string).collect(),
+            drying: None,
         }
     }
 
-    /// Ends a frame, and keeps the origin near the body, where single precision is finest. Returns false if the body
-    /// has stopped being finite.
-    pub fn follow(&mut self, patches: &mut [Patch]) -> bool {
-        self.finish_righting(patches);
-        let RigidFit { centre, turn } = self.frame(patches);
+    fn save(&self) -> Vec<u8> {
+        encode(&self.state())
+    }
+
+    fn restore(&mut self, state: &[u8], _: &mut ThreadPool) -> Result<(), RestoreError> {
+        self.set_state(decode(state)?)
+    }
+
+    fn mesh(&self) -> CollisionMesh<'_> {
+        let kind = SurfaceKind::Dynamic { self_collision: self.self_collision && self.folds };
+        CollisionMesh { cells: &self.cells, ..CollisionMesh::new(kind, &self.hull.triangles, &self.hull.rest) }
+    }
+
+    fn properties(&self, vertex: u32) -> VertexProperties {
+        let point = &self.hull.points[vertex as usize];
+        let material = ContactMaterial { radius: self.hull.radius, ..point.material };
+        VertexProperties { material, inverse_mass: point.crowded_inverse_mass, safe_acceleration: SAFE_ACCELERATION }
+    }
+
+    fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
+        for ((vertex, state), offset) in (first..).zip(states).zip(&self.hull.offsets[first..]) {
+            let Control { position, velocity } = self.carried(vertex);
+            let position = self.origin + position.as_dvec3() + (offset.pressed + offset.dent).as_dvec3();
+            *state = VertexState { position, velocity };
+        }
+    }
+
+    fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {
+        self.hull.offsets[vertex as usize].dent += by.as_vec3();
+        self.hull.is_offset = true;
+        self.push(vertex as usize, velocity);
+        self.take_gains();
+    }
+
+    fn groups(&self) -> usize {
+        self.patches.len() + 1
+    }
+
+    fn locate(&self, point: u32) -> Option<(usize, usize)> {
+        let (point, sums) = (point as usize, self.patches.len());
+        let Some(control) = point.checked_sub(self.hull.points.len()) else { return Some((sums, point)) };
+        let handle = || (control < self.homes.len() + self.handles.len()).then(|| (sums, point - self.homes.len()));
+        self.homes.get(control).map(|home| (home.patch as usize, home.index.into())).or_else(handle)
+    }
+
+    fn particles(&self, group: usize) -> Option<(&Particles, DVec3)> {
+        Some((self.patches.get(group).map_or(&self.sums, |patch| &patch.particles), self.origin))
+    }
+
+    fn grab(&mut self, order: &GrabAction, held: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
+        let points = self.add_handles(self.blends_of(order)?, held.points());
+        Ok((points.iter().map(|point| point.1).sum::<DVec3>() / points.len() as f64, points))
+    }
+
+    fn prepare(
+        &mut self,
+        table: BodyTable,
+        held: &Attachments,
+        time: f64,
+        (simd, pool): (SimdWidth, &mut ThreadPool),
+    ) -> StepNeeds {
+        let BodyTable::Soft(soft) = table else { unreachable!("a soft body has a soft body's table") };
+        self.goal = (TAU * soft.goal.at(time)).powi(2);
+        let (extremes, released) = (soft.extremes_at(time), held.released(time));
+        if self.inverse_masses.is_empty() || extremes != self.field.extremes || released != self.released {
+            (self.field.extremes, self.released) = (extremes, released);
+            self.weigh(held.rigid(time).map(|pinned| pinned.point));
+        }
+        pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.look_ahead(0.0, ahead));
+        pool.for_each(&mut self.patches, |patch| patch.measure_frequency(simd, &self.constants, &self.ahead));
+        let measured = self.patches.iter().map(|patch| patch.frequency).fold(0.0, f32::max);
+        StepNeeds {
+            frequency: FrequencyBound { stretch: self.rest_frequency.wanted(measured.into()), bending: self.goal },
+            cost: CELL_COST * self.lattice.cells.len() + self.hull.points.len(),
+        }
+    }
+
+    fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
+        let (constants, [shear, volume]) = self.rest_frequency.tune(self.lattice.grid.spacing, schedule);
+        let softer = (self.goal / schedule.ceiling().bending).max(1.0);
+        (self.constants, self.goal, self.softening) = (constants, self.goal / softer, [shear, volume, softer]);
+        pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| {
+            patch.particles.look_ahead(schedule.dt as f32, ahead)
+        });
+    }
+
+    fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
+        let [shear, volume, goal] = Some(self.softening).filter(|all| all.iter().any(|&it| it > NOTABLY_SOFTER))?;
+        let goal = if goal > NOTABLY_SOFTER { format!(", and its `goal` is {goal:.1}x softer") } else { String::new() };
+        let cause = format!(
+            "at {substeps} substeps a frame, `{}` is {shear:.1}x softer than stated in shear and {volume:.1}x in \
+             volume{goal}",
+            self.name
+        );
+        let if_fast = "use a larger `cell`, or `quality = \"accurate\"`, for its true stiffness";
+        let too_fine = "its cells are tiny for so stiff a material: enlarge `cell`, or check the units";
+        Some(SceneError::new(cause).with_help(how_to_stiffen(settings, if_fast, too_fine)))
+    }
+
+    fn begin_frame(&mut self, held: &Attachments, fps: f64) {
+        self.start_righting(!held.hands.is_empty(), fps);
+        self.look_for_folds(fps);
+    }
+
+    fn kick(&mut self, step: &Substep, _: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
+        let dt = step.dt as f32;
+        if let Some(shapes) = step.shapes_ahead {
+            self.shape_contacts.find(&self.hull, shapes, self.origin, (&self.homes, &self.patches), dt);
+        }
+        if step.is_middle && self.goal > 0.0 {
+            self.pull_to_goal(step.dt * f64::from(step.batch));
+        }
+        pool.zip(&mut self.patches, &mut self.exports, |patch, exports| {
+            patch.kick(step.simd, step, &self.constants, &self.ahead, exports);
+        });
+        pool.for_each(&mut self.patches, |patch| patch.import(&self.exports, dt));
+        self.show_sums(coupling, dt);
+    }
+
+    fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
+        let dt = step.dt as f32;
+        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
+        self.follow_sums(coupling, dt);
+        self.shape_contacts.repel(&self.hull, step.shapes, self.origin, (&self.homes, &mut self.patches), dt);
+        self.hull.recover(dt);
+        pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.drift(step.simd, dt, ahead));
+    }
+
+    /// Keeps the origin near the body, where single precision is finest.
+    fn end_frame(&mut self) -> bool {
+        self.finish_righting();
+        let RigidFit { centre, turn } = self.frame();
         self.turn = turn;
         if centre.length() > (self.lattice.grid.spacing * self.lattice.grid.counts.as_dvec3()).length() / 2.0 {
             self.origin += centre;
-            patches.iter_mut().for_each(|patch| patch.particles.shift_origin(centre));
+            self.patches.iter_mut().for_each(|patch| patch.particles.shift_origin(centre));
         }
         centre.is_finite() && turn.is_finite()
     }

@@ -1,44 +1,32 @@
 //! Builds a soft body from its table in the scene.
 
 use glam::{DVec3, IVec3};
+use slake_geometry::Mesh;
 use slake_geometry::solid::winding::wound_outward;
-use slake_geometry::{Mesh, bounds};
 
-use super::body::Body;
+use super::collision_skin::CollisionSkin;
 use super::element::StepConstants;
 use super::fit::{Grid, Lattice, Spline, corner, simplify};
-use super::hull::CollisionSkin;
 use super::layout::arrange;
 use super::material::{MaterialField, RestFrequency};
-use super::partner::Gains;
-use super::patch::Patch;
-use super::skin::Skin;
-use super::touches::ShapeContacts;
-use crate::compute::ThreadPool;
+use super::shape_contacts::ShapeContacts;
+use super::{Skin, SoftBody};
+use crate::dynamics::BuildContext;
 use crate::input::{Appearance, InputMesh};
-use crate::obstacle::Colliders;
 use crate::particles::Particle;
-use crate::pins::{Anchor, PinnedPoint};
 use crate::scene::{Kind, Pin, Pose, Region, Shape, Soft, turn};
 use crate::schema::{SceneError, Within};
 
-/// The longest edge of the skin and of the hull: in cells, which spares a face's diagonal, and in the body's size.
+/// The longest edge of the skin and of the collision skin: in cells, which spares a face's diagonal, and in the body's size.
 const LONGEST_EDGE: [f64; 2] = [1.5, 0.125];
-/// How far the hull may stray from the skin on average: in cells, and in the body's size.
+/// How far the collision skin may stray from the skin on average: in cells, and in the body's size.
 const TOLERANCE: [f64; 2] = [0.04, 0.004];
-/// The skin bulges beyond the hull by up to this many times the tolerance.
+/// The skin bulges beyond the collision skin by up to this many times the tolerance.
 const BULGE: f64 = 3.0;
 /// A mesh that fills less than this share of its cells has no inside.
 const HOLLOW: f64 = 1e-4;
 /// A pinned vertex holds both sides of its cell, unless it is within this share of the cell from one.
 const NEAR_A_SIDE: f32 = 0.25;
-
-/// How much more a scene may have.
-#[derive(Clone, Copy)]
-pub(super) struct Allowance {
-    pub triangles: usize,
-    pub cells: usize,
-}
 
 fn wind_outward(mesh: &mut Mesh) {
     let outward = wound_outward(&mesh.positions, &mesh.triangles);
@@ -68,9 +56,9 @@ struct Fitted<'a> {
 }
 
 impl Fitted<'_> {
-    /// How firmly a pin holds each control point, and the pin's centre. A box or ball holds those inside it as well
+    /// How firmly a pin holds each control point, and the places that it turns about. A box or ball holds those inside it as well
     /// as those beside its vertices.
-    fn weights(&self, pin: &Pin) -> Result<(Vec<f64>, DVec3), SceneError> {
+    fn weights(&self, pin: &Pin) -> Result<(Vec<f64>, Vec<DVec3>), SceneError> {
         /// In m. Turning a lattice leaves a point this far off a border that it was on.
         const ROUNDING: f64 = 1e-9;
         let is_inside = |point: &DVec3| match &pin.region {
@@ -101,66 +89,42 @@ impl Fitted<'_> {
         if held.is_empty() {
             held.extend(self.placed.iter().zip(&weights).filter(|it| *it.1 > 0.0).map(|it| *it.0));
         }
-        if held.is_empty() {
-            return Err(SceneError::new("this pin holds nothing: its weight is 0 on every vertex"));
-        }
-        let (low, high) = bounds(held);
-        Ok((weights, low.midpoint(high)))
+        Ok((weights, held))
     }
 
-    /// The holds on control points, with the rigid ones last. What moves them is added to `carriers`.
-    fn holds(
-        &self,
-        pins: &[Pin],
-        props: &Colliders,
-        carriers: &mut Vec<Anchor>,
-    ) -> Result<Vec<(u32, PinnedPoint)>, SceneError> {
-        let mut holds = Vec::new();
+    /// The body's control points are counted from `first_point` on among its points.
+    fn add_pins(&self, pins: &[Pin], first_point: usize, context: &mut BuildContext) -> Result<(), SceneError> {
         for (index, pin) in pins.iter().enumerate() {
-            let (weights, centre) = self.weights(pin).within(index)?;
+            let (weights, places) = self.weights(pin).within(index)?;
             let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);
             let burden =
                 self.masses.iter().sum::<f64>() / held.clone().map(|control| self.masses[control]).sum::<f64>();
-            let points: Vec<DVec3> = held.clone().map(|control| self.placed[control]).collect();
-            let mounts = pin.follow.as_ref().map(|follow| props.mounts(follow, &points)).transpose();
-            let mounts =
-                mounts.within("follow").within(index)?.map_or(vec![None], |all| all.into_iter().map(Some).collect());
-            let first = carriers.len();
-            carriers.extend(mounts.into_iter().map(|mount| Anchor { pin: index, centre, mount }));
-            holds.extend(held.zip((first..carriers.len()).cycle()).map(|(control, pin)| {
-                (
-                    control as u32,
-                    PinnedPoint { pin, arm: self.placed[control] - centre, weight: weights[control], burden },
-                )
-            }));
+            let points: Vec<_> = held.map(|it| ((first_point + it) as u32, self.placed[it], weights[it])).collect();
+            context.add_pin(pin, &places, &points, burden).within(index)?;
         }
-        holds.sort_by_key(|(_, hold)| hold.is_rigid());
-        Ok(holds)
+        Ok(())
     }
 }
 
-impl Body {
-    /// The soft body at `index` in the scene, and its patches.
-    pub fn new(
-        (index, soft): (usize, &Soft),
-        (room, props): (Allowance, &Colliders),
-        pool: &mut ThreadPool,
-        warn: &mut dyn FnMut(SceneError),
-    ) -> Result<(Self, Vec<Patch>), SceneError> {
+impl SoftBody {
+    /// It is weighed when it is first prepared.
+    pub fn new(soft: &Soft, context: &mut BuildContext) -> Result<Self, SceneError> {
         let pose = Pose::from_rotation_translation(turn(soft.rotation), soft.position);
         if soft.shape == Shape::Plane {
             return Err(SceneError::new("only a collider can be a plane").with_help("use `shape.box`").within("shape"));
         }
-        let mut input = InputMesh::new(&soft.shape, soft.scale, pose, room.triangles).within("shape")?;
-        input.unit_warning(&soft.shape, soft.scale).into_iter().for_each(|warning| warn(warning.within("shape")));
+        let mut input = InputMesh::new(&soft.shape, soft.scale, pose, context.triangles).within("shape")?;
+        context.warnings.extend(input.unit_warning(&soft.shape, soft.scale).map(|warning| warning.within("shape")));
         wind_outward(&mut input.mesh);
-        let grid = Grid::new(soft, &input.mesh, room.cells)?;
+        let grid = Grid::new(soft, &input.mesh, context.cells)?;
         let (low, high) = input.mesh.bounds();
         let in_metres =
             |[cells, sizes]: [f64; 2]| (cells * grid.spacing.element_product().cbrt()).min(sizes * low.distance(high));
-        input.refine(in_metres(LONGEST_EDGE), room.triangles).within("shape")?;
+        input.refine(in_metres(LONGEST_EDGE), context.triangles).within("shape")?;
 
-        let (lattice, carriers) = Lattice::fit(grid, &input.mesh, pool);
+        let (lattice, carriers) = Lattice::fit(grid, &input.mesh, context.pool);
+        context.triangles -= input.mesh.triangles.len();
+        context.cells = context.cells.saturating_sub(lattice.cells.len());
         if lattice.cells.iter().all(|cell| cell.fill < HOLLOW) {
             return Err(no_inside(&input.mesh));
         }
@@ -180,33 +144,32 @@ impl Body {
             placed: &placed,
             masses: &masses,
         };
-        let mut pin_carriers = Vec::new();
-        let holds = fitted.holds(&soft.pin, props, &mut pin_carriers).within("pin")?;
-        let origin = pose.transform_point3(low.midpoint(high));
-        let (homes, mut patches) =
-            arrange(&lattice, index, |control| Particle::at(placed[control] - origin, soft.velocity.as_vec3()));
-        for &(control, hold) in &holds {
-            let home = homes[control as usize];
-            patches[home.patch as usize].holds.push((home.index, hold));
-        }
+        fitted.add_pins(&soft.pin, hull.points.len(), context).within("pin")?;
 
-        let mut body = Self {
+        let origin = pose.transform_point3(low.midpoint(high));
+        let (homes, patches) =
+            arrange(&lattice, |control| Particle::at(placed[control] - origin, soft.velocity.as_vec3()));
+        Ok(Self {
+            name: soft.name.clone(),
+            cells: hull.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
             lattice,
             field,
             skin: skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32)?,
             hull,
-            touches: ShapeContacts::new(homes.len(), grid.spacing),
-            gains: Gains::new(homes.len()),
-            meets_itself: soft.self_collision,
+            shape_contacts: ShapeContacts::new(homes.len(), grid.spacing),
+            handles: Vec::new(),
+            sums: Default::default(),
+            gains: Default::default(),
+            self_collision: soft.self_collision,
             homes,
-            patches: 0..patches.len(),
-            holds,
-            carriers: pin_carriers,
+            ahead: vec![Vec::new(); patches.len()],
+            exports: vec![Vec::new(); patches.len()],
+            patches,
             origin,
             turn: turn(soft.rotation),
             righting: 0,
             respite: 0,
-            released: vec![false; soft.pin.len()],
+            released: Vec::new(),
             masses,
             inverse_masses: Vec::new(),
             rest_centre: DVec3::ZERO,
@@ -215,10 +178,7 @@ impl Body {
             softening: [1.0; 3],
             goal: 0.0,
             folds: true,
-            poses: Vec::new(),
-        };
-        body.weigh(&mut patches);
-        Ok((body, patches))
+        })
     }
 }
 

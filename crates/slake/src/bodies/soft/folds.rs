@@ -6,9 +6,8 @@
 
 use glam::Vec3A;
 
-use super::body::Body;
-use super::hull::{Control, gather};
-use super::patch::Patch;
+use super::SoftBody;
+use super::collision_skin::{Control, gather};
 
 /// A skin may fold once the cone from its middle to any triangle has shrunk to this share of its volume.
 const LEAST_CONE: f32 = 0.3;
@@ -27,25 +26,26 @@ fn cones(points: &[Vec3A], triangles: &[[u32; 3]]) -> Vec<f32> {
     corners.map(|[a, b, c]| a.dot(b.cross(c))).collect()
 }
 
-impl Body {
+impl SoftBody {
     /// Where the lattice alone takes a point of the hull.
     #[inline]
-    pub fn carried(&self, patches: &[Patch], point: usize) -> Control {
+    pub(super) fn carried(&self, point: usize) -> Control {
         let terms = &self.hull.terms[self.hull.points[point].terms.clone()];
-        gather(terms, |control| Control::fetch(patches, self.homes[control]))
+        gather(terms, |control| Control::fetch(&self.patches, self.homes[control]))
     }
 
     /// Call as a frame begins.
-    pub fn look_for_folds(&mut self, patches: &[Patch], fps: f64) {
-        if !self.meets_itself {
+    pub(super) fn look_for_folds(&mut self, fps: f64) {
+        if !self.self_collision {
             return;
         }
         let at_rest: Vec<_> = self.hull.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
-        let now: Vec<_> = (0..at_rest.len()).map(|point| self.carried(patches, point).position).collect();
+        let now: Vec<_> = (0..at_rest.len()).map(|point| self.carried(point).position).collect();
         let [at_rest, now] = [at_rest, now].map(|points| cones(&points, &self.hull.triangles));
         let most_lost = (LOSS_BY_GIVE / self.rest_frequency.firmness()).clamp(LOSSES[0], LOSSES[1]) as f32;
         let is_mangled = now.iter().sum::<f32>() < (1.0 - most_lost) * at_rest.iter().sum::<f32>()
-            || patches.iter().map(|patch| patch.crushed).sum::<f32>() > MOST_CRUSHED * self.lattice.cells.len() as f32;
+            || self.patches.iter().map(|patch| patch.crushed).sum::<f32>()
+                > MOST_CRUSHED * self.lattice.cells.len() as f32;
         self.respite = if is_mangled { (RESPITE * fps).ceil() as u32 } else { self.respite.saturating_sub(1) };
         self.folds =
             self.respite == 0 && at_rest.iter().zip(now).any(|(&then, now)| then <= 0.0 || now < LEAST_CONE * then);

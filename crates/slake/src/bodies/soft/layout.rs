@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::element::Elements;
 use super::fit::{Cell, Lattice};
-use super::patch::{Import, Patch};
+use super::patch::{Import, ParticleIndex, Patch};
 use crate::compute::{LANES, Slot};
 use crate::particles::Particle;
 
@@ -18,25 +18,13 @@ const PATCH_CELLS: usize = 1_024;
 /// A patch is cut across X only if it is this many times longer that way, which keeps strands long.
 const GRAIN: IVec3 = IVec3::new(3, 1, 1);
 
-/// Where a control point's particle is.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct ParticleIndex {
-    /// Among its body's patches.
-    pub patch: u32,
-    pub index: u16,
-}
-
-/// Each control point's home, and the patches of the body at index `body`. Their numbers are still to be written.
-pub(super) fn arrange(
-    lattice: &Lattice,
-    body: usize,
-    start: impl Fn(usize) -> Particle,
-) -> (Vec<ParticleIndex>, Vec<Patch>) {
+/// Each control point's home, and the patches. Their numbers are still to be written.
+pub(super) fn arrange(lattice: &Lattice, start: impl Fn(usize) -> Particle) -> (Vec<ParticleIndex>, Vec<Patch>) {
     let (mut order, mut groups) = ((0..lattice.cells.len() as u32).collect::<Vec<_>>(), Vec::new());
     halve(&lattice.cells, &mut order, &mut groups);
     let (mut homes, mut patches) = (vec![None; lattice.points.len()], Vec::<Patch>::new());
     for (number, group) in (0..).zip(groups) {
-        let mut patch = Patch { body, number, ..Patch::default() };
+        let mut patch = Patch { number, ..Patch::default() };
         let mut slots = FxHashMap::default();
         let corners = group.iter().flat_map(|&cell| lattice.cells[cell as usize].corners);
         for control in corners.clone() {

@@ -5,9 +5,9 @@ use slake_geometry::TriangleTree;
 
 use super::element::{Elements, FIRM_ENOUGH, StepConstants};
 use super::fit::Lattice;
+use crate::dynamics::Schedule;
 use crate::input::InputMesh;
 use crate::scene::{Blend, Soft};
-use crate::schedule::Schedule;
 use crate::schema::{SceneError, Within};
 
 /// The least share of a cell that counts as filled, so that a fin with no thickness has stiffness and mass.

@@ -9,17 +9,22 @@ use bytemuck::{Zeroable, cast_slice};
 use glam::Vec4;
 
 use super::element::{self, CRUSHED, Elements, Face, StepConstants};
-use super::layout::ParticleIndex;
-use crate::bodies::cloth::Substep;
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, Slot, Table, V3};
+use crate::dynamics::Substep;
 use crate::particles::{Particles, Points};
-use crate::pins::PinnedPoint;
 
 /// A cell with less than this share of its volume is inverted, and not merely flat.
 const INVERTED: f32 = -0.2;
 
 /// The corners of a face in each lane, in the order of `y + 2 z`.
 type FaceSlots = [[Slot; LANES]; 4];
+
+/// Where a control point's particle is.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ParticleIndex {
+    pub patch: u32,
+    pub index: u16,
+}
 
 /// A force that another patch has on one of this one's points.
 #[derive(Clone, Copy, Debug)]
@@ -34,12 +39,9 @@ pub(super) struct Import {
 
 #[derive(Default)]
 pub(super) struct Patch {
-    /// Index among the world's soft bodies.
-    pub body: usize,
     /// Index among its body's patches.
     pub number: u32,
     pub particles: Particles,
-    pub holds: Vec<(u16, PinnedPoint)>,
     pub ghosts: Vec<ParticleIndex>,
     pub imports: Vec<Import>,
     /// How many blocks of cells each bundle has. It has one more block of faces.
@@ -119,10 +121,6 @@ impl Patch {
         for import in &self.imports {
             self.particles.nudge(import.index.into(), exports[import.from as usize][usize::from(import.ghost)] * dt);
         }
-    }
-
-    pub fn drift(&mut self, width: SimdWidth, dt: f32, ahead: &mut [Points]) {
-        width.run(Drift { particles: &mut self.particles, dt, ahead });
     }
 }
 
@@ -207,18 +205,5 @@ impl Kernel for MeasureFrequency<'_> {
         }
         patch.frequency = highest.0.into_iter().fold(0.0, f32::max);
         [patch.crushed, patch.inverted] = counts.map(|count| count.0.iter().sum());
-    }
-}
-
-struct Drift<'a> {
-    particles: &'a mut Particles,
-    dt: f32,
-    ahead: &'a mut [Points],
-}
-
-impl Kernel for Drift<'_> {
-    #[inline(always)]
-    fn run<L: Lanes>(self, lanes: L) {
-        self.particles.drift(lanes, self.dt, self.ahead);
     }
 }

@@ -6,18 +6,17 @@
 
 use glam::{DMat3, DVec3};
 
-use super::body::Body;
-use super::patch::Patch;
+use super::SoftBody;
 
 /// A body is inside out if this share of its cells is.
 const INSIDE_OUT: f32 = 0.2;
 /// How long the glide takes, in s.
 const GLIDE_TIME: f64 = 0.05;
 
-impl Body {
+impl SoftBody {
     /// Call as a frame begins, with whether a grab holds the body.
-    pub fn start_righting(&mut self, patches: &mut [Patch], is_grabbed: bool, fps: f64) {
-        let inverted: f32 = patches.iter().map(|patch| patch.inverted).sum();
+    pub(super) fn start_righting(&mut self, is_grabbed: bool, fps: f64) {
+        let inverted: f32 = self.patches.iter().map(|patch| patch.inverted).sum();
         if is_grabbed || self.released.contains(&false) {
             self.righting = 0;
         } else if self.righting == 0 && inverted > INSIDE_OUT * self.lattice.cells.len() as f32 {
@@ -25,24 +24,24 @@ impl Body {
         }
         if self.righting > 0 {
             self.constants.softened = 0.0;
-            self.glide(patches, fps / f64::from(self.righting));
+            self.glide(fps / f64::from(self.righting));
         }
     }
 
     /// Call as a frame ends.
-    pub fn finish_righting(&mut self, patches: &mut [Patch]) {
+    pub(super) fn finish_righting(&mut self) {
         if self.righting > 0 {
             self.righting -= 1;
-            self.glide(patches, 0.0);
+            self.glide(0.0);
         }
     }
 
     /// Leaves the control points their rigid motion, and sends them to their ideal points at this `rate`, in 1/s.
-    fn glide(&self, patches: &mut [Patch], rate: f64) {
-        let frame = self.frame(patches);
+    fn glide(&mut self, rate: f64) {
+        let frame = self.frame();
         let (mut momentum, mut spin, mut inertia) = (DVec3::ZERO, DVec3::ZERO, DMat3::ZERO);
         for (control, &mass) in self.controls().zip(&self.masses) {
-            let particle = self.particle(patches, control);
+            let particle = self.particle(control);
             let (arm, velocity) = (particle.exact_position() - frame.centre, particle.velocity.as_dvec3());
             momentum += velocity * mass;
             spin += arm.cross(velocity) * mass;
@@ -51,11 +50,11 @@ impl Body {
         }
         let (pace, turning) = (momentum / self.masses.iter().sum::<f64>(), inertia.inverse_or_zero() * spin);
         for control in self.controls() {
-            let particle = self.particle(patches, control);
+            let particle = self.particle(control);
             let position = particle.exact_position();
             let velocity =
                 pace + turning.cross(position - frame.centre) + (frame.ideal(self.arm(control)) - position) * rate;
-            self.speed_up(patches, control, velocity.as_vec3() - particle.velocity);
+            self.speed_up(control, velocity.as_vec3() - particle.velocity);
         }
     }
 }

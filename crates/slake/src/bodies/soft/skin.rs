@@ -1,37 +1,24 @@
 //! What a soft body looks like: its full skin, which is moved only when somebody asks for it.
 
 use glam::{DVec3, Vec3, Vec3A};
-use slake_geometry::{Repair, Surface};
+use slake_geometry::Surface;
 
-use super::body::Body;
-use super::fit::Spline;
-use super::patch::Patch;
-use crate::input::Appearance;
-use crate::obstacle::MovingShape;
+use super::{Skin, SoftBody};
+use crate::collision::MovingShape;
 
-pub(super) struct Skin {
-    pub spline: Spline,
-    /// Wound outward.
-    pub triangles: Vec<[u32; 3]>,
-    pub appearance: Appearance,
-    pub repairs: Vec<Repair>,
-    /// How far it may bulge beyond the hull, in m.
-    pub slack: f32,
-}
-
-impl Body {
+impl SoftBody {
     /// The spline's points, from the body's origin.
-    pub fn spline_points(&self, patches: &[Patch]) -> Vec<Vec3A> {
-        self.skin.spline.extend(self.controls().map(|control| self.particle(patches, control).position.into()))
+    pub(super) fn spline_points(&self) -> Vec<Vec3A> {
+        self.skin.spline.extend(self.controls().map(|control| self.particle(control).position.into()))
     }
 
-    /// The skin's vertices in world space. Those that bulge into an obstacle are laid back on to it.
-    pub fn skin_positions(&self, patches: &[Patch], obstacles: &[MovingShape]) -> Vec<DVec3> {
-        let (spline, points) = (&self.skin.spline, self.spline_points(patches));
-        let probes: Vec<_> = obstacles.iter().filter_map(|sweep| sweep.probe(self.origin)).collect();
+    /// The skin's vertices in world space. Those that bulge into a built-in shape are laid back on to it.
+    pub(super) fn skin_positions(&self, shapes: &[MovingShape]) -> Vec<DVec3> {
+        let (spline, points) = (&self.skin.spline, self.spline_points());
+        let local_shapes: Vec<_> = shapes.iter().map(|shape| shape.seen_from(self.origin)).collect();
         let lay = |position: Vec3A| {
-            probes.iter().fold(position, |position, probe| {
-                let (distance, normal) = probe.distance(position);
+            local_shapes.iter().fold(position, |position, shape| {
+                let (distance, normal) = shape.distance(position);
                 position + normal * (-distance).clamp(0.0, self.skin.slack)
             })
         };
@@ -39,8 +26,8 @@ impl Body {
     }
 
     /// The unit normal at each vertex: that of the rest shape, carried by the deformation there.
-    pub fn skin_normals(&self, patches: &[Patch]) -> Vec<Vec3> {
-        let (spline, points) = (&self.skin.spline, self.spline_points(patches));
+    pub(super) fn skin_normals(&self) -> Vec<Vec3> {
+        let (spline, points) = (&self.skin.spline, self.spline_points());
         // In cells, which is what the spline's gradient takes.
         let rest = spline.extend(self.lattice.points.iter().map(|at| at.as_vec3a()));
         let rest: Vec<Vec3A> = spline.vertices.iter().map(|vertex| spline.at(vertex, &rest)).collect();
@@ -57,10 +44,10 @@ impl Body {
         carried.collect()
     }
 
-    pub fn surface(&self, name: &str, patches: &[Patch], obstacles: &[MovingShape]) -> Surface {
+    pub(super) fn shown(&self, shapes: &[MovingShape]) -> Surface {
         let Skin { spline, triangles, appearance, .. } = &self.skin;
-        let mut surface = Surface::new(name, self.skin_positions(patches, obstacles), triangles.clone());
-        let velocities = spline.extend(self.controls().map(|control| self.particle(patches, control).velocity.into()));
+        let mut surface = Surface::new(&self.name, self.skin_positions(shapes), triangles.clone());
+        let velocities = spline.extend(self.controls().map(|control| self.particle(control).velocity.into()));
         surface.velocities = spline.vertices.iter().map(|vertex| spline.at(vertex, &velocities).into()).collect();
         appearance.dress(surface, &(0..spline.vertices.len() as u32).collect::<Vec<_>>())
     }

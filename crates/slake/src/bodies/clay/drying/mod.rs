@@ -1,370 +1,269 @@
 //! Drying and cracking, on two time scales (Aoki, Dong, Kaneko and Kuriyama, Pacific Graphics 2002).
 //!
-//! Moisture takes hours to move, and stress no time at all. So a long step of [`moisture`] is followed by equilibrium
-//! ([`springs`], [`balance`]), by breaking ([`fracture`]), and by equilibrium again, until nothing more breaks. All of
-//! them work on one [`network`] of Voronoi cells. [`cut`], [`field`] and [`section`] turn that into a surface, and
-//! [`pores`] lets cover and water in.
+//! Moisture takes hours to move, and stress no time at all, so the mechanics is quasi-static. Each long step of
+//! [`diffusion`] is followed by a solve for the [`equilibrium`] of the [`springs`], by [`fracture`] of what that
+//! overloads, and by equilibrium again, until nothing more breaks. All of them work on one [`network`] of Voronoi
+//! cells. The output takes its triangles from [`cracked_mesh`] and its vertices from [`reconstruction`].
 //!
-//! Lengths here are in cells, from the middle of the lump; times are in s.
+//! Lengths are in cells unless a comment says otherwise, and times are in s on the clay's own clock.
 
-mod balance;
-mod blocks;
-mod bulge;
-mod clusters;
-mod condition;
+mod aggregates;
+mod assembly;
+mod batch;
+mod coupling;
+mod cracked_mesh;
 mod cracks;
-mod cut;
-mod fan;
-mod field;
+mod diffusion;
+mod equilibrium;
 mod fracture;
-mod moisture;
+mod material;
 mod network;
-mod pores;
-mod relax;
-mod saved;
-mod screw;
+mod phong;
+mod reconstruction;
+mod relaxation;
 mod section;
+mod settings;
+pub(crate) mod spatial;
+mod specimen;
 mod springs;
-mod survey;
+pub(crate) mod state;
 
 use glam::{DVec3, Vec3};
 use slake_geometry::Mesh;
-use slake_geometry::solid::Random;
-use slake_geometry::solid::cells::Cells;
 
-use super::hull::Hull;
-use super::look::{Face, Point};
-use super::marks::{Layer, Marks};
-use super::water::Weather;
+use super::appearance::{OutputTriangle, OutputVertex};
+use super::collision::ClayCollisionMesh;
+use super::executor::Executor;
+use super::water::BoundaryConditions;
 use crate::compute::ThreadPool;
 use crate::report::DryingStatus;
 use crate::scene::{ClayMaterial, Section};
 use crate::schema::SceneError;
-use balance::Balance;
-pub(super) use blocks::Crew;
-use condition::{Condition, Response};
-use cracks::{Break, Cracks};
-use cut::Cut;
-use field::Motion;
-use fracture::Round;
-use moisture::Diffusion;
-use network::{Exposure, Network};
-use pores::{Pores, Well};
-use screw::Screw;
-use springs::Springs;
-use survey::survey;
+use crate::state::{RestoreError, require};
+use assembly::assemble;
+use coupling::{Coupling, Reservoir};
+use diffusion::Diffusion;
+use equilibrium::EquilibriumSolver;
+use network::Exposure;
+use reconstruction::VertexSampler;
+pub(super) use settings::DryingSettings;
+use spatial::Twist;
+use specimen::Specimen;
+use springs::{Springs, gap};
+use state::{Break, DryingState};
 
-/// Rounds of breaking in one step. What is still overloaded after them breaks in the next.
+/// The most rounds of fracture in one step. What is still overloaded after them breaks in the next step.
 const MAX_ROUNDS: usize = 200;
 /// After a step's first round, a lighter load than this waits for the next step, which saves many solves.
-const SLACK: f32 = 1.2;
-/// In cells. Walls that have passed further than this into each other call for another solve.
-const OVERLAP: f32 = 0.01;
-/// A step has so many such solves at most: walls that really are pressed together overlap by their elastic strain.
+const DEFERRED_LOAD: f32 = 1.2;
+/// Crack walls that have passed further than this into each other, in cells, call for another solve.
+const MAX_OVERLAP: f32 = 0.01;
+/// The most such solves in one step. Walls that really are pressed together overlap by their elastic strain.
 const MAX_CONTACT_SOLVES: usize = 3;
-/// The water that it takes to cover skin, in kg/m².
-const AWASH: f64 = 0.1;
-const VERTICES_A_JOB: usize = 1024;
-/// Fewer take less time than it does to start a thread for them.
-const VERTICES_A_THREAD: usize = 4 * VERTICES_A_JOB;
-
-/// All that drying needs besides a mesh.
-pub(super) struct Recipe {
-    pub paste: ClayMaterial,
-    /// A cell's width, in m.
-    pub cell: f64,
-    pub is_bonded: bool,
-    /// The direction of gravity, or zero.
-    pub down: DVec3,
-    pub marks: Marks,
-    pub seed: u64,
-}
-
-/// Where cells lie in the world.
-#[derive(Clone, Copy)]
-struct Placement {
-    /// In m.
-    origin: DVec3,
-    /// A cell's width, in m.
-    cell: f64,
-}
-
-impl Placement {
-    fn to_world(self, point: DVec3) -> DVec3 {
-        self.origin + point * self.cell
-    }
-
-    fn to_cells(self, point: DVec3) -> DVec3 {
-        (point - self.origin) / self.cell
-    }
-}
-
-/// The cells at one moment.
-#[derive(Clone)]
-struct State {
-    moisture: Vec<f64>,
-    /// Each cell's shift and turn, and last those of the ground, which are zero.
-    motions: Vec<Screw>,
-    /// The flux from open skin over its moisture, in cells a second.
-    evaporation: f64,
-    /// The share of that which each cell keeps under its cover; empty if nothing is covered.
-    airing: Vec<f32>,
-    /// The share of each cell's skin that is under water; empty if none is.
-    awash: Vec<f32>,
-}
-
-impl State {
-    #[inline]
-    fn evaporation_at(&self, cell: usize) -> f64 {
-        self.airing.get(cell).map_or(self.evaporation, |&share| self.evaporation * f64::from(share))
-    }
-}
+/// The water that it takes to submerge the surface, in kg/m².
+const SUBMERGING: f64 = 0.1;
+const VERTICES_PER_JOB: usize = 1024;
 
 /// A closed mesh that dries.
 pub(super) struct Drying {
-    /// Warnings that have not been passed on.
-    pub doubts: Vec<SceneError>,
-    paste: ClayMaterial,
-    response: Response,
-    placement: Placement,
-    /// The direction in which a free lump rests, or zero.
-    down: DVec3,
-    /// In cells.
-    mesh: Mesh,
-    cells: Cells,
-    /// How far each of their places lies off the mesh.
-    bulges: Vec<Vec3>,
-    network: Network,
-    /// Each cell's shrinkage at the start, from which its own is measured.
-    rest_shrinkage: Vec<f32>,
-    /// Once the lump has a hull.
-    pores: Option<Pores>,
-
-    now: State,
-    /// A frame ago, for velocities.
-    before: State,
-    frames: u32,
-    /// In s.
-    pub time: f64,
-    /// When it first cracked, in s.
-    first_crack: Option<f64>,
-    cracks: Cracks,
-    cut: Cut,
-
+    pub state: DryingState,
+    /// Warnings from its construction that have not been passed on.
+    pub warnings: Vec<SceneError>,
+    specimen: Specimen,
+    /// It is there once the body has a collision mesh.
+    coupling: Option<Coupling>,
     diffusion: Diffusion,
     springs: Springs,
-    balance: Balance,
+    solver: EquilibriumSolver,
 }
 
 impl Drying {
-    /// `solid` is closed and wound outward, in m.
-    pub fn new(solid: &Mesh, recipe: &Recipe) -> Result<Self, SceneError> {
-        let (low, high) = solid.bounds();
-        let placement = Placement { origin: low.midpoint(high), cell: recipe.cell };
-        let positions = solid.positions.iter().map(|&position| placement.to_cells(position)).collect();
-        let (mesh, mut random) = (Mesh::new(positions, solid.triangles.clone()), Random::new(recipe.seed));
-        let cells = Cells::new(&mesh, &mut random).ok_or_else(|| {
-            let error = SceneError::new("this mesh cannot be divided into cells: it has triangles of next to no area");
-            error.with_help("remesh it, or try another `cell`").within("shape")
-        })?;
-        let mut doubts = Vec::new();
-        let network = Network::new((&mesh, &cells), recipe, placement, &mut random, &mut doubts)?;
-        let centers = cells.centers.iter().map(|&center| placement.to_world(center));
-        let moisture: Vec<f64> =
-            recipe.marks.sample(Layer::Moisture, centers, &mut doubts).into_iter().map(f64::from).collect();
-        let motions = vec![Screw::ZERO; moisture.len() + 1];
-        let now = State { motions, evaporation: 0.0, airing: Vec::new(), awash: Vec::new(), moisture };
-        let cracks = Cracks::new(&cells, &network);
-        let response = Response::new(&recipe.paste);
+    /// `mesh` is closed and wound outward, in m. `down` is the direction of gravity, or zero.
+    pub fn new(mesh: &Mesh, settings: &DryingSettings, down: DVec3) -> Result<Self, SceneError> {
+        let mut warnings = Vec::new();
+        let (specimen, moisture) = Specimen::new(mesh, settings, down, &mut warnings)?;
         Ok(Self {
-            doubts,
-            paste: recipe.paste.clone(),
-            placement,
-            down: if recipe.is_bonded { DVec3::ZERO } else { recipe.down },
-            rest_shrinkage: now.moisture.iter().map(|&it| response.shrinkage(it)).collect(),
-            response,
-            pores: None,
-            before: now.clone(),
-            now,
-            frames: 0,
-            time: 0.0,
-            first_crack: None,
-            bulges: bulge::bulges(&mesh, &cells),
-            cut: Cut::new(&mesh, &cells, &network),
-            diffusion: Diffusion::new(&network),
-            springs: Springs::new(&network, &cracks),
-            cracks,
-            balance: Balance::new(&network),
-            mesh,
-            cells,
-            network,
+            state: DryingState::new(moisture),
+            warnings,
+            coupling: None,
+            diffusion: Diffusion::new(&specimen.network),
+            springs: Springs::new(&specimen.network, &specimen.cracks),
+            solver: EquilibriumSolver::new(specimen.network.cell_count()),
+            specimen,
         })
     }
 
-    /// Takes over a material whose shrinkage is as before.
-    pub fn tune(&mut self, paste: &ClayMaterial) {
-        (self.paste, self.response) = (paste.clone(), Response::new(paste));
-    }
-
-    /// Joins the lump's `hull` to its cells, once there is one.
-    pub fn seat(&mut self, hull: &Hull) {
-        if self.pores.is_none() && !hull.rest.is_empty() {
-            self.pores = Some(Pores::new(self, hull));
+    /// Takes over a saved `state` by breaking its bonds again, frame by frame. This must not have dried yet.
+    pub fn restore(&mut self, state: DryingState) -> Result<(), RestoreError> {
+        let Specimen { cells, network, cracks, cracked_mesh, .. } = &mut self.specimen;
+        state.validate(network.cell_count())?;
+        for breaks in state.breaks.chunk_by(|a, b| a.frame == b.frame) {
+            for &event in breaks {
+                let is_whole = (event.bond as usize) < cells.facets.len() && !cracks.is_broken(event.bond);
+                require(is_whole && (1..=state.frames).contains(&event.frame))?;
+                cracks.add(cells, event);
+                self.diffusion.sever(network, event.bond);
+                self.springs.sever(cells, network, cracks, event.bond);
+            }
+            cracked_mesh.cut(cells, breaks.iter().map(|event| event.bond));
         }
+        self.state = state;
+        Ok(())
     }
 
-    /// Dries for one frame of so many `seconds`, under the `weather` on its `hull`. `capacity` is the water that it
-    /// holds when wet, in kg. Returns how much has evaporated, in kg, unless the state has stopped being finite.
+    /// Takes over a material whose shrinkage is as before.
+    pub fn set_material(&mut self, material: &ClayMaterial) {
+        self.specimen.set_material(material);
+    }
+
+    /// Ties the cells to the body's collision `mesh`, unless that is empty.
+    pub fn couple(&mut self, mesh: &ClayCollisionMesh) {
+        self.coupling = (!mesh.rest.is_empty()).then(|| Coupling::new(mesh, &self.specimen));
+    }
+
+    /// Dries for one frame of this many `seconds`, and takes what it absorbs from the `boundary`. `capacity` is the
+    /// water that it holds when wet, in kg. Returns what evaporated, in kg, or `None` if the state is no longer finite.
     pub fn advance(
         &mut self,
-        (seconds, humidity): (f64, f64),
-        (hull, weather): (&Hull, &mut Weather),
+        seconds: f64,
+        boundary: &mut BoundaryConditions,
         capacity: f64,
-        crew: &mut Crew,
+        executor: &mut Executor,
     ) -> Option<f64> {
-        self.seat(hull);
-        let (unit, mouths) = (capacity / self.volume(), &self.network.mouths);
-        let covered = self.pores.as_ref().filter(|_| weather.cover.iter().any(|&share| share > 0.0));
-        self.now.airing = covered.map(|pores| pores.airing(&weather.cover, mouths)).unwrap_or_default();
-        let wetted = self.pores.as_ref().filter(|_| weather.is_wet());
-        let wells = wetted.map(|pores| pores.wells(&weather.water, unit, mouths.len())).unwrap_or_default();
-        self.diffusion.wells.clone_from(&wells);
-        self.now.evaporation = self.paste.evaporation * (1.0 - humidity) / self.placement.cell;
-        self.dry(seconds, crew);
-        if let Some(pores) = self.pores.as_ref().filter(|_| !wells.is_empty()) {
-            pores.drain(&mut weather.water, [&wells, &self.diffusion.wells]);
+        let Specimen { network, material, space, .. } = &self.specimen;
+        let (unit, width) = (capacity / self.specimen.volume(), space.width());
+        let covered = self.coupling.as_ref().filter(|_| boundary.cover.iter().any(|&share| share > 0.0));
+        let wetted = self.coupling.as_ref().filter(|_| boundary.is_wet());
+        let reservoirs =
+            wetted.map(|it| it.reservoirs(&boundary.water, unit, network.cell_count())).unwrap_or_default();
+        self.state.now.uncovered =
+            covered.map(|it| it.uncovered(&boundary.cover, &network.outlets)).unwrap_or_default();
+        self.state.now.evaporation = material.evaporation * (1.0 - boundary.humidity) / width;
+        self.diffusion.reservoirs.clone_from(&reservoirs);
+
+        self.integrate(seconds, executor);
+
+        if let Some(coupling) = self.coupling.as_ref().filter(|_| !reservoirs.is_empty()) {
+            coupling.drain(&mut boundary.water, [&reservoirs, &self.diffusion.reservoirs]);
         }
-        let full = AWASH * self.placement.cell.powi(2) / unit;
-        let share = |(well, skin): (&Well, &Exposure)| (well.supply / full).min(well.area) as f32 / skin.area.max(1e-9);
-        self.now.awash =
-            self.diffusion.wells.iter().zip(&self.network.exposures).map(|it| share(it).min(1.0)).collect();
-        let is_finite = self.now.motions.iter().all(Screw::is_finite) && self.moisture().is_finite();
+        let depth = SUBMERGING * width.powi(2) / unit;
+        let submerged = |(water, exposure): (&Reservoir, &Exposure)| {
+            ((water.supply / depth).min(water.area) as f32 / exposure.area.max(1e-9)).min(1.0)
+        };
+        let left = self.diffusion.reservoirs.iter().zip(&self.specimen.network.exposures);
+        self.state.now.submerged = left.map(submerged).collect();
+        let is_finite = self.state.now.twists.iter().all(Twist::is_finite) && self.moisture().is_finite();
         is_finite.then(|| unit * std::mem::take(&mut self.diffusion.evaporated))
     }
 
-    /// Lets moisture move for one frame of so many `seconds`, and the cells follow it.
-    fn dry(&mut self, seconds: f64, crew: &mut Crew) {
-        self.before.clone_from(&self.now);
-        self.frames += 1;
-        let (end, known) = (self.time + seconds, self.cracks.history.len());
-        if self.springs.conditions.is_empty() {
-            self.springs.conditions = self.conditions(&self.now);
+    /// Takes the steps of diffusion that fill one frame of this many `seconds`, and lets the cells follow each.
+    fn integrate(&mut self, seconds: f64, executor: &mut Executor) {
+        self.state.before.clone_from(&self.state.now);
+        self.state.frames += 1;
+        let (end, old_breaks) = (self.state.time + seconds, self.state.breaks.len());
+        if self.springs.materials.is_empty() {
+            self.springs.materials = self.specimen.cell_materials(&self.state.now);
         }
         let mut left = seconds;
         while left > 0.0 {
-            let Self { network, springs, cracks, now, paste, placement, .. } = self;
-            let gaps = cracks
-                .history
-                .iter()
-                .map(|it| (it.bond, springs::gap(network, &springs.conditions, &now.motions, it.bond)));
-            self.diffusion.prepare(network, (paste, placement.cell), now, gaps);
-            left -= self.diffusion.step(network, &mut now.moisture, left, crew.pool);
-            self.time = end - left;
-            let whole_until = self.cracks.history.len();
-            self.settle(crew);
-            self.cracks.history[whole_until..].iter().for_each(|it| self.diffusion.sever(&self.network, it.bond));
+            let Specimen { network, material, space, .. } = &self.specimen;
+            let DryingState { now, breaks, next_step, time, .. } = &mut self.state;
+            let gaps = breaks.iter().map(|it| (it.bond, gap(network, &self.springs.materials, &now.twists, it.bond)));
+            self.diffusion.prepare(network, material, space.width(), now, gaps);
+            left -= self.diffusion.step(network, &mut now.moisture, left, next_step, executor.pool);
+            *time = end - left;
+            self.equilibrate(executor);
         }
-        self.cut.follow(&self.cells, self.cracks.history[known..].iter().map(|it| it.bond));
+        let broken = self.state.breaks[old_breaks..].iter().map(|it| it.bond);
+        self.specimen.cracked_mesh.cut(&self.specimen.cells, broken);
     }
 
     /// Brings the cells to rest at their present moisture, and breaks what that overloads.
-    fn settle(&mut self, crew: &mut Crew) {
-        let (conditions, frame) = (self.conditions(&self.now), self.frames);
-        let Self { network, springs, cracks, balance, now: State { motions, .. }, .. } = self;
-        network.shrink_evenly(&springs.conditions, &conditions, motions);
-        springs.conditions = conditions;
-        survey(network, springs, motions, crew);
-        balance.regroup(network, springs, cracks, frame, crew);
-        balance.solve_after_drying(springs, motions, crew);
+    fn equilibrate(&mut self, executor: &mut Executor) {
+        let Self { specimen, state, springs, solver, diffusion, .. } = self;
+        let (materials, old_breaks) = (specimen.cell_materials(&state.now), state.breaks.len());
+        specimen.network.shrink_evenly(&springs.materials, &materials, &mut state.now.twists);
+        springs.materials = materials;
+        assemble(&specimen.network, springs, &state.now.twists, executor);
+        solver.coarsen(specimen, springs, state, executor.pool);
+        solver.solve_along_trend(springs, state, executor);
         let mut contact_solves = 0;
         for round in 0..MAX_ROUNDS {
-            let overloads = survey(network, springs, motions, crew);
-            let overlaps = |it: &Break| springs::gap(network, &springs.conditions, motions, it.bond) < -OVERLAP;
-            if overloads.iter().any(|it| round == 0 || it.load() > SLACK) {
-                Round { network, springs, cracks, motions, frame, width: crew.width }.spread(overloads);
-                balance.regroup(network, springs, cracks, frame, crew);
-                balance.solve(springs, motions, crew);
+            let network = &specimen.network;
+            let overloads = assemble(network, springs, &state.now.twists, executor);
+            let overlaps = |it: &Break| gap(network, &springs.materials, &state.now.twists, it.bond) < -MAX_OVERLAP;
+            if overloads.iter().any(|it| round == 0 || it.load() > DEFERRED_LOAD) {
+                fracture::break_bonds(specimen, springs, state, overloads, executor.width);
+                solver.coarsen(specimen, springs, state, executor.pool);
+                solver.solve(springs, &mut state.now.twists, 0.0, executor);
             } else if contact_solves < MAX_CONTACT_SOLVES
-                && cracks.history.iter().any(overlaps)
-                && balance.solve(springs, motions, crew) > 0
+                && state.breaks.iter().any(overlaps)
+                && solver.solve(springs, &mut state.now.twists, 0.0, executor)
             {
                 contact_solves += 1;
             } else {
                 break;
             }
         }
-        network.hold_in_place(motions);
-        self.first_crack = self.first_crack.or((!cracks.history.is_empty()).then_some(self.time));
+        specimen.network.remove_rigid_motion(&mut state.now.twists);
+        state.breaks[old_breaks..].iter().for_each(|it| diffusion.sever(&specimen.network, it.bond));
+        state.first_crack = state.first_crack.or((!state.breaks.is_empty()).then_some(state.time));
     }
 
-    /// What moisture makes of each cell, and last of the ground.
-    fn conditions(&self, state: &State) -> Vec<Condition> {
-        self.response.conditions(&state.moisture, &self.rest_shrinkage)
-    }
-
-    /// The skin and the cracks' walls, on up to so many `threads`. Velocities are those at `fps` frames a second.
-    pub fn boundary(&self, fps: f64, threads: usize) -> (Vec<Point>, Vec<Face>) {
-        let (motion, slots) = (Motion::new(self, fps).of_the_skin(), Vec::from_iter(self.cut.slots()));
-        let mut jobs: Vec<_> = slots.chunks(VERTICES_A_JOB).map(|slots| (slots, Vec::new())).collect();
-        // Looking at a world does not borrow its team.
-        let mut pool = ThreadPool::new(threads.min(slots.len() / VERTICES_A_THREAD));
-        pool.for_each(&mut jobs, |(slots, points)| points.extend(slots.iter().map(|&slot| motion.point(slot))));
-        drop(pool);
-        (jobs.into_iter().flat_map(|(_, points)| points).collect(), self.cut.faces(&self.mesh, &self.cells))
-    }
-
-    /// Where the vertices of the lump's hull are now, in m, if it has one.
-    pub fn hull_places(&self) -> Option<Vec<DVec3>> {
-        self.pores.as_ref().map(|pores| field::carry(self, &pores.seats))
-    }
-
-    pub fn section(&self, plane: &Section, fps: f64) -> (Vec<Point>, Vec<Face>) {
-        let plane = (self.placement.to_cells(plane.point), plane.normal.normalize());
-        section::slice(&self.cells, &self.cut, &Motion::new(self, fps), plane)
-    }
-
-    /// For each vertex of the boundary, an earlier one, and the way from there before it appeared, in m.
-    pub fn ancestry(&self) -> impl Iterator<Item = (u32, Vec3)> {
-        let offset = |parent: u32, slot| self.rest_position(slot) - self.mesh.positions[parent as usize];
-        let pairs = self.cut.parents(&self.cells).zip(self.cut.slots());
-        pairs.map(move |(parent, slot)| (parent, (offset(parent, slot) * self.placement.cell).as_vec3()))
-    }
-
-    fn rest_position(&self, slot: u32) -> DVec3 {
-        self.cells.places.position(slot) + self.bulges[self.cells.places.of(slot) as usize].as_dvec3()
+    /// The vertices of the surface and the crack walls. `fps` scales velocities.
+    pub fn vertices(&self, fps: f64, pool: &mut ThreadPool) -> Vec<OutputVertex> {
+        let sampler = VertexSampler::new(&self.specimen, &self.state, fps).with_wet_surface(&self.state.now.submerged);
+        let slots = &self.specimen.cracked_mesh.slots;
+        pool.map(slots.len(), VERTICES_PER_JOB, |index| sampler.vertex(slots[index]))
     }
 
     pub fn vertex_count(&self) -> usize {
-        self.cut.slots().len()
+        self.specimen.cracked_mesh.slots.len()
     }
 
-    pub fn face_count(&self) -> usize {
-        self.cut.faces(&self.mesh, &self.cells).len()
+    /// The triangles of the surface, and then those of the crack walls.
+    pub fn triangles(&self) -> Vec<OutputTriangle> {
+        self.specimen.cracked_mesh.triangles(&self.specimen.mesh, &self.specimen.cells)
+    }
+
+    /// For each vertex, one of the mesh's own vertices near it, and its offset from that at rest, in m.
+    pub fn parents(&self) -> impl Iterator<Item = (u32, Vec3)> {
+        let Specimen { mesh, cells, cracked_mesh, space, .. } = &self.specimen;
+        cracked_mesh.parents(cells).zip(&cracked_mesh.slots).map(|(parent, &slot)| {
+            let offset = self.specimen.rest_position(slot) - mesh.positions[parent as usize];
+            (parent, (offset * space.width()).as_vec3())
+        })
+    }
+
+    /// Where the vertices of the body's collision mesh are now, in m, if it has one.
+    pub fn collision_positions(&self) -> Option<Vec<DVec3>> {
+        self.coupling.as_ref().map(|it| reconstruction::deformed(&self.specimen, &self.state, &it.embedding))
+    }
+
+    pub fn section(&self, plane: &Section, fps: f64) -> (Vec<OutputVertex>, Vec<OutputTriangle>) {
+        let plane = (self.specimen.space.to_cells(plane.point), plane.normal.normalize());
+        section::slice(&self.specimen, &VertexSampler::new(&self.specimen, &self.state, fps), plane)
     }
 
     pub fn pieces(&self) -> usize {
-        self.network.pieces(|bond| !self.cracks.is_broken(bond)).1
+        self.specimen.network.pieces(|bond| !self.specimen.cracks.is_broken(bond)).1
     }
 
-    fn volume(&self) -> f64 {
-        self.network.volumes.iter().map(|&volume| f64::from(volume)).sum()
-    }
-
-    /// The mean over its volume.
+    /// The mean moisture over the volume.
     pub fn moisture(&self) -> f64 {
-        let cells = self.now.moisture.iter().zip(&self.network.volumes);
-        cells.map(|(moisture, &volume)| moisture * f64::from(volume)).sum::<f64>() / self.volume()
+        let cells = self.state.now.moisture.iter().zip(&self.specimen.network.volumes);
+        cells.map(|(moisture, &volume)| moisture * f64::from(volume)).sum::<f64>() / self.specimen.volume()
     }
 
     pub fn status(&self) -> DryingStatus {
-        let bonds = &self.network.bonds;
-        let area = self.cracks.history.iter().fold(0.0, |sum, it| sum + f64::from(bonds[it.bond as usize].area));
+        let Specimen { network, space, .. } = &self.specimen;
+        let area = self.state.breaks.iter().fold(0.0, |sum, it| sum + f64::from(network.bonds[it.bond as usize].area));
         DryingStatus {
-            time: self.time,
+            time: self.state.time,
             moisture: self.moisture(),
-            crack_area: area * self.placement.cell.powi(2),
-            first_crack: self.first_crack,
-            cells: self.network.cell_count(),
+            crack_area: area * space.width().powi(2),
+            first_crack: self.state.first_crack,
+            cells: network.cell_count(),
         }
     }
 }

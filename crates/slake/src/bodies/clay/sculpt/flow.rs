@@ -1,222 +1,212 @@
 //! The local layer: clay that is inside a tool leaves it, and settles close by.
 //!
 //! Only cells within a tool's reach take part. Whatever the [`pressure`](super::pressure) solve achieves, exactly as
-//! much lands as leaves, and no cell is filled beyond 1. Clay that finds no room stays where it is.
+//! much clay lands as leaves, and no cell is filled beyond 1. Clay that finds no room stays where it is.
 
 use std::collections::BTreeSet;
 
 use glam::{IVec3, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
-use super::lattice::{Element, Lattice};
-use super::pressure::{Problem, Site};
-use super::probe::Probe;
-use super::regrid::MAX_STRETCH;
-use super::span::{Key, Span, center, corner};
-use super::window::{AIR_LAYERS, Window};
-use crate::bodies::clay::drying::Crew;
+use super::lattice::{AIR_LAYERS, Lattice, MAX_STRETCH};
+use super::layout::{BlockKey, CellBox, DIRECTIONS, center, corner};
+use super::pressure::{FlowCell, PressureProblem};
+use super::tool_view::{ALLOWED_DEPTH, ToolView};
+use super::window::Window;
+use crate::bodies::clay::executor::{Executor, parallel_map};
 
-/// In cells. Clay is left this far inside a tool, so that the two stay in touch.
-pub(super) const SLACK: f32 = 0.2;
 /// Within this share of its reach, little lands beside a tool. That makes a round rim in place of a blade.
 const LIP: f32 = 0.3;
-/// In cells. This near a tool, fins and crumbs that are too thin for the grid give up their clay.
-const SCRAPED: f32 = 3.0;
+/// Within this many cells of a tool, fins and crumbs that are too thin for the grid give up their clay.
+const SCRAPING_DISTANCE: f32 = 3.0;
 /// A cell may hold nothing if its neighbours' mean fill is the first of these, and be full if it is the second.
 const THIN: [f32; 2] = [0.2, 0.4];
-/// In cells. Less clay than this in the tools is not worth a solve.
+/// Less clay than this in the tools, in cells³, is not worth a solve.
 const NEGLIGIBLE: f64 = 0.05;
-/// In cells. Neighbours in the grid that lie further apart than this in the world belong to different limbs.
-const RIFT: f32 = 1.5;
+/// Neighbours in the grid that lie more cells apart than this in the world belong to different limbs.
+const SEPARATED: f32 = 1.5;
 /// What lands in a cell is at most this many times what the solve sent there.
 const MAX_GAIN: f64 = 8.0;
 
-/// A window's last pressures, from which the next solve starts.
-pub(super) struct Memory {
-    pub span: Span,
+/// The last pressures in a box of cells, from which the next solve starts.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct WarmStart {
+    pub region: CellBox,
     pub pressures: Vec<f32>,
-    /// The surplus that they moved, in cells.
+    /// The surplus that they moved, in cells³.
     pub surplus: f64,
-}
-
-/// In cells of volume.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outcome {
-    pub moved: f64,
-    /// What is still in the tools for want of room.
-    pub stuck: f64,
 }
 
 pub(super) struct Flow<'a> {
     pub lattice: &'a Lattice,
-    pub probes: &'a [Probe<'a>],
-    /// Multiplies the probes' reach.
+    pub tools: &'a [ToolView<'a>],
+    /// Multiplies the tools' reach.
     pub widening: f32,
 }
 
 impl Flow<'_> {
-    /// Notes the blocks that it leaves `stale`.
+    /// Moves what clay it can, and adds the blocks that this alters to `stale`. Returns the volume that it moved, and
+    /// the volume that is still in the tools for want of room, in cells³.
     pub fn run(
         &self,
         grid: &mut Grid,
-        memories: &mut Vec<Memory>,
-        stale: &mut BTreeSet<Key>,
-        crew: &mut Crew,
-    ) -> Outcome {
-        let (earlier, mut outcome) = (std::mem::take(memories), Outcome::default());
-        for (span, reach) in self.spans() {
-            let mut window = Window::new(grid, self.lattice, span, AIR_LAYERS);
-            let (sites, pressed) = self.survey(&window, &grid.held(span), crew);
-            if pressed < NEGLIGIBLE {
+        warm_starts: &mut Vec<WarmStart>,
+        stale: &mut BTreeSet<BlockKey>,
+        executor: &mut Executor,
+    ) -> (f64, f64) {
+        let (earlier, mut moved, mut stuck) = (std::mem::take(warm_starts), 0.0, 0.0);
+        for (region, reach) in self.regions() {
+            let mut window = Window::new(grid, self.lattice, region, AIR_LAYERS);
+            let (cells, inside) = self.classify(&window, &grid.pinned(region), executor);
+            if inside < NEGLIGIBLE {
                 continue;
             }
-            let surplus: f64 = sites.iter().map(|site| f64::from(site.surplus.max(0.0))).sum();
-            let mut guess = vec![0.0; sites.len()];
-            for memory in &earlier {
-                let scale = (surplus / memory.surplus).min(2.0) as f32;
-                for (to, from) in span.shared_rows(memory.span) {
-                    guess[to].iter_mut().zip(&memory.pressures[from]).for_each(|(out, old)| *out = old * scale);
+            let surplus: f64 = cells.iter().map(|own| f64::from(own.surplus.max(0.0))).sum();
+            let mut guess = vec![0.0; cells.len()];
+            for warm in &earlier {
+                let scale = (surplus / warm.surplus).min(2.0) as f32;
+                for (to, from) in region.shared_rows(warm.region) {
+                    guess[to].iter_mut().zip(&warm.pressures[from]).for_each(|(out, old)| *out = old * scale);
                 }
             }
-            let problem = Problem::new(grid.layout, span, &sites);
-            let pressures = problem.solve(guess, reach, crew);
+            let problem = PressureProblem { cells: &cells, strides: grid.layout.strides(region) };
+            let pressures = problem.solve(guess, reach, executor);
             let (landings, landed) = landings(&problem, &pressures, surplus);
-            let (share, mut homes) = ((landed / surplus) as f32, grid.homes(span));
+            let (share, mut origins) = ((landed / surplus) as f32, grid.origins(region));
             if landed > 0.0 {
-                if grid.has_homes {
-                    carry_homes(&problem, &pressures, &window.fill, share, &mut homes);
+                if grid.is_colored {
+                    advect_origins(&problem, &pressures, &window.fill, share, &mut origins);
                 }
-                for (fill, site) in window.fill.iter_mut().zip(&sites) {
-                    *fill = (*fill - site.surplus.max(0.0) * share).max(0.0);
+                for (fill, own) in window.fill.iter_mut().zip(&cells) {
+                    *fill = (*fill - own.surplus.max(0.0) * share).max(0.0);
                 }
                 landings.into_iter().for_each(|(cell, gain)| window.fill[cell] += gain);
-                grid.store(span, &window.fill, &homes, stale);
+                grid.store(region, &window.fill, &origins, stale);
             }
-            outcome = Outcome { moved: outcome.moved + landed, stuck: outcome.stuck + surplus - landed };
+            (moved, stuck) = (moved + landed, stuck + surplus - landed);
             // The pressure in trapped clay grows without bound, and is no guide.
-            memories.extend((share > 0.1).then_some(Memory { span, pressures, surplus }));
+            warm_starts.extend((share > 0.1).then_some(WarmStart { region, pressures, surplus }));
         }
-        outcome
+        (moved, stuck)
     }
 
     /// Boxes that do not overlap and hold all cells within reach of a tool that touches clay, each with that reach.
-    fn spans(&self) -> Vec<(Span, f32)> {
-        let (layout, mut spans) = (self.lattice.layout, Vec::<(Span, f32)>::new());
-        let gap = |probe: &Probe, element: &Element, span: Span| {
-            let (middle, radius) = Lattice::ball(element, span);
-            probe.distance(middle) - radius
-        };
-        for probe in self.probes {
-            let (reach, elements) = (probe.reach * self.widening, &self.lattice.elements);
-            if !elements.iter().any(|element| gap(probe, element, element.lump.span) < 1.0) {
+    fn regions(&self) -> Vec<(CellBox, f32)> {
+        let (layout, mut regions) = (self.lattice.layout, Vec::<(CellBox, f32)>::new());
+        for tool in self.tools {
+            let (reach, elements) = (tool.reach * self.widening, &self.lattice.elements);
+            if !elements.iter().any(|element| tool.clearance(element) < 1.0) {
                 continue;
             }
-            for element in elements.iter().filter(|element| gap(probe, element, element.lump.span) < reach) {
-                let (whole, half) = (element.lump.span, (element.lump.span.size() + 1) / 2);
+            for element in elements.iter().filter(|element| tool.clearance(element) < reach) {
+                let (whole, half) = (element.component.bounds, (element.component.bounds.size() + 1) / 2);
                 let parts = (0..layout.corners()).map(|number| whole.low + corner(number) * half);
-                let parts = parts.map(|low| whole.overlap(Span { low, high: low + half })).filter(|it| it.count() > 0);
-                let near =
-                    parts.filter(|&part| probe.distance(Lattice::ball(element, part).0) < reach.max(half.x as f32));
-                let Some(span) = near.reduce(Span::union) else { continue };
-                let mut merged = (span.grown(layout.along(AIR_LAYERS + 1)), reach);
-                while let Some(index) = spans.iter().position(|other| other.0.overlap(merged.0).count() > 0) {
-                    let other = spans.swap_remove(index);
+                let parts =
+                    parts.map(|low| whole.intersection(CellBox { low, high: low + half })).filter(|it| it.count() > 0);
+                let near = parts.filter(|&part| tool.distance(element.ball_around(part).0) < reach.max(half.x as f32));
+                let Some(region) = near.reduce(CellBox::union) else { continue };
+                let mut merged = (region.grown(layout.along(AIR_LAYERS + 1)), reach);
+                while let Some(index) = regions.iter().position(|other| other.0.intersection(merged.0).count() > 0) {
+                    let other = regions.swap_remove(index);
                     merged = (merged.0.union(other.0), merged.1.max(other.1));
                 }
-                spans.push(merged);
+                regions.push(merged);
             }
         }
-        spans
+        regions
     }
 
-    /// Each cell's site, and how much clay is in the tools.
-    fn survey(&self, window: &Window, held: &[bool], crew: &mut Crew) -> (Vec<Site>, f64) {
+    /// Each cell's part in the pressure problem, and the volume of the clay in the tools, in cells³.
+    fn classify(&self, window: &Window, pinned: &[bool], executor: &mut Executor) -> (Vec<FlowCell>, f64) {
         const ROWS: usize = 64;
-        let (span, layout) = (window.span, self.lattice.layout);
-        let (inner, length) = (span.grown(layout.along(-1)), span.size().x as usize);
-        let around: Vec<isize> = layout.neighborhood().cells().map(|step| span.stride(step)).collect();
-        let ways: Vec<isize> = layout.ways().iter().map(|&way| span.stride(way)).collect();
-        let mut sites = vec![Site::default(); span.count()];
-        let mut jobs: Vec<_> = sites.chunks_mut(ROWS * length).enumerate().map(|job| (job, 0.0)).collect();
-        crew.pool.for_each(&mut jobs, |((job, sites), pressed)| {
-            for (row, sites) in sites.chunks_mut(length).enumerate() {
-                let start = (*job * ROWS + row) * length;
-                let first = span.cell(start);
+        let (region, layout) = (window.region, self.lattice.layout);
+        let (inner, length) = (region.grown(layout.along(-1)), region.size().x as usize);
+        let around: Vec<isize> = layout.neighborhood().cells().map(|step| region.stride(step)).collect();
+        let strides = layout.strides(region);
+        let mut cells = vec![FlowCell::default(); region.count()];
+        let inside = parallel_map(executor.pool, cells.chunks_mut(ROWS * length).enumerate(), |(job, cells)| {
+            let mut inside = 0.0;
+            for (row, cells) in cells.chunks_mut(length).enumerate() {
+                let start = (job * ROWS + row) * length;
+                let first = region.cell(start);
                 let mut step = if inner.contains(first + IVec3::X) { 1 } else { length };
                 while step < length - 1 {
                     let (cell, point) = (start + step, center(first + IVec3::X * step as i32));
                     step += 1;
-                    let Some(element) = window.owner(self.lattice, cell).filter(|_| !held[cell]) else { continue };
-                    let place = element.place(point);
-                    let (distance, remoteness, spare) = self.nearness(place);
+                    let Some(element) = window.owner(self.lattice, cell).filter(|_| !pinned[cell]) else { continue };
+                    let position = element.deform(point);
+                    let (distance, remoteness, spare) = self.nearness(position);
                     if remoteness >= 1.0 {
                         // So are the cells that follow, as far as they have the same element.
                         let next = window.owners[cell + 1..start + length].iter().take((spare / MAX_STRETCH) as usize);
                         step += next.take_while(|&&owner| owner == window.owners[cell]).count();
-                    } else if window.fill[cell] >= 0.5 || !self.borders_a_rift(window, cell, &ways, point, place) {
-                        sites[step - 1] = self.site(window.fill[cell], place, distance, remoteness);
-                        *pressed += f64::from(sites[step - 1].surplus.max(0.0));
-                        if distance < SCRAPED {
-                            scrape(&mut sites[step - 1], &window.fill, cell, &around);
+                    } else if window.fill[cell] >= 0.5 || !self.joins_limbs(window, cell, &strides, point, position) {
+                        cells[step - 1] = self.flow_cell(window.fill[cell], position, distance, remoteness);
+                        inside += f64::from(cells[step - 1].surplus.max(0.0));
+                        if distance < SCRAPING_DISTANCE {
+                            scrape(&mut cells[step - 1], &window.fill, cell, &around);
                         }
                     }
                 }
             }
+            inside
         });
-        let pressed = jobs.iter().map(|job| job.1).sum();
-        (sites, pressed)
+        (cells, inside.iter().sum())
     }
 
-    /// A place's distance from the nearest tool, the least share of a tool's reach, and how far it is beyond them all.
+    /// A position's distance from the nearest tool, its least distance as a share of a tool's reach, and its distance
+    /// beyond all of their reaches.
     #[inline]
-    fn nearness(&self, place: Vec3A) -> (f32, f32, f32) {
-        self.probes.iter().fold((f32::INFINITY, 1.0, f32::INFINITY), |(distance, remoteness, spare), probe| {
-            let (own, reach) = (probe.distance(place), probe.reach * self.widening);
+    fn nearness(&self, position: Vec3A) -> (f32, f32, f32) {
+        self.tools.iter().fold((f32::INFINITY, 1.0, f32::INFINITY), |(distance, remoteness, spare), tool| {
+            let (own, reach) = (tool.distance(position), tool.reach * self.widening);
             (distance.min(own), remoteness.min(own.max(0.0) / reach), spare.min(own - reach))
         })
     }
 
     #[inline]
-    fn site(&self, fill: f32, place: Vec3A, distance: f32, remoteness: f32) -> Site {
-        let cover = |distance: f32| (0.5 - SLACK - distance).clamp(0.0, 1.0);
-        let mut barred = cover(distance);
-        if barred < 1.0 - fill {
+    fn flow_cell(&self, fill: f32, position: Vec3A, distance: f32, remoteness: f32) -> FlowCell {
+        let coverage = |distance: f32| (0.5 - ALLOWED_DEPTH - distance).clamp(0.0, 1.0);
+        let mut blocked = coverage(distance);
+        if blocked < 1.0 - fill {
             // What a tool has just swept stays empty, or a cut would heal behind the wire.
-            let swept = self.probes.iter().map(|probe| probe.distance_from_trail(place)).fold(f32::INFINITY, f32::min);
-            barred = barred.max(cover(swept).min(1.0 - fill));
+            let swept = self.tools.iter().map(|tool| tool.distance_from_trail(position)).fold(f32::INFINITY, f32::min);
+            blocked = blocked.max(coverage(swept).min(1.0 - fill));
         }
-        let surplus = (fill + barred - 1.0).min(fill);
+        let surplus = (fill + blocked - 1.0).min(fill);
         let lip = if surplus < -0.02 && remoteness < LIP { 0.01 + (remoteness / LIP).powi(2) } else { 1.0 };
-        Site { openness: (1.0 - barred).max(fill) * (1.0 - remoteness * remoteness) * lip, surplus }
+        FlowCell { openness: (1.0 - blocked).max(fill) * (1.0 - remoteness * remoteness) * lip, surplus }
     }
 
     /// Whether clay here could join two limbs that are neighbours in the grid, but have parted in the world.
     #[inline]
-    fn borders_a_rift(&self, window: &Window, cell: usize, ways: &[isize], point: Vec3A, place: Vec3A) -> bool {
-        let others = ways.iter().map(|&stride| cell.wrapping_add_signed(stride));
+    fn joins_limbs(&self, window: &Window, cell: usize, strides: &[isize], point: Vec3A, position: Vec3A) -> bool {
+        let others = strides.iter().map(|&stride| cell.wrapping_add_signed(stride));
         let others = others.filter(|&other| window.owners[other] != window.owners[cell]);
         let mut elements = others.filter_map(|other| window.owner(self.lattice, other));
-        elements.any(|other| other.place(point).distance_squared(place) > RIFT * RIFT)
+        elements.any(|other| other.deform(point).distance_squared(position) > SEPARATED * SEPARATED)
     }
 }
 
 /// Adds to a cell's surplus what the cells `around` it are too empty to support.
-fn scrape(site: &mut Site, fill: &[f32], cell: usize, around: &[isize]) {
+fn scrape(own: &mut FlowCell, fill: &[f32], cell: usize, around: &[isize]) {
     if fill[cell] > 0.0 {
         let total: f32 = around.iter().map(|&stride| fill[cell.wrapping_add_signed(stride)]).sum();
         let support = ((total - fill[cell]) / (around.len() - 1) as f32 - THIN[0]) / (THIN[1] - THIN[0]);
         if fill[cell] > support {
-            site.surplus = site.surplus.max(fill[cell] - support.max(0.0));
+            own.surplus = own.surplus.max(fill[cell] - support.max(0.0));
         }
     }
 }
 
 /// The cells that gain clay, each with how much, and the total. That is the `surplus`, unless there is no room for it.
-fn landings(problem: &Problem, pressures: &[f32], surplus: f64) -> (Vec<(usize, f32)>, f64) {
+fn landings(problem: &PressureProblem, pressures: &[f32], surplus: f64) -> (Vec<(usize, f32)>, f64) {
     let mut offers = Vec::new();
-    for (cell, site) in problem.sites.iter().enumerate().filter(|(_, it)| it.openness > 0.0 && it.surplus < 0.0) {
-        let inflow: f32 = problem.links(cell).map(|(other, link)| link * pressures[other]).sum();
-        offers.extend((inflow > 1e-6).then(|| (cell, f64::from(inflow.min(-site.surplus)), f64::from(-site.surplus))));
+    for (cell, own) in problem.cells.iter().enumerate().filter(|(_, it)| it.openness > 0.0 && it.surplus < 0.0) {
+        let inflow: f32 = problem.conductances(cell).map(|(other, link)| link * pressures[other]).sum();
+        let room = -own.surplus;
+        offers.extend((inflow > 1e-6).then(|| (cell, f64::from(inflow.min(room)), f64::from(room))));
     }
     let total = |gain: f64| offers.iter().map(|&(_, inflow, room)| (inflow * gain).min(room)).sum::<f64>();
     let (mut low, mut high) = (0.0, MAX_GAIN);
@@ -230,11 +220,12 @@ fn landings(problem: &Problem, pressures: &[f32], surplus: f64) -> (Vec<(usize, 
     (offers.iter().map(gain).collect(), landed)
 }
 
-/// Mixes into each cell's home those of the clay that flows in, if this `share` of the flow takes place. Clay only
+/// Mixes into each cell's origin those of the clay that flows in, if this `share` of the flow takes place. Clay only
 /// runs to a lower pressure, so one pass from the highest solves the implicit upwind scheme.
-fn carry_homes(problem: &Problem, pressures: &[f32], fill: &[f32], share: f32, homes: &mut [Vec3]) {
+fn advect_origins(problem: &PressureProblem, pressures: &[f32], fill: &[f32], share: f32, origins: &mut [Vec3]) {
     let is_reached = |&cell: &usize| {
-        problem.sites[cell].openness > 0.0 && problem.links(cell).any(|(other, _)| pressures[other] > pressures[cell])
+        problem.cells[cell].openness > 0.0
+            && problem.conductances(cell).any(|(other, _)| pressures[other] > pressures[cell])
     };
     // The bits of numbers that are not negative sort as they do.
     let rank = |cell: usize| u64::from(!pressures[cell].abs().to_bits()) << 32 | cell as u64;
@@ -242,12 +233,13 @@ fn carry_homes(problem: &Problem, pressures: &[f32], fill: &[f32], share: f32, h
     order.sort_unstable();
     for cell in order.into_iter().map(|rank| rank as u32 as usize) {
         let (mut amount, mut change) = (fill[cell], Vec3::ZERO);
-        for ((other, link), way) in problem.links(cell).zip(super::span::WAYS) {
+        for ((other, link), direction) in problem.conductances(cell).zip(DIRECTIONS) {
             let inflow = share * link * (pressures[other] - pressures[cell]).max(0.0);
-            (amount, change) = (amount + inflow, change + (homes[other] + way.as_vec3() - homes[cell]) * inflow);
+            amount += inflow;
+            change += (origins[other] + direction.as_vec3() - origins[cell]) * inflow;
         }
         if amount > 1e-12 {
-            homes[cell] += change / amount;
+            origins[cell] += change / amount;
         }
     }
 }

@@ -1,89 +1,100 @@
-//! How full of clay each cell is, in the clay's own frame. Only blocks that hold some are kept.
+//! A sparse voxel grid that says how full of clay each cell is. It lies in the clay's own frame, the material space,
+//! and stores only the blocks that hold some clay.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
-use super::span::{Key, Layout, Span};
+use super::layout::{BlockKey, CellBox, Layout};
+
+/// A block's surface depends on the fill this many cells beyond it.
+pub(super) const HALO: i32 = 2;
 
 /// One block's cells.
-#[derive(Clone, PartialEq)]
-pub(super) struct Block {
-    /// From 0 to 1.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Block {
+    /// Each cell's volume fraction, from 0 to 1.
     pub fill: Vec<f32>,
-    /// In cells, from each cell to where its clay lay at the start. Empty if all of the clay has one colour.
+    /// The offset, in cells, from each cell to where its clay lay at the start. It is empty if the clay has one colour.
     ///
-    /// Colours are looked up there. Carrying the place and not the colour keeps streaks sharp: averaging two places
-    /// gives a place, but averaging two colours gives mud.
-    pub homes: Vec<Vec3>,
+    /// Colours are looked up there. Carrying the position and not the colour keeps streaks sharp: the mean of two
+    /// positions is a position, but the mean of two colours is mud.
+    pub origins: Vec<Vec3>,
 }
 
 pub(super) struct Grid {
     pub layout: Layout,
-    pub has_homes: bool,
-    /// Shared with the history until they change.
-    pub blocks: BTreeMap<Key, Arc<Block>>,
+    /// Whether its blocks have `origins`.
+    pub is_colored: bool,
+    /// Blocks are shared with the history until they change.
+    pub blocks: BTreeMap<BlockKey, Arc<Block>>,
     /// The cells that pins hold. They never move, so their frame is the world's.
-    pub held: Arc<BTreeMap<Key, Vec<bool>>>,
+    pub pinned: Arc<BTreeMap<BlockKey, Vec<bool>>>,
 }
 
 impl Grid {
-    /// One like this, with no clay.
+    /// A grid with the same layout and pins, and no clay.
     pub fn emptied(&self) -> Self {
-        Self { blocks: BTreeMap::new(), held: Arc::clone(&self.held), ..*self }
+        Self { blocks: BTreeMap::new(), pinned: Arc::clone(&self.pinned), ..*self }
     }
 
-    pub fn block_mut(&mut self, key: Key) -> &mut Block {
+    pub fn block_mut(&mut self, key: BlockKey) -> &mut Block {
         let count = self.layout.block(key).count();
-        let homes = if self.has_homes { count } else { 0 };
-        let empty = || Arc::new(Block { fill: vec![0.0; count], homes: vec![Vec3::ZERO; homes] });
+        let origins = if self.is_colored { count } else { 0 };
+        let empty = || Arc::new(Block { fill: vec![0.0; count], origins: vec![Vec3::ZERO; origins] });
         Arc::make_mut(self.blocks.entry(key).or_insert_with(empty))
     }
 
-    pub fn fill(&self, span: Span) -> Vec<f32> {
-        self.layout.gather(span, |key| Some(&self.blocks.get(&key)?.fill[..]))
+    pub fn drop_empty_blocks(&mut self) {
+        self.blocks.retain(|_, block| block.fill.iter().any(|&fill| fill > 0.0));
     }
 
-    pub fn homes(&self, span: Span) -> Vec<Vec3> {
-        if !self.has_homes {
+    pub fn fill(&self, region: CellBox) -> Vec<f32> {
+        self.layout.gather(region, |key| Some(&self.blocks.get(&key)?.fill[..]))
+    }
+
+    pub fn origins(&self, region: CellBox) -> Vec<Vec3> {
+        if !self.is_colored {
             return Vec::new();
         }
-        self.layout.gather(span, |key| Some(&self.blocks.get(&key)?.homes[..]))
+        self.layout.gather(region, |key| Some(&self.blocks.get(&key)?.origins[..]))
     }
 
-    pub fn held(&self, span: Span) -> Vec<bool> {
-        self.layout.gather(span, |key| Some(&self.held.get(&key)?[..]))
+    pub fn pinned(&self, region: CellBox) -> Vec<bool> {
+        self.layout.gather(region, |key| Some(&self.pinned.get(&key)?[..]))
     }
 
-    /// In cells.
+    /// In cells³.
     pub fn volume(&self) -> f64 {
         self.blocks.values().flat_map(|block| &block.fill).map(|&fill| f64::from(fill)).sum()
     }
 
-    /// Writes a span back, and notes the blocks whose skin that can alter. Blocks that it leaves alike stay shared.
-    pub fn store(&mut self, span: Span, fill: &[f32], homes: &[Vec3], stale: &mut BTreeSet<Key>) {
+    /// Writes a box of cells back, and adds the blocks whose surface that can alter to `stale`. Blocks that it leaves
+    /// as they were stay shared.
+    pub fn store(&mut self, region: CellBox, fill: &[f32], origins: &[Vec3], stale: &mut BTreeSet<BlockKey>) {
         let layout = self.layout;
-        for key in layout.keys(span) {
+        for key in layout.keys(region) {
             let (block, old) = (layout.block(key), self.blocks.get(&key));
-            let mut changed: Option<Span> = None;
-            for (new, own) in span.shared_rows(block) {
+            let mut changed: Option<CellBox> = None;
+            for (new, own) in region.shared_rows(block) {
                 let differs = |&step: &usize| {
                     fill[new.start + step] != old.map_or(0.0, |old| old.fill[own.start + step])
-                        || self.has_homes
-                            && old.is_some_and(|old| old.homes[own.start + step] != homes[new.start + step])
+                        || self.is_colored
+                            && old.is_some_and(|old| old.origins[own.start + step] != origins[new.start + step])
                 };
                 let Some(first) = (0..own.len()).find(differs) else { continue };
                 let last = (0..own.len()).rfind(differs).unwrap_or(first);
-                let row = Span::of(block.cell(own.start + first)).union(Span::of(block.cell(own.start + last)));
+                let row = CellBox::of(block.cell(own.start + first)).union(CellBox::of(block.cell(own.start + last)));
                 changed = Some(changed.map_or(row, |changed| changed.union(row)));
             }
             let Some(changed) = changed else { continue };
             stale.extend(self.influenced_by(changed));
             let cells = self.block_mut(key);
-            for (new, own) in span.shared_rows(block) {
-                if !homes.is_empty() {
-                    cells.homes[own.clone()].copy_from_slice(&homes[new.clone()]);
+            for (new, own) in region.shared_rows(block) {
+                if !origins.is_empty() {
+                    cells.origins[own.clone()].copy_from_slice(&origins[new.clone()]);
                 }
                 cells.fill[own].copy_from_slice(&fill[new]);
             }
@@ -93,8 +104,8 @@ impl Grid {
         }
     }
 
-    /// The blocks whose skin depends on these cells.
-    pub fn influenced_by(&self, cells: Span) -> impl Iterator<Item = Key> + use<> {
-        self.layout.keys(cells.grown(self.layout.along(super::form::HALO)))
+    /// The blocks whose surface depends on these cells.
+    pub fn influenced_by(&self, cells: CellBox) -> impl Iterator<Item = BlockKey> + use<> {
+        self.layout.keys(cells.grown(self.layout.along(HALO)))
     }
 }

@@ -1,61 +1,62 @@
-//! The coarse mesh that carries the grid into the world.
+//! The coarse mesh of trilinear hexahedra that carries the grid from material space into the world.
 //!
-//! Each lump in each block is an element, and two elements share nodes only where clay crosses the face between them
-//! (Nesme, Kry, Jeřábková and Faure 2009, *Preserving topology and elasticity for embedded deformable models*). So
-//! limbs that pass through one block stay apart, and a cut frees its two sides.
+//! Each connected component in each block is an element, and two elements share nodes only where clay crosses the face
+//! between them (Nesme, Kry, Jeřábková and Faure 2009, *Preserving topology and elasticity for embedded deformable
+//! models*). So limbs that pass through one block stay apart, and a cut frees its two sides.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{IVec3, Vec3A};
+use serde::{Deserialize, Serialize};
 use slake_geometry::solid::Sets;
 
-use super::form::{Crossing, Form, Lump};
+use super::components::{Component, Components, Crossing};
 use super::grid::Grid;
-use super::span::{Key, Layout, Span, corner};
-use super::window::AIR_LAYERS;
+use super::layout::{BlockKey, CellBox, Layout, corner};
+use crate::bodies::clay::executor::parallel_map;
 use crate::compute::ThreadPool;
 
-/// All that an element remembers.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Warp {
-    /// In cells, from each corner's place in the grid to its place in the world.
-    pub shifts: [Vec3A; 8],
-    /// How much of that is from this frame.
-    pub moves: [Vec3A; 8],
-    /// How stiffly it flowed in the last solve, from which the next starts.
+/// An element that is stretched by more than this factor calls for a fresh grid.
+pub(super) const MAX_STRETCH: f32 = 1.35;
+/// An element also carries this many layers of empty cells beyond its surface, for clay to land in.
+pub(super) const AIR_LAYERS: i32 = 4;
+
+/// The state of an element. All else about it follows from the grid.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Deformation {
+    /// The displacement of each corner from the grid to the world, in cells.
+    pub total: [Vec3A; 8],
+    /// The part of that displacement which is from this frame, in cells.
+    pub recent: [Vec3A; 8],
+    /// Its relative viscosity in the last solve, from which the next starts.
     pub viscosity: f32,
 }
 
-impl Warp {
-    pub const NONE: Self = Self { shifts: [Vec3A::ZERO; 8], moves: [Vec3A::ZERO; 8], viscosity: 1.0 };
+impl Deformation {
+    pub const NONE: Self = Self { total: [Vec3A::ZERO; 8], recent: [Vec3A::ZERO; 8], viscosity: 1.0 };
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Element {
-    pub key: Key,
+    pub key: BlockKey,
     /// Its block's lowest corner, and one over the block's side along each axis that there is.
     low: Vec3A,
     per_cell: Vec3A,
-    pub lump: Lump,
-    pub warp: Warp,
+    pub component: Component,
+    pub deformation: Deformation,
     pub nodes: [u32; 8],
 }
 
 impl Element {
-    fn new(layout: Layout, key: Key, lump: Lump, warp: Warp) -> Self {
-        let per_cell = layout.along(1).as_vec3a() / layout.side as f32;
-        Self { key, low: layout.block(key).low.as_vec3a(), per_cell, lump, warp, nodes: [0; 8] }
-    }
-
-    /// From 0 to 1 across its block.
+    /// The local coordinates of a point, from 0 to 1 across the block.
     #[inline]
     pub fn local(&self, point: Vec3A) -> Vec3A {
         (point - self.low) * self.per_cell
     }
 
-    /// Blends values at the corners. It also serves a little beyond the block.
+    /// Interpolates values at the corners. It also serves a little beyond the block.
     #[inline]
-    pub fn blend(&self, values: &[Vec3A; 8], point: Vec3A) -> Vec3A {
+    pub fn interpolate(&self, values: &[Vec3A; 8], point: Vec3A) -> Vec3A {
         let share = self.local(point);
         let mix = |from: Vec3A, to: Vec3A, share: f32| from + (to - from) * share;
         let edge = |first: usize| mix(values[first], values[first + 1], share.x);
@@ -64,110 +65,120 @@ impl Element {
 
     /// Where a point of the grid is in the world.
     #[inline]
-    pub fn place(&self, point: Vec3A) -> Vec3A {
-        point + self.blend(&self.warp.shifts, point)
+    pub fn deform(&self, point: Vec3A) -> Vec3A {
+        point + self.interpolate(&self.deformation.total, point)
+    }
+
+    /// The centre, in the world, and the radius of a ball that holds a `region` of its cells.
+    pub fn ball_around(&self, region: CellBox) -> (Vec3A, f32) {
+        let center = (region.low + region.high).as_vec3a() / 2.0;
+        (self.deform(center), MAX_STRETCH * region.size().as_vec3a().length() / 2.0)
     }
 }
 
 pub(super) struct Lattice {
     pub layout: Layout,
-    /// Of each block that has solid cells, with the index of its first element.
-    pub forms: BTreeMap<Key, (Form, usize)>,
+    /// The components of each block that has solid cells, with the index of its first element.
+    pub blocks: BTreeMap<BlockKey, (Components, usize)>,
     pub elements: Vec<Element>,
-    /// Each node's place in the grid, in blocks, and whether it is pinned.
+    /// Each node's position in the grid, in blocks, and whether it is pinned.
     pub nodes: Vec<(IVec3, bool)>,
 }
 
 impl Lattice {
-    /// One that leaves every cell where it is.
+    /// A lattice that leaves every cell where it is.
     pub fn new(grid: &Grid, pool: &mut ThreadPool) -> Self {
-        let mut lattice = Self { layout: grid.layout, forms: BTreeMap::new(), elements: Vec::new(), nodes: Vec::new() };
-        lattice.follow(grid, &grid.blocks.keys().copied().collect(), pool);
+        let mut lattice =
+            Self { layout: grid.layout, blocks: BTreeMap::new(), elements: Vec::new(), nodes: Vec::new() };
+        lattice.update(grid, &grid.blocks.keys().copied().collect(), pool);
         lattice
     }
 
     /// The point of a block's corner, in the grid.
-    pub fn corner(&self, key: Key, number: usize) -> Vec3A {
+    pub fn corner(&self, key: BlockKey, number: usize) -> Vec3A {
         (self.layout.block(key).low + corner(number) * self.layout.side).as_vec3a()
     }
 
-    /// The points of the skin that an element carries.
+    /// The points of the surface that an element carries.
     pub fn crossings(&self, element: usize) -> impl Iterator<Item = &Crossing> {
-        let (form, first) = &self.forms[&self.elements[element].key];
-        form.crossings.iter().filter(move |crossing| first + usize::from(crossing.lump) == element)
+        let (block, first) = &self.blocks[&self.elements[element].key];
+        block.crossings.iter().filter(move |crossing| first + usize::from(crossing.component) == element)
     }
 
-    /// Looks again at the `stale` blocks. Their new elements lie as the old ones did.
-    pub fn follow(&mut self, grid: &Grid, stale: &BTreeSet<Key>, pool: &mut ThreadPool) {
+    /// Makes new elements for the `stale` blocks, which are deformed as the old ones were.
+    pub fn update(&mut self, grid: &Grid, stale: &BTreeSet<BlockKey>, pool: &mut ThreadPool) {
         let present = stale.iter().filter(|&key| grid.blocks.contains_key(key));
-        let mut fresh: Vec<_> = present.map(|&key| (key, Form::default(), Vec::new())).collect();
-        pool.for_each(&mut fresh, |(key, form, elements)| {
-            *form = Form::new(grid, *key);
-            *elements = (0..form.lumps.len()).map(|lump| self.inherit(*key, form, lump)).collect();
+        let fresh = parallel_map(pool, present, |&key| {
+            let block = Components::new(grid, key);
+            (key, Vec::from_iter((0..block.list.len()).map(|index| self.inherit(key, &block, index))), block)
         });
-        self.forms.retain(|key, _| !stale.contains(key));
+        self.blocks.retain(|key, _| !stale.contains(key));
         let mut elements: Vec<_> =
             self.elements.iter().filter(|it| !stale.contains(&it.key)).map(|&it| (it, true)).collect();
-        for (key, form, own) in fresh.into_iter().filter(|it| !it.1.lumps.is_empty()) {
-            self.forms.insert(key, (form, 0));
+        for (key, own, block) in fresh.into_iter().filter(|it| !it.1.is_empty()) {
+            self.blocks.insert(key, (block, 0));
             elements.extend(own);
         }
         elements.sort_by_key(|(element, _)| element.key);
         let mut count = 0;
-        for (form, first) in self.forms.values_mut() {
-            (*first, count) = (count, count + form.lumps.len());
+        for (block, first) in self.blocks.values_mut() {
+            (*first, count) = (count, count + block.list.len());
         }
         let is_old: Vec<bool>;
         (self.elements, is_old) = elements.into_iter().unzip();
         self.connect(&is_old);
     }
 
-    /// The element of a new `form`'s lump, and whether the block had some of that lump before.
-    fn inherit(&self, key: Key, form: &Form, lump: usize) -> (Element, bool) {
-        let element = |warp| Element::new(self.layout, key, form.lumps[lump], warp);
-        if let Some((old, first)) = self.forms.get(&key) {
+    /// The element of a new component, and whether the block had some of that component before.
+    fn inherit(&self, key: BlockKey, block: &Components, index: usize) -> (Element, bool) {
+        let (low, per_cell) = (self.corner(key, 0), self.layout.along(1).as_vec3a() / self.layout.side as f32);
+        let element =
+            |deformation| Element { key, low, per_cell, component: block.list[index], deformation, nodes: [0; 8] };
+        if let Some((old, first)) = self.blocks.get(&key) {
             let shared =
-                form.labels.iter().zip(&old.labels).find(|&(&new, &old)| usize::from(new) == lump + 1 && old > 0);
+                block.labels.iter().zip(&old.labels).find(|&(&new, &old)| usize::from(new) == index + 1 && old > 0);
             if let Some((_, &label)) = shared {
-                return (element(self.elements[first + usize::from(label) - 1].warp), true);
+                return (element(self.elements[first + usize::from(label) - 1].deformation), true);
             }
         }
-        let Some(parent) = self.nearest(form.lumps[lump].seed) else { return (element(Warp::NONE), false) };
-        let mut warp = parent.warp;
+        let Some(parent) = self.nearest(block.list[index].seed) else { return (element(Deformation::NONE), false) };
+        let mut deformation = parent.deformation;
         for number in 0..self.layout.corners() {
-            warp.shifts[number] = parent.blend(&parent.warp.shifts, self.corner(key, number));
-            warp.moves[number] = parent.blend(&parent.warp.moves, self.corner(key, number));
+            deformation.total[number] = parent.interpolate(&parent.deformation.total, self.corner(key, number));
+            deformation.recent[number] = parent.interpolate(&parent.deformation.recent, self.corner(key, number));
         }
-        (element(warp), false)
+        (element(deformation), false)
     }
 
     /// The element of the solid cell that is nearest to `cell`, if clay could have come from there.
     fn nearest(&self, cell: IVec3) -> Option<&Element> {
-        let around = Span::of(cell).grown(self.layout.along(AIR_LAYERS + 1));
-        let solid = self.layout.keys(around).filter_map(|key| Some((self.layout.block(key), self.forms.get(&key)?)));
-        let owners = solid.flat_map(|(block, (form, first))| {
+        let around = CellBox::of(cell).grown(self.layout.along(AIR_LAYERS + 1));
+        let solid = self.layout.keys(around).filter_map(|key| Some((self.layout.block(key), self.blocks.get(&key)?)));
+        let owners = solid.flat_map(|(cells, (block, first))| {
             let owner =
-                move |other| Some((other, first + usize::from(form.labels[block.index(other)].checked_sub(1)?)));
-            around.overlap(block).cells().filter_map(owner)
+                move |other| Some((other, first + usize::from(block.labels[cells.index(other)].checked_sub(1)?)));
+            around.intersection(cells).cells().filter_map(owner)
         });
         owners.min_by_key(|(other, _)| other.distance_squared(cell)).map(|(_, element)| &self.elements[element])
     }
 
     /// The pairs of elements whose clay meets across a face, each with that face's axis. The lower comes first.
-    pub fn joints(&self) -> Vec<(usize, usize, usize)> {
-        let (mut joints, block) = (Vec::new(), self.layout.block([0; 3]));
-        for (&key, (form, first)) in &self.forms {
+    fn joints(&self) -> Vec<(usize, usize, usize)> {
+        let (mut joints, cells) = (Vec::new(), self.layout.block([0; 3]));
+        for (&key, (block, first)) in &self.blocks {
             for (axis, &step) in IVec3::AXES[..self.layout.axes].iter().enumerate() {
-                let Some((next, next_first)) = self.forms.get(&Key::from(IVec3::from(key) + step)) else { continue };
+                let Some((next, next_first)) = self.blocks.get(&(IVec3::from(key) + step).to_array()) else {
+                    continue;
+                };
                 let (across, known) = (step * (self.layout.side - 1), joints.len());
-                for cell in (Span { high: block.high - across, ..block }).cells() {
-                    let labels = [form.labels[block.index(cell + across)], next.labels[block.index(cell)]];
+                for cell in (CellBox { high: cells.high - across, ..cells }).cells() {
+                    let labels = [block.labels[cells.index(cell + across)], next.labels[cells.index(cell)]];
                     let [Some(lower), Some(upper)] = labels.map(|it| usize::from(it).checked_sub(1)) else { continue };
                     let joint = (first + lower, next_first + upper, axis);
                     if !joints[known..].contains(&joint) {
                         joints.push(joint);
                     }
-                    if form.lumps.len() == 1 && next.lumps.len() == 1 {
+                    if block.list.len() == 1 && next.list.len() == 1 {
                         break;
                     }
                 }
@@ -176,7 +187,7 @@ impl Lattice {
         joints
     }
 
-    /// Finds the nodes. Where elements disagree about one, an old element is believed before a new one.
+    /// Finds the nodes. Where elements disagree about one, a pinned element wins, and then an old one over a new one.
     fn connect(&mut self, is_old: &[bool]) {
         let corners = self.layout.corners();
         let mut sets = Sets::new(self.elements.len() * corners);
@@ -189,38 +200,33 @@ impl Lattice {
         let mut sources = vec![(0, Vec3A::ZERO, Vec3A::ZERO); count];
         self.nodes = vec![(IVec3::ZERO, false); count];
         for ((element, nodes), &is_old) in self.elements.iter().zip(labels.chunks(corners)).zip(is_old) {
-            let (trust, warp) =
-                if element.lump.is_pinned { (3, &Warp::NONE) } else { (1 + u8::from(is_old), &element.warp) };
+            let is_pinned = element.component.is_pinned;
+            let (trust, own) =
+                if is_pinned { (3, Deformation::NONE) } else { (1 + u8::from(is_old), element.deformation) };
             for (number, node) in nodes.iter().map(|&node| node as usize).enumerate() {
                 if trust > sources[node].0 {
-                    sources[node] = (trust, warp.shifts[number], warp.moves[number]);
-                    self.nodes[node] = (IVec3::from(element.key) + corner(number), element.lump.is_pinned);
+                    sources[node] = (trust, own.total[number], own.recent[number]);
+                    self.nodes[node] = (IVec3::from(element.key) + corner(number), is_pinned);
                 }
             }
         }
         for (element, nodes) in self.elements.iter_mut().zip(labels.chunks(corners)) {
             for (number, &node) in nodes.iter().enumerate() {
                 element.nodes[number] = node;
-                (_, element.warp.shifts[number], element.warp.moves[number]) = sources[node as usize];
+                (_, element.deformation.total[number], element.deformation.recent[number]) = sources[node as usize];
             }
         }
     }
 
-    pub fn warps(&self) -> BTreeMap<Key, Vec<Warp>> {
+    pub fn deformations(&self) -> BTreeMap<BlockKey, Vec<Deformation>> {
         let blocks = self.elements.chunk_by(|a, b| a.key == b.key);
-        blocks.map(|elements| (elements[0].key, elements.iter().map(|it| it.warp).collect())).collect()
+        blocks.map(|elements| (elements[0].key, elements.iter().map(|it| it.deformation).collect())).collect()
     }
 
-    /// Returns whether there was one warp for each element.
-    pub fn set_warps(&mut self, warps: &BTreeMap<Key, Vec<Warp>>) -> bool {
-        let listed = warps.iter().flat_map(|(key, warps)| warps.iter().map(move |warp| (key, warp)));
-        self.elements.iter_mut().zip(listed.clone()).for_each(|(element, (_, &warp))| element.warp = warp);
+    /// Returns whether there was exactly one deformation for each element.
+    pub fn set_deformations(&mut self, deformations: &BTreeMap<BlockKey, Vec<Deformation>>) -> bool {
+        let listed = deformations.iter().flat_map(|(key, all)| all.iter().map(move |it| (key, it)));
+        self.elements.iter_mut().zip(listed.clone()).for_each(|(element, (_, &it))| element.deformation = it);
         listed.map(|(key, _)| key).eq(self.elements.iter().map(|element| &element.key))
-    }
-
-    /// The middle of an element's cells in `span`, in the world, and a radius that holds them.
-    pub fn ball(element: &Element, span: Span) -> (Vec3A, f32) {
-        let middle = (span.low + span.high).as_vec3a() / 2.0;
-        (element.place(middle), super::regrid::MAX_STRETCH * span.size().as_vec3a().length() / 2.0)
     }
 }

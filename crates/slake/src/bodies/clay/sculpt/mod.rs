@@ -1,252 +1,285 @@
 //! Wet clay under tools, in two layers (after Dewaele and Cani 2004, *Interactive global and local deformations for
 //! virtual clay*).
 //!
-//! A fine [`grid`] says how full each cell is. It lies in the clay's own frame, and a coarse [`lattice`] carries it
-//! into the world. A tool first [`bend`]s the lattice, which moves no clay between cells and so blurs nothing. What is
-//! still inside the tool then [`flow`]s to cells close by. [`Sculpture::press`] is one such step.
+//! A fine [`grid`] of voxels says how full each cell is. It lies in the clay's own frame, and a coarse [`lattice`]
+//! carries it into the world. A tool first [`bend`]s the lattice, which moves no clay between cells and so blurs
+//! nothing. What is still inside the tool then [`flow`]s to cells close by. [`Sculpture::press`] is one such step.
 //!
-//! Flat and solid clay share all of this: a [`Layout`] says how many axes there are. Lengths are in cells.
+//! Flat and solid clay share all of this code. [`Sculpture`] speaks the world's units, and all below it is in cells.
 
-mod band;
 mod bend;
-mod cubes;
-mod flow;
-mod form;
-mod grid;
-mod history;
-mod lattice;
+mod build;
+mod components;
+mod dye;
+pub(crate) mod flow;
+pub(crate) mod grid;
+pub(crate) mod history;
+pub(crate) mod lattice;
+pub(crate) mod layout;
+mod marching_cubes;
+mod mesher;
 mod pressure;
-mod probe;
 mod regrid;
-mod saved;
-mod skin;
-mod span;
+mod skyline;
+pub(crate) mod state;
 mod strain;
+pub(crate) mod tool_view;
+mod views;
 mod voxelize;
 mod window;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use slake_geometry::Mesh;
 
-use super::drying::Crew;
+use super::cell_space::CellSpace;
+use super::executor::Executor;
+use super::tool::ActiveTool;
 use crate::compute::ThreadPool;
-use flow::{Flow, Memory};
+use crate::input::InputMesh;
+use crate::scene::Clay;
+use crate::schema::{SceneError, Within};
+use crate::state::{RestoreError, require};
+use dye::{Dyes, Picture, Source};
+use flow::Flow;
 use grid::Grid;
-use history::{History, State};
+use history::{Diff, History, Snapshot};
 use lattice::Lattice;
-pub(super) use probe::Probe;
-use skin::{Palette, Skin};
-pub(super) use span::Layout;
-use span::center;
-use strain::Strain;
+use mesher::Mesher;
+use state::{SculptRecord, SculptState};
+use strain::StrainOperator;
+use tool_view::{ALLOWED_DEPTH, AT_REST, ToolTrace, ToolView};
+pub use views::{ClayLattice, MassField};
 
-/// In cells. Tools that move less than this in a step are at rest.
-pub(super) const AT_REST: f32 = 0.005;
 /// While more than this share of the clay in the tools finds no room, it looks further.
-const STUCK: f64 = 0.15;
+const MAX_STUCK: f64 = 0.15;
 /// What the tools' reach is multiplied by in each try.
 const WIDENINGS: [f32; 4] = [1.0, 1.0, 2.0, 4.0];
+/// Where a tool was this many cells ago tells what it is moving towards.
+const LOOK_BACK: f64 = 0.1;
 
 pub(super) struct Sculpture {
+    pub space: CellSpace,
+    pub record: SculptRecord,
+    /// Whether a tool has moved in this frame, or the clay has.
+    pub is_disturbed: bool,
     grid: Grid,
     lattice: Lattice,
-    skin: Skin,
-    memories: Vec<Memory>,
-    strains: Vec<Strain>,
-    history: History,
-    /// Whether tools at rest would leave it as it is.
-    is_settled: bool,
-}
-
-/// What a step did.
-pub(super) struct Pressed {
-    pub has_changed: bool,
-    /// The skin that each tool touched, in cells; `None` if all were at rest.
-    pub areas: Option<Vec<f64>>,
-}
-
-/// What clay starts as, besides its shape. Both functions take a cell's centre.
-pub(super) struct Blank<'a> {
-    pub layout: Layout,
-    pub is_colored: bool,
-    /// The share of the shape that is kept.
-    pub stencil: Option<&'a dyn Fn(Vec3A) -> f32>,
-    /// It also takes the cell's fill.
-    pub is_held: &'a mut dyn FnMut(Vec3A, f32) -> bool,
+    /// The shape before the stroke that is under way.
+    stroke_start: Option<Snapshot>,
+    dyes: Option<Dyes>,
+    mesher: Mesher,
+    /// The revision that was last written to a mesh.
+    meshed_revision: Option<u64>,
+    /// One for each element. They only save work from one step to the next.
+    strains: Vec<StrainOperator>,
 }
 
 impl Sculpture {
-    /// The inside of a closed mesh.
-    pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>, blank: Blank, pool: &mut ThreadPool) -> Self {
-        let (layout, mut held) = (blank.layout, BTreeMap::new());
-        let mut grid = Grid { layout, has_homes: blank.is_colored, blocks: BTreeMap::new(), held: Arc::default() };
-        voxelize::voxelize(&mut grid, triangles);
-        grid.blocks.retain(|&key, block| {
-            let (fill, points) = (&mut Arc::make_mut(block).fill, layout.block(key).cells().map(center));
-            if let Some(stencil) = blank.stencil {
-                fill.iter_mut().zip(points.clone()).for_each(|(fill, point)| *fill *= stencil(point));
-            }
-            let holds: Vec<bool> =
-                fill.iter().zip(points).map(|(&fill, it)| fill > 0.0 && (blank.is_held)(it, fill)).collect();
-            held.extend(holds.contains(&true).then_some((key, holds)));
-            fill.iter().any(|&fill| fill > 0.0)
-        });
-        grid.held = Arc::new(held);
-        let (lattice, skin) = (Lattice::new(&grid, pool), Skin::new(&grid));
-        Self {
-            grid,
-            lattice,
-            skin,
-            memories: Vec::new(),
+    /// `mesh` is the clay's shape, closed and in world space. The scene has this many `tools`.
+    pub fn new(
+        clay: &Clay,
+        input: &InputMesh,
+        mesh: &Mesh,
+        tools: usize,
+        pool: &mut ThreadPool,
+    ) -> Result<Self, SceneError> {
+        if clay.dimensions == 2 && clay.picture.is_some() && (input.pose.matrix3 * DVec3::Z).z.abs() < 0.9999 {
+            let error = SceneError::new("flat clay lies in X and Y").with_help("turn it about Z alone");
+            return Err(error.within("rotation"));
+        }
+        let source = Source { clay, input, mesh, picture: clay.picture.as_ref().map(|it| Picture::new(it, input)) };
+        let (space, layout) = build::choose_cells(&source).within("cell")?;
+        let dyes = Dyes::new(&source, space)?;
+        let mut grid = Grid { layout, is_colored: dyes.is_some(), blocks: BTreeMap::new(), pinned: Arc::default() };
+        build::fill(&mut grid, space, &source)?;
+        build::pin(&mut grid, space, &source)?;
+        Ok(Self {
+            space,
+            record: SculptRecord { traces: vec![ToolTrace::default(); tools], ..SculptRecord::default() },
+            is_disturbed: false,
+            lattice: Lattice::new(&grid, pool),
+            stroke_start: None,
+            dyes,
+            mesher: Mesher::new(&grid),
+            meshed_revision: None,
             strains: Vec::new(),
-            history: History::default(),
-            is_settled: false,
-        }
+            grid,
+        })
     }
 
-    /// Gives way to tools that have just moved by up to `travel`.
-    pub fn press(&mut self, probes: &[Probe], travel: f32, crew: &mut Crew) -> Pressed {
-        if travel < AT_REST && self.is_settled {
-            return Pressed { has_changed: false, areas: None };
-        }
-        let before = self.history.before.is_none().then(|| self.state());
-        let (touches, mut areas) = (bend::touches(&self.lattice, probes, travel), vec![0.0; probes.len()]);
-        touches.iter().for_each(|touch| areas[touch.probe] += touch.area);
-        let has_bent = travel >= AT_REST && bend::bend(&mut self.lattice, &touches, travel, &mut self.strains, crew);
-        if has_bent && regrid::is_due(&self.lattice) {
-            self.grid = regrid::regrid(&self.grid, &self.lattice, crew.pool);
-            (self.lattice, self.skin) = (Lattice::new(&self.grid, crew.pool), Skin::new(&self.grid));
-            self.memories.clear();
-        }
-        let moved = self.displace(probes, crew);
-        let has_changed = has_bent || moved > 0.0;
-        self.is_settled = moved < 1.0;
-        if has_changed {
-            self.history.before = self.history.before.take().or(before);
-        } else if touches.is_empty() {
-            self.end_stroke();
-        }
-        Pressed { has_changed, areas: Some(areas) }
+    pub fn state(&self) -> SculptState {
+        let now = self.snapshot();
+        let shape = Diff::between(&Snapshot::default(), &now);
+        let stroke = self.stroke_start.as_ref().map(|start| Diff::between(&now.at_rest(), start));
+        SculptState { shape, stroke, record: self.record.clone() }
     }
 
-    /// Moves clay out of the tools, and returns how much.
-    fn displace(&mut self, probes: &[Probe], crew: &mut Crew) -> f64 {
-        let mut moved = 0.0;
-        for widening in WIDENINGS {
-            let (flow, mut stale) = (Flow { lattice: &self.lattice, probes, widening }, BTreeSet::new());
-            let outcome = flow.run(&mut self.grid, &mut self.memories, &mut stale, crew);
-            if !stale.is_empty() {
-                self.lattice.follow(&self.grid, &stale, crew.pool);
-                self.skin.stale.append(&mut stale);
-            }
-            moved += outcome.moved;
-            if outcome.stuck <= (STUCK * (moved + outcome.stuck)).max(1.0) {
-                break;
-            }
-        }
-        moved
+    pub fn restore(&mut self, mut state: SculptState, pool: &mut ThreadPool) -> Result<(), RestoreError> {
+        state.validate(&self.grid, self.record.traces.len())?;
+        let now = state.shape.apply(Snapshot::default());
+        self.stroke_start = state.stroke.map(|mut stroke| stroke.apply(now.clone().at_rest()));
+        (self.record, self.grid.blocks, self.meshed_revision) = (state.record, now.blocks, None);
+        (self.lattice, self.mesher) = (Lattice::new(&self.grid, pool), Mesher::new(&self.grid));
+        require(self.lattice.set_deformations(&now.deformations))
     }
 
     /// Forgets the last frame's motion.
     pub fn begin_frame(&mut self) {
-        self.lattice.elements.iter_mut().for_each(|it| it.warp.moves = [Vec3A::ZERO; 8]);
+        self.is_disturbed = false;
+        self.lattice.elements.iter_mut().for_each(|it| it.deformation.recent = [Vec3A::ZERO; 8]);
     }
 
-    /// Makes `mesh` the skin. Flat clay is one cell thick before `to_world`.
-    pub fn sew(
-        &mut self,
-        palette: Palette,
-        to_world: impl Fn(Vec3A) -> DVec3 + Sync,
-        pool: &mut ThreadPool,
-        mesh: &mut Mesh,
-    ) {
-        self.skin.renew(&self.grid, &self.lattice, palette, pool);
-        self.skin.sew(&self.lattice, to_world, self.grid.has_homes, pool, mesh);
+    /// How far a tool may move in one step and miss no clay, in m.
+    pub fn max_step(&self, tool: &ActiveTool) -> f64 {
+        let view = ToolView::new(tool, &[], self.space, self.grid.layout);
+        let clearance = self.lattice.elements.iter().map(|it| view.clearance(it)).fold(f32::INFINITY, f32::min);
+        f64::from(view.max_step().max(clearance)) * self.space.width()
     }
 
-    /// How far bending has carried each vertex of the skin in this frame.
-    pub fn moves(&self) -> Vec<Vec3A> {
-        self.skin.moves(&self.lattice)
+    /// Gives way to `tools` that have just moved by their `travels`, in m.
+    pub fn press(&mut self, tools: &[ActiveTool], travels: &[f64], executor: &mut Executor) {
+        let (mut furthest, mut views) = (0.0_f32, Vec::new());
+        for ((tool, travel), trace) in tools.iter().zip(travels).zip(&mut self.record.traces) {
+            let view = ToolView::new(tool, &trace.trail, self.space, self.grid.layout);
+            let travel = (travel / self.space.width()) as f32;
+            furthest = furthest.max(trace.felt(travel).min(view.max_step()));
+            trace.extend(tool.pose(), travel, &view);
+            views.push(view);
+        }
+        if furthest < AT_REST && self.record.is_settled {
+            return;
+        }
+        self.is_disturbed = true;
+        let start = self.stroke_start.is_none().then(|| self.snapshot().at_rest());
+        let points = bend::penetrations(&self.lattice, &views, furthest);
+        for (index, trace) in self.record.traces.iter_mut().enumerate() {
+            let area = points.iter().filter(|it| it.tool == index).fold(0.0, |sum, it| sum + it.area);
+            trace.area = area * self.space.size.y * self.space.size.z;
+        }
+        let has_bent =
+            furthest >= AT_REST && bend::bend(&mut self.lattice, &points, furthest, &mut self.strains, executor);
+        if has_bent && regrid::is_due(&self.lattice) {
+            self.grid = regrid::regrid(&self.grid, &self.lattice, executor.pool);
+            (self.lattice, self.mesher) = (Lattice::new(&self.grid, executor.pool), Mesher::new(&self.grid));
+            self.record.warm_starts.clear();
+        }
+        let moved = self.displace(&views, executor);
+        self.record.is_settled = moved < 1.0;
+        if has_bent || moved > 0.0 {
+            self.record.revision += 1;
+            self.stroke_start = self.stroke_start.take().or(start);
+        } else if points.is_empty() {
+            self.end_stroke();
+        }
     }
 
-    /// Whether any skin is deeper in a tool than clay is left, and than it was along the tool's trail.
-    pub fn is_run_into(&self, probe: &Probe) -> bool {
-        let is_overrun = |place| probe.distance(place) < probe.distance_from_trail(place).min(-2.0 * flow::SLACK);
-        self.lattice.elements.iter().enumerate().any(|(index, element)| {
-            let (middle, radius) = Lattice::ball(element, element.lump.span);
-            probe.distance(middle) < radius + 1.0
-                && self.lattice.crossings(index).any(|crossing| is_overrun(element.place(crossing.point)))
-        })
+    /// Moves clay out of the tools, and returns how much, in cells³.
+    fn displace(&mut self, tools: &[ToolView], executor: &mut Executor) -> f64 {
+        let mut total = 0.0;
+        for widening in WIDENINGS {
+            let (flow, mut stale) = (Flow { lattice: &self.lattice, tools, widening }, BTreeSet::new());
+            let (moved, stuck) = flow.run(&mut self.grid, &mut self.record.warm_starts, &mut stale, executor);
+            if !stale.is_empty() {
+                self.lattice.update(&self.grid, &stale, executor.pool);
+                self.mesher.stale.append(&mut stale);
+            }
+            total += moved;
+            if stuck <= (MAX_STUCK * (total + stuck)).max(1.0) {
+                break;
+            }
+        }
+        total
     }
 
-    /// No clay is nearer to the tool than this.
-    pub fn clearance(&self, probe: &Probe) -> f32 {
-        let balls = self.lattice.elements.iter().map(|element| Lattice::ball(element, element.lump.span));
-        balls.map(|(middle, radius)| probe.distance(middle) - radius).fold(f32::INFINITY, f32::min)
-    }
-
-    fn state(&self) -> State {
-        State { blocks: self.grid.blocks.clone(), warps: self.lattice.warps() }.at_rest()
-    }
-
-    fn end_stroke(&mut self) {
-        let mut history = std::mem::take(&mut self.history);
-        history.end_stroke(|| self.state());
-        self.history = history;
-    }
-
-    /// Takes back the last stroke, or else makes again the last that was taken back. Returns whether there was one.
-    pub fn retrace(&mut self, backwards: bool, pool: &mut ThreadPool) -> bool {
-        self.end_stroke();
-        let mut state = self.state();
-        let History { undo, redo, .. } = &mut self.history;
-        let (from, to) = if backwards { (undo, redo) } else { (redo, undo) };
-        let Some(mut edit) = from.pop() else { return false };
-        edit.swap(&mut state);
-        let changed = edit.blocks.iter().map(|&(key, _)| self.grid.layout.block(key));
-        let mut stale: BTreeSet<_> = changed.flat_map(|block| self.grid.influenced_by(block)).collect();
-        to.push(edit);
-        self.grid.blocks = state.blocks;
-        self.lattice.follow(&self.grid, &stale, pool);
-        self.lattice.set_warps(&state.warps);
-        self.skin.stale.append(&mut stale);
-        self.memories.clear();
-        self.is_settled = true;
+    /// Lets `tools` that have just moved by their `travels`, in m, go by without giving way, as drying clay does. If
+    /// one of them has run into the clay, this changes nothing and returns `false`.
+    pub fn let_pass(&mut self, tools: &[ActiveTool], travels: &[f64]) -> bool {
+        let mut traces = self.record.traces.clone();
+        for ((tool, travel), trace) in tools.iter().zip(travels).zip(&mut traces) {
+            let travel = (travel / self.space.width()) as f32;
+            if trace.felt(travel) < AT_REST {
+                trace.travel += travel;
+            } else if self.is_run_into(tool) {
+                return false;
+            } else {
+                *trace = ToolTrace::default();
+            }
+        }
+        self.record.traces = traces;
         true
     }
 
+    /// Whether any of the surface is well inside a tool, and deeper than it was a moment ago.
+    fn is_run_into(&self, tool: &ActiveTool) -> bool {
+        let view =
+            ToolView::new(tool, &[tool.pose_before(LOOK_BACK * self.space.width())], self.space, self.grid.layout);
+        let is_overrun = |point| view.distance(point) < view.distance_from_trail(point).min(-2.0 * ALLOWED_DEPTH);
+        let mut near = self.lattice.elements.iter().enumerate().filter(|(_, element)| view.may_touch(element));
+        near.any(|(index, element)| self.lattice.crossings(index).any(|it| is_overrun(element.deform(it.point))))
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        Snapshot { blocks: self.grid.blocks.clone(), deformations: self.lattice.deformations() }
+    }
+
+    fn end_stroke(&mut self) {
+        if let Some(start) = self.stroke_start.take() {
+            self.record.history.push(Diff::between(&self.snapshot().at_rest(), &start));
+        }
+    }
+
+    /// Undoes the last stroke if `is_undo`, or else redoes the last that was undone. Returns whether there was one.
+    pub fn step_history(&mut self, is_undo: bool, pool: &mut ThreadPool) -> bool {
+        self.end_stroke();
+        let now = self.snapshot().at_rest();
+        let History { undo, redo } = &mut self.record.history;
+        let (from, to) = if is_undo { (undo, redo) } else { (redo, undo) };
+        let Some(mut diff) = from.pop() else { return false };
+        let then = diff.apply(now);
+        let changed = diff.blocks.iter().map(|&(key, _)| self.grid.layout.block(key));
+        let mut stale: BTreeSet<_> = changed.flat_map(|block| self.grid.influenced_by(block)).collect();
+        to.push(diff);
+        self.grid.blocks = then.blocks;
+        self.lattice.update(&self.grid, &stale, pool);
+        self.lattice.set_deformations(&then.deformations);
+        self.mesher.stale.append(&mut stale);
+        self.record.warm_starts.clear();
+        self.record.traces.fill(ToolTrace::default());
+        self.record.is_settled = true;
+        self.record.revision += 1;
+        true
+    }
+
+    /// Writes its surface to `mesh`, unless that has the present shape already. Returns whether it did.
+    pub fn update_mesh(&mut self, mesh: &mut Mesh, pool: &mut ThreadPool) -> bool {
+        if self.meshed_revision.replace(self.record.revision) == Some(self.record.revision) {
+            return false;
+        }
+        self.mesher.update(&self.grid, &self.lattice, self.dyes.as_ref(), pool);
+        self.mesher.write_mesh(&self.lattice, self.space, pool, mesh);
+        true
+    }
+
+    /// The velocity of each vertex of the mesh, in m/s, at `fps` frames a second. It has the bending, and not the flow.
+    pub fn velocities(&self, fps: f64) -> Vec<Vec3> {
+        let scale = (self.space.width() * fps) as f32;
+        self.mesher.recent_motion(&self.lattice).map(|moved| Vec3::from(moved * scale)).collect()
+    }
+
+    /// In m³.
     pub fn volume(&self) -> f64 {
-        self.grid.volume()
+        self.grid.volume() * self.space.size.element_product()
     }
 
-    /// The centre of each cell that holds clay, in the world, and its fill.
-    pub fn masses(&self) -> Vec<(Vec3A, f32)> {
-        let (layout, mut masses) = (self.grid.layout, Vec::new());
-        for block in self.grid.blocks.keys().map(|&key| layout.block(key)) {
-            let window = window::Window::new(&self.grid, &self.lattice, block.grown(layout.along(3)), 3);
-            for (cell, index) in block.cells().map(|cell| (center(cell), window.span.index(cell))) {
-                let place = window.owner(&self.lattice, index).map_or(cell, |element| element.place(cell));
-                masses.extend((window.fill[index] > 0.0).then_some((place, window.fill[index])));
-            }
-        }
-        masses
+    /// `density` is in kg/m³.
+    pub fn mass_field(&self, density: f64) -> MassField {
+        MassField::new(&self.grid, &self.lattice, self.space, density)
     }
 
-    /// The lattice's nodes in the world, each with whether it is pinned, and its edges.
-    pub fn wireframe(&self) -> (Vec<(Vec3A, bool)>, Vec<[u32; 2]>) {
-        let (lattice, mut edges) = (&self.lattice, BTreeSet::new());
-        let mut nodes = vec![(Vec3A::ZERO, false); lattice.nodes.len()];
-        for element in &lattice.elements {
-            for (number, &node) in element.nodes[..lattice.layout.corners()].iter().enumerate() {
-                let place = lattice.corner(element.key, number) + element.warp.shifts[number];
-                nodes[node as usize] = (place, lattice.nodes[node as usize].1);
-                let onward = (0..lattice.layout.axes).filter(|axis| number >> axis & 1 == 0);
-                edges.extend(onward.map(|axis| [node, element.nodes[number + (1 << axis)]]));
-            }
-        }
-        (nodes, edges.into_iter().collect())
+    pub fn lattice(&self) -> ClayLattice {
+        ClayLattice::new(&self.lattice, self.space)
     }
 }

@@ -1,4 +1,4 @@
-//! From a closed mesh to the share of each cell that lies in it.
+//! Turns a closed mesh into the share of each cell that lies in it.
 //!
 //! Rays run along Z through each column of cells. A ray is in the solid wherever it has entered more often than it
 //! has left, so shells that overlap count once.
@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 use glam::{DVec2, DVec3, IVec3, Vec3Swizzles};
 
 use super::grid::Grid;
-use super::span::{Key, Span};
+use super::layout::{BlockKey, CellBox};
 
-/// Rays through a cell. No two share an X or a Y, so a face along the grid is placed to a sixteenth of a cell.
+/// The number of rays through a cell. No two share an X or a Y, so a face along the grid is placed to a sixteenth of a
+/// cell.
 const RAYS: usize = 16;
 
 /// Where a ray crosses its cell. The nudge keeps rays off the edges of meshes that were modelled on round numbers.
@@ -27,13 +28,13 @@ struct Hit {
     winding: i32,
 }
 
-fn footprint(corners: &[DVec3; 3]) -> Span {
+fn footprint(corners: &[DVec3; 3]) -> CellBox {
     let (low, high) = slake_geometry::bounds(*corners);
-    Span { low: low.floor().as_ivec3().with_z(0), high: high.floor().as_ivec3().with_z(0) + 1 }
+    CellBox { low: low.floor().as_ivec3().with_z(0), high: high.floor().as_ivec3().with_z(0) + 1 }
 }
 
-fn add_hits(corners: &[DVec3; 3], column: Span, hits: &mut Vec<Hit>) {
-    for cell in footprint(corners).overlap(column).cells() {
+fn add_hits(corners: &[DVec3; 3], column: CellBox, hits: &mut Vec<Hit>) {
+    for cell in footprint(corners).intersection(column).cells() {
         for ray in 0..RAYS {
             let [a, b, c] = corners.map(|corner| corner.xy() - (cell.xy().as_dvec2() + ray_offset(ray)));
             let areas = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
@@ -48,12 +49,12 @@ fn add_hits(corners: &[DVec3; 3], column: Span, hits: &mut Vec<Hit>) {
 /// Fills an empty grid from `triangles`, in cells. Flat clay takes their section through the middle of its layer.
 pub(super) fn voxelize(grid: &mut Grid, triangles: impl Iterator<Item = [DVec3; 3]>) {
     let layout = grid.layout;
-    let mut columns: BTreeMap<Key, Vec<[DVec3; 3]>> = BTreeMap::new();
+    let mut columns: BTreeMap<BlockKey, Vec<[DVec3; 3]>> = BTreeMap::new();
     for corners in triangles {
         layout.keys(footprint(&corners)).for_each(|key| columns.entry(key).or_default().push(corners));
     }
     for (key, triangles) in columns {
-        let column = Span { high: layout.block(key).high.with_z(1), ..layout.block(key) };
+        let column = CellBox { high: layout.block(key).high.with_z(1), ..layout.block(key) };
         let mut hits = Vec::new();
         triangles.iter().for_each(|corners| add_hits(corners, column, &mut hits));
         hits.sort_by(|a, b| a.ray.cmp(&b.ray).then(a.z.total_cmp(&b.z)));
@@ -63,7 +64,7 @@ pub(super) fn voxelize(grid: &mut Grid, triangles: impl Iterator<Item = [DVec3; 
                 winding += pair[0].winding;
                 let (from, to) = (pair[0].z, pair[1].z);
                 if winding > 0 && from < to && (layout.axes == 3 || (from..to).contains(&0.5)) {
-                    add_stretch(grid, cell, if layout.axes == 3 { (from, to) } else { (0.0, 1.0) });
+                    add_interval(grid, cell, if layout.axes == 3 { (from, to) } else { (0.0, 1.0) });
                 }
             }
         }
@@ -71,12 +72,12 @@ pub(super) fn voxelize(grid: &mut Grid, triangles: impl Iterator<Item = [DVec3; 
 }
 
 /// Adds one ray's share, between two depths, to the column of `cell`.
-fn add_stretch(grid: &mut Grid, cell: IVec3, (from, to): (f64, f64)) {
+fn add_interval(grid: &mut Grid, cell: IVec3, (from, to): (f64, f64)) {
     let layout = grid.layout;
-    let stretch = Span { low: cell.with_z(from.floor() as i32), high: (cell + 1).with_z(to.ceil() as i32) };
-    for key in layout.keys(stretch) {
+    let interval = CellBox { low: cell.with_z(from.floor() as i32), high: (cell + 1).with_z(to.ceil() as i32) };
+    for key in layout.keys(interval) {
         let (block, fill) = (layout.block(key), &mut grid.block_mut(key).fill);
-        let own = stretch.overlap(block);
+        let own = interval.intersection(block);
         for z in own.low.z..own.high.z {
             let length = to.min(f64::from(z + 1)) - from.max(f64::from(z));
             let fill = &mut fill[block.index(cell.with_z(z))];

@@ -20,7 +20,7 @@
 use bytemuck::Zeroable;
 
 use super::{Corners, add_to_corners, spokes};
-use crate::compute::{Lanes, Real, Row, Table, V3};
+use crate::compute::{Lanes, One, Real, Row, Table, V3};
 use crate::scene::Fabric;
 
 /// `J²` is blended with this share of `(tr C / 2)²`, which equals it to first order at rest. That keeps the energy
@@ -50,6 +50,14 @@ pub(in crate::bodies::cloth) struct Membrane {
     pub stiffness: [Row; 4],
     /// The stress that has relaxed away; see [`relaxed_stress`].
     pub relaxed: [Row; 3],
+}
+
+impl Membrane {
+    /// The vectors from A to B and to the third corner at which it has no stress, in m.
+    pub fn rest_shape(&self, lane: usize) -> [V3<f32>; 2] {
+        let V3 { x: a, y: b, z: d } = V3::load(One, &self.inverse_shape, lane);
+        [V3::new(1.0 / a, 0.0, 0.0), V3::new(-b / (a * d), 1.0 / d, 0.0)]
+    }
 }
 
 /// What one half of each pair needs once a batch.
@@ -249,10 +257,10 @@ fn mohr_circle<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
 /// Records one half's stress, and relaxes it by the share `relaxing` of what is left to relax. The vectors are AB and
 /// that from A to its third corner. Returns whether any lane is past its tear threshold.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn gauge<L: Lanes>(
+pub(in crate::bodies::cloth) fn measure_and_relax<L: Lanes>(
     lanes: L,
     membrane: &mut Membrane,
-    gauge: &mut StressState,
+    state: &mut StressState,
     [edge, spoke]: [&[Row; 3]; 2],
     relaxing: f32,
 ) -> bool {
@@ -268,22 +276,48 @@ pub(in crate::bodies::cloth) fn gauge<L: Lanes>(
         let (s, now) = (V3::new(metric.x + j, metric.y + j, metric.z) * (lanes.splat(1.0) / t), sudden - relaxed);
         let skew = (s.z * (now.x + now.y) + now.z * (s.x + s.y)) * 0.5;
         let tension = V3::new(s.x * now.x + s.z * now.z, s.y * now.y + s.z * now.z, skew);
-        tension.store(lanes, &mut gauge.stress, lane);
+        tension.store(lanes, &mut state.stress, lane);
         let [mean, radius] = mohr_circle(tension);
-        overloaded |= (mean + radius).any_above(lanes.load(&gauge.tear_threshold, lane));
+        overloaded |= (mean + radius).any_above(lanes.load(&state.tear_threshold, lane));
 
-        // Were more to relax than the yarns' whole stiffness, the triangle would push itself apart.
         let (along_yarns, stiffness) = (regrain(lanes, membrane, lane, sudden), yarn_stiffness(lanes, membrane, lane));
         let strain = V3::new(along_yarns.x / stiffness.x, along_yarns.y / stiffness.y, along_yarns.z / stiffness.z);
-        let [mean, radius] = mohr_circle(strain);
-        let excess =
-            (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(lanes.splat(1.0));
         let (goal, old) =
-            (strain * (lanes.load(&gauge.creep, lane) / excess), V3::load(lanes, &gauge.relaxed_strain, lane));
-        (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut gauge.relaxed_strain, lane);
-        relaxed_stress(lanes, membrane, gauge, lane);
+            (bearable(strain) * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
+        (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut state.relaxed_strain, lane);
+        relaxed_stress(lanes, membrane, state, lane);
     }
     overloaded
+}
+
+/// Lets the stress of a sudden change of shape count as relaxed, so that it comes on slowly and does not ring. Each
+/// shape is given by the vectors from A to B and to the third corner.
+pub(in crate::bodies::cloth) fn cushion(
+    membrane: &mut Membrane,
+    state: &mut StressState,
+    lane: usize,
+    shapes: [[V3<f32>; 2]; 2],
+) {
+    let [before, after] = shapes.map(|[edge, spoke]| {
+        let [_, metric] = deformation(V3::load(One, &membrane.inverse_shape, lane), edge, spoke);
+        stress(One, membrane, lane, metric, terms(One, membrane, lane, metric))
+    });
+    let (change, stiffness) = (regrain(One, membrane, lane, after - before), yarn_stiffness(One, membrane, lane));
+    let old = V3::load(One, &state.relaxed_strain, lane);
+    bearable(old + V3::new(change.x / stiffness.x, change.y / stiffness.y, change.z / stiffness.z)).store(
+        One,
+        &mut state.relaxed_strain,
+        lane,
+    );
+    relaxed_stress(One, membrane, state, lane);
+}
+
+/// As much of a `strain` as may be relaxed. Were more to relax than the yarns' whole stiffness, the triangle would push
+/// itself apart.
+#[inline(always)]
+fn bearable<R: Real>(strain: V3<R>) -> V3<R> {
+    let ([mean, radius], one) = (mohr_circle(strain), strain.x.constant(1.0));
+    strain * (one / (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one))
 }
 
 /// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
@@ -308,15 +342,15 @@ fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L:
     V3::new(warp, weft, (warp.root() * weft.root()).at_least(least))
 }
 
-/// Renews `Membrane::relaxed` from the gauge's strain and the stiffness.
+/// Renews `Membrane::relaxed` from the state's strain and the stiffness.
 #[inline(always)]
 pub(in crate::bodies::cloth) fn relaxed_stress<L: Lanes>(
     lanes: L,
     membrane: &mut Membrane,
-    gauge: &StressState,
+    state: &StressState,
     lane: usize,
 ) {
-    let (strain, stiffness) = (V3::load(lanes, &gauge.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
+    let (strain, stiffness) = (V3::load(lanes, &state.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
     let along_yarns = V3::new(strain.x * stiffness.x, strain.y * stiffness.y, strain.z * stiffness.z);
     regrain(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
 }

@@ -8,7 +8,7 @@ use crate::scene::Soft;
 use crate::schema::{SceneError, short};
 
 /// The most cells that all the soft bodies of a scene may have together. They take about 500 MB.
-pub(in crate::bodies::soft) const MAX_CELLS: usize = 1_000_000;
+pub(crate) const MAX_CELLS: usize = 1_000_000;
 /// The most cells, empty ones included, in the box round a body.
 const MAX_GRID: f64 = 3e7;
 /// Cells in the box round a body whose scene does not say.

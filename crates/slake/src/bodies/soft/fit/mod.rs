@@ -13,7 +13,8 @@ mod lumps;
 mod simplify;
 mod spline;
 
-pub(super) use grid::{Grid, MAX_CELLS};
+pub(super) use grid::Grid;
+pub(crate) use grid::MAX_CELLS;
 pub(super) use lattice::{Cell, Lattice, corner};
 pub(super) use simplify::simplify;
 pub use spline::Embedding;

@@ -1,0 +1,235 @@
+//! One body of clay, and how it passes between being sculpted and drying.
+//!
+//! A body waits while tools are at work, and then until it can have lost enough moisture to show. Only then are its
+//! crack cells made, so clay that stays wet costs nothing. A tool that runs into drying clay sends it back to waiting.
+
+use std::sync::OnceLock;
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use slake_geometry::Mesh;
+use slake_geometry::solid::volume;
+
+use super::appearance::ClayAppearance;
+use super::collision::ClayCollisionMesh;
+use super::drying::{Drying, DryingSettings};
+use super::executor::Executor;
+use super::sculpt::Sculpture;
+use super::tool::ActiveTool;
+use super::water::{BoundaryConditions, MassBalance};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::scene::Clay;
+use crate::schema::SceneError;
+
+/// Drying starts once an outer cell can have lost this much moisture, and then makes up for the wait.
+const NOTICEABLE: f64 = 1e-3;
+/// Sculpted clay whose surface holds less than this share of it gets a warning.
+const SHOWN: f64 = 0.75;
+
+/// The state of a body that neither of its solvers holds.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ClayRecord {
+    /// The direction of gravity at the start, or zero. The scene forgets that once gravity is changed.
+    pub down: DVec3,
+    pub balance: MassBalance,
+    /// How long it has waited to start drying, in s on its own clock. It is `None` once it has started.
+    pub waited: Option<f64>,
+}
+
+pub(crate) struct ClayBody {
+    pub(super) name: String,
+    pub(super) record: ClayRecord,
+    /// Closed, in m, in world space.
+    pub(super) mesh: Mesh,
+    pub(super) collision: ClayCollisionMesh,
+    /// If the clay is held in voxels, this keeps `mesh` up to date.
+    pub(super) sculpture: Option<Sculpture>,
+    /// It is made on first use, which may be a section of clay that is still waiting.
+    pub(super) drying: OnceLock<Result<Drying, SceneError>>,
+    pub(super) settings: DryingSettings,
+    pub(super) appearance: ClayAppearance,
+    pub(super) repairs: Vec<String>,
+    /// Whether any tool may still be sent somewhere, which keeps the body waiting.
+    pub(super) is_tool_in_use: bool,
+    /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
+    pub(super) is_uneven: bool,
+    /// Its moisture at the start, outside any wet regions.
+    pub(super) moisture: f64,
+    /// Its dry mass, in kg.
+    pub(super) mass: f64,
+    /// In frames/s.
+    pub(super) fps: f64,
+    /// Its coefficient of friction in this frame.
+    pub(super) friction: f64,
+    /// The world's, for sampling its surface on.
+    pub(super) threads: ThreadPool,
+}
+
+impl ClayBody {
+    /// Takes over the keys of its table that can change during a run.
+    pub fn set_material(&mut self, clay: &Clay) {
+        let material = clay.resolved_material();
+        if material != self.settings.material {
+            self.drying.get_mut().into_iter().flatten().for_each(|drying| drying.set_material(&material));
+            self.settings.material = material;
+        }
+    }
+
+    /// Gives way to `tools` that have just moved by their `travels`, in m. Once it has begun to dry, it does so only if
+    /// one runs into it, which makes it wet again.
+    pub(super) fn press(&mut self, tools: &[ActiveTool], travels: &[f64], executor: &mut Executor) {
+        if self.record.waited.is_none() {
+            if self.sculpture.as_mut().is_none_or(|sculpture| sculpture.let_pass(tools, travels)) {
+                return;
+            }
+            self.wet_again();
+        }
+        self.sculpture.iter_mut().for_each(|sculpture| sculpture.press(tools, travels, executor));
+    }
+
+    /// Undoes the last stroke if `is_undo`, or else redoes the last that was undone. Returns whether there was one.
+    pub fn step_history(&mut self, is_undo: bool, pool: &mut ThreadPool) -> Result<bool, SceneError> {
+        let has_changed = self.sculpture.as_mut().ok_or_else(not_sculpted)?.step_history(is_undo, pool);
+        if has_changed {
+            self.wet_again();
+            self.update_mesh(pool);
+        }
+        Ok(has_changed)
+    }
+
+    fn wet_again(&mut self) {
+        let gain = self.capacity() * (self.moisture - self.mean_moisture());
+        self.record.balance.supplied += gain.max(0.0);
+        self.record.balance.lost -= gain.min(0.0);
+        (self.record.waited, self.drying) = (Some(0.0), OnceLock::new());
+    }
+
+    /// Brings the mesh up to date with the voxels.
+    pub(super) fn update_mesh(&mut self, pool: &mut ThreadPool) {
+        if self.sculpture.as_mut().is_some_and(|sculpture| sculpture.update_mesh(&mut self.mesh, pool)) {
+            self.drying = OnceLock::new();
+        }
+    }
+
+    /// Counts the changes that tools have made to its shape.
+    pub(super) fn shape_revision(&self) -> u64 {
+        self.sculpture.as_ref().map_or(0, |sculpture| sculpture.record.revision)
+    }
+
+    /// Whether it has a collision mesh of its present shape.
+    pub(super) fn has_collision_mesh(&self) -> bool {
+        self.collision.revision == self.shape_revision() + 1
+    }
+
+    /// Makes a collision mesh of its present shape, unless it has one. Returns whether it did.
+    pub fn update_collision_mesh(&mut self) -> bool {
+        let is_stale = !self.has_collision_mesh();
+        if is_stale {
+            self.collision = ClayCollisionMesh::new(&self.mesh, self.settings.cell, self.shape_revision() + 1);
+            self.couple();
+            if let Some(positions) = self.started().and_then(Drying::collision_positions) {
+                self.collision.place(positions);
+            }
+        }
+        is_stale
+    }
+
+    /// Ties the crack cells to the collision mesh, if drying has started.
+    pub(super) fn couple(&mut self) {
+        if let (None, Some(Ok(drying))) = (self.record.waited, self.drying.get_mut()) {
+            drying.couple(&self.collision);
+        }
+    }
+
+    /// Dries between two times of the world, in s, which its own clock outruns by the factor `time_lapse`. Returns
+    /// whether its state is still finite. It gives a warning again in each frame for as long as the cause lasts.
+    #[must_use]
+    pub fn dry(
+        &mut self,
+        [start, end]: [f64; 2],
+        time_lapse: f64,
+        boundary: &mut BoundaryConditions,
+        pool: &mut ThreadPool,
+        width: SimdWidth,
+        warnings: &mut Vec<SceneError>,
+    ) -> bool {
+        let (seconds, capacity) = ((end - start) * time_lapse, self.capacity());
+        let disturbed = self.sculpture.as_ref().filter(|sculpture| sculpture.is_disturbed);
+        if disturbed.is_some_and(|sculpture| volume(&self.mesh) < SHOWN * sculpture.volume()) {
+            let thin = SceneError::new("much of the clay is now too thin for these cells to show");
+            warnings.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
+        }
+        if self.record.waited.is_some() && (self.is_tool_in_use || disturbed.is_some()) {
+            self.record.waited = Some(0.0);
+        } else if let Some(owed) = self.start_if_due(seconds, boundary, warnings) {
+            let Some(Ok(drying)) = self.drying.get_mut() else { return false };
+            let outcome = drying.advance(owed + seconds, boundary, capacity, &mut Executor { pool, width });
+            let Some(evaporated) = outcome else { return false };
+            self.record.balance.evaporated += evaporated;
+        }
+        self.collision.move_to(self.started().and_then(Drying::collision_positions), end);
+        true
+    }
+
+    /// Returns how much of its wait drying must make up for, in s, or `None` if it waits through these `seconds` too.
+    fn start_if_due(
+        &mut self,
+        seconds: f64,
+        boundary: &BoundaryConditions,
+        warnings: &mut Vec<SceneError>,
+    ) -> Option<f64> {
+        let Some(waited) = self.record.waited else { return Some(0.0) };
+        self.record.waited = Some(waited + seconds);
+        let (longest, is_watered) = (self.longest_wait(boundary.humidity), self.moisture < 1.0 && boundary.is_wet());
+        if waited + seconds < longest && !is_watered || self.mesh.triangles.is_empty() {
+            return None;
+        }
+        // A longer wait was in damper air than this, and none of it was under this water.
+        let owed = if is_watered || waited > longest { 0.0 } else { waited };
+        let explain = |error: SceneError| SceneError { cause: format!("it does not dry: {}", error.cause), ..error };
+        self.drying_mut(warnings).map_err(|error| warnings.push(explain(error))).ok()?.state.time = waited - owed;
+        self.record.waited = None;
+        self.couple();
+        // Only its cells tell how much the wet regions of sculpted clay started with.
+        self.record.balance.supplied += self.capacity() * (self.mean_moisture() - self.moisture);
+        Some(owed)
+    }
+
+    /// How long it can wait before its drying would show, in s.
+    pub(super) fn longest_wait(&self, humidity: f64) -> f64 {
+        let flux = self.settings.material.evaporation * (1.0 - humidity);
+        if self.is_uneven { 0.0 } else { NOTICEABLE * self.settings.cell / flux }
+    }
+
+    /// Its crack cells, which are made now if there are none.
+    pub(super) fn drying(&self) -> Result<&Drying, SceneError> {
+        let drying = self.drying.get_or_init(|| Drying::new(&self.mesh, &self.settings, self.record.down));
+        drying.as_ref().map_err(SceneError::clone)
+    }
+
+    /// Like [`drying`](Self::drying), and passes on the warnings from making them.
+    pub(super) fn drying_mut(&mut self, warnings: &mut Vec<SceneError>) -> Result<&mut Drying, SceneError> {
+        self.drying()?;
+        let drying = self.drying.get_mut().and_then(|it| it.as_mut().ok()).expect("it has just been built");
+        warnings.append(&mut drying.warnings);
+        Ok(drying)
+    }
+
+    /// Its crack cells, if it has started to dry.
+    pub(super) fn started(&self) -> Option<&Drying> {
+        self.drying.get().filter(|_| self.record.waited.is_none())?.as_ref().ok()
+    }
+
+    pub(super) fn mean_moisture(&self) -> f64 {
+        self.started().map_or(self.moisture, Drying::moisture)
+    }
+
+    /// The water that it holds when it is wholly wet, in kg.
+    pub(super) fn capacity(&self) -> f64 {
+        self.mass * self.settings.material.capacity
+    }
+}
+
+pub(super) fn not_sculpted() -> SceneError {
+    SceneError::new("this clay is not being sculpted").with_help("add a `[[tool]]` to the scene")
+}

@@ -1,0 +1,112 @@
+//! Builds a body from its table in a scene, and warns of keys that will not do what their author meant.
+
+use std::sync::OnceLock;
+
+use slake_geometry::solid::volume;
+use slake_geometry::{MAX_TRIANGLES, Mesh, Repair};
+
+use super::appearance::ClayAppearance;
+use super::body::{ClayBody, ClayRecord};
+use super::collision::ClayCollisionMesh;
+use super::drying::DryingSettings;
+use super::masks::MaskedProperty;
+use super::sculpt::Sculpture;
+use super::shape;
+use super::water::MassBalance;
+use crate::dynamics::BuildContext;
+use crate::input::InputMesh;
+use crate::scene::{Base, Clay, Pose, Scene, too_many_triangles, turn};
+use crate::schema::{SceneError, Within};
+
+impl ClayBody {
+    /// Builds `clay` among the settings, air and tools of a `scene`.
+    pub fn new(clay: &Clay, scene: &Scene, context: &mut BuildContext) -> Result<Self, SceneError> {
+        let (max_triangles, pool, warnings) = (context.triangles, &mut *context.pool, &mut context.warnings);
+        let pose = Pose::from_rotation_translation(turn(clay.rotation), clay.position);
+        let input = InputMesh::new(&clay.shape, clay.scale, pose, max_triangles).within("shape")?;
+        warnings.extend(input.unit_warning(&clay.shape, clay.scale).map(|warning| warning.within("shape")));
+        let (mut mesh, holes) = shape::closed_mesh(&input).within("shape")?;
+        let mut repairs: Vec<String> = input.repairs.iter().map(Repair::to_string).collect();
+        repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
+
+        let (material, tools) = (clay.resolved_material(), scene.tool.len());
+        let has_voxels = tools > 0 || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
+        let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, tools, pool)).transpose()?;
+        let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {
+            mesh = Mesh::default();
+            sculpture.update_mesh(&mut mesh, pool);
+            let warning =
+                shape::resolution_warning(&mesh, sculpture.volume(), sculpture.space.width()).within("cell")?;
+            if mesh.triangles.len() > max_triangles {
+                let count = mesh.triangles.len() + MAX_TRIANGLES - max_triangles;
+                return Err(too_many_triangles(count as u64).with_help("use wider cells").within("cell"));
+            }
+            let cell = shape::crack_cell_width(&mesh, clay.crack_cell).within("crack_cell")?;
+            (cell, warning, ClayAppearance::sculpted(clay, &mesh)?)
+        } else {
+            let cell = shape::crack_cell_width(&mesh, clay.cell).within("cell")?;
+            (cell, shape::thickness_warning(&mesh, cell), ClayAppearance::new(clay, material.color, &mesh)?)
+        };
+        warnings.extend(warning.map(|warning| warning.within("cell")));
+        warn_of_keys(clay, scene, has_voxels, warnings);
+
+        let mut body = Self {
+            name: clay.name.clone(),
+            record: ClayRecord {
+                down: scene.world.gravity.at(0.0).normalize_or_zero(),
+                balance: MassBalance::default(),
+                waited: (clay.wet.is_empty() || tools > 0).then_some(0.0),
+            },
+            mass: material.density * sculpture.as_ref().map_or_else(|| volume(&mesh), Sculpture::volume),
+            mesh,
+            collision: ClayCollisionMesh::default(),
+            sculpture,
+            drying: OnceLock::new(),
+            settings: DryingSettings {
+                material,
+                cell,
+                is_bonded: clay.base == Base::Bonded,
+                openness: MaskedProperty::openness(clay, &input)?,
+                moisture: MaskedProperty::moisture(clay, &input)?,
+                strength: MaskedProperty::strength(clay, &input)?,
+                seed: u64::from(scene.world.seed) << 32 | u64::from(context.birth.seed),
+            },
+            appearance,
+            repairs,
+            is_tool_in_use: false,
+            is_uneven: !clay.wet.is_empty(),
+            moisture: clay.moisture,
+            fps: scene.world.fps,
+            friction: clay.friction.at(context.birth.time),
+            threads: pool.share(),
+        };
+        // What the bake will need is built now, so that its faults are told before the first frame.
+        if tools == 0 && scene.world.duration * scene.world.time_lapse >= body.longest_wait(scene.air.humidity) {
+            body.drying_mut(warnings)?;
+        }
+        body.record.balance.supplied = body.capacity() * body.mean_moisture();
+        context.triangles = max_triangles.saturating_sub(body.triangle_count());
+        Ok(body)
+    }
+}
+
+fn warn_of_keys(clay: &Clay, scene: &Scene, has_voxels: bool, warnings: &mut Vec<SceneError>) {
+    let never_cracks = clay.resolved_material().failure_strain.is_infinite();
+    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.cloth.is_empty() && scene.soft.is_empty());
+    let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
+    let idle = [
+        (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),
+        (same_moisture, "wet", "all of the clay starts at this moisture", "lower the clay's own `moisture`"),
+        (!has_tools && !clay.pin.is_empty(), "pin", "there is no tool", "add a `[[tool]]`"),
+        (!has_tools && clay.resistance.is_some(), "resistance", "there is no tool", "add a `[[tool]]`"),
+        (is_alone && clay.friction != Clay::default().friction, "friction", "nothing can lie on it", "leave it out"),
+        (!has_voxels && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
+    ];
+    for (_, key, cause, help) in idle.into_iter().filter(|it| it.0) {
+        warnings.push(SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key));
+    }
+    if scene.tool.len() == 1 && clay.pin.is_empty() && clay.base == Base::Free {
+        let loose = SceneError::new("nothing holds this clay, so one tool will push it away and hardly dent it");
+        warnings.push(loose.with_help("add a `[[clay.pin]]`, or `base = \"bonded\"`"));
+    }
+}

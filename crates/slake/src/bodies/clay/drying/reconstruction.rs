@@ -1,0 +1,164 @@
+//! Reconstructs smooth fields of displacement and moisture from the cells' values.
+//!
+//! Rigid cells would leave steps in the surface. So each cell gets a linear fit, from the strain of its springs and the
+//! gradient of its moisture. A point then takes a blend of the fits of those cells near it that no crack parts it from.
+
+use glam::{DVec3, Mat3A, Vec3A, Vec4};
+
+use super::diffusion::surface_ratio;
+use super::specimen::Specimen;
+use super::springs::{ground_slip_limit, secant_factor, separation};
+use super::state::{CellState, DryingState};
+use crate::bodies::clay::appearance::OutputVertex;
+
+/// A crack takes this many frames to open.
+const OPENING_FRAMES: f32 = 3.0;
+/// A neighbour counts until its squared distance exceeds that of the point's own seed by this much, in cells².
+const BLEND: f32 = 1.2;
+
+/// The displacement, in cells, and the moisture within one cell, as linear functions of the offset from its seed.
+struct LinearFit {
+    displacement: Vec3A,
+    gradient: Mat3A,
+    moisture: f32,
+    /// The gradient of the moisture, in 1/cells.
+    slope: Vec3A,
+}
+
+/// The fields at one frame.
+struct Reconstruction<'a> {
+    specimen: &'a Specimen,
+    frame: u32,
+    cells: Vec<LinearFit>,
+    /// A displacement, in cells, that keeps the body's lowest point at the height where it started.
+    settling: Vec3A,
+}
+
+impl<'a> Reconstruction<'a> {
+    fn new(specimen: &'a Specimen, state: &CellState, frame: u32) -> Self {
+        let Specimen { network, cracks, material, space, .. } = specimen;
+        let materials = specimen.cell_materials(state);
+        let fit = |cell: usize| {
+            let (twist, moisture, exposure) = (state.twists[cell], state.moisture[cell], network.exposures[cell]);
+            let diffusivity = material.diffusivity.at(moisture) / space.width().powi(2);
+            let drop = moisture * (1.0 - surface_ratio(state.evaporation_at(cell), diffusivity, exposure.depth));
+            // Both are means over the cell, from sums over its facets (the divergence theorem).
+            let (mut strain, mut slope) = (Mat3A::ZERO, -exposure.vector_area * drop as f32);
+            for neighbor in network.neighbors_of(cell).iter().filter(|neighbor| cracks.age(neighbor.bond, frame) == 0) {
+                let bond = &network.bonds[neighbor.bond as usize];
+                let mut separation = separation(network, &materials, &state.twists, bond);
+                let (arm, shape_factor) = (bond.center - network.centers[cell], bond.area / bond.length);
+                if let Some(other) = state.moisture.get(neighbor.other as usize) {
+                    slope += arm * (shape_factor * (other - moisture) as f32);
+                } else {
+                    let square = separation.length_squared();
+                    separation *= secant_factor(ground_slip_limit(bond), materials[cell].fragility, square);
+                }
+                let weighted = separation * if bond.cells[0] as usize == cell { shape_factor } else { -shape_factor };
+                strain += Mat3A::from_cols(weighted * arm.x, weighted * arm.y, weighted * arm.z);
+            }
+            let [x, y, z] = Vec3A::AXES.map(|axis| materials[cell].displacement(twist, axis) - twist.linear);
+            // A sliver's sums are mostly noise.
+            let volume = network.volumes[cell].max(0.5);
+            let gradient = Mat3A::from_cols(x, y, z) + strain / volume;
+            LinearFit { displacement: twist.linear, gradient, moisture: moisture as f32, slope: slope / volume }
+        };
+        let cells = (0..network.cell_count()).map(fit).collect();
+        let mut fields = Self { specimen, frame, cells, settling: Vec3A::ZERO };
+        if specimen.down != DVec3::ZERO {
+            let rests = || specimen.mesh.positions.iter().copied();
+            let moved = (0..).zip(rests()).map(|(slot, it)| it + sample_slot([&fields], slot)[0].truncate().as_dvec3());
+            let deeper = |most: f64, point: DVec3| most.max(point.dot(specimen.down));
+            let fall = rests().fold(f64::MIN, deeper) - moved.fold(f64::MIN, deeper);
+            fields.settling = (specimen.down * fall).as_vec3a();
+        }
+        fields
+    }
+
+    /// Displacement and moisture at an `arm` from a cell's seed.
+    #[inline]
+    fn value(&self, cell: usize, arm: Vec3A) -> Vec4 {
+        let LinearFit { displacement, gradient, moisture, slope } = self.cells[cell];
+        (displacement + gradient * arm + self.settling).extend(moisture + slope.dot(arm))
+    }
+}
+
+/// The displacement and moisture at a slot, as its cell sees them, in each of several `frames`.
+fn sample_slot<const N: usize>(frames: [&Reconstruction; N], slot: u32) -> [Vec4; N] {
+    let places = &frames[0].specimen.cells.places;
+    sample(frames, places.cell(slot) as usize, places.position(slot).as_vec3a())
+}
+
+/// The same at a `point` of the cell `own`. The frames are of one body, so they share the search for neighbours.
+fn sample<const N: usize>(frames: [&Reconstruction; N], own: usize, point: Vec3A) -> [Vec4; N] {
+    const BATCH: usize = 16;
+    let Specimen { network, cracks, .. } = frames[0].specimen;
+    let own_arm = point - network.centers[own];
+    let (reach, mut sums) = (own_arm.length_squared() + BLEND, frames.map(|it| (it.value(own, own_arm), 1.0)));
+    for neighbors in network.neighbors_of(own).chunks(BATCH) {
+        // Which neighbours are near cannot be predicted, so they are listed without a branch.
+        let (mut near, mut count) = ([(&neighbors[0], 0.0); BATCH], 0);
+        for neighbor in neighbors {
+            let square = point.distance_squared(network.centers[neighbor.other as usize]);
+            near[count] = (neighbor, (reach - square) * BLEND.recip());
+            count += usize::from((near[count].1 > 0.0) & (neighbor.other != network.ground()));
+        }
+        for &(neighbor, nearness) in &near[..count] {
+            let (other, nearness) = (neighbor.other as usize, nearness.min(1.0));
+            for (fields, (sum, weights)) in frames.iter().zip(&mut sums) {
+                let whole = (1.0 - cracks.age(neighbor.bond, fields.frame) as f32 / OPENING_FRAMES).max(0.0);
+                let weight = nearness * nearness * whole;
+                *sum += fields.value(other, point - network.centers[other]) * weight;
+                *weights += weight;
+            }
+        }
+    }
+    sums.map(|(sum, weights)| sum / weights)
+}
+
+/// Where some points are now, in m. The `embedding` has the cell that carries each, and its position at rest.
+pub(super) fn deformed(specimen: &Specimen, state: &DryingState, embedding: &[(usize, Vec3A)]) -> Vec<DVec3> {
+    let now = Reconstruction::new(specimen, &state.now, state.frames);
+    let moved = |&(cell, rest): &(usize, Vec3A)| rest.as_dvec3() + sample([&now], cell, rest)[0].truncate().as_dvec3();
+    embedding.iter().map(|point| specimen.space.to_world(moved(point))).collect()
+}
+
+/// Gives the vertices of the output, from the fields at this frame and the one before.
+pub(super) struct VertexSampler<'a> {
+    now: Reconstruction<'a>,
+    before: Reconstruction<'a>,
+    /// In frames/s.
+    fps: f64,
+}
+
+impl<'a> VertexSampler<'a> {
+    pub fn new(specimen: &'a Specimen, state: &DryingState, fps: f64) -> Self {
+        let before = Reconstruction::new(specimen, &state.before, state.frames.saturating_sub(1));
+        Self { now: Reconstruction::new(specimen, &state.now, state.frames), before, fps }
+    }
+
+    /// Shows `submerged` surface as wet, which it is long before its cell is.
+    pub fn with_wet_surface(mut self, submerged: &[f32]) -> Self {
+        for (cell, &share) in self.now.cells.iter_mut().zip(submerged) {
+            (cell.moisture, cell.slope) = (cell.moisture + (1.0 - cell.moisture) * share, cell.slope * (1.0 - share));
+        }
+        self
+    }
+
+    /// The vertex whose lowest slot is `leader`.
+    pub fn vertex(&self, leader: u32) -> OutputVertex {
+        let Specimen { cells, cracked_mesh, space, .. } = self.now.specimen;
+        let slots =
+            cells.places.slots(cells.places.of(leader)).filter(|&slot| cracked_mesh.leader(cells, slot) == leader);
+        let (now, before, count) = slots.fold((Vec4::ZERO, Vec4::ZERO, 0.0), |(now, before, count), slot| {
+            let values = sample_slot([&self.now, &self.before], slot);
+            (now + values[0], before + values[1], count + 1.0)
+        });
+        let (now, before) = (now / count, before / count);
+        OutputVertex {
+            position: space.to_world(self.now.specimen.rest_position(leader) + now.truncate().as_dvec3()),
+            velocity: (now - before).truncate() * (space.width() * self.fps) as f32,
+            moisture: now.w.clamp(0.0, 1.0),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What drying needs to know besides the mesh. It outlives the cells, which are made again whenever tools change that.
+
+use crate::bodies::clay::masks::MaskedProperty;
+use crate::scene::ClayMaterial;
+
+pub(in crate::bodies::clay) struct DryingSettings {
+    pub material: ClayMaterial,
+    /// The width of a cell, in m.
+    pub cell: f64,
+    /// Whether the lowest face is stuck to the ground.
+    pub is_bonded: bool,
+    pub openness: MaskedProperty,
+    pub moisture: MaskedProperty,
+    pub strength: MaskedProperty,
+    /// Seeds the cells and the scatter of their strength.
+    pub seed: u64,
+}

@@ -1,0 +1,129 @@
+//! A tool as one body of clay sees it: a signed distance in that body's cells, and a record of where it has been.
+
+use glam::{Affine3A, DVec3, Vec3A};
+use serde::{Deserialize, Serialize};
+
+use super::lattice::Element;
+use super::layout::Layout;
+use crate::bodies::clay::cell_space::CellSpace;
+use crate::bodies::clay::sdf::Sdf;
+use crate::bodies::clay::tool::ActiveTool;
+use crate::scene::Pose;
+
+/// A tool that moves less than this in a step, in cells, is at rest.
+pub(super) const AT_REST: f32 = 0.005;
+/// Clay is left this far inside a tool, in cells, so that the two stay in touch.
+pub(super) const ALLOWED_DEPTH: f32 = 0.2;
+/// A thinner tool is padded to this inradius, in cells, which is the least that leaves a gap.
+const MIN_INRADIUS: f32 = 1.4;
+/// Clay may travel at least this far from any tool, in cells.
+const MIN_REACH: f32 = 12.0;
+/// A tool that is in clay moves at most this far in a step, in cells, and less if it is thin.
+const MAX_STEP: f32 = 3.0;
+
+/// What a body remembers of one tool.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ToolTrace {
+    /// Its earlier poses, half an inradius apart, with the latest first.
+    pub trail: Vec<Pose>,
+    /// How far it has moved since the latest of those, in cells.
+    pub travel: f32,
+    /// The area of the clay that it touches, in m².
+    pub area: f64,
+}
+
+impl ToolTrace {
+    /// What the clay feels of a further `travel`, in cells. Steps that are too short to feel add up until they are not.
+    pub(super) fn felt(&self, travel: f32) -> f32 {
+        let is_due = ((self.travel + travel) / AT_REST).floor() > (self.travel / AT_REST).floor();
+        if is_due { travel.max(AT_REST) } else { travel }
+    }
+
+    /// Records that the tool has come to `pose` by a further `travel`, in cells.
+    pub(super) fn extend(&mut self, pose: Pose, travel: f32, view: &ToolView) {
+        self.travel += travel;
+        if self.travel > view.inradius / 2.0 {
+            self.trail.insert(0, pose);
+            self.trail.truncate((2.0 * view.reach / view.inradius) as usize + 1);
+            self.travel = 0.0;
+        }
+    }
+}
+
+pub(super) struct ToolView<'a> {
+    sdf: &'a Sdf,
+    cells_per_metre: f32,
+    /// In cells.
+    padding: f32,
+    /// From cells to the tool's own metres, now.
+    to_tool: Affine3A,
+    /// The same at some earlier moments.
+    trail: Vec<Affine3A>,
+    /// Half of its thickness, in cells.
+    inradius: f32,
+    /// How far from it the clay that it displaces may land, in cells.
+    pub reach: f32,
+}
+
+impl<'a> ToolView<'a> {
+    /// `trail` has the earlier poses that [`distance_from_trail`](Self::distance_from_trail) measures from.
+    pub fn new(tool: &'a ActiveTool, trail: &[Pose], space: CellSpace, layout: Layout) -> Self {
+        // Flat clay meets tools in its middle plane.
+        let origin = Pose::from_translation(space.origin + DVec3::Z * (space.size.z - space.width()) / 2.0);
+        let to_tool =
+            |pose: &Pose| (pose.inverse() * origin * Pose::from_scale(DVec3::splat(space.width()))).as_affine3a();
+        let cells_per_metre = space.width().recip() as f32;
+        let own_inradius = tool.sdf.inradius * cells_per_metre;
+        let inradius = own_inradius.max(MIN_INRADIUS);
+        Self {
+            sdf: &tool.sdf,
+            cells_per_metre,
+            padding: inradius - own_inradius,
+            to_tool: to_tool(&tool.pose()),
+            trail: trail.iter().map(to_tool).collect(),
+            inradius,
+            // Work grows with the reach to the power of the axes, plus one.
+            reach: (1.25 * inradius).clamp(MIN_REACH, if layout.axes == 3 { 24.0 } else { 64.0 }),
+        }
+    }
+
+    /// How far it may move through clay in one step, in cells.
+    pub fn max_step(&self) -> f32 {
+        (0.7 * self.inradius).min(MAX_STEP)
+    }
+
+    #[inline]
+    fn distance_at(&self, to_tool: &Affine3A, point: Vec3A) -> f32 {
+        self.sdf.distance(to_tool.transform_point3a(point)) * self.cells_per_metre - self.padding
+    }
+
+    /// In cells. It is negative inside the tool.
+    #[inline]
+    pub fn distance(&self, point: Vec3A) -> f32 {
+        self.distance_at(&self.to_tool, point)
+    }
+
+    /// No clay of an element is nearer to the tool than this, in cells.
+    pub fn clearance(&self, element: &Element) -> f32 {
+        let (center, radius) = element.ball_around(element.component.bounds);
+        self.distance(center) - radius
+    }
+
+    /// Whether any clay of an element can be within a cell of the tool.
+    pub fn may_touch(&self, element: &Element) -> bool {
+        let (center, radius) = element.ball_around(element.component.bounds);
+        self.distance(center) < radius + 1.0
+    }
+
+    /// The least distance from the tool at any of its earlier poses, in cells.
+    #[inline]
+    pub fn distance_from_trail(&self, point: Vec3A) -> f32 {
+        self.trail.iter().map(|to_tool| self.distance_at(to_tool, point)).fold(f32::INFINITY, f32::min)
+    }
+
+    /// The direction out of the tool, along the axes that there are. It is zero where no direction is best.
+    pub fn normal(&self, point: Vec3A, layout: Layout) -> Vec3A {
+        let slope = Vec3A::AXES.map(|axis| self.distance(point + 0.05 * axis) - self.distance(point - 0.05 * axis));
+        (Vec3A::from(slope) * layout.along(1).as_vec3a()).normalize_or_zero()
+    }
+}

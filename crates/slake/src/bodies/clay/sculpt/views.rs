@@ -1,0 +1,67 @@
+//! The views of sculpted clay that a world gives its owner, in the world's units.
+
+use std::collections::BTreeSet;
+
+use glam::DVec3;
+
+use super::grid::Grid;
+use super::lattice::Lattice;
+use super::layout::center;
+use super::window::Window;
+use crate::bodies::clay::cell_space::CellSpace;
+
+/// Where the mass of sculpted clay is: one entry for each cell that holds any.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MassField {
+    /// A cell's width, in m.
+    pub cell: f64,
+    /// The cells' centres, in m, in world space. They leave their rows where the clay has bent.
+    pub centers: Vec<DVec3>,
+    /// In kg, dry. They add up to the body's mass.
+    pub masses: Vec<f64>,
+}
+
+impl MassField {
+    /// `density` is in kg/m³.
+    pub(super) fn new(grid: &Grid, lattice: &Lattice, space: CellSpace, density: f64) -> Self {
+        let mut field = Self { cell: space.width(), centers: Vec::new(), masses: Vec::new() };
+        for block in grid.blocks.keys().map(|&key| grid.layout.block(key)) {
+            let window = Window::new(grid, lattice, block.grown(grid.layout.along(3)), 3);
+            let cells = block.cells().map(|cell| (center(cell), window.region.index(cell)));
+            for (point, index) in cells.filter(|&(_, index)| window.fill[index] > 0.0) {
+                let position = window.owner(lattice, index).map_or(point, |element| element.deform(point));
+                field.centers.push(space.to_world(position.as_dvec3()));
+                field.masses.push(density * space.size.element_product() * f64::from(window.fill[index]));
+            }
+        }
+        field
+    }
+}
+
+/// The coarse mesh by which sculpted clay bends.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ClayLattice {
+    /// In m, in world space.
+    pub nodes: Vec<DVec3>,
+    /// Whether a pin holds each node.
+    pub pinned: Vec<bool>,
+    /// Indices into `nodes`.
+    pub edges: Vec<[u32; 2]>,
+}
+
+impl ClayLattice {
+    pub(super) fn new(lattice: &Lattice, space: CellSpace) -> Self {
+        let (mut nodes, mut edges) = (vec![DVec3::ZERO; lattice.nodes.len()], BTreeSet::new());
+        for element in &lattice.elements {
+            for (number, &node) in element.nodes[..lattice.layout.corners()].iter().enumerate() {
+                let position = lattice.corner(element.key, number) + element.deformation.total[number];
+                nodes[node as usize] = space.to_world(position.as_dvec3());
+                let onward = (0..lattice.layout.axes).filter(|axis| number >> axis & 1 == 0);
+                edges.extend(onward.map(|axis| [node, element.nodes[number + (1 << axis)]]));
+            }
+        }
+        Self { nodes, pinned: lattice.nodes.iter().map(|node| node.1).collect(), edges: edges.into_iter().collect() }
+    }
+}

@@ -1,0 +1,99 @@
+//! A cloth's state. Its topology is kept as the edges that were severed, and restored by a replay.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::ClothBody;
+use super::patch::ViscousState;
+use crate::dynamics::FrequencyBound;
+use crate::particles::Particle;
+use crate::scene::Fabric;
+use crate::state::{RestoreError, require};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ClothState {
+    /// Sides, in the order in which they were severed.
+    pub severed: Vec<u32>,
+    /// In m.
+    pub origin: DVec3,
+    pub particles: Vec<Particle>,
+    /// As they are reported, in m/s.
+    pub velocities: Vec<DVec3>,
+    /// Of each triangle.
+    pub viscous: Vec<ViscousState>,
+    /// In s.
+    pub easing: f64,
+    pub render_tears: Vec<u32>,
+    /// Without it, that is found anew.
+    pub tuning: Option<Tuning>,
+}
+
+/// What was found when the fabric or the pins last changed. Tears since then would give other figures.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Tuning {
+    fabric: [Fabric; 2],
+    released: Vec<bool>,
+    frequency: FrequencyBound,
+    ceiling: FrequencyBound,
+    softening: [f64; 2],
+}
+
+impl ClothBody {
+    pub(super) fn state(&self) -> ClothState {
+        let Self { model, layout, frequency, softening, .. } = self;
+        let viscous = (0..model.topology.triangles.len() as u32).map(|triangle| {
+            let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
+            self.patches[patch].viscous_state(seat)
+        });
+        let (fabric, released, ceiling) = (model.fabric.extremes, model.released.clone(), model.ceiling);
+        ClothState {
+            severed: model.topology.severed.clone(),
+            origin: self.origin,
+            particles: (0..layout.homes.len()).map(|vertex| self.particle(vertex)).collect(),
+            velocities: self.velocities().collect(),
+            viscous: viscous.collect(),
+            easing: self.easing,
+            render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
+            tuning: (!self.is_stale).then_some(Tuning {
+                fabric,
+                released,
+                frequency: *frequency,
+                ceiling,
+                softening: *softening,
+            }),
+        }
+    }
+
+    /// For a cloth that has just been built, and is yet to be prepared.
+    pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
+        let ClothState { severed, origin, particles, velocities, viscous, easing, render_tears, tuning } = state;
+        let Self { model, layout, patches, .. } = self;
+        require(
+            viscous.len() == model.topology.triangles.len()
+                && severed.iter().all(|&it| (it as usize) < 3 * viscous.len()),
+        )?;
+        severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
+        require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;
+        let mut numbers = bytemuck::cast_slice::<_, f32>(&particles).iter().chain(viscous.as_flattened());
+        require(numbers.all(|it| it.is_finite()) && velocities.iter().chain([&origin]).all(|it| it.is_finite()))?;
+        for ((home, particle), velocity) in layout.homes.iter().zip(particles).zip(velocities) {
+            patches[home.patch as usize].reported_velocities[usize::from(home.index)] = velocity;
+            patches[home.patch as usize].particles.set(home.index.into(), particle);
+        }
+        for (triangle, viscous) in (0..).zip(viscous) {
+            layout
+                .seats(triangle)
+                .for_each(|it| patches[it.patch as usize].set_viscous_state(it.index.into(), viscous));
+        }
+        (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
+        model.start_share = super::rest::start_share(self.easing);
+        if let Some(Tuning { fabric, released, frequency, ceiling, softening }) = tuning {
+            (model.fabric.extremes, model.released, model.ceiling) = (fabric, released, ceiling);
+            (self.frequency, self.softening, self.is_stale) = (frequency, softening, false);
+        }
+        match self.appearance.binding_mut() {
+            Some(binding) => binding.restore(render_tears).map_err(|_| RestoreError::Mismatch),
+            None => require(render_tears.is_empty()),
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! How constraints reach the lattice through points that are sums of control points.
+//!
+//! The solver takes the points of the collision skin for free particles, which they are not. So each claims only its
+//! share of the mass of its control points, and pushes on all of them at once cannot overshoot (Tonge, Benevolenski and
+//! Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). The lattice then yields less than
+//! the solver asked for. What is missing is kept as the point's *offset*, so that the skin is exactly where the solver put
+//! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed.
+
+use glam::{DVec3, Vec3, Vec3A};
+use slake_geometry::TriangleTree;
+
+use super::SoftBody;
+use super::collision_skin::{Control, inverse_mass};
+use super::fit::Blend;
+use crate::constraints::Coupling;
+use crate::particles::Particle;
+use crate::scene::GrabAction;
+use crate::schema::{SceneError, Within};
+
+/// The velocities that some of a body's control points are about to gain, in m/s.
+#[derive(Default)]
+pub(super) struct Gains {
+    by_control: Vec<Vec3A>,
+    /// Those that may be other than zero.
+    listed: Vec<u32>,
+    /// The sums that the solver has in this substep, each with its velocity before.
+    sums: Vec<(usize, Vec3A)>,
+}
+
+impl Gains {
+    fn add(&mut self, control: u32, gain: Vec3A) {
+        if self.by_control[control as usize] == Vec3A::ZERO {
+            self.listed.push(control);
+        }
+        self.by_control[control as usize] += gain;
+    }
+}
+
+impl SoftBody {
+    fn blended(&self, blend: &Blend) -> Particle {
+        let terms = blend.iter().map(|&(control, weight)| (self.particle(control), weight));
+        let position = terms.clone().map(|(it, weight)| it.exact_position() * f64::from(weight)).sum();
+        Particle::at(position, terms.map(|(it, weight)| it.velocity * weight).sum())
+    }
+
+    /// Writes the sums that the solver wants, as they would move in a drift of `dt` seconds.
+    pub(super) fn show_sums(&mut self, coupling: Coupling, dt: f32) {
+        while self.sums.len() < self.hull.points.len() + self.handles.len() {
+            self.sums.push(Particle::default());
+        }
+        self.gains.sums.splice(.., coupling.particles(self.patches.len()).map(|index| (index, Vec3A::ZERO)));
+        self.gains.sums.sort_by_key(|sum| sum.0);
+        self.gains.sums.dedup();
+        for number in 0..self.gains.sums.len() {
+            let index = self.gains.sums[number].0;
+            let particle = self.hull.offsets.get(index).map_or_else(
+                || self.blended(&self.handles[index - self.hull.points.len()]),
+                |offset| {
+                    let Control { position, velocity } = self.carried(index);
+                    let velocity = Vec3::from(velocity) + offset.filling(dt) - offset.pressed / dt;
+                    Particle { position: position.into(), velocity, carry: offset.pressed + offset.dent }
+                },
+            );
+            self.gains.sums[number].1 = particle.velocity.into();
+            self.sums.set(index, particle);
+        }
+    }
+
+    /// Passes on to the lattice what the solver has done to the sums, in a substep of `dt` seconds.
+    pub(super) fn follow_sums(&mut self, coupling: Coupling, dt: f32) {
+        coupling.apply(self.patches.len(), self.sums.phase().1);
+        let mut changes = std::mem::take(&mut self.gains.sums);
+        changes.iter_mut().for_each(|(index, it)| *it = Vec3A::from(self.sums.get(*index).velocity) - *it);
+        changes.retain(|(_, change)| *change != Vec3A::ZERO);
+        changes.iter().for_each(|&(index, change)| self.push(index, change));
+        for &(index, change) in changes.iter().filter(|(index, _)| *index < self.hull.points.len()) {
+            let terms = self.hull.terms[self.hull.points[index].terms.clone()].iter();
+            let followed: Vec3A = terms.map(|it| self.gains.by_control[it.control as usize] * it.weight).sum();
+            (self.hull.offsets[index].pressing, self.hull.is_offset) = (((change - followed) * dt).into(), true);
+        }
+        self.gains.sums = changes;
+        self.take_gains();
+    }
+
+    /// Gives the sum at `index` the impulse that would change its velocity so, in m/s. Call `take_gains` after the last.
+    pub(super) fn push(&mut self, index: usize, change: Vec3A) {
+        self.gains.by_control.resize(self.homes.len(), Vec3A::ZERO);
+        if let Some(point) = self.hull.points.get(index) {
+            for term in self.hull.terms[point.terms.clone()].iter().filter(|_| point.crowded_inverse_mass > 0.0) {
+                self.gains.add(term.control, change * (term.give / point.crowded_inverse_mass));
+            }
+        } else {
+            let blend = &self.handles[index - self.hull.points.len()];
+            let give = inverse_mass(blend.iter().copied(), &self.inverse_masses);
+            for &(control, weight) in blend.iter().filter(|_| give > 0.0) {
+                self.gains.add(control, change * (weight * self.inverse_masses[control as usize] / give));
+            }
+        }
+    }
+
+    pub(super) fn take_gains(&mut self) {
+        while let Some(control) = self.gains.listed.pop() {
+            let gain = std::mem::take(&mut self.gains.by_control[control as usize]);
+            self.speed_up(control, gain.into());
+        }
+    }
+
+    /// The sums that an `order` takes hold of: some control points, or the nearest point of the skin.
+    pub(super) fn blends_of(&self, order: &GrabAction) -> Result<Vec<Blend>, SceneError> {
+        let Some(controls) = &order.controls else {
+            let (spline, triangles) = (&self.skin.spline, &self.skin.triangles);
+            let nearest =
+                order.point.and_then(|it| TriangleTree::new(&self.skin_positions(&[]), triangles).nearest(it));
+            let nearest = nearest.ok_or_else(|| SceneError::missing("point"))?;
+            let corners = triangles[nearest.triangle as usize].map(|vertex| &spline.vertices[vertex as usize]);
+            return Ok(vec![spline.blend(corners.into_iter().zip(nearest.weights.as_vec3().to_array()))]);
+        };
+        if let Some(place) = controls.iter().position(|control| !self.controls().contains(control)) {
+            let error = SceneError::new(format!("there is no control point {}", controls[place]));
+            let help = format!("they count from 0 to {}", self.homes.len() - 1);
+            return Err(error.with_help(help).within(place)).within("controls");
+        }
+        if controls.is_empty() {
+            return Err(SceneError::new("give at least one control point").within("controls"));
+        }
+        let mut controls = controls.clone();
+        controls.sort_unstable();
+        controls.dedup();
+        Ok(controls.into_iter().map(|control| vec![(control, 1.0)]).collect())
+    }
+
+    /// Makes a handle of each of the `blends`, in place of those that are not `held`. Returns their points and places.
+    pub(super) fn add_handles(&mut self, blends: Vec<Blend>, held: impl Iterator<Item = u32>) -> Vec<(u32, DVec3)> {
+        let (first, held) = (self.hull.points.len() + self.homes.len(), rustc_hash::FxHashSet::from_iter(held));
+        let free = (0..).filter(|handle| !held.contains(&((first + handle) as u32)));
+        let add = |(blend, handle): (Blend, usize)| {
+            let place = self.origin + self.blended(&blend).exact_position();
+            self.handles.resize(self.handles.len().max(handle + 1), Vec::new());
+            self.handles[handle] = blend;
+            ((first + handle) as u32, place)
+        };
+        blends.into_iter().zip(free).map(add).collect()
+    }
+}

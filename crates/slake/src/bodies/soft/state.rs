@@ -1,0 +1,67 @@
+//! A soft body's state.
+
+use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::SoftBody;
+use super::collision_skin::Offset;
+use super::shape_contacts::ShapeContact;
+use crate::particles::Particle;
+use crate::state::{RestoreError, require};
+
+/// Fields are as in [`SoftBody`].
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SoftState {
+    pub origin: DVec3,
+    pub turn: DQuat,
+    pub righting: u32,
+    pub respite: u32,
+    /// Of each control point.
+    pub particles: Vec<Particle>,
+    /// The strain that each cell has got used to.
+    pub settled: Vec<[f32; 6]>,
+    pub shape_contacts: Vec<ShapeContact>,
+    /// Of each point of the collision skin.
+    pub offsets: Vec<Offset>,
+    pub handles: Vec<Vec<(u32, f32)>>,
+}
+
+impl SoftBody {
+    pub(super) fn state(&self) -> SoftState {
+        let mut settled = vec![[0.0; 6]; self.lattice.cells.len()];
+        for (block, seats) in self.patches.iter().flat_map(|patch| patch.elements.iter().zip(&patch.seats)) {
+            for (lane, cell) in seats.iter().enumerate().filter_map(|(lane, cell)| Some((lane, (*cell)?))) {
+                settled[cell as usize] = block.settled.map(|row| row.0[lane]);
+            }
+        }
+        let (&Self { origin, turn, righting, respite, .. }, handles) = (self, self.handles.clone());
+        let particles = self.controls().map(|control| self.particle(control)).collect();
+        let (shape_contacts, offsets) = (self.shape_contacts.list.clone(), self.hull.offsets.clone());
+        SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles }
+    }
+
+    pub(super) fn set_state(&mut self, state: SoftState) -> Result<(), RestoreError> {
+        let SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles } = state;
+        require(
+            [offsets.len(), particles.len(), settled.len()]
+                == [self.hull.points.len(), self.homes.len(), self.lattice.cells.len()],
+        )?;
+        let numbers = [bytemuck::cast_slice(&offsets), bytemuck::cast_slice(&particles), settled.as_flattened()];
+        require(numbers.into_iter().flatten().all(|it| it.is_finite()) && origin.is_finite() && turn.is_normalized())?;
+        require(
+            handles.iter().flatten().all(|(control, weight)| self.controls().contains(control) && weight.is_finite()),
+        )?;
+        (self.origin, self.turn, self.righting, self.respite, self.handles) =
+            (origin, turn, righting, respite, handles);
+        (self.shape_contacts.list, self.hull.offsets, self.hull.is_offset) = (shape_contacts, offsets, true);
+        for (home, particle) in self.homes.iter().zip(particles) {
+            self.patches[home.patch as usize].particles.set(home.index.into(), particle);
+        }
+        for (block, seats) in self.patches.iter_mut().flat_map(|patch| patch.elements.iter_mut().zip(&patch.seats)) {
+            for (lane, cell) in seats.iter().enumerate().filter_map(|(lane, cell)| Some((lane, (*cell)?))) {
+                block.settled.iter_mut().zip(settled[cell as usize]).for_each(|(row, strain)| row.0[lane] = strain);
+            }
+        }
+        Ok(())
+    }
+}

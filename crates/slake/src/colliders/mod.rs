@@ -1,0 +1,150 @@
+//! Colliders: surfaces whose motion is prescribed, by a `motion` or by the animation in their file.
+
+mod mesh;
+mod mount;
+mod pose_cache;
+
+use glam::{DVec3, Vec3A};
+use mesh::ColliderMesh;
+pub(crate) use mount::Mount;
+use pose_cache::PoseCache;
+use slake_geometry::{Ground, Mesh, Surface};
+
+use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
+use crate::input::{AnimatedMesh, shape_mesh};
+use crate::scene::{Collider, Pose, Settings, Shape, turn};
+use crate::schema::{SceneError, Within};
+
+/// A collider in a world.
+pub(crate) struct PlacedCollider {
+    table: Collider,
+    /// `None` for a mesh.
+    solid: Option<RoundedBox>,
+    /// What it looks like, in its own coordinates; `None` for a plane.
+    look: Option<Mesh>,
+    mesh: ColliderMesh,
+    /// For a mesh that its file poses.
+    poses: Option<PoseCache>,
+    start: Pose,
+}
+
+impl PlacedCollider {
+    pub fn new(collider: &Collider, world: &Settings, warn: &mut dyn FnMut(SceneError)) -> Result<Self, SceneError> {
+        let centred = |size: DVec3, radius: f64| {
+            let high = (size * collider.scale / 2.0).as_vec3a();
+            Some(RoundedBox { low: -high, high, radius: (radius * collider.scale) as f32 })
+        };
+        let mut drawn = collider.shape.clone();
+        let solid = match &mut drawn {
+            Shape::Plane => {
+                Some(RoundedBox { low: Vec3A::NEG_INFINITY, high: Vec3A::INFINITY.with_y(0.0), radius: 0.0 })
+            }
+            Shape::Sphere(ball) => centred(DVec3::ZERO, ball.radius),
+            Shape::Capsule(rod) => centred(DVec3::Y * rod.length, rod.radius),
+            Shape::Cuboid(cuboid) => centred(cuboid.size, 0.0),
+            Shape::Sheet(sheet) => {
+                // It never bends, so one cell shows it as well as any number.
+                sheet.cells = [1, 1];
+                centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0)
+            }
+            Shape::Mesh(_) | Shape::Mop(_) | Shape::Bucket(_) => None,
+        };
+        let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
+        let mut look = shape_mesh(&drawn, collider.scale).within("shape")?;
+        let animated =
+            AnimatedMesh::new(&drawn, collider.scale, world.fps, &mut |warning| warn(warning.within("shape")))
+                .within("shape")?;
+        let mesh = match (solid, &mut look) {
+            (Some(_), _) if collider.hollow => {
+                return Err(SceneError::new("only a mesh can be hollow").within("hollow"));
+            }
+            (Some(solid), _) => ColliderMesh::core(solid),
+            (None, mesh) => {
+                let mesh = mesh.get_or_insert_default();
+                animated.iter().for_each(|animated| animated.place(0.0, &mut mesh.positions));
+                let is_hollow = collider.hollow || matches!(collider.shape, Shape::Bucket(_) | Shape::Mop(_));
+                ColliderMesh::of_mesh(mesh, animated.as_ref(), world.duration, is_hollow)
+            }
+        };
+        if solid.is_none() && mesh.triangles.is_empty() {
+            return Err(SceneError::new("none of this mesh's triangles has any area").within("shape"));
+        }
+        let poses = animated.map(|animated| PoseCache::new(animated, world));
+        Ok(Self { table: collider.clone(), solid, look, mesh, poses, start })
+    }
+
+    /// Takes over what commands have done to its `table`, and makes ready for all moments between two `times`, in s.
+    pub fn prepare(&mut self, table: &Collider, times: [f64; 2]) {
+        self.table.clone_from(table);
+        self.poses.iter_mut().for_each(|poses| poses.cover(times));
+    }
+
+    pub fn moves(&self) -> bool {
+        !self.table.motion.keys.is_empty() || self.poses.as_ref().is_some_and(|poses| poses.animated.moves())
+    }
+
+    /// Whether it is a plane, which has no mesh and no end.
+    pub fn is_ground(&self) -> bool {
+        self.look.is_none()
+    }
+
+    pub fn pose(&self, time: f64) -> Pose {
+        self.table.motion.pose(self.start, time)
+    }
+
+    pub fn mesh(&self) -> CollisionMesh<'_> {
+        CollisionMesh { ..CollisionMesh::new(self.mesh.kind, &self.mesh.triangles, &self.mesh.start) }
+    }
+
+    /// Those of all its vertices at `time`, in s.
+    pub fn properties(&self, time: f64) -> VertexProperties {
+        let (radius, friction) = (self.solid.map_or(0.0, |solid| solid.radius), self.table.friction.at(time).sqrt());
+        VertexProperties {
+            material: ContactMaterial { radius, friction: friction as f32, adhesion: 0.0 },
+            ..VertexProperties::default()
+        }
+    }
+
+    /// Its vertices from the `first` on, at one time, with their mean velocity until another. Those are in s.
+    pub fn read(&self, times: [f64; 2], first: usize, states: &mut [VertexState]) {
+        let (poses, rate) = (times.map(|time| self.pose(time)), (times[1] - times[0]).max(f64::MIN_POSITIVE).recip());
+        let blends = times.map(|time| self.poses.as_ref().map(|poses| poses.blend(time)));
+        for (vertex, state) in (first..).zip(states) {
+            let own = |end: usize| blends[end].map_or(self.mesh.start[vertex], |it| it.at(self.mesh.source[vertex]));
+            let (from, to) = (poses[0].transform_point3(own(0)), poses[1].transform_point3(own(1)));
+            *state = VertexState { position: from, velocity: ((to - from) * rate).as_vec3a() };
+        }
+    }
+
+    /// What it looks like at `time`, unless it is a plane.
+    pub fn surface(&self, time: f64) -> Option<Surface> {
+        let (mesh, pose) = (self.look.as_ref()?, self.pose(time));
+        let mut positions = mesh.positions.clone();
+        self.poses.iter().for_each(|poses| poses.animated.place(time, &mut positions));
+        positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
+        let mut surface = Surface::new(self.table.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
+        surface.materials[0].color = self.table.shown_color();
+        Some(surface)
+    }
+
+    /// What it looks like at `time`, if it is a plane.
+    pub fn ground(&self, time: f64) -> Option<Ground> {
+        let (pose, color) = (self.pose(time), self.table.shown_color());
+        self.is_ground().then_some(Ground::new(pose.translation, pose.matrix3.y_axis, color))
+    }
+}
+
+/// The moves between two `times` of the built-in shapes among some `chosen` colliders. Where shapes contradict each
+/// other the last one wins, so planes come last: nothing is pressed through the floor.
+pub(crate) fn moving_shapes(
+    colliders: &[PlacedCollider],
+    chosen: impl Iterator<Item = usize> + Clone,
+    [start, end]: [f64; 2],
+) -> impl Iterator<Item = MovingShape> {
+    let of_kind = move |ground| chosen.clone().filter(move |&index| colliders[index].is_ground() == ground);
+    of_kind(false).chain(of_kind(true)).filter_map(move |collider| {
+        let (it, solid) = (&colliders[collider], colliders[collider].solid?);
+        let (from, to, friction) = (it.pose(start), it.pose(end), it.properties(start).material.friction);
+        Some(MovingShape { collider, speed_margin: 0.0, solid, from, to, span: end - start, friction })
+    })
+}

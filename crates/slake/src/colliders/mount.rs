@@ -1,0 +1,85 @@
+//! Where a pin that follows a collider is fixed to it.
+
+use glam::{DMat3, DVec3};
+use slake_geometry::TriangleTree;
+
+use super::PlacedCollider;
+use crate::scene::{Follow, Pose};
+use crate::schema::{SceneError, Within};
+
+/// The part of a collider that a pin follows.
+#[derive(Clone, Copy, Debug)]
+enum MountPoint {
+    Whole,
+    Bone(usize),
+    /// A triangle's vertices, and their shares in a point of it.
+    Triangle([u32; 3], DVec3),
+}
+
+/// Where a pin is fixed to a collider.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mount {
+    collider: usize,
+    point_on: MountPoint,
+    /// From world space, when the pin was fixed, to that part's coordinates.
+    inward: Pose,
+}
+
+impl PlacedCollider {
+    /// That of a part of it at `time`, when the whole has this `pose`.
+    fn frame(&self, point_on: MountPoint, pose: Pose, time: f64) -> Pose {
+        match (point_on, &self.poses) {
+            (MountPoint::Bone(bone), Some(poses)) => pose * poses.animated.bone_pose(bone, time.max(0.0)),
+            (MountPoint::Triangle(vertices, shares), Some(poses)) => {
+                let [a, b, c] = vertices.map(|vertex| poses.blend(time).at(vertex));
+                let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
+                let along = (b - a).reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
+                let axes = DMat3::from_cols(along, normal.cross(along), normal);
+                pose * Pose::from_mat3_translation(axes, a * shares.x + b * shares.y + c * shares.z)
+            }
+            _ => pose,
+        }
+    }
+}
+
+impl Mount {
+    /// For a pin that holds `points`, given in world space at `time` in s: one for all, or one for each. The
+    /// colliders were then `placed` so.
+    pub fn new(
+        colliders: &[PlacedCollider],
+        follow: &Follow,
+        points: impl Iterator<Item = DVec3>,
+        (time, placed): (f64, &[Pose]),
+    ) -> Result<Vec<Self>, SceneError> {
+        let names = || colliders.iter().map(|collider| collider.table.name.as_deref());
+        let unknown = || SceneError::unknown("collider", &follow.collider, &names().flatten().collect::<Vec<_>>());
+        let collider =
+            names().position(|name| name == Some(&follow.collider)).ok_or_else(unknown).within("collider")?;
+        let followed @ PlacedCollider { poses, mesh, .. } = &colliders[collider];
+        let pose = placed.get(collider).copied().unwrap_or_else(|| followed.pose(time));
+        let parts = match (&follow.bone, poses) {
+            (Some(bone), Some(poses)) => vec![MountPoint::Bone(poses.animated.bone(bone).within("bone")?)],
+            (Some(_), None) => {
+                let error = SceneError::new(format!("`{}` has no bones", follow.collider));
+                return Err(error.with_help("leave `bone` out to stick to its surface").within("bone"));
+            }
+            (None, Some(poses)) if poses.animated.moves() => {
+                let posed: Vec<DVec3> = mesh.source.iter().map(|&vertex| poses.blend(time).at(vertex)).collect();
+                let (tree, inward) = (TriangleTree::new(&posed, &mesh.triangles), pose.inverse());
+                let in_file = |triangle: u32| mesh.triangles[triangle as usize].map(|it| mesh.source[it as usize]);
+                let nearest = points.map(|point| tree.nearest(inward.transform_point3(point)));
+                let part = |it: slake_geometry::Nearest| MountPoint::Triangle(in_file(it.triangle), it.weights);
+                nearest.map(|it| it.map_or(MountPoint::Whole, part)).collect()
+            }
+            (None, _) => vec![MountPoint::Whole],
+        };
+        let mount = |point_on| Self { collider, point_on, inward: followed.frame(point_on, pose, time).inverse() };
+        Ok(parts.into_iter().map(mount).collect())
+    }
+
+    /// How it has been carried since it was fixed, by `time` in s.
+    pub fn carried(&self, colliders: &[PlacedCollider], time: f64) -> Pose {
+        let collider = &colliders[self.collider];
+        collider.frame(self.point_on, collider.pose(time), time) * self.inward
+    }
+}

@@ -1,0 +1,138 @@
+//! Surfaces that cross each other, and the way in which to move them so that they no longer do.
+//!
+//! Two sheets cross along a curve, the *contour*, and neither has a side that is known to be wrong. But any move that
+//! shortens the contour makes progress, and it vanishes when they are apart. This is the method of Volino and
+//! Magnenat-Thalmann 2006, *Resolving surface collisions through intersection contour minimization*. It needs no
+//! history, and works at borders too.
+
+use std::collections::BTreeMap;
+
+use glam::DVec3;
+use slake_geometry::solid::Sets;
+
+use super::CollisionWorld;
+use super::broad_phase::{BroadPhase, NodePair};
+use super::features::{Pair, piercing};
+use super::mesh::{SurfaceKind, Tie};
+use super::narrow_phase::{Contact, Response};
+use super::tree::Aabb;
+use crate::compute::ThreadPool;
+
+/// A gradient that is much shorter than this gives no direction.
+const FLAT_GRADIENT: f64 = 0.2;
+/// The share that an intersection's own gradient has in its direction, beside that of its whole contour.
+const OWN_SHARE: f64 = 0.5;
+
+/// An edge that passes through a triangle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Intersection {
+    /// The edge's and the triangle's.
+    pub surfaces: [u32; 2],
+    edge: [u32; 2],
+    corners: [u32; 3],
+    /// Where, in m.
+    pub place: DVec3,
+    /// The share of the edge up to there, and the shares of the triangle's corners.
+    along: f64,
+    weights: DVec3,
+}
+
+impl Intersection {
+    /// The surface and vertex of the edge's ends, and then of the triangle's corners.
+    pub fn addresses(&self) -> [(usize, usize); 5] {
+        let ([a, b], [c, d, e], [own, other]) = (self.edge, self.corners, self.surfaces);
+        [(own, a), (own, b), (other, c), (other, d), (other, e)].map(|(surface, it)| (surface as usize, it as usize))
+    }
+}
+
+impl CollisionWorld<'_> {
+    /// All, or those that have a marked vertex.
+    pub fn intersections(self, only_marked: bool, pool: &mut ThreadPool) -> Vec<Intersection> {
+        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: (0.0, 0.0), only_marked };
+        let visit = |leaves, _, found: &mut Vec<_>| self.intersect_leaves(leaves, found);
+        broad_phase.run(|[_, other]| other.kind != SurfaceKind::Core, pool, visit, |_| ()).flatten().collect()
+    }
+
+    fn intersect_leaves(self, NodePair { surfaces, nodes }: NodePair, found: &mut Vec<Intersection>) {
+        let is_one = surfaces[0] == surfaces[1];
+        for side in 0..if is_one && nodes[0] == nodes[1] { 1 } else { 2 } {
+            let surfaces = [surfaces[side], surfaces[1 - side]];
+            let ([own, other], leaf) = (surfaces.map(|it| self.surfaces[it as usize]), nodes[1 - side] as usize);
+            for &edge in &own.tree.leaves[nodes[side] as usize].edges {
+                let edge_box = Aabb::of(own.points[edge[0] as usize].at).with(own.points[edge[1] as usize].at);
+                if !edge_box.overlaps(other.tree.bounds[leaf].at) {
+                    continue;
+                }
+                let ends = edge.map(|vertex| own.vertices[vertex as usize].position);
+                for &triangle in &other.tree.leaves[leaf].triangles {
+                    let corners = other.mesh.triangles[triangle as usize];
+                    let [a, b, c] = corners.map(|vertex| other.points[vertex as usize].at);
+                    if edge_box.overlaps(Aabb::of(a).with(b).with(c))
+                        && !(is_one && edge.iter().any(|end| corners.contains(end)))
+                        && let Some((weights, along)) = piercing(ends, other.corners(triangle))
+                        && (!is_one || own.mesh.tie([&edge, &corners]) == Tie::None)
+                    {
+                        let place = ends[0].lerp(ends[1], along);
+                        found.push(Intersection { surfaces, edge, corners, place, along, weights });
+                    }
+                }
+            }
+        }
+    }
+
+    /// How fast the contour shortens as an intersection's edge moves against its triangle, in each direction.
+    fn contour_gradient(self, intersection: &Intersection) -> DVec3 {
+        let [from, to, a, b, c] =
+            intersection.addresses().map(|(it, vertex)| self.surfaces[it].vertices[vertex].position);
+        let (own, edge, normal) = (self.surfaces[intersection.surfaces[0] as usize], to - from, (b - a).cross(c - a));
+        let of_face = |triangle: u32| {
+            // The contour leaves the edge into each of its faces.
+            let (face, centre) = (own.normal(triangle), own.corners(triangle).iter().sum::<DVec3>() / 3.0);
+            let onward = normal.cross(face).normalize_or_zero();
+            let onward = onward * onward.dot((centre - from).reject_from(edge)).signum();
+            onward - normal * (onward.dot(edge) / normal.dot(edge))
+        };
+        own.mesh.triangles_at(&intersection.edge).map(of_face).filter(|gradient| gradient.is_finite()).sum()
+    }
+
+    /// The contacts that shorten the contours of these `intersections`.
+    pub fn untangling_contacts(self, intersections: &[Intersection]) -> Vec<Contact> {
+        // Each contour runs between two strips of triangles, which are found as sets of vertices.
+        let (mut numbers, mut strips) = (BTreeMap::new(), Sets::default());
+        let mut features = Vec::new();
+        for intersection in intersections {
+            let [a, b, c, d, e] = intersection.addresses().map(|it| *numbers.entry(it).or_insert_with(|| strips.add()));
+            _ = (strips.join(a, b), strips.join(c, d), strips.join(c, e));
+            features.push([a, c]);
+        }
+        let bounded = |gradient: DVec3| gradient / gradient.length().hypot(FLAT_GRADIENT);
+        let gradients: Vec<DVec3> = intersections.iter().map(|it| bounded(self.contour_gradient(it))).collect();
+        let mut sums = BTreeMap::<[u32; 2], DVec3>::new();
+        for (feature, &gradient) in features.iter_mut().zip(&gradients) {
+            let [own, other] = feature.map(|vertex| strips.lowest(vertex));
+            *feature = [own, other];
+            *sums.entry([own, other]).or_default() += gradient;
+            *sums.entry([other, own]).or_default() -= gradient;
+        }
+        let contact = |((it, strips), gradient): ((&Intersection, [u32; 2]), DVec3)| {
+            let normal = (bounded(sums[&strips]) + gradient * OWN_SHARE).try_normalize()?.as_vec3();
+            // A pair has four vertices, so the triangle's furthest corner is left out.
+            let [first, second] = [1, 2].map(|turn| (it.weights.min_position() + turn) % 3);
+            let (share, along) =
+                ((it.weights[first] / (it.weights[first] + it.weights[second])) as f32, it.along as f32);
+            let vertices = [it.edge[0], it.edge[1], it.corners[first], it.corners[second]];
+            let (pair, weights) =
+                (Pair { surfaces: it.surfaces, vertices, split: 2 }, [1.0 - along, along, -share, share - 1.0]);
+            let is_free = self.vertices(&pair).iter().any(|vertex| vertex.is_free());
+            is_free.then_some(Contact {
+                pair,
+                weights,
+                normal,
+                gap: 0.0,
+                thickness: 0.0,
+                response: Response::Untangling,
+            })
+        };
+        intersections.iter().zip(features).zip(gradients).filter_map(contact).collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! Pinches: where colliders leave a sheet no room, as in an armpit.
+//!
+//! Contacts from both sides would contradict each other there, and their forces and friction would grow until the sheet
+//! tore. So each place that touches a collider looks out along its normal for another. If it will have too little room,
+//! its contacts with colliders yield. Its contacts with other layers do not, so those stay in their order.
+
+use glam::{DVec3, Vec3A};
+use rustc_hash::FxHashSet;
+
+use super::CollisionWorld;
+use super::features::Corners;
+use super::mesh::SurfaceKind;
+use super::narrow_phase::Contact;
+use super::proxy::{Proxy, Vertex};
+use super::tree::Aabb;
+use crate::compute::ThreadPool;
+
+/// The room that a sheet needs, in thicknesses. The second is for one that bears a heavy load, as under many layers.
+const ROOM: [f32; 2] = [3.0, 32.0];
+/// That load, as a share of its safe acceleration.
+const HEAVY: f32 = 0.03;
+/// Two surfaces face each other if the cosine between their normals is below this.
+const FACING: f32 = -0.5;
+const PROBES_A_JOB: usize = 128;
+
+/// A place where a sheet touches a collider.
+struct Probe {
+    /// In m.
+    place: DVec3,
+    /// Out of the collider.
+    normal: Vec3A,
+    /// Of the collider, in m/s.
+    velocity: Vec3A,
+    /// In m.
+    room: f32,
+}
+
+fn room_for(vertex: &Vertex) -> f32 {
+    2.0 * vertex.radius() * ROOM[usize::from(vertex.history.load > HEAVY * vertex.properties.safe_acceleration)]
+}
+
+impl Proxy {
+    /// Whether it comes within a probe's room in `horizon` seconds.
+    fn blocks(&self, probe: &Probe, horizon: f32) -> bool {
+        let (start, carried) = ((probe.place - self.origin).as_vec3a(), probe.velocity * horizon);
+        let (way, mut is_blocked) = (probe.normal * probe.room + carried, false);
+        let reach = Aabb::of(start).with(start + probe.normal * probe.room);
+        self.tree.bvh.descend(|node, _| {
+            let bounds = &self.tree.bounds[node];
+            let moves = bounds.ahead.plus(Aabb::of(-carried)).with(Vec3A::ZERO);
+            let is_near = !is_blocked && bounds.at.plus(moves).overlaps(reach);
+            for &triangle in self.tree.leaves.get(node).filter(|_| is_near).map_or(&[][..], |leaf| &leaf.triangles) {
+                let points = self.mesh.triangles[triangle as usize].map(|vertex| &self.points[vertex as usize]);
+                if points.iter().any(|point| (point.at - start).dot(probe.normal) > 0.0) {
+                    let [a, b, c] = points.map(|point| (point.at - start).as_dvec3());
+                    let [da, db, dc] = points.map(|point| point.ahead.as_dvec3());
+                    let corners = Corners { at: [DVec3::ZERO, a, b, c], split: 1 };
+                    let hit = corners.first_within(corners.closest(), &[way.as_dvec3(), da, db, dc], 1e-5);
+                    is_blocked |= hit.is_some_and(|(_, at)| at.normal.as_vec3a().dot(probe.normal) < FACING);
+                }
+            }
+            is_near
+        });
+        is_blocked
+    }
+}
+
+impl CollisionWorld<'_> {
+    fn is_pinched(self, probe: &Probe, horizon: f32) -> bool {
+        let mut planes = self.tangent_planes(probe.place, probe.room + probe.velocity.length() * horizon);
+        let mut meshes = self.surfaces.iter().filter(|it| matches!(it.kind, SurfaceKind::Kinematic { .. }));
+        planes.any(|plane| {
+            let closing = ((plane.velocity - probe.velocity).dot(plane.normal) * horizon).max(0.0);
+            plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.room
+        }) || meshes.any(|mesh| mesh.blocks(probe, horizon))
+    }
+
+    /// The surface and vertex of all that will be pinched in the next `horizon` seconds, given their `contacts`.
+    pub fn find_pinched(self, contacts: &[Contact], horizon: f32, pool: &mut ThreadPool) -> Vec<(usize, usize)> {
+        let is_sheet = |surface: &Proxy| surface.is_dynamic() && !surface.mesh.is_skin();
+        let (mut probed, mut touching) = (FxHashSet::default(), Vec::new());
+        for contact in contacts {
+            let Some(side) = self.kinematic_side(&contact.pair) else { continue };
+            let split = contact.pair.split as usize;
+            let own = if side == 1 { 0..split } else { split..4 };
+            let nearest = own.clone().max_by(|&a, &b| contact.weights[a].abs().total_cmp(&contact.weights[b].abs()));
+            // One probe for each vertex is enough.
+            if is_sheet(self.surface_of(&contact.pair, 1 - side))
+                && probed.insert(contact.pair.addresses()[nearest.unwrap_or_default()])
+            {
+                touching.push((contact, own));
+            }
+        }
+        let verdicts = pool.map(touching.len(), PROBES_A_JOB, |index| {
+            let (Contact { pair, weights, normal, .. }, own) = touching[index].clone();
+            let (vertices, sign) = (self.vertices(pair), if own.start == 0 { 1.0 } else { -1.0 });
+            let (first, others) = (vertices[own.start], (0..4).filter(|corner| !own.contains(corner)));
+            let offsets = own.clone().map(|it| (vertices[it].position - first.position) * f64::from(weights[it].abs()));
+            let place = first.position + offsets.sum::<DVec3>();
+            let velocity = others.map(|it| vertices[it].velocity * weights[it].abs()).sum();
+            self.is_pinched(&Probe { place, normal: (normal * sign).into(), velocity, room: room_for(first) }, horizon)
+        });
+        let pinched = touching.into_iter().zip(verdicts).filter(|it| it.1);
+        let mut pinched: Vec<_> =
+            pinched.flat_map(|((contact, own), _)| own.map(|corner| contact.pair.addresses()[corner])).collect();
+
+        // A built-in shape makes no contacts of its own with vertices.
+        for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| self.shapes.len() > 1 && is_sheet(it.1)) {
+            let verdicts = pool.map(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
+                let (vertex, room) = (&sheet.vertices[index], room_for(&sheet.vertices[index]));
+                let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;
+                self.tangent_planes(vertex.position, reach).any(|plane| {
+                    let probe = Probe { place: vertex.position, normal: plane.normal, velocity: plane.velocity, room };
+                    Self { surfaces: &[], ..self }.is_pinched(&probe, horizon)
+                })
+            });
+            pinched.extend(verdicts.into_iter().enumerate().filter(|it| it.1).map(|it| (surface, it.0)));
+        }
+        pinched
+    }
+}

@@ -1,0 +1,197 @@
+//! Attachments: the points of a body that pins and grabs hold, and what those ask of them in each substep.
+//!
+//! A rigid pin puts its points exactly on its path, and contacts cannot push them. What a hand holds gets the hand's
+//! velocity before contacts act, and keeps its own mass. So a hand pulls with any force, enough to tear, and yet cannot
+//! push anything through a wall.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use slake_geometry::bounds;
+
+use super::constraint::Drive;
+use crate::colliders::{Mount, PlacedCollider};
+use crate::report::Grab;
+use crate::scene::{Pin, Pose};
+use crate::schema::SceneError;
+
+/// The angular frequency, in 1/s, of the critically damped spring that a pin of weight 0.5 is.
+const HALF_WEIGHT_RATE: f64 = 30.0;
+/// A grabbed point that has fallen behind, as when a collider is in its way, catches up at this speed, in m/s.
+const CATCH_UP: f64 = 2.0;
+
+/// One point's tie to a pin.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PinnedPoint {
+    pub point: u32,
+    /// Index among the body's anchors.
+    pub anchor: usize,
+    /// From the pin's centre to the point at the start, in m.
+    arm: DVec3,
+    /// Above 0, and at most 1, which is rigid.
+    weight: f64,
+    /// The body's size over that of the part which the pin holds. A spring bears so many times its own point's load,
+    /// and is that much stronger, so that it gives alike on any mesh.
+    burden: f64,
+}
+
+impl PinnedPoint {
+    pub fn is_rigid(&self) -> bool {
+        self.weight >= 1.0
+    }
+}
+
+/// What moves a pin as a whole, or one point of a pin that sticks to a surface.
+#[derive(Clone, Copy, Debug)]
+struct Anchor {
+    /// Index among the body's pins.
+    pin: usize,
+    /// Where the pin's centre starts, in m.
+    centre: DVec3,
+    mount: Option<Mount>,
+}
+
+/// What a [`Grab`] holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Hand {
+    pub grab: Grab,
+    /// Where it is at the start and at the end of the coming frame, in m.
+    pub path: [DVec3; 2],
+    /// Each point, and the way to it from the hand, in m.
+    pub points: Vec<(u32, DVec3)>,
+}
+
+/// All that holds one body.
+#[derive(Default)]
+pub(crate) struct Attachments {
+    /// As the scene has them now.
+    pub pins: Vec<Pin>,
+    anchors: Vec<Anchor>,
+    /// Of those on one point, the rigid ones come last.
+    pub pinned: Vec<PinnedPoint>,
+    pub hands: Vec<Hand>,
+    /// Each anchor's pose at the start and at the end of this substep; `None` once its pin has let go.
+    poses: Vec<Option<[Pose; 2]>>,
+    /// The same moments, as shares of the frame.
+    shares: [f64; 2],
+}
+
+impl Attachments {
+    /// Adds a `pin` that turns about the middle of the box round some `places`. It holds each of its `points`, given
+    /// with its place and its weight, under a `burden` as in [`PinnedPoint`]. There is a mount for all, or for each.
+    pub fn add_pin(
+        &mut self,
+        (pin, places): (&Pin, &[DVec3]),
+        (points, burden): (&[(u32, DVec3, f64)], f64),
+        mounts: Option<Vec<Mount>>,
+    ) -> Result<(), SceneError> {
+        if places.is_empty() {
+            return Err(SceneError::new("this pin holds nothing: its weight is 0 on every vertex"));
+        }
+        let ((low, high), first) = (bounds(places.iter().copied()), self.anchors.len());
+        let mounts = mounts.map_or(vec![None], |mounts| mounts.into_iter().map(Some).collect());
+        let (index, centre) = (self.pins.len(), low.midpoint(high));
+        self.anchors.extend(mounts.into_iter().map(|mount| Anchor { pin: index, centre, mount }));
+        for (&(point, place, weight), anchor) in points.iter().zip((first..self.anchors.len()).cycle()) {
+            self.pinned.push(PinnedPoint { point, anchor, arm: place - centre, weight, burden });
+        }
+        self.pinned.sort_by_key(PinnedPoint::is_rigid);
+        self.pins.push(pin.clone());
+        Ok(())
+    }
+
+    /// Which of the pins a point belongs to.
+    pub fn pin_of(&self, pinned: &PinnedPoint) -> usize {
+        self.anchors[pinned.anchor].pin
+    }
+
+    /// Where the last pin's centre starts, in m.
+    pub fn last_centre(&self) -> Option<DVec3> {
+        self.anchors.last().map(|anchor| anchor.centre)
+    }
+
+    /// Whether each pin has let go by `time`, in s.
+    pub fn released(&self, time: f64) -> Vec<bool> {
+        self.pins.iter().map(|pin| time >= pin.release).collect()
+    }
+
+    /// The points that are held rigidly at `time`, in s. Of several pins on one, the last counts.
+    pub fn rigid(&self, time: f64) -> impl Iterator<Item = &PinnedPoint> {
+        self.pinned.iter().filter(move |it| it.is_rigid() && time < self.pins[self.pin_of(it)].release)
+    }
+
+    fn is_still(&self, anchor: usize) -> bool {
+        self.anchors[anchor].mount.is_none() && self.pins[self.anchors[anchor].pin].motion.keys.is_empty()
+    }
+
+    fn pose(&self, anchor: &Anchor, colliders: &[PlacedCollider], time: f64) -> Pose {
+        let pose = self.pins[anchor.pin].motion.pose(Pose::from_translation(anchor.centre), time);
+        anchor.mount.as_ref().map_or(pose, |mount| mount.carried(colliders, time) * pose)
+    }
+
+    /// Where a point's pin has it at `time`, in s.
+    pub fn target(&self, pinned: &PinnedPoint, colliders: &[PlacedCollider], time: f64) -> DVec3 {
+        self.pose(&self.anchors[pinned.anchor], colliders, time).transform_point3(pinned.arm)
+    }
+
+    /// The greatest speed at which anything is held between two `times`, which are a frame apart. In m/s.
+    pub fn top_speed(&self, colliders: &[PlacedCollider], [start, end]: [f64; 2]) -> f64 {
+        let pinned = self.pinned.iter().filter(|it| !self.is_still(it.anchor)).map(|pinned| {
+            let [a, b, c] = [start, start.midpoint(end), end].map(|time| self.target(pinned, colliders, time));
+            2.0 * a.distance(b).max(b.distance(c))
+        });
+        pinned.chain(self.hands.iter().map(|it| it.path[0].distance(it.path[1]))).fold(0.0, f64::max) / (end - start)
+    }
+
+    /// Holds a new `vertex` as it does the `parent` that this split from.
+    pub fn follow_tear(&mut self, parent: u32, vertex: u32) {
+        let pinned = self.pinned.iter().filter(|it| it.point == parent).map(|&it| PinnedPoint { point: vertex, ..it });
+        self.pinned.extend(Vec::from_iter(pinned));
+        for Hand { points, .. } in &mut self.hands {
+            points.extend(points.iter().find(|held| held.0 == parent).map(|held| (vertex, held.1)));
+        }
+    }
+
+    /// Every point that is held, in the order in which they are [driven](Self::drive). The later wins.
+    pub fn points(&self) -> impl Iterator<Item = u32> {
+        let grabbed = self.hands.iter().flat_map(|hand| &hand.points).map(|held| held.0);
+        grabbed.chain(self.pinned.iter().map(|pinned| pinned.point))
+    }
+
+    /// Begins a substep between two `times` in s, which are these `shares` of the frame.
+    pub fn advance(&mut self, colliders: &[PlacedCollider], times: [f64; 2], shares: [f64; 2]) {
+        let mut poses = std::mem::take(&mut self.poses);
+        poses.resize(self.anchors.len(), None);
+        for (anchor, poses) in self.anchors.iter().zip(&mut poses) {
+            let start = poses.filter(|_| self.shares[1] == shares[0]).map(|poses| poses[1]);
+            let start = || start.unwrap_or_else(|| self.pose(anchor, colliders, times[0]));
+            let holds = times[0].midpoint(times[1]) < self.pins[anchor.pin].release;
+            *poses = holds.then(|| [start(), self.pose(anchor, colliders, times[1])]);
+        }
+        (self.poses, self.shares) = (poses, shares);
+    }
+
+    /// What is asked in this substep of `dt` seconds of the point of this `index`, which is at `position` in m.
+    #[inline]
+    pub fn drive(&self, mut index: usize, position: DVec3, dt: f64) -> Drive {
+        for Hand { path, points, .. } in &self.hands {
+            if let Some((_, arm)) = points.get(index) {
+                let [from, to] = self.shares.map(|share| path[0].lerp(path[1], share));
+                let velocity = (to - from) / dt + ((from + arm - position) / dt).clamp_length_max(CATCH_UP);
+                return Drive { velocity: velocity.as_vec3(), stiffness: 1.0, is_steady: false };
+            }
+            index -= points.len();
+        }
+        let pinned @ PinnedPoint { anchor, arm, weight, burden, .. } = self.pinned[index];
+        let Some(poses) = &self.poses[anchor] else { return Drive::default() };
+        let to = poses[1].transform_point3(arm);
+        if pinned.is_rigid() {
+            let is_steady = self.is_still(anchor) && self.pins[self.pin_of(&pinned)].release.is_infinite();
+            return Drive { velocity: ((to - position) / dt).as_vec3(), stiffness: 1.0, is_steady };
+        }
+        // A spring is taken by backward Euler, so that no weight is too stiff for the substep.
+        let (from, phase) = (poses[0].transform_point3(arm), HALF_WEIGHT_RATE * weight / (1.0 - weight) * dt);
+        let (bias, load) = (phase / (2.0 + phase), burden * phase * (2.0 + phase));
+        let velocity = ((to - from + (from - position) * bias) / dt).as_vec3();
+        Drive { velocity, stiffness: (load / (1.0 + load)) as f32, is_steady: false }
+    }
+}

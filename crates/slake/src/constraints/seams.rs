@@ -1,0 +1,146 @@
+//! Seams: rows of stitches, each a tie from a vertex of one border to a point on an edge of another.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::batch::Solved;
+use super::constraint::{Constraint, ParticleId};
+use crate::collision::{CollisionWorld, Pair, each};
+use crate::report::BodyId;
+
+/// The time, in s, over which a stitch's load is averaged. That of one collision step is too jumpy to rip by.
+const AVERAGING_TIME: f32 = 0.005;
+/// A closed seam's width over the cloth's thickness. Any narrower, it would fight the contact between the borders.
+const CLOSED: f32 = 1.2;
+/// The greatest share of the cloth's thickness that counts as stretched by a load, and not as an overlap.
+const MOST_STRETCH: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stitch {
+    /// Which of its seam's two bodies has its vertex. The other has its edge.
+    pub(super) side: usize,
+    /// The triangles' corners at that vertex and at the ends of that edge. Unlike vertices, those outlast tears.
+    pub(super) corners: [u32; 3],
+    /// Of the way along the edge.
+    pub(super) share: f32,
+    /// Its part of the force that rips the seam, in N.
+    pub(super) strength: f32,
+    /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
+    pub(super) mates: [usize; 2],
+    /// How much longer it stays than its seam is wide, in m.
+    pub(super) ease: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct StitchState {
+    /// How long it was when it started to shorten, in m; zero until then.
+    pub first_length: f32,
+    /// In N.
+    pub load: f32,
+    pub has_ripped: bool,
+    /// How far its load held it beyond its length, in m.
+    pub stretch: f32,
+}
+
+pub(crate) struct Seam {
+    pub bodies: [BodyId; 2],
+    /// When it starts to close, and when it is closed, in s. `None` if its borders lie together from the start, with no
+    /// width between them.
+    closing: Option<[f64; 2]>,
+    stitches: Vec<Stitch>,
+    pub states: Vec<StitchState>,
+    /// For this collision step: the first of its constraints, and each one's stitch and vertices.
+    first: usize,
+    holding: Vec<(usize, Pair)>,
+}
+
+impl Seam {
+    pub(super) fn new(bodies: [BodyId; 2], closing: Option<[f64; 2]>, stitches: Vec<Stitch>) -> Self {
+        let states = vec![StitchState::default(); stitches.len()];
+        Self { bodies, closing, stitches, states, first: 0, holding: Vec::new() }
+    }
+
+    /// Rips the stitches that, with their mates, bear more than their strength.
+    fn rip(&mut self) {
+        let is_overloaded = |&index: &usize| {
+            let [before, after] = self.stitches[index].mates;
+            let holding = (index - before..=index + after).filter(|&mate| !self.states[mate].has_ripped);
+            holding.map(|mate| self.states[mate].load - self.stitches[mate].strength).sum::<f32>() > 0.0
+        };
+        let overloaded: Vec<usize> = (0..self.stitches.len()).filter(is_overloaded).collect();
+        overloaded.into_iter().for_each(|index| self.states[index].has_ripped = true);
+    }
+
+    /// Adds its constraints for a collision step between two `times`, in s. Its bodies are these `surfaces`.
+    pub fn constrain(
+        &mut self,
+        (world, surfaces): (CollisionWorld, [u32; 2]),
+        times: [f64; 2],
+        particle: impl Fn((usize, usize)) -> ParticleId,
+        constraints: &mut Vec<Constraint>,
+    ) {
+        self.rip();
+        self.first = constraints.len();
+        self.holding.clear();
+        let has_begun = self.closing.is_none_or(|[start, _]| times[0] >= start);
+        for (index, (stitch, state)) in self.stitches.iter().zip(&mut self.states).enumerate() {
+            if state.has_ripped || !has_begun {
+                continue;
+            }
+            let surfaces = [surfaces[stitch.side], surfaces[1 - stitch.side]];
+            let vertex = |it: usize| world.surfaces[surfaces[it.min(1)] as usize].mesh.vertex(stitch.corners[it]);
+            let pair = Pair { surfaces, vertices: [0, 1, 2, 2].map(vertex), split: 1 };
+            let (vertices, weights) = (world.vertices(&pair), [1.0, stitch.share - 1.0, -stitch.share, 0.0]);
+            let offset = weighted_sum(world, &pair, weights).as_vec3();
+            let thickness = vertices[0].radius() + vertices[3].radius();
+            if state.first_length == 0.0 {
+                state.first_length = offset.length().max(thickness);
+            }
+            let [now, then] = times.map(|time| {
+                let Some([start, end]) = self.closing else { return stitch.ease };
+                let share = ((time - start) / (end - start)).min(1.0) as f32;
+                let closed = CLOSED * thickness + stitch.ease;
+                state.first_length + (closed - state.first_length) * share * share * (3.0 - 2.0 * share)
+            });
+            let particles =
+                each(|it| if weights[it] == 0.0 { ParticleId::NONE } else { particle(pair.addresses()[it]) });
+            let mut constraint = Constraint { offset, gap: then, ..Constraint::between(vertices, particles, weights) }
+                .accepting(offset.length() - now - std::mem::take(&mut state.stretch).min(MOST_STRETCH * thickness));
+            // It shortens evenly through the step, since a jump would jerk the cloth.
+            constraint.overlap += (now - then).max(0.0);
+            constraint.recovery += (now - then).max(0.0) / (times[1] - times[0]) as f32;
+            if vertices.iter().any(|vertex| vertex.is_free()) {
+                constraints.push(constraint);
+                self.holding.push((index, pair));
+            }
+        }
+    }
+
+    /// The surface and vertex of all that it holds in this collision step.
+    pub fn addresses(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.holding.iter().flat_map(|(_, pair)| pair.addresses())
+    }
+
+    /// Ends a collision step of so many `seconds` in substeps of `dt`, once the proxies are loaded. `solved` has those of
+    /// all seams' `constraints` that pulled, in order.
+    pub fn finish(
+        &mut self,
+        world: CollisionWorld,
+        (constraints, solved): (&[Constraint], &[Solved]),
+        [seconds, dt]: [f32; 2],
+    ) {
+        let mut solved = solved[solved.partition_point(|it| it.constraint < self.first)..].iter().peekable();
+        for (constraint, (index, pair)) in (self.first..).zip(&self.holding) {
+            let (state, own) = (&mut self.states[*index], solved.next_if(|it| it.constraint == constraint));
+            let force = own.map_or(0.0, |own| own.corrected / (dt * seconds));
+            state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
+            let length = weighted_sum(world, pair, constraints[constraint].weights).length() as f32;
+            state.stretch = (length - constraints[constraint].room_after(seconds)).max(0.0);
+        }
+    }
+}
+
+fn weighted_sum(world: CollisionWorld, pair: &Pair, weights: [f32; 4]) -> DVec3 {
+    let vertices = world.vertices(pair);
+    vertices.iter().zip(weights).map(|(it, weight)| (it.position - vertices[0].position) * f64::from(weight)).sum()
+}

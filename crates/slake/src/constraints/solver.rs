@@ -1,0 +1,181 @@
+//! Meets an island's constraints on all threads, with the same result on any number of them.
+//!
+//! The constraints are cut into batches by where their particles are. Within a batch they are met one after another
+//! (Gauss-Seidel), and batches are met side by side (Jacobi). A particle that several batches have is split into so many
+//! copies, each with its share of the mass, and moves by their mean. That keeps momentum and cannot overshoot (Tonge,
+//! Benevolenski and Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). A constraint on
+//! one particle alone is met by every copy, and so by their mean.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec4};
+
+use super::batch::{Batch, Solved};
+use super::block::Sweep;
+use super::constraint::{Constraint, Drive, ParticleId, Rolling};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::particles::Particles;
+
+/// The least and the most constraints in a batch. Between those, there are about `BATCHES`.
+const BATCH_SIZE: [usize; 2] = [512, 4096];
+const BATCHES: usize = 8;
+/// Batches are cut only between runs of so many particles, so that the cuts stay put while contacts come and go.
+const RUN: u32 = 64;
+
+/// What the solver knows of one group of particles.
+#[derive(Clone, Default)]
+struct Group {
+    /// The batches that have some of them, and which of their particles those are.
+    runs: Vec<(usize, Range<usize>)>,
+    /// How many batches have each.
+    copies: Vec<u32>,
+    /// Those that the built-in shapes are to leave alone. Sorted.
+    exempt: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Solver {
+    /// For this collision step. Attachments come first.
+    pub constraints: Vec<Constraint>,
+    /// In the order of their constraints.
+    pub rolling: Vec<Rolling>,
+    groups: Vec<Group>,
+    batches: Vec<Batch>,
+    /// How many of those are in use. The others keep their memory.
+    used: usize,
+    /// Since the collision step began, in s.
+    pub elapsed: f32,
+}
+
+fn run_of(particle: &ParticleId) -> u64 {
+    u64::from(particle.group) << 32 | u64::from(particle.index / RUN)
+}
+
+impl Solver {
+    /// For so many groups of particles.
+    pub fn new(groups: usize) -> Self {
+        Self { groups: vec![Group::default(); groups], ..Self::default() }
+    }
+
+    /// Begins a collision step with its `constraints`, so many of which are `attachments`. The built-in shapes are to
+    /// leave the `exempt` particles to those.
+    pub fn begin(&mut self, attachments: usize, mut exempt: Vec<ParticleId>, pool: &mut ThreadPool) {
+        for particle in self.batches[..self.used].iter().flat_map(|batch| &batch.particles) {
+            self.groups[particle.group as usize].copies[particle.index as usize] = 0;
+        }
+        self.groups.iter_mut().for_each(|group| _ = (group.runs.drain(..), group.exempt.drain(..)));
+        exempt.sort_unstable();
+        exempt.iter().for_each(|particle| self.groups[particle.group as usize].exempt.push(particle.index));
+        (self.used, self.elapsed) = (0, 0.0);
+
+        let (mut singles, mut several) = (Vec::new(), Vec::new());
+        for (index, constraint) in (0..).zip(&self.constraints) {
+            let first = constraint.particles.into_iter().fold(ParticleId::NONE, ParticleId::min);
+            if constraint.is_single() { &mut singles } else { &mut several }.push((first, index));
+        }
+        singles.sort_unstable();
+        several.sort_unstable_by_key(|(first, index)| (run_of(first), *index));
+        self.add_batches(&several, pool);
+        let copies =
+            |groups: &[Group], it: ParticleId| groups[it.group as usize].copies.get(it.index as usize).copied();
+        let alone = singles.chunk_by(|a, b| a.0 == b.0).filter(|it| copies(&self.groups, it[0].0).unwrap_or(0) == 0);
+        self.add_batches(&Vec::from_iter(alone.map(|same| same[0])), pool);
+
+        let Self { constraints, rolling, groups, batches, used, .. } = self;
+        pool.for_each(&mut batches[..*used], |batch| {
+            batch.members.retain(|&member| !constraints[member as usize].is_single());
+            let mut rest = &singles[..];
+            for particle in &batch.particles {
+                rest = &rest[rest.partition_point(|single| single.0 < *particle)..];
+                batch.members.extend(rest.iter().take_while(|single| single.0 == *particle).map(|single| single.1));
+            }
+            batch.pack((constraints, attachments), rolling, |particle| copies(groups, particle).unwrap_or(1));
+        });
+    }
+
+    /// Cuts `members`, each with its first particle, into batches, and counts the copies of their particles.
+    fn add_batches(&mut self, mut members: &[(ParticleId, u32)], pool: &mut ThreadPool) {
+        let size = (members.len() / BATCHES).next_power_of_two().clamp(BATCH_SIZE[0], BATCH_SIZE[1] / 2);
+        let mut new = self.used..self.used;
+        while let Some(last) = members.get(size).or(members.last()) {
+            let count = members.partition_point(|it| run_of(&it.0) <= run_of(&last.0)).min(BATCH_SIZE[1]);
+            self.batches.resize_with(self.batches.len().max(new.end + 1), Batch::default);
+            self.batches[new.end].members.splice(.., members[..count].iter().map(|it| it.1));
+            (members, new.end) = (&members[count..], new.end + 1);
+        }
+        self.used = new.end;
+        pool.for_each(&mut self.batches[new.clone()], |batch| batch.list_particles(&self.constraints));
+        for (number, batch) in new.clone().zip(&self.batches[new]) {
+            for (group, run) in &batch.runs {
+                let Group { runs, copies, .. } = &mut self.groups[*group as usize];
+                runs.push((number, run.clone()));
+                copies.resize(copies.len().max(batch.particles[run.end - 1].index as usize + 1), 0);
+                batch.particles[run.clone()].iter().for_each(|particle| copies[particle.index as usize] += 1);
+            }
+        }
+    }
+
+    /// Finds the changes of velocity that meet all constraints after a drift of `dt` seconds. `group` gives one with
+    /// its origin, and `drive` what the attachment of an index asks of a particle at some place.
+    pub fn solve<'a>(
+        &mut self,
+        dt: f32,
+        group: impl Fn(u32) -> (&'a Particles, DVec3) + Sync,
+        drive: impl Fn(usize, DVec3) -> Drive + Sync,
+        (simd, pool): (SimdWidth, &mut ThreadPool),
+    ) {
+        self.elapsed += dt;
+        let sweep = Sweep { elapsed: self.elapsed, dt, is_first: true };
+        pool.for_each(&mut self.batches[..self.used], |batch| batch.solve(sweep, &group, &drive, simd));
+    }
+
+    /// What `judge` makes of each copy of a constraint that has done anything in this collision step.
+    pub fn results<T: Send>(
+        &self,
+        judge: impl Fn(Solved) -> T + Sync,
+        pool: &mut ThreadPool,
+    ) -> impl Iterator<Item = T> {
+        let of_batch = |index: usize| Vec::from_iter(self.batches[index].solved(&self.constraints).map(&judge));
+        pool.map(self.used, 1, of_batch).into_iter().flatten()
+    }
+
+    /// For the body whose groups are counted from `first_group` on.
+    pub fn coupling(&self, first_group: usize) -> Coupling<'_> {
+        Coupling { batches: &self.batches, groups: &self.groups[first_group..] }
+    }
+}
+
+/// What the solver has for one body, by that body's own numbers for its groups.
+#[derive(Clone, Copy)]
+pub(crate) struct Coupling<'a> {
+    batches: &'a [Batch],
+    groups: &'a [Group],
+}
+
+impl Coupling<'_> {
+    pub fn is_constrained(&self, group: usize) -> bool {
+        !self.groups[group].runs.is_empty()
+    }
+
+    /// The particles that constraints act on, some of them several times.
+    pub fn particles(&self, group: usize) -> impl Iterator<Item = usize> {
+        let runs = self.groups[group].runs.iter();
+        runs.flat_map(|(batch, run)| &self.batches[*batch].particles[run.clone()]).map(|it| it.index as usize)
+    }
+
+    /// Adds this substep's changes to the `velocities` of a group, in m/s.
+    #[inline]
+    pub fn apply(&self, group: usize, velocities: &mut [Vec4]) {
+        for (batch, run) in &self.groups[group].runs {
+            let Batch { particles, changes, .. } = &self.batches[*batch];
+            for (particle, change) in particles[run.clone()].iter().zip(&changes[run.clone()]) {
+                velocities[particle.index as usize] += change;
+            }
+        }
+    }
+
+    /// Those that the built-in shapes are to leave to the solver, in order.
+    pub fn exempt(&self, group: usize) -> &[u32] {
+        &self.groups[group].exempt
+    }
+}

@@ -1,0 +1,249 @@
+//! The one trait through which the world knows a body.
+
+use std::any::Any;
+
+use glam::{DVec3, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
+use slake_geometry::Surface;
+
+use super::schedule::{FrequencyBound, Schedule};
+use super::wind::Wind;
+use crate::colliders::{Mount, PlacedCollider};
+use crate::collision::{CollisionMesh, MovingShape, VertexProperties, VertexState};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::{Attachments, Coupling, Seam};
+use crate::input::InputMesh;
+use crate::particles::Particles;
+use crate::report::{BodyId, BodyStatus, Tear};
+use crate::scene::{Absorbency, BodyTable, GrabAction, Pin, Pose, Scene, Settings};
+use crate::schema::{SceneError, Within};
+use crate::state::RestoreError;
+
+/// What building a body needs besides its table, so that it can be built alike again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Birth {
+    /// When it entered the world, in s.
+    pub time: f64,
+    /// What sets its random numbers apart from those of its like.
+    pub seed: u32,
+    /// Where the colliders were then, if a pin follows one. A command makes the scene forget that.
+    pub collider_poses: Vec<Pose>,
+}
+
+/// What a body is built with.
+pub(crate) struct BuildContext<'a> {
+    pub id: BodyId,
+    pub colliders: &'a [PlacedCollider],
+    pub birth: &'a Birth,
+    /// How many triangles, and cells of lattices, the scene may still have. The body takes its own from these.
+    pub triangles: usize,
+    pub cells: usize,
+    /// Is shown the mesh that is simulated.
+    pub inspect: &'a mut dyn FnMut(&InputMesh),
+    /// The body fills in these: what holds it, its seam with itself, and warnings that are relative to its table.
+    pub attachments: Attachments,
+    pub seam: Option<Seam>,
+    pub warnings: Vec<SceneError>,
+    pub pool: &'a mut ThreadPool,
+}
+
+impl BuildContext<'_> {
+    /// Adds a `pin`, as [`Attachments::add_pin`] does.
+    pub fn add_pin(
+        &mut self,
+        pin: &Pin,
+        places: &[DVec3],
+        points: &[(u32, DVec3, f64)],
+        burden: f64,
+    ) -> Result<(), SceneError> {
+        let Birth { time, collider_poses, .. } = self.birth;
+        let mounts = |follow| Mount::new(self.colliders, follow, points.iter().map(|it| it.1), (*time, collider_poses));
+        let mounts = pin.follow.as_ref().map(mounts).transpose().within("follow")?;
+        self.attachments.add_pin((pin, places), (points, burden), mounts)
+    }
+}
+
+/// What a body asks of the coming frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct StepNeeds {
+    pub frequency: FrequencyBound,
+    /// Of a substep, in triangles of cloth.
+    pub cost: usize,
+}
+
+/// What acts on the bodies of an island in one substep.
+pub(crate) struct Substep<'a> {
+    /// When it starts, and its length, in s.
+    pub time: f64,
+    pub dt: f64,
+    /// How many substeps its batch has, and whether it is their middle one, and so gets the slow forces.
+    pub batch: u32,
+    pub is_middle: bool,
+    /// In m/s².
+    pub gravity: Vec3,
+    /// The share of velocity that drag takes.
+    pub loss: f32,
+    /// The built-in shapes' moves over this substep.
+    pub shapes: &'a [MovingShape],
+    /// Their moves over the rest of the batch, whenever the particles near them are to be listed anew.
+    pub shapes_ahead: Option<&'a [MovingShape]>,
+    pub colliders: &'a [PlacedCollider],
+    pub scene: &'a Scene,
+    pub wind: &'a Wind,
+    pub simd: SimdWidth,
+}
+
+/// What a body does with liquid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Wettability {
+    /// Liquid runs off it.
+    None,
+    /// It is a sheet that soaks through.
+    Porous(Absorbency),
+    /// It is a solid that carries a film.
+    Film,
+}
+
+/// What liquid does to a vertex.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wetting {
+    /// In kg/m².
+    pub weight: f32,
+    /// The pressure with which it clings to what it touches, in Pa.
+    pub adhesion: f32,
+    /// The share of its strength that it has lost. Below zero, it has gained.
+    pub weakening: f32,
+}
+
+/// Anything that a scene lists with a name and a material.
+///
+/// Others know it by its *points*. The first are the vertices of its collision mesh, and any more are for pins and
+/// grabs to hold. Each point of a dynamic body is a particle, in one of the groups that the body steps on separate
+/// threads. A body that nothing pushes has no groups, and leaves out all that has a default.
+#[expect(unused_variables, reason = "the defaults name their parameters for the reader")]
+pub(crate) trait Body: Any + Send + Sync {
+    // What it looks like.
+
+    /// `shapes` stand as they do now, and `describe` adds attributes to its simulated mesh.
+    fn surface(&self, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface;
+
+    fn status(&self) -> BodyStatus;
+
+    /// All that outlives a frame, [encoded](crate::state::encode).
+    fn save(&self) -> Vec<u8>;
+
+    /// For a body that has just been built.
+    fn restore(&mut self, state: &[u8], pool: &mut ThreadPool) -> Result<(), RestoreError>;
+
+    // What collision detection sees.
+
+    fn mesh(&self) -> CollisionMesh<'_>;
+
+    fn properties(&self, vertex: u32) -> VertexProperties;
+
+    /// Its vertices from the `first` on, at a `time` in s between two substeps.
+    fn read(&self, time: f64, first: usize, states: &mut [VertexState]);
+
+    /// Moves a vertex at once `by` so many m, and adds to its `velocity`, in m/s.
+    fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {}
+
+    // What constraints act on.
+
+    fn groups(&self) -> usize {
+        0
+    }
+
+    /// A point's group, and its index in that.
+    fn locate(&self, point: u32) -> Option<(usize, usize)> {
+        None
+    }
+
+    /// A group, and the origin from which its positions are measured, in m.
+    fn particles(&self, group: usize) -> Option<(&Particles, DVec3)> {
+        None
+    }
+
+    /// Where the hand of a grab starts, and the points that it holds with their places, in m.
+    fn grab(&mut self, order: &GrabAction, held: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
+        Err(SceneError::new("this body cannot be grabbed"))
+    }
+
+    // A frame, in order.
+
+    /// Reads its `table` at `time` in s. Like `tune`, it may be called again before the frame begins.
+    fn prepare(
+        &mut self,
+        table: BodyTable,
+        held: &Attachments,
+        time: f64,
+        with: (SimdWidth, &mut ThreadPool),
+    ) -> StepNeeds;
+
+    /// Softens what the `schedule` cannot carry.
+    fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {}
+
+    /// A warning, if that has made it notably softer.
+    fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
+        None
+    }
+
+    fn begin_frame(&mut self, held: &Attachments, fps: f64) {}
+
+    /// Lets its forces change the velocities. The groups that no constraint acts on may drift at once.
+    fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {}
+
+    /// Takes the solver's changes of velocity, keeps out of the built-in shapes, and moves.
+    fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {}
+
+    /// Is called when so many `substeps` have been taken: none, and after each batch.
+    fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {}
+
+    /// Whether `tear` has anything to do at `time`, in s.
+    fn is_about_to_tear(&self, time: f64) -> bool {
+        false
+    }
+
+    fn tear(&mut self, time: f64) -> Vec<Tear> {
+        Vec::new()
+    }
+
+    /// Returns false if it has stopped being finite.
+    fn end_frame(&mut self) -> bool {
+        true
+    }
+
+    // What liquid needs.
+
+    fn wettability(&self) -> Wettability {
+        Wettability::None
+    }
+
+    /// A vertex's area in m², and its dry mass in kg.
+    fn area_and_mass(&self, vertex: u32) -> [f64; 2] {
+        [0.0; 2]
+    }
+
+    /// Where a corner of its collision mesh lies at rest, in m. Only the corners of one triangle need agree.
+    fn rest_position(&self, corner: u32) -> DVec3 {
+        let mesh = self.mesh();
+        mesh.start[mesh.root(mesh.triangles.as_flattened()[corner as usize]) as usize]
+    }
+
+    /// The vertices that each of its soaks selected at the start.
+    fn soaked(&self) -> &[Vec<u32>] {
+        &[]
+    }
+
+    /// The way out of a solid, at a vertex.
+    fn outward(&self, vertex: u32) -> Option<DVec3> {
+        None
+    }
+
+    /// Those of some `vertices` of a solid when they are wet, in linear RGB.
+    fn wet_colors(&self, vertices: &[usize]) -> Vec<Vec3> {
+        Vec::new()
+    }
+
+    /// Gives each vertex its `wetting`.
+    fn set_wetting(&mut self, wetting: &(dyn Fn(usize) -> Wetting + Sync), pool: &mut ThreadPool) {}
+}

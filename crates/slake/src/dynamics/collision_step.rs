@@ -1,0 +1,341 @@
+//! An island's contacts and other constraints, through one frame.
+//!
+//! It follows Bridson, Fedkiw and Anderson 2002, *Robust treatment of collisions, contact and friction for cloth
+//! animation*: respond cheaply all the time, and prove now and then that nothing was missed. Time is cut into *collision
+//! steps* of some substeps. Between two, one search looks both ways. Looking back, it finds the collisions on the straight
+//! way from the last, and the failsafe undoes those. Looking ahead, it lists the contacts that the solver is to hold
+//! through the next.
+
+use std::ops::Range;
+
+use super::body::Body;
+use super::diagnostics::Diagnostic;
+use super::island::{Frame, Island};
+use super::schedule::Schedule;
+use super::slot::{BodySlot, ContactCache, Output, open_tears};
+use crate::colliders::moving_shapes;
+use crate::collision::{CollisionWorld, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
+use crate::compute::ThreadPool;
+use crate::constraints::{Attachments, Constraint, ContactKey, Contacts, Failsafe, ParticleId, Seam, Solver};
+use crate::report::BodyId;
+use crate::scene::Quality;
+
+/// The shortest collision step that can be afforded and the longest that is trusted, in s, for `accurate` and `fast`.
+const LENGTHS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
+/// What its length is multiplied by after one that needed the failsafe, and after one that did not.
+const GROWTH: [f64; 2] = [0.7, 1.1];
+
+/// The parts of a [`BodySlot`] other than its proxy.
+pub(super) struct Member<'a> {
+    pub id: BodyId,
+    pub body: &'a mut dyn Body,
+    pub attachments: &'a mut Attachments,
+    pub cache: &'a mut ContactCache,
+    output: &'a mut Output,
+    /// Among the island's groups of particles.
+    pub first_group: usize,
+    pub cost: usize,
+}
+
+pub(super) struct CollisionStep<'a> {
+    pub frame: &'a Frame<'a>,
+    pub schedule: Schedule,
+    pub members: Vec<Member<'a>>,
+    /// The members', and then the colliders'. There are none if nothing can meet.
+    pub proxies: Proxies<'a>,
+    /// The colliders near the members: those that move, those that stand still, and the planes.
+    colliders: Vec<usize>,
+    /// Each with its two surfaces.
+    seams: Vec<(&'a mut Seam, [u32; 2])>,
+    pub contacts: Contacts,
+    pub solver: Solver,
+    /// Each group's member, and each attachment's member and index there.
+    groups: Vec<usize>,
+    attached: Vec<(usize, usize)>,
+    /// The built-in shapes' moves over this collision step.
+    pub shapes: Vec<MovingShape>,
+    /// The longest that it may be, in s.
+    longest: f64,
+    /// The substep before which it ends.
+    pub end: u32,
+    /// Where the next ends, if its contacts are known already.
+    next_end: Option<u32>,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+/// Whether an island needs collision detection, beyond keeping vertices out of one built-in shape.
+fn can_collide(island: &mut Island, shapes: usize) -> bool {
+    let [(slot, _)] = &mut island.bodies[..] else { return true };
+    let colliders = island.moving.iter().map(|it| &*it.1).chain(island.still.iter().map(|it| it.1));
+    let (mesh, mut colliders) = (slot.body.mesh(), colliders.peekable());
+    let is_sewn = slot.seam.is_some() || !island.seams.is_empty();
+    let can_be_pinched = shapes > 1 && mesh.cells.is_empty();
+    if is_sewn || can_be_pinched || mesh.kind == (SurfaceKind::Dynamic { self_collision: true }) {
+        return true;
+    }
+    colliders.peek().is_some() && {
+        let proxy = Proxy::of(&mut slot.proxy, SurfaceId::Body(slot.id), &mesh, island.frame.origin);
+        proxy.set_properties(|vertex| slot.body.properties(vertex));
+        colliders.any(|collider| proxy.can_meet(collider))
+    }
+}
+
+impl<'a> CollisionStep<'a> {
+    pub fn new<'b: 'a>(island: &'a mut Island<'b>) -> Self {
+        let (frame, schedule) = (island.frame, island.schedule());
+        let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
+        let near = island.moving.iter().map(|it| it.0).chain(island.still.iter().map(|it| it.0));
+        let colliders: Vec<usize> = near.chain(planes).collect();
+        let collides =
+            can_collide(island, moving_shapes(frame.colliders, colliders.iter().copied(), frame.times()).count());
+
+        let (mut members, mut proxies, mut seams, mut groups) =
+            (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
+        let (mut contacts, mut longest) = (Contacts::default(), f64::INFINITY);
+        for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
+            let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, .. } = &mut **slot;
+            if collides {
+                let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin);
+                proxy.set_properties(|vertex| body.properties(vertex));
+                proxies.moving.push(proxy);
+            }
+            seams.extend(seam.iter_mut().map(|seam| (seam, [index as u32; 2])));
+            contacts.slips.extend(cache.slips.iter().copied());
+            let (first_group, cost) = (groups.len(), needs.cost);
+            groups.resize(first_group + body.groups(), index);
+            longest = longest.min(cache.step);
+            members.push(Member { id: *id, body: &mut **body, attachments, cache, output, first_group, cost });
+        }
+        let surface = |id: BodyId| members.iter().position(|member| member.id == id).unwrap_or_default() as u32;
+        seams
+            .extend(island.seams.iter_mut().map(|seam| (seam.bodies.map(surface), &mut **seam)).map(|it| (it.1, it.0)));
+        if collides {
+            proxies.moving.extend(island.moving.iter_mut().map(|it| &mut *it.1));
+            proxies.still.extend(island.still.iter().map(|it| it.1));
+        }
+        let (solver, diagnostics, (attached, shapes)) =
+            (Solver::new(groups.len()), &mut island.diagnostics, Default::default());
+        let (end, next_end) = (0, None);
+        Self {
+            frame,
+            schedule,
+            members,
+            proxies,
+            colliders,
+            seams,
+            contacts,
+            solver,
+            groups,
+            attached,
+            shapes,
+            longest,
+            end,
+            next_end,
+            diagnostics,
+        }
+    }
+
+    /// The time after so many substeps, in s.
+    pub fn time(&self, substeps: u32) -> f64 {
+        self.frame.time(f64::from(substeps) / f64::from(self.schedule.substeps))
+    }
+
+    /// Lists the built-in shapes' moves over some `substeps`.
+    pub fn place_shapes(&self, substeps: Range<u32>, shapes: &mut Vec<MovingShape>) {
+        let times = [self.time(substeps.start), self.time(substeps.end)];
+        shapes.splice(.., moving_shapes(self.frame.colliders, self.colliders.iter().copied(), times));
+        shapes.iter_mut().for_each(|shape| shape.speed_margin = self.contacts.top_speed);
+    }
+
+    pub fn query<R>(&self, ask: impl FnOnce(CollisionWorld) -> R) -> R {
+        ask(CollisionWorld { surfaces: &self.proxies.all(), shapes: &self.shapes })
+    }
+
+    /// The substeps of the collision step that begins with this one. Those that are left of the frame are shared evenly.
+    pub fn plan(&self, substep: u32) -> Range<u32> {
+        let (left, most) = (self.schedule.substeps - substep, (self.longest / self.schedule.dt) as u32);
+        let steps = if self.proxies.moving.is_empty() { 1 } else { left.div_ceil(most.max(1)).max(1) };
+        substep..substep + left.div_ceil(steps)
+    }
+
+    /// Brings the proxies to the start of the `coming` substeps. With `afresh`, they count as not having moved.
+    pub fn load(&mut self, coming: Range<u32>, afresh: bool, pool: &mut ThreadPool) {
+        let times @ [now, then] = [self.time(coming.start), self.time(coming.end)];
+        let (members, colliders, frame) = (&self.members, &self.colliders, self.frame);
+        let mut jobs: Vec<_> = self.proxies.moving.iter_mut().enumerate().collect();
+        pool.for_each_nested(
+            &mut jobs,
+            |it| it.1.vertices.len(),
+            |(index, proxy), pool| {
+                let read = |first, states: &mut _| match members.get(*index) {
+                    Some(member) => member.body.read(now, first, states),
+                    None => frame.colliders[colliders[*index - members.len()]].read(times, first, states),
+                };
+                proxy.load(read, |_, last, now| if afresh { now } else { last }, then - now, pool);
+                proxy.refit(pool);
+            },
+        );
+    }
+
+    /// Begins a collision step at this `substep`: gives the solver all that is to hold until its end.
+    pub fn begin(&mut self, substep: u32, pool: &mut ThreadPool) {
+        let found = self.next_end.take();
+        self.end = found.unwrap_or(self.plan(substep).end);
+        if found.is_none() && !self.proxies.moving.is_empty() {
+            self.load(substep..self.end, true, pool);
+            self.detect(substep..self.end, pool);
+        }
+        let times = [self.time(substep), self.time(self.end)];
+        let Self { members, solver, attached, contacts, seams, .. } = self;
+        let particle = |(surface, point): (usize, usize)| {
+            let found = members.get(surface).and_then(|it| Some((it.first_group, it.body.locate(point as u32)?)));
+            found.map_or(ParticleId::NONE, |(first, (group, index))| ParticleId {
+                group: (first + group) as u32,
+                index: index as u32,
+            })
+        };
+        _ = (solver.constraints.drain(..), solver.rolling.drain(..), attached.drain(..));
+        let mut exempt = Vec::new();
+        for (surface, Member { attachments, .. }) in members.iter().enumerate() {
+            let of_point = |point: u32| particle((surface, point as usize));
+            solver.constraints.extend(attachments.points().map(|point| Constraint::attachment(of_point(point))));
+            attached.extend((0..solver.constraints.len() - attached.len()).map(|index| (surface, index)));
+            exempt.extend(attachments.rigid(times[0]).map(|pinned| of_point(pinned.point)));
+        }
+        let world = CollisionWorld { surfaces: &self.proxies.all(), shapes: &self.shapes };
+        for (seam, surfaces) in &mut *seams {
+            seam.constrain((world, *surfaces), times, particle, &mut solver.constraints);
+        }
+        let sewn = seams.iter().flat_map(|(seam, _)| seam.addresses());
+        contacts.constrain((world, (times[1] - times[0]) as f32), &particle, sewn, (solver, pool));
+        for (surface, proxy) in
+            world.surfaces.iter().enumerate().take(members.len()).filter(|_| !world.shapes.is_empty())
+        {
+            let pinched = proxy.vertices.iter().enumerate().filter(|(_, vertex)| vertex.history.faults.is_pinched);
+            exempt.extend(pinched.map(|(vertex, _)| particle((surface, vertex))));
+        }
+        solver.begin(attached.len(), exempt, pool);
+    }
+
+    /// Call in each substep, between the kick and the drift.
+    pub fn solve(&mut self, pool: &mut ThreadPool) {
+        let Self { members, groups, attached, solver, schedule: Schedule { dt, .. }, .. } = self;
+        let group = |group: u32| {
+            let Member { body, first_group, .. } = &members[groups[group as usize]];
+            body.particles(group as usize - first_group).expect("a body has the groups that it counts")
+        };
+        let drive =
+            |index: usize, position| members[attached[index].0].attachments.drive(attached[index].1, position, *dt);
+        solver.solve(*dt as f32, group, drive, (self.frame.simd, pool));
+    }
+
+    /// Ends the collision step before this `substep`. Unless it `is_last` on these meshes, finds the next one's contacts.
+    pub fn finish(&mut self, substep: u32, is_last: bool, pool: &mut ThreadPool) {
+        self.end = substep;
+        if self.proxies.moving.is_empty() {
+            return;
+        }
+        let coming = if is_last { substep..substep } else { self.plan(substep) };
+        self.load(coming.clone(), false, pool);
+        self.learn(substep, pool);
+        self.next_end = (!is_last).then_some(coming.end);
+        let is_clean = self.detect(coming, pool);
+        let [shortest, longest] = LENGTHS[usize::from(self.frame.scene.world.quality == Quality::Fast)];
+        self.longest = (self.longest * GROWTH[usize::from(is_clean)]).clamp(shortest, longest);
+    }
+
+    /// Takes from the solver how far contacts are compressed and have slipped, and what they and the stitches bore.
+    fn learn(&mut self, substep: u32, pool: &mut ThreadPool) {
+        let Self { proxies, contacts, solver, members, seams, .. } = self;
+        let (world, dt) = (CollisionWorld { surfaces: &proxies.all(), shapes: &[] }, self.schedule.dt as f32);
+        let (mut outcomes, mut stitches) = (Vec::new(), Vec::new());
+        for result in solver.results(|solved| contacts.outcome(world, solver, &solved, dt).ok_or(solved), pool) {
+            result.map_or_else(|stitch| stitches.push(stitch), |contact| outcomes.push(contact));
+        }
+        stitches.sort_unstable_by_key(|stitch| stitch.constraint);
+        seams.iter_mut().for_each(|it| it.0.finish(world, (&solver.constraints, &stitches), [solver.elapsed, dt]));
+
+        contacts.slips.clear();
+        contacts.slips.extend(outcomes.iter().filter_map(|outcome| outcome.slip));
+        for vertex in proxies.moving[..members.len()].iter_mut().flat_map(|proxy| &mut proxy.vertices) {
+            (vertex.history.compression, vertex.history.load) = (0.0, 0.0);
+        }
+        for outcome in &outcomes {
+            for (address @ (surface, index), impulse) in outcome.impulses {
+                let Some(vertex) = proxies.vertex_mut(address).filter(|vertex| vertex.is_free()) else { continue };
+                vertex.history.compression = vertex.history.compression.max(outcome.compression);
+                if outcome.is_kinematic {
+                    vertex.history.load += impulse * vertex.properties.inverse_mass / solver.elapsed;
+                }
+                if self.frame.is_wet {
+                    let impulses = &mut members[surface].output.impulses;
+                    impulses.resize(proxies.moving[surface].vertices.len(), 0.0);
+                    impulses[index] += impulse;
+                }
+            }
+        }
+        for [(own, vertex), (other, its)] in
+            contacts.touching().filter(|_| self.frame.is_wet && substep == self.schedule.substeps)
+        {
+            if let (Some(id), true) = (members.get(other).map(|other| other.id), own < members.len()) {
+                members[own].output.touching.push((vertex, id, its));
+            }
+        }
+    }
+
+    /// Undoes the collisions since the proxies were last loaded, and finds the contacts of the `coming` substeps. Returns
+    /// whether there was nothing to undo.
+    fn detect(&mut self, coming: Range<u32>, pool: &mut ThreadPool) -> bool {
+        let mut shapes = std::mem::take(&mut self.shapes);
+        self.place_shapes(coming.start..coming.end.max(coming.start + 1), &mut shapes);
+        let (horizon, simd, proxies) = (coming.len() as f64 * self.schedule.dt, self.frame.simd, &mut self.proxies);
+        let search = |proxies: &Proxies, only_marked, pool: &mut ThreadPool| {
+            CollisionWorld { surfaces: &proxies.all(), shapes: &[] }.detect(horizon, only_marked, simd, pool)
+        };
+        let (Detected { mut contacts, mut collisions }, mut failsafe) =
+            (search(proxies, false, pool), Failsafe::new(&shapes));
+        let is_clean = collisions.iter().all(|collision| Failsafe::is_within_a_solid(&collision.pair, proxies));
+        while !collisions.is_empty() && failsafe.goes_on() {
+            failsafe.attempt(&collisions, proxies);
+            proxies.moving.iter_mut().for_each(|proxy| proxy.refit(pool));
+            let found = search(proxies, true, pool);
+            contacts.retain(|contact| !contact.pair.addresses().into_iter().any(|it| proxies.vertex(it).is_marked));
+            contacts.extend(found.contacts);
+            collisions = found.collisions;
+            proxies.moving.iter_mut().for_each(|proxy| proxy.clear_marks());
+        }
+        for (address @ (surface, index), (position, velocity)) in failsafe.moved {
+            let vertex = proxies.vertex(address);
+            self.members[surface].body.displace(index as u32, vertex.position - position, vertex.velocity - velocity);
+        }
+        (self.contacts.list, self.shapes) = (contacts, shapes);
+        if !coming.is_empty() {
+            self.find_faults(self.time(coming.start), horizon, false, pool);
+        }
+        is_clean
+    }
+
+    /// Tears what is overloaded at `time`, in s, between two collision steps.
+    pub fn tear(&mut self, time: f64) {
+        for (index, Member { body, attachments, output, .. }) in self.members.iter_mut().enumerate() {
+            let tears = body.tear(time);
+            tears.iter().for_each(|tear| attachments.follow_tear(tear.parent, tear.vertex));
+            if let Some(proxy) = self.proxies.moving.get_mut(index).filter(|_| !tears.is_empty()) {
+                open_tears(&mut **body, proxy);
+            }
+            output.tears.extend(tears);
+        }
+    }
+
+    /// Leaves with the bodies what the next frame needs to know.
+    pub fn keep_caches(mut self) {
+        let mut slips: Vec<_> = self.contacts.slips.drain().collect();
+        let owner = |key: &ContactKey| key.surfaces[0].min(key.surfaces[1]);
+        slips.sort_unstable_by_key(|(key, _)| (owner(key), *key));
+        for Member { id, cache, .. } in self.members {
+            let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
+            let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
+            *cache = ContactCache { step: self.longest, slips, is_unchecked: false };
+        }
+    }
+}

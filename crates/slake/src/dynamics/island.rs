@@ -1,0 +1,181 @@
+//! One island's frame: its batches, their substeps, and the collision steps that run beside those.
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+use super::body::Substep;
+use super::collision_step::{CollisionStep, Member};
+use super::diagnostics::Diagnostic;
+use super::schedule::{FrequencyBound, Schedule};
+use super::slot::{BodySlot, for_each_vertex};
+use super::wind::Wind;
+use crate::colliders::PlacedCollider;
+use crate::collision::{Aabb, MovingShape, Proxy};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::Seam;
+use crate::scene::Scene;
+
+/// What all islands share in one frame.
+pub(crate) struct Frame<'a> {
+    pub scene: &'a Scene,
+    /// How many frames have gone before it, counted from frame 0 and so below zero in the pre-roll.
+    pub number: f64,
+    pub colliders: &'a [PlacedCollider],
+    /// As it is when the frame begins.
+    pub wind: &'a Wind,
+    /// That of all proxies, in m.
+    pub origin: DVec3,
+    /// As in [`Schedule::load`].
+    pub load: f64,
+    /// Whether liquid will want to know what has touched.
+    pub is_wet: bool,
+    pub simd: SimdWidth,
+}
+
+impl Frame<'_> {
+    /// The time after this `share` of it, in s.
+    pub fn time(&self, share: f64) -> f64 {
+        (self.number + share) / self.scene.world.fps
+    }
+
+    /// When it starts and ends, in s.
+    pub fn times(&self) -> [f64; 2] {
+        [self.time(0.0), self.time(1.0)]
+    }
+}
+
+/// Bodies that could touch each other in a frame, and no others.
+pub(crate) struct Island<'a> {
+    pub(super) frame: &'a Frame<'a>,
+    /// In the scene's order, each with the box that it was expected to stay in.
+    pub(super) bodies: Vec<(&'a mut BodySlot, Aabb)>,
+    pub(super) seams: Vec<&'a mut Seam>,
+    /// The colliders near them, with their indices. Planes are near everything, and are not listed.
+    pub(super) moving: Vec<(usize, &'a mut Proxy)>,
+    pub(super) still: Vec<(usize, &'a Proxy)>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl<'a> Island<'a> {
+    pub(super) fn new(frame: &'a Frame<'a>) -> Self {
+        let (bodies, seams, moving, still, diagnostics) = Default::default();
+        Self { frame, bodies, seams, moving, still, diagnostics }
+    }
+
+    pub fn slots(&mut self) -> impl Iterator<Item = &mut BodySlot> {
+        self.bodies.iter_mut().map(|(slot, _)| &mut **slot)
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        let frequency = self.bodies.iter().fold(FrequencyBound::default(), |all, it| all.max(it.0.needs.frequency));
+        Schedule::new(&self.frame.scene.world, frequency, self.frame.load)
+    }
+
+    /// Of its frame, in substeps of a triangle.
+    pub fn cost(&self) -> usize {
+        self.bodies.iter().map(|(slot, _)| slot.needs.cost).sum::<usize>() * self.schedule().substeps as usize
+    }
+
+    /// Fits its bodies to its schedule.
+    pub fn tune(&mut self, pool: &mut ThreadPool) {
+        let schedule = self.schedule();
+        pool.for_each_nested(&mut self.bodies, |it| it.0.needs.cost, |it, pool| it.0.body.tune(schedule, pool));
+    }
+
+    /// Looks at how its bodies start, if any is new.
+    pub fn inspect(&mut self, pool: &mut ThreadPool) {
+        if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
+            CollisionStep::new(self).inspect(pool);
+        }
+    }
+
+    /// Moves its bodies through the frame, once they are tuned.
+    pub fn step(&mut self, pool: &mut ThreadPool) {
+        let (frame, schedule) = (self.frame, self.schedule());
+        self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));
+        let (mut contact, mut wind) = (CollisionStep::new(self), frame.wind.clone());
+        let (mut shapes, mut shapes_ahead) = (Vec::new(), Vec::new());
+        contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
+        for batch in schedule.batches() {
+            let [start, end] = [batch.start, batch.end].map(|substep| contact.time(substep));
+            wind.advance(&frame.scene.air, start.midpoint(end), end - start);
+            for substep in batch.clone() {
+                let begins = substep == contact.end;
+                if begins {
+                    contact.begin(substep, pool);
+                }
+                let looks_ahead = begins || substep == batch.start;
+                if looks_ahead {
+                    contact.place_shapes(substep..batch.end, &mut shapes_ahead);
+                }
+                contact.place_shapes(substep..substep + 1, &mut shapes);
+                let shapes = (&shapes[..], looks_ahead.then_some(&shapes_ahead[..]));
+                take_substep(&mut contact, (&batch, substep), (shapes, &wind), pool);
+
+                let ends_batch = substep + 1 == batch.end;
+                let tears = ends_batch && contact.members.iter().any(|member| member.body.is_about_to_tear(end));
+                // Collisions are found on the mesh that the collision step began with.
+                if tears || substep + 1 == contact.end {
+                    contact.finish(substep + 1, tears || substep + 1 == schedule.substeps, pool);
+                }
+                if ends_batch {
+                    contact.members.iter_mut().for_each(|it| it.body.between_batches(schedule, batch.end, pool));
+                }
+                if tears {
+                    contact.tear(end);
+                }
+            }
+        }
+        contact.keep_caches();
+        self.bodies.iter_mut().for_each(|(slot, reach)| end_frame(slot, *reach, frame));
+    }
+}
+
+/// Forces change the velocities, constraints correct them, and they move the particles.
+fn take_substep(
+    contact: &mut CollisionStep,
+    (batch, substep): (&Range<u32>, u32),
+    ((shapes, shapes_ahead), wind): ((&[MovingShape], Option<&[MovingShape]>), &Wind),
+    pool: &mut ThreadPool,
+) {
+    let (&Frame { scene, colliders, simd, .. }, Schedule { substeps, dt, .. }) = (contact.frame, contact.schedule);
+    let shares = [substep, substep + 1].map(|taken| f64::from(taken) / f64::from(substeps));
+    let (times, middle) =
+        (shares.map(|it| contact.frame.time(it)), contact.time(batch.start).midpoint(contact.time(batch.end)));
+    let step = Substep {
+        time: times[0],
+        dt,
+        batch: batch.len() as u32,
+        is_middle: substep == batch.start.midpoint(batch.end),
+        gravity: scene.world.gravity.at(middle).as_vec3(),
+        loss: -(-scene.world.drag.at(middle) * dt).exp_m1() as f32,
+        shapes,
+        shapes_ahead,
+        colliders,
+        scene,
+        wind,
+        simd,
+    };
+    let (solver, cost) = (&contact.solver, |member: &Member| member.cost);
+    pool.for_each_nested(&mut contact.members, cost, |Member { body, attachments, first_group, .. }, pool| {
+        attachments.advance(colliders, times, shares);
+        body.kick(&step, attachments, solver.coupling(*first_group), pool);
+    });
+    contact.solve(pool);
+    let solver = &contact.solver;
+    pool.for_each_nested(&mut contact.members, cost, |Member { body, first_group, .. }, pool| {
+        body.drift(&step, solver.coupling(*first_group), pool);
+    });
+}
+
+fn end_frame(slot: &mut BodySlot, reach: Aabb, frame: &Frame) {
+    slot.attachments.hands.iter_mut().for_each(|hand| hand.path[0] = hand.path[1]);
+    slot.output.has_diverged = !slot.body.end_frame();
+    if reach.high.max_element() < f32::MAX {
+        let read = |first, states: &mut _| slot.body.read(frame.time(1.0), first, states);
+        for_each_vertex(slot.body.mesh().vertex_count(), read, |state| {
+            slot.cache.is_unchecked |= !reach.overlaps(Aabb::of((state.position - frame.origin).as_vec3a()));
+        });
+    }
+}

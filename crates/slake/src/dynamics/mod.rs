@@ -1,0 +1,28 @@
+//! Dynamics: what a body is, which bodies move together, and the order of their substeps.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `body`, `slot` | The trait that every kind of body implements, and what the world keeps beside each. |
+//! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
+//! | `schedule` | How an island's frame is cut into substeps. |
+//! | `island`, `collision_step`, `faults` | One island's frame: its substeps, its contacts, and what has crossed. |
+//! | `diagnostics` | What contact could not prevent. |
+//! | `wind` | The air. |
+
+mod body;
+mod collision_step;
+mod diagnostics;
+mod faults;
+mod island;
+mod partition;
+mod schedule;
+mod slot;
+mod wind;
+
+pub(crate) use body::{Birth, Body, BuildContext, StepNeeds, Substep, Wettability, Wetting};
+pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
+pub(crate) use island::{Frame, Island};
+pub(crate) use partition::{Stage, islands};
+pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
+pub(crate) use slot::{BodySlot, ContactCache, Output, open_tears};
+pub(crate) use wind::{LocalWind, Wind};

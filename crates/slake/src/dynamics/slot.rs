@@ -1,0 +1,121 @@
+//! A body, and all that the world keeps beside it.
+
+use std::any::Any;
+
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::body::{Birth, Body, StepNeeds};
+use crate::collision::{Proxy, SurfaceId, VertexState};
+use crate::compute::ThreadPool;
+use crate::constraints::{Attachments, ContactKey, Seam};
+use crate::report::{BodyId, Tear};
+
+/// What one frame's contacts leave for the next, apart from what its proxy holds.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ContactCache {
+    /// The longest that a collision step may be, in s.
+    pub step: f64,
+    /// Of the contacts that are stuck, and whose first body this is. Sorted.
+    pub slips: Vec<(ContactKey, Vec3)>,
+    /// Whether it may have crossed something while nothing looked.
+    pub is_unchecked: bool,
+}
+
+impl Default for ContactCache {
+    fn default() -> Self {
+        Self { step: 3.5e-3, slips: Vec::new(), is_unchecked: true }
+    }
+}
+
+/// What has happened to a body in the last frame.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub tears: Vec<Tear>,
+    /// The impulse with which contacts have pressed each vertex, in N s. Empty if none has, or nothing is wet.
+    pub impulses: Vec<f32>,
+    /// Each of its vertices that lies on a body, with that body and its vertex.
+    pub touching: Vec<(usize, BodyId, usize)>,
+    pub has_diverged: bool,
+}
+
+pub(crate) struct BodySlot {
+    pub id: BodyId,
+    pub birth: Birth,
+    pub body: Box<dyn Body>,
+    /// What it takes of the limits on triangles, and on cells of lattices.
+    pub size: [usize; 2],
+    pub attachments: Attachments,
+    /// That which its `stitch` sews.
+    pub seam: Option<Seam>,
+    /// It is made when it is first needed.
+    pub proxy: Option<Proxy>,
+    pub cache: ContactCache,
+    pub needs: StepNeeds,
+    pub output: Output,
+    /// Whether the scene's author has been told that it is too soft.
+    pub is_known_soft: bool,
+}
+
+impl BodySlot {
+    /// The body, if it is of this kind.
+    pub fn get<B: Body>(&self) -> Option<&B> {
+        (&*self.body as &dyn Any).downcast_ref()
+    }
+
+    pub fn get_mut<B: Body>(&mut self) -> Option<&mut B> {
+        (&mut *self.body as &mut dyn Any).downcast_mut()
+    }
+
+    /// Its proxy, with the mesh that it has now. `origin` is that of all proxies, in m.
+    pub fn proxy(&mut self, origin: DVec3) -> &mut Proxy {
+        Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &self.body.mesh(), origin)
+    }
+
+    /// Brings its proxy to `time`, in s. That counts as having come from its `earlier` places, if those are given.
+    pub fn show(&mut self, origin: DVec3, time: f64, earlier: Option<&[DVec3]>, pool: &mut ThreadPool) {
+        let (body, mesh) = (&*self.body, self.body.mesh());
+        let proxy = Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &mesh, origin);
+        let previous = |mut vertex: usize, _, now| {
+            let Some(earlier) = earlier else { return now };
+            while vertex >= earlier.len() {
+                vertex = mesh.parents[vertex] as usize;
+            }
+            earlier[vertex]
+        };
+        proxy.set_properties(|vertex| body.properties(vertex));
+        proxy.load(|first, states| body.read(time, first, states), previous, 0.0, pool);
+        proxy.refit(pool);
+    }
+
+    /// Where one of its points is, in m.
+    pub fn position(&self, point: u32) -> Option<DVec3> {
+        let (group, index) = self.body.locate(point)?;
+        let (particles, origin) = self.body.particles(group)?;
+        Some(origin + particles.get(index).exact_position())
+    }
+}
+
+/// Calls `visit` for each of so many vertices that `read` gives, from a first one on.
+pub(super) fn for_each_vertex(
+    count: usize,
+    read: impl Fn(usize, &mut [VertexState]),
+    mut visit: impl FnMut(&VertexState),
+) {
+    let mut states = [VertexState::default(); 64];
+    for first in (0..count).step_by(states.len()) {
+        let states = &mut states[..(count - first).min(64)];
+        read(first, states);
+        states.iter().for_each(&mut visit);
+    }
+}
+
+/// Brings a `proxy` up to date with its `body`'s new tears, and opens a hair's gap in those.
+pub(crate) fn open_tears(body: &mut dyn Body, proxy: &mut Proxy) {
+    let split = proxy.follow_tears(&body.mesh());
+    proxy.set_properties(|vertex| body.properties(vertex));
+    if proxy.collides_with_itself() {
+        let moves = proxy.open_tears(&split);
+        split.into_iter().zip(moves).for_each(|(vertex, by)| body.displace(vertex, by, Default::default()));
+    }
+}

@@ -1,0 +1,85 @@
+//! Liquid's state.
+
+use serde::{Deserialize, Serialize};
+
+use super::amount::Amount;
+use super::drops::Drop;
+use super::puddles::{BLOCKED, Cell, Puddles};
+use super::surface::VertexHistory;
+use super::{Liquids, Surroundings};
+use crate::state::{RestoreError, require};
+
+/// Fields are as in [`Liquids`].
+#[derive(Serialize, Deserialize)]
+pub(crate) struct LiquidState {
+    /// What has been supplied, has evaporated and has been lost, in kg.
+    pub balance: [f64; 3],
+    /// Of each body. One that has never been wet has no vertices.
+    pub surfaces: Vec<SurfaceState>,
+    pub drops: Vec<Drop>,
+    pub cells: Vec<Cell>,
+    pub buckets: Vec<Amount>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct SurfaceState {
+    pub amounts: Vec<Amount>,
+    pub histories: Vec<VertexHistory>,
+    /// Each pore's capacity and room, in kg.
+    pub pores: Vec<[f64; 2]>,
+}
+
+impl Liquids {
+    pub fn state(&self) -> LiquidState {
+        let surfaces = self.surfaces.iter().map(|surface| {
+            surface.as_ref().map_or_else(SurfaceState::default, |it| SurfaceState {
+                amounts: it.amounts.clone(),
+                histories: it.histories.clone(),
+                pores: it.pores.iter().map(|pore| [pore.capacity, pore.room]).collect(),
+            })
+        });
+        LiquidState {
+            balance: [self.supplied, self.evaporated, self.lost],
+            surfaces: surfaces.collect(),
+            drops: self.drops.clone(),
+            cells: self.puddles.cells.clone(),
+            buckets: self.buckets.iter().map(|bucket| bucket.amount).collect(),
+        }
+    }
+
+    /// For liquid that has not been [started](Self::start), once the bodies are restored.
+    pub fn restore(&mut self, state: LiquidState, around: &Surroundings) -> Result<(), RestoreError> {
+        let LiquidState { balance, surfaces, drops, cells, buckets } = state;
+        require(balance.iter().all(|it| it.is_finite()) && surfaces.len() == self.surfaces.len())?;
+        for (index, SurfaceState { amounts, histories, pores }) in surfaces.into_iter().enumerate() {
+            if amounts.is_empty() {
+                continue;
+            }
+            require(around.absorbency(index).is_some())?;
+            let surface = self.surface(index, around);
+            require([amounts.len(), histories.len(), pores.len()] == [surface.amounts.len(); 3])?;
+            require(pores.as_flattened().iter().all(|&it| it > 0.0 && it.is_finite()))?;
+            require(
+                amounts.iter().all(Amount::is_sound)
+                    && histories.iter().all(|it| (it.pressure + it.stained).is_finite()),
+            )?;
+            (surface.amounts, surface.histories) = (amounts, histories);
+            surface.pores.iter_mut().zip(pores).for_each(|(pore, saved)| [pore.capacity, pore.room] = saved);
+        }
+        let is_sound = |it: &Drop| {
+            it.amount.is_sound() && it.amount.mass > 0.0 && (it.position + it.velocity + it.delay).is_finite()
+        };
+        let lies_on_collider =
+            |cell: &Cell| cell.collider >= BLOCKED || (cell.collider as usize) < around.colliders.len();
+        let is_in_range = |cell: &Cell| cell.key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9;
+        require(
+            drops.iter().all(is_sound) && buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_sound),
+        )?;
+        require(cells.iter().all(|cell| cell.amount.is_sound() && lies_on_collider(cell) && is_in_range(cell)))?;
+        [self.supplied, self.evaporated, self.lost] = balance;
+        (self.drops, self.puddles) = (drops, Puddles::from_cells(cells));
+        self.buckets.iter_mut().zip(buckets).for_each(|(bucket, amount)| bucket.amount = amount);
+        self.follow(around);
+        Ok(())
+    }
+}

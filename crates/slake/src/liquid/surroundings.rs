@@ -1,0 +1,120 @@
+//! The world as liquid sees it. Porous bodies hold liquid in their pores, and solids as a film.
+
+use glam::DVec3;
+
+use crate::colliders::PlacedCollider;
+use crate::collision::{CastHit, CastTarget, CollisionWorld, Vertex};
+use crate::dynamics::{Body, BodySlot, Wettability};
+use crate::scene::{Absorbency, Pose, Scene, Shape, turn};
+
+/// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
+/// its capacity runs.
+const FILM: Absorbency =
+    Absorbency { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
+
+/// All that is not liquid, at the end of a frame.
+pub(crate) struct Surroundings<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) bodies: &'a [BodySlot],
+    pub(super) colliders: &'a [PlacedCollider],
+    /// Its surfaces are the bodies' and then the colliders'. Their previous places are those at the frame's start.
+    pub(super) collision: CollisionWorld<'a>,
+    /// In s.
+    pub(super) time: f64,
+    /// In m/s².
+    pub(super) gravity: DVec3,
+    /// Against gravity, and of unit length on Earth.
+    pub(super) lift: DVec3,
+    /// In m/s.
+    pub(super) wind: DVec3,
+    /// In kg/m³.
+    pub(super) air_density: f64,
+    /// In 1/s.
+    pub(super) drag: f64,
+    pub(super) time_lapse: f64,
+    pub(super) has_plane_below: bool,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(
+        (scene, time): (&'a Scene, f64),
+        (bodies, colliders): (&'a [BodySlot], &'a [PlacedCollider]),
+        collision: CollisionWorld<'a>,
+    ) -> Self {
+        let gravity = scene.world.gravity.at(time);
+        let mut planes = scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
+        Self {
+            scene,
+            bodies,
+            colliders,
+            collision,
+            time,
+            gravity,
+            lift: gravity / -9.81,
+            wind: scene.air.wind.at(time),
+            air_density: scene.air.density.at(time),
+            drag: scene.world.drag.at(time),
+            time_lapse: scene.world.time_lapse,
+            has_plane_below: planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(gravity) < 0.0),
+        }
+    }
+
+    pub(super) fn body(&self, surface: usize) -> &'a dyn Body {
+        &*self.bodies[surface].body
+    }
+
+    /// `None` unless liquid stays on this surface.
+    pub(super) fn absorbency(&self, surface: usize) -> Option<Absorbency> {
+        match self.bodies.get(surface)?.body.wettability() {
+            Wettability::None => None,
+            Wettability::Porous(absorbency) => Some(absorbency),
+            Wettability::Film => Some(FILM),
+        }
+    }
+
+    pub(super) fn is_porous(&self, surface: usize) -> bool {
+        self.bodies.get(surface).is_some_and(|slot| matches!(slot.body.wettability(), Wettability::Porous(_)))
+    }
+
+    pub(super) fn vertex(&self, surface: usize, vertex: usize) -> &'a Vertex {
+        &self.collision.surfaces[surface].vertices[vertex]
+    }
+
+    /// In m.
+    pub(super) fn position(&self, surface: usize, vertex: usize) -> DVec3 {
+        self.vertex(surface, vertex).position
+    }
+
+    /// The surfaces on which liquid stays, each with the corners of the box round it, in m.
+    pub(super) fn wettable(&self) -> impl Iterator<Item = (usize, [DVec3; 2])> {
+        let wettable = (0..self.bodies.len()).filter(|&surface| self.absorbency(surface).is_some());
+        wettable.filter_map(|surface| Some((surface, self.collision.surfaces[surface].bounds()?)))
+    }
+
+    /// The index of the collider that was hit, if it was one.
+    pub(super) fn collider(&self, hit: &CastHit) -> Option<usize> {
+        match hit.target {
+            CastTarget::Triangle(on) => on.surface.checked_sub(self.bodies.len()),
+            CastTarget::Shape { collider } => Some(collider),
+        }
+    }
+
+    /// The first collider on a straight `way`, as they stand now, and where it is hit.
+    pub(super) fn cast_at_colliders(&self, way: [DVec3; 2]) -> Option<(usize, CastHit)> {
+        let hit = self.collision.cast(way, [1.0; 2], |surface| surface >= self.bodies.len())?;
+        Some((self.collider(&hit)?, hit))
+    }
+
+    /// Points whose box holds all that a drop could land on, planes aside.
+    pub(super) fn bounding_points(&self) -> Vec<DVec3> {
+        let corners = |[low, high]: [DVec3; 2]| {
+            (0..8).map(move |it| DVec3::select(glam::BVec3::new(it & 1 > 0, it & 2 > 0, it & 4 > 0), high, low))
+        };
+        let solids = self.scene.collider.iter().map(|collider| {
+            let middle = collider.motion.pose(Pose::from_translation(collider.position), self.time).translation;
+            [-1.0, 1.0].map(|sign| middle + sign * collider.scale * collider.shape.built_in_radius())
+        });
+        let boxes = self.collision.surfaces.iter().filter_map(|proxy| proxy.bounds()).chain(solids);
+        boxes.flat_map(corners).chain(self.scene.pour.iter().map(|pour| pour.position)).collect()
+    }
+}

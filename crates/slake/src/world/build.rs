@@ -1,0 +1,232 @@
+//! How a world is built from its scene, and how bodies come and go.
+
+use glam::DVec3;
+
+use super::{Options, World, warnings};
+use crate::bodies::clay::{ClayBody, Tools};
+use crate::bodies::cloth::ClothBody;
+use crate::bodies::soft::{MAX_CELLS, SoftBody};
+use crate::colliders::PlacedCollider;
+use crate::collision::{Proxy, SurfaceId};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::{BorderChain, sew};
+use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Wind};
+use crate::input::InputMesh;
+use crate::report::{BodyId, Ledger};
+use crate::scene::{Action, BodyTable, NewBody, Scene};
+use crate::schema::{SceneError, Within};
+
+/// What a world that is being restored knows before its bodies are built.
+pub(super) struct Roster {
+    pub origin: DVec3,
+    pub bodies: Vec<(BodyId, Birth)>,
+}
+
+impl World {
+    /// From a valid scene, and the `roster` of its bodies unless they are new.
+    pub(super) fn build(scene: Scene, options: Options, roster: Option<Roster>) -> Result<Self, SceneError> {
+        let Roster { origin, bodies } = roster.unwrap_or_else(|| {
+            let places = scene.cloth.iter().map(|it| it.position).chain(scene.clay.iter().map(|it| it.position));
+            let births = scene.bodies().map(|(_, index, _)| Birth { seed: index as u32, ..Birth::default() });
+            let origin = places.chain(scene.soft.iter().map(|it| it.position)).next().unwrap_or_default();
+            Roster { origin, bodies: (0..).map(BodyId).zip(births).collect() }
+        });
+        let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
+        let mut world = Self {
+            frame: 0,
+            preroll: 0,
+            commands_run: 0,
+            next_hand: hands.max().unwrap_or(0),
+            bodies: Vec::new(),
+            next_id: bodies.len() as u32,
+            seams: Vec::new(),
+            tools: Tools::default(),
+            colliders: Vec::new(),
+            proxies: Vec::new(),
+            origin,
+            liquid: None,
+            is_wet: false,
+            removed: Default::default(),
+            wind: Wind::new(&scene.air, scene.world.seed),
+            substeps: 0,
+            diagnostics: Vec::new(),
+            events: Vec::new(),
+            warnings: warnings::about_scene(&scene),
+            pool: ThreadPool::new(options.threads.get()),
+            simd: SimdWidth::new(options.simd),
+            scene,
+        };
+        world.build_colliders()?;
+        world.build_bodies(bodies)?;
+        world.tools = Tools::new(&world.scene, &mut world.pool, &mut world.warnings)?;
+        world.admit_liquid()?;
+        Ok(world)
+    }
+
+    fn build_colliders(&mut self) -> Result<(), SceneError> {
+        for (index, table) in self.scene.collider.iter().enumerate() {
+            let mut warn = |warning: SceneError| self.warnings.push(warning.within(index).within("collider"));
+            let collider = PlacedCollider::new(table, &self.scene.world, &mut warn).within(index).within("collider")?;
+            let mut proxy = Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin);
+            proxy.set_properties(|_| collider.properties(0.0));
+            proxy.load(|first, states| collider.read([0.0; 2], first, states), |_, _, now| now, 0.0, &mut self.pool);
+            proxy.refit(&mut self.pool);
+            self.colliders.push(collider);
+            self.proxies.push(proxy);
+        }
+        Ok(())
+    }
+
+    /// Builds the scene's bodies, and sews its seams.
+    fn build_bodies(&mut self, roster: Vec<(BodyId, Birth)>) -> Result<(), SceneError> {
+        let (seams, mut room) = (self.scene.seam.clone(), self.room());
+        let (borders, mut chains) = (Vec::from_iter(seams.iter().flat_map(|it| [&it.from, &it.to])), Vec::new());
+        for border in &borders {
+            chains.push(
+                self.find(&[crate::scene::Kind::Cloth], &border.cloth).within("cloth").map(|number| (number, None)),
+            );
+        }
+        for (number, (id, birth)) in roster.into_iter().enumerate() {
+            let mut inspect = |input: &InputMesh| {
+                for ((_, chain), border) in chains
+                    .iter_mut()
+                    .zip(&borders)
+                    .filter_map(|(it, border)| Some((it.as_mut().ok()?, border)))
+                    .filter(|it| it.0.0 == number)
+                {
+                    *chain = Some(BorderChain::new(id, input, &border.region).within("region"));
+                }
+            };
+            let (slot, warnings) = self.build_body(number, (id, birth), &mut room, &mut inspect)?;
+            self.bodies.push(slot);
+            self.warnings.extend(warnings);
+        }
+        let earliest = -f64::from(self.scene.preroll_frames()) / self.scene.world.fps;
+        let mut chains = chains.into_iter().map(|chain| chain?.1.expect("each cloth has been inspected"));
+        for (index, seam) in seams.iter().enumerate() {
+            let mut next = |key| chains.next().expect("each seam has two borders").within(key);
+            let mut sewn = || sew(seam, [&next("from")?, &next("to")?], earliest);
+            self.seams.push(sewn().within(index).within("seam")?);
+        }
+        Ok(())
+    }
+
+    /// How many more triangles the bodies may have, and how many more cells their lattices.
+    fn room(&self) -> [usize; 2] {
+        let less = |[triangles, cells]: [usize; 2], slot: &BodySlot| {
+            [triangles.saturating_sub(slot.size[0]), cells.saturating_sub(slot.size[1])]
+        };
+        self.bodies.iter().fold([slake_geometry::MAX_TRIANGLES, MAX_CELLS], less)
+    }
+
+    /// The scene's body of this `number`, and the warnings about it. It takes its size from the `room`.
+    fn build_body(
+        &mut self,
+        number: usize,
+        (id, birth): (BodyId, Birth),
+        room: &mut [usize; 2],
+        inspect: &mut dyn FnMut(&InputMesh),
+    ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
+        if !birth.collider_poses.is_empty() || birth.time == 0.0 && self.frame > 0 {
+            self.colliders
+                .iter_mut()
+                .zip(&self.scene.collider)
+                .for_each(|(it, table)| it.prepare(table, [birth.time; 2]));
+        }
+        let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
+        let (attachments, seam, warnings) = Default::default();
+        let mut context =
+            BuildContext { id, birth: &birth, colliders, triangles, cells, inspect, attachments, seam, warnings, pool };
+        let boxed =
+            |body: Result<Box<dyn Body>, _>| body.map_err(|error| warnings::about_body(&self.scene, number, error));
+        let body = boxed(match self.scene.body_table(number) {
+            BodyTable::Cloth(cloth) => ClothBody::new(cloth, &mut context).map(|body| Box::new(body) as _),
+            BodyTable::Clay(clay) => ClayBody::new(clay, &self.scene, &mut context).map(|body| Box::new(body) as _),
+            BodyTable::Soft(soft) => SoftBody::new(soft, &mut context).map(|body| Box::new(body) as _),
+        })?;
+        let BuildContext { attachments, seam, warnings, .. } = context;
+        let size = [triangles - context.triangles, cells - context.cells];
+        *room = [context.triangles, context.cells];
+        let warnings = warnings.into_iter().map(|warning| warnings::about_body(&self.scene, number, warning)).collect();
+        let (proxy, cache, needs, output) = Default::default();
+        Ok((
+            BodySlot { id, birth, body, size, attachments, seam, proxy, cache, needs, output, is_known_soft: false },
+            warnings,
+        ))
+    }
+
+    /// The body of this `number` as its table now has it, in its present state.
+    pub(super) fn rebuild(&mut self, number: usize) -> Result<Box<dyn Body>, SceneError> {
+        let BodySlot { id, birth, .. } = &self.bodies[number];
+        let built =
+            self.build_body(number, (*id, birth.clone()), &mut [slake_geometry::MAX_TRIANGLES, MAX_CELLS], &mut |_| ());
+        self.place_colliders();
+        let mut body = built?.0.body;
+        body.restore(&self.bodies[number].body.save(), &mut self.pool).map_err(|_| SceneError::fixed())?;
+        Ok(body)
+    }
+
+    /// Adds cloth, clay or a soft body between two steps, and lists it in the [scene](Self::scene). Its keyed values, the
+    /// `motion` of its pins and its cuts keep the world's time.
+    ///
+    /// ```
+    /// use slake::scene::{Cloth, Shape};
+    ///
+    /// let mut world = slake::World::new(slake::Scene::default())?;
+    /// let rag = world.add(Cloth::new("rag", Shape::sheet([0.2, 0.2], [8, 8])))?;
+    /// world.step()?;
+    /// assert_eq!(world.id("rag"), Some(rag));
+    /// world.remove(rag)?;
+    /// assert!(world.surfaces().is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If its name is taken, or a key is out of range or does not fit its mesh. The world is then as it was.
+    pub fn add(&mut self, body: impl Into<NewBody>) -> Result<BodyId, SceneError> {
+        let (number, id, time) = (self.scene.add_body(body.into()), BodyId(self.next_id), self.time());
+        let built = self.scene.validate().and_then(|()| {
+            let follows = self.scene.body_table(number).pins().iter().any(|pin| pin.follow.is_some());
+            let collider_poses = self.colliders.iter().filter(|_| follows).map(|it| it.pose(time)).collect();
+            self.build_body(number, (id, Birth { time, seed: id.0, collider_poses }), &mut self.room(), &mut |_| ())
+        });
+        let (slot, warnings) = built.inspect_err(|_| self.scene.remove_body(number))?;
+        self.bodies.insert(number, slot);
+        self.liquid.iter_mut().for_each(|liquid| liquid.insert_body(number));
+        self.warnings.extend(warnings);
+        self.next_id += 1;
+        self.admit_liquid()?;
+        self.inspect();
+        self.hold_liquid();
+        self.with_liquid(|liquid, around, pool| liquid.start_body(number, around, pool));
+        self.weigh_liquid();
+        Ok(id)
+    }
+
+    /// Takes a body out of the world and its scene, with its seams, the grabs on it, and the commands that name it. The
+    /// liquid that it holds counts as lost.
+    ///
+    /// # Errors
+    /// If it has been removed already.
+    pub fn remove(&mut self, body: BodyId) -> Result<(), SceneError> {
+        let number = self.bodies.iter().position(|slot| slot.id == body);
+        let number = number.ok_or_else(|| SceneError::new("this body is not in the world"))?;
+        let name = self.scene.body(number).2.to_owned();
+        self.scene.remove_body(number);
+        self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
+        self.scene.command.retain(|command| !command.action.concerns(&name));
+        self.seams.retain(|seam| !seam.bodies.contains(&body));
+        self.diagnostics.retain(|diagnostic| !diagnostic.surfaces.contains(&SurfaceId::Body(body)));
+        self.liquid.iter_mut().for_each(|liquid| liquid.remove_body(number));
+        if let Some(ledger) = self.bodies.remove(number).get().map(ClayBody::ledger) {
+            self.removed = self.removed.plus(Ledger { held: 0.0, lost: ledger.lost + ledger.held, ..ledger });
+        }
+        Ok(())
+    }
+
+    /// That of the body of this `name`.
+    #[must_use]
+    pub fn id(&self, name: &str) -> Option<BodyId> {
+        self.scene.body_names().position(|known| known == name).map(|number| self.bodies[number].id)
+    }
+}

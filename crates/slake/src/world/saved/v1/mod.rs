@@ -1,0 +1,163 @@
+//! Reads the saved worlds of format version 1, whose layout depends on their scene.
+//!
+//! What contact had cached is passed over. Each body is looked at afresh instead.
+
+mod clay;
+mod reader;
+
+use glam::{DVec3, DVec4};
+use reader::Reader;
+
+use super::{SlotState, WorldState};
+use crate::bodies::cloth::ClothState;
+use crate::bodies::soft::SoftState;
+use crate::collision::SurfaceId;
+use crate::constraints::{Hand, StitchState};
+use crate::dynamics::{Diagnostic, DiagnosticKind};
+use crate::liquid::{LiquidState, SurfaceState};
+use crate::report::Grab;
+use crate::state::{RestoreError, encode, require};
+use crate::world::World;
+
+/// A body's state, and the hands on it.
+type Held = (Vec<u8>, Vec<Hand>);
+
+/// The world that `build` makes for the saved frame, and the state to give it.
+pub(super) fn migrate(
+    saved: &[u8],
+    build: impl FnOnce(u32) -> Result<World, RestoreError>,
+) -> Result<(World, WorldState), RestoreError> {
+    let mut saved = Reader(saved);
+    let ([frame, next_hand], wind) = (saved.take()?, saved.take::<DVec4>()?);
+    let world = build(frame)?;
+    let mut held = cloth(&mut saved, world.scene.cloth.len())?;
+    let (tools, clay) = clay::read(&mut saved, world.scene.tool.len(), &Vec::from_iter(world.clays()))?;
+    held.extend(clay.into_iter().map(|state| (encode(&state), Vec::new())));
+    held.extend(soft(&mut saved, world.scene.soft.len())?);
+    let (seams, diagnostics) = contact(&mut saved, &world, world.bodies.len() + world.colliders.len())?;
+    let liquid = world.liquid.as_ref().map(|_| liquid(&mut saved, &world)).transpose()?;
+    require(saved.0.is_empty())?;
+    let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
+        let (seam, proxy, cache) = Default::default();
+        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache }
+    });
+    let (World { next_id, origin, is_wet, removed, .. }, wind, bodies) =
+        (&world, (wind.truncate(), wind.w), bodies.collect());
+    let (next_id, origin, is_wet, removed) = (*next_id, *origin, *is_wet, *removed);
+    Ok((
+        world,
+        WorldState {
+            frame,
+            next_hand,
+            next_id,
+            origin,
+            wind,
+            bodies,
+            seams,
+            tools,
+            diagnostics,
+            liquid,
+            is_wet,
+            removed,
+        },
+    ))
+}
+
+fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
+    require(saved.take::<u64>()? == count as u64)?;
+    let mut all = Vec::new();
+    for _ in 0..count {
+        let (severed, origin) = (saved.list()?, saved.take()?);
+        let (particles, velocities, viscous) = (saved.list()?, saved.list()?, saved.list()?);
+        let (_tuning, render_tears) = (saved.list::<[f64; 6]>()?, saved.list()?);
+        all.push((
+            encode(&ClothState {
+                severed,
+                origin,
+                particles,
+                velocities,
+                viscous,
+                easing: 0.0,
+                render_tears,
+                tuning: None,
+            }),
+            Vec::new(),
+        ));
+    }
+    for (_, hands) in &mut all {
+        for grab in saved.list()? {
+            let (path, vertices, arms) = (saved.take()?, saved.list::<u32>()?, saved.list::<DVec3>()?);
+            hands.push(Hand { grab: Grab(grab), path, points: vertices.into_iter().zip(arms).collect() });
+        }
+    }
+    Ok(all)
+}
+
+fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
+    let mut all = Vec::new();
+    for _ in 0..count {
+        let (origin, turn, [righting, respite, _folds]) = (saved.take()?, saved.take()?, saved.take::<[u32; 3]>()?);
+        let (particles, settled, _contacts, offsets) =
+            (saved.list()?, saved.list()?, saved.list::<[u32; 5]>()?, saved.list()?);
+        let (shape_contacts, handles) = Default::default();
+        all.push((
+            SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles },
+            Vec::new(),
+        ));
+    }
+    for _ in 0..if count > 0 { saved.take::<u64>()? } else { 0 } {
+        let ([grab, body, points], path) = (saved.take::<[u64; 3]>()?, saved.take()?);
+        let (state, hands) = all.get_mut(body as usize).ok_or(RestoreError::Mismatch)?;
+        let mut hand = Hand { grab: Grab(grab as u32), path, points: Vec::new() };
+        for _ in 0..points {
+            hand.points
+                .push(((state.offsets.len() + state.particles.len() + state.handles.len()) as u32, saved.take()?));
+            state.handles.push(
+                saved.list()?.into_iter().map(|[control, bits]: [u32; 2]| (control, f32::from_bits(bits))).collect(),
+            );
+        }
+        hands.push(hand);
+    }
+    Ok(all.into_iter().map(|(state, hands)| (encode(&state), hands)).collect())
+}
+
+/// Its `surfaces` were the bodies and then the colliders.
+fn contact(
+    saved: &mut Reader,
+    world: &World,
+    surfaces: usize,
+) -> Result<(Vec<Vec<StitchState>>, Vec<Diagnostic>), RestoreError> {
+    let (step, _contacts, stitches) = (saved.take::<f64>()?, saved.list::<[u32; 19]>()?, saved.list::<[u32; 3]>()?);
+    require(stitches.len() == world.seams.iter().map(|seam| seam.states.len()).sum())?;
+    let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
+        first_length: f32::from_bits(length),
+        load: f32::from_bits(load),
+        has_ripped: ripped != 0,
+        stretch: 0.0,
+    });
+    let seams = world.seams.iter().map(|seam| stitches.by_ref().take(seam.states.len()).collect()).collect();
+    let mut diagnostics = Vec::new();
+    for _ in 0..saved.take::<u64>()? {
+        let ([kind, count, first, second], place, time) = (saved.take::<[u32; 4]>()?, saved.take()?, saved.take()?);
+        let kinds = [DiagnosticKind::StartsCrossed, DiagnosticKind::StartsInside, DiagnosticKind::Pinched];
+        let collider = |number: u32| SurfaceId::Collider(number - world.bodies.len() as u32);
+        let id = |number: u32| {
+            world.bodies.get(number as usize).map_or_else(|| collider(number), |it| SurfaceId::Body(it.id))
+        };
+        let kind = *kinds.get(kind as usize).ok_or(RestoreError::Mismatch)?;
+        diagnostics.push(Diagnostic { kind, count, surfaces: [first, second].map(id), place, time });
+    }
+    let _is_tangled: u32 = saved.take()?;
+    // Where nothing could ever meet, no step was set, and the surfaces have no lists of compressed vertices.
+    (0..if step > 0.0 { surfaces } else { 0 }).try_for_each(|_| saved.list::<[u32; 2]>().map(drop))?;
+    Ok((seams, diagnostics))
+}
+
+fn liquid(saved: &mut Reader, world: &World) -> Result<LiquidState, RestoreError> {
+    let (balance, mut surfaces) = (saved.take()?, Vec::new());
+    for _ in 0..world.scene.cloth.len() + world.scene.clay.len() {
+        surfaces.push(SurfaceState { amounts: saved.list()?, histories: saved.list()?, pores: saved.list()? });
+    }
+    surfaces.resize_with(world.bodies.len(), SurfaceState::default);
+    Ok(LiquidState { balance, surfaces, drops: saved.list()?, cells: saved.list()?, buckets: saved.list()? })
+}

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The materials of baked objects. The artist's own are never edited: one that needs a change is copied."""
+
+from typing import Any
+
+import bpy
+
+# What the cache calls its UV map.
+_UV_MAP = "st"
+# What wet cloth keeps of its brightness, and of its roughness.
+_WET_BRIGHTNESS = 0.6
+_WET_ROUGHNESS = 0.55
+# The optical depth that a stain tends to. Fibres scatter light back, so that even a soaked one keeps its hue.
+_DEEPEST = 6.0
+
+
+def assign(result: bpy.types.Object, source: bpy.types.Object, *, is_wet: bool) -> None:
+    """Gives `result` the materials of `source`, slot for slot."""
+    result.data.materials.clear()
+    for material in [slot.material for slot in source.material_slots] or [None]:
+        if is_wet or (material and _naming_uv_maps(material)):
+            material = material.copy() if material else bpy.data.materials.new("Cloth")
+            for node in _naming_uv_maps(material):
+                node.uv_map = _UV_MAP
+            if is_wet:
+                _show_wetness(material.node_tree)
+        result.data.materials.append(material)
+
+
+def liquid() -> bpy.types.Material:
+    """For drops and puddles, in their own colour."""
+    material = bpy.data.materials.new("Liquid")
+    [shader] = _shaders(material.node_tree)
+    material.node_tree.links.new(_attribute(material.node_tree, "displayColor", "Color"), shader.inputs["Base Color"])
+    shader.inputs["Roughness"].default_value = 0.05
+    return material
+
+
+def _naming_uv_maps(material: bpy.types.Material) -> list[bpy.types.Node]:
+    return [node for node in material.node_tree.nodes if getattr(node, "uv_map", "") not in ("", _UV_MAP)]
+
+
+def _shaders(tree: bpy.types.NodeTree) -> list[bpy.types.Node]:
+    return [node for node in tree.nodes if node.type == "BSDF_PRINCIPLED"]
+
+
+def _show_wetness(tree: bpy.types.NodeTree) -> None:
+    """Stains and darkens each Principled BSDF, and makes it shine where it is wet."""
+    own_nodes = list(tree.nodes)
+    wetness = _attribute(tree, "wetness", "Fac")
+    brightness = _math(tree, "MULTIPLY_ADD", wetness, _WET_BRIGHTNESS - 1, 1)
+    roughness = _math(tree, "MULTIPLY_ADD", wetness, _WET_ROUGHNESS - 1, 1)
+    red, green, blue = depths = [_attribute(tree, f"stain_{channel}", "Fac") for channel in ("red", "green", "blue")]
+    deepest = _math(tree, "MAXIMUM", red, _math(tree, "MAXIMUM", green, blue))
+    minus_excess = _math(tree, "MULTIPLY_ADD", deepest, -1 / _DEEPEST, -1)
+    tint = tree.nodes.new("ShaderNodeCombineXYZ")
+    for socket, depth in zip(tint.inputs, depths):
+        passed = _math(tree, "EXPONENT", _math(tree, "DIVIDE", depth, minus_excess))
+        tree.links.new(_math(tree, "MULTIPLY", passed, brightness), socket)
+    for shader in _shaders(tree):
+        color, rough = shader.inputs["Base Color"], shader.inputs["Roughness"]
+        dry = color.links[0].from_socket if color.is_linked else color.default_value[:3]
+        tree.links.new(_math(tree, "MULTIPLY", dry, tint.outputs[0], kind="ShaderNodeVectorMath"), color)
+        dry = rough.links[0].from_socket if rough.is_linked else rough.default_value
+        tree.links.new(_math(tree, "MULTIPLY", dry, roughness), rough)
+    bottom = min(node.location.y for node in own_nodes) - 800
+    for index, node in enumerate(node for node in tree.nodes if node not in own_nodes):
+        node.location = (-900 + 200 * (index % 4), bottom - 220 * (index // 4))
+
+
+def _attribute(tree: bpy.types.NodeTree, name: str, output: str) -> bpy.types.NodeSocket:
+    node = tree.nodes.new("ShaderNodeAttribute")
+    node.attribute_name = name
+    return node.outputs[output]
+
+
+def _math(tree: bpy.types.NodeTree, operation: str, *inputs: Any, kind: str = "ShaderNodeMath") -> bpy.types.NodeSocket:
+    node = tree.nodes.new(kind)
+    node.operation = operation
+    for socket, given in zip(node.inputs, inputs):
+        if isinstance(given, bpy.types.NodeSocket):
+            tree.links.new(given, socket)
+        else:
+            socket.default_value = given
+    return node.outputs[0]
