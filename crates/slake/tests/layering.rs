@@ -16,7 +16,20 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, ImplItem, Item, UseTree};
 
 /// The engine's top-level modules, highest layer first. Each may use only those in later rows.
-const ENGINE_LAYERS: &[&[&str]] = &[&["world"], &["bodies", "liquid"], &["contact"], &["scene"], &["schema"]];
+const ENGINE_LAYERS: &[&[&str]] = &[
+    &["world"],
+    &["bodies", "liquid"],
+    &["dynamics"],
+    &["constraints"],
+    &["colliders"],
+    &["collision"],
+    &["input"],
+    &["report", "state"],
+    &["scene"],
+    &["schema"],
+    &["particles"],
+    &["compute"],
+];
 /// The engine's modules whose children must not use one another at all.
 const INDEPENDENT_CHILDREN: &[&str] = &["bodies"];
 /// What a crate's own root is called among its top-level modules.
@@ -232,7 +245,6 @@ fn the_other_crates_have_no_import_circle() {
 }
 
 #[test]
-#[ignore = "the engine is not in layers yet"]
 fn the_engine_stands_in_layers_and_has_no_import_circle() {
     let engine = Crate::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/lib.rs"));
     let faults = [engine.circles(), engine.layer_faults(ENGINE_LAYERS, INDEPENDENT_CHILDREN)].concat();
