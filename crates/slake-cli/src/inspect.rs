@@ -6,6 +6,7 @@ use serde_json::json;
 use slake::scene::likely_unit;
 use slake::{DVec3, Mesh};
 use slake_geometry::animation::{Animation, Clip};
+use slake_geometry::panels::{pattern_scale, stitch_reach};
 use slake_geometry::{Repaired, repair};
 use slake_io::MeshFile;
 
@@ -37,6 +38,9 @@ struct Findings<'a> {
     bones: Vec<&'a str>,
     /// How many files it has, if it is a sequence.
     frames: Option<usize>,
+    /// What `rest.uv` and `stitch` should be, in the file's units, if it looks like a garment that needs them.
+    rest_uv: Option<f64>,
+    stitch: Option<f64>,
 }
 
 impl<'a> Findings<'a> {
@@ -53,6 +57,8 @@ impl<'a> Findings<'a> {
             bones,
             frames,
             repairs: repaired.repairs.iter().map(ToString::to_string).collect(),
+            rest_uv: pattern_scale(&repaired.mesh),
+            stitch: stitch_reach(&repaired.mesh),
             repaired,
             groups: mesh.groups.iter().map(|group| group.name.as_str()).collect(),
             materials: mesh.materials.iter().map(|material| material.name.as_str()).collect(),
@@ -72,6 +78,7 @@ impl<'a> Findings<'a> {
             "uvs": !mesh.uvs.is_empty(), "colors": !mesh.colors.is_empty(), "groups": self.groups,
             "materials": self.materials, "textures": self.textures, "properties": self.properties,
             "clips": clips, "bones": self.bones, "frames": self.frames,
+            "rest_uv": self.rest_uv, "stitch": self.stitch,
             "repairs": self.repairs, "warnings": self.file.warnings,
         })
     }
@@ -85,8 +92,8 @@ impl<'a> Findings<'a> {
             |read: usize, kept: usize| if read == kept { String::new() } else { format!("; {kept} after repair") };
         let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
         let polygons = mesh.polygons.as_ref().map(|it| format!(", from {}", counted(it.sizes.len(), "polygon")));
-        let unit = likely_unit((high - low).max_element())
-            .map(|unit| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
+        let likely_unit = likely_unit((high - low).max_element());
+        let unit = likely_unit.map(|unit| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
         let textures = (self.textures > 0).then(|| format!("; {}", counted(self.textures, "texture")));
         let surface = match self.repaired.border_edges {
             _ if repaired.triangles.is_empty() => "none: no face has an area, so it cannot be simulated".to_owned(),
@@ -117,7 +124,16 @@ impl<'a> Findings<'a> {
             ("bones", list(&self.bones)),
             ("repairs", repairs.replace('\n', &format!("\n{:16}", ""))),
         ];
-        rows.map(|(name, value)| format!("\n  {name:14}{value}")).concat()
+        let key = |key: &str, length: f64| match likely_unit {
+            Some(unit) => format!("`{key} = \"{length} {unit}\"`"),
+            None => format!("`{key} = {length}`"),
+        };
+        let advice = [
+            self.rest_uv.map(|it| format!("draped, with its flat pattern as UVs: give {}", key("rest.uv", it))),
+            self.stitch.map(|it| format!("borders lie together but are not joined: give {}", key("stitch", it))),
+        ];
+        let advice = advice.into_iter().flatten().map(|advice| ("garment", advice));
+        rows.into_iter().chain(advice).map(|(name, value)| format!("\n  {name:14}{value}")).collect()
     }
 }
 

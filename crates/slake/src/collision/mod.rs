@@ -28,6 +28,8 @@ mod proxy;
 mod shape;
 mod solids;
 mod tear_gap;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub(crate) use cast::{CastHit, CastTarget, SurfaceHit};

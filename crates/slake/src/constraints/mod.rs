@@ -21,6 +21,8 @@ mod seams;
 mod sewing;
 mod solver;
 mod stitching;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use attachments::{Attachments, Hand, PinnedPoint};
 pub(crate) use constraint::{Constraint, ParticleId};

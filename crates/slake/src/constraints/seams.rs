@@ -60,6 +60,11 @@ impl Seam {
         Self { bodies, closing, stitches, states, first: 0, holding: Vec::new() }
     }
 
+    /// The triangles' corners that each of its stitches joins.
+    pub fn corners(&self) -> impl Iterator<Item = [u32; 3]> {
+        self.stitches.iter().map(|stitch| stitch.corners)
+    }
+
     /// Rips the stitches that, with their mates, bear more than their strength.
     fn rip(&mut self) {
         let is_overloaded = |&index: &usize| {

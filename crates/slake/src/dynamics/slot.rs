@@ -4,12 +4,13 @@ use std::any::Any;
 
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
+use slake_geometry::adjacency::count_pieces;
 
 use super::body::{Birth, Body, StepNeeds};
 use crate::collision::{Proxy, SurfaceId, VertexState};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, ContactKey, Seam};
-use crate::report::{BodyId, Tear};
+use crate::report::{BodyId, BodyStatus, Tear};
 
 /// What one frame's contacts leave for the next, apart from what its proxy holds.
 #[derive(Clone, Serialize, Deserialize)]
@@ -86,6 +87,16 @@ impl BodySlot {
         proxy.set_properties(|vertex| body.properties(vertex));
         proxy.load(|first, states| body.read(time, first, states), previous, 0.0, pool);
         proxy.refit(pool);
+    }
+
+    /// Its body's, in which panels that are stitched together count as one piece.
+    pub fn status(&self) -> BodyStatus {
+        let (mut status, mesh) = (self.body.status(), self.body.mesh());
+        if let Some(seam) = &self.seam {
+            let stitches = seam.corners().map(|corners| corners.map(|it| mesh.triangles.as_flattened()[it as usize]));
+            status.pieces = count_pieces(mesh.vertex_count(), &[mesh.triangles, &Vec::from_iter(stitches)].concat());
+        }
+        status
     }
 
     /// Where one of its points is, in m.

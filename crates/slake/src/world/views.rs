@@ -35,7 +35,7 @@ impl World {
     /// Figures about each body, in the scene's order.
     #[must_use]
     pub fn statuses(&self) -> Vec<BodyStatus> {
-        self.bodies.iter().map(|slot| slot.body.status()).collect()
+        self.bodies.iter().map(|slot| slot.status()).collect()
     }
 
     /// The lattice of the soft body of this name: its control points, its frame, and the weights of its skin.

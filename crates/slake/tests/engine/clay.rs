@@ -94,7 +94,7 @@ fn dry_cloth_halves_evaporation_wet_cloth_and_jelly_stop_it_and_far_cloth_does_n
         let mut scene = roofed(clay.clone(), height, 100.0, 0.0);
         edit(&mut scene);
         let mut world = build(scene);
-        run_booked(&mut world, 0.5);
+        run_balanced(&mut world, 0.5);
         -moisture(&world).ln() / (1e-5 / (8.0 * MM) * 50.0)
     };
     // The rim looks out aslant, past the edge of what lies on it.
@@ -119,7 +119,7 @@ fn dry_clay_drinks_from_wet_cloth_with_the_root_of_time() {
     scene.cloth[0].soak.push(Soak::new(Region::between([-1.0; 3], [1.0; 3]), Liquid::default()));
     let mut world = build(scene);
     for seconds in [0.5, 1.5] {
-        run_booked(&mut world, seconds);
+        run_balanced(&mut world, seconds);
         assert_close(moisture(&world) * 16.0 * MM, 2.0 * (1e-8 * 500.0 * world.time() / PI).sqrt(), 0.06);
     }
     assert_eq!(world.ledger().evaporated, 0.0);
@@ -133,7 +133,7 @@ fn clay_takes_from_cloth_all_that_is_free_to_move_and_gives_none_back() {
         let mut scene = roofed(clay, 8.0, 1e4, 1.0);
         scene.cloth[0].saturation = cloths;
         let mut world = build(scene);
-        run_booked(&mut world, 0.5);
+        run_balanced(&mut world, 0.5);
         let gained = (moisture(&world) - clays) * WATER * 60.0 * 6.0 * 60.0 * MM.powi(3);
         let left = look(&world).attribute("liquid").unwrap().iter().map(|&it| f64::from(it)).sum::<f64>();
         let capacity = 0.05 * 0.05 * DENSITY * 1.5;
@@ -154,7 +154,7 @@ fn a_pour_soaks_into_dry_clay_and_runs_off_wet_clay() {
         scene.collider.push(Collider::new(Shape::Plane));
         scene.pour.push(Pour::new(LiquidPreset::Water, [0.0, 0.06, 0.0], 1.5e-6));
         let mut world = build(scene);
-        run_booked(&mut world, 2.5);
+        run_balanced(&mut world, 2.5);
         let capacity = world.statuses()[0].mass * 0.28;
         [(moisture(&world) - clays) * capacity, world.ledger().free].map(|mass| mass / (998.0 * 1.5e-6))
     };
@@ -172,7 +172,7 @@ fn a_splash_shows_on_the_surface_at_once_and_soaks_in_slowly() {
     scene.pour.push(Pour::new(LiquidPreset::Water, [-0.015, 0.02, 0.0], 1e-7));
     scene.pour[0].end = Some(0.0);
     let mut world = build(scene);
-    run_booked(&mut world, 0.5);
+    run_balanced(&mut world, 0.5);
     let end = look(&world);
     let near = |place: DVec3| {
         let all = end.positions.iter().zip(end.attribute("moisture").unwrap());
@@ -192,7 +192,7 @@ fn a_wetted_surface_is_too_soft_to_stretch_the_dry_core() {
         scene.collider[0].fill = Some(Fill::new(Liquid::default(), 5e-3));
         let mut world = build(scene);
         let start = look(&world);
-        run_booked(&mut world, 1.0);
+        run_balanced(&mut world, 1.0);
         // Its mean stretch, clear of the ends.
         let middle = start.positions.iter().zip(look(&world).positions).filter(|(rest, _)| rest.x.abs() < 0.018);
         let [moved, square] =
@@ -211,17 +211,17 @@ fn the_ledger_of_drying_clay_has_what_its_surface_lets_go_and_its_numbers_can_ch
     (clay.diffusivity, clay.evaporation) = (Some(1e-4.into()), Some(1e-6));
     let mut world = build(among(clay, Vec::new(), 500.0, 0.0));
     assert_close(world.ledger().supplied, WATER * 1e-6, 1e-6);
-    run_booked(&mut world, 1.0);
+    run_balanced(&mut world, 1.0);
     world.change(|scene| scene.clay[0].evaporation = Some(3e-6)).unwrap();
-    run_booked(&mut world, 0.5);
+    run_balanced(&mut world, 0.5);
     assert_close(world.ledger().evaporated, WATER * 1e-6 * (1.0 - (-600.0 * 500.0 * 2.5e-6_f64).exp()), 0.02);
 
     let crack_area = |world: &World| world.statuses()[0].drying.unwrap().crack_area;
     world.change(|scene| scene.clay[0].diffusivity = Some(1e-9.into())).unwrap();
-    run_booked(&mut world, 1.0);
+    run_balanced(&mut world, 1.0);
     assert_eq!(crack_area(&world), 0.0);
     world.change(|scene| scene.clay[0].failure_strain = Some(1e-3.into())).unwrap();
-    run_booked(&mut world, 0.05);
+    run_balanced(&mut world, 0.05);
     assert!(crack_area(&world) > 0.0);
     assert!(world.change(|scene| scene.clay[0].density = Some(900.0)).is_err());
 }
@@ -251,7 +251,7 @@ fn cloth_stays_outside_clay_that_is_sculpted_and_a_dent_holds_its_water() {
     (scene.pour[0].position.x, scene.pour[0].position.z, scene.pour[0].volume) = (0.006, 0.0, 1.2e-7);
     (scene.pour[0].start, scene.pour[0].end, scene.cloth[0].saturation) = (0.3, Some(0.5), 0.0);
     let mut world = build(scene);
-    run_booked(&mut world, 1.2);
+    run_balanced(&mut world, 1.2);
     assert_eq!(crossings(&world.surfaces()), 0);
     assert!(lowest(&look(&world)) > 0.01 && top_speed(&look(&world)) < 0.01);
     assert_eq!(world.ledger().free + world.ledger().lost, 0.0);
@@ -274,8 +274,8 @@ fn all_of_it_repeats_on_any_threads_and_across_checkpoints() {
         broken =
             World::restore(broken.scene().clone(), &broken.save(), options(1 + frame % 3, frame % 2 == 0)).unwrap();
         assert!(broken.surfaces()[1] == whole.surfaces()[1], "frame {frame}");
-        run_booked(&mut whole, 0.05);
-        run_booked(&mut broken, 0.05);
+        run_balanced(&mut whole, 0.05);
+        run_balanced(&mut broken, 0.05);
         assert!(broken.surfaces() == whole.surfaces() && broken.ledger() == whole.ledger(), "frame {frame}");
         assert!(broken.save() == whole.save(), "frame {frame}");
     }
@@ -295,7 +295,7 @@ fn clay_that_was_kept_damp_dries_from_when_it_is_uncovered() {
         let mut scene = among(block([20.0, 10.0, 20.0], 5.0), Vec::new(), 1e4, 1.0);
         scene.command.push(Command::new(time, set("air.humidity", 0.1)));
         let mut world = build(scene);
-        run_booked(&mut world, time + 0.1);
+        run_balanced(&mut world, time + 0.1);
         assert_close(world.statuses()[0].drying.unwrap().time, 1e4 * world.time(), 1e-9);
         1.0 - moisture(&world)
     };
@@ -313,7 +313,7 @@ fn clay_that_is_pressed_to_nothing_has_an_empty_section_and_goes_on() {
     (plate.position.y, plate.motion) = (0.045, Motion::default().then(0.3, DVec3::Y * -0.025, [0.0; 3]));
     scene.tool.push(plate);
     let mut world = build(scene);
-    run_booked(&mut world, 1.0);
+    run_balanced(&mut world, 1.0);
     assert!(look(&world).triangles.is_empty() && warned(&world, "too thin"));
     assert!(world.section("k", &Section::default()).unwrap().triangles.is_empty());
 }
@@ -325,7 +325,7 @@ fn clay_that_is_found_late_to_have_no_foot_says_so_once_and_stays_wet() {
     let mut scene = among(clay, Vec::new(), 1e5, 1.0);
     scene.command.push(Command::new(0.1, set("air.humidity", 0.1)));
     let mut world = build(scene);
-    run_booked(&mut world, 0.3);
+    run_balanced(&mut world, 0.3);
     assert_eq!(world.warnings().iter().filter(|it| it.cause.contains("no lowest face")).count(), 1);
     assert_eq!(moisture(&world), 1.0);
 }

@@ -70,7 +70,7 @@ fn cloth_slides_on_cloth_by_coulombs_law() {
 }
 
 #[test]
-fn a_heap_never_crosses_and_comes_to_rest_unless_it_is_starved() {
+fn a_heap_never_crosses_and_comes_to_rest() {
     let late_move = |seed, quality, substeps| {
         let mut strip = square("c", 1.0, 1, [0.0, 0.33, 0.0]);
         (strip.shape, strip.rotation.x) = (Shape::mesh(rough_sheet([0.12, 0.6], [7, 36], 0.3, seed)), 86.0);
@@ -82,13 +82,12 @@ fn a_heap_never_crosses_and_comes_to_rest_unless_it_is_starved() {
         run(&mut world, 0.5);
         farthest_move(&[early, look(&world)])
     };
-    for (quality, substeps, most) in
-        [(Quality::Accurate, None, 5e-3), (Quality::Fast, None, 5e-3), (Quality::Fast, Some(10), 2e-2)]
-    {
-        // Any one heap may topple late, so the median is judged.
-        let mut moves = [1, 2, 3, 4, 5].map(|seed| late_move(seed, quality, substeps));
-        moves.sort_by(f64::total_cmp);
-        assert!(moves[2] < most, "{quality:?}, {substeps:?}: {moves:?} m");
+    for (quality, substeps) in [(Quality::Accurate, None), (Quality::Fast, None), (Quality::Fast, Some(10))] {
+        let speeds = [1, 2, 3, 4, 5].map(|seed| late_move(seed, quality, substeps) / 0.5);
+        // No fold of any heap creeps faster than the manual says, and most heaps lie still.
+        let still = speeds.iter().filter(|&&speed| speed < 4e-3).count();
+        assert!(speeds.iter().all(|&speed| speed < 0.02), "{quality:?}, {substeps:?}: {speeds:?} m/s");
+        assert!(still >= 3, "{quality:?}, {substeps:?}: {speeds:?} m/s");
     }
 }
 

@@ -82,7 +82,7 @@ fn pouring_on_a_hanging_strip_lengthens_it_by_the_weight_that_it_takes_up() {
     let mut world = build(hung);
     run(&mut world, 2.0);
     let dry = lowest(&look(&world));
-    run_booked(&mut world, 2.0);
+    run_balanced(&mut world, 2.0);
     assert_close(dry - lowest(&look(&world)), 998.0 * 2e-6 * G * 0.3 / (300.0 * 0.05), 0.05);
 }
 
@@ -210,7 +210,7 @@ fn stained_sheets_that_tear_through_borders_and_pins_keep_their_mass_liquid_and_
 }
 
 #[test]
-fn a_flood_passes_three_cloths_with_every_gram_booked_and_none_passes_a_thin_roof() {
+fn a_flood_passes_three_cloths_with_every_gram_counted_and_none_passes_a_thin_roof() {
     let flooded = |roof: Option<Collider>| {
         let held = |index: u32| {
             let mut sheet = square(&format!("c{index}"), 0.06, 3, [0.0, 0.05 * f64::from(index + 1), 0.0]);
@@ -222,7 +222,7 @@ fn a_flood_passes_three_cloths_with_every_gram_booked_and_none_passes_a_thin_roo
         stack.pour.push(Pour::new(LiquidPreset::Water, [0.0, 2.0, 0.0], 5e-5));
         (stack.world.fps, stack.world.substeps, stack.air.humidity) = (10.0, Some(1), 1.0);
         let mut world = build(stack);
-        run_booked(&mut world, 3.0);
+        run_balanced(&mut world, 3.0);
         world.ledger()
     };
     let open = flooded(None);

@@ -35,7 +35,7 @@ fn uptake_is_that_of_diffusion_when_nothing_is_retained() {
         (liquid.viscosity, strip.retention) = (viscosity, Some(0.01));
         strip.soak.push(Soak::new(Region::between([-1.0; 3], [1.0, 1.0, -0.1499]), liquid));
         let mut world = build(held_still(strip, 100.0));
-        run_booked(&mut world, 1.0);
+        run_balanced(&mut world, 1.0);
         let exact = 0.01 * CAPACITY * 2.0 * (1e-5 * 1e-3 / viscosity * 100.0 / PI).sqrt();
         assert_close(world.ledger().held, exact, 0.02);
     }
@@ -46,7 +46,7 @@ fn spill(liquid: LiquidPreset, humidity: f64, time_lapse: f64) -> Surface {
     table.pour.push(Pour::new(liquid, [0.001, 0.02, 0.002], 4e-7));
     table.air.humidity = humidity;
     let mut world = build(table);
-    run_booked(&mut world, 3.0);
+    run_balanced(&mut world, 3.0);
     look(&world)
 }
 
@@ -79,7 +79,7 @@ fn hanging_cloth_drains_to_an_exponential_fringe_and_the_rest_makes_a_puddle() {
     let mut hung = held_still(towel, 2e4);
     hung.collider.push(Collider::new(Shape::Plane));
     let mut world = build(hung);
-    run_booked(&mut world, 2.0);
+    run_balanced(&mut world, 2.0);
     let end = look(&world);
     for (place, &saturation) in end.positions.iter().zip(end.attribute("saturation").unwrap()) {
         assert_close(saturation.into(), 0.3 + 0.7 * (-(place.y - 0.1) / 0.1).exp(), 0.02);
@@ -94,12 +94,12 @@ fn wet_cloth_evaporates_by_the_humidity_and_any_time_lapse_is_stable() {
     let mut airing = held_still(sheet, 1e3);
     airing.air.humidity = 0.6;
     let mut world = build(airing.clone());
-    run_booked(&mut world, 1.0);
+    run_balanced(&mut world, 1.0);
     assert_close(world.ledger().evaporated, 5e-5 * 0.4 * 1e3 * 0.01, 1e-6);
 
     (airing.world.time_lapse, airing.air.humidity, airing.cloth[0].rotation.x) = (1e9, 1.0, 60.0);
     let mut world = build(airing);
-    run_booked(&mut world, 0.2);
+    run_balanced(&mut world, 0.2);
     assert!(warned(&world, "cannot wick this fast"));
 }
 
@@ -110,7 +110,7 @@ fn a_drop_gives_its_momentum_to_the_cloth_that_catches_it() {
     (pour.velocity.y, pour.end) = (-40.0, Some(0.0));
     floating.pour.push(pour);
     let mut world = build(floating);
-    run_booked(&mut world, 0.1);
+    run_balanced(&mut world, 0.1);
     let end = look(&world);
     let wet: f32 = end.attribute("liquid").unwrap().iter().zip(&end.velocities).map(|(mass, it)| mass * it.y).sum();
     assert_close(total(&end, |_, velocity| velocity).y + f64::from(wet), -40.0 * 998.0 * 4e-8, 0.02);
@@ -123,9 +123,9 @@ fn a_flood_that_misses_everything_is_merged_and_then_lost() {
     empty.pour.push(Pour::new(LiquidPreset::Water, DVec3::ZERO, 0.0));
     (empty.world.fps, empty.air.humidity) = (10.0, 1.0);
     let mut world = build(empty);
-    run_booked(&mut world, 1.0);
+    run_balanced(&mut world, 1.0);
     assert!(world.free_liquid()[0].triangles.len() <= 24 * 4096);
-    run_booked(&mut world, 4.0);
+    run_balanced(&mut world, 4.0);
     assert_close(world.ledger().lost, 4.0 * 0.998, 1e-9);
 }
 
@@ -137,7 +137,7 @@ fn a_puddle_spreads_to_its_depth_and_runs_over_the_edge_of_a_table() {
         table.pour.push(Pour::new(LiquidPreset::Wine, [0.0, 0.2, 0.0], 5e-5));
         (table.world.fps, table.air.humidity) = (10.0, 1.0);
         let mut world = build(table);
-        run_booked(&mut world, 5.0);
+        run_balanced(&mut world, 5.0);
         if overflows {
             assert_close(world.ledger().free, 1.5 * side * side, 0.2);
         } else {
@@ -157,7 +157,7 @@ fn a_puddle_stops_at_a_thin_wall_and_covers_where_a_collider_has_been() {
     (floor.collider, floor.world.fps) = (vec![Collider::new(Shape::Plane), bucket, block], 10.0);
     floor.pour.push(Pour::new(LiquidPreset::Wine, [0.0, 0.05, 0.0], 4e-5));
     let mut world = build(floor);
-    run_booked(&mut world, 3.0);
+    run_balanced(&mut world, 3.0);
     let comes_near =
         |x: f64, within: f64| world.free_liquid()[1].positions.iter().any(|it| it.distance(DVec3::X * x) < within);
     assert!(!comes_near(0.17, 0.14) && comes_near(-0.04, 0.008));
@@ -170,7 +170,7 @@ fn cloth_takes_a_puddle_up_and_passes_it_to_the_layer_above() {
     stack.puddle.push(Puddle::new(LiquidPreset::Water, DVec3::ZERO, 2e-6));
     (stack.world.time_lapse, stack.air.humidity) = (100.0, 1.0);
     let mut world = build(stack);
-    run_booked(&mut world, 1.5);
+    run_balanced(&mut world, 1.5);
     assert!(world.ledger().held > 0.85 * world.ledger().supplied, "{:?}", world.ledger());
     assert!(sum(&world.surfaces()[1], "liquid", |_| 1.0) > 0.2 * world.ledger().held);
 }
@@ -184,7 +184,7 @@ fn a_bucket_soaks_cloth_and_rinses_its_stain() {
     dipped.collider[0].fill = Some(Fill::new(Liquid::default(), 5e-3));
     let mut world = build(dipped);
     let before = sum(&look(&world), "stain_green", |_| 1.0);
-    run_booked(&mut world, 2.0);
+    run_balanced(&mut world, 2.0);
     assert_close(world.ledger().held, 0.01 * CAPACITY, 1e-3);
     assert!(sum(&look(&world), "stain_green", |_| 1.0) < 0.05 * before);
 }
@@ -198,7 +198,7 @@ fn pressing_lowers_what_cloth_holds() {
     (plate.position.y, plate.motion) = (0.02, Motion::default().then(0.1, [0.0, -0.009, 0.0], [0.0; 3]));
     press.collider.push(plate);
     let mut world = build(press);
-    run_booked(&mut world, 2.0);
+    run_balanced(&mut world, 2.0);
     assert!(world.ledger().held < 0.7 * world.ledger().supplied, "{:?}", world.ledger());
 }
 
@@ -248,7 +248,7 @@ fn a_wet_mop_follows_its_handle_and_leaves_a_trail() {
     let mut world = build(mopping());
     assert_eq!((world.statuses()[0].pieces, world.warnings()), (12, &[][..]));
     run_uncrossed(&mut world, 0.3);
-    run_booked(&mut world, 0.4);
+    run_balanced(&mut world, 0.4);
     assert!(centre(&look(&world)).x > 0.12);
     assert!(world.free_liquid()[1].positions.iter().any(|it| it.x > 0.1 && it.z.abs() < 0.1));
 }

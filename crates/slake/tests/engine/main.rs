@@ -1,5 +1,6 @@
 //! The engine through its public API: against closed forms, invariants and seeded random scenes.
 
+mod bodies;
 mod clay;
 mod colliders;
 mod commands;
@@ -7,6 +8,7 @@ mod contact;
 mod elasticity;
 mod faults;
 mod following;
+mod garments;
 mod inputs;
 mod liquid;
 mod mesh_colliders;

@@ -84,7 +84,7 @@ fn area(world: &World) -> f64 {
 
 fn after(scene: Scene, seconds: f64) -> World {
     let mut world = build(scene);
-    run_booked(&mut world, seconds);
+    run_balanced(&mut world, seconds);
     world
 }
 
@@ -104,7 +104,7 @@ fn a_hollow_keeps_what_fits_in_it_and_the_rest_overflows() {
         let room = volume_under(inside, 34.0);
         let mut world = build(vessel(inside, 2.0 * room));
         let own = world.ledger().held;
-        run_booked(&mut world, 3.0);
+        run_balanced(&mut world, 3.0);
         // Its outside keeps a film besides.
         let kept = (world.ledger().held - own) / (WATER * room);
         assert!((1.0..1.1).contains(&kept), "{kept}");
@@ -125,13 +125,13 @@ fn a_pool_lies_square_to_gravity_and_runs_out_when_that_turns_over() {
     let mut world = after(vessel(CUP, 12e-6), 0.8);
     let up = DVec3::new(0.3, 1.0, 0.1).normalize();
     world.change(|scene| scene.world.gravity = (up * -9.81).into()).unwrap();
-    run_booked(&mut world, 1.6);
+    run_balanced(&mut world, 1.6);
     assert_eq!(levels(&world, up).len(), 1);
     let restored = World::restore(world.scene().clone(), &world.save(), Options::default()).unwrap();
     assert!(pools(&restored) == pools(&world));
     let held = world.ledger().held;
     world.change(|scene| scene.world.gravity = (up * 9.81).into()).unwrap();
-    run_booked(&mut world, 3.0);
+    run_balanced(&mut world, 3.0);
     assert!(pools(&world).triangles.is_empty() && held - world.ledger().held > 0.8 * WATER * 12e-6);
 }
 

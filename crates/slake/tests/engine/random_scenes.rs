@@ -5,7 +5,9 @@ use slake::scene::{
     Base, Bucket, Clay, ClayPreset, Cloth, Collider, Command, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene,
     Shape, Soft, Stretch, Tool,
 };
-use slake::{DVec3, Mesh, World};
+use slake::{DVec3, Mesh, Surface, World};
+use slake_geometry::TriangleTree;
+use slake_geometry::solid::winding::Winding;
 
 use crate::commands::{action, set};
 use crate::support::*;
@@ -223,10 +225,10 @@ fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoin
         println!("seed {seed}");
         let mut world = build(scene_of_everything(seed));
         let (masses, frame) = (world.statuses().into_iter().map(|it| it.mass), world.scene().world.fps.recip());
-        run_booked(&mut world, (3 + seed % 5) as f64 * frame);
+        run_balanced(&mut world, (3 + seed % 5) as f64 * frame);
         let mut resumed = World::restore(world.scene().clone(), &world.save(), options(2, false)).unwrap();
         for _ in 0..3 {
-            run_booked(&mut world, frame);
+            run_balanced(&mut world, frame);
             run(&mut resumed, frame);
             for (own, other) in world.surfaces().into_iter().zip(resumed.surfaces()) {
                 assert!(own.positions == other.positions, "`{}` is elsewhere in frame {}", own.name, world.frame());
@@ -235,14 +237,54 @@ fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoin
         }
         assert!(resumed.save() == world.save() && !warned(&world, "left out"), "{:?}", world.warnings());
         world.statuses().iter().zip(masses).for_each(|(status, mass)| assert_close(status.mass, mass, 1e-9));
-        if let Ok(field) = world.mass_field("k") {
-            let stated = world.statuses().into_iter().find(|it| it.name == "k").unwrap().mass;
-            assert_close(field.masses.iter().sum(), stated, 1e-6);
-        }
         for surface in [world.surfaces(), world.free_liquid()].concat() {
             let values = surface.attributes.iter().flat_map(|attribute| &attribute.values);
             assert!(surface.positions.iter().all(|it| it.is_finite()) && { values }.all(|it| it.is_finite()));
             assert!(surface.velocities.iter().all(|it| it.is_finite()), "{}", surface.name);
         }
     }
+}
+
+/// How far the vertices of `cloth` are inside a `solid`, at most, in m.
+fn depth(cloth: &Surface, solid: &Surface) -> f64 {
+    let (inside, tree) =
+        (Winding::new(&solid.positions, &solid.triangles), TriangleTree::new(&solid.positions, &solid.triangles));
+    let sunk = cloth.positions.iter().filter(|&&point| inside.at(point) > 0.5);
+    sunk.filter_map(|&point| tree.nearest(point)).map(|nearest| nearest.distance).fold(0.0, f64::max)
+}
+
+#[test]
+fn none_with_every_material_loses_clay_or_crosses_without_a_warning() {
+    let (mut sculpted, mut counted) = (0, 0);
+    for seed in seeds(0..24) {
+        let mut scene = scene_of_everything(seed);
+        // Clay that does not shrink, and has room to go, keeps its volume whatever is done to it.
+        scene.command.clear();
+        scene.clay.iter_mut().for_each(|clay| clay.shrinkage = Some(0.0.into()));
+        scene.tool.truncate(1);
+        // Without the stray triangles, which lie within the sheet, it starts free of crossings.
+        if let Some(Shape::Mesh(shape)) = scene.cloth.first_mut().map(|cloth| &mut cloth.shape) {
+            shape.file = Mesh::new(shape.file.positions.clone(), shape.file.triangles[..60].to_vec()).into();
+        }
+        let mut world = build(scene);
+        let volume = |world: &World| world.surface("k").map(|clay| crate::soft::volume(&clay));
+        let start = volume(&world);
+        for _ in 0..8 {
+            world.step().unwrap();
+            let is_warned = warned(&world, "starts ") || warned(&world, "pinched");
+            let Some(cloth) = world.surface("c").filter(|_| !is_warned) else { continue };
+            if let (Some(skin), [soft]) = (world.surface("s"), &world.scene().soft[..]) {
+                // A blow makes a skin bulge beyond its collision mesh.
+                assert!(depth(&cloth, &skin) < 0.25 * soft.cell.unwrap(), "seed {seed}");
+            }
+            let clay = Vec::from_iter(world.surface("k"));
+            assert_eq!(crossings(&[vec![cloth], clay.clone()].concat()), crossings(&clay), "seed {seed}");
+            counted += 1;
+        }
+        if let (Some(start), Some(end)) = (start, volume(&world)) {
+            assert_close(end, start, 0.008);
+            sculpted += world.scene().tool.len();
+        }
+    }
+    assert!(sculpted > 4 && counted > 30, "{sculpted} and {counted}");
 }

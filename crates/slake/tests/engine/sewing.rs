@@ -63,11 +63,10 @@ fn a_longer_border_is_gathered_without_straining_the_shorter() {
         run_uncrossed(&mut world, 0.8);
         let [band, frill] = &world.surfaces()[..] else { unreachable!() };
         let tension = band.attribute("tension").unwrap().iter().fold(0.0_f32, |most, &it| most.max(it));
-        // That is a strain of 5%.
-        assert!(tension < 10.0, "{tension} N/m beside {width} m");
+        // That is a strain of 2.5%.
+        assert!(tension < 5.0, "{tension} N/m beside {width} m");
         let ends = [(72, 0), (80, cells as usize)].map(|(a, b)| band.positions[a].distance(frill.positions[b]));
-        // A fold may be caught between the ends, and add its thickness.
-        assert!(ends.iter().all(|&gap| gap < 0.005), "{ends:?}");
+        ends.into_iter().for_each(|gap| assert_close(gap, 1.2 * 0.002, 0.1));
     }
 }
 

@@ -42,14 +42,14 @@ pub fn run(world: &mut World, seconds: f64) -> Vec<Event> {
     (0..(seconds * world.scene().world.fps).round() as u32).flat_map(|_| world.step().unwrap()).collect()
 }
 
-/// Runs a world, and checks its books at every frame.
+/// Runs a world, and checks that its ledger balances at every frame.
 #[track_caller]
-pub fn run_booked(world: &mut World, seconds: f64) {
+pub fn run_balanced(world: &mut World, seconds: f64) {
     for _ in 0..(seconds * world.scene().world.fps).round() as u32 {
         world.step().unwrap();
-        let books = world.ledger();
-        let found = books.held + books.free + books.evaporated + books.lost;
-        assert!((found - books.supplied).abs() <= 1e-9 * books.supplied, "{books:?}");
+        let ledger = world.ledger();
+        let found = ledger.held + ledger.free + ledger.evaporated + ledger.lost;
+        assert!((found - ledger.supplied).abs() <= 1e-9 * ledger.supplied, "{ledger:?}");
         assert!(world.surfaces().iter().filter_map(|it| it.attribute("liquid")).flatten().all(|&mass| mass >= 0.0));
     }
 }
