@@ -1,4 +1,4 @@
-"""Writes examples/assets/figure.glb: a skinned mannequin, 1.75 m tall, with a clip "walk".
+"""Writes examples/assets/figure.glb: a skinned mannequin, 1.75 m tall, with the clips "walk" and "dance".
 
 The skin is where the smooth union of some tapered capsules has a distance of zero. The walk is planned as footprints
 along a path, and the legs are bent to reach them, so that a planted foot does not slide. Lengths are in m and times in
@@ -8,6 +8,7 @@ s, with Y up. The figure faces +Z, and its left is +X.
 import json
 import struct
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -18,6 +19,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Point = tuple[float, float, float]
+# Where the hips are, and how each bone is turned in the world.
+Pose = tuple[Array, dict[str, Array]]
 X, Y, Z = np.eye(3)
 
 HEIGHT = 1.75
@@ -216,8 +219,17 @@ def aim(modelled: Array, wanted: Array, left: Array) -> Array:
     return np.asarray(frame(wanted, left) @ frame(modelled, X).T)
 
 
-def pose(time: float) -> tuple[Array, dict[str, Array]]:
-    """Where the hips are, and how each bone is turned in the world."""
+def reach_down(pose: Pose, name: str, ankle: Array, facing: Array) -> None:
+    """Bends a leg, whose foot is turned already, so that it ends at `ankle`."""
+    hips, turns = pose
+    thigh, shin = offset(f"{name}_shin"), offset(f"{name}_foot")
+    reach, left = ankle - hips - turns["hips"] @ offset(f"{name}_thigh"), unit((facing + turns[f"{name}_foot"]) @ X)
+    # Thigh and shin are equally long, so the knee is straight ahead of their midpoint.
+    knee = reach / 2 + unit(np.cross(reach, left)) * np.sqrt(max(thigh @ thigh - reach @ reach / 4, 0))
+    turns[f"{name}_thigh"], turns[f"{name}_shin"] = aim(thigh, knee, left), aim(shin, reach - knee, left)
+
+
+def walk(time: float) -> Pose:
     effort, facing = pace(time), heading(time)
     phase = np.pi * (time - FIRST_STEP - SWING_TIME / 2) / STEP_TIME  # 0 as the left foot passes the right.
     swing, sway = effort * np.sin(phase), effort * np.cos(phase)
@@ -238,16 +250,41 @@ def pose(time: float) -> tuple[Array, dict[str, Array]]:
         turns[f"{name}_forearm"] = turns[f"{name}_hand"] = forearm
 
         ankle, turns[f"{name}_foot"] = foot(side, time)
-        thigh, shin = offset(f"{name}_shin"), offset(f"{name}_foot")
-        reach, left = ankle - hips - turns["hips"] @ offset(f"{name}_thigh"), unit((facing + turns[f"{name}_foot"]) @ X)
-        # Thigh and shin are equally long, so the knee is straight ahead of their midpoint.
-        knee = reach / 2 + unit(np.cross(reach, left)) * np.sqrt(max(thigh @ thigh - reach @ reach / 4, 0))
-        turns[f"{name}_thigh"], turns[f"{name}_shin"] = aim(thigh, knee, left), aim(shin, reach - knee, left)
+        reach_down((hips, turns), name, ankle, facing)
+    return hips, turns
+
+
+def dance(time: float) -> Pose:
+    """From the bind pose: a sway to each side, a turn on the left foot, and a dip with the arms at the sides."""
+    sway = (ease(time, 0, 0.5) - ease(time, 1.1, 1.6)) * np.sin(2 * np.pi * time / 1.1)
+    lift = ease(time, 1.3, 1.8) - ease(time, 2.4, 2.85)
+    dip = ease(time, 2.7, 3.2) - ease(time, 3.2, 3.9)
+    spread = ease(time, 0.1, 1.5) - ease(time, 2.5, 3.3)
+    facing, pivot = turn(Y, 360 * ease(time, 1.41, 2.8)), 0.135 * X
+    crouch = 0.035 * (ease(time, 0, 0.4) - ease(time, 3.3, 3.9)) + 0.12 * dip
+    hips = pivot + facing @ (offset("hips") - pivot + (0.08 * sway + 0.11 * lift) * X - crouch * Y - 0.04 * dip * Z)
+    chest = facing @ turn(Y, -14 * sway) @ turn(Z, -6 * sway) @ turn(X, 14 * dip)
+    turns = {
+        "hips": facing @ turn(Y, 18 * sway) @ turn(Z, 7 * sway) @ turn(X, 10 * dip),
+        "spine": facing @ turn(X, 12 * dip),
+        "chest": chest,
+        "neck": chest,
+        "head": facing @ turn(Y, 20 * lift),
+    }
+    for name, side in SIDES.items():
+        raised = side * (45 * spread + 18 * side * sway - 17 * ease(time, 2.8, 3.6))
+        turns[f"{name}_upper_arm"] = chest @ turn(Z, raised)
+        turns[f"{name}_forearm"] = turns[f"{name}_hand"] = chest @ turn(Y, -45 * side * spread) @ turn(Z, raised)
+
+        free = lift * (side < 0)
+        ankle = np.add(BONES[f"{name}_foot"].joint, free * np.array([0.1, 0.3, -0.08]))
+        turns[f"{name}_foot"] = facing @ turn(X, 50 * free)
+        reach_down((hips, turns), name, pivot + facing @ (ankle - pivot), facing)
     return hips, turns
 
 
 def quaternion(rotation: Array) -> Array:
-    """For less than half a turn, with the real part last."""
+    """For anything but exactly half a turn, with the real part last."""
     skew = rotation - rotation.T
     return unit(np.array([skew[2, 1], skew[0, 2], skew[1, 0], 1 + np.trace(rotation)]))
 
@@ -282,7 +319,7 @@ class Glb:
         return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
 
 
-def walk(glb: Glb) -> dict[str, Any]:
+def clip(glb: Glb, pose: Callable[[float], Pose]) -> dict[str, Any]:
     times = np.linspace(0, DURATION, round(DURATION * KEYS_A_SECOND) + 1)
     poses = [pose(time) for time in times]
     tracks = [(0, "translation", [hips for hips, _ in poses])]
@@ -291,7 +328,7 @@ def walk(glb: Glb) -> dict[str, Any]:
         tracks.append((node, "rotation", [quaternion(rotation) for rotation in local]))
     keys = glb.add(times, bounded=True)
     return {
-        "name": "walk",
+        "name": pose.__name__,
         "samplers": [{"input": keys, "output": glb.add(np.array(values))} for _, _, values in tracks],
         "channels": [
             {"sampler": i, "target": {"node": node, "path": what}} for i, (node, what, _) in enumerate(tracks)
@@ -320,7 +357,7 @@ def figure() -> bytes:
         "nodes": [*nodes, {"name": "figure", "mesh": 0, "skin": 0}],
         "meshes": [{"primitives": [{"attributes": attributes, "indices": glb.add(triangles.ravel(), "<u2")}]}],
         "skins": [{"joints": list(range(len(BONES))), "inverseBindMatrices": glb.add(inverse_binds)}],
-        "animations": [walk(glb)],
+        "animations": [clip(glb, walk), clip(glb, dance)],
     }
     return glb.pack(document)
 

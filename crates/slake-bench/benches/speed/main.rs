@@ -3,10 +3,12 @@
 //! Milliseconds belong to one machine on one day, so each target is a ratio taken within one run. A missed target is
 //! marked in the table. Only a wrong result, such as bytes that differ between threads, fails the run.
 //!
-//! Two peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, and Rapier `--features rapier`.
+//! The peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, Rapier `--features rapier`, and
+//! Blender a Python that has `bpy`.
 
 mod clay;
 mod contact;
+mod dress;
 mod error;
 mod examples;
 mod floors;
@@ -27,7 +29,7 @@ use error::Result;
 
 type Benchmark = (&'static str, fn() -> Result);
 
-const BENCHMARKS: [Benchmark; 18] = [
+const BENCHMARKS: [Benchmark; 19] = [
     ("floors", floors::kernels),
     ("hang", hang::stiff),
     ("hang-untethered", hang::untethered),
@@ -42,6 +44,7 @@ const BENCHMARKS: [Benchmark; 18] = [
     ("tenfold", scaling::tenfold),
     ("contact", contact::drape),
     ("contact-tenfold", contact::tenfold),
+    ("dress", dress::race),
     ("wet", contact::wet),
     ("memory", memory::peaks),
     ("read", read::tenfold),
