@@ -19,6 +19,7 @@ SHOTS: dict[str, tuple[float, list[str]]] = {
     "clay-2d": (5, ["fov=28"]),
     "clay-3d": (6.2, ["fov=27", "target=[0.002, 0.017, 0]"]),
     "drape": (2.9, ["camera=[0.7, 0.8, 1.15]", "target=[0, 0.25, 0]"]),
+    "dress": (2.4, ["fov=30"]),
     "drying-bell": (5, []),
     "drying-pot": (2, []),
     "fabrics": (1.3, ["fov=33"]),

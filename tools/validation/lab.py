@@ -42,7 +42,7 @@ class Bake:
         """One of the body's figures in the report, by frame."""
         return np.array([frame["bodies"]["body"][name] for frame in self.frames])
 
-    def books(self, account: str) -> Array:
+    def ledger(self, account: str) -> Array:
         """One account of liquid, in kg by frame."""
         return np.array([frame["liquid"][account] for frame in self.frames])
 

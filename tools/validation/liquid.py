@@ -33,7 +33,7 @@ def wicking(lab: Lab) -> Case:
         soak = f'[[cloth.soak]]\n{end}\nliquid.viscosity = "{viscosity} cP"'
         strip = f"shape.sheet = {{ size = [0.01, 0.3], cells = [2, 150] }}\nretention = 0.01\n{soak}"
         bake = lab.bake(held_still(strip, 100), "none")
-        found = 1e6 * bake.books("held")[2::2]
+        found = 1e6 * bake.ledger("held")[2::2]
         series.append(Series(f"{viscosity} cP", 100 * bake.times[2::2], found, partial(exact, viscosity)))
     formula = "Takes up 2 √(D t / π) of its length, with D over the viscosity"
     return Case("Strip dipped at one end", formula, ("time, s", "liquid held, mg"), series, 0.03)
@@ -74,7 +74,7 @@ def puddle(lab: Lab) -> Case:
 def evaporation(lab: Lab) -> Case:
     humidities, sheet = [0, 0.3, 0.6, 0.9], "shape.sheet = { size = [0.1, 0.1], cells = [4, 4] }\nsaturation = 0.9"
     bakes = (lab.bake(held_still(sheet, 1000, humidity=humidity), "none") for humidity in humidities)
-    found = [1e6 * bake.books("evaporated")[-1] / (1000 * 0.1**2) for bake in bakes]
+    found = [1e6 * bake.ledger("evaporated")[-1] / (1000 * 0.1**2) for bake in bakes]
     series = [Series("slake", humidities, found, lambda humidity: 50 * (1 - humidity))]
     formula = "Loses 50 mg/m² s, times 1 − `humidity`"
     return Case("Wet cloth in still air", formula, ("humidity", "evaporation, mg/m² s"), series, 0.001)
@@ -84,10 +84,10 @@ def flood(lab: Lab) -> Case:
     sheet = "shape.sheet = { size = [0.06, 0.06], cells = [3, 3] }\nposition = [0, 0.1, 0]"
     pour = '[[pour]]\nposition = [0, 0.5, 0]\nvolume = "50 ml"\n[[collider]]\nshape.box.size = [0.1, 0.02, 0.1]'
     bake = lab.bake(held_still(f"{sheet}\n{pour}", 1000, duration=3, humidity=0), "none")
-    found = sum(bake.books(account)[20::4] for account in ("held", "free", "evaporated", "lost"))
+    found = sum(bake.ledger(account)[20::4] for account in ("held", "free", "evaporated", "lost"))
     series = [Series("slake", bake.times[20::4], 1e3 * found, lambda _: WATER * 0.05)]
     formula = "`held` + `free` + `evaporated` + `lost` is what was poured"
-    return Case("Flood through a cloth", formula, ("time, s", "liquid in the books, g"), series, 1e-9)
+    return Case("Flood through a cloth", formula, ("time, s", "liquid in the ledger, g"), series, 1e-9)
 
 
 def cases(lab: Lab) -> Iterator[Case]:

@@ -22,7 +22,7 @@ mod wind;
 pub(crate) use body::{Birth, Body, BuildContext, StepNeeds, Substep, Wettability, Wetting};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use island::{Frame, Island};
-pub(crate) use partition::{Stage, islands};
+pub(crate) use partition::islands;
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use slot::{BodySlot, ContactCache, Output, open_tears};
 pub(crate) use wind::{LocalWind, Wind};

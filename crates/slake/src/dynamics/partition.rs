@@ -20,17 +20,9 @@ const SPRING: f32 = 0.1;
 /// In m/s: taut cloth snaps back this fast. Still colliders cost an island little, so they are kept ready for that.
 const SNAP: f32 = 30.0;
 /// How many times in a frame a blow is passed on from one body to the next.
-const KNOCKS: usize = 3;
+const IMPACTS: usize = 3;
 /// A collider's way through a frame is taken in so many straight pieces.
 const PIECES: u32 = 4;
-
-/// All that a world steps.
-pub(crate) struct Stage<'a> {
-    pub bodies: &'a mut [BodySlot],
-    pub seams: &'a mut [Seam],
-    /// Each collider's.
-    pub proxies: &'a mut [Proxy],
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -98,9 +90,13 @@ impl Extent {
     }
 }
 
-/// The islands of the coming frame. Those in which nothing is dynamic are left out.
-pub(crate) fn islands<'a>(stage: Stage<'a>, frame: &'a Frame<'a>, pool: &mut ThreadPool) -> Vec<Island<'a>> {
-    let Stage { bodies, seams, proxies } = stage;
+/// The islands of the coming frame, given the colliders' `proxies`. Those in which nothing is dynamic are left out.
+pub(crate) fn islands<'a>(
+    (bodies, seams): (&'a mut [BodySlot], &'a mut [Seam]),
+    proxies: &'a mut [Proxy],
+    frame: &'a Frame<'a>,
+    pool: &mut ThreadPool,
+) -> Vec<Island<'a>> {
     let (count, seconds) = (bodies.len() + proxies.len(), frame.scene.world.fps.recip() as f32);
     let is_alone = bodies.len() == 1 && frame.colliders.iter().all(PlacedCollider::is_ground);
     let extents = pool.map(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
@@ -115,13 +111,13 @@ pub(crate) fn islands<'a>(stage: Stage<'a>, frame: &'a Frame<'a>, pool: &mut Thr
     seams.iter().for_each(|seam| _ = sets.join(indices[&seam.bodies[0]], indices[&seam.bodies[1]]));
 
     let (mut reaches, mut near_still, mut blows) = (Vec::new(), Vec::new(), vec![0.0_f32; count]);
-    for knock in 0..=KNOCKS {
+    for impact in 0..=IMPACTS {
         let reach = |(index, extent): (u32, &Extent)| match extent.role {
             Role::Moving => extent.swept,
             _ => extent.swept.grown(extent.speed.max(2.0 * blows[sets.lowest(index) as usize]) * seconds),
         };
         reaches = (0..).zip(&extents).map(reach).collect();
-        let mut has_joined = knock == 0 && !seams.is_empty();
+        let mut has_joined = impact == 0 && !seams.is_empty();
         near_still.clear();
         for [a, b] in Aabb::overlapping_pairs(&reaches) {
             match [a, b].map(|index| extents[index as usize].role) {

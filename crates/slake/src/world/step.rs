@@ -2,7 +2,7 @@
 
 use super::{World, warnings};
 use crate::compute::ThreadPool;
-use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, Stage, islands};
+use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands};
 use crate::report::{Event, StepError};
 
 /// The wind is carried through a frame in so many steps.
@@ -64,7 +64,7 @@ impl World {
         let (load, is_wet) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
         let frame = Frame { scene, number, colliders, wind, origin: *origin, load, is_wet, simd: *simd };
-        let mut islands = islands(Stage { bodies, seams, proxies }, &frame, pool);
+        let mut islands = islands((bodies, seams), proxies, &frame, pool);
         pool.for_each_nested(&mut islands, Island::cost, |island, pool| {
             island.tune(pool);
             act(island, pool);

@@ -96,7 +96,7 @@ fn a_soft_ball_stays_inside_a_mesh_box() {
     for _ in 0..20 {
         world.step().unwrap();
         let farthest = look(&world).positions.iter().map(|it| it.abs().max_element()).fold(0.0, f64::max);
-        // In an impact, its skin bulges a little beyond the hull that meets the wall.
+        // In an impact, its skin bulges a little beyond the collision mesh that meets the wall.
         assert!(farthest < 0.104, "{farthest}");
     }
 }
