@@ -1,8 +1,10 @@
 //! The record of what a bake is made from and what it writes, by which its files are told from the user's.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use slake::Surface;
 use slake_io::Format;
 
 use crate::SceneFile;
@@ -21,17 +23,22 @@ pub(super) struct Manifest {
     pub bodies: Vec<String>,
     pub last_frame: u32,
     pub formats: Vec<String>,
+    /// Relative to the bake's folder. Bakes of the first release have no such list.
+    #[serde(default)]
+    pub textures: BTreeSet<PathBuf>,
     pub preview: bool,
     pub complete: bool,
 }
 
 impl Manifest {
-    pub fn new(file: &SceneFile, bodies: Vec<String>, formats: &[Format], preview: bool) -> Self {
+    pub fn new(file: &SceneFile, bodies: &[Surface], formats: &[Format], preview: bool) -> Self {
         let formats = Format::ALL.into_iter().filter(|format| formats.contains(format));
+        let textures = formats.clone().flat_map(|format| bodies.iter().flat_map(move |body| format.textures(body)));
         Self {
             version: VERSION,
             fingerprint: file.fingerprint.clone(),
-            bodies,
+            bodies: bodies.iter().map(|body| body.name.clone()).collect(),
+            textures: textures.map(PathBuf::from).collect(),
             last_frame: file.scene.frames(),
             formats: formats.map(|format| format.name().to_owned()).collect(),
             preview,
@@ -57,16 +64,15 @@ impl Manifest {
             relative
         };
         self.results().any(|result| whole == Path::new(result) && !result.ends_with('/'))
+            || self.textures.contains(whole)
             || (self.formats().any(|format| format.owns(relative, &self.bodies))
                 && frame_of(whole).is_none_or(|frame| frame <= self.last_frame))
     }
 }
 
-/// The frame that a file of a sequence holds, from a path like `ply/flag.0012.ply`.
+/// The frame that a file of a sequence or a map holds, from a path like `ply/flag.0012.ply`.
 pub(super) fn frame_of(relative: &Path) -> Option<u32> {
-    let is_in = |format: &Format| {
-        relative.starts_with(format.location()) && relative.extension().is_some_and(|it| it == format.name())
-    };
-    SEQUENCES.into_iter().find(is_in)?;
-    relative.file_stem()?.to_str()?.rsplit_once('.')?.1.parse().ok()
+    SEQUENCES.into_iter().chain([Format::Maps]).find(|format| relative.starts_with(format.location()))?;
+    let is_frame = relative.extension().is_some_and(|extension| extension != "mtl" && extension != "partial");
+    relative.file_stem().filter(|_| is_frame)?.to_str()?.rsplit_once('.')?.1.parse().ok()
 }

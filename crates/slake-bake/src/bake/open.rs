@@ -23,20 +23,17 @@ impl<'a> Bake<'a> {
     /// set during the pre-roll.
     pub fn new(file: &'a SceneFile, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
         let world = World::before_preroll(file.scene.clone(), plan.options).map_err(|error| file.locate(&error))?;
-        let bodies = world
-            .statuses()
-            .into_iter()
-            .map(|body| body.name)
-            .chain(world.free_liquid().into_iter().map(|it| it.name))
-            .collect();
-        let manifest = Manifest::new(file, bodies, plan.formats.as_deref().unwrap_or(&[Format::Usd]), plan.preview);
+        let mut bodies = world.surfaces();
+        let count = bodies.len();
+        bodies.extend(world.free_liquid());
+        let manifest = Manifest::new(file, &bodies, plan.formats.as_deref().unwrap_or(&[Format::Usd]), plan.preview);
         let has_maps = |surface: &Surface| surface.attribute("wetness").is_some() && !surface.uvs.is_empty();
-        if manifest.formats().any(|format| format == Format::Maps) && !world.surfaces().iter().any(has_maps) {
+        if manifest.formats().any(|format| format == Format::Maps) && !bodies[..count].iter().any(has_maps) {
             let cause = "`maps` needs a scene with liquid, and a cloth with UVs";
             return Err(BakeError::refusal(cause.to_owned(), "leave it out of `--format`"));
         }
         if let Some(format) = manifest.formats().find(|it| matches!(it, Format::Pc2 | Format::Mdd | Format::Gltf))
-            && let Some(Surface { name, .. }) = world.surfaces().iter().find(|surface| surface.is_remeshed)
+            && let Some(Surface { name, .. }) = bodies[..count].iter().find(|surface| surface.is_remeshed)
         {
             let cause = format!("{} cannot hold `{name}`, whose vertices change as it is sculpted", format.name());
             return Err(BakeError::refusal(cause, "use usd, ply, obj or stl"));
@@ -45,6 +42,7 @@ impl<'a> Bake<'a> {
             let cause = format!("{} holds at most {} frames", format.name(), format.max_frames());
             return Err(BakeError::refusal(cause, "shorten the scene, or use another `--format`"));
         }
+        drop(bodies);
         let folder = Folder::at(&plan.folder);
         let mut bake = Self { file, world, folder, manifest, outputs: None, threads: plan.options.threads };
         // Locking leaves a file, which a refused run must not do to a folder of the user's.
@@ -157,7 +155,8 @@ impl<'a> Bake<'a> {
         let sequences = self.manifest.formats().filter(|format| SEQUENCES.contains(format)).count();
         let expected = sequences * self.manifest.bodies.len() * (frame as usize + 1);
         let files = self.folder.files_of(&self.manifest);
-        match files.iter().filter(|file| frame_of(file).is_some_and(|its| its <= frame)).count() {
+        let files = files.iter().filter(|file| !file.starts_with(Format::Maps.location()));
+        match files.filter(|file| frame_of(file).is_some_and(|its| its <= frame)).count() {
             found if found < expected => {
                 let cause = format!("only {found} of the {expected} files of frames 0 to {frame} are left");
                 Err(cannot_resume(&self.folder, cause, &format!("put the others back, or {START_AGAIN}")))

@@ -26,6 +26,9 @@ fn force_removes_all_of_the_old_bake_and_nothing_else() {
         "ply/hero.0001.ply",
         "ply/old/flag.0001.ply",
         "textures/flag.png",
+        "textures/flag.1.png",
+        "textures/flag.1001.png",
+        "textures/banner.1001.png",
         "bake.usdc.bak",
     ];
     let [mut used, mut fresh] = [Project::with_preview(), Project::new()];

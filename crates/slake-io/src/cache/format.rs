@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use slake_geometry::Surface;
+
 use super::materials;
 use crate::disk::PARTIAL_SUFFIX;
 
@@ -87,29 +89,36 @@ impl Format {
         Path::new(SPOOL_FOLDER).join(format!("{}.spool", self.name()))
     }
 
+    /// The textures that it writes for a body, relative to the bake's folder.
+    pub fn textures(self, body: &Surface) -> impl Iterator<Item = String> {
+        let has_files = matches!(self, Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd);
+        let count = if has_files { materials::textures(body).len() } else { 0 };
+        (0..count).map(|texture| materials::texture_path(&body.name, texture))
+    }
+
     /// Whether this format writes the file at `relative`, within the bake's folder, for bodies of these names. Files
-    /// that are partly written count, and so do spools.
+    /// that are partly written count, and so do spools. [`textures`](Self::textures) do not: by its name, one of those
+    /// could as well be an artist's tile.
     #[must_use]
     pub fn owns(self, relative: &Path, bodies: &[String]) -> bool {
         let Some(parts) = relative.iter().map(|part| part.to_str()).collect::<Option<Vec<_>>>() else { return false };
         let path = parts.join("/");
         let path = path.strip_suffix(PARTIAL_SUFFIX).unwrap_or(&path);
         let is_body = |name: &str| bodies.iter().any(|body| body == name);
-        let is_numbered = |stem: &str, digits: usize| {
+        let is_numbered = |stem: &str| {
             let Some((body, number)) = stem.rsplit_once('.') else { return false };
-            is_body(body) && number.parse::<u32>().is_ok_and(|parsed| format!("{parsed:0digits$}") == number)
+            is_body(body) && number.parse::<u32>().is_ok_and(|parsed| format!("{parsed:0FRAME_DIGITS$}") == number)
         };
         let Some((folder, file)) = path.split_once('/') else { return path == self.location() };
         let Some((stem, extension)) = file.rsplit_once('.') else { return false };
         match (self, folder, extension) {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
-            (Self::Usd | Self::Obj | Self::Pc2 | Self::Mdd, materials::TEXTURE_FOLDER, "png") => is_numbered(stem, 1),
             (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
-                is_numbered(stem, FRAME_DIGITS)
+                is_numbered(stem)
             }
             (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
                 let body = name.rsplit_once('.').filter(|(_, map)| MAPS.contains(map));
-                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}"), FRAME_DIGITS))
+                body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}")))
             }),
             (Self::Obj, "obj", "mtl")
             | (Self::Pc2, "pc2", "pc2" | "obj" | "mtl")

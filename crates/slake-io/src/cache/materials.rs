@@ -12,8 +12,6 @@ use slake_geometry::{Image, Surface};
 
 use crate::disk::write_whole;
 
-pub(super) const TEXTURE_FOLDER: &str = "textures";
-
 /// A material without its pixels, small enough to keep in a checkpoint.
 #[derive(Serialize, Deserialize)]
 pub(super) struct CachedMaterial {
@@ -51,7 +49,7 @@ pub(super) fn textures(surface: &Surface) -> Vec<&Image> {
 
 /// Relative to the bake's folder. It is numbered because a material's name is no safe file name.
 pub(super) fn texture_path(body: &str, texture: usize) -> String {
-    format!("{TEXTURE_FOLDER}/{body}.{texture}.png")
+    format!("textures/{body}.{texture}.png")
 }
 
 pub(super) fn write_textures(bake_folder: &Path, surface: &Surface) -> io::Result<()> {

@@ -53,6 +53,7 @@ fn a_format_owns_what_it_writes_and_nothing_else() {
         "obj/布.obj",
         "pc2/other.pc2",
         "textures/布.png",
+        "textures/布.1001.png",
         "../bake.usdc",
         ".slake/checkpoint",
     ];
@@ -60,7 +61,11 @@ fn a_format_owns_what_it_writes_and_nothing_else() {
         let folder = bake(format, 2);
         // These bodies cannot get wet, and so have no maps.
         assert_eq!(folder.path().join(format.location()).exists(), format != Format::Maps);
-        for path in files(folder.path()).keys() {
+        let mut written = files(folder.path());
+        for texture in scene::bodies(0).iter().flat_map(|body| format.textures(body)) {
+            assert!(written.remove(Path::new(&texture)).is_some(), "{texture}");
+        }
+        for path in written.keys() {
             assert!(
                 format.owns(path, &bodies) && format.owns(&path.with_added_extension("partial"), &bodies),
                 "{path:?}"
