@@ -9,12 +9,15 @@ use slake::schema::{Files, Value};
 use slake::{Image, Mesh};
 use slake_io::MemoryFiles;
 
+use super::fingerprint::LINK_FOLDERS;
 use super::syntax::BACKSLASH_HELP;
 use super::{Diagnostic, Fingerprint, unreadable};
 
 pub(super) struct Assets<'a> {
     /// The scene file's.
     folder: &'a Path,
+    /// Where a mesh's links may lead, besides its own folder.
+    link_folders: Vec<PathBuf>,
     memory_files: &'a MemoryFiles,
     meshes: BTreeMap<PathBuf, Arc<Mesh>>,
     images: BTreeMap<PathBuf, Arc<Image>>,
@@ -28,7 +31,23 @@ pub(super) struct Assets<'a> {
 impl<'a> Assets<'a> {
     pub fn new(folder: &'a Path, memory_files: &'a MemoryFiles, scene: &Value) -> Self {
         let (meshes, images, warnings, inputs) = Default::default();
-        Self { folder, memory_files, meshes, images, warnings, inputs, fingerprint: Fingerprint::of(scene) }
+        // They are needed before the scene is read, which then refuses what is no list of texts.
+        let listed = match scene.get("world").and_then(|world| world.get(LINK_FOLDERS)) {
+            Some(Value::List(items)) => &items[..],
+            _ => &[],
+        };
+        let listed = listed.iter().filter_map(|item| if let Value::Text(text) = item { Some(text) } else { None });
+        let link_folders = listed.map(|it| folder.join(it.replace('\\', "/"))).chain([folder.to_owned()]).collect();
+        Self {
+            folder,
+            link_folders,
+            memory_files,
+            meshes,
+            images,
+            warnings,
+            inputs,
+            fingerprint: Fingerprint::of(scene),
+        }
     }
 
     fn resolve(&self, written: &str) -> Result<PathBuf, String> {
@@ -62,7 +81,8 @@ impl Files for Assets<'_> {
     fn mesh(&mut self, written: &str) -> Result<Arc<Mesh>, String> {
         let path = self.resolve(written)?;
         if !self.meshes.contains_key(&path) {
-            let read = self.memory_files.read_mesh(&path).map_err(|error| error.to_string())?;
+            let read =
+                self.memory_files.read_mesh(&path, Some(&self.link_folders)).map_err(|error| error.to_string())?;
             for file in read.files {
                 let linked = path.parent().and_then(|folder| file.strip_prefix(folder).ok()).unwrap_or(&file);
                 self.note(Path::new(written).with_file_name("").join(linked).display().to_string(), file)?;

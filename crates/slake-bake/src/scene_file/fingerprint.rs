@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use slake::schema::Value;
 use xxhash_rust::xxh3::Xxh3;
 
+/// This key only says which files may be read. Those count by their bytes, so a stopped bake can go on once it is added.
+pub(super) const LINK_FOLDERS: &str = "link_folders";
+
 /// Changes with any value in a scene or any byte of a file that it reads, but not with comments, layout or key order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
@@ -69,8 +72,10 @@ fn feed(hash: &mut Xxh3, value: &Value) {
             items.iter().for_each(|item| feed(hash, item));
         }
         Value::Table(entries) => {
+            let entries: BTreeMap<_, _> =
+                entries.iter().filter(|it| it.0 != LINK_FOLDERS).map(|it| (&it.0, &it.1)).collect();
             begin(b't', entries.len() as u64);
-            for (key, entry) in entries.iter().map(|(key, entry)| (key, entry)).collect::<BTreeMap<_, _>>() {
+            for (key, entry) in entries {
                 feed(hash, &Value::Text(key.clone()));
                 feed(hash, entry);
             }

@@ -100,3 +100,30 @@ fn a_duration_of_zero_bakes_the_start_state() {
     assert!(outcome.written.iter().all(|name| project.plan.folder.join(name).exists()));
     assert_eq!(project.report()["frames"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_meshs_links_draw_nothing_from_outside_into_the_bake_unless_the_scene_lists_the_folder() {
+    let private = Project::new();
+    let (secret, name) = (private.path("weave.png"), private.folder.path().file_name().unwrap().display());
+    let mut project = Project::new();
+    project.overrides.push("cloth.patch.shape.mesh=models/patch.obj".into());
+    project.write("models/patch.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 0 1\nvt 0 0\nusemtl a\nf 1/1 3/1 2/1\n");
+    let mut outside = vec![format!("../../{name}/weave.png"), secret.display().to_string()];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(&secret, project.path("models/link.png")).unwrap();
+        outside.push("link.png".into());
+    }
+    let is_copied = |project: &Project, link: &str| {
+        project.write("models/a.mtl", format!("newmtl a\nmap_Kd {link}\n"));
+        project.bake(Replace);
+        let is_copied = project.path("out/textures/patch.0.png").exists();
+        let warnings = project.report()["warnings"].to_string();
+        assert_eq!(warnings.contains("world.link_folders"), !is_copied, "{warnings}");
+        is_copied
+    };
+    assert!(is_copied(&project, "../weave.png"));
+    assert!(outside.iter().all(|link| !is_copied(&project, link)));
+    project.overrides.push(format!("world.link_folders=['../{name}']"));
+    assert!(outside.iter().all(|link| is_copied(&project, link)));
+}

@@ -113,9 +113,7 @@ impl Format {
         let Some((stem, extension)) = file.rsplit_once('.') else { return false };
         match (self, folder, extension) {
             (Self::Usd | Self::Pc2 | Self::Mdd | Self::Gltf, SPOOL_FOLDER, _) => Path::new(path) == self.spool(),
-            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => {
-                is_numbered(stem)
-            }
+            (Self::Ply, "ply", "ply") | (Self::Obj, "obj", "obj") | (Self::Stl, "stl", "stl") => is_numbered(stem),
             (Self::Maps, "maps", "png") => stem.rsplit_once('.').is_some_and(|(name, number)| {
                 let body = name.rsplit_once('.').filter(|(_, map)| MAPS.contains(map));
                 body.is_some_and(|(body, _)| is_numbered(&format!("{body}.{number}")))

@@ -14,6 +14,22 @@ impl MemoryFiles {
     pub(super) fn load(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.0.get(path).map_or_else(|| load_from_disk(path), |bytes| Ok(bytes.clone()))
     }
+
+    /// Loads the `mesh` or a file that it links to. With `folders`, a link must lead into one of those or the mesh's own,
+    /// so that a mesh from a stranger cannot draw private files into a bake.
+    pub(super) fn load_for(&self, mesh: &Path, path: &Path, folders: Option<&[PathBuf]>) -> io::Result<Vec<u8>> {
+        let Some(folders) = folders.filter(|_| path != mesh && !self.0.contains_key(path)) else {
+            return self.load(path);
+        };
+        let real = path.canonicalize()?;
+        let holds = |folder: &Path| Path::new(".").join(folder).canonicalize().is_ok_and(|it| real.starts_with(it));
+        if mesh.parent().into_iter().chain(folders.iter().map(PathBuf::as_path)).any(holds) {
+            return load_from_disk(&real);
+        }
+        Err(io::Error::other(
+            "it lies outside the mesh's folder and the scene's; to allow it, list its folder in `world.link_folders`",
+        ))
+    }
 }
 
 fn load_from_disk(path: &Path) -> io::Result<Vec<u8>> {

@@ -66,7 +66,7 @@ pub fn read_mesh(path: &Path) -> Result<Mesh, ReadError> {
 /// # Errors
 /// As for [`read_mesh`].
 pub fn read_mesh_with_notes(path: &Path) -> Result<MeshFile, ReadError> {
-    MemoryFiles::default().read_mesh(path)
+    MemoryFiles::default().read_mesh(path, None)
 }
 
 /// Like [`read_mesh_with_notes`], for a single mesh file, but asks `load` for every file and never touches the disk.
@@ -95,14 +95,14 @@ pub fn read_image(path: &Path) -> Result<Image, ReadError> {
 }
 
 impl MemoryFiles {
-    /// As [`read_mesh_with_notes`].
+    /// As [`read_mesh_with_notes`]. If `folders` are given, its links must lead into one of those or its own.
     ///
     /// # Errors
     /// As for that.
-    pub fn read_mesh(&self, path: &Path) -> Result<MeshFile, ReadError> {
+    pub fn read_mesh(&self, path: &Path, folders: Option<&[PathBuf]>) -> Result<MeshFile, ReadError> {
         match Pattern::of(path).filter(|_| !self.0.contains_key(path)) {
-            Some(pattern) => pattern.read(self),
-            None => read_mesh_from(path, &|path| self.load(path)),
+            Some(pattern) => pattern.read(self, folders),
+            None => read_mesh_from(path, &|file| self.load_for(path, file, folders)),
         }
     }
 

@@ -28,10 +28,10 @@ impl<'a> Pattern<'a> {
         path.symlink_metadata().is_err().then_some(Self { path, before, digits: head.len() - before.len() + 1, after })
     }
 
-    pub fn read(&self, memory_files: &MemoryFiles) -> Result<MeshFile, ReadError> {
+    pub fn read(&self, memory_files: &MemoryFiles, folders: Option<&[PathBuf]>) -> Result<MeshFile, ReadError> {
         let refuse = |cause: String| ParseError::from(cause).in_file(self.path);
         let paths = self.paths(memory_files).map_err(refuse)?;
-        let mut whole = read_mesh_from(&paths[0], &|path| memory_files.load(path))?;
+        let mut whole = read_mesh_from(&paths[0], &|file| memory_files.load_for(&paths[0], file, folders))?;
         let start = whole.mesh.positions.clone();
         if paths.len().saturating_mul(start.len() * size_of::<Vec3>()) > MAX_BYTES {
             let size = format!("{} files of {} vertices", paths.len(), start.len());
@@ -39,7 +39,12 @@ impl<'a> Pattern<'a> {
         }
         let (mut offsets, mut first_with_other_faces) = (vec![vec![Vec3::ZERO; start.len()]], None);
         for path in &paths[1..] {
-            let MeshFile { mesh, files, .. } = read_mesh_from(path, &|path| load_shape_only(path, memory_files))?;
+            // This spares decoding the same textures for every frame.
+            let load_shape = |file: &Path| match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+                Some("mtl" | "png" | "jpg" | "jpeg") => Err(io::ErrorKind::NotFound.into()),
+                _ => memory_files.load_for(path, file, folders),
+            };
+            let MeshFile { mesh, files, .. } = read_mesh_from(path, &load_shape)?;
             if mesh.positions.len() != start.len() {
                 let counts =
                     format!("it has {} vertices, but {} has {}", mesh.positions.len(), name(&paths[0]), start.len());
@@ -104,12 +109,4 @@ fn name(path: &Path) -> String {
 /// The faces as they were written. How a polygon is cut into triangles may change with its pose.
 fn corners(mesh: &Mesh) -> &[u32] {
     mesh.polygons.as_ref().map_or(mesh.triangles.as_flattened(), |polygons| &polygons.corners)
-}
-
-/// Spares decoding the same textures for every frame.
-fn load_shape_only(path: &Path, memory_files: &MemoryFiles) -> io::Result<Vec<u8>> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("mtl" | "png" | "jpg" | "jpeg") => Err(io::ErrorKind::NotFound.into()),
-        _ => memory_files.load(path),
-    }
 }

@@ -130,6 +130,9 @@ table! {
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9).live();
         /// Another seed gives other gusts, and other cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
+        /// Folders into which a mesh file's links (material libraries, textures, buffers) may lead, besides the mesh's own
+        /// and the scene file's. They are relative to the scene file.
+        link_folders: Vec<String> = Vec::new();
     }
 }
 
