@@ -12,10 +12,10 @@ use slake_geometry::adjacency::{Buckets, next, previous};
 
 use super::model::Model;
 use super::partition::{self, Pairing};
-use super::patch::{Patch, PatchIndex};
+use super::patch::Patch;
 use super::topology::Topology;
-use crate::compute::{LANES, Slot, Table};
-use crate::particles::Particle;
+use crate::compute::{LANES, Table};
+use crate::particles::{Particle, PatchIndex};
 use crate::schema::SceneError;
 
 pub(super) struct Layout {
@@ -63,31 +63,27 @@ impl Layout {
         let (topology, pairings) = (&model.topology, partition::pair_up(model));
         let pair = |first: u32| [Some(first), partner(topology, &pairings, first)].into_iter().flatten();
         // However it tears, a vertex becomes no more vertices than it has corners, and a pair no more than two.
-        let most_vertices =
-            |vertices: &mut dyn Iterator<Item = u32>| vertices.map(|v| topology.fan(v).count()).sum::<usize>();
-        let fits = |pairs: &[Vec<u32>; 2]| {
-            let corners =
-                pairs.iter().flatten().flat_map(|&first| pair(first)).flat_map(|t| topology.triangles[t as usize]);
-            let seats = 4 * (pairs[0].len() + pairs[1].len() + 2 * LANES);
-            most_vertices(&mut corners.collect::<FxHashSet<u32>>().into_iter()) + LANES <= Table::CAPACITY
-                && 3 * seats < 1 << 16
+        let most_vertices = |vertex: u32| topology.fan(vertex).count();
+        let fits = |[rim, core]: &[Vec<u32>; 2]| {
+            let triangles = rim.iter().chain(core).flat_map(|&first| pair(first));
+            let vertices: FxHashSet<u32> = triangles.flat_map(|it| topology.triangles[it as usize]).collect();
+            let seats = 4 * (rim.len() + core.len() + 2 * LANES);
+            vertices.into_iter().map(most_vertices).sum::<usize>() + LANES <= Table::CAPACITY && 3 * seats < 1 << 16
         };
-        let plan = |depth| {
-            let plan =
-                |region: Vec<u32>| Some((Some(rim_and_core(topology, &pairings, &region)).filter(fits)?, region));
-            partition::regions(&model.start, depth).into_iter().map(plan).collect::<Option<Vec<_>>>()
-        };
+        let vertices = 0..model.start.len() as u32;
+        let fitted = |region: Vec<u32>| Some((Some(rim_and_core(topology, &pairings, &region)).filter(fits)?, region));
+        let regions = |depth| partition::regions(&model.start, vertices.clone().collect(), depth);
+        let plan = |depth| regions(depth).into_iter().map(fitted).collect::<Option<Vec<_>>>();
         let Some(plans) = (partition::usual_depth(model.start.len())..).take(4).find_map(plan) else {
-            let most = (0..model.start.len() as u32).map(|vertex| topology.fan(vertex).count()).max().unwrap_or(0);
+            let most = vertices.map(most_vertices).max().unwrap_or(0);
             let error = SceneError::new(format!("{most} triangles meet at one vertex, which is too many to simulate"));
             return Err(error.with_help("remesh its fans and large polygons to under a thousand at a vertex"));
         };
 
-        let (mut homes, mut seats, mut seated) =
-            (vec![PatchIndex::default(); model.start.len()], Vec::new(), Vec::new());
-        let mut patches = Vec::new();
+        let mut homes = vec![PatchIndex::default(); model.start.len()];
+        let (mut patches, mut seats, mut seated) = (Vec::new(), Vec::new(), Vec::new());
         for (number, ([rim, core], region)) in (0..).zip(plans) {
-            let mut patch = Patch::new(number, most_vertices(&mut region.iter().copied()), rim.len());
+            let mut patch = Patch::new(number, region.iter().copied().map(most_vertices).sum(), rim.len());
             for vertex in region {
                 homes[vertex as usize] = patch.adopt(vertex, start(vertex), start(vertex).velocity.as_dvec3());
             }
@@ -123,13 +119,11 @@ impl Layout {
     /// Points every copy of a triangle at its vertices.
     fn connect(&self, topology: &Topology, triangle: u32, patches: &mut [Patch]) {
         let Pairing { shared, half } = self.pairings[triangle as usize];
+        let homes = [shared, next(shared), previous(shared)].map(|corner| self.homes[topology.vertex(corner) as usize]);
         let alone = partner(topology, &self.pairings, triangle).is_none();
         for seat in self.seats(triangle) {
             let patch = &mut patches[seat.patch as usize];
-            let slots: [Slot; 3] = [shared, next(shared), previous(shared)].map(|corner| {
-                let vertex = topology.vertex(corner);
-                patch.slot(vertex, self.homes[vertex as usize])
-            });
+            let slots = homes.map(|home| patch.ghosts.slot(seat.patch, home));
             patch.connect(seat.index.into(), half, slots, alone);
         }
     }
@@ -152,12 +146,8 @@ impl Layout {
         }
         for new in first_new..topology.roots.len() as u32 {
             let home = self.homes[topology.parents[new as usize] as usize];
-            let patch = &mut patches[home.patch as usize];
-            self.homes.push(patch.adopt(
-                new,
-                patch.particles.get(home.index.into()),
-                patch.reported_velocities[usize::from(home.index)],
-            ));
+            let (patch, index) = (&mut patches[home.patch as usize], usize::from(home.index));
+            self.homes.push(patch.adopt(new, patch.particles.get(index), patch.reported_velocities[index]));
             ends.push(new);
         }
         for corner in ends.iter().flat_map(|&vertex| topology.fan(vertex)) {

@@ -62,22 +62,16 @@ pub(super) fn usual_depth(vertices: usize) -> u32 {
     (vertices as f64 / target).log2().round().max(0.0) as u32
 }
 
-/// Halves the vertices across their longest extent, `depth` times over. Each region ascends.
-pub(super) fn regions(positions: &[DVec3], depth: u32) -> Vec<Vec<u32>> {
-    fn halve(positions: &[DVec3], vertices: &mut [u32], depth: u32, regions: &mut Vec<Vec<u32>>) {
-        if depth == 0 || vertices.len() < 2 {
-            vertices.sort_unstable();
-            return regions.push(vertices.to_vec());
-        }
-        let (low, high) = slake_geometry::bounds(vertices.iter().map(|&vertex| positions[vertex as usize]));
-        let (axis, middle) = ((high - low).max_position(), vertices.len() / 2);
-        let along = |vertex: &u32| positions[*vertex as usize][axis];
-        vertices.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)).then(a.cmp(b)));
-        let (first, second) = vertices.split_at_mut(middle);
-        halve(positions, first, depth - 1, regions);
-        halve(positions, second, depth - 1, regions);
+/// Halves the `vertices` across their longest extent, `depth` times over. Each region ascends.
+pub(super) fn regions(positions: &[DVec3], mut vertices: Vec<u32>, depth: u32) -> Vec<Vec<u32>> {
+    if depth == 0 || vertices.len() < 2 {
+        vertices.sort_unstable();
+        return vec![vertices];
     }
-    let mut regions = Vec::new();
-    halve(positions, &mut (0..positions.len() as u32).collect::<Vec<_>>(), depth, &mut regions);
-    regions
+    let (low, high) = slake_geometry::bounds(vertices.iter().map(|&vertex| positions[vertex as usize]));
+    let (axis, middle) = ((high - low).max_position(), vertices.len() / 2);
+    let along = |vertex: &u32| positions[*vertex as usize][axis];
+    vertices.select_nth_unstable_by(middle, |a, b| along(a).total_cmp(&along(b)).then(a.cmp(b)));
+    let second = vertices.split_off(middle);
+    [vertices, second].into_iter().flat_map(|half| regions(positions, half, depth - 1)).collect()
 }

@@ -2,21 +2,13 @@
 
 use bytemuck::Zeroable;
 use glam::DVec3;
-use rustc_hash::FxHashMap;
 
 use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
-use crate::particles::{Particle, Particles};
-
-/// A place in one of a cloth's patches: of a vertex among its particles, or of a triangle among its seats.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct PatchIndex {
-    pub patch: u32,
-    pub index: u16,
-}
+use crate::particles::{Ghosts, Particle, Particles, PatchIndex};
 
 /// The furthest that a particle may get from an anchor. See [`tether`](super::tether).
 #[derive(Clone, Copy, Debug)]
@@ -46,10 +38,8 @@ pub(super) struct Patch {
     /// For each built-in shape, the particles that could touch it in this batch.
     pub nearby: Vec<Vec<u16>>,
 
-    /// The slot of the first ghost. Those below it are kept for the particles, however many a tear makes.
-    pub first_ghost: usize,
-    pub ghosts: Vec<PatchIndex>,
-    ghost_slots: FxHashMap<u32, Slot>,
+    /// They leave room for its own particles, however many a tear makes.
+    pub ghosts: Ghosts,
 
     /// The triangle in each seat. Seats count through the lanes of a block's first half, then its second half.
     pub seated: Vec<Option<u32>>,
@@ -70,34 +60,26 @@ pub(super) fn locate(seat: usize) -> (usize, usize, usize) {
     (seat / (2 * LANES), seat / LANES % 2, seat % LANES)
 }
 
+pub(super) fn set_lane<const N: usize>(rows: &mut [Row; N], lane: usize, values: [f64; N]) {
+    rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value as f32);
+}
+
 /// What a triangle remembers of its past, for damping: its relaxed strain, then its lagging angles.
 pub(crate) type ViscousState = [f32; 6];
 
 impl Patch {
     pub fn new(number: u32, most_particles: usize, rim_pairs: usize) -> Self {
-        let (first_ghost, first_core) = (most_particles.next_multiple_of(LANES), rim_pairs.div_ceil(LANES));
-        Self { number, first_ghost, first_core, ..Self::default() }
+        Self { number, ghosts: Ghosts::after(most_particles), first_core: rim_pairs.div_ceil(LANES), ..Self::default() }
     }
 
     /// Takes a vertex as its own.
-    pub fn adopt(&mut self, vertex: u32, particle: Particle, pace: DVec3) -> PatchIndex {
-        self.reported_velocities.push(pace);
+    pub fn adopt(&mut self, vertex: u32, particle: Particle, reported_velocity: DVec3) -> PatchIndex {
+        self.reported_velocities.push(reported_velocity);
         self.particles.push(particle);
         self.vertices.push(vertex);
         self.contact_materials.push(ContactMaterial::default());
         self.exposure.resize(self.particles.len().div_ceil(LANES), Row::default());
         PatchIndex { patch: self.number, index: self.vertices.len() as u16 - 1 }
-    }
-
-    /// Where the kernels find a vertex that lives at `home`. If that is elsewhere, it becomes a ghost here.
-    pub fn slot(&mut self, vertex: u32, home: PatchIndex) -> Slot {
-        if home.patch == self.number {
-            return Slot::new(home.index.into());
-        }
-        *self.ghost_slots.entry(vertex).or_insert_with(|| {
-            self.ghosts.push(home);
-            Slot::new(self.first_ghost + self.ghosts.len() - 1)
-        })
     }
 
     /// Gives a triangle one half of a lane, counted through all blocks.
@@ -131,20 +113,12 @@ impl Patch {
         let triangle = self.seated[seat].take().expect("only a seated triangle is moved");
         let new = self.seat(triangle, self.lanes, half);
         self.set_viscous_state(new.index.into(), self.viscous_state(seat));
-        let (stress, (new_block, _, new_lane)) = (self.stress_states[block][half].stress, locate(new.index.into()));
-        self.stress_states[new_block][half]
-            .stress
-            .iter_mut()
-            .zip(stress)
-            .for_each(|(new, old)| new.0[new_lane] = old.0[lane]);
         self.set_viscous_state(seat, ViscousState::default());
-        let (membrane, plate) = (&mut self.membranes[block][half], &mut self.plates[block][half]);
-        membrane
-            .stiffness
-            .iter_mut()
-            .chain(&mut membrane.relaxed)
-            .chain(&mut plate.stiffness)
-            .for_each(|row| row.0[lane] = 0.0);
+        let (stress, (new_block, _, new_lane)) = (self.stress(seat), locate(new.index.into()));
+        set_lane(&mut self.stress_states[new_block][half].stress, new_lane, stress);
+        set_lane(&mut self.membranes[block][half].stiffness, lane, [0.0; 4]);
+        set_lane(&mut self.membranes[block][half].relaxed, lane, [0.0; 3]);
+        set_lane(&mut self.plates[block][half].stiffness, lane, [0.0; 6]);
         new
     }
 
@@ -156,9 +130,8 @@ impl Patch {
 
     pub fn set_viscous_state(&mut self, seat: usize, viscous_state: ViscousState) {
         let (block, half, lane) = locate(seat);
-        let rows =
-            self.stress_states[block][half].relaxed_strain.iter_mut().chain(&mut self.plates[block][half].lagging);
-        rows.zip(viscous_state).for_each(|(row, value)| row.0[lane] = value);
+        let rows = [&mut self.stress_states[block][half].relaxed_strain, &mut self.plates[block][half].lagging];
+        rows.into_iter().flatten().zip(viscous_state).for_each(|(row, value)| row.0[lane] = value);
     }
 
     /// The stress (xx, yy, xy) that the last batch found in a core triangle's frame, times its area. In N m.

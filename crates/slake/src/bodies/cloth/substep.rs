@@ -67,7 +67,8 @@ impl Patch {
             }
         }
         SCRATCH.with_borrow_mut(|scratch| {
-            self.fetch(ahead, &mut scratch.tables);
+            self.ghosts.fetch(self.number, ahead, &mut scratch.tables.points);
+            scratch.tables.forces.points_mut()[..self.particles.position.len() * LANES].fill(Vec4::ZERO);
             if step.is_middle {
                 step.simd.run(SlowForces { patch: self, step, air: around.wind.is_some(), scratch });
             }
@@ -82,17 +83,6 @@ impl Patch {
             shape.repel(step.simd, origin, &mut self.particles, &self.contact_materials, nearby);
         }
         self.particles.drift(step.simd, step.dt as f32, next_ahead);
-    }
-
-    /// Fills the tables with this patch's points and its ghosts', and no force.
-    fn fetch(&self, ahead: &[Vec<Points>], tables: &mut Tables) {
-        let own: &[Vec4] = cast_slice(&ahead[self.number as usize]);
-        tables.points.points_mut()[..own.len()].copy_from_slice(own);
-        tables.forces.points_mut()[..own.len()].fill(Vec4::ZERO);
-        for (point, home) in tables.points.points_mut()[self.first_ghost..].iter_mut().zip(&self.ghosts) {
-            let index = usize::from(home.index);
-            *point = ahead[home.patch as usize][index / LANES].0[index % LANES];
-        }
     }
 }
 
@@ -118,14 +108,8 @@ impl Kernel for SlowForces<'_> {
 
         bending::find_normals(lanes, &patch.corners, points, spokes, normals, air.then_some(vertex_normals));
         bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxing);
-        bending::add_forces(
-            lanes,
-            (&patch.corners, &patch.plates, spokes),
-            patch.first_core,
-            moments,
-            step.batch as f32,
-            forces,
-        );
+        let blocks = (&patch.corners[..], &patch.plates[..], &spokes[..]);
+        bending::add_forces(lanes, blocks, patch.first_core, moments, step.batch as f32, forces);
 
         patch.overloaded.clear();
         for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {
@@ -154,8 +138,8 @@ struct Kick<'a> {
 impl Kernel for Kick<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, around, needed_soon, tables: Tables { points, forces, stages, vertex_normals, .. } } =
-            self;
+        let Self { patch, step, around, needed_soon, tables } = self;
+        let Tables { points, forces, stages, vertex_normals, .. } = tables;
         let core = patch.first_core..;
         membrane::add_forces(
             lanes,

@@ -7,28 +7,23 @@ use super::kernels::bending::{hinge_angle, moment_index};
 use super::kernels::membrane::{cushion, relaxed_stress, yarns_and_film};
 use super::layout::Layout;
 use super::model::Model;
-use super::partition::Pairing;
-use super::patch::{Patch, locate};
+use super::patch::{Patch, locate, set_lane};
 use super::rest::{MaterialFrame, RestTriangle};
-use crate::compute::{One, Row, Slot, wrap_angle};
+use crate::compute::{One, Slot, wrap_angle};
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
-
-fn set<const N: usize>(rows: &mut [Row; N], lane: usize, values: [f64; N]) {
-    rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value as f32);
-}
 
 fn symmetric_entries(matrix: DMat3) -> [f64; 6] {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
     [x.x, y.y, z.z, x.y, x.z, y.z]
 }
 
-/// The tension times `area` from which a triangle could tear, in N m.
-fn tear_threshold(model: &Model, triangle: usize, area: f64) -> f32 {
-    let thresholds = model.topology.triangles[triangle]
-        .map(|it| model.vertex_data[it as usize].tear_threshold * model.wet_strength(it));
-    (DVec3::from(thresholds).min_element() * area) as f32
+/// The tension times area from which a triangle could tear, in N m.
+fn tear_threshold(model: &Model, layout: &Layout, triangle: usize) -> f32 {
+    let at_vertex = |vertex: u32| model.vertex_data[vertex as usize].tear_threshold * model.wet_strength(vertex);
+    let least = DVec3::from(model.topology.triangles[triangle].map(at_vertex)).min_element();
+    (least * model.rest_triangle(layout.pairings[triangle].shared).area) as f32
 }
 
 /// At side `k` of the first, in rad. It is by the kernel's own function, so that its small error cancels and a curved rest
@@ -57,10 +52,8 @@ impl Patch {
     /// Call after liquid has changed the strength.
     pub fn write_thresholds(&mut self, model: &Model, layout: &Layout) {
         for (seat, triangle) in self.seated.iter().enumerate().filter_map(|(seat, it)| Some((seat, (*it)? as usize))) {
-            let ((block, half, lane), rest_triangle) =
-                (locate(seat), model.rest_triangle(layout.pairings[triangle].shared));
-            self.stress_states[block][half].tear_threshold.0[lane] =
-                tear_threshold(model, triangle, rest_triangle.area);
+            let (block, half, lane) = locate(seat);
+            self.stress_states[block][half].tear_threshold.0[lane] = tear_threshold(model, layout, triangle);
         }
     }
 
@@ -79,7 +72,7 @@ impl Patch {
     pub fn write_triangle(&mut self, model: &Model, layout: &Layout, seat: usize) {
         let Some(triangle) = self.seated[seat].map(|triangle| triangle as usize) else { return };
         let (block, half, lane) = locate(seat);
-        let Pairing { shared, .. } = layout.pairings[triangle];
+        let shared = layout.pairings[triangle].shared;
         let (rest_triangle, fabric) = (model.rest_triangle(shared), model.stable_fabric(triangle));
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
 
@@ -87,18 +80,18 @@ impl Patch {
         let start = |side| RestTriangle::new(side, |corner| model.start[model.topology.root(corner)]);
         let eased = (model.start_share > 0.0).then(|| frame.eased(start(shared).spokes(half), model.start_share));
         let (inverse_shape, share) = eased.unwrap_or((frame.inverse_shape, 1.0));
-        set(&mut membrane.inverse_shape, lane, inverse_shape);
-        set(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
+        set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
+        set_lane(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
         let stiffness = yarns_and_film(&fabric).map(|lasting| lasting * sudden * rest_triangle.area * share);
-        set(&mut membrane.stiffness, lane, stiffness);
+        set_lane(&mut membrane.stiffness, lane, stiffness);
 
         let state = &mut self.stress_states[block][half];
-        state.tear_threshold.0[lane] = tear_threshold(model, triangle, rest_triangle.area);
+        state.tear_threshold.0[lane] = tear_threshold(model, layout, triangle);
         state.creep.0[lane] = creep;
         relaxed_stress(One, membrane, state, lane);
 
         let plate = &mut self.plates[block][half];
-        set(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
+        set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
         plate.creep.0[lane] = creep;
         let size: f64 = rest_triangle.sides.iter().map(|side| side.length_squared()).sum();
         plate.least_height_squared.0[lane] = (CRUSHED * (2.0 * rest_triangle.area).powi(2) / size) as f32;

@@ -186,8 +186,8 @@ impl Body for SoftBody {
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
         }
-        pool.zip(&mut self.patches, &mut self.exports, |patch, exports| {
-            patch.kick(step.simd, step, &self.constants, &self.ahead, exports);
+        pool.zip(&mut self.patches, &mut self.exports, |patch, out| {
+            patch.kick(step, &self.constants, &self.ahead, out)
         });
         pool.for_each(&mut self.patches, |patch| patch.import(&self.exports, dt));
         self.show_sums(coupling, dt);

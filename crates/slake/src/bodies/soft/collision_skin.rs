@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::Mesh;
 
 use super::fit::Spline;
-use super::patch::{ParticleIndex, Patch};
+use super::patch::Patch;
 use crate::collision::ContactMaterial;
+use crate::particles::PatchIndex;
 
 /// A dent fills out at this rate, in 1/s, and at no more than `FILLING_SPEED`, in m/s. So it flings nothing.
 const FILLING_RATE: f32 = 100.0;
@@ -152,7 +153,7 @@ impl CollisionSkin {
 
 impl Control {
     #[inline]
-    pub fn fetch(patches: &[Patch], home: ParticleIndex) -> Self {
+    pub fn fetch(patches: &[Patch], home: PatchIndex) -> Self {
         let (particles, index) = (&patches[home.patch as usize].particles, usize::from(home.index));
         let at = |points| Vec3A::from_vec4(bytemuck::cast_slice(points)[index]);
         Self { position: at(&particles.position), velocity: at(&particles.velocity) }

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::element::Elements;
 use super::fit::{Cell, Lattice};
-use super::patch::{Import, ParticleIndex, Patch};
+use super::patch::{Import, Patch};
 use crate::compute::{LANES, Slot};
-use crate::particles::Particle;
+use crate::particles::{Ghosts, Particle, PatchIndex};
 
 /// The most cells in a patch. Their points and forces then stay in the nearest cache.
 const PATCH_CELLS: usize = 1_024;
@@ -19,57 +19,40 @@ const PATCH_CELLS: usize = 1_024;
 const GRAIN: IVec3 = IVec3::new(3, 1, 1);
 
 /// Each control point's home, and the patches. Their numbers are still to be written.
-pub(super) fn arrange(lattice: &Lattice, start: impl Fn(usize) -> Particle) -> (Vec<ParticleIndex>, Vec<Patch>) {
-    let (mut order, mut groups) = ((0..lattice.cells.len() as u32).collect::<Vec<_>>(), Vec::new());
-    halve(&lattice.cells, &mut order, &mut groups);
+pub(super) fn arrange(lattice: &Lattice, start: impl Fn(usize) -> Particle) -> (Vec<PatchIndex>, Vec<Patch>) {
     let (mut homes, mut patches) = (vec![None; lattice.points.len()], Vec::<Patch>::new());
-    for (number, group) in (0..).zip(groups) {
+    for (number, group) in (0..).zip(halve(&lattice.cells, (0..lattice.cells.len() as u32).collect())) {
         let mut patch = Patch { number, ..Patch::default() };
-        let mut slots = FxHashMap::default();
-        let corners = group.iter().flat_map(|&cell| lattice.cells[cell as usize].corners);
-        for control in corners.clone() {
+        for control in group.iter().flat_map(|&cell| lattice.cells[cell as usize].corners) {
             homes[control as usize].get_or_insert_with(|| {
-                let index = patch.particles.len();
                 patch.particles.push(start(control as usize));
-                slots.insert(control, Slot::new(index));
-                ParticleIndex { patch: number, index: index as u16 }
+                PatchIndex { patch: number, index: patch.particles.len() as u16 - 1 }
             });
         }
-        for (control, home) in corners.filter_map(|control| Some((control, homes[control as usize]?))) {
-            slots.entry(control).or_insert_with(|| {
-                let ghost = patch.ghosts.len();
-                patches[home.patch as usize].imports.push(Import {
-                    from: number,
-                    ghost: ghost as u16,
-                    index: home.index,
-                });
-                patch.ghosts.push(home);
-                Slot::new(patch.first_ghost() + ghost)
-            });
+        patch.ghosts = Ghosts::after(patch.particles.len());
+        for bundle in strands(&lattice.cells, &group).chunks(LANES) {
+            add_bundle(&mut patch, bundle, |cell, corner| homes[lattice.cells[cell as usize].corners[corner] as usize]);
         }
-        for bundle in strands(&lattice.cells, group).chunks(LANES) {
-            add_bundle(&mut patch, bundle, |cell, corner| slots[&lattice.cells[cell as usize].corners[corner]]);
+        for (ghost, home) in (0..).zip(&patch.ghosts.homes) {
+            patches[home.patch as usize].imports.push(Import { from: number, ghost, index: home.index });
         }
         patches.push(patch);
     }
     (homes.into_iter().flatten().collect(), patches)
 }
 
-/// Splits `order` into compact groups, each sorted along X within its rows.
-fn halve<'a>(cells: &[Cell], order: &'a mut [u32], groups: &mut Vec<&'a [u32]>) {
+/// Splits a `group` of cells into compact ones, each sorted along X within its rows.
+fn halve(cells: &[Cell], mut group: Vec<u32>) -> Vec<Vec<u32>> {
     let at = |cell: u32| cells[cell as usize].at;
-    if order.len() <= PATCH_CELLS {
-        order.sort_unstable_by_key(|&cell| (at(cell).z, at(cell).y, at(cell).x, cell));
-        return groups.push(order);
+    if group.len() <= PATCH_CELLS {
+        group.sort_unstable_by_key(|&cell| (at(cell).z, at(cell).y, at(cell).x, cell));
+        return vec![group];
     }
-    let (low, high) =
-        order.iter().fold((IVec3::MAX, IVec3::MIN), |(low, high), &it| (low.min(at(it)), high.max(at(it))));
-    let axis = ((high - low) / GRAIN).max_position();
-    let middle = order.len() / 2;
-    order.select_nth_unstable_by_key(middle, |&cell| (at(cell)[axis], at(cell).z, at(cell).y, at(cell).x, cell));
-    let (first, second) = order.split_at_mut(middle);
-    halve(cells, first, groups);
-    halve(cells, second, groups);
+    let (low, high) = slake_geometry::bounds(group.iter().map(|&cell| at(cell).as_dvec3()));
+    let (axis, middle) = (((high - low).as_ivec3() / GRAIN).max_position(), group.len() / 2);
+    group.select_nth_unstable_by_key(middle, |&cell| (at(cell)[axis], at(cell).z, at(cell).y, at(cell).x, cell));
+    let second = group.split_off(middle);
+    [group, second].into_iter().flat_map(|half| halve(cells, half)).collect()
 }
 
 /// The strands of a group, longest first, so that those of a bundle are alike.
@@ -87,10 +70,11 @@ fn strands(cells: &[Cell], group: &[u32]) -> Vec<Vec<u32>> {
 }
 
 /// A lane whose strand has ended goes on with empty cells, all of whose corners are in the first slot.
-fn add_bundle(patch: &mut Patch, strands: &[Vec<u32>], slot: impl Fn(u32, usize) -> Slot) {
+fn add_bundle(patch: &mut Patch, strands: &[Vec<u32>], home: impl Fn(u32, usize) -> Option<PatchIndex>) {
     let cells_at = |step: usize| std::array::from_fn(|lane| strands.get(lane)?.get(step).copied());
-    let face = |cells: [Option<u32>; LANES], side: usize| {
-        [0, 2, 4, 6].map(|corner| cells.map(|cell| cell.map_or(Slot::default(), |cell| slot(cell, corner + side))))
+    let mut slot = |home: Option<_>| home.map_or(Slot::default(), |home| patch.ghosts.slot(patch.number, home));
+    let mut face = |cells: [Option<u32>; LANES], side: usize| {
+        [0, 2, 4, 6].map(|corner| cells.map(|cell| slot(cell.and_then(|cell| home(cell, corner + side)))))
     };
     patch.bundles.push(strands[0].len());
     patch.faces.push(face(cells_at(0), 0));

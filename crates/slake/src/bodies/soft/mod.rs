@@ -46,13 +46,13 @@ use fit::{Blend, Lattice, Spline};
 use frame::{RigidFit, Sample};
 use glam::{DQuat, DVec3, Vec3, Vec4};
 use material::{MaterialField, RestFrequency};
-use patch::{ParticleIndex, Patch};
+use patch::Patch;
 use shape_contacts::ShapeContacts;
 use slake_geometry::Repair;
 pub(crate) use state::SoftState;
 
 use crate::input::Appearance;
-use crate::particles::{Particle, Particles, Points};
+use crate::particles::{Particle, Particles, PatchIndex, Points};
 
 /// The mesh that is shown.
 struct Skin {
@@ -82,7 +82,7 @@ pub(crate) struct SoftBody {
     gains: Gains,
     self_collision: bool,
     /// Of each control point.
-    homes: Vec<ParticleIndex>,
+    homes: Vec<PatchIndex>,
     patches: Vec<Patch>,
     /// For each patch, the points at which the next forces are taken.
     ahead: Vec<Vec<Points>>,

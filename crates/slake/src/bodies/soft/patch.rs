@@ -1,30 +1,23 @@
 //! A part of a lattice, and what one thread does with it in a substep.
 //!
-//! A control point belongs to one patch, and is a *ghost* in the others whose cells have it. Each patch kicks its own
-//! points with its own cells' forces, and leaves the forces on its ghosts for their owners to import.
+//! Each patch kicks its own points with its own cells' forces, and leaves the forces on its [`Ghosts`] for their owners
+//! to import.
 
 use std::cell::RefCell;
 
-use bytemuck::{Zeroable, cast_slice};
+use bytemuck::Zeroable;
 use glam::Vec4;
 
 use super::element::{self, CRUSHED, Elements, Face, StepConstants};
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, Slot, Table, V3};
 use crate::dynamics::Substep;
-use crate::particles::{Particles, Points};
+use crate::particles::{Ghosts, Particles, Points};
 
 /// A cell with less than this share of its volume is inverted, and not merely flat.
 const INVERTED: f32 = -0.2;
 
 /// The corners of a face in each lane, in the order of `y + 2 z`.
 type FaceSlots = [[Slot; LANES]; 4];
-
-/// Where a control point's particle is.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct ParticleIndex {
-    pub patch: u32,
-    pub index: u16,
-}
 
 /// A force that another patch has on one of this one's points.
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +35,7 @@ pub(super) struct Patch {
     /// Index among its body's patches.
     pub number: u32,
     pub particles: Particles,
-    pub ghosts: Vec<ParticleIndex>,
+    pub ghosts: Ghosts,
     pub imports: Vec<Import>,
     /// How many blocks of cells each bundle has. It has one more block of faces.
     pub bundles: Vec<usize>,
@@ -75,42 +68,21 @@ thread_local! {
 }
 
 impl Patch {
-    /// The slot of its first ghost, after the blocks of its own points.
-    pub fn first_ghost(&self) -> usize {
-        self.particles.position.len() * LANES
-    }
-
-    /// `ahead` holds the points at which forces are taken, for each patch of this body.
-    fn fetch(&self, ahead: &[Vec<Points>], points: &mut Table) {
-        let (own, ghosts) = points.points_mut().split_at_mut(self.first_ghost());
-        own.copy_from_slice(cast_slice(&ahead[self.number as usize]));
-        for (point, home) in ghosts.iter_mut().zip(&self.ghosts) {
-            *point = cast_slice(&ahead[home.patch as usize])[usize::from(home.index)];
-        }
-    }
-
     /// Finds its `frequency`, and what is `crushed` and `inverted`.
     pub fn measure_frequency(&mut self, width: SimdWidth, constants: &StepConstants, ahead: &[Vec<Points>]) {
         SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
-            self.fetch(ahead, &mut tables.points);
+            self.ghosts.fetch(self.number, ahead, &mut tables.points);
             width.run(MeasureFrequency { patch: self, constants, points: &tables.points });
         });
     }
 
     /// Changes its own points' velocities, and writes the forces on its ghosts to `exports`.
-    pub fn kick(
-        &mut self,
-        width: SimdWidth,
-        step: &Substep,
-        constants: &StepConstants,
-        ahead: &[Vec<Points>],
-        exports: &mut Vec<Vec4>,
-    ) {
+    pub fn kick(&mut self, step: &Substep, constants: &StepConstants, ahead: &[Vec<Points>], exports: &mut Vec<Vec4>) {
         SCRATCH.with_borrow_mut(|scratch| {
-            let ghosts = self.first_ghost()..self.first_ghost() + self.ghosts.len();
-            self.fetch(ahead, &mut scratch.tables.points);
+            let ghosts = self.ghosts.first..self.ghosts.first + self.ghosts.homes.len();
+            self.ghosts.fetch(self.number, ahead, &mut scratch.tables.points);
             scratch.tables.forces.points_mut()[..ghosts.end].fill(Vec4::ZERO);
-            width.run(Kick { patch: self, step, constants, scratch });
+            step.simd.run(Kick { patch: self, step, constants, scratch });
             exports.clear();
             exports.extend_from_slice(&scratch.tables.forces.points()[ghosts]);
         });

@@ -8,8 +8,9 @@ use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::collision_skin::{CollisionSkin, Control, Term, gather};
-use super::patch::{ParticleIndex, Patch};
+use super::patch::Patch;
 use crate::collision::{ContactMaterial, LocalShape, MovingShape};
+use crate::particles::PatchIndex;
 
 /// A point near a collider.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -54,7 +55,7 @@ impl ShapeContacts {
         skin: &CollisionSkin,
         shapes: &[MovingShape],
         origin: DVec3,
-        (homes, patches): (&[ParticleIndex], &[Patch]),
+        (homes, patches): (&[PatchIndex], &[Patch]),
         dt: f32,
     ) {
         std::mem::swap(&mut self.list, &mut self.earlier);
@@ -99,7 +100,7 @@ impl ShapeContacts {
         skin: &CollisionSkin,
         shapes: &[MovingShape],
         origin: DVec3,
-        (homes, patches): (&[ParticleIndex], &mut [Patch]),
+        (homes, patches): (&[PatchIndex], &mut [Patch]),
         dt: f32,
     ) {
         if self.list.is_empty() {
@@ -123,7 +124,7 @@ impl ShapeContacts {
             }
         }
         for (index, pushed) in &mut self.involved {
-            let ParticleIndex { patch, index: own } = homes[*index as usize];
+            let PatchIndex { patch, index: own } = homes[*index as usize];
             let velocity = &mut patches[patch as usize].particles.phase().1[usize::from(own)];
             *pushed = self.controls[*index as usize].velocity - Vec3A::from_vec4(*velocity);
             *velocity = self.controls[*index as usize].velocity.extend(0.0);

@@ -4,7 +4,10 @@
 //! adds less than one rounding step to a position, so the drift is a compensated sum (Kahan 1965, *Further remarks
 //! on reducing truncation errors*). Velocity is state of its own, never a difference of positions.
 
+mod ghosts;
+
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+pub(crate) use ghosts::{Ghosts, PatchIndex};
 use glam::{DVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
