@@ -10,6 +10,19 @@ use crate::schema::{SceneError, Within};
 /// A vertex this close to a region, in m, is in it: turning a mesh leaves it that far off a border that it was on.
 const ON_THE_BORDER: f64 = 1e-9;
 
+impl Region {
+    /// Whether it is a box or a ball that has a `point`, in world space.
+    pub(crate) fn encloses(&self, point: DVec3) -> bool {
+        match self {
+            Self::Box(it) => {
+                point.distance(point.max(it.min).min(it.max)) <= ON_THE_BORDER && it.min.cmple(it.max).all()
+            }
+            Self::Sphere(it) => point.distance(it.center) <= it.radius + ON_THE_BORDER,
+            _ => false,
+        }
+    }
+}
+
 impl InputMesh {
     /// The paint at each triangle's corners.
     fn paint_corners(&self, paint: &Paint) -> Result<Vec<[f32; 3]>, SceneError> {
@@ -102,11 +115,7 @@ impl InputMesh {
     pub fn select(&self, region: &Region) -> Result<Vec<bool>, SceneError> {
         let painted = |paint| Ok(self.paint_vertices(paint)?.iter().map(|&value| value >= 0.5).collect());
         let selected: Vec<bool> = match region {
-            Region::Box(it) => self
-                .placed()
-                .map(|p| p.distance(p.max(it.min).min(it.max)) <= ON_THE_BORDER && it.min.cmple(it.max).all())
-                .collect(),
-            Region::Sphere(it) => self.placed().map(|p| p.distance(it.center) <= it.radius + ON_THE_BORDER).collect(),
+            Region::Box(_) | Region::Sphere(_) => self.placed().map(|point| region.encloses(point)).collect(),
             Region::Vertices(listed) => self.listed(listed).within("vertices")?,
             Region::Group(name) => painted(&Paint::Group(name.clone()))?,
             Region::Paint(paint) => painted(paint).within("paint")?,

@@ -62,7 +62,7 @@ impl<'a> Cage<'a> {
     #[must_use]
     pub fn frame(&self) -> BodyFrame {
         let frame = self.body.frame();
-        BodyFrame { position: self.body.origin + frame.centre, axes: DVec3::AXES.map(|axis| frame.turn * axis) }
+        BodyFrame { position: self.body.origin + frame.centre, axes: DVec3::AXES.map(|axis| frame.rotation * axis) }
     }
 
     /// Where each control point would be if the body were rigid in its [frame](Self::frame), in m.
@@ -101,9 +101,8 @@ impl<'a> Cage<'a> {
     /// Where the skin is extrapolated, a share can be slightly negative.
     #[must_use]
     pub fn influence(&self, control: u32) -> Option<Vec<f32>> {
-        let spline = &self.body.skin.spline;
-        let moves = spline.extend(self.body.controls().map(|it| Vec3A::splat(f32::from(it == control))));
-        let shares = spline.vertices.iter().map(|vertex| spline.at(vertex, &moves).x);
+        let moves = self.body.controls().map(|it| Vec3A::splat(f32::from(it == control)));
+        let shares = self.body.skin.spline.interpolate(moves).map(|share| share.x);
         self.body.controls().contains(&control).then(|| shares.collect())
     }
 }

@@ -5,10 +5,10 @@ use std::f64::consts::TAU;
 use glam::{DVec3, Vec3A};
 use slake_geometry::{Repair, Surface};
 
-use super::SoftBody;
 use super::collision_skin::Control;
 use super::frame::RigidFit;
 use super::material::RestFrequency;
+use super::{Skin, SoftBody};
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
@@ -33,9 +33,9 @@ impl SoftBody {
         let moments = lattice.points.iter().zip(&self.masses).map(|(&at, &mass)| lattice.grid.point(at) * mass);
         self.rest_centre = moments.sum::<DVec3>() / self.masses.iter().sum::<f64>();
         let mut masses = self.masses.clone();
-        rigid.for_each(|point| masses[point as usize - self.hull.points.len()] = f64::INFINITY);
+        rigid.for_each(|point| masses[point as usize - self.collision.points.len()] = f64::INFINITY);
         self.inverse_masses = masses.iter().map(|mass| mass.recip() as f32).collect();
-        self.hull.weigh(&self.inverse_masses, |cell| field.at(cell).friction);
+        self.collision.weigh(&self.inverse_masses, |cell| field.at(cell).friction);
         for (home, mass) in self.homes.iter().zip(masses) {
             self.patches[home.patch as usize].particles.set_mass(home.index.into(), mass);
         }
@@ -50,14 +50,18 @@ impl SoftBody {
         let frame = self.frame();
         for control in self.controls() {
             let miss = frame.ideal(self.arm(control)) - self.particle(control).exact_position();
-            self.speed_up(control, (miss * self.goal * span).as_vec3());
+            self.add_velocity(control, (miss * self.goal * span).as_vec3());
         }
     }
 }
 
 impl Body for SoftBody {
     fn surface(&self, shapes: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
-        self.shown(shapes)
+        let Skin { spline, triangles, appearance, .. } = &self.skin;
+        let mut surface = Surface::new(&self.name, self.skin_positions(shapes), triangles.clone());
+        let velocities = self.controls().map(|control| self.particle(control).velocity.into());
+        surface.velocities = spline.interpolate(velocities).map(Into::into).collect();
+        appearance.dress(surface, &Vec::from_iter(0..spline.vertices.len() as u32))
     }
 
     fn status(&self) -> BodyStatus {
@@ -84,17 +88,20 @@ impl Body for SoftBody {
 
     fn mesh(&self) -> CollisionMesh<'_> {
         let kind = SurfaceKind::Dynamic { self_collision: self.self_collision && self.folds };
-        CollisionMesh { cells: &self.cells, ..CollisionMesh::new(kind, &self.hull.triangles, &self.hull.rest) }
+        CollisionMesh {
+            cells: &self.cells,
+            ..CollisionMesh::new(kind, &self.collision.triangles, &self.collision.rest)
+        }
     }
 
     fn properties(&self, vertex: u32) -> VertexProperties {
-        let point = &self.hull.points[vertex as usize];
-        let material = ContactMaterial { radius: self.hull.radius, ..point.material };
-        VertexProperties { material, inverse_mass: point.crowded_inverse_mass, safe_acceleration: SAFE_ACCELERATION }
+        let point = &self.collision.points[vertex as usize];
+        let material = ContactMaterial { radius: self.collision.radius, ..point.material };
+        VertexProperties { material, inverse_mass: point.split_inverse_mass, safe_acceleration: SAFE_ACCELERATION }
     }
 
     fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
-        for ((vertex, state), offset) in (first..).zip(states).zip(&self.hull.offsets[first..]) {
+        for ((vertex, state), offset) in (first..).zip(states).zip(&self.collision.offsets[first..]) {
             let Control { position, velocity } = self.carried(vertex);
             let position = self.origin + position.as_dvec3() + (offset.pressed + offset.dent).as_dvec3();
             *state = VertexState { position, velocity };
@@ -102,10 +109,10 @@ impl Body for SoftBody {
     }
 
     fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {
-        self.hull.offsets[vertex as usize].dent += by.as_vec3();
-        self.hull.is_offset = true;
+        self.collision.offsets[vertex as usize].dent += by.as_vec3();
+        self.collision.is_offset = true;
         self.push(vertex as usize, velocity);
-        self.take_gains();
+        self.apply_gains();
     }
 
     fn groups(&self) -> usize {
@@ -114,7 +121,7 @@ impl Body for SoftBody {
 
     fn locate(&self, point: u32) -> Option<(usize, usize)> {
         let (point, sums) = (point as usize, self.patches.len());
-        let Some(control) = point.checked_sub(self.hull.points.len()) else { return Some((sums, point)) };
+        let Some(control) = point.checked_sub(self.collision.points.len()) else { return Some((sums, point)) };
         let handle = || (control < self.homes.len() + self.handles.len()).then(|| (sums, point - self.homes.len()));
         self.homes.get(control).map(|home| (home.patch as usize, home.index.into())).or_else(handle)
     }
@@ -147,7 +154,7 @@ impl Body for SoftBody {
         let measured = self.patches.iter().map(|patch| patch.frequency).fold(0.0, f32::max);
         StepNeeds {
             frequency: FrequencyBound { stretch: self.rest_frequency.wanted(measured.into()), bending: self.goal },
-            cost: CELL_COST * self.lattice.cells.len() + self.hull.points.len(),
+            cost: CELL_COST * self.lattice.cells.len() + self.collision.points.len(),
         }
     }
 
@@ -155,9 +162,7 @@ impl Body for SoftBody {
         let (constants, [shear, volume]) = self.rest_frequency.tune(self.lattice.grid.spacing, schedule);
         let softer = (self.goal / schedule.ceiling().bending).max(1.0);
         (self.constants, self.goal, self.softening) = (constants, self.goal / softer, [shear, volume, softer]);
-        pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| {
-            patch.particles.look_ahead(schedule.dt as f32, ahead)
-        });
+        pool.zip(&mut self.patches, &mut self.ahead, |it, ahead| it.particles.look_ahead(schedule.dt as f32, ahead));
     }
 
     fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
@@ -181,7 +186,7 @@ impl Body for SoftBody {
     fn kick(&mut self, step: &Substep, _: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
         if let Some(shapes) = step.shapes_ahead {
-            self.shape_contacts.find(&self.hull, shapes, self.origin, (&self.homes, &self.patches), dt);
+            self.find_shape_contacts(shapes, dt);
         }
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
@@ -190,27 +195,27 @@ impl Body for SoftBody {
             patch.kick(step, &self.constants, &self.ahead, out)
         });
         pool.for_each(&mut self.patches, |patch| patch.import(&self.exports, dt));
-        self.show_sums(coupling, dt);
+        self.write_sums(coupling, dt);
     }
 
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
         self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
-        self.follow_sums(coupling, dt);
-        self.shape_contacts.repel(&self.hull, step.shapes, self.origin, (&self.homes, &mut self.patches), dt);
-        self.hull.recover(dt);
+        self.apply_sums(coupling, dt);
+        self.solve_shape_contacts(step.shapes, dt);
+        self.collision.recover(dt);
         pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.drift(step.simd, dt, ahead));
     }
 
     /// Keeps the origin near the body, where single precision is finest.
     fn end_frame(&mut self) -> bool {
         self.finish_righting();
-        let RigidFit { centre, turn } = self.frame();
-        self.turn = turn;
+        let RigidFit { centre, rotation } = self.frame();
+        self.rotation = rotation;
         if centre.length() > (self.lattice.grid.spacing * self.lattice.grid.counts.as_dvec3()).length() / 2.0 {
             self.origin += centre;
             self.patches.iter_mut().for_each(|patch| patch.particles.shift_origin(centre));
         }
-        centre.is_finite() && turn.is_finite()
+        centre.is_finite() && rotation.is_finite()
     }
 }

@@ -1,6 +1,6 @@
 //! Builds a soft body from its table in the scene.
 
-use glam::{DVec3, IVec3};
+use glam::DVec3;
 use slake_geometry::Mesh;
 use slake_geometry::solid::winding::wound_outward;
 
@@ -14,7 +14,7 @@ use super::{Skin, SoftBody};
 use crate::dynamics::BuildContext;
 use crate::input::{Appearance, InputMesh};
 use crate::particles::Particle;
-use crate::scene::{Kind, Pin, Pose, Region, Shape, Soft, turn};
+use crate::scene::{Kind, Pin, Pose, Shape, Soft, turn};
 use crate::schema::{SceneError, Within};
 
 /// The longest edge of the skin and of the collision skin: in cells, which spares a face's diagonal, and in the body's size.
@@ -44,66 +44,36 @@ fn no_inside(mesh: &Mesh) -> SceneError {
     SceneError::new("this shape has no inside").with_help(help).within("shape")
 }
 
-/// A body's skin in its lattice, while it is built.
-struct Fitted<'a> {
-    input: &'a InputMesh,
-    lattice: &'a Lattice,
-    spline: &'a Spline,
-    carriers: &'a [u32],
-    /// Where each control point starts, in world space.
-    placed: &'a [DVec3],
-    masses: &'a [f64],
-}
-
-impl Fitted<'_> {
-    /// How firmly a pin holds each control point, and the places that it turns about. A box or ball holds those inside it as well
-    /// as those beside its vertices.
-    fn weights(&self, pin: &Pin) -> Result<(Vec<f64>, Vec<DVec3>), SceneError> {
-        /// In m. Turning a lattice leaves a point this far off a border that it was on.
-        const ROUNDING: f64 = 1e-9;
-        let is_inside = |point: &DVec3| match &pin.region {
-            Some(Region::Box(it)) => (point + ROUNDING).cmpge(it.min).all() && (point - ROUNDING).cmple(it.max).all(),
-            Some(Region::Sphere(it)) => point.distance(it.center) <= it.radius + ROUNDING,
-            region => region.is_none(),
-        };
-        let inner = |point| if pin.paint.is_none() && is_inside(point) { pin.weight } else { 0.0 };
-        let mut weights: Vec<f64> = self.placed.iter().map(inner).collect();
-        let region = match pin.region.as_ref().map(|region| self.input.select(region)).transpose() {
-            Err(_) if weights.iter().any(|&weight| weight > 0.0) => Some(vec![false; self.carriers.len()]),
-            region => region.within("region")?,
-        };
-        let paint = pin.paint.as_ref().map(|paint| self.input.paint_vertices(paint)).transpose().within("paint")?;
-        let mut held = Vec::new();
-        for (vertex, position) in self.input.placed().enumerate() {
-            let weight = pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
-            if weight > 0.0 && region.as_ref().is_none_or(|region| region[vertex]) {
-                held.push(position);
-                let (cell, place) =
-                    (&self.lattice.cells[self.carriers[vertex] as usize], self.spline.vertices[vertex].place);
-                let is_beside = |at: IVec3| (at.as_vec3() - place).abs().max_element() < 1.0 - NEAR_A_SIDE;
-                for control in (0..8).filter(|&index| is_beside(corner(index))).map(|index| cell.corners[index]) {
-                    weights[control as usize] = weights[control as usize].max(weight);
-                }
+/// How firmly a pin holds each control point, and the places that it turns about. A box or ball holds those inside it
+/// as well as those beside its vertices. The control points start where they are `placed`, in world space.
+fn pin_weights(
+    pin: &Pin,
+    input: &InputMesh,
+    (lattice, spline, placed): (&Lattice, &Spline, &[DVec3]),
+) -> Result<(Vec<f64>, Vec<DVec3>), SceneError> {
+    let is_inside = |point| pin.paint.is_none() && pin.region.as_ref().is_none_or(|region| region.encloses(point));
+    let mut weights: Vec<f64> = placed.iter().map(|&point| if is_inside(point) { pin.weight } else { 0.0 }).collect();
+    let region = match pin.region.as_ref().map(|region| input.select(region)).transpose() {
+        Err(_) if weights.iter().any(|&weight| weight > 0.0) => Some(vec![false; spline.vertices.len()]),
+        region => region.within("region")?,
+    };
+    let paint = pin.paint.as_ref().map(|paint| input.paint_vertices(paint)).transpose().within("paint")?;
+    let mut held = Vec::new();
+    for (vertex, position) in input.placed().enumerate() {
+        let weight = pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
+        if weight > 0.0 && region.as_ref().is_none_or(|region| region[vertex]) {
+            held.push(position);
+            let (cell, place) = (&lattice.cells[spline.carriers[vertex] as usize], spline.vertices[vertex].place);
+            let is_beside = |&index: &usize| (corner(index).as_vec3() - place).abs().max_element() < 1.0 - NEAR_A_SIDE;
+            for control in (0..8).filter(is_beside).map(|index| cell.corners[index] as usize) {
+                weights[control] = weights[control].max(weight);
             }
         }
-        if held.is_empty() {
-            held.extend(self.placed.iter().zip(&weights).filter(|it| *it.1 > 0.0).map(|it| *it.0));
-        }
-        Ok((weights, held))
     }
-
-    /// The body's control points are counted from `first_point` on among its points.
-    fn add_pins(&self, pins: &[Pin], first_point: usize, context: &mut BuildContext) -> Result<(), SceneError> {
-        for (index, pin) in pins.iter().enumerate() {
-            let (weights, places) = self.weights(pin).within(index)?;
-            let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);
-            let burden =
-                self.masses.iter().sum::<f64>() / held.clone().map(|control| self.masses[control]).sum::<f64>();
-            let points: Vec<_> = held.map(|it| ((first_point + it) as u32, self.placed[it], weights[it])).collect();
-            context.add_pin(pin, &places, &points, burden).within(index)?;
-        }
-        Ok(())
+    if held.is_empty() {
+        held.extend(placed.iter().zip(&weights).filter(|it| *it.1 > 0.0).map(|it| *it.0));
     }
+    Ok((weights, held))
 }
 
 impl SoftBody {
@@ -128,34 +98,34 @@ impl SoftBody {
         if lattice.cells.iter().all(|cell| cell.fill < HOLLOW) {
             return Err(no_inside(&input.mesh));
         }
-        let spline = Spline::new(&lattice, &input.mesh, &carriers);
+        let spline = Spline::new(&lattice, &input.mesh, carriers);
         let (coarse, strayed) = simplify(&input.mesh, in_metres(TOLERANCE), in_metres(LONGEST_EDGE));
-        let hull =
-            CollisionSkin::new(coarse, &input.mesh, &spline, &carriers, strayed.max(in_metres(TOLERANCE) / 2.0) as f32);
+        let radius = strayed.max(in_metres(TOLERANCE) / 2.0) as f32;
+        let collision = CollisionSkin::new(coarse, &input.mesh, &spline, radius);
         let field = MaterialField::new(soft, &input, &lattice)?;
 
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
         let masses = field.masses(&lattice);
-        let fitted = Fitted {
-            input: &input,
-            lattice: &lattice,
-            spline: &spline,
-            carriers: &carriers,
-            placed: &placed,
-            masses: &masses,
-        };
-        fitted.add_pins(&soft.pin, hull.points.len(), context).within("pin")?;
+        for (index, pin) in soft.pin.iter().enumerate() {
+            let (weights, places) =
+                pin_weights(pin, &input, (&lattice, &spline, &placed)).within(index).within("pin")?;
+            let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);
+            let burden = masses.iter().sum::<f64>() / held.clone().map(|control| masses[control]).sum::<f64>();
+            let points: Vec<_> =
+                held.map(|it| ((collision.points.len() + it) as u32, placed[it], weights[it])).collect();
+            context.add_pin(pin, &places, &points, burden).within(index).within("pin")?;
+        }
 
         let origin = pose.transform_point3(low.midpoint(high));
         let (homes, patches) =
             arrange(&lattice, |control| Particle::at(placed[control] - origin, soft.velocity.as_vec3()));
         Ok(Self {
             name: soft.name.clone(),
-            cells: hull.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
+            cells: collision.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
             lattice,
             field,
             skin: skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32)?,
-            hull,
+            collision,
             shape_contacts: ShapeContacts::new(homes.len(), grid.spacing),
             handles: Vec::new(),
             sums: Default::default(),
@@ -166,7 +136,7 @@ impl SoftBody {
             exports: vec![Vec::new(); patches.len()],
             patches,
             origin,
-            turn: turn(soft.rotation),
+            rotation: turn(soft.rotation),
             righting: 0,
             respite: 0,
             released: Vec::new(),

@@ -1,12 +1,13 @@
 //! The coarse skin by which a soft body meets other things.
 //!
 //! Each point of it is a weighted sum of control points, and an impulse on it reaches them through the same
-//! weights. So contact keeps momentum and spin, and acts where the skin is, however far the lattice sticks out.
+//! weights. So contact keeps linear and angular momentum, and acts where the skin is, however far the lattice sticks out.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3, Vec3A};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use slake_geometry::Mesh;
 
@@ -33,13 +34,13 @@ pub(super) struct Term {
 pub(super) struct Point {
     /// The cell that carries it.
     pub cell: u32,
-    pub terms: Range<usize>,
+    terms: Range<usize>,
     /// The control point that weighs most in it.
     pub nearest: u32,
     /// When it alone is pushed, in 1/kg; 0 while it is pinned.
     pub inverse_mass: f32,
     /// The same when all points are pushed at once, and share the control points' mass.
-    pub crowded_inverse_mass: f32,
+    pub split_inverse_mass: f32,
     pub material: ContactMaterial,
 }
 
@@ -73,7 +74,7 @@ pub(super) struct Control {
 
 pub(super) struct CollisionSkin {
     pub points: Vec<Point>,
-    pub terms: Vec<Term>,
+    terms: Vec<Term>,
     pub triangles: Vec<[u32; 3]>,
     /// Of each point, in the body's own coordinates, in m.
     pub rest: Vec<DVec3>,
@@ -94,22 +95,17 @@ pub(super) fn inverse_mass(terms: impl Iterator<Item = (u32, f32)> + Clone, inve
 }
 
 impl CollisionSkin {
-    /// `triangles` are on some of the `skin`'s vertices, and `carriers` has the cell of each of those.
-    pub fn new(mut triangles: Vec<[u32; 3]>, skin: &Mesh, spline: &Spline, carriers: &[u32], radius: f32) -> Self {
-        let mut vertices = triangles.as_flattened().to_vec();
-        vertices.sort_unstable();
-        vertices.dedup();
-        triangles
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|it| *it = vertices.partition_point(|other| other < it) as u32);
+    /// `triangles` are on some of the `skin`'s vertices.
+    pub fn new(mut triangles: Vec<[u32; 3]>, skin: &Mesh, spline: &Spline, radius: f32) -> Self {
+        let vertices = triangles.iter().flatten().copied().sorted_unstable().dedup().collect_vec();
+        triangles.iter_mut().flatten().for_each(|it| *it = vertices.partition_point(|other| other < it) as u32);
         let mut terms = Vec::new();
         let points = vertices.iter().map(|&vertex| {
             let (first, blend) = (terms.len(), spline.blend([(&spline.vertices[vertex as usize], 1.0)]));
             let nearest = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |term| term.0);
             terms.extend(blend.into_iter().map(|(control, weight)| Term { control, weight, give: 0.0 }));
-            let (cell, material) = (carriers[vertex as usize], ContactMaterial::default());
-            Point { cell, terms: first..terms.len(), nearest, inverse_mass: 0.0, crowded_inverse_mass: 0.0, material }
+            let (cell, material) = (spline.carriers[vertex as usize], ContactMaterial::default());
+            Point { cell, terms: first..terms.len(), nearest, inverse_mass: 0.0, split_inverse_mass: 0.0, material }
         });
         Self {
             points: points.collect(),
@@ -122,18 +118,23 @@ impl CollisionSkin {
         }
     }
 
+    #[inline]
+    pub fn terms(&self, point: usize) -> &[Term] {
+        &self.terms[self.points[point].terms.clone()]
+    }
+
     /// Takes the control points' `inverse_masses`, and the `friction` coefficient of each cell.
     pub fn weigh(&mut self, inverse_masses: &[f32], friction: impl Fn(usize) -> f64) {
-        let mut crowds = vec![0.0; inverse_masses.len()];
+        let mut shares = vec![0.0; inverse_masses.len()];
         for term in &mut self.terms {
             term.give = term.weight * inverse_masses[term.control as usize];
-            crowds[term.control as usize] += term.weight.abs();
+            shares[term.control as usize] += term.weight.abs();
         }
         for point in &mut self.points {
             let terms = &self.terms[point.terms.clone()];
             point.inverse_mass = inverse_mass(terms.iter().map(|term| (term.control, term.weight)), inverse_masses);
-            let crowded = terms.iter().map(|term| term.give.abs() * crowds[term.control as usize]);
-            point.crowded_inverse_mass = if point.inverse_mass > 0.0 { crowded.sum() } else { 0.0 };
+            let split = terms.iter().map(|term| term.give.abs() * shares[term.control as usize]);
+            point.split_inverse_mass = if point.inverse_mass > 0.0 { split.sum() } else { 0.0 };
             point.material.friction = friction(point.cell as usize).sqrt() as f32;
         }
     }

@@ -7,6 +7,7 @@
 //! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed.
 
 use glam::{DVec3, Vec3, Vec3A};
+use itertools::Itertools;
 use slake_geometry::TriangleTree;
 
 use super::SoftBody;
@@ -44,53 +45,50 @@ impl SoftBody {
     }
 
     /// Writes the sums that the solver wants, as they would move in a drift of `dt` seconds.
-    pub(super) fn show_sums(&mut self, coupling: Coupling, dt: f32) {
-        while self.sums.len() < self.hull.points.len() + self.handles.len() {
+    pub(super) fn write_sums(&mut self, coupling: Coupling, dt: f32) {
+        while self.sums.len() < self.collision.points.len() + self.handles.len() {
             self.sums.push(Particle::default());
         }
-        self.gains.sums.splice(.., coupling.particles(self.patches.len()).map(|index| (index, Vec3A::ZERO)));
-        self.gains.sums.sort_by_key(|sum| sum.0);
-        self.gains.sums.dedup();
-        for number in 0..self.gains.sums.len() {
-            let index = self.gains.sums[number].0;
-            let particle = self.hull.offsets.get(index).map_or_else(
-                || self.blended(&self.handles[index - self.hull.points.len()]),
-                |offset| {
-                    let Control { position, velocity } = self.carried(index);
-                    let velocity = Vec3::from(velocity) + offset.filling(dt) - offset.pressed / dt;
-                    Particle { position: position.into(), velocity, carry: offset.pressed + offset.dent }
-                },
-            );
-            self.gains.sums[number].1 = particle.velocity.into();
+        self.gains.sums.clear();
+        for index in coupling.particles(self.patches.len()).sorted_unstable().dedup() {
+            let particle = if let Some(offset) = self.collision.offsets.get(index) {
+                let Control { position, velocity } = self.carried(index);
+                let velocity = Vec3::from(velocity) + offset.filling(dt) - offset.pressed / dt;
+                Particle { position: position.into(), velocity, carry: offset.pressed + offset.dent }
+            } else {
+                self.blended(&self.handles[index - self.collision.points.len()])
+            };
+            self.gains.sums.push((index, particle.velocity.into()));
             self.sums.set(index, particle);
         }
     }
 
     /// Passes on to the lattice what the solver has done to the sums, in a substep of `dt` seconds.
-    pub(super) fn follow_sums(&mut self, coupling: Coupling, dt: f32) {
+    pub(super) fn apply_sums(&mut self, coupling: Coupling, dt: f32) {
         coupling.apply(self.patches.len(), self.sums.phase().1);
         let mut changes = std::mem::take(&mut self.gains.sums);
         changes.iter_mut().for_each(|(index, it)| *it = Vec3A::from(self.sums.get(*index).velocity) - *it);
         changes.retain(|(_, change)| *change != Vec3A::ZERO);
         changes.iter().for_each(|&(index, change)| self.push(index, change));
-        for &(index, change) in changes.iter().filter(|(index, _)| *index < self.hull.points.len()) {
-            let terms = self.hull.terms[self.hull.points[index].terms.clone()].iter();
+        for &(index, change) in changes.iter().filter(|(index, _)| *index < self.collision.points.len()) {
+            let terms = self.collision.terms(index).iter();
             let followed: Vec3A = terms.map(|it| self.gains.by_control[it.control as usize] * it.weight).sum();
-            (self.hull.offsets[index].pressing, self.hull.is_offset) = (((change - followed) * dt).into(), true);
+            (self.collision.offsets[index].pressing, self.collision.is_offset) =
+                (((change - followed) * dt).into(), true);
         }
         self.gains.sums = changes;
-        self.take_gains();
+        self.apply_gains();
     }
 
-    /// Gives the sum at `index` the impulse that would change its velocity so, in m/s. Call `take_gains` after the last.
+    /// Gives the sum at `index` the impulse that would change its velocity so, in m/s. Call `apply_gains` after the last.
     pub(super) fn push(&mut self, index: usize, change: Vec3A) {
         self.gains.by_control.resize(self.homes.len(), Vec3A::ZERO);
-        if let Some(point) = self.hull.points.get(index) {
-            for term in self.hull.terms[point.terms.clone()].iter().filter(|_| point.crowded_inverse_mass > 0.0) {
-                self.gains.add(term.control, change * (term.give / point.crowded_inverse_mass));
+        if let Some(point) = self.collision.points.get(index) {
+            for term in self.collision.terms(index).iter().filter(|_| point.split_inverse_mass > 0.0) {
+                self.gains.add(term.control, change * (term.give / point.split_inverse_mass));
             }
         } else {
-            let blend = &self.handles[index - self.hull.points.len()];
+            let blend = &self.handles[index - self.collision.points.len()];
             let give = inverse_mass(blend.iter().copied(), &self.inverse_masses);
             for &(control, weight) in blend.iter().filter(|_| give > 0.0) {
                 self.gains.add(control, change * (weight * self.inverse_masses[control as usize] / give));
@@ -98,10 +96,10 @@ impl SoftBody {
         }
     }
 
-    pub(super) fn take_gains(&mut self) {
+    pub(super) fn apply_gains(&mut self) {
         while let Some(control) = self.gains.listed.pop() {
             let gain = std::mem::take(&mut self.gains.by_control[control as usize]);
-            self.speed_up(control, gain.into());
+            self.add_velocity(control, gain.into());
         }
     }
 
@@ -123,15 +121,12 @@ impl SoftBody {
         if controls.is_empty() {
             return Err(SceneError::new("give at least one control point").within("controls"));
         }
-        let mut controls = controls.clone();
-        controls.sort_unstable();
-        controls.dedup();
-        Ok(controls.into_iter().map(|control| vec![(control, 1.0)]).collect())
+        Ok(controls.iter().sorted().dedup().map(|&control| vec![(control, 1.0)]).collect())
     }
 
     /// Makes a handle of each of the `blends`, in place of those that are not `held`. Returns their points and places.
     pub(super) fn add_handles(&mut self, blends: Vec<Blend>, held: impl Iterator<Item = u32>) -> Vec<(u32, DVec3)> {
-        let (first, held) = (self.hull.points.len() + self.homes.len(), rustc_hash::FxHashSet::from_iter(held));
+        let (first, held) = (self.collision.points.len() + self.homes.len(), rustc_hash::FxHashSet::from_iter(held));
         let free = (0..).filter(|handle| !held.contains(&((first + handle) as u32)));
         let add = |(blend, handle): (Blend, usize)| {
             let place = self.origin + self.blended(&blend).exact_position();

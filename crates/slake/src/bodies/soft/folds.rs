@@ -27,11 +27,10 @@ fn cones(points: &[Vec3A], triangles: &[[u32; 3]]) -> Vec<f32> {
 }
 
 impl SoftBody {
-    /// Where the lattice alone takes a point of the hull.
+    /// Where the lattice alone takes a point of the collision skin.
     #[inline]
     pub(super) fn carried(&self, point: usize) -> Control {
-        let terms = &self.hull.terms[self.hull.points[point].terms.clone()];
-        gather(terms, |control| Control::fetch(&self.patches, self.homes[control]))
+        gather(self.collision.terms(point), |control| Control::fetch(&self.patches, self.homes[control]))
     }
 
     /// Call as a frame begins.
@@ -39,13 +38,13 @@ impl SoftBody {
         if !self.self_collision {
             return;
         }
-        let at_rest: Vec<_> = self.hull.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
+        let at_rest: Vec<_> = self.collision.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
         let now: Vec<_> = (0..at_rest.len()).map(|point| self.carried(point).position).collect();
-        let [at_rest, now] = [at_rest, now].map(|points| cones(&points, &self.hull.triangles));
+        let [at_rest, now] = [at_rest, now].map(|points| cones(&points, &self.collision.triangles));
         let most_lost = (LOSS_BY_GIVE / self.rest_frequency.firmness()).clamp(LOSSES[0], LOSSES[1]) as f32;
+        let crushed: f32 = self.patches.iter().map(|patch| patch.crushed).sum();
         let is_mangled = now.iter().sum::<f32>() < (1.0 - most_lost) * at_rest.iter().sum::<f32>()
-            || self.patches.iter().map(|patch| patch.crushed).sum::<f32>()
-                > MOST_CRUSHED * self.lattice.cells.len() as f32;
+            || crushed > MOST_CRUSHED * self.lattice.cells.len() as f32;
         self.respite = if is_mangled { (RESPITE * fps).ceil() as u32 } else { self.respite.saturating_sub(1) };
         self.folds =
             self.respite == 0 && at_rest.iter().zip(now).any(|(&then, now)| then <= 0.0 || now < LEAST_CONE * then);

@@ -10,50 +10,48 @@
 
 use glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
 
+use super::SoftBody;
+
 /// Squarings of the matrix. They tell apart fits that differ by more than the rounding of single-precision positions.
 const SQUARINGS: usize = 22;
-
-/// A control point, as the fit sees it.
-#[derive(Clone, Copy)]
-pub(super) struct Sample {
-    /// In kg.
-    pub mass: f64,
-    /// At rest, from the centre of mass, in m.
-    pub arm: DVec3,
-    /// Now, in m.
-    pub position: DVec3,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct RigidFit {
     /// The centre of mass, in m.
     pub centre: DVec3,
     /// From the body's own axes to the world's.
-    pub turn: DQuat,
+    pub rotation: DQuat,
+}
+
+impl SoftBody {
+    /// From the centre of mass to a control point at rest, in m along the body's own axes.
+    pub(super) fn arm(&self, control: u32) -> DVec3 {
+        self.lattice.grid.point(self.lattice.points[control as usize]) - self.rest_centre
+    }
+
+    /// Measured from its origin.
+    pub(super) fn frame(&self) -> RigidFit {
+        let (mut total, mut moment, mut covariance) = (0.0, DVec3::ZERO, DMat3::ZERO);
+        for (control, &mass) in self.controls().zip(&self.masses) {
+            let (arm, weighted) = (self.arm(control), self.particle(control).exact_position() * mass);
+            total += mass;
+            moment += weighted;
+            covariance += DMat3::from_cols(weighted * arm.x, weighted * arm.y, weighted * arm.z);
+        }
+        RigidFit { centre: moment / total, rotation: best_rotation(covariance, self.rotation) }
+    }
 }
 
 impl RigidFit {
-    /// `last` is the rotation of the last fit.
-    pub fn fit(samples: impl Iterator<Item = Sample>, last: DQuat) -> Self {
-        let (mut total, mut moment, mut spread) = (0.0, DVec3::ZERO, DMat3::ZERO);
-        for Sample { mass, arm, position } in samples {
-            let weighed = position * mass;
-            total += mass;
-            moment += weighed;
-            spread += DMat3::from_cols(weighed * arm.x, weighed * arm.y, weighed * arm.z);
-        }
-        Self { centre: moment / total, turn: best_turn(spread, last) }
-    }
-
     /// Where a control point with this `arm` would be if the body were rigid.
     pub fn ideal(&self, arm: DVec3) -> DVec3 {
-        self.centre + self.turn * arm
+        self.centre + self.rotation * arm
     }
 }
 
-/// The rotation R that maximises the trace of Rᵀ `spread`.
-fn best_turn(spread: DMat3, last: DQuat) -> DQuat {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = spread;
+/// The rotation R that maximises the trace of Rᵀ `covariance`. `last` is that of the last fit.
+fn best_rotation(covariance: DMat3, last: DQuat) -> DQuat {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = covariance;
     let size = (x.length_squared() + y.length_squared() + z.length_squared()).sqrt();
     if size < f64::MIN_POSITIVE {
         return last;
@@ -84,7 +82,8 @@ mod tests {
     fn the_turn_is_found_under_a_flat_or_inverted_stretch() {
         for turn in [DQuat::from_scaled_axis(DVec3::new(0.3, -2.0, 1.1)), DQuat::from_xyzw(0.0, 1.0, 0.0, 0.0)] {
             for stretch in [[1.0, 1.0, 1.0], [100.0, 0.1, 0.1], [2.0, 1.0, 0.0], [2.0, -0.5, 1.0]] {
-                let found = best_turn(DMat3::from_quat(turn) * DMat3::from_diagonal(stretch.into()), DQuat::IDENTITY);
+                let found =
+                    best_rotation(DMat3::from_quat(turn) * DMat3::from_diagonal(stretch.into()), DQuat::IDENTITY);
                 assert!(found.dot(turn).abs() > 1.0 - 1e-12, "{stretch:?}");
             }
         }
@@ -94,7 +93,7 @@ mod tests {
     fn a_line_or_a_point_keeps_the_last_turn() {
         let last = DQuat::from_rotation_x(1.0);
         for stretch in [DVec3::X, DVec3::ZERO] {
-            assert!(best_turn(DMat3::from_diagonal(stretch), last).abs_diff_eq(last, 1e-9));
+            assert!(best_rotation(DMat3::from_diagonal(stretch), last).abs_diff_eq(last, 1e-9));
         }
     }
 }

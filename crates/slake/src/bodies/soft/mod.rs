@@ -43,7 +43,6 @@ use element::StepConstants;
 pub use fit::Embedding;
 pub(crate) use fit::MAX_CELLS;
 use fit::{Blend, Lattice, Spline};
-use frame::{RigidFit, Sample};
 use glam::{DQuat, DVec3, Vec3, Vec4};
 use material::{MaterialField, RestFrequency};
 use patch::Patch;
@@ -71,7 +70,7 @@ pub(crate) struct SoftBody {
     lattice: Lattice,
     field: MaterialField,
     skin: Skin,
-    hull: CollisionSkin,
+    collision: CollisionSkin,
     /// The corners of the cell that carries each point of that.
     cells: Vec<[u32; 8]>,
     shape_contacts: ShapeContacts,
@@ -91,7 +90,7 @@ pub(crate) struct SoftBody {
     /// Where its positions are measured from, in m.
     origin: DVec3,
     /// The rotation of its frame when the last step ended.
-    turn: DQuat,
+    rotation: DQuat,
     /// For how many more frames it glides back from being inside out.
     righting: u32,
     /// For how many more frames it may pass through itself.
@@ -126,23 +125,8 @@ impl SoftBody {
     }
 
     /// Adds to a control point's velocity, in m/s.
-    fn speed_up(&mut self, control: u32, change: Vec3) {
+    fn add_velocity(&mut self, control: u32, change: Vec3) {
         let home = self.homes[control as usize];
         self.patches[home.patch as usize].particles.phase().1[usize::from(home.index)] += change.extend(0.0);
-    }
-
-    /// From the centre of mass to a control point at rest, in the body's own axes.
-    fn arm(&self, control: u32) -> DVec3 {
-        self.lattice.grid.point(self.lattice.points[control as usize]) - self.rest_centre
-    }
-
-    /// Measured from its origin.
-    fn frame(&self) -> RigidFit {
-        let sample = |control| Sample {
-            mass: self.masses[control as usize],
-            arm: self.arm(control),
-            position: self.particle(control).exact_position(),
-        };
-        RigidFit::fit(self.controls().map(sample), self.turn)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Each inverted cell rights itself, but by whichever way is nearest. When most of them do so at once they disagree,
 //! and can leave a kink that is stable, like a half-turned sock. No real solid gets there, so no physics is lost by
-//! letting a free body in that state glide to its ideal shape. It keeps its momentum and its spin.
+//! letting a free body in that state glide to its ideal shape. It keeps its linear and angular momentum.
 
 use glam::{DMat3, DVec3};
 
@@ -39,22 +39,21 @@ impl SoftBody {
     /// Leaves the control points their rigid motion, and sends them to their ideal points at this `rate`, in 1/s.
     fn glide(&mut self, rate: f64) {
         let frame = self.frame();
-        let (mut momentum, mut spin, mut inertia) = (DVec3::ZERO, DVec3::ZERO, DMat3::ZERO);
+        let (mut momentum, mut angular_momentum, mut inertia) = (DVec3::ZERO, DVec3::ZERO, DMat3::ZERO);
         for (control, &mass) in self.controls().zip(&self.masses) {
             let particle = self.particle(control);
             let (arm, velocity) = (particle.exact_position() - frame.centre, particle.velocity.as_dvec3());
             momentum += velocity * mass;
-            spin += arm.cross(velocity) * mass;
+            angular_momentum += arm.cross(velocity) * mass;
             let [x, y, z] = DVec3::AXES.map(|axis| arm.cross(axis.cross(arm)) * mass);
             inertia += DMat3::from_cols(x, y, z);
         }
-        let (pace, turning) = (momentum / self.masses.iter().sum::<f64>(), inertia.inverse_or_zero() * spin);
+        let linear = momentum / self.masses.iter().sum::<f64>();
+        let angular = inertia.inverse_or_zero() * angular_momentum;
         for control in self.controls() {
-            let particle = self.particle(control);
-            let position = particle.exact_position();
-            let velocity =
-                pace + turning.cross(position - frame.centre) + (frame.ideal(self.arm(control)) - position) * rate;
-            self.speed_up(control, velocity.as_vec3() - particle.velocity);
+            let (position, old) = (self.particle(control).exact_position(), self.particle(control).velocity);
+            let rigid = linear + angular.cross(position - frame.centre);
+            self.add_velocity(control, (rigid + (frame.ideal(self.arm(control)) - position) * rate).as_vec3() - old);
         }
     }
 }

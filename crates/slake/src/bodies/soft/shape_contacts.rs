@@ -5,12 +5,12 @@
 //! 2005, *Iterative dynamics with temporal coherence*). A body at rest then neither sinks nor creeps.
 
 use glam::{DVec3, Vec3, Vec3A};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::collision_skin::{CollisionSkin, Control, Term, gather};
-use super::patch::Patch;
+use super::SoftBody;
+use super::collision_skin::{Control, Term, gather};
 use crate::collision::{ContactMaterial, LocalShape, MovingShape};
-use crate::particles::PatchIndex;
 
 /// A point near a collider.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -48,86 +48,76 @@ impl ShapeContacts {
         let (is_involved, leeway) = (vec![false; controls], (LEEWAY * spacing.length()) as f32);
         Self { controls: vec![Control::default(); controls], is_involved, leeway, ..Self::default() }
     }
+}
 
+impl SoftBody {
     /// Lists the points that could touch a collider during a batch of substeps of `dt` seconds.
-    pub fn find(
-        &mut self,
-        skin: &CollisionSkin,
-        shapes: &[MovingShape],
-        origin: DVec3,
-        (homes, patches): (&[PatchIndex], &[Patch]),
-        dt: f32,
-    ) {
-        std::mem::swap(&mut self.list, &mut self.earlier);
-        self.list.clear();
-        self.involved.drain(..).for_each(|(control, _)| self.is_involved[control as usize] = false);
+    pub(super) fn find_shape_contacts(&mut self, shapes: &[MovingShape], dt: f32) {
+        let ShapeContacts { list, earlier, controls, involved, is_involved, local_shapes, leeway } =
+            &mut self.shape_contacts;
+        std::mem::swap(list, earlier);
+        list.clear();
+        involved.drain(..).for_each(|(control, _)| is_involved[control as usize] = false);
         if shapes.is_empty() {
             return;
         }
-        self.controls.iter_mut().zip(homes).for_each(|(control, &home)| *control = Control::fetch(patches, home));
-        self.local_shapes.splice(.., shapes.iter().map(|shape| shape.seen_from(origin)));
-        for (index, point) in (0..).zip(&skin.points).filter(|(_, point)| point.inverse_mass > 0.0) {
-            let (Control { position, velocity }, wide) =
-                (self.controls[point.nearest as usize], ContactMaterial { radius: self.leeway, ..point.material });
-            if !self.local_shapes.iter().any(|shape| shape.reaches(position, velocity, wide)) {
+        controls
+            .iter_mut()
+            .zip(&self.homes)
+            .for_each(|(control, &home)| *control = Control::fetch(&self.patches, home));
+        local_shapes.splice(.., shapes.iter().map(|shape| shape.seen_from(self.origin)));
+        for (index, point) in (0..).zip(&self.collision.points).filter(|(_, point)| point.inverse_mass > 0.0) {
+            let (nearest, wide) =
+                (controls[point.nearest as usize], ContactMaterial { radius: *leeway, ..point.material });
+            if !local_shapes.iter().any(|shape| shape.reaches(nearest.position, nearest.velocity, wide)) {
                 continue;
             }
-            let Control { position, velocity } = gather(&skin.terms[point.terms.clone()], |it| self.controls[it]);
-            for (shape, _) in
-                self.local_shapes.iter().enumerate().filter(|it| it.1.reaches(position, velocity, point.material))
-            {
+            let Control { position, velocity } = gather(self.collision.terms(index as usize), |it| controls[it]);
+            for shape in local_shapes.iter().positions(|shape| shape.reaches(position, velocity, point.material)) {
                 let collider = shapes[shape].collider;
-                let earlier = self.earlier.binary_search_by_key(&(collider, index), |it| (it.collider, it.point));
-                let force = earlier.map_or(Vec3::ZERO, |found| self.earlier[found].force);
-                self.list.push(ShapeContact { collider, point: index, shape, force });
+                let found = earlier.binary_search_by_key(&(collider, index), |it| (it.collider, it.point));
+                let force = found.map_or(Vec3::ZERO, |found| earlier[found].force);
+                list.push(ShapeContact { collider, point: index, shape, force });
             }
         }
-        self.list.sort_unstable_by_key(|contact| (contact.collider, contact.point));
+        list.sort_unstable_by_key(|contact| (contact.collider, contact.point));
 
-        self.controls.fill(Control::default());
-        for contact in &self.list {
-            let terms = &skin.terms[skin.points[contact.point as usize].terms.clone()];
-            scatter(terms, Vec3A::from(contact.force) * dt, &mut self.controls);
-            terms.iter().for_each(|term| self.is_involved[term.control as usize] = true);
+        controls.fill(Control::default());
+        for contact in list {
+            let terms = self.collision.terms(contact.point as usize);
+            scatter(terms, Vec3A::from(contact.force) * dt, controls);
+            terms.iter().for_each(|term| is_involved[term.control as usize] = true);
         }
-        let controls = (0..).zip(&self.controls).filter(|&(index, _)| self.is_involved[index as usize]);
-        self.involved.extend(controls.map(|(index, control)| (index, control.velocity)));
+        involved.extend(is_involved.iter().positions(|&it| it).map(|index| (index as u32, controls[index].velocity)));
     }
 
     /// Changes the control points' velocities so that no point of the collision skin enters a collider in this substep.
-    pub fn repel(
-        &mut self,
-        skin: &CollisionSkin,
-        shapes: &[MovingShape],
-        origin: DVec3,
-        (homes, patches): (&[PatchIndex], &mut [Patch]),
-        dt: f32,
-    ) {
-        if self.list.is_empty() {
+    pub(super) fn solve_shape_contacts(&mut self, shapes: &[MovingShape], dt: f32) {
+        let ShapeContacts { list, controls, involved, local_shapes, .. } = &mut self.shape_contacts;
+        if list.is_empty() {
             return;
         }
-        for &(index, pushed) in &self.involved {
-            let free = Control::fetch(patches, homes[index as usize]);
-            self.controls[index as usize] = Control { velocity: free.velocity + pushed, ..free };
+        for &(index, pushed) in &*involved {
+            controls[index as usize] = Control::fetch(&self.patches, self.homes[index as usize]);
+            controls[index as usize].velocity += pushed;
         }
-        self.local_shapes.splice(.., shapes.iter().map(|shape| shape.seen_from(origin)));
-        for contact in &mut self.list {
-            let (point, shape) = (&skin.points[contact.point as usize], &self.local_shapes[contact.shape]);
-            let terms = &skin.terms[point.terms.clone()];
-            let (Control { position, velocity }, old) =
-                (gather(terms, |it| self.controls[it]), Vec3A::from(contact.force));
+        local_shapes.splice(.., shapes.iter().map(|shape| shape.seen_from(self.origin)));
+        for contact in list {
+            let (point, shape) = (&self.collision.points[contact.point as usize], &local_shapes[contact.shape]);
+            let (terms, old) = (self.collision.terms(contact.point as usize), Vec3A::from(contact.force));
+            let Control { position, velocity } = gather(terms, |it| controls[it]);
             let free = velocity - old * (point.inverse_mass * dt);
             let force = shape.velocity_change(position, free, point.material) * (point.inverse_mass * dt).recip();
             if force != old {
-                scatter(terms, (force - old) * dt, &mut self.controls);
+                scatter(terms, (force - old) * dt, controls);
                 contact.force = force.into();
             }
         }
-        for (index, pushed) in &mut self.involved {
-            let PatchIndex { patch, index: own } = homes[*index as usize];
-            let velocity = &mut patches[patch as usize].particles.phase().1[usize::from(own)];
-            *pushed = self.controls[*index as usize].velocity - Vec3A::from_vec4(*velocity);
-            *velocity = self.controls[*index as usize].velocity.extend(0.0);
+        for (index, pushed) in involved {
+            let (home, solved) = (self.homes[*index as usize], controls[*index as usize].velocity);
+            let velocity = &mut self.patches[home.patch as usize].particles.phase().1[usize::from(home.index)];
+            *pushed = solved - Vec3A::from_vec4(*velocity);
+            *velocity = solved.extend(0.0);
         }
     }
 }

@@ -1,9 +1,8 @@
 //! What a soft body looks like: its full skin, which is moved only when somebody asks for it.
 
 use glam::{DVec3, Vec3, Vec3A};
-use slake_geometry::Surface;
 
-use super::{Skin, SoftBody};
+use super::SoftBody;
 use crate::collision::MovingShape;
 
 impl SoftBody {
@@ -14,7 +13,6 @@ impl SoftBody {
 
     /// The skin's vertices in world space. Those that bulge into a built-in shape are laid back on to it.
     pub(super) fn skin_positions(&self, shapes: &[MovingShape]) -> Vec<DVec3> {
-        let (spline, points) = (&self.skin.spline, self.spline_points());
         let local_shapes: Vec<_> = shapes.iter().map(|shape| shape.seen_from(self.origin)).collect();
         let lay = |position: Vec3A| {
             local_shapes.iter().fold(position, |position, shape| {
@@ -22,15 +20,15 @@ impl SoftBody {
                 position + normal * (-distance).clamp(0.0, self.skin.slack)
             })
         };
-        spline.vertices.iter().map(|vertex| self.origin + lay(spline.at(vertex, &points)).as_dvec3()).collect()
+        let controls = self.controls().map(|control| self.particle(control).position.into());
+        self.skin.spline.interpolate(controls).map(|position| self.origin + lay(position).as_dvec3()).collect()
     }
 
     /// The unit normal at each vertex: that of the rest shape, carried by the deformation there.
     pub(super) fn skin_normals(&self) -> Vec<Vec3> {
         let (spline, points) = (&self.skin.spline, self.spline_points());
         // In cells, which is what the spline's gradient takes.
-        let rest = spline.extend(self.lattice.points.iter().map(|at| at.as_vec3a()));
-        let rest: Vec<Vec3A> = spline.vertices.iter().map(|vertex| spline.at(vertex, &rest)).collect();
+        let rest: Vec<Vec3A> = spline.interpolate(self.lattice.points.iter().map(|at| at.as_vec3a())).collect();
         let mut normals = vec![Vec3A::ZERO; rest.len()];
         for corners in &self.skin.triangles {
             let [a, b, c] = corners.map(|vertex| rest[vertex as usize]);
@@ -42,13 +40,5 @@ impl SoftBody {
             (y.cross(z) * normal.x + z.cross(x) * normal.y + x.cross(y) * normal.z).normalize_or_zero().into()
         });
         carried.collect()
-    }
-
-    pub(super) fn shown(&self, shapes: &[MovingShape]) -> Surface {
-        let Skin { spline, triangles, appearance, .. } = &self.skin;
-        let mut surface = Surface::new(&self.name, self.skin_positions(shapes), triangles.clone());
-        let velocities = spline.extend(self.controls().map(|control| self.particle(control).velocity.into()));
-        surface.velocities = spline.vertices.iter().map(|vertex| spline.at(vertex, &velocities).into()).collect();
-        appearance.dress(surface, &(0..spline.vertices.len() as u32).collect::<Vec<_>>())
     }
 }

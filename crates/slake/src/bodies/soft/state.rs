@@ -13,7 +13,7 @@ use crate::state::{RestoreError, require};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SoftState {
     pub origin: DVec3,
-    pub turn: DQuat,
+    pub rotation: DQuat,
     pub righting: u32,
     pub respite: u32,
     /// Of each control point.
@@ -34,26 +34,23 @@ impl SoftBody {
                 settled[cell as usize] = block.settled.map(|row| row.0[lane]);
             }
         }
-        let (&Self { origin, turn, righting, respite, .. }, handles) = (self, self.handles.clone());
+        let Self { origin, rotation, righting, respite, .. } = *self;
         let particles = self.controls().map(|control| self.particle(control)).collect();
-        let (shape_contacts, offsets) = (self.shape_contacts.list.clone(), self.hull.offsets.clone());
-        SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles }
+        let (shape_contacts, offsets) = (self.shape_contacts.list.clone(), self.collision.offsets.clone());
+        let handles = self.handles.clone();
+        SoftState { origin, rotation, righting, respite, particles, settled, shape_contacts, offsets, handles }
     }
 
     pub(super) fn set_state(&mut self, state: SoftState) -> Result<(), RestoreError> {
-        let SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles } = state;
-        require(
-            [offsets.len(), particles.len(), settled.len()]
-                == [self.hull.points.len(), self.homes.len(), self.lattice.cells.len()],
-        )?;
+        let SoftState { origin, rotation, particles, settled, offsets, handles, .. } = state;
+        require(particles.len() == self.homes.len() && settled.len() == self.lattice.cells.len())?;
+        require(offsets.len() == self.collision.points.len() && origin.is_finite() && rotation.is_normalized())?;
         let numbers = [bytemuck::cast_slice(&offsets), bytemuck::cast_slice(&particles), settled.as_flattened()];
-        require(numbers.into_iter().flatten().all(|it| it.is_finite()) && origin.is_finite() && turn.is_normalized())?;
-        require(
-            handles.iter().flatten().all(|(control, weight)| self.controls().contains(control) && weight.is_finite()),
-        )?;
-        (self.origin, self.turn, self.righting, self.respite, self.handles) =
-            (origin, turn, righting, respite, handles);
-        (self.shape_contacts.list, self.hull.offsets, self.hull.is_offset) = (shape_contacts, offsets, true);
+        require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
+        require(handles.iter().flatten().all(|(it, weight)| self.controls().contains(it) && weight.is_finite()))?;
+        (self.origin, self.rotation, self.righting, self.respite) = (origin, rotation, state.righting, state.respite);
+        (self.shape_contacts.list, self.handles) = (state.shape_contacts, handles);
+        (self.collision.offsets, self.collision.is_offset) = (offsets, true);
         for (home, particle) in self.homes.iter().zip(particles) {
             self.patches[home.patch as usize].particles.set(home.index.into(), particle);
         }

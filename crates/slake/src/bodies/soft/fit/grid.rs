@@ -1,6 +1,7 @@
 //! The regular grid that a lattice is cut from, and the limits on its size.
 
 use glam::{DVec3, IVec3};
+use itertools::iproduct;
 use slake_geometry::Mesh;
 use slake_geometry::solid::winding::Winding;
 
@@ -56,13 +57,11 @@ impl Grid {
         };
         let fits = |counts: DVec3| cells(counts) <= room as f64 && counts.element_product() <= MAX_GRID;
         if !fits(counts) {
-            let cause = if cells(counts) > room as f64 {
-                format!("this gives about {:.1e} cells, and a scene may have {MAX_CELLS} in all", cells(counts))
+            let (filled, in_box) = (cells(counts), counts.element_product());
+            let cause = if filled > room as f64 {
+                format!("this gives about {filled:.1e} cells, and a scene may have {MAX_CELLS} in all")
             } else {
-                format!(
-                    "this gives the box round the body {:.1e} cells, of {MAX_GRID:e} at most",
-                    counts.element_product()
-                )
+                format!("this gives the box round the body {in_box:.1e} cells, of {MAX_GRID:e} at most")
             };
             let cell = finest(extent, |cell| fits(counts_for(cell)));
             let error = SceneError::new(cause).with_help(format!("try `cell = {}` or more", short(cell)));
@@ -90,16 +89,14 @@ impl Grid {
 
 /// The places from `low` to `high`, both included, with X changing fastest.
 pub(in crate::bodies::soft) fn places(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> + Clone {
-    (low.z..=high.z)
-        .flat_map(move |z| (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec3::new(x, y, z))))
+    iproduct!(low.z..=high.z, low.y..=high.y, low.x..=high.x).map(|(z, y, x)| IVec3::new(x, y, z))
 }
 
 /// The smallest cell, of two significant digits, that `fits` a body of this `extent`.
 fn finest(extent: DVec3, fits: impl Fn(f64) -> bool) -> f64 {
     let tens = extent.max_element().log10().ceil() as i32;
-    let round =
-        (tens - 8..=tens).rev().flat_map(|tens| (10..100).rev().map(move |digits| format!("{digits}e{}", tens - 1)));
-    let cells = round.filter_map(|text| text.parse().ok());
+    let decimals = iproduct!((tens - 9..tens).rev(), (10..100).rev());
+    let cells = decimals.filter_map(|(tens, digits)| format!("{digits}e{tens}").parse().ok());
     cells.take_while(|&cell| fits(cell)).last().unwrap_or(extent.max_element())
 }
 

@@ -6,6 +6,7 @@
 //! elasticity for embedded deformable models*).
 
 use glam::{DVec3, IVec3};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::Buckets;
@@ -21,7 +22,7 @@ const GRAZE: f64 = 1e-3;
 /// About how many lines along one axis probe a body's skin, so that few cells are each measured more finely.
 const LINES: f64 = 6_000.0;
 /// A loose part with less than this share of the body's volume, such as an eye, sticks to what it lies beside.
-const TRINKET: f64 = 0.02;
+const SMALL_PIECE: f64 = 0.02;
 
 /// Where corner `index` of a cell is, from its lowest.
 pub(in crate::bodies::soft) fn corner(index: usize) -> IVec3 {
@@ -48,7 +49,7 @@ pub(in crate::bodies::soft) struct Lattice {
 }
 
 /// The cells of a lattice while they are being joined.
-struct Joinery {
+struct Connectivity {
     cells: Vec<Cell>,
     /// Of corners, eight to a cell.
     corners: Sets,
@@ -63,12 +64,12 @@ impl Lattice {
         let positions: Vec<DVec3> = mesh.positions.iter().map(|&point| grid.in_cells(point)).collect();
         let winding = Winding::new(&positions, &mesh.triangles);
         let mut shell = Shell { positions: &positions, triangles: &mesh.triangles, winding: &winding, lines: 0 };
-        let mut skin = touched_cells(&grid, &shell);
+        let skin = touched_cells(&grid, &shell);
         shell.lines = ((LINES / skin.len() as f64).sqrt() as usize).clamp(3, 16);
-        pool.for_each(&mut skin, |(at, triangles, lumps)| *lumps = Lumps::new(&shell, *at, triangles));
+        let lumps = pool.map(skin.len(), 1, |index| Lumps::new(&shell, skin[index].0, &skin[index].1));
 
         let (mut cells, mut contents, mut touches) = (Vec::new(), FxHashMap::default(), Vec::new());
-        for (at, triangles, lumps) in &skin {
+        for ((at, triangles), lumps) in skin.iter().zip(&lumps) {
             let first = cells.len() as u32;
             contents.insert(*at, (first, Some(lumps)));
             cells.extend(lumps.fills.iter().map(|&fill| Cell { at: *at, corners: [0; 8], fill }));
@@ -76,27 +77,24 @@ impl Lattice {
                 touches.extend(mesh.triangles[triangle as usize].map(|vertex| (vertex, first + lump)));
             }
         }
-        let mut layers: Vec<_> = (0..grid.counts.z).map(|z| (z, Vec::new())).collect();
-        pool.for_each(&mut layers, |(z, full)| {
-            let layer = places(IVec3::Z * *z, (grid.counts - 1).with_z(*z));
-            full.extend(layer.filter(|at| !contents.contains_key(at) && winding.contains(at.as_dvec3() + 0.5)));
-        });
-        for at in layers.into_iter().flat_map(|(_, full)| full) {
+        let is_full = |at: &IVec3| !contents.contains_key(at) && winding.contains(at.as_dvec3() + 0.5);
+        let layer = |z: i32| places(IVec3::Z * z, (grid.counts - 1).with_z(z)).filter(is_full).collect_vec();
+        for at in pool.map(grid.counts.z as usize, 1, |z| layer(z as i32)).concat() {
             contents.insert(at, (cells.len() as u32, None));
             cells.push(Cell { at, corners: [0; 8], fill: 1.0 });
         }
 
-        let mut joinery = Joinery { corners: Sets::new(8 * cells.len()), pieces: Sets::new(cells.len()), cells };
-        joinery.join_through_faces(&contents, shell.lines);
-        touches.sort_unstable();
-        touches.dedup();
+        let mut connectivity =
+            Connectivity { corners: Sets::new(8 * cells.len()), pieces: Sets::new(cells.len()), cells };
+        connectivity.join_through_faces(&contents, shell.lines);
+        let touches = touches.into_iter().sorted_unstable().dedup().collect_vec();
         let mut carriers = vec![0; positions.len()];
         for near in touches.chunk_by(|a, b| a.0 == b.0) {
             let vertex = near[0].0 as usize;
-            carriers[vertex] = joinery.join_round(positions[vertex], near.iter().map(|touch| touch.1));
+            carriers[vertex] = connectivity.join_around(positions[vertex], near.iter().map(|touch| touch.1));
         }
-        joinery.stick_trinkets();
-        (joinery.finish(grid), carriers)
+        connectivity.attach_small_pieces();
+        (connectivity.finish(grid), carriers)
     }
 
     /// In m³.
@@ -110,7 +108,7 @@ impl Lattice {
     }
 }
 
-impl Joinery {
+impl Connectivity {
     /// Makes two cells share whichever corners are in the same place.
     fn join(&mut self, a: u32, b: u32) {
         let apart = self.cells[a as usize].at - self.cells[b as usize].at;
@@ -145,28 +143,27 @@ impl Joinery {
     }
 
     /// Joins the cells that the triangles round a vertex touch, and returns the nearest to it.
-    fn join_round(&mut self, vertex: DVec3, near: impl Iterator<Item = u32> + Clone) -> u32 {
-        for (count, a) in near.clone().enumerate() {
-            near.clone().take(count).for_each(|b| self.join(a, b));
-        }
+    fn join_around(&mut self, vertex: DVec3, near: impl Iterator<Item = u32> + Clone) -> u32 {
+        near.clone().array_combinations().for_each(|[a, b]| self.join(a, b));
         let distance = |&cell: &u32| (self.cells[cell as usize].at.as_dvec3() + 0.5 - vertex).abs().max_element();
         near.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
     }
 
-    fn stick_trinkets(&mut self) {
+    fn attach_small_pieces(&mut self) {
         let (piece_of, pieces) = self.pieces.clone().into_labels();
         if pieces < 2 {
             return;
         }
         let mut volumes = vec![0.0; pieces];
         self.cells.iter().zip(&piece_of).for_each(|(cell, &piece)| volumes[piece as usize] += cell.fill);
-        let small = TRINKET * volumes.iter().sum::<f64>();
-        let mut in_place = FxHashMap::<IVec3, Vec<usize>>::default();
-        self.cells.iter().enumerate().for_each(|(index, cell)| in_place.entry(cell.at).or_default().push(index));
+        let small = SMALL_PIECE * volumes.iter().sum::<f64>();
+        let in_place = self.cells.iter().map(|cell| cell.at).zip(0..).into_group_map();
         for cell in (0..self.cells.len()).filter(|&cell| volumes[piece_of[cell] as usize] < small) {
             let at = self.cells[cell].at;
             let beside = places(at - 1, at + 1).filter_map(|at| in_place.get(&at)).flatten();
-            beside.filter(|&&it| piece_of[it] != piece_of[cell]).for_each(|&it| self.join(cell as u32, it as u32));
+            beside
+                .filter(|it: &&usize| piece_of[**it] != piece_of[cell])
+                .for_each(|&it| self.join(cell as u32, it as u32));
         }
     }
 
@@ -177,12 +174,12 @@ impl Joinery {
             cell.corners = *corners;
             (0..8).for_each(|index| points[cell.corners[index] as usize] = cell.at + corner(index));
         }
-        Lattice { grid, cells: self.cells, points, pieces: self.pieces.clone().into_labels().1 }
+        Lattice { grid, cells: self.cells, points, pieces: self.pieces.into_labels().1 }
     }
 }
 
-/// The places that the skin touches, each with its triangles and room for its lumps.
-fn touched_cells(grid: &Grid, shell: &Shell) -> Vec<(IVec3, Vec<u32>, Lumps)> {
+/// The places that the skin touches, each with its triangles.
+fn touched_cells(grid: &Grid, shell: &Shell) -> Vec<(IVec3, Vec<u32>)> {
     let mut touches = Vec::new();
     for triangle in 0..shell.triangles.len() as u32 {
         let [a, b, c] = shell.corners(triangle);
@@ -197,7 +194,7 @@ fn touched_cells(grid: &Grid, shell: &Shell) -> Vec<(IVec3, Vec<u32>, Lumps)> {
     }
     touches.sort_unstable_by_key(|&(at, triangle)| (at.z, at.y, at.x, triangle));
     let in_place = touches.chunk_by(|a, b| a.0 == b.0);
-    in_place.map(|here| (here[0].0, here.iter().map(|touch| touch.1).collect(), Lumps::default())).collect()
+    in_place.map(|here| (here[0].0, here.iter().map(|touch| touch.1).collect())).collect()
 }
 
 /// Whether a triangle touches the cell that is centred on the origin: it does unless one of 13 axes parts them.

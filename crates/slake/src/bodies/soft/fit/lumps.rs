@@ -5,6 +5,7 @@
 //! triangles at its ends and the spans that cross it, and what is not tied to the rest is a lump of its own.
 
 use glam::{DVec3, IVec3};
+use itertools::Itertools;
 use slake_geometry::solid::Sets;
 use slake_geometry::solid::winding::Winding;
 
@@ -31,7 +32,6 @@ impl Shell<'_> {
 }
 
 /// The contents of a cell.
-#[derive(Default)]
 pub(super) struct Lumps {
     /// The share of the cell that each lump fills.
     pub fills: Vec<f64>,
@@ -58,8 +58,7 @@ impl Lumps {
                 let mut step = [0; 3];
                 (step[u], step[v]) = (line % lines, line / lines);
                 let mut spans = Vec::new();
-                for pair in cuts.windows(2) {
-                    let [(start, first), (end, last)] = [pair[0], pair[1]];
+                for ((start, first), (end, last)) in cuts.into_iter().tuple_windows() {
                     let mut middle = crossing(step, lines);
                     middle[axis] = start.midpoint(end);
                     let inside = end - start > NO_LENGTH && shell.winding.contains(at.as_dvec3() + middle);
@@ -72,10 +71,8 @@ impl Lumps {
                     for along in 0..lines {
                         step[axis] = along;
                         if (start..end).contains(&crossing(step, lines)[axis]) {
-                            sets.join(
-                                span,
-                                *at_crossings[step[0] + lines * (step[1] + lines * step[2])].get_or_insert(span),
-                            );
+                            let index = step[0] + lines * (step[1] + lines * step[2]);
+                            sets.join(span, *at_crossings[index].get_or_insert(span));
                         }
                     }
                 }
@@ -93,12 +90,9 @@ impl Lumps {
 
 /// Sets of places in `triangles`, joined where they share a vertex.
 fn tied_by_vertices(shell: &Shell, triangles: &[u32]) -> Sets {
-    let corners =
-        (0..).zip(triangles).flat_map(|(place, &it)| shell.triangles[it as usize].map(|vertex| (vertex, place)));
-    let mut corners: Vec<(u32, u32)> = corners.collect();
-    corners.sort_unstable();
+    let corners = (0..).zip(triangles).flat_map(|(place, &it)| shell.triangles[it as usize].map(|v| (v, place)));
     let mut sets = Sets::new(triangles.len());
-    corners.windows(2).filter(|pair| pair[0].0 == pair[1].0).for_each(|pair| _ = sets.join(pair[0].1, pair[1].1));
+    corners.sorted_unstable().tuple_windows().filter(|(a, b)| a.0 == b.0).for_each(|(a, b)| _ = sets.join(a.1, b.1));
     sets
 }
 
@@ -114,7 +108,7 @@ fn cuts(triangles: &[[DVec3; 3]], axis: usize, lines: usize) -> Vec<Vec<(f64, Op
     for (triangle, &[a, b, c]) in (0..).zip(triangles) {
         let (low, high) = (a.min(b).min(c) * lines as f64, a.max(b).max(c) * lines as f64);
         let near = |axis: usize| low[axis] as usize..(high[axis].ceil() as usize).min(lines);
-        for (i, j) in near(v).flat_map(|j| near(u).map(move |i| (i, j))) {
+        for (i, j) in near(u).cartesian_product(near(v)) {
             let mut step = [0; 3];
             (step[u], step[v]) = (i, j);
             let [to_a, to_b, to_c] = [a, b, c].map(|corner| corner - crossing(step, lines));

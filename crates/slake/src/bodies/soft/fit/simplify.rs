@@ -5,6 +5,7 @@
 //! Heckbert 1997, *Surface simplification using quadric error metrics*). So tips and creases stay.
 
 use glam::{DMat4, DVec3};
+use itertools::Itertools;
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::{Buckets, edge_rings, ends};
 
@@ -13,8 +14,8 @@ const LEAST_ALIGNMENT: f64 = 0.5;
 /// A collapse may not worsen a triangle whose area is under this share of the sum of its squared sides. The best is 0.144.
 const SLIVER: f64 = 0.05;
 
-struct Work<'a> {
-    positions: &'a [DVec3],
+struct Simplifier {
+    positions: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
     /// The triangles that are left at each vertex.
     fans: Vec<Vec<u32>>,
@@ -28,16 +29,14 @@ struct Work<'a> {
 /// Fewer triangles on the same vertices. They keep within about `tolerance` of the mesh, and no edge grows beyond
 /// `longest`. Also returns how far they do stray. All are in m.
 pub(in crate::bodies::soft) fn simplify(mesh: &Mesh, tolerance: f64, longest: f64) -> (Vec<[u32; 3]>, f64) {
-    let corners = Buckets::new(mesh.positions.len(), mesh.triangles.iter().flatten().copied());
+    let corners = Buckets::fans(mesh.positions.len(), &mesh.triangles);
     let fans = (0..mesh.positions.len() as u32).map(|v| corners.get(v).iter().map(|corner| corner / 3).collect());
     let positions: Vec<DVec3> = mesh.positions.iter().map(|position| position - mesh.positions[0]).collect();
     let (triangles, quadrics) = (mesh.triangles.clone(), quadrics(&positions, &mesh.triangles));
-    let mut work = Work { positions: &positions, triangles, fans: fans.collect(), quadrics, longest, worst: 0.0 };
-    while work.collapse_short_edges(tolerance) {}
-    let mut left: Vec<u32> = work.fans.concat();
-    left.sort_unstable();
-    left.dedup();
-    (left.into_iter().map(|triangle| work.triangles[triangle as usize]).collect(), work.worst.sqrt())
+    let mut coarse = Simplifier { positions, triangles, fans: fans.collect(), quadrics, longest, worst: 0.0 };
+    while coarse.collapse_short_edges(tolerance) {}
+    let left = coarse.fans.into_iter().flatten().sorted_unstable().dedup();
+    (left.map(|triangle| coarse.triangles[triangle as usize]).collect(), coarse.worst.sqrt())
 }
 
 fn quadrics(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<(DMat4, f64)> {
@@ -59,13 +58,10 @@ fn quadrics(positions: &[DVec3], triangles: &[[u32; 3]]) -> Vec<(DMat4, f64)> {
     quadrics
 }
 
-impl Work<'_> {
+impl Simplifier {
     fn neighbours(&self, vertex: u32) -> Vec<u32> {
         let corners = self.fans[vertex as usize].iter().flat_map(|&triangle| self.triangles[triangle as usize]);
-        let mut neighbours: Vec<u32> = corners.filter(|&other| other != vertex).collect();
-        neighbours.sort_unstable();
-        neighbours.dedup();
-        neighbours
+        corners.filter(|&other| other != vertex).sorted_unstable().dedup().collect()
     }
 
     fn length(&self, a: u32, b: u32) -> f64 {
@@ -89,8 +85,8 @@ impl Work<'_> {
         moves.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut used = vec![false; self.fans.len()];
         for (_, from, to) in moves {
-            if !used[from as usize] && !used[to as usize] && self.keeps_shape(from, to) && self.keeps_topology(from, to)
-            {
+            let is_fresh = !used[from as usize] && !used[to as usize];
+            if is_fresh && self.keeps_shape(from, to) && self.keeps_topology(from, to) {
                 (used[from as usize], used[to as usize]) = (true, true);
                 self.collapse(from, to);
             }

@@ -8,7 +8,10 @@
 //! reproduces any affine motion exactly. Points are found by walking through the lattice and never by their place
 //! alone, so a limb does not feel the one beside it.
 
+use std::iter::repeat;
+
 use glam::{IVec3, Mat3A, Vec3, Vec3A};
+use itertools::Itertools;
 use slake_geometry::Mesh;
 use slake_geometry::solid::Sets;
 
@@ -57,43 +60,35 @@ pub(in crate::bodies::soft) struct Spline {
     /// The points round each cell that carries a vertex.
     pub stencils: Vec<[u32; 64]>,
     pub vertices: Vec<Embedding>,
+    /// The cell of each vertex.
+    pub carriers: Vec<u32>,
 }
 
 impl Spline {
-    /// `carriers` has the cell of each of the mesh's vertices.
-    pub fn new(lattice: &Lattice, mesh: &Mesh, carriers: &[u32]) -> Self {
-        let mut carrying = carriers.to_vec();
-        carrying.sort_unstable();
-        carrying.dedup();
-        let stars = lattice.stars();
+    pub fn new(lattice: &Lattice, mesh: &Mesh, carriers: Vec<u32>) -> Self {
+        let carrying = carriers.iter().copied().sorted_unstable().dedup().collect_vec();
+        let (controls, stars) = (lattice.points.len(), lattice.stars());
         let corners = carrying.iter().flat_map(|&cell| lattice.cells[cell as usize].corners);
-        let mut near: Vec<u32> = corners.flat_map(|point| stars.get(point)).map(|corner| corner / 8).collect();
-        near.sort_unstable();
-        near.dedup();
+        let near = corners.flat_map(|point| stars.get(point)).map(|it| it / 8).sorted_unstable().dedup().collect_vec();
         let cells: Vec<Cell> = near.iter().map(|&cell| lattice.cells[cell as usize]).collect();
-        let (sites, count) = shared_sites(&cells, lattice.points.len());
+        let (sites, count) = shared_sites(&cells, controls);
         let blends = extrapolate(&cells, &sites, count);
 
-        let mut spline = Self { controls: lattice.points.len(), ghosts: vec![], stencils: vec![], vertices: vec![] };
-        let mut point_of = vec![None; count];
-        for cell in &carrying {
-            let stencil = sites[near.partition_point(|it| it < cell)]
-                .map(|site| *point_of[site as usize].get_or_insert_with(|| spline.add_point(&blends[site as usize])));
-            spline.stencils.push(stencil);
-        }
-        spline.vertices.extend(mesh.positions.iter().zip(carriers).map(|(&position, cell)| Embedding {
+        let (mut ghosts, mut point_of) = (Vec::new(), vec![None; count]);
+        let mut point = |site: u32| match &blends[site as usize][..] {
+            &[(control, _)] => control,
+            blend => *point_of[site as usize].get_or_insert_with(|| {
+                ghosts.push(blend.to_vec());
+                (controls + ghosts.len() - 1) as u32
+            }),
+        };
+        let stencils =
+            carrying.iter().map(|cell| sites[near.partition_point(|it| it < cell)].map(&mut point)).collect();
+        let vertices = mesh.positions.iter().zip(&carriers).map(|(&position, cell)| Embedding {
             place: (lattice.grid.in_cells(position) - lattice.cells[*cell as usize].at.as_dvec3()).as_vec3(),
             stencil: carrying.partition_point(|it| it < cell) as u32,
-        }));
-        spline
-    }
-
-    fn add_point(&mut self, blend: &Blend) -> u32 {
-        if let [(control, _)] = blend[..] {
-            return control;
-        }
-        self.ghosts.push(blend.clone());
-        (self.controls + self.ghosts.len() - 1) as u32
+        });
+        Self { controls, ghosts, stencils, vertices: vertices.collect(), carriers }
     }
 
     /// A value at each of the spline's points, given one at each control point.
@@ -105,12 +100,13 @@ impl Spline {
         points
     }
 
-    /// The value at a vertex, given one at each of the spline's points.
-    pub fn at(&self, vertex: &Embedding, points: &[Vec3A]) -> Vec3A {
-        self.sum(vertex, vertex.weights(), points)
+    /// The value at each vertex, given one at each control point.
+    pub fn interpolate(&self, controls: impl Iterator<Item = Vec3A>) -> impl Iterator<Item = Vec3A> {
+        let points = self.extend(controls);
+        self.vertices.iter().map(move |vertex| self.sum(vertex, vertex.weights(), &points))
     }
 
-    /// The derivative of that by the vertex's place in its cell.
+    /// The derivative of that by a vertex's place in its cell, given a value at each of the spline's points.
     pub fn gradient(&self, vertex: &Embedding, points: &[Vec3A]) -> Mat3A {
         let ([x, y, z], [dx, dy, dz]) = (vertex.weights(), vertex.slopes());
         let [a, b, c] = [[dx, y, z], [x, dy, z], [x, y, dz]].map(|weights| self.sum(vertex, weights, points));
@@ -150,11 +146,6 @@ fn collected(mut terms: Blend) -> Blend {
     sums.filter(|term| term.1.abs() > NOTHING).collect()
 }
 
-/// The 64 places round a cell, from its lowest corner.
-fn stencil_places() -> impl Iterator<Item = IVec3> {
-    places(IVec3::splat(-1), IVec3::splat(2))
-}
-
 /// Numbers the 64 places round each cell, so that cells which share a control point agree on the 27 round that.
 /// Also returns how many numbers there are.
 fn shared_sites(cells: &[Cell], controls: usize) -> (Vec<[u32; 64]>, usize) {
@@ -175,8 +166,8 @@ fn shared_sites(cells: &[Cell], controls: usize) -> (Vec<[u32; 64]>, usize) {
 
 /// Each site as the mean of what the nearest cells make of it. For a cell's own corner, that is the control point.
 fn extrapolate(cells: &[Cell], sites: &[[u32; 64]], count: usize) -> Vec<Blend> {
-    let all =
-        || cells.iter().zip(sites).flat_map(|(cell, sites)| stencil_places().zip(sites).map(move |it| (cell, it)));
+    let stencil = places(IVec3::splat(-1), IVec3::splat(2));
+    let all = || cells.iter().zip(sites).flat_map(|(cell, sites)| repeat(cell).zip(stencil.clone().zip(sites)));
     let steps_out = |at: IVec3| (at - at.clamp(IVec3::ZERO, IVec3::ONE)).length_squared();
     let mut nearest = vec![i32::MAX; count];
     all().for_each(|(_, (at, &site))| nearest[site as usize] = nearest[site as usize].min(steps_out(at)));

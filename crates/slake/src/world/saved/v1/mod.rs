@@ -96,12 +96,12 @@ fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
 fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
     let mut all = Vec::new();
     for _ in 0..count {
-        let (origin, turn, [righting, respite, _folds]) = (saved.take()?, saved.take()?, saved.take::<[u32; 3]>()?);
+        let (origin, rotation, [righting, respite, _folds]) = (saved.take()?, saved.take()?, saved.take::<[u32; 3]>()?);
         let (particles, settled, _contacts, offsets) =
             (saved.list()?, saved.list()?, saved.list::<[u32; 5]>()?, saved.list()?);
         let (shape_contacts, handles) = Default::default();
         all.push((
-            SoftState { origin, turn, righting, respite, particles, settled, shape_contacts, offsets, handles },
+            SoftState { origin, rotation, righting, respite, particles, settled, shape_contacts, offsets, handles },
             Vec::new(),
         ));
     }
