@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
-use slake_geometry::animation::{self, Clip, Moment, Rig, Sequence};
+use slake_geometry::animation::{Animation as FileAnimation, Clip, Moment, Rig, Sequence};
 
 use crate::scene::{Animation, MeshShape, Playback, Pose, Shape};
 use crate::schema::{SceneError, Within};
@@ -17,7 +17,7 @@ static REST: Clip = Clip { name: String::new(), tracks: Vec::new() };
 
 /// A mesh's vertices and bones as functions of the scene's time.
 pub(crate) struct AnimatedMesh {
-    animation: Arc<animation::Animation>,
+    animation: Arc<FileAnimation>,
     /// From the file's coordinates to the collider's.
     conversion: Pose,
     /// Which of a rig's clips plays.
@@ -53,8 +53,7 @@ impl AnimatedMesh {
         warn: &mut dyn FnMut(SceneError),
     ) -> Result<Option<Self>, SceneError> {
         let animation = file.object()?.0.animation.clone();
-        let has_clips =
-            |it: &animation::Animation| !matches!(it, animation::Animation::Rig(rig) if rig.clips.is_empty());
+        let has_clips = |it: &FileAnimation| !matches!(it, FileAnimation::Rig(rig) if rig.clips.is_empty());
         let playback = match &file.animation {
             Some(Animation::Play(_)) if !animation.as_deref().is_some_and(has_clips) => {
                 let help = "remove the key, or use a glTF file with a clip or a sequence such as \"body.####.obj\"";
@@ -82,15 +81,15 @@ impl AnimatedMesh {
     /// Chooses the clip, and sets the clock for it.
     fn cue(&mut self, playback: &Playback, world_fps: f64) -> Result<(), SceneError> {
         let moves = match &*self.animation {
-            animation::Animation::Rig(_) if playback.fps.is_some() => {
+            FileAnimation::Rig(_) if playback.fps.is_some() => {
                 let error = SceneError::new("only a sequence of files has an `fps`: a glTF clip is timed in seconds");
                 return Err(error.with_help("use `speed` to play it faster or slower").within("fps"));
             }
-            animation::Animation::Sequence(_) if playback.clip.is_some() => {
+            FileAnimation::Sequence(_) if playback.clip.is_some() => {
                 let error = SceneError::new("a sequence of files has no clips");
                 return Err(error.with_help("remove the key; all of the files play").within("clip"));
             }
-            animation::Animation::Rig(rig) => {
+            FileAnimation::Rig(rig) => {
                 if let Some(name) = &playback.clip {
                     let names: Vec<&str> = rig.clips.iter().map(|clip| clip.name.as_str()).collect();
                     let found = names.iter().position(|known| known == name);
@@ -99,7 +98,7 @@ impl AnimatedMesh {
                 (self.length, self.frame) = (self.clip_of(rig).length(), playback.speed / world_fps);
                 self.clip_of(rig).moves()
             }
-            animation::Animation::Sequence(Sequence { offsets, .. }) => {
+            FileAnimation::Sequence(Sequence { offsets, .. }) => {
                 self.rate *= playback.fps.unwrap_or(world_fps);
                 self.length = (offsets.len() - 1) as f64;
                 offsets.iter().any(|frame| *frame != offsets[0])
@@ -173,7 +172,7 @@ impl AnimatedMesh {
     }
 
     fn rig(&self) -> Option<&Rig> {
-        if let animation::Animation::Rig(rig) = &*self.animation { Some(rig) } else { None }
+        if let FileAnimation::Rig(rig) = &*self.animation { Some(rig) } else { None }
     }
 
     fn clip_of<'a>(&self, rig: &'a Rig) -> &'a Clip {
@@ -192,10 +191,8 @@ impl AnimatedMesh {
 
     fn place_at(&self, file_time: f64, positions: &mut Vec<DVec3>) {
         match &*self.animation {
-            animation::Animation::Rig(rig) => {
-                rig.place(self.clip_of(rig), self.moment(file_time), self.conversion, positions)
-            }
-            animation::Animation::Sequence(sequence) => {
+            FileAnimation::Rig(rig) => rig.place(self.clip_of(rig), self.moment(file_time), self.conversion, positions),
+            FileAnimation::Sequence(sequence) => {
                 sequence.place(file_time, self.period.map(|files| files as usize), self.conversion, positions);
             }
         }

@@ -50,7 +50,7 @@ fn dye(mesh: &mut Mesh, (kind, color, texture): (Kind, Option<Color>, Option<&Te
 
 impl Appearance {
     /// `render_mesh` is a mesh in the body's own coordinates, and its vertices' indices in its file.
-    /// Also returns the greatest distance of the rider from the body, in m.
+    /// Also returns the greatest distance of the render mesh from the body, in m.
     pub fn new(
         input: InputMesh,
         render_mesh: Option<(Mesh, Option<Vec<u32>>)>,

@@ -50,7 +50,7 @@ impl MeshShape {
     fn in_metres(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
         let (mesh, in_file) = self.object()?;
         let mut mesh = mesh.into_owned();
-        // It is in the file's units, and is a `AnimatedMesh`'s to play.
+        // It is in the file's units, and is an `AnimatedMesh`'s to play.
         mesh.animation = None;
         Ok((converted(mesh, self.conversion() * scale)?, in_file))
     }

@@ -14,9 +14,7 @@ impl Region {
     /// Whether it is a box or a ball that has a `point`, in world space.
     pub(crate) fn encloses(&self, point: DVec3) -> bool {
         match self {
-            Self::Box(it) => {
-                point.distance(point.max(it.min).min(it.max)) <= ON_THE_BORDER && it.min.cmple(it.max).all()
-            }
+            Self::Box(it) if it.min.cmple(it.max).all() => point.distance(point.clamp(it.min, it.max)) <= ON_THE_BORDER,
             Self::Sphere(it) => point.distance(it.center) <= it.radius + ON_THE_BORDER,
             _ => false,
         }
@@ -132,16 +130,12 @@ impl InputMesh {
     fn listed(&self, listed: &[u32]) -> Result<Vec<bool>, SceneError> {
         let mut selected = vec![false; self.mesh.positions.len() - self.blends.len()];
         for (index, &vertex) in listed.iter().enumerate() {
-            let error = match self.stand_in.get(vertex as usize) {
-                Some(Some(vertex)) => {
-                    selected[*vertex as usize] = true;
-                    continue;
-                }
-                Some(None) => SceneError::new(format!("vertex {vertex} is on no face of this body")),
-                None => SceneError::new(format!("there is no vertex {vertex}"))
-                    .with_help(format!("they count from 0 to {}", self.stand_in.len() - 1)),
+            let Some(stand_in) = self.stand_in.get(vertex as usize) else {
+                let help = format!("they count from 0 to {}", self.stand_in.len() - 1);
+                return Err(SceneError::new(format!("there is no vertex {vertex}")).with_help(help).within(index));
             };
-            return Err(error.within(index));
+            let unused = || SceneError::new(format!("vertex {vertex} is on no face of this body")).within(index);
+            selected[stand_in.ok_or_else(unused)? as usize] = true;
         }
         for &[a, b] in &self.blends {
             selected.push(selected[a as usize] && selected[b as usize]);

@@ -57,7 +57,7 @@ impl BodyTable<'_> {
 }
 
 /// A body for [`World::add`](crate::World::add). Each kind of table turns into one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, derive_more::From)]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "it is only passed to one call")]
 pub enum NewBody {
@@ -68,17 +68,6 @@ pub enum NewBody {
     /// A soft body.
     Soft(Soft),
 }
-
-macro_rules! from_tables {
-    ($($kind:ident),*) => {$(
-        impl From<$kind> for NewBody {
-            fn from(table: $kind) -> Self {
-                Self::$kind(table)
-            }
-        }
-    )*};
-}
-from_tables!(Cloth, Clay, Soft);
 
 impl Scene {
     /// The names of its bodies, in the order of [`World::surfaces`](crate::World::surfaces).

@@ -5,20 +5,15 @@ use crate::schema::units::NUMBER;
 use crate::schema::{Files, Form, Key, Rule, SceneError, Setting, Value, Within};
 
 /// One number, or a measured table of values against moisture.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 #[non_exhaustive]
 pub enum Curve {
     /// Each key says what one number means.
+    #[from]
     Number(f64),
     /// Rows of moisture (1 wet, 0 dry) and value, with moisture rising or falling throughout. It is linear between
     /// rows, and holds beyond the first and the last.
     Table(Vec<[f64; 2]>),
-}
-
-impl From<f64> for Curve {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
 }
 
 impl Curve {
@@ -92,10 +87,8 @@ impl Setting for Curve {
         };
         let (from, to) = (rows[before][0], rows[before + 1][0]);
         let error = SceneError::new(format!("this is not a function of moisture: {to} follows {from}"));
-        Err(error
-            .with_help("give each moisture once, in rising or falling order")
-            .within("moisture")
-            .within(before + 1))
+        let help = "give each moisture once, in rising or falling order";
+        Err(error.with_help(help).within("moisture").within(before + 1))
     }
 }
 

@@ -79,12 +79,8 @@ impl Scene {
     /// Finds all that is wrong with the commands and does not depend on how things will have moved.
     pub(crate) fn rehearse_commands(&self) -> Result<(), SceneError> {
         if let Some(before) = self.command.windows(2).position(|pair| pair[1].time < pair[0].time) {
-            let error = SceneError::new("this is earlier than the command before it");
-            return Err(error
-                .with_help("list them in order of time")
-                .within("time")
-                .within(before + 1)
-                .within("command"));
+            let error = SceneError::new("this is earlier than the command before it").within("time").within(before + 1);
+            return Err(error.with_help("list them in order of time").within("command"));
         }
         if self.command.is_empty() { Ok(()) } else { self.clone().skip_commands(u32::MAX) }
     }
@@ -137,9 +133,7 @@ impl Scene {
                     let error = SceneError::new("a plane without a `motion` is the ground, and stays");
                     Err(error.with_help("give it a `motion` in the scene").within("name"))
                 }
-                Shape::Bucket(_)
-                    if rotate.is_some_and(tilts) || collider.motion.keys.iter().any(|it| tilts(it.rotate)) =>
-                {
+                Shape::Bucket(_) if collider.motion.keys.iter().map(|it| it.rotate).chain(*rotate).any(tilts) => {
                     Err(SceneError::new("a command can turn a bucket about Y alone").within("rotate"))
                 }
                 _ => Ok(&mut collider.motion),

@@ -115,22 +115,21 @@ impl FabricPreset {
     #[must_use]
     #[doc(hidden)]
     pub fn values(self) -> [(&'static str, Value); 13] {
-        let Fabric { density, stretch, shear, poisson, bending, damping, strength, thickness, friction } =
-            self.fabric();
+        let (fabric, absorbency) = (self.fabric(), self.absorbency());
         [
-            ("density", Value::Number(density)),
-            ("stretch", Value::List(vec![Value::Number(stretch.warp), Value::Number(stretch.weft)])),
-            ("shear", Value::Number(shear)),
-            ("poisson", Value::Number(poisson)),
-            ("bending", Value::Number(bending)),
-            ("damping", Value::Number(damping)),
-            ("strength", Value::Number(strength)),
-            ("thickness", Value::Number(thickness)),
-            ("friction", Value::Number(friction)),
-            ("capacity", Value::Number(self.absorbency().capacity)),
-            ("retention", Value::Number(self.absorbency().retention)),
-            ("wicking", Value::Number(self.absorbency().wicking)),
-            ("wet_strength", Value::Number(self.absorbency().wet_strength)),
+            ("density", fabric.density.into()),
+            ("stretch", Value::List(vec![fabric.stretch.warp.into(), fabric.stretch.weft.into()])),
+            ("shear", fabric.shear.into()),
+            ("poisson", fabric.poisson.into()),
+            ("bending", fabric.bending.into()),
+            ("damping", fabric.damping.into()),
+            ("strength", fabric.strength.into()),
+            ("thickness", fabric.thickness.into()),
+            ("friction", fabric.friction.into()),
+            ("capacity", absorbency.capacity.into()),
+            ("retention", absorbency.retention.into()),
+            ("wicking", absorbency.wicking.into()),
+            ("wet_strength", absorbency.wet_strength.into()),
         ]
     }
 

@@ -41,7 +41,7 @@ table! {
 }
 
 /// A preset's name, or a table of numbers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 #[non_exhaustive]
 pub enum Liquid {
     /// By name.
@@ -53,18 +53,6 @@ pub enum Liquid {
 impl Default for Liquid {
     fn default() -> Self {
         Self::Preset(LiquidPreset::Water)
-    }
-}
-
-impl From<LiquidPreset> for Liquid {
-    fn from(preset: LiquidPreset) -> Self {
-        Self::Preset(preset)
-    }
-}
-
-impl From<LiquidRecipe> for Liquid {
-    fn from(recipe: LiquidRecipe) -> Self {
-        Self::Recipe(recipe)
     }
 }
 

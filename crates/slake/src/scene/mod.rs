@@ -217,11 +217,8 @@ impl Scene {
         for (index, cloth) in self.cloth.iter().enumerate() {
             triangles += cloth.shape.stated_triangles();
             if triangles > MAX_TRIANGLES as u64 {
-                return Err(too_many_triangles(triangles)
-                    .with_help("use coarser meshes")
-                    .within("shape")
-                    .within(index)
-                    .within("cloth"));
+                let error = too_many_triangles(triangles).with_help("use coarser meshes");
+                return Err(error.within("shape").within(index).within("cloth"));
             }
         }
         self.preview.section.iter().try_for_each(Section::validate).within("section").within("preview")?;

@@ -2,27 +2,19 @@
 
 use std::fmt::{self, Write};
 
+use derive_more::From;
+
 use super::Value;
 
 /// One step from a table or list to a value in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, From)]
 pub enum Step {
     /// A table's key.
+    #[from(&str)]
     Key(String),
     /// A place in a list, from 0.
+    #[from]
     Index(usize),
-}
-
-impl From<&str> for Step {
-    fn from(key: &str) -> Self {
-        Self::Key(key.to_owned())
-    }
-}
-
-impl From<usize> for Step {
-    fn from(index: usize) -> Self {
-        Self::Index(index)
-    }
 }
 
 /// Why a scene was refused, or a warning about one.

@@ -31,8 +31,7 @@ macro_rules! table {
                 fn read(value: &Value, _: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
                     let mut table = Self::default();
                     $(if !matches!(value, Value::Table(_)) {
-                        table.$short = Setting::read(value, &Rule::NONE, files)?;
-                        return Ok(table);
+                        return Ok(Self { $short: Setting::read(value, &Rule::NONE, files)?, ..table });
                     })?
                     let Value::Table(entries) = value else { return Err(SceneError::expected("a table", value)) };
                     for (key, entry) in entries {
@@ -65,7 +64,7 @@ macro_rules! table {
                         }
                     }),*];
                     let form = Form::Table($title, keys);
-                    $(let form = Form::Either(vec![$crate::schema::form_of(&default.$short), form]);)?
+                    $(let form = Form::Either(vec![$crate::schema::form_of(|$short| Self { $short, ..Self::default() }), form]);)?
                     form
                 }
 
@@ -153,15 +152,11 @@ macro_rules! choice {
 
                 fn form(_: &Rule) -> Form {
                     let form = Form::Choice($title, vec![$(Key {
-                        name: $key,
-                        help: concat!($($help),*).trim(),
-                        form: <$type>::form(&[$($rule,)? Rule::NONE][0]),
-                        default: None,
                         required: false,
-                        live: false,
+                        ..Key::required($key, concat!($($help),*).trim(), <$type>::form(&[$($rule,)? Rule::NONE][0]))
                     }),*]);
                     $(let form = Form::Either(vec![form, Form::Word(vec![$word])]);)?
-                    $(let form = Form::Either(vec![$crate::schema::form_in(Self::$short), form]);)?
+                    $(let form = Form::Either(vec![$crate::schema::form_of(Self::$short), form]);)?
                     form
                 }
 

@@ -19,31 +19,21 @@ use slake_geometry::{Image, Mesh};
 use units::Unit;
 
 /// A scene, or a part of one, as it was written.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::From)]
 #[non_exhaustive]
 pub enum Value {
     /// True or false.
     Flag(bool),
     /// Whole or not.
+    #[from]
     Number(f64),
     /// A name, a path, or a number with its unit.
+    #[from(&str)]
     Text(String),
     /// Values in order.
     List(Vec<Value>),
     /// Keys and their values.
     Table(Vec<(String, Value)>),
-}
-
-impl From<f64> for Value {
-    fn from(number: f64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
 }
 
 impl From<glam::DVec3> for Value {
@@ -271,12 +261,7 @@ pub(crate) fn split_key(key: &str) -> (&str, &str) {
     key.split_once('.').unwrap_or((key, ""))
 }
 
-/// The form of a field, for a macro that knows its name but not its type.
-pub(crate) fn form_of<T: Setting>(_field: &T) -> Form {
-    T::form(&Rule::NONE)
-}
-
-/// The form of a variant's value, likewise.
-pub(crate) fn form_in<T: Setting, Enum>(_variant: fn(T) -> Enum) -> Form {
+/// The form of what a `shorthand` stands for, for a macro that knows its field or variant but not its type.
+pub(crate) fn form_of<T: Setting, Whole>(_wrap: fn(T) -> Whole) -> Form {
     T::form(&Rule::NONE)
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
+use itertools::Itertools;
 use slake_geometry::{Image, Mesh};
 
 use super::{Files, Form, Rule, SceneError, Setting, Value, Within, quantity, read_at, split_key};
@@ -99,8 +100,7 @@ impl Setting for Value {
 
 impl Setting for Arc<Mesh> {
     fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
-        let path = String::read(value, rule, files)?;
-        files.mesh(&path).map_err(SceneError::new)
+        String::read(value, rule, files).and_then(|path| files.mesh(&path).map_err(SceneError::new))
     }
 
     fn check_change(&self, new: &Self) -> Result<(), SceneError> {
@@ -114,8 +114,7 @@ impl Setting for Arc<Mesh> {
 
 impl Setting for Arc<Image> {
     fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
-        let path = String::read(value, rule, files)?;
-        files.image(&path).map_err(SceneError::new)
+        String::read(value, rule, files).and_then(|path| files.image(&path).map_err(SceneError::new))
     }
 
     fn form(_: &Rule) -> Form {
@@ -210,13 +209,8 @@ impl<T: Setting> Setting for Vec<T> {
             return read_at(key, value, rule).map(|whole| *self = whole);
         }
         let Some((index, rest)) = pick(self, key) else {
-            let names: Vec<String> =
-                self.iter().enumerate().map(|(index, item)| name_of(item).unwrap_or(index.to_string())).collect();
-            return Err(SceneError::unknown(
-                "item",
-                split_key(key).0,
-                &names.iter().map(|it| &**it).collect::<Vec<_>>(),
-            ));
+            let names = self.iter().enumerate().map(|(at, item)| name_of(item).unwrap_or(at.to_string())).collect_vec();
+            return Err(SceneError::unknown("item", split_key(key).0, &names.iter().map(String::as_str).collect_vec()));
         };
         self[index].put(rest, value, rule).within(index)
     }

@@ -13,8 +13,11 @@ use crate::constraints::{BorderChain, sew};
 use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Wind};
 use crate::input::InputMesh;
 use crate::report::{BodyId, Ledger};
-use crate::scene::{Action, BodyTable, NewBody, Scene};
+use crate::scene::{Action, BodyTable, Kind, NewBody, Scene};
 use crate::schema::{SceneError, Within};
+
+/// The most triangles that the bodies of a scene may have, and the most cells their lattices.
+const LIMITS: [usize; 2] = [slake_geometry::MAX_TRIANGLES, MAX_CELLS];
 
 /// What a world that is being restored knows before its bodies are built.
 pub(super) struct Roster {
@@ -80,20 +83,11 @@ impl World {
     /// Builds the scene's bodies, and sews its seams.
     fn build_bodies(&mut self, roster: Vec<(BodyId, Birth)>) -> Result<(), SceneError> {
         let (seams, mut room) = (self.scene.seam.clone(), self.room());
-        let (borders, mut chains) = (Vec::from_iter(seams.iter().flat_map(|it| [&it.from, &it.to])), Vec::new());
-        for border in &borders {
-            chains.push(
-                self.find(&[crate::scene::Kind::Cloth], &border.cloth).within("cloth").map(|number| (number, None)),
-            );
-        }
+        let mut borders: Vec<_> = seams.iter().flat_map(|it| [(&it.from, None), (&it.to, None)]).collect();
         for (number, (id, birth)) in roster.into_iter().enumerate() {
+            let name = self.scene.body(number).2.to_owned();
             let mut inspect = |input: &InputMesh| {
-                for ((_, chain), border) in chains
-                    .iter_mut()
-                    .zip(&borders)
-                    .filter_map(|(it, border)| Some((it.as_mut().ok()?, border)))
-                    .filter(|it| it.0.0 == number)
-                {
+                for (border, chain) in borders.iter_mut().filter(|(border, _)| border.cloth == name) {
                     *chain = Some(BorderChain::new(id, input, &border.region).within("region"));
                 }
             };
@@ -102,7 +96,10 @@ impl World {
             self.warnings.extend(warnings);
         }
         let earliest = -f64::from(self.scene.preroll_frames()) / self.scene.world.fps;
-        let mut chains = chains.into_iter().map(|chain| chain?.1.expect("each cloth has been inspected"));
+        let mut chains = borders.into_iter().map(|(border, chain)| {
+            self.scene.find(&[Kind::Cloth], &border.cloth).within("cloth")?;
+            chain.expect("each cloth has been inspected")
+        });
         for (index, seam) in seams.iter().enumerate() {
             let mut next = |key| chains.next().expect("each seam has two borders").within(key);
             let mut sewn = || sew(seam, [&next("from")?, &next("to")?], earliest);
@@ -113,10 +110,7 @@ impl World {
 
     /// How many more triangles the bodies may have, and how many more cells their lattices.
     fn room(&self) -> [usize; 2] {
-        let less = |[triangles, cells]: [usize; 2], slot: &BodySlot| {
-            [triangles.saturating_sub(slot.size[0]), cells.saturating_sub(slot.size[1])]
-        };
-        self.bodies.iter().fold([slake_geometry::MAX_TRIANGLES, MAX_CELLS], less)
+        [0, 1].map(|limit| LIMITS[limit].saturating_sub(self.bodies.iter().map(|slot| slot.size[limit]).sum()))
     }
 
     /// The scene's body of this `number`, and the warnings about it. It takes its size from the `room`.
@@ -128,38 +122,31 @@ impl World {
         inspect: &mut dyn FnMut(&InputMesh),
     ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
         if !birth.collider_poses.is_empty() || birth.time == 0.0 && self.frame > 0 {
-            self.colliders
-                .iter_mut()
-                .zip(&self.scene.collider)
-                .for_each(|(it, table)| it.prepare(table, [birth.time; 2]));
+            let colliders = self.colliders.iter_mut().zip(&self.scene.collider);
+            colliders.for_each(|(collider, table)| collider.prepare(table, [birth.time; 2]));
         }
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
         let (attachments, seam, warnings) = Default::default();
         let mut context =
             BuildContext { id, birth: &birth, colliders, triangles, cells, inspect, attachments, seam, warnings, pool };
-        let boxed =
-            |body: Result<Box<dyn Body>, _>| body.map_err(|error| warnings::about_body(&self.scene, number, error));
-        let body = boxed(match self.scene.body_table(number) {
-            BodyTable::Cloth(cloth) => ClothBody::new(cloth, &mut context).map(|body| Box::new(body) as _),
-            BodyTable::Clay(clay) => ClayBody::new(clay, &self.scene, &mut context).map(|body| Box::new(body) as _),
-            BodyTable::Soft(soft) => SoftBody::new(soft, &mut context).map(|body| Box::new(body) as _),
-        })?;
+        let about_body = |error| warnings::about_body(&self.scene, number, error);
+        let body: Box<dyn Body> = match self.scene.body_table(number) {
+            BodyTable::Cloth(cloth) => Box::new(ClothBody::new(cloth, &mut context).map_err(about_body)?),
+            BodyTable::Clay(clay) => Box::new(ClayBody::new(clay, &self.scene, &mut context).map_err(about_body)?),
+            BodyTable::Soft(soft) => Box::new(SoftBody::new(soft, &mut context).map_err(about_body)?),
+        };
         let BuildContext { attachments, seam, warnings, .. } = context;
         let size = [triangles - context.triangles, cells - context.cells];
         *room = [context.triangles, context.cells];
-        let warnings = warnings.into_iter().map(|warning| warnings::about_body(&self.scene, number, warning)).collect();
-        let (proxy, cache, needs, output) = Default::default();
-        Ok((
-            BodySlot { id, birth, body, size, attachments, seam, proxy, cache, needs, output, is_known_soft: false },
-            warnings,
-        ))
+        let (proxy, cache, needs, output, is_known_soft) = Default::default();
+        let slot = BodySlot { id, birth, body, size, attachments, seam, proxy, cache, needs, output, is_known_soft };
+        Ok((slot, warnings.into_iter().map(about_body).collect()))
     }
 
     /// The body of this `number` as its table now has it, in its present state.
     pub(super) fn rebuild(&mut self, number: usize) -> Result<Box<dyn Body>, SceneError> {
-        let BodySlot { id, birth, .. } = &self.bodies[number];
-        let built =
-            self.build_body(number, (*id, birth.clone()), &mut [slake_geometry::MAX_TRIANGLES, MAX_CELLS], &mut |_| ());
+        let (BodySlot { id, birth, .. }, mut room) = (&self.bodies[number], LIMITS);
+        let built = self.build_body(number, (*id, birth.clone()), &mut room, &mut |_| ());
         self.place_colliders();
         let mut body = built?.0.body;
         body.restore(&self.bodies[number].body.save(), &mut self.pool).map_err(|_| SceneError::fixed())?;

@@ -99,10 +99,9 @@ impl World {
 
     /// Catches up with a scene that has changed, or else goes back to what it was `before`, commands aside.
     fn follow_change(&mut self, before: Scene) -> Result<(), SceneError> {
-        let numbers = 0..self.bodies.len();
-        let stale = numbers.filter(|&number| before.body_table(number).needs_rebuilding(self.scene.body_table(number)));
-        let rebuilt: Result<Vec<_>, _> =
-            Vec::from_iter(stale).into_iter().map(|it| Ok((it, self.rebuild(it)?))).collect();
+        let is_stale = |&number: &usize| before.body_table(number).needs_rebuilding(self.scene.body_table(number));
+        let stale: Vec<_> = (0..self.bodies.len()).filter(is_stale).collect();
+        let rebuilt: Result<Vec<_>, _> = stale.into_iter().map(|number| Ok((number, self.rebuild(number)?))).collect();
         let time = self.time();
         let outcome = rebuilt.and_then(|rebuilt| {
             self.tools.follow_change(&before.tool, &self.scene.tool, time, &mut self.pool).map(|()| rebuilt)
@@ -168,11 +167,8 @@ impl World {
     /// # Errors
     /// If there is no such body or point, or the list is empty.
     pub fn grab_points(&mut self, body: &str, points: &[u32]) -> Result<Grab, SceneError> {
-        self.grab_with_new_hand(GrabAction {
-            body: body.into(),
-            controls: Some(points.into()),
-            ..GrabAction::default()
-        })
+        let controls = Some(points.into());
+        self.grab_with_new_hand(GrabAction { body: body.into(), controls, ..GrabAction::default() })
     }
 
     fn grab_with_new_hand(&mut self, order: GrabAction) -> Result<Grab, SceneError> {

@@ -9,7 +9,7 @@ use crate::scene::{LengthUnit, UpAxis};
 const FPS: f64 = 10.0;
 const CORNERS: [DVec3; 3] = [DVec3::ZERO, DVec3::X, DVec3::Y];
 
-fn file(animation: Option<animation::Animation>) -> MeshShape {
+fn file(animation: Option<FileAnimation>) -> MeshShape {
     let mut mesh = Mesh::new(CORNERS.into(), vec![[0, 1, 2]]);
     mesh.animation = animation.map(Arc::new);
     MeshShape { file: mesh.into(), ..MeshShape::default() }
@@ -18,7 +18,7 @@ fn file(animation: Option<animation::Animation>) -> MeshShape {
 /// A triangle at each of these heights along Z.
 fn sequence(heights: &[f32]) -> MeshShape {
     let offsets = heights.iter().map(|&z| vec![Vec3::Z * z; 3]).collect();
-    file(Some(animation::Animation::Sequence(Sequence { start: CORNERS.into(), offsets })))
+    file(Some(FileAnimation::Sequence(Sequence { start: CORNERS.into(), offsets })))
 }
 
 /// A triangle on a "hand", whose parent is scaled by 2 and goes from z = 1 to z = 5 in 2 s.
@@ -33,7 +33,7 @@ fn lift(interpolation: Interpolation) -> MeshShape {
         morphs: Vec::new(),
     };
     let curve = Curve { interpolation, times: vec![0.0, 2.0], width: 3, values: vec![0., 0., 1., 0., 0., 5.] };
-    file(Some(animation::Animation::Rig(Rig {
+    file(Some(FileAnimation::Rig(Rig {
         nodes: vec![node("arm", None, 2.0), node("hand", Some(0), 1.0)],
         skin: Skin {
             positions: CORNERS.into(),
@@ -76,7 +76,7 @@ fn a_clip_plays_from_its_start_at_its_speed_and_holds_its_ends() {
 }
 
 #[test]
-fn false_holds_the_first_pose_and_a_plain_mesh_has_no_puppet() {
+fn false_holds_the_first_pose_and_a_plain_mesh_is_not_animated() {
     let (held, _) = animated(MeshShape { animation: Some(Animation::Still), ..lift(Interpolation::Linear) });
     assert!(
         !held.moves() && animated(lift(Interpolation::Linear)).0.moves() && !animated(sequence(&[0.0; 2])).0.moves()

@@ -127,37 +127,20 @@ impl World {
 
     /// For a world that has just been built.
     fn set_state(&mut self, state: WorldState) -> Result<(), RestoreError> {
-        let WorldState {
-            frame,
-            next_hand,
-            next_id,
-            wind,
-            bodies,
-            seams,
-            tools,
-            diagnostics,
-            liquid,
-            is_wet,
-            removed,
-            ..
-        } = state;
+        let WorldState { wind, bodies, seams, tools, diagnostics, liquid, .. } = state;
         require(wind.0.extend(wind.1).is_finite())?;
-        (self.frame, self.next_hand, self.next_id, self.is_wet, self.removed) =
-            (frame, next_hand, next_id, is_wet, removed);
-        (self.wind.carried, self.wind.run) = wind;
+        (self.frame, self.next_hand, self.next_id) = (state.frame, state.next_hand, state.next_id);
+        (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
         self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
         for (slot, SlotState { body, hands, seam, proxy, cache, .. }) in self.bodies.iter_mut().zip(bodies) {
             slot.body.restore(&body, &mut self.pool)?;
             let mesh = slot.body.mesh();
-            (0..)
-                .zip(mesh.parents)
-                .skip(mesh.start.len())
-                .for_each(|(vertex, &it)| slot.attachments.follow_tear(it, vertex));
+            let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
+            splits.for_each(|(vertex, &parent)| slot.attachments.follow_tear(parent, vertex));
             let is_sound = |&(point, arm): &(u32, DVec3)| slot.body.locate(point).is_some() && arm.is_finite();
-            require(
-                hands.iter().all(|hand| hand.points.iter().all(is_sound) && hand.path.iter().all(|it| it.is_finite())),
-            )?;
+            require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
+            require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
             restore_seams(slot.seam.iter_mut(), seam.into_iter().collect())?;
             (slot.attachments.hands, slot.cache) = (hands, cache);
             if !proxy.histories.is_empty() {

@@ -89,13 +89,8 @@ fn drying(reader: &mut Reader) -> Result<DryingState> {
 
 fn cells(reader: &mut Reader) -> Result<CellState> {
     let (evaporation, moisture) = (reader.take()?, reader.list()?);
-    Ok(CellState {
-        evaporation,
-        moisture,
-        uncovered: reader.list()?,
-        submerged: reader.list()?,
-        twists: twists(reader)?,
-    })
+    let (uncovered, submerged) = (reader.list()?, reader.list()?);
+    Ok(CellState { evaporation, moisture, uncovered, submerged, twists: twists(reader)? })
 }
 
 fn twists(reader: &mut Reader) -> Result<Vec<SpatialVector>> {

@@ -34,33 +34,28 @@ pub(super) fn migrate(
     let (tools, clay) = clay::read(&mut saved, world.scene.tool.len(), &Vec::from_iter(world.clays()))?;
     held.extend(clay.into_iter().map(|state| (encode(&state), Vec::new())));
     held.extend(soft(&mut saved, world.scene.soft.len())?);
-    let (seams, diagnostics) = contact(&mut saved, &world, world.bodies.len() + world.colliders.len())?;
+    let (seams, diagnostics) = contact(&mut saved, &world)?;
     let liquid = world.liquid.as_ref().map(|_| liquid(&mut saved, &world)).transpose()?;
     require(saved.0.is_empty())?;
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
         let (seam, proxy, cache) = Default::default();
         SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache }
     });
-    let (World { next_id, origin, is_wet, removed, .. }, wind, bodies) =
-        (&world, (wind.truncate(), wind.w), bodies.collect());
-    let (next_id, origin, is_wet, removed) = (*next_id, *origin, *is_wet, *removed);
-    Ok((
-        world,
-        WorldState {
-            frame,
-            next_hand,
-            next_id,
-            origin,
-            wind,
-            bodies,
-            seams,
-            tools,
-            diagnostics,
-            liquid,
-            is_wet,
-            removed,
-        },
-    ))
+    let state = WorldState {
+        frame,
+        next_hand,
+        next_id: world.next_id,
+        origin: world.origin,
+        wind: (wind.truncate(), wind.w),
+        bodies: bodies.collect(),
+        seams,
+        tools,
+        diagnostics,
+        liquid,
+        is_wet: world.is_wet,
+        removed: world.removed,
+    };
+    Ok((world, state))
 }
 
 fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
@@ -70,19 +65,9 @@ fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
         let (severed, origin) = (saved.list()?, saved.take()?);
         let (particles, velocities, viscous) = (saved.list()?, saved.list()?, saved.list()?);
         let (_tuning, render_tears) = (saved.list::<[f64; 6]>()?, saved.list()?);
-        all.push((
-            encode(&ClothState {
-                severed,
-                origin,
-                particles,
-                velocities,
-                viscous,
-                easing: 0.0,
-                render_tears,
-                tuning: None,
-            }),
-            Vec::new(),
-        ));
+        let (easing, tuning) = (0.0, None);
+        let state = ClothState { severed, origin, particles, velocities, viscous, easing, render_tears, tuning };
+        all.push((encode(&state), Vec::new()));
     }
     for (_, hands) in &mut all {
         for grab in saved.list()? {
@@ -94,39 +79,32 @@ fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
 }
 
 fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
-    let mut all = Vec::new();
+    let mut all: Vec<(_, Vec<Hand>)> = Vec::new();
     for _ in 0..count {
         let (origin, rotation, [righting, respite, _folds]) = (saved.take()?, saved.take()?, saved.take::<[u32; 3]>()?);
-        let (particles, settled, _contacts, offsets) =
-            (saved.list()?, saved.list()?, saved.list::<[u32; 5]>()?, saved.list()?);
-        let (shape_contacts, handles) = Default::default();
-        all.push((
-            SoftState { origin, rotation, righting, respite, particles, settled, shape_contacts, offsets, handles },
-            Vec::new(),
-        ));
+        let (particles, relaxed) = (saved.list()?, saved.list()?);
+        let (_contacts, offsets) = (saved.list::<[u32; 5]>()?, saved.list()?);
+        let (shape_contacts, handles, hands) = Default::default();
+        let state =
+            SoftState { origin, rotation, righting, respite, particles, relaxed, shape_contacts, offsets, handles };
+        all.push((state, hands));
     }
     for _ in 0..if count > 0 { saved.take::<u64>()? } else { 0 } {
         let ([grab, body, points], path) = (saved.take::<[u64; 3]>()?, saved.take()?);
         let (state, hands) = all.get_mut(body as usize).ok_or(RestoreError::Mismatch)?;
         let mut hand = Hand { grab: Grab(grab as u32), path, points: Vec::new() };
         for _ in 0..points {
-            hand.points
-                .push(((state.offsets.len() + state.particles.len() + state.handles.len()) as u32, saved.take()?));
-            state.handles.push(
-                saved.list()?.into_iter().map(|[control, bits]: [u32; 2]| (control, f32::from_bits(bits))).collect(),
-            );
+            let point = state.offsets.len() + state.particles.len() + state.handles.len();
+            hand.points.push((point as u32, saved.take()?));
+            state.handles.push(saved.list::<[u32; 2]>()?.iter().map(|it| (it[0], f32::from_bits(it[1]))).collect());
         }
         hands.push(hand);
     }
     Ok(all.into_iter().map(|(state, hands)| (encode(&state), hands)).collect())
 }
 
-/// Its `surfaces` were the bodies and then the colliders.
-fn contact(
-    saved: &mut Reader,
-    world: &World,
-    surfaces: usize,
-) -> Result<(Vec<Vec<StitchState>>, Vec<Diagnostic>), RestoreError> {
+/// Its surfaces were the bodies and then the colliders.
+fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<Vec<StitchState>>, Vec<Diagnostic>), RestoreError> {
     let (step, _contacts, stitches) = (saved.take::<f64>()?, saved.list::<[u32; 19]>()?, saved.list::<[u32; 3]>()?);
     require(stitches.len() == world.seams.iter().map(|seam| seam.states.len()).sum())?;
     let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
@@ -140,16 +118,17 @@ fn contact(
     for _ in 0..saved.take::<u64>()? {
         let ([kind, count, first, second], place, time) = (saved.take::<[u32; 4]>()?, saved.take()?, saved.take()?);
         let kinds = [DiagnosticKind::StartsCrossed, DiagnosticKind::StartsInside, DiagnosticKind::Pinched];
-        let collider = |number: u32| SurfaceId::Collider(number - world.bodies.len() as u32);
-        let id = |number: u32| {
-            world.bodies.get(number as usize).map_or_else(|| collider(number), |it| SurfaceId::Body(it.id))
+        let id = |number: u32| match world.bodies.get(number as usize) {
+            Some(slot) => SurfaceId::Body(slot.id),
+            None => SurfaceId::Collider(number - world.bodies.len() as u32),
         };
         let kind = *kinds.get(kind as usize).ok_or(RestoreError::Mismatch)?;
         diagnostics.push(Diagnostic { kind, count, surfaces: [first, second].map(id), place, time });
     }
     let _is_tangled: u32 = saved.take()?;
     // Where nothing could ever meet, no step was set, and the surfaces have no lists of compressed vertices.
-    (0..if step > 0.0 { surfaces } else { 0 }).try_for_each(|_| saved.list::<[u32; 2]>().map(drop))?;
+    let surfaces = if step > 0.0 { world.bodies.len() + world.colliders.len() } else { 0 };
+    (0..surfaces).try_for_each(|_| saved.list::<[u32; 2]>().map(drop))?;
     Ok((seams, diagnostics))
 }
 
