@@ -50,6 +50,12 @@ impl<R: Real> V3<R> {
         )
     }
 
+    /// Component by component.
+    #[inline(always)]
+    pub fn divided_by(self, other: Self) -> Self {
+        Self::new(self.x / other.x, self.y / other.y, self.z / other.z)
+    }
+
     /// `then` where `value < limit`, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_below(value: R, limit: R, then: Self, otherwise: Self) -> Self {

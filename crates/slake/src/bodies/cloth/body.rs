@@ -112,9 +112,9 @@ impl Body for ClothBody {
     }
 
     fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
-        for (particle, state) in (first..).zip(states).map(|(vertex, state)| (self.particle(vertex), state)) {
-            *state =
-                VertexState { position: self.origin + particle.exact_position(), velocity: particle.velocity.into() };
+        for (vertex, state) in (first..).zip(states) {
+            let particle = self.particle(vertex);
+            (state.position, state.velocity) = (self.origin + particle.exact_position(), particle.velocity.into());
         }
     }
 
@@ -122,15 +122,11 @@ impl Body for ClothBody {
         let (old, home) = (self.particle(vertex as usize), self.layout.homes[vertex as usize]);
         let (patch, index) = (home.patch as usize, usize::from(home.index));
         let velocity = old.velocity + glam::Vec3::from(velocity);
-        let new = if by == DVec3::ZERO {
-            Particle { velocity, ..old }
-        } else {
-            Particle::at(old.exact_position() + by, velocity)
-        };
+        let new = if by == DVec3::ZERO { old } else { Particle::at(old.exact_position() + by, velocity) };
         if by != DVec3::ZERO && !self.is_stale {
             self.cushion(vertex, by);
         }
-        self.patches[patch].particles.set(index, new);
+        self.patches[patch].particles.set(index, Particle { velocity, ..new });
         if let Some(ahead) = cast_slice_mut::<_, Vec4>(&mut self.ahead[0][patch]).get_mut(index) {
             *ahead += by.as_vec3().extend(0.0);
         }
@@ -174,16 +170,13 @@ impl Body for ClothBody {
         time: f64,
         (_, pool): (SimdWidth, &mut ThreadPool),
     ) -> StepNeeds {
-        let (BodyTable::Cloth(cloth), model) = (table, &mut self.model) else {
-            unreachable!("cloth has a cloth's table")
-        };
+        let BodyTable::Cloth(cloth) = table else { unreachable!("cloth has a cloth's table") };
         let (released, fabric) = (held.released(time), FabricField::extremes_at(cloth, time));
-        let is_new = model.vertex_data.is_empty();
-        let clamps_changed = is_new || released != model.released;
-        if clamps_changed {
+        let (is_new, model) = (self.model.vertex_data.is_empty(), &mut self.model);
+        if is_new || released != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
             model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
-            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_flex(triangle));
+            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_bending_rows(triangle));
         }
         // A restored cloth keeps the frequency that it had found before its tears.
         let has_changed = released != model.released || fabric != model.fabric.extremes;
@@ -207,17 +200,16 @@ impl Body for ClothBody {
             pool.for_each(&mut self.patches, |patch| patch.write_all(&self.model, &self.layout));
         }
         self.tethers.renew(&self.model, self.frequency, &self.layout, &mut self.patches);
-        pool.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| {
-            patch.particles.look_ahead(schedule.dt as f32, ahead)
-        });
+        let dt = schedule.dt as f32;
+        pool.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| patch.particles.look_ahead(dt, ahead));
     }
 
     fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
-        let (name, [stretch, bending]) =
-            (&self.name, Some(self.softening).filter(|it| it[0].max(it[1]) > NOTABLY_SOFTER)?);
+        let [stretch, bending] = Some(self.softening).filter(|it| it[0].max(it[1]) > NOTABLY_SOFTER)?;
         let cause = format!(
-            "at {substeps} substeps a frame, `{name}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in \
-             bending (the report has each frame's figures)"
+            "at {substeps} substeps a frame, `{}` is {stretch:.1}x softer than stated in stretch and {bending:.1}x in \
+             bending (the report has each frame's figures)",
+            self.name
         );
         let too_fine = "too many of its triangles are tiny or thin for this fabric: remesh it, or check the units";
         let help = how_to_stiffen(settings, "use `quality = \"accurate\"` for its true stiffness", too_fine);
@@ -281,7 +273,7 @@ impl Body for ClothBody {
     }
 
     fn is_about_to_tear(&self, time: f64) -> bool {
-        self.has_due_cuts(time) || !self.criterion().failing_sides().is_empty()
+        self.has_due_cuts(time) || !self.failing_sides().is_empty()
     }
 
     fn tear(&mut self, time: f64) -> Vec<Tear> {
@@ -291,10 +283,8 @@ impl Body for ClothBody {
     /// Keeps the origin near the bulk of the cloth, where single precision is finest.
     fn end_frame(&mut self) -> bool {
         self.tear_render_mesh();
-        let Some(mut centres) = self.patches.iter().map(|patch| patch.particles.centre()).collect::<Option<Vec<_>>>()
-        else {
-            return false;
-        };
+        let centres: Option<Vec<_>> = self.patches.iter().map(|patch| patch.particles.centre()).collect();
+        let Some(mut centres) = centres else { return false };
         // The median, so that scraps which blow far away do not take the origin with them.
         let middle = centres.len() / 2;
         let median = |axis: usize| centres.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis];

@@ -4,6 +4,7 @@
 //! topology and the fabric, so renewing a tear's neighbourhood gives the very numbers that renewing all would.
 
 use glam::{DMat3, DVec3, Vec3};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slake_geometry::adjacency::{next, previous};
 
@@ -14,8 +15,7 @@ use super::topology::Topology;
 use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;
 use crate::constraints::PinnedPoint;
-use crate::dynamics::FrequencyBound;
-use crate::dynamics::Wetting;
+use crate::dynamics::{FrequencyBound, Wetting};
 
 /// A rip's tip has this share of the strength. It stands for the stress that a mesh is too coarse to show there,
 /// and makes one rip run on where many would otherwise start.
@@ -110,18 +110,20 @@ impl Model {
         self.weak_sides.get(&side).copied().unwrap_or(1.0)
     }
 
+    /// Whether a triangle is pinned at every corner.
+    pub fn is_clamped(&self, triangle: u32) -> bool {
+        (0..3).all(|k| self.rigid.contains_key(&self.topology.root(3 * triangle + k)))
+    }
+
     /// The moments per angle of the triangle of `side`, for a bending stiffness of 1, from that side on.
     ///
     /// Two triangles share their hinge's angle by area. One that is pinned flat takes none of it, like a clamp.
     pub fn plate(&self, side: u32) -> DMat3 {
-        let sides = |side| [side, next(side), previous(side)];
-        let giving = |side| {
-            let clamped = sides(side).iter().all(|&corner| self.rigid.contains_key(&self.topology.root(corner)));
-            if clamped { 0.0 } else { self.rest_triangle(side - side % 3).area }
-        };
-        let own = giving(side);
-        let share = |twin| if own > 0.0 { own / (own + giving(twin)) } else { 0.0 };
-        self.rest_triangle(side).plate(sides(side).map(|side| self.topology.twin(side).map(share)))
+        let free_area = |side| if self.is_clamped(side / 3) { 0.0 } else { self.rest_triangle(side - side % 3).area };
+        let own = free_area(side);
+        let share = |twin| if own > 0.0 { own / (own + free_area(twin)) } else { 0.0 };
+        let shares = [side, next(side), previous(side)].map(|side| self.topology.twin(side).map(share));
+        self.rest_triangle(side).plate(shares)
     }
 
     pub fn vertex_data_at(&self, vertex: u32) -> VertexData {
@@ -156,23 +158,17 @@ impl Model {
     }
 
     /// Call after edges at the vertices `torn` were severed. Returns the vertices and triangles that it changed.
-    pub fn renew_round(&mut self, torn: &[u32]) -> (Vec<u32>, Vec<u32>) {
-        let distinct = |mut items: Vec<u32>| {
-            items.sort_unstable();
-            items.dedup();
-            items
-        };
+    pub fn renew_around(&mut self, torn: &[u32]) -> (Vec<u32>, Vec<u32>) {
         let fans = |topology: &Topology, vertices: &[u32]| {
-            distinct(vertices.iter().flat_map(|&vertex| topology.fan(vertex)).map(|corner| corner / 3).collect())
+            vertices.iter().flat_map(|&vertex| topology.fan(vertex)).map(|corner| corner / 3).unique().collect_vec()
         };
-        fans(&self.topology, torn).into_iter().for_each(|triangle| self.renew_flex(triangle));
-        let vertices = distinct(torn.iter().flat_map(|&vertex| self.topology.neighbours(vertex)).collect());
+        fans(&self.topology, torn).into_iter().for_each(|triangle| self.renew_bending_rows(triangle));
+        let vertices = torn.iter().flat_map(|&vertex| self.topology.neighbours(vertex)).unique().collect_vec();
         self.vertex_data.resize(self.topology.roots.len(), VertexData::default());
         vertices.iter().for_each(|&vertex| self.vertex_data[vertex as usize] = self.vertex_data_at(vertex));
 
-        let mut triangles = fans(&self.topology, &vertices);
-        let beyond: Vec<u32> = triangles.iter().flat_map(|&t| self.twins_of(t as usize)).map(|twin| twin / 3).collect();
-        triangles.extend(beyond);
-        (vertices, distinct(triangles))
+        let triangles = fans(&self.topology, &vertices);
+        let beyond = triangles.iter().flat_map(|&triangle| self.twins_of(triangle as usize)).map(|twin| twin / 3);
+        (vertices, beyond.chain(triangles.iter().copied()).unique().collect())
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec4};
 
 use super::ClothBody;
-use super::tear::{FailureCriterion, LONGEST_RUN};
+use super::tear::LONGEST_RUN;
 use crate::input::trace;
 use crate::particles::Points;
 use crate::report::Tear;
@@ -30,10 +30,6 @@ impl ScriptedCut {
 }
 
 impl ClothBody {
-    pub(super) fn criterion(&self) -> FailureCriterion<'_> {
-        FailureCriterion { model: &self.model, layout: &self.layout, patches: &self.patches }
-    }
-
     /// Whether the scene's cuts reach any side by `time` that is still joined.
     pub(super) fn has_due_cuts(&self, time: f64) -> bool {
         let mut due = self.cuts.iter().flat_map(|cut| &cut.sides[cut.due(time)]);
@@ -42,10 +38,10 @@ impl ClothBody {
 
     /// Tears what the last batch found overloaded, and makes the scene's cuts that are due by `time`.
     pub(super) fn tear_and_cut(&mut self, time: f64) -> Vec<Tear> {
-        let (mut parting, mut tears) = (self.criterion().failing_sides(), Vec::new());
+        let (mut parting, mut tears) = (self.failing_sides(), Vec::new());
         for _ in 0..LONGEST_RUN {
             tears.extend(self.sever(&parting, time, false));
-            parting = self.criterion().onward_sides(&parting);
+            parting = self.onward_sides(&parting);
         }
         let mut due = Vec::new();
         for cut in &mut self.cuts {
@@ -68,7 +64,7 @@ impl ClothBody {
     fn sever(&mut self, sides: &[u32], time: f64, cut: bool) -> Vec<Tear> {
         let (first_new, Self { model, layout, patches, .. }) = (self.layout.homes.len(), &mut *self);
         let torn: Vec<u32> = sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)).collect();
-        let (vertices, triangles) = model.renew_round(&torn);
+        let (vertices, triangles) = model.renew_around(&torn);
         #[cfg(debug_assertions)]
         assert_eq!(model.topology.validate(vertices.iter().copied()), Ok(()));
         for home in vertices.into_iter().map(|vertex| layout.homes[vertex as usize]) {

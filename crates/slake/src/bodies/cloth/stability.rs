@@ -7,7 +7,7 @@
 //! Where a demand is more than the step can carry, the triangles round that vertex are softened until it is not.
 //! Slivers give way first, so that one of them neither sets the step nor makes a soft spot of its neighbours.
 
-use slake_geometry::adjacency::next;
+use slake_geometry::adjacency::{next, previous};
 
 use super::model::Model;
 use super::rest::RestTriangle;
@@ -54,9 +54,9 @@ impl VertexFrequency {
 #[derive(Default)]
 pub(super) struct RowSums {
     /// At each corner, its weighted row of the stretch matrix.
-    pull: Vec<[f32; 3]>,
+    stretch: Vec<[f32; 3]>,
     /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
-    flex: Vec<[f32; 3]>,
+    bending: Vec<[f32; 3]>,
     /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
     quality: Vec<f32>,
 }
@@ -73,49 +73,46 @@ impl Fabric {
     }
 }
 
-fn pull(rest_triangle: &RestTriangle, weights: [f64; 3]) -> [f64; 3] {
+fn stretch_rows(rest_triangle: &RestTriangle, weights: [f64; 3]) -> [f64; 3] {
     [0, 1, 2].map(|i| (0..3).map(|j| rest_triangle.coupling(i, j).abs() * weights[j]).sum::<f64>() / weights[i])
 }
 
 impl RowSums {
-    /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_flex`].
+    /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_bending_rows`].
     pub fn new(model: &Model) -> Self {
         let triangles = &model.topology.triangles;
         let rest_triangles =
             || (0..triangles.len() as u32).map(|triangle| model.rest_triangle(3 * triangle)).zip(triangles);
-        let largest = |values: [f64; 3]| values.into_iter().fold(0.0, f64::max);
-        let quality: Vec<f32> = rest_triangles()
-            .map(|(rest_triangle, _)| (SLIVER / largest(pull(&rest_triangle, [1.0; 3]))).min(1.0) as f32)
-            .collect();
+        let largest = |rest_triangle| stretch_rows(&rest_triangle, [1.0; 3]).into_iter().fold(0.0, f64::max);
+        let quality: Vec<f32> = rest_triangles().map(|(it, _)| (SLIVER / largest(it)).min(1.0) as f32).collect();
 
         let mut weights = vec![1.0; model.topology.roots.len()];
         for _ in 0..POWER_ITERATIONS {
             let mut sums = vec![(0.0, 0.0); weights.len()];
-            for ((rest_triangle, corners), &quality) in rest_triangles().zip(&quality) {
-                for (&vertex, pull) in corners.iter().zip(pull(&rest_triangle, corners.map(|v| weights[v as usize]))) {
+            for ((at_rest, corners), &quality) in rest_triangles().zip(&quality) {
+                for (&vertex, row) in corners.iter().zip(stretch_rows(&at_rest, corners.map(|v| weights[v as usize]))) {
                     let (load, area) = &mut sums[vertex as usize];
-                    (*load, *area) = (*load + pull * f64::from(quality), *area + rest_triangle.area);
+                    (*load, *area) = (*load + row * f64::from(quality), *area + at_rest.area);
                 }
             }
             // Half a step, or the weights of a chequerboard would swap back and forth.
             weights.iter_mut().zip(sums).for_each(|(weight, (load, area))| *weight *= f64::sqrt(load / area));
         }
-        let pull = rest_triangles().map(|(rest_triangle, corners)| {
-            pull(&rest_triangle, corners.map(|v| weights[v as usize])).map(|load| load as f32)
-        });
-        Self { pull: pull.collect(), flex: vec![[0.0; 3]; triangles.len()], quality }
+        let rows = rest_triangles().map(|(it, corners)| stretch_rows(&it, corners.map(|v| weights[v as usize])));
+        let stretch = rows.map(|row| row.map(|load| load as f32)).collect();
+        Self { stretch, bending: vec![[0.0; 3]; triangles.len()], quality }
     }
 }
 
 impl Model {
     /// Call after any of a triangle's hinges has changed.
-    pub fn renew_flex(&mut self, triangle: u32) {
+    pub fn renew_bending_rows(&mut self, triangle: u32) {
         let plate = self.plate(3 * triangle);
         let leverage = |side| {
             let rest_triangle = self.rest_triangle(side);
             (0..3).map(|corner| rest_triangle.leverage(corner, 0)).sum::<f64>()
         };
-        self.row_sums.flex[triangle as usize] = [0, 1, 2].map(|k| {
+        self.row_sums.bending[triangle as usize] = [0, 1, 2].map(|k| {
             let side = 3 * triangle + k;
             let hinge = self.topology.twin(side).map_or(0.0, |twin| leverage(side) + leverage(twin));
             (plate.col(k as usize).abs().element_sum() * hinge) as f32
@@ -133,12 +130,12 @@ impl Model {
         let [mut stretch, mut bending] = [VertexFrequency::default(); 2];
         for corner in self.topology.fan(vertex) {
             let (triangle, rest_triangle) = (corner as usize / 3, self.rest_triangle(corner));
-            let load = f64::from(self.row_sums.pull.as_flattened()[corner as usize]) / mass;
+            let load = f64::from(self.row_sums.stretch.as_flattened()[corner as usize]) / mass;
             stretch.add(load, self.fabric.at(triangle).peak_stretch(), self.row_sums.quality[triangle].into());
-            for (k, side) in [corner, next(corner), next(next(corner))].into_iter().enumerate() {
+            for (k, side) in [corner, next(corner), previous(corner)].into_iter().enumerate() {
                 let leverage = rest_triangle.leverage(0, k) / mass;
                 for side in self.topology.twin(side).into_iter().flat_map(|twin| [side as usize, twin as usize]) {
-                    let load = f64::from(self.row_sums.flex.as_flattened()[side]) * leverage;
+                    let load = f64::from(self.row_sums.bending.as_flattened()[side]) * leverage;
                     bending.add(load, self.fabric.at(side / 3).peak_bending(), self.plate_quality(side / 3));
                 }
             }
@@ -152,16 +149,14 @@ impl Model {
         triangle: usize,
     ) -> (impl Iterator<Item = VertexFrequency>, impl Iterator<Item = VertexFrequency>) {
         let corners = self.topology.triangles[triangle].into_iter();
-        let beyond = self.twins_of(triangle).map(|twin| self.topology.vertex(next(next(twin))));
+        let beyond = self.twins_of(triangle).map(|twin| self.topology.vertex(previous(twin)));
         let demand = |mode: usize| move |vertex: u32| self.vertex_data[vertex as usize].frequencies[mode];
         (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
     }
 
     /// Those that are not pinned at every corner. The stiffness of the others makes no difference.
     fn free_triangles(&self) -> impl Iterator<Item = usize> {
-        let is_free =
-            |&triangle: &usize| (0..3).any(|k| !self.rigid.contains_key(&self.topology.root(3 * triangle as u32 + k)));
-        (0..self.topology.triangles.len()).filter(is_free)
+        (0..self.topology.triangles.len()).filter(|&triangle| !self.is_clamped(triangle as u32))
     }
 
     /// The frequency bound that a step must carry for the cloth to have its stated stiffness.
@@ -169,14 +164,12 @@ impl Model {
         let (mut stretch, mut bending) = (Vec::new(), Vec::new());
         for triangle in self.free_triangles() {
             let (fabric, area) = (self.fabric.at(triangle), self.rest_triangle(3 * triangle as u32).area);
-            let (pulls, flexes) = self.frequencies_around(triangle);
+            let (of_stretch, of_bending) = self.frequencies_around(triangle);
             let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
-            stretch.push((pulls.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max), area));
+            stretch.push((of_stretch.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max), area));
+            let need = of_bending.map(|it| it.need(fabric.peak_bending(), plate_quality)).fold(0.0, f64::max);
             // A sliver's neighbours are few but not small, and must not set the step either.
-            bending.push((
-                flexes.map(|it| it.need(fabric.peak_bending(), plate_quality)).fold(0.0, f64::max),
-                area * plate_quality,
-            ));
+            bending.push((need, area * plate_quality));
         }
         FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) }
     }
@@ -184,16 +177,13 @@ impl Model {
     /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
     pub fn stable_fabric(&self, triangle: usize) -> Fabric {
         let mut fabric = self.fabric.at(triangle);
-        let (pulls, flexes) = self.frequencies_around(triangle);
+        let (of_stretch, of_bending) = self.frequencies_around(triangle);
         let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
         let lasting = |caps: &mut dyn Iterator<Item = f64>| caps.fold(f64::INFINITY, f64::min) / (1.0 + fabric.damping);
-        let most = if self.shut.binary_search(&(triangle as u32)).is_ok() {
-            SHUT * fabric.stretch.warp
-        } else {
-            f64::INFINITY
-        };
-        let stretch = lasting(&mut pulls.map(|it| it.cap(self.ceiling.stretch, quality))).min(most);
-        let bending = lasting(&mut flexes.map(|it| it.cap(self.ceiling.bending, plate_quality)));
+        let is_shut = self.shut.binary_search(&(triangle as u32)).is_ok();
+        let most = if is_shut { SHUT * fabric.stretch.warp } else { f64::INFINITY };
+        let stretch = lasting(&mut of_stretch.map(|it| it.cap(self.ceiling.stretch, quality))).min(most);
+        let bending = lasting(&mut of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)));
         fabric.stretch.warp = fabric.stretch.warp.min(stretch * (1.0 - fabric.poisson));
         fabric.stretch.weft = fabric.stretch.weft.min(stretch * (1.0 - fabric.poisson));
         fabric.shear = fabric.shear.min(stretch / 2.0);

@@ -40,7 +40,7 @@ pub(crate) struct Tuning {
 
 impl ClothBody {
     pub(super) fn state(&self) -> ClothState {
-        let Self { model, layout, frequency, softening, .. } = self;
+        let Self { ref model, ref layout, frequency, softening, .. } = *self;
         let viscous = (0..model.topology.triangles.len() as u32).map(|triangle| {
             let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
             self.patches[patch].viscous_state(seat)
@@ -54,13 +54,7 @@ impl ClothBody {
             viscous: viscous.collect(),
             easing: self.easing,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
-            tuning: (!self.is_stale).then_some(Tuning {
-                fabric,
-                released,
-                frequency: *frequency,
-                ceiling,
-                softening: *softening,
-            }),
+            tuning: (!self.is_stale).then_some(Tuning { fabric, released, frequency, ceiling, softening }),
         }
     }
 
@@ -68,10 +62,8 @@ impl ClothBody {
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, viscous, easing, render_tears, tuning } = state;
         let Self { model, layout, patches, .. } = self;
-        require(
-            viscous.len() == model.topology.triangles.len()
-                && severed.iter().all(|&it| (it as usize) < 3 * viscous.len()),
-        )?;
+        require(viscous.len() == model.topology.triangles.len())?;
+        require(severed.iter().all(|&side| (side as usize) < 3 * viscous.len()))?;
         severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
         require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;
         let mut numbers = bytemuck::cast_slice::<_, f32>(&particles).iter().chain(viscous.as_flattened());
@@ -81,9 +73,9 @@ impl ClothBody {
             patches[home.patch as usize].particles.set(home.index.into(), particle);
         }
         for (triangle, viscous) in (0..).zip(viscous) {
-            layout
-                .seats(triangle)
-                .for_each(|it| patches[it.patch as usize].set_viscous_state(it.index.into(), viscous));
+            for seat in layout.seats(triangle) {
+                patches[seat.patch as usize].set_viscous_state(seat.index.into(), viscous);
+            }
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = super::rest::start_share(self.easing);

@@ -1,7 +1,7 @@
 //! Where cloth tears, and along which edges.
 //!
 //! What is judged is *tension*, never strain, because softened cloth stretches far under no great load. The kernels
-//! raise an tear threshold for any triangle past the strength. For each of its vertices, the fan of triangles is laid flat and
+//! flag any triangle that is past its tear threshold. For each of its vertices, the fan of triangles is laid flat and
 //! its stress averaged, as in O'Brien and Hodgins 1999, *Graphical modeling and animation of brittle fracture*. A
 //! vertex past its strength parts along the edges that bear the most tension across them. The worst goes first, and
 //! spares its neighbourhood until the cloth has had a batch to relax: so a rip runs, and does not fray into confetti.
@@ -10,12 +10,12 @@
 use std::f64::consts::TAU;
 
 use glam::DVec2;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::{ends, previous};
 
-use super::layout::Layout;
-use super::model::Model;
-use super::patch::{Patch, locate};
+use super::ClothBody;
+use super::patch::locate;
 use super::rest::MaterialFrame;
 use crate::compute::LANES;
 
@@ -69,14 +69,7 @@ struct Fan {
     stress: Stress,
 }
 
-/// A cloth, as tearing sees it.
-pub(super) struct FailureCriterion<'a> {
-    pub model: &'a Model,
-    pub layout: &'a Layout,
-    pub patches: &'a [Patch],
-}
-
-impl FailureCriterion<'_> {
+impl ClothBody {
     /// The stress times area of the triangle of `corner`, with the side that leaves the corner as its x axis.
     fn stress_at(&self, corner: u32) -> Stress {
         let (patch, seat) = self.layout.core_seat(&self.model.topology, corner);
@@ -131,72 +124,66 @@ impl FailureCriterion<'_> {
             let seam = joined.min_by_key(|&side| topology.twin(side).is_some())?;
             return (load > 1.0).then(|| (load, vec![seam]));
         };
-        let strain_on = |spoke: &Spoke| fan.stress.across(spoke.angle) / (strength * self.model.weakness(spoke.side));
-        let load = fan.spokes.iter().map(strain_on).fold(fan.stress.largest() / strength, f64::max);
+        let load_on = |spoke: &Spoke| fan.stress.across(spoke.angle) / (strength * self.model.weakness(spoke.side));
+        let load = fan.spokes.iter().map(load_on).fold(fan.stress.largest() / strength, f64::max);
         // Rips keep straight: an edge close to the border, or to the first of two cuts, would only peel off a strip.
         let best = |from: f64, whole: f64| {
             let evenness = |spoke: &Spoke| {
                 let turned = (spoke.angle - from).rem_euclid(TAU.max(whole));
                 2.0 * turned.min(whole - turned) / whole
             };
-            fan.spokes.iter().max_by(|a, b| (strain_on(a) * evenness(a)).total_cmp(&(strain_on(b) * evenness(b))))
+            fan.spokes.iter().max_by(|a, b| (load_on(a) * evenness(a)).total_cmp(&(load_on(b) * evenness(b))))
         };
         let (first, second) = match fan.opening {
             Some(opening) => (best(0.0, opening)?, None),
             None => {
-                let first = fan.spokes.iter().max_by(|a, b| strain_on(a).total_cmp(&strain_on(b)))?;
+                let first = fan.spokes.iter().max_by(|a, b| load_on(a).total_cmp(&load_on(b)))?;
                 (first, best(first.angle, TAU))
             }
         };
         let sides = [first].into_iter().chain(second).map(|spoke| spoke.side);
-        (load > 1.0 && strain_on(first) > WORTH_PARTING).then(|| (load, sides.collect()))
+        (load > 1.0 && load_on(first) > WORTH_PARTING).then(|| (load, sides.collect()))
     }
 
     /// The vertices of the triangles that are past their tear threshold, in order.
-    fn overloaded_vertices(&self) -> Vec<u32> {
-        let mut overloaded_vertices = Vec::new();
-        for patch in self.patches {
+    fn overloaded_vertices(&self) -> impl Iterator<Item = u32> {
+        let mut vertices = Vec::new();
+        for patch in &self.patches {
             for seat in patch.overloaded.iter().flat_map(|&first| first..first + LANES) {
-                let (block, half, lane) = locate(seat);
-                let overloaded = Stress::new(patch.stress(seat)).largest()
-                    > patch.stress_states[block][half].tear_threshold.0[lane].into();
-                let corners =
-                    patch.seated[seat].filter(|_| overloaded).map(|t| self.model.topology.triangles[t as usize]);
-                let own = |vertex: &u32| self.layout.homes[*vertex as usize].patch == patch.number;
-                overloaded_vertices.extend(corners.into_iter().flatten().filter(own));
+                let ((block, half, lane), tension) = (locate(seat), Stress::new(patch.stress(seat)).largest());
+                let threshold = patch.stress_states[block][half].tear_threshold.0[lane].into();
+                let triangle = patch.seated[seat].filter(|_| tension > threshold);
+                let corners = triangle.into_iter().flat_map(|it| self.model.topology.triangles[it as usize]);
+                vertices.extend(corners.filter(|&vertex| self.layout.homes[vertex as usize].patch == patch.number));
             }
         }
-        overloaded_vertices.sort_unstable();
-        overloaded_vertices.dedup();
-        overloaded_vertices
+        vertices.into_iter().sorted_unstable().dedup()
     }
 
     /// The sides along which the rips go on that have just run along `severed`.
-    pub fn onward_sides(&self, severed: &[u32]) -> Vec<u32> {
+    pub(super) fn onward_sides(&self, severed: &[u32]) -> Vec<u32> {
         let topology = &self.model.topology;
         let tips = severed.iter().flat_map(|&side| ends(&topology.triangles, side)).filter(|&end| topology.is_tip(end));
         tips.filter_map(|tip| self.failure(tip)).flat_map(|(_, sides)| sides).collect()
     }
 
     /// The sides that part now.
-    pub fn failing_sides(&self) -> Vec<u32> {
-        let mut failing: Vec<_> =
-            self.overloaded_vertices().into_iter().filter_map(|v| Some((v, self.failure(v)?))).collect();
+    pub(super) fn failing_sides(&self) -> Vec<u32> {
+        let mut failing = self.overloaded_vertices().filter_map(|v| Some((v, self.failure(v)?))).collect_vec();
         failing.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
         let (mut spared, mut parting) = (FxHashSet::default(), Vec::new());
-        let is_tip = |vertex: u32| self.model.topology.is_tip(vertex);
-        let running = failing.iter().any(|&(vertex, _)| is_tip(vertex));
+        let topology = &self.model.topology;
+        let running = failing.iter().any(|&(vertex, _)| topology.is_tip(vertex));
         for (vertex, (load, sides)) in failing {
             let may_start = load > SECOND_RIP || (!running && parting.is_empty());
-            if spared.contains(&vertex) || !(is_tip(vertex) || may_start) {
+            if spared.contains(&vertex) || !(topology.is_tip(vertex) || may_start) {
                 continue;
             }
             parting.extend(sides);
             let mut near = FxHashSet::from_iter([vertex]);
             let mut ring = vec![vertex];
             for _ in 0..SPARED_RINGS {
-                ring =
-                    ring.iter().flat_map(|&v| self.model.topology.neighbours(v)).filter(|&v| near.insert(v)).collect();
+                ring = ring.iter().flat_map(|&v| topology.neighbours(v)).filter(|&v| near.insert(v)).collect();
             }
             spared.extend(near);
         }

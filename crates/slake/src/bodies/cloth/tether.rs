@@ -1,4 +1,4 @@
-//! A safety net for cloth that had to be made far softer than stated: each vertex is leashed to its nearest pin.
+//! A safety net for cloth that had to be made far softer than stated: each vertex is tethered to its nearest pin.
 //!
 //! These are the long-range attachments of Kim, Chentanez and Müller 2012. They act only on stretch that the stated
 //! fabric would not show. Without them, a starved flag in a gale grows to ten times its length. Where pins pull the
@@ -70,23 +70,17 @@ impl Tethers {
         (pinned, self.anchors) = (0..count as u32).filter_map(|v| Some((v, *model.rigid.get(&root(v))?))).unzip();
         let ways =
             geodesics((&topology.triangles, count), |corner| model.rest_position(corner), pinned.iter().copied());
-        let ties: Vec<_> = ways
-            .iter()
-            .map(|way| way.map(|way| (pinned.partition_point(|&v| v < way.start), way.cost as f32)))
-            .collect();
+        let anchor_at = |vertex| pinned.partition_point(|&it| it < vertex);
+        let ties: Vec<_> = ways.iter().map(|way| way.map(|way| (anchor_at(way.start), way.cost as f32))).collect();
         for (tie, home) in ties.iter().zip(&layout.homes) {
             if let Some((anchor, length)) = tie.filter(|&(_, length)| length > 0.0) {
-                patches[home.patch as usize].tethers.push(Tether {
-                    particle: home.index,
-                    anchor: anchor as u32,
-                    length,
-                });
+                let tether = Tether { particle: home.index, anchor: anchor as u32, length };
+                patches[home.patch as usize].tethers.push(tether);
             }
         }
-        for (side, [a, b]) in
-            (0..3 * topology.triangles.len() as u32).map(|side| (side, ends(&topology.triangles, side)))
-        {
-            if let (Some((first, to_first)), Some((second, to_second))) = (ties[a as usize], ties[b as usize])
+        let tie = |vertex: u32| ties[vertex as usize];
+        for side in 0..3 * topology.triangles.len() as u32 {
+            if let [Some((first, to_first)), Some((second, to_second))] = ends(&topology.triangles, side).map(tie)
                 && self.anchors[first].anchor != self.anchors[second].anchor
             {
                 let way =

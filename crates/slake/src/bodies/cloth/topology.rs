@@ -37,9 +37,8 @@ impl Topology {
         let best_mate = |side: u32| {
             /// An edge with more faces than this is no seam of any cloth, and is not worth a quadratic search.
             const MOST_FACES: usize = 16;
-            let opposed = ring_mates(&rings, side)
-                .take(MOST_FACES)
-                .filter(|&mate| ends(&triangles, mate) != ends(&triangles, side));
+            let is_opposed = |&mate: &u32| ends(&triangles, mate) != ends(&triangles, side);
+            let opposed = ring_mates(&rings, side).take(MOST_FACES).filter(is_opposed);
             opposed.max_by(|&a, &b| normal(a).dot(normal(side)).total_cmp(&normal(b).dot(normal(side))))
         };
         let mutual = |side| best_mate(side).filter(|&mate| best_mate(mate) == Some(side)).unwrap_or(NO_TWIN);
@@ -138,10 +137,8 @@ impl Topology {
             self.fan(vertex).next().ok_or(format!("vertex {vertex} is an orphan"))?;
             for side in self.fan(vertex) {
                 let [a, b] = ends(&self.triangles, side);
-                if self
-                    .twin(side)
-                    .is_some_and(|twin| self.twin(twin) != Some(side) || ends(&self.triangles, twin) != [b, a])
-                {
+                let disagrees = |twin| self.twin(twin) != Some(side) || ends(&self.triangles, twin) != [b, a];
+                if self.twin(side).is_some_and(disagrees) {
                     return Err(format!("side {side} and its twin disagree"));
                 }
                 if self.mates(side).any(|mate| ![[a, b], [b, a]].contains(&ends(&self.triangles, mate))) {

@@ -26,7 +26,7 @@ const SAFE_ACCELERATION: f32 = 1e4;
 
 impl SoftBody {
     /// Renews all that follows from the material, and from the points that are held `rigid`.
-    fn weigh(&mut self, rigid: impl Iterator<Item = u32>) {
+    fn set_masses(&mut self, rigid: impl Iterator<Item = u32>) {
         let Self { lattice, field, .. } = self;
         self.masses = field.masses(lattice);
         self.rest_frequency = RestFrequency::new(field, lattice.grid.spacing);
@@ -35,7 +35,7 @@ impl SoftBody {
         let mut masses = self.masses.clone();
         rigid.for_each(|point| masses[point as usize - self.collision.points.len()] = f64::INFINITY);
         self.inverse_masses = masses.iter().map(|mass| mass.recip() as f32).collect();
-        self.collision.weigh(&self.inverse_masses, |cell| field.at(cell).friction);
+        self.collision.set_masses(&self.inverse_masses, |cell| field.at(cell).friction);
         for (home, mass) in self.homes.iter().zip(masses) {
             self.patches[home.patch as usize].particles.set_mass(home.index.into(), mass);
         }
@@ -88,10 +88,8 @@ impl Body for SoftBody {
 
     fn mesh(&self) -> CollisionMesh<'_> {
         let kind = SurfaceKind::Dynamic { self_collision: self.self_collision && self.folds };
-        CollisionMesh {
-            cells: &self.cells,
-            ..CollisionMesh::new(kind, &self.collision.triangles, &self.collision.rest)
-        }
+        let mesh = CollisionMesh::new(kind, &self.collision.triangles, &self.collision.rest);
+        CollisionMesh { cells: &self.cells, ..mesh }
     }
 
     fn properties(&self, vertex: u32) -> VertexProperties {
@@ -147,7 +145,7 @@ impl Body for SoftBody {
         let (extremes, released) = (soft.extremes_at(time), held.released(time));
         if self.inverse_masses.is_empty() || extremes != self.field.extremes || released != self.released {
             (self.field.extremes, self.released) = (extremes, released);
-            self.weigh(held.rigid(time).map(|pinned| pinned.point));
+            self.set_masses(held.rigid(time).map(|pinned| pinned.point));
         }
         pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.look_ahead(0.0, ahead));
         pool.for_each(&mut self.patches, |patch| patch.measure_frequency(simd, &self.constants, &self.ahead));
@@ -191,8 +189,8 @@ impl Body for SoftBody {
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
         }
-        pool.zip(&mut self.patches, &mut self.exports, |patch, out| {
-            patch.kick(step, &self.constants, &self.ahead, out)
+        pool.zip(&mut self.patches, &mut self.exports, |patch, exports| {
+            patch.kick(step, &self.constants, &self.ahead, exports);
         });
         pool.for_each(&mut self.patches, |patch| patch.import(&self.exports, dt));
         self.write_sums(coupling, dt);

@@ -77,7 +77,7 @@ fn pin_weights(
 }
 
 impl SoftBody {
-    /// It is weighed when it is first prepared.
+    /// Its masses are set when it is first prepared.
     pub fn new(soft: &Soft, context: &mut BuildContext) -> Result<Self, SceneError> {
         let pose = Pose::from_rotation_translation(turn(soft.rotation), soft.position);
         if soft.shape == Shape::Plane {

@@ -1,7 +1,7 @@
 //! The coarse skin by which a soft body meets other things.
 //!
 //! Each point of it is a weighted sum of control points, and an impulse on it reaches them through the same
-//! weights. So contact keeps linear and angular momentum, and acts where the skin is, however far the lattice sticks out.
+//! weights. So contact keeps momentum and spin, and acts where the skin is, however far the lattice sticks out.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ pub(super) struct Term {
     pub control: u32,
     pub weight: f32,
     /// The weight over the control point's mass, in 1/kg; 0 while it is pinned.
-    pub give: f32,
+    pub per_mass: f32,
 }
 
 pub(super) struct Point {
@@ -103,7 +103,7 @@ impl CollisionSkin {
         let points = vertices.iter().map(|&vertex| {
             let (first, blend) = (terms.len(), spline.blend([(&spline.vertices[vertex as usize], 1.0)]));
             let nearest = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |term| term.0);
-            terms.extend(blend.into_iter().map(|(control, weight)| Term { control, weight, give: 0.0 }));
+            terms.extend(blend.into_iter().map(|(control, weight)| Term { control, weight, per_mass: 0.0 }));
             let (cell, material) = (spline.carriers[vertex as usize], ContactMaterial::default());
             Point { cell, terms: first..terms.len(), nearest, inverse_mass: 0.0, split_inverse_mass: 0.0, material }
         });
@@ -124,16 +124,16 @@ impl CollisionSkin {
     }
 
     /// Takes the control points' `inverse_masses`, and the `friction` coefficient of each cell.
-    pub fn weigh(&mut self, inverse_masses: &[f32], friction: impl Fn(usize) -> f64) {
+    pub fn set_masses(&mut self, inverse_masses: &[f32], friction: impl Fn(usize) -> f64) {
         let mut shares = vec![0.0; inverse_masses.len()];
         for term in &mut self.terms {
-            term.give = term.weight * inverse_masses[term.control as usize];
+            term.per_mass = term.weight * inverse_masses[term.control as usize];
             shares[term.control as usize] += term.weight.abs();
         }
         for point in &mut self.points {
             let terms = &self.terms[point.terms.clone()];
             point.inverse_mass = inverse_mass(terms.iter().map(|term| (term.control, term.weight)), inverse_masses);
-            let split = terms.iter().map(|term| term.give.abs() * shares[term.control as usize]);
+            let split = terms.iter().map(|term| term.per_mass.abs() * shares[term.control as usize]);
             point.split_inverse_mass = if point.inverse_mass > 0.0 { split.sum() } else { 0.0 };
             point.material.friction = friction(point.cell as usize).sqrt() as f32;
         }

@@ -73,8 +73,8 @@ impl SoftBody {
         for &(index, change) in changes.iter().filter(|(index, _)| *index < self.collision.points.len()) {
             let terms = self.collision.terms(index).iter();
             let followed: Vec3A = terms.map(|it| self.gains.by_control[it.control as usize] * it.weight).sum();
-            (self.collision.offsets[index].pressing, self.collision.is_offset) =
-                (((change - followed) * dt).into(), true);
+            self.collision.offsets[index].pressing = ((change - followed) * dt).into();
+            self.collision.is_offset = true;
         }
         self.gains.sums = changes;
         self.apply_gains();
@@ -85,13 +85,13 @@ impl SoftBody {
         self.gains.by_control.resize(self.homes.len(), Vec3A::ZERO);
         if let Some(point) = self.collision.points.get(index) {
             for term in self.collision.terms(index).iter().filter(|_| point.split_inverse_mass > 0.0) {
-                self.gains.add(term.control, change * (term.give / point.split_inverse_mass));
+                self.gains.add(term.control, change * (term.per_mass / point.split_inverse_mass));
             }
         } else {
             let blend = &self.handles[index - self.collision.points.len()];
-            let give = inverse_mass(blend.iter().copied(), &self.inverse_masses);
-            for &(control, weight) in blend.iter().filter(|_| give > 0.0) {
-                self.gains.add(control, change * (weight * self.inverse_masses[control as usize] / give));
+            let inverse_mass = inverse_mass(blend.iter().copied(), &self.inverse_masses);
+            for &(control, weight) in blend.iter().filter(|_| inverse_mass > 0.0) {
+                self.gains.add(control, change * (weight * self.inverse_masses[control as usize] / inverse_mass));
             }
         }
     }

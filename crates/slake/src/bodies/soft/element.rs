@@ -40,8 +40,8 @@ pub(super) struct Elements {
     pub sudden: Row,
     /// In kg.
     pub mass: Row,
-    /// The strain FᵀF − I that each has got used to: xx, yy, zz, xy, xz, yz.
-    pub settled: [Row; 6],
+    /// The strain FᵀF − I that each has relaxed to: xx, yy, zz, xy, xz, yz.
+    pub relaxed: [Row; 6],
 }
 
 /// What all the cells of a body share during a frame.
@@ -55,7 +55,7 @@ pub(super) struct StepConstants {
     pub softened: f32,
     /// The most that λ may be, over μ.
     pub firmest: f32,
-    /// The share of the way that `settled` moves in a substep.
+    /// The share of the way that `relaxed` moves in a substep.
     pub relaxing: f32,
 }
 
@@ -159,7 +159,7 @@ pub(super) fn measure_frequency<L: Lanes>(
     ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), volume)
 }
 
-/// The derivatives of the energy of the cell between two faces, by each face. Lets the cell settle for a substep.
+/// The derivatives of the energy of the cell between two faces, by each face. Lets the cell relax for a substep.
 #[inline(always)]
 pub(super) fn gradient<L: Lanes>(
     lanes: L,
@@ -189,14 +189,14 @@ pub(super) fn gradient<L: Lanes>(
     }
     let pressure = shear + bulk * (one - shape.volume);
 
-    // Damping is a spring towards the settled strain. It is slackened as the cell grows, to keep within its load.
+    // Damping is a spring towards the relaxed strain. It is slackened as the cell grows, to keep within its load.
     let ([x, y, z], squares) = (shape.columns, shape.squares);
     let spring = sudden * 3.0 / shape.size().at_least(lanes.splat(3.0));
     let mut stress = [squares.x - 1.0, squares.y - 1.0, squares.z - 1.0, x.dot(y), x.dot(z), y.dot(z)];
-    for (strain, row) in stress.iter_mut().zip(&mut cells.settled) {
-        let settled = lanes.load(row, lane);
-        let fresh = *strain - settled;
-        lanes.store(settled + fresh * constants.relaxing, row, lane);
+    for (strain, row) in stress.iter_mut().zip(&mut cells.relaxed) {
+        let relaxed = lanes.load(row, lane);
+        let fresh = *strain - relaxed;
+        lanes.store(relaxed + fresh * constants.relaxing, row, lane);
         *strain = fresh * spring;
     }
     let ([xx, yy, zz, xy, xz, yz], scale) = (stress, V3::splat(lanes, constants.per_spacing / 4.0));

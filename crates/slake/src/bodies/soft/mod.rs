@@ -95,7 +95,7 @@ pub(crate) struct SoftBody {
     righting: u32,
     /// For how many more frames it may pass through itself.
     respite: u32,
-    /// Whether each pin had let go when it was last weighed.
+    /// Whether each pin had let go when its masses were last set.
     released: Vec<bool>,
     /// Of each control point, in kg.
     masses: Vec<f64>,

@@ -46,7 +46,7 @@ impl ShapeContacts {
         /// In diagonals of a cell: enough for one that is stretched threefold.
         const LEEWAY: f64 = 1.5;
         let (is_involved, leeway) = (vec![false; controls], (LEEWAY * spacing.length()) as f32);
-        Self { controls: vec![Control::default(); controls], is_involved, leeway, ..Self::default() }
+        Self { is_involved, leeway, ..Self::default() }
     }
 }
 
@@ -61,10 +61,7 @@ impl SoftBody {
         if shapes.is_empty() {
             return;
         }
-        controls
-            .iter_mut()
-            .zip(&self.homes)
-            .for_each(|(control, &home)| *control = Control::fetch(&self.patches, home));
+        controls.splice(.., self.homes.iter().map(|&home| Control::fetch(&self.patches, home)));
         local_shapes.splice(.., shapes.iter().map(|shape| shape.seen_from(self.origin)));
         for (index, point) in (0..).zip(&self.collision.points).filter(|(_, point)| point.inverse_mass > 0.0) {
             let (nearest, wide) =
@@ -123,5 +120,5 @@ impl SoftBody {
 }
 
 fn scatter(terms: &[Term], impulse: Vec3A, controls: &mut [Control]) {
-    terms.iter().for_each(|term| controls[term.control as usize].velocity += impulse * term.give);
+    terms.iter().for_each(|term| controls[term.control as usize].velocity += impulse * term.per_mass);
 }

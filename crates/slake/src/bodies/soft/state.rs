@@ -18,8 +18,8 @@ pub(crate) struct SoftState {
     pub respite: u32,
     /// Of each control point.
     pub particles: Vec<Particle>,
-    /// The strain that each cell has got used to.
-    pub settled: Vec<[f32; 6]>,
+    /// The strain that each cell has relaxed to.
+    pub relaxed: Vec<[f32; 6]>,
     pub shape_contacts: Vec<ShapeContact>,
     /// Of each point of the collision skin.
     pub offsets: Vec<Offset>,
@@ -28,24 +28,24 @@ pub(crate) struct SoftState {
 
 impl SoftBody {
     pub(super) fn state(&self) -> SoftState {
-        let mut settled = vec![[0.0; 6]; self.lattice.cells.len()];
+        let mut relaxed = vec![[0.0; 6]; self.lattice.cells.len()];
         for (block, seats) in self.patches.iter().flat_map(|patch| patch.elements.iter().zip(&patch.seats)) {
             for (lane, cell) in seats.iter().enumerate().filter_map(|(lane, cell)| Some((lane, (*cell)?))) {
-                settled[cell as usize] = block.settled.map(|row| row.0[lane]);
+                relaxed[cell as usize] = block.relaxed.map(|row| row.0[lane]);
             }
         }
         let Self { origin, rotation, righting, respite, .. } = *self;
         let particles = self.controls().map(|control| self.particle(control)).collect();
         let (shape_contacts, offsets) = (self.shape_contacts.list.clone(), self.collision.offsets.clone());
         let handles = self.handles.clone();
-        SoftState { origin, rotation, righting, respite, particles, settled, shape_contacts, offsets, handles }
+        SoftState { origin, rotation, righting, respite, particles, relaxed, shape_contacts, offsets, handles }
     }
 
     pub(super) fn set_state(&mut self, state: SoftState) -> Result<(), RestoreError> {
-        let SoftState { origin, rotation, particles, settled, offsets, handles, .. } = state;
-        require(particles.len() == self.homes.len() && settled.len() == self.lattice.cells.len())?;
+        let SoftState { origin, rotation, particles, relaxed, offsets, handles, .. } = state;
+        require(particles.len() == self.homes.len() && relaxed.len() == self.lattice.cells.len())?;
         require(offsets.len() == self.collision.points.len() && origin.is_finite() && rotation.is_normalized())?;
-        let numbers = [bytemuck::cast_slice(&offsets), bytemuck::cast_slice(&particles), settled.as_flattened()];
+        let numbers = [bytemuck::cast_slice(&offsets), bytemuck::cast_slice(&particles), relaxed.as_flattened()];
         require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
         require(handles.iter().flatten().all(|(it, weight)| self.controls().contains(it) && weight.is_finite()))?;
         (self.origin, self.rotation, self.righting, self.respite) = (origin, rotation, state.righting, state.respite);
@@ -56,7 +56,7 @@ impl SoftBody {
         }
         for (block, seats) in self.patches.iter_mut().flat_map(|patch| patch.elements.iter_mut().zip(&patch.seats)) {
             for (lane, cell) in seats.iter().enumerate().filter_map(|(lane, cell)| Some((lane, (*cell)?))) {
-                block.settled.iter_mut().zip(settled[cell as usize]).for_each(|(row, strain)| row.0[lane] = strain);
+                block.relaxed.iter_mut().zip(relaxed[cell as usize]).for_each(|(row, strain)| row.0[lane] = strain);
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ use crate::compute::{LANES, Lanes, Real, Row, Slot, Table, V3, atan2, wrap_angle
 
 /// One half of each pair. Its sides are in the order of its winding, from the shared edge on.
 #[derive(Clone, Copy, Debug, Zeroable)]
-pub(in crate::bodies::cloth) struct Plate {
+pub(crate) struct Plate {
     /// Where the normal of the triangle across each side is; its own, at a border.
     pub neighbours: [[Slot; LANES]; 3],
     /// Where that triangle's moment on the same edge is; see [`moment_index`].
@@ -40,13 +40,13 @@ impl Plate {
 }
 
 /// The vectors from A to B, C and D of each pair in a block, in m.
-pub(in crate::bodies::cloth) type Spokes = [[Row; 3]; 3];
+pub(crate) type Spokes = [[Row; 3]; 3];
 
 /// Each side's moment over its length, in N, with room for any `u16`.
-pub(in crate::bodies::cloth) type Moments = [Row; (1 << 16) / LANES];
+pub(crate) type Moments = [Row; (1 << 16) / LANES];
 
 /// Where the moment on a side of the triangle in `seat` is. Seats count through the lanes of each half in turn.
-pub(in crate::bodies::cloth) fn moment_index(seat: usize, side: usize) -> u16 {
+pub(crate) fn moment_index(seat: usize, side: usize) -> u16 {
     ((seat / LANES * 3 + side) * LANES + seat % LANES) as u16
 }
 
@@ -57,7 +57,7 @@ fn hinge<R: Real>(own: V3<R>, neighbour: V3<R>, side: V3<R>, length: R) -> [R; 2
 }
 
 /// That angle as the kernel finds it, for a `side` of unit length.
-pub(in crate::bodies::cloth) fn hinge_angle(own: V3<f32>, neighbour: V3<f32>, side: V3<f32>) -> f32 {
+pub(crate) fn hinge_angle(own: V3<f32>, neighbour: V3<f32>, side: V3<f32>) -> f32 {
     let [sine, cosine] = hinge(own, neighbour, side, 1.0);
     atan2(sine, cosine)
 }
@@ -82,7 +82,7 @@ fn sides<L: Lanes>(lanes: L, spokes: &Spokes, half: usize, lane: usize) -> [V3<L
 
 /// First pass: keeps each block's spokes, and writes each seat's normal. Adds those to the corners' too, if asked.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn find_normals<L: Lanes>(
+pub(crate) fn find_normals<L: Lanes>(
     lanes: L,
     corners: &[Corners],
     points: &Table,
@@ -119,7 +119,7 @@ pub(in crate::bodies::cloth) fn find_normals<L: Lanes>(
 
 /// Second pass: each triangle's moments. Its lagging angles close the share `relaxing` of their lag.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn find_moments<L: Lanes>(
+pub(crate) fn find_moments<L: Lanes>(
     lanes: L,
     plates: &mut [[Plate; 2]],
     all_spokes: &[Spokes],
@@ -166,8 +166,7 @@ pub(in crate::bodies::cloth) fn find_moments<L: Lanes>(
                     bends[k] = bend + (lag - bend) * creep;
                 }
                 let moment = symmetric_product(lanes, &plate.stiffness, lane, V3::new(bends[0], bends[1], bends[2]));
-                let lengths = V3::load(lanes, lengths, lane);
-                V3::new(moment.x / lengths.x, moment.y / lengths.y, moment.z / lengths.z).store(lanes, moments, lane);
+                moment.divided_by(V3::load(lanes, lengths, lane)).store(lanes, moments, lane);
             }
         }
     }
@@ -199,7 +198,7 @@ fn half_forces<L: Lanes>(
 
 /// Third pass: adds `weight` times the forces of bending, in N, of the blocks from `first` on.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn add_forces<L: Lanes>(
+pub(crate) fn add_forces<L: Lanes>(
     lanes: L,
     (corners, plates, all_spokes): (&[Corners], &[[Plate; 2]], &[Spokes]),
     first: usize,

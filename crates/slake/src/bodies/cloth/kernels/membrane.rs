@@ -41,7 +41,7 @@ const RUN: usize = 8;
 ///
 /// Stiffnesses and stresses are times its area, in N m. Symmetric tensors are (xx, yy, xy).
 #[derive(Clone, Copy, Debug, Zeroable)]
-pub(in crate::bodies::cloth) struct Membrane {
+pub(crate) struct Membrane {
     /// `[a, b, d]` in 1/m: the columns of `F` are `a AB` and `b AB + d AC`.
     pub inverse_shape: [Row; 3],
     /// The cosine and the sine of twice the warp's angle, both halved.
@@ -62,7 +62,7 @@ impl Membrane {
 
 /// What one half of each pair needs once a batch.
 #[derive(Clone, Copy, Debug, Zeroable)]
-pub(in crate::bodies::cloth) struct StressState {
+pub(crate) struct StressState {
     /// The share of a lasting stress that relaxes away.
     pub creep: Row,
     /// The stress that has relaxed, along and between the yarns and over their stiffness: so it stays in proportion
@@ -76,7 +76,7 @@ pub(in crate::bodies::cloth) struct StressState {
 
 /// What passes from stage to stage, for one half of each pair in a block.
 #[derive(Clone, Copy, Zeroable)]
-struct Passing {
+struct Intermediate {
     /// The second column of `F`.
     across: [Row; 3],
     /// `C`.
@@ -87,13 +87,13 @@ struct Passing {
 
 /// Working memory for a run of blocks.
 #[derive(Zeroable)]
-pub(in crate::bodies::cloth) struct Stages {
+pub(crate) struct Stages {
     edges: [[Row; 3]; RUN],
-    halves: [[Passing; 2]; RUN],
+    halves: [[Intermediate; 2]; RUN],
 }
 
 /// The numbers of `Membrane::stiffness` that give a fabric's lasting stiffness at small strain, in N/m.
-pub(in crate::bodies::cloth) fn yarns_and_film(fabric: &Fabric) -> [f64; 4] {
+pub(crate) fn yarns_and_film(fabric: &Fabric) -> [f64; 4] {
     let [warp, weft] = [fabric.stretch.warp, fabric.stretch.weft].map(|free| free / (1.0 - fabric.poisson.powi(2)));
     // The crush guard takes its share from the film's resistance to shear, but not from that to a change of area.
     let film = fabric.shear / (1.0 - f64::from(CRUSH_GUARD));
@@ -170,7 +170,7 @@ fn stress<L: Lanes>(
 }
 
 #[inline(always)]
-fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Passing, lane: usize) -> [L::Real; 4] {
+fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Intermediate, lane: usize) -> [L::Real; 4] {
     let sudden =
         stress(lanes, membrane, lane, V3::load(lanes, &half.metric, lane), load_four(lanes, &half.numbers, lane));
     let V3 { x: xx, y: yy, z: xy } = V3::load(lanes, &membrane.relaxed, lane) - sudden;
@@ -181,7 +181,12 @@ fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Passing, lane: usize) -
 
 /// The forces on A, B, C and D.
 #[inline(always)]
-fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing; 2], lane: usize) -> [V3<L::Real>; 4] {
+fn corner_forces<L: Lanes>(
+    lanes: L,
+    edge: &[Row; 3],
+    [first, second]: &[Intermediate; 2],
+    lane: usize,
+) -> [V3<L::Real>; 4] {
     let edge = V3::load(lanes, edge, lane);
     let (towards_c, towards_d) = (V3::load(lanes, &first.across, lane), V3::load(lanes, &second.across, lane));
     let (p, q) = (load_four(lanes, &first.numbers, lane), load_four(lanes, &second.numbers, lane));
@@ -193,7 +198,7 @@ fn corner_forces<L: Lanes>(lanes: L, edge: &[Row; 3], [first, second]: &[Passing
 /// Adds the forces of stretch and shear, in N. `meanwhile` is called with each block's index, so that the caller can
 /// have its next data fetched while the arithmetic goes on.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn add_forces<L: Lanes>(
+pub(crate) fn add_forces<L: Lanes>(
     lanes: L,
     (corners, membranes): (&[Corners], &[[Membrane; 2]]),
     points: &Table,
@@ -220,12 +225,8 @@ pub(in crate::bodies::cloth) fn add_forces<L: Lanes>(
         {
             lanes.prefetch(all_halves.get(coming));
             for lane in lanes.starts() {
-                store_four(
-                    lanes,
-                    terms(lanes, membrane, lane, V3::load(lanes, &half.metric, lane)),
-                    &mut half.numbers,
-                    lane,
-                );
+                let metric = V3::load(lanes, &half.metric, lane);
+                store_four(lanes, terms(lanes, membrane, lane, metric), &mut half.numbers, lane);
             }
         }
         for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
@@ -257,7 +258,7 @@ fn mohr_circle<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
 /// Records one half's stress, and relaxes it by the share `relaxing` of what is left to relax. The vectors are AB and
 /// that from A to its third corner. Returns whether any lane is past its tear threshold.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn measure_and_relax<L: Lanes>(
+pub(crate) fn measure_and_relax<L: Lanes>(
     lanes: L,
     membrane: &mut Membrane,
     state: &mut StressState,
@@ -280,10 +281,9 @@ pub(in crate::bodies::cloth) fn measure_and_relax<L: Lanes>(
         let [mean, radius] = mohr_circle(tension);
         overloaded |= (mean + radius).any_above(lanes.load(&state.tear_threshold, lane));
 
-        let (along_yarns, stiffness) = (regrain(lanes, membrane, lane, sudden), yarn_stiffness(lanes, membrane, lane));
-        let strain = V3::new(along_yarns.x / stiffness.x, along_yarns.y / stiffness.y, along_yarns.z / stiffness.z);
+        let strain = swap_frame(lanes, membrane, lane, sudden).divided_by(yarn_stiffness(lanes, membrane, lane));
         let (goal, old) =
-            (bearable(strain) * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
+            (clamp_relaxed(strain) * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
         (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut state.relaxed_strain, lane);
         relaxed_stress(lanes, membrane, state, lane);
     }
@@ -292,44 +292,30 @@ pub(in crate::bodies::cloth) fn measure_and_relax<L: Lanes>(
 
 /// Lets the stress of a sudden change of shape count as relaxed, so that it comes on slowly and does not ring. Each
 /// shape is given by the vectors from A to B and to the third corner.
-pub(in crate::bodies::cloth) fn cushion(
-    membrane: &mut Membrane,
-    state: &mut StressState,
-    lane: usize,
-    shapes: [[V3<f32>; 2]; 2],
-) {
+pub(crate) fn cushion(membrane: &mut Membrane, state: &mut StressState, lane: usize, shapes: [[V3<f32>; 2]; 2]) {
     let [before, after] = shapes.map(|[edge, spoke]| {
         let [_, metric] = deformation(V3::load(One, &membrane.inverse_shape, lane), edge, spoke);
         stress(One, membrane, lane, metric, terms(One, membrane, lane, metric))
     });
-    let (change, stiffness) = (regrain(One, membrane, lane, after - before), yarn_stiffness(One, membrane, lane));
-    let old = V3::load(One, &state.relaxed_strain, lane);
-    bearable(old + V3::new(change.x / stiffness.x, change.y / stiffness.y, change.z / stiffness.z)).store(
-        One,
-        &mut state.relaxed_strain,
-        lane,
-    );
+    let (change, stiffness) = (swap_frame(One, membrane, lane, after - before), yarn_stiffness(One, membrane, lane));
+    let strain = V3::load(One, &state.relaxed_strain, lane) + change.divided_by(stiffness);
+    clamp_relaxed(strain).store(One, &mut state.relaxed_strain, lane);
     relaxed_stress(One, membrane, state, lane);
 }
 
 /// As much of a `strain` as may be relaxed. Were more to relax than the yarns' whole stiffness, the triangle would push
 /// itself apart.
 #[inline(always)]
-fn bearable<R: Real>(strain: V3<R>) -> V3<R> {
+fn clamp_relaxed<R: Real>(strain: V3<R>) -> V3<R> {
     let ([mean, radius], one) = (mohr_circle(strain), strain.x.constant(1.0));
     strain * (one / (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one))
 }
 
 /// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
 #[inline(always)]
-fn regrain<L: Lanes>(
-    lanes: L,
-    membrane: &Membrane,
-    lane: usize,
-    V3 { x: xx, y: yy, z: xy }: V3<L::Real>,
-) -> V3<L::Real> {
+fn swap_frame<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, tensor: V3<L::Real>) -> V3<L::Real> {
     let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
-    let (mean, gap, shear) = ((xx + yy) * 0.5, xx - yy, xy + xy);
+    let (mean, gap, shear) = ((tensor.x + tensor.y) * 0.5, tensor.x - tensor.y, tensor.z + tensor.z);
     let lean = gap * cos + shear * sin;
     V3::new(mean + lean, mean - lean, gap * sin - shear * cos)
 }
@@ -344,13 +330,8 @@ fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L:
 
 /// Renews `Membrane::relaxed` from the state's strain and the stiffness.
 #[inline(always)]
-pub(in crate::bodies::cloth) fn relaxed_stress<L: Lanes>(
-    lanes: L,
-    membrane: &mut Membrane,
-    state: &StressState,
-    lane: usize,
-) {
+pub(crate) fn relaxed_stress<L: Lanes>(lanes: L, membrane: &mut Membrane, state: &StressState, lane: usize) {
     let (strain, stiffness) = (V3::load(lanes, &state.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
     let along_yarns = V3::new(strain.x * stiffness.x, strain.y * stiffness.y, strain.z * stiffness.z);
-    regrain(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
+    swap_frame(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
 }

@@ -21,7 +21,7 @@ const MOST_OBLONG: f64 = 20.0;
 
 /// A box of cells, in a body's own coordinates.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::bodies::soft) struct Grid {
+pub(crate) struct Grid {
     /// Its lowest corner, in m.
     low: DVec3,
     /// The sides of a cell, in m.
@@ -88,7 +88,7 @@ impl Grid {
 }
 
 /// The places from `low` to `high`, both included, with X changing fastest.
-pub(in crate::bodies::soft) fn places(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> + Clone {
+pub(crate) fn places(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> + Clone {
     iproduct!(low.z..=high.z, low.y..=high.y, low.x..=high.x).map(|(z, y, x)| IVec3::new(x, y, z))
 }
 

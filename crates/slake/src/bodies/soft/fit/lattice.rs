@@ -25,12 +25,12 @@ const LINES: f64 = 6_000.0;
 const SMALL_PIECE: f64 = 0.02;
 
 /// Where corner `index` of a cell is, from its lowest.
-pub(in crate::bodies::soft) fn corner(index: usize) -> IVec3 {
+pub(crate) fn corner(index: usize) -> IVec3 {
     IVec3::new(index as i32 & 1, index as i32 >> 1 & 1, index as i32 >> 2)
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::bodies::soft) struct Cell {
+pub(crate) struct Cell {
     /// Its lowest corner in the grid.
     pub at: IVec3,
     /// The control point at each [`corner`].
@@ -39,7 +39,7 @@ pub(in crate::bodies::soft) struct Cell {
     pub fill: f64,
 }
 
-pub(in crate::bodies::soft) struct Lattice {
+pub(crate) struct Lattice {
     pub grid: Grid,
     pub cells: Vec<Cell>,
     /// Each control point's place in the grid.
@@ -84,17 +84,16 @@ impl Lattice {
             cells.push(Cell { at, corners: [0; 8], fill: 1.0 });
         }
 
-        let mut connectivity =
-            Connectivity { corners: Sets::new(8 * cells.len()), pieces: Sets::new(cells.len()), cells };
-        connectivity.join_through_faces(&contents, shell.lines);
+        let mut joined = Connectivity { corners: Sets::new(8 * cells.len()), pieces: Sets::new(cells.len()), cells };
+        joined.join_through_faces(&contents, shell.lines);
         let touches = touches.into_iter().sorted_unstable().dedup().collect_vec();
         let mut carriers = vec![0; positions.len()];
         for near in touches.chunk_by(|a, b| a.0 == b.0) {
             let vertex = near[0].0 as usize;
-            carriers[vertex] = connectivity.join_around(positions[vertex], near.iter().map(|touch| touch.1));
+            carriers[vertex] = joined.join_around(positions[vertex], near.iter().map(|touch| touch.1));
         }
-        connectivity.attach_small_pieces();
-        (connectivity.finish(grid), carriers)
+        joined.attach_small_pieces();
+        (joined.finish(grid), carriers)
     }
 
     /// In m³.
@@ -157,13 +156,11 @@ impl Connectivity {
         let mut volumes = vec![0.0; pieces];
         self.cells.iter().zip(&piece_of).for_each(|(cell, &piece)| volumes[piece as usize] += cell.fill);
         let small = SMALL_PIECE * volumes.iter().sum::<f64>();
-        let in_place = self.cells.iter().map(|cell| cell.at).zip(0..).into_group_map();
+        let in_place = self.cells.iter().map(|cell| cell.at).zip(0_usize..).into_group_map();
         for cell in (0..self.cells.len()).filter(|&cell| volumes[piece_of[cell] as usize] < small) {
             let at = self.cells[cell].at;
             let beside = places(at - 1, at + 1).filter_map(|at| in_place.get(&at)).flatten();
-            beside
-                .filter(|it: &&usize| piece_of[**it] != piece_of[cell])
-                .for_each(|&it| self.join(cell as u32, it as u32));
+            beside.filter(|&&it| piece_of[it] != piece_of[cell]).for_each(|&it| self.join(cell as u32, it as u32));
         }
     }
 

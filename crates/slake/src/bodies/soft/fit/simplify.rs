@@ -28,7 +28,7 @@ struct Simplifier {
 
 /// Fewer triangles on the same vertices. They keep within about `tolerance` of the mesh, and no edge grows beyond
 /// `longest`. Also returns how far they do stray. All are in m.
-pub(in crate::bodies::soft) fn simplify(mesh: &Mesh, tolerance: f64, longest: f64) -> (Vec<[u32; 3]>, f64) {
+pub(crate) fn simplify(mesh: &Mesh, tolerance: f64, longest: f64) -> (Vec<[u32; 3]>, f64) {
     let corners = Buckets::fans(mesh.positions.len(), &mesh.triangles);
     let fans = (0..mesh.positions.len() as u32).map(|v| corners.get(v).iter().map(|corner| corner / 3).collect());
     let positions: Vec<DVec3> = mesh.positions.iter().map(|position| position - mesh.positions[0]).collect();

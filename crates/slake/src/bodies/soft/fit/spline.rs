@@ -4,7 +4,7 @@
 //! deformation of solid geometric models*, with B-splines in place of their Bernstein polynomials). Neighbouring
 //! cells share 48 of those points, so the skin has no crease between them, in slope or in curvature.
 //!
-//! At the skin, some of the 64 lie beyond the lattice. Such a *ghost* is extrapolated from the nearest cells, which
+//! At the skin, some of the 64 lie beyond the lattice. Such a *phantom* is extrapolated from the nearest cells, which
 //! reproduces any affine motion exactly. Points are found by walking through the lattice and never by their place
 //! alone, so a limb does not feel the one beside it.
 
@@ -19,7 +19,7 @@ use super::grid::places;
 use super::lattice::{Cell, Lattice, corner};
 
 /// A weighted sum of control points.
-pub(in crate::bodies::soft) type Blend = Vec<(u32, f32)>;
+pub(crate) type Blend = Vec<(u32, f32)>;
 
 /// Where a vertex sits in its lattice. It is laid out for a vertex buffer.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -53,10 +53,10 @@ impl Embedding {
     }
 }
 
-/// The points of a spline are the control points, and then the ghosts.
-pub(in crate::bodies::soft) struct Spline {
+/// The points of a spline are the control points, and then the phantoms.
+pub(crate) struct Spline {
     controls: usize,
-    ghosts: Vec<Blend>,
+    phantoms: Vec<Blend>,
     /// The points round each cell that carries a vertex.
     pub stencils: Vec<[u32; 64]>,
     pub vertices: Vec<Embedding>,
@@ -74,28 +74,28 @@ impl Spline {
         let (sites, count) = shared_sites(&cells, controls);
         let blends = extrapolate(&cells, &sites, count);
 
-        let (mut ghosts, mut point_of) = (Vec::new(), vec![None; count]);
+        let (mut phantoms, mut point_of) = (Vec::new(), vec![None; count]);
         let mut point = |site: u32| match &blends[site as usize][..] {
             &[(control, _)] => control,
             blend => *point_of[site as usize].get_or_insert_with(|| {
-                ghosts.push(blend.to_vec());
-                (controls + ghosts.len() - 1) as u32
+                phantoms.push(blend.to_vec());
+                (controls + phantoms.len() - 1) as u32
             }),
         };
-        let stencils =
-            carrying.iter().map(|cell| sites[near.partition_point(|it| it < cell)].map(&mut point)).collect();
+        let stencil = |cell| sites[near.partition_point(|it| it < cell)].map(&mut point);
+        let stencils = carrying.iter().map(stencil).collect();
         let vertices = mesh.positions.iter().zip(&carriers).map(|(&position, cell)| Embedding {
             place: (lattice.grid.in_cells(position) - lattice.cells[*cell as usize].at.as_dvec3()).as_vec3(),
             stencil: carrying.partition_point(|it| it < cell) as u32,
         });
-        Self { controls, ghosts, stencils, vertices: vertices.collect(), carriers }
+        Self { controls, phantoms, stencils, vertices: vertices.collect(), carriers }
     }
 
     /// A value at each of the spline's points, given one at each control point.
     pub fn extend(&self, controls: impl Iterator<Item = Vec3A>) -> Vec<Vec3A> {
         let mut points: Vec<Vec3A> = controls.collect();
-        for ghost in &self.ghosts {
-            points.push(ghost.iter().map(|&(control, weight)| points[control as usize] * weight).sum());
+        for phantom in &self.phantoms {
+            points.push(phantom.iter().map(|&(control, weight)| points[control as usize] * weight).sum());
         }
         points
     }
@@ -128,7 +128,7 @@ impl Spline {
             for (index, &point) in self.stencils[vertex.stencil as usize].iter().enumerate() {
                 let weight = share * x[index % 4] * y[index / 4 % 4] * z[index / 16];
                 match (point as usize).checked_sub(self.controls) {
-                    Some(ghost) => terms.extend(self.ghosts[ghost].iter().map(|term| (term.0, term.1 * weight))),
+                    Some(phantom) => terms.extend(self.phantoms[phantom].iter().map(|term| (term.0, term.1 * weight))),
                     None => terms.push((point, weight)),
                 }
             }
