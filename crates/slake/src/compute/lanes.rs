@@ -6,14 +6,12 @@
 //!
 //! A point is four floats in memory. Loading whole points and transposing them is faster than gather instructions.
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
-
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, Simd, f32x4, f32x8};
 use glam::Vec4;
 
-use super::{Slot, Table, V3};
+use super::{Real, Slot, Table, V3};
 
 /// Elements in a block.
 pub(crate) const LANES: usize = 8;
@@ -22,30 +20,6 @@ pub(crate) const LANES: usize = 8;
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(crate) struct Row(pub [f32; LANES]);
-
-/// A float, or several side by side.
-pub(crate) trait Real:
-    Copy
-    + Neg<Output = Self>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Add<f32, Output = Self>
-    + Sub<f32, Output = Self>
-    + Mul<f32, Output = Self>
-{
-    /// `value` in every lane.
-    fn constant(self, value: f32) -> Self;
-    fn root(self) -> Self;
-    fn magnitude(self) -> Self;
-    fn with_sign_of(self, other: Self) -> Self;
-    /// `then` where `self < limit`, and `otherwise` elsewhere.
-    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
-    fn at_least(self, floor: Self) -> Self;
-    fn at_most(self, ceiling: Self) -> Self;
-    fn any_above(self, limit: Self) -> bool;
-}
 
 /// Moves numbers between a block and a [`Real`]. `lane` is the first of the lanes that are worked on.
 pub(crate) trait Lanes: Copy {
@@ -70,6 +44,25 @@ pub(crate) trait Lanes: Copy {
     #[inline(always)]
     fn starts(self) -> impl Iterator<Item = usize> {
         (0..LANES / Self::WIDTH).map(|group| group * Self::WIDTH)
+    }
+}
+
+impl<R: Real> V3<R> {
+    #[inline(always)]
+    pub fn splat(lanes: impl Lanes<Real = R>, vector: glam::Vec3) -> Self {
+        Self::new(lanes.splat(vector.x), lanes.splat(vector.y), lanes.splat(vector.z))
+    }
+
+    #[inline(always)]
+    pub fn load(lanes: impl Lanes<Real = R>, [x, y, z]: &[Row; 3], lane: usize) -> Self {
+        Self::new(lanes.load(x, lane), lanes.load(y, lane), lanes.load(z, lane))
+    }
+
+    #[inline(always)]
+    pub fn store(self, lanes: impl Lanes<Real = R>, [x, y, z]: &mut [Row; 3], lane: usize) {
+        lanes.store(self.x, x, lane);
+        lanes.store(self.y, y, lane);
+        lanes.store(self.z, z, lane);
     }
 }
 

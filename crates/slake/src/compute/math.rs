@@ -1,9 +1,31 @@
 //! Vectors and angles over any [`Real`], made only of operations that round alike on every processor.
 
 use std::f32::consts::{FRAC_PI_2, PI, TAU};
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use super::{Lanes, Real, Row};
+/// A float, or several side by side.
+pub(crate) trait Real:
+    Copy
+    + Neg<Output = Self>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+{
+    /// `value` in every lane.
+    fn constant(self, value: f32) -> Self;
+    fn root(self) -> Self;
+    fn magnitude(self) -> Self;
+    fn with_sign_of(self, other: Self) -> Self;
+    /// `then` where `self < limit`, and `otherwise` elsewhere.
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    fn at_least(self, floor: Self) -> Self;
+    fn at_most(self, ceiling: Self) -> Self;
+    fn any_above(self, limit: Self) -> bool;
+}
 
 /// A vector in each lane.
 #[derive(Clone, Copy, Debug)]
@@ -17,23 +39,6 @@ impl<R: Real> V3<R> {
     #[inline(always)]
     pub fn new(x: R, y: R, z: R) -> Self {
         Self { x, y, z }
-    }
-
-    #[inline(always)]
-    pub fn splat(lanes: impl Lanes<Real = R>, vector: glam::Vec3) -> Self {
-        Self::new(lanes.splat(vector.x), lanes.splat(vector.y), lanes.splat(vector.z))
-    }
-
-    #[inline(always)]
-    pub fn load(lanes: impl Lanes<Real = R>, [x, y, z]: &[Row; 3], lane: usize) -> Self {
-        Self::new(lanes.load(x, lane), lanes.load(y, lane), lanes.load(z, lane))
-    }
-
-    #[inline(always)]
-    pub fn store(self, lanes: impl Lanes<Real = R>, [x, y, z]: &mut [Row; 3], lane: usize) {
-        lanes.store(self.x, x, lane);
-        lanes.store(self.y, y, lane);
-        lanes.store(self.z, z, lane);
     }
 
     #[inline(always)]

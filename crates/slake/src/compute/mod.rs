@@ -5,7 +5,7 @@ mod math;
 mod pool;
 mod table;
 
-pub(crate) use lanes::{Kernel, LANES, Lanes, One, Real, Row, SimdWidth};
-pub(crate) use math::{V3, atan2, sine_of_turns, wrap_angle};
+pub(crate) use lanes::{Kernel, LANES, Lanes, One, Row, SimdWidth};
+pub(crate) use math::{Real, V3, atan2, sine_of_turns, wrap_angle};
 pub(crate) use pool::{Order, ThreadPool};
 pub(crate) use table::{Slot, Table};

@@ -6,11 +6,10 @@ use glam::DVec3;
 use slake_geometry::Image;
 
 use super::{
-    ClayPreset, Color, Curve, FRICTION, Keyed, LIVE, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN,
-    Texture,
+    Color, Curve, FRICTION, Keyed, LIVE, PLACE, Paint, Region, SCALE, SHARE, SIZE, Shape, Sphere, TURN, Texture,
 };
 use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SPEED};
-use crate::schema::{Rule, SceneError, Setting, table, words};
+use crate::schema::{table, words};
 
 table! {
     /// A lump of clay, which tools [sculpt](sculpt.md), and which [dries](clay.md), shrinks and cracks.
@@ -80,6 +79,20 @@ table! {
     }
 }
 
+words! {
+    /// A clay's numbers under one name. They are plausible for the kind, not measured from a sample.
+    pub enum ClayPreset as "material" {
+        /// Modelling dough, which dries slowly and grows a brittle crust.
+        "flour" => Flour,
+        /// Red potter's clay.
+        "earthenware" => Earthenware,
+        /// White and fine. It shrinks least, but bears least strain.
+        "porcelain" => Porcelain,
+        /// Silt from a lake's bed.
+        "mud" => Mud,
+    }
+}
+
 table! {
     /// Clay that no tool moves.
     pub struct ClayPin as "clay pin" requires(region) {
@@ -144,16 +157,6 @@ table! {
     }
 }
 
-table! {
-    /// A plane that cuts clay open to show its inside. It is fixed in the clay, and shrinks with it.
-    pub struct Section as "section" requires(point, normal) {
-        /// On the plane, in world space at the start.
-        point: DVec3 = DVec3::ZERO, PLACE;
-        /// Towards the side that is taken away. Of any length but 0.
-        normal: DVec3 = DVec3::Z, Rule::new(NUMBER, -1e6, 1e6);
-    }
-}
-
 impl Clay {
     /// Wet earthenware of this shape, at the origin.
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
@@ -198,19 +201,5 @@ impl ClayWeak {
     #[must_use]
     pub fn new(region: Region, factor: f64) -> Self {
         Self { region: Some(region), paint: None, factor }
-    }
-}
-
-impl Section {
-    /// Through `point`, in m, taking away the side that `normal` points to.
-    pub fn new(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
-        Self { point: point.into(), normal: normal.into() }
-    }
-
-    /// Refuses numbers that are out of range, and a normal of length 0.
-    pub(crate) fn validate(&self) -> Result<(), SceneError> {
-        self.check(&Rule::NONE)?;
-        let error = || SceneError::new("this has no direction").with_help("try [0, 0, 1]").within("normal");
-        self.normal.try_normalize().map(drop).ok_or_else(error)
     }
 }

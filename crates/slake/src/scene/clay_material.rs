@@ -1,24 +1,9 @@
-//! What clay is made of, and the presets.
+//! What clay is made of: the numbers behind each preset.
 
-use super::{Clay, Color, Curve};
-use crate::schema::words;
+use super::{Clay, ClayPreset, Color, Curve};
 
 /// The default `resistance`, in Pa s/m. A ball of 3 cm that is half sunk in clay takes about 4 N to move at 3 cm/s.
 const RESISTANCE: f64 = 1e5;
-
-words! {
-    /// A clay's numbers under one name. They are plausible for the kind, not measured from a sample.
-    pub enum ClayPreset as "material" {
-        /// Modelling dough, which dries slowly and grows a brittle crust.
-        "flour" => Flour,
-        /// Red potter's clay.
-        "earthenware" => Earthenware,
-        /// White and fine. It shrinks least, but bears least strain.
-        "porcelain" => Porcelain,
-        /// Silt from a lake's bed.
-        "mud" => Mud,
-    }
-}
 
 /// A clay's material, with its preset filled in. The keys of [`Clay`] explain each field.
 #[derive(Clone, Debug, PartialEq)]

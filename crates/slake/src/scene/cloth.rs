@@ -1,11 +1,11 @@
-//! The `[[cloth]]` table, and the pins, weak places and cuts in it.
+//! The `[[cloth]]` table, and the weak places and cuts in it.
 
 use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::{
-    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, Motion, PLACE, Paint, Painted,
-    Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
+    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, PLACE, Painted, Pin, Pose,
+    Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
 use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
 use crate::schema::{choice, table};
@@ -100,48 +100,6 @@ choice! {
 }
 
 table! {
-    /// Holds part of a body. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
-    pub struct Pin as "pin" {
-        /// What is held. All of the body, if left out.
-        region: Option<Region> = None;
-        /// How firmly: 1 is rigid, and less is a spring. Hung from that alone, a body sags by
-        /// `((1 - weight) / weight)^2` times 11 mm.
-        weight: f64 = 1.0, SHARE;
-        /// Multiplies `weight`, vertex by vertex.
-        paint: Option<Paint> = None;
-        /// Its path. It turns about the middle of the box round its vertices.
-        motion: Motion = Motion::default();
-        /// A collider that carries it. Any `motion` is added to that.
-        follow: Option<Follow> = None;
-        /// When it lets go.
-        release: f64 = f64::INFINITY, MOMENT_IN_TIME.or_infinite();
-    }
-}
-
-table! {
-    /// What carries a pin.
-    pub struct Follow as "follow" requires(collider) {
-        /// The collider's name.
-        collider: String = String::new();
-        /// A bone or node of its glTF file. Without one, each vertex sticks to the nearest point of its surface, at
-        /// the distance that it starts from it.
-        bone: Option<String> = None;
-    }
-}
-
-impl Follow {
-    /// Sticks to the surface of the collider of this name.
-    pub fn surface(collider: impl Into<String>) -> Self {
-        Self { collider: collider.into(), bone: None }
-    }
-
-    /// Follows a bone of the collider of this name.
-    pub fn bone(collider: impl Into<String>, bone: impl Into<String>) -> Self {
-        Self { collider: collider.into(), bone: Some(bone.into()) }
-    }
-}
-
-table! {
     /// A weaker area or line. Give either `region` or `path`.
     pub struct Weak as "weak" {
         /// An area that is weaker in every direction.
@@ -200,14 +158,6 @@ impl Cloth {
             Surface::new(format!("{} handle", self.name), mesh.positions.iter().map(place).collect(), mesh.triangles);
         surface.materials[0].color = BLUE.linear();
         Some(surface)
-    }
-}
-
-impl Pin {
-    /// Holds `region` still, for good.
-    #[must_use]
-    pub fn new(region: Region) -> Self {
-        Self { region: Some(region), ..Self::default() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use slake_geometry::{Image, srgb_to_linear};
 
-use super::{PLACE, SHARE, Section};
+use super::{PLACE, SHARE};
 use crate::schema::units::{ANGLE, NUMBER};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
 
@@ -131,5 +131,29 @@ table! {
         size: [u32; 2] = [640, 400], Rule::new(NUMBER, 16.0, 4096.0);
         /// Shows clay cut open, with its moisture and inner cracks. Caches stay whole.
         section: Option<Section> = None;
+    }
+}
+
+table! {
+    /// A plane that cuts clay open to show its inside. It is fixed in the clay, and shrinks with it.
+    pub struct Section as "section" requires(point, normal) {
+        /// On the plane, in world space at the start.
+        point: DVec3 = DVec3::ZERO, PLACE;
+        /// Towards the side that is taken away. Of any length but 0.
+        normal: DVec3 = DVec3::Z, Rule::new(NUMBER, -1e6, 1e6);
+    }
+}
+
+impl Section {
+    /// Through `point`, in m, taking away the side that `normal` points to.
+    pub fn new(point: impl Into<DVec3>, normal: impl Into<DVec3>) -> Self {
+        Self { point: point.into(), normal: normal.into() }
+    }
+
+    /// Refuses numbers that are out of range, and a normal of length 0.
+    pub(crate) fn validate(&self) -> Result<(), SceneError> {
+        self.check(&Rule::NONE)?;
+        let error = || SceneError::new("this has no direction").with_help("try [0, 0, 1]").within("normal");
+        self.normal.try_normalize().map(drop).ok_or_else(error)
     }
 }

@@ -19,6 +19,7 @@ mod look;
 mod mop;
 mod motion;
 mod paint;
+mod pin;
 mod region;
 mod seam;
 mod shape;
@@ -27,10 +28,9 @@ mod tool;
 
 pub use bodies::NewBody;
 pub(crate) use bodies::{BodyTable, Kind};
-pub use clay::{Base, Clay, ClayPin, ClayWeak, Dye, Seal, Section, Wet};
+pub use clay::{Base, Clay, ClayPin, ClayPreset, ClayWeak, Dye, Seal, Wet};
 pub(crate) use clay_material::ClayMaterial;
-pub use clay_material::ClayPreset;
-pub use cloth::{Cloth, Cut, Follow, Pin, Rest, Weak};
+pub use cloth::{Cloth, Cut, Rest, Weak};
 pub use collider::Collider;
 pub use command::{
     Action, Command, CutAction, DragAction, GrabAction, HistoryAction, MoveAction, PourAction, ReleaseAction,
@@ -42,11 +42,12 @@ pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
 pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
-pub use look::{Checks, Color, Direction, Preview, Stripes, Texture};
+pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
 pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
+pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use seam::{Border, Seam};
 pub use shape::{

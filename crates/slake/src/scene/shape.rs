@@ -6,8 +6,8 @@ use glam::DVec3;
 use slake_geometry::{MAX_TRIANGLES, Mesh};
 
 use super::{Bucket, Mop, SIZE};
-use crate::schema::units::{self, LENGTH, NUMBER, RATE, TIME};
-use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, table, words};
+use crate::schema::units::{LENGTH, NUMBER, RATE, TIME};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, quantity, table, words};
 
 choice! {
     /// A shape, centred on the origin until its owner places it.
@@ -116,7 +116,7 @@ impl Setting for LengthUnit {
     fn read(value: &Value, _: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
         match value {
             Value::Text(unit) if unit.trim().starts_with(char::is_alphabetic) => {
-                units::parse(&format!("1 {}", unit.to_lowercase()), LENGTH)
+                quantity::parse(&format!("1 {}", unit.to_lowercase()), LENGTH)
             }
             _ => f64::read(value, &SIZE, files),
         }

@@ -7,7 +7,7 @@
 mod error;
 mod macros;
 mod primitives;
-mod quantity;
+pub(crate) mod quantity;
 pub(crate) mod units;
 
 use std::sync::Arc;

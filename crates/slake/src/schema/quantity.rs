@@ -65,6 +65,7 @@ fn meaning(symbols: &str) -> Result<Meaning, &str> {
 #[cfg(test)]
 mod tests {
     use super::super::units::*;
+    use super::parse;
 
     #[test]
     fn decimal_units_give_the_very_same_float() {

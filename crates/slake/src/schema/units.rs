@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-pub(crate) use super::quantity::parse;
 use super::short;
 
 /// Powers of length, mass, time and angle.

@@ -7,10 +7,9 @@ use slake_geometry::{bounds, straighten};
 
 use super::layout::Layout;
 use super::material::FabricField;
-use super::model::Model;
+use super::model::{Model, RowSums};
 use super::parting::ScriptedCut;
 use super::rest::{EASING_TIME, start_share, warps};
-use super::stability::RowSums;
 use super::topology::Topology;
 use super::{ClothBody, garment};
 use crate::compute::Order;

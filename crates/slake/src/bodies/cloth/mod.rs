@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `kernels` | The forces of stretch and bending. |
 //! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
-//! | `stability` | What step that needs, and how to soften it for a longer one. |
+//! | `model::stability` | What step that needs, and how to soften it for a longer one. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
 //! | `tear`, `parting` | Where it is overloaded, and how it tears or is cut there. |
@@ -26,7 +26,6 @@ mod parting;
 mod partition;
 mod patch;
 mod rest;
-mod stability;
 mod state;
 mod substep;
 mod tear;

@@ -3,14 +3,17 @@
 //! This is the truth from which the patches' blocks are written. Everything derived here is a pure function of the
 //! topology and the fabric, so renewing a tear's neighbourhood gives the very numbers that renewing all would.
 
+mod stability;
+
 use glam::{DMat3, DVec3, Vec3};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slake_geometry::adjacency::{next, previous};
+pub(super) use stability::RowSums;
+use stability::VertexFrequency;
 
 use super::material::FabricField;
 use super::rest::RestTriangle;
-use super::stability::{RowSums, VertexFrequency};
 use super::topology::Topology;
 use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;

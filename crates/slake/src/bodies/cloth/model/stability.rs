@@ -9,8 +9,8 @@
 
 use slake_geometry::adjacency::{next, previous};
 
-use super::model::Model;
-use super::rest::RestTriangle;
+use super::Model;
+use crate::bodies::cloth::rest::RestTriangle;
 use crate::dynamics::FrequencyBound;
 use crate::scene::Fabric;
 
@@ -26,7 +26,7 @@ const WORTH_WAITING: f64 = 2.0;
 
 /// A bound on one vertex's squared angular frequency.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct VertexFrequency {
+pub(crate) struct VertexFrequency {
     /// With the stated stiffness, in 1/s².
     stated: f64,
     /// With a stiffness of `quality` on every triangle.
@@ -52,7 +52,7 @@ impl VertexFrequency {
 
 /// What each triangle asks of its vertices for a stiffness of 1. It depends on geometry alone.
 #[derive(Default)]
-pub(super) struct RowSums {
+pub(crate) struct RowSums {
     /// At each corner, its weighted row of the stretch matrix.
     stretch: Vec<[f32; 3]>,
     /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
