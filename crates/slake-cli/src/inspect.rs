@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 use slake::scene::likely_unit;
+use slake::schema::short;
 use slake::{DVec3, Mesh};
 use slake_geometry::animation::{Animation, Clip};
 use slake_geometry::panels::{pattern_scale, stitch_reach};
@@ -93,7 +94,7 @@ impl<'a> Findings<'a> {
         let (vertices, triangles) = (mesh.positions.len(), mesh.triangles.len());
         let polygons = mesh.polygons.as_ref().map(|it| format!(", from {}", counted(it.sizes.len(), "polygon")));
         let likely_unit = likely_unit((high - low).max_element());
-        let unit = likely_unit.map(|unit| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
+        let unit = likely_unit.map(|(unit, _)| format!(" (an odd size for cloth in metres: is it unit = \"{unit}\"?)"));
         let textures = (self.textures > 0).then(|| format!("; {}", counted(self.textures, "texture")));
         let surface = match self.repaired.border_edges {
             _ if repaired.triangles.is_empty() => "none: no face has an area, so it cannot be simulated".to_owned(),
@@ -124,10 +125,8 @@ impl<'a> Findings<'a> {
             ("bones", list(&self.bones)),
             ("repairs", repairs.replace('\n', &format!("\n{:16}", ""))),
         ];
-        let key = |key: &str, length: f64| match likely_unit {
-            Some(unit) => format!("`{key} = \"{length} {unit}\"`"),
-            None => format!("`{key} = {length}`"),
-        };
+        let key =
+            |key: &str, length: f64| format!("`{key} = {}`", short(length * likely_unit.map_or(1.0, |unit| unit.1)));
         let advice = [
             self.rest_uv.map(|it| format!("draped, with its flat pattern as UVs: give {}", key("rest.uv", it))),
             self.stitch.map(|it| format!("borders lie together but are not joined: give {}", key("stitch", it))),

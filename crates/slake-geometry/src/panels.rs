@@ -132,16 +132,26 @@ pub fn uv_scale(mesh: &Mesh) -> Option<f64> {
 
 /// The [`uv_scale`] of a mesh whose UVs are the flat pattern from which it was draped.
 ///
-/// Cloth hardly stretches, so most edges then have one scale, and few are much longer. But folds crush some. A mesh that
-/// was unwrapped afterwards is distorted both ways, and one that lies flat is its own pattern.
+/// Cloth hardly stretches, so most edges then have one scale, and few are much longer. But folds crush some, or
+/// double back. A mesh that was unwrapped afterwards is distorted both ways, and one that lies flat is its own pattern.
 #[must_use]
 pub fn pattern_scale(mesh: &Mesh) -> Option<f64> {
     let mut scales = uv_scales(mesh);
     let median = quantile(&mut scales, 0.5)?;
     let [crushed, short, long, longest] =
         [0.01, 0.25, 0.75, 0.99].map(|it| quantile(&mut scales, it).unwrap_or(0.0) / median);
-    let is_draped = short > 0.95 && long < 1.04 && longest < 1.15 && 1.0 - crushed > (longest - 1.0).max(0.03);
-    uv_scale(mesh).filter(|_| is_draped)
+    let is_pattern = short > 0.95 && long < 1.04 && longest < 1.15;
+    uv_scale(mesh).filter(|_| is_pattern && (1.0 - crushed > (longest - 1.0).max(0.03) || is_pleated(mesh)))
+}
+
+/// Whether more than one edge in a hundred is folded by over 120 degrees.
+fn is_pleated(mesh: &Mesh) -> bool {
+    let normal = |side: u32| {
+        let [a, b, c] = mesh.corners(side as usize / 3);
+        (b - a).cross(c - a).normalize_or_zero()
+    };
+    let sides = (0..).zip(edge_rings(mesh.positions.len(), &mesh.triangles));
+    100 * sides.filter(|&(side, mate)| normal(side).dot(normal(mate)) < -0.5).count() > 3 * mesh.triangles.len()
 }
 
 /// The reach that joins a mesh's borders, if many of them lie together.

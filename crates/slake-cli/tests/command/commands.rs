@@ -146,3 +146,17 @@ fn a_skinned_mesh_ignores_its_own_node_when_inspected_and_as_a_body() {
     });
     assert!(plain.iter().zip(&shrunk).all(|(a, b)| (a - b).abs() < 1e-5), "{plain:?} is not {shrunk:?}");
 }
+
+#[test]
+fn inspect_gives_the_keys_that_a_garment_needs_and_none_for_other_cloth() {
+    let workdir = Workdir::new();
+    for name in ["dress", "cape"] {
+        workdir.expect(0, &format!("new {name}"));
+        let file = format!("assets/{name}.obj");
+        let seen: Value = serde_json::from_str(&workdir.expect(0, &format!("inspect {file} --json")).out).unwrap();
+        let advice = format!("give `stitch = {}`", seen["stitch"]);
+        assert_eq!(workdir.expect(0, &format!("inspect {file}")).out.contains(&advice), name == "dress");
+        assert_eq!(seen["stitch"].is_null(), name == "cape");
+        assert_eq!(seen["rest_uv"], if name == "dress" { json!(1.0) } else { Value::Null });
+    }
+}

@@ -5,14 +5,12 @@
 //! | `body`, `slot` | The trait that every kind of body implements, and what the world keeps beside each. |
 //! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
 //! | `schedule` | How an island's frame is cut into substeps. |
-//! | `island`, `collision_step`, `faults` | One island's frame: its substeps, its contacts, and what has crossed. |
+//! | `island` | One island's frame: its substeps, its contacts, and what has crossed. |
 //! | `diagnostics` | What contact could not prevent. |
 //! | `wind` | The air. |
 
 mod body;
-mod collision_step;
 mod diagnostics;
-mod faults;
 mod island;
 mod partition;
 mod schedule;

@@ -154,7 +154,7 @@ impl InputMesh {
         let Shape::Mesh(MeshShape { unit: None, .. }) = shape else { return None };
         let (low, high) = self.mesh.bounds();
         let size = (high - low).max_element();
-        let likely = likely_unit(size).filter(|_| scale == 1.0)?;
+        let (likely, _) = likely_unit(size).filter(|_| scale == 1.0)?;
         let rounded = format!("{size:.2e}").parse().unwrap_or(size);
         let warning =
             SceneError::new(format!("the mesh is {} m across, which looks like the wrong unit", short(rounded)));

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Color, MOMENT_IN_TIME, PLACE, Region, SHARE, SIZE, VELOCITY};
 use crate::schema::units::{DENSITY, TENSION, VISCOSITY, VOLUME};
-use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, table, words};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, read_at, table, words};
 
 const AMOUNT: Rule = Rule::new(VOLUME, 0.0, 1e3);
 
@@ -85,6 +85,14 @@ impl Setting for Liquid {
 
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
         self.recipe().check(rule)
+    }
+
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        if key.is_empty() {
+            return read_at(key, value, rule).map(|whole| *self = whole);
+        }
+        let mut recipe = self.recipe();
+        recipe.put(key, value, rule).map(|()| *self = Self::Recipe(recipe))
     }
 
     fn shown(&self) -> Option<Value> {

@@ -7,7 +7,7 @@ use slake_geometry::{MAX_TRIANGLES, Mesh};
 
 use super::{Bucket, Mop, SIZE};
 use crate::schema::units::{LENGTH, NUMBER, RATE, TIME};
-use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, quantity, table, words};
+use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, quantity, read_at, table, words};
 
 choice! {
     /// A shape, centred on the origin until its owner places it.
@@ -80,6 +80,13 @@ impl Setting for Animation {
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
         if let Self::Play(playback) = self { playback.check(rule) } else { Ok(()) }
     }
+
+    fn put(&mut self, key: &str, value: &Value, rule: &Rule) -> Result<(), SceneError> {
+        match self {
+            Self::Play(playback) if !key.is_empty() => playback.put(key, value, rule),
+            _ => read_at(key, value, rule).map(|whole| *self = whole),
+        }
+    }
 }
 
 table! {
@@ -136,11 +143,11 @@ impl Setting for LengthUnit {
 /// This is no stable API.
 #[doc(hidden)]
 #[must_use]
-pub fn likely_unit(size: f64) -> Option<&'static str> {
+pub fn likely_unit(size: f64) -> Option<(&'static str, f64)> {
     let units = [("dm", 0.1), ("cm", 0.01), ("mm", 0.001), ("100 m", 100.0), ("km", 1000.0)];
     let from_a_metre = |unit: &(&str, f64)| (size * unit.1).ln().abs();
     let likely = units.into_iter().min_by(|a, b| from_a_metre(a).total_cmp(&from_a_metre(b)));
-    likely.filter(|_| !(0.02..=6.0).contains(&size)).map(|unit| unit.0)
+    likely.filter(|_| !(0.02..=6.0).contains(&size))
 }
 
 const UNIT_SIZE: Rule = Rule::new(LENGTH, 1e-6, 1e3);

@@ -155,3 +155,20 @@ fn a_slit_that_is_not_welded_opens_in_the_kept_topology() {
     let [_, end] = before_and_after(scene(sheet, [0.0, -G, 0.0], 0.0), 0.2);
     assert!(end.positions[..4].iter().all(|it| it.y < -0.1) && end.positions[4..8].iter().all(|it| it.y.abs() < 1e-6));
 }
+
+#[test]
+fn setting_one_key_of_a_liquid_or_an_animation_keeps_the_others() {
+    use slake::scene::{Animation, Collider, Liquid, LiquidPreset, Pour, Scene};
+
+    let mut scene = Scene::default();
+    scene.pour.push(Pour::new(LiquidPreset::Blood, DVec3::Y, 1e-6));
+    scene.collider.push(Collider::new(file(Mesh::default(), |_| ())));
+    scene.set("pour.liquid.viscosity", &0.5.into()).unwrap();
+    scene.set("collider.shape.mesh.animation.clip", &"walk".into()).unwrap();
+    scene.set("collider.shape.mesh.animation.speed", &2.0.into()).unwrap();
+    let (Liquid::Recipe(liquid), Shape::Mesh(shape)) = (&scene.pour[0].liquid, &scene.collider[0].shape) else {
+        panic!()
+    };
+    let Some(Animation::Play(playback)) = &shape.animation else { panic!() };
+    assert_eq!((liquid.density, playback.clip.as_deref(), playback.speed), (1060.0, Some("walk"), 2.0));
+}

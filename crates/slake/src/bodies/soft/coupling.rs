@@ -49,8 +49,12 @@ impl SoftBody {
         while self.sums.len() < self.collision.points.len() + self.handles.len() {
             self.sums.push(Particle::default());
         }
-        self.gains.sums.clear();
-        for index in coupling.particles(self.patches.len()).sorted_unstable().dedup() {
+        let mut sums = std::mem::take(&mut self.gains.sums);
+        sums.clear();
+        sums.extend(coupling.particles(self.patches.len()).map(|index| (index, Vec3A::ZERO)));
+        sums.sort_unstable_by_key(|sum| sum.0);
+        sums.dedup();
+        for &mut (index, ref mut before) in &mut sums {
             let particle = if let Some(offset) = self.collision.offsets.get(index) {
                 let Control { position, velocity } = self.carried(index);
                 let velocity = Vec3::from(velocity) + offset.filling(dt) - offset.pressed / dt;
@@ -58,9 +62,10 @@ impl SoftBody {
             } else {
                 self.blended(&self.handles[index - self.collision.points.len()])
             };
-            self.gains.sums.push((index, particle.velocity.into()));
+            *before = particle.velocity.into();
             self.sums.set(index, particle);
         }
+        self.gains.sums = sums;
     }
 
     /// Passes on to the lattice what the solver has done to the sums, in a substep of `dt` seconds.

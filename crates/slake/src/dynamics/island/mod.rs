@@ -1,11 +1,13 @@
 //! One island's frame: its batches, their substeps, and the collision steps that run beside those.
 
+mod collision_step;
+mod faults;
+
 use std::ops::Range;
 
 use glam::DVec3;
 
 use super::body::Substep;
-use super::collision_step::{CollisionStep, Member};
 use super::diagnostics::Diagnostic;
 use super::schedule::{FrequencyBound, Schedule};
 use super::slot::{BodySlot, for_each_vertex};
@@ -15,6 +17,7 @@ use crate::collision::{Aabb, MovingShape, Proxy};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Seam;
 use crate::scene::Scene;
+use collision_step::{CollisionStep, Member};
 
 /// What all islands share in one frame.
 pub(crate) struct Frame<'a> {

@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 
 use super::collision_step::CollisionStep;
-use super::diagnostics::{Diagnostic, DiagnosticKind};
-use super::slot::for_each_vertex;
 use crate::collision::{CollisionWorld, Faults, Intersection, SurfaceId};
 use crate::compute::ThreadPool;
+use crate::dynamics::diagnostics::{Diagnostic, DiagnosticKind};
+use crate::dynamics::slot::for_each_vertex;
 
 /// In m: what a vertex that is meant to lie on a built-in shape may be inside it by.
 const ROUNDING: f32 = 1e-4;

@@ -8,15 +8,15 @@
 
 use std::ops::Range;
 
-use super::body::Body;
-use super::diagnostics::Diagnostic;
-use super::island::{Frame, Island};
-use super::schedule::Schedule;
-use super::slot::{BodySlot, ContactCache, Output, open_tears};
+use super::{Frame, Island};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, Constraint, ContactKey, Contacts, Failsafe, ParticleId, Seam, Solver};
+use crate::dynamics::body::Body;
+use crate::dynamics::diagnostics::Diagnostic;
+use crate::dynamics::schedule::Schedule;
+use crate::dynamics::slot::{BodySlot, ContactCache, Output, open_tears};
 use crate::report::BodyId;
 use crate::scene::Quality;
 
