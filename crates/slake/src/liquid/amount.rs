@@ -2,17 +2,19 @@
 //!
 //! Every number is an amount, never a concentration. So mixing is a sum, moving is a flux, and the mass balance cannot drift.
 
-use std::ops::{Add, AddAssign, Mul, SubAssign};
-
 use bytemuck::{Pod, Zeroable};
+use derive_more::{Add, AddAssign, Mul, SubAssign};
 use glam::{DVec3, DVec4};
+use serde::{Deserialize, Serialize};
 
 use crate::scene::{Liquid, LiquidRecipe};
 
 /// The amount of liquid, in kg/m², that leaves white cloth with the liquid's stated colour.
 const STAINING_LOAD: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Add, AddAssign, SubAssign, Mul, Pod, Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub(crate) struct Amount {
     /// In kg.
@@ -79,39 +81,5 @@ impl Amount {
     /// Whether it could have come from a simulation.
     pub fn is_sound(&self) -> bool {
         bytemuck::cast_ref::<_, [f64; 12]>(self).iter().all(|amount| (0.0..1e30).contains(amount))
-    }
-}
-
-impl Add for Amount {
-    type Output = Self;
-
-    #[inline]
-    fn add(self, other: Self) -> Self {
-        let [own, other]: [[f64; 12]; 2] = bytemuck::cast([self, other]);
-        bytemuck::cast(std::array::from_fn::<f64, 12, _>(|index| own[index] + other[index]))
-    }
-}
-
-impl Mul<f64> for Amount {
-    type Output = Self;
-
-    #[inline]
-    fn mul(self, factor: f64) -> Self {
-        let own: [f64; 12] = bytemuck::cast(self);
-        bytemuck::cast(std::array::from_fn::<f64, 12, _>(|index| own[index] * factor))
-    }
-}
-
-impl AddAssign for Amount {
-    #[inline]
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
-}
-
-impl SubAssign for Amount {
-    #[inline]
-    fn sub_assign(&mut self, other: Self) {
-        *self += other * -1.0;
     }
 }

@@ -69,7 +69,7 @@ impl Aggregates {
                 leaving[levels].add(arm, stiffness + contact, stiffness * ROTATIONAL_STIFFNESS);
             }
             for (level, &aggregate) in own.iter().enumerate() {
-                leaving[level + 1..].iter().for_each(|springs| moments[aggregate as usize].merge(springs));
+                leaving[level + 1..].iter().for_each(|&springs| moments[aggregate as usize] += springs);
             }
         }
         let compliances = moments.iter().map(StiffnessMoments::compliance).collect();

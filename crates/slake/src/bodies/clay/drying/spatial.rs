@@ -3,13 +3,12 @@
 //! A *twist* is a small rigid displacement, and a *wrench* is a force with a torque. Each is given about a reference
 //! point, which for a cell is its seed. Lengths are in cells, and angles in radians.
 
-use std::ops::{Add, AddAssign, Mul, Sub, SubAssign};
-
+use derive_more::{Add, AddAssign, Mul, Sub, SubAssign};
 use glam::{Mat3A, Vec3A, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 /// A [`Twist`] or a [`Wrench`]. They share a type because the solver keeps both in one buffer.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Add, AddAssign, Sub, SubAssign, Mul, Serialize, Deserialize)]
 pub(crate) struct SpatialVector {
     pub linear: Vec3A,
     pub angular: Vec3A,
@@ -58,38 +57,8 @@ impl SpatialVector {
     }
 }
 
-macro_rules! by_component {
-    ($operator:ident::$method:ident, $assignment:ident::$assign:ident) => {
-        impl $operator for SpatialVector {
-            type Output = Self;
-            #[inline]
-            fn $method(self, other: Self) -> Self {
-                Self { linear: self.linear.$method(other.linear), angular: self.angular.$method(other.angular) }
-            }
-        }
-
-        impl $assignment for SpatialVector {
-            #[inline]
-            fn $assign(&mut self, other: Self) {
-                *self = self.$method(other);
-            }
-        }
-    };
-}
-
-by_component!(Add::add, AddAssign::add_assign);
-by_component!(Sub::sub, SubAssign::sub_assign);
-
-impl Mul<f32> for SpatialVector {
-    type Output = Self;
-    #[inline]
-    fn mul(self, factor: f32) -> Self {
-        Self { linear: self.linear * factor, angular: self.angular * factor }
-    }
-}
-
 /// Sums over the springs that hold a rigid body. Each spring is equally stiff in all directions.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, AddAssign)]
 pub(super) struct StiffnessMoments {
     pub stiffness: f32,
     pub rotational: f32,
@@ -106,17 +75,7 @@ impl StiffnessMoments {
     #[inline]
     pub fn add(&mut self, arm: Vec3A, stiffness: f32, rotational: f32) {
         let first = arm * stiffness;
-        self.merge(&Self { stiffness, rotational, first, squares: first * arm, products: first * arm.yzx() });
-    }
-
-    /// Adds other springs on the same body.
-    #[inline]
-    pub fn merge(&mut self, other: &Self) {
-        self.stiffness += other.stiffness;
-        self.rotational += other.rotational;
-        self.first += other.first;
-        self.squares += other.squares;
-        self.products += other.products;
+        *self += Self { stiffness, rotational, first, squares: first * arm, products: first * arm.yzx() };
     }
 
     /// Inverts the stiffness, which must not be zero.

@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use derive_more::{AddAssign, Mul};
 use glam::{IVec3, Vec3A, Vec4};
 use rustc_hash::FxHashMap;
 
@@ -55,7 +56,7 @@ fn meets_itself(lattice: &Lattice) -> bool {
 }
 
 /// The clay that has landed in one cell, in cells³.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, AddAssign, Mul)]
 struct Deposit {
     clay: f32,
     /// The part of it from cells that were well inside.
@@ -97,21 +98,12 @@ impl Splat {
             let step = corner((whole | choice) as usize);
             let (share, cell) = ((1.0 - upper + step.as_vec3a() * (2.0 * upper - 1.0)).element_product(), low + step);
             let origin = (deposit.origin + local - cell.as_vec3a()) * deposit.clay;
-            self.deposits[self.region.stride(cell) as usize].add(Deposit { origin, ..deposit }, share);
+            self.deposits[self.region.stride(cell) as usize] += Deposit { origin, ..deposit } * share;
             choice = choice.wrapping_sub(split) & split;
             if choice == 0 {
                 return;
             }
         }
-    }
-}
-
-impl Deposit {
-    fn add(&mut self, other: Self, share: f32) {
-        self.clay += other.clay * share;
-        self.core += other.core * share;
-        self.moved += other.moved * share;
-        self.origin += other.origin * share;
     }
 }
 
@@ -180,7 +172,7 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, pool: &mut ThreadPool) -> Gr
                 let rows = splat.region.shared_rows(block);
                 for (from, to) in rows.filter(|(from, _)| splat.deposits[from.clone()].iter().any(|it| it.clay > 0.0)) {
                     let sums = &mut deposits.entry(key).or_insert_with(|| vec![Deposit::default(); block.count()])[to];
-                    sums.iter_mut().zip(&splat.deposits[from]).for_each(|(sum, &deposit)| sum.add(deposit, 1.0));
+                    sums.iter_mut().zip(&splat.deposits[from]).for_each(|(sum, &deposit)| *sum += deposit);
                 }
             }
         }
