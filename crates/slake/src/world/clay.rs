@@ -1,7 +1,7 @@
 //! A frame of a world's clay, among all that lies on it.
 
 use super::{World, warnings};
-use crate::bodies::clay::{BoundaryConditions, ClayBody};
+use crate::bodies::clay::{BoundaryConditions, ClayBody, Executor};
 use crate::dynamics::BodySlot;
 use crate::report::StepError;
 
@@ -17,7 +17,12 @@ impl World {
         }
         let times = [self.time(), f64::from(self.frame + 1) / self.scene.world.fps];
         let mut clays: Vec<_> = self.bodies.iter_mut().filter_map(BodySlot::get_mut).collect();
-        self.tools.sculpt(&self.scene.tool, &mut clays, times, &mut self.pool, self.simd);
+        self.tools.sculpt(
+            &self.scene.tool,
+            &mut clays,
+            times,
+            &mut Executor { pool: &mut self.pool, width: self.simd },
+        );
         self.follow_sculpting();
 
         for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
@@ -26,7 +31,8 @@ impl World {
             let (humidity, cover) = (self.scene.air.humidity, cover.unwrap_or_default());
             let (mut boundary, mut found) = (BoundaryConditions { humidity, cover, water }, Vec::new());
             let (clay, time_lapse) = (self.bodies[number].get_mut::<ClayBody>(), self.scene.world.time_lapse);
-            if !clay.is_some_and(|it| it.dry(times, time_lapse, &mut boundary, &mut self.pool, self.simd, &mut found)) {
+            let executor = &mut Executor { pool: &mut self.pool, width: self.simd };
+            if !clay.is_some_and(|it| it.dry(times, time_lapse, &mut boundary, executor, &mut found)) {
                 return Err(StepError { body: self.scene.body(number).2.to_owned(), frame: self.frame + 1 });
             }
             for warning in found.into_iter().map(|warning| warnings::about_body(&self.scene, number, warning)) {

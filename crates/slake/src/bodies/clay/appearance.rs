@@ -55,7 +55,7 @@ pub(super) struct ClayAppearance {
     pub wet_tint: Vec3,
 }
 
-fn blend<T: Add<Output = T> + Mul<f32, Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {
+pub(super) fn blend<T: Add<Output = T> + Mul<f32, Output = T>>([a, b, c]: [T; 3], weights: Vec3) -> T {
     a * weights.x + b * weights.y + c * weights.z
 }
 

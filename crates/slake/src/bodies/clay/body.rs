@@ -17,7 +17,7 @@ use super::executor::Executor;
 use super::sculpt::Sculpture;
 use super::tool::ActiveTool;
 use super::water::{BoundaryConditions, MassBalance};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::ThreadPool;
 use crate::scene::Clay;
 use crate::schema::SceneError;
 
@@ -149,8 +149,7 @@ impl ClayBody {
         [start, end]: [f64; 2],
         time_lapse: f64,
         boundary: &mut BoundaryConditions,
-        pool: &mut ThreadPool,
-        width: SimdWidth,
+        executor: &mut Executor,
         warnings: &mut Vec<SceneError>,
     ) -> bool {
         let (seconds, capacity) = ((end - start) * time_lapse, self.capacity());
@@ -161,10 +160,11 @@ impl ClayBody {
         }
         if self.record.waited.is_some() && (self.is_tool_in_use || disturbed.is_some()) {
             self.record.waited = Some(0.0);
-        } else if let Some(owed) = self.start_if_due(seconds, boundary, warnings) {
+        } else if let Some(backlog) = self.start_if_due(seconds, boundary, warnings) {
             let Some(Ok(drying)) = self.drying.get_mut() else { return false };
-            let outcome = drying.advance(owed + seconds, boundary, capacity, &mut Executor { pool, width });
-            let Some(evaporated) = outcome else { return false };
+            let Some(evaporated) = drying.advance(backlog + seconds, boundary, capacity, executor) else {
+                return false;
+            };
             self.record.balance.evaporated += evaporated;
         }
         self.collision.move_to(self.started().and_then(Drying::collision_positions), end);
@@ -185,14 +185,14 @@ impl ClayBody {
             return None;
         }
         // A longer wait was in damper air than this, and none of it was under this water.
-        let owed = if is_watered || waited > longest { 0.0 } else { waited };
+        let backlog = if is_watered || waited > longest { 0.0 } else { waited };
         let explain = |error: SceneError| SceneError { cause: format!("it does not dry: {}", error.cause), ..error };
-        self.drying_mut(warnings).map_err(|error| warnings.push(explain(error))).ok()?.state.time = waited - owed;
+        self.drying_mut(warnings).map_err(|error| warnings.push(explain(error))).ok()?.state.time = waited - backlog;
         self.record.waited = None;
         self.couple();
         // Only its cells tell how much the wet regions of sculpted clay started with.
         self.record.balance.supplied += self.capacity() * (self.mean_moisture() - self.moisture);
-        Some(owed)
+        Some(backlog)
     }
 
     /// How long it can wait before its drying would show, in s.

@@ -50,6 +50,9 @@ impl ClayBody {
         warnings.extend(warning.map(|warning| warning.within("cell")));
         warn_of_keys(clay, scene, has_voxels, warnings);
 
+        let seal = clay.seal.iter().map(|it| (&it.region, &it.paint, 0.0));
+        let wet = clay.wet.iter().map(|it| (&it.region, &it.paint, it.moisture));
+        let weak = clay.weak.iter().map(|it| (&it.region, &it.paint, it.factor));
         let mut body = Self {
             name: clay.name.clone(),
             record: ClayRecord {
@@ -66,9 +69,9 @@ impl ClayBody {
                 material,
                 cell,
                 is_bonded: clay.base == Base::Bonded,
-                openness: MaskedProperty::openness(clay, &input)?,
-                moisture: MaskedProperty::moisture(clay, &input)?,
-                strength: MaskedProperty::strength(clay, &input)?,
+                openness: MaskedProperty::new("seal", None, &input, seal)?,
+                moisture: MaskedProperty::new("wet", Some(clay.moisture as f32), &input, wet)?,
+                strength: MaskedProperty::new("weak", None, &input, weak)?,
                 seed: u64::from(scene.world.seed) << 32 | u64::from(context.birth.seed),
             },
             appearance,
@@ -85,7 +88,7 @@ impl ClayBody {
             body.drying_mut(warnings)?;
         }
         body.record.balance.supplied = body.capacity() * body.mean_moisture();
-        context.triangles = max_triangles.saturating_sub(body.triangle_count());
+        context.triangles = max_triangles.saturating_sub(body.mesh.triangles.len());
         Ok(body)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::compute::{SimdWidth, ThreadPool};
 
-pub(super) struct Executor<'a> {
+pub(crate) struct Executor<'a> {
     pub pool: &'a mut ThreadPool,
     pub width: SimdWidth,
 }

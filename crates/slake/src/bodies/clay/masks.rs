@@ -8,8 +8,9 @@ use std::sync::Arc;
 use glam::{DVec3, Vec2, Vec3};
 use slake_geometry::{Image, Nearest, TriangleTree, bounds};
 
+use super::appearance::blend;
 use crate::input::InputMesh;
-use crate::scene::{Clay, Paint, Region};
+use crate::scene::{Paint, Region};
 use crate::schema::{SceneError, Within};
 
 /// Boxes are grown by this much, in m, so that one which ends on a face of the clay holds that face despite rounding.
@@ -67,8 +68,7 @@ impl Factor {
             Self::Ball(center, radius) => (point.distance(*center) <= *radius).into(),
             Self::Corners(values) => nearest().map_or(0.0, |on| values[on.triangle as usize].dot(on.weights.as_vec3())),
             Self::Image(image, uvs) => nearest().map_or(0.0, |on| {
-                let ([a, b, c], weights) = (uvs[on.triangle as usize], on.weights.as_vec3());
-                let pixel = image.sample(a * weights.x + b * weights.y + c * weights.z);
+                let pixel = image.sample(blend(uvs[on.triangle as usize], on.weights.as_vec3()));
                 pixel.truncate().element_sum() / 3.0 * pixel.w
             }),
             Self::Rounded(other) => other.at(point, nearest).round(),
@@ -108,23 +108,7 @@ pub(super) struct MaskedProperty {
 }
 
 impl MaskedProperty {
-    /// The share of evaporation that `seal` leaves.
-    pub fn openness(clay: &Clay, input: &InputMesh) -> Result<Self, SceneError> {
-        Self::new("seal", None, input, clay.seal.iter().map(|it| (&it.region, &it.paint, 0.0)))
-    }
-
-    /// The moisture at the start.
-    pub fn moisture(clay: &Clay, input: &InputMesh) -> Result<Self, SceneError> {
-        let entries = clay.wet.iter().map(|it| (&it.region, &it.paint, it.moisture));
-        Self::new("wet", Some(clay.moisture as f32), input, entries)
-    }
-
-    /// What the failure strain is multiplied by.
-    pub fn strength(clay: &Clay, input: &InputMesh) -> Result<Self, SceneError> {
-        Self::new("weak", None, input, clay.weak.iter().map(|it| (&it.region, &it.paint, it.factor)))
-    }
-
-    fn new<'a>(
+    pub fn new<'a>(
         key: &'static str,
         base: Option<f32>,
         input: &InputMesh,

@@ -14,9 +14,8 @@ mod cell_space;
 mod collision;
 pub(crate) mod drying;
 mod executor;
-mod kinematic;
+mod interface;
 mod masks;
-mod output;
 pub(crate) mod sculpt;
 mod sdf;
 mod shape;
@@ -26,6 +25,7 @@ mod tools;
 pub(crate) mod water;
 
 pub(crate) use body::ClayBody;
+pub(crate) use executor::Executor;
 pub use sculpt::{ClayLattice, MassField};
 pub(crate) use state::ClayState;
 pub use tools::ToolStatus;

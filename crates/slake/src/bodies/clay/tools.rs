@@ -7,7 +7,7 @@ use slake_geometry::Surface;
 use super::body::ClayBody;
 use super::executor::Executor;
 use super::tool::{ActiveTool, ToolState};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::ThreadPool;
 use crate::scene::{Pose, Scene, Tool};
 use crate::schema::{SceneError, Within};
 use crate::state::{RestoreError, require};
@@ -56,15 +56,9 @@ impl Tools {
         Ok(Self(tools))
     }
 
-    /// Moves the tools between two times, in s, in steps that are short enough for them to miss none of the `bodies`.
-    pub fn sculpt(
-        &mut self,
-        tools: &[Tool],
-        bodies: &mut [&mut ClayBody],
-        [start, end]: [f64; 2],
-        pool: &mut ThreadPool,
-        width: SimdWidth,
-    ) {
+    /// Moves the tools between two `times`, in s, in steps that are short enough to miss none of the `bodies`.
+    pub fn sculpt(&mut self, tools: &[Tool], bodies: &mut [&mut ClayBody], times: [f64; 2], executor: &mut Executor) {
+        let [start, end] = times;
         let is_in_use = self.0.iter().zip(tools).any(|(it, tool)| it.is_in_use(tool, start));
         let mut finest = f64::INFINITY;
         for body in bodies.iter_mut() {
@@ -73,14 +67,14 @@ impl Tools {
                 (body.is_tool_in_use, finest) = (is_in_use, finest.min(sculpture.space.width()));
             }
         }
-        self.0.iter_mut().zip(tools).for_each(|(it, tool)| it.resample(tool, finest, pool));
+        self.0.iter_mut().zip(tools).for_each(|(it, tool)| it.resample(tool, finest, executor.pool));
         let (mut left, shortest) = (end - start, (end - start) / MAX_STEPS);
         while left > 0.0 && !tools.is_empty() {
             let (dt, travels) = self.step(tools, bodies, end, [shortest, left]);
-            bodies.iter_mut().for_each(|body| body.press(&self.0, &travels, &mut Executor { pool, width }));
+            bodies.iter_mut().for_each(|body| body.press(&self.0, &travels, executor));
             left -= dt;
         }
-        bodies.iter_mut().for_each(|body| body.update_mesh(pool));
+        bodies.iter_mut().for_each(|body| body.update_mesh(executor.pool));
     }
 
     /// Takes as much of the time that is `left` before `end` as the clay allows, and at least the `shortest` step, all

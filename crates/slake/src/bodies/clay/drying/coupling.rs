@@ -3,7 +3,7 @@
 //! Each open face of a cell is shared among the corners of the nearest triangle, by barycentric weights. Water comes in
 //! through those shares, and what was not absorbed goes back through them, so none is made or lost on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{DVec3, Vec3A};
 use slake_geometry::TriangleTree;
@@ -52,9 +52,8 @@ impl Coupling {
             |((cell, vertex), area): ((usize, usize), f64)| Overlap { cell, vertex, area, share: area / sums[vertex] };
 
         // A point lies in the cell of the nearest seed.
-        let mut outer: Vec<[u32; 3]> = cells.scraps.iter().map(|scrap| [cells.scrap_cell(scrap); 3]).collect();
-        outer.sort_unstable();
-        outer.dedup();
+        let outer: BTreeSet<u32> = cells.scraps.iter().map(|scrap| cells.scrap_cell(scrap)).collect();
+        let outer: Vec<[u32; 3]> = outer.into_iter().map(|cell| [cell; 3]).collect();
         let seeds = TriangleTree::new(&cells.centers, &outer);
         let embed = |&place: &DVec3| {
             (seeds.nearest(place).map_or(0, |it| outer[it.triangle as usize][0] as usize), place.as_vec3a())

@@ -3,9 +3,9 @@
 //! A real crack's tip concentrates stress within far less than a cell, so a bond at a tip has only a share of its
 //! strength. Without that, cracks do not run, and the surface crumbles.
 //!
-//! Each break unloads the clay beside it and loads the clay ahead, which decides the next break. Within a *round*, only
-//! the cells near by are [relaxed](super::relaxation). That is enough to lead a running crack, but it leaves too much
-//! stress on its flanks. So a new crack near one that has grown waits for the global solve that ends the round.
+//! Each break unloads the clay beside it and loads the clay ahead, which decides the next break. Within an iteration,
+//! only the cells near by are [relaxed](super::relaxation). That is enough to lead a running crack, but it leaves too
+//! much stress on its flanks. So a new crack near one that has grown waits for the global solve that ends the iteration.
 
 use std::collections::BinaryHeap;
 
@@ -21,14 +21,14 @@ use super::springs::{self, Springs};
 use super::state::{Break, DryingState};
 use crate::compute::SimdWidth;
 
-/// No crack starts within about this many cells of one that has grown in the same round.
+/// No crack starts within about this many cells of one that has grown in the same iteration.
 const SHIELDING: f32 = 10.0;
 /// A cell is relaxed if its residual is above this share of what would break it.
 const RELAXATION_THRESHOLD: f32 = 0.1;
 /// After a break, the tips on this many of the nearest cells are checked again.
 const WATCHED: usize = 24;
 
-/// Makes one round of breaks, from an equilibrium with these `overloads`. Tips advance before new cracks start.
+/// One iteration of fracture, from an equilibrium with these `overloads`. Tips advance before new cracks start.
 pub(super) fn break_bonds(
     Specimen { cells, network, cracks, .. }: &mut Specimen,
     springs: &mut Springs,

@@ -29,29 +29,39 @@ impl CellMaterial {
     }
 }
 
-/// A material's shrinkage, stiffness in Pa, and fragility, at even steps of moisture.
-pub(super) struct MaterialTable(Vec<Vec3>);
+pub(super) struct MaterialTable {
+    pub curves: ClayMaterial,
+    /// Their shrinkage, stiffness in Pa, and fragility, at even steps of moisture.
+    rows: Vec<Vec3>,
+    /// Each cell's shrinkage at the start, from which its later shrinkage is measured.
+    initial_shrinkage: Vec<f32>,
+}
 
 impl MaterialTable {
-    pub fn new(ClayMaterial { shrinkage, stiffness, failure_strain, .. }: &ClayMaterial) -> Self {
+    /// For cells that start with this `moisture`.
+    pub fn new(curves: &ClayMaterial, moisture: &[f64]) -> Self {
+        let mut table = Self { curves: curves.clone(), rows: Vec::new(), initial_shrinkage: Vec::new() };
+        table.set_curves(curves);
+        table.initial_shrinkage = moisture.iter().map(|&moisture| table.row(moisture).x).collect();
+        table
+    }
+
+    pub fn set_curves(&mut self, curves: &ClayMaterial) {
+        let ClayMaterial { shrinkage, stiffness, failure_strain, .. } = curves;
         let row = |at: f64| glam::dvec3(shrinkage.at(at), stiffness.at(at), failure_strain.at(at).sqrt().recip());
-        Self((0..=STEPS).map(|step| row(step as f64 / STEPS as f64).as_vec3()).collect())
+        self.rows = (0..=STEPS).map(|step| row(step as f64 / STEPS as f64).as_vec3()).collect();
+        self.curves.clone_from(curves);
     }
 
     #[inline]
     fn row(&self, moisture: f64) -> Vec3 {
         let place = moisture * STEPS as f64;
         let step = (place as usize).min(STEPS - 1);
-        self.0[step] + (self.0[step + 1] - self.0[step]) * (place - step as f64) as f32
+        self.rows[step] + (self.rows[step + 1] - self.rows[step]) * (place - step as f64) as f32
     }
 
-    /// The share of its wet length that clay of this `moisture` has lost.
-    pub fn shrinkage(&self, moisture: f64) -> f32 {
-        self.row(moisture).x
-    }
-
-    /// Each cell's material, given its `moisture` and its shrinkage at the start. The last, all zero, is the ground's.
-    pub fn cells(&self, moisture: &[f64], initial_shrinkage: &[f32]) -> Vec<CellMaterial> {
+    /// Each cell's material, given its `moisture`. The last, all zero, is the ground's.
+    pub fn cells(&self, moisture: &[f64]) -> Vec<CellMaterial> {
         let rows: Vec<Vec3> = moisture.iter().map(|&moisture| self.row(moisture)).collect();
         let stiffest = rows.iter().fold(0.0, |most, row| row.y.max(most));
         let cell = |(&Vec3 { x: shrinkage, y: stiffness, z: fragility }, &initial): (&Vec3, &f32)| CellMaterial {
@@ -59,6 +69,6 @@ impl MaterialTable {
             modulus: (stiffness / stiffest).max(SOFTEST),
             fragility,
         };
-        rows.iter().zip(initial_shrinkage).map(cell).chain([CellMaterial::default()]).collect()
+        rows.iter().zip(&self.initial_shrinkage).map(cell).chain([CellMaterial::default()]).collect()
     }
 }

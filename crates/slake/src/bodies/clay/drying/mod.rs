@@ -31,13 +31,12 @@ pub(crate) mod state;
 use glam::{DVec3, Vec3};
 use slake_geometry::Mesh;
 
-use super::appearance::{OutputTriangle, OutputVertex};
+use super::appearance::OutputTriangle;
 use super::collision::ClayCollisionMesh;
 use super::executor::Executor;
 use super::water::BoundaryConditions;
-use crate::compute::ThreadPool;
 use crate::report::DryingStatus;
-use crate::scene::{ClayMaterial, Section};
+use crate::scene::ClayMaterial;
 use crate::schema::SceneError;
 use crate::state::{RestoreError, require};
 use assembly::assemble;
@@ -45,16 +44,15 @@ use coupling::{Coupling, Reservoir};
 use diffusion::Diffusion;
 use equilibrium::EquilibriumSolver;
 use network::Exposure;
-use reconstruction::VertexSampler;
 pub(super) use settings::DryingSettings;
 use spatial::Twist;
 use specimen::Specimen;
 use springs::{Springs, gap};
 use state::{Break, DryingState};
 
-/// The most rounds of fracture in one step. What is still overloaded after them breaks in the next step.
-const MAX_ROUNDS: usize = 200;
-/// After a step's first round, a lighter load than this waits for the next step, which saves many solves.
+/// The most iterations of fracture in one step. What is still overloaded after them breaks in the next step.
+const MAX_FRACTURE_ITERATIONS: usize = 200;
+/// After a step's first iteration, a lighter load than this waits for the next step, which saves many solves.
 const DEFERRED_LOAD: f32 = 1.2;
 /// Crack walls that have passed further than this into each other, in cells, call for another solve.
 const MAX_OVERLAP: f32 = 0.01;
@@ -62,7 +60,6 @@ const MAX_OVERLAP: f32 = 0.01;
 const MAX_CONTACT_SOLVES: usize = 3;
 /// The water that it takes to submerge the surface, in kg/m².
 const SUBMERGING: f64 = 0.1;
-const VERTICES_PER_JOB: usize = 1024;
 
 /// A closed mesh that dries.
 pub(super) struct Drying {
@@ -113,7 +110,7 @@ impl Drying {
 
     /// Takes over a material whose shrinkage is as before.
     pub fn set_material(&mut self, material: &ClayMaterial) {
-        self.specimen.set_material(material);
+        self.specimen.material.set_curves(material);
     }
 
     /// Ties the cells to the body's collision `mesh`, unless that is empty.
@@ -138,7 +135,7 @@ impl Drying {
             wetted.map(|it| it.reservoirs(&boundary.water, unit, network.cell_count())).unwrap_or_default();
         self.state.now.uncovered =
             covered.map(|it| it.uncovered(&boundary.cover, &network.outlets)).unwrap_or_default();
-        self.state.now.evaporation = material.evaporation * (1.0 - boundary.humidity) / width;
+        self.state.now.evaporation = material.curves.evaporation * (1.0 - boundary.humidity) / width;
         self.diffusion.reservoirs.clone_from(&reservoirs);
 
         self.integrate(seconds, executor);
@@ -162,14 +159,14 @@ impl Drying {
         self.state.frames += 1;
         let (end, old_breaks) = (self.state.time + seconds, self.state.breaks.len());
         if self.springs.materials.is_empty() {
-            self.springs.materials = self.specimen.cell_materials(&self.state.now);
+            self.springs.materials = self.specimen.material.cells(&self.state.now.moisture);
         }
         let mut left = seconds;
         while left > 0.0 {
             let Specimen { network, material, space, .. } = &self.specimen;
             let DryingState { now, breaks, next_step, time, .. } = &mut self.state;
             let gaps = breaks.iter().map(|it| (it.bond, gap(network, &self.springs.materials, &now.twists, it.bond)));
-            self.diffusion.prepare(network, material, space.width(), now, gaps);
+            self.diffusion.prepare(network, &material.curves, space.width(), now, gaps);
             left -= self.diffusion.step(network, &mut now.moisture, left, next_step, executor.pool);
             *time = end - left;
             self.equilibrate(executor);
@@ -181,18 +178,18 @@ impl Drying {
     /// Brings the cells to rest at their present moisture, and breaks what that overloads.
     fn equilibrate(&mut self, executor: &mut Executor) {
         let Self { specimen, state, springs, solver, diffusion, .. } = self;
-        let (materials, old_breaks) = (specimen.cell_materials(&state.now), state.breaks.len());
+        let (materials, old_breaks) = (specimen.material.cells(&state.now.moisture), state.breaks.len());
         specimen.network.shrink_evenly(&springs.materials, &materials, &mut state.now.twists);
         springs.materials = materials;
         assemble(&specimen.network, springs, &state.now.twists, executor);
         solver.coarsen(specimen, springs, state, executor.pool);
         solver.solve_along_trend(springs, state, executor);
         let mut contact_solves = 0;
-        for round in 0..MAX_ROUNDS {
+        for iteration in 0..MAX_FRACTURE_ITERATIONS {
             let network = &specimen.network;
             let overloads = assemble(network, springs, &state.now.twists, executor);
             let overlaps = |it: &Break| gap(network, &springs.materials, &state.now.twists, it.bond) < -MAX_OVERLAP;
-            if overloads.iter().any(|it| round == 0 || it.load() > DEFERRED_LOAD) {
+            if overloads.iter().any(|it| iteration == 0 || it.load() > DEFERRED_LOAD) {
                 fracture::break_bonds(specimen, springs, state, overloads, executor.width);
                 solver.coarsen(specimen, springs, state, executor.pool);
                 solver.solve(springs, &mut state.now.twists, 0.0, executor);
@@ -208,13 +205,6 @@ impl Drying {
         specimen.network.remove_rigid_motion(&mut state.now.twists);
         state.breaks[old_breaks..].iter().for_each(|it| diffusion.sever(&specimen.network, it.bond));
         state.first_crack = state.first_crack.or((!state.breaks.is_empty()).then_some(state.time));
-    }
-
-    /// The vertices of the surface and the crack walls. `fps` scales velocities.
-    pub fn vertices(&self, fps: f64, pool: &mut ThreadPool) -> Vec<OutputVertex> {
-        let sampler = VertexSampler::new(&self.specimen, &self.state, fps).with_wet_surface(&self.state.now.submerged);
-        let slots = &self.specimen.cracked_mesh.slots;
-        pool.map(slots.len(), VERTICES_PER_JOB, |index| sampler.vertex(slots[index]))
     }
 
     pub fn vertex_count(&self) -> usize {
@@ -233,16 +223,6 @@ impl Drying {
             let offset = self.specimen.rest_position(slot) - mesh.positions[parent as usize];
             (parent, (offset * space.width()).as_vec3())
         })
-    }
-
-    /// Where the vertices of the body's collision mesh are now, in m, if it has one.
-    pub fn collision_positions(&self) -> Option<Vec<DVec3>> {
-        self.coupling.as_ref().map(|it| reconstruction::deformed(&self.specimen, &self.state, &it.embedding))
-    }
-
-    pub fn section(&self, plane: &Section, fps: f64) -> (Vec<OutputVertex>, Vec<OutputTriangle>) {
-        let plane = (self.specimen.space.to_cells(plane.point), plane.normal.normalize());
-        section::slice(&self.specimen, &VertexSampler::new(&self.specimen, &self.state, fps), plane)
     }
 
     pub fn pieces(&self) -> usize {

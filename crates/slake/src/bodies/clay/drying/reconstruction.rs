@@ -5,16 +5,19 @@
 
 use glam::{DVec3, Mat3A, Vec3A, Vec4};
 
+use super::Drying;
 use super::diffusion::surface_ratio;
 use super::specimen::Specimen;
 use super::springs::{ground_slip_limit, secant_factor, separation};
 use super::state::{CellState, DryingState};
 use crate::bodies::clay::appearance::OutputVertex;
+use crate::compute::ThreadPool;
 
 /// A crack takes this many frames to open.
 const OPENING_FRAMES: f32 = 3.0;
 /// A neighbour counts until its squared distance exceeds that of the point's own seed by this much, in cells².
 const BLEND: f32 = 1.2;
+const VERTICES_PER_JOB: usize = 1024;
 
 /// The displacement, in cells, and the moisture within one cell, as linear functions of the offset from its seed.
 struct LinearFit {
@@ -37,10 +40,10 @@ struct Reconstruction<'a> {
 impl<'a> Reconstruction<'a> {
     fn new(specimen: &'a Specimen, state: &CellState, frame: u32) -> Self {
         let Specimen { network, cracks, material, space, .. } = specimen;
-        let materials = specimen.cell_materials(state);
+        let materials = material.cells(&state.moisture);
         let fit = |cell: usize| {
             let (twist, moisture, exposure) = (state.twists[cell], state.moisture[cell], network.exposures[cell]);
-            let diffusivity = material.diffusivity.at(moisture) / space.width().powi(2);
+            let diffusivity = material.curves.diffusivity.at(moisture) / space.width().powi(2);
             let drop = moisture * (1.0 - surface_ratio(state.evaporation_at(cell), diffusivity, exposure.depth));
             // Both are means over the cell, from sums over its facets (the divergence theorem).
             let (mut strain, mut slope) = (Mat3A::ZERO, -exposure.vector_area * drop as f32);
@@ -116,11 +119,25 @@ fn sample<const N: usize>(frames: [&Reconstruction; N], own: usize, point: Vec3A
     sums.map(|(sum, weights)| sum / weights)
 }
 
-/// Where some points are now, in m. The `embedding` has the cell that carries each, and its position at rest.
-pub(super) fn deformed(specimen: &Specimen, state: &DryingState, embedding: &[(usize, Vec3A)]) -> Vec<DVec3> {
-    let now = Reconstruction::new(specimen, &state.now, state.frames);
-    let moved = |&(cell, rest): &(usize, Vec3A)| rest.as_dvec3() + sample([&now], cell, rest)[0].truncate().as_dvec3();
-    embedding.iter().map(|point| specimen.space.to_world(moved(point))).collect()
+impl Drying {
+    /// The vertices of the surface and the crack walls. `fps` scales velocities.
+    pub fn vertices(&self, fps: f64, pool: &mut ThreadPool) -> Vec<OutputVertex> {
+        let mut sampler = VertexSampler::new(&self.specimen, &self.state, fps);
+        // Submerged surface is shown as wet, which it is long before its cell is.
+        for (cell, &share) in sampler.now.cells.iter_mut().zip(&self.state.now.submerged) {
+            (cell.moisture, cell.slope) = (cell.moisture + (1.0 - cell.moisture) * share, cell.slope * (1.0 - share));
+        }
+        let slots = &self.specimen.cracked_mesh.slots;
+        pool.map(slots.len(), VERTICES_PER_JOB, |index| sampler.vertex(slots[index]))
+    }
+
+    /// Where the vertices of the body's collision mesh are now, in m, if it has one.
+    pub fn collision_positions(&self) -> Option<Vec<DVec3>> {
+        let embedding = &self.coupling.as_ref()?.embedding;
+        let now = Reconstruction::new(&self.specimen, &self.state.now, self.state.frames);
+        let moved = |cell, rest: Vec3A| rest.as_dvec3() + sample([&now], cell, rest)[0].truncate().as_dvec3();
+        Some(embedding.iter().map(|&(cell, rest)| self.specimen.space.to_world(moved(cell, rest))).collect())
+    }
 }
 
 /// Gives the vertices of the output, from the fields at this frame and the one before.
@@ -135,14 +152,6 @@ impl<'a> VertexSampler<'a> {
     pub fn new(specimen: &'a Specimen, state: &DryingState, fps: f64) -> Self {
         let before = Reconstruction::new(specimen, &state.before, state.frames.saturating_sub(1));
         Self { now: Reconstruction::new(specimen, &state.now, state.frames), before, fps }
-    }
-
-    /// Shows `submerged` surface as wet, which it is long before its cell is.
-    pub fn with_wet_surface(mut self, submerged: &[f32]) -> Self {
-        for (cell, &share) in self.now.cells.iter_mut().zip(submerged) {
-            (cell.moisture, cell.slope) = (cell.moisture + (1.0 - cell.moisture) * share, cell.slope * (1.0 - share));
-        }
-        self
     }
 
     /// The vertex whose lowest slot is `leader`.

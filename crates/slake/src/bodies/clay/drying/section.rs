@@ -8,10 +8,12 @@ use rustc_hash::FxHashMap;
 use slake_geometry::solid::cells::Cells;
 use slake_geometry::solid::polygon::{loops, triangulate};
 
+use super::Drying;
 use super::cracked_mesh::{CrackedMesh, scrap_triangles, wall_triangles};
 use super::reconstruction::VertexSampler;
 use super::specimen::Specimen;
 use crate::bodies::clay::appearance::{OutputTriangle, OutputVertex, TriangleSource};
+use crate::scene::Section;
 
 /// The point where the edge from a kept slot to a removed one meets the plane. A kept slot itself is given twice.
 type CutPoint = [u32; 2];
@@ -19,7 +21,8 @@ type CutPoint = [u32; 2];
 struct Slicer<'a> {
     cells: &'a Cells,
     cracked_mesh: &'a CrackedMesh,
-    sampler: &'a VertexSampler<'a>,
+    sampler: VertexSampler<'a>,
+    /// A point on it, in cells, and its unit normal.
     plane: (DVec3, DVec3),
     /// The vertex at each cut point between leading slots.
     indices: FxHashMap<CutPoint, u32>,
@@ -27,29 +30,30 @@ struct Slicer<'a> {
     triangles: Vec<OutputTriangle>,
 }
 
-/// The clay that lies behind a `plane`, which is given by a point on it, in cells, and its unit normal.
-pub(super) fn slice(
-    Specimen { cells, cracked_mesh, .. }: &Specimen,
-    sampler: &VertexSampler,
-    plane: (DVec3, DVec3),
-) -> (Vec<OutputVertex>, Vec<OutputTriangle>) {
-    let (indices, vertices, triangles) = Default::default();
-    let mut slicer = Slicer { cells, cracked_mesh, sampler, plane, indices, vertices, triangles };
-    let surface = cells.scraps.iter().flat_map(|scrap| scrap_triangles(cells, scrap));
-    let mut sides = Vec::new();
-    for triangle in surface.chain(cracked_mesh.walls.iter().flat_map(wall_triangles)) {
-        slicer.clip(triangle);
-        slicer.trace(triangle.corners.into_iter(), &mut sides);
+impl Drying {
+    /// The clay that lies behind the plane of a `section`. `fps` scales velocities.
+    pub fn section(&self, section: &Section, fps: f64) -> (Vec<OutputVertex>, Vec<OutputTriangle>) {
+        let Specimen { cells, cracked_mesh, space, .. } = &self.specimen;
+        let sampler = VertexSampler::new(&self.specimen, &self.state, fps);
+        let plane = (space.to_cells(section.point), section.normal.normalize());
+        let (indices, vertices, triangles) = Default::default();
+        let mut slicer = Slicer { cells, cracked_mesh, sampler, plane, indices, vertices, triangles };
+        let surface = cells.scraps.iter().flat_map(|scrap| scrap_triangles(cells, scrap));
+        let mut sides = Vec::new();
+        for triangle in surface.chain(cracked_mesh.walls.iter().flat_map(wall_triangles)) {
+            slicer.clip(triangle);
+            slicer.trace(triangle.corners.into_iter(), &mut sides);
+        }
+        let outlines = cells.facets.iter().map(|facet| cells.outline(facet));
+        for outline in outlines.filter(|outline| !outline.iter().any(|corner| cracked_mesh.is_split(cells, corner))) {
+            slicer.trace(outline.iter().map(|corner| corner.slots[0]), &mut sides);
+            slicer.trace(outline.iter().rev().map(|corner| corner.slots[1]), &mut sides);
+        }
+        let cell = |side: &[CutPoint; 2]| cells.places.cell(side[0][0]);
+        sides.sort_by_key(cell);
+        sides.chunk_by(|a, b| cell(a) == cell(b)).for_each(|sides| slicer.cap(sides));
+        (slicer.vertices, slicer.triangles)
     }
-    let outlines = cells.facets.iter().map(|facet| cells.outline(facet));
-    for outline in outlines.filter(|outline| !outline.iter().any(|corner| cracked_mesh.is_split(cells, corner))) {
-        slicer.trace(outline.iter().map(|corner| corner.slots[0]), &mut sides);
-        slicer.trace(outline.iter().rev().map(|corner| corner.slots[1]), &mut sides);
-    }
-    let cell = |side: &[CutPoint; 2]| cells.places.cell(side[0][0]);
-    sides.sort_by_key(cell);
-    sides.chunk_by(|a, b| cell(a) == cell(b)).for_each(|sides| slicer.cap(sides));
-    (slicer.vertices, slicer.triangles)
 }
 
 impl Slicer<'_> {

@@ -9,8 +9,11 @@ pub(in crate::bodies::clay) struct DryingSettings {
     pub cell: f64,
     /// Whether the lowest face is stuck to the ground.
     pub is_bonded: bool,
+    /// The share of evaporation that `seal` leaves.
     pub openness: MaskedProperty,
+    /// The moisture at the start.
     pub moisture: MaskedProperty,
+    /// What the failure strain is multiplied by.
     pub strength: MaskedProperty,
     /// Seeds the cells and the scatter of their strength.
     pub seed: u64,

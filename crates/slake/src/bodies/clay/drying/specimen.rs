@@ -7,13 +7,11 @@ use slake_geometry::solid::cells::Cells;
 
 use super::cracked_mesh::CrackedMesh;
 use super::cracks::Cracks;
-use super::material::{CellMaterial, MaterialTable};
+use super::material::MaterialTable;
 use super::network::Network;
 use super::phong::phong_offsets;
 use super::settings::DryingSettings;
-use super::state::CellState;
 use crate::bodies::clay::cell_space::CellSpace;
-use crate::scene::ClayMaterial;
 use crate::schema::SceneError;
 
 pub(super) struct Specimen {
@@ -25,10 +23,7 @@ pub(super) struct Specimen {
     pub network: Network,
     pub cracks: Cracks,
     pub cracked_mesh: CrackedMesh,
-    pub material: ClayMaterial,
-    table: MaterialTable,
-    /// Each cell's shrinkage at the start, from which its later shrinkage is measured.
-    initial_shrinkage: Vec<f32>,
+    pub material: MaterialTable,
     /// How far each of the cells' places lies off the mesh.
     offsets: Vec<Vec3>,
 }
@@ -52,31 +47,18 @@ impl Specimen {
         let network = Network::new(&mesh, &cells, settings, space, &mut random, warnings)?;
         let centers = cells.centers.iter().map(|&center| space.to_world(center));
         let moisture: Vec<f64> = settings.moisture.sample(centers, warnings).into_iter().map(f64::from).collect();
-        let table = MaterialTable::new(&settings.material);
         let specimen = Self {
             space,
             down: if settings.is_bonded { DVec3::ZERO } else { down },
             cracks: Cracks::new(&network),
             cracked_mesh: CrackedMesh::new(&mesh, &cells, &network),
-            material: settings.material.clone(),
-            initial_shrinkage: moisture.iter().map(|&it| table.shrinkage(it)).collect(),
+            material: MaterialTable::new(&settings.material, &moisture),
             offsets: phong_offsets(&mesh, &cells),
-            table,
             mesh,
             cells,
             network,
         };
         Ok((specimen, moisture))
-    }
-
-    /// Takes over a material whose shrinkage is as before.
-    pub fn set_material(&mut self, material: &ClayMaterial) {
-        (self.material, self.table) = (material.clone(), MaterialTable::new(material));
-    }
-
-    /// Each cell's material in this `state`, and last the ground's.
-    pub fn cell_materials(&self, state: &CellState) -> Vec<CellMaterial> {
-        self.table.cells(&state.moisture, &self.initial_shrinkage)
     }
 
     /// Where a slot lies before the clay dries.

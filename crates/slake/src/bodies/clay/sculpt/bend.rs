@@ -152,7 +152,7 @@ pub(super) fn bend(
         return false;
     }
     let ((dofs, matrix), layout) = (number_dofs(lattice), lattice.layout);
-    strains.resize(lattice.elements.len(), StrainOperator::NONE);
+    strains.resize_with(lattice.elements.len(), StrainOperator::default);
     executor.pool.zip(strains, &mut lattice.elements, |strain, element| strain.measure(layout, element));
     let (weights, springs, travel) = (Vec::new(), Vec::new(), travel.into());
     let mut solver = Solver { lattice, points, travel, strains, dofs, matrix, weights, springs };

@@ -53,8 +53,8 @@ impl Picture {
     /// In linear RGB. A clear pixel's colour means nothing, so it takes that of an opaque one near it.
     fn color(&self, point: DVec3) -> Vec3 {
         let ways = (0..8).map(|it| DVec2::from_angle(f64::from(it) * std::f64::consts::FRAC_PI_4) * self.pixel_width());
-        let round = (0..9).flat_map(|ring| ways.clone().map(move |way| way * f64::from(1 << ring)));
-        let mut near = std::iter::once(DVec2::ZERO).chain(round).map(|step| self.pixel(point + step.extend(0.0)));
+        let rings = (0..9).flat_map(|ring| ways.clone().map(move |way| way * f64::from(1 << ring)));
+        let mut near = std::iter::once(DVec2::ZERO).chain(rings).map(|step| self.pixel(point + step.extend(0.0)));
         near.find(|it| it.w > 0.99).unwrap_or_else(|| self.pixel(point)).truncate().map(srgb_to_linear)
     }
 }

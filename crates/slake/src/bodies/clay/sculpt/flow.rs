@@ -122,7 +122,7 @@ impl Flow<'_> {
         const ROWS: usize = 64;
         let (region, layout) = (window.region, self.lattice.layout);
         let (inner, length) = (region.grown(layout.along(-1)), region.size().x as usize);
-        let around: Vec<isize> = layout.neighborhood().cells().map(|step| region.stride(step)).collect();
+        let neighborhood: Vec<isize> = layout.neighborhood().cells().map(|step| region.stride(step)).collect();
         let strides = layout.strides(region);
         let mut cells = vec![FlowCell::default(); region.count()];
         let inside = parallel_map(executor.pool, cells.chunks_mut(ROWS * length).enumerate(), |(job, cells)| {
@@ -145,7 +145,7 @@ impl Flow<'_> {
                         cells[step - 1] = self.flow_cell(window.fill[cell], position, distance, remoteness);
                         inside += f64::from(cells[step - 1].surplus.max(0.0));
                         if distance < SCRAPING_DISTANCE {
-                            scrape(&mut cells[step - 1], &window.fill, cell, &around);
+                            scrape(&mut cells[step - 1], &window.fill, cell, &neighborhood);
                         }
                     }
                 }
@@ -189,11 +189,11 @@ impl Flow<'_> {
     }
 }
 
-/// Adds to a cell's surplus what the cells `around` it are too empty to support.
-fn scrape(own: &mut FlowCell, fill: &[f32], cell: usize, around: &[isize]) {
+/// Adds to a cell's surplus what the cells of its `neighborhood` are too empty to support.
+fn scrape(own: &mut FlowCell, fill: &[f32], cell: usize, neighborhood: &[isize]) {
     if fill[cell] > 0.0 {
-        let total: f32 = around.iter().map(|&stride| fill[cell.wrapping_add_signed(stride)]).sum();
-        let support = ((total - fill[cell]) / (around.len() - 1) as f32 - THIN[0]) / (THIN[1] - THIN[0]);
+        let total: f32 = neighborhood.iter().map(|&stride| fill[cell.wrapping_add_signed(stride)]).sum();
+        let support = ((total - fill[cell]) / (neighborhood.len() - 1) as f32 - THIN[0]) / (THIN[1] - THIN[0]);
         if fill[cell] > support {
             own.surplus = own.surplus.max(fill[cell] - support.max(0.0));
         }

@@ -35,11 +35,6 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// A grid with the same layout and pins, and no clay.
-    pub fn emptied(&self) -> Self {
-        Self { blocks: BTreeMap::new(), pinned: Arc::clone(&self.pinned), ..*self }
-    }
-
     pub fn block_mut(&mut self, key: BlockKey) -> &mut Block {
         let count = self.layout.block(key).count();
         let origins = if self.is_colored { count } else { 0 };

@@ -23,10 +23,9 @@ pub(super) struct Snapshot {
 impl Snapshot {
     /// Drops what the solver keeps from step to step, which changes everywhere and is no part of the shape.
     pub fn at_rest(mut self) -> Self {
-        self.deformations
-            .values_mut()
-            .flatten()
-            .for_each(|it| *it = Deformation { total: it.total, ..Deformation::NONE });
+        for deformation in self.deformations.values_mut().flatten() {
+            *deformation = Deformation { total: deformation.total, ..Deformation::NONE };
+        }
         self
     }
 }

@@ -86,14 +86,10 @@ impl CellBox {
 
     /// For each row that two boxes share, its indices in this one and in the other.
     pub fn shared_rows(self, other: Self) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-        let shared = Some(self.intersection(other)).filter(|shared| shared.count() > 0);
-        let size = shared.map_or(IVec3::ZERO, Self::size).as_usizevec3();
-        let strides =
-            |region: Self, low: IVec3| [low - region.low, IVec3::Y, IVec3::Z].map(|it| region.stride(it) as usize);
-        let (own, others) = shared.map(|it| (strides(self, it.low), strides(other, it.low))).unwrap_or_default();
-        let row =
-            move |[first, up, back]: [usize; 3], y, z| first + y * up + z * back..first + y * up + z * back + size.x;
-        (0..size.z).flat_map(move |z| (0..size.y).map(move |y| (row(own, y, z), row(others, y, z))))
+        let shared = self.intersection(other);
+        let length = shared.size().x as usize;
+        let row = move |start: usize| start..start + length;
+        shared.rows().map(move |first| (row(self.index(first)), row(other.index(first))))
     }
 }
 

@@ -273,13 +273,4 @@ impl Sculpture {
     pub fn volume(&self) -> f64 {
         self.grid.volume() * self.space.size.element_product()
     }
-
-    /// `density` is in kg/m³.
-    pub fn mass_field(&self, density: f64) -> MassField {
-        MassField::new(&self.grid, &self.lattice, self.space, density)
-    }
-
-    pub fn lattice(&self) -> ClayLattice {
-        ClayLattice::new(&self.lattice, self.space)
-    }
 }

@@ -23,7 +23,7 @@ use crate::compute::ThreadPool;
 
 /// An element that has moved less than this, in cells, is copied as it is.
 const STILL: f32 = 0.01;
-/// The volume is restored on the surface that has moved for this many rounds, and then on all of the surface.
+/// The volume is restored on the surface that has moved for this many iterations, and then on all of it.
 const LOCAL_CORRECTIONS: usize = 6;
 const MAX_CORRECTIONS: usize = 24;
 
@@ -177,7 +177,7 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, pool: &mut ThreadPool) -> Gr
             }
         }
     }
-    let mut grid = old.emptied();
+    let mut grid = Grid { blocks: BTreeMap::new(), pinned: Arc::clone(&old.pinned), ..*old };
     let weights = deposits.keys().map(|&key| (key, resolve(old, &deposits, key, &mut grid))).collect();
     restore_volume(&mut grid, weights, old.volume());
     grid.drop_empty_blocks();
@@ -215,11 +215,11 @@ fn resolve(old: &Grid, deposits: &BTreeMap<BlockKey, Vec<Deposit>>, key: BlockKe
 
 /// Adds what is missing of `volume` to the cells by their `weights`, or else to the whole surface, a layer at a time.
 fn restore_volume(grid: &mut Grid, mut weights: Vec<(BlockKey, Vec<f32>)>, volume: f64) {
-    for round in 0..MAX_CORRECTIONS {
+    for iteration in 0..MAX_CORRECTIONS {
         let missing = volume - grid.volume();
         if missing.abs() < 1e-7 * volume {
             return;
-        } else if round >= LOCAL_CORRECTIONS {
+        } else if iteration >= LOCAL_CORRECTIONS {
             let around = grid.blocks.keys().flat_map(|&key| grid.influenced_by(grid.layout.block(key)));
             let keys: BTreeSet<BlockKey> = around.collect();
             weights = keys.into_iter().map(|key| (key, surface_weights(grid, key, missing > 0.0))).collect();

@@ -33,7 +33,7 @@ pub(super) fn shape_gradients(layout: Layout, element: &Element, point: Vec3A) -
 
 /// An element's response to a motion `u` of its corners, where it lies now. It is not measured if the element is
 /// pinned, for then `u` is zero.
-#[derive(Clone)]
+#[derive(Default)]
 pub(super) struct StrainOperator {
     /// `u · deviatoric · u` is the mean square of the von Mises strain.
     pub deviatoric: [[f64; DOFS]; DOFS],
@@ -46,9 +46,6 @@ pub(super) struct StrainOperator {
 }
 
 impl StrainOperator {
-    pub const NONE: Self =
-        Self { deviatoric: [[0.0; DOFS]; DOFS], dilation: [0.0; DOFS], volume_ratio: 0.0, measured_on: None };
-
     /// Samples one standard deviation to each side of the centroid. For a full block, those are the Gauss points.
     pub fn measure(&mut self, layout: Layout, element: &Element) {
         let (axes, corners, weight) = (layout.axes, layout.corners(), (layout.corners() as f64).recip());

@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use glam::DVec3;
 
-use super::grid::Grid;
-use super::lattice::Lattice;
+use super::Sculpture;
 use super::layout::center;
 use super::window::Window;
-use crate::bodies::clay::cell_space::CellSpace;
 
 /// Where the mass of sculpted clay is: one entry for each cell that holds any.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,23 +18,6 @@ pub struct MassField {
     pub centers: Vec<DVec3>,
     /// In kg, dry. They add up to the body's mass.
     pub masses: Vec<f64>,
-}
-
-impl MassField {
-    /// `density` is in kg/m³.
-    pub(super) fn new(grid: &Grid, lattice: &Lattice, space: CellSpace, density: f64) -> Self {
-        let mut field = Self { cell: space.width(), centers: Vec::new(), masses: Vec::new() };
-        for block in grid.blocks.keys().map(|&key| grid.layout.block(key)) {
-            let window = Window::new(grid, lattice, block.grown(grid.layout.along(3)), 3);
-            let cells = block.cells().map(|cell| (center(cell), window.region.index(cell)));
-            for (point, index) in cells.filter(|&(_, index)| window.fill[index] > 0.0) {
-                let position = window.owner(lattice, index).map_or(point, |element| element.deform(point));
-                field.centers.push(space.to_world(position.as_dvec3()));
-                field.masses.push(density * space.size.element_product() * f64::from(window.fill[index]));
-            }
-        }
-        field
-    }
 }
 
 /// The coarse mesh by which sculpted clay bends.
@@ -51,8 +32,25 @@ pub struct ClayLattice {
     pub edges: Vec<[u32; 2]>,
 }
 
-impl ClayLattice {
-    pub(super) fn new(lattice: &Lattice, space: CellSpace) -> Self {
+impl Sculpture {
+    /// `density` is in kg/m³.
+    pub fn mass_field(&self, density: f64) -> MassField {
+        let Self { grid, lattice, space, .. } = self;
+        let mut field = MassField { cell: space.width(), centers: Vec::new(), masses: Vec::new() };
+        for block in grid.blocks.keys().map(|&key| grid.layout.block(key)) {
+            let window = Window::new(grid, lattice, block.grown(grid.layout.along(3)), 3);
+            let cells = block.cells().map(|cell| (center(cell), window.region.index(cell)));
+            for (point, index) in cells.filter(|&(_, index)| window.fill[index] > 0.0) {
+                let position = window.owner(lattice, index).map_or(point, |element| element.deform(point));
+                field.centers.push(space.to_world(position.as_dvec3()));
+                field.masses.push(density * space.size.element_product() * f64::from(window.fill[index]));
+            }
+        }
+        field
+    }
+
+    pub fn lattice(&self) -> ClayLattice {
+        let Self { lattice, space, .. } = self;
         let (mut nodes, mut edges) = (vec![DVec3::ZERO; lattice.nodes.len()], BTreeSet::new());
         for element in &lattice.elements {
             for (number, &node) in element.nodes[..lattice.layout.corners()].iter().enumerate() {
@@ -62,6 +60,6 @@ impl ClayLattice {
                 edges.extend(onward.map(|axis| [node, element.nodes[number + (1 << axis)]]));
             }
         }
-        Self { nodes, pinned: lattice.nodes.iter().map(|node| node.1).collect(), edges: edges.into_iter().collect() }
+        ClayLattice { nodes, pinned: lattice.nodes.iter().map(|it| it.1).collect(), edges: Vec::from_iter(edges) }
     }
 }
