@@ -8,7 +8,7 @@ use super::amount::Amount;
 use super::drops::Drop;
 use super::surface::WetSurface;
 use super::{DROP, Surroundings};
-use crate::scene::{Bucket, Collider, Shape};
+use crate::scene::{Collider, Shape};
 use crate::schema::SceneError;
 
 /// The time, in s, in which cloth under the surface fills, and in which its liquid is exchanged.
@@ -20,7 +20,9 @@ const SPILLS: u32 = 24;
 pub(super) struct BucketLiquid {
     /// Its index in the scene.
     pub collider: usize,
-    pub shape: Bucket,
+    /// In m.
+    pub radius: f64,
+    height: f64,
     /// The middle of its bottom in this frame, in m.
     pub foot: DVec3,
     pub amount: Amount,
@@ -29,29 +31,25 @@ pub(super) struct BucketLiquid {
 impl BucketLiquid {
     /// `None` unless the collider is an upright bucket.
     pub fn new(index: usize, collider: &Collider) -> Result<Option<Self>, SceneError> {
-        let turns = collider.motion.keys.iter().map(|key| key.rotate).chain([collider.rotation]);
-        let is_upright = turns.into_iter().all(|turn| turn.x == 0.0 && turn.z == 0.0);
+        let mut turns = collider.motion.keys.iter().map(|key| key.rotate).chain([collider.rotation]);
+        let is_upright = turns.all(|turn| turn.x == 0.0 && turn.z == 0.0);
         let (Shape::Bucket(bucket), true) = (&collider.shape, is_upright) else {
             let error = SceneError::new("only a `shape.bucket` that stays upright can be filled");
             return collider.fill.as_ref().map_or(Ok(None), |_| Err(error.within("fill")));
         };
-        let mut shape = bucket.clone();
-        (shape.radius, shape.height) = (shape.radius * collider.scale, shape.height * collider.scale);
-        let amount =
-            collider.fill.as_ref().map_or(Amount::default(), |fill| Amount::measure(&fill.liquid, fill.volume));
-        let bucket = Self { collider: index, shape, foot: collider.position, amount };
-        if bucket.depth() > bucket.shape.height {
-            let litres = 1e3 * bucket.area() * bucket.shape.height;
-            return Err(SceneError::new(format!("this bucket holds only {litres:.3} l"))
-                .within("volume")
-                .within("fill"));
+        let (radius, height) = (bucket.radius * collider.scale, bucket.height * collider.scale);
+        let amount = collider.fill.as_ref().map(|fill| Amount::measure(&fill.liquid, fill.volume)).unwrap_or_default();
+        let bucket = Self { collider: index, radius, height, foot: collider.position, amount };
+        if bucket.depth() > height {
+            let cause = format!("this bucket holds only {:.3} l", 1e3 * bucket.area() * height);
+            return Err(SceneError::new(cause).within("volume").within("fill"));
         }
         Ok(Some(bucket))
     }
 
     /// In m².
     pub fn area(&self) -> f64 {
-        PI * self.shape.radius.powi(2)
+        PI * self.radius.powi(2)
     }
 
     /// In m.
@@ -62,12 +60,12 @@ impl BucketLiquid {
     /// Whether a place is under its surface, or within `margin` in m above that.
     pub fn holds(&self, place: DVec3, margin: f64) -> bool {
         let from_foot = place - self.foot;
-        from_foot.with_y(0.0).length() < self.shape.radius && (-margin..self.depth() + margin).contains(&from_foot.y)
+        from_foot.with_y(0.0).length() < self.radius && (-margin..self.depth() + margin).contains(&from_foot.y)
     }
 
-    /// Fills and rinses what is dipped into it for so many `seconds`.
-    pub fn bathe(&mut self, sheet: &mut WetSurface, around: &Surroundings, seconds: f64) {
-        let [filling, rinsing] = [FILLING_TIME, RINSING_TIME].map(|time| -(-seconds / time).exp_m1());
+    /// Fills and rinses what is dipped into it for a frame.
+    pub fn bathe(&mut self, sheet: &mut WetSurface, around: &Surroundings) {
+        let [filling, rinsing] = [FILLING_TIME, RINSING_TIME].map(|time| -(-around.dt / time).exp_m1());
         for (vertex, (amount, pore)) in sheet.amounts.iter_mut().zip(&sheet.pores).enumerate() {
             if self.holds(around.position(sheet.index, vertex), 0.0) {
                 let given = amount.take((amount.mass - pore.room).max(0.0) + amount.mass.min(pore.room) * rinsing);
@@ -80,13 +78,12 @@ impl BucketLiquid {
 
     /// Adds what it cannot hold to `drops`, just outside its rim.
     pub fn overflow(&mut self, drops: &mut Vec<Drop>) {
-        let excess = self.amount.mass * (1.0 - self.shape.height / self.depth());
+        let excess = self.amount.mass * (1.0 - self.height / self.depth());
         if excess > f64::from(SPILLS) * DROP {
             let amount = self.amount.take(excess) * f64::from(SPILLS).recip();
-            let outward = (0..SPILLS)
-                .map(|it| TAU * f64::from(it) / f64::from(SPILLS))
-                .map(|it| DVec3::new(it.cos(), 0.0, it.sin()));
-            let rim = outward.map(|out| self.foot + out * (self.shape.radius + 0.003) + DVec3::Y * self.shape.height);
+            let angles = (0..SPILLS).map(|spill| TAU * f64::from(spill) / f64::from(SPILLS));
+            let outward = angles.map(|angle| DVec3::new(angle.cos(), 0.0, angle.sin()));
+            let rim = outward.map(|out| self.foot + out * (self.radius + 0.003) + DVec3::Y * self.height);
             drops.extend(rim.map(|position| Drop { amount, position, velocity: DVec3::ZERO, delay: 0.0 }));
         }
     }

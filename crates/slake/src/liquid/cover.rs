@@ -1,8 +1,8 @@
-//! What lies on a solid: the bodies that keep the air from its skin, and the liquid that it could drink.
+//! What lies on a solid: the bodies that keep the air from its skin, and the liquid that it could absorb.
 //!
-//! Each vertex looks out along its normal. A body that it sees covers it, the better the nearer and the wetter that is.
-//! Its film is there to be drunk, and so is what is free to move in cloth that touches it. A solid's pores are taken to
-//! be far finer than a fabric's, so liquid never passes the other way.
+//! Each vertex casts a ray along its normal. A body that it hits covers it, the better the nearer and the wetter that
+//! is. It can absorb its film, and also what is free to move in cloth that touches it. A solid's pores are taken to be
+//! far finer than a fabric's, so liquid never passes the other way.
 
 use std::collections::BTreeMap;
 
@@ -16,33 +16,27 @@ const SHELTER: f64 = 0.02;
 const DRY_COVER: f64 = 0.5;
 const VERTICES_A_JOB: usize = 256;
 
-/// The liquid that one vertex of a sheet has for one vertex of a solid.
+/// The liquid that one vertex of a wet surface has for one vertex of a solid.
 struct Source {
     vertex: usize,
-    /// The sheet's surface and vertex.
+    /// The wet surface's body and vertex.
     from: (usize, usize),
     /// In kg.
     mass: f64,
 }
 
-/// All that one solid could drink in a frame. A vertex's own film comes before the cloth on it.
-pub(crate) struct Offer {
-    sources: Vec<Source>,
-    vertices: usize,
-}
-
-impl Offer {
+/// All that one solid could absorb in a frame.
+#[derive(Default)]
+pub(crate) struct Supply {
     /// How much there is at each vertex, in kg.
-    pub fn masses(&self) -> Vec<f64> {
-        let mut masses = vec![0.0; self.vertices];
-        self.sources.iter().for_each(|source| masses[source.vertex] += source.mass);
-        masses
-    }
+    pub masses: Vec<f64>,
+    /// A vertex's own film comes before the cloth on it.
+    sources: Vec<Source>,
 }
 
 impl Surroundings<'_> {
-    /// The body that each vertex of a solid `surface` sees, and the gap to it in m.
-    fn look_out(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(SurfaceHit, f64)>> {
+    /// The body that lies along the normal of each vertex of a solid `surface`, and the gap to it in m.
+    fn cast_normals(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(SurfaceHit, f64)>> {
         let radius = |surface: usize, vertex: u32| f64::from(self.body(surface).properties(vertex).material.radius);
         let reach = SHELTER
             + (0..self.bodies.len()).filter(|&it| self.is_porous(it)).map(|it| radius(it, 0)).fold(0.0, f64::max);
@@ -59,14 +53,14 @@ impl Surroundings<'_> {
 }
 
 impl Liquids {
-    /// For the solid at `index`: the share of evaporation that is stopped at each vertex, and what it could drink.
-    pub fn cover(&self, index: usize, around: &Surroundings, pool: &mut ThreadPool) -> (Vec<f32>, Offer) {
-        let (surface, sights) = (index, around.look_out(index, pool));
-        let film = self.surfaces[surface].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
+    /// For a `solid`: the share of evaporation that is stopped at each vertex, and what it could absorb.
+    pub fn cover(&self, solid: usize, around: &Surroundings, pool: &mut ThreadPool) -> (Vec<f32>, Supply) {
+        let hits = around.cast_normals(solid, pool);
+        let film = self.surfaces[solid].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
         let mut sources: Vec<Source> =
-            film.map(|(vertex, amount)| Source { vertex, from: (surface, vertex), mass: amount.mass }).collect();
-        let (mut cover, mut touches, mut touched) = (vec![0.0; sights.len()], Vec::new(), BTreeMap::new());
-        for (vertex, (on, gap)) in sights.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
+            film.map(|(vertex, amount)| Source { vertex, from: (solid, vertex), mass: amount.mass }).collect();
+        let (mut cover, mut touches, mut touched) = (vec![0.0; hits.len()], Vec::new(), BTreeMap::new());
+        for (vertex, (on, gap)) in hits.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
             let corners = || on.vertices.map(|it| it as usize).into_iter().zip(on.weights.map(|it| it.max(0.0)));
             let sheet = self.surfaces[on.surface].as_ref();
             let wetness = sheet.map_or(0.0, |sheet| corners().map(|(it, weight)| weight * sheet.wetness_at(it)).sum());
@@ -74,7 +68,7 @@ impl Liquids {
             let nearness = 1.0 - (gap - MENISCUS).max(0.0) / (SHELTER - MENISCUS);
             cover[vertex] = (tightness * nearness).clamp(0.0, 1.0) as f32;
             for (corner, weight) in corners().filter(|_| sheet.is_some() && gap < MENISCUS) {
-                let area = weight * around.body(surface).area_and_mass(vertex as u32)[0];
+                let area = weight * around.body(solid).area_and_mass(vertex as u32)[0];
                 *touched.entry((on.surface, corner)).or_insert(0.0) += area;
                 touches.push((vertex, (on.surface, corner), area));
             }
@@ -85,16 +79,18 @@ impl Liquids {
             sources.push(Source { vertex, from, mass: free * pore.room * area / pore.area.max(touched[&from]) });
         }
         sources.retain(|source| source.mass > 0.0);
-        (cover, Offer { sources, vertices: sights.len() })
+        let mut masses = vec![0.0; hits.len()];
+        sources.iter().for_each(|source| masses[source.vertex] += source.mass);
+        (cover, Supply { masses, sources })
     }
 
-    /// Takes from its sources what a solid has drunk of an `offer`, given what is `left` at each vertex, in kg. Colour
-    /// stays behind.
-    pub fn drain(&mut self, offer: &Offer, left: &[f64]) {
-        let mut owed: Vec<f64> = offer.masses().iter().zip(left).map(|(offered, left)| offered - left).collect();
-        for &Source { vertex, from: (surface, corner), mass } in &offer.sources {
-            if let Some(sheet) = self.surfaces[surface].as_mut().filter(|_| owed[vertex] > 0.0) {
-                owed[vertex] -= sheet.amounts[corner].evaporate(owed[vertex].min(mass));
+    /// Takes from its sources what a solid has absorbed of a `supply`, given what is `left` at each vertex, in kg.
+    /// Colour stays behind.
+    pub fn drain(&mut self, supply: &Supply, left: &[f64]) {
+        let mut absorbed: Vec<f64> = supply.masses.iter().zip(left).map(|(mass, left)| mass - left).collect();
+        for &Source { vertex, from: (body, corner), mass } in &supply.sources {
+            if let Some(sheet) = self.surfaces[body].as_mut().filter(|_| absorbed[vertex] > 0.0) {
+                absorbed[vertex] -= sheet.amounts[corner].evaporate(absorbed[vertex].min(mass));
             }
         }
     }

@@ -1,10 +1,13 @@
 //! Liquid that passes from cloth to cloth, and between cloth and the floor, where they touch. The film on a
 //! solid counts as cloth that does not wick.
 
+use std::collections::BTreeSet;
+
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use super::puddles::{AREA, CELL, LEVEL, key_of};
+use super::surface::WetSurface;
 use super::{Liquids, MENISCUS, Surroundings};
 
 /// The way that liquid wicks from one layer into the next, in m.
@@ -19,20 +22,19 @@ const MOST_SAMPLES: f64 = 64.0;
 const MOST_STOPS: f64 = 16.0;
 
 impl Liquids {
-    /// Evens out the saturation of the vertices that touch, for so many `seconds`.
-    pub(super) fn pass_between_cloths(&mut self, around: &Surroundings, seconds: f64) {
+    /// Evens out the saturation of the vertices that touch, for a frame.
+    pub(super) fn pass_between_cloths(&mut self, around: &Surroundings) {
         let numbers: &FxHashMap<_, _> = &around.bodies.iter().map(|slot| slot.id).zip(0..).collect();
         let touching = around.bodies.iter().enumerate().flat_map(|(own, slot)| {
             slot.output.touching.iter().map(move |(vertex, other, its)| [(own, *vertex), (numbers[other], *its)])
         });
         for mut ends in touching.filter(|ends| ends.iter().all(|end| around.absorbency(end.0).is_some())) {
-            let level = |surfaces: &[Option<super::surface::WetSurface>], (cloth, vertex): (usize, usize)| {
-                surfaces[cloth].as_ref().map_or(0.0, |sheet| sheet.mobile(vertex))
-            };
-            if level(&self.surfaces, ends[0]) < level(&self.surfaces, ends[1]) {
+            let level =
+                |(cloth, vertex): (usize, usize)| self.surfaces[cloth].as_ref().map_or(0.0, |it| it.mobile(vertex));
+            if level(ends[0]) < level(ends[1]) {
                 ends.swap(0, 1);
             }
-            let ([from, to], [higher, lower]) = (ends, ends.map(|end| level(&self.surfaces, end)));
+            let ([from, to], [higher, lower]) = (ends, ends.map(level));
             if higher <= lower {
                 continue;
             }
@@ -45,7 +47,7 @@ impl Liquids {
                 wicking.min(giver.absorbency.wicking) * amount.mobility()[0] * around.time_lapse / LAYER_GAP.powi(2);
             let rate = if is_film { pores.max(UPTAKE_TIME.recip()) } else { pores };
             let mut moved =
-                amount.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * seconds).exp_m1());
+                amount.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * around.dt).exp_m1());
             if !is_film {
                 amount.silt += std::mem::take(&mut moved.silt);
             }
@@ -53,28 +55,25 @@ impl Liquids {
         }
     }
 
-    /// Lets the cloth that lies on a floor take up puddles, and leave a trail, for so many `seconds`.
-    pub(super) fn wipe_floors(&mut self, around: &Surroundings, seconds: f64) {
-        let mut levels: Vec<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
-        levels.sort_unstable();
-        levels.dedup();
+    /// Lets the cloth that lies on a floor take up puddles, and leave a trail, for a frame.
+    pub(super) fn wipe_floors(&mut self, around: &Surroundings) {
+        let levels: BTreeSet<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
         for (cloth, [low, high]) in around.wettable() {
             let reach = MENISCUS + f64::from(around.body(cloth).properties(0).material.radius);
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);
             for floor in heights.filter(|floor| (low.y - reach..high.y + LEVEL).contains(floor)) {
                 if self.surfaces[cloth].is_some() || !self.puddles.cells.is_empty() {
-                    self.wipe(cloth, [floor, reach], around, seconds);
+                    self.wipe(cloth, [floor, reach], around);
                 }
             }
         }
     }
 
     /// For a floor at one height, which cloth touches up to `reach` above it. Both are in m.
-    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], around: &Surroundings, seconds: f64) {
+    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], around: &Surroundings) {
         for &corners in around.body(cloth).mesh().triangles {
             let places @ [a, b, c] = corners.map(|vertex| around.position(cloth, vertex as usize));
-            if places.iter().all(|place| place.y > floor + reach) || places.iter().all(|place| place.y < floor - reach)
-            {
+            if places.iter().all(|it| it.y > floor + reach) || places.iter().all(|it| it.y < floor - reach) {
                 continue;
             }
             let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
@@ -92,14 +91,14 @@ impl Liquids {
                 let way = ways[0] * weights.x + ways[1] * weights.y + ways[2] * weights.z;
                 let places = (0..stops as u32).map(|stop| place - way * (f64::from(stop) / stops));
                 for place in places.filter(|place| (place.y - floor).abs() < reach) {
-                    self.dab((cloth, corners, weights), place.with_y(floor), cover * seconds / stops, around);
+                    self.wipe_cell((cloth, corners, weights), place.with_y(floor), cover * around.dt / stops, around);
                 }
             }
         }
     }
 
     /// Lets a point of a cloth's triangle touch the cell at `place` for so many `seconds`.
-    fn dab(
+    fn wipe_cell(
         &mut self,
         (cloth, corners, weights): (usize, [u32; 3], DVec3),
         place: DVec3,
@@ -107,9 +106,8 @@ impl Liquids {
         around: &Surroundings,
     ) {
         let shares = || corners.map(|vertex| vertex as usize).into_iter().zip(weights.to_array());
-        let mobile = self.surfaces[cloth]
-            .as_ref()
-            .map_or(0.0, |sheet| shares().map(|(it, share)| sheet.mobile(it) * share).sum());
+        let mobile_in = |surface: &WetSurface| shares().map(|(it, share)| surface.mobile(it) * share).sum::<f64>();
+        let mobile = self.surfaces[cloth].as_ref().map_or(0.0, mobile_in);
         let lying = self.puddles.find(key_of(place)).map_or(0.0, |cell| self.puddles.cells[cell].amount.mass);
         let surplus = lying - TRAIL * AREA * mobile.min(1.0);
         if surplus == 0.0 {

@@ -4,12 +4,13 @@ use glam::{DVec3, Vec3A};
 
 use super::drops::Drop;
 use super::{Liquids, Surroundings};
-use crate::collision::{CastHit, CastTarget, SurfaceHit};
+use crate::collision::{CastHit, CastTarget};
+use crate::scene::{Shape, turn};
 
-/// A flight is followed in straight pieces of at most this many seconds.
-const LONGEST_PIECE: f64 = 1.0 / 23.0;
-/// How often a drop may be turned aside in one piece.
-const MOST_TURNS: usize = 3;
+/// A flight is followed in straight substeps of at most this many seconds.
+const MAX_SUBSTEP: f64 = 1.0 / 23.0;
+/// How often a drop may be deflected in one substep.
+const MAX_DEFLECTIONS: usize = 3;
 /// A drop that runs down a solid keeps this far off it, in m, and loses speed at this rate, in 1/s, if it is water.
 const HOVER: f64 = 1e-4;
 const RUNNING_DRAG: f64 = 25.0;
@@ -21,25 +22,23 @@ const FAR: f64 = 100.0;
 pub(crate) type Kick = (usize, u32, Vec3A);
 
 impl Liquids {
-    /// Moves all drops through a frame of so many `seconds`. Those that land on cloth add their momentum to `kicks`.
-    pub(super) fn fly(&mut self, around: &Surroundings, seconds: f64, kicks: &mut Vec<Kick>) {
-        let (up, marks) = (around.lift.normalize_or_zero(), around.bounding_points());
-        let lowest = marks.iter().map(|mark| mark.dot(up)).fold(f64::INFINITY, f64::min);
-        let (low, high) = slake_geometry::bounds(marks);
-        let mut drops = std::mem::take(&mut self.drops);
+    /// Moves all drops through a frame. Those that land on cloth add their momentum to `kicks`.
+    pub(super) fn fly(&mut self, around: &Surroundings, kicks: &mut Vec<Kick>) {
+        let (up, points) = (around.lift.normalize_or_zero(), around.bounding_points());
+        let lowest = points.iter().map(|point| point.dot(up)).fold(f64::INFINITY, f64::min);
+        let (low, high) = slake_geometry::bounds(points);
+        let mut planes = around.scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
+        let has_plane_below = planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(around.gravity) < 0.0);
+        let (mut drops, substeps) = (std::mem::take(&mut self.drops), (around.dt / MAX_SUBSTEP).ceil());
         drops.retain_mut(|drop| {
-            let pieces = (seconds / LONGEST_PIECE).ceil();
-            for piece in (0..pieces as u32).map(f64::from) {
-                let shares = [(piece / pieces).max(drop.delay / seconds), (piece + 1.0) / pieces];
-                if shares[0] < shares[1]
-                    && !self.fly_piece(drop, shares, (shares[1] - shares[0]) * seconds, around, kicks)
-                {
+            for substep in (0..substeps as u32).map(f64::from) {
+                let shares = [(substep / substeps).max(drop.delay / around.dt), (substep + 1.0) / substeps];
+                if shares[0] < shares[1] && !self.fly_substep(drop, shares, around, kicks) {
                     return false;
                 }
             }
             drop.delay = 0.0;
-            let is_below =
-                drop.position.dot(up) < lowest - BELOW && drop.velocity.dot(up) < 0.0 && !around.has_plane_below;
+            let is_below = drop.position.dot(up) < lowest - BELOW && drop.velocity.dot(up) < 0.0 && !has_plane_below;
             let is_lost = is_below || drop.position.distance(drop.position.clamp(low, high)) > FAR;
             self.lost += if is_lost { drop.amount.mass } else { 0.0 };
             !is_lost
@@ -47,19 +46,19 @@ impl Liquids {
         self.drops = drops;
     }
 
-    /// Returns whether it is still a drop after `dt` seconds, between two `shares` of the frame.
-    fn fly_piece(
+    /// Moves a drop between two `shares` of the frame, and returns whether it is still a drop.
+    fn fly_substep(
         &mut self,
         drop: &mut Drop,
         mut shares: [f64; 2],
-        dt: f64,
         around: &Surroundings,
         kicks: &mut Vec<Kick>,
     ) -> bool {
+        let dt = (shares[1] - shares[0]) * around.dt;
         let velocity = drop.accelerated(around, dt);
         let mut step = drop.velocity.midpoint(velocity) * dt;
         drop.velocity = velocity;
-        for turn in 0..MOST_TURNS {
+        for deflection in 0..MAX_DEFLECTIONS {
             let impact = around.collision.cast([drop.position, drop.position + step], shares, |_| true);
             let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share);
             if let Some(bucket) = self.buckets.iter_mut().find(|bucket| bucket.holds(reached, HOVER)) {
@@ -74,7 +73,14 @@ impl Liquids {
             if let CastTarget::Triangle(landing) = target
                 && around.absorbency(landing.surface).is_some()
             {
-                self.soak_in(drop, (&landing, velocity), around, kicks);
+                let (body, sheet) = (landing.surface, self.surface(landing.surface, around));
+                for (vertex, weight) in landing.vertices.into_iter().zip(landing.weights) {
+                    let (amount, part) = (&mut sheet.amounts[vertex as usize], drop.amount * weight.max(0.0));
+                    *amount += part;
+                    let mass = around.body(body).area_and_mass(vertex)[1] + amount.mass;
+                    let change = (drop.velocity - velocity) * (part.mass / mass);
+                    kicks.extend(sheet.is_porous.then_some((body, vertex, change.as_vec3a())));
+                }
                 return false;
             }
             if collider.is_some_and(|collider| around.bears_puddles(collider, normal))
@@ -83,28 +89,11 @@ impl Liquids {
                 *cell += drop.amount;
                 return false;
             }
-            let drag = if turn == 0 { RUNNING_DRAG / drop.amount.mobility()[1].sqrt() } else { 0.0 };
+            let drag = if deflection == 0 { RUNNING_DRAG / drop.amount.mobility()[1].sqrt() } else { 0.0 };
             let slip = (drop.velocity - velocity).reject_from_normalized(normal) / (1.0 + drag * dt);
             (drop.position, drop.velocity) = (place + normal * HOVER, velocity + slip);
             (step, shares) = (slip * dt * (1.0 - share), [shares[1]; 2]);
         }
         true
-    }
-
-    fn soak_in(
-        &mut self,
-        drop: &Drop,
-        (landing, velocity): (&SurfaceHit, DVec3),
-        around: &Surroundings,
-        kicks: &mut Vec<Kick>,
-    ) {
-        let sheet = self.surface(landing.surface, around);
-        for (vertex, share) in landing.vertices.into_iter().zip(landing.weights) {
-            let (amount, part) = (&mut sheet.amounts[vertex as usize], drop.amount * share.max(0.0));
-            *amount += part;
-            let mass = around.body(landing.surface).area_and_mass(vertex)[1] + amount.mass;
-            let change: DVec3 = (drop.velocity - velocity) * (part.mass / mass);
-            kicks.extend(around.is_porous(landing.surface).then_some((landing.surface, vertex, change.as_vec3a())));
-        }
     }
 }

@@ -16,6 +16,9 @@ use crate::compute::ThreadPool;
 
 /// How fast a film of water runs down, in m/s.
 const FILM_SPEED: f64 = 0.15;
+/// How fast fibres draw a film of water along, however thin it is and even uphill, in m²/s. On a solid, only its weight
+/// spreads it.
+const CREEP: f64 = 6e-4;
 /// A deep film spreads faster, but gets the steps for no more than this, in m²/s. It then levels out more slowly.
 const FASTEST_LEVELLING: f32 = 2e-3;
 /// However thick the liquid, a film moves at least at this share of water's pace.
@@ -58,19 +61,19 @@ pub(super) struct FlowState {
     limit: f32,
 }
 
-/// A sheet's buffers. Between two flows, nothing is active and every drive is zero.
+/// A surface's buffers. Between two flows, nothing is active and every state is zero.
 #[derive(Default)]
 pub(super) struct Flow {
-    flow_states: Vec<FlowState>,
+    states: Vec<FlowState>,
     /// The vertices whose liquid can move, and their neighbours.
     active: Vec<u32>,
-    states: Vec<State>,
+    activities: Vec<Activity>,
     /// For each active vertex, after this step.
     results: Vec<Option<(Amount, FlowState)>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum Activity {
     #[default]
     Idle,
     Active,
@@ -84,15 +87,16 @@ impl WetSurface {
         let (pore, [wicking, running, clogging]) = (&self.pores[vertex], amount.mobility());
         let (free, depth, spread, speed) = match layer {
             Layer::Pores => {
-                let (spread, free) =
-                    (self.absorbency.wicking, amount.mass.min(pore.room) - self.residual(clogging) * pore.room);
+                let free = amount.mass.min(pore.room) - self.residual(clogging) * pore.room;
+                let spread = self.absorbency.wicking;
                 (free, pore.room / pore.area, spread * wicking, spread / self.absorbency.fringe * running)
             }
             Layer::Film => {
                 let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
                 let free = if pore.is_sunk { 0.0 } else { amount.mass - (1.0 + THINNEST_FILM) * pore.room };
                 let head = free.max(0.0) / (WATER_DENSITY * pore.area) * self.gravity;
-                (free, 1.0, (self.creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
+                let creep = if self.is_porous { CREEP } else { 0.0 };
+                (free, 1.0, (creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
             }
         };
         FlowState {
@@ -109,20 +113,20 @@ impl WetSurface {
     /// Makes a vertex whose liquid can move active, with its neighbours.
     fn wake(&self, layer: Layer, vertex: usize, flow: &mut Flow) {
         for other in self.links.of(vertex).iter().map(|link| link.to as usize).chain([vertex]) {
-            if flow.states[other] == State::Idle {
-                (flow.states[other], flow.flow_states[other]) =
-                    (State::Active, self.flow_state(layer, other, &self.amounts[other]));
+            if flow.activities[other] == Activity::Idle {
+                flow.activities[other] = Activity::Active;
+                flow.states[other] = self.flow_state(layer, other, &self.amounts[other]);
                 flow.active.push(other as u32);
             }
         }
-        flow.states[vertex] = State::Source;
+        flow.activities[vertex] = Activity::Source;
     }
 
     /// Lets one layer flow for so many `seconds`. Returns how many times the most steps that needed.
     pub fn flow(&mut self, layer: Layer, seconds: f64, pool: &mut ThreadPool) -> f64 {
         let mut flow = std::mem::take(&mut self.flow);
-        flow.flow_states.resize(self.amounts.len(), FlowState::default());
-        flow.states.resize(self.amounts.len(), State::Idle);
+        flow.states.resize(self.amounts.len(), FlowState::default());
+        flow.activities.resize(self.amounts.len(), Activity::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
         let mut fastest = 0.0_f32;
@@ -133,9 +137,9 @@ impl WetSurface {
         for (vertex, (pore, amount)) in self.pores.iter().zip(&self.amounts).enumerate() {
             if amount.mass > least * pore.room && !pore.is_sunk {
                 self.wake(layer, vertex, &mut flow);
-                let (flow_state, drift) = (&flow.flow_states[vertex], flow.flow_states[vertex].fall * pore.steepest);
-                let spread = flow_state.spread.min(most_spread);
-                fastest = fastest.max(if flow_state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
+                let (state, drift) = (&flow.states[vertex], flow.states[vertex].fall * pore.steepest);
+                let spread = state.spread.min(most_spread);
+                fastest = fastest.max(if state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
             }
         }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
@@ -143,7 +147,7 @@ impl WetSurface {
         for _ in 0..steps as usize {
             if layer == Layer::Pores {
                 for (vertex, amount) in self.top_up() {
-                    flow.flow_states[vertex] = self.flow_state(layer, vertex, &amount);
+                    flow.states[vertex] = self.flow_state(layer, vertex, &amount);
                     self.wake(layer, vertex, &mut flow);
                 }
             }
@@ -152,7 +156,7 @@ impl WetSurface {
             }
         }
         for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
-            (flow.states[vertex], flow.flow_states[vertex]) = Default::default();
+            (flow.activities[vertex], flow.states[vertex]) = Default::default();
         }
         self.flow = flow;
         needed / MOST_STEPS
@@ -160,23 +164,22 @@ impl WetSurface {
 
     /// Takes one step of `dt` seconds. Returns whether anything moved.
     fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, pool: &mut ThreadPool) -> bool {
-        let Flow { flow_states, active, results, .. } = flow;
+        let Flow { states, active, results, .. } = flow;
         results.resize(results.len().max(active.len()), None);
         let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
         pool.for_each(&mut jobs, |(vertices, results)| {
             for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
-                *result = self
-                    .gather(layer, vertex, flow_states, dt)
-                    .map(|amount| (amount, self.flow_state(layer, vertex, &amount)));
+                let amount = self.gather(layer, vertex, states, dt);
+                *result = amount.map(|amount| (amount, self.flow_state(layer, vertex, &amount)));
             }
         });
         let mut moved = false;
         for index in 0..flow.active.len() {
-            let (vertex, Some((amount, flow_state))) = (flow.active[index] as usize, flow.results[index]) else {
+            let (vertex, Some((amount, state))) = (flow.active[index] as usize, flow.results[index]) else {
                 continue;
             };
-            (self.amounts[vertex], flow.flow_states[vertex], moved) = (amount, flow_state, true);
-            if flow_state.mobile > 0.0 && flow.states[vertex] != State::Source {
+            (self.amounts[vertex], flow.states[vertex], moved) = (amount, state, true);
+            if state.mobile > 0.0 && flow.activities[vertex] != Activity::Source {
                 self.wake(layer, vertex, flow);
             }
         }
@@ -191,10 +194,10 @@ impl WetSurface {
 
     /// A vertex's amount after `dt` seconds, if anything flows there.
     #[inline]
-    fn gather(&self, layer: Layer, vertex: usize, flow_states: &[FlowState], dt: f32) -> Option<Amount> {
-        let (own, mut gained, mut given, mut flows) = (&flow_states[vertex], Amount::default(), 0.0, false);
+    fn gather(&self, layer: Layer, vertex: usize, states: &[FlowState], dt: f32) -> Option<Amount> {
+        let (own, mut gained, mut given, mut flows) = (&states[vertex], Amount::default(), 0.0, false);
         for link in self.links.of(vertex) {
-            let other = &flow_states[link.to as usize];
+            let other = &states[link.to as usize];
             if own.mobile + other.mobile == 0.0 {
                 continue;
             }

@@ -12,7 +12,7 @@ use super::amount::Amount;
 use super::bucket::BucketLiquid;
 use super::drops::Drop;
 use super::pools::{SHALLOWEST, Terrain};
-use super::puddles::{AREA, BLOCKED, FULL, Puddles, place_of};
+use super::puddles::{AREA, BLOCKED, Cell, FULL, Puddles, place_of};
 use super::surface::WetSurface;
 
 /// The colour of a clear drop, in linear RGB.
@@ -44,47 +44,38 @@ fn still(amount: &Amount) -> Vec3 {
     bulk(amount) * 0.6
 }
 
-#[derive(Default)]
 pub(super) struct Builder {
-    positions: Vec<DVec3>,
-    velocities: Vec<Vec3>,
-    colors: Vec<Vec3>,
-    gloss: Vec<f32>,
-    triangles: Vec<[u32; 3]>,
+    /// It is white, and its one attribute is `gloss`.
+    pub surface: Surface,
 }
 
 impl Builder {
-    fn vertex(&mut self, position: DVec3, velocity: Vec3, color: Vec3, gloss: f32) -> u32 {
-        self.positions.push(position);
-        self.velocities.push(velocity);
-        self.colors.push(color);
-        self.gloss.push(gloss);
-        self.positions.len() as u32 - 1
+    pub fn new(name: &str) -> Self {
+        let mut surface = Surface::new(name, Vec::new(), Vec::new());
+        (surface.materials[0].color, surface.attributes) = (Vec3::ONE, vec![Attribute::new("gloss", Vec::new())]);
+        Self { surface }
     }
 
-    pub fn finish(self, name: &str) -> Surface {
-        let mut surface = Surface::new(name, self.positions, self.triangles);
-        (surface.velocities, surface.colors, surface.materials[0].color) = (self.velocities, self.colors, Vec3::ONE);
-        surface.attributes = vec![Attribute::new("gloss", self.gloss)];
-        surface
+    fn vertex(&mut self, position: DVec3, velocity: Vec3, color: Vec3, gloss: f32) -> u32 {
+        self.surface.positions.push(position);
+        self.surface.velocities.push(velocity);
+        self.surface.colors.push(color);
+        self.surface.attributes[0].values.push(gloss);
+        self.surface.positions.len() as u32 - 1
     }
 }
 
 /// Each drop is a small ball, drawn out along its way.
 pub(super) fn drops(name: &str, drops: &[Drop]) -> Surface {
     const SIDES: u32 = 6;
-    let mut mesh = Builder::default();
+    let mut mesh = Builder::new(name);
     for drop in drops.iter().filter(|drop| drop.delay == 0.0) {
         let (along, length) = (drop.velocity.normalize_or(DVec3::NEG_Y), (1.0 + 0.5 * drop.velocity.length()).min(2.5));
         let ((right, forward), radius) = (along.any_orthonormal_pair(), 1.1 * drop.radius());
         let mut vertex = |height: f64, girth: f64, turn: f64| {
             let out = (right * (TAU * turn).cos() + forward * (TAU * turn).sin()) * girth / length.sqrt();
-            mesh.vertex(
-                drop.position + (along * height * length + out) * radius,
-                drop.velocity.as_vec3(),
-                bulk(&drop.amount),
-                1.0,
-            )
+            let position = drop.position + (along * height * length + out) * radius;
+            mesh.vertex(position, drop.velocity.as_vec3(), bulk(&drop.amount), 1.0)
         };
         let [tail, head] = [-1.0, 1.0].map(|height| vertex(height, 0.0, 0.0));
         let rings = [(-0.3, 0.85), (0.55, 0.9)].map(|(height, girth)| -> [u32; SIDES as usize] {
@@ -92,10 +83,10 @@ pub(super) fn drops(name: &str, drops: &[Drop]) -> Surface {
         });
         for side in 0..SIDES as usize {
             let [[a, b], [c, d]] = rings.map(|ring| [ring[side], ring[(side + 1) % SIDES as usize]]);
-            mesh.triangles.extend([[tail, b, a], [a, b, d], [a, d, c], [c, d, head]]);
+            mesh.surface.triangles.extend([[tail, b, a], [a, b, d], [a, d, c], [c, d, head]]);
         }
     }
-    mesh.finish(name)
+    mesh.surface
 }
 
 /// A cell's middle, as a corner of the squares that are drawn.
@@ -113,14 +104,10 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
     let mut marks = [0.0; 9];
     for (index, (x, z)) in (-1..=1).flat_map(|z| (-1..=1).map(move |x| (x, z))).enumerate() {
         weights[index] = f64::from((2 - i32::abs(x)) * (2 - i32::abs(z))) / 16.0;
-        let cell =
-            puddles.find(key + IVec3::new(x, 0, z)).map(|it| &puddles.cells[it]).filter(|it| it.collider < BLOCKED);
-        if let Some(cell) = cell {
-            marks[index] =
-                (cell.amount.mass / FAINTEST[0]).max(cell.amount.colour().max_element() / FAINTEST[1]) / AREA;
-            (sum, most, floor) =
-                (sum + cell.amount * weights[index], most.max(marks[index]), floors[cell.collider as usize]);
-        }
+        let cell = puddles.find(key + IVec3::new(x, 0, z)).map(|it| &puddles.cells[it]);
+        let Some(&Cell { amount, collider, .. }) = cell.filter(|it| it.collider < BLOCKED) else { continue };
+        marks[index] = (amount.mass / FAINTEST[0]).max(amount.colour().max_element() / FAINTEST[1]) / AREA;
+        (sum, most, floor) = (sum + amount * weights[index], most.max(marks[index]), floors[collider as usize]);
     }
     // A faint trail beside a deep puddle is as much inside as the puddle.
     let enough = (0.02 * most).max(2.0);
@@ -143,9 +130,8 @@ impl Builder {
         const CORNERS: [IVec3; 4] = [IVec3::ZERO, IVec3::Z, IVec3::new(1, 0, 1), IVec3::X];
         let (mut samples, mut drawn, mut vertices) = (FxHashMap::default(), FxHashSet::default(), FxHashMap::default());
         let marked = puddles.cells.iter().filter(|cell| cell.collider < BLOCKED && cell.amount != Amount::default());
-        for square in
-            marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner)).filter(|&square| drawn.insert(square))
-        {
+        let squares = marked.flat_map(|cell| CORNERS.map(|corner| cell.key - corner));
+        for square in squares.filter(|&square| drawn.insert(square)) {
             let keys = CORNERS.map(|corner| square + corner);
             let corners = keys.map(|key| (key, *samples.entry(key).or_insert_with(|| sample(puddles, key, floors))));
             let mut vertex = |(inner, own): (IVec3, Sample), (outer, other): (IVec3, Sample)| {
@@ -162,21 +148,23 @@ impl Builder {
                     (false, false) => {}
                 }
             }
-            self.triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
+            self.surface.triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
         }
     }
 
     pub fn bucket(&mut self, bucket: &BucketLiquid) {
         const SIDES: u32 = 48;
         let mut vertex = |out: DVec3| {
-            let place = bucket.foot + DVec3::Y * (bucket.depth() + LIFT) + out * bucket.shape.radius * 0.997;
+            let place = bucket.foot + DVec3::Y * (bucket.depth() + LIFT) + out * bucket.radius * 0.997;
             self.vertex(place, Vec3::ZERO, still(&bucket.amount), 1.0)
         };
         let middle = vertex(DVec3::ZERO);
-        (0..SIDES)
-            .map(|side| TAU * f64::from(side) / f64::from(SIDES))
-            .for_each(|it| _ = vertex(DVec3::new(it.cos(), 0.0, -it.sin())));
-        self.triangles.extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
+        for angle in (0..SIDES).map(|side| TAU * f64::from(side) / f64::from(SIDES)) {
+            vertex(DVec3::new(angle.cos(), 0.0, -angle.sin()));
+        }
+        self.surface
+            .triangles
+            .extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
     }
 
     /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin.
@@ -224,7 +212,7 @@ impl Builder {
             let outlines: Vec<Vec<DVec3>> = rings.map(|ring| ring.iter().map(corner).collect()).collect();
             let vertices: Vec<u32> =
                 outlines.iter().flatten().map(|&it| self.vertex(it, Vec3::ZERO, color, 1.0)).collect();
-            self.triangles.extend(fill(&outlines, up).into_iter().map(|it| it.map(|at| vertices[at])));
+            self.surface.triangles.extend(fill(&outlines, up).into_iter().map(|it| it.map(|at| vertices[at])));
         }
     }
 }

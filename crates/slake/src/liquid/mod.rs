@@ -57,8 +57,6 @@ const DROP: f64 = 4.5e-5;
 const EVAPORATION: f64 = 5e-5;
 /// The wind that doubles it, in m/s.
 const DRYING_WIND: f64 = 2.0;
-/// One place drips no more than this many drops in a frame. More liquid makes them larger.
-const MOST_DRIPS: f64 = 6.0;
 /// Cloth that is this near a floor or a solid, in m beyond its skin, touches the liquid there.
 const MENISCUS: f64 = 0.003;
 
@@ -84,10 +82,8 @@ impl Liquids {
         let mut liquids = Self { surfaces, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
             liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
-            if collider.shape == Shape::Plane
-                && collider.motion.keys.is_empty()
-                && (turn(collider.rotation) * DVec3::Y).y > 0.9999
-            {
+            let is_level = (turn(collider.rotation) * DVec3::Y).y > 0.9999;
+            if collider.shape == Shape::Plane && collider.motion.keys.is_empty() && is_level {
                 liquids.planes.push(puddles::key_of(collider.position).y);
             }
         }
@@ -97,18 +93,9 @@ impl Liquids {
         Ok(liquids)
     }
 
-    /// A surface's liquid, which is made when it is first needed.
-    fn surface(&mut self, index: usize, around: &Surroundings) -> &mut WetSurface {
-        self.surfaces[index].get_or_insert_with(|| {
-            let table = around.scene.body_table(index);
-            let soaks = if let BodyTable::Cloth(cloth) = table { &cloth.soak[..] } else { &[] };
-            let soaks = soaks.iter().zip(around.body(index).soaked());
-            let soaks =
-                soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
-            let mut sheet = WetSurface::new(index, around, soaks.collect());
-            sheet.follow(around);
-            sheet
-        })
+    /// A body's liquid, which is made when it is first needed.
+    fn surface(&mut self, body: usize, around: &Surroundings) -> &mut WetSurface {
+        self.surfaces[body].get_or_insert_with(|| WetSurface::new(body, around))
     }
 
     /// Brings in what the body at `index` starts with.
@@ -141,24 +128,7 @@ impl Liquids {
     pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
         (0..self.surfaces.len()).for_each(|index| self.start_body(index, around, pool));
         for (index, puddle) in around.scene.puddle.iter().enumerate() {
-            let (above, amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
-            let refusal =
-                |cause: String, key: &str| Err(SceneError::new(cause).within(key).within(index).within("puddle"));
-            let room = (puddles::MOST_CELLS - self.puddles.cells.len()) as f64 * 0.98 * puddles::FULL;
-            if amount.mass > room {
-                return refusal(format!("puddles may cover 64 m2, which leaves room for {room:.0} kg"), "volume");
-            }
-            match around.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place) {
-                Some(place) if self.puddles.amount_at(place, around).is_some() => {
-                    self.puddles.lay(place, amount, around)
-                }
-                _ => {
-                    return refusal(
-                        "no level, still collider lies under this, with gravity along -Y".into(),
-                        "position",
-                    );
-                }
-            }
+            self.puddles.place(puddle, around).within(index).within("puddle")?;
         }
         let Ledger { held, free, .. } = self.ledger();
         self.supplied = held + free;
@@ -173,11 +143,9 @@ impl Liquids {
 
     /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
     pub fn follow(&mut self, around: &Surroundings) {
-        for index in 0..self.surfaces.len() {
-            if let Some(old) =
-                self.surfaces[index].take_if(|sheet| sheet.revision != around.body(index).mesh().revision)
-            {
-                self.carry_over(&old, around);
+        for body in 0..self.surfaces.len() {
+            if let Some(old) = self.surfaces[body].take_if(|it| it.revision != around.body(body).mesh().revision) {
+                self.remap(&old, around);
             }
         }
         self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
@@ -187,8 +155,8 @@ impl Liquids {
         }
     }
 
-    /// Moves each amount of an `old` sheet to the nearest place of its surface's new mesh.
-    fn carry_over(&mut self, old: &WetSurface, around: &Surroundings) {
+    /// Moves each amount of an `old` surface to the nearest vertex of its body's new mesh.
+    fn remap(&mut self, old: &WetSurface, around: &Surroundings) {
         let CollisionMesh { triangles, start, .. } = around.body(old.index).mesh();
         let mut tree = None;
         for (&amount, &place) in old.amounts.iter().zip(&old.places).filter(|(amount, _)| amount.mass > 0.0) {
@@ -206,61 +174,46 @@ impl Liquids {
     /// returns the pace that wicking needs, over the most that it can follow.
     pub fn step(&mut self, around: &Surroundings, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
         let start = f64::from(frame - 1) / around.scene.world.fps;
-        let seconds = around.time - start;
-        let airing = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
-        let drying = EVAPORATION * airing * seconds * around.time_lapse;
+        let ventilation = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
+        let drying = EVAPORATION * ventilation * around.dt * around.time_lapse;
         self.follow(around);
         // A solid drinks between frames, so its film dries only once that has had its turn.
-        let films = self.surfaces.iter_mut().flatten().filter(|it| !around.is_porous(it.index));
+        let films = self.surfaces.iter_mut().flatten().filter(|it| !it.is_porous);
         self.evaporated += films.map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
         for drop in around.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, around.time])) {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
         drops::merge(&mut self.drops);
-        self.fly(around, seconds, kicks);
+        self.fly(around, kicks);
         for (cloth, [low, high]) in around.wettable() {
             if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
                 self.surface(cloth, around);
             }
         }
-        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, seconds, pool));
-        self.pass_between_cloths(around, seconds);
-        self.wipe_floors(around, seconds);
+        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, pool));
+        self.pass_between_cloths(around);
+        self.wipe_floors(around);
 
         let mut overrun = 0.0;
         for sheet in self.surfaces.iter_mut().flatten() {
-            self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around, seconds));
+            self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around));
             sheet.top_up();
             let stride = sheet.wicking_stride(around.time_lapse / around.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                overrun = sheet.flow(Layer::Pores, f64::from(stride) * seconds * around.time_lapse, pool).max(overrun);
+                overrun =
+                    sheet.flow(Layer::Pores, f64::from(stride) * around.dt * around.time_lapse, pool).max(overrun);
             }
-            if !around.is_porous(sheet.index) && sheet.has_film() {
+            if !sheet.is_porous && sheet.has_film() {
                 sheet.level_pools(&Terrain::new(sheet, around));
             }
-            sheet.flow(Layer::Film, seconds, pool);
-            let (evaporated, overfull) = sheet.dry(if around.is_porous(sheet.index) { drying } else { 0.0 }, pool);
+            sheet.flow(Layer::Film, around.dt, pool);
+            let (evaporated, overfull) = sheet.dry(if sheet.is_porous { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut sheet.drawn);
-            for (vertex, amount) in sheet.drip(&overfull, around) {
-                let radius = around.body(sheet.index).properties(vertex as u32).material.radius;
-                let away =
-                    around.body(sheet.index).outward(vertex as u32).unwrap_or(around.gravity.normalize_or_zero());
-                let below = away * f64::from(0.8 * radius);
-                let (position, velocity) =
-                    (around.position(sheet.index, vertex) + below, around.vertex(sheet.index, vertex).velocity);
-                let count = (amount.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
-                let drop = |it: u32| Drop {
-                    amount: amount * count.recip(),
-                    position,
-                    velocity: velocity.as_dvec3(),
-                    delay: seconds * f64::from(it) / count,
-                };
-                self.drops.extend((0..count as u32).map(drop));
-            }
+            sheet.drip(&overfull, around, &mut self.drops);
         }
-        self.puddles.spread(seconds, around, &mut self.drops);
+        self.puddles.spread(around, &mut self.drops);
         self.buckets.iter_mut().for_each(|bucket| bucket.overflow(&mut self.drops));
         self.dry_in_the_open(drying / 2.0);
         overrun
@@ -282,19 +235,11 @@ impl Liquids {
     }
 
     pub fn ledger(&self) -> Ledger {
-        let mass = |amounts: &mut dyn Iterator<Item = &Amount>| amounts.fold(0.0, |sum, amount| sum + amount.mass);
-        let cells = self.puddles.cells.iter().map(|cell| &cell.amount);
-        Ledger {
-            supplied: self.supplied,
-            held: mass(&mut self.surfaces.iter().flatten().flat_map(|sheet| &sheet.amounts)),
-            free: mass(
-                &mut cells
-                    .chain(self.drops.iter().map(|it| &it.amount))
-                    .chain(self.buckets.iter().map(|it| &it.amount)),
-            ),
-            evaporated: self.evaporated,
-            lost: self.lost,
-        }
+        let add = |sum: f64, amount: &Amount| sum + amount.mass;
+        let held = self.surfaces.iter().flatten().flat_map(|surface| &surface.amounts).fold(0.0, add);
+        let (cells, drops) = (self.puddles.cells.iter().map(|it| &it.amount), self.drops.iter().map(|it| &it.amount));
+        let free = cells.chain(drops).chain(self.buckets.iter().map(|it| &it.amount)).fold(0.0, add);
+        Ledger { supplied: self.supplied, held, free, evaporated: self.evaporated, lost: self.lost }
     }
 
     /// Gives a cloth's simulated mesh the attributes of its liquid.
@@ -308,11 +253,11 @@ impl Liquids {
     pub fn surfaces(&self, around: &Surroundings) -> Vec<Surface> {
         let [drops, puddles] = LIQUID_NAMES;
         let floors: Vec<_> = around.scene.collider.iter().map(|collider| collider.shown_color()).collect();
-        let mut lying = look::Builder::default();
-        lying.puddles(&self.puddles, &floors);
-        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| lying.bucket(bucket));
-        let solids = self.surfaces.iter().flatten().filter(|it| !around.is_porous(it.index));
-        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, around));
-        vec![look::drops(drops, &self.drops), lying.finish(puddles)]
+        let mut standing = look::Builder::new(puddles);
+        standing.puddles(&self.puddles, &floors);
+        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| standing.bucket(bucket));
+        let solids = self.surfaces.iter().flatten().filter(|it| !it.is_porous);
+        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| standing.pools(sheet, around));
+        vec![look::drops(drops, &self.drops), standing.surface]
     }
 }

@@ -10,6 +10,8 @@
 //! overhang, so a jar with a narrow neck holds its true volume. The liquid stays in the vertices' amounts: a pool is no
 //! state of its own.
 
+use slake_geometry::solid::Sets;
+
 use super::Surroundings;
 use super::amount::Amount;
 use super::surface::WetSurface;
@@ -87,15 +89,6 @@ struct Hollow {
     floods: Vec<Flood>,
 }
 
-/// The hollow that the one at `index` has become part of. `heirs` has a later one for each, or itself.
-fn heir(heirs: &mut [usize], mut index: usize) -> usize {
-    while heirs[index] != index {
-        heirs[index] = heirs[heirs[index]];
-        index = heirs[index];
-    }
-    index
-}
-
 impl Terrain {
     /// That under a solid's `sheet`.
     pub fn new(sheet: &WetSurface, around: &Surroundings) -> Self {
@@ -113,22 +106,21 @@ impl Terrain {
     pub fn pools(&self, sheet: &WetSurface) -> Vec<Pool> {
         let mut order = Vec::from_iter(0..self.heights.len());
         order.sort_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
-        let (mut is_visited, mut nexts, mut heirs) =
-            (vec![false; order.len()], order.clone(), Vec::from_iter(0..order.len()));
-        // Each is kept under one of its vertices, until it meets the outside.
+        let (mut is_visited, mut nexts, mut sets) = (vec![false; order.len()], order.clone(), Sets::new(order.len()));
+        // Each is kept under the lowest index in its set of vertices, until it meets the outside.
         let mut hollows: Vec<Option<Hollow>> = order.iter().map(|_| None).collect();
         let (mut floods, mut below, mut met) = (Vec::new(), Vec::new(), Vec::new());
         for vertex in order {
             let (height, area) = (self.heights[vertex], self.footprints[vertex]);
-            let neighbours = sheet.links.of(vertex).iter().map(|link| link.to as usize);
-            below.splice(.., neighbours.filter(|&it| is_visited[it]).map(|it| (it, heir(&mut heirs, it))));
+            let neighbors = sheet.links.of(vertex).iter().map(|link| link.to as usize);
+            below.splice(.., neighbors.filter(|&it| is_visited[it]).map(|it| (it, sets.lowest(it as u32) as usize)));
             is_visited[vertex] = true;
             let ways_down =
                 below.iter().filter(|it| hollows[it.1].as_ref().is_none_or(|it| it.chain.surplus(height) < 0.0));
             let outlet = ways_down.map(|it| it.0).min_by(|&a, &b| self.heights[a].total_cmp(&self.heights[b]));
             let is_outside = below.iter().any(|it| hollows[it.1].is_none()) || below.is_empty() && area <= 0.0;
             met.extend(below.iter().filter_map(|it| hollows[it.1].take()));
-            below.iter().filter(|_| !is_outside).for_each(|it| heirs[it.1] = vertex);
+            below.iter().filter(|_| !is_outside).for_each(|it| _ = sets.join(it.1 as u32, vertex as u32));
 
             let is_full = !is_outside && met.iter().map(|it| it.chain.surplus(height)).sum::<f64>() >= 0.0;
             let volume = sheet.amounts[vertex].volume;
@@ -146,7 +138,8 @@ impl Terrain {
                 }
                 whole.floods.append(&mut part.floods);
             }
-            if is_outside { floods.append(&mut whole.floods) } else { hollows[vertex] = Some(whole) }
+            let root = sets.lowest(vertex as u32) as usize;
+            if is_outside { floods.append(&mut whole.floods) } else { hollows[root] = Some(whole) }
         }
         floods.into_iter().filter_map(|flood| self.settle(flood, &nexts)).collect()
     }

@@ -4,6 +4,7 @@
 //! settles into a disc (Levine and Peres 2009, *Strong spherical asymptotics for rotor-router aggregation and the
 //! divisible sandpile*). What passes over an edge falls.
 
+use std::collections::BTreeSet;
 use std::f64::consts::PI;
 
 use bytemuck::{Pod, Zeroable};
@@ -13,6 +14,8 @@ use rustc_hash::FxHashMap;
 use super::Surroundings;
 use super::amount::Amount;
 use super::drops::Drop;
+use crate::scene::Puddle;
+use crate::schema::SceneError;
 
 /// A cell's side, in m.
 pub(super) const CELL: f64 = 0.008;
@@ -22,12 +25,12 @@ pub(super) const FULL: f64 = 1.5 * AREA;
 /// Floors that are closer than this, in m, are one.
 pub(super) const LEVEL: f64 = 1e-4;
 /// Cells in a world, at most: 64 m². Beyond that, puddles deepen and no longer spread.
-pub(super) const MOST_CELLS: usize = 1_000_000;
+const MOST_CELLS: usize = 1_000_000;
 /// How often in a second an overfull cell of water shares its excess.
 const SHARINGS: f64 = 600.0;
 /// An excess below this share of `FULL` stays.
 const SETTLED: f64 = 0.02;
-const ROUND: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
+const NEIGHBORS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
@@ -58,8 +61,8 @@ pub(super) struct Puddles {
     /// In the order in which they were made.
     pub cells: Vec<Cell>,
     numbers: FxHashMap<IVec3, u32>,
-    /// The heights of all floors that have a cell, in `LEVEL`s, ascending.
-    pub levels: Vec<i32>,
+    /// The heights of all floors that have a cell, in `LEVEL`s.
+    pub levels: BTreeSet<i32>,
 }
 
 impl Surroundings<'_> {
@@ -96,9 +99,7 @@ impl Puddles {
 
     fn insert(&mut self, cell: Cell) -> usize {
         self.numbers.insert(cell.key, self.cells.len() as u32);
-        if let Err(place) = self.levels.binary_search(&cell.key.y) {
-            self.levels.insert(place, cell.key.y);
-        }
+        self.levels.insert(cell.key.y);
         self.cells.push(cell);
         self.cells.len() - 1
     }
@@ -108,7 +109,7 @@ impl Puddles {
     }
 
     /// The cell with this key, which is made if there is none, if it can be.
-    fn reach(&mut self, key: IVec3, around: &Surroundings) -> Option<usize> {
+    fn find_or_insert(&mut self, key: IVec3, around: &Surroundings) -> Option<usize> {
         self.find(key).or_else(|| {
             let collider = around.support(key).filter(|_| self.cells.len() < MOST_CELLS)?;
             Some(self.insert(Cell { amount: Amount::default(), key, collider }))
@@ -117,35 +118,45 @@ impl Puddles {
 
     /// The amount of the cell at `place`, if liquid can lie there.
     pub fn amount_at(&mut self, place: DVec3, around: &Surroundings) -> Option<&mut Amount> {
-        let number = self.reach(key_of(place), around)?;
+        let number = self.find_or_insert(key_of(place), around)?;
         Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.amount)
     }
 
-    /// Lays a round puddle about `middle`. What finds no floor is heaped in the middle, which must have one.
-    pub fn lay(&mut self, middle: DVec3, mut amount: Amount, around: &Surroundings) {
+    /// Lays a round `puddle` on the floor under it. What finds no floor is heaped in the middle, which must have one.
+    pub fn place(&mut self, puddle: &Puddle, around: &Surroundings) -> Result<(), SceneError> {
+        let (above, mut amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
+        let room = (MOST_CELLS - self.cells.len()) as f64 * 0.98 * FULL;
+        if amount.mass > room {
+            let cause = format!("puddles may cover 64 m2, which leaves room for {room:.0} kg");
+            return Err(SceneError::new(cause).within("volume"));
+        }
+        let below = around.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place);
+        let Some(middle) = below.filter(|&place| self.amount_at(place, around).is_some()) else {
+            let cause = "no level, still collider lies under this, with gravity along -Y";
+            return Err(SceneError::new(cause).within("position"));
+        };
         let radius = (amount.mass / FULL / PI).sqrt();
         let span = radius.ceil() as i32 + 1;
         for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
             let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
             let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
-            if let Some(cell) = (share > 0.0 && around.is_open([middle, place].map(key_of)))
-                .then(|| self.amount_at(place, around))
-                .flatten()
-            {
+            let is_reached = share > 0.0 && around.is_open([middle, place].map(key_of));
+            if is_reached && let Some(cell) = self.amount_at(place, around) {
                 *cell += amount.take(FULL * share);
             }
         }
         if let Some(cell) = self.amount_at(middle, around) {
             *cell += amount;
         }
+        Ok(())
     }
 
-    /// Lets overfull cells spread for so many `seconds`. What passes over an edge is added to `drops`.
-    pub fn spread(&mut self, seconds: f64, around: &Surroundings, drops: &mut Vec<Drop>) {
+    /// Lets overfull cells spread for a frame. What passes over an edge is added to `drops`.
+    pub fn spread(&mut self, around: &Surroundings, drops: &mut Vec<Drop>) {
         let is_overfull = |cell: &Cell| cell.amount.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
         let mut overfull: Vec<usize> = (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])).collect();
-        let mut rounds = FxHashMap::<usize, [Option<usize>; 8]>::default();
-        for _ in 0..(seconds * SHARINGS).ceil() as usize {
+        let mut neighborhoods = FxHashMap::<usize, [Option<usize>; 8]>::default();
+        for _ in 0..(around.dt * SHARINGS).ceil() as usize {
             let take = |&number: &usize| {
                 let amount = &mut self.cells[number].amount;
                 (number, amount.take((amount.mass - FULL) * amount.mobility()[1].sqrt().clamp(0.02, 1.0)))
@@ -154,12 +165,12 @@ impl Puddles {
             overfull.retain(|&number| is_overfull(&self.cells[number]));
             for (number, excess) in excesses {
                 let key = self.cells[number].key;
-                let neighbour = |[x, z]: [i32; 2]| {
+                let neighbor = |[x, z]: [i32; 2]| {
                     let other = key + IVec3::new(x, 0, z);
-                    around.is_open([key, other]).then(|| self.reach(other, around)).flatten()
+                    around.is_open([key, other]).then(|| self.find_or_insert(other, around)).flatten()
                 };
-                let round = *rounds.entry(number).or_insert_with(|| ROUND.map(neighbour));
-                for (index, other) in round.into_iter().enumerate() {
+                let neighbors = *neighborhoods.entry(number).or_insert_with(|| NEIGHBORS.map(neighbor));
+                for (index, other) in neighbors.into_iter().enumerate() {
                     let other = other.filter(|&it| self.cells[it].collider != BLOCKED).unwrap_or(number);
                     let (cell, share) = (&mut self.cells[other], if index < 4 { 0.2 } else { 0.05 });
                     let was_overfull = is_overfull(cell);

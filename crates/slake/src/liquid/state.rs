@@ -59,23 +59,19 @@ impl Liquids {
             let surface = self.surface(index, around);
             require([amounts.len(), histories.len(), pores.len()] == [surface.amounts.len(); 3])?;
             require(pores.as_flattened().iter().all(|&it| it > 0.0 && it.is_finite()))?;
-            require(
-                amounts.iter().all(Amount::is_sound)
-                    && histories.iter().all(|it| (it.pressure + it.stained).is_finite()),
-            )?;
+            require(histories.iter().all(|it| (it.pressure + it.stained).is_finite()))?;
+            require(amounts.iter().all(Amount::is_sound))?;
             (surface.amounts, surface.histories) = (amounts, histories);
             surface.pores.iter_mut().zip(pores).for_each(|(pore, saved)| [pore.capacity, pore.room] = saved);
         }
-        let is_sound = |it: &Drop| {
-            it.amount.is_sound() && it.amount.mass > 0.0 && (it.position + it.velocity + it.delay).is_finite()
-        };
-        let lies_on_collider =
-            |cell: &Cell| cell.collider >= BLOCKED || (cell.collider as usize) < around.colliders.len();
-        let is_in_range = |cell: &Cell| cell.key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9;
-        require(
-            drops.iter().all(is_sound) && buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_sound),
-        )?;
-        require(cells.iter().all(|cell| cell.amount.is_sound() && lies_on_collider(cell) && is_in_range(cell)))?;
+        for &Drop { amount, position, velocity, delay } in &drops {
+            require(amount.is_sound() && amount.mass > 0.0 && (position + velocity + delay).is_finite())?;
+        }
+        for &Cell { amount, key, collider } in &cells {
+            require(collider >= BLOCKED || (collider as usize) < around.colliders.len())?;
+            require(amount.is_sound() && key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9)?;
+        }
+        require(buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_sound))?;
         [self.supplied, self.evaporated, self.lost] = balance;
         (self.drops, self.puddles) = (drops, Puddles::from_cells(cells));
         self.buckets.iter_mut().zip(buckets).for_each(|(bucket, amount)| bucket.amount = amount);

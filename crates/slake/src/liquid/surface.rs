@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 use slake_geometry::Attribute;
 
+use super::Surroundings;
 use super::amount::Amount;
 use super::flow::Flow;
 use super::laplacian::Laplacian;
-use super::{DROP, Surroundings};
 use crate::compute::ThreadPool;
 use crate::dynamics::Wetting;
-use crate::scene::Absorbency;
+use crate::scene::{Absorbency, BodyTable};
 
 pub(super) const VERTICES_A_JOB: usize = 512;
 /// What fibres take up themselves, as the mass of so much water over their own.
@@ -23,16 +23,8 @@ const MOST_BOUND: f64 = 0.3;
 const FLATTEST: f64 = 0.2;
 /// The time, in s, in which cloth gives way to pressure, and swells again.
 const YIELDING_TIME: f64 = 0.1;
-/// Drops gather this far apart, in m: the wavelength of a hanging film's instability.
-const DRIP_SPACING: f64 = 0.024;
-/// A film deeper than this, in kg/m², runs through even level cloth.
-const DEEPEST_FILM: f64 = 5.0;
-/// A film drips from all skin that faces down by more than this cosine.
-const CEILING: f64 = 0.9;
 /// The pressure with which wet cloth clings, in Pa.
 const ADHESION: f64 = 20.0;
-/// How fast fibres draw a film of water along, in m²/s.
-const CREEP: f64 = 6e-4;
 /// The optical depth from which a place counts as stained.
 const FAINT: f64 = 0.01;
 
@@ -66,15 +58,16 @@ pub(super) struct Pore {
     pub is_sunk: bool,
 }
 
+#[derive(Default)]
 pub(super) struct WetSurface {
-    /// Among the surfaces.
+    /// The index of its body.
     pub index: usize,
     /// Of the mesh that it lies on. A solid's can be replaced, so it remembers where those vertices were, in m.
     pub revision: u64,
     pub places: Vec<DVec3>,
     pub absorbency: Absorbency,
-    /// How fast a film spreads however thin it is, even uphill, in m²/s. On a solid, only its weight spreads it.
-    pub creep: f64,
+    /// Whether it is cloth, and not the skin of a solid.
+    pub is_porous: bool,
     pub amounts: Vec<Amount>,
     pub histories: Vec<VertexHistory>,
     pub pores: Vec<Pore>,
@@ -85,7 +78,7 @@ pub(super) struct WetSurface {
     pub gravity: f64,
     /// The vertices that are kept saturated, each with a kilogram of its liquid.
     pub soaks: Vec<(u32, Amount)>,
-    /// What those have drawn since it was last booked, in kg.
+    /// What those have drawn since that was last added to the mass balance, in kg.
     pub drawn: f64,
     pub flow: Flow,
 }
@@ -103,28 +96,20 @@ fn room_under(pressure: f64, absorbency: &Absorbency) -> f64 {
 }
 
 impl WetSurface {
-    /// Dry, and with no vertices until it first [follows](Self::follow) its cloth.
-    pub fn new(index: usize, around: &Surroundings, soaks: Vec<(u32, Amount)>) -> Self {
-        let (mesh, is_porous) = (around.body(index).mesh(), around.is_porous(index));
-        let absorbency = around.absorbency(index).expect("only what liquid stays on gets wet");
-        let (revision, places) = (mesh.revision, if is_porous { Vec::new() } else { mesh.start.to_vec() });
-        let (amounts, histories, pores, links, flow) = Default::default();
-        Self {
-            index,
-            revision,
-            places,
-            absorbency,
-            creep: if is_porous { CREEP } else { 0.0 },
-            amounts,
-            histories,
-            pores,
-            links,
-            typical_rate: 0.0,
-            gravity: 0.0,
-            soaks,
-            drawn: 0.0,
-            flow,
+    /// A dry surface on the `body` at this index.
+    pub fn new(body: usize, around: &Surroundings) -> Self {
+        let (mesh, is_porous) = (around.body(body).mesh(), around.is_porous(body));
+        let mut surface = Self { index: body, revision: mesh.revision, is_porous, ..Self::default() };
+        surface.absorbency = around.absorbency(body).expect("only what liquid stays on gets wet");
+        if !is_porous {
+            surface.places = mesh.start.to_vec();
+        } else if let BodyTable::Cloth(cloth) = around.scene.body_table(body) {
+            for (soak, vertices) in cloth.soak.iter().zip(around.body(body).soaked()) {
+                surface.soaks.extend(vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
+            }
         }
+        surface.follow(around);
+        surface
     }
 
     /// The share of its room below which liquid of this `clogging` stays where it is.
@@ -133,15 +118,15 @@ impl WetSurface {
         self.absorbency.retention + (1.0 - self.absorbency.retention) * clogging
     }
 
-    /// The share of a vertex's area that is wet. Liquid cannot spread thinner than its residue.
+    /// The share of a vertex's area that is wet, given its `room` in kg. Liquid cannot spread thinner than its residue.
     #[inline]
-    fn wetness(&self, pore: &Pore, amount: &Amount) -> f64 {
-        (amount.mass / (self.residual(amount.mobility()[2]) * pore.room)).min(1.0)
+    fn wetness(&self, amount: &Amount, room: f64) -> f64 {
+        (amount.mass / (self.residual(amount.mobility()[2]) * room)).min(1.0)
     }
 
     /// The same, of a vertex as it is now.
     pub fn wetness_at(&self, vertex: usize) -> f64 {
-        self.wetness(&self.pores[vertex], &self.amounts[vertex])
+        self.wetness(&self.amounts[vertex], self.pores[vertex].room)
     }
 
     /// The share of its room that a vertex has free to move.
@@ -152,18 +137,18 @@ impl WetSurface {
 
     /// Takes over its cloth's mesh, if that has changed. Vertices that have split share their amount by area.
     pub fn follow(&mut self, around: &Surroundings) {
-        let outline = around.body(self.index).mesh();
-        let count = outline.parents.len().max(outline.start.len());
+        let (body, mesh) = (around.body(self.index), around.body(self.index).mesh());
+        let count = mesh.parents.len().max(mesh.start.len());
         self.absorbency = around.absorbency(self.index).unwrap_or(self.absorbency);
         if count == self.pores.len() {
             return;
         }
-        let (first_split, mut roots) = (outline.start.len(), Vec::from_iter(0..outline.start.len() as u32));
-        outline.parents.iter().skip(first_split).for_each(|&parent| roots.push(roots[parent as usize]));
-        let rest = |vertex: u32| outline.start[roots[vertex as usize] as usize];
-        self.links = Laplacian::new(count, outline.triangles, |corner| around.body(self.index).rest_position(corner));
+        let (first_split, mut roots) = (mesh.start.len(), Vec::from_iter(0..mesh.start.len() as u32));
+        mesh.parents.iter().skip(first_split).for_each(|&parent| roots.push(roots[parent as usize]));
+        let rest = |vertex: u32| mesh.start[roots[vertex as usize] as usize];
+        self.links = Laplacian::new(count, mesh.triangles, |corner| body.rest_position(corner));
         let pore = |vertex: u32| {
-            let ([area, mass], links) = (around.body(self.index).area_and_mass(vertex), self.links.of(vertex as usize));
+            let ([area, mass], links) = (body.area_and_mass(vertex), self.links.of(vertex as usize));
             let reach = links.iter().map(|link| rest(link.to).distance(rest(vertex))).fold(0.0, f64::max) as f32;
             let (capacity, conductance) = (mass * self.absorbency.capacity, links.iter().map(|link| link.weight).sum());
             Pore { area, capacity, room: capacity, reach, conductance, ..Pore::default() }
@@ -177,24 +162,25 @@ impl WetSurface {
         self.amounts.resize(count, Amount::default());
         self.histories.resize(count, VertexHistory::default());
         let mut areas: Vec<f64> = self.pores.iter().map(|pore| pore.area).collect();
-        let new = (known.max(first_split)..count).map(|vertex| (vertex, outline.parents[vertex] as usize));
+        let new = (known.max(first_split)..count).map(|vertex| (vertex, mesh.parents[vertex] as usize));
         new.clone().rev().for_each(|(vertex, parent)| areas[parent] += areas[vertex]);
         for (vertex, parent) in new {
-            self.amounts[vertex] = self.amounts[parent] * (areas[vertex] / areas[parent]).min(1.0);
-            (self.amounts[parent], areas[parent]) =
-                (self.amounts[parent] + self.amounts[vertex] * -1.0, areas[parent] - areas[vertex]);
+            let moved = self.amounts[parent] * (areas[vertex] / areas[parent]).min(1.0);
+            self.amounts[parent] -= moved;
+            areas[parent] -= areas[vertex];
+            self.amounts[vertex] = moved;
             self.histories[vertex] = self.histories[parent];
         }
         let soaked: BTreeMap<u32, Amount> =
-            self.soaks.iter().copied().filter(|it| (it.0 as usize) < outline.start.len()).collect();
+            self.soaks.iter().copied().filter(|it| (it.0 as usize) < mesh.start.len()).collect();
         self.soaks = (0..).zip(&roots).filter_map(|(vertex, root)| Some((vertex, *soaked.get(root)?))).collect();
     }
 
-    /// Reads its vertices' heights, and the room that the pressure of the last `seconds` leaves them.
-    pub fn measure_pressure(&mut self, around: &Surroundings, seconds: f64, pool: &mut ThreadPool) {
+    /// Reads its vertices' heights, and the room that the pressure of the last frame leaves them.
+    pub fn measure_pressure(&mut self, around: &Surroundings, pool: &mut ThreadPool) {
         self.gravity = around.lift.length();
-        let (index, absorbency, links) = (self.index, self.absorbency, &self.links);
-        let (origin, yielding) = (around.position(index, 0), -(-seconds / YIELDING_TIME).exp_m1());
+        let (index, body, absorbency, links) = (self.index, around.body(self.index), self.absorbency, &self.links);
+        let (origin, yielding) = (around.position(index, 0), -(-around.dt / YIELDING_TIME).exp_m1());
         let (impulses, amounts) = (&around.bodies[index].output.impulses, &self.amounts);
         let states = self.pores.chunks_mut(VERTICES_A_JOB).zip(self.histories.chunks_mut(VERTICES_A_JOB));
         let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(states).collect();
@@ -204,30 +190,31 @@ impl WetSurface {
                 let place = around.position(index, vertex);
                 pore.height = (place - origin).dot(around.lift) as f32;
                 pore.is_sunk = false;
-                pore.steepest = pore.reach * around.lift.length() as f32;
+                pore.steepest = pore.reach * self.gravity as f32;
                 // Contact is at points, so the force is spread over the neighbours, and both faces share it.
                 let (mut impulse, mut area) = (0.0, 0.0);
                 if !impulses.is_empty() {
                     for other in links.of(vertex).iter().map(|link| link.to).chain([vertex as u32]) {
                         impulse += f64::from(impulses.get(other as usize).copied().unwrap_or_default());
-                        area += 2.0 * around.body(index).area_and_mass(other)[0];
+                        area += 2.0 * body.area_and_mass(other)[0];
                     }
                 }
-                let mut pressure = if impulse > 0.0 && seconds > 0.0 { impulse / (area * seconds) } else { 0.0 };
+                let mut pressure = if impulse > 0.0 && around.dt > 0.0 { impulse / (area * around.dt) } else { 0.0 };
                 if around.collision.shapes.len() > 1 && amounts[vertex].mass > 0.0 {
                     // Two built-in colliders press without a force: by the thickness that they leave.
-                    let radius = around.body(index).properties(vertex as u32).material.radius;
+                    let radius = body.properties(vertex as u32).material.radius;
                     walls.extend(around.collision.tangent_planes(place, 2.0 * radius));
                     let facing = walls.iter().flat_map(|a| {
                         walls.iter().filter(|b| a.normal.dot(b.normal) < -0.5).map(|b| a.distance + b.distance)
                     });
                     let share = f64::from(facing.fold(f32::INFINITY, f32::min) / (2.0 * radius));
-                    pressure =
-                        pressure.max(if share < 1.0 { absorbency.firmness / share.max(FLATTEST).powi(3) } else { 0.0 });
+                    if share < 1.0 {
+                        pressure = pressure.max(absorbency.firmness / share.max(FLATTEST).powi(3));
+                    }
                     walls.clear();
                 }
                 history.pressure += ((pressure - f64::from(history.pressure)) * yielding) as f32;
-                pore.capacity = around.body(index).area_and_mass(vertex as u32)[1] * absorbency.capacity;
+                pore.capacity = body.area_and_mass(vertex as u32)[1] * absorbency.capacity;
                 pore.room = pore.capacity * room_under(history.pressure.into(), &absorbency);
             }
         });
@@ -254,7 +241,7 @@ impl WetSurface {
             for (vertex, (amount, history)) in (*first..).zip(amounts.iter_mut().zip(histories.iter_mut())) {
                 let pore = &self.pores[vertex];
                 if amount.mass > 0.0 {
-                    let wetness = self.wetness(pore, amount);
+                    let wetness = self.wetness(amount, pore.room);
                     if amount.colour().max_element() > FAINT * wetness * pore.area {
                         history.stained = history.stained.max(wetness as f32);
                     }
@@ -268,46 +255,6 @@ impl WetSurface {
         let overfull = jobs.into_iter().flat_map(|job| job.2).collect();
         (self.amounts, self.histories) = (amounts, histories);
         (gone, overfull)
-    }
-
-    /// Takes the film from the low places among some `overfull` vertices, wherever it makes a drop. Returns the lowest
-    /// vertex of each such place, and its amount.
-    pub fn drip(&mut self, overfull: &[usize], around: &Surroundings) -> Vec<(usize, Amount)> {
-        let mut places = BTreeMap::<[i64; 3], Vec<(usize, f64)>>::new();
-        for &vertex in overfull.iter().filter(|&&vertex| !self.pores[vertex].is_sunk) {
-            let pore = &self.pores[vertex];
-            let rises = self.links.of(vertex).iter().map(|link| self.pores[link.to as usize].height - pore.height);
-            let is_lowest = rises.clone().all(|rise| rise > -0.05 * pore.steepest);
-            let overhang = |outward: DVec3| outward.dot(around.gravity.normalize_or_zero());
-            let is_low = match around.body(self.index).outward(vertex as u32).map(overhang) {
-                None => {
-                    is_lowest && (self.links.is_border[vertex] || rises.clone().any(|rise| rise > 0.1 * pore.steepest))
-                }
-                // Nothing runs through a solid.
-                Some(..=0.0) => continue,
-                Some(overhang) => is_lowest || overhang > CEILING,
-            };
-            // Pressed cloth has no place for a film.
-            let is_pressed = pore.room < 0.9 * pore.capacity;
-            let surplus = self.amounts[vertex].mass
-                - pore.room
-                - if is_low || is_pressed { 0.0 } else { DEEPEST_FILM * pore.area };
-            if surplus > 0.0 {
-                // Off round numbers, where hems like to lie.
-                let cell = (around.position(self.index, vertex) / DRIP_SPACING + 0.37).floor().as_i64vec3();
-                places.entry(cell.into()).or_default().push((vertex, surplus));
-            }
-        }
-        let ripe = places.into_values().filter(|place| place.iter().map(|it| it.1).sum::<f64>() >= DROP);
-        ripe.map(|place| {
-            let lowest =
-                place.iter().map(|it| it.0).min_by(|&a, &b| self.pores[a].height.total_cmp(&self.pores[b].height));
-            let amount = place
-                .iter()
-                .fold(Amount::default(), |sum, &(vertex, surplus)| sum + self.amounts[vertex].take(surplus));
-            (lowest.unwrap_or_default(), amount)
-        })
-        .collect()
     }
 
     /// What its liquid does to a vertex.
@@ -328,9 +275,7 @@ impl WetSurface {
             *values = match name.as_str() {
                 "liquid" => all().map(|(_, amount)| amount.mass as f32).collect(),
                 "saturation" => all().map(|(pore, amount)| (amount.mass / pore.capacity).min(1.0) as f32).collect(),
-                "wetness" => all()
-                    .map(|(pore, amount)| self.wetness(&Pore { room: pore.capacity, ..*pore }, amount) as f32)
-                    .collect(),
+                "wetness" => all().map(|(pore, amount)| self.wetness(amount, pore.capacity) as f32).collect(),
                 "stain" => self.histories.iter().map(|history| history.stained).collect(),
                 "stain_red" => all().map(|(pore, amount)| depth(pore, amount).x).collect(),
                 "stain_green" => all().map(|(pore, amount)| depth(pore, amount).y).collect(),

@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::colliders::PlacedCollider;
 use crate::collision::{CastHit, CastTarget, CollisionWorld, Vertex};
 use crate::dynamics::{Body, BodySlot, Wettability};
-use crate::scene::{Absorbency, Pose, Scene, Shape, turn};
+use crate::scene::{Absorbency, Pose, Scene};
 
 /// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
 /// its capacity runs.
@@ -19,11 +19,12 @@ pub(crate) struct Surroundings<'a> {
     pub(super) colliders: &'a [PlacedCollider],
     /// Its surfaces are the bodies' and then the colliders'. Their previous places are those at the frame's start.
     pub(super) collision: CollisionWorld<'a>,
-    /// In s.
+    /// The time, and the length of the frame that has just ended, in s.
     pub(super) time: f64,
+    pub(super) dt: f64,
     /// In m/s².
     pub(super) gravity: DVec3,
-    /// Against gravity, and of unit length on Earth.
+    /// The gradient of the elevation head: against gravity, and of unit length on Earth.
     pub(super) lift: DVec3,
     /// In m/s.
     pub(super) wind: DVec3,
@@ -32,30 +33,31 @@ pub(crate) struct Surroundings<'a> {
     /// In 1/s.
     pub(super) drag: f64,
     pub(super) time_lapse: f64,
-    pub(super) has_plane_below: bool,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(
-        (scene, time): (&'a Scene, f64),
-        (bodies, colliders): (&'a [BodySlot], &'a [PlacedCollider]),
+        scene: &'a Scene,
+        frame: u32,
+        bodies: &'a [BodySlot],
+        colliders: &'a [PlacedCollider],
         collision: CollisionWorld<'a>,
     ) -> Self {
+        let [start, time] = [f64::from(frame) - 1.0, f64::from(frame)].map(|frame| frame / scene.world.fps);
         let gravity = scene.world.gravity.at(time);
-        let mut planes = scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
         Self {
             scene,
             bodies,
             colliders,
             collision,
             time,
+            dt: time - start,
             gravity,
             lift: gravity / -9.81,
             wind: scene.air.wind.at(time),
             air_density: scene.air.density.at(time),
             drag: scene.world.drag.at(time),
             time_lapse: scene.world.time_lapse,
-            has_plane_below: planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(gravity) < 0.0),
         }
     }
 

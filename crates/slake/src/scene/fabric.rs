@@ -84,7 +84,7 @@ pub(crate) struct Fabric {
 }
 
 /// How a fabric holds liquid. The keys of [`Cloth`](super::Cloth) explain the numbers that are not explained here.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Absorbency {
     pub capacity: f64,
     pub retention: f64,

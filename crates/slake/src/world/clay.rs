@@ -26,9 +26,9 @@ impl World {
         self.follow_sculpting();
 
         for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
-            let (cover, offer) = self.with_liquid(|liquid, around, pool| liquid.cover(number, around, pool)).unzip();
-            let water = offer.as_ref().map(|offer| offer.masses()).unwrap_or_default();
-            let (humidity, cover) = (self.scene.air.humidity, cover.unwrap_or_default());
+            let (cover, supply) =
+                self.with_liquid(|it, around, pool| it.cover(number, around, pool)).unwrap_or_default();
+            let (humidity, water) = (self.scene.air.humidity, supply.masses.clone());
             let (mut boundary, mut found) = (BoundaryConditions { humidity, cover, water }, Vec::new());
             let (clay, time_lapse) = (self.bodies[number].get_mut::<ClayBody>(), self.scene.world.time_lapse);
             let executor = &mut Executor { pool: &mut self.pool, width: self.simd };
@@ -40,9 +40,7 @@ impl World {
                     self.warnings.push(warning);
                 }
             }
-            if let Some((liquid, offer)) = self.liquid.as_mut().zip(offer) {
-                liquid.drain(&offer, &boundary.water);
-            }
+            self.liquid.iter_mut().for_each(|liquid| liquid.drain(&supply, &boundary.water));
         }
         self.weigh_liquid();
         Ok(())

@@ -11,7 +11,6 @@ use crate::compute::ThreadPool;
 use crate::dynamics::{BodySlot, Wettability};
 use crate::liquid::{Liquids, Surroundings};
 use crate::report::Ledger;
-use crate::scene::Scene;
 use crate::schema::SceneError;
 
 /// In s: a collider's velocity at some moment is its mean over this time.
@@ -20,17 +19,6 @@ const MOMENT: f64 = 1e-4;
 /// The built-in shapes at `time`, in s.
 pub(super) fn shapes_at(colliders: &[PlacedCollider], time: f64) -> Vec<MovingShape> {
     moving_shapes(colliders, 0..colliders.len(), [time, time + MOMENT]).collect()
-}
-
-/// Calls `act` with the world as its proxies have it at `time`, in s.
-fn with_surroundings<R>(
-    (scene, time): (&Scene, f64),
-    (bodies, colliders, proxies): (&[BodySlot], &[PlacedCollider], &[Proxy]),
-    act: impl FnOnce(&Surroundings) -> R,
-) -> R {
-    let surfaces: Vec<&Proxy> = bodies.iter().flat_map(|slot| &slot.proxy).chain(proxies).collect();
-    let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes_at(colliders, time) };
-    act(&Surroundings::new((scene, time), (bodies, colliders), collision))
 }
 
 impl World {
@@ -53,40 +41,40 @@ impl World {
         moving.for_each(|(index, _)| liquid.spill_off(index));
     }
 
+    /// The bodies' proxies, and then the colliders'.
+    fn all_proxies(&self) -> impl Iterator<Item = &Proxy> {
+        self.bodies.iter().flat_map(|slot| &slot.proxy).chain(&self.proxies)
+    }
+
     /// Where each surface's vertices are as a frame begins, if liquid will need that.
     pub(super) fn places_for_liquid(&self) -> Vec<Vec<DVec3>> {
-        let proxies =
-            self.bodies.iter().flat_map(|slot| &slot.proxy).chain(&self.proxies).filter(|_| self.liquid.is_some());
         let moves = self.bodies.iter().map(|_| true).chain(self.colliders.iter().map(PlacedCollider::moves));
-        proxies
-            .zip(moves)
-            .map(|(proxy, moves)| proxy.vertices.iter().take_while(|_| moves).map(|it| it.position).collect())
-            .collect()
+        let places = |proxy: &Proxy, moves| proxy.vertices.iter().take_while(|_| moves).map(|it| it.position).collect();
+        self.all_proxies().filter(|_| self.liquid.is_some()).zip(moves).map(|(it, moves)| places(it, moves)).collect()
     }
 
     /// Brings all proxies to this moment. They count as having come from their `earlier` places, if there are any.
     fn show_to_liquid(&mut self, earlier: &[Vec<DVec3>]) {
-        let (time, origin, first_collider) = (self.time(), self.origin, self.bodies.len());
+        let (time, origin) = (self.time(), self.origin);
         let mut jobs: Vec<_> = self.bodies.iter_mut().enumerate().collect();
-        self.pool.for_each_nested(
-            &mut jobs,
-            |it| it.1.size[0],
-            |(index, slot), pool| {
-                slot.show(origin, time, earlier.get(*index).map(Vec::as_slice), pool);
-            },
-        );
-        for (index, (collider, proxy)) in
-            self.colliders.iter().zip(&mut self.proxies).enumerate().filter(|it| it.1.0.moves())
-        {
-            let previous = |vertex: usize, _, now| earlier.get(first_collider + index).map_or(now, |all| all[vertex]);
-            proxy.load(
-                |first, states| collider.read([time, time + MOMENT], first, states),
-                previous,
-                0.0,
-                &mut self.pool,
-            );
+        let show = |(index, slot): &mut (usize, &mut BodySlot), pool: &mut ThreadPool| {
+            slot.show(origin, time, earlier.get(*index).map(Vec::as_slice), pool);
+        };
+        self.pool.for_each_nested(&mut jobs, |it| it.1.size[0], show);
+        let colliders = (self.bodies.len()..).zip(self.colliders.iter().zip(&mut self.proxies));
+        for (index, (collider, proxy)) in colliders.filter(|(_, (collider, _))| collider.moves()) {
+            let previous = |vertex: usize, _, now| earlier.get(index).map_or(now, |all| all[vertex]);
+            let times = [time, time + MOMENT];
+            proxy.load(|first, states| collider.read(times, first, states), previous, 0.0, &mut self.pool);
             proxy.refit(&mut self.pool);
         }
+    }
+
+    /// Calls `act` with the world as its proxies have it.
+    fn with_surroundings<R>(&self, act: impl FnOnce(&Surroundings) -> R) -> R {
+        let (surfaces, shapes) = (Vec::from_iter(self.all_proxies()), shapes_at(&self.colliders, self.time()));
+        let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes };
+        act(&Surroundings::new(&self.scene, self.frame, &self.bodies, &self.colliders, collision))
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.
@@ -94,9 +82,10 @@ impl World {
         &mut self,
         act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
     ) -> Option<R> {
-        let (now, liquid) = ((&self.scene, self.time()), self.liquid.as_mut());
-        let stage = (&self.bodies[..], &self.colliders[..], &self.proxies[..]);
-        liquid.map(|liquid| with_surroundings(now, stage, |around| act(liquid, around, &mut self.pool)))
+        let (mut liquid, mut pool) = (self.liquid.take()?, std::mem::take(&mut self.pool));
+        let result = self.with_surroundings(|around| act(&mut liquid, around, &mut pool));
+        (self.liquid, self.pool) = (Some(liquid), pool);
+        Some(result)
     }
 
     /// Gives porous bodies the weight of the liquid that they hold now.
@@ -127,15 +116,11 @@ impl World {
         let (frame, mut kicks) = (self.frame, Vec::new());
         let overrun = self.with_liquid(|liquid, around, pool| liquid.step(around, frame, pool, &mut kicks));
         self.weigh_liquid();
-        kicks
-            .into_iter()
-            .for_each(|(body, vertex, change)| self.bodies[body].body.displace(vertex, DVec3::ZERO, change));
-        if let Some(warning) =
-            overrun.filter(|&it| it > 1.0).map(|overrun| warnings::slower_wicking(&self.scene, overrun))
-            && !self.warnings.iter().any(|known| known.cause == warning.cause)
-        {
-            self.warnings.push(warning);
+        for (body, vertex, change) in kicks {
+            self.bodies[body].body.displace(vertex, DVec3::ZERO, change);
         }
+        let warning = overrun.filter(|&it| it > 1.0).map(|overrun| warnings::slower_wicking(&self.scene, overrun));
+        self.warnings.extend(warning.filter(|new| !self.warnings.iter().any(|known| known.cause == new.cause)));
     }
 
     /// Where all liquid has come from, and where it is. The water in clay is part of it.
@@ -151,7 +136,6 @@ impl World {
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {
         let Some(liquid) = self.liquid.as_ref().filter(|_| self.is_wet) else { return Vec::new() };
-        let stage = (&self.bodies[..], &self.colliders[..], &self.proxies[..]);
-        with_surroundings((&self.scene, self.time()), stage, |around| liquid.surfaces(around))
+        self.with_surroundings(|around| liquid.surfaces(around))
     }
 }
