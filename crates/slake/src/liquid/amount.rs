@@ -1,6 +1,7 @@
 //! An amount of liquid, with all that it carries.
 //!
-//! Every number is an amount, never a concentration. So mixing is a sum, moving is a flux, and the mass balance cannot drift.
+//! Every number is an amount, never a concentration. So mixing is a sum, moving is a flux, and the mass balance cannot
+//! drift.
 
 use bytemuck::{Pod, Zeroable};
 use derive_more::{Add, AddAssign, Mul, SubAssign};
@@ -23,7 +24,7 @@ pub(crate) struct Amount {
     pub volume: f64,
     /// Mass times how readily it wicks, and times how readily it runs, where water has 1; and times its clogging. In kg.
     /// The fourth is zero.
-    pub traits: DVec4,
+    pub properties: DVec4,
     /// Optical depth times area in red, green and blue, in m²: of what is dissolved, and of grains.
     pub dye: DVec3,
     pub silt: DVec3,
@@ -33,20 +34,20 @@ impl Amount {
     /// One kilogram.
     pub fn of(liquid: &Liquid) -> Self {
         let (own, water) = (liquid.recipe(), LiquidRecipe::default());
-        let runniness = water.viscosity / own.viscosity;
-        let colour = own.color.linear().as_dvec3().map(|share| -share.max(1e-3).ln()) / STAINING_LOAD;
+        let fluidity = water.viscosity / own.viscosity;
+        let color = own.color.linear().as_dvec3().map(|share| -share.max(1e-3).ln()) / STAINING_LOAD;
         let (wicking, running) = (own.surface_tension / water.surface_tension, own.density / water.density);
         Self {
             mass: 1.0,
             volume: own.density.recip(),
-            traits: DVec4::new(wicking * runniness, running * runniness, own.clogging, 0.0),
-            dye: colour * (1.0 - own.solids),
-            silt: colour * own.solids,
+            properties: DVec4::new(wicking * fluidity, running * fluidity, own.clogging, 0.0),
+            dye: color * (1.0 - own.solids),
+            silt: color * own.solids,
         }
     }
 
     /// So many m³.
-    pub fn measure(liquid: &Liquid, volume: f64) -> Self {
+    pub fn of_volume(liquid: &Liquid, volume: f64) -> Self {
         let kilogram = Self::of(liquid);
         kilogram * (volume / kilogram.volume)
     }
@@ -54,7 +55,7 @@ impl Amount {
     /// How readily it wicks and runs, and its clogging.
     #[inline]
     pub fn mobility(&self) -> [f64; 3] {
-        (self.traits.truncate() / (self.mass + f64::MIN_POSITIVE)).into()
+        (self.properties.truncate() / (self.mass + f64::MIN_POSITIVE)).into()
     }
 
     /// Takes out up to `mass`, in kg, with its share of all else.
@@ -69,17 +70,17 @@ impl Amount {
     #[inline]
     pub fn evaporate(&mut self, mass: f64) -> f64 {
         let (before, kept) = (self.mass, if mass < self.mass { 1.0 - mass / self.mass } else { 0.0 });
-        (self.mass, self.volume, self.traits) = (self.mass * kept, self.volume * kept, self.traits * kept);
+        (self.mass, self.volume, self.properties) = (self.mass * kept, self.volume * kept, self.properties * kept);
         before - self.mass
     }
 
     /// Optical depth times area, in m².
-    pub fn colour(&self) -> DVec3 {
+    pub fn color(&self) -> DVec3 {
         self.dye + self.silt
     }
 
     /// Whether it could have come from a simulation.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         bytemuck::cast_ref::<_, [f64; 12]>(self).iter().all(|amount| (0.0..1e30).contains(amount))
     }
 }

@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::amount::Amount;
 use super::drops::Drop;
 use super::surface::WetSurface;
-use super::{DROP, Surroundings};
+use super::{DROP, Environment};
 use crate::scene::{Collider, Shape};
 use crate::schema::SceneError;
 
@@ -38,7 +38,8 @@ impl BucketLiquid {
             return collider.fill.as_ref().map_or(Ok(None), |_| Err(error.within("fill")));
         };
         let (radius, height) = (bucket.radius * collider.scale, bucket.height * collider.scale);
-        let amount = collider.fill.as_ref().map(|fill| Amount::measure(&fill.liquid, fill.volume)).unwrap_or_default();
+        let amount =
+            collider.fill.as_ref().map(|fill| Amount::of_volume(&fill.liquid, fill.volume)).unwrap_or_default();
         let bucket = Self { collider: index, radius, height, foot: collider.position, amount };
         if bucket.depth() > height {
             let cause = format!("this bucket holds only {:.3} l", 1e3 * bucket.area() * height);
@@ -64,10 +65,10 @@ impl BucketLiquid {
     }
 
     /// Fills and rinses what is dipped into it for a frame.
-    pub fn bathe(&mut self, sheet: &mut WetSurface, around: &Surroundings) {
-        let [filling, rinsing] = [FILLING_TIME, RINSING_TIME].map(|time| -(-around.dt / time).exp_m1());
-        for (vertex, (amount, pore)) in sheet.amounts.iter_mut().zip(&sheet.pores).enumerate() {
-            if self.holds(around.position(sheet.index, vertex), 0.0) {
+    pub fn immerse(&mut self, surface: &mut WetSurface, env: &Environment) {
+        let [filling, rinsing] = [FILLING_TIME, RINSING_TIME].map(|time| -(-env.dt / time).exp_m1());
+        for (vertex, (amount, pore)) in surface.amounts.iter_mut().zip(&surface.pores).enumerate() {
+            if self.holds(env.position(surface.body, vertex), 0.0) {
                 let given = amount.take((amount.mass - pore.room).max(0.0) + amount.mass.min(pore.room) * rinsing);
                 self.amount += given;
                 let lack = (pore.room - amount.mass - given.mass).max(0.0);

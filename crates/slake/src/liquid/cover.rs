@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Liquids, MENISCUS, Surroundings};
+use super::{Environment, Liquids, MENISCUS};
 use crate::collision::{CastTarget, CollisionWorld, SurfaceHit};
 use crate::compute::ThreadPool;
 
@@ -14,7 +14,7 @@ use crate::compute::ThreadPool;
 const SHELTER: f64 = 0.02;
 /// The share of evaporation that dry cloth stops. Wet cloth stops all of it, and so does a soft body.
 const DRY_COVER: f64 = 0.5;
-const VERTICES_A_JOB: usize = 256;
+const VERTICES_PER_JOB: usize = 256;
 
 /// The liquid that one vertex of a wet surface has for one vertex of a solid.
 struct Source {
@@ -34,14 +34,14 @@ pub(crate) struct Supply {
     sources: Vec<Source>,
 }
 
-impl Surroundings<'_> {
+impl Environment<'_> {
     /// The body that lies along the normal of each vertex of a solid `surface`, and the gap to it in m.
     fn cast_normals(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(SurfaceHit, f64)>> {
         let radius = |surface: usize, vertex: u32| f64::from(self.body(surface).properties(vertex).material.radius);
-        let reach = SHELTER
-            + (0..self.bodies.len()).filter(|&it| self.is_porous(it)).map(|it| radius(it, 0)).fold(0.0, f64::max);
+        let cloths = (0..self.bodies.len()).filter(|&it| self.is_porous(it));
+        let reach = SHELTER + cloths.map(|it| radius(it, 0)).fold(0.0, f64::max);
         let surfaces = CollisionWorld { shapes: &[], ..self.collision };
-        pool.map(self.body(surface).mesh().start.len(), VERTICES_A_JOB, |vertex| {
+        pool.map(self.body(surface).mesh().start.len(), VERTICES_PER_JOB, |vertex| {
             let (place, outward) = (self.position(surface, vertex), self.body(surface).outward(vertex as u32)?);
             let hit =
                 surfaces.cast([place, place + outward * reach], [1.0; 2], |it| surfaces.surfaces[it].is_dynamic())?;
@@ -54,28 +54,28 @@ impl Surroundings<'_> {
 
 impl Liquids {
     /// For a `solid`: the share of evaporation that is stopped at each vertex, and what it could absorb.
-    pub fn cover(&self, solid: usize, around: &Surroundings, pool: &mut ThreadPool) -> (Vec<f32>, Supply) {
-        let hits = around.cast_normals(solid, pool);
-        let film = self.surfaces[solid].iter().flat_map(|sheet| sheet.amounts.iter().enumerate());
+    pub fn cover(&self, solid: usize, env: &Environment, pool: &mut ThreadPool) -> (Vec<f32>, Supply) {
+        let hits = env.cast_normals(solid, pool);
+        let film = self.surfaces[solid].iter().flat_map(|surface| surface.amounts.iter().enumerate());
         let mut sources: Vec<Source> =
             film.map(|(vertex, amount)| Source { vertex, from: (solid, vertex), mass: amount.mass }).collect();
         let (mut cover, mut touches, mut touched) = (vec![0.0; hits.len()], Vec::new(), BTreeMap::new());
         for (vertex, (on, gap)) in hits.iter().enumerate().filter_map(|(vertex, it)| Some((vertex, (*it)?))) {
             let corners = || on.vertices.map(|it| it as usize).into_iter().zip(on.weights.map(|it| it.max(0.0)));
-            let sheet = self.surfaces[on.surface].as_ref();
-            let wetness = sheet.map_or(0.0, |sheet| corners().map(|(it, weight)| weight * sheet.wetness_at(it)).sum());
-            let tightness = if around.is_porous(on.surface) { DRY_COVER + (1.0 - DRY_COVER) * wetness } else { 1.0 };
+            let surface = self.surfaces[on.surface].as_ref();
+            let wetness = surface.map_or(0.0, |wet| corners().map(|(it, weight)| weight * wet.wetness_at(it)).sum());
+            let tightness = if env.is_porous(on.surface) { DRY_COVER + (1.0 - DRY_COVER) * wetness } else { 1.0 };
             let nearness = 1.0 - (gap - MENISCUS).max(0.0) / (SHELTER - MENISCUS);
             cover[vertex] = (tightness * nearness).clamp(0.0, 1.0) as f32;
-            for (corner, weight) in corners().filter(|_| sheet.is_some() && gap < MENISCUS) {
-                let area = weight * around.body(solid).area_and_mass(vertex as u32)[0];
+            for (corner, weight) in corners().filter(|_| surface.is_some() && gap < MENISCUS) {
+                let area = weight * env.body(solid).area_and_mass(vertex as u32)[0];
                 *touched.entry((on.surface, corner)).or_insert(0.0) += area;
                 touches.push((vertex, (on.surface, corner), area));
             }
         }
         for (vertex, from @ (cloth, corner), area) in touches {
-            let Some(sheet) = &self.surfaces[cloth] else { continue };
-            let (pore, free) = (&sheet.pores[corner], sheet.mobile(corner));
+            let Some(surface) = &self.surfaces[cloth] else { continue };
+            let (pore, free) = (&surface.pores[corner], surface.mobile(corner));
             sources.push(Source { vertex, from, mass: free * pore.room * area / pore.area.max(touched[&from]) });
         }
         sources.retain(|source| source.mass > 0.0);
@@ -89,8 +89,8 @@ impl Liquids {
     pub fn drain(&mut self, supply: &Supply, left: &[f64]) {
         let mut absorbed: Vec<f64> = supply.masses.iter().zip(left).map(|(mass, left)| mass - left).collect();
         for &Source { vertex, from: (body, corner), mass } in &supply.sources {
-            if let Some(sheet) = self.surfaces[body].as_mut().filter(|_| absorbed[vertex] > 0.0) {
-                absorbed[vertex] -= sheet.amounts[corner].evaporate(absorbed[vertex].min(mass));
+            if let Some(surface) = self.surfaces[body].as_mut().filter(|_| absorbed[vertex] > 0.0) {
+                absorbed[vertex] -= surface.amounts[corner].evaporate(absorbed[vertex].min(mass));
             }
         }
     }

@@ -8,13 +8,13 @@ use glam::DVec3;
 
 use super::amount::Amount;
 use super::surface::WetSurface;
-use super::{DROP, Surroundings};
+use super::{DROP, Environment};
 use crate::scene::Pour;
 
 /// Beyond this many, drops that are near each other merge.
-pub(super) const MOST_DROPS: usize = 4_096;
+pub(super) const MAX_DROPS: usize = 4_096;
 /// A pour that would need more drops a second than this has larger ones.
-const FASTEST_POUR: f64 = 2_000.0;
+const MAX_POUR_RATE: f64 = 2_000.0;
 /// A pour that lasts no time may have this many.
 const SPLASH: f64 = 200.0;
 /// The speed, in m/s, of the stream whose width a pour has by default, and the most that its radius may then be, in m.
@@ -23,11 +23,11 @@ const DRAG_COEFFICIENT: f64 = 0.5;
 /// Drops gather this far apart, in m: the wavelength of a hanging film's instability.
 const DRIP_SPACING: f64 = 0.024;
 /// A film deeper than this, in kg/m², runs through even level cloth.
-const DEEPEST_FILM: f64 = 5.0;
+const MAX_FILM: f64 = 5.0;
 /// A film drips from all skin that faces down by more than this cosine.
 const CEILING: f64 = 0.9;
 /// One place drips no more than this many drops in a frame. More liquid makes them larger.
-const MOST_DRIPS: f64 = 6.0;
+const MAX_DRIPS: f64 = 6.0;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
@@ -48,17 +48,17 @@ impl Drop {
     }
 
     /// Its velocity after `dt` seconds of gravity and air.
-    pub fn accelerated(&self, around: &Surroundings, dt: f64) -> DVec3 {
-        let through_air = self.velocity + around.gravity * dt - around.wind;
-        let drag = around.air_density * DRAG_COEFFICIENT * PI * self.radius().powi(2) / (2.0 * self.amount.mass);
-        (around.wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-around.drag * dt).exp()
+    pub fn accelerated(&self, env: &Environment, dt: f64) -> DVec3 {
+        let through_air = self.velocity + env.gravity * dt - env.wind;
+        let drag = env.air_density * DRAG_COEFFICIENT * PI * self.radius().powi(2) / (2.0 * self.amount.mass);
+        (env.wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-env.drag * dt).exp()
     }
 }
 
 /// The drops that a pour releases between two `times`, in s.
 pub(super) fn poured(pour: &Pour, [from, to]: [f64; 2]) -> impl Iterator<Item = Drop> {
-    let (all, duration) = (Amount::measure(&pour.liquid, pour.volume), pour.ends() - pour.start);
-    let count = (all.mass / DROP).ceil().min(SPLASH.max((FASTEST_POUR * duration).ceil()));
+    let (all, duration) = (Amount::of_volume(&pour.liquid, pour.volume), pour.ends() - pour.start);
+    let count = (all.mass / DROP).ceil().min(SPLASH.max((MAX_POUR_RATE * duration).ceil()));
     let before = |time: f64| match duration > 0.0 {
         true => ((time - pour.start) / duration * count - 0.5).ceil().clamp(0.0, count) as u64,
         false => u64::from(time > pour.start) * count as u64,
@@ -78,12 +78,12 @@ pub(super) fn poured(pour: &Pour, [from, to]: [f64; 2]) -> impl Iterator<Item = 
 
 impl WetSurface {
     /// What an overfull vertex has beyond what clings to it, in kg.
-    fn surplus(&self, vertex: usize, around: &Surroundings) -> f64 {
+    fn surplus(&self, vertex: usize, env: &Environment) -> f64 {
         let pore = &self.pores[vertex];
         let mut rises = self.links.of(vertex).iter().map(|link| self.pores[link.to as usize].height - pore.height);
         let is_lowest = rises.clone().all(|rise| rise > -0.05 * pore.steepest);
-        let overhang = |outward: DVec3| outward.dot(around.gravity.normalize_or_zero());
-        let is_low = match around.body(self.index).outward(vertex as u32).map(overhang) {
+        let overhang = |outward: DVec3| outward.dot(env.gravity.normalize_or_zero());
+        let is_low = match env.body(self.body).outward(vertex as u32).map(overhang) {
             None => is_lowest && (self.links.is_border[vertex] || rises.any(|rise| rise > 0.1 * pore.steepest)),
             // Nothing runs through a solid.
             Some(..=0.0) => return 0.0,
@@ -91,28 +91,28 @@ impl WetSurface {
         };
         // Pressed cloth has no place for a film.
         let is_pressed = pore.room < 0.9 * pore.capacity;
-        self.amounts[vertex].mass - pore.room - if is_low || is_pressed { 0.0 } else { DEEPEST_FILM * pore.area }
+        self.amounts[vertex].mass - pore.room - if is_low || is_pressed { 0.0 } else { MAX_FILM * pore.area }
     }
 
     /// Takes the film from the low places among some `overfull` vertices, wherever it makes a drop. That is added to
     /// `drops`, at the lowest vertex of the place.
-    pub fn drip(&mut self, overfull: &[usize], around: &Surroundings, drops: &mut Vec<Drop>) {
-        let (body, mut sites) = (around.body(self.index), BTreeMap::<[i64; 3], Vec<(usize, f64)>>::new());
-        let emerged = overfull.iter().filter(|&&vertex| !self.pores[vertex].is_sunk);
-        for (vertex, surplus) in emerged.map(|&it| (it, self.surplus(it, around))).filter(|it| it.1 > 0.0) {
+    pub fn drip(&mut self, overfull: &[usize], env: &Environment, drops: &mut Vec<Drop>) {
+        let (body, mut sites) = (env.body(self.body), BTreeMap::<[i64; 3], Vec<(usize, f64)>>::new());
+        let emerged = overfull.iter().filter(|&&vertex| !self.pores[vertex].is_submerged);
+        for (vertex, surplus) in emerged.map(|&it| (it, self.surplus(it, env))).filter(|it| it.1 > 0.0) {
             // Off round numbers, where hems like to lie.
-            let cell = (around.position(self.index, vertex) / DRIP_SPACING + 0.37).floor().as_i64vec3();
+            let cell = (env.position(self.body, vertex) / DRIP_SPACING + 0.37).floor().as_i64vec3();
             sites.entry(cell.into()).or_default().push((vertex, surplus));
         }
         for site in sites.into_values().filter(|site| site.iter().map(|it| it.1).sum::<f64>() >= DROP) {
             let all = site.iter().fold(Amount::default(), |sum, &(it, surplus)| sum + self.amounts[it].take(surplus));
             let by_height = |&a: &usize, &b: &usize| self.pores[a].height.total_cmp(&self.pores[b].height);
             let lowest = site.iter().map(|it| it.0).min_by(by_height).unwrap_or_default();
-            let (vertex, radius) = (around.vertex(self.index, lowest), body.properties(lowest as u32).material.radius);
-            let away = body.outward(lowest as u32).unwrap_or(around.gravity.normalize_or_zero());
+            let (vertex, radius) = (env.vertex(self.body, lowest), body.properties(lowest as u32).material.radius);
+            let away = body.outward(lowest as u32).unwrap_or(env.gravity.normalize_or_zero());
             let (position, velocity) = (vertex.position + away * f64::from(0.8 * radius), vertex.velocity.as_dvec3());
-            let count = (all.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
-            let delays = (0..count as u32).map(|number| around.dt * f64::from(number) / count);
+            let count = (all.mass / DROP).floor().clamp(1.0, MAX_DRIPS);
+            let delays = (0..count as u32).map(|number| env.dt * f64::from(number) / count);
             drops.extend(delays.map(|delay| Drop { amount: all * count.recip(), position, velocity, delay }));
         }
     }
@@ -121,7 +121,7 @@ impl WetSurface {
 /// Merges the drops in each cell of ever coarser grids, until there are few enough. Mass and momentum are kept.
 pub(super) fn merge(drops: &mut Vec<Drop>) {
     let mut cell = 0.002;
-    while drops.len() > MOST_DROPS {
+    while drops.len() > MAX_DROPS {
         let mut cells = BTreeMap::<[i64; 3], Drop>::new();
         for drop in drops.drain(..) {
             let join = |sum: &mut Drop| {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::puddles::{AREA, CELL, LEVEL, key_of};
 use super::surface::WetSurface;
-use super::{Liquids, MENISCUS, Surroundings};
+use super::{Environment, Liquids, MENISCUS};
 
 /// The way that liquid wicks from one layer into the next, in m.
 const LAYER_GAP: f64 = 0.002;
@@ -17,20 +17,19 @@ const UPTAKE_TIME: f64 = 0.06;
 /// The film that saturated cloth leaves on a floor, in kg/m².
 const TRAIL: f64 = 0.05;
 /// A triangle meets the floor's cells at no more than this many places along a side.
-const MOST_SAMPLES: f64 = 64.0;
+const MAX_SAMPLES: f64 = 64.0;
 /// And at no more than this many moments of a frame.
-const MOST_STOPS: f64 = 16.0;
+const MAX_SUBSTEPS: f64 = 16.0;
 
 impl Liquids {
     /// Evens out the saturation of the vertices that touch, for a frame.
-    pub(super) fn pass_between_cloths(&mut self, around: &Surroundings) {
-        let numbers: &FxHashMap<_, _> = &around.bodies.iter().map(|slot| slot.id).zip(0..).collect();
-        let touching = around.bodies.iter().enumerate().flat_map(|(own, slot)| {
-            slot.output.touching.iter().map(move |(vertex, other, its)| [(own, *vertex), (numbers[other], *its)])
+    pub(super) fn pass_between_cloths(&mut self, env: &Environment) {
+        let indices: &FxHashMap<_, _> = &env.bodies.iter().map(|slot| slot.id).zip(0..).collect();
+        let touching = env.bodies.iter().enumerate().flat_map(|(own, slot)| {
+            slot.output.touching.iter().map(move |(vertex, other, its)| [(own, *vertex), (indices[other], *its)])
         });
-        for mut ends in touching.filter(|ends| ends.iter().all(|end| around.absorbency(end.0).is_some())) {
-            let level =
-                |(cloth, vertex): (usize, usize)| self.surfaces[cloth].as_ref().map_or(0.0, |it| it.mobile(vertex));
+        for mut ends in touching.filter(|ends| ends.iter().all(|end| env.absorbency(end.0).is_some())) {
+            let level = |end: (usize, usize)| self.surfaces[end.0].as_ref().map_or(0.0, |it| it.mobile(end.1));
             if level(ends[0]) < level(ends[1]) {
                 ends.swap(0, 1);
             }
@@ -38,60 +37,60 @@ impl Liquids {
             if higher <= lower {
                 continue;
             }
-            let taker = self.surface(to.0, around);
+            let taker = self.surface(to.0, env);
             let (its_room, wicking) = (taker.pores[to.1].room, taker.absorbency.wicking);
-            let giver = self.surface(from.0, around);
+            let giver = self.surface(from.0, env);
             let (amount, room) = (&mut giver.amounts[from.1], giver.pores[from.1].room);
             let is_film = amount.mass > room;
             let pores =
-                wicking.min(giver.absorbency.wicking) * amount.mobility()[0] * around.time_lapse / LAYER_GAP.powi(2);
+                wicking.min(giver.absorbency.wicking) * amount.mobility()[0] * env.time_lapse / LAYER_GAP.powi(2);
             let rate = if is_film { pores.max(UPTAKE_TIME.recip()) } else { pores };
             let mut moved =
-                amount.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * around.dt).exp_m1());
+                amount.take((higher - lower) * room * its_room / (room + its_room) * -(-rate * env.dt).exp_m1());
             if !is_film {
                 amount.silt += std::mem::take(&mut moved.silt);
             }
-            self.surface(to.0, around).amounts[to.1] += moved;
+            self.surface(to.0, env).amounts[to.1] += moved;
         }
     }
 
     /// Lets the cloth that lies on a floor take up puddles, and leave a trail, for a frame.
-    pub(super) fn wipe_floors(&mut self, around: &Surroundings) {
+    pub(super) fn wipe_floors(&mut self, env: &Environment) {
         let levels: BTreeSet<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
-        for (cloth, [low, high]) in around.wettable() {
-            let reach = MENISCUS + f64::from(around.body(cloth).properties(0).material.radius);
+        for (cloth, [low, high]) in env.wettable() {
+            let reach = MENISCUS + f64::from(env.body(cloth).properties(0).material.radius);
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);
             for floor in heights.filter(|floor| (low.y - reach..high.y + LEVEL).contains(floor)) {
                 if self.surfaces[cloth].is_some() || !self.puddles.cells.is_empty() {
-                    self.wipe(cloth, [floor, reach], around);
+                    self.wipe(cloth, [floor, reach], env);
                 }
             }
         }
     }
 
     /// For a floor at one height, which cloth touches up to `reach` above it. Both are in m.
-    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], around: &Surroundings) {
-        for &corners in around.body(cloth).mesh().triangles {
-            let places @ [a, b, c] = corners.map(|vertex| around.position(cloth, vertex as usize));
+    fn wipe(&mut self, cloth: usize, [floor, reach]: [f64; 2], env: &Environment) {
+        for &corners in env.body(cloth).mesh().triangles {
+            let places @ [a, b, c] = corners.map(|vertex| env.position(cloth, vertex as usize));
             if places.iter().all(|it| it.y > floor + reach) || places.iter().all(|it| it.y < floor - reach) {
                 continue;
             }
             let longest = a.distance(b).max(b.distance(c)).max(c.distance(a));
-            let rows = (1.5 * longest / CELL).ceil().clamp(1.0, MOST_SAMPLES) as u32;
+            let rows = (1.5 * longest / CELL).ceil().clamp(1.0, MAX_SAMPLES) as u32;
             let count = f64::from(rows * (rows + 1) / 2);
             // What comes near a puddle draws on the cells round it too, so even an edge covers a whole one.
             let cover = ((b - a).cross(c - a).length() / (2.0 * count * AREA)).clamp(0.5, 1.0);
             // It has wiped all of its way since the last frame.
-            let ways = corners.map(|vertex| around.vertex(cloth, vertex as usize)).map(|it| it.position - it.previous);
-            let stops = ((ways[0] + ways[1] + ways[2]).length() / (3.0 * CELL)).ceil().clamp(1.0, MOST_STOPS);
+            let moves = corners.map(|vertex| env.vertex(cloth, vertex as usize)).map(|it| it.position - it.previous);
+            let substeps = ((moves[0] + moves[1] + moves[2]).length() / (3.0 * CELL)).ceil().clamp(1.0, MAX_SUBSTEPS);
             for (i, j) in (0..rows).flat_map(|i| (0..rows - i).map(move |j| (i, j))) {
                 let weights =
                     DVec3::from([i, j, rows - 1 - i - j].map(|it| f64::from(it) + 0.1)) / (f64::from(rows) - 0.7);
                 let place = a * weights.x + b * weights.y + c * weights.z;
-                let way = ways[0] * weights.x + ways[1] * weights.y + ways[2] * weights.z;
-                let places = (0..stops as u32).map(|stop| place - way * (f64::from(stop) / stops));
+                let moved = moves[0] * weights.x + moves[1] * weights.y + moves[2] * weights.z;
+                let places = (0..substeps as u32).map(|substep| place - moved * (f64::from(substep) / substeps));
                 for place in places.filter(|place| (place.y - floor).abs() < reach) {
-                    self.wipe_cell((cloth, corners, weights), place.with_y(floor), cover * around.dt / stops, around);
+                    self.wipe_cell((cloth, corners, weights), place.with_y(floor), cover * env.dt / substeps, env);
                 }
             }
         }
@@ -103,7 +102,7 @@ impl Liquids {
         (cloth, corners, weights): (usize, [u32; 3], DVec3),
         place: DVec3,
         seconds: f64,
-        around: &Surroundings,
+        env: &Environment,
     ) {
         let shares = || corners.map(|vertex| vertex as usize).into_iter().zip(weights.to_array());
         let mobile_in = |surface: &WetSurface| shares().map(|(it, share)| surface.mobile(it) * share).sum::<f64>();
@@ -113,15 +112,15 @@ impl Liquids {
         if surplus == 0.0 {
             return;
         }
-        self.surface(cloth, around);
-        let (Some(sheet), Some(cell)) = (&mut self.surfaces[cloth], self.puddles.amount_at(place, around)) else {
+        self.surface(cloth, env);
+        let (Some(surface), Some(cell)) = (&mut self.surfaces[cloth], self.puddles.amount_at(place, env)) else {
             return;
         };
         let pace = if surplus > 0.0 { cell.mobility()[0].sqrt().min(1.0) } else { 1.0 };
         let flux = surplus * -(-seconds * pace / UPTAKE_TIME).exp_m1();
         for (vertex, share) in shares() {
-            let (room, free) = (sheet.pores[vertex].room, sheet.mobile(vertex));
-            let amount = &mut sheet.amounts[vertex];
+            let (room, free) = (surface.pores[vertex].room, surface.mobile(vertex));
+            let amount = &mut surface.amounts[vertex];
             if flux > 0.0 {
                 *amount += cell.take((flux * share).min(room - amount.mass));
             } else {

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3A};
 
 use super::drops::Drop;
-use super::{Liquids, Surroundings};
+use super::{Environment, Liquids};
 use crate::collision::{CastHit, CastTarget};
 use crate::scene::{Shape, turn};
 
@@ -23,17 +23,17 @@ pub(crate) type Kick = (usize, u32, Vec3A);
 
 impl Liquids {
     /// Moves all drops through a frame. Those that land on cloth add their momentum to `kicks`.
-    pub(super) fn fly(&mut self, around: &Surroundings, kicks: &mut Vec<Kick>) {
-        let (up, points) = (around.lift.normalize_or_zero(), around.bounding_points());
+    pub(super) fn fly(&mut self, env: &Environment, kicks: &mut Vec<Kick>) {
+        let (up, points) = (env.head_gradient.normalize_or_zero(), env.bounding_points());
         let lowest = points.iter().map(|point| point.dot(up)).fold(f64::INFINITY, f64::min);
         let (low, high) = slake_geometry::bounds(points);
-        let mut planes = around.scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
-        let has_plane_below = planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(around.gravity) < 0.0);
-        let (mut drops, substeps) = (std::mem::take(&mut self.drops), (around.dt / MAX_SUBSTEP).ceil());
+        let mut planes = env.scene.collider.iter().filter(|collider| collider.shape == Shape::Plane);
+        let has_plane_below = planes.any(|plane| (turn(plane.rotation) * DVec3::Y).dot(env.gravity) < 0.0);
+        let (mut drops, substeps) = (std::mem::take(&mut self.drops), (env.dt / MAX_SUBSTEP).ceil());
         drops.retain_mut(|drop| {
             for substep in (0..substeps as u32).map(f64::from) {
-                let shares = [(substep / substeps).max(drop.delay / around.dt), (substep + 1.0) / substeps];
-                if shares[0] < shares[1] && !self.fly_substep(drop, shares, around, kicks) {
+                let shares = [(substep / substeps).max(drop.delay / env.dt), (substep + 1.0) / substeps];
+                if shares[0] < shares[1] && !self.fly_substep(drop, shares, env, kicks) {
                     return false;
                 }
             }
@@ -47,19 +47,13 @@ impl Liquids {
     }
 
     /// Moves a drop between two `shares` of the frame, and returns whether it is still a drop.
-    fn fly_substep(
-        &mut self,
-        drop: &mut Drop,
-        mut shares: [f64; 2],
-        around: &Surroundings,
-        kicks: &mut Vec<Kick>,
-    ) -> bool {
-        let dt = (shares[1] - shares[0]) * around.dt;
-        let velocity = drop.accelerated(around, dt);
+    fn fly_substep(&mut self, drop: &mut Drop, mut shares: [f64; 2], env: &Environment, kicks: &mut Vec<Kick>) -> bool {
+        let dt = (shares[1] - shares[0]) * env.dt;
+        let velocity = drop.accelerated(env, dt);
         let mut step = drop.velocity.midpoint(velocity) * dt;
         drop.velocity = velocity;
         for deflection in 0..MAX_DEFLECTIONS {
-            let impact = around.collision.cast([drop.position, drop.position + step], shares, |_| true);
+            let impact = env.collision.cast([drop.position, drop.position + step], shares, |_| true);
             let reached = drop.position + step * impact.map_or(1.0, |impact| impact.share);
             if let Some(bucket) = self.buckets.iter_mut().find(|bucket| bucket.holds(reached, HOVER)) {
                 bucket.amount += drop.amount;
@@ -69,22 +63,23 @@ impl Liquids {
                 drop.position = reached;
                 break;
             };
-            let (velocity, collider) = (hit.velocity.as_dvec3(), around.collider(&hit));
+            let (velocity, collider) = (hit.velocity.as_dvec3(), env.collider(&hit));
             if let CastTarget::Triangle(landing) = target
-                && around.absorbency(landing.surface).is_some()
+                && env.absorbency(landing.surface).is_some()
             {
-                let (body, sheet) = (landing.surface, self.surface(landing.surface, around));
+                // It soaks in, and shares its momentum with the corners of the triangle.
+                let (body, surface) = (landing.surface, self.surface(landing.surface, env));
                 for (vertex, weight) in landing.vertices.into_iter().zip(landing.weights) {
-                    let (amount, part) = (&mut sheet.amounts[vertex as usize], drop.amount * weight.max(0.0));
+                    let (amount, part) = (&mut surface.amounts[vertex as usize], drop.amount * weight.max(0.0));
                     *amount += part;
-                    let mass = around.body(body).area_and_mass(vertex)[1] + amount.mass;
+                    let mass = env.body(body).area_and_mass(vertex)[1] + amount.mass;
                     let change = (drop.velocity - velocity) * (part.mass / mass);
-                    kicks.extend(sheet.is_porous.then_some((body, vertex, change.as_vec3a())));
+                    kicks.extend(surface.is_porous.then_some((body, vertex, change.as_vec3a())));
                 }
                 return false;
             }
-            if collider.is_some_and(|collider| around.bears_puddles(collider, normal))
-                && let Some(cell) = self.puddles.amount_at(place, around)
+            if collider.is_some_and(|collider| env.bears_puddles(collider, normal))
+                && let Some(cell) = self.puddles.amount_at(place, env)
             {
                 *cell += drop.amount;
                 return false;

@@ -11,7 +11,7 @@
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
 
 use super::amount::Amount;
-use super::surface::{VERTICES_A_JOB, WetSurface};
+use super::surface::{VERTICES_PER_JOB, WetSurface};
 use crate::compute::ThreadPool;
 
 /// How fast a film of water runs down, in m/s.
@@ -20,19 +20,19 @@ const FILM_SPEED: f64 = 0.15;
 /// spreads it.
 const CREEP: f64 = 6e-4;
 /// A deep film spreads faster, but gets the steps for no more than this, in m²/s. It then levels out more slowly.
-const FASTEST_LEVELLING: f32 = 2e-3;
+const MAX_LEVELING: f32 = 2e-3;
 /// However thick the liquid, a film moves at least at this share of water's pace.
-const SLOWEST_FILM: f64 = 0.02;
+const MIN_FILM_PACE: f64 = 0.02;
 /// In kg/m³.
 const WATER_DENSITY: f64 = 1000.0;
 /// The most that a vertex may give of what is free to move, in one step.
 const SAFETY: f64 = 0.8;
 /// Steps in a frame, at most. Beyond that, liquid is slower than `time_lapse` asks.
-pub(super) const MOST_STEPS: f64 = 2_000.0;
+pub(super) const MAX_STEPS: f64 = 2_000.0;
 /// A film of less than this share of the pores' room does not run.
-const THINNEST_FILM: f64 = 0.01;
+const MIN_FILM: f64 = 0.01;
 /// Frames are taken together while one step of wicking stays below this share of its limit.
-const UNHURRIED: f64 = 0.12;
+const MAX_STRIDE_SHARE: f64 = 0.12;
 /// Less than this share of a vertex's room is not worth moving.
 const STILL: f64 = 1e-7;
 
@@ -52,7 +52,7 @@ pub(super) struct FlowState {
     /// In m²/s.
     spread: f32,
     /// Half its speed along gravity, in m/s.
-    fall: f32,
+    half_speed: f32,
     /// In m, against gravity, and scaled by its strength.
     height: f32,
     /// In 1/kg.
@@ -92,8 +92,8 @@ impl WetSurface {
                 (free, pore.room / pore.area, spread * wicking, spread / self.absorbency.fringe * running)
             }
             Layer::Film => {
-                let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                let free = if pore.is_sunk { 0.0 } else { amount.mass - (1.0 + THINNEST_FILM) * pore.room };
+                let pace = running.sqrt().clamp(MIN_FILM_PACE, 1.0);
+                let free = if pore.is_submerged { 0.0 } else { amount.mass - (1.0 + MIN_FILM) * pore.room };
                 let head = free.max(0.0) / (WATER_DENSITY * pore.area) * self.gravity;
                 let creep = if self.is_porous { CREEP } else { 0.0 };
                 (free, 1.0, (creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
@@ -103,7 +103,7 @@ impl WetSurface {
             mobile: if free > STILL * pore.room { (free / pore.area) as f32 } else { 0.0 },
             depth: depth as f32,
             spread: spread as f32,
-            fall: speed as f32 / 2.0,
+            half_speed: speed as f32 / 2.0,
             height: pore.height,
             inverse_mass: (amount.mass + 1e-30).recip() as f32,
             limit: (SAFETY * pore.area) as f32 / pore.conductance,
@@ -132,18 +132,18 @@ impl WetSurface {
         let mut fastest = 0.0_f32;
         let (least, most_spread) = match layer {
             Layer::Pores => (self.absorbency.retention, f32::INFINITY),
-            Layer::Film => (1.0 + THINNEST_FILM, FASTEST_LEVELLING),
+            Layer::Film => (1.0 + MIN_FILM, MAX_LEVELING),
         };
         for (vertex, (pore, amount)) in self.pores.iter().zip(&self.amounts).enumerate() {
-            if amount.mass > least * pore.room && !pore.is_sunk {
+            if amount.mass > least * pore.room && !pore.is_submerged {
                 self.wake(layer, vertex, &mut flow);
-                let (state, drift) = (&flow.states[vertex], flow.states[vertex].fall * pore.steepest);
+                let (state, drift) = (&flow.states[vertex], flow.states[vertex].half_speed * pore.steepest);
                 let spread = state.spread.min(most_spread);
                 fastest = fastest.max(if state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
             }
         }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
-        let steps = needed.min(MOST_STEPS);
+        let steps = needed.min(MAX_STEPS);
         for _ in 0..steps as usize {
             if layer == Layer::Pores {
                 for (vertex, amount) in self.top_up() {
@@ -159,14 +159,14 @@ impl WetSurface {
             (flow.activities[vertex], flow.states[vertex]) = Default::default();
         }
         self.flow = flow;
-        needed / MOST_STEPS
+        needed / MAX_STEPS
     }
 
     /// Takes one step of `dt` seconds. Returns whether anything moved.
     fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, pool: &mut ThreadPool) -> bool {
         let Flow { states, active, results, .. } = flow;
         results.resize(results.len().max(active.len()), None);
-        let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
+        let mut jobs: Vec<_> = active.chunks(VERTICES_PER_JOB).zip(results.chunks_mut(VERTICES_PER_JOB)).collect();
         pool.for_each(&mut jobs, |(vertices, results)| {
             for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
                 let amount = self.gather(layer, vertex, states, dt);
@@ -189,7 +189,7 @@ impl WetSurface {
     /// Every how many frames of so many `seconds` the pores need to flow, for water in steps far below their limit.
     pub fn wicking_stride(&self, seconds: f64) -> u32 {
         let share = seconds * self.absorbency.wicking * self.typical_rate;
-        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < UNHURRIED).unwrap_or(1)
+        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < MAX_STRIDE_SHARE).unwrap_or(1)
     }
 
     /// A vertex's amount after `dt` seconds, if anything flows there.
@@ -205,7 +205,7 @@ impl WetSurface {
             let depth = own.depth.min(other.depth);
             let (here, there) = (own.mobile * (depth / own.depth), other.mobile * (depth / other.depth));
             let wetter = if (here, vertex) > (there, link.to as usize) { own } else { other };
-            let drift = wetter.fall * (own.height - other.height) * dt;
+            let drift = wetter.half_speed * (own.height - other.height) * dt;
             // Enough spreading to keep the drift upwind, so that it never takes more than is there.
             let spread = (wetter.spread * dt).max(drift.abs());
             let scale = (own.limit.min(other.limit) / (spread + drift.abs())).min(1.0);

@@ -10,7 +10,7 @@ use slake_geometry::adjacency::{edge_rings, ends, next, previous};
 /// A weight below this is no channel, and one above its negative needs no flip.
 const NEGLIGIBLE: f64 = 1e-6;
 /// Flips for each side, at most. Ordinary meshes need less than one.
-const MOST_FLIPS: usize = 20;
+const MAX_FLIPS: usize = 20;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
@@ -29,14 +29,14 @@ pub(super) struct Laplacian {
 }
 
 /// Triangles that are known by their sides' lengths alone.
-struct Intrinsic {
+struct IntrinsicMesh {
     triangles: Vec<[u32; 3]>,
     /// In m.
     lengths: Vec<f64>,
     twins: Vec<Option<u32>>,
 }
 
-impl Intrinsic {
+impl IntrinsicMesh {
     /// The cotangent of the angle opposite a side.
     fn cotangent(&self, side: u32) -> f64 {
         let [a, b, c] = [side, next(side), previous(side)].map(|side| self.lengths[side as usize]);
@@ -79,12 +79,12 @@ impl Laplacian {
         let is_twin = |side: u32, mate: u32| {
             mate != side && rings[mate as usize] == side && ends(triangles, mate)[0] == ends(triangles, side)[1]
         };
-        let mut mesh = Intrinsic {
+        let mut mesh = IntrinsicMesh {
             triangles: triangles.to_vec(),
             lengths: sides.clone().map(|side| rest(side).distance(rest(next(side)))).collect(),
             twins: sides.clone().map(|side| Some(rings[side as usize]).filter(|&mate| is_twin(side, mate))).collect(),
         };
-        let (mut waiting, mut flips): (Vec<u32>, _) = (sides.clone().collect(), MOST_FLIPS * sides.len());
+        let (mut waiting, mut flips): (Vec<u32>, _) = (sides.clone().collect(), MAX_FLIPS * sides.len());
         while let Some(side) = waiting.pop().filter(|_| flips > 0) {
             if let Some(twin) = mesh.twins[side as usize].filter(|_| mesh.weight(side) < -NEGLIGIBLE) {
                 waiting.extend(mesh.flip(side, twin).into_iter().flatten());

@@ -6,34 +6,35 @@
 //! | Module | Job |
 //! |---|---|
 //! | `amount` | An amount of liquid. |
-//! | `surroundings` | What it knows of the world. |
-//! | `surface`, `links`, `flow` | What one body holds, and how that moves along it. |
+//! | `environment` | What it knows of the world. |
+//! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
-//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
+//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the depressions of a solid. |
 //! | `exchange` | What passes where things touch. |
-//! | `cover` | What lies on a solid, and what that drinks. |
-//! | `look`, `state` | Free liquid as surfaces; the checkpoint. |
+//! | `cover` | What lies on a solid, and what that absorbs. |
+//! | `meshing`, `state` | Free liquid as surfaces; the checkpoint. |
 
 mod amount;
 mod bucket;
 mod cover;
 mod drops;
+mod environment;
 mod exchange;
 mod flight;
 mod flow;
 mod laplacian;
-mod look;
+mod meshing;
 mod pools;
 mod puddles;
 mod state;
 mod surface;
-mod surroundings;
 
 use std::f64::consts::PI;
 
 use amount::Amount;
 use bucket::BucketLiquid;
 use drops::Drop;
+pub(crate) use environment::Environment;
 pub(crate) use flight::Kick;
 use flow::Layer;
 use glam::DVec3;
@@ -42,7 +43,6 @@ use puddles::Puddles;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
 pub(crate) use state::{LiquidState, SurfaceState};
 use surface::WetSurface;
-pub(crate) use surroundings::Surroundings;
 
 use crate::collision::CollisionMesh;
 use crate::compute::ThreadPool;
@@ -94,41 +94,41 @@ impl Liquids {
     }
 
     /// A body's liquid, which is made when it is first needed.
-    fn surface(&mut self, body: usize, around: &Surroundings) -> &mut WetSurface {
-        self.surfaces[body].get_or_insert_with(|| WetSurface::new(body, around))
+    fn surface(&mut self, body: usize, env: &Environment) -> &mut WetSurface {
+        self.surfaces[body].get_or_insert_with(|| WetSurface::new(body, env))
     }
 
     /// Brings in what the body at `index` starts with.
-    pub fn start_body(&mut self, index: usize, around: &Surroundings, pool: &mut ThreadPool) {
-        if let BodyTable::Cloth(cloth) = around.scene.body_table(index)
+    pub fn start_body(&mut self, index: usize, env: &Environment, pool: &mut ThreadPool) {
+        if let BodyTable::Cloth(cloth) = env.scene.body_table(index)
             && (cloth.saturation > 0.0 || !cloth.soak.is_empty())
         {
-            let (sheet, kilogram) = (self.surface(index, around), Amount::of(&cloth.liquid));
-            sheet.amounts.splice(.., sheet.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
-            sheet.top_up();
-            sheet.drawn = 0.0;
-            sheet.dry(0.0, pool);
-            self.supplied += sheet.amounts.iter().map(|amount| amount.mass).sum::<f64>();
+            let (surface, kilogram) = (self.surface(index, env), Amount::of(&cloth.liquid));
+            surface.amounts.splice(.., surface.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
+            surface.top_up();
+            surface.drawn = 0.0;
+            surface.dry(0.0, pool);
+            self.supplied += surface.amounts.iter().map(|amount| amount.mass).sum::<f64>();
         }
     }
 
     /// Makes room for a new body at `index`.
     pub fn insert_body(&mut self, index: usize) {
         self.surfaces.insert(index, None);
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index += 1);
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body += 1);
     }
 
     /// Loses what the body at `index` holds.
     pub fn remove_body(&mut self, index: usize) {
         self.lost += self.surfaces.remove(index).iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index -= 1);
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body -= 1);
     }
 
     /// Brings in what the scene starts with.
-    pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
-        (0..self.surfaces.len()).for_each(|index| self.start_body(index, around, pool));
-        for (index, puddle) in around.scene.puddle.iter().enumerate() {
-            self.puddles.place(puddle, around).within(index).within("puddle")?;
+    pub fn start(&mut self, env: &Environment, pool: &mut ThreadPool) -> Result<(), SceneError> {
+        (0..self.surfaces.len()).for_each(|index| self.start_body(index, env, pool));
+        for (index, puddle) in env.scene.puddle.iter().enumerate() {
+            self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
         let Ledger { held, free, .. } = self.ledger();
         self.supplied = held + free;
@@ -138,32 +138,32 @@ impl Liquids {
     /// Lets what lies on a collider fall, now that it moves.
     pub fn spill_off(&mut self, collider: usize) {
         let cells = self.puddles.cells.iter_mut().filter(|cell| cell.collider as usize == collider);
-        cells.for_each(|cell| cell.collider = puddles::ABYSS);
+        cells.for_each(|cell| cell.collider = puddles::PAST_EDGE);
     }
 
     /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
-    pub fn follow(&mut self, around: &Surroundings) {
+    pub fn follow(&mut self, env: &Environment) {
         for body in 0..self.surfaces.len() {
-            if let Some(old) = self.surfaces[body].take_if(|it| it.revision != around.body(body).mesh().revision) {
-                self.remap(&old, around);
+            if let Some(old) = self.surfaces[body].take_if(|it| it.revision != env.body(body).mesh().revision) {
+                self.remap(&old, env);
             }
         }
-        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
+        self.surfaces.iter_mut().flatten().for_each(|surface| surface.follow(env));
         for bucket in &mut self.buckets {
-            let collider = &around.scene.collider[bucket.collider];
-            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), around.time).translation;
+            let collider = &env.scene.collider[bucket.collider];
+            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
         }
     }
 
     /// Moves each amount of an `old` surface to the nearest vertex of its body's new mesh.
-    fn remap(&mut self, old: &WetSurface, around: &Surroundings) {
-        let CollisionMesh { triangles, start, .. } = around.body(old.index).mesh();
+    fn remap(&mut self, old: &WetSurface, env: &Environment) {
+        let CollisionMesh { triangles, start, .. } = env.body(old.body).mesh();
         let mut tree = None;
         for (&amount, &place) in old.amounts.iter().zip(&old.places).filter(|(amount, _)| amount.mass > 0.0) {
             match tree.get_or_insert_with(|| TriangleTree::new(start, triangles)).nearest(place) {
                 Some(on) => {
                     let vertex = triangles[on.triangle as usize][on.weights.max_position()];
-                    self.surface(old.index, around).amounts[vertex as usize] += amount;
+                    self.surface(old.body, env).amounts[vertex as usize] += amount;
                 }
                 None => self.lost += amount.mass,
             }
@@ -172,55 +172,54 @@ impl Liquids {
 
     /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
     /// returns the pace that wicking needs, over the most that it can follow.
-    pub fn step(&mut self, around: &Surroundings, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
-        let start = f64::from(frame - 1) / around.scene.world.fps;
-        let ventilation = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
-        let drying = EVAPORATION * ventilation * around.dt * around.time_lapse;
-        self.follow(around);
-        // A solid drinks between frames, so its film dries only once that has had its turn.
+    pub fn step(&mut self, env: &Environment, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
+        let start = f64::from(frame - 1) / env.scene.world.fps;
+        let ventilation = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
+        let drying = EVAPORATION * ventilation * env.dt * env.time_lapse;
+        self.follow(env);
+        // A solid absorbs between frames, so its film dries only once that has had its turn.
         let films = self.surfaces.iter_mut().flatten().filter(|it| !it.is_porous);
         self.evaporated += films.map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
-        for drop in around.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, around.time])) {
+        for drop in env.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, env.time])) {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
         drops::merge(&mut self.drops);
-        self.fly(around, kicks);
-        for (cloth, [low, high]) in around.wettable() {
+        self.fly(env, kicks);
+        for (cloth, [low, high]) in env.wettable() {
             if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
-                self.surface(cloth, around);
+                self.surface(cloth, env);
             }
         }
-        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, pool));
-        self.pass_between_cloths(around);
-        self.wipe_floors(around);
+        self.surfaces.iter_mut().flatten().for_each(|surface| surface.measure_pressure(env, pool));
+        self.pass_between_cloths(env);
+        self.wipe_floors(env);
 
         let mut overrun = 0.0;
-        for sheet in self.surfaces.iter_mut().flatten() {
-            self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around));
-            sheet.top_up();
-            let stride = sheet.wicking_stride(around.time_lapse / around.scene.world.fps);
+        for surface in self.surfaces.iter_mut().flatten() {
+            self.buckets.iter_mut().for_each(|bucket| bucket.immerse(surface, env));
+            surface.top_up();
+            let stride = surface.wicking_stride(env.time_lapse / env.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                overrun =
-                    sheet.flow(Layer::Pores, f64::from(stride) * around.dt * around.time_lapse, pool).max(overrun);
+                overrun = surface.flow(Layer::Pores, f64::from(stride) * env.dt * env.time_lapse, pool).max(overrun);
             }
-            if !sheet.is_porous && sheet.has_film() {
-                sheet.level_pools(&Terrain::new(sheet, around));
+            if !surface.is_porous && surface.has_film() {
+                surface.level_pools(&Terrain::new(surface, env));
             }
-            sheet.flow(Layer::Film, around.dt, pool);
-            let (evaporated, overfull) = sheet.dry(if sheet.is_porous { drying } else { 0.0 }, pool);
+            surface.flow(Layer::Film, env.dt, pool);
+            let (evaporated, overfull) = surface.dry(if surface.is_porous { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
-            self.supplied += std::mem::take(&mut sheet.drawn);
-            sheet.drip(&overfull, around, &mut self.drops);
+            self.supplied += std::mem::take(&mut surface.drawn);
+            surface.drip(&overfull, env, &mut self.drops);
         }
-        self.puddles.spread(around, &mut self.drops);
+        self.puddles.spread(env, &mut self.drops);
         self.buckets.iter_mut().for_each(|bucket| bucket.overflow(&mut self.drops));
-        self.dry_in_the_open(drying / 2.0);
+        self.dry_free_liquid(drying / 2.0);
         overrun
     }
 
     /// Lets each square metre of free liquid's surface lose `depth`, in kg.
-    fn dry_in_the_open(&mut self, depth: f64) {
+    fn dry_free_liquid(&mut self, depth: f64) {
         let cells = self.puddles.cells.iter_mut().filter(|cell| cell.amount.mass > 0.0);
         self.evaporated += cells.map(|cell| cell.amount.evaporate(depth * puddles::AREA)).sum::<f64>();
         self.evaporated += self.buckets.iter_mut().map(|it| it.amount.evaporate(depth * it.area())).sum::<f64>();
@@ -231,7 +230,7 @@ impl Liquids {
 
     /// What its liquid does to each vertex of a cloth, if that has ever been wet.
     pub fn wetting(&self, cloth: usize) -> Option<impl Fn(usize) -> Wetting + Sync> {
-        self.surfaces[cloth].as_ref().map(|sheet| |vertex| sheet.wetting(vertex))
+        self.surfaces[cloth].as_ref().map(|surface| |vertex| surface.wetting(vertex))
     }
 
     pub fn ledger(&self) -> Ledger {
@@ -246,18 +245,18 @@ impl Liquids {
     pub fn describe(&self, cloth: usize, surface: &mut Surface) {
         let dry = |name: &str| Attribute::new(name, vec![0.0; surface.positions.len()]);
         surface.attributes.extend(Stains::ATTRIBUTES.map(dry));
-        self.surfaces[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
+        self.surfaces[cloth].iter().for_each(|it| it.describe(&mut surface.attributes));
     }
 
     /// The drops, and the puddles.
-    pub fn surfaces(&self, around: &Surroundings) -> Vec<Surface> {
+    pub fn surfaces(&self, env: &Environment) -> Vec<Surface> {
         let [drops, puddles] = LIQUID_NAMES;
-        let floors: Vec<_> = around.scene.collider.iter().map(|collider| collider.shown_color()).collect();
-        let mut standing = look::Builder::new(puddles);
+        let floors: Vec<_> = env.scene.collider.iter().map(|collider| collider.shown_color()).collect();
+        let mut standing = meshing::Builder::new(puddles);
         standing.puddles(&self.puddles, &floors);
         self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| standing.bucket(bucket));
         let solids = self.surfaces.iter().flatten().filter(|it| !it.is_porous);
-        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| standing.pools(sheet, around));
-        vec![look::drops(drops, &self.drops), standing.surface]
+        solids.filter(|surface| surface.has_film()).for_each(|surface| standing.pools(surface, env));
+        vec![meshing::drops(drops, &self.drops), standing.surface]
     }
 }

@@ -11,7 +11,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::Surroundings;
+use super::Environment;
 use super::amount::Amount;
 use super::drops::Drop;
 use crate::scene::Puddle;
@@ -25,9 +25,9 @@ pub(super) const FULL: f64 = 1.5 * AREA;
 /// Floors that are closer than this, in m, are one.
 pub(super) const LEVEL: f64 = 1e-4;
 /// Cells in a world, at most: 64 m². Beyond that, puddles deepen and no longer spread.
-const MOST_CELLS: usize = 1_000_000;
+const MAX_CELLS: usize = 1_000_000;
 /// How often in a second an overfull cell of water shares its excess.
-const SHARINGS: f64 = 600.0;
+const TOPPLING_RATE: f64 = 600.0;
 /// An excess below this share of `FULL` stays.
 const SETTLED: f64 = 0.02;
 const NEIGHBORS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
@@ -38,12 +38,12 @@ pub(crate) struct Cell {
     pub amount: Amount,
     /// Counted in cells along X and Z, and in `LEVEL`s along Y.
     pub key: IVec3,
-    /// The collider that it lies on, or `ABYSS`.
+    /// The collider that it lies on, or `PAST_EDGE`.
     pub collider: u32,
 }
 
 /// Stands for the collider of a cell that is past an edge.
-pub(super) const ABYSS: u32 = u32::MAX;
+pub(super) const PAST_EDGE: u32 = u32::MAX;
 /// The same, for one that a wall stands on.
 pub(super) const BLOCKED: u32 = u32::MAX - 1;
 
@@ -60,15 +60,15 @@ pub(super) fn place_of(key: IVec3) -> DVec3 {
 pub(super) struct Puddles {
     /// In the order in which they were made.
     pub cells: Vec<Cell>,
-    numbers: FxHashMap<IVec3, u32>,
+    indices: FxHashMap<IVec3, u32>,
     /// The heights of all floors that have a cell, in `LEVEL`s.
     pub levels: BTreeSet<i32>,
 }
 
-impl Surroundings<'_> {
+impl Environment<'_> {
     /// Whether a puddle can lie on a collider where it has this `normal`.
     pub(super) fn bears_puddles(&self, collider: usize, normal: DVec3) -> bool {
-        normal.y > 0.9999 && self.lift.normalize_or_zero().y > 0.9999 && !self.colliders[collider].moves()
+        normal.y > 0.9999 && self.head_gradient.normalize_or_zero().y > 0.9999 && !self.colliders[collider].moves()
     }
 
     /// What a cell would lie on; `None` while something that moves is in the way.
@@ -80,7 +80,7 @@ impl Surroundings<'_> {
                 Some(collider as u32)
             }
             Some(_) => Some(BLOCKED),
-            None => Some(ABYSS),
+            None => Some(PAST_EDGE),
         }
     }
 
@@ -98,40 +98,40 @@ impl Puddles {
     }
 
     fn insert(&mut self, cell: Cell) -> usize {
-        self.numbers.insert(cell.key, self.cells.len() as u32);
+        self.indices.insert(cell.key, self.cells.len() as u32);
         self.levels.insert(cell.key.y);
         self.cells.push(cell);
         self.cells.len() - 1
     }
 
     pub fn find(&self, key: IVec3) -> Option<usize> {
-        self.numbers.get(&key).map(|&number| number as usize)
+        self.indices.get(&key).map(|&number| number as usize)
     }
 
     /// The cell with this key, which is made if there is none, if it can be.
-    fn find_or_insert(&mut self, key: IVec3, around: &Surroundings) -> Option<usize> {
+    fn find_or_insert(&mut self, key: IVec3, env: &Environment) -> Option<usize> {
         self.find(key).or_else(|| {
-            let collider = around.support(key).filter(|_| self.cells.len() < MOST_CELLS)?;
+            let collider = env.support(key).filter(|_| self.cells.len() < MAX_CELLS)?;
             Some(self.insert(Cell { amount: Amount::default(), key, collider }))
         })
     }
 
     /// The amount of the cell at `place`, if liquid can lie there.
-    pub fn amount_at(&mut self, place: DVec3, around: &Surroundings) -> Option<&mut Amount> {
-        let number = self.find_or_insert(key_of(place), around)?;
+    pub fn amount_at(&mut self, place: DVec3, env: &Environment) -> Option<&mut Amount> {
+        let number = self.find_or_insert(key_of(place), env)?;
         Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.amount)
     }
 
     /// Lays a round `puddle` on the floor under it. What finds no floor is heaped in the middle, which must have one.
-    pub fn place(&mut self, puddle: &Puddle, around: &Surroundings) -> Result<(), SceneError> {
-        let (above, mut amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
-        let room = (MOST_CELLS - self.cells.len()) as f64 * 0.98 * FULL;
+    pub fn place(&mut self, puddle: &Puddle, env: &Environment) -> Result<(), SceneError> {
+        let (above, mut amount) = (puddle.position + DVec3::Y * 1e-3, Amount::of_volume(&puddle.liquid, puddle.volume));
+        let room = (MAX_CELLS - self.cells.len()) as f64 * 0.98 * FULL;
         if amount.mass > room {
             let cause = format!("puddles may cover 64 m2, which leaves room for {room:.0} kg");
             return Err(SceneError::new(cause).within("volume"));
         }
-        let below = around.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place);
-        let Some(middle) = below.filter(|&place| self.amount_at(place, around).is_some()) else {
+        let below = env.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place);
+        let Some(middle) = below.filter(|&place| self.amount_at(place, env).is_some()) else {
             let cause = "no level, still collider lies under this, with gravity along -Y";
             return Err(SceneError::new(cause).within("position"));
         };
@@ -140,23 +140,23 @@ impl Puddles {
         for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
             let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
             let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
-            let is_reached = share > 0.0 && around.is_open([middle, place].map(key_of));
-            if is_reached && let Some(cell) = self.amount_at(place, around) {
+            let is_reached = share > 0.0 && env.is_open([middle, place].map(key_of));
+            if is_reached && let Some(cell) = self.amount_at(place, env) {
                 *cell += amount.take(FULL * share);
             }
         }
-        if let Some(cell) = self.amount_at(middle, around) {
+        if let Some(cell) = self.amount_at(middle, env) {
             *cell += amount;
         }
         Ok(())
     }
 
     /// Lets overfull cells spread for a frame. What passes over an edge is added to `drops`.
-    pub fn spread(&mut self, around: &Surroundings, drops: &mut Vec<Drop>) {
+    pub fn spread(&mut self, env: &Environment, drops: &mut Vec<Drop>) {
         let is_overfull = |cell: &Cell| cell.amount.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
         let mut overfull: Vec<usize> = (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])).collect();
         let mut neighborhoods = FxHashMap::<usize, [Option<usize>; 8]>::default();
-        for _ in 0..(around.dt * SHARINGS).ceil() as usize {
+        for _ in 0..(env.dt * TOPPLING_RATE).ceil() as usize {
             let take = |&number: &usize| {
                 let amount = &mut self.cells[number].amount;
                 (number, amount.take((amount.mass - FULL) * amount.mobility()[1].sqrt().clamp(0.02, 1.0)))
@@ -167,7 +167,7 @@ impl Puddles {
                 let key = self.cells[number].key;
                 let neighbor = |[x, z]: [i32; 2]| {
                     let other = key + IVec3::new(x, 0, z);
-                    around.is_open([key, other]).then(|| self.find_or_insert(other, around)).flatten()
+                    env.is_open([key, other]).then(|| self.find_or_insert(other, env)).flatten()
                 };
                 let neighbors = *neighborhoods.entry(number).or_insert_with(|| NEIGHBORS.map(neighbor));
                 for (index, other) in neighbors.into_iter().enumerate() {
@@ -179,7 +179,7 @@ impl Puddles {
                 }
             }
         }
-        for cell in self.cells.iter_mut().filter(|cell| cell.collider == ABYSS && cell.amount.mass >= super::DROP) {
+        for cell in self.cells.iter_mut().filter(|cell| cell.collider == PAST_EDGE && cell.amount.mass >= super::DROP) {
             let (amount, position) = (std::mem::take(&mut cell.amount), place_of(cell.key));
             drops.push(Drop { amount, position, velocity: DVec3::ZERO, delay: 0.0 });
         }

@@ -6,7 +6,7 @@ use super::amount::Amount;
 use super::drops::Drop;
 use super::puddles::{BLOCKED, Cell, Puddles};
 use super::surface::VertexHistory;
-use super::{Liquids, Surroundings};
+use super::{Environment, Liquids};
 use crate::state::{RestoreError, require};
 
 /// Fields are as in [`Liquids`].
@@ -48,34 +48,34 @@ impl Liquids {
     }
 
     /// For liquid that has not been [started](Self::start), once the bodies are restored.
-    pub fn restore(&mut self, state: LiquidState, around: &Surroundings) -> Result<(), RestoreError> {
+    pub fn restore(&mut self, state: LiquidState, env: &Environment) -> Result<(), RestoreError> {
         let LiquidState { balance, surfaces, drops, cells, buckets } = state;
         require(balance.iter().all(|it| it.is_finite()) && surfaces.len() == self.surfaces.len())?;
         for (index, SurfaceState { amounts, histories, pores }) in surfaces.into_iter().enumerate() {
             if amounts.is_empty() {
                 continue;
             }
-            require(around.absorbency(index).is_some())?;
-            let surface = self.surface(index, around);
+            require(env.absorbency(index).is_some())?;
+            let surface = self.surface(index, env);
             require([amounts.len(), histories.len(), pores.len()] == [surface.amounts.len(); 3])?;
             require(pores.as_flattened().iter().all(|&it| it > 0.0 && it.is_finite()))?;
             require(histories.iter().all(|it| (it.pressure + it.stained).is_finite()))?;
-            require(amounts.iter().all(Amount::is_sound))?;
+            require(amounts.iter().all(Amount::is_valid))?;
             (surface.amounts, surface.histories) = (amounts, histories);
             surface.pores.iter_mut().zip(pores).for_each(|(pore, saved)| [pore.capacity, pore.room] = saved);
         }
         for &Drop { amount, position, velocity, delay } in &drops {
-            require(amount.is_sound() && amount.mass > 0.0 && (position + velocity + delay).is_finite())?;
+            require(amount.is_valid() && amount.mass > 0.0 && (position + velocity + delay).is_finite())?;
         }
         for &Cell { amount, key, collider } in &cells {
-            require(collider >= BLOCKED || (collider as usize) < around.colliders.len())?;
-            require(amount.is_sound() && key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9)?;
+            require(collider >= BLOCKED || (collider as usize) < env.colliders.len())?;
+            require(amount.is_valid() && key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9)?;
         }
-        require(buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_sound))?;
+        require(buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_valid))?;
         [self.supplied, self.evaporated, self.lost] = balance;
         (self.drops, self.puddles) = (drops, Puddles::from_cells(cells));
         self.buckets.iter_mut().zip(buckets).for_each(|(bucket, amount)| bucket.amount = amount);
-        self.follow(around);
+        self.follow(env);
         Ok(())
     }
 }

@@ -1,11 +1,11 @@
-//! The liquid in one cloth, or on one solid: what each vertex holds and can hold, and what leaves it.
+//! The liquid in one cloth, or on one solid: what each vertex holds and can hold, and what evaporates from it.
 
 use std::collections::BTreeMap;
 
 use glam::DVec3;
 use slake_geometry::Attribute;
 
-use super::Surroundings;
+use super::Environment;
 use super::amount::Amount;
 use super::flow::Flow;
 use super::laplacian::Laplacian;
@@ -13,14 +13,14 @@ use crate::compute::ThreadPool;
 use crate::dynamics::Wetting;
 use crate::scene::{Absorbency, BodyTable};
 
-pub(super) const VERTICES_A_JOB: usize = 512;
+pub(super) const VERTICES_PER_JOB: usize = 512;
 /// What fibres take up themselves, as the mass of so much water over their own.
-const FIBRES: f64 = 0.67;
-/// The liquid inside the fibres, over their mass. No pressure takes that, up to `MOST_BOUND` of a fabric's capacity.
+const FIBER_VOLUME: f64 = 0.67;
+/// The liquid inside the fibres, over their mass. No pressure takes that, up to `MAX_BOUND` of a fabric's capacity.
 const BOUND: f64 = 0.4;
-const MOST_BOUND: f64 = 0.3;
+const MAX_BOUND: f64 = 0.3;
 /// Between two colliders, cloth counts as keeping at least this share of its thickness.
-const FLATTEST: f64 = 0.2;
+const MIN_THICKNESS: f64 = 0.2;
 /// The time, in s, in which cloth gives way to pressure, and swells again.
 const YIELDING_TIME: f64 = 0.1;
 /// The pressure with which wet cloth clings, in Pa.
@@ -55,13 +55,13 @@ pub(super) struct Pore {
     /// The sum of its links' weights.
     pub conductance: f32,
     /// Whether it is under a [pool](super::pools), which takes what runs there and lets nothing run away.
-    pub is_sunk: bool,
+    pub is_submerged: bool,
 }
 
 #[derive(Default)]
 pub(super) struct WetSurface {
     /// The index of its body.
-    pub index: usize,
+    pub body: usize,
     /// Of the mesh that it lies on. A solid's can be replaced, so it remembers where those vertices were, in m.
     pub revision: u64,
     pub places: Vec<DVec3>,
@@ -91,24 +91,24 @@ fn room_under(pressure: f64, absorbency: &Absorbency) -> f64 {
     if pressure <= absorbency.firmness {
         return 1.0;
     }
-    let pores = (absorbency.capacity + FIBRES) * (absorbency.firmness / pressure).cbrt() - FIBRES;
-    (pores / absorbency.capacity).max((BOUND / absorbency.capacity).min(MOST_BOUND))
+    let pores = (absorbency.capacity + FIBER_VOLUME) * (absorbency.firmness / pressure).cbrt() - FIBER_VOLUME;
+    (pores / absorbency.capacity).max((BOUND / absorbency.capacity).min(MAX_BOUND))
 }
 
 impl WetSurface {
     /// A dry surface on the `body` at this index.
-    pub fn new(body: usize, around: &Surroundings) -> Self {
-        let (mesh, is_porous) = (around.body(body).mesh(), around.is_porous(body));
-        let mut surface = Self { index: body, revision: mesh.revision, is_porous, ..Self::default() };
-        surface.absorbency = around.absorbency(body).expect("only what liquid stays on gets wet");
+    pub fn new(body: usize, env: &Environment) -> Self {
+        let (mesh, is_porous) = (env.body(body).mesh(), env.is_porous(body));
+        let mut surface = Self { body, revision: mesh.revision, is_porous, ..Self::default() };
+        surface.absorbency = env.absorbency(body).expect("only what liquid stays on gets wet");
         if !is_porous {
             surface.places = mesh.start.to_vec();
-        } else if let BodyTable::Cloth(cloth) = around.scene.body_table(body) {
-            for (soak, vertices) in cloth.soak.iter().zip(around.body(body).soaked()) {
+        } else if let BodyTable::Cloth(cloth) = env.scene.body_table(body) {
+            for (soak, vertices) in cloth.soak.iter().zip(env.body(body).soaked()) {
                 surface.soaks.extend(vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
             }
         }
-        surface.follow(around);
+        surface.follow(env);
         surface
     }
 
@@ -136,10 +136,10 @@ impl WetSurface {
     }
 
     /// Takes over its cloth's mesh, if that has changed. Vertices that have split share their amount by area.
-    pub fn follow(&mut self, around: &Surroundings) {
-        let (body, mesh) = (around.body(self.index), around.body(self.index).mesh());
+    pub fn follow(&mut self, env: &Environment) {
+        let (body, mesh) = (env.body(self.body), env.body(self.body).mesh());
         let count = mesh.parents.len().max(mesh.start.len());
-        self.absorbency = around.absorbency(self.index).unwrap_or(self.absorbency);
+        self.absorbency = env.absorbency(self.body).unwrap_or(self.absorbency);
         if count == self.pores.len() {
             return;
         }
@@ -177,19 +177,19 @@ impl WetSurface {
     }
 
     /// Reads its vertices' heights, and the room that the pressure of the last frame leaves them.
-    pub fn measure_pressure(&mut self, around: &Surroundings, pool: &mut ThreadPool) {
-        self.gravity = around.lift.length();
-        let (index, body, absorbency, links) = (self.index, around.body(self.index), self.absorbency, &self.links);
-        let (origin, yielding) = (around.position(index, 0), -(-around.dt / YIELDING_TIME).exp_m1());
-        let (impulses, amounts) = (&around.bodies[index].output.impulses, &self.amounts);
-        let states = self.pores.chunks_mut(VERTICES_A_JOB).zip(self.histories.chunks_mut(VERTICES_A_JOB));
-        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(states).collect();
+    pub fn measure_pressure(&mut self, env: &Environment, pool: &mut ThreadPool) {
+        self.gravity = env.head_gradient.length();
+        let (index, body, absorbency, links) = (self.body, env.body(self.body), self.absorbency, &self.links);
+        let (origin, yielding) = (env.position(index, 0), -(-env.dt / YIELDING_TIME).exp_m1());
+        let (impulses, amounts) = (&env.bodies[index].output.impulses, &self.amounts);
+        let states = self.pores.chunks_mut(VERTICES_PER_JOB).zip(self.histories.chunks_mut(VERTICES_PER_JOB));
+        let mut jobs: Vec<_> = (0..).step_by(VERTICES_PER_JOB).zip(states).collect();
         pool.for_each(&mut jobs, |(first, (pores, histories))| {
             let mut walls = Vec::new();
             for (vertex, (pore, history)) in (*first..).zip(pores.iter_mut().zip(histories.iter_mut())) {
-                let place = around.position(index, vertex);
-                pore.height = (place - origin).dot(around.lift) as f32;
-                pore.is_sunk = false;
+                let place = env.position(index, vertex);
+                pore.height = (place - origin).dot(env.head_gradient) as f32;
+                pore.is_submerged = false;
                 pore.steepest = pore.reach * self.gravity as f32;
                 // Contact is at points, so the force is spread over the neighbours, and both faces share it.
                 let (mut impulse, mut area) = (0.0, 0.0);
@@ -199,17 +199,17 @@ impl WetSurface {
                         area += 2.0 * body.area_and_mass(other)[0];
                     }
                 }
-                let mut pressure = if impulse > 0.0 && around.dt > 0.0 { impulse / (area * around.dt) } else { 0.0 };
-                if around.collision.shapes.len() > 1 && amounts[vertex].mass > 0.0 {
+                let mut pressure = if impulse > 0.0 && env.dt > 0.0 { impulse / (area * env.dt) } else { 0.0 };
+                if env.collision.shapes.len() > 1 && amounts[vertex].mass > 0.0 {
                     // Two built-in colliders press without a force: by the thickness that they leave.
                     let radius = body.properties(vertex as u32).material.radius;
-                    walls.extend(around.collision.tangent_planes(place, 2.0 * radius));
+                    walls.extend(env.collision.tangent_planes(place, 2.0 * radius));
                     let facing = walls.iter().flat_map(|a| {
                         walls.iter().filter(|b| a.normal.dot(b.normal) < -0.5).map(|b| a.distance + b.distance)
                     });
                     let share = f64::from(facing.fold(f32::INFINITY, f32::min) / (2.0 * radius));
                     if share < 1.0 {
-                        pressure = pressure.max(absorbency.firmness / share.max(FLATTEST).powi(3));
+                        pressure = pressure.max(absorbency.firmness / share.max(MIN_THICKNESS).powi(3));
                     }
                     walls.clear();
                 }
@@ -235,14 +235,14 @@ impl WetSurface {
     /// in kg, and the vertices that are overfull.
     pub fn dry(&mut self, depth: f64, pool: &mut ThreadPool) -> (f64, Vec<usize>) {
         let (mut amounts, mut histories) = (std::mem::take(&mut self.amounts), std::mem::take(&mut self.histories));
-        let states = amounts.chunks_mut(VERTICES_A_JOB).zip(histories.chunks_mut(VERTICES_A_JOB));
-        let mut jobs: Vec<_> = (0..).step_by(VERTICES_A_JOB).zip(states).map(|job| (job, 0.0, Vec::new())).collect();
+        let states = amounts.chunks_mut(VERTICES_PER_JOB).zip(histories.chunks_mut(VERTICES_PER_JOB));
+        let mut jobs: Vec<_> = (0..).step_by(VERTICES_PER_JOB).zip(states).map(|job| (job, 0.0, Vec::new())).collect();
         pool.for_each(&mut jobs, |((first, (amounts, histories)), gone, overfull)| {
             for (vertex, (amount, history)) in (*first..).zip(amounts.iter_mut().zip(histories.iter_mut())) {
                 let pore = &self.pores[vertex];
                 if amount.mass > 0.0 {
                     let wetness = self.wetness(amount, pore.room);
-                    if amount.colour().max_element() > FAINT * wetness * pore.area {
+                    if amount.color().max_element() > FAINT * wetness * pore.area {
                         history.stained = history.stained.max(wetness as f32);
                     }
                     // The last trace would otherwise take for ever.
@@ -270,7 +270,7 @@ impl WetSurface {
     /// The values of `liquid`, `saturation` and [`Stains::ATTRIBUTES`](slake_geometry::Stains::ATTRIBUTES).
     pub fn describe(&self, attributes: &mut [Attribute]) {
         let all = || self.pores.iter().zip(&self.amounts);
-        let depth = |pore: &Pore, amount: &Amount| (amount.colour() / pore.area).as_vec3();
+        let depth = |pore: &Pore, amount: &Amount| (amount.color() / pore.area).as_vec3();
         for Attribute { name, values, .. } in attributes {
             *values = match name.as_str() {
                 "liquid" => all().map(|(_, amount)| amount.mass as f32).collect(),

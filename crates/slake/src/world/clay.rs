@@ -26,8 +26,7 @@ impl World {
         self.follow_sculpting();
 
         for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
-            let (cover, supply) =
-                self.with_liquid(|it, around, pool| it.cover(number, around, pool)).unwrap_or_default();
+            let (cover, supply) = self.with_liquid(|it, env, pool| it.cover(number, env, pool)).unwrap_or_default();
             let (humidity, water) = (self.scene.air.humidity, supply.masses.clone());
             let (mut boundary, mut found) = (BoundaryConditions { humidity, cover, water }, Vec::new());
             let (clay, time_lapse) = (self.bodies[number].get_mut::<ClayBody>(), self.scene.world.time_lapse);

@@ -9,7 +9,7 @@ use crate::colliders::{PlacedCollider, moving_shapes};
 use crate::collision::{CollisionWorld, MovingShape, Proxy};
 use crate::compute::ThreadPool;
 use crate::dynamics::{BodySlot, Wettability};
-use crate::liquid::{Liquids, Surroundings};
+use crate::liquid::{Environment, Liquids};
 use crate::report::Ledger;
 use crate::schema::SceneError;
 
@@ -71,19 +71,19 @@ impl World {
     }
 
     /// Calls `act` with the world as its proxies have it.
-    fn with_surroundings<R>(&self, act: impl FnOnce(&Surroundings) -> R) -> R {
+    fn with_environment<R>(&self, act: impl FnOnce(&Environment) -> R) -> R {
         let (surfaces, shapes) = (Vec::from_iter(self.all_proxies()), shapes_at(&self.colliders, self.time()));
         let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes };
-        act(&Surroundings::new(&self.scene, self.frame, &self.bodies, &self.colliders, collision))
+        act(&Environment::new(&self.scene, self.frame, &self.bodies, &self.colliders, collision))
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.
     pub(super) fn with_liquid<R>(
         &mut self,
-        act: impl FnOnce(&mut Liquids, &Surroundings, &mut ThreadPool) -> R,
+        act: impl FnOnce(&mut Liquids, &Environment, &mut ThreadPool) -> R,
     ) -> Option<R> {
         let (mut liquid, mut pool) = (self.liquid.take()?, std::mem::take(&mut self.pool));
-        let result = self.with_surroundings(|around| act(&mut liquid, around, &mut pool));
+        let result = self.with_environment(|env| act(&mut liquid, env, &mut pool));
         (self.liquid, self.pool) = (Some(liquid), pool);
         Some(result)
     }
@@ -102,7 +102,7 @@ impl World {
     pub(super) fn hold_liquid(&mut self) {
         if self.liquid.is_some() {
             self.show_to_liquid(&[]);
-            self.with_liquid(|liquid, around, _| liquid.follow(around));
+            self.with_liquid(|liquid, env, _| liquid.follow(env));
             self.weigh_liquid();
         }
     }
@@ -114,7 +114,7 @@ impl World {
         }
         self.show_to_liquid(earlier);
         let (frame, mut kicks) = (self.frame, Vec::new());
-        let overrun = self.with_liquid(|liquid, around, pool| liquid.step(around, frame, pool, &mut kicks));
+        let overrun = self.with_liquid(|liquid, env, pool| liquid.step(env, frame, pool, &mut kicks));
         self.weigh_liquid();
         for (body, vertex, change) in kicks {
             self.bodies[body].body.displace(vertex, DVec3::ZERO, change);
@@ -136,6 +136,6 @@ impl World {
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {
         let Some(liquid) = self.liquid.as_ref().filter(|_| self.is_wet) else { return Vec::new() };
-        self.with_surroundings(|around| liquid.surfaces(around))
+        self.with_environment(|env| liquid.surfaces(env))
     }
 }

@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::solid::polygon::{fill, loops};
 use slake_geometry::{Attribute, Surface};
 
-use super::Surroundings;
+use super::Environment;
 use super::amount::Amount;
 use super::bucket::BucketLiquid;
 use super::drops::Drop;
-use super::pools::{SHALLOWEST, Terrain};
+use super::pools::{MIN_DEPTH, Terrain};
 use super::puddles::{AREA, BLOCKED, Cell, FULL, Puddles, place_of};
 use super::surface::WetSurface;
 
@@ -36,7 +36,7 @@ fn tint(depth: DVec3) -> Vec3 {
 
 /// The colour of liquid in bulk. It never gets black, because it scatters some light back.
 fn bulk(amount: &Amount) -> Vec3 {
-    CLEAR * tint(amount.colour() * (PATH / (amount.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
+    CLEAR * tint(amount.color() * (PATH / (amount.mass + f64::MIN_POSITIVE))).max(Vec3::splat(0.004))
 }
 
 /// That of a level surface of it, which is lit more squarely than a drop.
@@ -106,7 +106,7 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
         weights[index] = f64::from((2 - i32::abs(x)) * (2 - i32::abs(z))) / 16.0;
         let cell = puddles.find(key + IVec3::new(x, 0, z)).map(|it| &puddles.cells[it]);
         let Some(&Cell { amount, collider, .. }) = cell.filter(|it| it.collider < BLOCKED) else { continue };
-        marks[index] = (amount.mass / FAINTEST[0]).max(amount.colour().max_element() / FAINTEST[1]) / AREA;
+        marks[index] = (amount.mass / FAINTEST[0]).max(amount.color().max_element() / FAINTEST[1]) / AREA;
         (sum, most, floor) = (sum + amount * weights[index], most.max(marks[index]), floors[collider as usize]);
     }
     // A faint trail beside a deep puddle is as much inside as the puddle.
@@ -120,7 +120,7 @@ fn sample(puddles: &Puddles, key: IVec3, floors: &[Vec3]) -> Sample {
 fn shallow(amount: &Amount, floor: Vec3) -> (Vec3, f32) {
     let gloss = (amount.mass / (0.02 * FULL / AREA)).min(1.0) as f32;
     // A thin film is drawn paler than Beer's law has it, and a deep one less black, as light scatters in the liquid.
-    let depth = amount.colour() / (1.0 + amount.colour().max_element() / 6.0);
+    let depth = amount.color() / (1.0 + amount.color().max_element() / 6.0);
     (floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss)
 }
 
@@ -167,10 +167,10 @@ impl Builder {
             .extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
     }
 
-    /// Each pool on a solid's `sheet` is the polygon in which its level meets the skin.
-    pub fn pools(&mut self, sheet: &WetSurface, around: &Surroundings) {
-        let (terrain, up) = (Terrain::new(sheet, around), around.lift.normalize_or_zero());
-        let (pools, mut owners) = (terrain.pools(sheet), vec![None; terrain.heights.len()]);
+    /// Each pool on a solid's `surface` is the polygon in which its level meets the skin.
+    pub fn pools(&mut self, surface: &WetSurface, env: &Environment) {
+        let (terrain, up) = (Terrain::new(surface, env), env.head_gradient.normalize_or_zero());
+        let (pools, mut owners) = (terrain.pools(surface), vec![None; terrain.heights.len()]);
         if pools.is_empty() {
             return;
         }
@@ -180,30 +180,29 @@ impl Builder {
             pool.vertices.iter().for_each(|&vertex| owners[vertex] = Some(index));
         }
         // Each edge that leaves a pool is a corner of its shore, and each triangle there is a side.
-        let (mut numbers, mut shores) = (FxHashMap::default(), vec![Vec::new(); pools.len()]);
-        for corners in around.body(sheet.index).mesh().triangles.iter().map(|it| it.map(|vertex| vertex as usize)) {
+        let (mut indices, mut shores) = (FxHashMap::default(), vec![Vec::new(); pools.len()]);
+        for corners in env.body(surface.body).mesh().triangles.iter().map(|it| it.map(|vertex| vertex as usize)) {
             let edges = [0, 1, 2].map(|side| [corners[side], corners[(side + 1) % 3]]);
             for leaving @ [under, _] in edges.into_iter().filter(|&[a, b]| owners[a] != owners[b]) {
                 let mut returning =
                     edges.into_iter().filter(|&[a, b]| owners[a] != owners[b] && owners[b] == owners[under]);
                 let (Some(pool), Some([a, b])) = (owners[under], returning.next()) else { continue };
                 let ends = [leaving, [b, a]].map(|edge| {
-                    let next = numbers.len() as u32;
-                    *numbers.entry(edge).or_insert(next)
+                    let next = indices.len() as u32;
+                    *indices.entry(edge).or_insert(next)
                 });
                 shores[pool].push((ends, leaving));
             }
         }
-        let floors = around.body(sheet.index).wet_colors(&samples);
+        let floors = env.body(surface.body).wet_colors(&samples);
         for ((pool, mut shore), floor) in pools.iter().zip(shores).zip(floors.chunks(FLOOR_SAMPLES)) {
             let floor = floor.iter().sum::<Vec3>() / FLOOR_SAMPLES as f32;
-            let amount = pool.vertices.iter().fold(Amount::default(), |sum, &vertex| sum + sheet.amounts[vertex]);
-            let murk = ((pool.depth - SHALLOWEST) / (OPAQUE - SHALLOWEST)).min(1.0) as f32;
-            let color =
-                shallow(&(amount * (SHALLOWEST / amount.volume.max(1e-30))), floor).0.lerp(still(&amount), murk);
+            let amount = pool.vertices.iter().fold(Amount::default(), |sum, &vertex| sum + surface.amounts[vertex]);
+            let murk = ((pool.depth - MIN_DEPTH) / (OPAQUE - MIN_DEPTH)).min(1.0) as f32;
+            let color = shallow(&(amount * (MIN_DEPTH / amount.volume.max(1e-30))), floor).0.lerp(still(&amount), murk);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
-                    (edge.map(|it| around.position(sheet.index, it)), edge.map(|it| terrain.heights[it]));
+                    (edge.map(|it| env.position(surface.body, it)), edge.map(|it| terrain.heights[it]));
                 let depth = pool.level - low;
                 from + (to - from).reject_from_normalized(up) * (depth / (high - low).max(depth)) + up * depth
             };

@@ -13,7 +13,7 @@ const FILM: Absorbency =
     Absorbency { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
 
 /// All that is not liquid, at the end of a frame.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct Environment<'a> {
     pub(super) scene: &'a Scene,
     pub(super) bodies: &'a [BodySlot],
     pub(super) colliders: &'a [PlacedCollider],
@@ -25,7 +25,7 @@ pub(crate) struct Surroundings<'a> {
     /// In m/s².
     pub(super) gravity: DVec3,
     /// The gradient of the elevation head: against gravity, and of unit length on Earth.
-    pub(super) lift: DVec3,
+    pub(super) head_gradient: DVec3,
     /// In m/s.
     pub(super) wind: DVec3,
     /// In kg/m³.
@@ -35,7 +35,7 @@ pub(crate) struct Surroundings<'a> {
     pub(super) time_lapse: f64,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> Environment<'a> {
     pub fn new(
         scene: &'a Scene,
         frame: u32,
@@ -53,7 +53,7 @@ impl<'a> Surroundings<'a> {
             time,
             dt: time - start,
             gravity,
-            lift: gravity / -9.81,
+            head_gradient: gravity / -9.81,
             wind: scene.air.wind.at(time),
             air_density: scene.air.density.at(time),
             drag: scene.world.drag.at(time),
