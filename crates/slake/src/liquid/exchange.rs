@@ -1,8 +1,6 @@
 //! Liquid that passes from cloth to cloth, and between cloth and the floor, where they touch. The film on a
 //! solid counts as cloth that does not wick.
 
-use std::collections::BTreeSet;
-
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
@@ -56,7 +54,7 @@ impl Liquids {
 
     /// Lets the cloth that lies on a floor take up puddles, and leave a trail, for a frame.
     pub(super) fn wipe_floors(&mut self, env: &Environment) {
-        let levels: BTreeSet<i32> = self.puddles.levels.iter().chain(&self.planes).copied().collect();
+        let levels = self.puddles.levels.clone();
         for (cloth, [low, high]) in env.wettable() {
             let reach = MENISCUS + f64::from(env.body(cloth).properties(0).material.radius);
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);

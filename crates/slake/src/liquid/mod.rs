@@ -68,8 +68,6 @@ pub(crate) struct Liquids {
     drops: Vec<Drop>,
     puddles: Puddles,
     buckets: Vec<BucketLiquid>,
-    /// The heights of the level, still planes, in the puddles' unit.
-    planes: Vec<i32>,
     /// In kg, since the start.
     supplied: f64,
     evaporated: f64,
@@ -84,7 +82,7 @@ impl Liquids {
             liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
             let is_level = (turn(collider.rotation) * DVec3::Y).y > 0.9999;
             if collider.shape == Shape::Plane && collider.motion.keys.is_empty() && is_level {
-                liquids.planes.push(puddles::key_of(collider.position).y);
+                liquids.puddles.levels.insert(puddles::key_of(collider.position).y);
             }
         }
         if let Some(index) = scene.pour.iter().position(|pour| pour.ends() < pour.start) {

@@ -61,7 +61,7 @@ pub(super) struct Puddles {
     /// In the order in which they were made.
     pub cells: Vec<Cell>,
     indices: FxHashMap<IVec3, u32>,
-    /// The heights of all floors that have a cell, in `LEVEL`s.
+    /// The heights of the level, still planes and of all floors that have a cell, in `LEVEL`s.
     pub levels: BTreeSet<i32>,
 }
 
@@ -91,13 +91,7 @@ impl Environment<'_> {
 }
 
 impl Puddles {
-    pub fn from_cells(cells: Vec<Cell>) -> Self {
-        let mut puddles = Self::default();
-        cells.into_iter().for_each(|cell| _ = puddles.insert(cell));
-        puddles
-    }
-
-    fn insert(&mut self, cell: Cell) -> usize {
+    pub fn insert(&mut self, cell: Cell) -> usize {
         self.indices.insert(cell.key, self.cells.len() as u32);
         self.levels.insert(cell.key.y);
         self.cells.push(cell);

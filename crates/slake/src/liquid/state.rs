@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amount::Amount;
 use super::drops::Drop;
-use super::puddles::{BLOCKED, Cell, Puddles};
+use super::puddles::{BLOCKED, Cell};
 use super::surface::VertexHistory;
 use super::{Environment, Liquids};
 use crate::state::{RestoreError, require};
@@ -73,7 +73,8 @@ impl Liquids {
         }
         require(buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_valid))?;
         [self.supplied, self.evaporated, self.lost] = balance;
-        (self.drops, self.puddles) = (drops, Puddles::from_cells(cells));
+        self.drops = drops;
+        cells.into_iter().for_each(|cell| _ = self.puddles.insert(cell));
         self.buckets.iter_mut().zip(buckets).for_each(|(bucket, amount)| bucket.amount = amount);
         self.follow(env);
         Ok(())
