@@ -84,10 +84,10 @@ impl Laplacian {
             lengths: sides.clone().map(|side| rest(side).distance(rest(next(side)))).collect(),
             twins: sides.clone().map(|side| Some(rings[side as usize]).filter(|&mate| is_twin(side, mate))).collect(),
         };
-        let (mut waiting, mut flips): (Vec<u32>, _) = (sides.clone().collect(), MAX_FLIPS * sides.len());
-        while let Some(side) = waiting.pop().filter(|_| flips > 0) {
+        let (mut stack, mut flips): (Vec<u32>, _) = (sides.clone().collect(), MAX_FLIPS * sides.len());
+        while let Some(side) = stack.pop().filter(|_| flips > 0) {
             if let Some(twin) = mesh.twins[side as usize].filter(|_| mesh.weight(side) < -NEGLIGIBLE) {
-                waiting.extend(mesh.flip(side, twin).into_iter().flatten());
+                stack.extend(mesh.flip(side, twin).into_iter().flatten());
                 flips -= 1;
             }
         }

@@ -7,9 +7,9 @@ use glam::DVec3;
 use slake_geometry::{Mesh, refine};
 
 /// The longest edge, in crack cells. Under a longer one, a plate could curl through what lies on it.
-const LONGEST_EDGE: f64 = 3.0;
+const MAX_EDGE: f64 = 3.0;
 /// A vertex has at least this area, in cells², even among triangles that have none.
-const LEAST_AREA: f64 = 1e-6;
+const MIN_AREA: f64 = 1e-6;
 
 /// It is empty while the clay has nothing to meet.
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl ClayCollisionMesh {
     /// For a closed `mesh` that cracks between cells of this `width`, in m.
     pub fn new(mesh: &Mesh, width: f64, revision: u64) -> Self {
         let bare = Mesh::new(mesh.positions.clone(), mesh.triangles.clone());
-        let Mesh { positions: rest, triangles, .. } = refine(&bare, LONGEST_EDGE * width).map_or(bare, |it| it.mesh);
+        let Mesh { positions: rest, triangles, .. } = refine(&bare, MAX_EDGE * width).map_or(bare, |it| it.mesh);
         let (mut areas, mut normals) = (vec![0.0; rest.len()], vec![DVec3::ZERO; rest.len()]);
         for corners in triangles.iter().map(|corners| corners.map(|vertex| vertex as usize)) {
             let [a, b, c] = corners.map(|vertex| rest[vertex]);
@@ -45,7 +45,7 @@ impl ClayCollisionMesh {
                 normals[vertex] += third;
             }
         }
-        areas.iter_mut().for_each(|area: &mut f64| *area = area.max(LEAST_AREA * width * width));
+        areas.iter_mut().for_each(|area: &mut f64| *area = area.max(MIN_AREA * width * width));
         normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(DVec3::Y));
         Self { revision, triangles, areas, normals, starts: rest.clone(), ends: rest.clone(), rest, end_time: 0.0 }
     }

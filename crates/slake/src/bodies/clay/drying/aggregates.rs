@@ -58,7 +58,7 @@ impl Aggregates {
         for (index, &(offset, own)) in members.iter().enumerate() {
             // The cell's springs, sorted by how many levels of aggregates they pass out of.
             let mut leaving = [StiffnessMoments::default(); LEVELS + 1];
-            leaving[LEVELS].add(offset, REGULARIZATION, REGULARIZATION);
+            leaving[LEVELS] += StiffnessMoments::spring(offset, REGULARIZATION, REGULARIZATION);
             for (spring, neighbor) in network.neighbors_of(first + index).iter().enumerate() {
                 let (batch, lane) = (springs.range(first + index).start + spring / LANES, spring % LANES);
                 let theirs = local(neighbor.other).map_or([u16::MAX; LEVELS], |other| members[other].1);
@@ -66,7 +66,7 @@ impl Aggregates {
                 let SpringBatch { arm, stiffness, .. } = &springs.batches[batch];
                 let (arm, stiffness) = (offset + lane_of(arm, lane), stiffness.0[lane]);
                 let contact = springs.pressed(batch).map_or(0.0, |details| details.contact.0[lane]);
-                leaving[levels].add(arm, stiffness + contact, stiffness * ROTATIONAL_STIFFNESS);
+                leaving[levels] += StiffnessMoments::spring(arm, stiffness + contact, stiffness * ROTATIONAL_STIFFNESS);
             }
             for (level, &aggregate) in own.iter().enumerate() {
                 leaving[level + 1..].iter().for_each(|&springs| moments[aggregate as usize] += springs);

@@ -158,7 +158,7 @@ impl Chunk<'_> {
         let [plain, first, squares, products] = [total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3])];
         let (stiffness, rotational) = (plain.x, plain.y * ROTATIONAL_STIFFNESS);
         let mut moments = StiffnessMoments { stiffness, rotational, first, squares, products };
-        moments.add(Vec3A::ZERO, REGULARIZATION, REGULARIZATION);
+        moments += StiffnessMoments::spring(Vec3A::ZERO, REGULARIZATION, REGULARIZATION);
         moments.compliance()
     }
 }

@@ -18,7 +18,7 @@ use crate::bodies::clay::appearance::{OutputTriangle, TriangleSource};
 
 const NONE: u32 = u32::MAX;
 /// A triangle with a longer side than this, in cells, is divided from the start, so that it can bend.
-const LONGEST_SIDE: f64 = 3.0;
+const MAX_SIDE: f64 = 3.0;
 /// The pairs of the four slots that a place can have.
 const PAIRS: [[usize; 2]; 6] = [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]];
 
@@ -56,7 +56,7 @@ impl CrackedMesh {
         cracked.nearest_originals = cracked.find_nearest_originals(cells, network);
         for triangle in 0..mesh.triangles.len() {
             let [a, b, c] = mesh.corners(triangle);
-            if a.distance(b).max(b.distance(c)).max(c.distance(a)) > LONGEST_SIDE {
+            if a.distance(b).max(b.distance(c)).max(c.distance(a)) > MAX_SIDE {
                 cracked.divide(cells, triangle as u32);
             }
         }
@@ -65,11 +65,11 @@ impl CrackedMesh {
 
     fn find_nearest_originals(&self, cells: &Cells, network: &Network) -> Vec<u32> {
         let mut nearest_originals = vec![NONE; network.cell_count()];
-        let mut waiting: VecDeque<_> = self.slots.iter().map(|&slot| cells.places.cell(slot)).zip(0..).collect();
-        while let Some((cell, vertex)) = waiting.pop_front() {
+        let mut queue: VecDeque<_> = self.slots.iter().map(|&slot| cells.places.cell(slot)).zip(0..).collect();
+        while let Some((cell, vertex)) = queue.pop_front() {
             if let Some(original @ &mut NONE) = nearest_originals.get_mut(cell as usize) {
                 *original = vertex;
-                waiting.extend(network.neighbors_of(cell as usize).iter().map(|neighbor| (neighbor.other, vertex)));
+                queue.extend(network.neighbors_of(cell as usize).iter().map(|neighbor| (neighbor.other, vertex)));
             }
         }
         nearest_originals.into_iter().map(|original| if original == NONE { 0 } else { original }).collect()

@@ -31,7 +31,7 @@ pub(super) fn surface_ratio(evaporation: f64, diffusivity: f64, depth: f32) -> f
 
 /// The way from a cell to one of its neighbours.
 #[derive(Clone, Copy)]
-struct Conduit {
+struct Link {
     other: u32,
     /// Area over length, in cells. It is 0 once the bond has broken.
     shape_factor: f32,
@@ -40,7 +40,7 @@ struct Conduit {
 #[derive(Default)]
 pub(super) struct Diffusion {
     /// One for each of the network's neighbours.
-    conduits: Vec<Conduit>,
+    links: Vec<Link>,
     /// Each cell's diffusivity, in cells²/s.
     diffusivities: Vec<f64>,
     /// Each cell's flux to the air over its moisture, in cells³/s.
@@ -57,9 +57,9 @@ pub(super) struct Diffusion {
 #[derive(Clone, Copy, Default)]
 struct Unknown {
     /// Its volume over the step's length, plus its evaporation and absorption, in cells³/s.
-    own: f64,
-    /// One over its diagonal entry, which is the sum of `own` and its conductances.
-    scale: f64,
+    storage: f64,
+    /// One over its diagonal entry, which is the sum of `storage` and its conductances.
+    preconditioner: f64,
     residual: f64,
     /// The matrix times the search direction.
     product: f64,
@@ -68,13 +68,13 @@ struct Unknown {
 
 impl Diffusion {
     pub fn new(network: &Network) -> Self {
-        let conduit = |neighbor: &Neighbor| {
+        let link = |neighbor: &Neighbor| {
             let Bond { cells, area, length, .. } = network.bonds[neighbor.bond as usize];
             let is_base = neighbor.other == network.ground();
             let (other, shape_factor) = if is_base { (cells[0], 0.0) } else { (neighbor.other, area / length) };
-            Conduit { other, shape_factor }
+            Link { other, shape_factor }
         };
-        Self { conduits: network.neighbors.iter().map(conduit).collect(), ..Self::default() }
+        Self { links: network.neighbors.iter().map(link).collect(), ..Self::default() }
     }
 
     /// Sets the coefficients for the next step. `width` is a cell's, in m, and `gaps` has each broken bond's opening.
@@ -113,7 +113,7 @@ impl Diffusion {
     /// Lets nothing more through a bond.
     pub fn sever(&mut self, network: &Network, bond: u32) {
         let near = network.bonds[bond as usize].cells.into_iter().flat_map(|cell| network.range(cell as usize));
-        near.filter(|&it| network.neighbors[it].bond == bond).for_each(|it| self.conduits[it].shape_factor = 0.0);
+        near.filter(|&it| network.neighbors[it].bond == bond).for_each(|it| self.links[it].shape_factor = 0.0);
     }
 
     /// Takes a step of at most `limit` seconds, and returns its length. `next_step` is the length to try, in s, or 0 if
@@ -177,7 +177,7 @@ impl Diffusion {
     #[inline]
     fn conductances(&self, network: &Network, cell: usize) -> impl Iterator<Item = (usize, f64)> {
         let own = self.diffusivities[cell];
-        self.conduits[network.range(cell)].iter().map(move |&Conduit { other, shape_factor }| {
+        self.links[network.range(cell)].iter().map(move |&Link { other, shape_factor }| {
             (other as usize, f64::from(shape_factor) * 0.5 * (own + self.diffusivities[other as usize]))
         })
     }
@@ -191,50 +191,53 @@ impl Diffusion {
     /// Conjugate gradients with a Jacobi preconditioner (Hestenes and Stiefel 1952).
     fn solve(&self, network: &Network, moisture: &[f64], seconds: f64, pool: &mut ThreadPool) -> Vec<Unknown> {
         let mut unknowns = vec![Unknown::default(); moisture.len()];
-        let squared_residual = |it: &Unknown| it.residual * it.residual * it.scale;
+        let squared_residual = |it: &Unknown| it.residual * it.residual * it.preconditioner;
         let start = parallel_map(pool, chunks(&mut unknowns), |(first, unknowns)| {
             for (cell, it) in (first..).zip(unknowns.iter_mut()) {
                 let absorption = self.limited_absorption(cell, moisture[cell], seconds);
-                it.own = f64::from(network.volumes[cell]) / seconds + self.evaporation[cell] + absorption;
-                it.scale = (it.own + self.conductances(network, cell).map(|it| it.1).sum::<f64>()).recip();
+                it.storage = f64::from(network.volumes[cell]) / seconds + self.evaporation[cell] + absorption;
+                it.preconditioner = (it.storage + self.conductances(network, cell).map(|it| it.1).sum::<f64>()).recip();
                 let outflow = self.outflow(network, moisture, cell);
                 it.residual = absorption * (1.0 - moisture[cell]) - self.evaporation[cell] * moisture[cell] - outflow;
-                it.product = it.own * moisture[cell] + outflow;
+                it.product = it.storage * moisture[cell] + outflow;
             }
             unknowns.iter().map(squared_residual).sum::<f64>()
         });
-        let enough = (TOLERANCE * TOLERANCE * start.iter().sum::<f64>()).max(1e-200);
+        let threshold = (TOLERANCE * TOLERANCE * start.iter().sum::<f64>()).max(1e-200);
         // Late in drying, all moisture falls in proportion. That is the slowest change to find, so it is tried first.
         let mut direction = moisture.to_vec();
         let along =
             |value: fn(&Unknown) -> f64| unknowns.iter().zip(moisture).map(|(it, own)| value(it) * own).sum::<f64>();
-        let (mut step, mut before) = (along(|it| it.residual) / along(|it| it.product).max(1e-200), f64::INFINITY);
+        let mut alpha = along(|it| it.residual) / along(|it| it.product).max(1e-200);
+        let mut previous_rho = f64::INFINITY;
         for _ in 0..MAX_ITERATIONS {
-            let left = parallel_map(pool, chunks(&mut unknowns), |(first, unknowns)| {
+            let squares = parallel_map(pool, chunks(&mut unknowns), |(first, unknowns)| {
                 for (it, direction) in unknowns.iter_mut().zip(&direction[first..]) {
-                    it.change += step * direction;
-                    it.residual -= step * it.product;
+                    it.change += alpha * direction;
+                    it.residual -= alpha * it.product;
                 }
                 unknowns.iter().map(squared_residual).sum::<f64>()
             });
-            let left: f64 = left.iter().sum();
-            if left <= enough {
+            let rho: f64 = squares.iter().sum();
+            if rho <= threshold {
                 break;
             }
-            let beta = left / before;
-            direction.iter_mut().zip(&unknowns).for_each(|(out, it)| *out = it.residual * it.scale + beta * *out);
+            let beta = rho / previous_rho;
+            for (direction, it) in direction.iter_mut().zip(&unknowns) {
+                *direction = it.residual * it.preconditioner + beta * *direction;
+            }
             let curvature = parallel_map(pool, chunks(&mut unknowns), |(first, unknowns)| {
                 let each = (first..).zip(unknowns).map(|(cell, it)| {
-                    it.product = it.own * direction[cell] + self.outflow(network, &direction, cell);
+                    it.product = it.storage * direction[cell] + self.outflow(network, &direction, cell);
                     it.product * direction[cell]
                 });
                 each.sum::<f64>()
             });
-            (step, before) = (left / curvature.iter().sum::<f64>(), left);
+            (alpha, previous_rho) = (rho / curvature.iter().sum::<f64>(), rho);
         }
         // Sharing out what is left of the residual makes the change of water exactly what has crossed the surface.
         let total = |value: fn(&Unknown) -> f64| unknowns.iter().map(value).sum::<f64>();
-        let share = total(|it| it.residual) / total(|it| it.own);
+        let share = total(|it| it.residual) / total(|it| it.storage);
         unknowns.iter_mut().for_each(|it| it.change += share);
         unknowns
     }

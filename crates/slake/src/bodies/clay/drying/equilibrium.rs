@@ -78,8 +78,8 @@ impl EquilibriumSolver {
     pub fn solve_along_trend(&mut self, springs: &mut Springs, state: &mut DryingState, executor: &mut Executor) {
         std::mem::swap(&mut self.direction, &mut state.trend);
         state.trend.copy_from_slice(&state.now.twists);
-        let step = work(&springs.residuals, &self.direction) / self.multiply(springs, executor) as f32;
-        self.solve(springs, &mut state.now.twists, if step.is_finite() { step } else { 0.0 }, executor);
+        let alpha = work(&springs.residuals, &self.direction) / self.multiply(springs, executor) as f32;
+        self.solve(springs, &mut state.now.twists, if alpha.is_finite() { alpha } else { 0.0 }, executor);
         state.trend.iter_mut().zip(&state.now.twists).for_each(|(trend, &now)| *trend = now - *trend);
     }
 
@@ -93,18 +93,18 @@ impl EquilibriumSolver {
         works.iter().sum()
     }
 
-    /// Takes a first `step`, which may be 0, along the direction that was last multiplied. Then it iterates until the
-    /// residuals are small, and returns whether that took any iteration.
-    pub fn solve(&mut self, springs: &mut Springs, twists: &mut [Twist], step: f32, executor: &mut Executor) -> bool {
-        let (count, mut step, mut before) = (self.scratch.len(), step, f64::INFINITY);
+    /// Takes a first step of length `alpha`, which may be 0, along the direction that was last multiplied. Then it
+    /// iterates until the residuals are small, and returns whether that took any iteration.
+    pub fn solve(&mut self, springs: &mut Springs, twists: &mut [Twist], alpha: f32, executor: &mut Executor) -> bool {
+        let (count, mut alpha, mut previous_rho) = (self.scratch.len(), alpha, f64::INFINITY);
         let allowed = (TOLERANCE * failure_stress(springs)).powi(2) * CHUNK.min(count) as f32;
         for iteration in 0..MAX_ITERATIONS {
             let (direction, compliances) = (&self.direction, &springs.compliances);
             let cells = chunks(&mut self.scratch).zip(twists.chunks_mut(CHUNK));
             let jobs = cells.zip(springs.residuals[..count].chunks_mut(CHUNK)).zip(&mut self.aggregates);
             let works = parallel_map(executor.pool, jobs, |((((first, scratch), twists), residuals), aggregates)| {
-                twists.iter_mut().zip(&direction[first..]).for_each(|(twist, &along)| *twist += along * step);
-                residuals.iter_mut().zip(&*scratch).for_each(|(residual, &wrench)| *residual -= wrench * step);
+                twists.iter_mut().zip(&direction[first..]).for_each(|(twist, &along)| *twist += along * alpha);
+                residuals.iter_mut().zip(&*scratch).for_each(|(residual, &wrench)| *residual -= wrench * alpha);
                 let fine = compliances[first..].iter().zip(&*residuals).map(|(it, &residual)| it.twist_under(residual));
                 for ((twist, fine), coarse) in scratch.iter_mut().zip(fine).zip(aggregates.twists_under(residuals)) {
                     *twist = fine + coarse;
@@ -114,13 +114,13 @@ impl EquilibriumSolver {
             if works.iter().copied().fold(0.0, f32::max) <= allowed {
                 return iteration > 0;
             }
-            let left = works.iter().fold(0.0, |sum, &work| sum + f64::from(work));
-            let (beta, scratch) = ((left / before) as f32, &self.scratch);
+            let rho = works.iter().fold(0.0, |sum, &work| sum + f64::from(work));
+            let (beta, scratch) = ((rho / previous_rho) as f32, &self.scratch);
             parallel_map(executor.pool, chunks(&mut self.direction[..count]), |(first, direction)| {
                 direction.iter_mut().zip(&scratch[first..]).for_each(|(along, &twist)| *along = twist + *along * beta);
             });
-            (step, before) = ((left / self.multiply(springs, executor)) as f32, left);
-            if !step.is_finite() {
+            (alpha, previous_rho) = ((rho / self.multiply(springs, executor)) as f32, rho);
+            if !alpha.is_finite() {
                 return iteration > 0;
             }
         }

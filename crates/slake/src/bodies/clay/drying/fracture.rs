@@ -5,7 +5,7 @@
 //!
 //! Each break unloads the clay beside it and loads the clay ahead, which decides the next break. Within an iteration,
 //! only the cells near by are [relaxed](super::relaxation). That is enough to lead a running crack, but it leaves too
-//! much stress on its flanks. So a new crack near one that has grown waits for the global solve that ends the iteration.
+//! much stress on its flanks. So a new crack near one that has grown waits for the next global solve.
 
 use std::collections::BinaryHeap;
 

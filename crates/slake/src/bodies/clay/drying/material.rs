@@ -8,7 +8,7 @@ use crate::scene::ClayMaterial;
 /// The curves are tabulated at this many even steps of moisture, which saves searching them for each cell.
 const STEPS: usize = 1000;
 /// No cell is softer than this share of the stiffest, or single precision would lose it.
-const SOFTEST: f32 = 1e-4;
+const MIN_MODULUS: f32 = 1e-4;
 
 /// One cell's properties at its present moisture.
 #[derive(Clone, Copy, Default)]
@@ -66,7 +66,7 @@ impl MaterialTable {
         let stiffest = rows.iter().fold(0.0, |most, row| row.y.max(most));
         let cell = |(&Vec3 { x: shrinkage, y: stiffness, z: fragility }, &initial): (&Vec3, &f32)| CellMaterial {
             shrinkage: (shrinkage - initial) / (1.0 - initial),
-            modulus: (stiffness / stiffest).max(SOFTEST),
+            modulus: (stiffness / stiffest).max(MIN_MODULUS),
             fragility,
         };
         rows.iter().zip(&self.initial_shrinkage).map(cell).chain([CellMaterial::default()]).collect()

@@ -176,14 +176,14 @@ impl Network {
 
     /// Finds each cell's shortest path to the air (Moore, "The Shortest Path Through a Maze", 1959).
     fn measure_depths(&mut self) {
-        let mut waiting: VecDeque<usize> = (0..self.cell_count()).filter(|&it| self.exposures[it].area > 0.0).collect();
+        let mut queue: VecDeque<usize> = (0..self.cell_count()).filter(|&it| self.exposures[it].area > 0.0).collect();
         self.outlets = (0..self.ground()).collect();
-        while let Some(cell) = waiting.pop_front() {
+        while let Some(cell) = queue.pop_front() {
             for &Neighbor { other, bond } in &self.neighbors[self.range(cell)] {
                 let (other, depth) = (other as usize, self.exposures[cell].depth + self.bonds[bond as usize].length);
                 if let Some(next) = self.exposures.get_mut(other).filter(|it| it.area == 0.0 && depth < it.depth) {
                     (next.depth, self.outlets[other]) = (depth, self.outlets[cell]);
-                    waiting.push_back(other);
+                    queue.push_back(other);
                 }
             }
         }

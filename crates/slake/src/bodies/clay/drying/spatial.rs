@@ -71,11 +71,11 @@ pub(super) struct StiffnessMoments {
 }
 
 impl StiffnessMoments {
-    /// Adds a spring at `arm`, which also resists turning with a `rotational` stiffness.
+    /// A spring at `arm`, which also resists turning with a `rotational` stiffness.
     #[inline]
-    pub fn add(&mut self, arm: Vec3A, stiffness: f32, rotational: f32) {
+    pub fn spring(arm: Vec3A, stiffness: f32, rotational: f32) -> Self {
         let first = arm * stiffness;
-        *self += Self { stiffness, rotational, first, squares: first * arm, products: first * arm.yzx() };
+        Self { stiffness, rotational, first, squares: first * arm, products: first * arm.yzx() }
     }
 
     /// Inverts the stiffness, which must not be zero.
@@ -121,7 +121,7 @@ mod tests {
         let twist = Twist { linear: Vec3A::new(0.1, -0.2, 0.3), angular: Vec3A::new(0.5, 0.1, -0.4) };
         let (mut moments, mut wrench) = (StiffnessMoments::default(), Wrench::ZERO);
         for (arm, stiffness) in springs {
-            moments.add(arm.into(), stiffness, 0.1);
+            moments += StiffnessMoments::spring(arm.into(), stiffness, 0.1);
             wrench += Wrench { linear: twist.at(arm.into()) * stiffness, angular: twist.angular * 0.1 }
                 .wrench_from(arm.into());
         }

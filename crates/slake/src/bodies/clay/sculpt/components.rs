@@ -144,8 +144,8 @@ impl Components {
         let label = self.list.len() as u16 + 1;
         let mut component = Component { seed, bounds: CellBox::of(seed), ..Component::default() };
         let (mut sum, mut squares) = (Vec3A::ZERO, Vec3A::ZERO);
-        let mut waiting = vec![(seed, 1 << (seed.x - rows.region.low.x))];
-        while let Some((in_row, touched)) = waiting.pop() {
+        let mut stack = vec![(seed, 1 << (seed.x - rows.region.low.x))];
+        while let Some((in_row, touched)) = stack.pop() {
             let row = rows.of(in_row);
             while let Some(bit) = bits(unclaimed[row] & touched).next() {
                 let (below, above) =
@@ -165,7 +165,7 @@ impl Components {
                 component.bounds = component.bounds.union(CellBox { low: first, high: first + size });
                 let beside = DIRECTIONS[2..].iter().zip(&rows.strides);
                 let joined = beside.filter(|&(_, &stride)| unclaimed[row.wrapping_add_signed(stride)] & run != 0);
-                waiting.extend(joined.map(|(&side, _)| (first + side, run)));
+                stack.extend(joined.map(|(&side, _)| (first + side, run)));
             }
         }
         let mean = sum / component.volume;

@@ -201,11 +201,11 @@ impl Lattice {
         self.nodes = vec![(IVec3::ZERO, false); count];
         for ((element, nodes), &is_old) in self.elements.iter().zip(labels.chunks(corners)).zip(is_old) {
             let is_pinned = element.component.is_pinned;
-            let (trust, own) =
+            let (priority, own) =
                 if is_pinned { (3, Deformation::NONE) } else { (1 + u8::from(is_old), element.deformation) };
             for (number, node) in nodes.iter().map(|&node| node as usize).enumerate() {
-                if trust > sources[node].0 {
-                    sources[node] = (trust, own.total[number], own.recent[number]);
+                if priority > sources[node].0 {
+                    sources[node] = (priority, own.total[number], own.recent[number]);
                     self.nodes[node] = (IVec3::from(element.key) + corner(number), is_pinned);
                 }
             }

@@ -202,7 +202,7 @@ impl Sculpture {
             let travel = (travel / self.space.width()) as f32;
             if trace.felt(travel) < AT_REST {
                 trace.travel += travel;
-            } else if self.is_run_into(tool) {
+            } else if self.is_struck_by(tool) {
                 return false;
             } else {
                 *trace = ToolTrace::default();
@@ -213,7 +213,7 @@ impl Sculpture {
     }
 
     /// Whether any of the surface is well inside a tool, and deeper than it was a moment ago.
-    fn is_run_into(&self, tool: &ActiveTool) -> bool {
+    fn is_struck_by(&self, tool: &ActiveTool) -> bool {
         let view =
             ToolView::new(tool, &[tool.pose_before(LOOK_BACK * self.space.width())], self.space, self.grid.layout);
         let is_overrun = |point| view.distance(point) < view.distance_from_trail(point).min(-2.0 * ALLOWED_DEPTH);
