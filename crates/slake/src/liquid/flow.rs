@@ -61,7 +61,7 @@ pub(super) struct FlowState {
     limit: f32,
 }
 
-/// A surface's buffers. Between two flows, nothing is active and every state is zero.
+/// Buffers that all surfaces use in turn. Between two flows, nothing is active and every state is zero.
 #[derive(Default)]
 pub(super) struct Flow {
     states: Vec<FlowState>,
@@ -123,10 +123,10 @@ impl WetSurface {
     }
 
     /// Lets one layer flow for so many `seconds`. Returns how many times the most steps that needed.
-    pub fn flow(&mut self, layer: Layer, seconds: f64, pool: &mut ThreadPool) -> f64 {
-        let mut flow = std::mem::take(&mut self.flow);
-        flow.states.resize(self.amounts.len(), FlowState::default());
-        flow.activities.resize(self.amounts.len(), Activity::Idle);
+    pub fn flow(&mut self, layer: Layer, seconds: f64, flow: &mut Flow, pool: &mut ThreadPool) -> f64 {
+        let count = self.amounts.len().max(flow.states.len());
+        flow.states.resize(count, FlowState::default());
+        flow.activities.resize(count, Activity::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
         let mut fastest = 0.0_f32;
@@ -136,7 +136,7 @@ impl WetSurface {
         };
         for (vertex, (pore, amount)) in self.pores.iter().zip(&self.amounts).enumerate() {
             if amount.mass > least * pore.room && !pore.is_submerged {
-                self.wake(layer, vertex, &mut flow);
+                self.wake(layer, vertex, flow);
                 let (state, drift) = (&flow.states[vertex], flow.states[vertex].half_speed * pore.steepest);
                 let spread = state.spread.min(most_spread);
                 fastest = fastest.max(if state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
@@ -148,17 +148,16 @@ impl WetSurface {
             if layer == Layer::Pores {
                 for (vertex, amount) in self.top_up() {
                     flow.states[vertex] = self.flow_state(layer, vertex, &amount);
-                    self.wake(layer, vertex, &mut flow);
+                    self.wake(layer, vertex, flow);
                 }
             }
-            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, pool) {
+            if !self.flow_once(layer, (seconds / steps) as f32, flow, pool) {
                 break;
             }
         }
         for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
             (flow.activities[vertex], flow.states[vertex]) = Default::default();
         }
-        self.flow = flow;
         needed / MAX_STEPS
     }
 

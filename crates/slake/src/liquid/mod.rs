@@ -36,7 +36,7 @@ use bucket::BucketLiquid;
 use drops::Drop;
 pub(crate) use environment::Environment;
 pub(crate) use flight::Kick;
-use flow::Layer;
+use flow::{Flow, Layer};
 use glam::DVec3;
 use pools::Terrain;
 use puddles::Puddles;
@@ -65,6 +65,7 @@ const MENISCUS: f64 = 0.003;
 pub(crate) struct Liquids {
     /// For each body, once it has been wet.
     surfaces: Vec<Option<WetSurface>>,
+    flow: Flow,
     drops: Vec<Drop>,
     puddles: Puddles,
     buckets: Vec<BucketLiquid>,
@@ -199,12 +200,13 @@ impl Liquids {
             surface.top_up();
             let stride = surface.wicking_stride(env.time_lapse / env.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                overrun = surface.flow(Layer::Pores, f64::from(stride) * env.dt * env.time_lapse, pool).max(overrun);
+                let seconds = f64::from(stride) * env.dt * env.time_lapse;
+                overrun = surface.flow(Layer::Pores, seconds, &mut self.flow, pool).max(overrun);
             }
             if !surface.is_porous && surface.has_film() {
                 surface.level_pools(&Terrain::new(surface, env));
             }
-            surface.flow(Layer::Film, env.dt, pool);
+            surface.flow(Layer::Film, env.dt, &mut self.flow, pool);
             let (evaporated, overfull) = surface.dry(if surface.is_porous { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut surface.drawn);

@@ -7,7 +7,6 @@ use slake_geometry::Attribute;
 
 use super::Environment;
 use super::amount::Amount;
-use super::flow::Flow;
 use super::laplacian::Laplacian;
 use crate::compute::ThreadPool;
 use crate::dynamics::Wetting;
@@ -80,7 +79,6 @@ pub(super) struct WetSurface {
     pub soaks: Vec<(u32, Amount)>,
     /// What those have drawn since that was last added to the mass balance, in kg.
     pub drawn: f64,
-    pub flow: Flow,
 }
 
 /// The share of its capacity that a fabric keeps under a `pressure`, in Pa.
