@@ -11,25 +11,28 @@
 //! share nothing and nothing is lost. The typical vertex sets the step; slivers conduct less instead.
 
 use super::amount::Amount;
-use super::surface::{VERTICES_A_JOB, WetSurface};
+use super::surface::{VERTICES_PER_JOB, WetSurface};
 use crate::compute::ThreadPool;
 
 /// How fast a film of water runs down, in m/s.
 const FILM_SPEED: f64 = 0.15;
+/// How fast fibres draw a film of water along, however thin it is and even uphill, in m²/s. On a solid, only its weight
+/// spreads it.
+const CREEP: f64 = 6e-4;
 /// A deep film spreads faster, but gets the steps for no more than this, in m²/s. It then levels out more slowly.
-const FASTEST_LEVELLING: f32 = 2e-3;
+const MAX_LEVELING: f32 = 2e-3;
 /// However thick the liquid, a film moves at least at this share of water's pace.
-const SLOWEST_FILM: f64 = 0.02;
+const MIN_FILM_PACE: f64 = 0.02;
 /// In kg/m³.
 const WATER_DENSITY: f64 = 1000.0;
 /// The most that a vertex may give of what is free to move, in one step.
 const SAFETY: f64 = 0.8;
 /// Steps in a frame, at most. Beyond that, liquid is slower than `time_lapse` asks.
-pub(super) const MOST_STEPS: f64 = 2_000.0;
+pub(super) const MAX_STEPS: f64 = 2_000.0;
 /// A film of less than this share of the pores' room does not run.
-const THINNEST_FILM: f64 = 0.01;
+const MIN_FILM: f64 = 0.01;
 /// Frames are taken together while one step of wicking stays below this share of its limit.
-const UNHURRIED: f64 = 0.12;
+const MAX_STRIDE_SHARE: f64 = 0.12;
 /// Less than this share of a vertex's room is not worth moving.
 const STILL: f64 = 1e-7;
 
@@ -49,7 +52,7 @@ pub(super) struct FlowState {
     /// In m²/s.
     spread: f32,
     /// Half its speed along gravity, in m/s.
-    fall: f32,
+    half_speed: f32,
     /// In m, against gravity, and scaled by its strength.
     height: f32,
     /// In 1/kg.
@@ -58,19 +61,19 @@ pub(super) struct FlowState {
     limit: f32,
 }
 
-/// A sheet's buffers. Between two flows, nothing is active and every drive is zero.
+/// Buffers that all surfaces use in turn. Between two flows, nothing is active and every state is zero.
 #[derive(Default)]
 pub(super) struct Flow {
-    flow_states: Vec<FlowState>,
+    states: Vec<FlowState>,
     /// The vertices whose liquid can move, and their neighbours.
     active: Vec<u32>,
-    states: Vec<State>,
+    activities: Vec<Activity>,
     /// For each active vertex, after this step.
     results: Vec<Option<(Amount, FlowState)>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum Activity {
     #[default]
     Idle,
     Active,
@@ -84,22 +87,23 @@ impl WetSurface {
         let (pore, [wicking, running, clogging]) = (&self.pores[vertex], amount.mobility());
         let (free, depth, spread, speed) = match layer {
             Layer::Pores => {
-                let (spread, free) =
-                    (self.absorbency.wicking, amount.mass.min(pore.room) - self.residual(clogging) * pore.room);
+                let free = amount.mass.min(pore.room) - self.residual(clogging) * pore.room;
+                let spread = self.absorbency.wicking;
                 (free, pore.room / pore.area, spread * wicking, spread / self.absorbency.fringe * running)
             }
             Layer::Film => {
-                let pace = running.sqrt().clamp(SLOWEST_FILM, 1.0);
-                let free = if pore.is_sunk { 0.0 } else { amount.mass - (1.0 + THINNEST_FILM) * pore.room };
+                let pace = running.sqrt().clamp(MIN_FILM_PACE, 1.0);
+                let free = if pore.is_submerged { 0.0 } else { amount.mass - (1.0 + MIN_FILM) * pore.room };
                 let head = free.max(0.0) / (WATER_DENSITY * pore.area) * self.gravity;
-                (free, 1.0, (self.creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
+                let creep = if self.is_porous { CREEP } else { 0.0 };
+                (free, 1.0, (creep + FILM_SPEED * head) * pace, FILM_SPEED * pace)
             }
         };
         FlowState {
             mobile: if free > STILL * pore.room { (free / pore.area) as f32 } else { 0.0 },
             depth: depth as f32,
             spread: spread as f32,
-            fall: speed as f32 / 2.0,
+            half_speed: speed as f32 / 2.0,
             height: pore.height,
             inverse_mass: (amount.mass + 1e-30).recip() as f32,
             limit: (SAFETY * pore.area) as f32 / pore.conductance,
@@ -109,74 +113,72 @@ impl WetSurface {
     /// Makes a vertex whose liquid can move active, with its neighbours.
     fn wake(&self, layer: Layer, vertex: usize, flow: &mut Flow) {
         for other in self.links.of(vertex).iter().map(|link| link.to as usize).chain([vertex]) {
-            if flow.states[other] == State::Idle {
-                (flow.states[other], flow.flow_states[other]) =
-                    (State::Active, self.flow_state(layer, other, &self.amounts[other]));
+            if flow.activities[other] == Activity::Idle {
+                flow.activities[other] = Activity::Active;
+                flow.states[other] = self.flow_state(layer, other, &self.amounts[other]);
                 flow.active.push(other as u32);
             }
         }
-        flow.states[vertex] = State::Source;
+        flow.activities[vertex] = Activity::Source;
     }
 
     /// Lets one layer flow for so many `seconds`. Returns how many times the most steps that needed.
-    pub fn flow(&mut self, layer: Layer, seconds: f64, pool: &mut ThreadPool) -> f64 {
-        let mut flow = std::mem::take(&mut self.flow);
-        flow.flow_states.resize(self.amounts.len(), FlowState::default());
-        flow.states.resize(self.amounts.len(), State::Idle);
+    pub fn flow(&mut self, layer: Layer, seconds: f64, flow: &mut Flow, pool: &mut ThreadPool) -> f64 {
+        let count = self.amounts.len().max(flow.states.len());
+        flow.states.resize(count, FlowState::default());
+        flow.activities.resize(count, Activity::Idle);
 
         // The fastest that any liquid here spreads, in m²/s. A mixture is never faster than its parts.
         let mut fastest = 0.0_f32;
         let (least, most_spread) = match layer {
             Layer::Pores => (self.absorbency.retention, f32::INFINITY),
-            Layer::Film => (1.0 + THINNEST_FILM, FASTEST_LEVELLING),
+            Layer::Film => (1.0 + MIN_FILM, MAX_LEVELING),
         };
         for (vertex, (pore, amount)) in self.pores.iter().zip(&self.amounts).enumerate() {
-            if amount.mass > least * pore.room && !pore.is_sunk {
-                self.wake(layer, vertex, &mut flow);
-                let (flow_state, drift) = (&flow.flow_states[vertex], flow.flow_states[vertex].fall * pore.steepest);
-                let spread = flow_state.spread.min(most_spread);
-                fastest = fastest.max(if flow_state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
+            if amount.mass > least * pore.room && !pore.is_submerged {
+                self.wake(layer, vertex, flow);
+                let (state, drift) = (&flow.states[vertex], flow.states[vertex].half_speed * pore.steepest);
+                let spread = state.spread.min(most_spread);
+                fastest = fastest.max(if state.mobile > 0.0 { spread.max(drift) + drift } else { 0.0 });
             }
         }
         let needed = (seconds * f64::from(fastest) * self.typical_rate / SAFETY).ceil();
-        let steps = needed.min(MOST_STEPS);
+        let steps = needed.min(MAX_STEPS);
         for _ in 0..steps as usize {
             if layer == Layer::Pores {
                 for (vertex, amount) in self.top_up() {
-                    flow.flow_states[vertex] = self.flow_state(layer, vertex, &amount);
-                    self.wake(layer, vertex, &mut flow);
+                    flow.states[vertex] = self.flow_state(layer, vertex, &amount);
+                    self.wake(layer, vertex, flow);
                 }
             }
-            if !self.flow_once(layer, (seconds / steps) as f32, &mut flow, pool) {
+            if !self.flow_once(layer, (seconds / steps) as f32, flow, pool) {
                 break;
             }
         }
         for vertex in flow.active.drain(..).map(|vertex| vertex as usize) {
-            (flow.states[vertex], flow.flow_states[vertex]) = Default::default();
+            (flow.activities[vertex], flow.states[vertex]) = Default::default();
         }
-        self.flow = flow;
-        needed / MOST_STEPS
+        needed / MAX_STEPS
     }
 
     /// Takes one step of `dt` seconds. Returns whether anything moved.
     fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, pool: &mut ThreadPool) -> bool {
-        let Flow { flow_states, active, results, .. } = flow;
+        let Flow { states, active, results, .. } = flow;
         results.resize(results.len().max(active.len()), None);
-        let mut jobs: Vec<_> = active.chunks(VERTICES_A_JOB).zip(results.chunks_mut(VERTICES_A_JOB)).collect();
+        let mut jobs: Vec<_> = active.chunks(VERTICES_PER_JOB).zip(results.chunks_mut(VERTICES_PER_JOB)).collect();
         pool.for_each(&mut jobs, |(vertices, results)| {
             for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
-                *result = self
-                    .gather(layer, vertex, flow_states, dt)
-                    .map(|amount| (amount, self.flow_state(layer, vertex, &amount)));
+                let amount = self.gather(layer, vertex, states, dt);
+                *result = amount.map(|amount| (amount, self.flow_state(layer, vertex, &amount)));
             }
         });
         let mut moved = false;
         for index in 0..flow.active.len() {
-            let (vertex, Some((amount, flow_state))) = (flow.active[index] as usize, flow.results[index]) else {
+            let (vertex, Some((amount, state))) = (flow.active[index] as usize, flow.results[index]) else {
                 continue;
             };
-            (self.amounts[vertex], flow.flow_states[vertex], moved) = (amount, flow_state, true);
-            if flow_state.mobile > 0.0 && flow.states[vertex] != State::Source {
+            (self.amounts[vertex], flow.states[vertex], moved) = (amount, state, true);
+            if state.mobile > 0.0 && flow.activities[vertex] != Activity::Source {
                 self.wake(layer, vertex, flow);
             }
         }
@@ -186,15 +188,15 @@ impl WetSurface {
     /// Every how many frames of so many `seconds` the pores need to flow, for water in steps far below their limit.
     pub fn wicking_stride(&self, seconds: f64) -> u32 {
         let share = seconds * self.absorbency.wicking * self.typical_rate;
-        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < UNHURRIED).unwrap_or(1)
+        [8, 4, 2].into_iter().find(|&stride| f64::from(stride) * share < MAX_STRIDE_SHARE).unwrap_or(1)
     }
 
     /// A vertex's amount after `dt` seconds, if anything flows there.
     #[inline]
-    fn gather(&self, layer: Layer, vertex: usize, flow_states: &[FlowState], dt: f32) -> Option<Amount> {
-        let (own, mut gained, mut given, mut flows) = (&flow_states[vertex], Amount::default(), 0.0, false);
+    fn gather(&self, layer: Layer, vertex: usize, states: &[FlowState], dt: f32) -> Option<Amount> {
+        let (own, mut gained, mut given, mut flows) = (&states[vertex], Amount::default(), 0.0, false);
         for link in self.links.of(vertex) {
-            let other = &flow_states[link.to as usize];
+            let other = &states[link.to as usize];
             if own.mobile + other.mobile == 0.0 {
                 continue;
             }
@@ -202,7 +204,7 @@ impl WetSurface {
             let depth = own.depth.min(other.depth);
             let (here, there) = (own.mobile * (depth / own.depth), other.mobile * (depth / other.depth));
             let wetter = if (here, vertex) > (there, link.to as usize) { own } else { other };
-            let drift = wetter.fall * (own.height - other.height) * dt;
+            let drift = wetter.half_speed * (own.height - other.height) * dt;
             // Enough spreading to keep the drift upwind, so that it never takes more than is there.
             let spread = (wetter.spread * dt).max(drift.abs());
             let scale = (own.limit.min(other.limit) / (spread + drift.abs())).min(1.0);

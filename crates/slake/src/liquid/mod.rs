@@ -6,43 +6,43 @@
 //! | Module | Job |
 //! |---|---|
 //! | `amount` | An amount of liquid. |
-//! | `surroundings` | What it knows of the world. |
-//! | `surface`, `links`, `flow` | What one body holds, and how that moves along it. |
+//! | `environment` | What it knows of the world. |
+//! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
-//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the hollows of a solid. |
+//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the depressions of a solid. |
 //! | `exchange` | What passes where things touch. |
-//! | `cover` | What lies on a solid, and what that drinks. |
-//! | `look`, `state` | Free liquid as surfaces; the checkpoint. |
+//! | `cover` | What lies on a solid, and what that absorbs. |
+//! | `meshing`, `state` | Free liquid as surfaces; the checkpoint. |
 
 mod amount;
 mod bucket;
 mod cover;
 mod drops;
+mod environment;
 mod exchange;
 mod flight;
 mod flow;
 mod laplacian;
-mod look;
+mod meshing;
 mod pools;
 mod puddles;
 mod state;
 mod surface;
-mod surroundings;
 
 use std::f64::consts::PI;
 
 use amount::Amount;
 use bucket::BucketLiquid;
 use drops::Drop;
+pub(crate) use environment::Environment;
 pub(crate) use flight::Kick;
-use flow::Layer;
+use flow::{Flow, Layer};
 use glam::DVec3;
 use pools::Terrain;
 use puddles::Puddles;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
 pub(crate) use state::{LiquidState, SurfaceState};
 use surface::WetSurface;
-pub(crate) use surroundings::Surroundings;
 
 use crate::collision::CollisionMesh;
 use crate::compute::ThreadPool;
@@ -57,8 +57,6 @@ const DROP: f64 = 4.5e-5;
 const EVAPORATION: f64 = 5e-5;
 /// The wind that doubles it, in m/s.
 const DRYING_WIND: f64 = 2.0;
-/// One place drips no more than this many drops in a frame. More liquid makes them larger.
-const MOST_DRIPS: f64 = 6.0;
 /// Cloth that is this near a floor or a solid, in m beyond its skin, touches the liquid there.
 const MENISCUS: f64 = 0.003;
 
@@ -67,11 +65,10 @@ const MENISCUS: f64 = 0.003;
 pub(crate) struct Liquids {
     /// For each body, once it has been wet.
     surfaces: Vec<Option<WetSurface>>,
+    flow: Flow,
     drops: Vec<Drop>,
     puddles: Puddles,
     buckets: Vec<BucketLiquid>,
-    /// The heights of the level, still planes, in the puddles' unit.
-    planes: Vec<i32>,
     /// In kg, since the start.
     supplied: f64,
     evaporated: f64,
@@ -84,11 +81,9 @@ impl Liquids {
         let mut liquids = Self { surfaces, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
             liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
-            if collider.shape == Shape::Plane
-                && collider.motion.keys.is_empty()
-                && (turn(collider.rotation) * DVec3::Y).y > 0.9999
-            {
-                liquids.planes.push(puddles::key_of(collider.position).y);
+            let is_level = (turn(collider.rotation) * DVec3::Y).y > 0.9999;
+            if collider.shape == Shape::Plane && collider.motion.keys.is_empty() && is_level {
+                liquids.puddles.levels.insert(puddles::key_of(collider.position).y);
             }
         }
         if let Some(index) = scene.pour.iter().position(|pour| pour.ends() < pour.start) {
@@ -97,68 +92,42 @@ impl Liquids {
         Ok(liquids)
     }
 
-    /// A surface's liquid, which is made when it is first needed.
-    fn surface(&mut self, index: usize, around: &Surroundings) -> &mut WetSurface {
-        self.surfaces[index].get_or_insert_with(|| {
-            let table = around.scene.body_table(index);
-            let soaks = if let BodyTable::Cloth(cloth) = table { &cloth.soak[..] } else { &[] };
-            let soaks = soaks.iter().zip(around.body(index).soaked());
-            let soaks =
-                soaks.flat_map(|(soak, vertices)| vertices.iter().map(|&vertex| (vertex, Amount::of(&soak.liquid))));
-            let mut sheet = WetSurface::new(index, around, soaks.collect());
-            sheet.follow(around);
-            sheet
-        })
+    /// A body's liquid, which is made when it is first needed.
+    fn surface(&mut self, body: usize, env: &Environment) -> &mut WetSurface {
+        self.surfaces[body].get_or_insert_with(|| WetSurface::new(body, env))
     }
 
     /// Brings in what the body at `index` starts with.
-    pub fn start_body(&mut self, index: usize, around: &Surroundings, pool: &mut ThreadPool) {
-        if let BodyTable::Cloth(cloth) = around.scene.body_table(index)
+    pub fn start_body(&mut self, index: usize, env: &Environment, pool: &mut ThreadPool) {
+        if let BodyTable::Cloth(cloth) = env.scene.body_table(index)
             && (cloth.saturation > 0.0 || !cloth.soak.is_empty())
         {
-            let (sheet, kilogram) = (self.surface(index, around), Amount::of(&cloth.liquid));
-            sheet.amounts.splice(.., sheet.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
-            sheet.top_up();
-            sheet.drawn = 0.0;
-            sheet.dry(0.0, pool);
-            self.supplied += sheet.amounts.iter().map(|amount| amount.mass).sum::<f64>();
+            let (surface, kilogram) = (self.surface(index, env), Amount::of(&cloth.liquid));
+            surface.amounts.splice(.., surface.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
+            surface.top_up();
+            surface.drawn = 0.0;
+            surface.dry(0.0, pool);
+            self.supplied += surface.amounts.iter().map(|amount| amount.mass).sum::<f64>();
         }
     }
 
     /// Makes room for a new body at `index`.
     pub fn insert_body(&mut self, index: usize) {
         self.surfaces.insert(index, None);
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index += 1);
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body += 1);
     }
 
     /// Loses what the body at `index` holds.
     pub fn remove_body(&mut self, index: usize) {
         self.lost += self.surfaces.remove(index).iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.index -= 1);
+        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body -= 1);
     }
 
     /// Brings in what the scene starts with.
-    pub fn start(&mut self, around: &Surroundings, pool: &mut ThreadPool) -> Result<(), SceneError> {
-        (0..self.surfaces.len()).for_each(|index| self.start_body(index, around, pool));
-        for (index, puddle) in around.scene.puddle.iter().enumerate() {
-            let (above, amount) = (puddle.position + DVec3::Y * 1e-3, Amount::measure(&puddle.liquid, puddle.volume));
-            let refusal =
-                |cause: String, key: &str| Err(SceneError::new(cause).within(key).within(index).within("puddle"));
-            let room = (puddles::MOST_CELLS - self.puddles.cells.len()) as f64 * 0.98 * puddles::FULL;
-            if amount.mass > room {
-                return refusal(format!("puddles may cover 64 m2, which leaves room for {room:.0} kg"), "volume");
-            }
-            match around.cast_at_colliders([above, above - DVec3::Y * 1e3]).map(|(_, hit)| hit.place) {
-                Some(place) if self.puddles.amount_at(place, around).is_some() => {
-                    self.puddles.lay(place, amount, around)
-                }
-                _ => {
-                    return refusal(
-                        "no level, still collider lies under this, with gravity along -Y".into(),
-                        "position",
-                    );
-                }
-            }
+    pub fn start(&mut self, env: &Environment, pool: &mut ThreadPool) -> Result<(), SceneError> {
+        (0..self.surfaces.len()).for_each(|index| self.start_body(index, env, pool));
+        for (index, puddle) in env.scene.puddle.iter().enumerate() {
+            self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
         let Ledger { held, free, .. } = self.ledger();
         self.supplied = held + free;
@@ -168,34 +137,32 @@ impl Liquids {
     /// Lets what lies on a collider fall, now that it moves.
     pub fn spill_off(&mut self, collider: usize) {
         let cells = self.puddles.cells.iter_mut().filter(|cell| cell.collider as usize == collider);
-        cells.for_each(|cell| cell.collider = puddles::ABYSS);
+        cells.for_each(|cell| cell.collider = puddles::PAST_EDGE);
     }
 
     /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
-    pub fn follow(&mut self, around: &Surroundings) {
-        for index in 0..self.surfaces.len() {
-            if let Some(old) =
-                self.surfaces[index].take_if(|sheet| sheet.revision != around.body(index).mesh().revision)
-            {
-                self.carry_over(&old, around);
+    pub fn follow(&mut self, env: &Environment) {
+        for body in 0..self.surfaces.len() {
+            if let Some(old) = self.surfaces[body].take_if(|it| it.revision != env.body(body).mesh().revision) {
+                self.remap(&old, env);
             }
         }
-        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.follow(around));
+        self.surfaces.iter_mut().flatten().for_each(|surface| surface.follow(env));
         for bucket in &mut self.buckets {
-            let collider = &around.scene.collider[bucket.collider];
-            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), around.time).translation;
+            let collider = &env.scene.collider[bucket.collider];
+            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
         }
     }
 
-    /// Moves each amount of an `old` sheet to the nearest place of its surface's new mesh.
-    fn carry_over(&mut self, old: &WetSurface, around: &Surroundings) {
-        let CollisionMesh { triangles, start, .. } = around.body(old.index).mesh();
+    /// Moves each amount of an `old` surface to the nearest vertex of its body's new mesh.
+    fn remap(&mut self, old: &WetSurface, env: &Environment) {
+        let CollisionMesh { triangles, start, .. } = env.body(old.body).mesh();
         let mut tree = None;
         for (&amount, &place) in old.amounts.iter().zip(&old.places).filter(|(amount, _)| amount.mass > 0.0) {
             match tree.get_or_insert_with(|| TriangleTree::new(start, triangles)).nearest(place) {
                 Some(on) => {
                     let vertex = triangles[on.triangle as usize][on.weights.max_position()];
-                    self.surface(old.index, around).amounts[vertex as usize] += amount;
+                    self.surface(old.body, env).amounts[vertex as usize] += amount;
                 }
                 None => self.lost += amount.mass,
             }
@@ -204,70 +171,55 @@ impl Liquids {
 
     /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
     /// returns the pace that wicking needs, over the most that it can follow.
-    pub fn step(&mut self, around: &Surroundings, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
-        let start = f64::from(frame - 1) / around.scene.world.fps;
-        let seconds = around.time - start;
-        let airing = (1.0 - around.scene.air.humidity) * (1.0 + around.wind.length() / DRYING_WIND);
-        let drying = EVAPORATION * airing * seconds * around.time_lapse;
-        self.follow(around);
-        // A solid drinks between frames, so its film dries only once that has had its turn.
-        let films = self.surfaces.iter_mut().flatten().filter(|it| !around.is_porous(it.index));
+    pub fn step(&mut self, env: &Environment, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
+        let start = f64::from(frame - 1) / env.scene.world.fps;
+        let ventilation = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
+        let drying = EVAPORATION * ventilation * env.dt * env.time_lapse;
+        self.follow(env);
+        // A solid absorbs between frames, so its film dries only once that has had its turn.
+        let films = self.surfaces.iter_mut().flatten().filter(|it| !it.is_porous);
         self.evaporated += films.map(|it| it.dry(drying / 2.0, pool).0).sum::<f64>();
-        for drop in around.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, around.time])) {
+        for drop in env.scene.pour.iter().flat_map(|pour| drops::poured(pour, [start, env.time])) {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
         drops::merge(&mut self.drops);
-        self.fly(around, seconds, kicks);
-        for (cloth, [low, high]) in around.wettable() {
+        self.fly(env, kicks);
+        for (cloth, [low, high]) in env.wettable() {
             if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
-                self.surface(cloth, around);
+                self.surface(cloth, env);
             }
         }
-        self.surfaces.iter_mut().flatten().for_each(|sheet| sheet.measure_pressure(around, seconds, pool));
-        self.pass_between_cloths(around, seconds);
-        self.wipe_floors(around, seconds);
+        self.surfaces.iter_mut().flatten().for_each(|surface| surface.measure_pressure(env, pool));
+        self.pass_between_cloths(env);
+        self.wipe_floors(env);
 
         let mut overrun = 0.0;
-        for sheet in self.surfaces.iter_mut().flatten() {
-            self.buckets.iter_mut().for_each(|bucket| bucket.bathe(sheet, around, seconds));
-            sheet.top_up();
-            let stride = sheet.wicking_stride(around.time_lapse / around.scene.world.fps);
+        for surface in self.surfaces.iter_mut().flatten() {
+            self.buckets.iter_mut().for_each(|bucket| bucket.immerse(surface, env));
+            surface.top_up();
+            let stride = surface.wicking_stride(env.time_lapse / env.scene.world.fps);
             if frame.is_multiple_of(stride) {
-                overrun = sheet.flow(Layer::Pores, f64::from(stride) * seconds * around.time_lapse, pool).max(overrun);
+                let seconds = f64::from(stride) * env.dt * env.time_lapse;
+                overrun = surface.flow(Layer::Pores, seconds, &mut self.flow, pool).max(overrun);
             }
-            if !around.is_porous(sheet.index) && sheet.has_film() {
-                sheet.level_pools(&Terrain::new(sheet, around));
+            if !surface.is_porous && surface.has_film() {
+                surface.level_pools(&Terrain::new(surface, env));
             }
-            sheet.flow(Layer::Film, seconds, pool);
-            let (evaporated, overfull) = sheet.dry(if around.is_porous(sheet.index) { drying } else { 0.0 }, pool);
+            surface.flow(Layer::Film, env.dt, &mut self.flow, pool);
+            let (evaporated, overfull) = surface.dry(if surface.is_porous { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
-            self.supplied += std::mem::take(&mut sheet.drawn);
-            for (vertex, amount) in sheet.drip(&overfull, around) {
-                let radius = around.body(sheet.index).properties(vertex as u32).material.radius;
-                let away =
-                    around.body(sheet.index).outward(vertex as u32).unwrap_or(around.gravity.normalize_or_zero());
-                let below = away * f64::from(0.8 * radius);
-                let (position, velocity) =
-                    (around.position(sheet.index, vertex) + below, around.vertex(sheet.index, vertex).velocity);
-                let count = (amount.mass / DROP).floor().clamp(1.0, MOST_DRIPS);
-                let drop = |it: u32| Drop {
-                    amount: amount * count.recip(),
-                    position,
-                    velocity: velocity.as_dvec3(),
-                    delay: seconds * f64::from(it) / count,
-                };
-                self.drops.extend((0..count as u32).map(drop));
-            }
+            self.supplied += std::mem::take(&mut surface.drawn);
+            surface.drip(&overfull, env, &mut self.drops);
         }
-        self.puddles.spread(seconds, around, &mut self.drops);
+        self.puddles.spread(env, &mut self.drops);
         self.buckets.iter_mut().for_each(|bucket| bucket.overflow(&mut self.drops));
-        self.dry_in_the_open(drying / 2.0);
+        self.dry_free_liquid(drying / 2.0);
         overrun
     }
 
     /// Lets each square metre of free liquid's surface lose `depth`, in kg.
-    fn dry_in_the_open(&mut self, depth: f64) {
+    fn dry_free_liquid(&mut self, depth: f64) {
         let cells = self.puddles.cells.iter_mut().filter(|cell| cell.amount.mass > 0.0);
         self.evaporated += cells.map(|cell| cell.amount.evaporate(depth * puddles::AREA)).sum::<f64>();
         self.evaporated += self.buckets.iter_mut().map(|it| it.amount.evaporate(depth * it.area())).sum::<f64>();
@@ -278,41 +230,33 @@ impl Liquids {
 
     /// What its liquid does to each vertex of a cloth, if that has ever been wet.
     pub fn wetting(&self, cloth: usize) -> Option<impl Fn(usize) -> Wetting + Sync> {
-        self.surfaces[cloth].as_ref().map(|sheet| |vertex| sheet.wetting(vertex))
+        self.surfaces[cloth].as_ref().map(|surface| |vertex| surface.wetting(vertex))
     }
 
     pub fn ledger(&self) -> Ledger {
-        let mass = |amounts: &mut dyn Iterator<Item = &Amount>| amounts.fold(0.0, |sum, amount| sum + amount.mass);
-        let cells = self.puddles.cells.iter().map(|cell| &cell.amount);
-        Ledger {
-            supplied: self.supplied,
-            held: mass(&mut self.surfaces.iter().flatten().flat_map(|sheet| &sheet.amounts)),
-            free: mass(
-                &mut cells
-                    .chain(self.drops.iter().map(|it| &it.amount))
-                    .chain(self.buckets.iter().map(|it| &it.amount)),
-            ),
-            evaporated: self.evaporated,
-            lost: self.lost,
-        }
+        let add = |sum: f64, amount: &Amount| sum + amount.mass;
+        let held = self.surfaces.iter().flatten().flat_map(|surface| &surface.amounts).fold(0.0, add);
+        let (cells, drops) = (self.puddles.cells.iter().map(|it| &it.amount), self.drops.iter().map(|it| &it.amount));
+        let free = cells.chain(drops).chain(self.buckets.iter().map(|it| &it.amount)).fold(0.0, add);
+        Ledger { supplied: self.supplied, held, free, evaporated: self.evaporated, lost: self.lost }
     }
 
     /// Gives a cloth's simulated mesh the attributes of its liquid.
     pub fn describe(&self, cloth: usize, surface: &mut Surface) {
         let dry = |name: &str| Attribute::new(name, vec![0.0; surface.positions.len()]);
         surface.attributes.extend(Stains::ATTRIBUTES.map(dry));
-        self.surfaces[cloth].iter().for_each(|sheet| sheet.describe(&mut surface.attributes));
+        self.surfaces[cloth].iter().for_each(|it| it.describe(&mut surface.attributes));
     }
 
     /// The drops, and the puddles.
-    pub fn surfaces(&self, around: &Surroundings) -> Vec<Surface> {
+    pub fn surfaces(&self, env: &Environment) -> Vec<Surface> {
         let [drops, puddles] = LIQUID_NAMES;
-        let floors: Vec<_> = around.scene.collider.iter().map(|collider| collider.shown_color()).collect();
-        let mut lying = look::Builder::default();
-        lying.puddles(&self.puddles, &floors);
-        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| lying.bucket(bucket));
-        let solids = self.surfaces.iter().flatten().filter(|it| !around.is_porous(it.index));
-        solids.filter(|sheet| sheet.has_film()).for_each(|sheet| lying.pools(sheet, around));
-        vec![look::drops(drops, &self.drops), lying.finish(puddles)]
+        let floors: Vec<_> = env.scene.collider.iter().map(|collider| collider.shown_color()).collect();
+        let mut standing = meshing::Builder::new(puddles);
+        standing.puddles(&self.puddles, &floors);
+        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| standing.bucket(bucket));
+        let solids = self.surfaces.iter().flatten().filter(|it| !it.is_porous);
+        solids.filter(|surface| surface.has_film()).for_each(|surface| standing.pools(surface, env));
+        vec![meshing::drops(drops, &self.drops), standing.surface]
     }
 }

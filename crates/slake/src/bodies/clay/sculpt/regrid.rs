@@ -9,6 +9,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use derive_more::{AddAssign, Mul};
 use glam::{IVec3, Vec3A, Vec4};
 use rustc_hash::FxHashMap;
 
@@ -22,7 +23,7 @@ use crate::compute::ThreadPool;
 
 /// An element that has moved less than this, in cells, is copied as it is.
 const STILL: f32 = 0.01;
-/// The volume is restored on the surface that has moved for this many rounds, and then on all of the surface.
+/// The volume is restored on the surface that has moved for this many iterations, and then on all of it.
 const LOCAL_CORRECTIONS: usize = 6;
 const MAX_CORRECTIONS: usize = 24;
 
@@ -55,7 +56,7 @@ fn meets_itself(lattice: &Lattice) -> bool {
 }
 
 /// The clay that has landed in one cell, in cells³.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, AddAssign, Mul)]
 struct Deposit {
     clay: f32,
     /// The part of it from cells that were well inside.
@@ -97,21 +98,12 @@ impl Splat {
             let step = corner((whole | choice) as usize);
             let (share, cell) = ((1.0 - upper + step.as_vec3a() * (2.0 * upper - 1.0)).element_product(), low + step);
             let origin = (deposit.origin + local - cell.as_vec3a()) * deposit.clay;
-            self.deposits[self.region.stride(cell) as usize].add(Deposit { origin, ..deposit }, share);
+            self.deposits[self.region.stride(cell) as usize] += Deposit { origin, ..deposit } * share;
             choice = choice.wrapping_sub(split) & split;
             if choice == 0 {
                 return;
             }
         }
-    }
-}
-
-impl Deposit {
-    fn add(&mut self, other: Self, share: f32) {
-        self.clay += other.clay * share;
-        self.core += other.core * share;
-        self.moved += other.moved * share;
-        self.origin += other.origin * share;
     }
 }
 
@@ -180,12 +172,12 @@ pub(super) fn regrid(old: &Grid, lattice: &Lattice, pool: &mut ThreadPool) -> Gr
                 let rows = splat.region.shared_rows(block);
                 for (from, to) in rows.filter(|(from, _)| splat.deposits[from.clone()].iter().any(|it| it.clay > 0.0)) {
                     let sums = &mut deposits.entry(key).or_insert_with(|| vec![Deposit::default(); block.count()])[to];
-                    sums.iter_mut().zip(&splat.deposits[from]).for_each(|(sum, &deposit)| sum.add(deposit, 1.0));
+                    sums.iter_mut().zip(&splat.deposits[from]).for_each(|(sum, &deposit)| *sum += deposit);
                 }
             }
         }
     }
-    let mut grid = old.emptied();
+    let mut grid = Grid { blocks: BTreeMap::new(), pinned: Arc::clone(&old.pinned), ..*old };
     let weights = deposits.keys().map(|&key| (key, resolve(old, &deposits, key, &mut grid))).collect();
     restore_volume(&mut grid, weights, old.volume());
     grid.drop_empty_blocks();
@@ -223,11 +215,11 @@ fn resolve(old: &Grid, deposits: &BTreeMap<BlockKey, Vec<Deposit>>, key: BlockKe
 
 /// Adds what is missing of `volume` to the cells by their `weights`, or else to the whole surface, a layer at a time.
 fn restore_volume(grid: &mut Grid, mut weights: Vec<(BlockKey, Vec<f32>)>, volume: f64) {
-    for round in 0..MAX_CORRECTIONS {
+    for iteration in 0..MAX_CORRECTIONS {
         let missing = volume - grid.volume();
         if missing.abs() < 1e-7 * volume {
             return;
-        } else if round >= LOCAL_CORRECTIONS {
+        } else if iteration >= LOCAL_CORRECTIONS {
             let around = grid.blocks.keys().flat_map(|&key| grid.influenced_by(grid.layout.block(key)));
             let keys: BTreeSet<BlockKey> = around.collect();
             weights = keys.into_iter().map(|key| (key, surface_weights(grid, key, missing > 0.0))).collect();
