@@ -576,3 +576,21 @@ fn drying_clay_is_wetted_by_a_tool_that_creeps_into_it_but_not_by_one_that_leave
         assert_eq!(moistures.any(|moisture| moisture == 1.0), is_wetted, "{step} mm a frame");
     }
 }
+
+#[test]
+fn a_painted_dye_lies_alike_on_a_mesh_that_is_inside_out() {
+    let [outward, inward] = [false, true].map(|is_inside_out| {
+        let mut mesh = slake_geometry::shapes::cuboid(mm([10.0; 3]));
+        mesh.triangles.iter_mut().filter(|_| is_inside_out).for_each(|corners| corners.reverse());
+        let right = (0..).zip(&mesh.positions).filter(|it| it.1.x > 0.0).map(|it| it.0).collect();
+        let mut clay = Clay::new("k", Shape::mesh(mesh));
+        (clay.cell, clay.dye) = (Some(MM), vec![Dye::new(Region::Vertices(right), Color([0.0; 3]))]);
+        build(scene(clay, [ball(3.0, &[[0.0, 50.0, 0.0]])])).surfaces().remove(0)
+    });
+    for Surface { positions, colors, .. } in [outward, inward] {
+        assert_eq!(colors.len(), positions.len());
+        for (place, color) in positions.iter().zip(colors).filter(|it| it.0.x.abs() > 2.0 * MM) {
+            assert_eq!(color.x < 0.01, place.x > 0.0, "{color} at {place}");
+        }
+    }
+}

@@ -141,6 +141,11 @@ pub(crate) trait Body: Any + Send + Sync {
 
     fn properties(&self, vertex: u32) -> VertexProperties;
 
+    /// The radius among those, in m, which is all that a cast or a bounding box needs.
+    fn radius(&self, vertex: u32) -> f32 {
+        self.properties(vertex).material.radius
+    }
+
     /// Its vertices from the `first` on, at a `time` in s between two substeps.
     fn read(&self, time: f64, first: usize, states: &mut [VertexState]);
 

@@ -58,7 +58,7 @@ impl Extent {
             (Self::new(if mesh.is_dynamic() { Role::Dynamic } else { Role::Moving }), end - start);
         let read = |first, states: &mut _| slot.body.read(start, first, states);
         for_each_vertex(mesh.vertex_count(), read, |state| extent.add(state, frame.origin, seconds as f32));
-        let radii = (0..mesh.vertex_count() as u32).map(|vertex| slot.body.properties(vertex).material.radius);
+        let radii = (0..mesh.vertex_count() as u32).map(|vertex| slot.body.radius(vertex));
         let mut margin = 2.0 * radii.fold(0.0, f32::max);
         if mesh.is_dynamic() {
             let wind = scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end));

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::count_pieces;
 
 use super::body::{Birth, Body, StepNeeds};
-use crate::collision::{Proxy, SurfaceId, VertexState};
+use crate::collision::{ContactMaterial, Proxy, SurfaceId, VertexProperties, VertexState};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, ContactKey, Seam};
 use crate::report::{BodyId, BodyStatus, Tear};
@@ -73,7 +73,7 @@ impl BodySlot {
         Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &self.body.mesh(), origin)
     }
 
-    /// Brings its proxy to `time`, in s. That counts as having come from its `earlier` places, if those are given.
+    /// Brings its proxy to `time`, in s, for casts. It counts as having come from its `earlier` places, if those are given.
     pub fn show(&mut self, origin: DVec3, time: f64, earlier: Option<&[DVec3]>, pool: &mut ThreadPool) {
         let (body, mesh) = (&*self.body, self.body.mesh());
         let proxy = Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &mesh, origin);
@@ -84,7 +84,8 @@ impl BodySlot {
             }
             earlier[vertex]
         };
-        proxy.set_properties(|vertex| body.properties(vertex));
+        let material = |vertex| ContactMaterial { radius: body.radius(vertex), ..Default::default() };
+        proxy.set_properties(|vertex| VertexProperties { material: material(vertex), ..Default::default() });
         proxy.load(|first, states| body.read(time, first, states), previous, 0.0, pool);
         proxy.refit(pool);
     }

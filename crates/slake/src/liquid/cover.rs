@@ -37,7 +37,7 @@ pub(crate) struct Supply {
 impl Environment<'_> {
     /// The body that lies along the normal of each vertex of a solid `surface`, and the gap to it in m.
     fn cast_normals(&self, surface: usize, pool: &mut ThreadPool) -> Vec<Option<(SurfaceHit, f64)>> {
-        let radius = |surface: usize, vertex: u32| f64::from(self.body(surface).properties(vertex).material.radius);
+        let radius = |surface: usize, vertex: u32| f64::from(self.body(surface).radius(vertex));
         let cloths = (0..self.bodies.len()).filter(|&it| self.is_porous(it));
         let reach = SHELTER + cloths.map(|it| radius(it, 0)).fold(0.0, f64::max);
         let surfaces = CollisionWorld { shapes: &[], ..self.collision };

@@ -108,7 +108,7 @@ impl WetSurface {
             let all = site.iter().fold(Amount::default(), |sum, &(it, surplus)| sum + self.amounts[it].take(surplus));
             let by_height = |&a: &usize, &b: &usize| self.pores[a].height.total_cmp(&self.pores[b].height);
             let lowest = site.iter().map(|it| it.0).min_by(by_height).unwrap_or_default();
-            let (vertex, radius) = (env.vertex(self.body, lowest), body.properties(lowest as u32).material.radius);
+            let (vertex, radius) = (env.vertex(self.body, lowest), body.radius(lowest as u32));
             let away = body.outward(lowest as u32).unwrap_or(env.gravity.normalize_or_zero());
             let (position, velocity) = (vertex.position + away * f64::from(0.8 * radius), vertex.velocity.as_dvec3());
             let count = (all.mass / DROP).floor().clamp(1.0, MAX_DRIPS);

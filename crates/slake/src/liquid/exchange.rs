@@ -56,7 +56,7 @@ impl Liquids {
     pub(super) fn wipe_floors(&mut self, env: &Environment) {
         let levels = self.puddles.levels.clone();
         for (cloth, [low, high]) in env.wettable() {
-            let reach = MENISCUS + f64::from(env.body(cloth).properties(0).material.radius);
+            let reach = MENISCUS + f64::from(env.body(cloth).radius(0));
             let heights = levels.iter().map(|&level| f64::from(level) * LEVEL);
             for floor in heights.filter(|floor| (low.y - reach..high.y + LEVEL).contains(floor)) {
                 if self.surfaces[cloth].is_some() || !self.puddles.cells.is_empty() {

@@ -200,7 +200,7 @@ impl WetSurface {
                 let mut pressure = if impulse > 0.0 && env.dt > 0.0 { impulse / (area * env.dt) } else { 0.0 };
                 if env.collision.shapes.len() > 1 && amounts[vertex].mass > 0.0 {
                     // Two built-in colliders press without a force: by the thickness that they leave.
-                    let radius = body.properties(vertex as u32).material.radius;
+                    let radius = body.radius(vertex as u32);
                     walls.extend(env.collision.tangent_planes(place, 2.0 * radius));
                     let facing = walls.iter().flat_map(|a| {
                         walls.iter().filter(|b| a.normal.dot(b.normal) < -0.5).map(|b| a.distance + b.distance)

@@ -185,7 +185,7 @@ impl World {
         self.admit_liquid()?;
         self.inspect();
         self.hold_liquid();
-        self.with_liquid(|liquid, around, pool| liquid.start_body(number, around, pool));
+        self.with_liquid(|liquid, env, pool| liquid.start_body(number, env, pool));
         self.weigh_liquid();
         Ok(id)
     }

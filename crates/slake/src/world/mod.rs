@@ -121,7 +121,7 @@ impl World {
         world.preroll = world.scene.preroll_frames();
         world.inspect();
         world.hold_liquid();
-        world.with_liquid(|liquid, around, pool| liquid.start(around, pool)).transpose()?;
+        world.with_liquid(|liquid, env, pool| liquid.start(env, pool)).transpose()?;
         world.weigh_liquid();
         Ok(world)
     }

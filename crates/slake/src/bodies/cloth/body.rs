@@ -111,6 +111,10 @@ impl Body for ClothBody {
         VertexProperties { material, inverse_mass, safe_acceleration: (safe_force / mass) as f32 }
     }
 
+    fn radius(&self, vertex: u32) -> f32 {
+        self.model.vertex_data[vertex as usize].material.radius
+    }
+
     fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
         for (vertex, state) in (first..).zip(states) {
             let particle = self.particle(vertex);

@@ -157,7 +157,7 @@ impl World {
         self.plan();
         self.note(diagnostics);
         self.hold_liquid();
-        liquid.and_then(|state| self.with_liquid(|liquid, around, _| liquid.restore(state, around))).transpose()?;
+        liquid.and_then(|state| self.with_liquid(|liquid, env, _| liquid.restore(state, env))).transpose()?;
         self.weigh_liquid();
         Ok(())
     }

@@ -96,7 +96,7 @@ pub(super) fn pin(grid: &mut Grid, space: CellSpace, source: &Source) -> Result<
     let Source { clay, input, mesh, .. } = source;
     let masks = clay.pin.iter().enumerate().map(|(index, pin)| Mask::new(input, Some(&pin.region), None).within(index));
     let masks = masks.collect::<Result<Vec<_>, _>>().within("pin")?;
-    let tree = TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]);
+    let tree = TriangleTree::new(&mesh.positions, &input.mesh.triangles);
     let base = (clay.base == Base::Bonded).then(|| lowest(source, space.width()) + 2.0 * space.width());
     let (mut pinned, mut is_used) = (BTreeMap::new(), vec![false; masks.len()]);
     let mut is_pinned = |point: DVec3, fill: f32| {

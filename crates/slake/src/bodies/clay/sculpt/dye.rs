@@ -97,12 +97,13 @@ impl Dyes {
         let base = match picture.as_ref().filter(|it| it.is_cut_out && clay.color.is_none() && clay.texture.is_none()) {
             Some(picture) => BaseColor::Picture(picture.clone()),
             None if has_own_look || clay.texture.is_some() => {
-                BaseColor::Mesh(Box::new((ClayAppearance::new(clay, color, mesh)?, Mesh::clone(mesh))))
+                BaseColor::Mesh(Box::new((ClayAppearance::new(clay, color, mesh)?, input.mesh.clone())))
             }
             None if dyes.is_empty() => return Ok(None),
             None => BaseColor::Plain(color.linear()),
         };
-        let tree = TriangleTree::new(&mesh.positions, &mesh.triangles[..input.mesh.triangles.len()]);
+        // Paint goes by the corners of the input, which closing the mesh may have turned over.
+        let tree = TriangleTree::new(&mesh.positions, &input.mesh.triangles);
         Ok(Some(Self { space, base, dyes, tree }))
     }
 
