@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 QUALITY = 15  # Substeps a frame.
-VERTEX_MASS = 0.03  # Blender's stiffness has no unit, and the 0.3 of its cotton makes so fine a mesh hang like rubber.
+VERTEX_MASS = 0.1  # Blender's stiffness has no unit, so this sets the strain. It hardly changes the time.
 DISTANCE = 0.001  # The least that Blender keeps between surfaces, in m.
+SKIN = 0.004  # The thickness of the figure, in m. At 1 mm, the dress falls through it.
 STITCH = 0.0005  # In m. Blender cannot sew a vertex to an edge, so the seams are welded.
 
 
@@ -25,7 +26,7 @@ def add_dancer(file: Path) -> None:
     animation.use_nla, animation.action = False, bpy.data.actions["dance"]
     animation.action_slot = animation.action.slots[0]
     skin.modifiers.new("Collision", "COLLISION")
-    skin.collision.thickness_outer = DISTANCE
+    skin.collision.thickness_outer = SKIN
 
 
 def add_dress(file: Path, frames: int) -> Any:
@@ -43,11 +44,12 @@ def add_dress(file: Path, frames: int) -> Any:
     return dress
 
 
-def edge_lengths(dress: Any) -> NDArray[Any]:
+def measure(dress: Any) -> tuple[NDArray[Any], float]:
+    """The length of each edge, and the height of the straps."""
     mesh = dress.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     points = np.array([vertex.co for vertex in mesh.vertices])
     ends = points[[list(edge.vertices) for edge in mesh.edges]]
-    return np.asarray(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=-1))
+    return np.linalg.norm(ends[:, 0] - ends[:, 1], axis=-1), points[:, 1].max()
 
 
 def main() -> None:
@@ -58,11 +60,13 @@ def main() -> None:
     add_dancer(assets / "figure.glb")
     dress = add_dress(assets / "dress.obj", frames)
     scene.frame_set(0)
-    start, lines = edge_lengths(dress), []
+    (start, top), lines = measure(dress), []
     for frame in range(1, frames + 1):
         began = time.perf_counter()
         scene.frame_set(frame)
-        lines.append(f"{(time.perf_counter() - began) * 1e3} {np.abs(edge_lengths(dress) / start - 1).mean()}\n")
+        lines.append(f"{(time.perf_counter() - began) * 1e3} {np.abs(measure(dress)[0] / start - 1).mean()}\n")
+    if measure(dress)[1] < top - 0.1:
+        sys.exit("the dress came off")
     out.write_text("".join(lines))
 
 
