@@ -45,11 +45,11 @@ def add_dress(file: Path, frames: int) -> Any:
 
 
 def measure(dress: Any) -> tuple[NDArray[Any], float]:
-    """The length of each edge, and the height of the straps."""
+    """The lengths of each triangle's sides, and the height of the straps."""
     mesh = dress.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     points = np.array([vertex.co for vertex in mesh.vertices])
-    ends = points[[list(edge.vertices) for edge in mesh.edges]]
-    return np.linalg.norm(ends[:, 0] - ends[:, 1], axis=-1), points[:, 1].max()
+    corners = points[[list(triangle.vertices) for triangle in dress.data.loop_triangles]]
+    return np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1), points[:, 1].max()
 
 
 def main() -> None:
