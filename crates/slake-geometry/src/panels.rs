@@ -11,6 +11,8 @@ use crate::{Mesh, bounds};
 const AT_END: f64 = 0.03;
 /// In edges: what is further apart only lies near each other.
 const TOGETHER: f64 = 0.1;
+/// In edges: a seam that lies together in some places is followed until it gapes this far.
+const GAPING: f64 = 0.4;
 
 /// A vertex of a border that lies on an edge of another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +32,12 @@ pub struct BorderMatch {
 /// Where two panels have been welded, their common edges still count as a border for a third that lies on them.
 #[must_use]
 pub fn border_matches(mesh: &Mesh, reach: f64) -> Vec<BorderMatch> {
+    let mut matches = matches_on_borders(mesh, reach);
+    follow_tucks(mesh, reach, &mut matches);
+    matches
+}
+
+fn matches_on_borders(mesh: &Mesh, reach: f64) -> Vec<BorderMatch> {
     let (rings, uvs) = (edge_rings(mesh.positions.len(), &mesh.triangles), mesh.uvs.as_flattened());
     let vertex = |corner: u32| mesh.triangles.as_flattened()[corner as usize];
     let place = |corner: u32| mesh.positions[vertex(corner) as usize];
@@ -73,7 +81,6 @@ pub fn border_matches(mesh: &Mesh, reach: f64) -> Vec<BorderMatch> {
             covered.extend([a, b]);
         }
     }
-    follow_tucks(mesh, reach, &mut matches);
     matches
 }
 
@@ -154,16 +161,34 @@ fn is_pleated(mesh: &Mesh) -> bool {
     100 * sides.filter(|&(side, mate)| normal(side).dot(normal(mate)) < -0.5).count() > 3 * mesh.triangles.len()
 }
 
+/// The median length of the edges on a mesh's borders.
+#[must_use]
+pub fn border_edge_length(mesh: &Mesh) -> Option<f64> {
+    quantile(&mut border_edge_lengths(mesh), 0.5)
+}
+
+fn border_edge_lengths(mesh: &Mesh) -> Vec<f64> {
+    let border = (0..).zip(edge_rings(mesh.positions.len(), &mesh.triangles)).filter(|(side, mate)| side == mate);
+    border.map(|(side, _)| edge_length(mesh, side)).collect()
+}
+
 /// The reach that joins a mesh's borders, if many of them lie together.
 #[must_use]
 pub fn stitch_reach(mesh: &Mesh) -> Option<f64> {
-    let border = (0..).zip(edge_rings(mesh.positions.len(), &mesh.triangles)).filter(|(side, mate)| side == mate);
-    let mut lengths: Vec<f64> = border.map(|(side, _)| edge_length(mesh, side)).collect();
+    let mut lengths = border_edge_lengths(mesh);
     let edge = quantile(&mut lengths, 0.5)?;
-    let matches = border_matches(mesh, TOGETHER * edge);
-    let nearest = matches.chunk_by(|a, b| a.corner == b.corner).map(|same| same[0].distance);
-    let mut distances = Some(Vec::from_iter(nearest)).filter(|all| all.len() >= (lengths.len() / 10).max(4))?;
-    let reach = (1.5 * quantile(&mut distances, 0.95)?).max(0.01 * edge);
+    let matches = matches_on_borders(mesh, GAPING * edge);
+    let nearest = Vec::from_iter(matches.chunk_by(|a, b| a.corner == b.corner).map(|same| same[0].distance));
+    let within = |reach: f64| Vec::from_iter(nearest.iter().copied().filter(|&distance| distance <= reach));
+    let mut distances = Some(within(TOGETHER * edge)).filter(|all| all.len() >= (lengths.len() / 10).max(4))?;
+    let reach = loop {
+        let reach = (1.5 * quantile(&mut distances, 0.95)?).max(0.01 * edge);
+        let more = within(reach);
+        if more.len() <= distances.len() {
+            break reach;
+        }
+        distances = more;
+    };
     let unit = 10_f64.powf(reach.log10().floor());
     format!("{:.0e}", (reach / unit).ceil() * unit).parse().ok()
 }

@@ -30,14 +30,18 @@ pub(super) struct Assets<'a> {
 
 impl<'a> Assets<'a> {
     pub fn new(folder: &'a Path, memory_files: &'a MemoryFiles, scene: &Value) -> Self {
-        let (meshes, images, warnings, inputs) = Default::default();
+        let (meshes, images, inputs) = Default::default();
         // They are needed before the scene is read, which then refuses what is no list of texts.
         let listed = match scene.get("world").and_then(|world| world.get(LINK_FOLDERS)) {
             Some(Value::List(items)) => &items[..],
             _ => &[],
         };
-        let listed = listed.iter().filter_map(|item| if let Value::Text(text) = item { Some(text) } else { None });
-        let link_folders = listed.map(|it| folder.join(it.replace('\\', "/"))).chain([folder.to_owned()]).collect();
+        let listed = listed
+            .iter()
+            .filter_map(|item| if let Value::Text(text) = item { Some(text.replace('\\', "/")) } else { None });
+        let missing = listed.clone().filter(|it| !folder.join(it).is_dir());
+        let warnings = missing.map(|it| Diagnostic::new(format!("world.link_folders: {it:?} is no folder"))).collect();
+        let link_folders = listed.map(|it| folder.join(it)).chain([folder.to_owned()]).collect();
         Self {
             folder,
             link_folders,

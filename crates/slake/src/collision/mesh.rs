@@ -162,6 +162,11 @@ impl Connectivity {
         self.untorn_fan(vertex).filter(move |&corner| self.vertex(corner) == vertex)
     }
 
+    /// Whether a tear has run through a vertex.
+    pub fn has_split(&self, vertex: u32) -> bool {
+        self.roots.len() > self.start.len() && self.untorn_fan(vertex).any(|corner| self.vertex(corner) != vertex)
+    }
+
     /// The corners at a vertex before any tear, ascending.
     pub(super) fn untorn_fan(&self, vertex: u32) -> impl Iterator<Item = u32> + Clone {
         self.root_fans.get(self.roots[vertex as usize]).iter().copied()

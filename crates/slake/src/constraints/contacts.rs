@@ -4,7 +4,7 @@ use glam::{Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::batch::Solved;
+use super::chunk::Solved;
 use super::constraint::{Constraint, ParticleId, Rolling, UNLIMITED};
 use super::solver::Solver;
 use crate::collision::{CollisionWorld, Contact, Corners, Pair, Response, SurfaceId, Vertex, each};

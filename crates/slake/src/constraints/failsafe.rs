@@ -13,8 +13,8 @@ use slake_geometry::solid::Sets;
 
 use crate::collision::{Collision, MovingShape, Pair, Proxies, Vertex, each};
 
-/// Attempts after which a solid is left to meet itself. It has an inside, and so finds its own way out.
-const WITHIN_SOLIDS: usize = 2;
+/// Attempts after which a soft body is left to meet itself. It has an inside, and so finds its own way out.
+const WITHIN_SOFT_BODIES: usize = 2;
 /// Attempts after which pairs join impact zones.
 const PUSHES: usize = 10;
 /// Attempts after which a body is let through a collider, and after which anything is.
@@ -43,8 +43,8 @@ impl<'a> Failsafe<'a> {
         Self { shapes, attempts: 0, moved, pushed, members, zones }
     }
 
-    /// Whether a pair is of one solid body.
-    pub fn is_within_a_solid(pair: &Pair, proxies: &Proxies) -> bool {
+    /// Whether a pair is of one soft body.
+    pub fn is_within_a_soft_body(pair: &Pair, proxies: &Proxies) -> bool {
         pair.surfaces[0] == pair.surfaces[1] && proxies.moving[pair.surfaces[0] as usize].mesh.is_skin()
     }
 
@@ -53,7 +53,7 @@ impl<'a> Failsafe<'a> {
         let (mut joined, mut marked) = (Vec::new(), Vec::new());
         self.pushed.clear();
         for collision @ Collision { pair, .. } in collisions {
-            if self.attempts >= WITHIN_SOLIDS && Self::is_within_a_solid(pair, proxies) {
+            if self.attempts >= WITHIN_SOFT_BODIES && Self::is_within_a_soft_body(pair, proxies) {
                 continue;
             }
             marked.extend(pair.addresses());

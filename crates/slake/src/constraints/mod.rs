@@ -6,14 +6,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `constraint`, `block` | What a constraint is, and the kernel that meets eight. |
-//! | `batch`, `solver` | How threads share them. |
+//! | `chunk`, `solver` | How threads share them. |
 //! | `contacts`, `seams`, `attachments` | The constraints of contacts, of stitches, and of pins and grabs. |
 //! | `sewing`, `stitching` | The stitches of a `[[seam]]`, and those of a cloth's `stitch`. |
 //! | `failsafe` | What undoes a collision that no contact foresaw. |
 
 mod attachments;
-mod batch;
 mod block;
+mod chunk;
 mod constraint;
 mod contacts;
 mod failsafe;

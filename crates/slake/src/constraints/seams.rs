@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::batch::Solved;
+use super::chunk::Solved;
 use super::constraint::{Constraint, ParticleId};
 use crate::collision::{CollisionWorld, Pair, each};
 use crate::report::BodyId;
@@ -28,7 +28,7 @@ pub(crate) struct Stitch {
     /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
     pub(super) mates: [usize; 2],
     /// How much longer it stays than its seam is wide, in m.
-    pub(super) ease: f32,
+    pub(super) slack: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -60,9 +60,9 @@ impl Seam {
         Self { bodies, closing, stitches, states, first: 0, holding: Vec::new() }
     }
 
-    /// The triangles' corners that each of its stitches joins.
+    /// The triangles' corners that each of its stitches still joins.
     pub fn corners(&self) -> impl Iterator<Item = [u32; 3]> {
-        self.stitches.iter().map(|stitch| stitch.corners)
+        self.stitches.iter().zip(&self.states).filter(|it| !it.1.has_ripped).map(|it| it.0.corners)
     }
 
     /// Rips the stitches that, with their mates, bear more than their strength.
@@ -95,6 +95,11 @@ impl Seam {
             let surfaces = [surfaces[stitch.side], surfaces[1 - stitch.side]];
             let vertex = |it: usize| world.surfaces[surfaces[it.min(1)] as usize].mesh.vertex(stitch.corners[it]);
             let pair = Pair { surfaces, vertices: [0, 1, 2, 2].map(vertex), split: 1 };
+            // It would hold the two sides of a cut or a tear together.
+            if pair.addresses().iter().any(|&(surface, vertex)| world.surfaces[surface].mesh.has_split(vertex as u32)) {
+                state.has_ripped = true;
+                continue;
+            }
             let (vertices, weights) = (world.vertices(&pair), [1.0, stitch.share - 1.0, -stitch.share, 0.0]);
             let offset = weighted_sum(world, &pair, weights).as_vec3();
             let thickness = vertices[0].radius() + vertices[3].radius();
@@ -102,9 +107,9 @@ impl Seam {
                 state.first_length = offset.length().max(thickness);
             }
             let [now, then] = times.map(|time| {
-                let Some([start, end]) = self.closing else { return stitch.ease };
+                let Some([start, end]) = self.closing else { return stitch.slack };
                 let share = ((time - start) / (end - start)).min(1.0) as f32;
-                let closed = CLOSED * thickness + stitch.ease;
+                let closed = CLOSED * thickness + stitch.slack;
                 state.first_length + (closed - state.first_length) * share * share * (3.0 - 2.0 * share)
             });
             let particles =
@@ -124,6 +129,13 @@ impl Seam {
     /// The surface and vertex of all that it holds in this collision step.
     pub fn addresses(&self) -> impl Iterator<Item = (usize, usize)> {
         self.holding.iter().flat_map(|(_, pair)| pair.addresses())
+    }
+
+    /// The surface and vertex at each end of each stitch, if it has no width. Contact does not see those touch.
+    pub fn touching(&self) -> impl Iterator<Item = [(usize, usize); 2]> {
+        self.holding.iter().filter(|_| self.closing.is_none()).map(|(index, pair)| {
+            [pair.addresses()[0], pair.addresses()[1 + usize::from(self.stitches[*index].share > 0.5)]]
+        })
     }
 
     /// Ends a collision step of so many `seconds` in substeps of `dt`, once the proxies are loaded. `solved` has those of

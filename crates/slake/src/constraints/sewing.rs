@@ -104,10 +104,10 @@ impl BorderChain {
             // Held at every vertex, the longer border could not buckle, and would burst the shorter one.
             let stands_out = 0 < index && index < last && (index % 2 == 1 || index + 1 == last);
             let own = if stands_out { self.pleat(index - 1, other).max(self.pleat(index, other)) } else { 0.0 };
-            let ease = own.max(other.pleat(edge, self)) as f32;
+            let slack = own.max(other.pleat(edge, self)) as f32;
             let ([from, to], strength) = (other.corners[edge], (tension * width) as f32);
             let corners = [self.corners[index.min(last - 1)][usize::from(index == last)], from, to];
-            let stitch = Stitch { side, corners, share: along as f32, strength, mates: [0; 2], ease };
+            let stitch = Stitch { side, corners, share: along as f32, strength, mates: [0; 2], slack };
             let (vertex, edge) = (self.vertices[index], &other.vertices[edge..=edge + 1]);
             // The two sides of a dart share their last vertex.
             (self.cloth != other.cloth || !edge.contains(&vertex)).then_some(([share, mate(share)], stitch))

@@ -1,7 +1,7 @@
 //! Meets an island's constraints on all threads, with the same result on any number of them.
 //!
-//! The constraints are cut into batches by where their particles are. Within a batch they are met one after another
-//! (Gauss-Seidel), and batches are met side by side (Jacobi). A particle that several batches have is split into so many
+//! The constraints are cut into chunks by where their particles are. Within a chunk they are met one after another
+//! (Gauss-Seidel), and chunks are met side by side (Jacobi). A particle that several chunks have is split into so many
 //! copies, each with its share of the mass, and moves by their mean. That keeps momentum and cannot overshoot (Tonge,
 //! Benevolenski and Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). A constraint on
 //! one particle alone is met by every copy, and so by their mean.
@@ -10,24 +10,24 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec4};
 
-use super::batch::{Batch, Solved};
 use super::block::Sweep;
+use super::chunk::{Chunk, Solved};
 use super::constraint::{Constraint, Drive, ParticleId, Rolling};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::particles::Particles;
 
-/// The least and the most constraints in a batch. Between those, there are about `BATCHES`.
-const BATCH_SIZE: [usize; 2] = [512, 4096];
-const BATCHES: usize = 8;
-/// Batches are cut only between runs of so many particles, so that the cuts stay put while contacts come and go.
+/// The least and the most constraints in a chunk. Between those, there are about `CHUNKS`.
+const CHUNK_SIZE: [usize; 2] = [512, 4096];
+const CHUNKS: usize = 8;
+/// Chunks are cut only between runs of so many particles, so that the cuts stay put while contacts come and go.
 const RUN: u32 = 64;
 
 /// What the solver knows of one group of particles.
 #[derive(Clone, Default)]
 struct Group {
-    /// The batches that have some of them, and which of their particles those are.
+    /// The chunks that have some of them, and which of their particles those are.
     runs: Vec<(usize, Range<usize>)>,
-    /// How many batches have each.
+    /// How many chunks have each.
     copies: Vec<u32>,
     /// Those that the built-in shapes are to leave alone. Sorted.
     exempt: Vec<u32>,
@@ -40,7 +40,7 @@ pub(crate) struct Solver {
     /// In the order of their constraints.
     pub rolling: Vec<Rolling>,
     groups: Vec<Group>,
-    batches: Vec<Batch>,
+    chunks: Vec<Chunk>,
     /// How many of those are in use. The others keep their memory.
     used: usize,
     /// Since the collision step began, in s.
@@ -60,7 +60,7 @@ impl Solver {
     /// Begins a collision step with its `constraints`, so many of which are `attachments`. The built-in shapes are to
     /// leave the `exempt` particles to those.
     pub fn begin(&mut self, attachments: usize, mut exempt: Vec<ParticleId>, pool: &mut ThreadPool) {
-        for particle in self.batches[..self.used].iter().flat_map(|batch| &batch.particles) {
+        for particle in self.chunks[..self.used].iter().flat_map(|chunk| &chunk.particles) {
             self.groups[particle.group as usize].copies[particle.index as usize] = 0;
         }
         self.groups.iter_mut().for_each(|group| _ = (group.runs.drain(..), group.exempt.drain(..)));
@@ -75,42 +75,42 @@ impl Solver {
         }
         singles.sort_unstable();
         several.sort_unstable_by_key(|(first, index)| (run_of(first), *index));
-        self.add_batches(&several, pool);
+        self.add_chunks(&several, pool);
         let copies =
             |groups: &[Group], it: ParticleId| groups[it.group as usize].copies.get(it.index as usize).copied();
         let alone = singles.chunk_by(|a, b| a.0 == b.0).filter(|it| copies(&self.groups, it[0].0).unwrap_or(0) == 0);
-        self.add_batches(&Vec::from_iter(alone.map(|same| same[0])), pool);
+        self.add_chunks(&Vec::from_iter(alone.map(|same| same[0])), pool);
 
-        let Self { constraints, rolling, groups, batches, used, .. } = self;
-        pool.for_each(&mut batches[..*used], |batch| {
-            batch.members.retain(|&member| !constraints[member as usize].is_single());
+        let Self { constraints, rolling, groups, chunks, used, .. } = self;
+        pool.for_each(&mut chunks[..*used], |chunk| {
+            chunk.members.retain(|&member| !constraints[member as usize].is_single());
             let mut rest = &singles[..];
-            for particle in &batch.particles {
+            for particle in &chunk.particles {
                 rest = &rest[rest.partition_point(|single| single.0 < *particle)..];
-                batch.members.extend(rest.iter().take_while(|single| single.0 == *particle).map(|single| single.1));
+                chunk.members.extend(rest.iter().take_while(|single| single.0 == *particle).map(|single| single.1));
             }
-            batch.pack((constraints, attachments), rolling, |particle| copies(groups, particle).unwrap_or(1));
+            chunk.pack((constraints, attachments), rolling, |particle| copies(groups, particle).unwrap_or(1));
         });
     }
 
-    /// Cuts `members`, each with its first particle, into batches, and counts the copies of their particles.
-    fn add_batches(&mut self, mut members: &[(ParticleId, u32)], pool: &mut ThreadPool) {
-        let size = (members.len() / BATCHES).next_power_of_two().clamp(BATCH_SIZE[0], BATCH_SIZE[1] / 2);
+    /// Cuts `members`, each with its first particle, into chunks, and counts the copies of their particles.
+    fn add_chunks(&mut self, mut members: &[(ParticleId, u32)], pool: &mut ThreadPool) {
+        let size = (members.len() / CHUNKS).next_power_of_two().clamp(CHUNK_SIZE[0], CHUNK_SIZE[1] / 2);
         let mut new = self.used..self.used;
         while let Some(last) = members.get(size).or(members.last()) {
-            let count = members.partition_point(|it| run_of(&it.0) <= run_of(&last.0)).min(BATCH_SIZE[1]);
-            self.batches.resize_with(self.batches.len().max(new.end + 1), Batch::default);
-            self.batches[new.end].members.splice(.., members[..count].iter().map(|it| it.1));
+            let count = members.partition_point(|it| run_of(&it.0) <= run_of(&last.0)).min(CHUNK_SIZE[1]);
+            self.chunks.resize_with(self.chunks.len().max(new.end + 1), Chunk::default);
+            self.chunks[new.end].members.splice(.., members[..count].iter().map(|it| it.1));
             (members, new.end) = (&members[count..], new.end + 1);
         }
         self.used = new.end;
-        pool.for_each(&mut self.batches[new.clone()], |batch| batch.list_particles(&self.constraints));
-        for (number, batch) in new.clone().zip(&self.batches[new]) {
-            for (group, run) in &batch.runs {
+        pool.for_each(&mut self.chunks[new.clone()], |chunk| chunk.list_particles(&self.constraints));
+        for (number, chunk) in new.clone().zip(&self.chunks[new]) {
+            for (group, run) in &chunk.runs {
                 let Group { runs, copies, .. } = &mut self.groups[*group as usize];
                 runs.push((number, run.clone()));
-                copies.resize(copies.len().max(batch.particles[run.end - 1].index as usize + 1), 0);
-                batch.particles[run.clone()].iter().for_each(|particle| copies[particle.index as usize] += 1);
+                copies.resize(copies.len().max(chunk.particles[run.end - 1].index as usize + 1), 0);
+                chunk.particles[run.clone()].iter().for_each(|particle| copies[particle.index as usize] += 1);
             }
         }
     }
@@ -126,7 +126,7 @@ impl Solver {
     ) {
         self.elapsed += dt;
         let sweep = Sweep { elapsed: self.elapsed, dt, is_first: true };
-        pool.for_each(&mut self.batches[..self.used], |batch| batch.solve(sweep, &group, &drive, simd));
+        pool.for_each(&mut self.chunks[..self.used], |chunk| chunk.solve(sweep, &group, &drive, simd));
     }
 
     /// What `judge` makes of each copy of a constraint that has done anything in this collision step.
@@ -135,20 +135,20 @@ impl Solver {
         judge: impl Fn(Solved) -> T + Sync,
         pool: &mut ThreadPool,
     ) -> impl Iterator<Item = T> {
-        let of_batch = |index: usize| Vec::from_iter(self.batches[index].solved(&self.constraints).map(&judge));
-        pool.map(self.used, 1, of_batch).into_iter().flatten()
+        let of_chunk = |index: usize| Vec::from_iter(self.chunks[index].solved(&self.constraints).map(&judge));
+        pool.map(self.used, 1, of_chunk).into_iter().flatten()
     }
 
     /// For the body whose groups are counted from `first_group` on.
     pub fn coupling(&self, first_group: usize) -> Coupling<'_> {
-        Coupling { batches: &self.batches, groups: &self.groups[first_group..] }
+        Coupling { chunks: &self.chunks, groups: &self.groups[first_group..] }
     }
 }
 
 /// What the solver has for one body, by that body's own numbers for its groups.
 #[derive(Clone, Copy)]
 pub(crate) struct Coupling<'a> {
-    batches: &'a [Batch],
+    chunks: &'a [Chunk],
     groups: &'a [Group],
 }
 
@@ -160,14 +160,14 @@ impl Coupling<'_> {
     /// The particles that constraints act on, some of them several times.
     pub fn particles(&self, group: usize) -> impl Iterator<Item = usize> {
         let runs = self.groups[group].runs.iter();
-        runs.flat_map(|(batch, run)| &self.batches[*batch].particles[run.clone()]).map(|it| it.index as usize)
+        runs.flat_map(|(chunk, run)| &self.chunks[*chunk].particles[run.clone()]).map(|it| it.index as usize)
     }
 
     /// Adds this substep's changes to the `velocities` of a group, in m/s.
     #[inline]
     pub fn apply(&self, group: usize, velocities: &mut [Vec4]) {
-        for (batch, run) in &self.groups[group].runs {
-            let Batch { particles, changes, .. } = &self.batches[*batch];
+        for (chunk, run) in &self.groups[group].runs {
+            let Chunk { particles, changes, .. } = &self.chunks[*chunk];
             for (particle, change) in particles[run.clone()].iter().zip(&changes[run.clone()]) {
                 velocities[particle.index as usize] += change;
             }

@@ -27,7 +27,7 @@ pub(crate) fn stitch(body: BodyId, mesh: &Mesh, matches: &[BorderMatch]) -> (Sea
             exact.extend(ends.map(|(end, _)| [own, end]));
         }
         [(own, true), (a, share < 1.0), (b, share > 0.0)].iter().for_each(|&(vertex, is)| sewn[vertex as usize] |= is);
-        let ease = if has_play { PLAY * mesh.positions[a as usize].distance(mesh.positions[b as usize]) } else { 0.0 };
+        let slack = if has_play { PLAY * mesh.positions[a as usize].distance(mesh.positions[b as usize]) } else { 0.0 };
         let corners = [corner, edge[0], edge[1]];
         stitches.push(Stitch {
             side: 0,
@@ -35,7 +35,7 @@ pub(crate) fn stitch(body: BodyId, mesh: &Mesh, matches: &[BorderMatch]) -> (Sea
             share: share as f32,
             strength: f32::INFINITY,
             mates: [0; 2],
-            ease: ease as f32,
+            slack: slack as f32,
         });
     }
     (Seam::new([body; 2], None, stitches), sewn)

@@ -1,4 +1,4 @@
-//! The solver, on so many ties among free particles that they fill several batches.
+//! The solver, on so many ties among free particles that they fill several chunks.
 
 use glam::{DVec3, Vec3, Vec4};
 use slake_geometry::solid::Random;
@@ -47,7 +47,7 @@ fn two_tied_particles_take_the_velocity_of_their_centre_of_mass() {
 }
 
 #[test]
-fn ties_across_batches_keep_momentum_lose_energy_and_give_the_same_bits_on_any_threads() {
+fn ties_across_chunks_keep_momentum_lose_energy_and_give_the_same_bits_on_any_threads() {
     let far_off = |own| (own + 701) % COUNT;
     let [before, after] = solve(far_off, 1, true);
     let sum = |all: &[Vec3], of: fn(DVec3) -> DVec3| -> DVec3 {

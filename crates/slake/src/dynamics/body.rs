@@ -39,7 +39,7 @@ pub(crate) struct BuildContext<'a> {
     pub triangles: usize,
     pub cells: usize,
     /// Is shown the mesh that is simulated.
-    pub inspect: &'a mut dyn FnMut(&InputMesh),
+    pub on_mesh: &'a mut dyn FnMut(&InputMesh),
     /// The body fills in these: what holds it, its seam with itself, and warnings that are relative to its table.
     pub attachments: Attachments,
     pub seam: Option<Seam>,

@@ -163,12 +163,19 @@ impl InputMesh {
     }
 }
 
-/// The sides that follow a scene's `path`.
-pub(crate) fn trace(positions: &[DVec3], triangles: &[[u32; 3]], path: &[DVec3]) -> Result<Vec<u32>, SceneError> {
+/// The sides that follow a scene's `path`. It can cross the `stitches`, each of which joins three corners.
+pub(crate) fn trace(
+    positions: &[DVec3],
+    triangles: &[[u32; 3]],
+    stitches: &[[u32; 3]],
+    path: &[DVec3],
+) -> Result<Vec<u32>, SceneError> {
     if path.len() < 2 || !path.iter().all(|point| point.is_finite()) {
         return Err(SceneError::new("a path needs two or more points, all finite"));
     }
-    let sides = paths::trace(positions, triangles, path).map_err(|astray| match astray {
+    let bridges = stitches.iter().map(|corners| corners.map(|it| triangles.as_flattened()[it as usize]));
+    let joined: Vec<_> = triangles.iter().copied().chain(bridges).collect();
+    let mut sides = paths::trace(positions, &joined, path).map_err(|astray| match astray {
         Astray::Far(index, miss) => SceneError::new(format!("here the path misses the cloth by {miss:.3} m"))
             .with_help("give points in world space, after `scale`, `rotation` and `position`")
             .within(index),
@@ -177,6 +184,7 @@ pub(crate) fn trace(positions: &[DVec3], triangles: &[[u32; 3]], path: &[DVec3])
             .within(index),
     })?;
     let rings = edge_rings(positions.len(), triangles);
+    sides.retain(|&side| (side as usize) < rings.len());
     if sides.iter().all(|&side| rings[side as usize] == side) {
         let error =
             SceneError::new("this path crosses no cloth: it runs outside the border, or is shorter than an edge");

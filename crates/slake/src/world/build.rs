@@ -86,19 +86,19 @@ impl World {
         let mut borders: Vec<_> = seams.iter().flat_map(|it| [(&it.from, None), (&it.to, None)]).collect();
         for (number, (id, birth)) in roster.into_iter().enumerate() {
             let name = self.scene.body(number).2.to_owned();
-            let mut inspect = |input: &InputMesh| {
+            let mut on_mesh = |input: &InputMesh| {
                 for (border, chain) in borders.iter_mut().filter(|(border, _)| border.cloth == name) {
                     *chain = Some(BorderChain::new(id, input, &border.region).within("region"));
                 }
             };
-            let (slot, warnings) = self.build_body(number, (id, birth), &mut room, &mut inspect)?;
+            let (slot, warnings) = self.build_body(number, (id, birth), &mut room, &mut on_mesh)?;
             self.bodies.push(slot);
             self.warnings.extend(warnings);
         }
         let earliest = -f64::from(self.scene.preroll_frames()) / self.scene.world.fps;
         let mut chains = borders.into_iter().map(|(border, chain)| {
             self.scene.find(&[Kind::Cloth], &border.cloth).within("cloth")?;
-            chain.expect("each cloth has been inspected")
+            chain.expect("each cloth has shown its mesh")
         });
         for (index, seam) in seams.iter().enumerate() {
             let mut next = |key| chains.next().expect("each seam has two borders").within(key);
@@ -119,7 +119,7 @@ impl World {
         number: usize,
         (id, birth): (BodyId, Birth),
         room: &mut [usize; 2],
-        inspect: &mut dyn FnMut(&InputMesh),
+        on_mesh: &mut dyn FnMut(&InputMesh),
     ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
         if !birth.collider_poses.is_empty() || birth.time == 0.0 && self.frame > 0 {
             let colliders = self.colliders.iter_mut().zip(&self.scene.collider);
@@ -128,7 +128,7 @@ impl World {
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
         let (attachments, seam, warnings) = Default::default();
         let mut context =
-            BuildContext { id, birth: &birth, colliders, triangles, cells, inspect, attachments, seam, warnings, pool };
+            BuildContext { id, birth: &birth, colliders, triangles, cells, on_mesh, attachments, seam, warnings, pool };
         let about_body = |error| warnings::about_body(&self.scene, number, error);
         let body: Box<dyn Body> = match self.scene.body_table(number) {
             BodyTable::Cloth(cloth) => Box::new(ClothBody::new(cloth, &mut context).map_err(about_body)?),
@@ -183,7 +183,7 @@ impl World {
         self.warnings.extend(warnings);
         self.next_id += 1;
         self.admit_liquid()?;
-        self.inspect();
+        self.check_start();
         self.hold_liquid();
         self.with_liquid(|liquid, env, pool| liquid.start_body(number, env, pool));
         self.weigh_liquid();

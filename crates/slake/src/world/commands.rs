@@ -114,7 +114,7 @@ impl World {
         clays.zip(&self.scene.clay).for_each(|(body, clay)| body.set_material(clay));
         self.place_colliders();
         if has_rebuilt {
-            self.plan();
+            self.prepare_bodies();
             self.hold_liquid();
         }
         Ok(())

@@ -119,7 +119,7 @@ impl World {
         scene.rehearse_commands()?;
         let mut world = Self::build(scene, options, None)?;
         world.preroll = world.scene.preroll_frames();
-        world.inspect();
+        world.check_start();
         world.hold_liquid();
         world.with_liquid(|liquid, env, pool| liquid.start(env, pool)).transpose()?;
         world.weigh_liquid();

@@ -37,13 +37,13 @@ impl World {
     }
 
     /// Readies the bodies for the coming frame, so that they can say how soft they will be.
-    pub(super) fn plan(&mut self) {
+    pub(super) fn prepare_bodies(&mut self) {
         self.for_each_island(|_, _| ());
     }
 
     /// The same, and looks at how the bodies that are new start.
-    pub(super) fn inspect(&mut self) {
-        self.for_each_island(|island, pool| island.inspect(pool));
+    pub(super) fn check_start(&mut self) {
+        self.for_each_island(|island, pool| island.check_start(pool));
     }
 
     /// Reads the scene for the coming frame, cuts the world into islands, tunes each to its schedule, and lets it `act`.

@@ -110,19 +110,19 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
         (name(surfaces[0]), if surfaces[0] == surfaces[1] { "itself".to_owned() } else { name(surfaces[1]) });
     let place = format!("[{:.3}, {:.3}, {:.3}]", place.x, place.y, place.z);
     let collider = if let SurfaceId::Collider(index) = surfaces[1] { Some(index as usize) } else { None };
-    let is_mesh = collider.is_some_and(|index| matches!(scene.collider[index].shape, Shape::Mesh(_)));
+    let is_still_mesh =
+        |index: usize| matches!(&scene.collider[index].shape, Shape::Mesh(it) if it.file.animation.is_none());
     let (cause, help) = match kind {
         DiagnosticKind::StartsCrossed => (
             format!("{own} starts through {other}, with {count} crossings, one at {place}"),
-            "they are drawn apart slowly: give them a `world.preroll`, or move them apart",
+            "they are drawn apart slowly: move them apart, or leave time for that in `world.preroll`",
         ),
         DiagnosticKind::StartsInside => (
             format!("{own} starts inside {other}, with {count} of its vertices, one at {place}"),
-            match is_mesh {
-                true => {
-                    "it is led out slowly: give it a `world.preroll`, move it, or make this a container with `hollow = true`"
-                }
-                false => "it is led out slowly: give it a `world.preroll`, or move it",
+            if collider.is_some_and(is_still_mesh) {
+                "what is not pinned is led out: move it, leave time for that in `world.preroll`, or make this a container with `hollow = true`"
+            } else {
+                "what is not pinned is led out: move it, or leave time for that in `world.preroll`"
             },
         ),
         DiagnosticKind::Pinched => (

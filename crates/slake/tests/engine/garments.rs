@@ -1,6 +1,6 @@
 //! Garments: a rest shape apart from the start, stitched borders, and bad starts on a figure.
 
-use slake::scene::{Cloth, Collider, MeshShape, Motion, Rest, Scene, Shape};
+use slake::scene::{Cloth, Collider, Cut, LiquidPreset, MeshShape, Motion, Pin, Region, Rest, Scene, Shape, Soak};
 use slake::{DVec3, Mesh, Surface, Vec2, World};
 use slake_geometry::shapes;
 
@@ -90,7 +90,7 @@ fn flounces(stitch: Option<f64>) -> World {
         0 => DVec3::new(x, 0.03 - z, 0.0),
         _ => DVec3::new(x, -0.0001 - (z + 0.03), (panel as f64 - 2.0) * (0.0001 + 0.3 * (z + 0.03))),
     }));
-    cloth.pin.push(slake::scene::Pin::new(slake::scene::Region::between([-1.0, 0.059, -1.0], [1.0; 3])));
+    cloth.pin.push(Pin::new(Region::between([-1.0, 0.059, -1.0], [1.0; 3])));
     cloth.pin[0].motion = Motion::default().then(0.2, [0.05, 0.0, 0.1], [0.0, 40.0, 0.0]).then(0.4, [0.0; 3], [0.0; 3]);
     cloth.stitch = stitch;
     build(scene(cloth, [0.0, -G, 0.0], 1.0))
@@ -124,6 +124,67 @@ fn borders_that_lie_together_get_advice_that_joins_them() {
     let sewn = flounces(Some(reach.parse().unwrap()));
     assert_eq!((sewn.statuses()[0].pieces, sewn.warnings()), (1, &[][..]));
     assert!(!warned(&flounces(Some(0.0)), "stitch"));
+}
+
+/// Two upright panels of 0.1 m, side by side, whose rows do not match. Their gap grows downward to `gape`, in m.
+fn side_by_side(rows: [u32; 2], gape: f64) -> Cloth {
+    let place = |panel, DVec3 { x, z, .. }| DVec3::new(x + panel as f64 * (0.1001 + gape * (z + 0.05) / 0.1), -z, 0.0);
+    let mut cloth = garment(panels(&rows.map(|rows| ([0.1; 2], [8, rows])), place));
+    cloth.pin.push(Pin::new(Region::between([-1.0, 0.049, -1.0], [1.0; 3])));
+    cloth.stitch = Some(3e-4);
+    cloth
+}
+
+#[test]
+fn a_cut_runs_across_a_stitched_seam_and_frees_what_is_below() {
+    for (rows, height, is_scripted) in [([8, 11], 0.004, true), ([13, 7], -0.011, true), ([9, 10], 0.017, false)] {
+        let (mut cloth, path) = (side_by_side(rows, 0.0), [-0.06, 0.16].map(|x| DVec3::new(x, height, 0.0)));
+        cloth.cut.extend(is_scripted.then(|| Cut::new(path.into(), 0.0)));
+        let mut world = build(scene(cloth, [0.0, -G, 0.0], 0.0));
+        if !is_scripted {
+            world.cut("c", &path).unwrap();
+        }
+        run(&mut world, 0.4);
+        assert_eq!(world.statuses()[0].pieces, 2, "{rows:?}");
+        assert!(look(&world).positions.iter().all(|it| it.y > -0.03 || it.y < -0.6), "{rows:?}");
+    }
+}
+
+#[test]
+fn liquid_wicks_across_a_stitched_seam() {
+    let mut cloth = side_by_side([8, 11], 0.0);
+    cloth.soak.push(Soak::new(Region::around([0.035, 0.0, 0.0], 0.012), LiquidPreset::Water));
+    let mut scene = weightless(cloth);
+    (scene.world.time_lapse, scene.air.humidity) = (300.0, 1.0);
+    let mut world = build(scene);
+    run_balanced(&mut world, 1.0);
+    let (end, first_of_second) = (look(&world), 9 * 9);
+    let wettest = |vertices: std::ops::Range<usize>, x: f64| {
+        let column = vertices.filter(|&vertex| (end.positions[vertex].x - x).abs() < 1e-3);
+        column.map(|vertex| end.attribute("saturation").unwrap()[vertex]).fold(0.0, f32::max)
+    };
+    let [before, beyond] = [wettest(0..first_of_second, 0.05), wettest(first_of_second..end.positions.len(), 0.05)];
+    assert!(before > 0.05 && beyond > 0.7 * before, "{before} and {beyond}");
+}
+
+#[test]
+fn the_advised_stitch_closes_a_seam_that_gapes_and_one_longer_than_an_edge_is_refused() {
+    let mut cloth = side_by_side([8, 11], 0.003);
+    cloth.stitch = None;
+    let advice = build(weightless(cloth.clone())).warnings()[0].to_string();
+    let reach: f64 = advice.split("add `stitch = ").nth(1).unwrap().split('`').next().unwrap().parse().unwrap();
+    assert!((0.0031..0.006).contains(&reach), "{advice}");
+    cloth.stitch = Some(0.5);
+    assert!(World::new(weightless(cloth)).err().unwrap().to_string().starts_with("cloth[0].stitch"));
+}
+
+#[test]
+fn a_pattern_whose_panels_have_other_scales_gets_a_warning() {
+    let mut mesh = panels(&[([0.1; 2], [4, 4]); 2], |panel, point| point + DVec3::X * 0.2 * panel as f64);
+    mesh.uvs[..32].as_flattened_mut().iter_mut().for_each(|uv| *uv *= 0.7);
+    let mut cloth = garment(mesh);
+    cloth.rest = Some(Rest::Uv(1.0));
+    assert!(warned(&build(weightless(cloth)), "50% of the faces"));
 }
 
 /// Two balls of radius 0.1 m that pass through each other, and each lack some faces.

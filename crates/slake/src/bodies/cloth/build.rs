@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
-use slake_geometry::panels::border_matches;
 use slake_geometry::{bounds, straighten};
 
 use super::layout::Layout;
@@ -46,12 +45,12 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
 }
 
 /// The sides along each cut, and along each weak entry that is a line. The mesh is drawn on to those lines.
-fn lines(cloth: &Cloth, input: &mut InputMesh) -> Result<[Vec<Vec<u32>>; 2], SceneError> {
+fn lines(cloth: &Cloth, input: &mut InputMesh, stitches: &[[u32; 3]]) -> Result<[Vec<Vec<u32>>; 2], SceneError> {
     let placed: Vec<DVec3> = input.placed().collect();
     let cuts: Vec<_> = cloth.cut.iter().map(|cut| Some(&cut.path)).collect();
     let weak: Vec<_> = cloth.weak.iter().map(|weak| weak.path.as_ref()).collect();
     let trace_all = |paths: &[Option<&Vec<DVec3>>]| -> Result<Vec<Vec<u32>>, SceneError> {
-        let sides = |path: &Vec<DVec3>| trace(&placed, &input.mesh.triangles, path);
+        let sides = |path: &Vec<DVec3>| trace(&placed, &input.mesh.triangles, stitches, path);
         paths
             .iter()
             .enumerate()
@@ -130,9 +129,11 @@ impl ClothBody {
             input.refine(edge_length, context.triangles).within("edge_length")?;
         }
         context.triangles -= input.mesh.triangles.len();
-        let [cuts, weak_lines] = lines(cloth, &mut input)?;
+        let matches = garment::stitched_borders(cloth, &input.mesh, &mut context.warnings).within("stitch")?;
+        let stitches: Vec<_> = matches.iter().map(|it| [it.corner, it.edge[0], it.edge[1]]).collect();
+        let [cuts, weak_lines] = lines(cloth, &mut input, &stitches)?;
         let placed: Vec<DVec3> = input.placed().collect();
-        (context.inspect)(&input);
+        (context.on_mesh)(&input);
         let soaked = cloth.soak.iter().enumerate().map(|(index, soak)| {
             let selected = input.select(&soak.region).within("region").within(index).within("soak")?;
             Ok((0..).zip(selected).filter(|&(_, selected)| selected).map(|(vertex, _)| vertex).collect())
@@ -141,11 +142,7 @@ impl ClothBody {
         add_pins(&cloth.all_pins(), &input, &placed, context).within("pin")?;
         let mut rest = garment::rest_shape(cloth, &input, &mut context.warnings).within("rest")?;
         let (mut sewn, mut shut) = (Vec::new(), Vec::new());
-        if let Some(matches) = cloth.stitch.filter(|&reach| reach > 0.0).map(|it| border_matches(&input.mesh, it)) {
-            let idle = SceneError::new("this has no effect, because no two borders lie so near each other");
-            context
-                .warnings
-                .extend(matches.is_empty().then(|| idle.with_help("raise it, or leave it out").within("stitch")));
+        if !matches.is_empty() {
             let seam;
             (seam, sewn) = stitch(context.id, &input.mesh, &matches);
             context.seam = Some(seam);
@@ -189,6 +186,7 @@ impl ClothBody {
                 .map(|(sides, cut)| ScriptedCut { sides, time: cut.time, duration: cut.duration, done: 0 })
                 .collect(),
             sewn,
+            stitches,
             easing,
             self_collision: cloth.self_collision,
             absorbency: cloth.absorbency(),

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 use rustc_hash::FxHashMap;
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::{edge_rings, ends};
-use slake_geometry::panels::{BorderMatch, pattern_scale, stitch_reach, uv_scale};
+use slake_geometry::panels::{BorderMatch, border_edge_length, border_matches, pattern_scale, stitch_reach, uv_scale};
 use slake_geometry::solid::Sets;
 
 use crate::input::InputMesh;
@@ -90,8 +90,35 @@ pub(super) fn rest_shape(
             return Err(misfit.within(key));
         }
         warnings.push(misfit.within(key).within("rest"));
+    } else {
+        let is_stretched = |&it: &usize| area(&input.mesh.corners(it)) > MISFIT * area(&corners[it]);
+        let percent = 100 * (0..corners.len()).filter(is_stretched).count() / corners.len();
+        let cause = format!(
+            "{percent}% of the faces start with over {MISFIT} times their area at rest, and may tear as they shrink"
+        );
+        let uneven = SceneError::new(cause).with_help("give all panels the same scale");
+        warnings.extend((percent >= 5).then(|| uneven.within(key).within("rest")));
     }
     Ok(corners)
+}
+
+/// What a cloth's `stitch` sews. Errors are relative to that key.
+pub(super) fn stitched_borders(
+    cloth: &Cloth,
+    mesh: &Mesh,
+    warnings: &mut Vec<SceneError>,
+) -> Result<Vec<BorderMatch>, SceneError> {
+    let Some(reach) = cloth.stitch.filter(|&reach| reach > 0.0) else { return Ok(Vec::new()) };
+    if let Some(edge) = border_edge_length(mesh).filter(|&edge| reach > edge) {
+        let cause =
+            format!("this is longer than the borders' edges of {edge:.4} m, so it would sew each border to itself");
+        return Err(SceneError::new(cause)
+            .with_help("write it like \"0.5 mm\", or use a `[[seam]]` for borders that lie apart"));
+    }
+    let matches = border_matches(mesh, reach);
+    let idle = SceneError::new("this has no effect, because no two borders lie so near each other");
+    warnings.extend(matches.is_empty().then(|| idle.with_help("raise it, or leave it out").within("stitch")));
+    Ok(matches)
 }
 
 /// Gives the borders that are sewn together one length at `rest`, as a tailor eases the longer on to the shorter. The

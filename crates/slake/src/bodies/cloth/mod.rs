@@ -64,6 +64,8 @@ pub(crate) struct ClothBody {
     cuts: Vec<ScriptedCut>,
     /// Whether each vertex that it started with is on a seam of its `stitch`. Empty without one.
     sewn: Vec<bool>,
+    /// The corners that each of those stitches joins.
+    stitches: Vec<[u32; 3]>,
     /// For how long it is still eased from its start into its rest shape, in s.
     easing: f64,
     self_collision: bool,

@@ -55,7 +55,8 @@ impl ClothBody {
 
     /// Cuts it at `time`, along a `path` in world space.
     pub fn cut(&mut self, path: &[DVec3], time: f64) -> Result<Vec<Tear>, SceneError> {
-        let tears = self.sever(&trace(&self.positions(), &self.model.topology.triangles, path)?, time, true);
+        let tears =
+            self.sever(&trace(&self.positions(), &self.model.topology.triangles, &self.stitches, path)?, time, true);
         self.tear_render_mesh();
         Ok(tears)
     }

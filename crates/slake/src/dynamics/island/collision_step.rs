@@ -274,8 +274,8 @@ impl<'a> CollisionStep<'a> {
                 }
             }
         }
-        for [(own, vertex), (other, its)] in
-            contacts.touching().filter(|_| self.frame.is_wet && substep == self.schedule.substeps)
+        let touching = contacts.touching().chain(seams.iter().flat_map(|it| it.0.touching()));
+        for [(own, vertex), (other, its)] in touching.filter(|_| self.frame.is_wet && substep == self.schedule.substeps)
         {
             if let (Some(id), true) = (members.get(other).map(|other| other.id), own < members.len()) {
                 members[own].output.touching.push((vertex, id, its));
@@ -294,7 +294,7 @@ impl<'a> CollisionStep<'a> {
         };
         let (Detected { mut contacts, mut collisions }, mut failsafe) =
             (search(proxies, false, pool), Failsafe::new(&shapes));
-        let is_clean = collisions.iter().all(|collision| Failsafe::is_within_a_solid(&collision.pair, proxies));
+        let is_clean = collisions.iter().all(|collision| Failsafe::is_within_a_soft_body(&collision.pair, proxies));
         while !collisions.is_empty() && failsafe.goes_on() {
             failsafe.attempt(&collisions, proxies);
             proxies.moving.iter_mut().for_each(|proxy| proxy.refit(pool));

@@ -19,7 +19,7 @@ const ROUNDING: f32 = 1e-4;
 
 impl CollisionStep<'_> {
     /// Gives a side to what starts exactly on something else, and reports what starts through it.
-    pub fn inspect(mut self, pool: &mut ThreadPool) {
+    pub fn check_start(mut self, pool: &mut ThreadPool) {
         let (coming, time) = (self.plan(0), self.time(0));
         let mut shapes = Vec::new();
         self.place_shapes(coming.clone(), &mut shapes);

@@ -87,9 +87,9 @@ impl<'a> Island<'a> {
     }
 
     /// Looks at how its bodies start, if any is new.
-    pub fn inspect(&mut self, pool: &mut ThreadPool) {
+    pub fn check_start(&mut self, pool: &mut ThreadPool) {
         if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
-            CollisionStep::new(self).inspect(pool);
+            CollisionStep::new(self).check_start(pool);
         }
     }
 

@@ -154,7 +154,7 @@ impl World {
             SurfaceId::Collider(index) => (index as usize) < self.colliders.len(),
         };
         require(diagnostics.iter().flat_map(|diagnostic| &diagnostic.surfaces).all(exists))?;
-        self.plan();
+        self.prepare_bodies();
         self.note(diagnostics);
         self.hold_liquid();
         liquid.and_then(|state| self.with_liquid(|liquid, env, _| liquid.restore(state, env))).transpose()?;

@@ -41,21 +41,21 @@ pub(crate) struct Solved {
     pub corrected: f32,
 }
 
-/// Threads work on neighbouring batches at once, so none shares a cache line with another.
+/// Threads work on neighbouring chunks at once, so none shares a cache line with another.
 #[derive(Default)]
 #[repr(align(128))]
-pub(super) struct Batch {
+pub(super) struct Chunk {
     /// Indices of its constraints, until it is packed.
     pub members: Vec<u32>,
     /// In order. Each has the slot after its index here.
     pub particles: Vec<ParticleId>,
     /// Each group that has some of those, and which.
     pub runs: Vec<(u32, Range<usize>)>,
-    /// One over the number of batches that have each.
+    /// One over the number of chunks that have each.
     shares: Vec<f32>,
     /// Each one's position and carry when the collision step began.
     origins: Vec<[Vec4; 2]>,
-    /// What this batch adds to each one's velocity in this substep, in m/s.
+    /// What this chunk adds to each one's velocity in this substep, in m/s.
     pub changes: Vec<Vec4>,
     blocks: Vec<Block>,
     /// Where the blocks of attachments end, and those of constraints on several particles.
@@ -68,7 +68,7 @@ pub(super) struct Batch {
     rolling: Vec<(Rolling, usize, [f32; 4], f32)>,
 }
 
-impl Batch {
+impl Chunk {
     /// Lists the particles of its members.
     pub fn list_particles(&mut self, constraints: &[Constraint]) {
         let particles = self.members.iter().flat_map(|&member| constraints[member as usize].particles);
@@ -83,7 +83,7 @@ impl Batch {
     }
 
     /// Writes its members into blocks. The first so many `attachments` of the `constraints` are driven, and `copies` says
-    /// how many batches have a particle.
+    /// how many chunks have a particle.
     pub fn pack(
         &mut self,
         (constraints, attachments): (&[Constraint], usize),
@@ -158,7 +158,7 @@ impl Batch {
                 !asked.is_steady
             });
             self.roll(sweep, moves);
-            simd.run(Sweeps { batch: self, moves, sweep });
+            simd.run(Sweeps { chunk: self, moves, sweep });
             for ((change, &end), share) in self.changes.iter_mut().zip(&moves.points()[1..]).zip(&self.shares) {
                 *change = (end - *change) * (share / sweep.dt);
             }
@@ -220,7 +220,7 @@ impl Batch {
 }
 
 struct Sweeps<'a> {
-    batch: &'a mut Batch,
+    chunk: &'a mut Chunk,
     moves: &'a mut Table,
     sweep: Sweep,
 }
@@ -228,7 +228,7 @@ struct Sweeps<'a> {
 impl Kernel for Sweeps<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { batch: Batch { blocks, ends, .. }, moves, mut sweep } = self;
+        let Self { chunk: Chunk { blocks, ends, .. }, moves, mut sweep } = self;
         for block in &mut blocks[..ends[0]] {
             block.solve::<L, 1>(lanes, moves, sweep);
         }
