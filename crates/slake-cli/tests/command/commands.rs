@@ -78,7 +78,10 @@ fn inspect_lists_clips_and_bones() {
     std::fs::write(workdir.path("figure.glb"), include_bytes!("../../../../examples/assets/figure.glb")).unwrap();
     assert_has(&workdir.expect(0, "inspect figure.glb").out, &["\"walk\" (4 s)", "\"chest\"", "closed", "none needed"]);
     let seen: Value = serde_json::from_str(&workdir.expect(0, "inspect figure.glb --json").out).unwrap();
-    assert_eq!([&seen["clips"], &seen["bones"][0]], [&json!([{ "name": "walk", "length": 4.0 }]), &json!("hips")]);
+    assert_eq!(
+        [&seen["clips"], &seen["bones"][0]],
+        [&json!([{ "name": "walk", "length": 4.0 }, { "name": "dance", "length": 4.0 }]), &json!("hips")]
+    );
 }
 
 #[test]

@@ -153,8 +153,12 @@ impl Attachments {
 
     /// Every point that is held, in the order in which they are [driven](Self::drive). The later wins.
     pub fn points(&self) -> impl Iterator<Item = u32> {
-        let grabbed = self.hands.iter().flat_map(|hand| &hand.points).map(|held| held.0);
-        grabbed.chain(self.pinned.iter().map(|pinned| pinned.point))
+        self.grabbed().chain(self.pinned.iter().map(|pinned| pinned.point))
+    }
+
+    /// Those that hands hold.
+    pub fn grabbed(&self) -> impl Iterator<Item = u32> {
+        self.hands.iter().flat_map(|hand| &hand.points).map(|held| held.0)
     }
 
     /// Begins a substep between two `times` in s, which are these `shares` of the frame.

@@ -27,6 +27,8 @@ type Address = (usize, usize);
 /// The work of one collision step.
 pub(crate) struct Failsafe<'a> {
     shapes: &'a [MovingShape],
+    /// The vertices that hands hold.
+    grabbed: FxHashSet<Address>,
     attempts: usize,
     /// The vertices that it has moved, with their position and velocity before.
     pub moved: BTreeMap<Address, (DVec3, Vec3A)>,
@@ -38,9 +40,9 @@ pub(crate) struct Failsafe<'a> {
 }
 
 impl<'a> Failsafe<'a> {
-    pub fn new(shapes: &'a [MovingShape]) -> Self {
+    pub fn new(shapes: &'a [MovingShape], grabbed: FxHashSet<Address>) -> Self {
         let (moved, pushed, members, zones) = Default::default();
-        Self { shapes, attempts: 0, moved, pushed, members, zones }
+        Self { shapes, grabbed, attempts: 0, moved, pushed, members, zones }
     }
 
     /// Whether a pair is of one soft body.
@@ -139,16 +141,20 @@ impl<'a> Failsafe<'a> {
         true
     }
 
-    /// Gives an impact zone the mean move of its prescribed vertices, or else that of its centre of mass.
+    /// Gives an impact zone the mean move of its prescribed vertices, or else of its grabbed ones, or else that of its
+    /// centre of mass. If it left a hand's move aside, its strain would push it off the hand again and again.
     fn move_as_one(&mut self, zone: &[Address], proxies: &mut Proxies) {
         let vertices: Vec<Vertex> = zone.iter().map(|&address| *proxies.vertex(address)).collect();
-        let is_free = vertices.iter().all(Vertex::is_free);
-        let weight = |vertex: &Vertex| match is_free {
-            true => f64::from(vertex.properties.inverse_mass).recip(),
-            false => f64::from(u8::from(!vertex.is_free())),
+        let (is_free, is_grabbed) =
+            (vertices.iter().all(Vertex::is_free), zone.iter().any(|it| self.grabbed.contains(it)));
+        let weight = |(address, vertex): (&Address, &Vertex)| match (is_free, is_grabbed) {
+            (false, _) => f64::from(!vertex.is_free()),
+            (true, true) => f64::from(self.grabbed.contains(address)),
+            (true, false) => f64::from(vertex.properties.inverse_mass).recip(),
         };
-        let total: f64 = vertices.iter().map(weight).sum();
-        let mean = |of: fn(&Vertex) -> DVec3| vertices.iter().map(|it| of(it) * weight(it)).sum::<DVec3>() / total;
+        let members = || zone.iter().zip(&vertices);
+        let total: f64 = members().map(weight).sum();
+        let mean = |of: fn(&Vertex) -> DVec3| members().map(|it| of(it.1) * weight(it)).sum::<DVec3>() / total;
         let (mut step, velocity) = (mean(|it| it.position - it.previous), mean(|it| it.velocity.as_dvec3()));
         if is_free {
             step = vertices.iter().fold(step, |step, vertex| self.keep_out(vertex.previous, step, vertex));

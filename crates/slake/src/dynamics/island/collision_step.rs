@@ -292,8 +292,11 @@ impl<'a> CollisionStep<'a> {
         let search = |proxies: &Proxies, only_marked, pool: &mut ThreadPool| {
             CollisionWorld { surfaces: &proxies.all(), shapes: &[] }.detect(horizon, only_marked, simd, pool)
         };
-        let (Detected { mut contacts, mut collisions }, mut failsafe) =
-            (search(proxies, false, pool), Failsafe::new(&shapes));
+        let members = self.members.iter().enumerate();
+        let grabbed =
+            members.flat_map(|(surface, it)| it.attachments.grabbed().map(move |point| (surface, point as usize)));
+        let mut failsafe = Failsafe::new(&shapes, grabbed.collect());
+        let Detected { mut contacts, mut collisions } = search(proxies, false, pool);
         let is_clean = collisions.iter().all(|collision| Failsafe::is_within_a_soft_body(&collision.pair, proxies));
         while !collisions.is_empty() && failsafe.goes_on() {
             failsafe.attempt(&collisions, proxies);
