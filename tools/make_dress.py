@@ -7,6 +7,7 @@ straps. The skirt is twice as wide as the waist, on which its knife pleats lie t
 from pathlib import Path
 
 import numpy as np
+
 from make_figure import Array, X, Y, Z, distance, unit
 
 COLUMNS, PANELS = 72, 8
@@ -15,7 +16,10 @@ EASE = 0.007  # Between the bodice and the skin, in m.
 STRAP_COLUMNS, STRAP_ROWS = range(7, 11), 24
 LENGTH, SKIRT_ROWS, FLARE = 0.56, 40, np.radians(19)
 PLEAT = [1] * 6 + [-1] * 2  # The skirt's way along the waist, column by column.
-LAYER_GAP = (0.0003, 0.006)  # From the innermost layer of a pleat to the outermost, in m: at the waist, and further down.
+LAYER_GAP = (
+    0.0003,
+    0.006,
+)  # From the innermost layer of a pleat to the outermost, in m: at the waist, and further down.
 
 
 def on_figure(origins: Array, directions: Array) -> Array:
