@@ -54,7 +54,7 @@ def bake(
         RunError: If the simulation breaks down, or a file cannot be written.
     """
     check_callback(progress, "progress")
-    wishes = {
+    request = {
         "formats": None if formats is None else format_names(formats),
         "preview": flag(preview, "preview"),
         "threads": thread_count(threads),
@@ -64,7 +64,7 @@ def bake(
     }
     tell = None if progress is None else lambda stage, done, total: progress(Progress(stage, done, total))
     folder = absolute(out, "out")
-    _native.bake(as_scene(scene)._native, folder, wishes, tell)
+    _native.bake(as_scene(scene)._native, folder, request, tell)
     report: dict[str, Any] = json.loads((folder / "report.json").read_bytes())
     for warning in report["warnings"]:
         warn(warning)

@@ -42,7 +42,7 @@ def run(job: Job) -> Result:
     if job.version != _native.VERSION:
         raise RunError(f"the worker has slake {_native.VERSION}, and the sweep {job.version}; install the same")
     began = time.perf_counter()
-    wishes = {
+    request = {
         "formats": list(job.formats),
         "preview": job.preview,
         "threads": job.threads,
@@ -52,7 +52,7 @@ def run(job: Job) -> Result:
     }
     with tempfile.TemporaryDirectory(prefix="slake-") as name:
         folder = Path(name)
-        state = _native.bake(job.source.read(), folder, wishes, None)
+        state = _native.bake(job.source.read(), folder, request, None)
         paths = [path for path in folder.rglob("*") if path.is_file()]
         if sum(path.stat().st_size for path in paths) > MAX_RESULT_SIZE:
             raise RunError(f"the bake is over the limit of {MAX_RESULT_SIZE >> 30} GiB for a job; use fewer formats")
