@@ -45,6 +45,8 @@ class Tear(Event):
     """The new one."""
     cut: bool
     """Whether it was cut, and not torn by tension."""
+    tension: float
+    """The greatest that the cloth round it bore just before, in N/m."""
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,13 @@ class World:
         self._apply("set", key=key, value=plain(value, "set.value"))
 
     def move(
-        self, name: str, translate: Vector | None = None, rotate: Vector | None = None, *, pin: int | None = None
+        self,
+        name: str,
+        translate: Vector | None = None,
+        rotate: Vector | None = None,
+        *,
+        quaternion: Vector | None = None,
+        pin: int | None = None,
     ) -> None:
         """Moves a collider, a mop's handle or a pin over the next frame, or the target of a tool that sculpts.
 
@@ -183,10 +191,12 @@ class World:
         Args:
             name: That of the collider, the tool or the body.
             translate: How far it will have moved since the start, in m. As far as now, if left out.
-            rotate: How far it will have turned since the start, in degrees about X, then Y, then Z.
+            rotate: How far it will have turned since the start, in degrees about X, then Y, then Z. It goes
+                the short way round.
+            quaternion: In place of `rotate`, the same as (x, y, z, w).
             pin: Which of the body's pins, from 0.
         """
-        self._apply("move", name=name, translate=translate, rotate=rotate, pin=pin)
+        self._apply("move", name=name, translate=translate, rotate=rotate, quaternion=quaternion, pin=pin)
 
     def unpin(self, body: str, pin: int = 0) -> None:
         """Makes one of a body's pins let go."""

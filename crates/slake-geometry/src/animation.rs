@@ -33,7 +33,8 @@ impl Animation {
     }
 
     /// The motion of only these `vertices`, which ascend.
-    pub(crate) fn extract(&self, vertices: &[u32]) -> Self {
+    #[must_use]
+    pub fn extract(&self, vertices: &[u32]) -> Self {
         match self {
             Self::Rig(rig) => Self::Rig(rig.extract(vertices)),
             Self::Sequence(sequence) => Self::Sequence(sequence.extract(vertices)),

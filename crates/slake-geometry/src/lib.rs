@@ -27,7 +27,7 @@ pub use material::{Image, Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Attribute, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
 pub use nearest::{Nearest, TriangleTree, nearest_on_triangle};
 pub use ray::{RayHit, cast_ray};
-pub use refine::{Refined, TooFine, refine};
+pub use refine::{Refined, TooFine, refine, refined_triangles};
 pub use repair::{Repair, Repaired, repair};
 pub use stains::{StainSample, StainValues, Stains};
 pub use straighten::straighten;

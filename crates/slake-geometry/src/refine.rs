@@ -39,8 +39,6 @@ pub struct Refined {
 pub struct TooFine {
     /// About how many it would have.
     pub triangles: u64,
-    /// An edge length that fits.
-    pub suggestion: f64,
 }
 
 /// Splits a repaired mesh until no edge is longer than `edge_length`, which is in the mesh's unit.
@@ -48,14 +46,9 @@ pub struct TooFine {
 /// # Errors
 /// If the result would be too large, as it is for a length that is not positive. Nothing large is allocated first.
 pub fn refine(mesh: &Mesh, edge_length: f64) -> Result<Refined, TooFine> {
-    let too_fine = || {
-        let (low, high) = mesh.bounds();
-        let lengths = std::iter::successors(Some(low.distance(high)), |length| Some(length / 1.25));
-        let suggestion = lengths.take_while(|&length| estimate(mesh, length) <= MAX_TRIANGLES as f64).last();
-        let triangles = (estimate(mesh, edge_length.max(0.0)) as u64).max(MAX_TRIANGLES as u64 + 1);
-        TooFine { triangles, suggestion: suggestion.unwrap_or(low.distance(high)) }
-    };
-    if estimate(mesh, edge_length.max(0.0)) > MAX_TRIANGLES as f64 {
+    let expected = refined_triangles(mesh, edge_length.max(0.0));
+    let too_fine = || TooFine { triangles: (expected as u64).max(MAX_TRIANGLES as u64 + 1) };
+    if expected > MAX_TRIANGLES as f64 {
         return Err(too_fine());
     }
     let mut work = Refiner {
@@ -88,8 +81,9 @@ pub fn refine(mesh: &Mesh, edge_length: f64) -> Result<Refined, TooFine> {
     Ok(Refined { mesh: work.faces.into_mesh(&grown).0, blends: work.blends })
 }
 
-/// Roughly the number of triangles in the result: so many for the area, and so many for a very thin one's length.
-fn estimate(mesh: &Mesh, length: f64) -> f64 {
+/// Roughly how many triangles [`refine`] gives: so many for the area, and so many for a very thin one's length.
+#[must_use]
+pub fn refined_triangles(mesh: &Mesh, length: f64) -> f64 {
     let pieces = |[a, b, c]: [DVec3; 3]| {
         let squares = (b - a).cross(c - a).length() / 2.0 / length / length;
         (TRIANGLES_PER_SQUARE * squares).max((a.distance(b) + b.distance(c) + c.distance(a)) / length - 2.0).max(1.0)

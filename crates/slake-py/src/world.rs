@@ -103,7 +103,7 @@ impl World {
         for event in events {
             if let Event::Tear(tear) = event {
                 let position: (f64, f64, f64) = tear.position.into();
-                tears.append((tear.body, tear.time, position, tear.parent, tear.vertex, tear.cut))?;
+                tears.append((tear.body, tear.time, position, tear.parent, tear.vertex, tear.cut, tear.tension))?;
             }
         }
         Ok(warnings)

@@ -68,6 +68,7 @@ impl Capture {
             ledger: world.ledger(),
             pins,
             hands: world.grabs().map(|(grab, place)| (grab.hand(), place)).collect(),
+            held: world.grabs().filter_map(|(grab, _)| world.held_by(grab)).collect(),
             free_hand: world.free_hand(),
             tools: world.tools().into_iter().zip(targets).collect(),
             bytes: self.bytes + size_of::<Frame>(),

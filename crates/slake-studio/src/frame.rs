@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use glam::{DVec3, Mat3, Vec2, Vec3};
 use slake::scene::MotionKey;
-use slake::{BodyFrame, BodyStatus, ClayLattice, Embedding, Ledger, MassField, Material, PinStatus, ToolStatus};
+use slake::{
+    BodyFrame, BodyStatus, ClayLattice, Embedding, GrabStatus, Ledger, MassField, Material, PinStatus, ToolStatus,
+};
 use slake_geometry::StainValues;
 
 #[derive(Default)]
@@ -25,6 +27,8 @@ pub struct Frame {
     pub pins: Vec<PinStatus>,
     /// The number of each hand that holds something, and where it is, in m.
     pub hands: Vec<(u32, DVec3)>,
+    /// What each of those holds.
+    pub held: Vec<GrabStatus>,
     pub free_hand: u32,
     /// Each tool, and the target that its spring pulls it to, in m.
     pub tools: Vec<(ToolStatus, DVec3)>,

@@ -41,7 +41,9 @@ mod world;
 pub use bodies::clay::{ClayLattice, MassField, ToolStatus};
 pub use bodies::soft::{BodyFrame, Cage, Embedding};
 pub use glam::{DVec3, Vec2, Vec3};
-pub use report::{BodyId, BodyStatus, DryingStatus, Event, Grab, Ledger, PinStatus, StepError, Tear};
+pub use report::{
+    BodyId, BodyStatus, DryingStatus, Event, FirstTear, Grab, GrabStatus, Ledger, PinStatus, StepError, Tear,
+};
 pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};

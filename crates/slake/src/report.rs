@@ -45,6 +45,20 @@ pub struct Tear {
     pub vertex: u32,
     /// Whether it was cut, and not torn by tension.
     pub cut: bool,
+    /// The greatest that the cloth round it bore just before, in N/m.
+    pub tension: f64,
+}
+
+/// Where and why a body, or a seam, first gave way under its load.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FirstTear {
+    /// In s; below zero in the pre-roll.
+    pub time: f64,
+    /// In m, in world space.
+    pub position: DVec3,
+    /// In N/m.
+    pub tension: f64,
 }
 
 /// Figures about one body, at one moment.
@@ -67,6 +81,8 @@ pub struct BodyStatus {
     pub bending_softening: f64,
     /// What its mesh file needed, in words.
     pub repairs: Vec<String>,
+    /// `None` until it tears. Cuts do not count.
+    pub first_tear: Option<FirstTear>,
     /// Clay only: how far it has dried and cracked.
     pub drying: Option<DryingStatus>,
 }
@@ -99,6 +115,20 @@ pub struct PinStatus {
     pub points: Vec<DVec3>,
 }
 
+/// What a [`Grab`] holds, in the terms of a pin.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GrabStatus {
+    /// The body's name.
+    pub body: String,
+    /// The centre of a ball that has what is held at the start, in m, in world space.
+    pub center: DVec3,
+    /// The radius of that, in m.
+    pub radius: f64,
+    /// How far what is held has moved since the start, in m.
+    pub translate: DVec3,
+}
+
 /// The mass balance of all liquid since the start, in kg. `supplied` is the sum of the other four.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -108,7 +138,7 @@ pub struct Ledger {
     pub supplied: f64,
     /// In cloth, in clay and on its skin.
     pub held: f64,
-    /// In drops, puddles and buckets.
+    /// In drops, puddles and the hollows of colliders.
     pub free: f64,
     /// Into the air.
     pub evaporated: f64,

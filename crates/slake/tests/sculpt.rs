@@ -419,6 +419,46 @@ fn undo_and_redo_are_exact_and_keep_only_what_changed() {
 }
 
 #[test]
+fn a_board_that_the_clay_lies_on_joins_no_strokes() {
+    let mut finger = ball(4.0, &[[0.0, 20.0, 0.0]]);
+    finger.name = Some("finger".into());
+    let (mut clay, board) =
+        (block([40.0, 12.0, 16.0]), tool(Shape::cuboid(mm([80.0, 10.0, 40.0])), &[[0.0, -4.5, 0.0]]));
+    clay.pin = vec![ClayPin::new(Region::between(mm([-FAR; 3]), mm([-17.0, FAR, FAR])))];
+    let mut world = build(scene(clay, [board, finger]));
+    let mut poke = |x: f64| {
+        for y in [20.0, 13.0, 20.0] {
+            world.move_tool("finger", mm([x, y, 0.0]), DVec3::ZERO).unwrap();
+            run(&mut world, 6);
+        }
+        look(&world).positions
+    };
+    let shapes = [poke(-5.0), poke(10.0)];
+    assert!(shapes[0] != shapes[1] && world.undo("k").unwrap() && look(&world).positions == shapes[0]);
+}
+
+#[test]
+fn the_cell_that_a_warning_advises_is_accepted() {
+    for (thickness, is_sculpted) in [(1.0, false), (0.3, false), (0.9, true)] {
+        let mut clay = Clay::new(
+            "k",
+            Shape::cuboid(mm([
+                if is_sculpted { 1500.0 } else { 600.0 },
+                thickness,
+                20.0 + 400.0 * f64::from(!is_sculpted),
+            ])),
+        );
+        clay.cell = is_sculpted.then_some(2.0 * MM);
+        let mut scene = scene(clay, Vec::from_iter(is_sculpted.then(|| ball(4.0, &[[0.0, 20.0, 0.0]]))));
+        scene.world.duration = 0.0;
+        let said = World::new(scene.clone()).map_or_else(|error| error, |world| world.warnings()[0].clone());
+        let advice = said.help.unwrap();
+        scene.clay[0].cell = Some(advice.split(['=', '`']).nth(2).expect(&advice).trim().parse().unwrap());
+        assert!(World::new(scene).is_ok(), "{advice}");
+    }
+}
+
+#[test]
 fn sculpted_clay_stays_wet_under_the_tool_and_then_cracks_in_its_new_shape() {
     let mut clay = block([24.0, 16.0, 24.0]);
     (clay.material, clay.crack_cell) = (ClayPreset::Flour, Some(2.0 * MM));

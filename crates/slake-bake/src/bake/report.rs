@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, json};
-use slake::{Ledger, World};
+use slake::{BodyStatus, FirstTear, Ledger, World};
 
 use super::Ending;
 use super::folder::about;
@@ -75,6 +75,11 @@ impl Report {
     pub fn finish(mut self, destination: &Path, world: &World, ending: &Ending) -> io::Result<()> {
         let length = self.spool.stream_position().map_err(about(&self.path))?;
         let repairs: Map<_, _> = world.statuses().into_iter().map(|body| (body.name, body.repairs.into())).collect();
+        let first_tear = |body: BodyStatus| {
+            let FirstTear { time, position, tension, .. } = body.first_tear?;
+            Some((body.name, json!({ "time": time, "position": position, "tension": tension })))
+        };
+        let first_tears: Map<_, _> = world.statuses().into_iter().filter_map(first_tear).collect();
         let (status, error) = match ending {
             Ending::Complete | Ending::AlreadyComplete => ("complete", None),
             Ending::Interrupted => ("interrupted", None),
@@ -82,6 +87,7 @@ impl Report {
         };
         let head = json!({
             "version": VERSION, "status": status, "error": error, "warnings": self.warnings, "repairs": repairs,
+            "first_tears": first_tears,
         });
         let head = serde_json::to_string_pretty(&head)?;
         slake_io::write_whole(destination, |file| {

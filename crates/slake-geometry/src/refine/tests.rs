@@ -45,12 +45,11 @@ fn a_fan_of_slivers_becomes_an_even_mesh() {
 }
 
 #[test]
-fn too_fine_a_length_is_refused_with_one_that_fits() {
+fn too_fine_a_length_is_refused() {
     let mesh = Mesh::new(DVec3::AXES.to_vec(), vec![[0, 1, 2]]);
     for length in [1e-6, f64::NAN] {
-        let TooFine { triangles, suggestion } = refine(&mesh, length).unwrap_err();
+        let TooFine { triangles } = refine(&mesh, length).unwrap_err();
         assert!(triangles > 1_000_000_000_000);
-        assert!((0.5..=1.0).contains(&(estimate(&mesh, suggestion) / MAX_TRIANGLES as f64)));
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use slake::schema::Value;
 use toml_edit::visit_mut::{self, VisitMut};
-use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table};
 
 pub fn to_toml(value: &Value) -> toml_edit::Value {
     match value {
@@ -71,14 +71,44 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
     Ok(())
 }
 
-/// Returns `None` if the key was not there.
-pub fn unset(tree: &mut DocumentMut, key: &str) -> Option<()> {
-    let (path, name) = key.rsplit_once('.')?;
-    let item = path.split('.').try_fold(tree.as_item_mut(), |item, part| match part.parse::<usize>() {
+/// What is at a dotted `key`.
+fn find<'a>(tree: &'a mut DocumentMut, key: &str) -> Option<&'a mut Item> {
+    key.split('.').try_fold(tree.as_item_mut(), |item, part| match part.parse::<usize>() {
         Ok(_) if item.is_table_like() => Some(item),
         Ok(index) => item.get_mut(index),
         Err(_) => item.as_table_like_mut()?.get_mut(part),
-    })?;
+    })
+}
+
+/// Adds a `table` to the list of this `name` in the one at `key`, in whichever form that list is written.
+pub fn push(tree: &mut DocumentMut, key: &str, name: &str, table: &Value) -> Option<()> {
+    let list = find(tree, key)?.as_table_like_mut()?.entry(name).or_insert(Item::Value(Array::new().into()));
+    match list {
+        Item::ArrayOfTables(tables) => tables.push(to_table(table)),
+        Item::Value(toml_edit::Value::Array(items)) => items.push(to_toml(table)),
+        Item::Table(only) if !only.is_dotted() => {
+            *list = Item::ArrayOfTables([std::mem::take(only), to_table(table)].into_iter().collect());
+        }
+        _ => *list = Item::Value([std::mem::take(list).into_value().ok()?, to_toml(table)].into_iter().collect()),
+    }
+    Some(())
+}
+
+/// Undoes a [`push`].
+pub fn pop(tree: &mut DocumentMut, key: &str, name: &str) -> Option<()> {
+    let owner = find(tree, key)?.as_table_like_mut()?;
+    match owner.get_mut(name)? {
+        Item::ArrayOfTables(tables) => _ = tables.remove(tables.len().checked_sub(1)?),
+        Item::Value(toml_edit::Value::Array(items)) if items.len() > 1 => _ = items.remove(items.len() - 1),
+        _ => _ = owner.remove(name),
+    }
+    Some(())
+}
+
+/// Returns `None` if the key was not there.
+pub fn unset(tree: &mut DocumentMut, key: &str) -> Option<()> {
+    let (path, name) = key.rsplit_once('.')?;
+    let item = find(tree, path)?;
     let table = item.as_table_like_mut()?;
     table.remove(name)?;
     // A dotted table is written only through its keys.

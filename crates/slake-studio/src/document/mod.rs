@@ -2,6 +2,7 @@
 
 mod edit;
 mod import;
+mod pins;
 mod take;
 mod watch;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use edit::{four_figures, from_toml, rounded, to_toml};
 pub use import::{BodyKind, Import};
+pub use pins::PlacedPins;
 use slake::schema::Value;
 use slake_bake::{Example, SceneFile, Source};
 use slake_io::MemoryFiles;

@@ -101,3 +101,22 @@ fn a_key_is_taken_away_and_only_new_text_outdates_a_document() {
         assert_eq!(document.is_outdated(), is_outdated);
     }
 }
+
+#[test]
+fn a_pin_joins_a_list_in_any_form_and_leaves_it_again() {
+    let pin = Value::table([("weight", 0.5.into())]);
+    let forms =
+        ["", "pin = [{ weight = 1 }]", "pin.weight = 1", "[cloth.pin]\nweight = 1", "[[cloth.pin]]\nweight = 1"];
+    for pins in forms {
+        let text = format!("[[cloth]]\nname = 'c'\nshape.sheet = {{}}\n{pins}\n[[collider]]\nshape = 'plane'\n");
+        let weights =
+            |it: &Document| Vec::from_iter(it.parse().unwrap().scene.cloth[0].pin.iter().map(|pin| pin.weight));
+        let start = Document { path: "scene.toml".into(), text, ..Document::default() };
+        let more = start.edited(|tree| edit::push(tree, "cloth.0", "pin", &pin).ok_or_else(String::new)).unwrap();
+        let again = more.edited(|tree| edit::pop(tree, "cloth.0", "pin").ok_or_else(String::new)).unwrap();
+        assert!(
+            weights(&more) == [weights(&start), vec![0.5]].concat() && weights(&again) == weights(&start),
+            "{pins}"
+        );
+    }
+}

@@ -43,7 +43,7 @@ pub fn toggle_pin(context: &mut GestureContext, place: DVec2) {
     } else if let Some((pin, _)) = context.snap(place, pins) {
         Some(Request::act("unpin", [("body", pin.body.as_str().into()), ("pin", (pin.pin as f64).into())]))
     } else {
-        take_hold(context, place).map(|(.., request)| request)
+        take_hold(context, place).inspect(|(hand, ..)| context.toolbox.pins.push(*hand)).map(|(.., request)| request)
     };
     context.requests.extend(request);
 }

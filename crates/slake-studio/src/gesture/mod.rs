@@ -86,6 +86,8 @@ pub struct Toolbox {
     pub selection: Selection,
     /// The table that the inspector shows, such as `cloth.0`.
     pub inspected: String,
+    /// The hands that have been set as pins in this run.
+    pub pins: Vec<u32>,
     /// A number for a hand that is above all that have been ordered.
     next_hand: u32,
 }
@@ -105,6 +107,7 @@ impl Toolbox {
             held: frame.tools.len().saturating_sub(1),
             selection: Selection::default(),
             inspected: frame.models.first().filter(|it| it.role.is_body()).map_or("world".into(), |it| it.key.clone()),
+            pins: Vec::new(),
             next_hand: 0,
         }
     }

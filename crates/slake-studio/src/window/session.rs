@@ -11,7 +11,7 @@ use slake::schema::Value;
 
 use crate::camera::Camera;
 use crate::capture::CaptureOptions;
-use crate::document::Document;
+use crate::document::{Document, PlacedPins};
 use crate::frame::{Frame, Role};
 use crate::gesture::{Tool, Toolbox};
 use crate::simulation::{Request, Simulation, Start};
@@ -36,6 +36,8 @@ pub struct Session {
     pub live_edits: usize,
     /// That count, in the last take that was saved. The thread that saves it writes this.
     pub kept_live_edits: Arc<AtomicUsize>,
+    /// Those of this run that `document` has.
+    pins: PlacedPins,
     /// What gravity was before it was switched off, in m/s².
     gravity: DVec3,
     capture_options: CaptureOptions,
@@ -93,6 +95,7 @@ impl Session {
             is_recording: false,
             live_edits: 0,
             kept_live_edits: Arc::default(),
+            pins: PlacedPins::default(),
             gravity: Scene::default().world.gravity.at(0.0),
             capture_options: CaptureOptions::default(),
             first,
@@ -105,6 +108,7 @@ impl Session {
     pub fn follow_on(&mut self, earlier: Self) {
         let Toolbox { held, tool, .. } = self.toolbox;
         (self.camera, self.toolbox) = (earlier.camera, earlier.toolbox);
+        self.toolbox.pins.clear();
         (self.plane.axis, self.plane.share) = (earlier.plane.axis, earlier.plane.share);
         if self.run.scene.tool.len() != earlier.run.scene.tool.len() {
             (self.toolbox.held, self.toolbox.tool) = (held, tool);
@@ -130,7 +134,19 @@ impl Session {
             warnings: report.warnings.clone(),
             failure: report.failure.clone(),
         };
-        report.refusal.take()
+        let refusal = report.refusal.take();
+        drop(report);
+        refusal.or(self.write_pins().err())
+    }
+
+    /// Keeps the pins that are set in the scene's text, so that they outlast a reset and are saved with it.
+    fn write_pins(&mut self) -> Result<(), String> {
+        let pins = PlacedPins::of(&self.toolbox.pins, &self.run.latest);
+        if pins != self.pins {
+            self.document = self.document.with_pins(&self.pins, &pins)?;
+            (self.written, self.pins) = (self.document.written(), pins);
+        }
+        Ok(())
     }
 
     /// Asks for what this `view_options` needs.

@@ -153,3 +153,16 @@ fn edits_outlive_a_change_to_a_mesh_that_the_scene_names() {
     desktop.await_title("scene -");
     assert!(fs::read_to_string(desktop.path("scene.toml")).unwrap().contains("wind"));
 }
+
+#[test]
+fn a_pin_that_is_set_is_saved_with_the_scene() {
+    let desktop = opened(SHEET, "");
+    desktop.point([40, 60]);
+    desktop.xdotool("key 2 sleep 0.5 click 1");
+    desktop.await_title("scene* -");
+    desktop.xdotool("key ctrl+s");
+    desktop.await_title("scene -");
+    let scene = slake_bake::SceneFile::read(&desktop.path("scene.toml"), &[]).unwrap().scene;
+    let pins = World::new(scene).unwrap().pins();
+    assert!(pins.len() == 2 && pins[1].points.iter().all(|it| it.x > -0.01 && it.y < 0.01), "{pins:?}");
+}

@@ -6,7 +6,7 @@ mod pose_cache;
 
 use glam::{DVec3, Vec3A};
 use mesh::ColliderMesh;
-pub(crate) use mount::Mount;
+pub(crate) use mount::{Mount, frame_on_triangle};
 use pose_cache::PoseCache;
 use slake_geometry::{Ground, Mesh, Surface};
 
@@ -73,10 +73,17 @@ impl PlacedCollider {
         Ok(Self { table: collider.clone(), solid, look, mesh, poses, start })
     }
 
-    /// Takes over what commands have done to its `table`, and makes ready for all moments between two `times`, in s.
-    pub fn prepare(&mut self, table: &Collider, times: [f64; 2]) {
+    /// Takes over what commands have done to its `table`, and makes ready for a frame between two `times`, and for so
+    /// long `beyond` it. All are in s.
+    pub fn prepare(&mut self, table: &Collider, times: [f64; 2], beyond: f64) {
         self.table.clone_from(table);
-        self.poses.iter_mut().for_each(|poses| poses.cover(times));
+        self.poses.iter_mut().for_each(|poses| poses.cover(times, beyond));
+    }
+
+    /// The rigid motion in world space by which it teleports as a frame between two times begins, if it does.
+    pub fn teleport(&self, [start, end]: [f64; 2]) -> Option<Pose> {
+        let own = self.poses.as_ref()?.animated.teleport(start, end)?;
+        Some(self.pose(start) * own * self.pose(start).inverse())
     }
 
     pub fn moves(&self) -> bool {

@@ -19,23 +19,27 @@ enum MountPoint {
 /// Where a pin is fixed to a collider.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mount {
-    collider: usize,
+    pub collider: usize,
     point_on: MountPoint,
     /// From world space, when the pin was fixed, to that part's coordinates.
     inward: Pose,
+}
+
+/// The coordinates that a triangle carries along, at the point in which its corners have these `shares`.
+pub(crate) fn frame_on_triangle([a, b, c]: [DVec3; 3], shares: DVec3) -> Pose {
+    let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
+    let along = (b - a).reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
+    let axes = DMat3::from_cols(along, normal.cross(along), normal);
+    Pose::from_mat3_translation(axes, a * shares.x + b * shares.y + c * shares.z)
 }
 
 impl PlacedCollider {
     /// That of a part of it at `time`, when the whole has this `pose`.
     fn frame(&self, point_on: MountPoint, pose: Pose, time: f64) -> Pose {
         match (point_on, &self.poses) {
-            (MountPoint::Bone(bone), Some(poses)) => pose * poses.animated.bone_pose(bone, time.max(0.0)),
+            (MountPoint::Bone(bone), Some(poses)) => pose * poses.bone_pose(bone, time),
             (MountPoint::Triangle(vertices, shares), Some(poses)) => {
-                let [a, b, c] = vertices.map(|vertex| poses.blend(time).at(vertex));
-                let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
-                let along = (b - a).reject_from_normalized(normal).normalize_or(normal.any_orthonormal_vector());
-                let axes = DMat3::from_cols(along, normal.cross(along), normal);
-                pose * Pose::from_mat3_translation(axes, a * shares.x + b * shares.y + c * shares.z)
+                pose * frame_on_triangle(vertices.map(|vertex| poses.blend(time).at(vertex)), shares)
             }
             _ => pose,
         }

@@ -1,14 +1,14 @@
 //! An animated collider's vertices at any moment, from poses on a fixed clock.
 //!
 //! Skinning a character in every substep would cost more than its cloth. So it is posed some hundred times a second,
-//! and moves in straight lines between.
+//! and moves in straight lines between. Throughout a frame, it stands where that frame's teleports take it.
 
 use std::collections::VecDeque;
 
 use glam::DVec3;
 
 use crate::input::AnimatedMesh;
-use crate::scene::Settings;
+use crate::scene::{Pose, Settings};
 
 /// Poses a second, at least. A limb that turns at 20 rad/s leaves its arc by a thousandth of its length between two.
 const POSES: f64 = 240.0;
@@ -20,6 +20,9 @@ pub(super) struct PoseCache {
     /// The number of the first of `poses`.
     first: u64,
     poses: VecDeque<Vec<DVec3>>,
+    /// When the frame that they are for ends, in s, and whether a teleport has moved any of them.
+    end: f64,
+    is_teleported: bool,
 }
 
 /// The vertices at one moment, in m in the collider's coordinates.
@@ -39,8 +42,9 @@ impl Blend<'_> {
 impl PoseCache {
     pub fn new(animated: AnimatedMesh, world: &Settings) -> Self {
         let per_frame = (POSES / world.fps).ceil().min(world.substeps.map_or(f64::INFINITY, f64::from));
-        let mut playback = Self { animated, rate: per_frame * world.fps, first: 0, poses: VecDeque::new() };
-        playback.cover([0.0; 2]);
+        let (first, poses, end, is_teleported) = Default::default();
+        let mut playback = Self { animated, rate: per_frame * world.fps, first, poses, end, is_teleported };
+        playback.cover([0.0; 2], 0.0);
         playback
     }
 
@@ -48,17 +52,31 @@ impl PoseCache {
         if self.animated.moves() { time.max(0.0) * self.rate } else { 0.0 }
     }
 
-    /// Makes ready for all moments between two times, in s.
-    pub fn cover(&mut self, times: [f64; 2]) {
-        let [first, last] = times.map(|time| self.ticks(time) as u64);
+    /// Makes ready for a frame between two times, and for so long `beyond` it. All are in s.
+    pub fn cover(&mut self, [start, end]: [f64; 2], beyond: f64) {
+        if std::mem::take(&mut self.is_teleported) || self.animated.teleport(self.end, end).is_some() {
+            self.poses.clear();
+        }
+        self.end = end;
+        let [first, last] = [start, end + beyond].map(|time| self.ticks(time) as u64);
         let stale = first.checked_sub(self.first).map_or(usize::MAX, |passed| passed as usize).min(self.poses.len());
         let mut spare: Vec<_> = self.poses.drain(..stale).collect();
         self.first = first;
         for tick in first + self.poses.len() as u64..=last + 1 {
             let mut pose = spare.pop().unwrap_or_default();
             self.animated.place(tick as f64 / self.rate, &mut pose);
+            if let Some(teleport) = self.animated.teleport(tick as f64 / self.rate, end) {
+                pose.iter_mut().for_each(|point| *point = teleport.transform_point3(*point));
+                self.is_teleported = true;
+            }
             self.poses.push_back(pose);
         }
+    }
+
+    /// That of a `bone`, at a `time` that it covers, in s.
+    pub fn bone_pose(&self, bone: usize, time: f64) -> Pose {
+        let pose = self.animated.bone_pose(bone, time);
+        self.animated.teleport(time, self.end).map_or(pose, |teleport| teleport * pose)
     }
 
     /// At a `time` that it covers, in s.

@@ -119,6 +119,12 @@ impl Attachments {
         self.pinned.iter().filter(move |it| it.is_rigid() && time < self.pins[self.pin_of(it)].release)
     }
 
+    /// For each anchor and hand that holds at `time` in s, the collider that it follows, if any.
+    pub fn holders(&self, time: f64) -> impl Iterator<Item = Option<usize>> {
+        let holding = self.anchors.iter().filter(move |anchor| time < self.pins[anchor.pin].release);
+        holding.map(|anchor| Some(anchor.mount?.collider)).chain(self.hands.iter().map(|_| None))
+    }
+
     fn is_still(&self, anchor: usize) -> bool {
         self.anchors[anchor].mount.is_none() && self.pins[self.anchors[anchor].pin].motion.keys.is_empty()
     }

@@ -28,7 +28,7 @@ pub(crate) use attachments::{Attachments, Hand, PinnedPoint};
 pub(crate) use constraint::{Constraint, ParticleId};
 pub(crate) use contacts::{ContactKey, Contacts};
 pub(crate) use failsafe::Failsafe;
-pub(crate) use seams::{Seam, StitchState};
+pub(crate) use seams::{Seam, SeamFault, SeamState, StitchState};
 pub(crate) use sewing::{BorderChain, sew};
 pub(crate) use solver::{Coupling, Solver};
 pub(crate) use stitching::stitch;

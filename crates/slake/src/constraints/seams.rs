@@ -1,12 +1,14 @@
 //! Seams: rows of stitches, each a tie from a vertex of one border to a point on an edge of another.
 
+use std::mem::discriminant;
+
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::Solved;
 use super::constraint::{Constraint, ParticleId};
 use crate::collision::{CollisionWorld, Pair, each};
-use crate::report::BodyId;
+use crate::report::{BodyId, FirstTear};
 
 /// The time, in s, over which a stitch's load is averaged. That of one collision step is too jumpy to rip by.
 const AVERAGING_TIME: f32 = 0.005;
@@ -14,6 +16,17 @@ const AVERAGING_TIME: f32 = 0.005;
 const CLOSED: f32 = 1.2;
 /// The greatest share of the cloth's thickness that counts as stretched by a load, and not as an overlap.
 const MOST_STRETCH: f32 = 0.5;
+
+/// A stitch between pins is held open once it is longer than it should be by this many thicknesses.
+const HELD_OPEN: f32 = 2.0;
+
+/// What the scene's author is told of a seam, once for each kind.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum SeamFault {
+    Ripped(FirstTear),
+    /// Both ends of the stitch at this place, in m, are pinned.
+    HeldOpen(DVec3),
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stitch {
@@ -23,8 +36,8 @@ pub(crate) struct Stitch {
     pub(super) corners: [u32; 3],
     /// Of the way along the edge.
     pub(super) share: f32,
-    /// Its part of the force that rips the seam, in N.
-    pub(super) strength: f32,
+    /// The length of seam whose load it bears, in m.
+    pub(super) width: f32,
     /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
     pub(super) mates: [usize; 2],
     /// How much longer it stays than its seam is wide, in m.
@@ -42,38 +55,67 @@ pub(crate) struct StitchState {
     pub stretch: f32,
 }
 
+/// All of a seam that outlives a frame.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct SeamState {
+    pub stitches: Vec<StitchState>,
+    pub faults: Vec<SeamFault>,
+}
+
+impl SeamState {
+    fn note(&mut self, fault: SeamFault) {
+        let is_known = self.faults.iter().any(|known| discriminant(known) == discriminant(&fault));
+        self.faults.extend((!is_known).then_some(fault));
+    }
+}
+
 pub(crate) struct Seam {
     pub bodies: [BodyId; 2],
     /// When it starts to close, and when it is closed, in s. `None` if its borders lie together from the start, with no
     /// width between them.
     closing: Option<[f64; 2]>,
     stitches: Vec<Stitch>,
-    pub states: Vec<StitchState>,
+    /// The tension that rips it, in N/m.
+    strength: f32,
+    pub state: SeamState,
+    /// How many of its faults have been told.
+    told: usize,
     /// For this collision step: the first of its constraints, and each one's stitch and vertices.
     first: usize,
     holding: Vec<(usize, Pair)>,
 }
 
 impl Seam {
-    pub(super) fn new(bodies: [BodyId; 2], closing: Option<[f64; 2]>, stitches: Vec<Stitch>) -> Self {
-        let states = vec![StitchState::default(); stitches.len()];
-        Self { bodies, closing, stitches, states, first: 0, holding: Vec::new() }
+    pub(super) fn new(bodies: [BodyId; 2], closing: Option<[f64; 2]>, stitches: Vec<Stitch>, strength: f32) -> Self {
+        let state = SeamState { stitches: vec![StitchState::default(); stitches.len()], faults: Vec::new() };
+        Self { bodies, closing, stitches, strength, state, told: 0, first: 0, holding: Vec::new() }
     }
 
     /// The triangles' corners that each of its stitches still joins.
     pub fn corners(&self) -> impl Iterator<Item = [u32; 3]> {
-        self.stitches.iter().zip(&self.states).filter(|it| !it.1.has_ripped).map(|it| it.0.corners)
+        self.stitches.iter().zip(&self.state.stitches).filter(|it| !it.1.has_ripped).map(|it| it.0.corners)
     }
 
-    /// Rips the stitches that, with their mates, bear more than their strength.
-    fn rip(&mut self) {
-        let is_overloaded = |&index: &usize| {
-            let [before, after] = self.stitches[index].mates;
-            let holding = (index - before..=index + after).filter(|&mate| !self.states[mate].has_ripped);
-            holding.map(|mate| self.states[mate].load - self.stitches[mate].strength).sum::<f32>() > 0.0
+    /// Its faults since it was last asked.
+    pub fn news(&mut self) -> impl Iterator<Item = SeamFault> {
+        self.state.faults[std::mem::replace(&mut self.told, self.state.faults.len())..].iter().copied()
+    }
+
+    /// Rips the stitches that, with their mates, bear more than its strength at `time`, in s. `place` says where one is.
+    fn rip(&mut self, time: f64, place: impl Fn(&Stitch) -> DVec3) {
+        let states = &self.state.stitches;
+        let tension = |(index, Stitch { mates: [before, after], .. }): (usize, &Stitch)| {
+            let holding = (index - before..=index + after).filter(|&mate| !states[mate].has_ripped);
+            let width: f32 = holding.clone().map(|mate| self.stitches[mate].width).sum();
+            (index, holding.map(|mate| states[mate].load).sum::<f32>() / width)
         };
-        let overloaded: Vec<usize> = (0..self.stitches.len()).filter(is_overloaded).collect();
-        overloaded.into_iter().for_each(|index| self.states[index].has_ripped = true);
+        let overloaded: Vec<_> =
+            self.stitches.iter().enumerate().map(tension).filter(|it| it.1 > self.strength).collect();
+        for (index, tension) in overloaded {
+            self.state.stitches[index].has_ripped = true;
+            let tear = FirstTear { time, position: place(&self.stitches[index]), tension: tension.into() };
+            self.state.note(SeamFault::Ripped(tear));
+        }
     }
 
     /// Adds its constraints for a collision step between two `times`, in s. Its bodies are these `surfaces`.
@@ -84,11 +126,15 @@ impl Seam {
         particle: impl Fn((usize, usize)) -> ParticleId,
         constraints: &mut Vec<Constraint>,
     ) {
-        self.rip();
+        self.rip(times[0], |stitch| {
+            let own = world.surfaces[surfaces[stitch.side] as usize];
+            own.vertices[own.mesh.vertex(stitch.corners[0]) as usize].position
+        });
+        let mut held_open = None;
         self.first = constraints.len();
         self.holding.clear();
         let has_begun = self.closing.is_none_or(|[start, _]| times[0] >= start);
-        for (index, (stitch, state)) in self.stitches.iter().zip(&mut self.states).enumerate() {
+        for (index, (stitch, state)) in self.stitches.iter().zip(&mut self.state.stitches).enumerate() {
             if state.has_ripped || !has_begun {
                 continue;
             }
@@ -119,11 +165,14 @@ impl Seam {
             // It shortens evenly through the step, since a jump would jerk the cloth.
             constraint.overlap += (now - then).max(0.0);
             constraint.recovery += (now - then).max(0.0) / (times[1] - times[0]) as f32;
-            if vertices.iter().any(|vertex| vertex.is_free()) {
+            if vertices.iter().zip(weights).any(|(vertex, weight)| vertex.is_free() && weight.abs() > 1e-3) {
                 constraints.push(constraint);
                 self.holding.push((index, pair));
+            } else if offset.length() > now + HELD_OPEN * thickness {
+                held_open.get_or_insert(vertices[0].position);
             }
         }
+        held_open.into_iter().for_each(|place| self.state.note(SeamFault::HeldOpen(place)));
     }
 
     /// The surface and vertex of all that it holds in this collision step.
@@ -148,7 +197,7 @@ impl Seam {
     ) {
         let mut solved = solved[solved.partition_point(|it| it.constraint < self.first)..].iter().peekable();
         for (constraint, (index, pair)) in (self.first..).zip(&self.holding) {
-            let (state, own) = (&mut self.states[*index], solved.next_if(|it| it.constraint == constraint));
+            let (state, own) = (&mut self.state.stitches[*index], solved.next_if(|it| it.constraint == constraint));
             let force = own.map_or(0.0, |own| own.corrected / (dt * seconds));
             state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
             let length = weighted_sum(world, pair, constraints[constraint].weights).length() as f32;

@@ -92,9 +92,9 @@ impl BorderChain {
         (self.reached[edge + 1] - self.reached[edge]) * (1.0 - fit * fit).max(0.0).sqrt()
     }
 
-    /// From each vertex to the share of `other` that `mate` gives for its own, with both shares. Each bears this
-    /// `tension`, in N/m. This is that `side` of the seam.
-    fn stitches(&self, other: &Self, mate: impl Fn(f64) -> f64, side: usize, tension: f64) -> Vec<([f64; 2], Stitch)> {
+    /// From each vertex to the share of `other` that `mate` gives for its own, with both shares. This is that `side`
+    /// of the seam.
+    fn stitches(&self, other: &Self, mate: impl Fn(f64) -> f64, side: usize) -> Vec<([f64; 2], Stitch)> {
         let last = self.vertices.len() - 1;
         let stitch = |index: usize| {
             let closing = if index == 0 && self.is_loop() { self.length() - self.reached[last - 1] } else { 0.0 };
@@ -105,9 +105,10 @@ impl BorderChain {
             let stands_out = 0 < index && index < last && (index % 2 == 1 || index + 1 == last);
             let own = if stands_out { self.pleat(index - 1, other).max(self.pleat(index, other)) } else { 0.0 };
             let slack = own.max(other.pleat(edge, self)) as f32;
-            let ([from, to], strength) = (other.corners[edge], (tension * width) as f32);
+            // Threads run both ways, so that neither border gapes between the other's vertices, and share the load.
+            let ([from, to], width) = (other.corners[edge], (width / 2.0) as f32);
             let corners = [self.corners[index.min(last - 1)][usize::from(index == last)], from, to];
-            let stitch = Stitch { side, corners, share: along as f32, strength, mates: [0; 2], slack };
+            let stitch = Stitch { side, corners, share: along as f32, width, mates: [0; 2], slack };
             let (vertex, edge) = (self.vertices[index], &other.vertices[edge..=edge + 1]);
             // The two sides of a dart share their last vertex.
             (self.cloth != other.cloth || !edge.contains(&vertex)).then_some(([share, mate(share)], stitch))
@@ -135,11 +136,9 @@ pub(crate) fn sew(seam: &scene::Seam, [from, to]: [&BorderChain; 2], earliest: f
     let (turn, sign) = best.map_or((0.0, 1.0), |(_, way)| way);
     let back =
         |share: f64| if second.is_loop() { (sign * (share - turn)).rem_euclid(1.0) } else { sign * (share - turn) };
-    // Threads run both ways, so that neither border gapes between the other's vertices, and share the load.
-    let tension = seam.strength / 2.0;
-    let there = first.stitches(second, |share| turn + sign * share, 0, tension).into_iter().map(|(at, it)| (at[0], it));
+    let there = first.stitches(second, |share| turn + sign * share, 0).into_iter().map(|(at, it)| (at[0], it));
     let mut stitches: Vec<_> =
-        there.chain(second.stitches(first, back, 1, tension).into_iter().map(|(at, it)| (at[1], it))).collect();
+        there.chain(second.stitches(first, back, 1).into_iter().map(|(at, it)| (at[1], it))).collect();
     if stitches.is_empty() {
         return Err(SceneError::new("`from` and `to` are the same border").within("to"));
     }
@@ -151,5 +150,5 @@ pub(crate) fn sew(seam: &scene::Seam, [from, to]: [&BorderChain; 2], earliest: f
         stitch
     };
     let stitches = stitches.iter().enumerate().map(with_mates).collect();
-    Ok(Seam::new([first.cloth, second.cloth], Some([start, start + seam.duration]), stitches))
+    Ok(Seam::new([first.cloth, second.cloth], Some([start, start + seam.duration]), stitches, seam.strength as f32))
 }

@@ -27,16 +27,17 @@ pub(crate) fn stitch(body: BodyId, mesh: &Mesh, matches: &[BorderMatch]) -> (Sea
             exact.extend(ends.map(|(end, _)| [own, end]));
         }
         [(own, true), (a, share < 1.0), (b, share > 0.0)].iter().for_each(|&(vertex, is)| sewn[vertex as usize] |= is);
-        let slack = if has_play { PLAY * mesh.positions[a as usize].distance(mesh.positions[b as usize]) } else { 0.0 };
+        let width = mesh.positions[a as usize].distance(mesh.positions[b as usize]);
+        let slack = if has_play { PLAY * width } else { 0.0 };
         let corners = [corner, edge[0], edge[1]];
         stitches.push(Stitch {
             side: 0,
             corners,
             share: share as f32,
-            strength: f32::INFINITY,
+            width: width as f32,
             mates: [0; 2],
             slack: slack as f32,
         });
     }
-    (Seam::new([body; 2], None, stitches), sewn)
+    (Seam::new([body; 2], None, stitches, f32::INFINITY), sewn)
 }

@@ -152,6 +152,9 @@ pub(crate) trait Body: Any + Send + Sync {
     /// Moves a vertex at once `by` so many m, and adds to its `velocity`, in m/s.
     fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {}
 
+    /// Moves all of it by a rigid `motion` between two frames. Its velocities turn along.
+    fn teleport(&mut self, motion: Pose) {}
+
     // What constraints act on.
 
     fn groups(&self) -> usize {
@@ -171,6 +174,11 @@ pub(crate) trait Body: Any + Send + Sync {
     /// Where the hand of a grab starts, and the points that it holds with their places, in m.
     fn grab(&mut self, order: &GrabAction, held: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
         Err(SceneError::new("this body cannot be grabbed"))
+    }
+
+    /// The centre and radius of a ball that selects some held `points` as the `table` places them at the start, in m.
+    fn start_region(&self, points: &[u32], table: BodyTable) -> Option<(DVec3, f64)> {
+        None
     }
 
     // A frame, in order.

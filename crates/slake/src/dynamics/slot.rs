@@ -10,7 +10,8 @@ use super::body::{Birth, Body, StepNeeds};
 use crate::collision::{ContactMaterial, Proxy, SurfaceId, VertexProperties, VertexState};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, ContactKey, Seam};
-use crate::report::{BodyId, BodyStatus, Tear};
+use crate::report::{BodyId, BodyStatus, FirstTear, Tear};
+use crate::scene::Pose;
 
 /// What one frame's contacts leave for the next, apart from what its proxy holds.
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,8 +55,11 @@ pub(crate) struct BodySlot {
     pub cache: ContactCache,
     pub needs: StepNeeds,
     pub output: Output,
+    pub first_tear: Option<FirstTear>,
     /// Whether the scene's author has been told that it is too soft.
     pub is_known_soft: bool,
+    /// The same, of its first tear.
+    pub is_known_torn: bool,
 }
 
 impl BodySlot {
@@ -92,12 +96,29 @@ impl BodySlot {
 
     /// Its body's, in which panels that are stitched together count as one piece.
     pub fn status(&self) -> BodyStatus {
-        let (mut status, mesh) = (self.body.status(), self.body.mesh());
+        let (mut status, mesh) = (BodyStatus { first_tear: self.first_tear, ..self.body.status() }, self.body.mesh());
         if let Some(seam) = &self.seam {
             let stitches = seam.corners().map(|corners| corners.map(|it| mesh.triangles.as_flattened()[it as usize]));
             status.pieces = count_pieces(mesh.vertex_count(), &[mesh.triangles, &Vec::from_iter(stitches)].concat());
         }
         status
+    }
+
+    /// Where its vertices are at `time` in s, in m.
+    pub fn places(&self, time: f64) -> Vec<DVec3> {
+        let (mut places, read) = (Vec::new(), |first, states: &mut _| self.body.read(time, first, states));
+        for_each_vertex(self.body.mesh().vertex_count(), read, |state| places.push(state.position));
+        places
+    }
+
+    /// Carries its body by a rigid `motion`, with all that contact and hands know of it.
+    pub fn teleport(&mut self, motion: Pose) {
+        self.body.teleport(motion);
+        self.cache.slips.iter_mut().for_each(|(_, slip)| *slip = motion.matrix3.as_mat3() * *slip);
+        for hand in &mut self.attachments.hands {
+            hand.path = hand.path.map(|place| motion.transform_point3(place));
+            hand.points.iter_mut().for_each(|(_, arm)| *arm = motion.matrix3 * *arm);
+        }
     }
 
     /// Where one of its points is, in m.

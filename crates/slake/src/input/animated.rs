@@ -2,13 +2,16 @@
 //!
 //! The file says how the mesh moves in its own time and units. An animated mesh maps the scene's time on to that, and gives
 //! vertices and bones in the collider's coordinates. Its motion is continuous, because contact needs a velocity: a
-//! step in a curve, and the way back to the start of a loop, each take one frame.
+//! step in a curve, and the way back to the start of a loop, each take one frame. Those that are long are [teleports].
+
+mod teleports;
 
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
 use slake_geometry::animation::{Animation as FileAnimation, Clip, Moment, Rig, Sequence};
 
+use crate::compute::best_motion;
 use crate::scene::{Animation, MeshShape, Playback, Pose, Shape};
 use crate::schema::{SceneError, Within};
 
@@ -32,6 +35,7 @@ pub(crate) struct AnimatedMesh {
     frame: f64,
     /// In the file's time: after how long it repeats.
     period: Option<f64>,
+    teleports: teleports::Teleports,
 }
 
 impl AnimatedMesh {
@@ -65,8 +69,9 @@ impl AnimatedMesh {
         let Some(animation) = animation else { return Ok(None) };
         let conversion = Pose::from_mat3(file.conversion() * scale);
         let Playback { start, speed, .. } = *playback;
+        let (clip, length, period, teleports) = Default::default();
         let mut animated =
-            Self { animation, conversion, clip: 0, start, rate: speed, length: 0.0, frame: 1.0, period: None };
+            Self { animation, conversion, clip, start, rate: speed, length, frame: 1.0, period, teleports };
         animated.cue(playback, world_fps).within("animation")?;
         if file.animation == Some(Animation::Still) {
             animated.rate = 0.0;
@@ -75,6 +80,7 @@ impl AnimatedMesh {
         if playback.repeat && animated.moves() {
             animated.close_loop(&mut |warning| warn(warning.within("repeat").within("animation")));
         }
+        animated.find_teleports(world_fps);
         Ok(Some(animated))
     }
 
@@ -125,16 +131,19 @@ impl AnimatedMesh {
         Err(error.with_help("check `scale` and the mesh's `unit`: a shape must stay within 1e8 m"))
     }
 
-    /// Makes it repeat, and warns if the way back to its first pose is much longer than a frame's usual motion.
+    /// Makes it repeat, and warns if its last pose differs from its first by much more than a frame's usual motion.
     fn close_loop(&mut self, warn: &mut dyn FnMut(SceneError)) {
         let farthest = |a: &[DVec3], b: &[DVec3]| a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f64::max);
         let (first, last) = (self.posed(0.0), self.posed(self.length));
         let stride =
             farthest(&first, &self.posed(self.frame)).max(farthest(&last, &self.posed(self.length - self.frame)));
+        let back = best_motion(&last, &first);
+        let misfit = farthest(&first, &Vec::from_iter(last.iter().map(|&point| back.transform_point3(point))));
         let (gap, (low, high)) = (farthest(&first, &last), slake_geometry::bounds(first));
-        if gap > 2.0 * stride + 0.01 * (high - low).max_element() {
-            let cause = format!("the last pose is {gap:.3} m from the first, so each repeat teleports the collider");
-            let help = "use an animation that ends as it begins, and move it with the collider's `motion`";
+        if misfit > 2.0 * stride + 0.01 * (high - low).max_element() {
+            let cause =
+                format!("the last pose differs from the first by {misfit:.3} m, so each repeat jerks the collider");
+            let help = "use an animation that ends in the pose in which it begins, in any place";
             warn(SceneError::new(cause).with_help(help));
         }
         // A cycle of files is exported either with its first pose again at the end, or one frame short of that.
@@ -149,7 +158,7 @@ impl AnimatedMesh {
 
     /// Replaces `positions` by the vertices of the shape's mesh at `time` in s, in m in the collider's coordinates.
     pub fn place(&self, time: f64, positions: &mut Vec<DVec3>) {
-        self.place_at(self.file_time(time), positions);
+        self.place_at(&self.animation, self.file_time(time), positions);
     }
 
     /// The first node of this name.
@@ -189,8 +198,9 @@ impl AnimatedMesh {
         Moment { time, ramp: self.frame, closing }
     }
 
-    fn place_at(&self, file_time: f64, positions: &mut Vec<DVec3>) {
-        match &*self.animation {
+    /// `animation` is its own, or that of some of its vertices.
+    fn place_at(&self, animation: &FileAnimation, file_time: f64, positions: &mut Vec<DVec3>) {
+        match animation {
             FileAnimation::Rig(rig) => rig.place(self.clip_of(rig), self.moment(file_time), self.conversion, positions),
             FileAnimation::Sequence(sequence) => {
                 sequence.place(file_time, self.period.map(|files| files as usize), self.conversion, positions);
@@ -200,7 +210,7 @@ impl AnimatedMesh {
 
     fn posed(&self, file_time: f64) -> Vec<DVec3> {
         let mut positions = Vec::new();
-        self.place_at(file_time, &mut positions);
+        self.place_at(&self.animation, file_time, &mut positions);
         positions
     }
 }

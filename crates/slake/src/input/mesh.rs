@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::edge_rings;
 use slake_geometry::paths::{self, Astray};
-use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, animation, refine, repair, shapes};
+use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, animation, refine, refined_triangles, repair, shapes};
 
+use super::memory::check_triangles;
 use crate::scene::{Animation, MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
 use crate::schema::{SceneError, Within, short};
 
@@ -82,6 +83,7 @@ fn converted(mut mesh: Mesh, conversion: DMat3) -> Result<Mesh, SceneError> {
 
 /// A shape's triangles as they come, in m; `None` for a plane.
 pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, SceneError> {
+    check_triangles(shape.stated_triangles(), MAX_TRIANGLES).map_err(|error| error.with_help("use a coarser mesh"))?;
     let mesh = match shape {
         Shape::Plane => return Ok(None),
         Shape::Mesh(file) => return Ok(Some(file.in_metres(scale).within("mesh")?.0)),
@@ -108,9 +110,7 @@ impl InputMesh {
             let vertices = mesh.positions.len();
             (mesh, None, vertices, true)
         };
-        if mesh.triangles.len() > room {
-            return Err(too_many_triangles((mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
-        }
+        check_triangles(mesh.triangles.len() as u64, room).map_err(|error| error.with_help("use a coarser mesh"))?;
         let repaired = repair(&mesh, weld);
         if repaired.mesh.triangles.is_empty() {
             return Err(SceneError::new("none of its faces has an area"));
@@ -125,12 +125,16 @@ impl InputMesh {
 
     /// Splits edges that are longer than `edge_length`, in m.
     pub fn refine(&mut self, edge_length: f64, room: usize) -> Result<(), SceneError> {
-        let refined = refine(&self.mesh, edge_length).map_err(|too_fine| {
-            too_many_triangles(too_fine.triangles).with_help(format!("try {:.2e} m or more", too_fine.suggestion))
-        })?;
-        if refined.mesh.triangles.len() > room {
-            return Err(too_many_triangles((refined.mesh.triangles.len() + MAX_TRIANGLES - room) as u64));
-        }
+        let check = |length: f64| check_triangles(refined_triangles(&self.mesh, length) as u64, room);
+        let advise = |error: SceneError| {
+            let (low, high) = self.mesh.bounds();
+            let lengths = std::iter::successors(Some(1.25 * edge_length), |length| Some(1.25 * length));
+            let least = lengths.take_while(|&length| length < low.distance(high)).find(|&it| check(it).is_ok());
+            error.with_help(format!("try {:.2e} m or more", least.map_or(low.distance(high), |least| 1.01 * least)))
+        };
+        check(edge_length).map_err(advise)?;
+        let refined = refine(&self.mesh, edge_length).map_err(|it| advise(too_many_triangles(it.triangles)))?;
+        check_triangles(refined.mesh.triangles.len() as u64, room).map_err(advise)?;
         (self.mesh, self.blends) = (refined.mesh, refined.blends);
         self.source.resize(self.mesh.positions.len(), -1);
         Ok(())

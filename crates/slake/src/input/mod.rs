@@ -2,9 +2,11 @@
 
 mod animated;
 mod appearance;
+mod memory;
 mod mesh;
 mod paint;
 
 pub(crate) use animated::AnimatedMesh;
 pub(crate) use appearance::Appearance;
+pub(crate) use memory::{check_memory, check_triangles, fits_in_memory};
 pub(crate) use mesh::{InputMesh, shape_mesh, trace};

@@ -107,6 +107,15 @@ impl<'a> Environment<'a> {
         Some((self.collider(&hit)?, hit))
     }
 
+    /// Whether a collider that moves reaches into the box between two corners, in m.
+    pub(super) fn moves_near(&self, [low, high]: [DVec3; 2]) -> bool {
+        let proxies = self.colliders.iter().zip(&self.collision.surfaces[self.bodies.len()..]);
+        proxies.filter(|(collider, _)| collider.moves()).any(|(collider, proxy)| {
+            let radius = f64::from(collider.properties(self.time).material.radius);
+            proxy.bounds().is_none_or(|[from, to]| from.cmple(high + radius).all() && to.cmpge(low - radius).all())
+        })
+    }
+
     /// Points whose box holds all that a drop could land on, planes aside.
     pub(super) fn bounding_points(&self) -> Vec<DVec3> {
         let corners = |[low, high]: [DVec3; 2]| {

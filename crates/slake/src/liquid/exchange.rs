@@ -87,7 +87,7 @@ impl Liquids {
                 let place = a * weights.x + b * weights.y + c * weights.z;
                 let moved = moves[0] * weights.x + moves[1] * weights.y + moves[2] * weights.z;
                 let places = (0..substeps as u32).map(|substep| place - moved * (f64::from(substep) / substeps));
-                for place in places.filter(|place| (place.y - floor).abs() < reach) {
+                for place in places.filter(|place| (floor - LEVEL..floor + reach).contains(&place.y)) {
                     self.wipe_cell((cloth, corners, weights), place.with_y(floor), cover * env.dt / substeps, env);
                 }
             }

@@ -1,23 +1,24 @@
-//! What drops, puddles, pools and buckets' contents look like, as surfaces.
+//! What drops, puddles, pools and ponds look like, as surfaces.
 
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
-use glam::{DVec3, IVec3, Vec3};
+use glam::{DVec3, IVec2, IVec3, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::solid::polygon::{fill, loops};
 use slake_geometry::{Attribute, Surface};
 
 use super::Environment;
 use super::amount::Amount;
-use super::bucket::BucketLiquid;
 use super::drops::Drop;
+use super::ponds::Pond;
 use super::pools::{MIN_DEPTH, Terrain};
 use super::puddles::{AREA, BLOCKED, Cell, FULL, Puddles, place_of};
 use super::surface::WetSurface;
 
 /// The colour of a clear drop, in linear RGB.
 const CLEAR: Vec3 = Vec3::new(0.62, 0.72, 0.8);
-/// The liquid through which the light from a drop or a bucket has passed, in kg/m².
+/// The liquid through which the light from a drop or a pond has passed, in kg/m².
 const PATH: f64 = 0.35;
 /// A puddle is drawn this far above its floor, in m.
 const LIFT: f64 = 3e-4;
@@ -124,6 +125,12 @@ fn shallow(amount: &Amount, floor: Vec3) -> (Vec3, f32) {
     (floor * tint(depth) * (1.0 + (DARKENING - 1.0) * gloss), gloss)
 }
 
+/// The colour of an `amount` that stands so `deep` on a `floor`, in m.
+fn standing(amount: &Amount, deep: f64, floor: Vec3) -> Vec3 {
+    let murk = ((deep - MIN_DEPTH) / (OPAQUE - MIN_DEPTH)).clamp(0.0, 1.0) as f32;
+    shallow(&(*amount * (deep.min(MIN_DEPTH) / amount.volume.max(1e-30))), floor).0.lerp(still(amount), murk)
+}
+
 impl Builder {
     /// The outline follows the cells by marching squares. `floors` has each collider's colour, in linear RGB.
     pub fn puddles(&mut self, puddles: &Puddles, floors: &[Vec3]) {
@@ -152,19 +159,46 @@ impl Builder {
         }
     }
 
-    pub fn bucket(&mut self, bucket: &BucketLiquid) {
-        const SIDES: u32 = 48;
-        let mut vertex = |out: DVec3| {
-            let place = bucket.foot + DVec3::Y * (bucket.depth() + LIFT) + out * bucket.radius * 0.997;
-            self.vertex(place, Vec3::ZERO, still(&bucket.amount), 1.0)
-        };
-        let middle = vertex(DVec3::ZERO);
-        for angle in (0..SIDES).map(|side| TAU * f64::from(side) / f64::from(SIDES)) {
-            vertex(DVec3::new(angle.cos(), 0.0, -angle.sin()));
+    /// A pond's surface joins the middles of its columns, and runs out from those to the shore.
+    pub fn pond(&mut self, pond: &Pond, floors: &[Vec3], env: &Environment) {
+        const CORNERS: [IVec2; 4] = [IVec2::ZERO, IVec2::Y, IVec2::ONE, IVec2::X];
+        let Some((basin, filling)) = pond.shape() else { return };
+        let (amount, floor) = (&pond.state.amount, floors[env.collider(&basin.bottom).unwrap_or_default()]);
+        let color = standing(amount, amount.volume / filling.area.max(f64::MIN_POSITIVE), floor);
+        let mut vertex =
+            |place| self.vertex(place + basin.frame.y_axis * LIFT, basin.bottom.velocity.into(), color, 1.0);
+        let place = |key: IVec2| basin.place(key, filling.level.max(0.0));
+        let wet: BTreeMap<[i32; 2], u32> = basin.surface(filling).map(|key| (key.into(), vertex(place(key)))).collect();
+        let (mut drawn, mut shores, mut triangles) = (FxHashSet::default(), FxHashMap::default(), Vec::new());
+        let squares = wet.keys().flat_map(|&key| CORNERS.map(|corner| IVec2::from(key) - corner));
+        for keys in squares.filter(|&square| drawn.insert(square)).map(|square| CORNERS.map(|it| square + it)) {
+            let (mut outline, mut walls) = (Vec::new(), Vec::new());
+            for ends in (0..4).map(|index| [keys[index], keys[(index + 1) % 4]]) {
+                let [own, next] = ends.map(|key| wet.get(&key.to_array()).copied());
+                outline.extend(own);
+                if own.is_some() != next.is_some() {
+                    let way = if own.is_some() { ends } else { [ends[1], ends[0]] };
+                    let (number, wall) = *shores.entry(way).or_insert_with(|| {
+                        let hit = env.cast_at_colliders(way.map(place)).map(|(_, hit)| (hit.place, hit.normal));
+                        (vertex(hit.map_or(place(way[0]).midpoint(place(way[1])), |hit| hit.0)), hit)
+                    });
+                    outline.push(number);
+                    walls.extend(wall.map(|wall| (wall, outline.len(), own.is_some())));
+                }
+            }
+            // Where two walls meet in a square, the shore goes into their corner.
+            if let [((a, first), one, leaves), ((b, second), other, _)] = walls[..] {
+                let along = first.cross(basin.frame.y_axis).normalize_or_zero();
+                let corner = a + along * ((b - a).dot(second) / along.dot(second));
+                if corner.distance(place(keys[0]).midpoint(place(keys[2]))) < 0.75 * basin.cell {
+                    let at = if leaves { one } else { other };
+                    outline.insert(at, vertex(corner));
+                    outline.rotate_left(at);
+                }
+            }
+            triangles.extend(outline.windows(2).skip(1).map(|edge| [outline[0], edge[0], edge[1]]));
         }
-        self.surface
-            .triangles
-            .extend((0..SIDES).map(|side| [middle, middle + 1 + side, middle + 1 + (side + 1) % SIDES]));
+        self.surface.triangles.append(&mut triangles);
     }
 
     /// Each pool on a solid's `surface` is the polygon in which its level meets the skin.
@@ -198,8 +232,7 @@ impl Builder {
         for ((pool, mut shore), floor) in pools.iter().zip(shores).zip(floors.chunks(FLOOR_SAMPLES)) {
             let floor = floor.iter().sum::<Vec3>() / FLOOR_SAMPLES as f32;
             let amount = pool.vertices.iter().fold(Amount::default(), |sum, &vertex| sum + surface.amounts[vertex]);
-            let murk = ((pool.depth - MIN_DEPTH) / (OPAQUE - MIN_DEPTH)).min(1.0) as f32;
-            let color = shallow(&(amount * (MIN_DEPTH / amount.volume.max(1e-30))), floor).0.lerp(still(&amount), murk);
+            let color = standing(&amount, pool.depth, floor);
             let corner = |&(_, edge): &([u32; 2], [usize; 2])| {
                 let ([from, to], [low, high]) =
                     (edge.map(|it| env.position(surface.body, it)), edge.map(|it| terrain.heights[it]));

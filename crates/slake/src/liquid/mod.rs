@@ -1,4 +1,4 @@
-//! Liquid: in cloth, on solids, in the air, on the floor and in buckets.
+//! Liquid: in cloth, on solids, in the air, on the floor and in hollows.
 //!
 //! It has its own, slower clock: it moves once a frame, after the bodies have. Wicking and evaporation run `time_lapse`
 //! times faster than that, while whatever falls or runs keeps real time.
@@ -9,13 +9,14 @@
 //! | `environment` | What it knows of the world. |
 //! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
-//! | `puddles`, `bucket`, `pools` | What lies on a floor, in a bucket, and in the depressions of a solid. |
+//! | `puddles`, `pools` | What lies on a floor, and in the depressions of clay. |
+//! | `ponds`, `basin` | What stands in a hollow of the colliders, and the shape of that. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that absorbs. |
 //! | `meshing`, `state` | Free liquid as surfaces; the checkpoint. |
 
 mod amount;
-mod bucket;
+mod basin;
 mod cover;
 mod drops;
 mod environment;
@@ -24,6 +25,7 @@ mod flight;
 mod flow;
 mod laplacian;
 mod meshing;
+mod ponds;
 mod pools;
 mod puddles;
 mod state;
@@ -31,13 +33,14 @@ mod surface;
 
 use std::f64::consts::PI;
 
-use amount::Amount;
-use bucket::BucketLiquid;
+pub(crate) use amount::Amount;
 use drops::Drop;
 pub(crate) use environment::Environment;
 pub(crate) use flight::Kick;
 use flow::{Flow, Layer};
 use glam::DVec3;
+use ponds::Pond;
+pub(crate) use ponds::PondState;
 use pools::Terrain;
 use puddles::Puddles;
 use slake_geometry::{Attribute, Stains, Surface, TriangleTree};
@@ -48,7 +51,7 @@ use crate::collision::CollisionMesh;
 use crate::compute::ThreadPool;
 use crate::dynamics::Wetting;
 use crate::report::Ledger;
-use crate::scene::{BodyTable, LIQUID_NAMES, Pose, Scene, Shape, turn};
+use crate::scene::{BodyTable, LIQUID_NAMES, Scene, Shape, turn};
 use crate::schema::{SceneError, Within};
 
 /// The mass of a drop that falls from a wet edge, in kg.
@@ -59,6 +62,8 @@ const EVAPORATION: f64 = 5e-5;
 const DRYING_WIND: f64 = 2.0;
 /// Cloth that is this near a floor or a solid, in m beyond its skin, touches the liquid there.
 const MENISCUS: f64 = 0.003;
+/// So many drops in a frame look for a hollow.
+const SEARCHES: usize = 2;
 
 /// All the liquid in a world.
 #[derive(Default)]
@@ -68,7 +73,7 @@ pub(crate) struct Liquids {
     flow: Flow,
     drops: Vec<Drop>,
     puddles: Puddles,
-    buckets: Vec<BucketLiquid>,
+    ponds: Vec<Pond>,
     /// In kg, since the start.
     supplied: f64,
     evaporated: f64,
@@ -80,7 +85,7 @@ impl Liquids {
         let surfaces = scene.bodies().map(|_| None).collect();
         let mut liquids = Self { surfaces, ..Self::default() };
         for (index, collider) in scene.collider.iter().enumerate() {
-            liquids.buckets.extend(BucketLiquid::new(index, collider).within(index).within("collider")?);
+            collider.check_fill().within(index).within("collider")?;
             let is_level = (turn(collider.rotation) * DVec3::Y).y > 0.9999;
             if collider.shape == Shape::Plane && collider.motion.keys.is_empty() && is_level {
                 liquids.puddles.levels.insert(puddles::key_of(collider.position).y);
@@ -129,6 +134,13 @@ impl Liquids {
         for (index, puddle) in env.scene.puddle.iter().enumerate() {
             self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
+        for (index, fill) in env.scene.collider.iter().enumerate().filter_map(|(at, it)| Some((at, it.fill.as_ref()?)))
+        {
+            let state = PondState::in_bucket(index, Amount::of_volume(&fill.liquid, fill.volume));
+            self.ponds.push(Pond::new(state));
+        }
+        self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
+        self.ponds.iter_mut().for_each(|pond| self.drops.append(&mut pond.follow(env)));
         let Ledger { held, free, .. } = self.ledger();
         self.supplied = held + free;
         Ok(())
@@ -140,7 +152,7 @@ impl Liquids {
         cells.for_each(|cell| cell.collider = puddles::PAST_EDGE);
     }
 
-    /// Takes over the cloths' tears, the solids' new meshes, and the buckets' places.
+    /// Takes over the cloths' tears, and the solids' new meshes.
     pub fn follow(&mut self, env: &Environment) {
         for body in 0..self.surfaces.len() {
             if let Some(old) = self.surfaces[body].take_if(|it| it.revision != env.body(body).mesh().revision) {
@@ -148,10 +160,6 @@ impl Liquids {
             }
         }
         self.surfaces.iter_mut().flatten().for_each(|surface| surface.follow(env));
-        for bucket in &mut self.buckets {
-            let collider = &env.scene.collider[bucket.collider];
-            bucket.foot = collider.motion.pose(Pose::from_translation(collider.position), env.time).translation;
-        }
     }
 
     /// Moves each amount of an `old` surface to the nearest vertex of its body's new mesh.
@@ -183,10 +191,13 @@ impl Liquids {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
+        self.ponds.iter_mut().for_each(|pond| self.drops.append(&mut pond.follow(env)));
         drops::merge(&mut self.drops);
-        self.fly(env, kicks);
+        let resting = self.fly(env, kicks);
+        self.start_ponds(&resting, frame, env);
         for (cloth, [low, high]) in env.wettable() {
-            if self.buckets.iter().any(|it| it.amount.mass > 0.0 && it.holds(it.foot.clamp(low, high), 0.0)) {
+            let mut boxes = self.ponds.iter().filter_map(Pond::shape).map(|(basin, _)| basin.bounds);
+            if boxes.any(|[from, to]| from.cmple(high).all() && to.cmpge(low).all()) {
                 self.surface(cloth, env);
             }
         }
@@ -196,7 +207,7 @@ impl Liquids {
 
         let mut overrun = 0.0;
         for surface in self.surfaces.iter_mut().flatten() {
-            self.buckets.iter_mut().for_each(|bucket| bucket.immerse(surface, env));
+            self.ponds.iter_mut().for_each(|pond| pond.immerse(surface, env));
             surface.top_up();
             let stride = surface.wicking_stride(env.time_lapse / env.scene.world.fps);
             if frame.is_multiple_of(stride) {
@@ -213,16 +224,51 @@ impl Liquids {
             surface.drip(&overfull, env, &mut self.drops);
         }
         self.puddles.spread(env, &mut self.drops);
-        self.buckets.iter_mut().for_each(|bucket| bucket.overflow(&mut self.drops));
         self.dry_free_liquid(drying / 2.0);
+        self.settle_ponds(env);
         overrun
+    }
+
+    /// Looks for hollows under some of the drops that are `resting`, and under the puddles that walls have closed in.
+    fn start_ponds(&mut self, resting: &[usize], frame: u32, env: &Environment) {
+        // They take turns, so that those which lie in no hollow do not keep the others waiting.
+        let turns = (0..SEARCHES.min(resting.len())).map(|turn| (frame as usize * SEARCHES + turn) % resting.len());
+        let all = resting.iter().map(|&drop| self.drops[drop].amount.volume).sum();
+        let mut places = Vec::from_iter(turns.map(|turn| (self.drops[resting[turn]].position, all)));
+        places.extend(self.puddles.closed_in(env));
+        for (place, volume) in places {
+            if !self.ponds.iter().any(|pond| pond.holds(place, MENISCUS, env))
+                && let Some(mut pond) = Pond::at(place, volume, env)
+            {
+                // It has no level yet, so it takes all that lies under the one that it would have.
+                pond.state.amount.volume = volume;
+                let is_in = |drop: &mut Drop| drop.position == place || pond.holds(drop.position, MENISCUS, env);
+                let drops = self.drops.extract_if(.., is_in).fold(Amount::default(), |sum, drop| sum + drop.amount);
+                pond.state.amount = drops + self.puddles.take(|place| pond.holds(place, MENISCUS, env));
+                self.ponds.push(pond);
+            }
+        }
+    }
+
+    /// Lets each pond find its level, join those that it meets, and overflow.
+    fn settle_ponds(&mut self, env: &Environment) {
+        for index in 0..self.ponds.len() {
+            let (before, rest) = self.ponds.split_at_mut(index);
+            if let Some((pond, after)) = rest.split_first_mut().filter(|it| it.0.state.amount.mass > 0.0) {
+                self.drops.append(&mut pond.settle(before.iter_mut().chain(after), env));
+            }
+        }
+        self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
     }
 
     /// Lets each square metre of free liquid's surface lose `depth`, in kg.
     fn dry_free_liquid(&mut self, depth: f64) {
         let cells = self.puddles.cells.iter_mut().filter(|cell| cell.amount.mass > 0.0);
         self.evaporated += cells.map(|cell| cell.amount.evaporate(depth * puddles::AREA)).sum::<f64>();
-        self.evaporated += self.buckets.iter_mut().map(|it| it.amount.evaporate(depth * it.area())).sum::<f64>();
+        for pond in &mut self.ponds {
+            let area = pond.shape().map_or(0.0, |(_, filling)| filling.area.max(0.0));
+            self.evaporated += pond.state.amount.evaporate(depth * area);
+        }
         let drops = self.drops.iter_mut().map(|drop| drop.amount.evaporate(depth * 4.0 * PI * drop.radius().powi(2)));
         self.evaporated += drops.sum::<f64>();
         self.drops.retain(|drop| drop.amount.mass > 0.0);
@@ -237,7 +283,7 @@ impl Liquids {
         let add = |sum: f64, amount: &Amount| sum + amount.mass;
         let held = self.surfaces.iter().flatten().flat_map(|surface| &surface.amounts).fold(0.0, add);
         let (cells, drops) = (self.puddles.cells.iter().map(|it| &it.amount), self.drops.iter().map(|it| &it.amount));
-        let free = cells.chain(drops).chain(self.buckets.iter().map(|it| &it.amount)).fold(0.0, add);
+        let free = cells.chain(drops).chain(self.ponds.iter().map(|it| &it.state.amount)).fold(0.0, add);
         Ledger { supplied: self.supplied, held, free, evaporated: self.evaporated, lost: self.lost }
     }
 
@@ -254,7 +300,7 @@ impl Liquids {
         let floors: Vec<_> = env.scene.collider.iter().map(|collider| collider.shown_color()).collect();
         let mut standing = meshing::Builder::new(puddles);
         standing.puddles(&self.puddles, &floors);
-        self.buckets.iter().filter(|bucket| bucket.amount.mass > 0.0).for_each(|bucket| standing.bucket(bucket));
+        self.ponds.iter().for_each(|pond| standing.pond(pond, &floors, env));
         let solids = self.surfaces.iter().flatten().filter(|it| !it.is_porous);
         solids.filter(|surface| surface.has_film()).for_each(|surface| standing.pools(surface, env));
         vec![meshing::drops(drops, &self.drops), standing.surface]

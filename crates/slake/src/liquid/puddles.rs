@@ -2,7 +2,7 @@
 //!
 //! Surface tension holds a puddle at one depth. A cell with more shares the excess among its eight neighbours, which
 //! settles into a disc (Levine and Peres 2009, *Strong spherical asymptotics for rotor-router aggregation and the
-//! divisible sandpile*). What passes over an edge falls.
+//! divisible sandpile*). What passes over an edge falls, and what walls close in becomes a [pond](super::ponds).
 
 use std::collections::BTreeSet;
 use std::f64::consts::PI;
@@ -30,6 +30,8 @@ const MAX_CELLS: usize = 1_000_000;
 const TOPPLING_RATE: f64 = 600.0;
 /// An excess below this share of `FULL` stays.
 const SETTLED: f64 = 0.02;
+/// In m: what is lower is no wall.
+const WALL: DVec3 = DVec3::new(0.0, 15.0 * LEVEL, 0.0);
 const NEIGHBORS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
@@ -46,6 +48,10 @@ pub(crate) struct Cell {
 pub(super) const PAST_EDGE: u32 = u32::MAX;
 /// The same, for one that a wall stands on.
 pub(super) const BLOCKED: u32 = u32::MAX - 1;
+
+fn is_overfull(cell: &Cell) -> bool {
+    cell.amount.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED
+}
 
 pub(super) fn key_of(place: DVec3) -> IVec3 {
     // Room is left for the neighbours' keys.
@@ -74,19 +80,19 @@ impl Environment<'_> {
     /// What a cell would lie on; `None` while something that moves is in the way.
     fn support(&self, key: IVec3) -> Option<u32> {
         let (place, margin) = (place_of(key), DVec3::Y * 5.0 * LEVEL);
-        match self.cast_at_colliders([place + margin, place - margin]) {
+        match self.cast_at_colliders([place + WALL, place - margin]) {
             Some((collider, _)) if self.colliders[collider].moves() => None,
-            Some((collider, hit)) if hit.share > 0.0 && self.bears_puddles(collider, hit.normal) => {
+            Some((collider, hit)) if hit.place.y < place.y + margin.y && self.bears_puddles(collider, hit.normal) => {
                 Some(collider as u32)
             }
-            Some(_) => Some(BLOCKED),
-            None => Some(PAST_EDGE),
+            Some((_, hit)) if hit.place.y > place.y => Some(BLOCKED),
+            _ => Some(PAST_EDGE),
         }
     }
 
-    /// Whether no wall stands between two cells.
-    fn is_open(&self, cells: [IVec3; 2]) -> bool {
-        self.cast_at_colliders(cells.map(|key| place_of(key) + DVec3::Y * 15.0 * LEVEL)).is_none()
+    /// Whether no wall stands between two places on a floor.
+    pub(super) fn is_open(&self, places: [DVec3; 2]) -> bool {
+        self.cast_at_colliders(places.map(|place| place + WALL)).is_none()
     }
 }
 
@@ -110,10 +116,56 @@ impl Puddles {
         })
     }
 
+    /// The cell of this `key`, if liquid can lie there and get to it from `place`.
+    fn reach(&mut self, key: IVec3, place: DVec3, env: &Environment) -> Option<usize> {
+        let number = env.is_open([place, place_of(key)]).then(|| self.find_or_insert(key, env))??;
+        (self.cells[number].collider < BLOCKED).then_some(number)
+    }
+
     /// The amount of the cell at `place`, if liquid can lie there.
     pub fn amount_at(&mut self, place: DVec3, env: &Environment) -> Option<&mut Amount> {
-        let number = self.find_or_insert(key_of(place), env)?;
-        Some(&mut self.cells[number]).filter(|cell| cell.collider < BLOCKED).map(|cell| &mut cell.amount)
+        self.reach(key_of(place), place, env).map(|number| &mut self.cells[number].amount)
+    }
+
+    /// The same, or else that of a neighbour, as at the foot of a wall.
+    pub fn amount_near(&mut self, place: DVec3, env: &Environment) -> Option<&mut Amount> {
+        let mut keys = [[0; 2]].into_iter().chain(NEIGHBORS).map(|[x, z]| key_of(place) + IVec3::new(x, 0, z));
+        keys.find_map(|key| self.reach(key, place, env)).map(|number| &mut self.cells[number].amount)
+    }
+
+    /// Empties the cells whose places are `chosen`, and returns what they had.
+    pub fn take(&mut self, chosen: impl Fn(DVec3) -> bool) -> Amount {
+        let cells = self.cells.iter_mut().filter(|it| it.amount.mass > 0.0 && chosen(place_of(it.key) + WALL / 3.0));
+        cells.fold(Amount::default(), |sum, cell| sum + std::mem::take(&mut cell.amount))
+    }
+
+    /// A place in each puddle that is overfull and has nowhere left to spread, in m, with its volume in m³.
+    pub fn closed_in(&self, env: &Environment) -> Vec<(DVec3, f64)> {
+        let (mut seen, mut found) = (FxHashMap::default(), Vec::new());
+        for first in (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])) {
+            if *seen.entry(first).or_insert(first) != first {
+                continue;
+            }
+            let (mut waiting, mut volume, mut is_closed) = (vec![first], 0.0, true);
+            while let Some(Cell { amount, key, .. }) = waiting.pop().filter(|_| is_closed).map(|it| self.cells[it]) {
+                volume += amount.volume;
+                for other in NEIGHBORS.map(|[x, z]| key + IVec3::new(x, 0, z)) {
+                    let number = self.find(other);
+                    let is_passed = |it: usize| self.cells[it].collider == BLOCKED || seen.get(&it) == Some(&first);
+                    if number.is_some_and(is_passed) || !env.is_open([key, other].map(place_of)) {
+                        continue;
+                    }
+                    let is_full =
+                        |it: &usize| self.cells[*it].collider < BLOCKED && self.cells[*it].amount.mass > 0.9 * FULL;
+                    // One that an earlier search has seen belongs to a puddle that is open.
+                    let new = number.filter(is_full).filter(|&it| seen.insert(it, first).is_none());
+                    is_closed &= new.is_some();
+                    waiting.extend(new);
+                }
+            }
+            found.extend(is_closed.then(|| (place_of(self.cells[first].key) + WALL / 3.0, volume)));
+        }
+        found
     }
 
     /// Lays a round `puddle` on the floor under it. What finds no floor is heaped in the middle, which must have one.
@@ -134,7 +186,7 @@ impl Puddles {
         for (x, z) in (-span..=span).flat_map(|z| (-span..=span).map(move |x| (x, z))) {
             let place = place_of(key_of(middle) + IVec3::new(x, 0, z));
             let share = (radius + 0.5 - (place - middle).with_y(0.0).length() / CELL).clamp(0.0, 1.0);
-            let is_reached = share > 0.0 && env.is_open([middle, place].map(key_of));
+            let is_reached = share > 0.0 && env.is_open([middle, place]);
             if is_reached && let Some(cell) = self.amount_at(place, env) {
                 *cell += amount.take(FULL * share);
             }
@@ -147,7 +199,6 @@ impl Puddles {
 
     /// Lets overfull cells spread for a frame. What passes over an edge is added to `drops`.
     pub fn spread(&mut self, env: &Environment, drops: &mut Vec<Drop>) {
-        let is_overfull = |cell: &Cell| cell.amount.mass > FULL * (1.0 + SETTLED) && cell.collider < BLOCKED;
         let mut overfull: Vec<usize> = (0..self.cells.len()).filter(|&it| is_overfull(&self.cells[it])).collect();
         let mut neighborhoods = FxHashMap::<usize, [Option<usize>; 8]>::default();
         for _ in 0..(env.dt * TOPPLING_RATE).ceil() as usize {
@@ -161,7 +212,7 @@ impl Puddles {
                 let key = self.cells[number].key;
                 let neighbor = |[x, z]: [i32; 2]| {
                     let other = key + IVec3::new(x, 0, z);
-                    env.is_open([key, other]).then(|| self.find_or_insert(other, env)).flatten()
+                    env.is_open([key, other].map(place_of)).then(|| self.find_or_insert(other, env)).flatten()
                 };
                 let neighbors = *neighborhoods.entry(number).or_insert_with(|| NEIGHBORS.map(neighbor));
                 for (index, other) in neighbors.into_iter().enumerate() {
@@ -174,7 +225,7 @@ impl Puddles {
             }
         }
         for cell in self.cells.iter_mut().filter(|cell| cell.collider == PAST_EDGE && cell.amount.mass >= super::DROP) {
-            let (amount, position) = (std::mem::take(&mut cell.amount), place_of(cell.key));
+            let (amount, position) = (std::mem::take(&mut cell.amount), place_of(cell.key) + WALL / 3.0);
             drops.push(Drop { amount, position, velocity: DVec3::ZERO, delay: 0.0 });
         }
     }

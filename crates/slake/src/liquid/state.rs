@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amount::Amount;
 use super::drops::Drop;
+use super::ponds::{Pond, PondState};
 use super::puddles::{BLOCKED, Cell};
 use super::surface::VertexHistory;
 use super::{Environment, Liquids};
@@ -18,7 +19,7 @@ pub(crate) struct LiquidState {
     pub surfaces: Vec<SurfaceState>,
     pub drops: Vec<Drop>,
     pub cells: Vec<Cell>,
-    pub buckets: Vec<Amount>,
+    pub ponds: Vec<PondState>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -43,13 +44,13 @@ impl Liquids {
             surfaces: surfaces.collect(),
             drops: self.drops.clone(),
             cells: self.puddles.cells.clone(),
-            buckets: self.buckets.iter().map(|bucket| bucket.amount).collect(),
+            ponds: self.ponds.iter().map(|pond| pond.state.clone()).collect(),
         }
     }
 
     /// For liquid that has not been [started](Self::start), once the bodies are restored.
     pub fn restore(&mut self, state: LiquidState, env: &Environment) -> Result<(), RestoreError> {
-        let LiquidState { balance, surfaces, drops, cells, buckets } = state;
+        let LiquidState { balance, surfaces, drops, cells, ponds } = state;
         require(balance.iter().all(|it| it.is_finite()) && surfaces.len() == self.surfaces.len())?;
         for (index, SurfaceState { amounts, histories, pores }) in surfaces.into_iter().enumerate() {
             if amounts.is_empty() {
@@ -71,11 +72,10 @@ impl Liquids {
             require(collider >= BLOCKED || (collider as usize) < env.colliders.len())?;
             require(amount.is_valid() && key.as_i64vec3().abs().max_element() < i64::from(i32::MAX) - 9)?;
         }
-        require(buckets.len() == self.buckets.len() && buckets.iter().all(Amount::is_valid))?;
+        self.ponds = ponds.into_iter().map(|pond| Pond::restore(pond, env)).collect::<Result<_, _>>()?;
         [self.supplied, self.evaporated, self.lost] = balance;
         self.drops = drops;
         cells.into_iter().for_each(|cell| _ = self.puddles.insert(cell));
-        self.buckets.iter_mut().zip(buckets).for_each(|(bucket, amount)| bucket.amount = amount);
         self.follow(env);
         Ok(())
     }

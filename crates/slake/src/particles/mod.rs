@@ -8,7 +8,7 @@ mod ghosts;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 pub(crate) use ghosts::{Ghosts, PatchIndex};
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DMat3, DVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth};
@@ -106,6 +106,14 @@ impl Particles {
         for index in 0..self.len {
             let old = self.get(index);
             self.set(index, Particle::at(old.exact_position() - shift, old.velocity));
+        }
+    }
+
+    /// Turns positions and velocities about the origin.
+    pub fn rotate(&mut self, rotation: DMat3) {
+        for index in 0..self.len {
+            let old = self.get(index);
+            self.set(index, Particle::at(rotation * old.exact_position(), rotation.as_mat3() * old.velocity));
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::{Color, FRICTION, Fill, Keyed, Motion, PLACE, SCALE, Shape, TURN};
-use crate::schema::table;
+use crate::schema::{SceneError, table};
 
 table! {
     /// An obstacle, which nothing can push.
@@ -37,6 +37,18 @@ impl Collider {
     #[must_use]
     pub fn new(shape: Shape) -> Self {
         Self { shape, ..Self::default() }
+    }
+
+    /// Refuses a `fill` that it has no room for.
+    pub(crate) fn check_fill(&self) -> Result<(), SceneError> {
+        let Some(fill) = &self.fill else { return Ok(()) };
+        let Shape::Bucket(bucket) = &self.shape else {
+            let error = SceneError::new("only a `shape.bucket` can start filled");
+            return Err(error.with_help("fill any other hollow with a `[[pour]]`").within("fill"));
+        };
+        let room = std::f64::consts::PI * bucket.radius.powi(2) * bucket.height * self.scale.powi(3);
+        let error = || SceneError::new(format!("this bucket holds only {:.3} l", 1e3 * room));
+        if fill.volume > room { Err(error().within("volume").within("fill")) } else { Ok(()) }
     }
 
     /// In linear RGB.

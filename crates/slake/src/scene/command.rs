@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::motion::QUATERNION;
 use super::{Liquid, MOMENT_IN_TIME, PLACE, TURN, VELOCITY};
 use crate::schema::units::{NUMBER, VOLUME};
 use crate::schema::{Files, Form, Key, NoFiles, Rule, SceneError, Setting, Value, Within, choice, table};
@@ -111,8 +112,10 @@ table! {
         pin: Option<u32> = None, INDEX;
         /// How far it has then moved since the start. As far as it has now, if left out.
         translate: Option<DVec3> = None, PLACE;
-        /// How far it has then turned since the start. As far as it has now, if left out.
+        /// How far it has then turned since the start. It goes the short way round. As far as it has now, if left out.
         rotate: Option<DVec3> = None, TURN;
+        /// In place of `rotate`: the same as `[x, y, z, w]`, of length 1.
+        quaternion: Option<[f64; 4]> = None, QUATERNION;
     }
 }
 

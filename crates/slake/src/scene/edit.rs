@@ -104,9 +104,15 @@ impl Scene {
 
     fn steer(&mut self, order: &MoveAction, [now, next]: [f64; 2]) -> Result<(), SceneError> {
         let motion = self.motion_mut(order)?;
-        let from = motion.at(now);
-        let (translate, rotate) = (order.translate.unwrap_or(from.translate), order.rotate.unwrap_or(from.rotate));
-        let steered = Motion { keys: vec![from, MotionKey { time: next, translate, rotate }] };
+        let (mut from, quaternion) = (motion.at(now), order.quaternion);
+        let rotate = order.rotate.unwrap_or(if quaternion.is_some() { DVec3::ZERO } else { from.rotate });
+        let to = MotionKey { time: next, translate: order.translate.unwrap_or(from.translate), rotate, quaternion };
+        to.check_quaternion()?;
+        // Programs read angles off a transform, so theirs wrap round. Leaving from a quaternion takes the short way.
+        if to.rotate != from.rotate {
+            from = MotionKey { rotate: DVec3::ZERO, quaternion: Some(from.orientation().to_array()), ..from };
+        }
+        let steered = Motion { keys: vec![from, to] };
         let in_one_frame = |error: SceneError| SceneError::new(error.cause).with_help("move it over several frames");
         steered.check(&Rule::NONE).map_err(in_one_frame).within("translate")?;
         *motion = steered;
@@ -115,7 +121,7 @@ impl Scene {
 
     /// The motion that `order` takes over.
     fn motion_mut(&mut self, order: &MoveAction) -> Result<&mut Motion, SceneError> {
-        let MoveAction { name, pin, rotate, .. } = order;
+        let MoveAction { name, pin, .. } = order;
         let is_meant = |table: &str, index: usize, own: &Option<String>| {
             own.as_ref() == Some(name) || *name == format!("{table}[{index}]")
         };
@@ -127,17 +133,11 @@ impl Scene {
             return Ok(&mut self.tool[index].motion);
         } else if let Some(index) = collider {
             let collider = &mut self.collider[index];
-            let tilts = |rotate: DVec3| rotate.x != 0.0 || rotate.z != 0.0;
-            return match collider.shape {
-                Shape::Plane if collider.motion.keys.is_empty() => {
-                    let error = SceneError::new("a plane without a `motion` is the ground, and stays");
-                    Err(error.with_help("give it a `motion` in the scene").within("name"))
-                }
-                Shape::Bucket(_) if collider.motion.keys.iter().map(|it| it.rotate).chain(*rotate).any(tilts) => {
-                    Err(SceneError::new("a command can turn a bucket about Y alone").within("rotate"))
-                }
-                _ => Ok(&mut collider.motion),
-            };
+            if collider.shape == Shape::Plane && collider.motion.keys.is_empty() {
+                let error = SceneError::new("a plane without a `motion` is the ground, and stays");
+                return Err(error.with_help("give it a `motion` in the scene").within("name"));
+            }
+            return Ok(&mut collider.motion);
         }
         let body = self.find(&[Kind::Cloth, Kind::Soft], name).map_err(|_| {
             let props = self.tool.iter().map(|it| &it.name).chain(self.collider.iter().map(|it| &it.name));

@@ -123,7 +123,7 @@ impl World {
     ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
         if !birth.collider_poses.is_empty() || birth.time == 0.0 && self.frame > 0 {
             let colliders = self.colliders.iter_mut().zip(&self.scene.collider);
-            colliders.for_each(|(collider, table)| collider.prepare(table, [birth.time; 2]));
+            colliders.for_each(|(collider, table)| collider.prepare(table, [birth.time; 2], 0.0));
         }
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
         let (attachments, seam, warnings) = Default::default();
@@ -138,8 +138,22 @@ impl World {
         let BuildContext { attachments, seam, warnings, .. } = context;
         let size = [triangles - context.triangles, cells - context.cells];
         *room = [context.triangles, context.cells];
-        let (proxy, cache, needs, output, is_known_soft) = Default::default();
-        let slot = BodySlot { id, birth, body, size, attachments, seam, proxy, cache, needs, output, is_known_soft };
+        let (proxy, cache, needs, output, first_tear, is_known_soft, is_known_torn) = Default::default();
+        let slot = BodySlot {
+            id,
+            birth,
+            body,
+            size,
+            attachments,
+            seam,
+            proxy,
+            cache,
+            needs,
+            output,
+            first_tear,
+            is_known_soft,
+            is_known_torn,
+        };
         Ok((slot, warnings.into_iter().map(about_body).collect()))
     }
 

@@ -130,8 +130,8 @@ impl World {
         self.clays().map(ClayBody::ledger).fold(outside_clay, Ledger::plus).plus(self.removed)
     }
 
-    /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what buckets hold and
-    /// what stands on clay. Their vertices are new in every frame, and have colours and a `gloss`. A scene without
+    /// What the liquid outside the bodies looks like now: `drops`, and `puddles` with what stands in
+    /// hollows and on clay. Their vertices are new in every frame, and have colours and a `gloss`. A scene without
     /// liquid has neither.
     #[must_use]
     pub fn free_liquid(&self) -> Vec<Surface> {

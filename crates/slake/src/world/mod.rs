@@ -6,6 +6,7 @@ mod commands;
 mod liquid;
 mod saved;
 mod step;
+mod teleport;
 mod tools;
 mod views;
 mod warnings;

@@ -2,8 +2,9 @@
 
 use super::{World, warnings};
 use crate::compute::ThreadPool;
+use crate::constraints::Seam;
 use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands};
-use crate::report::{Event, StepError};
+use crate::report::{Event, FirstTear, StepError, Tear};
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
@@ -24,6 +25,7 @@ impl World {
         if !is_preroll {
             self.step_clay()?;
         }
+        self.teleport_what_is_worn();
         let earlier = self.places_for_liquid();
         self.for_each_island(|island, pool| island.step(pool));
         self.advance_clock();
@@ -99,15 +101,30 @@ impl World {
         }
     }
 
+    /// Warns of each body's first tear, and of each seam that has ripped or cannot close, unless that has been done.
+    pub(super) fn warn_of_damage(&mut self) {
+        for (number, slot) in self.bodies.iter_mut().enumerate() {
+            let tear = slot.first_tear.filter(|_| !std::mem::replace(&mut slot.is_known_torn, true));
+            let tear = tear.map(|tear| warnings::about_tear(self.scene.body(number).2, tear));
+            let stitches =
+                slot.seam.iter_mut().flat_map(Seam::news).map(|it| warnings::about_seam(it).within("stitch"));
+            self.warnings
+                .extend(tear.into_iter().chain(stitches).map(|it| warnings::about_body(&self.scene, number, it)));
+        }
+        for (index, seam) in self.seams.iter_mut().enumerate() {
+            self.warnings.extend(seam.news().map(|fault| warnings::about_seam(fault).within(index).within("seam")));
+        }
+    }
+
     /// Makes the colliders ready for the coming frame.
     pub(super) fn place_colliders(&mut self) {
         /// In s: tethers look a batch ahead, which is no longer than this unless the substeps are given.
         const BATCH: f64 = 4e-3;
         let settings = &self.scene.world;
-        let (start, frame) = (self.frames_run() / settings.fps, settings.fps.recip());
+        let (times @ [start, _], frame) = (self.coming_frame(), settings.fps.recip());
         let ahead = 2.0 * settings.substeps.map_or(BATCH, |substeps| BATCH.max(frame / f64::from(substeps)));
         for ((collider, table), proxy) in self.colliders.iter_mut().zip(&self.scene.collider).zip(&mut self.proxies) {
-            collider.prepare(table, [start, start + frame + ahead]);
+            collider.prepare(table, times, ahead);
             let properties = collider.properties(start);
             if proxy.vertices.first().is_some_and(|vertex| vertex.properties != properties) {
                 proxy.set_properties(|_| properties);
@@ -125,11 +142,22 @@ impl World {
 
     /// Lists the frame's tears in order of time, and fails if a body has diverged.
     fn gather_outputs(&mut self) -> Result<(), StepError> {
+        for slot in self.bodies.iter_mut().filter(|slot| slot.first_tear.is_none()) {
+            let torn = slot.output.tears.iter().filter(|tear| !tear.cut);
+            let first = torn.min_by(|a, b| a.time.total_cmp(&b.time).then(b.tension.total_cmp(&a.tension)));
+            slot.first_tear = first.map(|&Tear { time, position, tension, .. }| FirstTear { time, position, tension });
+        }
+        self.warn_of_damage();
         let mut tears: Vec<_> = self.bodies.iter_mut().flat_map(|slot| slot.output.tears.drain(..)).collect();
         tears.sort_by(|a, b| a.time.total_cmp(&b.time));
         self.events.extend(tears.into_iter().map(Event::Tear));
         let failed = self.bodies.iter().position(|slot: &BodySlot| slot.output.has_diverged);
         failed.map_or(Ok(()), |number| Err(StepError { body: self.scene.body(number).2.to_owned(), frame: self.frame }))
+    }
+
+    /// When it starts and ends, in s.
+    pub(super) fn coming_frame(&self) -> [f64; 2] {
+        [0.0, 1.0].map(|later| (self.frames_run() + later) / self.scene.world.fps)
     }
 
     /// Counted from frame 0, so below zero in the pre-roll.

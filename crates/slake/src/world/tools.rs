@@ -70,7 +70,7 @@ impl World {
     }
 
     /// Takes back the last stroke on the clay named `body`, and returns whether there was one. A stroke lasts from the
-    /// first change until no tool touches the clay. Tools stay where they are.
+    /// first change until a tool moves, and none that moves touches the clay. Tools stay where they are.
     ///
     /// # Errors
     /// If there is no such clay, or it is not being sculpted.

@@ -1,12 +1,13 @@
 //! What a world looks like.
 
+use glam::DVec3;
 use slake_geometry::{Ground, Surface};
 
 use super::World;
 use super::liquid::shapes_at;
 use crate::bodies::soft::Cage;
 use crate::collision::MovingShape;
-use crate::report::{BodyStatus, PinStatus};
+use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
 use crate::scene::{BodyTable, Kind};
 
 impl World {
@@ -61,6 +62,18 @@ impl World {
             }
         }
         statuses
+    }
+
+    /// What a `grab` holds, unless it has let go.
+    #[must_use]
+    pub fn held_by(&self, grab: Grab) -> Option<GrabStatus> {
+        self.bodies.iter().enumerate().find_map(|(number, slot)| {
+            let hand = slot.attachments.hands.iter().find(|hand| hand.grab == grab)?;
+            let (points, arms): (Vec<u32>, Vec<DVec3>) = hand.points.iter().copied().unzip();
+            let (center, radius) = slot.body.start_region(&points, self.scene.body_table(number))?;
+            let translate = hand.path[0] + arms.iter().sum::<DVec3>() / arms.len() as f64 - center;
+            Some(GrabStatus { body: self.scene.body(number).2.to_owned(), center, radius, translate })
+        })
     }
 
     /// What the colliders, planes aside, the tools and the handles of mops look like now.

@@ -1,9 +1,12 @@
 //! Warnings: what is valid in a scene, but probably not what its author meant.
 
 use crate::collision::SurfaceId;
+use crate::constraints::SeamFault;
 use crate::dynamics::{BodySlot, Diagnostic, DiagnosticKind};
+use crate::report::FirstTear;
 use crate::scene::{Air, Cloth, Painted, Scene, Settings, Shape};
 use crate::schema::SceneError;
+use crate::schema::short;
 
 /// In kg/m². Chain mail has a third of this, so more is a number of grams.
 const HEAVIEST_CLOTH: f64 = 30.0;
@@ -108,7 +111,7 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
     let name = |id| number(id).map_or("this collider".to_owned(), |number| format!("`{}`", scene.body(number).2));
     let (own, other) =
         (name(surfaces[0]), if surfaces[0] == surfaces[1] { "itself".to_owned() } else { name(surfaces[1]) });
-    let place = format!("[{:.3}, {:.3}, {:.3}]", place.x, place.y, place.z);
+    let place = format!("{place:.3}");
     let collider = if let SurfaceId::Collider(index) = surfaces[1] { Some(index as usize) } else { None };
     let is_still_mesh =
         |index: usize| matches!(&scene.collider[index].shape, Shape::Mesh(it) if it.file.animation.is_none());
@@ -134,6 +137,29 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
     match collider {
         Some(index) => warning.within(index).within("collider"),
         None => about_body(scene, number(surfaces[1]).unwrap_or_default(), warning),
+    }
+}
+
+fn when_and_where(FirstTear { time, position, tension }: FirstTear) -> String {
+    let tension = short(format!("{tension:.2e}").parse().unwrap_or(tension));
+    let when = if time < 0.0 { format!("{:.3} s before frame 0", -time) } else { format!("after {time:.3} s") };
+    format!("{when}, at {position:.3}, under a tension of {tension} N/m")
+}
+
+/// Relative to the table of the body of this `name`.
+pub(super) fn about_tear(name: &str, tear: FirstTear) -> SceneError {
+    SceneError::new(format!("`{name}` first tears {}", when_and_where(tear)))
+        .with_help("if it is not meant to, raise its `strength`, or see what pulls it there")
+}
+
+pub(super) fn about_seam(fault: SeamFault) -> SceneError {
+    match fault {
+        SeamFault::Ripped(tear) => SceneError::new(format!("this seam first rips {}", when_and_where(tear)))
+            .with_help("if it is not meant to, raise its `strength`"),
+        SeamFault::HeldOpen(place) => {
+            SceneError::new(format!("pins hold both sides of this seam apart at {place:.3}, so it stays open there"))
+                .with_help("leave one side out of its pin's `region`, or give that pin a `release`")
+        }
     }
 }
 

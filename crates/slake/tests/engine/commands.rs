@@ -227,3 +227,63 @@ fn keys_about_liquid_and_wind_get_a_warning_where_nothing_feels_them() {
     let keys = |scene| build(scene).warnings().iter().map(|warning| warning.key()).collect::<Vec<_>>();
     assert_eq!([keys(dry), keys(clay)].concat(), ["cloth[0].capacity", "cloth[0].wicking", "air.wind"]);
 }
+
+#[test]
+fn a_move_goes_the_short_way_round_by_angles_or_by_a_quaternion() {
+    let half = (-179.0_f64).to_radians() / 2.0;
+    let quaternion = Value::List([0.0, half.sin(), 0.0, half.cos()].map(Value::from).into());
+    for across in [("rotate", at(0.0, -179.0, 0.0)), ("quaternion", quaternion)] {
+        let mut held = tied(800.0);
+        held.cloth[0].pin[0].motion = slake::scene::Motion::default().then(1.0, [0.0; 3], [0.0, 179.0, 0.0]);
+        held.world.drag = 20.0.into();
+        let mut world = build(held);
+        run(&mut world, 1.5);
+        let before = look(&world);
+        world.apply(&action("move", [("name", "c".into()), ("pin", 0.0.into()), across])).unwrap();
+        assert!(run(&mut world, 0.5).is_empty());
+        assert_close(before.positions[0].distance(look(&world).positions[0]), 0.2 * 2_f64.to_radians(), 1e-3);
+    }
+}
+
+#[test]
+fn the_first_tear_is_told_once_with_its_time_place_and_tension_and_a_cut_is_none() {
+    let mut world = build(tied(100.0));
+    world.cut("c", &[DVec3::new(0.3, 0.0, 0.0), DVec3::new(0.1, 0.0, 0.0)]).unwrap();
+    let grab = world.grab("c", DVec3::Z * 0.2).unwrap();
+    let mut torn = Vec::new();
+    for frame in 1..=60 {
+        assert_eq!(world.statuses()[0].first_tear.is_some(), !torn.is_empty());
+        world.drag(grab, DVec3::Z * (0.2 + 0.008 * f64::from(frame))).unwrap();
+        let events = world.step().unwrap().into_iter();
+        torn.extend(
+            events
+                .filter_map(|it| if let slake::Event::Tear(tear) = it { Some(tear) } else { None })
+                .filter(|it| !it.cut),
+        );
+    }
+    let first = world.statuses()[0].first_tear.unwrap();
+    assert!(torn.len() > 3 && first.time == torn[0].time && torn.iter().any(|it| it.position == first.position));
+    assert_close(first.tension, 100.0, 0.1);
+    let restored = World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap();
+    assert!(
+        warned(&world, "`c` first tears after")
+            && world.warnings().len() == 1
+            && restored.warnings() == world.warnings()
+    );
+}
+
+#[test]
+fn a_grab_is_described_as_the_pin_that_would_hold_the_same() {
+    let mut scene = tied(f64::INFINITY);
+    scene.soft.push(Soft::new("s", Shape::cuboid([0.1; 3])));
+    (scene.soft[0].position.y, scene.soft[0].rotation.z, scene.soft[0].cell) = (1.0, 90.0, Some(0.05));
+    let mut world = build(scene);
+    for (body, place) in [("c", DVec3::new(0.1, 0.0, 0.1)), ("s", DVec3::new(0.05, 1.02, 0.0))] {
+        let grab = world.grab(body, place).unwrap();
+        world.drag(grab, place + DVec3::Y * 0.01).unwrap();
+        world.step().unwrap();
+        let held = world.held_by(grab).unwrap();
+        assert!(held.body == body && held.center.distance(place) < held.radius && held.radius < 0.05, "{held:?}");
+        assert!(held.translate.distance(DVec3::Y * 0.01) < 1e-3, "{held:?}");
+    }
+}

@@ -35,6 +35,7 @@ fn a_seam_closes_to_the_thickness_and_rips_at_its_strength() {
         assert!(gap(&world) < 0.0025, "{}", gap(&world));
         run_uncrossed(&mut world, 0.8);
         assert_eq!(gap(&world) < 0.003, holds, "{}", gap(&world));
+        assert_eq!(warned(&world, "seam[0]: this seam first rips after"), !holds);
     }
 }
 
@@ -84,4 +85,16 @@ fn a_seam_that_cannot_be_sewn_says_why() {
     );
     assert!(refusal(&|seam| seam.to = seam.from.clone()).contains("same border"));
     assert!(refusal(&|seam| seam.time = Some(-1.0)).contains("before the start"));
+}
+
+#[test]
+fn a_seam_between_pins_is_named_unless_they_bring_it_together() {
+    for (travel, is_open) in [(0.0, true), (0.049, false)] {
+        let mut scene = two_panels(f64::INFINITY);
+        scene.cloth.iter_mut().for_each(|cloth| cloth.pin = vec![Default::default()]);
+        scene.cloth[0].pin[0].motion = slake::scene::Motion::default().then(0.1, DVec3::Z * travel, DVec3::ZERO);
+        let mut world = build(scene);
+        run(&mut world, 0.4);
+        assert_eq!(warned(&world, "seam[0]: pins hold both sides"), is_open);
+    }
 }

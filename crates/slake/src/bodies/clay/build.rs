@@ -3,19 +3,19 @@
 use std::sync::OnceLock;
 
 use slake_geometry::solid::volume;
-use slake_geometry::{MAX_TRIANGLES, Mesh, Repair};
+use slake_geometry::{Mesh, Repair};
 
 use super::appearance::ClayAppearance;
 use super::body::{ClayBody, ClayRecord};
 use super::collision::ClayCollisionMesh;
 use super::drying::DryingSettings;
 use super::masks::MaskedProperty;
-use super::sculpt::Sculpture;
+use super::sculpt::{Sculpture, finest_voxel};
 use super::shape;
 use super::water::MassBalance;
 use crate::dynamics::BuildContext;
-use crate::input::InputMesh;
-use crate::scene::{Base, Clay, Pose, Scene, too_many_triangles, turn};
+use crate::input::{InputMesh, check_triangles};
+use crate::scene::{Base, Clay, Pose, Scene, turn};
 use crate::schema::{SceneError, Within};
 
 impl ClayBody {
@@ -33,14 +33,13 @@ impl ClayBody {
         let has_voxels = tools > 0 || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, tools, pool)).transpose()?;
         let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {
+            let finest = finest_voxel(clay, &mesh);
             mesh = Mesh::default();
             sculpture.update_mesh(&mut mesh, pool);
             let warning =
-                shape::resolution_warning(&mesh, sculpture.volume(), sculpture.space.width()).within("cell")?;
-            if mesh.triangles.len() > max_triangles {
-                let count = mesh.triangles.len() + MAX_TRIANGLES - max_triangles;
-                return Err(too_many_triangles(count as u64).with_help("use wider cells").within("cell"));
-            }
+                shape::resolution_warning(&mesh, sculpture.volume(), sculpture.space.width(), finest).within("cell")?;
+            let fits = check_triangles(mesh.triangles.len() as u64, max_triangles);
+            fits.map_err(|error| error.with_help("use wider cells").within("cell"))?;
             let cell = shape::crack_cell_width(&mesh, clay.crack_cell).within("crack_cell")?;
             (cell, warning, ClayAppearance::sculpted(clay, &mesh)?)
         } else {

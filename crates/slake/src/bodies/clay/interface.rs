@@ -63,6 +63,7 @@ impl Body for ClayBody {
             stretch_softening: 1.0,
             bending_softening: 1.0,
             repairs: self.repairs.clone(),
+            first_tear: None,
             drying: Some(drying),
         }
     }

@@ -4,11 +4,13 @@ use slake_geometry::Mesh;
 use slake_geometry::solid::winding::Winding;
 use slake_geometry::solid::{close, thin_walls, volume};
 
-use crate::input::InputMesh;
+use crate::input::{InputMesh, check_memory, fits_in_memory};
 use crate::schema::{SceneError, short};
 
 /// The most cells that one body may have. Each takes about 5 kB.
 const MAX_CELLS: f64 = 1e6;
+/// What one takes, in bytes.
+const CELL_BYTES: f64 = 4500.0;
 /// The most cells from end to end. Beyond this, single precision loses the strain between two of them.
 const MAX_SPAN: f64 = 4000.0;
 const DEFAULT_CELLS: f64 = 8000.0;
@@ -35,25 +37,51 @@ pub(super) fn two_digits(length: f64, round: fn(f64) -> f64) -> f64 {
     format!("{:.1e}", round(length / unit) * unit).parse().unwrap_or(length)
 }
 
+/// How many drying cells of this `width` a `mesh` has. A wall has a layer of them, however thin it is.
+fn cell_count(mesh: &Mesh, width: f64) -> f64 {
+    (volume(mesh) / width.powi(3)).max(mesh.area() / 2.0 / width.powi(2))
+}
+
+/// The narrowest width that gives a `mesh` no more than so many `cells`, and not too many from end to end. In m.
+fn width_for(mesh: &Mesh, cells: f64) -> f64 {
+    let (low, high) = mesh.bounds();
+    (volume(mesh) / cells).cbrt().max((mesh.area() / 2.0 / cells).sqrt()).max((high - low).max_element() / MAX_SPAN)
+}
+
+/// The narrowest width that the limits and the memory allow, in m, to two digits.
+fn finest_width(mesh: &Mesh) -> f64 {
+    let mut counts = std::iter::successors(Some(MAX_CELLS), |cells| Some(0.8 * cells).filter(|&it| it > DEFAULT_CELLS));
+    let most = counts.find(|cells| fits_in_memory(cells * CELL_BYTES)).unwrap_or(DEFAULT_CELLS);
+    two_digits(width_for(mesh, most), f64::ceil)
+}
+
 /// The width of a cell, in m: the one that was `asked` for if it is within the limits, or else a default.
 pub(super) fn crack_cell_width(mesh: &Mesh, asked: Option<f64>) -> Result<f64, SceneError> {
-    let ((low, high), volume, area) = (mesh.bounds(), volume(mesh), mesh.area());
-    // A wall has a layer of cells, however thin it is.
-    let width_for = |cells: f64| (volume / cells).cbrt().max((area / 2.0 / cells).sqrt());
-    let shortest = (high - low).max_element() / MAX_SPAN;
-    let finest = width_for(MAX_CELLS).max(shortest);
-    let Some(width) = asked else { return Ok(two_digits(width_for(DEFAULT_CELLS).max(shortest), f64::ceil)) };
+    let ((low, high), usual) = (mesh.bounds(), two_digits(width_for(mesh, DEFAULT_CELLS), f64::ceil));
+    let Some(width) = asked else { return Ok(usual) };
     if width > (high - low).max_element() {
-        let help = format!("use about {} m", short(two_digits(width_for(DEFAULT_CELLS), f64::ceil)));
-        return Err(SceneError::new("this is wider than the whole shape").with_help(help));
+        let error = SceneError::new("this is wider than the whole shape");
+        return Err(error.with_help(format!("use about {} m", short(usual))));
     }
-    let cells = (volume / width.powi(3)).max(area / 2.0 / width.powi(2));
-    let cause = match width {
-        _ if width >= finest => return Ok(width),
-        _ if cells > MAX_CELLS => format!("this makes about {cells:.1e} cells, over the limit of {MAX_CELLS}"),
-        _ => format!("this makes the shape more than {MAX_SPAN} cells long, which is the limit"),
+    let cells = cell_count(mesh, width);
+    let fits = if width >= width_for(mesh, MAX_CELLS) {
+        check_memory(&format!("{cells:.1e} cells"), cells * CELL_BYTES)
+    } else if cells > MAX_CELLS {
+        Err(SceneError::new(format!("this makes about {cells:.1e} cells, over the limit of {MAX_CELLS}")))
+    } else {
+        Err(SceneError::new(format!("this makes the shape more than {MAX_SPAN} cells long, which is the limit")))
     };
-    Err(SceneError::new(cause).with_help(format!("use {} m or more", short(two_digits(finest, f64::ceil)))))
+    fits.map(|()| width).map_err(|error| error.with_help(format!("use {} m or more", short(finest_width(mesh)))))
+}
+
+/// What to do about cells of this `width`, where those that are `wanted` would serve a `purpose`, and the limits allow
+/// none below the `finest`. All are in m.
+fn advice([width, wanted, finest]: [f64; 3], purpose: &str) -> String {
+    match [wanted, finest].map(short) {
+        [text, _] if wanted >= finest => format!("use `cell = {text}`, {purpose}"),
+        [_, text] if finest < width => format!("use `cell = {text}`, the finest that fits, and thicken those parts"),
+        _ => "thicken those parts, or bake a smaller piece: no finer cells fit".to_owned(),
+    }
 }
 
 /// A warning, if walls are thinner than a cell of `width`, in m.
@@ -66,13 +94,20 @@ pub(super) fn thickness_warning(mesh: &Mesh, width: f64) -> Option<SceneError> {
         100.0 * thin.share.min(1.0),
         short(width)
     );
-    let advice = short(two_digits(thin.thickness / 2.0, f64::round));
-    Some(SceneError::new(cause).with_help(format!("use `cell = {advice}`, for two cells across them")))
+    let widths = [width, two_digits(thin.thickness / 2.0, f64::round), finest_width(mesh)];
+    Some(SceneError::new(cause).with_help(advice(widths, "for two cells across them")))
 }
 
-/// Refuses, or warns of, voxels of this `width`, in m, whose `mesh` shows too little of the `clay`, in m³.
-pub(super) fn resolution_warning(mesh: &Mesh, clay: f64, width: f64) -> Result<Option<SceneError>, SceneError> {
-    let finer = |share: f64| format!("use {} m or less", short(two_digits(width * share, f64::floor)));
+/// Refuses, or warns of, voxels of this `width`, in m, whose `mesh` shows too little of the `clay`, in m³. None may be
+/// below the `finest`, in m.
+pub(super) fn resolution_warning(
+    mesh: &Mesh,
+    clay: f64,
+    width: f64,
+    finest: f64,
+) -> Result<Option<SceneError>, SceneError> {
+    let finer =
+        |share: f64| advice([width, two_digits(width * share, f64::floor), two_digits(finest, f64::ceil)], "or less");
     if mesh.triangles.is_empty() {
         return Err(SceneError::new("the clay is thinner than a cell everywhere").with_help(finer(0.25)));
     }

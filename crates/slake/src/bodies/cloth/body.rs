@@ -20,7 +20,7 @@ use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{Body, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen};
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
-use crate::scene::{BodyTable, GrabAction, Settings};
+use crate::scene::{BodyTable, GrabAction, Pose, Settings};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -83,6 +83,7 @@ impl Body for ClothBody {
             stretch_softening: self.softening[0],
             bending_softening: self.softening[1],
             repairs: self.repairs.iter().map(Repair::to_string).collect(),
+            first_tear: None,
             drying: None,
         }
     }
@@ -136,6 +137,11 @@ impl Body for ClothBody {
         }
     }
 
+    fn teleport(&mut self, motion: Pose) {
+        self.origin = motion.transform_point3(self.origin);
+        self.patches.iter_mut().for_each(|patch| patch.particles.rotate(motion.matrix3));
+    }
+
     fn groups(&self) -> usize {
         self.patches.len()
     }
@@ -165,6 +171,12 @@ impl Body for ClothBody {
             next += 1;
         }
         Ok((hand, held.into_iter().map(|vertex| (vertex, positions[vertex as usize])).collect()))
+    }
+
+    fn start_region(&self, points: &[u32], _: BodyTable) -> Option<(DVec3, f64)> {
+        let starts = points.iter().map(|&vertex| self.model.start[self.model.topology.roots[vertex as usize] as usize]);
+        let centre = starts.clone().sum::<DVec3>() / points.len() as f64;
+        Some((centre, 1.01 * starts.map(|start| start.distance(centre)).fold(0.0, f64::max)))
     }
 
     fn prepare(

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec4};
+use rustc_hash::FxHashMap;
+use slake_geometry::adjacency::ends;
 
 use super::ClothBody;
 use super::tear::LONGEST_RUN;
@@ -63,6 +65,8 @@ impl ClothBody {
 
     /// Severs the edges of `sides`, and renews all that depends on them. This is the one way in which cloth parts.
     fn sever(&mut self, sides: &[u32], time: f64, cut: bool) -> Vec<Tear> {
+        let ends = sides.iter().flat_map(|&side| ends(&self.model.topology.triangles, side));
+        let mut tensions: FxHashMap<u32, f64> = ends.map(|vertex| (vertex, self.tension(vertex).max(0.0))).collect();
         let (first_new, Self { model, layout, patches, .. }) = (self.layout.homes.len(), &mut *self);
         let torn: Vec<u32> = sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)).collect();
         let (vertices, triangles) = model.renew_around(&torn);
@@ -82,7 +86,9 @@ impl ClothBody {
             let points: &mut [Vec4] = bytemuck::cast_slice_mut(ahead);
             points[usize::from(home.index)] = points[usize::from(parents_home.index)];
             let (body, position) = (self.name.clone(), self.position(vertex));
-            tears.push(Tear { body, time, position, parent, vertex: vertex as u32, cut });
+            let tension = tensions.get(&parent).copied().unwrap_or_default();
+            tensions.insert(vertex as u32, tension);
+            tears.push(Tear { body, time, position, parent, vertex: vertex as u32, cut, tension });
         }
         self.has_fresh_tears |= !sides.is_empty();
         tears

@@ -112,13 +112,21 @@ impl ClothBody {
         Some(Fan { spokes, opening: border.map(|_| total), stress })
     }
 
+    /// The greatest tension round a vertex, in N/m.
+    pub(super) fn tension(&self, vertex: u32) -> f64 {
+        let one_by_one = || {
+            let sum: f64 = self.model.topology.fan(vertex).map(|corner| self.stress_at(corner).largest()).sum();
+            sum / (3.0 * self.model.vertex_data[vertex as usize].area)
+        };
+        self.fan(vertex).map_or_else(one_by_one, |fan| fan.stress.largest())
+    }
+
     /// If a vertex is past its strength: by what factor, and the sides along which it parts.
     fn failure(&self, vertex: u32) -> Option<(f64, Vec<u32>)> {
         let (data, topology) = (&self.model.vertex_data[vertex as usize], &self.model.topology);
         let strength = data.strength * self.model.wet_strength(vertex);
         let Some(fan) = self.fan(vertex) else {
-            let tension: f64 = topology.fan(vertex).map(|corner| self.stress_at(corner).largest()).sum();
-            let load = tension / (3.0 * data.area * strength);
+            let load = self.tension(vertex) / strength;
             let sides = topology.fan(vertex).flat_map(|corner| [corner, previous(corner)]);
             let joined = sides.filter(|&side| topology.mates(side).next().is_some());
             let seam = joined.min_by_key(|&side| topology.twin(side).is_some())?;

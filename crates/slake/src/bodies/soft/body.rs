@@ -2,10 +2,11 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DVec3, Vec3A};
+use glam::{DQuat, DVec3, Vec3A};
 use slake_geometry::{Repair, Surface};
 
 use super::collision_skin::Control;
+use super::fit::Lattice;
 use super::frame::RigidFit;
 use super::material::RestFrequency;
 use super::{Skin, SoftBody};
@@ -15,7 +16,7 @@ use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{Body, FrequencyBound, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, how_to_stiffen};
 use crate::particles::Particles;
 use crate::report::BodyStatus;
-use crate::scene::{BodyTable, GrabAction, Settings};
+use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -74,6 +75,7 @@ impl Body for SoftBody {
             stretch_softening: self.softening[0],
             bending_softening: self.softening[0],
             repairs: self.skin.repairs.iter().map(Repair::to_string).collect(),
+            first_tear: None,
             drying: None,
         }
     }
@@ -113,6 +115,14 @@ impl Body for SoftBody {
         self.apply_gains();
     }
 
+    fn teleport(&mut self, motion: Pose) {
+        self.origin = motion.transform_point3(self.origin);
+        self.rotation = (DQuat::from_mat3(&motion.matrix3) * self.rotation).normalize();
+        self.patches.iter_mut().for_each(|patch| patch.particles.rotate(motion.matrix3));
+        let offsets: &mut [glam::Vec3] = bytemuck::cast_slice_mut(&mut self.collision.offsets);
+        offsets.iter_mut().for_each(|offset| *offset = motion.matrix3.as_mat3() * *offset);
+    }
+
     fn groups(&self) -> usize {
         self.patches.len() + 1
     }
@@ -131,6 +141,19 @@ impl Body for SoftBody {
     fn grab(&mut self, order: &GrabAction, held: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
         let points = self.add_handles(self.blends_of(order)?, held.points());
         Ok((points.iter().map(|point| point.1).sum::<DVec3>() / points.len() as f64, points))
+    }
+
+    fn start_region(&self, points: &[u32], table: BodyTable) -> Option<(DVec3, f64)> {
+        let (BodyTable::Soft(soft), Lattice { grid, points: controls, .. }) = (table, &self.lattice) else {
+            return None;
+        };
+        let blends =
+            points.iter().map(|&it| &self.handles[it as usize - self.collision.points.len() - self.homes.len()]);
+        let rest = |&(control, weight): &(u32, f32)| grid.point(controls[control as usize]) * f64::from(weight);
+        let starts = blends.map(|blend| soft.position + turn(soft.rotation) * blend.iter().map(rest).sum::<DVec3>());
+        let centre = starts.clone().sum::<DVec3>() / points.len() as f64;
+        // Every place has a control point within half a diagonal.
+        Some((centre, 0.51 * grid.spacing.length() + starts.map(|start| start.distance(centre)).fold(0.0, f64::max)))
     }
 
     fn prepare(

@@ -113,10 +113,23 @@ fn a_cycle_of_files_repeats_evenly_with_or_without_its_first_pose_at_the_end() {
 }
 
 #[test]
-fn a_loop_that_does_not_close_warns_and_goes_back_within_a_frame() {
+fn a_loop_that_ends_elsewhere_teleports_and_one_that_ends_in_another_pose_warns() {
     let (looped, warnings) = animated(played(lift(Interpolation::Linear), |it| it.repeat = true));
     assert_heights(&looped, &[(1.9, 4.8), (1.95, 2.9), (2.0 - 1e-9, 1.0), (2.5, 2.0)]);
-    assert!(warnings[0].to_string().starts_with("mesh.animation.repeat: the last pose is 4.000 m"));
+    assert!(warnings.is_empty() && looped.teleport(0.0, 1.9).is_none());
+    assert!(looped.teleport(3.9, 4.0).unwrap().abs_diff_eq(Pose::from_translation(DVec3::Z * -4.0), 1e-6));
+
+    let offsets = (0..9).map(|file| vec![Vec3::ZERO, Vec3::X * file as f32, Vec3::ZERO]).collect();
+    let growing = file(Some(FileAnimation::Sequence(Sequence { start: CORNERS.into(), offsets })));
+    let warnings = animated(played(growing, |it| it.repeat = true)).1;
+    assert!(warnings[0].to_string().starts_with("mesh.animation.repeat: the last pose differs"));
+}
+
+#[test]
+fn a_leap_between_two_files_is_a_teleport_that_leaves_the_pace() {
+    let heights = [0.0, 0.1, 0.2, 0.3, 5.4, 5.5, 5.6, 5.7, 5.8];
+    let leap = animated(sequence(&heights)).0.teleport(0.3, 0.4).unwrap();
+    assert!(leap.abs_diff_eq(Pose::from_translation(DVec3::Z * 5.0), 1e-6), "{leap}");
 }
 
 #[test]

@@ -10,10 +10,10 @@ use super::build::Roster;
 use super::{Options, World};
 use crate::bodies::clay::ToolsState;
 use crate::collision::{ProxyState, SurfaceId};
-use crate::constraints::{Hand, Seam, StitchState};
+use crate::constraints::{Hand, Seam, SeamState};
 use crate::dynamics::{Birth, ContactCache, Diagnostic};
 use crate::liquid::{LiquidState, Liquids};
-use crate::report::{BodyId, Ledger};
+use crate::report::{BodyId, FirstTear, Ledger};
 use crate::scene::Scene;
 use crate::state::{RestoreError, decode, encode, require};
 
@@ -30,7 +30,7 @@ struct WorldState {
     /// How far the wind has carried its gusts, and the length of that way, in m.
     wind: (DVec3, f64),
     bodies: Vec<SlotState>,
-    seams: Vec<Vec<StitchState>>,
+    seams: Vec<SeamState>,
     tools: ToolsState,
     diagnostics: Vec<Diagnostic>,
     liquid: Option<LiquidState>,
@@ -46,19 +46,21 @@ struct SlotState {
     #[serde(with = "serde_bytes")]
     body: Vec<u8>,
     hands: Vec<Hand>,
-    seam: Option<Vec<StitchState>>,
+    seam: Option<SeamState>,
     proxy: ProxyState,
     cache: ContactCache,
+    first_tear: Option<FirstTear>,
 }
 
 fn restore_seams<'a>(
     seams: impl ExactSizeIterator<Item = &'a mut Seam>,
-    states: Vec<Vec<StitchState>>,
+    states: Vec<SeamState>,
 ) -> Result<(), RestoreError> {
     require(seams.len() == states.len())?;
-    seams.zip(states).try_for_each(|(seam, states)| {
-        require(states.len() == seam.states.len() && states.iter().all(|it| (it.first_length + it.load).is_finite()))?;
-        seam.states = states;
+    seams.zip(states).try_for_each(|(seam, state)| {
+        require(state.stitches.len() == seam.state.stitches.len())?;
+        require(state.stitches.iter().all(|it| (it.first_length + it.load).is_finite()))?;
+        seam.state = state;
         Ok(())
     })
 }
@@ -73,9 +75,10 @@ impl World {
             birth: slot.birth.clone(),
             body: slot.body.save(),
             hands: slot.attachments.hands.clone(),
-            seam: slot.seam.as_ref().map(|seam| seam.states.clone()),
+            seam: slot.seam.as_ref().map(|seam| seam.state.clone()),
             proxy: slot.proxy.as_ref().map(|proxy| proxy.state()).unwrap_or_default(),
             cache: slot.cache.clone(),
+            first_tear: slot.first_tear,
         });
         let state = encode(&WorldState {
             frame: self.frame,
@@ -84,7 +87,7 @@ impl World {
             origin: self.origin,
             wind: (self.wind.carried, self.wind.run),
             bodies: bodies.collect(),
-            seams: self.seams.iter().map(|seam| seam.states.clone()).collect(),
+            seams: self.seams.iter().map(|seam| seam.state.clone()).collect(),
             tools: self.tools.state(),
             diagnostics: self.diagnostics.clone(),
             liquid: self.liquid.as_ref().map(Liquids::state),
@@ -133,7 +136,8 @@ impl World {
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
         self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
-        for (slot, SlotState { body, hands, seam, proxy, cache, .. }) in self.bodies.iter_mut().zip(bodies) {
+        for (slot, SlotState { body, hands, seam, proxy, cache, first_tear, .. }) in self.bodies.iter_mut().zip(bodies)
+        {
             slot.body.restore(&body, &mut self.pool)?;
             let mesh = slot.body.mesh();
             let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
@@ -142,7 +146,7 @@ impl World {
             require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
             require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
             restore_seams(slot.seam.iter_mut(), seam.into_iter().collect())?;
-            (slot.attachments.hands, slot.cache) = (hands, cache);
+            (slot.attachments.hands, slot.cache, slot.first_tear) = (hands, cache, first_tear);
             if !proxy.histories.is_empty() {
                 slot.proxy(self.origin).restore(proxy).ok_or(RestoreError::Mismatch)?;
             }
@@ -156,6 +160,7 @@ impl World {
         require(diagnostics.iter().flat_map(|diagnostic| &diagnostic.surfaces).all(exists))?;
         self.prepare_bodies();
         self.note(diagnostics);
+        self.warn_of_damage();
         self.hold_liquid();
         liquid.and_then(|state| self.with_liquid(|liquid, env, _| liquid.restore(state, env))).transpose()?;
         self.weigh_liquid();

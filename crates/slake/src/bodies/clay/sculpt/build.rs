@@ -14,8 +14,9 @@ use super::voxelize::voxelize;
 use crate::bodies::clay::cell_space::CellSpace;
 use crate::bodies::clay::masks::Mask;
 use crate::bodies::clay::shape::two_digits;
-use crate::scene::Base;
+use crate::scene::{Base, Clay};
 use crate::schema::{SceneError, Within, short};
+use slake_geometry::Mesh;
 
 /// The most cells that the clay may fill.
 const MAX_CELLS: f64 = 8e6;
@@ -32,6 +33,14 @@ const MAX_ELEMENTS: f64 = 450.0;
 /// A cell that is fuller than this is surely under the surface, where a pin can take hold.
 const SOLID: f32 = 0.6;
 
+/// The narrowest cell that the limits allow for `clay` of this shape, in m.
+pub(crate) fn finest_voxel(clay: &Clay, mesh: &Mesh) -> f64 {
+    let ((low, high), is_flat) = (mesh.bounds(), clay.dimensions == 2);
+    let (size, depth) = if is_flat { ((high - low).with_z(0.0), high.z - low.z) } else { (high - low, 1.0) };
+    let measure = (volume(mesh) / MAX_CELLS).max((high - low).element_product() / MAX_BOX_CELLS) / depth;
+    measure.powf(f64::from(clay.dimensions).recip()).max(size.max_element() / MAX_SPAN)
+}
+
 /// An error is about the key `cell`.
 pub(super) fn choose_cells(Source { clay, mesh, picture, .. }: &Source) -> Result<(CellSpace, Layout), SceneError> {
     let ((low, high), axes) = (mesh.bounds(), clay.dimensions as usize);
@@ -39,7 +48,7 @@ pub(super) fn choose_cells(Source { clay, mesh, picture, .. }: &Source) -> Resul
     let depth = if is_flat { size.z } else { 1.0 };
     let (longest, bulk) = (size.with_z(if is_flat { 0.0 } else { size.z }).max_element(), volume(mesh) / depth);
     let root = |measure: f64| measure.powf(1.0 / axes as f64);
-    let finest = root((bulk / MAX_CELLS).max(size.element_product() / depth / MAX_BOX_CELLS)).max(longest / MAX_SPAN);
+    let finest = finest_voxel(clay, mesh);
     let usual = match picture {
         _ if !is_flat => two_digits(root(bulk / DEFAULT_CELLS), f64::ceil),
         Some(picture) => picture.pixel_width().min(longest / 64.0),

@@ -42,6 +42,7 @@ use crate::input::InputMesh;
 use crate::scene::Clay;
 use crate::schema::{SceneError, Within};
 use crate::state::{RestoreError, require};
+pub(super) use build::finest_voxel;
 use dye::{Dyes, Picture, Source};
 use flow::Flow;
 use grid::Grid;
@@ -141,11 +142,12 @@ impl Sculpture {
 
     /// Gives way to `tools` that have just moved by their `travels`, in m.
     pub fn press(&mut self, tools: &[ActiveTool], travels: &[f64], executor: &mut Executor) {
-        let (mut furthest, mut views) = (0.0_f32, Vec::new());
+        let (mut furthest, mut views, mut is_moving) = (0.0_f32, Vec::new(), Vec::new());
         for ((tool, travel), trace) in tools.iter().zip(travels).zip(&mut self.record.traces) {
             let view = ToolView::new(tool, &trace.trail, self.space, self.grid.layout);
             let travel = (travel / self.space.width()) as f32;
             furthest = furthest.max(trace.felt(travel).min(view.max_step()));
+            is_moving.push(trace.felt(travel) >= AT_REST);
             trace.extend(tool.pose(), travel, &view);
             views.push(view);
         }
@@ -154,10 +156,15 @@ impl Sculpture {
         }
         self.is_disturbed = true;
         let start = self.stroke_start.is_none().then(|| self.snapshot().at_rest());
-        let points = bend::penetrations(&self.lattice, &views, furthest);
+        let mut points = bend::penetrations(&self.lattice, &views, furthest);
         for (index, trace) in self.record.traces.iter_mut().enumerate() {
             let area = points.iter().filter(|it| it.tool == index).fold(0.0, |sum, it| sum + it.area);
             trace.area = area * self.space.size.y * self.space.size.z;
+        }
+        // A tool that only lies against the clay, as a board does, makes no stroke and keeps none going.
+        if self.record.is_settled && !points.iter().any(|point| is_moving[point.tool]) {
+            points.clear();
+            views = views.into_iter().zip(is_moving).filter(|it| it.1).map(|it| it.0).collect();
         }
         let has_bent =
             furthest >= AT_REST && bend::bend(&mut self.lattice, &points, furthest, &mut self.strains, executor);

@@ -5,11 +5,14 @@ use itertools::iproduct;
 use slake_geometry::Mesh;
 use slake_geometry::solid::winding::Winding;
 
+use crate::input::fits_in_memory;
 use crate::scene::Soft;
 use crate::schema::{SceneError, short};
 
-/// The most cells that all the soft bodies of a scene may have together. They take about 500 MB.
+/// The most cells that all the soft bodies of a scene may have together.
 pub(crate) const MAX_CELLS: usize = 1_000_000;
+/// What one takes, in bytes.
+const CELL_BYTES: f64 = 500.0;
 /// The most cells, empty ones included, in the box round a body.
 const MAX_GRID: f64 = 3e7;
 /// Cells in the box round a body whose scene does not say.
@@ -55,11 +58,17 @@ impl Grid {
             (volume / cell.element_product() + area / cell.element_product().cbrt().powi(2))
                 .min(counts.element_product())
         };
-        let fits = |counts: DVec3| cells(counts) <= room as f64 && counts.element_product() <= MAX_GRID;
+        let fits = |counts: DVec3| {
+            cells(counts) <= room as f64
+                && counts.element_product() <= MAX_GRID
+                && fits_in_memory(cells(counts) * CELL_BYTES)
+        };
         if !fits(counts) {
             let (filled, in_box) = (cells(counts), counts.element_product());
             let cause = if filled > room as f64 {
                 format!("this gives about {filled:.1e} cells, and a scene may have {MAX_CELLS} in all")
+            } else if in_box <= MAX_GRID {
+                format!("this gives about {filled:.1e} cells, which need more memory than this process can have")
             } else {
                 format!("this gives the box round the body {in_box:.1e} cells, of {MAX_GRID:e} at most")
             };

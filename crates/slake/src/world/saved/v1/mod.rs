@@ -12,10 +12,11 @@ use super::{SlotState, WorldState};
 use crate::bodies::cloth::ClothState;
 use crate::bodies::soft::SoftState;
 use crate::collision::SurfaceId;
-use crate::constraints::{Hand, StitchState};
+use crate::constraints::{Hand, SeamState, StitchState};
 use crate::dynamics::{Diagnostic, DiagnosticKind};
-use crate::liquid::{LiquidState, SurfaceState};
+use crate::liquid::{Amount, LiquidState, PondState, SurfaceState};
 use crate::report::Grab;
+use crate::scene::{Collider, Shape};
 use crate::state::{RestoreError, encode, require};
 use crate::world::World;
 
@@ -38,8 +39,8 @@ pub(super) fn migrate(
     let liquid = world.liquid.as_ref().map(|_| liquid(&mut saved, &world)).transpose()?;
     require(saved.0.is_empty())?;
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
-        let (seam, proxy, cache) = Default::default();
-        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache }
+        let (seam, proxy, cache, first_tear) = Default::default();
+        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, first_tear }
     });
     let state = WorldState {
         frame,
@@ -104,16 +105,17 @@ fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
 }
 
 /// Its surfaces were the bodies and then the colliders.
-fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<Vec<StitchState>>, Vec<Diagnostic>), RestoreError> {
+fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<SeamState>, Vec<Diagnostic>), RestoreError> {
     let (step, _contacts, stitches) = (saved.take::<f64>()?, saved.list::<[u32; 19]>()?, saved.list::<[u32; 3]>()?);
-    require(stitches.len() == world.seams.iter().map(|seam| seam.states.len()).sum())?;
+    require(stitches.len() == world.seams.iter().map(|seam| seam.state.stitches.len()).sum())?;
     let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
         first_length: f32::from_bits(length),
         load: f32::from_bits(load),
         has_ripped: ripped != 0,
         stretch: 0.0,
     });
-    let seams = world.seams.iter().map(|seam| stitches.by_ref().take(seam.states.len()).collect()).collect();
+    let mut state = |count| SeamState { stitches: stitches.by_ref().take(count).collect(), faults: Vec::new() };
+    let seams = world.seams.iter().map(|seam| state(seam.state.stitches.len())).collect();
     let mut diagnostics = Vec::new();
     for _ in 0..saved.take::<u64>()? {
         let ([kind, count, first, second], place, time) = (saved.take::<[u32; 4]>()?, saved.take()?, saved.take()?);
@@ -138,5 +140,15 @@ fn liquid(saved: &mut Reader, world: &World) -> Result<LiquidState, RestoreError
         surfaces.push(SurfaceState { amounts: saved.list()?, histories: saved.list()?, pores: saved.list()? });
     }
     surfaces.resize_with(world.bodies.len(), SurfaceState::default);
-    Ok(LiquidState { balance, surfaces, drops: saved.list()?, cells: saved.list()?, buckets: saved.list()? })
+    let (drops, cells, amounts) = (saved.list()?, saved.list()?, saved.list::<Amount>()?);
+    // Each bucket that was never tilted had an amount.
+    let holds = |(_, collider): &(usize, &Collider)| {
+        let mut turns = collider.motion.keys.iter().map(|key| key.rotate).chain([collider.rotation]);
+        matches!(collider.shape, Shape::Bucket(_)) && turns.all(|turn| turn.x == 0.0 && turn.z == 0.0)
+    };
+    let buckets = Vec::from_iter(world.scene.collider.iter().enumerate().filter(holds));
+    require(buckets.len() == amounts.len())?;
+    let filled = buckets.into_iter().zip(amounts).filter(|(_, amount)| amount.mass != 0.0);
+    let ponds = filled.map(|((collider, _), amount)| PondState::in_bucket(collider, amount)).collect();
+    Ok(LiquidState { balance, surfaces, drops, cells, ponds })
 }

@@ -1,0 +1,236 @@
+//! Ponds: liquid that stands in a hollow of the colliders, as one well-stirred amount with a level.
+//!
+//! A pond begins where drops come to rest, where walls close a puddle in, or with a bucket's `fill`. It is anchored to what
+//! lies under its lowest point, and goes wherever that goes. Its [`Basin`] is surveyed anew when it has grown or shrunk a
+//! good deal, and in every frame in which something near it moves. So a cup that is tipped pours from its lip.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::amount::Amount;
+use super::basin::{Basin, CLEARANCE, Filling, NoBasin};
+use super::drops::Drop;
+use super::surface::WetSurface;
+use super::{DROP, Environment};
+use crate::colliders::frame_on_triangle;
+use crate::collision::CastTarget;
+use crate::scene::Pose;
+use crate::state::{RestoreError, require};
+
+/// The time, in s, in which cloth under the surface fills, and in which its liquid is exchanged.
+const FILLING_TIME: f64 = 0.1;
+const RINSING_TIME: f64 = 0.4;
+/// A basin is surveyed for this many times the pond's volume, and again once that has shrunk by as much twice over.
+const HEADROOM: f64 = 1.5;
+/// Cells are halved while the liquid wets fewer columns.
+const FEWEST_COLUMNS: usize = 120;
+/// The first cell that is tried, the finest and the widest, over the side of a cube of the liquid.
+const CELLS: [f64; 3] = [0.2, 0.004, 4.0];
+/// An overflow is at most so many drops in a frame. More liquid makes them larger.
+const MOST_DROPS: f64 = 100.0;
+
+/// A point that a collider carries along.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Anchor {
+    collider: usize,
+    /// Of a mesh: a triangle's vertices, and their shares in a point of it.
+    triangle: Option<([u32; 3], DVec3)>,
+    /// In m, in the coordinates of that point, or else of the collider.
+    offset: DVec3,
+}
+
+impl Anchor {
+    fn frame(&self, env: &Environment) -> Pose {
+        let place = |vertex: u32| env.position(env.bodies.len() + self.collider, vertex as usize);
+        let on_mesh = self.triangle.map(|(vertices, shares)| frame_on_triangle(vertices.map(place), shares));
+        on_mesh.unwrap_or_else(|| env.colliders[self.collider].pose(env.time))
+    }
+
+    fn place(&self, env: &Environment) -> DVec3 {
+        self.frame(env).transform_point3(self.offset)
+    }
+
+    fn under(basin: &Basin, env: &Environment) -> Self {
+        let triangle = match basin.bottom.target {
+            CastTarget::Triangle(on) => Some((on.vertices, on.weights.into())),
+            CastTarget::Shape { .. } => None,
+        };
+        let anchor = Self { collider: env.collider(&basin.bottom).unwrap_or_default(), triangle, offset: DVec3::ZERO };
+        Self { offset: anchor.frame(env).inverse().transform_point3(basin.frame.translation), ..anchor }
+    }
+}
+
+/// What a basin was surveyed with, in m and m³.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Survey {
+    seed: DVec3,
+    up: DVec3,
+    cell: f64,
+    capacity: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct PondState {
+    pub(super) amount: Amount,
+    anchor: Anchor,
+    /// `None` until it has been surveyed.
+    survey: Option<Survey>,
+}
+
+impl PondState {
+    /// An `amount` in the collider of this index, which is a bucket.
+    pub fn in_bucket(collider: usize, amount: Amount) -> Self {
+        Self { amount, anchor: Anchor { collider, triangle: None, offset: DVec3::Y * CLEARANCE }, survey: None }
+    }
+}
+
+pub(super) struct Pond {
+    pub state: PondState,
+    /// `None` while it has found none.
+    basin: Option<Basin>,
+    /// Whether anything near it could move when that was surveyed.
+    is_stirred: bool,
+}
+
+/// The basin of a `volume` in m³ that runs down from `start`, in cells that suit it, of which `cell` is tried first. If there
+/// is none, it returns where the liquid runs away.
+fn find_basin(env: &Environment, start: DVec3, up: DVec3, cell: Option<f64>, volume: f64) -> Result<Basin, DVec3> {
+    let [first, finest, widest] = CELLS.map(|share| share * volume.cbrt());
+    let (mut cell, mut coarser) = (cell.unwrap_or(first).clamp(finest, widest), None::<Basin>);
+    let mut may_refine = true;
+    loop {
+        let start = coarser.as_ref().map_or(start, |basin| basin.frame.translation);
+        match Basin::survey(env, start, up, cell, HEADROOM * volume) {
+            Ok(basin) if may_refine && cell > 2.0 * finest && basin.fill(volume).columns < FEWEST_COLUMNS => {
+                (cell, coarser) = (cell / 2.0, Some(basin));
+            }
+            Ok(basin) => return Ok(basin),
+            Err(NoBasin::TooWide) if coarser.is_none() && cell < widest => (cell, may_refine) = (2.0 * cell, false),
+            Err(NoBasin::TooWide) => return coarser.ok_or(start),
+            Err(NoBasin::Drains(place)) => return coarser.ok_or(place),
+        }
+    }
+}
+
+impl Pond {
+    /// It finds its basin when it first [follows](Self::follow) its collider.
+    pub fn new(state: PondState) -> Self {
+        Self { state, basin: None, is_stirred: true }
+    }
+
+    /// Of a `state` that was saved at this moment.
+    pub fn restore(state: PondState, env: &Environment) -> Result<Self, RestoreError> {
+        let PondState { amount, anchor: Anchor { collider, triangle, offset }, survey } = state;
+        require(amount.is_valid() && collider < env.colliders.len() && offset.is_finite())?;
+        let vertices = env.collision.surfaces[env.bodies.len() + collider].vertices.len() as u32;
+        require(triangle.is_none_or(|it| it.0.iter().all(|&vertex| vertex < vertices) && it.1.is_finite()))?;
+        require(
+            survey.is_none_or(|it| it.seed.is_finite() && it.up.is_normalized() && it.cell.min(it.capacity) > 0.0),
+        )?;
+        let basin = survey.and_then(|it| Basin::survey(env, it.seed, it.up, it.cell, it.capacity).ok());
+        let is_stirred = basin.as_ref().is_none_or(|basin| env.moves_near(basin.bounds));
+        Ok(Self { state, basin, is_stirred })
+    }
+
+    /// An empty one in the hollow into which a `volume` in m³ would run from `place`, if there is one close by.
+    pub fn at(place: DVec3, volume: f64, env: &Environment) -> Option<Self> {
+        let up = env.head_gradient.try_normalize()?;
+        let basin = find_basin(env, place, up, None, volume).ok()?;
+        let spills_most = basin.fill(volume).overflow.is_some_and(|(_, lost)| lost > 0.99 * volume);
+        (!spills_most).then(|| Self::in_basin(basin, Amount::default(), (up, volume), env))
+    }
+
+    fn in_basin(basin: Basin, amount: Amount, (up, volume): (DVec3, f64), env: &Environment) -> Self {
+        let survey = Some(Survey { seed: basin.frame.translation, up, cell: basin.cell, capacity: HEADROOM * volume });
+        let state = PondState { amount, anchor: Anchor::under(&basin, env), survey };
+        Self { state, is_stirred: env.moves_near(basin.bounds), basin: Some(basin) }
+    }
+
+    /// Its basin, and how it lies in that.
+    pub fn shape(&self) -> Option<(&Basin, Filling)> {
+        self.basin.as_ref().map(|basin| (basin, basin.fill(self.state.amount.volume)))
+    }
+
+    /// Whether a `place` is under its surface, or within `margin` in m above that.
+    pub fn holds(&self, place: DVec3, margin: f64, env: &Environment) -> bool {
+        self.shape().is_some_and(|(basin, filling)| basin.holds(filling, place, margin, env))
+    }
+
+    /// Goes along with its colliders through a frame. If they no longer hold it, it returns the drops that it becomes.
+    pub fn follow(&mut self, env: &Environment) -> Vec<Drop> {
+        let is_near = self.basin.as_ref().is_none_or(|basin| env.moves_near(basin.bounds));
+        let has_turned = env.head_gradient.try_normalize().zip(self.state.survey).is_some_and(|(up, it)| up != it.up);
+        if self.is_stirred || is_near || has_turned {
+            self.survey(self.state.anchor.place(env), env)
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn survey(&mut self, start: DVec3, env: &Environment) -> Vec<Drop> {
+        let PondState { amount, survey, .. } = self.state;
+        // Without gravity it stays as it lay.
+        let up = env.head_gradient.normalize_or(survey.map_or(DVec3::Y, |it| it.up));
+        match find_basin(env, start, up, survey.map(|it| it.cell), amount.volume) {
+            Ok(basin) => *self = Self::in_basin(basin, amount, (up, amount.volume), env),
+            Err(place) => {
+                let drops = self.pour(place, amount.mass, env);
+                self.basin = None;
+                return drops;
+            }
+        }
+        Vec::new()
+    }
+
+    /// Finds its level for what it holds now, and returns the drops that overflow. If that is into one of the `others`,
+    /// whose level is as high, it first takes that one in.
+    pub fn settle<'a>(&mut self, others: impl Iterator<Item = &'a mut Self>, env: &Environment) -> Vec<Drop> {
+        for other in others.filter(|other| other.state.amount.mass > 0.0) {
+            let Some(((_, own), (its_basin, its))) = self.shape().zip(other.shape()) else { continue };
+            let meet = own.overflow.zip(its.overflow).is_some_and(|((outlet, _), _)| other.holds(outlet, 0.0, env));
+            if meet || self.holds(its_basin.frame.translation, 0.0, env) {
+                self.state.amount += std::mem::take(&mut other.state.amount);
+            }
+        }
+        let mut drops = Vec::new();
+        // An overflow can leave so little that finer steps find a lower rim.
+        for _ in 0..2 {
+            let (Some(Survey { seed, capacity, .. }), volume) = (self.state.survey, self.state.amount.volume) else {
+                break;
+            };
+            if volume > 0.0 && !(capacity / HEADROOM.powi(2)..=capacity).contains(&volume) {
+                drops.append(&mut self.survey(seed, env));
+            }
+            let overflow = self.shape().and_then(|(_, filling)| filling.overflow);
+            let mass = |lost: f64| self.state.amount.mass * lost / volume;
+            let Some((outlet, mass)) = overflow.map(|it| (it.0, mass(it.1))).filter(|it| it.1 >= DROP) else { break };
+            drops.append(&mut self.pour(outlet, mass, env));
+        }
+        drops
+    }
+
+    /// Lets a `mass` in kg run out at a `place` through the coming frame.
+    fn pour(&mut self, position: DVec3, mass: f64, env: &Environment) -> Vec<Drop> {
+        let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS);
+        let amount = self.state.amount.take(mass) * count.recip();
+        let velocity = self.basin.as_ref().map_or(DVec3::ZERO, |basin| basin.bottom.velocity.as_dvec3());
+        let delays = (0..count as u32).map(|number| env.dt * f64::from(number) / count);
+        delays.map(|delay| Drop { amount, position, velocity, delay }).collect()
+    }
+
+    /// Fills and rinses what is dipped into it for a frame.
+    pub fn immerse(&mut self, surface: &mut WetSurface, env: &Environment) {
+        let Some(basin) = &self.basin else { return };
+        let (own, [filling, rinsing]) =
+            (&mut self.state.amount, [FILLING_TIME, RINSING_TIME].map(|time| -(-env.dt / time).exp_m1()));
+        let level = basin.fill(own.volume);
+        for (vertex, (amount, pore)) in surface.amounts.iter_mut().zip(&surface.pores).enumerate() {
+            if basin.holds(level, env.position(surface.body, vertex), 0.0, env) {
+                let given = amount.take((amount.mass - pore.room).max(0.0) + amount.mass.min(pore.room) * rinsing);
+                *own += given;
+                let lack = (pore.room - amount.mass - given.mass).max(0.0);
+                *amount += own.take((given.mass + lack * filling).min(pore.room - amount.mass));
+            }
+        }
+    }
+}

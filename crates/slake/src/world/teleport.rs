@@ -1,0 +1,97 @@
+//! What goes along with a collider that teleports.
+//!
+//! A body whose pins follow the collider is worn, and one that other pins or hands hold is not. A loose body is worn if it
+//! touches the collider, or something that is worn, and most of it is nearer to those than to anything that stays. So a
+//! dress goes along even if its hem is on the floor, and a rug under the feet does not.
+
+use glam::DVec3;
+use slake_geometry::TriangleTree;
+
+use super::World;
+use crate::dynamics::BodySlot;
+use crate::scene::Pose;
+
+/// In m, beyond its own radius: a body that is this near to something touches it.
+const TOUCHING: f64 = 0.02;
+/// So many of its vertices say what a body is nearest to.
+const VOTERS: usize = 256;
+
+/// A collider or a body as it lies now, and the teleport that it takes part in.
+struct Obstacle {
+    /// From a point to it, in m.
+    distance: Box<dyn Fn(DVec3) -> f64>,
+    teleport: Option<Pose>,
+}
+
+impl Obstacle {
+    fn of_mesh(positions: &[DVec3], triangles: &[[u32; 3]], teleport: Option<Pose>) -> Self {
+        let tree = TriangleTree::new(positions, triangles);
+        Self { distance: Box::new(move |point| tree.nearest(point).map_or(f64::INFINITY, |it| it.distance)), teleport }
+    }
+}
+
+/// The teleport that takes a loose body along, which has these `places` and this `radius`, in m.
+fn worn_on(obstacles: &[Obstacle], places: &[DVec3], radius: f64) -> Option<Pose> {
+    let nearest = |place: &DVec3| {
+        let distances = obstacles.iter().map(|it| ((it.distance)(*place), it.teleport));
+        distances.min_by(|a, b| a.0.total_cmp(&b.0))?.1
+    };
+    let votes = Vec::from_iter(places.iter().step_by(places.len().div_ceil(VOTERS).max(1)).map(nearest));
+    let mut leaving = obstacles.iter().filter(|it| it.teleport.is_some());
+    let touched = |obstacle: &&Obstacle| places.iter().any(|&place| (obstacle.distance)(place) < radius + TOUCHING);
+    (2 * votes.iter().flatten().count() > votes.len()).then(|| leaving.find(touched)?.teleport)?
+}
+
+impl World {
+    /// Call as a frame begins.
+    pub(super) fn teleport_what_is_worn(&mut self) {
+        let times = self.coming_frame();
+        if self.colliders.iter().all(|collider| collider.teleport(times).is_none()) {
+            return;
+        }
+        self.place_colliders();
+        let teleports = self.teleports_of_bodies(times);
+        for (slot, teleport) in self.bodies.iter_mut().zip(teleports) {
+            teleport.into_iter().for_each(|motion| slot.teleport(motion));
+            // Anything may be in the way at the new place.
+            slot.cache.is_unchecked = true;
+        }
+        self.hold_liquid();
+    }
+
+    /// The rigid motion of each body that is worn, as a frame between two `times` in s begins.
+    fn teleports_of_bodies(&self, times @ [now, _]: [f64; 2]) -> Vec<Option<Pose>> {
+        let mut obstacles = Vec::new();
+        for collider in &self.colliders {
+            let (pose, teleport) = (collider.pose(now), collider.teleport(times));
+            obstacles.push(match collider.surface(now) {
+                Some(surface) => Obstacle::of_mesh(&surface.positions, &surface.triangles, teleport),
+                None => Obstacle { distance: Box::new(move |it| pose.inverse().transform_point3(it).y), teleport },
+            });
+        }
+        let places = Vec::from_iter(self.bodies.iter().map(|slot| slot.places(now)));
+        let mut worn: Vec<Option<Pose>> = vec![None; self.bodies.len()];
+        let verdict = |number: usize, worn: &[Option<Pose>], obstacles: &[Obstacle]| {
+            let BodySlot { id, body, attachments, .. } = &self.bodies[number];
+            let sewn = self.seams.iter().filter(|seam| seam.bodies.contains(id)).flat_map(|seam| seam.bodies);
+            let mut mates = sewn.filter_map(|id| self.bodies.iter().position(|slot| slot.id == id));
+            let mut holders = attachments.holders(now).peekable();
+            let is_loose = holders.peek().is_none() && body.mesh().is_dynamic();
+            (holders.flatten().find_map(|collider| self.colliders[collider].teleport(times)))
+                .or_else(|| mates.find_map(|mate| worn[mate]).filter(|_| is_loose))
+                .or_else(|| is_loose.then(|| worn_on(obstacles, &places[number], body.radius(0).into()))?)
+        };
+        let mut has_grown = true;
+        while std::mem::take(&mut has_grown) {
+            for (number, slot) in self.bodies.iter().enumerate() {
+                if worn[number].is_none()
+                    && let teleport @ Some(_) = verdict(number, &worn, &obstacles)
+                {
+                    obstacles.push(Obstacle::of_mesh(&places[number], slot.body.mesh().triangles, teleport));
+                    (worn[number], has_grown) = (teleport, true);
+                }
+            }
+        }
+        worn
+    }
+}
