@@ -69,3 +69,36 @@ fn it_bakes_when_nobody_listens() {
     finish(0, workdir.command("run scene.toml --no-preview").stdout(pipe.try_clone().unwrap()).stderr(pipe));
     assert_eq!(workdir.report("scene.bake")["status"], "complete");
 }
+
+#[test]
+fn a_first_tear_is_in_the_report() {
+    let workdir = Workdir::new();
+    let pins = "pin = [{ region.vertices = [0] }, { region.vertices = [6], motion = [{ time = 0.2, translate = [1, 0, 0] }] }]";
+    workdir.write(
+        "scene.toml",
+        &format!("world.duration = 0.2\n[[cloth]]\nname = 'c'\nshape.sheet.cells = [6, 6]\n{pins}"),
+    );
+    let output = workdir.command("run scene.toml --out out --no-preview").output().unwrap();
+    let (said, tear) = (String::from_utf8_lossy(&output.stderr), &workdir.report("out")["first_tears"]["c"]);
+    assert!(said.contains("`c` first tears after") && tear["tension"].as_f64() >= Some(800.0), "{said} {tear}");
+    assert!(tear["time"].as_f64() < Some(0.2) && tear["position"][2].as_f64() < Some(-0.3), "{tear}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn what_does_not_fit_under_a_cap_on_memory_is_refused() {
+    let (workdir, sheet) = (Workdir::new(), "shape.sheet.cells = [3000, 3000]");
+    let block = "shape.box.size = [0.1, 0.1, 0.1]\ncell = 0.00105";
+    let refined = "shape.sheet = {}\nedge_length = 0.0006";
+    for (kind, keys) in [("cloth", sheet), ("soft", sheet), ("clay", sheet), ("cloth", refined), ("clay", block)] {
+        workdir.write("scene.toml", &format!("[[{kind}]]\nname = 'c'\n{keys}"));
+        let mut capped = std::process::Command::new("sh");
+        capped.args(["-c", "ulimit -v 2000000 && exec \"$0\" run scene.toml", env!("CARGO_BIN_EXE_slake")]);
+        let output = capped.current_dir(workdir.path("")).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.code() == Some(2) && said.contains("GB of memory") && said.contains("scene.toml:"),
+            "{said}"
+        );
+    }
+}

@@ -3,12 +3,14 @@
 mod mesh;
 mod mount;
 mod pose_cache;
+mod smoothing;
 
 use glam::{DVec3, Vec3A};
 use mesh::ColliderMesh;
-pub(crate) use mount::{Mount, frame_on_triangle};
+pub(crate) use mount::{Mount, Mounting, frame_on_triangle};
 use pose_cache::PoseCache;
 use slake_geometry::{Ground, Mesh, Surface};
+pub(crate) use smoothing::{Blend, blended};
 
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
 use crate::input::{AnimatedMesh, shape_mesh};

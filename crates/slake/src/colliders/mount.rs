@@ -4,8 +4,12 @@ use glam::{DMat3, DVec3};
 use slake_geometry::TriangleTree;
 
 use super::PlacedCollider;
+use super::smoothing::{Blend, smooth};
 use crate::scene::{Follow, Pose};
 use crate::schema::{SceneError, Within};
+
+/// An animation is tried out at so many moments.
+const MOMENTS: u32 = 48;
 
 /// The part of a collider that a pin follows.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +27,12 @@ pub(crate) struct Mount {
     point_on: MountPoint,
     /// From world space, when the pin was fixed, to that part's coordinates.
     inward: Pose,
+}
+
+/// What a pin follows: some mounts, and one blend of those for all its points, or one for each.
+pub(crate) struct Mounting {
+    pub mounts: Vec<Mount>,
+    pub blends: Vec<Blend>,
 }
 
 /// The coordinates that a triangle carries along, at the point in which its corners have these `shares`.
@@ -46,15 +56,15 @@ impl PlacedCollider {
     }
 }
 
-impl Mount {
-    /// For a pin that holds `points`, given in world space at `time` in s: one for all, or one for each. The
-    /// colliders were then `placed` so.
+impl Mounting {
+    /// For a pin that holds `points`, given in world space at `time` in s. It must not strain the `edges` between those.
+    /// The colliders were then `placed` so.
     pub fn new(
         colliders: &[PlacedCollider],
         follow: &Follow,
-        points: impl Iterator<Item = DVec3>,
+        (points, edges): (&[DVec3], &[[usize; 2]]),
         (time, placed): (f64, &[Pose]),
-    ) -> Result<Vec<Self>, SceneError> {
+    ) -> Result<Self, SceneError> {
         let names = || colliders.iter().map(|collider| collider.table.name.as_deref());
         let unknown = || SceneError::unknown("collider", &follow.collider, &names().flatten().collect::<Vec<_>>());
         let collider =
@@ -71,16 +81,30 @@ impl Mount {
                 let posed: Vec<DVec3> = mesh.source.iter().map(|&vertex| poses.blend(time).at(vertex)).collect();
                 let (tree, inward) = (TriangleTree::new(&posed, &mesh.triangles), pose.inverse());
                 let in_file = |triangle: u32| mesh.triangles[triangle as usize].map(|it| mesh.source[it as usize]);
-                let nearest = points.map(|point| tree.nearest(inward.transform_point3(point)));
+                let nearest = points.iter().map(|&point| tree.nearest(inward.transform_point3(point)));
                 let part = |it: slake_geometry::Nearest| MountPoint::Triangle(in_file(it.triangle), it.weights);
                 nearest.map(|it| it.map_or(MountPoint::Whole, part)).collect()
             }
             (None, _) => vec![MountPoint::Whole],
         };
-        let mount = |point_on| Self { collider, point_on, inward: followed.frame(point_on, pose, time).inverse() };
-        Ok(parts.into_iter().map(mount).collect())
+        let mount = |point_on| Mount { collider, point_on, inward: followed.frame(point_on, pose, time).inverse() };
+        let mounts: Vec<Mount> = parts.into_iter().map(mount).collect();
+        let motions = |vertices: Vec<DVec3>| {
+            let motion = |mount: &Mount| match mount.point_on {
+                MountPoint::Triangle(corners, shares) => {
+                    frame_on_triangle(corners.map(|vertex| vertices[vertex as usize]), shares) * mount.inward
+                }
+                _ => mount.inward,
+            };
+            mounts.iter().map(motion).collect()
+        };
+        let moments = || poses.iter().flat_map(|poses| poses.animated.samples(MOMENTS)).map(motions).collect();
+        let blends = if mounts.len() == 1 { vec![vec![(0, 1.0)]] } else { smooth(points, edges, moments) };
+        Ok(Self { mounts, blends })
     }
+}
 
+impl Mount {
     /// How it has been carried since it was fixed, by `time` in s.
     pub fn carried(&self, colliders: &[PlacedCollider], time: f64) -> Pose {
         let collider = &colliders[self.collider];

@@ -112,7 +112,7 @@ impl BroadPhase<'_> {
     /// The surfaces that could be within reach, or one twice. The first of each two is dynamic.
     fn surface_pairs(&self) -> Vec<[u32; 2]> {
         let swept = |proxy: &&Proxy| {
-            let reach = Vec3A::splat(proxy.radii[1] * self.reach.0 + self.reach.1);
+            let reach = Vec3A::splat(self.reach.of(proxy));
             proxy.tree.bounds.last().map_or(Aabb::EMPTY, |root| {
                 let reach = reach + root.at.low.abs().max(root.at.high.abs()) * (4.0 * f32::EPSILON);
                 root.at.plus(root.back.union(root.ahead).with(Vec3A::ZERO)).plus(Aabb { low: -reach, high: reach })
@@ -164,7 +164,7 @@ impl BroadPhase<'_> {
         let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);
         let (node, other) = (&first.tree.bvh.nodes()[a as usize], &second.tree.bvh.nodes()[b as usize]);
         let (bounds, others) = (&first.tree.bounds[a as usize], &second.tree.bounds[b as usize]);
-        let sweep = bounds.sweep(others, (first.radii[1] + second.radii[1]) * self.reach.0 + self.reach.1);
+        let sweep = bounds.sweep(others, self.reach.of(first) + self.reach.of(second));
         if !bounds.at.plus(sweep).overlaps(others.at)
             || (self.only_marked && !first.tree.marks[a as usize] && !second.tree.marks[b as usize])
         {

@@ -55,7 +55,7 @@ impl CollisionWorld<'_> {
             let way = Aabb::of((from - origin).as_vec3a()).with((to - origin).as_vec3a());
             let slack = way.low.abs() * (4.0 * f32::EPSILON) + 1e-3;
             let (way, is_seen) = (way.plus(Aabb { low: -slack, high: slack }), proxy.kind != SurfaceKind::Core);
-            let is_sheet = proxy.is_dynamic() && !mesh.is_skin();
+            let is_sheet = proxy.is_sheet();
             tree.bvh.descend(|node, _| {
                 let is_near = is_seen && tree.bounds[node].swept().overlaps(way) && chosen(surface);
                 for &triangle in tree.leaves.get(node).filter(|_| is_near).map_or(&[][..], |leaf| &leaf.triangles) {

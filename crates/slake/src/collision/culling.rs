@@ -19,8 +19,29 @@ pub(super) struct Culler {
     waiting: [Vec<Candidate>; 2],
 }
 
-/// How near a pair must come: over the sum of its radii, and in m beyond that.
-pub(super) type Reach = (f32, f32);
+/// How near a pair must come.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    /// Over the sum of its radii.
+    pub radii: f32,
+    /// In m beyond that.
+    pub margin: f32,
+    /// Whether its surfaces' [`give`](Proxy::give) counts too.
+    pub gives: bool,
+}
+
+impl Reach {
+    /// With no regard to thickness. `margin` is in m.
+    pub const fn within(margin: f32) -> Self {
+        Self { radii: 0.0, margin, gives: false }
+    }
+
+    /// One surface's part in it, in m.
+    #[inline]
+    pub fn of(self, proxy: &Proxy) -> f32 {
+        proxy.radii[1] * self.radii + self.margin / 2.0 + if self.gives { proxy.give() } else { 0.0 }
+    }
+}
 
 impl Culler {
     const BATCH: usize = 16 * LANES;
@@ -90,12 +111,12 @@ impl<const SPLIT: usize> Kernel for Cull<'_, SPLIT> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { candidates, surfaces, reach } = self;
-        let (mut points, mut radii, mut kept) = ([[[Vec4::ZERO; LANES]; 4]; 3], Row::default(), 0);
+        let (mut points, mut reaches, mut kept) = ([[[Vec4::ZERO; LANES]; 4]; 3], Row::default(), 0);
         for first in (0..candidates.len()).step_by(LANES) {
             let block = first..candidates.len().min(first + LANES);
             for (lane, (pair, ..)) in candidates[block.clone()].iter().enumerate() {
                 let both = [&surfaces[pair.surfaces[0] as usize], &surfaces[pair.surfaces[1] as usize]];
-                radii.0[lane] = both[0].radii[1] + both[1].radii[1];
+                reaches.0[lane] = reach.of(both[0]) + reach.of(both[1]);
                 for (corner, &vertex) in pair.vertices.iter().enumerate() {
                     let spot = &both[usize::from(corner >= SPLIT)].points[vertex as usize];
                     for (points, value) in points.iter_mut().zip([spot.at, spot.back, spot.ahead]) {
@@ -121,7 +142,7 @@ impl<const SPLIT: usize> Kernel for Cull<'_, SPLIT> {
                     least = least.at_most(gap::<_, SPLIT>(heights));
                 }
                 let rounding = (origin.dot(origin) + at[3].dot(at[3])).root() * (16.0 * f32::EPSILON);
-                let needed = lanes.load(&radii, lane) * reach.0 + reach.1 + rounding;
+                let needed = lanes.load(&reaches, lane) + rounding;
                 lanes.store(least - needed * offset.dot(offset).root(), &mut room, lane);
             }
             for (index, room) in block.zip(room.0) {

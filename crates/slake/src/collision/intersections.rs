@@ -3,7 +3,7 @@
 //! Two sheets cross along a curve, the *contour*, and neither has a side that is known to be wrong. But any move that
 //! shortens the contour makes progress, and it vanishes when they are apart. This is the method of Volino and
 //! Magnenat-Thalmann 2006, *Resolving surface collisions through intersection contour minimization*. It needs no
-//! history, and works at borders too.
+//! history, and works at borders too. A solid does have a right side, so there the way out counts for more.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +12,7 @@ use slake_geometry::solid::Sets;
 
 use super::CollisionWorld;
 use super::broad_phase::{BroadPhase, NodePair};
+use super::culling::Reach;
 use super::features::{Pair, piercing};
 use super::mesh::{SurfaceKind, Tie};
 use super::narrow_phase::{Contact, Response};
@@ -22,6 +23,8 @@ use crate::compute::ThreadPool;
 const FLAT_GRADIENT: f64 = 0.2;
 /// The share that an intersection's own gradient has in its direction, beside that of its whole contour.
 const OWN_SHARE: f64 = 0.5;
+/// The share that both have beside the way out of a solid.
+const SHARE_IN_A_SOLID: f64 = 0.2;
 
 /// An edge that passes through a triangle.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +32,7 @@ pub(crate) struct Intersection {
     /// The edge's and the triangle's.
     pub surfaces: [u32; 2],
     edge: [u32; 2],
+    triangle: u32,
     corners: [u32; 3],
     /// Where, in m.
     pub place: DVec3,
@@ -48,9 +52,9 @@ impl Intersection {
 impl CollisionWorld<'_> {
     /// All, or those that have a marked vertex.
     pub fn intersections(self, only_marked: bool, pool: &mut ThreadPool) -> Vec<Intersection> {
-        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: (0.0, 0.0), only_marked };
+        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: Reach::within(0.0), only_marked };
         let visit = |leaves, _, found: &mut Vec<_>| self.intersect_leaves(leaves, found);
-        broad_phase.run(|[_, other]| other.kind != SurfaceKind::Core, pool, visit, |_| ()).flatten().collect()
+        broad_phase.run(|[_, other]| !other.is_round(), pool, visit, |_| ()).flatten().collect()
     }
 
     fn intersect_leaves(self, NodePair { surfaces, nodes }: NodePair, found: &mut Vec<Intersection>) {
@@ -73,7 +77,7 @@ impl CollisionWorld<'_> {
                         && (!is_one || own.mesh.tie([&edge, &corners]) == Tie::None)
                     {
                         let place = ends[0].lerp(ends[1], along);
-                        found.push(Intersection { surfaces, edge, corners, place, along, weights });
+                        found.push(Intersection { surfaces, edge, triangle, corners, place, along, weights });
                     }
                 }
             }
@@ -93,6 +97,22 @@ impl CollisionWorld<'_> {
             onward - normal * (onward.dot(edge) / normal.dot(edge))
         };
         own.mesh.triangles_at(&intersection.edge).map(of_face).filter(|gradient| gradient.is_finite()).sum()
+    }
+
+    /// If one side of an intersection is a solid, the way in which its edge is to move against its triangle so that the
+    /// other gets outside. It is short where the two surfaces cross squarely.
+    fn way_out(self, intersection: &Intersection) -> Option<DVec3> {
+        let [own, other] = intersection.surfaces.map(|surface| self.surfaces[surface as usize]);
+        let normal = other.normal(intersection.triangle).normalize_or_zero();
+        let mut faces = own.mesh.triangles_at(&intersection.edge).peekable();
+        let outward = if own.kind == SurfaceKind::Core {
+            intersection.place - own.core_centre()
+        } else if faces.peek().is_some_and(|&face| own.bounds_solid(face)) {
+            faces.map(|face| own.normal(face).normalize_or_zero()).sum()
+        } else {
+            return other.bounds_solid(intersection.triangle).then_some(normal);
+        };
+        Some(-outward.normalize_or_zero().project_onto_normalized(normal))
     }
 
     /// The contacts that shorten the contours of these `intersections`.
@@ -115,7 +135,12 @@ impl CollisionWorld<'_> {
             *sums.entry([other, own]).or_default() -= gradient;
         }
         let contact = |((it, strips), gradient): ((&Intersection, [u32; 2]), DVec3)| {
-            let normal = (bounded(sums[&strips]) + gradient * OWN_SHARE).try_normalize()?.as_vec3();
+            let shortening = bounded(sums[&strips]) + gradient * OWN_SHARE;
+            let normal = self
+                .way_out(it)
+                .map_or(shortening, |out| out + shortening * SHARE_IN_A_SOLID)
+                .try_normalize()?
+                .as_vec3();
             // A pair has four vertices, so the triangle's furthest corner is left out.
             let [first, second] = [1, 2].map(|turn| (it.weights.min_position() + turn) % 3);
             let (share, along) =

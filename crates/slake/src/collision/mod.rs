@@ -11,6 +11,7 @@
 //! | `broad_phase`, `normal_cones`, `culling` | Which features are near each other. |
 //! | `features`, `narrow_phase` | Whether two will touch, and whether they have collided. |
 //! | `intersections`, `solids`, `pinches` | What has crossed, what is inside a solid, and what has no room. |
+//! | `flypaper` | What a sheet does between colliders that overlap. |
 //! | `cast` | What a moving point meets. |
 //! | `tear_gap` | The gap that keeps a fresh tear from touching itself. |
 
@@ -18,6 +19,7 @@ mod broad_phase;
 mod cast;
 mod culling;
 mod features;
+mod flypaper;
 mod intersections;
 mod mesh;
 mod moving_shape;
@@ -39,8 +41,8 @@ pub(crate) use intersections::Intersection;
 pub(crate) use mesh::{CollisionMesh, SurfaceId, SurfaceKind, VertexProperties, VertexState};
 pub(crate) use moving_shape::{MovingShape, TangentPlane};
 pub(crate) use narrow_phase::{Collision, Contact, Detected, Response};
-pub(crate) use proxy::{Faults, Proxy, ProxyState, Vertex};
-pub(crate) use shape::{ContactMaterial, LocalShape, RoundedBox};
+pub(crate) use proxy::{ContactHistory, Faults, Proxy, ProxyState, Vertex};
+pub(crate) use shape::{ContactMaterial, RoundedBox};
 pub(crate) use tree::Aabb;
 
 /// Some surfaces and built-in shapes. Results name a surface by its index here.

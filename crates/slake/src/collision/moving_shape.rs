@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3A, Vec4};
 
+use super::mesh::SurfaceId;
 use super::shape::{ContactMaterial, LocalShape, RoundedBox};
 use crate::compute::{Kernel, LANES, Lanes, SimdWidth};
 use crate::particles::Particles;
@@ -30,6 +31,8 @@ pub(crate) struct TangentPlane {
     pub collider: usize,
     /// Whether the shape is a plane itself.
     pub is_ground: bool,
+    /// From corner to corner of the shape, in m.
+    pub size: f32,
     /// Out of the shape.
     pub normal: Vec3A,
     /// From it to the point, in m.
@@ -38,6 +41,13 @@ pub(crate) struct TangentPlane {
     pub velocity: Vec3A,
     /// The square root of its friction coefficient.
     pub friction: f32,
+}
+
+impl TangentPlane {
+    /// That of its collider.
+    pub fn id(&self) -> SurfaceId {
+        SurfaceId::Collider(self.collider as u32)
+    }
 }
 
 impl MovingShape {
@@ -49,6 +59,7 @@ impl MovingShape {
         (distance < reach + step.length() as f32).then(|| TangentPlane {
             collider: self.collider,
             is_ground: !self.solid.low.is_finite(),
+            size: (self.solid.high - self.solid.low + 2.0 * self.solid.radius).length(),
             normal: (self.from.matrix3 * normal.as_dvec3()).as_vec3a(),
             distance,
             velocity: (step / self.span).as_vec3a(),

@@ -8,7 +8,7 @@ use glam::{DVec3, Vec3};
 
 use super::CollisionWorld;
 use super::broad_phase::{BroadPhase, Shortlists};
-use super::culling::Culler;
+use super::culling::{Culler, Reach};
 use super::features::{AIM, Closest, Corners, Pair, each};
 use super::mesh::{SurfaceKind, Tie};
 use super::proxy::{Proxy, Vertex};
@@ -89,7 +89,8 @@ impl CollisionWorld<'_> {
     /// The collisions since the vertices' previous places, and the contacts of the next `horizon` seconds.
     pub fn detect(self, horizon: f64, only_marked: bool, simd: SimdWidth, pool: &mut ThreadPool) -> Detected {
         let margin = SURPRISE * horizon.min(LONGEST_SURPRISE).powi(2) / 2.0;
-        let reach = if horizon > 0.0 { (REACH as f32, margin as f32) } else { (LEAST as f32, 0.0) };
+        let (radii, gives) = (if horizon > 0.0 { REACH } else { LEAST } as f32, horizon > 0.0);
+        let reach = Reach { radii, margin: margin as f32, gives };
         let broad_phase = BroadPhase { surfaces: self.surfaces, reach, only_marked };
         let test = |(found, culler, _): &mut (Detected, Culler, Shortlists)| {
             for (pair, triangle) in culler.cull(self.surfaces, reach, simd) {
@@ -132,7 +133,8 @@ impl CollisionWorld<'_> {
     /// The moves, in m, that lift the vertices which lie exactly on another surface off it, so that they have a side: a
     /// solid's outside, and else the side that is `up`. Of two bodies, the later lies on top.
     pub fn lifts(self, up: DVec3, pool: &mut ThreadPool) -> Vec<((usize, usize), DVec3)> {
-        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: (0.0, ON_IT as f32), only_marked: false };
+        let broad_phase =
+            BroadPhase { surfaces: self.surfaces, reach: Reach::within(ON_IT as f32), only_marked: false };
         let visit = |leaves, sweep, (lifts, lists): &mut (Vec<_>, _)| {
             broad_phase.pairs(leaves, sweep, lists, |pair, triangle| {
                 let (own, other) = (self.surface_of(&pair, 0), self.surface_of(&pair, 1));
@@ -236,6 +238,7 @@ impl<'a> PairTest<'a> {
     /// `triangle` is the second feature's number if that is a triangle.
     #[inline]
     fn contact(&self, triangle: u32, horizon: f64, margin: f64) -> Option<Contact> {
+        let margin = margin + f64::from(self.surfaces[0].give() + self.surfaces[1].give());
         let ahead = each(|it| self.vertices[it].velocity.as_dvec3() * horizon);
         let (share, mut closest) = self.corners.first_within(self.closest, &ahead, REACH * self.thickness + margin)?;
         // The plane is taken where the pair will first touch. Any earlier one would brake what only slides past.
@@ -330,10 +333,8 @@ impl<'a> PairTest<'a> {
             let support: Vec<u32> = shares.filter(|(_, weight)| **weight != 0.0).map(|(&vertex, _)| vertex).collect();
             surface.mesh.triangles_at(&support).map(|triangle| surface.normal(triangle).normalize_or_zero()).sum()
         } else {
-            // A core's first and last vertices are opposite each other.
-            let place = |vertex: usize| surface.vertices[vertex].position;
-            let centre = place(0).midpoint(place(surface.vertices.len() - 1));
-            shares.map(|(&vertex, weight)| (place(vertex as usize) - centre) * weight.abs()).sum()
+            let outward = |vertex: u32| surface.vertices[vertex as usize].position - surface.core_centre();
+            shares.map(|(&vertex, weight)| outward(vertex) * weight.abs()).sum()
         };
         sign * closest.normal.dot(outward) < -1e-6 * outward.length() - COINCIDENT
     }

@@ -21,7 +21,7 @@ const ROOM: [f32; 2] = [3.0, 32.0];
 /// That load, as a share of its safe acceleration.
 const HEAVY: f32 = 0.03;
 /// Two surfaces face each other if the cosine between their normals is below this.
-const FACING: f32 = -0.5;
+pub(super) const FACING: f32 = -0.5;
 const PROBES_A_JOB: usize = 128;
 
 /// A place where a sheet touches a collider.
@@ -36,7 +36,7 @@ struct Probe {
     room: f32,
 }
 
-fn room_for(vertex: &Vertex) -> f32 {
+pub(super) fn room_for(vertex: &Vertex) -> f32 {
     2.0 * vertex.radius() * ROOM[usize::from(vertex.history.load > HEAVY * vertex.properties.safe_acceleration)]
 }
 
@@ -78,7 +78,6 @@ impl CollisionWorld<'_> {
 
     /// The surface and vertex of all that will be pinched in the next `horizon` seconds, given their `contacts`.
     pub fn find_pinched(self, contacts: &[Contact], horizon: f32, pool: &mut ThreadPool) -> Vec<(usize, usize)> {
-        let is_sheet = |surface: &Proxy| surface.is_dynamic() && !surface.mesh.is_skin();
         let (mut probed, mut touching) = (FxHashSet::default(), Vec::new());
         for contact in contacts {
             let Some(side) = self.kinematic_side(&contact.pair) else { continue };
@@ -86,7 +85,7 @@ impl CollisionWorld<'_> {
             let own = if side == 1 { 0..split } else { split..4 };
             let nearest = own.clone().max_by(|&a, &b| contact.weights[a].abs().total_cmp(&contact.weights[b].abs()));
             // One probe for each vertex is enough.
-            if is_sheet(self.surface_of(&contact.pair, 1 - side))
+            if self.surface_of(&contact.pair, 1 - side).is_sheet()
                 && probed.insert(contact.pair.addresses()[nearest.unwrap_or_default()])
             {
                 touching.push((contact, own));
@@ -106,7 +105,7 @@ impl CollisionWorld<'_> {
             pinched.flat_map(|((contact, own), _)| own.map(|corner| contact.pair.addresses()[corner])).collect();
 
         // A built-in shape makes no contacts of its own with vertices.
-        for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| self.shapes.len() > 1 && is_sheet(it.1)) {
+        for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| self.shapes.len() > 1 && it.1.is_sheet()) {
             let verdicts = pool.map(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
                 let (vertex, room) = (&sheet.vertices[index], room_for(&sheet.vertices[index]));
                 let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;

@@ -9,6 +9,9 @@ use super::tree::{SweptPoint, Tree};
 use crate::compute::ThreadPool;
 
 const VERTICES_A_JOB: usize = 512;
+/// As a share of its longest edge. A skin that is pressed springs on to the next feature faster than a collision step
+/// could foresee. If that had no contact, each miss would feed a buzz.
+const SKIN_GIVE: f32 = 0.07;
 
 /// What keeps a vertex from being kept apart from everything, as others are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,11 +23,23 @@ pub(crate) struct Faults {
     pub is_inside: bool,
     /// Kinematic surfaces leave it no room.
     pub is_pinched: bool,
+    /// The collider that passes through it, while it is flypapered to another.
+    pub lets_through: Option<SurfaceId>,
 }
 
 impl Faults {
     pub fn any(self) -> bool {
         self != Self::default()
+    }
+
+    /// Whether it is inside one collider and sticks to another, as if the first still pressed it there.
+    pub fn is_flypapered(self) -> bool {
+        self.is_inside && self.lets_through.is_some()
+    }
+
+    /// Whether the built-in shapes may not push it with any force.
+    pub fn is_stuck(self) -> bool {
+        self.is_inside || self.is_pinched
     }
 
     /// Whether kinematic surfaces may pass through it.
@@ -40,6 +55,8 @@ pub(crate) struct ContactHistory {
     pub compression: f32,
     /// How hard kinematic surfaces pushed it, in m/s².
     pub load: f32,
+    /// How hard the hardest of all its contacts did, in m/s².
+    pub hardest: f32,
     pub faults: Faults,
 }
 
@@ -137,13 +154,36 @@ impl Proxy {
         matches!(self.kind, SurfaceKind::Dynamic { .. })
     }
 
+    pub fn is_sheet(&self) -> bool {
+        self.is_dynamic() && !self.mesh.is_skin()
+    }
+
+    /// The cosine between a `direction` and the surface's normal at a `vertex`, without its sign.
+    pub fn facing(&self, vertex: usize, direction: Vec3A) -> f32 {
+        let normals = self.mesh.fan(vertex as u32).map(|corner| self.normal(corner / 3).as_vec3a());
+        let (along, all) =
+            normals.fold((0.0, 0.0), |sums, it| (sums.0 + it.dot(direction).abs(), sums.1 + it.length()));
+        along / all.max(f32::MIN_POSITIVE)
+    }
+
     pub fn collides_with_itself(&self) -> bool {
         self.kind == SurfaceKind::Dynamic { self_collision: true }
+    }
+
+    /// How much nearer than their velocities say its features may come to others in a collision step, in m.
+    #[inline]
+    pub fn give(&self) -> f32 {
+        if self.mesh.is_skin() { SKIN_GIVE * self.mesh.longest_edge as f32 } else { 0.0 }
     }
 
     /// Whether it is the core of a ball or a rod.
     pub fn is_round(&self) -> bool {
         self.kind == SurfaceKind::Core && self.radii[1] > 0.0
+    }
+
+    /// In m, if it is a built-in shape's core. Its first and last vertices are opposite each other.
+    pub(super) fn core_centre(&self) -> DVec3 {
+        self.vertices[0].position.midpoint(self.vertices[self.vertices.len() - 1].position)
     }
 
     /// Takes over the vertices that tears have made. Returns all that have split, old and new.

@@ -153,14 +153,4 @@ impl LocalShape {
         // Adding zero clears the sign of a zero, so a lane gets the same bits whether or not its neighbours touch.
         normal * (push - pull) - slip * taken + unchanged
     }
-
-    /// The same, for one particle.
-    #[inline(always)]
-    pub fn velocity_change(&self, position: Vec3A, velocity: Vec3A, material: ContactMaterial) -> Vec3A {
-        let V3 { x, y, z } = self.velocity_changes(
-            One,
-            [Vec3::from(position).into(), Vec3::from(velocity).into(), material.packed().truncate().into()],
-        );
-        Vec3A::new(x, y, z)
-    }
 }

@@ -12,7 +12,7 @@ use slake_geometry::{Nearest, nearest_on_triangle};
 
 use super::CollisionWorld;
 use super::features::Pair;
-use super::mesh::SurfaceKind;
+use super::mesh::{SurfaceId, SurfaceKind};
 use super::narrow_phase::{Contact, Response};
 use super::proxy::Proxy;
 use super::tree::Aabb;
@@ -166,5 +166,19 @@ impl CollisionWorld<'_> {
             }
         }
         (inside, contacts)
+    }
+
+    /// Of the marked vertices of sheets, those that are inside a built-in shape other than a plane, each with that.
+    pub fn find_in_shapes(self) -> Vec<((usize, usize), SurfaceId)> {
+        let mut inside = Vec::new();
+        for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| it.1.is_sheet() && !self.shapes.is_empty())
+        {
+            for (index, vertex) in sheet.vertices.iter().enumerate().filter(|it| it.1.is_marked) {
+                let planes = self.tangent_planes(vertex.position, 0.0);
+                let sunk = planes.filter(|plane| !plane.is_ground && plane.distance < -vertex.radius());
+                inside.extend(sunk.map(|plane| ((surface, index), plane.id())));
+            }
+        }
+        inside
     }
 }

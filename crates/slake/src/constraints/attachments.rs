@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::bounds;
 
 use super::constraint::Drive;
-use crate::colliders::{Mount, PlacedCollider};
+use crate::colliders::{Blend, Mount, Mounting, PlacedCollider, blended};
 use crate::report::Grab;
 use crate::scene::{Pin, Pose};
 use crate::schema::SceneError;
@@ -41,13 +41,14 @@ impl PinnedPoint {
 }
 
 /// What moves a pin as a whole, or one point of a pin that sticks to a surface.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Anchor {
     /// Index among the body's pins.
     pin: usize,
     /// Where the pin's centre starts, in m.
     centre: DVec3,
-    mount: Option<Mount>,
+    /// Of the body's mounts. Empty unless its pin follows a collider.
+    blend: Blend,
 }
 
 /// What a [`Grab`] holds.
@@ -66,6 +67,8 @@ pub(crate) struct Attachments {
     /// As the scene has them now.
     pub pins: Vec<Pin>,
     anchors: Vec<Anchor>,
+    /// Each with how it has been carried by the end of this substep.
+    mounts: Vec<(Mount, Pose)>,
     /// Of those on one point, the rigid ones come last.
     pub pinned: Vec<PinnedPoint>,
     pub hands: Vec<Hand>,
@@ -77,20 +80,28 @@ pub(crate) struct Attachments {
 
 impl Attachments {
     /// Adds a `pin` that turns about the middle of the box round some `places`. It holds each of its `points`, given
-    /// with its place and its weight, under a `burden` as in [`PinnedPoint`]. There is a mount for all, or for each.
+    /// with its place and its weight, under a `burden` as in [`PinnedPoint`].
     pub fn add_pin(
         &mut self,
         (pin, places): (&Pin, &[DVec3]),
         (points, burden): (&[(u32, DVec3, f64)], f64),
-        mounts: Option<Vec<Mount>>,
+        mounting: Option<Mounting>,
     ) -> Result<(), SceneError> {
         if places.is_empty() {
             return Err(SceneError::new("this pin holds nothing: its weight is 0 on every vertex"));
         }
         let ((low, high), first) = (bounds(places.iter().copied()), self.anchors.len());
-        let mounts = mounts.map_or(vec![None], |mounts| mounts.into_iter().map(Some).collect());
-        let (index, centre) = (self.pins.len(), low.midpoint(high));
-        self.anchors.extend(mounts.into_iter().map(|mount| Anchor { pin: index, centre, mount }));
+        let Mounting { mounts, blends } = mounting.unwrap_or(Mounting { mounts: Vec::new(), blends: vec![Vec::new()] });
+        let (index, centre, mut kept) = (self.pins.len(), low.midpoint(high), vec![None; mounts.len()]);
+        for mut blend in blends {
+            for (mount, _) in &mut blend {
+                *mount = *kept[*mount].get_or_insert_with(|| {
+                    self.mounts.push((mounts[*mount], Pose::IDENTITY));
+                    self.mounts.len() - 1
+                });
+            }
+            self.anchors.push(Anchor { pin: index, centre, blend });
+        }
         for (&(point, place, weight), anchor) in points.iter().zip((first..self.anchors.len()).cycle()) {
             self.pinned.push(PinnedPoint { point, anchor, arm: place - centre, weight, burden });
         }
@@ -122,16 +133,23 @@ impl Attachments {
     /// For each anchor and hand that holds at `time` in s, the collider that it follows, if any.
     pub fn holders(&self, time: f64) -> impl Iterator<Item = Option<usize>> {
         let holding = self.anchors.iter().filter(move |anchor| time < self.pins[anchor.pin].release);
-        holding.map(|anchor| Some(anchor.mount?.collider)).chain(self.hands.iter().map(|_| None))
+        holding
+            .map(|anchor| Some(self.mounts[anchor.blend.first()?.0].0.collider))
+            .chain(self.hands.iter().map(|_| None))
     }
 
     fn is_still(&self, anchor: usize) -> bool {
-        self.anchors[anchor].mount.is_none() && self.pins[self.anchors[anchor].pin].motion.keys.is_empty()
+        self.anchors[anchor].blend.is_empty() && self.pins[self.anchors[anchor].pin].motion.keys.is_empty()
+    }
+
+    /// That of an `anchor` at `time` in s, when each mount has been `carried` so.
+    fn pose_with(&self, anchor: &Anchor, time: f64, carried: impl Fn(usize) -> Pose) -> Pose {
+        let pose = self.pins[anchor.pin].motion.pose(Pose::from_translation(anchor.centre), time);
+        if anchor.blend.is_empty() { pose } else { blended(&anchor.blend, carried) * pose }
     }
 
     fn pose(&self, anchor: &Anchor, colliders: &[PlacedCollider], time: f64) -> Pose {
-        let pose = self.pins[anchor.pin].motion.pose(Pose::from_translation(anchor.centre), time);
-        anchor.mount.as_ref().map_or(pose, |mount| mount.carried(colliders, time) * pose)
+        self.pose_with(anchor, time, |mount| self.mounts[mount].0.carried(colliders, time))
     }
 
     /// Where a point's pin has it at `time`, in s.
@@ -171,11 +189,12 @@ impl Attachments {
     pub fn advance(&mut self, colliders: &[PlacedCollider], times: [f64; 2], shares: [f64; 2]) {
         let mut poses = std::mem::take(&mut self.poses);
         poses.resize(self.anchors.len(), None);
+        self.mounts.iter_mut().for_each(|(mount, carried)| *carried = mount.carried(colliders, times[1]));
         for (anchor, poses) in self.anchors.iter().zip(&mut poses) {
             let start = poses.filter(|_| self.shares[1] == shares[0]).map(|poses| poses[1]);
             let start = || start.unwrap_or_else(|| self.pose(anchor, colliders, times[0]));
             let holds = times[0].midpoint(times[1]) < self.pins[anchor.pin].release;
-            *poses = holds.then(|| [start(), self.pose(anchor, colliders, times[1])]);
+            *poses = holds.then(|| [start(), self.pose_with(anchor, times[1], |mount| self.mounts[mount].1)]);
         }
         (self.poses, self.shares) = (poses, shares);
     }

@@ -112,13 +112,15 @@ impl Block {
             let depth = pull - (room + sum.dot(normal));
             let change = if depth.any_above(-tolerance) {
                 let limit = lanes.load(&self.max_acceleration, lane);
-                let push = depth.at_least(zero).at_most(limit.if_below(limited, limit * dt_squared, limit));
+                let most = limit.if_below(limited, limit * dt_squared, limit);
+                let push = depth.at_least(zero).at_most(most);
                 is_deep |= push.any_above(tolerance * (DEEP / CHATTER) + limit.if_below(limited, limited, zero));
 
                 let anchor = V3::load(lanes, &self.anchor, lane);
                 let offset = (sum - anchor) - normal * (sum - anchor).dot(normal);
                 let length = offset.dot(offset).root();
-                let grip = tolerance.if_below(limited, lanes.load(&self.friction, lane) * push, length - room);
+                let grip =
+                    tolerance.if_below(limited, lanes.load(&self.friction, lane) * push, (length - room).at_most(most));
                 let (taken, per_length) = (grip.at_least(zero).at_most(length), one / (length + f32::MIN_POSITIVE));
                 let dragged = anchor + offset * ((length - taken - tolerance).at_least(zero) * per_length);
                 V3::if_below(-tolerance, depth, dragged, sum).store(lanes, &mut self.anchor, lane);

@@ -147,6 +147,9 @@ impl Chunk {
         MOVES.with_borrow_mut(|moves| {
             self.predict(sweep.dt, |number| group(number).0, moves);
             self.driven.retain(|&seat| {
+                if !sweep.is_first {
+                    return true;
+                }
                 let (block, lane) = (&mut self.blocks[seat / LANES], seat % LANES);
                 let index = block.slots[0][lane].index() - 1;
                 let (particles, origin) = group(self.particles[index].group);
@@ -157,7 +160,7 @@ impl Chunk {
                 block.shares[0].0[lane] = asked.stiffness;
                 !asked.is_steady
             });
-            self.roll(sweep, moves);
+            self.roll(sweep, |number| group(number).0, moves);
             simd.run(Sweeps { chunk: self, moves, sweep });
             for ((change, &end), share) in self.changes.iter_mut().zip(&moves.points()[1..]).zip(&self.shares) {
                 *change = (end - *change) * (share / sweep.dt);
@@ -183,12 +186,19 @@ impl Chunk {
         moves.points_mut()[1..=self.changes.len()].copy_from_slice(&self.changes);
     }
 
-    fn roll(&mut self, sweep: Sweep, moves: &Table) {
+    fn roll<'a>(&mut self, sweep: Sweep, group: impl Fn(u32) -> &'a Particles, moves: &Table) {
         for (Rolling { start, velocities, .. }, seat, inverse_masses, thickness) in &self.rolling {
             let (block, lane) = (&mut self.blocks[seat / LANES], seat % LANES);
             let own = each(|corner| Vec3A::from_slice(moves.get(block.slots[corner][lane])));
             let moved = each(|corner| (own[corner] + velocities[corner] * sweep.elapsed).as_dvec3());
-            let closest = start.moved(&moved, 1.0).closest();
+            // The plane is that of this moment. One that ran ahead of a loaded triangle would feed its rocking.
+            let speed = |corner: usize| {
+                let particle = block.slots[corner][lane].index().checked_sub(1).map(|index| self.particles[index]);
+                particle
+                    .map_or(velocities[corner], |it| Vec3A::from_vec4(group(it.group).states()[2][it.index as usize]))
+            };
+            let now = each(|corner| moved[corner] - (speed(corner) * sweep.dt).as_dvec3());
+            let closest = start.moved(&now, 1.0).closest();
             // What has been forced past the core keeps its side until the collision step ends.
             if closest.normal.as_vec3().dot(get(&block.normal, lane)) > 0.0 {
                 let weights = each(|corner| closest.weights[corner] as f32);
@@ -229,7 +239,7 @@ impl Kernel for Sweeps<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { chunk: Chunk { blocks, ends, .. }, moves, mut sweep } = self;
-        for block in &mut blocks[..ends[0]] {
+        for block in &mut blocks[..if sweep.is_first { ends[0] } else { 0 }] {
             block.solve::<L, 1>(lanes, moves, sweep);
         }
         for _ in 0..MOST_SWEEPS {

@@ -53,7 +53,7 @@ pub(crate) struct Constraint {
     pub friction: f32,
     /// How strongly its first particle is drawn to the plane, in m/s².
     pub adhesion: f32,
-    /// The most that a contact accelerates its sum, in m/s².
+    /// The most that it accelerates its sum, in m/s².
     pub max_acceleration: f32,
 }
 
@@ -114,8 +114,8 @@ pub(crate) struct Drive {
     pub is_steady: bool,
 }
 
-/// A contact on a ball or a rod, whose plane is found anew in each substep. A triangle that tilts there rolls far, and a
-/// plane that followed it a collision step late would rock it for ever.
+/// A contact whose plane is found anew in each substep. A plane that follows a tilting triangle a collision step late feeds
+/// its rocking. That outweighs all damping on a ball or a rod, where it rolls far, and under a heavy load.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rolling {
     /// Its index among the constraints.

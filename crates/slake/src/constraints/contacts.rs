@@ -1,13 +1,16 @@
 //! Contacts as constraints, and what each collision step learns from them for the next.
 
 use glam::{Vec3, Vec3A};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::Solved;
 use super::constraint::{Constraint, ParticleId, Rolling, UNLIMITED};
 use super::solver::Solver;
-use crate::collision::{CollisionWorld, Contact, Corners, Pair, Response, SurfaceId, Vertex, each};
+use crate::collision::{
+    CollisionWorld, Contact, ContactHistory, Corners, Pair, Proxy, Response, SurfaceId, Vertex, each,
+};
 use crate::compute::ThreadPool;
 
 const CONTACTS_A_JOB: usize = 1024;
@@ -22,8 +25,12 @@ const YIELDING: f32 = 0.1;
 /// of their thickness.
 const YIELDING_LAYERS: f32 = 0.01;
 const CRUSHED: f32 = 0.15;
+/// The least share of the safe acceleration with which a vertex is led out of a solid.
+const SIDEWAYS: f32 = 0.02;
 /// How fast an intersection is undone, in m/s, and with what share of the safe acceleration at most.
 const UNTANGLING: [f32; 2] = [0.05, 0.05];
+/// The share of the safe acceleration from which a contact's load is heavy, and it is [`Rolling`].
+const ROLLING: f32 = 0.03;
 /// A contact whose anchor is further off than this share of its thickness has lost it.
 const MOST_SLIP: f32 = 0.1;
 
@@ -56,6 +63,61 @@ pub(crate) struct ContactOutcome {
     pub slip: Option<(ContactKey, Vec3)>,
 }
 
+/// Whether a contact is [`Rolling`].
+fn rolls(world: CollisionWorld, &Contact { ref pair, gap, thickness, response, .. }: &Contact) -> bool {
+    let is_pressed = |it: &&Vertex| it.history.hardest > ROLLING * it.properties.safe_acceleration;
+    let is_loaded = || {
+        let vertices = world.vertices(pair);
+        let (first, second) = vertices.split_at(pair.split as usize);
+        [first, second].iter().all(|side| side.iter().any(is_pressed) || !side.iter().any(|it| it.is_free()))
+    };
+    let is_round = (0..2).any(|side| world.surface_of(pair, side).is_round());
+    is_round || response == Response::Firm && gap < TOUCHING * thickness && is_loaded()
+}
+
+/// The most that a `vertex` of a `body` is accelerated with on its way out of a solid in some `direction`, in m/s². Pushes
+/// within a sheet would add up along it and tear it, so those are weak.
+fn escape_acceleration(body: &Proxy, vertex: usize, direction: Vec3A) -> f32 {
+    let facing = if body.is_sheet() { body.facing(vertex, direction) } else { 1.0 };
+    body.vertices[vertex].properties.safe_acceleration * facing.powi(4).max(SIDEWAYS)
+}
+
+/// The contacts of a `body`'s vertex with the built-in shapes that come within `reach` of it, in m. They lack its particle.
+fn on_planes<'a>(
+    world: CollisionWorld<'a>,
+    (body, index): (&'a Proxy, usize),
+    reach: f32,
+) -> impl Iterator<Item = Constraint> {
+    let vertex @ &Vertex { position, properties, history: ContactHistory { faults, .. }, .. } = &body.vertices[index];
+    let (planes, yielding) = (world.tangent_planes(position, reach), YIELDING * properties.safe_acceleration);
+    let is_flypapered = faults.is_flypapered();
+    planes.filter(move |plane| Some(plane.id()) != faults.lets_through).map(move |plane| {
+        // A skin's radius is a margin for other meshes, which a shape has no need of.
+        let (gap, normal) = (plane.distance - if body.is_sheet() { vertex.radius() } else { 0.0 }, plane.normal);
+        let max_acceleration = match () {
+            () if plane.is_ground => UNLIMITED,
+            () if is_flypapered => 2.0 * yielding,
+            () if faults.is_pinched => yielding,
+            () if faults.is_inside => escape_acceleration(body, index, normal),
+            () => UNLIMITED,
+        };
+        let constraint = Constraint {
+            inverse_masses: [properties.inverse_mass, 0.0, 0.0, 0.0],
+            velocity: (-plane.velocity).into(),
+            normal: normal.into(),
+            gap,
+            thickness: 2.0 * vertex.radius(),
+            friction: plane.friction * properties.material.friction,
+            adhesion: if is_flypapered { yielding } else { 0.0 },
+            max_acceleration,
+            ..Constraint::attachment(ParticleId::NONE)
+        }
+        .accepting(-gap);
+        let only_holds = faults.is_pinched && faults.lets_through.is_none() && !plane.is_ground && plane.distance < 0.0;
+        if only_holds { Constraint { recovery: 0.0, ..constraint } } else { constraint }
+    })
+}
+
 /// An island's contacts.
 #[derive(Default)]
 pub(crate) struct Contacts {
@@ -84,16 +146,17 @@ impl Contacts {
         self.firsts = [solver.constraints.len(), solver.constraints.len() + self.list.len()];
         let constraint = |index: usize| self.constraint(world, &self.list[index], span, particle);
         solver.constraints.append(&mut pool.map(self.list.len(), CONTACTS_A_JOB, constraint));
-        if world.surfaces.iter().any(|surface| surface.is_round()) {
-            for (constraint, Contact { pair, .. }) in (self.firsts[0]..).zip(&self.list) {
-                let Some(side) = (0..2).find(|&side| world.surface_of(pair, side).is_round()) else { continue };
-                let (vertices, split) = (world.vertices(pair), pair.split as usize);
-                let start = Corners { at: each(|it| vertices[it].position - vertices[0].position), split };
-                let velocities =
-                    each(|it| if usize::from(it >= split) == side { vertices[it].velocity } else { Vec3A::ZERO });
-                solver.rolling.push(Rolling { constraint, start, velocities });
-            }
-        }
+        let rolling = |index: usize| {
+            let (pair, constraint) = (&self.list[index].pair, self.firsts[0] + index);
+            let (vertices, particles) = (world.vertices(pair), solver.constraints[constraint].particles);
+            let start =
+                Corners { at: each(|it| vertices[it].position - vertices[0].position), split: pair.split as usize };
+            let velocities =
+                each(|it| if particles[it] == ParticleId::NONE { vertices[it].velocity } else { Vec3A::ZERO });
+            Rolling { constraint, start, velocities }
+        };
+        let rolls = pool.map(self.list.len(), CONTACTS_A_JOB, |index| rolls(world, &self.list[index]));
+        solver.rolling = rolls.into_iter().positions(|rolls| rolls).map(rolling).collect();
         self.on_planes.clear();
         if !world.shapes.is_empty() {
             self.constrain_to_planes((world, span), particle, also, solver);
@@ -139,7 +202,16 @@ impl Contacts {
         let max_acceleration = safe * if world.kinematic_side(pair).is_some() { YIELDING } else { YIELDING_LAYERS };
         match response {
             Response::Firm => firm,
+            Response::Limited if pair.split == 1 && vertices[0].history.faults.is_inside => {
+                let max_acceleration = escape_acceleration(world.surface_of(pair, 0), addresses[0].1, normal.into());
+                Constraint { max_acceleration, ..firm }
+            }
             Response::Limited => Constraint { max_acceleration: safe, ..firm },
+            Response::Yielding
+                if pair.split == 1 && vertices[0].history.faults.is_flypapered() && !vertices[3].is_free() =>
+            {
+                Constraint { max_acceleration: 2.0 * max_acceleration, adhesion: max_acceleration, ..firm }
+            }
             Response::Yielding => Constraint { max_acceleration, ..firm },
             Response::Holding => Constraint { max_acceleration, overlap: -gap, recovery: 0.0, ..firm },
             Response::Untangling => {
@@ -149,8 +221,8 @@ impl Contacts {
         }
     }
 
-    /// The built-in shapes repel vertices by themselves, after the solver. But it must know of them wherever it moves a
-    /// vertex, or it would sort out a pile with no regard for the floor. Pinched vertices are left to it altogether.
+    /// The built-in shapes repel a sheet's vertices by themselves, after the solver. But it must know of them wherever it moves a
+    /// vertex, or it would sort out a pile with no regard for the floor. Skins, and vertices that are stuck, are left to it altogether.
     fn constrain_to_planes(
         &mut self,
         (world, span): (CollisionWorld, f32),
@@ -158,9 +230,12 @@ impl Contacts {
         also: impl Iterator<Item = (usize, usize)>,
         solver: &mut Solver,
     ) {
-        let dynamic = world.surfaces.iter().map(|it| if it.is_dynamic() { &it.vertices[..] } else { &[] });
-        let mut is_moved: Vec<Vec<bool>> =
-            dynamic.map(|all| all.iter().map(|vertex| vertex.history.faults.is_pinched).collect()).collect();
+        let is_left = |proxy: &Proxy, vertex: &Vertex| proxy.mesh.is_skin() || vertex.history.faults.is_stuck();
+        let of_surface = |proxy: &&Proxy| {
+            let vertices = if proxy.is_dynamic() { &proxy.vertices[..] } else { &[] };
+            Vec::from_iter(vertices.iter().map(|vertex| is_left(proxy, vertex)))
+        };
+        let mut is_moved = Vec::from_iter(world.surfaces.iter().map(of_surface));
         self.top_speed = 0.0;
         for (surface, vertex) in self.list.iter().flat_map(|contact| contact.pair.addresses()).chain(also) {
             self.top_speed = self.top_speed.max(world.surfaces[surface].vertices[vertex].velocity.length_squared());
@@ -171,27 +246,10 @@ impl Contacts {
             for (index, vertex) in
                 proxy.vertices.iter().enumerate().filter(|(index, _)| is_moved.get(*index) == Some(&true))
             {
-                let Vertex { position, velocity, properties, history, .. } = *vertex;
-                let reach = 2.0 * vertex.radius() + self.top_speed.max(velocity.length()) * span;
-                for plane in world.tangent_planes(position, reach).filter(|_| vertex.is_free()) {
-                    let (gap, yields) =
-                        (plane.distance - vertex.radius(), history.faults.is_pinched && !plane.is_ground);
-                    let mut constraint = Constraint {
-                        inverse_masses: [properties.inverse_mass, 0.0, 0.0, 0.0],
-                        velocity: (-plane.velocity).into(),
-                        normal: plane.normal.into(),
-                        gap,
-                        thickness: 2.0 * vertex.radius(),
-                        friction: plane.friction * properties.material.friction,
-                        max_acceleration: if yields { YIELDING * properties.safe_acceleration } else { UNLIMITED },
-                        ..Constraint::attachment(particle((surface, index)))
-                    }
-                    .accepting(-gap);
-                    // A skin's radius is a margin for other meshes, which a shape has no need of.
-                    if yields && plane.distance < 0.0 || proxy.mesh.is_skin() {
-                        constraint.recovery = 0.0;
-                    }
-                    solver.constraints.push(constraint);
+                let reach = 2.0 * vertex.radius() + proxy.give() + self.top_speed.max(vertex.velocity.length()) * span;
+                for constraint in on_planes(world, (proxy, index), reach).filter(|_| vertex.is_free()) {
+                    let particles = [particle((surface, index)), ParticleId::NONE, ParticleId::NONE, ParticleId::NONE];
+                    solver.constraints.push(Constraint { particles, ..constraint });
                     self.on_planes.push((surface, index));
                 }
             }

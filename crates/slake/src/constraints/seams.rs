@@ -6,7 +6,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::Solved;
-use super::constraint::{Constraint, ParticleId};
+use super::constraint::{Constraint, ParticleId, UNLIMITED};
 use crate::collision::{CollisionWorld, Pair, each};
 use crate::report::{BodyId, FirstTear};
 
@@ -17,8 +17,10 @@ const CLOSED: f32 = 1.2;
 /// The greatest share of the cloth's thickness that counts as stretched by a load, and not as an overlap.
 const MOST_STRETCH: f32 = 0.5;
 
-/// A stitch between pins is held open once it is longer than it should be by this many thicknesses.
-const HELD_OPEN: f32 = 2.0;
+/// A stitch is open while it is longer than it should be by this many thicknesses.
+const OPEN: f32 = 2.0;
+/// In s: one that is still open so long after its time is too tight.
+const PATIENCE: f64 = 0.5;
 
 /// What the scene's author is told of a seam, once for each kind.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -26,6 +28,8 @@ pub(crate) enum SeamFault {
     Ripped(FirstTear),
     /// Both ends of the stitch at this place, in m, are pinned.
     HeldOpen(DVec3),
+    /// The stitch at this place, in m, cannot close without straining its cloth.
+    TooTight(DVec3),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +54,8 @@ pub(crate) struct StitchState {
     pub first_length: f32,
     /// In N.
     pub load: f32,
+    /// Until it has, it pulls with no more than its cloth bears safely.
+    pub has_closed: bool,
     pub has_ripped: bool,
     /// How far its load held it beyond its length, in m.
     pub stretch: f32,
@@ -130,7 +136,7 @@ impl Seam {
             let own = world.surfaces[surfaces[stitch.side] as usize];
             own.vertices[own.mesh.vertex(stitch.corners[0]) as usize].position
         });
-        let mut held_open = None;
+        let mut faults = Vec::new();
         self.first = constraints.len();
         self.holding.clear();
         let has_begun = self.closing.is_none_or(|[start, _]| times[0] >= start);
@@ -165,14 +171,20 @@ impl Seam {
             // It shortens evenly through the step, since a jump would jerk the cloth.
             constraint.overlap += (now - then).max(0.0);
             constraint.recovery += (now - then).max(0.0) / (times[1] - times[0]) as f32;
+            let (is_open, end) = (offset.length() > now + OPEN * thickness, self.closing.map_or(f64::MIN, |it| it[1]));
+            state.has_closed |= self.closing.is_none() || !is_open && times[0] >= end;
+            let free = vertices.iter().filter(|vertex| vertex.is_free() && !state.has_closed);
+            constraint.max_acceleration = free.fold(UNLIMITED, |least, it| least.min(it.properties.safe_acceleration));
             if vertices.iter().zip(weights).any(|(vertex, weight)| vertex.is_free() && weight.abs() > 1e-3) {
                 constraints.push(constraint);
                 self.holding.push((index, pair));
-            } else if offset.length() > now + HELD_OPEN * thickness {
-                held_open.get_or_insert(vertices[0].position);
+                let is_stuck = !state.has_closed && times[0] > end + PATIENCE;
+                faults.extend(is_stuck.then_some(SeamFault::TooTight(vertices[0].position)));
+            } else if is_open {
+                faults.push(SeamFault::HeldOpen(vertices[0].position));
             }
         }
-        held_open.into_iter().for_each(|place| self.state.note(SeamFault::HeldOpen(place)));
+        faults.into_iter().for_each(|fault| self.state.note(fault));
     }
 
     /// The surface and vertex of all that it holds in this collision step.

@@ -8,7 +8,7 @@ use slake_geometry::Surface;
 
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
-use crate::colliders::{Mount, PlacedCollider};
+use crate::colliders::{Mounting, PlacedCollider};
 use crate::collision::{CollisionMesh, MovingShape, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling, Seam};
@@ -48,18 +48,17 @@ pub(crate) struct BuildContext<'a> {
 }
 
 impl BuildContext<'_> {
-    /// Adds a `pin`, as [`Attachments::add_pin`] does.
+    /// Adds a `pin`, as [`Attachments::add_pin`] does. It must not strain the `edges` between its `points`.
     pub fn add_pin(
         &mut self,
-        pin: &Pin,
-        places: &[DVec3],
-        points: &[(u32, DVec3, f64)],
+        (pin, places): (&Pin, &[DVec3]),
+        (points, edges): (&[(u32, DVec3, f64)], &[[usize; 2]]),
         burden: f64,
     ) -> Result<(), SceneError> {
-        let Birth { time, collider_poses, .. } = self.birth;
-        let mounts = |follow| Mount::new(self.colliders, follow, points.iter().map(|it| it.1), (*time, collider_poses));
-        let mounts = pin.follow.as_ref().map(mounts).transpose().within("follow")?;
-        self.attachments.add_pin((pin, places), (points, burden), mounts)
+        let (Birth { time, collider_poses, .. }, held) = (self.birth, Vec::from_iter(points.iter().map(|it| it.1)));
+        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (*time, collider_poses));
+        let mounting = pin.follow.as_ref().map(mounting).transpose().within("follow")?;
+        self.attachments.add_pin((pin, places), (points, burden), mounting)
     }
 }
 
@@ -204,6 +203,9 @@ pub(crate) trait Body: Any + Send + Sync {
 
     /// Lets its forces change the velocities. The groups that no constraint acts on may drift at once.
     fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {}
+
+    /// Takes the solver's changes of velocity, when that is to make another pass in this substep.
+    fn absorb(&mut self, step: &Substep, coupling: Coupling) {}
 
     /// Takes the solver's changes of velocity, keeps out of the built-in shapes, and moves.
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {}

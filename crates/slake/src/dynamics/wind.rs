@@ -19,6 +19,11 @@ const WAVELENGTH_RANGE: f64 = 12.0;
 /// Drag coefficient of air that slides along a fabric, both faces together. It is what pulls a flag taut.
 const SKIN_FRICTION: f32 = 0.03;
 
+/// In m/s: below this speed, the drag on a face is in proportion to speed, and no longer to its square. Slow cloth mostly
+/// sways, and a plate that sways a little has many times the drag coefficient of one that travels (Graham 1980, *The forces
+/// on sharp-edged cylinders in oscillatory flow at low Keulegan-Carpenter numbers*). Without it, no flap would come to rest.
+const SLOWEST: f32 = 0.7;
+
 #[derive(Clone, Copy, Debug)]
 struct Wave {
     /// Its direction over its wavelength, in 1/m.
@@ -130,9 +135,12 @@ impl LocalWind {
                     through * lanes.splat(self.lift) + flow * (sine_squared * (self.drag - self.lift) + SKIN_FRICTION);
 
                 // The trapezoidal rule gives held cloth its exact load; past a full stop it would overshoot.
-                let rate = speed_squared.root() * lanes.load(exposure, lane) * (0.5 * self.density * span);
-                let stiff = rate * strongest;
-                let change = push * (rate / (stiff * 0.5 + 1.0).at_least(stiff));
+                let (speed, per_speed) =
+                    (speed_squared.root(), lanes.load(exposure, lane) * (0.5 * self.density * span));
+                let rate = speed * per_speed;
+                let slow = (lanes.splat(SLOWEST) - speed).at_least(lanes.splat(0.0)) * per_speed * self.drag;
+                let stiff = rate * strongest + slow;
+                let change = (push * rate + through * slow) * (lanes.splat(1.0) / (stiff * 0.5 + 1.0).at_least(stiff));
 
                 // Lift turns the flow and must not speed it up, as a straight step across it would.
                 let left = flow - change;

@@ -161,6 +161,11 @@ impl AnimatedMesh {
         self.place_at(&self.animation, self.file_time(time), positions);
     }
 
+    /// Its vertices at so many moments, which are spread over all of its animation.
+    pub fn samples(&self, count: u32) -> impl Iterator<Item = Vec<DVec3>> {
+        (1..=count).map(move |moment| self.posed(self.length * f64::from(moment) / f64::from(count)))
+    }
+
     /// The first node of this name.
     pub fn bone(&self, name: &str) -> Result<usize, SceneError> {
         let Some(rig) = self.rig() else {

@@ -156,6 +156,12 @@ pub(super) fn about_seam(fault: SeamFault) -> SceneError {
     match fault {
         SeamFault::Ripped(tear) => SceneError::new(format!("this seam first rips {}", when_and_where(tear)))
             .with_help("if it is not meant to, raise its `strength`"),
+        SeamFault::TooTight(place) => {
+            SceneError::new(format!("this seam is still open at {place:.3}, because closing it would strain the cloth"))
+                .with_help(
+                    "it closes as soon as it can: make the panels roomier, or move the pin or collider in its way",
+                )
+        }
         SeamFault::HeldOpen(place) => {
             SceneError::new(format!("pins hold both sides of this seam apart at {place:.3}, so it stays open there"))
                 .with_help("leave one side out of its pin's `region`, or give that pin a `release`")

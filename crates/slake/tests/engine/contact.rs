@@ -84,10 +84,19 @@ fn a_heap_never_crosses_and_comes_to_rest() {
     };
     for (quality, substeps) in [(Quality::Accurate, None), (Quality::Fast, None), (Quality::Fast, Some(10))] {
         let speeds = [1, 2, 3, 4, 5].map(|seed| late_move(seed, quality, substeps) / 0.5);
-        // No fold of any heap creeps faster than the manual says, and most heaps lie still.
-        let still = speeds.iter().filter(|&&speed| speed < 4e-3).count();
-        assert!(speeds.iter().all(|&speed| speed < 0.02), "{quality:?}, {substeps:?}: {speeds:?} m/s");
-        assert!(still >= 3, "{quality:?}, {substeps:?}: {speeds:?} m/s");
+        assert!(speeds.iter().all(|&speed| speed < 1e-3), "{quality:?}, {substeps:?}: {speeds:?} m/s");
+    }
+}
+
+#[test]
+fn a_heap_of_cotton_lies_still() {
+    for turn in [15.0, 55.0] {
+        let mut scene = Scene::default();
+        let mut rag = slake::scene::Cloth::new("c", Shape::sheet([0.4; 2], [16; 2]));
+        (rag.rotation, rag.position.y) = (DVec3::new(88.0, 0.0, turn), 0.3);
+        (scene.cloth, scene.collider, scene.world.preroll) = (vec![rag], vec![Collider::new(Shape::Plane)], 5.0);
+        let moved = farthest_move(&before_and_after(scene, 1.0));
+        assert!(moved < 1e-4, "{moved} m at {turn}");
     }
 }
 

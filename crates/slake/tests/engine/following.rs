@@ -71,3 +71,26 @@ fn a_misspelt_bone_is_named() {
     let error = World::new(riders(Follow::bone("box", "lod"))).err().unwrap().to_string();
     assert!(error.contains("cloth[0].pin[0].follow.bone") && error.contains("`lid`"), "{error}");
 }
+
+#[test]
+fn a_band_on_two_shells_that_slide_past_each_other_is_not_torn() {
+    let mut collider = lid();
+    let (half, count) = (shapes::sheet([0.2; 2], [1; 2]), 4);
+    let positions =
+        Vec::from_iter([-0.1, 0.1].iter().flat_map(|x| half.positions.iter().map(move |it| it + DVec3::X * x)));
+    let triangles =
+        [0, count].into_iter().flat_map(|first| half.triangles.iter().map(move |it| it.map(|at| at + first)));
+    let slid = |way: f32| Vec::from_iter((0..2 * count).map(|it| slake::Vec3::Z * if it < count { 0.0 } else { way }));
+    let mut mesh = slake::Mesh::new(positions.clone(), triangles.collect());
+    let offsets = (0..30).map(|file| slid(file as f32 * 0.001)).collect();
+    mesh.animation = Some(Arc::new(Animation::Sequence(Sequence { start: positions, offsets })));
+    (collider.shape, collider.motion) = (Shape::mesh(mesh), Motion::default());
+    let mut band = slake::scene::Cloth::new("c", Shape::sheet([0.35, 0.06], [21, 3]));
+    (band.position.y, band.pin) = (0.002, vec![pin_between(-1.0, 0.0)]);
+    band.pin[0].follow = Some(Follow::surface("box"));
+    let mut scene = scene(band, [0.0, -G, 0.0], 0.0);
+    scene.collider.push(collider);
+    let [start, end] = before_and_after(scene, 0.5);
+    let moved = |vertex: usize| end.positions[vertex].z - start.positions[vertex].z;
+    assert!(end.positions.len() == start.positions.len() && moved(0).abs() < 1e-3 && (moved(21) - 0.029).abs() < 1e-3);
+}

@@ -9,6 +9,7 @@ mod elasticity;
 mod faults;
 mod following;
 mod garments;
+mod hard_scenes;
 mod inputs;
 mod liquid;
 mod mesh_colliders;

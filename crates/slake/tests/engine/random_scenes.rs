@@ -13,7 +13,7 @@ use crate::commands::{action, set};
 use crate::support::*;
 
 /// The seeds that `SLAKE_SCENES` asks for, or else the `usual` ones.
-fn seeds(usual: impl Iterator<Item = u64>) -> Vec<u64> {
+pub fn seeds(usual: impl Iterator<Item = u64>) -> Vec<u64> {
     let Ok(asked) = std::env::var("SLAKE_SCENES") else { return usual.collect() };
     let (first, end) = asked.split_once("..").unwrap_or(("0", &asked));
     (first.parse().unwrap()..end.parse().unwrap()).collect()

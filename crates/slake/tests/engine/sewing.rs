@@ -98,3 +98,19 @@ fn a_seam_between_pins_is_named_unless_they_bring_it_together() {
         assert_eq!(warned(&world, "seam[0]: pins hold both sides"), is_open);
     }
 }
+
+#[test]
+fn a_seam_that_would_tear_its_cloth_waits_until_it_can_close() {
+    let mut scene = two_panels(f64::INFINITY);
+    scene
+        .cloth
+        .iter_mut()
+        .for_each(|cloth| (cloth.stretch, cloth.shear, cloth.strength) = (None, None, Some(300.0.into())));
+    scene.cloth[1].pin.push(pin_between(0.3499, 9.0));
+    scene.cloth[1].pin[0].release = 1.0;
+    let mut world = build(scene);
+    assert!(
+        run(&mut world, 0.9).is_empty() && gap(&world) > 0.02 && warned(&world, "seam[0]: this seam is still open")
+    );
+    assert!(run(&mut world, 1.0).is_empty() && gap(&world) < 0.003, "{}", gap(&world));
+}

@@ -139,7 +139,11 @@ impl Body for ClothBody {
 
     fn teleport(&mut self, motion: Pose) {
         self.origin = motion.transform_point3(self.origin);
-        self.patches.iter_mut().for_each(|patch| patch.particles.rotate(motion.matrix3));
+        for patch in &mut self.patches {
+            patch.particles.rotate(motion.matrix3);
+            let forces = cast_slice_mut::<_, Vec4>(&mut patch.steady_forces);
+            forces.iter_mut().for_each(|force| *force = (motion.matrix3.as_mat3() * force.truncate()).extend(0.0));
+        }
     }
 
     fn groups(&self) -> usize {
@@ -250,6 +254,10 @@ impl Body for ClothBody {
                 patch.drift(step, self.origin, next_ahead);
             }
         });
+    }
+
+    fn absorb(&mut self, _: &Substep, coupling: Coupling) {
+        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
     }
 
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {

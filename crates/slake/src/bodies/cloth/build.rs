@@ -39,7 +39,13 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
         let burden = areas.iter().sum::<f64>() / held.clone().map(|vertex| areas[vertex]).sum::<f64>();
         let points: Vec<_> = held.map(|vertex| (vertex as u32, placed[vertex], weight(vertex))).collect();
         let places: Vec<DVec3> = points.iter().map(|point| point.1).collect();
-        context.add_pin(pin, &places, &points, burden).within(index)?;
+        // Only a rigid pin can strain an edge, and one that holds all of the cloth leaves nothing for that to pull on.
+        let rigid =
+            |vertex: u32| points.binary_search_by_key(&vertex, |it| it.0).ok().filter(|&it| points[it].2 >= 1.0);
+        let sides = input.mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        let sides = sides.filter(|_| pin.follow.is_some() && points.len() < placed.len());
+        let edges: Vec<_> = sides.filter_map(|[a, b]| Some([rigid(a)?, rigid(b)?])).collect();
+        context.add_pin((pin, &places), (&points, &edges), burden).within(index)?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
-use crate::particles::{Ghosts, Particle, Particles, PatchIndex};
+use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
 
 /// The furthest that a particle may get from an anchor. See [`tether`](super::tether).
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +29,9 @@ pub(super) struct Patch {
     pub particles: Particles,
     /// Each particle's velocity as it is reported, in m/s. It is summed up towards the end of a frame.
     pub reported_velocities: Vec<DVec3>,
+    /// The slow mean of each particle's force of bending, in N. It acts in every substep, and the batch's impulse has only
+    /// the rest. So cloth at rest is not shaken, which would make it creep.
+    pub steady_forces: Vec<Points>,
     /// Each particle's vertex.
     pub vertices: Vec<u32>,
     /// Each particle's area over its mass, in m²/kg.
@@ -77,6 +80,7 @@ impl Patch {
         self.reported_velocities.push(reported_velocity);
         self.particles.push(particle);
         self.vertices.push(vertex);
+        self.steady_forces.resize(self.particles.position.len(), Points::default());
         self.contact_materials.push(ContactMaterial::default());
         self.exposure.resize(self.particles.len().div_ceil(LANES), Row::default());
         PatchIndex { patch: self.number, index: self.vertices.len() as u16 - 1 }

@@ -1,12 +1,13 @@
 //! A cloth's state. Its topology is kept as the edges that were severed, and restored by a replay.
 
-use glam::DVec3;
+use bytemuck::{cast_slice, cast_slice_mut};
+use glam::{DVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::ClothBody;
 use super::patch::ViscousState;
 use crate::dynamics::FrequencyBound;
-use crate::particles::Particle;
+use crate::particles::{Particle, PatchIndex};
 use crate::scene::Fabric;
 use crate::state::{RestoreError, require};
 
@@ -19,6 +20,8 @@ pub(crate) struct ClothState {
     pub particles: Vec<Particle>,
     /// As they are reported, in m/s.
     pub velocities: Vec<DVec3>,
+    /// Of each particle, in N. Those that are missing are zero.
+    pub steady: Vec<Vec3>,
     /// Of each triangle.
     pub viscous: Vec<ViscousState>,
     /// In s.
@@ -45,12 +48,16 @@ impl ClothBody {
             let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
             self.patches[patch].viscous_state(seat)
         });
+        let steady = |home: &PatchIndex| {
+            cast_slice::<_, Vec4>(&self.patches[home.patch as usize].steady_forces)[usize::from(home.index)].truncate()
+        };
         let (fabric, released, ceiling) = (model.fabric.extremes, model.released.clone(), model.ceiling);
         ClothState {
             severed: model.topology.severed.clone(),
             origin: self.origin,
             particles: (0..layout.homes.len()).map(|vertex| self.particle(vertex)).collect(),
             velocities: self.velocities().collect(),
+            steady: layout.homes.iter().map(steady).collect(),
             viscous: viscous.collect(),
             easing: self.easing,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
@@ -60,17 +67,23 @@ impl ClothBody {
 
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
-        let ClothState { severed, origin, particles, velocities, viscous, easing, render_tears, tuning } = state;
+        let ClothState { severed, origin, particles, velocities, steady, viscous, easing, render_tears, tuning } =
+            state;
         let Self { model, layout, patches, .. } = self;
         require(viscous.len() == model.topology.triangles.len())?;
         require(severed.iter().all(|&side| (side as usize) < 3 * viscous.len()))?;
         severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
         require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;
-        let mut numbers = bytemuck::cast_slice::<_, f32>(&particles).iter().chain(viscous.as_flattened());
-        require(numbers.all(|it| it.is_finite()) && velocities.iter().chain([&origin]).all(|it| it.is_finite()))?;
+        let numbers = [cast_slice(&particles), cast_slice(&steady), viscous.as_flattened()];
+        require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
+        require(velocities.iter().chain([&origin]).all(|it| it.is_finite()))?;
         for ((home, particle), velocity) in layout.homes.iter().zip(particles).zip(velocities) {
             patches[home.patch as usize].reported_velocities[usize::from(home.index)] = velocity;
             patches[home.patch as usize].particles.set(home.index.into(), particle);
+        }
+        for (home, force) in layout.homes.iter().zip(steady) {
+            cast_slice_mut(&mut patches[home.patch as usize].steady_forces)[usize::from(home.index)] =
+                force.extend(0.0);
         }
         for (triangle, viscous) in (0..).zip(viscous) {
             for seat in layout.seats(triangle) {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use bytemuck::{Zeroable, cast_slice};
+use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec4};
 
 use super::kernels::bending::{self, Moments, Spokes};
@@ -16,6 +16,10 @@ use crate::particles::Points;
 
 /// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
 const RELAXATION_TIME: f64 = 0.01;
+
+/// The share of the way to its force of bending that a particle's steady force goes in a batch. So slowly, it has no part
+/// in any vibration.
+const STEADYING: f32 = 1.0 / 32.0;
 
 /// What acts on one cloth in one substep.
 pub(super) struct SubstepInputs<'a> {
@@ -68,9 +72,12 @@ impl Patch {
         }
         SCRATCH.with_borrow_mut(|scratch| {
             self.ghosts.fetch(self.number, ahead, &mut scratch.tables.points);
-            scratch.tables.forces.points_mut()[..self.particles.position.len() * LANES].fill(Vec4::ZERO);
+            let forces = &mut scratch.tables.forces.points_mut()[..self.steady_forces.len() * LANES];
             if step.is_middle {
+                forces.fill(Vec4::ZERO);
                 step.simd.run(SlowForces { patch: self, step, air: around.wind.is_some(), scratch });
+            } else {
+                forces.copy_from_slice(cast_slice(&self.steady_forces));
             }
             let needed_soon = [&next_ahead[..], following];
             step.simd.run(Kick { patch: self, step, around, needed_soon, tables: &mut scratch.tables });
@@ -109,7 +116,14 @@ impl Kernel for SlowForces<'_> {
         bending::find_normals(lanes, &patch.corners, points, spokes, normals, air.then_some(vertex_normals));
         bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxing);
         let blocks = (&patch.corners[..], &patch.plates[..], &spokes[..]);
-        bending::add_forces(lanes, blocks, patch.first_core, moments, step.batch as f32, forces);
+        bending::add_forces(lanes, blocks, patch.first_core, moments, forces);
+        // The impulse is what the batch's other substeps leave over.
+        let (before, after) = ((step.batch / 2) as f32, ((step.batch - 1) / 2) as f32);
+        for (force, steady) in forces.points_mut().iter_mut().zip(cast_slice_mut::<_, Vec4>(&mut patch.steady_forces)) {
+            let (change, old) = (*force - *steady, *steady);
+            *steady += change * STEADYING;
+            *force += change * before + (change - (*steady - old)) * after;
+        }
 
         patch.overloaded.clear();
         for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {

@@ -206,9 +206,6 @@ impl Body for SoftBody {
 
     fn kick(&mut self, step: &Substep, _: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
-        if let Some(shapes) = step.shapes_ahead {
-            self.find_shape_contacts(shapes, dt);
-        }
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
         }
@@ -219,11 +216,15 @@ impl Body for SoftBody {
         self.write_sums(coupling, dt);
     }
 
+    fn absorb(&mut self, step: &Substep, coupling: Coupling) {
+        self.apply_changes(coupling, step.dt as f32);
+        self.collision.offsets.iter_mut().for_each(|offset| offset.pressing = glam::Vec3::ZERO);
+        self.write_sums(coupling, step.dt as f32);
+    }
+
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
-        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
-        self.apply_sums(coupling, dt);
-        self.solve_shape_contacts(step.shapes, dt);
+        self.apply_changes(coupling, dt);
         self.collision.recover(dt);
         pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.drift(step.simd, dt, ahead));
     }

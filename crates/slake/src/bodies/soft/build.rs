@@ -9,7 +9,6 @@ use super::element::StepConstants;
 use super::fit::{Grid, Lattice, Spline, corner, simplify};
 use super::layout::arrange;
 use super::material::{MaterialField, RestFrequency};
-use super::shape_contacts::ShapeContacts;
 use super::{Skin, SoftBody};
 use crate::dynamics::BuildContext;
 use crate::input::{Appearance, InputMesh};
@@ -113,7 +112,7 @@ impl SoftBody {
             let burden = masses.iter().sum::<f64>() / held.clone().map(|control| masses[control]).sum::<f64>();
             let points: Vec<_> =
                 held.map(|it| ((collision.points.len() + it) as u32, placed[it], weights[it])).collect();
-            context.add_pin(pin, &places, &points, burden).within(index).within("pin")?;
+            context.add_pin((pin, &places), (&points, &[]), burden).within(index).within("pin")?;
         }
 
         let origin = pose.transform_point3(low.midpoint(high));
@@ -126,7 +125,6 @@ impl SoftBody {
             field,
             skin: skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32)?,
             collision,
-            shape_contacts: ShapeContacts::new(homes.len(), grid.spacing),
             handles: Vec::new(),
             sums: Default::default(),
             gains: Default::default(),

@@ -35,11 +35,7 @@ pub(super) struct Point {
     /// The cell that carries it.
     pub cell: u32,
     terms: Range<usize>,
-    /// The control point that weighs most in it.
-    pub nearest: u32,
-    /// When it alone is pushed, in 1/kg; 0 while it is pinned.
-    pub inverse_mass: f32,
-    /// The same when all points are pushed at once, and share the control points' mass.
+    /// In 1/kg, when all points are pushed at once and share the control points' mass; 0 while it is pinned.
     pub split_inverse_mass: f32,
     pub material: ContactMaterial,
 }
@@ -102,10 +98,9 @@ impl CollisionSkin {
         let mut terms = Vec::new();
         let points = vertices.iter().map(|&vertex| {
             let (first, blend) = (terms.len(), spline.blend([(&spline.vertices[vertex as usize], 1.0)]));
-            let nearest = blend.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |term| term.0);
             terms.extend(blend.into_iter().map(|(control, weight)| Term { control, weight, per_mass: 0.0 }));
             let (cell, material) = (spline.carriers[vertex as usize], ContactMaterial::default());
-            Point { cell, terms: first..terms.len(), nearest, inverse_mass: 0.0, split_inverse_mass: 0.0, material }
+            Point { cell, terms: first..terms.len(), split_inverse_mass: 0.0, material }
         });
         Self {
             points: points.collect(),
@@ -132,9 +127,9 @@ impl CollisionSkin {
         }
         for point in &mut self.points {
             let terms = &self.terms[point.terms.clone()];
-            point.inverse_mass = inverse_mass(terms.iter().map(|term| (term.control, term.weight)), inverse_masses);
+            let alone = inverse_mass(terms.iter().map(|term| (term.control, term.weight)), inverse_masses);
             let split = terms.iter().map(|term| term.per_mass.abs() * shares[term.control as usize]);
-            point.split_inverse_mass = if point.inverse_mass > 0.0 { split.sum() } else { 0.0 };
+            point.split_inverse_mass = if alone > 0.0 { split.sum() } else { 0.0 };
             point.material.friction = friction(point.cell as usize).sqrt() as f32;
         }
     }

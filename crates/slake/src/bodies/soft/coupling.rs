@@ -4,7 +4,8 @@
 //! share of the mass of its control points, and pushes on all of them at once cannot overshoot (Tonge, Benevolenski and
 //! Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). The lattice then yields less than
 //! the solver asked for. What is missing is kept as the point's *offset*, so that the skin is exactly where the solver put
-//! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed.
+//! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed. Under a
+//! heavy load the offset would show as sinking, so the solver then makes several passes in each substep.
 
 use glam::{DVec3, Vec3, Vec3A};
 use itertools::Itertools;
@@ -68,8 +69,9 @@ impl SoftBody {
         self.gains.sums = sums;
     }
 
-    /// Passes on to the lattice what the solver has done to the sums, in a substep of `dt` seconds.
-    pub(super) fn apply_sums(&mut self, coupling: Coupling, dt: f32) {
+    /// Passes on to the lattice what the solver has done to it and to the sums, in a substep of `dt` seconds.
+    pub(super) fn apply_changes(&mut self, coupling: Coupling, dt: f32) {
+        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
         coupling.apply(self.patches.len(), self.sums.phase().1);
         let mut changes = std::mem::take(&mut self.gains.sums);
         changes.iter_mut().for_each(|(index, it)| *it = Vec3A::from(self.sums.get(*index).velocity) - *it);

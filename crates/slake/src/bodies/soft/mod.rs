@@ -11,7 +11,7 @@
 //! | `element`, `material` | The forces of one cell; its numbers, and the step that they need. |
 //! | `layout`, `patch` | The lattice in blocks, for vector lanes and threads. |
 //! | `frame`, `righting` | The best rigid fit, and the way back to it from inside out. |
-//! | `collision_skin`, `shape_contacts` | The coarse skin, and its contact with built-in shapes. |
+//! | `collision_skin` | The coarse skin by which it meets other things. |
 //! | `coupling` | How constraints on sums of control points reach the lattice. |
 //! | `folds` | Whether a body has to meet itself. |
 //! | `skin`, `access` | What the caller sees. |
@@ -30,7 +30,6 @@ mod layout;
 mod material;
 mod patch;
 mod righting;
-mod shape_contacts;
 mod skin;
 mod state;
 
@@ -46,7 +45,6 @@ use fit::{Blend, Lattice, Spline};
 use glam::{DQuat, DVec3, Vec3, Vec4};
 use material::{MaterialField, RestFrequency};
 use patch::Patch;
-use shape_contacts::ShapeContacts;
 use slake_geometry::Repair;
 pub(crate) use state::SoftState;
 
@@ -73,7 +71,6 @@ pub(crate) struct SoftBody {
     collision: CollisionSkin,
     /// The corners of the cell that carries each point of that.
     cells: Vec<[u32; 8]>,
-    shape_contacts: ShapeContacts,
     /// The sums of control points that hands hold, or have held.
     handles: Vec<Blend>,
     /// The points of the collision skin and the handles as particles, for the solver.

@@ -14,10 +14,12 @@ impl SoftBody {
     /// The skin's vertices in world space. Those that bulge into a built-in shape are laid back on to it.
     pub(super) fn skin_positions(&self, shapes: &[MovingShape]) -> Vec<DVec3> {
         let local_shapes: Vec<_> = shapes.iter().map(|shape| shape.seen_from(self.origin)).collect();
+        let offsets = self.collision.offsets.iter().map(|offset| (offset.pressed + offset.dent).length());
+        let slack = self.skin.slack + offsets.fold(0.0, f32::max);
         let lay = |position: Vec3A| {
             local_shapes.iter().fold(position, |position, shape| {
                 let (distance, normal) = shape.distance(position);
-                position + normal * (-distance).clamp(0.0, self.skin.slack)
+                position + normal * (-distance).clamp(0.0, slack)
             })
         };
         let controls = self.controls().map(|control| self.particle(control).position.into());

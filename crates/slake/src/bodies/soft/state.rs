@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 
 use super::SoftBody;
 use super::collision_skin::Offset;
-use super::shape_contacts::ShapeContact;
 use crate::particles::Particle;
 use crate::state::{RestoreError, require};
 
@@ -20,7 +19,6 @@ pub(crate) struct SoftState {
     pub particles: Vec<Particle>,
     /// The strain that each cell has relaxed to.
     pub relaxed: Vec<[f32; 6]>,
-    pub shape_contacts: Vec<ShapeContact>,
     /// Of each point of the collision skin.
     pub offsets: Vec<Offset>,
     pub handles: Vec<Vec<(u32, f32)>>,
@@ -36,9 +34,8 @@ impl SoftBody {
         }
         let Self { origin, rotation, righting, respite, .. } = *self;
         let particles = self.controls().map(|control| self.particle(control)).collect();
-        let (shape_contacts, offsets) = (self.shape_contacts.list.clone(), self.collision.offsets.clone());
-        let handles = self.handles.clone();
-        SoftState { origin, rotation, righting, respite, particles, relaxed, shape_contacts, offsets, handles }
+        let (offsets, handles) = (self.collision.offsets.clone(), self.handles.clone());
+        SoftState { origin, rotation, righting, respite, particles, relaxed, offsets, handles }
     }
 
     pub(super) fn set_state(&mut self, state: SoftState) -> Result<(), RestoreError> {
@@ -49,7 +46,7 @@ impl SoftBody {
         require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
         require(handles.iter().flatten().all(|(it, weight)| self.controls().contains(it) && weight.is_finite()))?;
         (self.origin, self.rotation, self.righting, self.respite) = (origin, rotation, state.righting, state.respite);
-        (self.shape_contacts.list, self.handles) = (state.shape_contacts, handles);
+        self.handles = handles;
         (self.collision.offsets, self.collision.is_offset) = (offsets, true);
         for (home, particle) in self.homes.iter().zip(particles) {
             self.patches[home.patch as usize].particles.set(home.index.into(), particle);

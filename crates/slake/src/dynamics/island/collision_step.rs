@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use super::{Frame, Island};
 use crate::colliders::moving_shapes;
-use crate::collision::{CollisionWorld, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
+use crate::collision::{CollisionWorld, ContactHistory, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, Constraint, ContactKey, Contacts, Failsafe, ParticleId, Seam, Solver};
 use crate::dynamics::body::Body;
@@ -24,6 +24,11 @@ use crate::scene::Quality;
 const LENGTHS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
 /// What its length is multiplied by after one that needed the failsafe, and after one that did not.
 const GROWTH: [f64; 2] = [0.7, 1.1];
+
+/// The most passes of the solver in a substep. Each about halves how far a load presses a skin off its lattice.
+const MOST_PASSES: u32 = 6;
+/// How far that may be, as a share of the skin's longest edge.
+const MOST_PRESSED: f64 = 0.01;
 
 /// The parts of a [`BodySlot`] other than its proxy.
 pub(super) struct Member<'a> {
@@ -56,6 +61,8 @@ pub(super) struct CollisionStep<'a> {
     pub shapes: Vec<MovingShape>,
     /// The longest that it may be, in s.
     longest: f64,
+    /// Of the solver, in each of its substeps.
+    pub passes: u32,
     /// The substep before which it ends.
     pub end: u32,
     /// Where the next ends, if its contacts are known already.
@@ -63,14 +70,16 @@ pub(super) struct CollisionStep<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-/// Whether an island needs collision detection, beyond keeping vertices out of one built-in shape.
+/// Whether an island needs collision detection, beyond keeping a sheet's vertices out of one built-in shape.
 fn can_collide(island: &mut Island, shapes: usize) -> bool {
     let [(slot, _)] = &mut island.bodies[..] else { return true };
     let colliders = island.moving.iter().map(|it| &*it.1).chain(island.still.iter().map(|it| it.1));
     let (mesh, mut colliders) = (slot.body.mesh(), colliders.peekable());
     let is_sewn = slot.seam.is_some() || !island.seams.is_empty();
-    let can_be_pinched = shapes > 1 && mesh.cells.is_empty();
-    if is_sewn || can_be_pinched || mesh.kind == (SurfaceKind::Dynamic { self_collision: true }) {
+    let may_be_inside = slot.cache.is_unchecked || slot.proxy.as_ref().is_some_and(|proxy| !proxy.inside.is_empty());
+    let (can_be_stuck, is_skin) = (shapes > 1 || may_be_inside && colliders.peek().is_some(), !mesh.cells.is_empty());
+    if is_sewn || can_be_stuck || is_skin && shapes > 0 || mesh.kind == (SurfaceKind::Dynamic { self_collision: true })
+    {
         return true;
     }
     colliders.peek().is_some() && {
@@ -91,7 +100,7 @@ impl<'a> CollisionStep<'a> {
 
         let (mut members, mut proxies, mut seams, mut groups) =
             (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
-        let (mut contacts, mut longest) = (Contacts::default(), f64::INFINITY);
+        let (mut contacts, mut longest, mut passes) = (Contacts::default(), f64::INFINITY, 1);
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
             let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, .. } = &mut **slot;
             if collides {
@@ -103,7 +112,7 @@ impl<'a> CollisionStep<'a> {
             contacts.slips.extend(cache.slips.iter().copied());
             let (first_group, cost) = (groups.len(), needs.cost);
             groups.resize(first_group + body.groups(), index);
-            longest = longest.min(cache.step);
+            (longest, passes) = (longest.min(cache.step), passes.max(cache.passes));
             members.push(Member { id: *id, body: &mut **body, attachments, cache, output, first_group, cost });
         }
         let surface = |id: BodyId| members.iter().position(|member| member.id == id).unwrap_or_default() as u32;
@@ -129,6 +138,7 @@ impl<'a> CollisionStep<'a> {
             attached,
             shapes,
             longest,
+            passes: if collides { passes.min(MOST_PASSES) } else { 1 },
             end,
             next_end,
             diagnostics,
@@ -211,14 +221,14 @@ impl<'a> CollisionStep<'a> {
         for (surface, proxy) in
             world.surfaces.iter().enumerate().take(members.len()).filter(|_| !world.shapes.is_empty())
         {
-            let pinched = proxy.vertices.iter().enumerate().filter(|(_, vertex)| vertex.history.faults.is_pinched);
-            exempt.extend(pinched.map(|(vertex, _)| particle((surface, vertex))));
+            let stuck = proxy.vertices.iter().enumerate().filter(|(_, vertex)| vertex.history.faults.is_stuck());
+            exempt.extend(stuck.map(|(vertex, _)| particle((surface, vertex))));
         }
         solver.begin(attached.len(), exempt, pool);
     }
 
-    /// Call in each substep, between the kick and the drift.
-    pub fn solve(&mut self, pool: &mut ThreadPool) {
+    /// Call in each substep, between the kick and the drift, for each pass. Only one `is_first`.
+    pub fn solve(&mut self, is_first: bool, pool: &mut ThreadPool) {
         let Self { members, groups, attached, solver, schedule: Schedule { dt, .. }, .. } = self;
         let group = |group: u32| {
             let Member { body, first_group, .. } = &members[groups[group as usize]];
@@ -226,7 +236,7 @@ impl<'a> CollisionStep<'a> {
         };
         let drive =
             |index: usize, position| members[attached[index].0].attachments.drive(attached[index].1, position, *dt);
-        solver.solve(*dt as f32, group, drive, (self.frame.simd, pool));
+        solver.solve((*dt as f32, is_first), group, drive, (self.frame.simd, pool));
     }
 
     /// Ends the collision step before this `substep`. Unless it `is_last` on these meshes, finds the next one's contacts.
@@ -238,10 +248,23 @@ impl<'a> CollisionStep<'a> {
         let coming = if is_last { substep..substep } else { self.plan(substep) };
         self.load(coming.clone(), false, pool);
         self.learn(substep, pool);
+        self.choose_passes();
         self.next_end = (!is_last).then_some(coming.end);
         let is_clean = self.detect(coming, pool);
         let [shortest, longest] = LENGTHS[usize::from(self.frame.scene.world.quality == Quality::Fast)];
         self.longest = (self.longest * GROWTH[usize::from(is_clean)]).clamp(shortest, longest);
+    }
+
+    /// Takes as many as the load on the skins needs. They fall late, because each change jolts what they bear.
+    fn choose_passes(&mut self) {
+        let pressed = |skin: &&mut Proxy| {
+            let hardest = skin.vertices.iter().map(|vertex| vertex.history.hardest).fold(0.0, f32::max);
+            f64::from(hardest) * self.schedule.dt.powi(2) / (MOST_PRESSED * skin.mesh.longest_edge)
+        };
+        let skins = self.proxies.moving.iter().filter(|proxy| proxy.is_dynamic() && proxy.mesh.is_skin());
+        let halvings = skins.map(pressed).fold(0.0, f64::max).log2();
+        let [least, most] = [1.0, 2.0].map(|spare| ((halvings + spare) as u32).clamp(1, MOST_PASSES));
+        self.passes = self.passes.clamp(least, most);
     }
 
     /// Takes from the solver how far contacts are compressed and have slipped, and what they and the stitches bore.
@@ -258,14 +281,16 @@ impl<'a> CollisionStep<'a> {
         contacts.slips.clear();
         contacts.slips.extend(outcomes.iter().filter_map(|outcome| outcome.slip));
         for vertex in proxies.moving[..members.len()].iter_mut().flat_map(|proxy| &mut proxy.vertices) {
-            (vertex.history.compression, vertex.history.load) = (0.0, 0.0);
+            vertex.history = ContactHistory { faults: vertex.history.faults, ..ContactHistory::default() };
         }
         for outcome in &outcomes {
             for (address @ (surface, index), impulse) in outcome.impulses {
                 let Some(vertex) = proxies.vertex_mut(address).filter(|vertex| vertex.is_free()) else { continue };
                 vertex.history.compression = vertex.history.compression.max(outcome.compression);
+                let load = impulse * vertex.properties.inverse_mass / solver.elapsed;
+                vertex.history.hardest = vertex.history.hardest.max(load);
                 if outcome.is_kinematic {
-                    vertex.history.load += impulse * vertex.properties.inverse_mass / solver.elapsed;
+                    vertex.history.load += load;
                 }
                 if self.frame.is_wet {
                     let impulses = &mut members[surface].output.impulses;
@@ -338,7 +363,7 @@ impl<'a> CollisionStep<'a> {
         for Member { id, cache, .. } in self.members {
             let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
             let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
-            *cache = ContactCache { step: self.longest, slips, is_unchecked: false };
+            *cache = ContactCache { step: self.longest, passes: self.passes, slips, is_unchecked: false };
         }
     }
 }

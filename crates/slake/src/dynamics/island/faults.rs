@@ -29,12 +29,13 @@ impl CollisionStep<'_> {
             for_each_vertex(member.body.mesh().vertex_count(), read, |state| {
                 let planes = shapes.iter().filter_map(|shape| shape.tangent_plane(state.position, 0.0));
                 for plane in planes.filter(|plane| plane.distance < -ROUNDING) {
-                    let surfaces = [SurfaceId::Body(member.id), SurfaceId::Collider(plane.collider as u32)];
+                    let surfaces = [SurfaceId::Body(member.id), plane.id()];
                     found.push((surfaces, DiagnosticKind::StartsInside, state.position));
                 }
             });
         }
         self.report(found, time);
+        self.shapes = shapes;
         if !self.proxies.moving.is_empty() {
             self.load(coming.clone(), true, pool);
             let up = -self.frame.scene.world.gravity.at(time).normalize_or(DVec3::NEG_Y);
@@ -73,7 +74,7 @@ impl CollisionStep<'_> {
     pub fn find_faults(&mut self, time: f64, horizon: f64, at_start: bool, pool: &mut ThreadPool) {
         let everywhere =
             self.members.iter_mut().fold(false, |any, it| any | std::mem::take(&mut it.cache.is_unchecked));
-        let pinched = self.query(|world| world.find_pinched(&self.contacts.list, horizon as f32, pool));
+        let mut pinched = self.query(|world| world.find_pinched(&self.contacts.list, horizon as f32, pool));
         if !self.mark(|faults| everywhere || faults.any()) && pinched.is_empty() {
             return;
         }
@@ -87,17 +88,23 @@ impl CollisionStep<'_> {
         let crosses = |[a, b]: [u32; 2]| intersections.iter().any(|it| it.surfaces == [a, b] || it.surfaces == [b, a]);
         let (inside, escapes) = self.query(|world| world.find_inside(crosses, pool));
         let ids: Vec<SurfaceId> = self.proxies.all().iter().map(|proxy| proxy.id).collect();
-        for (surface, proxy) in (0..).zip(&mut self.proxies.moving).filter(|(_, proxy)| proxy.is_dynamic()) {
+        let inside_at = |&([body, _], vertex): &([u32; 2], u32)| (body as usize, vertex as usize);
+        let mut in_any = self.query(|world| world.find_in_shapes());
+        in_any.extend(inside.iter().map(|it| (inside_at(it), ids[it.0[1] as usize])));
+        self.query(|world| pinched.extend(world.find_cornered(&escapes)));
+        let flypapered = self.query(|world| world.find_flypapered(&in_any, &pinched, &self.contacts.list));
+        pinched.extend(flypapered.keys());
+        for (surface, proxy) in self.proxies.moving.iter_mut().enumerate().filter(|(_, proxy)| proxy.is_dynamic()) {
             proxy.clear_marks();
             proxy.vertices.iter_mut().for_each(|vertex| vertex.history.faults = Faults::default());
-            let own = inside.iter().filter(|([body, _], _)| *body == surface);
-            proxy.inside.splice(.., own.map(|&([_, solid], vertex)| (vertex, ids[solid as usize])));
+            let own = in_any.iter().filter(|((body, _), _)| *body == surface);
+            proxy.inside.splice(.., own.map(|&((_, vertex), solid)| (vertex as u32, solid)));
             proxy.inside.sort_unstable();
         }
-        let inside_at = |&([body, _], vertex): &([u32; 2], u32)| (body as usize, vertex as usize);
+        flypapered.into_iter().for_each(|(at, id)| self.set_fault([at], |faults| faults.lets_through = Some(id)));
         self.set_fault(crossing(true).flat_map(Intersection::addresses), |faults| faults.crosses_kinematic = true);
         self.set_fault(crossing(false).flat_map(Intersection::addresses), |faults| faults.crosses_dynamic = true);
-        self.set_fault(inside.iter().map(inside_at), |faults| faults.is_inside = true);
+        self.set_fault(in_any.iter().map(|it| it.0), |faults| faults.is_inside = true);
         self.set_fault(pinched.iter().copied(), |faults| faults.is_pinched = true);
 
         let world = CollisionWorld { surfaces: &self.proxies.all(), shapes: &self.shapes };
@@ -117,7 +124,7 @@ impl CollisionStep<'_> {
         for address in pinched {
             let planes = world.tangent_planes(place(address), 0.0);
             let pressed = planes.filter(|plane| plane.distance < -self.proxies.vertex(address).radius());
-            let surfaces = pressed.map(|plane| [ids[address.0], SurfaceId::Collider(plane.collider as u32)]);
+            let surfaces = pressed.map(|plane| [ids[address.0], plane.id()]);
             found.extend(surfaces.map(|surfaces| (surfaces, DiagnosticKind::Pinched, place(address))));
         }
 
@@ -128,6 +135,7 @@ impl CollisionStep<'_> {
         self.contacts.list.retain_mut(|contact| world.adapt(contact));
         self.contacts.let_pinched_layers_yield(world);
         self.contacts.list.extend(escapes.into_iter().chain(world.untangling_contacts(&intersections)));
+        self.contacts.list.retain(|contact| !world.is_let_through(contact));
         self.report(found, time);
     }
 

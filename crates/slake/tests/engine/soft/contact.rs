@@ -140,3 +140,33 @@ fn a_sheet_bears_a_light_ball_and_a_heavy_one_tears_through() {
     assert!((0.0..0.01).contains(&light.0) && light.1 < -0.03 && !light.2, "{light:?}");
     assert!(heavy.0 < -0.5 && heavy.2, "{heavy:?}");
 }
+
+#[test]
+fn a_finger_sinks_alike_and_all_comes_to_rest_whether_it_is_a_mesh_or_built_in_at_any_frame_rate() {
+    let volumes = [(false, 24.0), (true, 24.0), (true, 120.0)].map(|(is_mesh, fps)| {
+        let mut block = solid(Shape::cuboid([0.1; 3]), 0.025, 1e5, 0.45);
+        let ball = if is_mesh { Shape::mesh(slake_geometry::shapes::capsule(0.02, 0.0)) } else { Shape::sphere(0.02) };
+        let mut finger = Collider::new(ball);
+        (block.position.y, finger.position) = (0.05, DVec3::new(0.003, 0.122, 0.004));
+        finger.motion = Motion::default().then(0.25, [0.0, -0.025, 0.0], [0.0; 3]);
+        let mut scene = on_the_floor(block, 0.0);
+        (scene.world.fps, scene.collider) = (fps, [scene.collider, vec![finger]].concat());
+        let [_, end] = before_and_after(scene, 1.5);
+        let tree = slake_geometry::TriangleTree::new(&end.positions, &end.triangles);
+        let gap = tree.nearest(DVec3::new(0.003, 0.097, 0.004)).unwrap().distance - 0.02;
+        assert!((-2e-4..2e-3).contains(&gap) && top_speed(&end) < 3e-3, "{gap} m, {} m/s", top_speed(&end));
+        volume(&end)
+    });
+    volumes.iter().for_each(|&volume| assert_close(volume, volumes[0], 1e-3));
+}
+
+#[test]
+fn jelly_on_the_floor_neither_buzzes_nor_walks() {
+    let mut block = Soft::new("s", Shape::cuboid([0.1; 3]));
+    (block.position.y, block.cell, block.young) = (0.05, Some(0.025), Some(3e4.into()));
+    let mut world = build(on_the_floor(block, 0.0));
+    run(&mut world, 3.0);
+    let before = look(&world);
+    run(&mut world, 1.0);
+    assert!(top_speed(&look(&world)) < 3e-4 && farthest_move(&[before, look(&world)]) < 3e-6);
+}

@@ -180,7 +180,6 @@ fn half_forces<L: Lanes>(
     sides: [V3<L::Real>; 3],
     moments: &[f32; 1 << 16],
     lane: usize,
-    weight: f32,
 ) -> [V3<L::Real>; 3] {
     let zero = lanes.splat(0.0);
     let (mut torque, mut size) = (V3::new(zero, zero, zero), zero);
@@ -191,19 +190,18 @@ fn half_forces<L: Lanes>(
     }
     let normal = sides[0].cross(sides[1]);
     let floor = size * lanes.load(&plate.least_height_squared, lane) + 1e-30;
-    let scale = lanes.splat(weight) / normal.dot(normal).at_least(floor);
+    let scale = lanes.splat(1.0) / normal.dot(normal).at_least(floor);
     let (first, second) = (sides[1].dot(torque) * scale, sides[2].dot(torque) * scale);
     [normal * first, normal * second, normal * -(first + second)]
 }
 
-/// Third pass: adds `weight` times the forces of bending, in N, of the blocks from `first` on.
+/// Third pass: adds the forces of bending, in N, of the blocks from `first` on.
 #[inline(always)]
 pub(crate) fn add_forces<L: Lanes>(
     lanes: L,
     (corners, plates, all_spokes): (&[Corners], &[[Plate; 2]], &[Spokes]),
     first: usize,
     moments: &Moments,
-    weight: f32,
     forces: &mut Table,
 ) {
     let own = moments.as_chunks::<3>().0.as_chunks::<2>().0;
@@ -215,10 +213,9 @@ pub(crate) fn add_forces<L: Lanes>(
             corners,
             #[inline(always)]
             |lane| {
-                let [a, b, c] =
-                    half_forces(lanes, (&plates[0], &own[0]), sides(lanes, spokes, 0, lane), moments, lane, weight);
+                let [a, b, c] = half_forces(lanes, (&plates[0], &own[0]), sides(lanes, spokes, 0, lane), moments, lane);
                 let [b2, a2, d] =
-                    half_forces(lanes, (&plates[1], &own[1]), sides(lanes, spokes, 1, lane), moments, lane, weight);
+                    half_forces(lanes, (&plates[1], &own[1]), sides(lanes, spokes, 1, lane), moments, lane);
                 [a + a2, b + b2, c, d]
             },
         );

@@ -66,8 +66,9 @@ fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
         let (severed, origin) = (saved.list()?, saved.take()?);
         let (particles, velocities, viscous) = (saved.list()?, saved.list()?, saved.list()?);
         let (_tuning, render_tears) = (saved.list::<[f64; 6]>()?, saved.list()?);
-        let (easing, tuning) = (0.0, None);
-        let state = ClothState { severed, origin, particles, velocities, viscous, easing, render_tears, tuning };
+        let (steady, easing, tuning) = Default::default();
+        let state =
+            ClothState { severed, origin, particles, velocities, steady, viscous, easing, render_tears, tuning };
         all.push((encode(&state), Vec::new()));
     }
     for (_, hands) in &mut all {
@@ -85,9 +86,8 @@ fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
         let (origin, rotation, [righting, respite, _folds]) = (saved.take()?, saved.take()?, saved.take::<[u32; 3]>()?);
         let (particles, relaxed) = (saved.list()?, saved.list()?);
         let (_contacts, offsets) = (saved.list::<[u32; 5]>()?, saved.list()?);
-        let (shape_contacts, handles, hands) = Default::default();
-        let state =
-            SoftState { origin, rotation, righting, respite, particles, relaxed, shape_contacts, offsets, handles };
+        let (handles, hands) = Default::default();
+        let state = SoftState { origin, rotation, righting, respite, particles, relaxed, offsets, handles };
         all.push((state, hands));
     }
     for _ in 0..if count > 0 { saved.take::<u64>()? } else { 0 } {
@@ -111,6 +111,7 @@ fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<SeamState>, Vec<Dia
     let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
         first_length: f32::from_bits(length),
         load: f32::from_bits(load),
+        has_closed: false,
         has_ripped: ripped != 0,
         stretch: 0.0,
     });
