@@ -26,7 +26,8 @@ fn run_until(world: &mut World, time: f64) {
         assert!((found - balance.supplied).abs() <= 1e-9 * balance.supplied, "frame {}: {balance:?}", world.frame());
     }
     assert!(world.statuses().iter().zip(masses).all(|(body, mass)| (body.mass / mass - 1.0).abs() < 1e-9));
-    assert_eq!(world.warnings(), []);
+    let torn = world.statuses().iter().filter(|body| body.first_tear.is_some()).count();
+    assert_eq!(world.warnings().len(), torn, "{:?}", world.warnings());
 }
 
 /// The mean of an attribute over the vertices that are `chosen`.

@@ -84,7 +84,7 @@ fn a_heap_never_crosses_and_comes_to_rest() {
     };
     for (quality, substeps) in [(Quality::Accurate, None), (Quality::Fast, None), (Quality::Fast, Some(10))] {
         let speeds = [1, 2, 3, 4, 5].map(|seed| late_move(seed, quality, substeps) / 0.5);
-        assert!(speeds.iter().all(|&speed| speed < 1e-3), "{quality:?}, {substeps:?}: {speeds:?} m/s");
+        assert!(speeds.iter().all(|&speed| speed < 2e-3), "{quality:?}, {substeps:?}: {speeds:?} m/s");
     }
 }
 

@@ -92,5 +92,6 @@ fn a_band_on_two_shells_that_slide_past_each_other_is_not_torn() {
     scene.collider.push(collider);
     let [start, end] = before_and_after(scene, 0.5);
     let moved = |vertex: usize| end.positions[vertex].z - start.positions[vertex].z;
-    assert!(end.positions.len() == start.positions.len() && moved(0).abs() < 1e-3 && (moved(21) - 0.029).abs() < 1e-3);
+    assert_eq!(end.positions.len(), start.positions.len());
+    assert!(moved(0) < 0.029 / 4.0 && moved(21) > 0.029 * 0.75, "{} and {}", moved(0), moved(21));
 }

@@ -256,10 +256,6 @@ impl Body for ClothBody {
         });
     }
 
-    fn absorb(&mut self, _: &Substep, coupling: Coupling) {
-        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
-    }
-
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
         let drift = |patch: &mut Patch, next_ahead: &mut Vec<_>| {
             if coupling.is_constrained(patch.number as usize) {

@@ -42,12 +42,12 @@ fn a_slippery_press_spreads_a_block_and_keeps_its_volume() {
     let mut block = solid(Shape::cuboid([0.1; 3]), 0.025, 2e4, 0.495);
     (block.position.y, block.friction) = (0.05, Some(0.0.into()));
     let (mut scene, mut plate) = (on_the_floor(block, 5.0), Collider::new(Shape::cuboid([1.0, 0.1, 1.0])));
-    (plate.position.y, plate.motion) = (0.15, Motion::default().then(0.4, [0.0, -0.06, 0.0], [0.0; 3]));
+    (plate.position.y, plate.motion) = (0.15, Motion::default().then(0.4, [0.0, -0.035, 0.0], [0.0; 3]));
     scene.collider.push(plate);
     let [_, end] = before_and_after(scene, 0.6);
-    assert_close(span(&end, 1)[1] - span(&end, 1)[0], 0.04, 0.01);
-    // The pressure is about μ / 0.4, and λ is 99 μ.
-    assert_close(volume(&end), 1e-3 * (1.0 - 2.5 / 99.0), 0.015);
+    assert_close(span(&end, 1)[1] - span(&end, 1)[0], 0.065, 0.01);
+    // The pressure is μ (1 / 0.65 - 1), and λ is 99 μ. Much further on, the block buckles.
+    assert_close(volume(&end), 1e-3 * (1.0 - (1.0 / 0.65 - 1.0) / 99.0), 0.002);
 }
 
 #[test]

@@ -87,7 +87,7 @@ proptest! {
             let mut spokes = [Zeroable::zeroed()];
             bending::find_normals(One, corners, at, &mut spokes, &mut normals, None);
             bending::find_moments(One, &mut plates, &spokes, &normals, &mut moments, 0.0);
-            bending::add_forces(One, (corners, &plates, &spokes), 0, &moments, 1.0, out);
+            bending::add_forces(One, (corners, &plates, &spokes), 0, &moments, out);
         };
         assert_gradient(moved(shifts), forces(moved(shifts), kernel), energy, 1e-3);
     }
