@@ -105,7 +105,8 @@ impl SceneFile {
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;
-        if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() {
+        let is_filled = scene.collider.iter().any(|collider| collider.fill.is_some());
+        if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() && !is_filled {
             let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
             let name = if is_generated { "the scene".to_owned() } else { path.display().to_string() };
             return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));

@@ -147,6 +147,9 @@ impl Chunk {
         MOVES.with_borrow_mut(|moves| {
             self.predict(sweep.dt, |number| group(number).0, moves);
             self.driven.retain(|&seat| {
+                if !sweep.is_first {
+                    return true;
+                }
                 let (block, lane) = (&mut self.blocks[seat / LANES], seat % LANES);
                 let index = block.slots[0][lane].index() - 1;
                 let (particles, origin) = group(self.particles[index].group);
@@ -236,7 +239,7 @@ impl Kernel for Sweeps<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { chunk: Chunk { blocks, ends, .. }, moves, mut sweep } = self;
-        for block in &mut blocks[..ends[0]] {
+        for block in &mut blocks[..if sweep.is_first { ends[0] } else { 0 }] {
             block.solve::<L, 1>(lanes, moves, sweep);
         }
         for _ in 0..MOST_SWEEPS {

@@ -63,7 +63,7 @@ pub(crate) struct ContactOutcome {
     pub slip: Option<(ContactKey, Vec3)>,
 }
 
-/// Whether a contact is [`Rolling`].
+/// Whether a contact's plane is found anew in each substep: it is on a ball or a rod, or both its sides bear a heavy load.
 fn rolls(world: CollisionWorld, &Contact { ref pair, gap, thickness, response, .. }: &Contact) -> bool {
     let is_pressed = |it: &&Vertex| it.history.hardest > ROLLING * it.properties.safe_acceleration;
     let is_loaded = || {
@@ -82,7 +82,8 @@ fn escape_acceleration(body: &Proxy, vertex: usize, direction: Vec3A) -> f32 {
     body.vertices[vertex].properties.safe_acceleration * facing.powi(4).max(SIDEWAYS)
 }
 
-/// The contacts of a `body`'s vertex with the built-in shapes that come within `reach` of it, in m. They lack its particle.
+/// The contacts of a `body`'s vertex with the built-in shapes that come within `reach` of it, in m. The caller fills in
+/// their particle.
 fn on_planes<'a>(
     world: CollisionWorld<'a>,
     (body, index): (&'a Proxy, usize),

@@ -116,16 +116,17 @@ impl Solver {
     }
 
     /// Finds the changes of velocity that meet all constraints after a drift of `dt` seconds. `group` gives one with
-    /// its origin, and `drive` what the attachment of an index asks of a particle at some place.
+    /// its origin, and `drive` what the attachment of an index asks of a particle at some place. Unless this `is_first` in
+    /// its substep, it only adds to the changes that the particles have taken since.
     pub fn solve<'a>(
         &mut self,
-        dt: f32,
+        (dt, is_first): (f32, bool),
         group: impl Fn(u32) -> (&'a Particles, DVec3) + Sync,
         drive: impl Fn(usize, DVec3) -> Drive + Sync,
         (simd, pool): (SimdWidth, &mut ThreadPool),
     ) {
-        self.elapsed += dt;
-        let sweep = Sweep { elapsed: self.elapsed, dt, is_first: true };
+        self.elapsed += if is_first { dt } else { 0.0 };
+        let sweep = Sweep { elapsed: self.elapsed, dt, is_first };
         pool.for_each(&mut self.chunks[..self.used], |chunk| chunk.solve(sweep, &group, &drive, simd));
     }
 

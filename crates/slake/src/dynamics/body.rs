@@ -204,6 +204,9 @@ pub(crate) trait Body: Any + Send + Sync {
     /// Lets its forces change the velocities. The groups that no constraint acts on may drift at once.
     fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {}
 
+    /// Takes the solver's changes of velocity, when that is to make another pass in this substep.
+    fn absorb(&mut self, step: &Substep, coupling: Coupling) {}
+
     /// Takes the solver's changes of velocity, keeps out of the built-in shapes, and moves.
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {}
 

@@ -18,6 +18,8 @@ use crate::scene::Pose;
 pub(crate) struct ContactCache {
     /// The longest that a collision step may be, in s.
     pub step: f64,
+    /// Of the solver, in a substep.
+    pub passes: u32,
     /// Of the contacts that are stuck, and whose first body this is. Sorted.
     pub slips: Vec<(ContactKey, Vec3)>,
     /// Whether it may have crossed something while nothing looked.
@@ -26,7 +28,7 @@ pub(crate) struct ContactCache {
 
 impl Default for ContactCache {
     fn default() -> Self {
-        Self { step: 3.5e-3, slips: Vec::new(), is_unchecked: true }
+        Self { step: 3.5e-3, passes: 1, slips: Vec::new(), is_unchecked: true }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::scene::Pose;
 pub(super) const CLEARANCE: f64 = 5e-5;
 /// A flood is given up after so many columns.
 const MOST_COLUMNS: usize = 800;
-/// The level rises in steps, about this many of which a hollow of `USUAL_COLUMNS` needs on average.
+/// Walls are followed upwards in steps. So many make the mean depth of a basin that has `USUAL_COLUMNS`.
 const STEPS: f64 = 8.0;
 const USUAL_COLUMNS: f64 = 300.0;
 /// Steps of bisection in the search for the height at which a wall ends.
@@ -184,6 +184,12 @@ impl Basin {
         self.columns[..columns].iter().filter(move |it| (it.floor..it.ceiling).contains(&level)).map(|it| it.key)
     }
 
+    /// A place in each column of a `filling`, halfway down, in m in world space.
+    pub fn halfway_down(&self, Filling { level, columns, .. }: Filling) -> Vec<DVec3> {
+        let wet = self.columns[..columns].iter().filter(|column| column.floor < level);
+        wet.map(|it| self.place(it.key, it.floor.midpoint(level.min(it.ceiling)))).collect()
+    }
+
     /// Whether a `place` is in a `filling`, or within `margin` above it, in m.
     pub fn holds(&self, filling: Filling, place: DVec3, margin: f64, env: &Environment) -> bool {
         if place.distance_squared(place.clamp(self.bounds[0], self.bounds[1])) > margin * margin {
@@ -211,7 +217,7 @@ impl Flood<'_> {
                 self.close_stage(volume);
                 self.stage.level = height;
             }
-            // Half a leap tells nothing, but the volume beyond a rim may be endless.
+            // It ends between two stages, or else beyond a rim, where the volume may be endless.
             if volume > capacity && (self.stage.outlet.is_some() || self.stage.level == height) {
                 break;
             } else if self.basin.columns.len() > MOST_COLUMNS {

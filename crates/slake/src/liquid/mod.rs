@@ -134,10 +134,9 @@ impl Liquids {
         for (index, puddle) in env.scene.puddle.iter().enumerate() {
             self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
-        for (index, fill) in env.scene.collider.iter().enumerate().filter_map(|(at, it)| Some((at, it.fill.as_ref()?)))
-        {
-            let state = PondState::in_bucket(index, Amount::of_volume(&fill.liquid, fill.volume));
-            self.ponds.push(Pond::new(state));
+        for (index, collider) in env.scene.collider.iter().enumerate() {
+            let amount = collider.fill.as_ref().map(|fill| Amount::of_volume(&fill.liquid, fill.volume));
+            self.ponds.extend(amount.map(|amount| Pond::new(PondState::in_bucket(index, collider, amount))));
         }
         self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
         self.ponds.iter_mut().for_each(|pond| self.drops.append(&mut pond.follow(env)));
@@ -191,10 +190,12 @@ impl Liquids {
             self.supplied += drop.amount.mass;
             self.drops.push(drop);
         }
-        self.ponds.iter_mut().for_each(|pond| self.drops.append(&mut pond.follow(env)));
+        // What runs out of a pond starts at the frame's end, and so flies in the next.
+        let spilt = Vec::from_iter(self.ponds.iter_mut().flat_map(|pond| pond.follow(env)));
         drops::merge(&mut self.drops);
         let resting = self.fly(env, kicks);
         self.start_ponds(&resting, frame, env);
+        self.drops.extend(spilt);
         for (cloth, [low, high]) in env.wettable() {
             let mut boxes = self.ponds.iter().filter_map(Pond::shape).map(|(basin, _)| basin.bounds);
             if boxes.any(|[from, to]| from.cmple(high).all() && to.cmpge(low).all()) {

@@ -3,6 +3,11 @@
 //! A pond begins where drops come to rest, where walls close a puddle in, or with a bucket's `fill`. It is anchored to what
 //! lies under its lowest point, and goes wherever that goes. Its [`Basin`] is surveyed anew when it has grown or shrunk a
 //! good deal, and in every frame in which something near it moves. So a cup that is tipped pours from its lip.
+//!
+//! A stone or a spoon may come down on that lowest point. So a pond also carries some *markers* halfway down in it, and a
+//! new basin must hold most of those. If it does not, the survey starts again from them.
+
+use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -14,18 +19,20 @@ use super::surface::WetSurface;
 use super::{DROP, Environment};
 use crate::colliders::frame_on_triangle;
 use crate::collision::CastTarget;
-use crate::scene::Pose;
+use crate::scene::{Collider, Pose, Shape};
 use crate::state::{RestoreError, require};
 
 /// The time, in s, in which cloth under the surface fills, and in which its liquid is exchanged.
 const FILLING_TIME: f64 = 0.1;
 const RINSING_TIME: f64 = 0.4;
-/// A basin is surveyed for this many times the pond's volume, and again once that has shrunk by as much twice over.
+/// A basin is surveyed with room for this many times the pond's volume. It is surveyed again when the pond outgrows that
+/// room, or has shrunk by this factor.
 const HEADROOM: f64 = 1.5;
 /// Cells are halved while the liquid wets fewer columns.
 const FEWEST_COLUMNS: usize = 120;
 /// The first cell that is tried, the finest and the widest, over the side of a cube of the liquid.
 const CELLS: [f64; 3] = [0.2, 0.004, 4.0];
+const MARKERS: usize = 12;
 /// An overflow is at most so many drops in a frame. More liquid makes them larger.
 const MOST_DROPS: f64 = 100.0;
 
@@ -73,14 +80,23 @@ struct Survey {
 pub(crate) struct PondState {
     pub(super) amount: Amount,
     anchor: Anchor,
+    /// In m, in the anchor's coordinates.
+    markers: Vec<DVec3>,
     /// `None` until it has been surveyed.
     survey: Option<Survey>,
 }
 
 impl PondState {
-    /// An `amount` in the collider of this index, which is a bucket.
-    pub fn in_bucket(collider: usize, amount: Amount) -> Self {
-        Self { amount, anchor: Anchor { collider, triangle: None, offset: DVec3::Y * CLEARANCE }, survey: None }
+    /// An `amount` in the `bucket` at this index among the colliders.
+    pub fn in_bucket(collider: usize, bucket: &Collider, amount: Amount) -> Self {
+        let radius = if let Shape::Bucket(shape) = &bucket.shape { shape.radius * bucket.scale } else { 0.0 };
+        let depth = amount.volume / (PI * radius * radius);
+        let marker = |index: usize| {
+            let (sine, cosine) = (TAU * index as f64 / MARKERS as f64).sin_cos();
+            DVec3::new(0.85 * radius * cosine, depth / 2.0, 0.85 * radius * sine)
+        };
+        let anchor = Anchor { collider, triangle: None, offset: DVec3::Y * CLEARANCE };
+        Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None }
     }
 }
 
@@ -120,8 +136,12 @@ impl Pond {
 
     /// Of a `state` that was saved at this moment.
     pub fn restore(state: PondState, env: &Environment) -> Result<Self, RestoreError> {
-        let PondState { amount, anchor: Anchor { collider, triangle, offset }, survey } = state;
-        require(amount.is_valid() && collider < env.colliders.len() && offset.is_finite())?;
+        let PondState { amount, anchor: Anchor { collider, triangle, offset }, ref markers, survey } = state;
+        require(
+            amount.is_valid()
+                && collider < env.colliders.len()
+                && markers.iter().chain([&offset]).all(|it| it.is_finite()),
+        )?;
         let vertices = env.collision.surfaces[env.bodies.len() + collider].vertices.len() as u32;
         require(triangle.is_none_or(|it| it.0.iter().all(|&vertex| vertex < vertices) && it.1.is_finite()))?;
         require(
@@ -142,7 +162,10 @@ impl Pond {
 
     fn in_basin(basin: Basin, amount: Amount, (up, volume): (DVec3, f64), env: &Environment) -> Self {
         let survey = Some(Survey { seed: basin.frame.translation, up, cell: basin.cell, capacity: HEADROOM * volume });
-        let state = PondState { amount, anchor: Anchor::under(&basin, env), survey };
+        let (anchor, wet) = (Anchor::under(&basin, env), basin.halfway_down(basin.fill(volume)));
+        let (inward, stride) = (anchor.frame(env).inverse(), wet.len().div_ceil(MARKERS).max(1));
+        let markers = wet.iter().skip(stride / 2).step_by(stride).map(|&it| inward.transform_point3(it)).collect();
+        let state = PondState { amount, anchor, markers, survey };
         Self { state, is_stirred: env.moves_near(basin.bounds), basin: Some(basin) }
     }
 
@@ -171,15 +194,33 @@ impl Pond {
         let PondState { amount, survey, .. } = self.state;
         // Without gravity it stays as it lay.
         let up = env.head_gradient.normalize_or(survey.map_or(DVec3::Y, |it| it.up));
-        match find_basin(env, start, up, survey.map(|it| it.cell), amount.volume) {
-            Ok(basin) => *self = Self::in_basin(basin, amount, (up, amount.volume), env),
-            Err(place) => {
-                let drops = self.pour(place, amount.mass, env);
-                self.basin = None;
-                return drops;
+        let frame = self.state.anchor.frame(env);
+        let markers = Vec::from_iter(self.state.markers.iter().map(|&marker| frame.transform_point3(marker)));
+        let holds = |basin: &Basin, marker: DVec3| basin.holds(basin.fill(amount.volume), marker, basin.cell, env);
+        let (mut best, mut drain) = (None::<(usize, Basin)>, None);
+        for place in [start].into_iter().chain(markers.iter().copied()) {
+            let is_known = |(held, basin): &(usize, Basin)| 2 * held >= markers.len() || holds(basin, place);
+            let depth = 2.0 * (place - start).dot(up).abs() + amount.volume.cbrt();
+            let below = env.cast_at_colliders([place, place - up * depth]).map(|(_, hit)| hit);
+            if best.as_ref().is_some_and(is_known) || below.is_some_and(|hit| hit.share == 0.0) {
+                continue;
+            }
+            let floor = below.filter(|_| place != start).map_or(place, |hit| hit.place + up * CLEARANCE);
+            match find_basin(env, floor, up, survey.map(|it| it.cell), amount.volume) {
+                Ok(basin) => {
+                    let held = markers.iter().filter(|&&marker| holds(&basin, marker)).count();
+                    best = best.filter(|best| best.0 >= held).or(Some((held, basin)));
+                }
+                Err(place) => drain = Some(place),
             }
         }
-        Vec::new()
+        let drops = drain.filter(|_| best.is_none()).map(|place| self.pour(place, amount.mass, env));
+        match best {
+            Some((_, basin)) => *self = Self::in_basin(basin, amount, (up, amount.volume), env),
+            // If it is wholly buried, it waits until it is not.
+            None => (self.basin, self.state.survey) = (None, None),
+        }
+        drops.unwrap_or_default()
     }
 
     /// Finds its level for what it holds now, and returns the drops that overflow. If that is into one of the `others`,
@@ -209,13 +250,14 @@ impl Pond {
         drops
     }
 
-    /// Lets a `mass` in kg run out at a `place` through the coming frame.
+    /// Lets a `mass` in kg run out at a `position`. A lip that moves would leave drops behind that waited there, so all start
+    /// at once, and make a stream by the speeds that they would have gained since they left in turn.
     fn pour(&mut self, position: DVec3, mass: f64, env: &Environment) -> Vec<Drop> {
         let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS);
         let amount = self.state.amount.take(mass) * count.recip();
         let velocity = self.basin.as_ref().map_or(DVec3::ZERO, |basin| basin.bottom.velocity.as_dvec3());
-        let delays = (0..count as u32).map(|number| env.dt * f64::from(number) / count);
-        delays.map(|delay| Drop { amount, position, velocity, delay }).collect()
+        let gains = (0..count as u32).map(|number| env.gravity * env.dt * f64::from(number) / count);
+        gains.map(|gain| Drop { amount, position, velocity: velocity + gain, delay: 0.0 }).collect()
     }
 
     /// Fills and rinses what is dipped into it for a frame.

@@ -30,16 +30,31 @@ impl Obstacle {
     }
 }
 
-/// The teleport that takes a loose body along, which has these `places` and this `radius`, in m.
-fn worn_on(obstacles: &[Obstacle], places: &[DVec3], radius: f64) -> Option<Pose> {
-    let nearest = |place: &DVec3| {
-        let distances = obstacles.iter().map(|it| ((it.distance)(*place), it.teleport));
-        distances.min_by(|a, b| a.0.total_cmp(&b.0))?.1
+/// What a body does while a collider teleports.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Stays,
+    Goes(Pose),
+}
+
+impl Verdict {
+    fn teleport(self) -> Option<Pose> {
+        if let Self::Goes(motion) = self { Some(motion) } else { None }
+    }
+}
+
+/// That on a loose body, which has these `places` and this `radius`, in m. It has none until it touches what most of it is
+/// nearest to.
+fn judge_loose(obstacles: &[Obstacle], places: &[DVec3], radius: f64) -> Option<Verdict> {
+    let is_nearest_leaving = |place: &&DVec3| {
+        let distances = obstacles.iter().map(|it| ((it.distance)(**place), it.teleport.is_some()));
+        distances.min_by(|a, b| a.0.total_cmp(&b.0)).is_some_and(|it| it.1)
     };
-    let votes = Vec::from_iter(places.iter().step_by(places.len().div_ceil(VOTERS).max(1)).map(nearest));
-    let mut leaving = obstacles.iter().filter(|it| it.teleport.is_some());
-    let touched = |obstacle: &&Obstacle| places.iter().any(|&place| (obstacle.distance)(place) < radius + TOUCHING);
-    (2 * votes.iter().flatten().count() > votes.len()).then(|| leaving.find(touched)?.teleport)?
+    let voters = places.iter().step_by(places.len().div_ceil(VOTERS).max(1));
+    let leaves = 2 * voters.clone().filter(is_nearest_leaving).count() > voters.len();
+    let is_touched = |obstacle: &&Obstacle| places.iter().any(|&place| (obstacle.distance)(place) < radius + TOUCHING);
+    let touched = obstacles.iter().filter(|it| it.teleport.is_some() == leaves).find(is_touched)?;
+    Some(touched.teleport.map_or(Verdict::Stays, Verdict::Goes))
 }
 
 impl World {
@@ -70,28 +85,34 @@ impl World {
             });
         }
         let places = Vec::from_iter(self.bodies.iter().map(|slot| slot.places(now)));
-        let mut worn: Vec<Option<Pose>> = vec![None; self.bodies.len()];
-        let verdict = |number: usize, worn: &[Option<Pose>], obstacles: &[Obstacle]| {
+        let mut verdicts: Vec<Option<Verdict>> = vec![None; self.bodies.len()];
+        let judge = |number: usize, verdicts: &[Option<Verdict>], obstacles: &[Obstacle]| {
             let BodySlot { id, body, attachments, .. } = &self.bodies[number];
+            let mut holders = attachments.holders(now).peekable();
+            if holders.peek().is_some() || !body.mesh().is_dynamic() {
+                let teleport = holders.flatten().find_map(|collider| self.colliders[collider].teleport(times));
+                return Some(teleport.map_or(Verdict::Stays, Verdict::Goes));
+            }
             let sewn = self.seams.iter().filter(|seam| seam.bodies.contains(id)).flat_map(|seam| seam.bodies);
             let mut mates = sewn.filter_map(|id| self.bodies.iter().position(|slot| slot.id == id));
-            let mut holders = attachments.holders(now).peekable();
-            let is_loose = holders.peek().is_none() && body.mesh().is_dynamic();
-            (holders.flatten().find_map(|collider| self.colliders[collider].teleport(times)))
-                .or_else(|| mates.find_map(|mate| worn[mate]).filter(|_| is_loose))
-                .or_else(|| is_loose.then(|| worn_on(obstacles, &places[number], body.radius(0).into()))?)
+            mates
+                .find_map(|mate| verdicts[mate])
+                .or_else(|| judge_loose(obstacles, &places[number], body.radius(0).into()))
         };
-        let mut has_grown = true;
-        while std::mem::take(&mut has_grown) {
-            for (number, slot) in self.bodies.iter().enumerate() {
-                if worn[number].is_none()
-                    && let teleport @ Some(_) = verdict(number, &worn, &obstacles)
-                {
-                    obstacles.push(Obstacle::of_mesh(&places[number], slot.body.mesh().triangles, teleport));
-                    (worn[number], has_grown) = (teleport, true);
-                }
+        // What stays is settled first, so that what lies on it is not taken for worn.
+        loop {
+            let open = (0..self.bodies.len()).filter(|&number| verdicts[number].is_none());
+            let mut new = Vec::from_iter(open.filter_map(|it| Some((it, judge(it, &verdicts, &obstacles)?))));
+            if new.iter().any(|(_, verdict)| verdict.teleport().is_none()) {
+                new.retain(|(_, verdict)| verdict.teleport().is_none());
+            } else if new.is_empty() {
+                return verdicts.into_iter().map(|verdict| verdict?.teleport()).collect();
+            }
+            for (number, verdict) in new {
+                let triangles = self.bodies[number].body.mesh().triangles;
+                obstacles.push(Obstacle::of_mesh(&places[number], triangles, verdict.teleport()));
+                verdicts[number] = Some(verdict);
             }
         }
-        worn
     }
 }

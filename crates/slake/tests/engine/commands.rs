@@ -277,8 +277,9 @@ fn a_grab_is_described_as_the_pin_that_would_hold_the_same() {
     let mut scene = tied(f64::INFINITY);
     scene.soft.push(Soft::new("s", Shape::cuboid([0.1; 3])));
     (scene.soft[0].position.y, scene.soft[0].rotation.z, scene.soft[0].cell) = (1.0, 90.0, Some(0.05));
+    (scene.cloth[0].position.y, scene.cloth[0].rotation.x) = (0.3, 180.0);
     let mut world = build(scene);
-    for (body, place) in [("c", DVec3::new(0.1, 0.0, 0.1)), ("s", DVec3::new(0.05, 1.02, 0.0))] {
+    for (body, place) in [("c", DVec3::new(0.1, 0.3, 0.1)), ("s", DVec3::new(0.05, 1.02, 0.0))] {
         let grab = world.grab(body, place).unwrap();
         world.drag(grab, place + DVec3::Y * 0.01).unwrap();
         world.step().unwrap();

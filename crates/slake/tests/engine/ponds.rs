@@ -156,3 +156,31 @@ fn a_cloth_under_a_thin_cup_or_beside_it_stays_dry() {
     (scene.cloth[0].shape, scene.cloth[0].position.y) = (Shape::sheet([0.2; 2], [20; 2]), -0.001);
     assert!(kept(&after(scene, 1.5)) > 1.0 - 1e-9);
 }
+
+#[test]
+fn a_stone_on_its_lowest_point_or_the_ground_under_it_takes_nothing_from_a_pond() {
+    let Bucket { radius, height, .. } = Bucket::default();
+    let (area, block) = (PI * radius * radius, slake_geometry::shapes::cuboid(DVec3::splat(0.06)));
+    let stones = [Shape::cuboid([0.06; 3]), Shape::mesh(block)];
+    for (stone, start) in stones.into_iter().flat_map(|stone| [(stone.clone(), 0.0), (stone, 0.3)]) {
+        let [mut bucket, mut stone] = [Shape::Bucket(Bucket::default()), stone].map(Collider::new);
+        bucket.fill = Some(Fill::new(Liquid::default(), area * height / 2.0));
+        (stone.position.y, stone.motion) = (0.029 + start, Motion::default().then(0.5, DVec3::NEG_Y * start, [0.0; 3]));
+        let mut scene = pouring(vec![bucket, stone], [0.0; 3], 0.0);
+        scene.pour.clear();
+        assert_stands(&after(scene, 1.0), height / 2.0 + 0.06 * 0.06 * 0.059 / area, area);
+    }
+    let mut bucket = Collider::new(Shape::Bucket(Bucket::default()));
+    (bucket.fill, bucket.position.y) = (Some(Fill::new(Liquid::default(), area * 0.1)), 0.02);
+    bucket.motion = Motion::default().then(0.3, [0.0, -0.022, 0.0], [0.0; 3]).then(0.8, [0.0, 0.08, 0.0], [0.0; 3]);
+    let mut scene = pouring(vec![bucket, Collider::new(Shape::Plane)], [0.0; 3], 0.0);
+    scene.pour.clear();
+    assert_stands(&after(scene, 1.0), 0.2, area);
+}
+
+#[test]
+fn nothing_stays_in_the_wall_of_a_thick_mug_that_is_emptied() {
+    let mut mug = turned(&[[0.0, 0.008], [0.034, 0.008], [0.034, 0.09], [0.04, 0.09], [0.04, 0.0], [0.0; 2]]);
+    mug.motion = Motion::default().then(0.8, [0.0; 3], [0.0; 3]).then(1.5, [0.0; 3], [0.0, 0.0, 130.0]);
+    assert_eq!(kept(&after(pouring(vec![mug], [0.0, 0.08, 0.0], 2e-4), 3.5)), 0.0);
+}

@@ -99,11 +99,13 @@ fn a_walk_that_loops_keeps_its_pace_and_its_bytes_across_any_checkpoint() {
 }
 
 #[test]
-fn a_rug_under_its_feet_and_a_curtain_that_touches_it_stay() {
+fn a_rug_under_its_feet_a_curtain_that_touches_it_and_a_rag_on_a_shelf_beside_it_stay() {
     let mut scene = dressed(figure(Interpolation::Step, &[(0.0, 0.0, 0.0), (0.1, 5.0, 0.0)], false), 30.0);
     let mut curtain = square("curtain", 0.08, 3, [0.0, 0.0, -0.055]);
     (curtain.rotation.x, curtain.pin) = (90.0, vec![Pin::new(Region::Vertices(vec![0, 3]))]);
     (scene.cloth, scene.soft) = (vec![square("rug", 0.3, 6, [0.0, -0.052, 0.0]), curtain], Vec::new());
+    scene.cloth.extend([square("rag", 0.02, 2, [0.072, 0.022, 0.0]), square("shelf", 0.03, 2, [0.072, 0.02, 0.0])]);
+    scene.cloth[3].pin.push(Pin::default());
     scene.collider.push(Collider::new(Shape::Plane));
     scene.collider[1].position.y = -0.053;
     let mut world = build(scene);

@@ -20,7 +20,7 @@ use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{Body, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen};
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
-use crate::scene::{BodyTable, GrabAction, Pose, Settings};
+use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -177,8 +177,10 @@ impl Body for ClothBody {
         Ok((hand, held.into_iter().map(|vertex| (vertex, positions[vertex as usize])).collect()))
     }
 
-    fn start_region(&self, points: &[u32], _: BodyTable) -> Option<(DVec3, f64)> {
-        let starts = points.iter().map(|&vertex| self.model.start[self.model.topology.roots[vertex as usize] as usize]);
+    fn start_region(&self, points: &[u32], table: BodyTable) -> Option<(DVec3, f64)> {
+        let (BodyTable::Cloth(cloth), roots) = (table, &self.model.topology.roots) else { return None };
+        let starts = points.iter().map(|&vertex| self.model.start[roots[vertex as usize] as usize]);
+        let starts = starts.map(|start| cloth.position + turn(cloth.rotation) * start);
         let centre = starts.clone().sum::<DVec3>() / points.len() as f64;
         Some((centre, 1.01 * starts.map(|start| start.distance(centre)).fold(0.0, f64::max)))
     }
@@ -254,6 +256,10 @@ impl Body for ClothBody {
                 patch.drift(step, self.origin, next_ahead);
             }
         });
+    }
+
+    fn absorb(&mut self, _: &Substep, coupling: Coupling) {
+        self.patches.iter_mut().for_each(|patch| coupling.apply(patch.number as usize, patch.particles.phase().1));
     }
 
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {

@@ -216,6 +216,12 @@ impl Body for SoftBody {
         self.write_sums(coupling, dt);
     }
 
+    fn absorb(&mut self, step: &Substep, coupling: Coupling) {
+        self.apply_changes(coupling, step.dt as f32);
+        self.collision.offsets.iter_mut().for_each(|offset| offset.pressing = glam::Vec3::ZERO);
+        self.write_sums(coupling, step.dt as f32);
+    }
+
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
         self.apply_changes(coupling, dt);

@@ -4,7 +4,8 @@
 //! share of the mass of its control points, and pushes on all of them at once cannot overshoot (Tonge, Benevolenski and
 //! Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). The lattice then yields less than
 //! the solver asked for. What is missing is kept as the point's *offset*, so that the skin is exactly where the solver put
-//! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed.
+//! it. An offset tries to spring back in the next substep, and so goes on pressing until the lattice has followed. Under a
+//! heavy load the offset would show as sinking, so the solver then makes several passes in each substep.
 
 use glam::{DVec3, Vec3, Vec3A};
 use itertools::Itertools;

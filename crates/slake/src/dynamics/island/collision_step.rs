@@ -25,6 +25,11 @@ const LENGTHS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
 /// What its length is multiplied by after one that needed the failsafe, and after one that did not.
 const GROWTH: [f64; 2] = [0.7, 1.1];
 
+/// The most passes of the solver in a substep. Each about halves how far a load presses a skin off its lattice.
+const MOST_PASSES: u32 = 6;
+/// How far that may be, as a share of the skin's longest edge.
+const MOST_PRESSED: f64 = 0.01;
+
 /// The parts of a [`BodySlot`] other than its proxy.
 pub(super) struct Member<'a> {
     pub id: BodyId,
@@ -56,6 +61,8 @@ pub(super) struct CollisionStep<'a> {
     pub shapes: Vec<MovingShape>,
     /// The longest that it may be, in s.
     longest: f64,
+    /// Of the solver, in each of its substeps.
+    pub passes: u32,
     /// The substep before which it ends.
     pub end: u32,
     /// Where the next ends, if its contacts are known already.
@@ -93,7 +100,7 @@ impl<'a> CollisionStep<'a> {
 
         let (mut members, mut proxies, mut seams, mut groups) =
             (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
-        let (mut contacts, mut longest) = (Contacts::default(), f64::INFINITY);
+        let (mut contacts, mut longest, mut passes) = (Contacts::default(), f64::INFINITY, 1);
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
             let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, .. } = &mut **slot;
             if collides {
@@ -105,7 +112,7 @@ impl<'a> CollisionStep<'a> {
             contacts.slips.extend(cache.slips.iter().copied());
             let (first_group, cost) = (groups.len(), needs.cost);
             groups.resize(first_group + body.groups(), index);
-            longest = longest.min(cache.step);
+            (longest, passes) = (longest.min(cache.step), passes.max(cache.passes));
             members.push(Member { id: *id, body: &mut **body, attachments, cache, output, first_group, cost });
         }
         let surface = |id: BodyId| members.iter().position(|member| member.id == id).unwrap_or_default() as u32;
@@ -131,6 +138,7 @@ impl<'a> CollisionStep<'a> {
             attached,
             shapes,
             longest,
+            passes: if collides { passes.min(MOST_PASSES) } else { 1 },
             end,
             next_end,
             diagnostics,
@@ -219,8 +227,8 @@ impl<'a> CollisionStep<'a> {
         solver.begin(attached.len(), exempt, pool);
     }
 
-    /// Call in each substep, between the kick and the drift.
-    pub fn solve(&mut self, pool: &mut ThreadPool) {
+    /// Call in each substep, between the kick and the drift, for each pass. Only one `is_first`.
+    pub fn solve(&mut self, is_first: bool, pool: &mut ThreadPool) {
         let Self { members, groups, attached, solver, schedule: Schedule { dt, .. }, .. } = self;
         let group = |group: u32| {
             let Member { body, first_group, .. } = &members[groups[group as usize]];
@@ -228,7 +236,7 @@ impl<'a> CollisionStep<'a> {
         };
         let drive =
             |index: usize, position| members[attached[index].0].attachments.drive(attached[index].1, position, *dt);
-        solver.solve(*dt as f32, group, drive, (self.frame.simd, pool));
+        solver.solve((*dt as f32, is_first), group, drive, (self.frame.simd, pool));
     }
 
     /// Ends the collision step before this `substep`. Unless it `is_last` on these meshes, finds the next one's contacts.
@@ -240,10 +248,29 @@ impl<'a> CollisionStep<'a> {
         let coming = if is_last { substep..substep } else { self.plan(substep) };
         self.load(coming.clone(), false, pool);
         self.learn(substep, pool);
+        self.choose_passes();
         self.next_end = (!is_last).then_some(coming.end);
         let is_clean = self.detect(coming, pool);
         let [shortest, longest] = LENGTHS[usize::from(self.frame.scene.world.quality == Quality::Fast)];
         self.longest = (self.longest * GROWTH[usize::from(is_clean)]).clamp(shortest, longest);
+    }
+
+    /// Takes as many as the load on the skins needs. Each change jolts what they bear, so they rise singly and fall late.
+    fn choose_passes(&mut self) {
+        // A scene that bounds its work keeps to one. Its substeps are long, and a skin set right within one is flung.
+        let settings = &self.frame.scene.world;
+        if settings.quality == Quality::Fast || settings.substeps.is_some() {
+            self.passes = 1;
+            return;
+        }
+        let pressed = |skin: &&mut Proxy| {
+            let hardest = skin.vertices.iter().map(|vertex| vertex.history.hardest).fold(0.0, f32::max);
+            f64::from(hardest) * self.schedule.dt.powi(2) / (MOST_PRESSED * skin.mesh.longest_edge)
+        };
+        let skins = self.proxies.moving.iter().filter(|proxy| proxy.is_dynamic() && proxy.mesh.is_skin());
+        let halvings = skins.map(pressed).fold(0.0, f64::max).log2();
+        let [least, most] = [1.0, 2.0].map(|spare| ((halvings + spare) as u32).clamp(1, MOST_PASSES));
+        self.passes = self.passes.clamp(least.min(self.passes + 1), most);
     }
 
     /// Takes from the solver how far contacts are compressed and have slipped, and what they and the stitches bore.
@@ -342,7 +369,7 @@ impl<'a> CollisionStep<'a> {
         for Member { id, cache, .. } in self.members {
             let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
             let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
-            *cache = ContactCache { step: self.longest, slips, is_unchecked: false };
+            *cache = ContactCache { step: self.longest, passes: self.passes, slips, is_unchecked: false };
         }
     }
 }

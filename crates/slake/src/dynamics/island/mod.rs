@@ -165,7 +165,12 @@ fn take_substep(
         attachments.advance(colliders, times, shares);
         body.kick(&step, attachments, solver.coupling(*first_group), pool);
     });
-    contact.solve(pool);
+    contact.solve(true, pool);
+    for _ in 1..contact.passes {
+        let solver = &contact.solver;
+        pool.for_each(&mut contact.members, |it| it.body.absorb(&step, solver.coupling(it.first_group)));
+        contact.solve(false, pool);
+    }
     let solver = &contact.solver;
     pool.for_each_nested(&mut contact.members, cost, |Member { body, first_group, .. }, pool| {
         body.drift(&step, solver.coupling(*first_group), pool);

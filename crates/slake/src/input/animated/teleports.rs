@@ -14,12 +14,14 @@ use crate::scene::Pose;
 
 /// So many vertices stand for the whole mesh.
 const MARKERS: usize = 64;
-/// In s: keys that are no further apart are neighbouring frames of a film.
+/// In s of a clip: keys that are no further apart are neighbouring frames of a film, even one that is animated on twos.
+const ON_TWOS: f64 = 0.09;
+/// In s: motion is compared over at least this time.
 const BRIEF: f64 = 0.05;
 /// In m: a step or the end of a loop that goes no further is taken as a motion.
 const LEAST_STEP: f64 = 0.1;
 /// In m/s: the same for a motion between keys.
-const LEAST_SPEED: f64 = 10.0;
+const LEAST_SPEED: f64 = 5.0;
 
 #[derive(Default)]
 pub(super) struct Teleports {
@@ -80,8 +82,8 @@ impl AnimatedMesh {
                 let mut round_it = [-2.0, -1.0, 1.0, 2.0].map(travel);
                 *round_it.select_nth_unstable_by(2, f64::total_cmp).1
             };
-            let is_brief = is_jump || seconds <= BRIEF.max(1.01 / world_fps);
-            is_brief && self.travel(start, end) > least && travel(0.0) > least + usual()
+            let are_frames = self.rig().is_none() || end - start <= ON_TWOS || seconds <= 1.01 / world_fps;
+            (is_jump || are_frames) && self.travel(start, end) > least && travel(0.0) > least + usual()
         };
         // The curve through a sequence is bent by a leap for one file on each side.
         let margin = f64::from(self.rig().is_none());

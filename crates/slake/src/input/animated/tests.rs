@@ -129,7 +129,8 @@ fn a_loop_that_ends_elsewhere_teleports_and_one_that_ends_in_another_pose_warns(
 fn a_leap_between_two_files_is_a_teleport_that_leaves_the_pace() {
     let heights = [0.0, 0.1, 0.2, 0.3, 5.4, 5.5, 5.6, 5.7, 5.8];
     let leap = animated(sequence(&heights)).0.teleport(0.3, 0.4).unwrap();
-    assert!(leap.abs_diff_eq(Pose::from_translation(DVec3::Z * 5.0), 1e-6), "{leap}");
+    let slowly = animated(played(sequence(&heights), |it| it.fps = Some(5.0))).0.teleport(0.6, 0.8).unwrap();
+    assert!([leap, slowly].iter().all(|it| it.abs_diff_eq(Pose::from_translation(DVec3::Z * 5.0), 1e-6)), "{leap}");
 }
 
 #[test]

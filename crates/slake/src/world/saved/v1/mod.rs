@@ -150,6 +150,6 @@ fn liquid(saved: &mut Reader, world: &World) -> Result<LiquidState, RestoreError
     let buckets = Vec::from_iter(world.scene.collider.iter().enumerate().filter(holds));
     require(buckets.len() == amounts.len())?;
     let filled = buckets.into_iter().zip(amounts).filter(|(_, amount)| amount.mass != 0.0);
-    let ponds = filled.map(|((collider, _), amount)| PondState::in_bucket(collider, amount)).collect();
+    let ponds = filled.map(|((index, bucket), amount)| PondState::in_bucket(index, bucket, amount)).collect();
     Ok(LiquidState { balance, surfaces, drops, cells, ponds })
 }
