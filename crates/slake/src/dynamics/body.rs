@@ -52,7 +52,8 @@ impl BuildContext<'_> {
     pub fn add_pin(
         &mut self,
         (pin, places): (&Pin, &[DVec3]),
-        (points, edges): (&[(u32, DVec3, f64)], &[[usize; 2]]),
+        points: &[(u32, DVec3, f64)],
+        edges: &[[usize; 2]],
         burden: f64,
     ) -> Result<(), SceneError> {
         let (Birth { time, collider_poses, .. }, held) = (self.birth, Vec::from_iter(points.iter().map(|it| it.1)));

@@ -45,7 +45,7 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
         let sides = input.mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         let sides = sides.filter(|_| pin.follow.is_some() && points.len() < placed.len());
         let edges: Vec<_> = sides.filter_map(|[a, b]| Some([rigid(a)?, rigid(b)?])).collect();
-        context.add_pin((pin, &places), (&points, &edges), burden).within(index)?;
+        context.add_pin((pin, &places), &points, &edges, burden).within(index)?;
     }
     Ok(())
 }

@@ -112,7 +112,7 @@ impl SoftBody {
             let burden = masses.iter().sum::<f64>() / held.clone().map(|control| masses[control]).sum::<f64>();
             let points: Vec<_> =
                 held.map(|it| ((collision.points.len() + it) as u32, placed[it], weights[it])).collect();
-            context.add_pin((pin, &places), (&points, &[]), burden).within(index).within("pin")?;
+            context.add_pin((pin, &places), &points, &[], burden).within(index).within("pin")?;
         }
 
         let origin = pose.transform_point3(low.midpoint(high));
