@@ -7,10 +7,11 @@
 //!
 //! Each render triangle also has a host: the simulated triangle nearest its centre. When a tear comes between a
 //! corner's host and its vertex's anchor, the corner moves to a copy of the vertex that is anchored on its own side.
+//! When a simulated vertex slides, what was tied to its triangles is tied to them anew, and so stays where it is.
 
 use glam::{DMat3, DVec3};
 
-use crate::{Attribute, Mesh, Surface, TriangleTree, nearest::nearest_on_triangle};
+use crate::{Attribute, Material, Mesh, Slide, Surface, TriangleTree, nearest::nearest_on_triangle};
 
 /// Attributes that are shared out among vertices, not interpolated.
 const AMOUNTS: [&str; 2] = ["mass", "liquid"];
@@ -37,6 +38,10 @@ pub struct Binding {
     triangles: Vec<[u32; 3]>,
     /// Every `[corner, vertex]` that was passed to `edit`.
     edits: Vec<[u32; 2]>,
+    /// Where each of the render mesh's own vertices looked for its anchor.
+    probes: Vec<DVec3>,
+    /// Those that it has yet to follow.
+    slides: Vec<Slide>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,13 +77,15 @@ impl Binding {
             let inside = center(render, triangle);
             corners.iter().for_each(|&v| probes[v as usize] = render.positions[v as usize].lerp(inside, NUDGE));
         }
-        let (first_anchors, distances): (_, Vec<f64>) = probes.into_iter().map(nearest).unzip();
+        let (first_anchors, distances): (_, Vec<f64>) = probes.iter().copied().map(nearest).unzip();
         let farthest = render.triangles.iter().flatten().map(|&vertex| distances[vertex as usize]).fold(0.0, f64::max);
         let hosts = (0..render.triangles.len()).map(|t| nearest(center(render, t as u32)).0).collect();
         let mut fans = vec![Vec::new(); rest.positions.len()];
         (0..).zip(triangles.as_flattened()).for_each(|(corner, &vertex)| fans[vertex as usize].push(corner / 3));
         let (render, vertices, triangles, edits) = (render.clone(), Vec::new(), Vec::new(), Vec::new());
-        let mut binding = Self { rest, fans, render, hosts, first_anchors, farthest, vertices, triangles, edits };
+        let slides = Vec::new();
+        let mut binding =
+            Self { rest, fans, render, hosts, first_anchors, farthest, vertices, triangles, edits, probes, slides };
         binding.undo_tears();
         binding
     }
@@ -149,9 +156,39 @@ impl Binding {
         if !in_range || !odd.is_empty() {
             return Err("the saved tears do not fit the render mesh".to_owned());
         }
-        self.undo_tears();
-        edits.iter().for_each(|&[corner, vertex]| self.edit(corner, vertex));
+        self.follow_slides(edits.to_vec());
         Ok(())
+    }
+
+    /// Those of the render mesh.
+    #[must_use]
+    pub fn materials(&self) -> &[Material] {
+        &self.render.materials
+    }
+
+    /// Notes a `slide` between two of the simulated mesh's first vertices. It is followed with the next tears.
+    pub fn note_slide(&mut self, slide: Slide) {
+        self.slides.push(slide);
+    }
+
+    /// Ties it anew round each slide that was noted, and then makes these `edits` from the start.
+    fn follow_slides(&mut self, edits: Vec<[u32; 2]>) {
+        let (slides, mut is_moved) = (std::mem::take(&mut self.slides), vec![false; self.rest.triangles.len()]);
+        slides.iter().flat_map(|it| &self.fans[it.vertex as usize]).for_each(|&it| is_moved[it as usize] = true);
+        let render = &self.render;
+        let anchors = self.first_anchors.iter_mut().zip(&self.probes).map(|(anchor, &probe)| (anchor, probe));
+        let hosts = (0..).zip(&mut self.hosts).map(|(triangle, host)| (host, center(render, triangle)));
+        let mut ties: Vec<_> = anchors.chain(hosts).filter(|(tie, _)| is_moved[**tie as usize]).collect();
+        for Slide { vertex, towards, share } in slides {
+            let (places, fan) = (&mut self.rest.positions, &self.fans[vertex as usize]);
+            places[vertex as usize] = places[vertex as usize].lerp(places[towards as usize], share);
+            for (tie, point) in ties.iter_mut().filter(|(tie, _)| fan.contains(tie)) {
+                let distance = |&triangle: &u32| nearest_on_triangle(self.rest.corners(triangle as usize), *point).1;
+                **tie = fan.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(**tie);
+            }
+        }
+        self.undo_tears();
+        edits.into_iter().for_each(|[corner, vertex]| self.edit(corner, vertex));
     }
 
     /// Undoes every tear.
@@ -180,6 +217,9 @@ impl Binding {
 
     /// Tears the render mesh where its simulated mesh, whose triangles are now `torn`, has come apart.
     pub fn follow_tears(&mut self, torn: &[[u32; 3]]) {
+        if !self.slides.is_empty() {
+            self.follow_slides(self.edits.clone());
+        }
         let holds = |this: &Self, corner: u32, vertex: u32| {
             this.joined(torn, this.hosts[corner as usize / 3], this.vertices[vertex as usize].anchor)
         };

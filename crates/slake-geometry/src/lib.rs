@@ -20,6 +20,7 @@ pub mod shapes;
 pub mod solid;
 mod stains;
 mod straighten;
+mod strip_tests;
 mod surface;
 
 pub use binding::Binding;
@@ -30,8 +31,9 @@ pub use ray::{RayHit, cast_ray};
 pub use refine::{Refined, TooFine, refine, refined_triangles};
 pub use repair::{Repair, Repaired, repair};
 pub use stains::{StainSample, StainValues, Stains};
-pub use straighten::straighten;
-pub use surface::{Ground, Surface};
+pub use straighten::{on_texture_seams, straighten};
+pub use strip_tests::{StripTest, StripTests};
+pub use surface::{Ground, Slide, Surface};
 
 use glam::DVec3;
 

@@ -95,7 +95,9 @@ pub enum Astray {
     Apart(usize),
 }
 
-pub(crate) fn nearest_on_segment(point: DVec3, [a, b]: [DVec3; 2]) -> DVec3 {
+/// The point between `a` and `b` that is nearest to `point`.
+#[must_use]
+pub fn nearest_on_segment(point: DVec3, [a, b]: [DVec3; 2]) -> DVec3 {
     let along = (point - a).dot(b - a) / (b - a).length_squared().max(f64::MIN_POSITIVE);
     a.lerp(b, along.clamp(0.0, 1.0))
 }

@@ -33,6 +33,18 @@ pub fn straighten(mesh: &mut Mesh, lines: &[(&[u32], Vec<DVec3>)]) {
     }
 }
 
+/// Whether the corners of each vertex differ in their UVs, their materials or their groups.
+#[must_use]
+pub fn on_texture_seams(mesh: &Mesh) -> Vec<bool> {
+    let (kinds, mut first) = (mesh.kinds(), vec![None; mesh.positions.len()]);
+    let mut differs = vec![false; mesh.positions.len()];
+    for (corner, &vertex) in mesh.triangles.as_flattened().iter().enumerate() {
+        let look = (mesh.uvs.as_flattened().get(corner), kinds[corner / 3]);
+        differs[vertex as usize] |= *first[vertex as usize].get_or_insert(look) != look;
+    }
+    differs
+}
+
 /// Its length is twice the triangle's area.
 fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
     (b - a).cross(c - a)

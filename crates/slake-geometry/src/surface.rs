@@ -37,6 +37,8 @@ pub struct Surface {
     pub parents: Vec<u32>,
     /// Optional: in m, from each vertex's parent to where it lay before it appeared. Absent if that is always zero.
     pub parent_offsets: Vec<Vec3>,
+    /// Cloth only: the vertices that have slid on to the way of a rip, in order. Their UVs and colours went with them.
+    pub slides: Vec<Slide>,
     /// Clay only: whether each triangle is on a crack's wall.
     pub crack: Vec<bool>,
     /// Simulated quantities on the vertices, such as `mass`. Names are lower-case identifiers.
@@ -60,6 +62,26 @@ impl Surface {
     #[must_use]
     pub fn attribute(&self, name: &str) -> Option<&[f32]> {
         self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.values[..])
+    }
+}
+
+/// A vertex that moved through its cloth along an edge, while the cloth stayed where it was.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Slide {
+    /// One that was there from the start.
+    pub vertex: u32,
+    /// The edge's other end.
+    pub towards: u32,
+    /// How much of the way it went.
+    pub share: f64,
+}
+
+impl Slide {
+    /// With the fields of these names.
+    #[must_use]
+    pub const fn new(vertex: u32, towards: u32, share: f64) -> Self {
+        Self { vertex, towards, share }
     }
 }
 

@@ -25,7 +25,11 @@ impl WorldSurfaces {
                 *body = world.section(&body.name, section).map_err(bad_input)?;
             }
         }
-        Ok(Self { bodies, props: [world.props(), world.free_liquid()].concat(), grounds: world.grounds() })
+        Ok(Self {
+            bodies,
+            props: [world.props(), world.free_liquid(), world.frayed_edges()].concat(),
+            grounds: world.grounds(),
+        })
     }
 
     fn stage(&self) -> Stage<'_> {

@@ -145,7 +145,12 @@ impl World {
     /// The named colliders, tools and handles, and the free liquid.
     fn others(&self, py: Python) -> PyResult<Vec<(String, Surface)>> {
         self.read(py, |world| {
-            let named = world.props().into_iter().chain(world.free_liquid()).filter(|it| !it.name.is_empty());
+            let named = world
+                .props()
+                .into_iter()
+                .chain(world.free_liquid())
+                .chain(world.frayed_edges())
+                .filter(|it| !it.name.is_empty());
             named.map(|surface| (surface.name.clone(), Surface(surface))).collect()
         })
     }

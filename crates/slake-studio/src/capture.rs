@@ -53,7 +53,9 @@ impl Capture {
             models.push(Model { name, key, role, travel, ..self.model(surface, before(&models)) });
         }
         let grounds = world.grounds().into_iter().map(|it| (Role::Ground, self.disc(it))).collect::<Vec<_>>();
-        for (role, surface) in grounds.into_iter().chain(world.free_liquid().into_iter().map(|it| (Role::Liquid, it))) {
+        let liquid = world.free_liquid().into_iter().map(|it| (Role::Liquid, it));
+        let frays = world.frayed_edges().into_iter().map(|it| (Role::Fray, it));
+        for (role, surface) in grounds.into_iter().chain(liquid).chain(frays) {
             models.push(Model { role, ..self.model(surface, before(&models)) });
         }
         let targets = scene.tool.iter().map(|tool| tool.position + tool.motion.at(world.time()).translate);

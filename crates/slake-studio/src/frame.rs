@@ -46,6 +46,7 @@ pub enum Role {
     Collider,
     Handle,
     Liquid,
+    Fray,
     Ground,
 }
 

@@ -46,7 +46,9 @@ pub use report::{
 };
 pub use scene::Scene;
 pub use schema::SceneError;
-pub use slake_geometry::{Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Surface};
+pub use slake_geometry::{
+    Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Slide, StripTest, StripTests, Surface,
+};
 pub use state::RestoreError;
 pub use world::{Options, World};
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use slake::Surface;
+use slake::scene::Cloth;
 use slake_io::Format;
 
 use crate::SceneFile;
@@ -21,6 +22,9 @@ pub(super) struct Manifest {
     pub version: u32,
     pub fingerprint: Fingerprint,
     pub bodies: Vec<String>,
+    /// The surfaces that it may gain when cloth rips.
+    #[serde(default)]
+    pub frays: Vec<String>,
     pub last_frame: u32,
     pub formats: Vec<String>,
     /// Relative to the bake's folder. Bakes of the first release have no such list.
@@ -38,6 +42,7 @@ impl Manifest {
             version: VERSION,
             fingerprint: file.fingerprint.clone(),
             bodies: bodies.iter().map(|body| body.name.clone()).collect(),
+            frays: file.scene.cloth.iter().map(Cloth::fray_name).collect(),
             textures: textures.map(PathBuf::from).collect(),
             last_frame: file.scene.frames(),
             formats: formats.map(|format| format.name().to_owned()).collect(),
@@ -65,8 +70,9 @@ impl Manifest {
         };
         self.results().any(|result| whole == Path::new(result) && !result.ends_with('/'))
             || self.textures.contains(whole)
-            || (self.formats().any(|format| format.owns(relative, &self.bodies))
-                && frame_of(whole).is_none_or(|frame| frame <= self.last_frame))
+            || (self.formats().any(|format| {
+                format.owns(relative, &self.bodies) || format.holds_remeshed() && format.owns(relative, &self.frays)
+            }) && frame_of(whole).is_none_or(|frame| frame <= self.last_frame))
     }
 }
 

@@ -112,7 +112,8 @@ impl<'a> Bake<'a> {
             let cause = format!("it was started with `--format {formats}`");
             return Err(cannot_resume(&self.folder, cause, &format!("leave `--format` out, or {START_AGAIN}")));
         }
-        self.manifest = Manifest { preview: old.preview && (plan.preview || old.complete), ..old.clone() };
+        let (preview, frays) = (old.preview && (plan.preview || old.complete), self.manifest.frays.clone());
+        self.manifest = Manifest { preview, frays, ..old.clone() };
         if old.complete {
             if let Some(result) = old.results().find(|result| !self.folder.path.join(result).exists()) {
                 return Err(cannot_resume(&self.folder, format!("it is complete, but {result} is gone"), START_AGAIN));
@@ -154,7 +155,7 @@ impl<'a> Bake<'a> {
     fn check_sequences(&self, frame: u32) -> Result<(), BakeError> {
         let sequences = self.manifest.formats().filter(|format| SEQUENCES.contains(format)).count();
         let expected = sequences * self.manifest.bodies.len() * (frame as usize + 1);
-        let files = self.folder.files_of(&self.manifest);
+        let files = self.folder.files_of(&Manifest { frays: Vec::new(), ..self.manifest.clone() });
         let files = files.iter().filter(|file| !file.starts_with(Format::Maps.location()));
         match files.filter(|file| frame_of(file).is_some_and(|its| its <= frame)).count() {
             found if found < expected => {

@@ -48,11 +48,12 @@ impl Outputs {
         let (mut bodies, free_liquid) =
             if is_seen { (world.surfaces(), world.free_liquid()) } else { Default::default() };
         let count = bodies.len();
-        bodies.extend(free_liquid);
+        let frayed_edges = if is_seen { world.frayed_edges() } else { Vec::new() };
+        bodies.extend(free_liquid.into_iter().chain(frayed_edges));
         for (format, cache) in &mut self.caches {
-            cache.write(frame, if format.holds_free_liquid() { &bodies } else { &bodies[..count] })?;
+            cache.write(frame, if format.holds_remeshed() { &bodies } else { &bodies[..count] })?;
         }
-        let free_liquid = bodies.split_off(count);
+        let remeshed = bodies.split_off(count);
         if let Some(preview) = preview {
             if let Some(section) = &world.scene().preview.section {
                 for body in bodies.iter_mut().filter(|body| world.scene().clay.iter().any(|it| it.name == body.name)) {
@@ -60,7 +61,7 @@ impl Outputs {
                 }
             }
             let stage =
-                Stage { bodies: &bodies, props: &[world.props(), free_liquid].concat(), grounds: &world.grounds() };
+                Stage { bodies: &bodies, props: &[world.props(), remeshed].concat(), grounds: &world.grounds() };
             preview.record(frame, &stage).map_err(about(&self.preview_spool))?;
         }
         self.report.add_frame(world, step_ms)

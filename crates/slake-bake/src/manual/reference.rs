@@ -63,7 +63,7 @@ fn default(table: &Table, key: &Key) -> String {
 fn presets() -> String {
     let names = FabricPreset::ALL[0].values().map(|(name, _)| format!("`{name}`"));
     let mut table = format!(
-        "\n## Materials\n\nPlausible for their kind, and not measured from samples.\n\n| | {} |\n|{}\n",
+        "\n## Materials\n\n[fabric.md](fabric.md#presets) says where each figure comes from. A curve gives its stiffness at two strains.\n\n| | {} |\n|{}\n",
         names.join(" | "),
         "---|".repeat(names.len() + 1)
     );

@@ -1,4 +1,4 @@
-//! Opens the meshes and images that a scene names, each once, and takes their fingerprint.
+//! Opens the meshes, images and fabrics that a scene names, and takes their fingerprint.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use slake::schema::{Files, Value};
-use slake::{Image, Mesh};
+use slake::{Image, Mesh, StripTests};
 use slake_io::MemoryFiles;
 
 use super::fingerprint::LINK_FOLDERS;
@@ -105,5 +105,11 @@ impl Files for Assets<'_> {
             self.images.insert(path.clone(), Arc::new(image));
         }
         Ok(Arc::clone(&self.images[&path]))
+    }
+
+    fn fabric(&mut self, written: &str) -> Result<StripTests, String> {
+        let path = self.resolve(written)?;
+        let tests = self.memory_files.read_fabric(&path).map_err(|error| error.to_string())?;
+        self.note(written.to_owned(), path).map(|()| tests)
     }
 }

@@ -45,9 +45,9 @@ impl Format {
         if self == Self::Gltf { GLB_MAX_FRAMES } else { u32::MAX }
     }
 
-    /// Whether it can hold a mesh that is new in every frame, as that of drops is.
+    /// Whether it can hold a mesh that is new in every frame, as those of drops and of frayed edges are.
     #[must_use]
-    pub fn holds_free_liquid(self) -> bool {
+    pub fn holds_remeshed(self) -> bool {
         matches!(self, Self::Usd | Self::Ply | Self::Obj | Self::Stl)
     }
 

@@ -3,7 +3,6 @@
 //! They have no state. A resumed bake writes the frames after its checkpoint again, over any that are there.
 
 use std::io;
-use std::ops::Range;
 use std::path::PathBuf;
 
 use slake_geometry::{Stains, Surface};
@@ -14,10 +13,10 @@ use crate::disk;
 
 pub(super) struct FrameFiles {
     destination: Destination,
-    /// What its files are named after, before the frame.
-    stems: Vec<String>,
+    /// How many surfaces it has written since it was opened.
+    known: usize,
     /// Waiting for the disk after every file would slow a quick bake, so that is left to checkpoints.
-    unsynced: Option<Range<u32>>,
+    unsynced: Vec<PathBuf>,
 }
 
 impl FrameFiles {
@@ -34,23 +33,21 @@ impl Writer for FrameFiles {
     type State = ();
 
     fn open(destination: Destination, (): ()) -> io::Result<Self> {
-        Ok(Self { destination, stems: Vec::new(), unsynced: None })
+        Ok(Self { destination, known: 0, unsynced: Vec::new() })
     }
 
-    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
-        self.stems.clear();
-        for surface in surfaces {
+    fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {
+        for (index, surface) in surfaces.iter().enumerate() {
             if self.destination.format == Format::Maps {
                 for (map, image) in MAPS.iter().zip(Stains::maps(surface, Self::MAP_SIDE).iter().flatten()) {
-                    let stem = format!("{}.{map}", surface.name);
-                    disk::write_whole_unsynced(&self.path(&stem, frame), |out| materials::write_png(out, image))?;
-                    self.stems.push(stem);
+                    let path = self.path(&format!("{}.{map}", surface.name), frame);
+                    disk::write_whole_unsynced(&path, |out| materials::write_png(out, image))?;
+                    self.unsynced.push(path);
                 }
                 continue;
             }
-            self.stems.push(surface.name.clone());
             let path = self.path(&surface.name, frame);
-            if frame == 0 && self.destination.format == Format::Obj {
+            if index >= self.known && self.destination.format == Format::Obj {
                 materials::write_textures(&self.destination.folder, surface)?;
                 obj::write_library(&self.destination.location(), surface)?;
             }
@@ -59,15 +56,14 @@ impl Writer for FrameFiles {
                 Format::Stl => stl::write(out, surface),
                 _ => obj::write(out, surface),
             })?;
+            self.unsynced.push(path);
         }
-        self.unsynced.get_or_insert(frame..frame).end = frame + 1;
+        self.known = surfaces.len();
         Ok(())
     }
 
     fn sync(&mut self) -> io::Result<&()> {
-        for frame in self.unsynced.take().unwrap_or_default() {
-            self.stems.iter().try_for_each(|body| disk::sync_file(&self.path(body, frame)))?;
-        }
+        self.unsynced.drain(..).try_for_each(|path| disk::sync_file(&path))?;
         disk::sync_folder_of(&self.path("any", 0));
         Ok(&())
     }

@@ -40,7 +40,7 @@ const CREATOR: &str = concat!("slake ", env!("CARGO_PKG_VERSION"));
 
 /// A bake on its way to disk. Once a call has failed so do all later ones; [`Format::resume`] is the way on.
 pub trait Cache: Send {
-    /// Adds a frame. Frames count from 0, and each has the same bodies in the same order.
+    /// Adds a frame. Frames count from 0. Each has the surfaces of the one before, and any new ones are remeshed.
     ///
     /// # Errors
     /// If a file cannot be written, or the frame or its bodies are out of order.
@@ -101,13 +101,13 @@ impl Destination {
     }
 }
 
-/// The part of a [`Cache`] that differs between formats. Frames reach it in order.
+/// The part of a [`Cache`] that differs between formats. Frames reach it in order, with their new bodies last.
 trait Writer: Send + Sized + 'static {
     /// All that it must remember to resume. The default is the state before the first frame.
     type State: Default + Serialize + DeserializeOwned;
 
     fn open(destination: Destination, state: Self::State) -> io::Result<Self>;
-    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()>;
+    fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()>;
     fn sync(&mut self) -> io::Result<&Self::State>;
     /// `frames` is at least 1.
     fn finish(self, frames: u32) -> io::Result<()>;
@@ -159,15 +159,16 @@ impl<W: Writer> Cache for OrderedCache<W> {
     fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
         self.begin()?;
         let Progress { frames, bodies, .. } = &mut self.progress;
-        let names = surfaces.iter().map(|surface| &surface.name);
         if frame != *frames {
             return Err(invalid(format!("the cache expected frame {frames}, but was given frame {frame}")));
-        } else if frame == 0 {
-            *bodies = names.cloned().collect();
-        } else if !names.eq(bodies.iter()) {
-            return Err(invalid(format!("frame {frame} does not have the bodies of frame 0")));
         }
-        self.writer.write(frame, surfaces)?;
+        let mut new: Vec<&Surface> = surfaces.iter().collect();
+        let mut take = |name: &String| Some(new.remove(new.iter().position(|it| it.name == *name)?));
+        let known: Option<Vec<_>> = bodies.iter().map(&mut take).collect();
+        let known = known.filter(|_| frame == 0 || new.iter().all(|surface| surface.is_remeshed));
+        let known = known.ok_or_else(|| invalid(format!("frame {frame} does not have the bodies of frame 0")))?;
+        bodies.extend(new.iter().map(|surface| surface.name.clone()));
+        self.writer.write(frame, &[known, new].concat())?;
         *frames += 1;
         self.broken = false;
         Ok(())

@@ -33,9 +33,10 @@ impl Writer for PresplitWriter {
         Ok(Self { spool: Spool::open(&destination, state.spool_length)?, destination, state })
     }
 
-    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
-        if frame == 0 {
-            self.state.bodies = surfaces.iter().map(|surface| self.begin(surface)).collect::<io::Result<_>>()?;
+    fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {
+        for surface in &surfaces[self.state.bodies.len()..] {
+            let body = self.begin(surface)?;
+            self.state.bodies.push(body);
         }
         let mut bodies = self.state.bodies.iter_mut().zip(surfaces);
         bodies.try_for_each(|(body, surface)| body.record(&mut self.spool, frame, surface))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use slake_geometry::{Material, Polygons, Surface};
+use slake_geometry::{Material, Polygons, Slide, Surface};
 
 use super::materials::{self, CachedMaterial};
 use super::recording::{Playback, Spool, Track, bits};
@@ -23,6 +23,8 @@ pub(super) struct Body {
     parents: Track,
     #[serde(default)]
     parent_offsets: Track,
+    #[serde(default)]
+    slides: Track,
     triangles: Track,
     uvs: Track,
     material_indices: Track,
@@ -47,6 +49,11 @@ impl Body {
         let polygons = surface.polygons.as_ref().unwrap_or(&no_polygons);
         self.positions.record(spool, frame, surface.positions.iter().map(|position| bits(position.as_vec3())))?;
         self.parent_offsets.record(spool, frame, surface.parent_offsets.iter().map(|&offset| bits(offset)))?;
+        self.slides.record(
+            spool,
+            frame,
+            surface.slides.iter().map(|it| [it.vertex, it.towards, (it.share as f32).to_bits()]),
+        )?;
         self.triangles.record(spool, frame, surface.triangles.iter().copied())?;
         self.uvs.record(spool, frame, surface.uvs.iter().map(|&uvs| bytemuck::cast::<_, [u32; 6]>(uvs)))?;
         self.polygon_uvs.record(spool, frame, polygons.uvs.iter().map(|&uv| bits(uv)))?;
@@ -85,19 +92,37 @@ impl Body {
         // Every vertex gets an entry, so that the list also tells how many there are.
         base.parents = playback.array(&self.parents, last)?;
         base.parent_offsets = playback.array(&self.parent_offsets, last)?;
+        let slide = |[vertex, towards, share]: [u32; 3]| Slide::new(vertex, towards, f32::from_bits(share).into());
+        base.slides = playback.array(&self.slides, last)?.into_iter().map(slide).collect();
         let vertex_count = playback.array::<Vec3>(&self.positions, last)?.len();
         base.parents.extend(base.parents.len() as u32..vertex_count as u32);
         base.positions = self.positions(playback, 0, &base)?.into_iter().map(Vec3::as_dvec3).collect();
         if !self.colors.is_always_empty() {
-            base.colors = inherit(playback.array(&self.colors, 0)?, &base.parents, &[]);
+            base.colors = inherit(slid(playback.array(&self.colors, 0)?, &base, 0), &base.parents, &[]);
         }
         Ok(base)
     }
 
     /// The position at `frame` of each vertex of `base`, in m.
     pub fn positions(&self, playback: &mut Playback, frame: u32, base: &Surface) -> io::Result<Vec<Vec3>> {
-        Ok(inherit(playback.array(&self.positions, frame)?, &base.parents, &base.parent_offsets))
+        let made = playback.array::<[u32; 3]>(&self.slides, frame)?.len();
+        Ok(inherit(slid(playback.array(&self.positions, frame)?, base, made), &base.parents, &base.parent_offsets))
     }
+}
+
+/// One frame's `values`, after those slides of `base` that were not yet `made` by then. So each vertex is at the same
+/// place in its cloth in every frame, and its UVs fit.
+fn slid(mut values: Vec<Vec3>, base: &Surface, made: usize) -> Vec<Vec3> {
+    for &Slide { vertex, towards, share, .. } in base.slides.iter().skip(made) {
+        let ancestors = std::iter::successors(Some(towards), |&it| {
+            base.parents.get(it as usize).copied().filter(|&parent| parent < it)
+        });
+        let goal = ancestors.into_iter().find_map(|it| values.get(it as usize).copied());
+        if let (Some(goal), Some(value)) = (goal, values.get_mut(vertex as usize)) {
+            *value = value.lerp(goal, share as f32);
+        }
+    }
+    values
 }
 
 /// Extends one frame's values to all the vertices that will ever be. A parent is always lower than its child, so one

@@ -17,12 +17,13 @@ mod sequence;
 mod stl;
 mod text;
 mod triangulate;
+mod u3m;
 
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use slake_geometry::{Image, Mesh};
+use slake_geometry::{Image, Mesh, StripTests};
 
 use builder::Builder;
 use error::ParseError;
@@ -116,6 +117,15 @@ impl MemoryFiles {
             .map_err(|error| error.to_string())
             .and_then(|bytes| picture::decode(&bytes, &mut pixels_left))
             .map_err(|cause| ParseError::from(cause).in_file(path))
+    }
+
+    /// The strip tests in a U3M physics file.
+    ///
+    /// # Errors
+    /// If it cannot be read, or lacks a test.
+    pub fn read_fabric(&self, path: &Path) -> Result<StripTests, ReadError> {
+        let bytes = self.load(path).map_err(|error| ParseError::from(error.to_string()));
+        bytes.and_then(|bytes| u3m::read(&bytes)).map_err(|error| error.in_file(path))
     }
 }
 

@@ -130,7 +130,8 @@ pub struct GestureContext<'a> {
 impl<'a> GestureContext<'a> {
     /// The solid thing under the pointer.
     fn hit(&self, place: DVec2) -> Option<Hit<'a>> {
-        Targets::of(self.frame, |model| !matches!(model.role, Role::Liquid | Role::Tool)).hit(self.camera.ray(place))
+        Targets::of(self.frame, |model| !matches!(model.role, Role::Liquid | Role::Fray | Role::Tool))
+            .hit(self.camera.ray(place))
     }
 
     /// Of some dots, the one that the pointer is on. Where they overlap, the front one wins.

@@ -140,7 +140,7 @@ fn differ<T: ?Sized>(a: &Arc<T>, b: &Arc<T>) -> bool {
 /// As in `shade.wgsl`.
 fn finish(role: Role) -> u32 {
     match role {
-        Role::Tool | Role::Collider | Role::Handle | Role::Liquid => 0,
+        Role::Tool | Role::Collider | Role::Handle | Role::Liquid | Role::Fray => 0,
         Role::Cloth => 1,
         Role::Soft | Role::Clay => 2,
         Role::Ground => 3,

@@ -104,7 +104,8 @@ fn build(
 
 /// That of the scene's preview. If that is automatic, it also takes in the ground that the bodies will fall to.
 fn first_camera(world: &World) -> Camera {
-    let (preview, props) = (&world.scene().preview, [world.props(), world.free_liquid()].concat());
+    let (preview, props) =
+        (&world.scene().preview, [world.props(), world.free_liquid(), world.frayed_edges()].concat());
     let (mut bodies, grounds) = (world.surfaces(), world.grounds());
     let (low, high) = slake_geometry::bounds(bodies.iter().flat_map(|it| it.positions.iter().copied()));
     let falls = grounds.iter().map(|ground| (ground.point - low).project_onto(ground.normal));

@@ -214,11 +214,22 @@ pub(crate) trait Body: Any + Send + Sync {
     /// Is called when so many `substeps` have been taken: none, and after each batch.
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {}
 
-    /// Whether `tear` has anything to do at `time`, in s.
-    fn is_about_to_tear(&self, time: f64) -> bool {
+    /// Whether its load has made it stiffer than it was when it was last asked for its frequency.
+    fn has_stiffened(&self) -> bool {
         false
     }
 
+    /// Takes on that stiffness, and returns what it needs now. It is then tuned again.
+    fn stiffen(&mut self, pool: &mut ThreadPool) -> FrequencyBound {
+        FrequencyBound::default()
+    }
+
+    /// Finds where it parts at `time` in s, and returns whether it does. Its vertices may move, but its mesh stays.
+    fn plan_tears(&mut self, time: f64) -> bool {
+        false
+    }
+
+    /// Parts as it has planned to.
     fn tear(&mut self, time: f64) -> Vec<Tear> {
         Vec::new()
     }

@@ -5,7 +5,8 @@
 //! for contacts and tears) acts once in a *batch* of substeps, as one impulse at its middle. This is the impulse
 //! method of Tuckerman, Berne and Martyna 1992, *Reversible multiple time scale molecular dynamics*.
 //!
-//! A schedule depends on the scene alone, never on a clock or the machine, so results repeat anywhere.
+//! A body that grows stiffer under its load gets a new schedule for the rest of the frame. One depends on the scene and
+//! its state alone, never on a clock or the machine, so results repeat anywhere.
 
 use std::ops::Range;
 
@@ -60,6 +61,8 @@ pub(crate) struct Schedule {
     pub batches: u32,
     /// A substep's length, in s.
     pub dt: f64,
+    /// The share of the frame that has gone before the first.
+    start: f64,
 }
 
 /// What a triangle costs in this scene, over what it costs alone.
@@ -113,10 +116,25 @@ impl Schedule {
         }
         let substeps = given.unwrap_or(substeps);
         let batches = batches.max((substeps / LONGEST_BATCH).ceil()).min(substeps);
-        Self { substeps: substeps as u32, batches: batches as u32, dt: span / substeps }
+        Self { substeps: substeps as u32, batches: batches as u32, dt: span / substeps, start: 0.0 }
     }
 
-    /// The substeps of each batch, counted from the frame's start.
+    /// For what is left of its frame after the share `start`, in substeps that are no longer.
+    pub fn after(self, start: f64) -> Self {
+        let [substeps, batches] = [self.substeps, self.batches].map(|count| (f64::from(count) * (1.0 - start)).ceil());
+        let dt = self.dt * (f64::from(self.substeps) * (1.0 - start) / substeps);
+        Self { substeps: substeps as u32, batches: batches as u32, dt, start }
+    }
+
+    /// The share of the frame that has gone after so many substeps.
+    pub fn share(self, substeps: u32) -> f64 {
+        if substeps == self.substeps {
+            return 1.0;
+        }
+        self.start + (1.0 - self.start) * f64::from(substeps) / f64::from(self.substeps)
+    }
+
+    /// The substeps of each batch, counted from its start.
     pub fn batches(self) -> impl Iterator<Item = Range<u32>> {
         (0..self.batches).map(move |batch| self.batch_start(batch)..self.batch_start(batch + 1))
     }

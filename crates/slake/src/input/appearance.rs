@@ -1,7 +1,7 @@
 //! Dresses a body's simulated points as a [`Surface`], with the artist's UVs, colours and materials.
 
 use glam::{DVec3, Vec2, Vec3};
-use slake_geometry::{Binding, Group, Material, Mesh, Surface};
+use slake_geometry::{Binding, Group, Material, Mesh, Slide, Surface, srgb_to_linear};
 
 use super::InputMesh;
 use crate::scene::{Color, Kind, Texture};
@@ -90,6 +90,32 @@ impl Appearance {
         surface.materials.clone_from(&self.materials);
         surface.material_indices.clone_from(&self.material_indices);
         surface
+    }
+
+    /// Lets the UVs and colours follow a `slide` between two roots, which are at these `ends` of one triangle. The
+    /// vertex that slides has this `fan` of corners.
+    pub fn slide(&mut self, ends: [u32; 2], fan: impl Iterator<Item = u32>, slide: Slide) {
+        let (uvs, share) = (self.uvs.as_flattened_mut(), slide.share as f32);
+        if !uvs.is_empty() {
+            let uv = uvs[ends[0] as usize].lerp(uvs[ends[1] as usize], share);
+            fan.for_each(|corner| uvs[corner as usize] = uv);
+        }
+        if let Some(&towards) = self.colors.get(slide.towards as usize) {
+            self.colors[slide.vertex as usize] = self.colors[slide.vertex as usize].lerp(towards, share);
+        }
+        self.binding_mut().into_iter().for_each(|binding| binding.note_slide(slide));
+    }
+
+    /// In linear RGB, at a `share` of the way between two `corners` of a simulated triangle. The first is at this `root`.
+    pub fn color(&self, corners: [u32; 2], root: usize, share: f32) -> Vec3 {
+        let own = self.material_indices.get(corners[0] as usize / 3).map_or(0, |&index| index as usize);
+        let shown = self.binding().map_or(self.materials.get(own), |binding| binding.materials().first());
+        let Some(material) = shown else { return PLAIN_CLOTH.linear() };
+        let [from, to] =
+            corners.map(|corner| self.uvs.as_flattened().get(corner as usize).copied().unwrap_or_default());
+        let texel =
+            material.texture.as_ref().map(|image| image.sample(from.lerp(to, share)).truncate().map(srgb_to_linear));
+        material.color * texel.unwrap_or(Vec3::ONE) * self.colors.get(root).copied().unwrap_or(Vec3::ONE)
     }
 
     pub fn binding(&self) -> Option<&Binding> {

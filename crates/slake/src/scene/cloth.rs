@@ -1,13 +1,13 @@
-//! The `[[cloth]]` table, and the weak places and cuts in it.
+//! The `[[cloth]]` table, and the weak places, folds and cuts in it.
 
 use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::{
-    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeshShape, PLACE, Painted, Pin, Pose,
-    Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
+    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE, Painted,
+    Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
-use crate::schema::units::{AREAL_DENSITY, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
+use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
 use crate::schema::{choice, table};
 
 table! {
@@ -38,24 +38,40 @@ table! {
         /// Writes the mesh file's own vertices, order and polygons in place of the repaired triangles, so that the
         /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
         keep_topology: bool = false;
-        /// The preset from which the next thirteen keys come when they are left out.
+        /// The preset from which the keys from `density` to `wet_strength` come when they are left out.
         material: FabricPreset = FabricPreset::Cotton, LIVE;
+        /// A laboratory's measurements, as a U3M physics file. They take the preset's place for `density`, `stretch`,
+        /// `shear`, `hysteresis`, `bending` and `thickness`.
+        fabric: Option<MeasuredFabric> = None;
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
-        /// Tension over strain: one number, or `[warp, weft]`. The warp follows U; without UVs, the mesh's X axis.
+        /// Tension over strain, as a constant in place of the fabric's curves: one number, or `[warp, weft]`. The warp follows U; without UVs, the mesh's X axis.
         stretch: Option<Painted<Stretch>> = None, Rule::new(TENSION, 1e-2, 1e8);
-        /// Shear force per length, over the angle in radians. `stretch / 2` is isotropic at `poisson = 0`; a weave
+        /// Shear force per length, over the angle in radians, as a constant in place of the fabric's curve. `stretch / 2` is isotropic at `poisson = 0`; a weave
         /// has far less.
         shear: Option<Painted<f64>> = None, Rule::new(TENSION, 0.0, 1e8);
         /// How much it narrows for a given lengthening. Where warp and weft differ, the geometric mean of both ways.
+        /// Above 0, it resists compression as a film does.
         poisson: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 0.9);
-        /// Moment per length, over curvature.
-        bending: Option<Painted<f64>> = None, Rule::new(MOMENT, 0.0, 1e3);
+        /// The share of the work of a hard pull that friction between its fibres takes. It acts on the fabric's curves,
+        /// and not on a constant `stretch` or `shear`.
+        hysteresis: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 0.9);
+        /// Moment per length, over curvature: one number, or `[warp, weft]` for the yarns that are bent.
+        bending: Option<Painted<Stretch>> = None, Rule::new(MOMENT, 0.0, 1e3);
+        /// One over the radius of the sharpest bend that springs back whole. A sharper one leaves a crease; `inf` for never.
+        yield_curvature: Option<Painted<f64>> = None, Rule::new(CURVATURE, 0.0, 1e6).or_infinite();
         /// Internal friction: a sudden strain meets this share of extra stiffness, which fades in 10 ms. It calms
         /// ringing and flutter, and never slows a fall or a spin.
         damping: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 10.0);
-        /// The tension at which it tears; `inf` for never.
+        /// The tension at which a rip starts; `inf` for never.
         strength: Option<Painted<f64>> = None, Rule::new(TENSION, 1e-3, 1e12).or_infinite();
+        /// What `strength` is multiplied by at the end of a rip or a cut. The less, the further a rip runs.
+        rip_strength: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.01, 10.0);
+        /// Tension counts towards tearing as its mean within this distance, so that the mesh has no say in it. The
+        /// less, the sooner it tears at a pin or a notch.
+        critical_distance: Option<Painted<f64>> = None, Rule::new(LENGTH, 1e-5, 10.0);
+        /// The length of the loose threads along a rip. `jersey` curls by as much. 0 leaves a clean edge.
+        fray: Option<f64> = None, Rule::new(LENGTH, 0.0, 1.0).live();
         /// Layers rest this far apart, and half of it off a collider.
         thickness: Option<Painted<f64>> = None, Rule::new(LENGTH, 1e-5, 1.0);
         /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
@@ -84,6 +100,8 @@ table! {
         soak: Vec<Soak> = Vec::new();
         /// Places that tear first.
         weak: Vec<Weak> = Vec::new();
+        /// Lines along which it is pressed to an angle.
+        fold: Vec<Fold> = Vec::new();
         /// Cuts, each at its own time.
         cut: Vec<Cut> = Vec::new();
     }
@@ -113,6 +131,17 @@ table! {
 }
 
 table! {
+    /// A line that is pressed, as a pleat or a collar is.
+    pub struct Fold as "fold" requires(path, angle) {
+        /// Two or more points, in world space at the start.
+        path: Vec<DVec3> = Vec::new(), PLACE;
+        /// How far from flat it is at rest. Above 0 it is a ridge on the front, where the corners run anticlockwise,
+        /// and below 0 a valley.
+        angle: f64 = 0.0, Rule::new(ANGLE, -175.0, 175.0);
+    }
+}
+
+table! {
     /// A cut along a line, whatever the cloth's strength.
     pub struct Cut as "cut" requires(path) {
         /// Two or more points, in world space at the start. The line moves with the cloth.
@@ -128,6 +157,12 @@ impl Cloth {
     /// Cotton of this shape, at the origin.
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape, ..Self::default() }
+    }
+
+    /// That of the surface that is drawn along its rips. No body can have it.
+    #[must_use]
+    pub fn fray_name(&self) -> String {
+        format!("{}+fray", self.name)
     }
 
     pub(crate) fn absorbency(&self) -> Absorbency {
@@ -172,6 +207,14 @@ impl Weak {
     #[must_use]
     pub fn line(path: Vec<DVec3>, factor: f64) -> Self {
         Self { region: None, path: Some(path), factor }
+    }
+}
+
+impl Fold {
+    /// Presses `path` to an `angle` from flat, in degrees.
+    #[must_use]
+    pub fn new(path: Vec<DVec3>, angle: f64) -> Self {
+        Self { path, angle }
     }
 }
 

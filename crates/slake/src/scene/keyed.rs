@@ -28,6 +28,12 @@ impl Blend for f64 {
     }
 }
 
+impl<T: Blend> Blend for [T; 2] {
+    fn blend(self, other: Self, share: f64) -> Self {
+        [0, 1].map(|index| self[index].blend(other[index], share))
+    }
+}
+
 impl Blend for DVec3 {
     fn blend(self, other: Self, share: f64) -> Self {
         Self::new(self.x.blend(other.x, share), self.y.blend(other.y, share), self.z.blend(other.z, share))

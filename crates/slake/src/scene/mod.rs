@@ -15,7 +15,9 @@ mod fabric;
 mod keyed;
 mod keys;
 mod liquid;
+mod load_curve;
 mod look;
+mod measured;
 mod mop;
 mod motion;
 mod paint;
@@ -30,7 +32,7 @@ pub use bodies::NewBody;
 pub(crate) use bodies::{BodyTable, Kind};
 pub use clay::{Base, Clay, ClayPin, ClayPreset, ClayWeak, Dye, Seal, Wet};
 pub(crate) use clay_material::ClayMaterial;
-pub use cloth::{Cloth, Cut, Rest, Weak};
+pub use cloth::{Cloth, Cut, Fold, Rest, Weak};
 pub use collider::Collider;
 pub use command::{
     Action, Command, CutAction, DragAction, GrabAction, HistoryAction, MoveAction, PourAction, ReleaseAction,
@@ -42,7 +44,9 @@ pub use fabric::{FabricPreset, Stretch};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
 pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
+pub(crate) use load_curve::LoadCurve;
 pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
+pub use measured::MeasuredFabric;
 pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub(crate) use error::Within;
 pub use error::{SceneError, Step};
 pub(crate) use macros::{choice, table, words};
-use slake_geometry::{Image, Mesh};
+use slake_geometry::{Image, Mesh, StripTests};
 use units::Unit;
 
 /// A scene, or a part of one, as it was written.
@@ -84,6 +84,14 @@ pub trait Files {
     /// # Errors
     /// Says why it cannot be read.
     fn image(&mut self, path: &str) -> Result<Arc<Image>, String>;
+
+    /// The measurements of the fabric at `path`, as the scene spells it.
+    ///
+    /// # Errors
+    /// Says why they cannot be read.
+    fn fabric(&mut self, path: &str) -> Result<StripTests, String> {
+        Err(format!("the measurements of a fabric, such as {path:?}, cannot be read here"))
+    }
 }
 
 /// For values that are given while a world runs.

@@ -35,6 +35,7 @@ pub(crate) const NUMBER: Unit = unit("", [0, 0, 0, 0]);
 pub(crate) const LENGTH: Unit = unit("m", [1, 0, 0, 0]);
 pub(crate) const TIME: Unit = unit("s", [0, 0, 1, 0]);
 pub(crate) const ANGLE: Unit = unit("deg", [0, 0, 0, 1]);
+pub(crate) const CURVATURE: Unit = unit("/m", [-1, 0, 0, 0]);
 pub(crate) const RATE: Unit = unit("/s", [0, 0, -1, 0]);
 pub(crate) const SPEED: Unit = unit("m/s", [1, 0, -1, 0]);
 pub(crate) const ACCELERATION: Unit = unit("m/s2", [1, 0, -2, 0]);

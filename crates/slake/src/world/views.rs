@@ -5,6 +5,7 @@ use slake_geometry::{Ground, Surface};
 
 use super::World;
 use super::liquid::shapes_at;
+use crate::bodies::cloth::ClothBody;
 use crate::bodies::soft::Cage;
 use crate::collision::MovingShape;
 use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
@@ -31,6 +32,13 @@ impl World {
     pub fn surfaces(&self) -> Vec<Surface> {
         let shapes = shapes_at(&self.colliders, self.time());
         (0..self.bodies.len()).map(|number| self.surface_of(number, &shapes)).collect()
+    }
+
+    /// The loose threads or the curl along the rips of each cloth that has any, named `NAME+fray`.
+    #[must_use]
+    pub fn frayed_edges(&self) -> Vec<Surface> {
+        let (cloths, gravity) = (self.scene.cloth.iter().zip(&self.bodies), self.scene.world.gravity.at(self.time()));
+        cloths.filter_map(|(cloth, slot)| slot.get::<ClothBody>()?.frayed_edges(cloth, gravity)).collect()
     }
 
     /// Figures about each body, in the scene's order.

@@ -40,10 +40,10 @@ impl Writer for UsdWriter {
         Ok(Self { spool: Spool::open(&destination, state.spool_length)?, destination, state })
     }
 
-    fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
-        if frame == 0 {
-            surfaces.iter().try_for_each(|surface| materials::write_textures(&self.destination.folder, surface))?;
-            self.state.bodies = surfaces.iter().map(Body::new).collect();
+    fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {
+        for surface in &surfaces[self.state.bodies.len()..] {
+            materials::write_textures(&self.destination.folder, surface)?;
+            self.state.bodies.push(Body::new(surface));
         }
         let mut bodies = self.state.bodies.iter_mut().zip(surfaces);
         bodies.try_for_each(|(body, surface)| body.record(&mut self.spool, frame, surface))

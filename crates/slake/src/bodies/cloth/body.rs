@@ -7,20 +7,23 @@ use slake_geometry::adjacency::{count_pieces, next, previous};
 use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 
 use super::ClothBody;
+use super::fan::Stress;
 use super::kernels::membrane::cushion;
+use super::kernels::weave;
 use super::material::FabricField;
 use super::partition::Pairing;
 use super::patch::{Patch, locate};
 use super::rest::start_share;
 use super::substep::SubstepInputs;
-use super::tear::Stress;
 use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
-use crate::dynamics::{Body, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen};
+use crate::dynamics::{
+    Body, FrequencyBound, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
+};
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
-use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
+use crate::scene::{BodyTable, Fabric, GrabAction, Pose, Settings, turn};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -46,7 +49,7 @@ impl ClothBody {
             });
             for seat in self.layout.seats(triangle) {
                 let (patch, (block, half, lane)) = (&mut self.patches[seat.patch as usize], locate(seat.index.into()));
-                cushion(&mut patch.membranes[block][half], &mut patch.stress_states[block][half], lane, shapes);
+                cushion(patch.membrane(block, half), lane, shapes);
             }
         }
     }
@@ -59,6 +62,7 @@ impl Body for ClothBody {
         surface.velocities = self.velocities().map(|velocity| velocity.as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
         surface.revision = (data.len() - self.model.start.len()) as u64;
+        surface.slides = self.slides().collect();
         let mut tension = vec![0.0; data.len()];
         for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
             let (patch, seat) = self.layout.core_seat(topology, first);
@@ -193,7 +197,7 @@ impl Body for ClothBody {
         (_, pool): (SimdWidth, &mut ThreadPool),
     ) -> StepNeeds {
         let BodyTable::Cloth(cloth) = table else { unreachable!("cloth has a cloth's table") };
-        let (released, fabric) = (held.released(time), FabricField::extremes_at(cloth, time));
+        let (released, stated) = (held.released(time), FabricField::stated_at(cloth, time));
         let (is_new, model) = (self.model.vertex_data.is_empty(), &mut self.model);
         if is_new || released != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
@@ -201,9 +205,12 @@ impl Body for ClothBody {
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_bending_rows(triangle));
         }
         // A restored cloth keeps the frequency that it had found before its tears.
-        let has_changed = released != model.released || fabric != model.fabric.extremes;
+        let has_changed = released != model.released || stated != model.fabric.stated;
+        if has_changed {
+            model.fabric.extremes = stated.map(|fabric| fabric.up_to(self.load.tension));
+        }
         if is_new || has_changed {
-            (model.released, model.fabric.extremes) = (released, fabric);
+            (model.released, model.fabric.stated) = (released, stated);
             model.renew_vertex_data(pool);
             self.is_stale |= has_changed;
             if self.is_stale {
@@ -212,7 +219,10 @@ impl Body for ClothBody {
                 pool.for_each(&mut self.patches, |patch| patch.write_all(model, &self.layout));
             }
         }
-        StepNeeds { frequency: self.frequency, cost: model.topology.triangles.len() }
+        if self.has_stiffened() {
+            self.stiffen(pool);
+        }
+        StepNeeds { frequency: self.frequency, cost: self.model.topology.triangles.len() }
     }
 
     fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
@@ -246,8 +256,9 @@ impl Body for ClothBody {
             wind = step.wind.around(&step.scene.air, step.time, self.origin);
         }
         self.order = self.order.reversed();
+        let is_woven = self.model.fabric.extremes.iter().any(weave::is_needed);
         let (around, [ahead, next_ahead]) =
-            (SubstepInputs { origin: self.origin, wind, tethers: &self.tethers }, &mut self.ahead);
+            (SubstepInputs { origin: self.origin, wind, tethers: &self.tethers, is_woven }, &mut self.ahead);
         pool.zip_in_order(self.order, &mut self.patches, next_ahead, |patch, next_ahead| {
             let following = ahead.get(self.order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
             patch.kick(step, &around, coupling, (ahead, following), next_ahead);
@@ -256,6 +267,10 @@ impl Body for ClothBody {
                 patch.drift(step, self.origin, next_ahead);
             }
         });
+        if step.is_middle {
+            let load = (self.patches.iter().map(|patch| patch.load).sum::<f64>() / self.area).sqrt().sqrt();
+            self.load.note(load, f64::from(step.batch) * step.dt);
+        }
     }
 
     fn absorb(&mut self, _: &Substep, coupling: Coupling) {
@@ -298,17 +313,37 @@ impl Body for ClothBody {
         });
     }
 
-    fn is_about_to_tear(&self, time: f64) -> bool {
-        self.has_due_cuts(time) || !self.failing_sides().is_empty()
+    fn has_stiffened(&self) -> bool {
+        self.model.fabric.stated.map(|fabric| fabric.up_to(self.load.tension)) != self.model.fabric.extremes
+    }
+
+    /// The frequency is scaled and not found anew, so that the thin triangles along a rip have no say in it.
+    fn stiffen(&mut self, pool: &mut ThreadPool) -> FrequencyBound {
+        let peak = |[from, to]: [Fabric; 2]| from.peak_stretch().max(to.peak_stretch());
+        let field = &mut self.model.fabric;
+        let before = std::mem::replace(&mut field.extremes, field.stated.map(|it| it.up_to(self.load.tension)));
+        self.frequency.stretch *= peak(field.extremes) / peak(before);
+        self.model.renew_vertex_data(pool);
+        self.is_stale = true;
+        self.frequency
+    }
+
+    fn plan_tears(&mut self, time: f64) -> bool {
+        self.plan_parting(time)
     }
 
     fn tear(&mut self, time: f64) -> Vec<Tear> {
-        self.tear_and_cut(time)
+        self.part(time)
     }
 
     /// Keeps the origin near the bulk of the cloth, where single precision is finest.
     fn end_frame(&mut self) -> bool {
         self.tear_render_mesh();
+        self.open_rips();
+        // Tethers hide the load that they bear.
+        if !self.tethers.are_tied() {
+            self.load.ease();
+        }
         let centres: Option<Vec<_>> = self.patches.iter().map(|patch| patch.particles.centre()).collect();
         let Some(mut centres) = centres else { return false };
         // The median, so that scraps which blow far away do not take the origin with them.

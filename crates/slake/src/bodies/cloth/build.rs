@@ -2,12 +2,14 @@
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
-use slake_geometry::{bounds, straighten};
+use slake_geometry::adjacency::ends;
+use slake_geometry::{bounds, on_texture_seams, straighten};
 
 use super::layout::Layout;
+use super::load::Load;
 use super::material::FabricField;
 use super::model::{Model, RowSums};
-use super::parting::ScriptedCut;
+use super::parting::{ScriptedCut, slides_on_to};
 use super::rest::{EASING_TIME, start_share, warps};
 use super::topology::Topology;
 use super::{ClothBody, garment};
@@ -50,11 +52,12 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
     Ok(())
 }
 
-/// The sides along each cut, and along each weak entry that is a line. The mesh is drawn on to those lines.
-fn lines(cloth: &Cloth, input: &mut InputMesh, stitches: &[[u32; 3]]) -> Result<[Vec<Vec<u32>>; 2], SceneError> {
+/// The sides along each cut, each weak entry that is a line, and each fold. The mesh is drawn on to those lines.
+fn lines(cloth: &Cloth, input: &mut InputMesh, stitches: &[[u32; 3]]) -> Result<[Vec<Vec<u32>>; 3], SceneError> {
     let placed: Vec<DVec3> = input.placed().collect();
     let cuts: Vec<_> = cloth.cut.iter().map(|cut| Some(&cut.path)).collect();
     let weak: Vec<_> = cloth.weak.iter().map(|weak| weak.path.as_ref()).collect();
+    let folds: Vec<_> = cloth.fold.iter().map(|fold| Some(&fold.path)).collect();
     let trace_all = |paths: &[Option<&Vec<DVec3>>]| -> Result<Vec<Vec<u32>>, SceneError> {
         let sides = |path: &Vec<DVec3>| trace(&placed, &input.mesh.triangles, stitches, path);
         paths
@@ -63,14 +66,14 @@ fn lines(cloth: &Cloth, input: &mut InputMesh, stitches: &[[u32; 3]]) -> Result<
             .map(|(index, path)| path.map_or(Ok(Vec::new()), sides).within("path").within(index))
             .collect()
     };
-    let chains = [trace_all(&cuts).within("cut")?, trace_all(&weak).within("weak")?];
+    let chains = [trace_all(&cuts).within("cut")?, trace_all(&weak).within("weak")?, trace_all(&folds).within("fold")?];
     // The rest mesh would not follow.
     if matches!(cloth.rest, Some(Rest::Mesh(_))) {
         return Ok(chains);
     }
     let inward = input.pose.inverse();
     let own = |path: &Vec<DVec3>| path.iter().map(|&point| inward.transform_point3(point)).collect();
-    let lines = chains.iter().flatten().zip(cuts.iter().chain(&weak));
+    let lines = chains.iter().flatten().zip(cuts.iter().chain(&weak).chain(&folds));
     straighten(
         &mut input.mesh,
         &lines.filter_map(|(chain, path)| Some((&chain[..], own((*path)?)))).collect::<Vec<_>>(),
@@ -98,6 +101,23 @@ fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &InputMesh, model: &mut Mo
         }
     }
     Ok(())
+}
+
+/// Presses the `lines` of the cloth's folds.
+fn press(cloth: &Cloth, lines: Vec<Vec<u32>>, model: &mut Model) {
+    for (fold, sides) in cloth.fold.iter().zip(lines) {
+        let hinges = sides.into_iter().flat_map(|side| model.topology.twin(side).into_iter().chain([side]));
+        model.folds.extend(hinges.map(|side| (side, fold.angle.to_radians() as f32)));
+    }
+}
+
+/// Whether each vertex must stay where it is in the cloth, when a rip comes by.
+fn fixed_vertices(model: &Model, input: &InputMesh, sewn: &[bool], context: &BuildContext) -> Vec<bool> {
+    let mut is_fixed = on_texture_seams(&input.mesh);
+    let lines = model.weak_sides.keys().chain(model.folds.keys()).flat_map(|&side| ends(&input.mesh.triangles, side));
+    let (held, sewn) = (context.attachments.pinned.iter().map(|it| it.point), (0..).zip(sewn).filter(|it| *it.1));
+    lines.chain(held).chain(sewn.map(|it| it.0)).for_each(|vertex| is_fixed[vertex as usize] = true);
+    is_fixed
 }
 
 fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -> Result<Appearance, SceneError> {
@@ -137,7 +157,7 @@ impl ClothBody {
         context.triangles -= input.mesh.triangles.len();
         let matches = garment::stitched_borders(cloth, &input.mesh, &mut context.warnings).within("stitch")?;
         let stitches: Vec<_> = matches.iter().map(|it| [it.corner, it.edge[0], it.edge[1]]).collect();
-        let [cuts, weak_lines] = lines(cloth, &mut input, &stitches)?;
+        let [cuts, weak_lines, fold_lines] = lines(cloth, &mut input, &stitches)?;
         let placed: Vec<DVec3> = input.placed().collect();
         (context.on_mesh)(&input);
         let soaked = cloth.soak.iter().enumerate().map(|(index, soak)| {
@@ -161,7 +181,9 @@ impl ClothBody {
             warps: warps(&input.mesh, &rest),
             rest,
             start_share: start_share(easing),
-            fabric: FabricField::new(cloth, &input, 0.0)?,
+            fabric: FabricField::new(cloth, &input, Load::default().tension)?,
+            slides: Default::default(),
+            folds: FxHashMap::default(),
             shut,
             weak_roots: FxHashMap::default(),
             weak_sides: FxHashMap::default(),
@@ -173,14 +195,21 @@ impl ClothBody {
             wetting: Vec::new(),
         };
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
+        press(cloth, fold_lines, &mut model);
+        model.slides.is_fixed = fixed_vertices(&model, &input, &sewn, context);
         model.row_sums = RowSums::new(&model);
         let (low, high) = bounds(placed.iter().copied());
         let origin = low.midpoint(high);
         let start = |vertex: u32| Particle::at(placed[vertex as usize] - origin, cloth.velocity.as_vec3());
         let (layout, patches) = Layout::new(&model, start).within("shape")?;
-        let cuts = cuts.into_iter().zip(&cloth.cut);
+        let cuts = cuts.into_iter().zip(&cloth.cut).map(|(sides, cut)| {
+            let slides = slides_on_to(&model, &placed, &sides, &cut.path);
+            ScriptedCut { sides, slides, time: cut.time, duration: cut.duration, done: 0 }
+        });
         Ok(Self {
             name: cloth.name.clone(),
+            cuts: cuts.collect(),
+            area: (0..model.topology.triangles.len() as u32).map(|it| model.rest_triangle(3 * it).area).sum(),
             model,
             layout,
             ahead: [(); 2].map(|()| vec![Vec::new(); patches.len()]),
@@ -188,9 +217,9 @@ impl ClothBody {
             order: Order::Forward,
             origin,
             tethers: Default::default(),
-            cuts: cuts
-                .map(|(sides, cut)| ScriptedCut { sides, time: cut.time, duration: cut.duration, done: 0 })
-                .collect(),
+            load: Load::default(),
+            plan: Default::default(),
+            ripped: Vec::new(),
             sewn,
             stitches,
             easing,

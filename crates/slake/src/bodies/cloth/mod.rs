@@ -8,18 +8,22 @@
 //! |---|---|
 //! | `kernels` | The forces of stretch and bending. |
 //! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
-//! | `model::stability` | What step that needs, and how to soften it for a longer one. |
+//! | `load`, `model::stability` | What step that needs, and how to soften it for a longer one. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
-//! | `tear`, `parting` | Where it is overloaded, and how it tears or is cut there. |
+//! | `fan`, `tear`, `model::sliding`, `parting` | Where it is overloaded, and how it tears or is cut there. |
+//! | `fray` | The loose threads that are drawn along a rip. |
 //! | `tether` | How cloth that is far too soft is kept short. |
 //! | `build`, `garment`, `body`, `state` | One cloth from its scene, through its frames, to its checkpoint. |
 
 mod body;
 mod build;
+mod fan;
+mod fray;
 mod garment;
 mod kernels;
 mod layout;
+mod load;
 mod material;
 mod model;
 mod parting;
@@ -33,10 +37,12 @@ mod tether;
 mod topology;
 mod write;
 
+use fray::RippedEdge;
 use glam::DVec3;
 use layout::Layout;
+use load::Load;
 use model::Model;
-use parting::ScriptedCut;
+use parting::{Plan, ScriptedCut};
 use patch::Patch;
 use slake_geometry::Repair;
 pub(crate) use state::ClothState;
@@ -61,7 +67,11 @@ pub(crate) struct ClothBody {
     /// Where its positions are measured from, in m.
     origin: DVec3,
     tethers: Tethers,
+    load: Load,
     cuts: Vec<ScriptedCut>,
+    plan: Plan,
+    /// In the order in which they parted. Cuts are not among them.
+    ripped: Vec<RippedEdge>,
     /// Whether each vertex that it started with is on a seam of its `stitch`. Empty without one.
     sewn: Vec<bool>,
     /// The corners that each of those stitches joins.
@@ -76,6 +86,8 @@ pub(crate) struct ClothBody {
     repairs: Vec<Repair>,
     /// The diagonal of the box round it at the start, in m.
     size: f64,
+    /// At rest, in m².
+    area: f64,
     /// Whether the model has changed since it was last written into the patches.
     is_stale: bool,
     /// Whether edges have been severed that its render mesh does not know of.
@@ -101,8 +113,13 @@ impl ClothBody {
         (0..self.layout.homes.len()).map(|vertex| self.position(vertex)).collect()
     }
 
-    /// As they are reported, in m/s.
+    /// As it is reported, in m/s.
+    fn velocity(&self, vertex: usize) -> DVec3 {
+        let home = self.layout.homes[vertex];
+        self.patches[home.patch as usize].reported_velocities[usize::from(home.index)]
+    }
+
     fn velocities(&self) -> impl Iterator<Item = DVec3> {
-        self.layout.homes.iter().map(|it| self.patches[it.patch as usize].reported_velocities[usize::from(it.index)])
+        (0..self.layout.homes.len()).map(|vertex| self.velocity(vertex))
     }
 }

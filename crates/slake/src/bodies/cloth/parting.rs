@@ -3,19 +3,39 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec4};
-use rustc_hash::FxHashMap;
-use slake_geometry::adjacency::ends;
+use rustc_hash::{FxHashMap, FxHashSet};
+use slake_geometry::Slide;
+use slake_geometry::adjacency::{ends, next, previous};
+use slake_geometry::paths::nearest_on_segment;
 
 use super::ClothBody;
-use super::tear::LONGEST_RUN;
+use super::fray::RippedEdge;
+use super::model::{CornerSlide, Model};
 use crate::input::trace;
-use crate::particles::Points;
+use crate::particles::{Particle, Points};
 use crate::report::Tear;
 use crate::schema::SceneError;
+
+/// A slide of less than this share of an edge would not show.
+const LEAST_SLIDE: f64 = 0.01;
+
+/// What is about to part.
+#[derive(Default)]
+pub(super) struct Plan {
+    /// Sides.
+    pub rips: Vec<u32>,
+    cuts: Vec<u32>,
+    /// The vertices on those, which must stay where they are.
+    pub reached: FxHashSet<u32>,
+    /// The vertices of the triangles that slides have changed.
+    reshaped: Vec<u32>,
+}
 
 /// One of the scene's cuts.
 pub(super) struct ScriptedCut {
     pub sides: Vec<u32>,
+    /// See [`slides_on_to`].
+    pub slides: FxHashMap<usize, CornerSlide>,
     /// When it starts, and how long it takes, in s.
     pub time: f64,
     pub duration: f64,
@@ -31,45 +51,141 @@ impl ScriptedCut {
     }
 }
 
+/// For each root of a chain of `sides`, the slide that best takes it on to the `path` that they stand for. The vertices
+/// are at these `positions`.
+pub(super) fn slides_on_to(
+    model: &Model,
+    positions: &[DVec3],
+    sides: &[u32],
+    path: &[DVec3],
+) -> FxHashMap<usize, CornerSlide> {
+    let topology = &model.topology;
+    let chain: FxHashSet<u32> = sides.iter().flat_map(|&side| ends(&topology.triangles, side)).collect();
+    let slide = |&vertex: &u32| {
+        let here = positions[vertex as usize];
+        let spoke = |corner: u32| positions[topology.vertex(corner) as usize] - here;
+        let offsets = path.windows(2).map(|it| (nearest_on_segment(here, [it[0], it[1]]) - here, it[1] - it[0]));
+        let (offset, along) = offsets.min_by(|a, b| a.0.length_squared().total_cmp(&b.0.length_squared()))?;
+        let normal: DVec3 = topology.fan(vertex).map(|it| spoke(next(it)).cross(spoke(previous(it)))).sum();
+        let sideways = normal.cross(along).try_normalize()?;
+        let ways = topology.fan(vertex).flat_map(|from| [(from, next(from)), (from, previous(from))]);
+        let slides = ways.filter(|&(_, to)| !chain.contains(&topology.vertex(to)));
+        let slides =
+            slides.map(|(from, to)| CornerSlide { from, to, share: offset.dot(sideways) / spoke(to).dot(sideways) });
+        let cost = |slide: &CornerSlide| {
+            slide.share * spoke(slide.to).length() * if model.can_slide(*slide) { 1.0 } else { 1e3 }
+        };
+        let best = slides.filter(|it| 0.0 < it.share && it.share < 1.0).min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+        Some((topology.root(best.from), best))
+    };
+    chain.iter().filter_map(slide).collect()
+}
+
 impl ClothBody {
-    /// Whether the scene's cuts reach any side by `time` that is still joined.
-    pub(super) fn has_due_cuts(&self, time: f64) -> bool {
-        let mut due = self.cuts.iter().flat_map(|cut| &cut.sides[cut.due(time)]);
-        due.any(|&side| self.model.topology.mates(side).next().is_some())
+    /// As much of a `slide` as can be made.
+    pub(super) fn fitted(&self, slide: CornerSlide) -> CornerSlide {
+        let is_free = !self.plan.reached.contains(&self.model.topology.vertex(slide.from));
+        let mut parts =
+            [1.0, 0.85, 0.7, 0.5, 0.25].into_iter().map(|part| CornerSlide { share: slide.share * part, ..slide });
+        let found = parts.find(|&part| is_free && part.share > LEAST_SLIDE && self.model.can_slide(part));
+        found.unwrap_or(CornerSlide { share: 0.0, ..slide })
     }
 
-    /// Tears what the last batch found overloaded, and makes the scene's cuts that are due by `time`.
-    pub(super) fn tear_and_cut(&mut self, time: f64) -> Vec<Tear> {
-        let (mut parting, mut tears) = (self.failing_sides(), Vec::new());
-        for _ in 0..LONGEST_RUN {
-            tears.extend(self.sever(&parting, time, false));
-            parting = self.onward_sides(&parting);
+    /// Moves a vertex through the cloth, as a [`fitted`](Self::fitted) slide says.
+    pub(super) fn slide(&mut self, slide @ CornerSlide { from, to, share }: CornerSlide) {
+        if share == 0.0 {
+            return;
         }
-        let mut due = Vec::new();
-        for cut in &mut self.cuts {
-            let range = cut.due(time);
-            cut.done = range.end;
-            due.extend(&cut.sides[range]);
+        self.slide_at_rest(slide);
+        let [vertex, towards] = [from, to].map(|corner| self.model.topology.vertex(corner));
+        self.plan.reshaped.extend(self.model.topology.neighbours(vertex));
+        let [(own, home), (other, its)] =
+            [vertex, towards].map(|it| (self.particle(it as usize), self.layout.homes[it as usize]));
+        let (by, index) = ((other.exact_position() - own.exact_position()) * share, usize::from(home.index));
+        let reported = self.patches[its.patch as usize].reported_velocities[usize::from(its.index)];
+        let patch = &mut self.patches[home.patch as usize];
+        patch
+            .particles
+            .set(index, Particle::at(own.exact_position() + by, own.velocity.lerp(other.velocity, share as f32)));
+        patch.reported_velocities[index] = patch.reported_velocities[index].lerp(reported, share);
+        bytemuck::cast_slice_mut::<_, Vec4>(&mut self.ahead[0][home.patch as usize])[index] += by.as_vec3().extend(0.0);
+    }
+
+    /// The part of a slide that a restored cloth replays: its rest shape, and what is painted on that.
+    pub(super) fn slide_at_rest(&mut self, slide: CornerSlide) {
+        let topology = &self.model.topology;
+        let roots = [slide.from, slide.to].map(|corner| topology.root(corner) as u32);
+        let fan = topology.fan(topology.vertex(slide.from));
+        self.appearance.slide([slide.from, slide.to], fan, Slide::new(roots[0], roots[1], slide.share));
+        self.model.slide(slide);
+    }
+
+    /// All that were made, between the vertices as they are now.
+    pub(super) fn slides(&self) -> impl Iterator<Item = Slide> {
+        let (topology, made) = (&self.model.topology, self.model.slides.made.iter());
+        made.map(|it| Slide::new(topology.root(it.from) as u32, topology.vertex(it.to), it.share))
+    }
+
+    /// Plans to cut a `side`, after the `slides` of its ends.
+    fn plan_cut(&mut self, side: u32, slides: [Option<CornerSlide>; 2]) {
+        if self.model.topology.mates(side).next().is_some() {
+            slides.into_iter().flatten().for_each(|slide| self.slide(self.fitted(slide)));
+            self.plan.reached.extend(ends(&self.model.topology.triangles, side));
+            self.plan.cuts.push(side);
         }
-        tears.extend(self.sever(&due, time, true));
+    }
+
+    /// Plans the rips of the last batch, and the scene's cuts that are due by `time`. Returns whether there are any.
+    pub(super) fn plan_parting(&mut self, time: f64) -> bool {
+        self.plan_rips();
+        for index in 0..self.cuts.len() {
+            let due = self.cuts[index].due(time);
+            self.cuts[index].done = due.end;
+            for step in due {
+                let (cut, side) = (&self.cuts[index], self.cuts[index].sides[step]);
+                self.plan_cut(
+                    side,
+                    [side, next(side)].map(|end| cut.slides.get(&self.model.topology.root(end)).copied()),
+                );
+            }
+        }
+        self.plan.reached.clear();
+        !(self.plan.rips.is_empty() && self.plan.cuts.is_empty())
+    }
+
+    /// Carries out its plan, at `time` in s.
+    pub(super) fn part(&mut self, time: f64) -> Vec<Tear> {
+        let Plan { mut rips, cuts, reshaped, .. } = std::mem::take(&mut self.plan);
+        let topology = &self.model.topology;
+        let mut seen = FxHashSet::default();
+        rips.retain(|&side| seen.insert(topology.mates(side).fold(side, u32::min)));
+        self.ripped.extend(rips.iter().filter_map(|&side| Some(RippedEdge::new([side, topology.twin(side)?]))));
+        let mut tears = self.sever(&rips, reshaped, time, false);
+        tears.extend(self.sever(&cuts, Vec::new(), time, true));
         tears
     }
 
     /// Cuts it at `time`, along a `path` in world space.
     pub fn cut(&mut self, path: &[DVec3], time: f64) -> Result<Vec<Tear>, SceneError> {
-        let tears =
-            self.sever(&trace(&self.positions(), &self.model.topology.triangles, &self.stitches, path)?, time, true);
+        let positions = self.positions();
+        let sides = trace(&positions, &self.model.topology.triangles, &self.stitches, path)?;
+        let slides = slides_on_to(&self.model, &positions, &sides, path);
+        for side in sides {
+            self.plan_cut(side, [side, next(side)].map(|end| slides.get(&self.model.topology.root(end)).copied()));
+        }
+        let tears = self.part(time);
         self.tear_render_mesh();
         Ok(tears)
     }
 
-    /// Severs the edges of `sides`, and renews all that depends on them. This is the one way in which cloth parts.
-    fn sever(&mut self, sides: &[u32], time: f64, cut: bool) -> Vec<Tear> {
+    /// Severs the edges of `sides`, and renews all that depends on them or on the vertices that have `changed`. This is
+    /// the one way in which cloth parts.
+    fn sever(&mut self, sides: &[u32], mut changed: Vec<u32>, time: f64, cut: bool) -> Vec<Tear> {
         let ends = sides.iter().flat_map(|&side| ends(&self.model.topology.triangles, side));
         let mut tensions: FxHashMap<u32, f64> = ends.map(|vertex| (vertex, self.tension(vertex).max(0.0))).collect();
         let (first_new, Self { model, layout, patches, .. }) = (self.layout.homes.len(), &mut *self);
-        let torn: Vec<u32> = sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)).collect();
-        let (vertices, triangles) = model.renew_around(&torn);
+        changed.extend(sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)));
+        let (vertices, triangles) = model.renew_around(&changed);
         #[cfg(debug_assertions)]
         assert_eq!(model.topology.validate(vertices.iter().copied()), Ok(()));
         for home in vertices.into_iter().map(|vertex| layout.homes[vertex as usize]) {

@@ -6,6 +6,7 @@ use glam::DVec3;
 use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
+use super::kernels::weave::Weave;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
 use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
@@ -52,10 +53,13 @@ pub(super) struct Patch {
     lanes: usize,
     pub corners: Vec<Corners>,
     pub membranes: Vec<[Membrane; 2]>,
+    pub weaves: Vec<[Weave; 2]>,
     pub stress_states: Vec<[StressState; 2]>,
     pub plates: Vec<[Plate; 2]>,
     /// The first seats of the halves in which the last batch found a triangle past its tear threshold.
     pub overloaded: Vec<usize>,
+    /// The sum that it found of area times the fourth power of tension, in N⁴/m².
+    pub load: f64,
 }
 
 /// A seat's block, half and lane.
@@ -67,8 +71,8 @@ pub(super) fn set_lane<const N: usize>(rows: &mut [Row; N], lane: usize, values:
     rows.iter_mut().zip(values).for_each(|(row, value)| row.0[lane] = value as f32);
 }
 
-/// What a triangle remembers of its past, for damping: its relaxed strain, then its lagging angles.
-pub(crate) type ViscousState = [f32; 6];
+/// What a triangle remembers of its past: its relaxed strain, its lagging angles, what has slipped, and its creases.
+pub(crate) type History = [[f32; 3]; 4];
 
 impl Patch {
     pub fn new(number: u32, most_particles: usize, rim_pairs: usize) -> Self {
@@ -93,6 +97,7 @@ impl Patch {
         self.seated.resize(blocks * 2 * LANES, None);
         self.corners.resize(blocks, Corners::default());
         self.membranes.resize(blocks, Zeroable::zeroed());
+        self.weaves.resize(blocks, Zeroable::zeroed());
         self.stress_states.resize(blocks, Zeroable::zeroed());
         self.plates.resize(blocks, [Plate::vacant(); 2]);
         let seat = (lane / LANES * 2 + half) * LANES + lane % LANES;
@@ -116,26 +121,35 @@ impl Patch {
         let (block, half, lane) = locate(seat);
         let triangle = self.seated[seat].take().expect("only a seated triangle is moved");
         let new = self.seat(triangle, self.lanes, half);
-        self.set_viscous_state(new.index.into(), self.viscous_state(seat));
-        self.set_viscous_state(seat, ViscousState::default());
+        self.set_history(new.index.into(), self.history(seat));
+        self.set_history(seat, History::default());
         let (stress, (new_block, _, new_lane)) = (self.stress(seat), locate(new.index.into()));
         set_lane(&mut self.stress_states[new_block][half].stress, new_lane, stress);
         set_lane(&mut self.membranes[block][half].stiffness, lane, [0.0; 4]);
         set_lane(&mut self.membranes[block][half].relaxed, lane, [0.0; 3]);
+        self.weaves[block][half].clear(lane);
         set_lane(&mut self.plates[block][half].stiffness, lane, [0.0; 6]);
         new
     }
 
-    pub fn viscous_state(&self, seat: usize) -> ViscousState {
-        let (block, half, lane) = locate(seat);
-        let rows = [&self.stress_states[block][half].relaxed_strain, &self.plates[block][half].lagging];
-        std::array::from_fn(|index| rows[index / 3][index % 3].0[lane])
+    /// All that says how one half of a block stretches.
+    #[inline(always)]
+    pub fn membrane(&mut self, block: usize, half: usize) -> (&mut Membrane, &mut Weave, &mut StressState) {
+        (&mut self.membranes[block][half], &mut self.weaves[block][half], &mut self.stress_states[block][half])
     }
 
-    pub fn set_viscous_state(&mut self, seat: usize, viscous_state: ViscousState) {
+    pub fn history(&self, seat: usize) -> History {
         let (block, half, lane) = locate(seat);
-        let rows = [&mut self.stress_states[block][half].relaxed_strain, &mut self.plates[block][half].lagging];
-        rows.into_iter().flatten().zip(viscous_state).for_each(|(row, value)| row.0[lane] = value);
+        let (state, plate) = (&self.stress_states[block][half], &self.plates[block][half]);
+        let all = [&state.relaxed_strain, &plate.lagging, &state.slip.strains, &plate.creases];
+        all.map(|rows| rows.each_ref().map(|row| row.0[lane]))
+    }
+
+    pub fn set_history(&mut self, seat: usize, history: History) {
+        let (block, half, lane) = locate(seat);
+        let (state, plate) = (&mut self.stress_states[block][half], &mut self.plates[block][half]);
+        let all = [&mut state.relaxed_strain, &mut plate.lagging, &mut state.slip.strains, &mut plate.creases];
+        all.into_iter().flatten().zip(history.as_flattened()).for_each(|(row, &value)| row.0[lane] = value);
     }
 
     /// The stress (xx, yy, xy) that the last batch found in a core triangle's frame, times its area. In N m.

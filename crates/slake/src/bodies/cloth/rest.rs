@@ -7,11 +7,15 @@ use glam::{DMat3, DVec2, DVec3, Vec3};
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::next;
 
+use crate::scene::Stretch;
+
 /// The time over which that is done, and the length of its stages, in s.
 pub(super) const EASING_TIME: f64 = 0.5;
 const EASING_STAGE: f64 = 5e-3;
 /// A triangle that starts crushed counts as having this share of its length and its height.
 const LEAST_EXTENT: f64 = 0.1;
+/// The bending stiffness of one direction counts as at least this share of the other's.
+const LIMPEST: f64 = 1e-4;
 
 /// The share that the start has in the rest shape while so many `seconds` of easing are left.
 pub(super) fn start_share(seconds: f64) -> f64 {
@@ -71,13 +75,19 @@ impl RestTriangle {
         self.sides[(i + 1) % 3].dot(self.sides[k]).abs() / (self.sides[k].length() * 2.0 * self.area)
     }
 
-    /// The moments per angle at its sides, for a bending stiffness of 1.
+    /// The moments per angle at its sides, in N m, for this `bending` stiffness and direction of the `warp`.
     ///
     /// It bends by its `shares` of the angles. A side without one is free, and takes the angle that costs least.
-    pub fn plate(&self, shares: [Option<f64>; 3]) -> DMat3 {
+    pub fn plate(&self, shares: [Option<f64>; 3], bending: Stretch, warp: DVec3) -> DMat3 {
         let lengths = self.sides.map(DVec3::length);
-        let entry =
-            |j: usize, k: usize| self.sides[j].dot(self.sides[k]).powi(2) / (lengths[j] * lengths[k] * self.area);
+        // A hinge that runs along the warp bends the weft. Twisting has the geometric mean of both stiffnesses.
+        let least = (LIMPEST * bending.warp.max(bending.weft)).max(f64::from(f32::MIN_POSITIVE));
+        let [across, along] = [bending.warp, bending.weft].map(|stiffness| stiffness.max(least).sqrt());
+        let entry = |j: usize, k: usize| {
+            let (a, b) = (self.sides[j], self.sides[k]);
+            (across * a.dot(b) + (along - across) * a.dot(warp) * b.dot(warp)).powi(2)
+                / (lengths[j] * lengths[k] * self.area)
+        };
         let mut plate = DMat3::from_cols_array_2d(&[0, 1, 2].map(|j| [0, 1, 2].map(|k| entry(j, k))));
         for free in (0..3).filter(|&k| shares[k].is_none()) {
             // What a sliver has left by now is rounding, and must not be divided by.
@@ -86,7 +96,7 @@ impl RestTriangle {
             plate -= DMat3::from_cols(column * column.x, column * column.y, column * column.z) * per_pivot;
         }
         let shares = DMat3::from_diagonal(shares.map(Option::unwrap_or_default).into());
-        shares * plate * shares
+        if bending.warp + bending.weft > 0.0 { shares * plate * shares } else { DMat3::ZERO }
     }
 }
 

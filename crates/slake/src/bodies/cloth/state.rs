@@ -1,17 +1,20 @@
-//! A cloth's state. Its topology is kept as the edges that were severed, and restored by a replay.
+//! A cloth's state. Its mesh is kept as the vertices that slid and the edges that were severed, and restored by a replay.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::ClothBody;
-use super::patch::ViscousState;
+use super::fray::RippedEdge;
+use super::load::Load;
+use super::model::CornerSlide;
+use super::patch::History;
 use crate::dynamics::FrequencyBound;
 use crate::particles::{Particle, PatchIndex};
 use crate::scene::Fabric;
 use crate::state::{RestoreError, require};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct ClothState {
     /// Sides, in the order in which they were severed.
     pub severed: Vec<u32>,
@@ -23,18 +26,22 @@ pub(crate) struct ClothState {
     /// Of each particle, in N. Those that are missing are zero.
     pub steady: Vec<Vec3>,
     /// Of each triangle.
-    pub viscous: Vec<ViscousState>,
+    pub histories: Vec<History>,
     /// In s.
     pub easing: f64,
     pub render_tears: Vec<u32>,
     /// Without it, that is found anew.
     pub tuning: Option<Tuning>,
+    pub slides: Vec<CornerSlide>,
+    pub ripped: Vec<RippedEdge>,
+    pub load: Load,
 }
 
 /// What was found when the fabric or the pins last changed. Tears since then would give other figures.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Tuning {
-    fabric: [Fabric; 2],
+    /// As stated, and as far as it was loaded.
+    fabric: [[Fabric; 2]; 2],
     released: Vec<bool>,
     frequency: FrequencyBound,
     ceiling: FrequencyBound,
@@ -44,21 +51,25 @@ pub(crate) struct Tuning {
 impl ClothBody {
     pub(super) fn state(&self) -> ClothState {
         let Self { ref model, ref layout, frequency, softening, .. } = *self;
-        let viscous = (0..model.topology.triangles.len() as u32).map(|triangle| {
+        let histories = (0..model.topology.triangles.len() as u32).map(|triangle| {
             let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
-            self.patches[patch].viscous_state(seat)
+            self.patches[patch].history(seat)
         });
         let steady = |home: &PatchIndex| {
             cast_slice::<_, Vec4>(&self.patches[home.patch as usize].steady_forces)[usize::from(home.index)].truncate()
         };
-        let (fabric, released, ceiling) = (model.fabric.extremes, model.released.clone(), model.ceiling);
+        let (fabric, released, ceiling) =
+            ([model.fabric.stated, model.fabric.extremes], model.released.clone(), model.ceiling);
         ClothState {
             severed: model.topology.severed.clone(),
             origin: self.origin,
             particles: (0..layout.homes.len()).map(|vertex| self.particle(vertex)).collect(),
             velocities: self.velocities().collect(),
             steady: layout.homes.iter().map(steady).collect(),
-            viscous: viscous.collect(),
+            histories: histories.collect(),
+            slides: model.slides.made.clone(),
+            ripped: self.ripped.clone(),
+            load: self.load,
             easing: self.easing,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
             tuning: (!self.is_stale).then_some(Tuning { fabric, released, frequency, ceiling, softening }),
@@ -67,14 +78,21 @@ impl ClothBody {
 
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
-        let ClothState { severed, origin, particles, velocities, steady, viscous, easing, render_tears, tuning } =
-            state;
+        let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
+        let ClothState { tuning, slides, ripped, load, .. } = state;
+        require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
+        let sides =
+            severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
+        require(sides.into_iter().all(|&side| (side as usize) < 3 * histories.len()))?;
+        for slide in slides {
+            require(slide.from / 3 == slide.to / 3 && (0.0..1.0).contains(&slide.share))?;
+            self.slide_at_rest(slide);
+        }
+        (self.ripped, self.load) = (ripped, load);
         let Self { model, layout, patches, .. } = self;
-        require(viscous.len() == model.topology.triangles.len())?;
-        require(severed.iter().all(|&side| (side as usize) < 3 * viscous.len()))?;
         severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
         require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;
-        let numbers = [cast_slice(&particles), cast_slice(&steady), viscous.as_flattened()];
+        let numbers = [cast_slice(&particles), cast_slice(&steady), histories.as_flattened().as_flattened()];
         require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
         require(velocities.iter().chain([&origin]).all(|it| it.is_finite()))?;
         for ((home, particle), velocity) in layout.homes.iter().zip(particles).zip(velocities) {
@@ -85,15 +103,15 @@ impl ClothBody {
             cast_slice_mut(&mut patches[home.patch as usize].steady_forces)[usize::from(home.index)] =
                 force.extend(0.0);
         }
-        for (triangle, viscous) in (0..).zip(viscous) {
+        for (triangle, history) in (0..).zip(histories) {
             for seat in layout.seats(triangle) {
-                patches[seat.patch as usize].set_viscous_state(seat.index.into(), viscous);
+                patches[seat.patch as usize].set_history(seat.index.into(), history);
             }
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = super::rest::start_share(self.easing);
         if let Some(Tuning { fabric, released, frequency, ceiling, softening }) = tuning {
-            (model.fabric.extremes, model.released, model.ceiling) = (fabric, released, ceiling);
+            ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
             (self.frequency, self.softening, self.is_stale) = (frequency, softening, false);
         }
         match self.appearance.binding_mut() {

@@ -9,7 +9,7 @@ use super::kernels::bending::{self, Moments, Spokes};
 use super::kernels::{LOOK_AHEAD, membrane};
 use super::patch::Patch;
 use super::tether::Tethers;
-use crate::compute::{Kernel, LANES, Lanes, Table};
+use crate::compute::{Kernel, LANES, Lanes, Row, Table};
 use crate::constraints::Coupling;
 use crate::dynamics::{LocalWind, Substep};
 use crate::particles::Points;
@@ -28,6 +28,8 @@ pub(super) struct SubstepInputs<'a> {
     /// In a batch's middle substep, unless there is no air.
     pub wind: Option<LocalWind>,
     pub tethers: &'a Tethers,
+    /// Whether it is more than a plain film.
+    pub is_woven: bool,
 }
 
 #[derive(Zeroable)]
@@ -126,16 +128,19 @@ impl Kernel for SlowForces<'_> {
         }
 
         patch.overloaded.clear();
+        let mut load = Row::default();
         for (block, spokes) in spokes.iter().enumerate().take(patch.corners.len()).skip(patch.first_core) {
             lanes.prefetch(patch.membranes.get(block + LOOK_AHEAD));
             lanes.prefetch(patch.stress_states.get(block + LOOK_AHEAD));
+            lanes.prefetch(patch.weaves.get(block + LOOK_AHEAD));
             for half in 0..2 {
-                let (membrane, state) = (&mut patch.membranes[block][half], &mut patch.stress_states[block][half]);
-                if membrane::measure_and_relax(lanes, membrane, state, [&spokes[0], &spokes[1 + half]], relaxing) {
+                let sides = [&spokes[0], &spokes[1 + half]];
+                if membrane::measure_and_relax(lanes, patch.membrane(block, half), sides, relaxing, &mut load) {
                     patch.overloaded.push((2 * block + half) * LANES);
                 }
             }
         }
+        patch.load = load.0.into_iter().map(f64::from).sum();
     }
 }
 
@@ -157,7 +162,8 @@ impl Kernel for Kick<'_> {
         let core = patch.first_core..;
         membrane::add_forces(
             lanes,
-            (&patch.corners[core.clone()], &patch.membranes[core]),
+            (&patch.corners[core.clone()], &patch.membranes[core.clone()]),
+            around.is_woven.then(|| &patch.weaves[core]),
             points,
             stages,
             forces,

@@ -1,160 +1,150 @@
-//! Where cloth tears, and along which edges.
+//! Where cloth tears, and which way its rips run.
 //!
-//! What is judged is *tension*, never strain, because softened cloth stretches far under no great load. The kernels
-//! flag any triangle that is past its tear threshold. For each of its vertices, the fan of triangles is laid flat and
-//! its stress averaged, as in O'Brien and Hodgins 1999, *Graphical modeling and animation of brittle fracture*. A
-//! vertex past its strength parts along the edges that bear the most tension across them. The worst goes first, and
-//! spares its neighbourhood until the cloth has had a batch to relax: so a rip runs, and does not fray into confetti.
-//! A rip that fell behind its load would branch, so its tip goes on at once for as long as it is still overloaded.
+//! What is judged is *tension*, never strain, because softened cloth stretches far under no great load. At a notch or a
+//! pin, tension grows without limit as the mesh is refined, but its mean within a fixed distance does not. So that mean is
+//! set against the strength (Taylor 2007, *The theory of critical distances*), which is less at the tip of a rip.
+//!
+//! The kernels flag any triangle that is past its tear threshold, and the worst of their vertices speaks for all that
+//! lie near it. A rip takes the way that has the most tension across it for the yarns that it must break. In a weave that
+//! is mostly along a yarn. Vertices [slide](super::model::Slides) on to that way, so the mesh has no say in it. A rip that
+//! fell behind its load would branch, so it goes on at once for as long as the cloth ahead is overloaded too.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
-use glam::DVec2;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
-use slake_geometry::adjacency::{ends, previous};
+use slake_geometry::adjacency::{next, previous};
 
 use super::ClothBody;
+use super::fan::{Fan, Sector, Stress, Surroundings};
+use super::model::CornerSlide;
 use super::patch::locate;
-use super::rest::MaterialFrame;
 use crate::compute::LANES;
 
-/// Vertices within this many edges of a tear are spared in the same batch.
-const SPARED_RINGS: usize = 3;
 /// The most edges that a rip runs in one batch: about as far as sound goes.
-pub(super) const LONGEST_RUN: usize = 6;
+const LONGEST_RUN: usize = 6;
 /// One rip at a time is enough to relieve cloth. A second starts only where the strength is passed by this factor.
 const SECOND_RIP: f64 = 2.0;
-/// An edge parts only if the tension across it is at least this share of the strength. Else it would relieve nothing.
-const WORTH_PARTING: f64 = 0.5;
+/// A way is taken only if the tension across it is at least this share of the greatest. Else it would relieve nothing.
+const WORTH_PARTING: f64 = 0.4;
+/// The ways that are tried in a whole turn.
+const WAYS: u32 = 180;
 
-/// A plane stress, in N/m, as Mohr's circle: turning the cloth by an angle turns `deviator` by twice that.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Stress {
-    mean: f64,
-    deviator: DVec2,
-}
-
-impl Stress {
-    pub fn new([xx, yy, xy]: [f64; 3]) -> Self {
-        Self { mean: (xx + yy) / 2.0, deviator: DVec2::new((xx - yy) / 2.0, xy) }
-    }
-
-    /// The greatest tension in any direction.
-    pub fn largest(self) -> f64 {
-        self.mean + self.deviator.length()
-    }
-
-    /// The tension across a line at this angle.
-    fn across(self, angle: f64) -> f64 {
-        self.mean - self.deviator.dot(DVec2::from_angle(2.0 * angle))
-    }
-}
-
-/// An edge at a vertex, at its angle in the flattened fan.
+/// How a rip leaves a vertex.
 #[derive(Clone, Copy)]
-struct Spoke {
-    side: u32,
-    /// In rad.
+struct Way {
+    /// In its fan, in rad.
     angle: f64,
+    /// What the strength is multiplied by. It is below 1 along a weak line.
+    weakness: f64,
 }
 
-/// The triangles round a vertex, laid flat.
-struct Fan {
-    /// The edges that have a triangle on each side.
-    spokes: Vec<Spoke>,
-    /// The angle from border to border, in rad; `None` inside the cloth.
-    opening: Option<f64>,
-    /// The mean over its area.
-    stress: Stress,
+impl Fan {
+    /// The sector that holds an `angle`, in rad.
+    fn sector(&self, angle: f64) -> Sector {
+        self.sectors[self.sectors.partition_point(|it| it.angles[1] <= angle).min(self.sectors.len() - 1)]
+    }
 }
 
 impl ClothBody {
-    /// The stress times area of the triangle of `corner`, with the side that leaves the corner as its x axis.
-    fn stress_at(&self, corner: u32) -> Stress {
-        let (patch, seat) = self.layout.core_seat(&self.model.topology, corner);
-        let pairing = self.layout.pairings[corner as usize / 3];
-        let rest_triangle = self.model.rest_triangle(pairing.shared);
-        let frame = MaterialFrame::new(&rest_triangle, pairing.half);
-        let side = rest_triangle.sides[((corner + 3 - pairing.shared) % 3) as usize].normalize();
-        let back = DVec2::new(side.dot(frame.x), -side.dot(frame.y));
-        let Stress { mean, deviator } = Stress::new(self.patches[patch].stress(seat));
-        // A second half's frame is a mirror image.
-        let handedness = DVec2::new(1.0, if pairing.half == 0 { 1.0 } else { -1.0 });
-        Stress { mean, deviator: back.rotate(back).rotate(deviator) * handedness }
+    /// In N/m, with its liquid.
+    fn strength(&self, vertex: u32) -> f64 {
+        self.model.vertex_data[vertex as usize].strength * self.model.wet_strength(vertex)
     }
 
-    /// `None` where the triangles do not form one fan, as at an edge with three faces.
-    fn fan(&self, vertex: u32) -> Option<Fan> {
-        let topology = &self.model.topology;
-        let border = topology.fan(vertex).find(|&corner| topology.twin(corner).is_none());
-        let first = border.or(topology.fan(vertex).next())?;
-        let corners =
-            std::iter::successors(Some(first), |&corner| topology.twin(previous(corner)).filter(|&c| c != first));
-        let (mut spokes, mut total) = (Vec::new(), 0.0);
-        for side in corners {
-            spokes.push(Spoke { side, angle: total });
-            let [leaving, _, arriving] = self.model.rest_triangle(side).sides;
-            total += leaving.angle_between(-arriving);
-        }
-        if spokes.len() < topology.fan(vertex).count() {
-            return None;
-        }
-        let (mut stress, area) = (Stress::default(), 3.0 * self.model.vertex_data[vertex as usize].area);
-        for spoke in &mut spokes {
-            // A fan on a curved surface does not close when it is laid flat, so it is stretched until it does.
-            spoke.angle *= if border.is_none() { TAU / total } else { 1.0 };
-            let own = self.stress_at(spoke.side);
-            stress.mean += own.mean / area;
-            stress.deviator += DVec2::from_angle(2.0 * spoke.angle).rotate(own.deviator) / area;
-        }
-        spokes.retain(|spoke| Some(spoke.side) != border);
-        Some(Fan { spokes, opening: border.map(|_| total), stress })
+    /// The best way through a `fan` under this `stress`, unless none would relieve it.
+    fn way(&self, fan: &Fan, stress: Stress) -> Option<Way> {
+        let first = fan.sectors[0].corner;
+        let (at_rest, warp) = (self.model.rest_triangle(first), self.model.warps[first as usize / 3].as_dvec3());
+        let warp = f64::atan2(at_rest.sides[0].cross(warp).dot(at_rest.normal()), at_rest.sides[0].dot(warp));
+        let weave = 1.0 - self.model.fabric.at(first as usize / 3).film_share();
+        // An oblique rip breaks both warp and weft.
+        let yarns = |angle: f64| 1.0 + weave * ((angle - warp).cos().abs() + (angle - warp).sin().abs() - 1.0);
+        let free = (0..WAYS).map(|way| (warp + TAU * f64::from(way) / f64::from(WAYS)).rem_euclid(TAU));
+        // A way close to the border would only peel off a strip.
+        let free = free.filter(|angle| fan.opening.is_none_or(|opening| (angle / opening - 0.5).abs() < 0.27));
+        let free = free.map(|angle| (Way { angle, weakness: 1.0 }, yarns(angle)));
+        let edges = fan.sectors.iter().skip(fan.opening.is_some().into());
+        let weak = edges.map(|it| Way { angle: it.angles[0], weakness: self.model.weakness(it.corner) });
+        let ways = free.chain(weak.filter(|way| way.weakness < 1.0).map(|way| (way, way.weakness)));
+        let (way, ease) =
+            ways.map(|(way, cost)| (way, stress.across(way.angle) / cost)).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (fan.sectors.len() > 1 && ease > WORTH_PARTING * stress.largest()).then_some(way)
     }
 
-    /// The greatest tension round a vertex, in N/m.
-    pub(super) fn tension(&self, vertex: u32) -> f64 {
-        let one_by_one = || {
-            let sum: f64 = self.model.topology.fan(vertex).map(|corner| self.stress_at(corner).largest()).sum();
-            sum / (3.0 * self.model.vertex_data[vertex as usize].area)
-        };
-        self.fan(vertex).map_or_else(one_by_one, |fan| fan.stress.largest())
+    /// Makes an edge that leaves a `fan` at an `angle`, as nearly as the mesh allows. Returns its side that starts there.
+    fn edge_at(&mut self, fan: &Fan, angle: f64) -> Option<u32> {
+        let Sector { corner, angles: [from, to] } = fan.sector(angle);
+        let [leaving, _, arriving] = self.model.rest_triangle(corner).sides;
+        let whole = leaving.angle_between(-arriving);
+        let turned = whole * ((angle - from) / (to - from)).clamp(0.0, 1.0);
+        // By the law of sines, the way divides the opposite side as it does the triangle's area.
+        let areas = [leaving.length() * turned.sin(), arriving.length() * (whole - turned).sin()];
+        let (share, topology) = (areas[0] / (areas[0] + areas[1]), &self.model.topology);
+        let mut ends = [
+            (topology.twin(corner).map(|_| corner), CornerSlide { from: next(corner), to: previous(corner), share }),
+            (
+                topology.twin(previous(corner)),
+                CornerSlide { from: previous(corner), to: next(corner), share: 1.0 - share },
+            ),
+        ];
+        ends.sort_by(|a, b| a.1.share.total_cmp(&b.1.share));
+        let reachable = ends.into_iter().filter_map(|(side, slide)| Some((side?, self.fitted(slide), slide.share)));
+        // What is left of a slide is how far the rip strays.
+        let (side, slide, _) = reachable.min_by(|a, b| (a.2 - a.1.share).total_cmp(&(b.2 - b.1.share)))?;
+        self.slide(slide);
+        Some(side)
     }
 
-    /// If a vertex is past its strength: by what factor, and the sides along which it parts.
-    fn failure(&self, vertex: u32) -> Option<(f64, Vec<u32>)> {
-        let (data, topology) = (&self.model.vertex_data[vertex as usize], &self.model.topology);
-        let strength = data.strength * self.model.wet_strength(vertex);
-        let Some(fan) = self.fan(vertex) else {
-            let load = self.tension(vertex) / strength;
-            let sides = topology.fan(vertex).flat_map(|corner| [corner, previous(corner)]);
-            let joined = sides.filter(|&side| topology.mates(side).next().is_some());
-            let seam = joined.min_by_key(|&side| topology.twin(side).is_some())?;
-            return (load > 1.0).then(|| (load, vec![seam]));
-        };
-        let load_on = |spoke: &Spoke| fan.stress.across(spoke.angle) / (strength * self.model.weakness(spoke.side));
-        let load = fan.spokes.iter().map(load_on).fold(fan.stress.largest() / strength, f64::max);
-        // Rips keep straight: an edge close to the border, or to the first of two cuts, would only peel off a strip.
-        let best = |from: f64, whole: f64| {
-            let evenness = |spoke: &Spoke| {
-                let turned = (spoke.angle - from).rem_euclid(TAU.max(whole));
-                2.0 * turned.min(whole - turned) / whole
+    /// Plans a rip that leaves a `fan` at an `angle`, and goes straight on while the cloth there is overloaded.
+    fn run(&mut self, fan: &Fan, angle: f64) {
+        let mut side = self.edge_at(fan, angle);
+        for step in 1..=LONGEST_RUN {
+            let Some(taken) = side else { return };
+            let tip = self.model.topology.vertex(next(taken));
+            self.plan.rips.push(taken);
+            // A rip ends where it meets a border or another.
+            let is_new = self.plan.reached.insert(tip);
+            let Some(fan) = self.fan(tip).filter(|fan| is_new && fan.opening.is_none() && step < LONGEST_RUN) else {
+                return;
             };
-            fan.spokes.iter().max_by(|a, b| (load_on(a) * evenness(a)).total_cmp(&(load_on(b) * evenness(b))))
-        };
-        let (first, second) = match fan.opening {
-            Some(opening) => (best(0.0, opening)?, None),
-            None => {
-                let first = fan.spokes.iter().max_by(|a, b| load_on(a).total_cmp(&load_on(b)))?;
-                (first, best(first.angle, TAU))
-            }
-        };
-        let sides = [first].into_iter().chain(second).map(|spoke| spoke.side);
-        (load > 1.0 && load_on(first) > WORTH_PARTING).then(|| (load, sides.collect()))
+            let back = fan.sectors.iter().find(|it| it.corner == next(taken)).map_or(0.0, |it| it.angles[1]);
+            let (ahead, Surroundings { tension, stress, .. }) = ((back + PI) % TAU, self.surroundings(tip, &fan));
+            // A weak line may turn it, and that is judged in the next batch.
+            let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0);
+            let load = tension * stress.across(ahead) / stress.largest();
+            side = (is_plain && load > self.strength(tip)).then(|| self.edge_at(&fan, ahead)).flatten();
+        }
     }
 
-    /// The vertices of the triangles that are past their tear threshold, in order.
-    fn overloaded_vertices(&self) -> impl Iterator<Item = u32> {
+    /// Plans a rip from a vertex if it has a way under a mean `tension` in N/m, and returns whether it did.
+    fn rip_from(&mut self, vertex: u32, (fan, stress): (&Fan, Stress), tension: f64, overload: f64) -> bool {
+        let Some(Way { angle, weakness }) = self.way(fan, stress) else { return false };
+        let share = (stress.across(angle) / (stress.largest() * weakness)).max(1.0);
+        if tension * share <= overload * self.strength(vertex) || !self.plan.reached.insert(vertex) {
+            return false;
+        }
+        self.run(fan, angle);
+        // Within the cloth it runs both ways. The first may have moved the fan's rim.
+        if let Some(fan) = self.fan(vertex).filter(|fan| fan.opening.is_none()) {
+            let turn = |it: &&Sector| ((it.angles[0] - angle).rem_euclid(TAU) - PI).abs();
+            let weak = fan.sectors.iter().filter(|it| weakness < 1.0 && self.model.weakness(it.corner) < 1.0);
+            let along = weak.filter(|it| turn(it) < PI / 2.0).min_by(|a, b| turn(a).total_cmp(&turn(b)));
+            self.run(&fan, along.map_or((angle + PI) % TAU, |it| it.angles[0]));
+        }
+        true
+    }
+
+    /// Where several fans meet, they part.
+    fn unjoin(&mut self, vertex: u32) {
+        let topology = &self.model.topology;
+        let sides = topology.fan(vertex).flat_map(|corner| [corner, previous(corner)]);
+        let joined = sides.filter(|&side| topology.mates(side).next().is_some());
+        self.plan.rips.extend(joined.min_by_key(|&side| topology.twin(side).is_some()));
+    }
+
+    /// The vertices of the triangles that are past their tear threshold: tips first, and then the most loaded.
+    fn suspects(&self) -> Vec<u32> {
         let mut vertices = Vec::new();
         for patch in &self.patches {
             for seat in patch.overloaded.iter().flat_map(|&first| first..first + LANES) {
@@ -165,36 +155,41 @@ impl ClothBody {
                 vertices.extend(corners.filter(|&vertex| self.layout.homes[vertex as usize].patch == patch.number));
             }
         }
-        vertices.into_iter().sorted_unstable().dedup()
+        let load = |vertex: u32| {
+            let threshold = self.model.vertex_data[vertex as usize].tear_threshold * self.model.wet_strength(vertex);
+            (self.model.topology.is_tip(vertex), self.tension(vertex) / threshold, vertex)
+        };
+        let loads = vertices.into_iter().sorted_unstable().dedup().map(load).filter(|it| it.0 || it.1 > 0.5);
+        loads.sorted_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1))).map(|it| it.2).collect()
     }
 
-    /// The sides along which the rips go on that have just run along `severed`.
-    pub(super) fn onward_sides(&self, severed: &[u32]) -> Vec<u32> {
-        let topology = &self.model.topology;
-        let tips = severed.iter().flat_map(|&side| ends(&topology.triangles, side)).filter(|&end| topology.is_tip(end));
-        tips.filter_map(|tip| self.failure(tip)).flat_map(|(_, sides)| sides).collect()
-    }
-
-    /// The sides that part now.
-    pub(super) fn failing_sides(&self) -> Vec<u32> {
-        let mut failing = self.overloaded_vertices().filter_map(|v| Some((v, self.failure(v)?))).collect_vec();
-        failing.sort_by(|(_, a), (_, b)| b.0.total_cmp(&a.0));
-        let (mut spared, mut parting) = (FxHashSet::default(), Vec::new());
-        let topology = &self.model.topology;
-        let running = failing.iter().any(|&(vertex, _)| topology.is_tip(vertex));
-        for (vertex, (load, sides)) in failing {
-            let may_start = load > SECOND_RIP || (!running && parting.is_empty());
-            if spared.contains(&vertex) || !(topology.is_tip(vertex) || may_start) {
+    /// Plans the rips that the last batch calls for.
+    pub(super) fn plan_rips(&mut self) {
+        let mut spoken_for = FxHashSet::default();
+        for vertex in self.suspects() {
+            let is_tip = self.model.topology.is_tip(vertex);
+            if !is_tip && spoken_for.contains(&vertex) {
                 continue;
             }
-            parting.extend(sides);
-            let mut near = FxHashSet::from_iter([vertex]);
-            let mut ring = vec![vertex];
-            for _ in 0..SPARED_RINGS {
-                ring = ring.iter().flat_map(|&v| topology.neighbours(v)).filter(|&v| near.insert(v)).collect();
+            let overload = if is_tip || self.plan.rips.is_empty() { 1.0 } else { SECOND_RIP };
+            let Some(fan) = self.fan(vertex) else {
+                if self.tension(vertex) > overload * self.strength(vertex) {
+                    self.unjoin(vertex);
+                }
+                continue;
+            };
+            let Surroundings { tension, stress, corners } = self.surroundings(vertex, &fan);
+            let mut rips = self.rip_from(vertex, (&fan, stress), tension, overload);
+            // A corner that is pulled along its diagonal cannot split, and comes off beside its vertex.
+            if !rips && !is_tip && tension > overload * self.strength(vertex) {
+                rips = self.model.topology.neighbours(vertex).unique().collect_vec().into_iter().any(|other| {
+                    let Some(fan) = self.fan(other) else { return false };
+                    let stress = self.surroundings(other, &fan).stress;
+                    self.rip_from(other, (&fan, stress), tension, overload)
+                });
             }
-            spared.extend(near);
+            let near = corners.into_iter().filter(|&(_, distance)| rips || distance < 0.5);
+            spoken_for.extend(near.map(|(corner, _)| self.model.topology.vertex(corner)));
         }
-        parting
     }
 }

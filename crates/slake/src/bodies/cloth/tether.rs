@@ -44,9 +44,9 @@ pub(super) struct Tethers {
 /// its length gets none: it is bounded anyway, and tears when it should.
 fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
     let softening = frequency.stretch / model.ceiling.stretch;
-    let stated =
-        model.fabric.extremes.iter().map(|fabric| fabric.stretch.warp.max(fabric.stretch.weft)).fold(0.0, f64::max);
-    softening > STARVED && model.vertex_data.iter().all(|data| data.tear_threshold > stated / softening)
+    let stated = model.fabric.extremes.iter().flat_map(|it| it.stretch).map(|curve| curve.full).fold(0.0, f64::max);
+    softening > STARVED
+        && model.vertex_data.iter().all(|data| data.tear_threshold * data.coarseness > stated / softening)
 }
 
 impl Tethers {
@@ -61,6 +61,10 @@ impl Tethers {
                 self.tie(model, layout, patches);
             }
         }
+    }
+
+    pub fn are_tied(&self) -> bool {
+        !self.anchors.is_empty()
     }
 
     fn tie(&mut self, model: &Model, layout: &Layout, patches: &mut [Patch]) {

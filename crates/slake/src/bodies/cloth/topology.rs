@@ -76,6 +76,11 @@ impl Topology {
         self.fan(vertex).flat_map(|corner| self.triangles[corner as usize / 3])
     }
 
+    /// Whether any corner that was once on a vertex is on another now.
+    pub fn has_split(&self, vertex: u32) -> bool {
+        self.root_fans.get(self.roots[vertex as usize]).iter().any(|&corner| self.vertex(corner) != vertex)
+    }
+
     /// Whether a rip ends here: the vertex has two border edges that were once one.
     pub fn is_tip(&self, vertex: u32) -> bool {
         let on_border = |side: &u32| self.rings[*side as usize] == *side;

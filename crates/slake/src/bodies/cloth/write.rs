@@ -13,6 +13,8 @@ use crate::compute::{One, Slot, wrap_angle};
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
+/// In rad. Cloth that is folded so far is bent more sharply than a coarse mesh shows, and creases if it can at all.
+const SURE_CREASE: f64 = 2.2;
 
 fn symmetric_entries(matrix: DMat3) -> [f64; 6] {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
@@ -32,6 +34,14 @@ fn angle_between(own: &RestTriangle, other: &RestTriangle, k: usize) -> f32 {
     let [own, other, along] =
         [own.normal(), other.normal(), own.sides[k].normalize_or_zero()].map(|it| it.as_vec3().into());
     hinge_angle(own, other, along)
+}
+
+/// The greatest bend at a `side` that springs back, in rad. Its two triangles have this `area` together, in m².
+fn yield_angle(model: &Model, side: u32, area: f64) -> f64 {
+    let of = |side: u32| model.fabric.at(side as usize / 3).yield_curvature;
+    let curvature = model.topology.twin(side).map_or(f64::INFINITY, |twin| of(side).min(of(twin)));
+    let width = area / model.rest_position(side).distance(model.rest_position(next(side)));
+    if curvature.is_finite() { (curvature * width).min(SURE_CREASE) } else { curvature }
 }
 
 impl Patch {
@@ -63,8 +73,8 @@ impl Patch {
             if self.seated[seat].is_some() {
                 let before = self.membranes[block][half].rest_shape(lane);
                 self.write_triangle(model, layout, seat);
-                let (membrane, state) = (&mut self.membranes[block][half], &mut self.stress_states[block][half]);
-                cushion(membrane, state, lane, [membrane.rest_shape(lane), before]);
+                let after = self.membranes[block][half].rest_shape(lane);
+                cushion(self.membrane(block, half), lane, [after, before]);
             }
         }
     }
@@ -76,22 +86,23 @@ impl Patch {
         let (rest_triangle, fabric) = (model.rest_triangle(shared), model.stable_fabric(triangle));
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
 
-        let (membrane, frame) = (&mut self.membranes[block][half], MaterialFrame::new(&rest_triangle, half));
+        let ((membrane, weave, state), frame) = (self.membrane(block, half), MaterialFrame::new(&rest_triangle, half));
         let start = |side| RestTriangle::new(side, |corner| model.start[model.topology.root(corner)]);
         let eased = (model.start_share > 0.0).then(|| frame.eased(start(shared).spokes(half), model.start_share));
         let (inverse_shape, share) = eased.unwrap_or((frame.inverse_shape, 1.0));
         set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
         set_lane(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
-        let stiffness = yarns_and_film(&fabric).map(|lasting| lasting * sudden * rest_triangle.area * share);
-        set_lane(&mut membrane.stiffness, lane, stiffness);
-
-        let state = &mut self.stress_states[block][half];
+        let scale = sudden * rest_triangle.area * share;
+        set_lane(&mut membrane.stiffness, lane, yarns_and_film(&fabric).map(|lasting| lasting * scale));
+        weave.set(&mut state.slip, lane, &fabric, scale);
+        state.per_area.0[lane] =
+            if model.is_clamped(triangle as u32) { 0.0 } else { rest_triangle.area.recip() as f32 };
         state.tear_threshold.0[lane] = tear_threshold(model, layout, triangle);
         state.creep.0[lane] = creep;
         relaxed_stress(One, membrane, state, lane);
 
         let plate = &mut self.plates[block][half];
-        set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared) * (sudden * fabric.bending)));
+        set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared, fabric.bending) * sudden));
         plate.creep.0[lane] = creep;
         let size: f64 = rest_triangle.sides.iter().map(|side| side.length_squared()).sum();
         plate.least_height_squared.0[lane] = (CRUSHED * (2.0 * rest_triangle.area).powi(2) / size) as f32;
@@ -104,7 +115,10 @@ impl Patch {
             let (its_seat, its_side) = across.unwrap_or((seat, k));
             plate.neighbours[k][lane] = Slot::new(its_seat);
             plate.twins[k][lane] = moment_index(its_seat, its_side);
-            let mut angle = angle_between(&rest_triangle, &model.rest_triangle(twin.unwrap_or(side)), k);
+            let other = model.rest_triangle(twin.unwrap_or(side));
+            plate.yield_angles[k].0[lane] = yield_angle(model, side, rest_triangle.area + other.area) as f32;
+            let fold = twin.and_then(|_| model.folds.get(&side).copied());
+            let mut angle = fold.unwrap_or_else(|| angle_between(&rest_triangle, &other, k));
             if model.start_share > 0.0 {
                 let at_start = angle_between(&start(shared), &start(twin.unwrap_or(side)), k);
                 angle += wrap_angle(at_start - angle) * model.start_share as f32;

@@ -90,8 +90,8 @@ fn can_collide(island: &mut Island, shapes: usize) -> bool {
 }
 
 impl<'a> CollisionStep<'a> {
-    pub fn new<'b: 'a>(island: &'a mut Island<'b>) -> Self {
-        let (frame, schedule) = (island.frame, island.schedule());
+    pub fn new<'b: 'a>(island: &'a mut Island<'b>, schedule: Schedule) -> Self {
+        let frame = island.frame;
         let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
         let near = island.moving.iter().map(|it| it.0).chain(island.still.iter().map(|it| it.0));
         let colliders: Vec<usize> = near.chain(planes).collect();
@@ -147,7 +147,7 @@ impl<'a> CollisionStep<'a> {
 
     /// The time after so many substeps, in s.
     pub fn time(&self, substeps: u32) -> f64 {
-        self.frame.time(f64::from(substeps) / f64::from(self.schedule.substeps))
+        self.frame.time(self.schedule.share(substeps))
     }
 
     /// Lists the built-in shapes' moves over some `substeps`.
@@ -349,7 +349,7 @@ impl<'a> CollisionStep<'a> {
         is_clean
     }
 
-    /// Tears what is overloaded at `time`, in s, between two collision steps.
+    /// Makes the tears that were planned at `time`, in s, between two collision steps.
     pub fn tear(&mut self, time: f64) {
         for (index, Member { body, attachments, output, .. }) in self.members.iter_mut().enumerate() {
             let tears = body.tear(time);
@@ -361,7 +361,7 @@ impl<'a> CollisionStep<'a> {
         }
     }
 
-    /// Leaves with the bodies what the next frame needs to know.
+    /// Leaves with the bodies what the next frame, or the rest of this one, needs to know.
     pub fn keep_caches(mut self) {
         let mut slips: Vec<_> = self.contacts.slips.drain().collect();
         let owner = |key: &ContactKey| key.surfaces[0].min(key.surfaces[1]);

@@ -82,22 +82,38 @@ impl<'a> Island<'a> {
 
     /// Fits its bodies to its schedule.
     pub fn tune(&mut self, pool: &mut ThreadPool) {
-        let schedule = self.schedule();
+        self.tune_to(self.schedule(), pool);
+    }
+
+    fn tune_to(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
         pool.for_each_nested(&mut self.bodies, |it| it.0.needs.cost, |it, pool| it.0.body.tune(schedule, pool));
     }
 
     /// Looks at how its bodies start, if any is new.
     pub fn check_start(&mut self, pool: &mut ThreadPool) {
         if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
-            CollisionStep::new(self).check_start(pool);
+            let schedule = self.schedule();
+            CollisionStep::new(self, schedule).check_start(pool);
         }
     }
 
     /// Moves its bodies through the frame, once they are tuned.
     pub fn step(&mut self, pool: &mut ThreadPool) {
-        let (frame, schedule) = (self.frame, self.schedule());
+        let (frame, mut schedule, mut wind) = (self.frame, self.schedule(), self.frame.wind.clone());
         self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));
-        let (mut contact, mut wind) = (CollisionStep::new(self), frame.wind.clone());
+        while let Some(share) = self.run(schedule, &mut wind, pool) {
+            for slot in self.slots().filter(|slot| slot.body.has_stiffened()) {
+                slot.needs.frequency = slot.body.stiffen(pool);
+            }
+            schedule = self.schedule().after(share);
+            self.tune_to(schedule, pool);
+        }
+        self.bodies.iter_mut().for_each(|(slot, reach)| end_frame(slot, *reach, frame));
+    }
+
+    /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has gone.
+    fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
+        let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule));
         let (mut shapes, mut shapes_ahead) = (Vec::new(), Vec::new());
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
         for batch in schedule.batches() {
@@ -114,24 +130,30 @@ impl<'a> Island<'a> {
                 }
                 contact.place_shapes(substep..substep + 1, &mut shapes);
                 let shapes = (&shapes[..], looks_ahead.then_some(&shapes_ahead[..]));
-                take_substep(&mut contact, (&batch, substep), (shapes, &wind), pool);
-
-                let ends_batch = substep + 1 == batch.end;
-                let tears = ends_batch && contact.members.iter().any(|member| member.body.is_about_to_tear(end));
-                // Collisions are found on the mesh that the collision step began with.
-                if tears || substep + 1 == contact.end {
-                    contact.finish(substep + 1, tears || substep + 1 == schedule.substeps, pool);
+                take_substep(&mut contact, (&batch, substep), (shapes, wind), pool);
+                if substep + 1 == contact.end && substep + 1 < batch.end {
+                    contact.finish(substep + 1, false, pool);
                 }
-                if ends_batch {
-                    contact.members.iter_mut().for_each(|it| it.body.between_batches(schedule, batch.end, pool));
-                }
-                if tears {
-                    contact.tear(end);
-                }
+            }
+            // A vertex that slides on to a rip's way does so within the collision step, so that it crosses nothing.
+            let tears = contact.members.iter_mut().fold(false, |any, member| member.body.plan_tears(end) | any);
+            let is_over = batch.end == schedule.substeps;
+            let is_outgrown = !is_over && contact.members.iter().any(|member| member.body.has_stiffened());
+            // Collisions are found on the mesh that the collision step began with.
+            if tears || is_outgrown || batch.end == contact.end {
+                contact.finish(batch.end, tears || is_outgrown || is_over, pool);
+            }
+            contact.members.iter_mut().for_each(|it| it.body.between_batches(schedule, batch.end, pool));
+            if tears {
+                contact.tear(end);
+            }
+            if is_outgrown {
+                contact.keep_caches();
+                return Some(schedule.share(batch.end));
             }
         }
         contact.keep_caches();
-        self.bodies.iter_mut().for_each(|(slot, reach)| end_frame(slot, *reach, frame));
+        None
     }
 }
 
@@ -142,8 +164,8 @@ fn take_substep(
     ((shapes, shapes_ahead), wind): ((&[MovingShape], Option<&[MovingShape]>), &Wind),
     pool: &mut ThreadPool,
 ) {
-    let (&Frame { scene, colliders, simd, .. }, Schedule { substeps, dt, .. }) = (contact.frame, contact.schedule);
-    let shares = [substep, substep + 1].map(|taken| f64::from(taken) / f64::from(substeps));
+    let (&Frame { scene, colliders, simd, .. }, Schedule { dt, .. }) = (contact.frame, contact.schedule);
+    let shares = [substep, substep + 1].map(|taken| contact.schedule.share(taken));
     let (times, middle) =
         (shares.map(|it| contact.frame.time(it)), contact.time(batch.start).midpoint(contact.time(batch.end)));
     let step = Substep {

@@ -7,6 +7,9 @@
 //!
 //! With the moments `M` about the unit sides `ê`, the force on a corner is along the normal `N`, whose length is
 //! twice the area: `N (opposite side · Σ M ê) / N²`.
+//!
+//! A hinge that is bent past its yield angle takes the excess into its angle at rest, and so keeps a crease (Narain, Pfaff
+//! and O'Brien 2013, *Folding and crumpling adaptive sheets*).
 
 use bytemuck::Zeroable;
 
@@ -22,6 +25,9 @@ pub(crate) struct Plate {
     pub twins: [[u16; LANES]; 3],
     /// In rad.
     pub rest_angles: [Row; 3],
+    /// What yielding has added to those, and the greatest angles from there that spring back, in rad.
+    pub creases: [Row; 3],
+    pub yield_angles: [Row; 3],
     /// Where the angles from rest were a moment ago, in rad. Damping resists the difference.
     pub lagging: [Row; 3],
     /// Sudden moments per angle, in N m. Entries 00, 11, 22, 01, 02, 12.
@@ -160,7 +166,12 @@ pub(crate) fn find_moments<L: Lanes>(
                 let creep = lanes.load(&plate.creep, lane);
                 let mut bends = [creep; 3];
                 for k in 0..3 {
-                    let bend = wrap_angle(lanes.load(&angles[k], lane) - lanes.load(&plate.rest_angles[k], lane));
+                    let (crease, most) =
+                        (lanes.load(&plate.creases[k], lane), lanes.load(&plate.yield_angles[k], lane));
+                    let whole =
+                        wrap_angle(lanes.load(&angles[k], lane) - lanes.load(&plate.rest_angles[k], lane) - crease);
+                    let bend = whole.at_least(-most).at_most(most);
+                    lanes.store(wrap_angle(crease + (whole - bend)), &mut plate.creases[k], lane);
                     let lag = wrap_angle(bend - lanes.load(&plate.lagging[k], lane));
                     lanes.store(bend - lag * (1.0 - relaxing), &mut plate.lagging[k], lane);
                     bends[k] = bend + (lag - bend) * creep;

@@ -11,14 +11,15 @@
 //! model for elastic deformations*). Warp and weft add springs on their own lengths, and a product of the two gives
 //! the Poisson ratio. At small strain this is any orthotropic sheet; at large strain a weave shears like a trellis.
 //!
-//! The force is linear in position, plus terms that are bounded however the triangle is drawn out or crushed. So
-//! stiffness never grows with strain, and a substep that is stable at rest stays so.
+//! The force is linear in position, plus terms that are bounded however the triangle is drawn out or crushed. So its
+//! stiffness has a bound, and a substep that carries that stays stable. What a weave adds to this is in [`weave`].
 //!
 //! Damping makes the fabric a standard linear solid: it answers a sudden strain more stiffly, and then the extra
 //! stress relaxes away (Simo 1987). Unlike a viscous force, that is stable for any step.
 
 use bytemuck::Zeroable;
 
+use super::weave::{self, Slip, Weave};
 use super::{Corners, add_to_corners, spokes};
 use crate::compute::{Lanes, One, Real, Row, Table, V3};
 use crate::scene::Fabric;
@@ -72,6 +73,9 @@ pub(crate) struct StressState {
     pub tear_threshold: Row,
     /// The last force per length at rest, times area, in N m.
     pub stress: [Row; 3],
+    /// In 1/m². Zero if its tension is no load on the cloth, because it is pinned all round.
+    pub per_area: Row,
+    pub slip: Slip,
 }
 
 /// What passes from stage to stage, for one half of each pair in a block.
@@ -83,6 +87,8 @@ struct Intermediate {
     metric: [Row; 3],
     /// See [`terms`]; then the force on B along AB and along `across`, and the same for the third corner.
     numbers: [Row; 4],
+    /// The stress between the yarns.
+    shear: Row,
 }
 
 /// Working memory for a run of blocks.
@@ -94,10 +100,11 @@ pub(crate) struct Stages {
 
 /// The numbers of `Membrane::stiffness` that give a fabric's lasting stiffness at small strain, in N/m.
 pub(crate) fn yarns_and_film(fabric: &Fabric) -> [f64; 4] {
-    let [warp, weft] = [fabric.stretch.warp, fabric.stretch.weft].map(|free| free / (1.0 - fabric.poisson.powi(2)));
+    let [warp, weft] = fabric.stretch.map(|free| free.toe / (1.0 - fabric.poisson.powi(2)));
+    let shear = fabric.shear.toe * fabric.film_share();
     // The crush guard takes its share from the film's resistance to shear, but not from that to a change of area.
-    let film = fabric.shear / (1.0 - f64::from(CRUSH_GUARD));
-    let (along, between) = (film + fabric.shear, film - fabric.shear);
+    let film = shear / (1.0 - f64::from(CRUSH_GUARD));
+    let (along, between) = (film + shear, film - shear);
     [warp - along, weft - along, fabric.poisson * (warp * weft).sqrt() - between, 2.0 * film]
 }
 
@@ -128,27 +135,41 @@ fn invariants<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
     [j, (trace + (j + j)).root()]
 }
 
-/// All that takes a root or a division: the warp's and the weft's tension over their length, and the film's stiffness
-/// over `t` and over `J t`.
+/// The lengths of warp and weft over those at rest, and their dot product.
 #[inline(always)]
-fn terms<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, metric: V3<L::Real>) -> [L::Real; 4] {
-    let (cos, sin) = (lanes.load(&membrane.grain[0], lane), lanes.load(&membrane.grain[1], lane));
-    let (mean, lean) = ((metric.x + metric.y) * 0.5, (metric.x - metric.y) * cos + (metric.z + metric.z) * sin);
-    let (least, one) = (lanes.splat(POINT_GUARD), lanes.splat(1.0));
-    let (warp, weft) = ((mean + lean).at_least(least).root(), (mean - lean).at_least(least).root());
-    let [j, t] = invariants(metric);
-    let (yarns, film) = (warp * weft, j * t);
-    let per_all = one / (yarns * film);
+fn yarns<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, metric: V3<L::Real>) -> V3<L::Real> {
+    let (along_yarns, least) = (swap_frame(lanes, membrane, lane, metric), lanes.splat(POINT_GUARD));
+    V3::new(along_yarns.x.at_least(least).root(), along_yarns.y.at_least(least).root(), along_yarns.z)
+}
 
+/// All that takes a root or a division: the warp's and the weft's tension over their length, and the film's stiffness
+/// over `t` and over `J t`. Then the stress between the yarns. Without a `weave`, it is a film with linear yarns.
+#[inline(always)]
+fn terms<L: Lanes>(
+    lanes: L,
+    (membrane, weave): (&Membrane, Option<&Weave>),
+    lane: usize,
+    metric: V3<L::Real>,
+) -> ([L::Real; 4], L::Real) {
+    let (V3 { x: warp, y: weft, z: dot }, one) = (yarns(lanes, membrane, lane, metric), lanes.splat(1.0));
+    let [j, t] = invariants(metric);
     let [k_warp, k_weft, coupling, k_film] = load_four(lanes, &membrane.stiffness, lane);
-    let (warp_strain, weft_strain, per_yarns) = (warp - 1.0, weft - 1.0, per_all * film);
-    let film_per_jt = k_film * (per_all * yarns);
-    [
-        (k_warp * warp_strain + coupling * weft_strain.at_most(one)) * (per_yarns * weft),
-        (k_weft * weft_strain + coupling * warp_strain.at_most(one)) * (per_yarns * warp),
+    let (strains, yarns, film) = ([warp - 1.0, weft - 1.0], warp * weft, j * t);
+    let (per_all, tension) = if let Some(weave) = weave {
+        let per_more = one / (yarns * film * (warp + weft));
+        let per_sum = per_more * (yarns * film);
+        (per_more * (warp + weft), weave.stress(lanes, lane, [k_warp, k_weft], strains, [dot, per_sum]))
+    } else {
+        (one / (yarns * film), V3::new(k_warp * strains[0], k_weft * strains[1], lanes.splat(0.0)))
+    };
+    let (per_yarns, film_per_jt) = (per_all * film, k_film * (per_all * yarns));
+    let terms = [
+        (tension.x + coupling * strains[1].at_most(one)) * (per_yarns * weft),
+        (tension.y + coupling * strains[0].at_most(one)) * (per_yarns * warp),
         film_per_jt * j,
         film_per_jt,
-    ]
+    ];
+    (terms, tension.z)
 }
 
 /// The sudden stress `2 dE/dC` (the second Piola-Kirchhoff stress).
@@ -158,25 +179,31 @@ fn stress<L: Lanes>(
     membrane: &Membrane,
     lane: usize,
     metric: V3<L::Real>,
-    terms: [L::Real; 4],
+    ([warp, weft, per_t, per_jt], shear): ([L::Real; 4], L::Real),
 ) -> V3<L::Real> {
-    let [warp, weft, per_t, per_jt] = terms;
+    let yarns = swap_frame(lanes, membrane, lane, V3::new(warp, weft, shear));
     let guard = per_jt * ((metric.x + metric.y) * (CRUSH_GUARD / 2.0));
-    let even = (warp + weft) * 0.5 + (lanes.load(&membrane.stiffness[3], lane) - per_t - guard);
-    let (gap, adjugate) = (warp - weft, per_jt * (1.0 - CRUSH_GUARD));
-    let lean = gap * lanes.load(&membrane.grain[0], lane);
-    let skew = gap * lanes.load(&membrane.grain[1], lane);
-    V3::new(even + lean - adjugate * metric.y, even - lean - adjugate * metric.x, skew + adjugate * metric.z)
+    let (even, adjugate) = (lanes.load(&membrane.stiffness[3], lane) - per_t - guard, per_jt * (1.0 - CRUSH_GUARD));
+    yarns + V3::new(even - adjugate * metric.y, even - adjugate * metric.x, adjugate * metric.z)
 }
 
 #[inline(always)]
 fn pulls<L: Lanes>(lanes: L, membrane: &Membrane, half: &Intermediate, lane: usize) -> [L::Real; 4] {
-    let sudden =
-        stress(lanes, membrane, lane, V3::load(lanes, &half.metric, lane), load_four(lanes, &half.numbers, lane));
+    let terms = (load_four(lanes, &half.numbers, lane), lanes.load(&half.shear, lane));
+    let sudden = stress(lanes, membrane, lane, V3::load(lanes, &half.metric, lane), terms);
     let V3 { x: xx, y: yy, z: xy } = V3::load(lanes, &membrane.relaxed, lane) - sudden;
     let V3 { x: a, y: b, z: d } = V3::load(lanes, &membrane.inverse_shape, lane);
     let a_xy = a * xy;
     [a * a * xx + b * a_xy, a_xy + b * yy, d * a_xy, d * yy]
+}
+
+#[inline(always)]
+fn store_terms<L: Lanes>(lanes: L, fabric: (&Membrane, Option<&Weave>), half: &mut Intermediate) {
+    for lane in lanes.starts() {
+        let (numbers, shear) = terms(lanes, fabric, lane, V3::load(lanes, &half.metric, lane));
+        store_four(lanes, numbers, &mut half.numbers, lane);
+        lanes.store(shear, &mut half.shear, lane);
+    }
 }
 
 /// The forces on A, B, C and D.
@@ -195,12 +222,13 @@ fn corner_forces<L: Lanes>(
     [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
 }
 
-/// Adds the forces of stretch and shear, in N. `meanwhile` is called with each block's index, so that the caller can
+/// Adds the forces of stretch and shear, in N. A plain film needs no `weaves`. `meanwhile` is called with each block's index, so that the caller can
 /// have its next data fetched while the arithmetic goes on.
 #[inline(always)]
 pub(crate) fn add_forces<L: Lanes>(
     lanes: L,
     (corners, membranes): (&[Corners], &[[Membrane; 2]]),
+    weaves: Option<&[[Weave; 2]]>,
     points: &Table,
     Stages { edges, halves }: &mut Stages,
     forces: &mut Table,
@@ -220,13 +248,14 @@ pub(crate) fn add_forces<L: Lanes>(
                 }
             }
         }
-        for ((membrane, half), coming) in
-            membranes.as_flattened().iter().zip(halves.as_flattened_mut()).zip(2 * (first + RUN)..)
+        for ((membrane, half), index) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()).zip(2 * first..)
         {
-            lanes.prefetch(all_halves.get(coming));
-            for lane in lanes.starts() {
-                let metric = V3::load(lanes, &half.metric, lane);
-                store_four(lanes, terms(lanes, membrane, lane, metric), &mut half.numbers, lane);
+            lanes.prefetch(all_halves.get(index + 2 * RUN));
+            if let Some(weaves) = weaves.map(<[_]>::as_flattened) {
+                lanes.prefetch(weaves.get(index + 2 * RUN));
+                store_terms(lanes, (membrane, Some(&weaves[index])), half);
+            } else {
+                store_terms(lanes, (membrane, None), half);
             }
         }
         for (membrane, half) in membranes.as_flattened().iter().zip(halves.as_flattened_mut()) {
@@ -255,21 +284,23 @@ fn mohr_circle<R: Real>(V3 { x: xx, y: yy, z: xy }: V3<R>) -> [R; 2] {
     [(xx + yy) * 0.5, (half_gap * half_gap + xy * xy).root()]
 }
 
-/// Records one half's stress, and relaxes it by the share `relaxing` of what is left to relax. The vectors are AB and
-/// that from A to its third corner. Returns whether any lane is past its tear threshold.
+/// Lets one half's yarns slip, records its stress, and relaxes that by the share `relaxing` of what is left to relax. The
+/// vectors are AB and that from A to its third corner. Adds each lane's area times the fourth power of its tension to
+/// `load`. Returns whether any lane is past its tear threshold.
 #[inline(always)]
 pub(crate) fn measure_and_relax<L: Lanes>(
     lanes: L,
-    membrane: &mut Membrane,
-    state: &mut StressState,
+    (membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState),
     [edge, spoke]: [&[Row; 3]; 2],
     relaxing: f32,
+    load: &mut Row,
 ) -> bool {
     let mut overloaded = false;
     for lane in lanes.starts() {
         let (edge, spoke) = (V3::load(lanes, edge, lane), V3::load(lanes, spoke, lane));
         let [_, metric] = deformation(V3::load(lanes, &membrane.inverse_shape, lane), edge, spoke);
-        let sudden = stress(lanes, membrane, lane, metric, terms(lanes, membrane, lane, metric));
+        weave::slip(lanes, weave, &mut state.slip, lane, yarns(lanes, membrane, lane, metric));
+        let sudden = stress(lanes, membrane, lane, metric, terms(lanes, (membrane, Some(weave)), lane, metric));
         let relaxed = V3::load(lanes, &membrane.relaxed, lane);
 
         // Force per length at rest is the symmetric product of the stress and the stretch, (C + J) / t.
@@ -280,10 +311,11 @@ pub(crate) fn measure_and_relax<L: Lanes>(
         tension.store(lanes, &mut state.stress, lane);
         let [mean, radius] = mohr_circle(tension);
         overloaded |= (mean + radius).any_above(lanes.load(&state.tear_threshold, lane));
+        let largest = (mean + radius) * lanes.load(&state.per_area, lane);
+        lanes.store(lanes.load(load, lane) + (mean + radius) * largest * (largest * largest), load, lane);
 
-        let strain = swap_frame(lanes, membrane, lane, sudden).divided_by(yarn_stiffness(lanes, membrane, lane));
-        let (goal, old) =
-            (clamp_relaxed(strain) * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
+        let strain = relaxable(lanes, (membrane, weave), lane, swap_frame(lanes, membrane, lane, sudden));
+        let (goal, old) = (strain * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
         (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut state.relaxed_strain, lane);
         relaxed_stress(lanes, membrane, state, lane);
     }
@@ -292,23 +324,35 @@ pub(crate) fn measure_and_relax<L: Lanes>(
 
 /// Lets the stress of a sudden change of shape count as relaxed, so that it comes on slowly and does not ring. Each
 /// shape is given by the vectors from A to B and to the third corner.
-pub(crate) fn cushion(membrane: &mut Membrane, state: &mut StressState, lane: usize, shapes: [[V3<f32>; 2]; 2]) {
+pub(crate) fn cushion(
+    (membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState),
+    lane: usize,
+    shapes: [[V3<f32>; 2]; 2],
+) {
     let [before, after] = shapes.map(|[edge, spoke]| {
         let [_, metric] = deformation(V3::load(One, &membrane.inverse_shape, lane), edge, spoke);
-        stress(One, membrane, lane, metric, terms(One, membrane, lane, metric))
+        stress(One, membrane, lane, metric, terms(One, (membrane, Some(weave)), lane, metric))
     });
-    let (change, stiffness) = (swap_frame(One, membrane, lane, after - before), yarn_stiffness(One, membrane, lane));
-    let strain = V3::load(One, &state.relaxed_strain, lane) + change.divided_by(stiffness);
-    clamp_relaxed(strain).store(One, &mut state.relaxed_strain, lane);
+    let relaxed = swap_frame(One, membrane, lane, V3::load(One, &membrane.relaxed, lane) + (after - before));
+    relaxable(One, (membrane, weave), lane, relaxed).store(One, &mut state.relaxed_strain, lane);
     relaxed_stress(One, membrane, state, lane);
 }
 
-/// As much of a `strain` as may be relaxed. Were more to relax than the yarns' whole stiffness, the triangle would push
-/// itself apart.
+/// As much of a `stress` in the yarns' frame as may be relaxed, over their stiffness at small strain. Were more to relax
+/// than their greatest stiffness, the triangle would push itself apart.
 #[inline(always)]
-fn clamp_relaxed<R: Real>(strain: V3<R>) -> V3<R> {
-    let ([mean, radius], one) = (mohr_circle(strain), strain.x.constant(1.0));
-    strain * (one / (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one))
+fn relaxable<L: Lanes>(
+    lanes: L,
+    (membrane, weave): (&Membrane, &Weave),
+    lane: usize,
+    stress: V3<L::Real>,
+) -> V3<L::Real> {
+    let (toe, [warp, weft]) = (yarn_stiffness(lanes, membrane, lane), weave.stiffening(lanes, lane));
+    let (warp, weft, one) = (toe.x + warp, toe.y + weft, lanes.splat(1.0));
+    let [mean, radius] =
+        mohr_circle(stress.divided_by(V3::new(warp, weft, (warp.root() * weft.root()).at_least(toe.z))));
+    let excess = (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one);
+    stress.divided_by(toe * excess)
 }
 
 /// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
@@ -320,7 +364,7 @@ fn swap_frame<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize, tensor: V3<L
     V3::new(mean + lean, mean - lean, gap * sin - shear * cos)
 }
 
-/// The stiffness along the warp, along the weft, and their geometric mean. Never zero.
+/// At small strain: the stiffness along the warp, along the weft, and their geometric mean. Never zero.
 #[inline(always)]
 fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L::Real> {
     let ([warp, weft, _, film], least) = (load_four(lanes, &membrane.stiffness, lane), lanes.splat(f32::MIN_POSITIVE));

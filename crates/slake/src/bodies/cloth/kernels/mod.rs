@@ -8,6 +8,7 @@ pub(super) mod bending;
 pub(super) mod membrane;
 #[cfg(test)]
 mod tests;
+pub(super) mod weave;
 
 use crate::compute::{LANES, Lanes, Slot, Table, V3};
 

@@ -8,7 +8,9 @@ use proptest::test_runner::RngSeed;
 use super::Corners;
 use super::bending::{self, Moments, Plate, moment_index};
 use super::membrane::{self, Membrane};
+use super::weave::Weave;
 use crate::compute::{One, Row, Slot, Table};
+use crate::scene::{Fabric, FabricPreset, LoadCurve};
 
 /// Two right triangles at rest, as A, B, C and D, with AB along x.
 const REST: [DVec3; 4] = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::NEG_Y];
@@ -66,10 +68,39 @@ proptest! {
             each(b - a, c - a) + each(b - a, d - a)
         };
         let kernel = |corners: &[Corners], at: &Table, out: &mut Table| {
-            membrane::add_forces(One, (corners, &[[half; 2]]), at, &mut Zeroable::zeroed(), out, |_| ());
+            membrane::add_forces(One, (corners, &[[half; 2]]), None, at, &mut Zeroable::zeroed(), out, |_| ());
         };
         // The tolerance is the crush guard's share of the film.
         assert_gradient(moved(shifts), forces(moved(shifts), kernel), energy, 0.02);
+    }
+
+    #[test]
+    fn a_weave_is_the_gradient_of_its_energy(shifts in prop::array::uniform4([-0.2..0.2_f32, -0.2..0.2, -0.2..0.2]), warp in 0.0..3.0_f64) {
+        let (yarn, shear) = (LoadCurve { toe: 2.0, full: 9.0, start: 0.02, span: 0.1 }, LoadCurve { toe: 0.2, full: 4.0, start: 0.05, span: 0.2 });
+        let fabric = Fabric { stretch: [yarn; 2], shear, hysteresis: 0.0, ..FabricPreset::Cotton.fabric() };
+        let ((sin, cos), mut half, mut weave) = (warp.sin_cos(), Membrane::zeroed(), Weave::zeroed());
+        half.inverse_shape = [1.0, 0.0, 1.0].map(first_lane);
+        half.grain = [(2.0 * warp).cos() / 2.0, (2.0 * warp).sin() / 2.0].map(first_lane);
+        half.stiffness = [yarn.toe, yarn.toe, 0.0, 0.0].map(first_lane);
+        weave.set(&mut Zeroable::zeroed(), 0, &fabric, 1.0);
+        let knee = |curve: LoadCurve, strain: f64| {
+            let cubed = |from: f64| (strain - from).max(0.0).powi(3);
+            curve.rise() * (cubed(curve.start) - cubed(curve.start + curve.span)) / 6.0
+        };
+        let energy = |[a, b, c, d]: [DVec3; 4]| {
+            let each = |u: DVec3, v: DVec3| {
+                let (u, v) = (u * cos + v * sin, v * cos - u * sin);
+                let pulled = |strain: f64| yarn.toe * (strain - strain.clamp(-0.1, 0.0)).powi(2) / 2.0 + knee(yarn, strain);
+                let turn = (2.0 * u.dot(v) / (u.length() + v.length())).abs();
+                let turned = shear.toe * (1.0 - fabric.film_share()) * turn * turn / 2.0 + knee(shear, turn);
+                pulled(u.length() - 1.0) + pulled(v.length() - 1.0) + turned
+            };
+            each(b - a, c - a) + each(b - a, d - a)
+        };
+        let kernel = |corners: &[Corners], at: &Table, out: &mut Table| {
+            membrane::add_forces(One, (corners, &[[half; 2]]), Some(&[[weave; 2]]), at, &mut Zeroable::zeroed(), out, |_| ());
+        };
+        assert_gradient(moved(shifts), forces(moved(shifts), kernel), energy, 1e-3);
     }
 
     #[test]
@@ -78,6 +109,7 @@ proptest! {
         for (plate, other_seat) in plates[0].iter_mut().zip([8, 0]) {
             plate.stiffness[0] = first_lane(0.5);
             plate.least_height_squared.0[0] = 0.0;
+            plate.yield_angles[0].0[0] = f32::INFINITY;
             plate.neighbours[0][0] = Slot::new(other_seat);
             plate.twins = [0, 1, 2].map(|side| [moment_index(other_seat, side); 8]);
         }

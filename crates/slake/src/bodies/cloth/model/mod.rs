@@ -3,12 +3,15 @@
 //! This is the truth from which the patches' blocks are written. Everything derived here is a pure function of the
 //! topology and the fabric, so renewing a tear's neighbourhood gives the very numbers that renewing all would.
 
+mod sliding;
 mod stability;
 
 use glam::{DMat3, DVec3, Vec3};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slake_geometry::adjacency::{next, previous};
+pub(crate) use sliding::CornerSlide;
+pub(super) use sliding::Slides;
 pub(super) use stability::RowSums;
 use stability::VertexFrequency;
 
@@ -19,10 +22,12 @@ use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;
 use crate::constraints::PinnedPoint;
 use crate::dynamics::{FrequencyBound, Wetting};
+use crate::scene::Stretch;
 
-/// A rip's tip has this share of the strength. It stands for the stress that a mesh is too coarse to show there,
-/// and makes one rip run on where many would otherwise start.
-const TIP_STRENGTH: f64 = 0.7;
+/// A mean needs a radius of this many edges, or it shows the mesh.
+const RESOLVED: f64 = 2.0;
+/// A mesh on which that is more than this many critical distances is too coarse to tell what happens within one.
+const COARSEST: f64 = 3.0;
 
 /// What a vertex takes from the triangles round it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +38,10 @@ pub(super) struct VertexData {
     pub mass: f64,
     /// When dry, in N/m.
     pub strength: f64,
-    /// The least tension that can tear it when dry, along its weakest edge. In N/m.
+    /// Over which the tension round it is averaged, in m, and how many critical distances that is.
+    pub radius: f64,
+    pub coarseness: f64,
+    /// The least tension in one of its triangles that can tear it when dry, along its weakest edge. In N/m.
     pub tear_threshold: f64,
     pub material: ContactMaterial,
     /// Of stretch, and of bending.
@@ -42,6 +50,7 @@ pub(super) struct VertexData {
 
 pub(super) struct Model {
     pub topology: Topology,
+    pub slides: Slides,
     /// Each root's place at the start, in m, in the body's own coordinates.
     pub start: Vec<DVec3>,
     /// Each triangle's corners at rest, in m. Empty if it is at rest as it starts.
@@ -57,6 +66,8 @@ pub(super) struct Model {
     pub weak_roots: FxHashMap<usize, f64>,
     /// What it is multiplied by across each side that is on a weak line.
     pub weak_sides: FxHashMap<u32, f64>,
+    /// The angle at rest of each side that is on a fold, in rad.
+    pub folds: FxHashMap<u32, f32>,
     /// The roots that are held rigidly now.
     pub rigid: FxHashMap<usize, PinnedPoint>,
     /// Whether each pin has let go.
@@ -118,34 +129,37 @@ impl Model {
         (0..3).all(|k| self.rigid.contains_key(&self.topology.root(3 * triangle + k)))
     }
 
-    /// The moments per angle of the triangle of `side`, for a bending stiffness of 1, from that side on.
+    /// The moments per angle of the triangle of `side`, in N m and from that side on.
     ///
     /// Two triangles share their hinge's angle by area. One that is pinned flat takes none of it, like a clamp.
-    pub fn plate(&self, side: u32) -> DMat3 {
+    pub fn plate(&self, side: u32, bending: Stretch) -> DMat3 {
         let free_area = |side| if self.is_clamped(side / 3) { 0.0 } else { self.rest_triangle(side - side % 3).area };
         let own = free_area(side);
         let share = |twin| if own > 0.0 { own / (own + free_area(twin)) } else { 0.0 };
         let shares = [side, next(side), previous(side)].map(|side| self.topology.twin(side).map(share));
-        self.rest_triangle(side).plate(shares)
+        self.rest_triangle(side).plate(shares, bending, self.warps[side as usize / 3].as_dvec3())
     }
 
     pub fn vertex_data_at(&self, vertex: u32) -> VertexData {
         let mut data = VertexData { strength: f64::INFINITY, ..VertexData::default() };
         let (mut thickness, mut friction, mut weakest) = (0.0, 0.0, 1.0_f64);
+        let (is_tip, mut distance, mut triangles) = (self.topology.is_tip(vertex), 0.0, 0.0);
         for corner in self.topology.fan(vertex) {
             let (fabric, area) = (self.fabric.at(corner as usize / 3), self.rest_triangle(corner).area / 3.0);
             data.area += area;
             data.mass += area * fabric.density;
-            data.strength = data.strength.min(fabric.strength);
+            data.strength = data.strength.min(fabric.strength * if is_tip { fabric.rip_strength } else { 1.0 });
+            (distance, triangles) = (distance + area * fabric.critical_distance, triangles + 1.0);
             thickness += area * fabric.thickness;
             friction += area * fabric.friction;
             weakest = self.topology.twin(corner).map_or(weakest, |_| weakest.min(self.weakness(corner)));
         }
         data.strength *= self.weak_roots.get(&(self.topology.roots[vertex as usize] as usize)).unwrap_or(&1.0);
-        if self.topology.is_tip(vertex) {
-            data.strength *= TIP_STRENGTH;
-        }
-        data.tear_threshold = data.strength * weakest;
+        // The side of a square that two of its triangles would fill.
+        let edge = (6.0 * data.area / triangles).sqrt();
+        data.radius = (RESOLVED * edge).max(distance / data.area);
+        data.coarseness = (data.radius * data.area / distance).min(COARSEST);
+        data.tear_threshold = data.strength * weakest / data.coarseness;
         data.material = ContactMaterial {
             radius: (thickness / data.area / 2.0) as f32,
             friction: (friction / data.area).sqrt() as f32,
@@ -160,7 +174,7 @@ impl Model {
         self.vertex_data = pool.map(self.topology.roots.len(), 1024, |vertex| self.vertex_data_at(vertex as u32));
     }
 
-    /// Call after edges at the vertices `torn` were severed. Returns the vertices and triangles that it changed.
+    /// Call after the triangles at the vertices `torn` were severed or reshaped. Returns the vertices and triangles that it changed.
     pub fn renew_around(&mut self, torn: &[u32]) -> (Vec<u32>, Vec<u32>) {
         let fans = |topology: &Topology, vertices: &[u32]| {
             vertices.iter().flat_map(|&vertex| topology.fan(vertex)).map(|corner| corner / 3).unique().collect_vec()

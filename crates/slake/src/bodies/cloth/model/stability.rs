@@ -12,7 +12,7 @@ use slake_geometry::adjacency::{next, previous};
 use super::Model;
 use crate::bodies::cloth::rest::RestTriangle;
 use crate::dynamics::FrequencyBound;
-use crate::scene::Fabric;
+use crate::scene::{Fabric, Stretch};
 
 /// A triangle whose cotangent weights add up to more than this counts as a sliver. Half a square has 2.
 const SLIVER: f64 = 6.0;
@@ -59,18 +59,46 @@ pub(crate) struct RowSums {
     bending: Vec<[f32; 3]>,
     /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
     quality: Vec<f32>,
+    /// Of each root.
+    weights: Vec<f64>,
 }
 
 impl Fabric {
     /// Its greatest stiffness against any sudden strain, in N/m.
-    fn peak_stretch(&self) -> f64 {
-        (self.stretch.warp.max(self.stretch.weft) / (1.0 - self.poisson)).max(2.0 * self.shear) * (1.0 + self.damping)
+    pub fn peak_stretch(&self) -> f64 {
+        let [warp, weft] = self.stretch.map(|curve| curve.steepest(self.hysteresis));
+        let film = self.shear.toe * self.film_share();
+        // Yarns resist turning in nearly, but not quite, other directions than they resist stretching.
+        let (along, turning) =
+            ((warp.max(weft) / (1.0 - self.poisson)).max(2.0 * film), self.shear.steepest(self.hysteresis) - film);
+        (along * along + 4.0 * turning * turning).sqrt() * (1.0 + self.damping)
     }
 
     /// Its stiffness against a sudden bend, in N m.
     fn peak_bending(&self) -> f64 {
-        self.bending * (1.0 + self.damping)
+        self.bending.warp.max(self.bending.weft) * (1.0 + self.damping)
     }
+
+    /// With no curve that is steeper than a lasting `stiffness` against any strain, in N/m.
+    fn capped(mut self, stiffness: f64) -> Self {
+        self.stretch = self.stretch.map(|it| it.no_steeper_than(stiffness * (1.0 - self.poisson), self.hysteresis));
+        self.shear = self.shear.no_steeper_than(stiffness / 2.0, self.hysteresis);
+        self
+    }
+
+    /// With a peak of at most this `stiffness`, in N/m. What is soft enough already stays as it is.
+    fn softened(self, stiffness: f64) -> Self {
+        let (mut fabric, mut cap) = (self, stiffness / (1.0 + self.damping));
+        // Stretch and shear add up, so capping each alone can leave a little too much.
+        while fabric.peak_stretch() > stiffness * (1.0 + 1e-9) {
+            (fabric, cap) = (self.capped(cap), 0.95 * cap);
+        }
+        fabric
+    }
+}
+
+fn quality(rest_triangle: &RestTriangle) -> f32 {
+    (SLIVER / stretch_rows(rest_triangle, [1.0; 3]).into_iter().fold(0.0, f64::max)).min(1.0) as f32
 }
 
 fn stretch_rows(rest_triangle: &RestTriangle, weights: [f64; 3]) -> [f64; 3] {
@@ -83,8 +111,7 @@ impl RowSums {
         let triangles = &model.topology.triangles;
         let rest_triangles =
             || (0..triangles.len() as u32).map(|triangle| model.rest_triangle(3 * triangle)).zip(triangles);
-        let largest = |rest_triangle| stretch_rows(&rest_triangle, [1.0; 3]).into_iter().fold(0.0, f64::max);
-        let quality: Vec<f32> = rest_triangles().map(|(it, _)| (SLIVER / largest(it)).min(1.0) as f32).collect();
+        let quality: Vec<f32> = rest_triangles().map(|(it, _)| quality(&it)).collect();
 
         let mut weights = vec![1.0; model.topology.roots.len()];
         for _ in 0..POWER_ITERATIONS {
@@ -100,14 +127,22 @@ impl RowSums {
         }
         let rows = rest_triangles().map(|(it, corners)| stretch_rows(&it, corners.map(|v| weights[v as usize])));
         let stretch = rows.map(|row| row.map(|load| load as f32)).collect();
-        Self { stretch, bending: vec![[0.0; 3]; triangles.len()], quality }
+        Self { stretch, bending: vec![[0.0; 3]; triangles.len()], quality, weights }
     }
 }
 
 impl Model {
+    /// Call after a triangle's rest shape has changed.
+    pub fn renew_stretch_rows(&mut self, triangle: u32) {
+        let (at_rest, rows) = (self.rest_triangle(3 * triangle), &mut self.row_sums);
+        let weights = [0, 1, 2].map(|k| rows.weights[self.topology.root(3 * triangle + k)]);
+        rows.stretch[triangle as usize] = stretch_rows(&at_rest, weights).map(|load| load as f32);
+        rows.quality[triangle as usize] = quality(&at_rest);
+    }
+
     /// Call after any of a triangle's hinges has changed.
     pub fn renew_bending_rows(&mut self, triangle: u32) {
-        let plate = self.plate(3 * triangle);
+        let plate = self.plate(3 * triangle, 1.0.into());
         let leverage = |side| {
             let rest_triangle = self.rest_triangle(side);
             (0..3).map(|corner| rest_triangle.leverage(corner, 0)).sum::<f64>()
@@ -176,19 +211,16 @@ impl Model {
 
     /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
     pub fn stable_fabric(&self, triangle: usize) -> Fabric {
-        let mut fabric = self.fabric.at(triangle);
+        let fabric = self.fabric.at(triangle);
         let (of_stretch, of_bending) = self.frequencies_around(triangle);
         let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
-        let lasting = |caps: &mut dyn Iterator<Item = f64>| caps.fold(f64::INFINITY, f64::min) / (1.0 + fabric.damping);
         let is_shut = self.shut.binary_search(&(triangle as u32)).is_ok();
-        let most = if is_shut { SHUT * fabric.stretch.warp } else { f64::INFINITY };
-        let stretch = lasting(&mut of_stretch.map(|it| it.cap(self.ceiling.stretch, quality))).min(most);
-        let bending = lasting(&mut of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)));
-        fabric.stretch.warp = fabric.stretch.warp.min(stretch * (1.0 - fabric.poisson));
-        fabric.stretch.weft = fabric.stretch.weft.min(stretch * (1.0 - fabric.poisson));
-        fabric.shear = fabric.shear.min(stretch / 2.0);
-        fabric.bending = fabric.bending.min(bending);
-        fabric
+        let most = if is_shut { SHUT * fabric.peak_stretch() } else { f64::INFINITY };
+        let stretch = of_stretch.map(|it| it.cap(self.ceiling.stretch, quality)).fold(most, f64::min);
+        let bending = of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)).fold(f64::INFINITY, f64::min);
+        let [warp, weft] =
+            [fabric.bending.warp, fabric.bending.weft].map(|it| it.min(bending / (1.0 + fabric.damping)));
+        Fabric { bending: Stretch { warp, weft }, ..fabric.softened(stretch) }
     }
 
     /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
@@ -199,7 +231,8 @@ impl Model {
             let its_area = self.rest_triangle(3 * triangle as u32).area;
             area += its_area;
             stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
-            bending += its_area * if stated.bending > 0.0 { real.bending / stated.bending } else { 1.0 };
+            bending +=
+                its_area * if stated.peak_bending() > 0.0 { real.peak_bending() / stated.peak_bending() } else { 1.0 };
         }
         if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
     }

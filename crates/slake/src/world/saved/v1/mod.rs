@@ -64,11 +64,11 @@ fn cloth(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
     let mut all = Vec::new();
     for _ in 0..count {
         let (severed, origin) = (saved.list()?, saved.take()?);
-        let (particles, velocities, viscous) = (saved.list()?, saved.list()?, saved.list()?);
+        let (particles, velocities, viscous) = (saved.list()?, saved.list()?, saved.list::<[[f32; 3]; 2]>()?);
         let (_tuning, render_tears) = (saved.list::<[f64; 6]>()?, saved.list()?);
-        let (steady, easing, tuning) = Default::default();
+        let histories = viscous.iter().map(|&[relaxed, lagging]| [relaxed, lagging, [0.0; 3], [0.0; 3]]).collect();
         let state =
-            ClothState { severed, origin, particles, velocities, steady, viscous, easing, render_tears, tuning };
+            ClothState { severed, origin, particles, velocities, histories, render_tears, ..Default::default() };
         all.push((encode(&state), Vec::new()));
     }
     for (_, hands) in &mut all {
