@@ -117,7 +117,7 @@ class World:
 
     @property
     def props(self) -> dict[str, Surface]:
-        """All else with a name and a mesh: colliders, tools, and in a scene with liquid, `drops` and `puddles`."""
+        """All else with a name and a mesh: colliders, tools, `NAME+fray` of torn cloth, `drops` and `puddles`."""
         return {name: Surface(self, name) for name, _ in self._native.others()}
 
     def __getitem__(self, name: str) -> Body:

@@ -53,6 +53,8 @@ class Lab:
 
     slake: str
     folder: Path
+    fabric: Path | None = None
+    """A U3M physics file."""
     bakes: int = 0
 
     def bake(self, scene: str, formats: str = "ply") -> Bake:
@@ -74,10 +76,12 @@ class Lab:
         (self.folder / "mesh.obj").write_text("\n".join(lines) + "\n", encoding="utf-8")
         return 'shape.mesh = "mesh.obj"'
 
-    def sheet(self, size: tuple[float, float], cells: tuple[int, int], jitter: float = 0, warp: float = 0) -> str:
+    def sheet(
+        self, size: tuple[float, float], cells: tuple[int, int], jitter: float = 0, warp: float = 0, chequered: bool = False
+    ) -> str:
         """A level sheet with random diagonals, whose inner vertices are shifted by up to `jitter` cells.
 
-        Its warp is `warp` degrees off Z.
+        Its warp is `warp` degrees off Z. If it is `chequered`, the diagonals alternate and so form straight lines.
         """
         random, (across, along) = np.random.RandomState(1), cells
         grid = np.array([(i, j) for j in range(along + 1) for i in range(across + 1)], float)
@@ -86,7 +90,8 @@ class Lab:
         x, z = ((grid / cells - 0.5) * size).T
         faces = []
         for first in (j * (across + 1) + i for j in range(along) for i in range(across)):
-            a, b, c, d = np.roll(first + np.array([0, across + 1, across + 2, 1]), random.randint(2))
+            turn = sum(divmod(first, across + 1)) % 2 if chequered else random.randint(2)
+            a, b, c, d = np.roll(first + np.array([0, across + 1, across + 2, 1]), turn)
             faces += [(a, b, c), (a, c, d)]
         uvs = (z + 1j * x) * np.exp(1j * np.radians(warp))
         return self.shape(np.c_[x, 0 * x, z], faces, np.c_[uvs.real, uvs.imag])

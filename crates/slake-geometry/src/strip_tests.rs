@@ -7,8 +7,8 @@ pub struct StripTest {
     pub length: f64,
     /// In m.
     pub width: f64,
-    /// Samples of strain and of tension in N/m, on the last way out and on the way back from that.
-    pub passes: [Vec<[f64; 2]>; 2],
+    /// Samples of strain and of tension in N/m, on the way out and on the way back of each cycle.
+    pub cycles: Vec<[Vec<[f64; 2]>; 2]>,
 }
 
 /// The tests of one fabric.

@@ -27,12 +27,12 @@ def assign(result: bpy.types.Object, source: bpy.types.Object, *, is_wet: bool) 
         result.data.materials.append(material)
 
 
-def liquid() -> bpy.types.Material:
-    """For drops and puddles, in their own colour."""
-    material = bpy.data.materials.new("Liquid")
+def colored(name: str, roughness: float) -> bpy.types.Material:
+    """For drops, puddles and frayed edges, in their own colour."""
+    material = bpy.data.materials.new(name)
     [shader] = _shaders(material.node_tree)
     material.node_tree.links.new(_attribute(material.node_tree, "displayColor", "Color"), shader.inputs["Base Color"])
-    shader.inputs["Roughness"].default_value = 0.05
+    shader.inputs["Roughness"].default_value = roughness
     return material
 
 

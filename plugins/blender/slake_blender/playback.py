@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Puts a bake on the timeline: each body gets a stand-in that plays the cache, and is itself hidden."""
 
+import json
 from pathlib import Path
 
 import bpy
@@ -18,6 +19,8 @@ def show(shot: Shot, usd: Path) -> None:
     cache.frame_offset = shot.frames[0]
     wanted = [(shot.names[obj], obj) for obj in shot.of_kind(*BODY_KINDS)]
     wanted += [("drops", None), ("puddles", None)] if shot.is_wet else []
+    frayed = json.loads(usd.with_name("report.json").read_bytes()).get("frayed", [])
+    wanted += [(name.replace("+", "_"), None) for name in frayed]
     spare = results(scene)
     for name, source in wanted:
         old = [obj for obj in spare if obj.slake.source == source and (source or obj.slake.plays == name)]
@@ -68,7 +71,7 @@ def _new_result(scene: bpy.types.Scene, name: str, source: bpy.types.Object | No
     (source.users_collection[0] if source else scene.collection).objects.link(result)
     result.modifiers.new(_MODIFIER, "MESH_SEQUENCE_CACHE")
     if not source:
-        result.data.materials.append(materials.liquid())
+        result.data.materials.append(materials.colored("Fray", 0.9) if name.endswith("_fray") else materials.colored("Liquid", 0.05))
     elif creases.are_wanted(source):
         creases.add(result)
     return result

@@ -87,7 +87,7 @@ impl Report {
         };
         let head = json!({
             "version": VERSION, "status": status, "error": error, "warnings": self.warnings, "repairs": repairs,
-            "first_tears": first_tears,
+            "first_tears": first_tears, "frayed": Vec::from_iter(world.frayed_edges().into_iter().map(|it| it.name)),
         });
         let head = serde_json::to_string_pretty(&head)?;
         slake_io::write_whole(destination, |file| {

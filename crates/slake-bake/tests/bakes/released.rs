@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
 use serde_json::Value;
+use slake::scene::{Cloth, FabricPreset, Stretch};
 use slake::{DVec3, Surface, World};
 use slake_bake::{Bake, Ending, Existing, Plan, Progress, SceneFile};
 
@@ -52,12 +53,26 @@ fn assert_shows(surface: &Surface, expected: &Value) {
     }
 }
 
+/// The changelog's way back to the presets of the first release, so that the runs can be compared.
+fn give_the_first_fabric(cloth: &mut Cloth) {
+    let (warp, weft, shear, bending) = match cloth.material {
+        FabricPreset::Cotton => (5000.0, 4000.0, 60.0, 1e-5),
+        FabricPreset::Denim => (14000.0, 10000.0, 250.0, 1.2e-4),
+        _ => (400.0, 400.0, 120.0, 1e-4),
+    };
+    cloth.stretch.get_or_insert(Stretch { warp, weft }.into());
+    cloth.shear.get_or_insert(shear.into());
+    cloth.bending.get_or_insert(bending.into());
+    (cloth.poisson, cloth.rip_strength) = (Some(1e-6.into()), Some(0.7.into()));
+}
+
 impl Fixture {
     fn new(folder: &str) -> Self {
         let project = Project::new();
         let files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(folder));
         files.iter().for_each(|(name, bytes)| project.write(name, bytes));
-        let scene = SceneFile::read(&project.path("scene.toml"), &[]).unwrap();
+        let mut scene = SceneFile::read(&project.path("scene.toml"), &[]).unwrap();
+        scene.scene.cloth.iter_mut().for_each(give_the_first_fabric);
         Self { expected: serde_json::from_slice(&files[Path::new("expected.json")]).unwrap(), project, files, scene }
     }
 

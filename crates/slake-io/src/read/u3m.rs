@@ -44,10 +44,13 @@ fn strip(raw: &Value, (direction, way): (&str, &str), name: &str, kind: &str) ->
     let passes = passes(raw, &test, &what)?;
     let size = |key: &str| positive(raw, &format!("{test}.{key}"), &format!("the strip's {key}"));
     let (length, width) = (size("length")? * CENTIMETRE, size("width")? * CENTIMETRE);
-    let last = passes.as_chunks::<2>().0.last().filter(|cycle| cycle.iter().all(|pass| pass.len() > 2));
-    let last = last.ok_or_else(|| format!("`raw_data.{test}`, {what}, does not end with a whole cycle"))?;
     let per_size = |&[distance, force]: &[f64; 2]| [distance / length - 1.0, force / width];
-    Ok(StripTest { length, width, passes: last.each_ref().map(|pass| pass.iter().map(per_size).collect()) })
+    let whole = passes.as_chunks::<2>().0.iter().filter(|cycle| cycle.iter().all(|pass| pass.len() > 2));
+    let cycles: Vec<_> = whole.map(|cycle| cycle.each_ref().map(|pass| pass.iter().map(per_size).collect())).collect();
+    if cycles.is_empty() {
+        return Err(format!("`raw_data.{test}`, {what}, has no whole cycle"));
+    }
+    Ok(StripTest { length, width, cycles })
 }
 
 fn tests(raw: &Value) -> Result<StripTests, String> {

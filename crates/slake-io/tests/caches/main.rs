@@ -97,3 +97,45 @@ fn frames_and_bodies_out_of_order_are_refused() {
         assert!(cache.write(frame, &scene::bodies(frame)[first_body..]).is_err());
     }
 }
+
+#[test]
+fn a_remeshed_surface_may_appear_late_and_in_any_place_of_the_list() {
+    let late = |frame: u32| {
+        let (mut surfaces, mut fray) = (scene::bodies(frame), scene::bodies(8).remove(2));
+        (fray.name, fray.is_remeshed) = ("late".into(), true);
+        surfaces.splice(1..1, (frame >= 2).then_some(fray));
+        surfaces
+    };
+    for format in [Format::Usd, Format::Obj] {
+        let [whole, resumed] = [None, Some(3)].map(|stop| {
+            let folder = tempfile::tempdir().unwrap();
+            let mut cache = format.create(folder.path(), scene::FPS).unwrap();
+            for frame in 0..5 {
+                if stop == Some(frame) {
+                    cache = format.resume(folder.path(), scene::FPS, &cache.checkpoint().unwrap()).unwrap();
+                }
+                cache.write(frame, &late(frame)).unwrap();
+            }
+            cache.finish().unwrap();
+            files(folder.path())
+        });
+        assert_eq!(whole, resumed);
+        let has = |name: &str| whole.contains_key(Path::new(name));
+        assert!(format == Format::Usd || has("obj/late.0002.obj") && has("obj/late.mtl") && !has("obj/late.0001.obj"));
+    }
+}
+
+#[test]
+fn a_point_cache_keeps_a_vertex_that_slides_at_one_place_in_its_cloth() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut cache = Format::Pc2.create(folder.path(), scene::FPS).unwrap();
+    let mut quads = scene::bodies(0).remove(1);
+    cache.write(0, std::slice::from_ref(&quads)).unwrap();
+    quads.positions[1] = quads.positions[1].lerp(quads.positions[2], 0.25);
+    quads.slides.push(slake_geometry::Slide::new(1, 2, 0.25));
+    cache.write(1, std::slice::from_ref(&quads)).unwrap();
+    cache.finish().unwrap();
+    let bytes = fs::read(folder.path().join("pc2/布.pc2")).unwrap();
+    let (before, after) = bytes[32..].split_at(12 * quads.positions.len());
+    assert_eq!(before, after);
+}

@@ -7,6 +7,7 @@ mod obj;
 mod ply;
 mod sequence;
 mod stl;
+mod u3m;
 
 use std::io::{Cursor, ErrorKind};
 use std::path::Path;

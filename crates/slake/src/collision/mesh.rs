@@ -39,6 +39,8 @@ pub(crate) struct CollisionMesh<'a> {
     pub cells: &'a [[u32; 8]],
     /// Whether each vertex that it started with is on a seam of no width. Empty if none is.
     pub sewn: &'a [bool],
+    /// How many vertices have slid through its material.
+    pub slides: usize,
     /// Changes whenever it gets a mesh that has nothing to do with its last.
     pub revision: u64,
 }
@@ -46,7 +48,7 @@ pub(crate) struct CollisionMesh<'a> {
 impl<'a> CollisionMesh<'a> {
     /// One that has no tears, lattice or seams.
     pub fn new(kind: SurfaceKind, triangles: &'a [[u32; 3]], start: &'a [DVec3]) -> Self {
-        Self { kind, triangles, start, parents: &[], cells: &[], sewn: &[], revision: 0 }
+        Self { kind, triangles, start, parents: &[], cells: &[], sewn: &[], slides: 0, revision: 0 }
     }
 
     pub fn vertex_count(&self) -> usize {

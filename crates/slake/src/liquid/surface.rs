@@ -64,6 +64,8 @@ pub(super) struct WetSurface {
     /// Of the mesh that it lies on. A solid's can be replaced, so it remembers where those vertices were, in m.
     pub revision: u64,
     pub places: Vec<DVec3>,
+    /// How many of a cloth's vertices had slid when its links were found.
+    slides: usize,
     pub absorbency: Absorbency,
     /// Whether it is cloth, and not the skin of a solid.
     pub is_porous: bool,
@@ -138,8 +140,7 @@ impl WetSurface {
         let (body, mesh) = (env.body(self.body), env.body(self.body).mesh());
         let count = mesh.parents.len().max(mesh.start.len());
         self.absorbency = env.absorbency(self.body).unwrap_or(self.absorbency);
-        if count == self.pores.len() && (0..).zip(&self.pores).all(|(it, pore)| pore.area == body.area_and_mass(it)[0])
-        {
+        if (count, mesh.slides) == (self.pores.len(), std::mem::replace(&mut self.slides, mesh.slides)) {
             return;
         }
         let (first_split, mut roots) = (mesh.start.len(), Vec::from_iter(0..mesh.start.len() as u32));
@@ -152,7 +153,7 @@ impl WetSurface {
             let (capacity, conductance) = (mass * self.absorbency.capacity, links.iter().map(|link| link.weight).sum());
             Pore { area, capacity, room: capacity, reach, conductance, ..Pore::default() }
         };
-        let before = std::mem::replace(&mut self.pores, (0..count as u32).map(pore).collect());
+        self.pores = (0..count as u32).map(pore).collect();
         let mut rates: Vec<f64> = self.pores.iter().map(|pore| f64::from(pore.conductance) / pore.area).collect();
         let (_, median, above) = rates.select_nth_unstable_by(count / 2, f64::total_cmp);
         self.typical_rate = above.iter().copied().fold(*median, f64::max).min(2.0 * *median);
@@ -163,7 +164,6 @@ impl WetSurface {
         let mut areas: Vec<f64> = self.pores.iter().map(|pore| pore.area).collect();
         let new = (known.max(first_split)..count).map(|vertex| (vertex, mesh.parents[vertex] as usize));
         new.clone().rev().for_each(|(vertex, parent)| areas[parent] += areas[vertex]);
-        self.follow_slides(&Vec::from_iter(before.iter().zip(&areas).map(|(pore, area)| area / pore.area - 1.0)));
         for (vertex, parent) in new {
             let moved = self.amounts[parent] * (areas[vertex] / areas[parent]).min(1.0);
             self.amounts[parent] -= moved;
@@ -174,20 +174,6 @@ impl WetSurface {
         let soaked: BTreeMap<u32, Amount> =
             self.soaks.iter().copied().filter(|it| (it.0 as usize) < mesh.start.len()).collect();
         self.soaks = (0..).zip(&roots).filter_map(|(vertex, root)| Some((vertex, *soaked.get(root)?))).collect();
-    }
-
-    /// Where a slide has taken area from a vertex, the liquid in that goes to the neighbours that have gained. Each has
-    /// `grown` by a share of its area.
-    fn follow_slides(&mut self, grown: &[f64]) {
-        for (vertex, &growth) in grown.iter().enumerate().filter(|(_, growth)| **growth < -1e-6) {
-            let gain = |to: u32| grown.get(to as usize).map_or(0.0, |growth| growth.max(0.0));
-            let (links, moved) = (self.links.of(vertex), self.amounts[vertex] * -growth);
-            let whole: f64 = links.iter().map(|link| gain(link.to)).sum();
-            for link in links.iter().filter(|link| gain(link.to) > 0.0) {
-                self.amounts[vertex] -= moved * (gain(link.to) / whole);
-                self.amounts[link.to as usize] += moved * (gain(link.to) / whole);
-            }
-        }
     }
 
     /// Reads its vertices' heights, and the room that the pressure of the last frame leaves them.

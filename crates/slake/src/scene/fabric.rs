@@ -113,7 +113,7 @@ impl Fabric {
     /// How much of its shear is that of a continuous film: 1 for paper, and nearly 0 for a weave, whose yarns turn freely.
     pub fn film_share(&self) -> f64 {
         let isotropic = self.stretch[0].toe.min(self.stretch[1].toe) / (2.0 * (1.0 + self.poisson));
-        (self.shear.toe / isotropic).min(1.0)
+        (self.shear.toe / isotropic).min(1.0).powi(2)
     }
 }
 
@@ -196,7 +196,7 @@ impl FabricPreset {
         // Each is a stiffness in N/m and a strain, at the start of the knee and then at its end.
         #[rustfmt::skip]
         let curves = match self {
-            Self::Cotton =>    [[600.0,  0.0,   6e4,   0.15],  [400.0,  0.0,   4.8e4, 0.2],   [30.0,   0.15, 1.5e4, 0.65]],
+            Self::Cotton =>    [[600.0,  0.0,   6e4,   0.15],  [400.0,  0.0,   4.8e4, 0.2],   [20.0,   0.1,  1.5e4, 0.65]],
             Self::Silk =>      [[500.0,  0.0,   4e4,   0.1],   [400.0,  0.0,   3e4,   0.12],  [4.0,    0.2,  8e3,   0.7]],
             Self::Denim =>     [[1500.0, 0.0,   1e5,   0.2],   [1200.0, 0.0,   7e4,   0.15],  [150.0,  0.1,  2.5e4, 0.55]],
             Self::Wool =>      [[400.0,  0.0,   3e4,   0.3],   [300.0,  0.0,   2.5e4, 0.35],  [25.0,   0.2,  6e3,   0.75]],
@@ -206,7 +206,7 @@ impl FabricPreset {
             Self::Leather =>   [[2500.0, 0.0,   4e4,   0.3],   [2500.0, 0.0,   4e4,   0.3],   [600.0,  0.0,  1.5e4, 0.5]],
             Self::Paper =>     [[8000.0, 0.002, 3e5,   0.02],  [8000.0, 0.002, 1.5e5, 0.02],  [4000.0, 0.004, 8e4,  0.04]],
             Self::Foil =>      [[5000.0, 0.002, 1e5,   0.02],  [5000.0, 0.002, 1e5,   0.02],  [2500.0, 0.004, 4e4,  0.04]],
-            Self::Yarn => return [400.0, 400.0, 120.0].map(LoadCurve::linear),
+            Self::Yarn => return [400.0, 400.0, 200.0].map(LoadCurve::linear),
         };
         curves.map(|[toe, start, full, end]| LoadCurve { toe, full, start, span: end - start })
     }
@@ -215,7 +215,7 @@ impl FabricPreset {
         const NEVER: f64 = f64::INFINITY;
         #[rustfmt::skip]
         let [density, hysteresis, warp, weft, yield_curvature, damping, strength, rip_strength, thickness, friction] = match self {
-            Self::Cotton =>    [0.15,  0.5,  1.2e-5, 8e-6,   NEVER, 0.25,  8000.0, 0.4, 0.001,  0.5],
+            Self::Cotton =>    [0.15,  0.5,  1e-5,   7e-6,   NEVER, 0.25,  8000.0, 0.35, 0.001,  0.5],
             Self::Silk =>      [0.05,  0.35, 1.2e-6, 8e-7,   NEVER, 0.15,  6000.0, 0.4, 0.0005, 0.25],
             Self::Denim =>     [0.42,  0.5,  1.6e-4, 9e-5,   NEVER, 0.4,  16000.0, 0.5, 0.002,  0.6],
             Self::Wool =>      [0.28,  0.35, 2.2e-5, 1.8e-5, NEVER, 0.5,   6000.0, 0.6, 0.002,  0.7],
@@ -224,8 +224,8 @@ impl FabricPreset {
             Self::Jersey =>    [0.18,  0.5,  3e-6,   1.5e-6, NEVER, 0.4,   4000.0, 0.7, 0.001,  0.6],
             Self::Linen =>     [0.19,  0.5,  3.5e-5, 2.5e-5, 80.0,  0.25, 12000.0, 0.5, 0.001,  0.5],
             Self::Leather =>   [0.7,   0.45, 2e-4,   2e-4,   NEVER, 0.6,  12000.0, 0.7, 0.002,  0.7],
-            Self::Paper =>     [0.08,  0.3,  3e-4,   1.5e-4, 50.0,  0.15,  3000.0, 0.35, 0.0005, 0.4],
-            Self::Foil =>      [0.043, 0.6,  2.7e-5, 2.7e-5, 20.0,  0.15,  1300.0, 0.3, 0.0005, 0.3],
+            Self::Paper =>     [0.08,  0.3,  3e-4,   1.5e-4, 50.0,  0.15,  3000.0, 0.2, 0.0005, 0.4],
+            Self::Foil =>      [0.043, 0.6,  2.7e-5, 2.7e-5, 20.0,  0.15,  1300.0, 0.15, 0.0005, 0.3],
         };
         let (bending, [along, across, shear]) = (Stretch { warp, weft }, self.curves());
         Fabric {

@@ -42,11 +42,12 @@ fn strain_at<'a>(pass: impl Iterator<Item = &'a [f64; 2]> + Clone, tension: f64)
     Some(low[0] + (high[0] - low[0]) * (tension - low[1]) / (high[1] - low[1]))
 }
 
-/// Strains and tensions in N/m on a test's way out, unless it never pulled the strip taut.
+/// Tensions in N/m and the strains at which a test first reached them, unless it never pulled the strip taut.
 fn samples(test: &StripTest) -> Option<Vec<[f64; 2]>> {
-    let greatest = test.passes[0].iter().map(|sample| sample[1]).fold(0.0, f64::max);
+    let pulls = test.cycles.iter().flat_map(|[out, _]| out);
+    let greatest = pulls.clone().map(|sample| sample[1]).fold(0.0, f64::max);
     let levels = (0..LEVELS).map(|level| greatest * LIGHTEST.powf(level as f64 / (LEVELS - 1) as f64));
-    let found = levels.filter_map(|tension| Some([strain_at(test.passes[0].iter(), tension)?, tension]));
+    let found = levels.filter_map(|tension| Some([strain_at(pulls.clone(), tension)?, tension]));
     Some(found.filter(|sample| sample[0] > 0.0).collect::<Vec<_>>()).filter(|found| found.len() >= LEVELS / 2)
 }
 
@@ -93,16 +94,15 @@ fn bias_strain(test: &StripTest, (yarns, shear): ([LoadCurve; 2], LoadCurve), te
         if pull(angle) < tension { [angle, high] } else { [low, angle] }
     };
     let [angle, _] = (0..20).fold([0.0, PI / 2.0], bisect);
-    // The yarns from each clamp carry the pull into the diamond, and stretch as they do.
-    let stretched = yarns.map(|yarn| yarn.strain(tension)).iter().sum::<f64>() / 2.0;
+    // The pull crowds into the yarns that run from the clamps' corners, which are about half of all.
+    let stretched = yarns.map(|yarn| yarn.strain(2.0 * tension)).iter().sum::<f64>() / 2.0;
     free / length * (SQRT_2 * (PI / 4.0 - angle / 2.0).cos() - 1.0) * (1.0 + stretched) + stretched
 }
 
-/// The work of a test's way out, and what its way back returns, in J/m².
+/// The work of a test's last pull, and what its way back returns, in J/m².
 fn work(test: &StripTest) -> [f64; 2] {
-    let [out, back] = &test.passes;
     let area = |(a, b): (&[f64; 2], &[f64; 2])| (b[0] - a[0]) * a[1].midpoint(b[1]);
-    let cycle = || out.iter().chain(back);
+    let cycle = || test.cycles.last().into_iter().flatten().flatten();
     let (mut done, mut returned) = (0.0, 0.0);
     cycle().zip(cycle().skip(1)).map(area).for_each(|it| if it > 0.0 { done += it } else { returned -= it });
     [done, returned]
@@ -117,7 +117,8 @@ fn bending(tests: &[StripTest; 2]) -> f64 {
             pass.iter().map(|&[strain, tension]| -tension / (1.0 - strain / 2.0)).sum::<f64>() / pass.len() as f64;
         load * (test.length / (2.0 * PI)).powi(2)
     };
-    tests.iter().flat_map(|test| test.passes.iter().map(move |pass| of_pass(test, pass))).sum::<f64>() / 4.0
+    let passes = tests.iter().flat_map(|test| test.cycles.last().into_iter().flatten().map(move |pass| (test, pass)));
+    passes.map(|(test, pass)| of_pass(test, pass)).sum::<f64>() / 4.0
 }
 
 impl MeasuredFabric {

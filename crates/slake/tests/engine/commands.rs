@@ -247,7 +247,9 @@ fn a_move_goes_the_short_way_round_by_angles_or_by_a_quaternion() {
 
 #[test]
 fn the_first_tear_is_told_once_with_its_time_place_and_tension_and_a_cut_is_none() {
-    let mut world = build(tied(100.0));
+    let mut scene = tied(100.0);
+    scene.cloth[0].rip_strength = Some(1.0.into());
+    let mut world = build(scene);
     world.cut("c", &[DVec3::new(0.3, 0.0, 0.0), DVec3::new(0.1, 0.0, 0.0)]).unwrap();
     let grab = world.grab("c", DVec3::Z * 0.2).unwrap();
     let mut torn = Vec::new();

@@ -204,7 +204,8 @@ fn stained_sheets_that_tear_through_borders_and_pins_keep_their_mass_liquid_and_
         });
         scene.air.humidity = 1.0;
         let [start, end] = before_and_after(scene, 0.5);
-        assert!(end.positions.len() > start.positions.len() && end.uvs == start.uvs, "seed {seed}");
+        assert!(end.positions.len() > start.positions.len(), "seed {seed}");
+        assert_uvs_follow(&start, &end);
         totals(&end).into_iter().zip(totals(&start)).for_each(|(after, before)| assert_close(after, before, 1e-5));
     }
 }

@@ -203,3 +203,23 @@ pub fn lowest(surface: &Surface) -> f64 {
 pub fn warned(world: &World, words: &str) -> bool {
     world.warnings().iter().any(|warning| warning.to_string().contains(words))
 }
+
+/// Where each vertex of a torn sheet lay in the cloth at the `start`.
+pub fn material_places(start: &Surface, end: &Surface) -> Vec<DVec3> {
+    let mut places = start.positions.clone();
+    for slide in &end.slides {
+        let goal = places[end.source[slide.towards as usize] as usize];
+        places[slide.vertex as usize] = places[slide.vertex as usize].lerp(goal, slide.share);
+    }
+    end.source.iter().map(|&source| places[source as usize]).collect()
+}
+
+/// For a `rough_sheet` of half a metre, whose texture must stay where it was in the cloth.
+#[track_caller]
+pub fn assert_uvs_follow(start: &Surface, end: &Surface) {
+    let places = material_places(start, end);
+    for (&vertex, uv) in end.triangles.iter().flatten().zip(end.uvs.as_flattened()) {
+        let place = places[vertex as usize].as_vec3();
+        assert!(uv.distance(slake::Vec2::new(place.x, -place.z) * 2.0 + 0.5) < 1e-5, "{uv} at {place}");
+    }
+}

@@ -52,7 +52,8 @@ fn a_notch_runs_as_one_rip_and_every_split_is_an_event() {
         assert_eq!(status.pieces, 2, "seed {seed}");
         assert!(tears.len() < 35 && tears[0].cut && !tears[tears.len() - 1].cut, "seed {seed}: {} tears", tears.len());
         assert_close(status.mass, 0.25 * DENSITY, 1e-12);
-        assert_eq!((&end.uvs, end.revision), (&start.uvs, tears.len() as u64));
+        assert_eq!(end.revision, tears.len() as u64);
+        assert_uvs_follow(&start, &end);
         for (tear, vertex) in tears.iter().zip(start.positions.len()..) {
             assert_eq!((tear.vertex as usize, tear.parent), (vertex, end.parents[vertex]));
             assert_eq!(end.source[vertex], end.source[tear.parent as usize]);

@@ -3,15 +3,14 @@
 use bytemuck::cast_slice_mut;
 use glam::{DVec3, Vec3A, Vec4};
 use rustc_hash::FxHashSet;
-use slake_geometry::adjacency::{count_pieces, next, previous};
+use slake_geometry::adjacency::count_pieces;
 use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 
 use super::ClothBody;
 use super::fan::Stress;
-use super::kernels::membrane::cushion;
+use super::kernels::membrane::{cushion, sudden_stress};
 use super::kernels::weave;
 use super::material::FabricField;
-use super::partition::Pairing;
 use super::patch::{Patch, locate};
 use super::rest::start_share;
 use super::substep::SubstepInputs;
@@ -39,17 +38,14 @@ impl ClothBody {
     /// would fling it at many metres a second, and could tear it.
     fn cushion(&mut self, vertex: u32, by: DVec3) {
         for triangle in self.model.topology.fan(vertex).map(|corner| corner / 3) {
-            let Pairing { shared, half } = self.layout.pairings[triangle as usize];
-            let [from, to, third] = [shared, next(shared), previous(shared)].map(|it| self.model.topology.vertex(it));
             let shapes = [DVec3::ZERO, by].map(|by| {
-                let place =
-                    |it: u32| self.particle(it as usize).exact_position() + if it == vertex { by } else { DVec3::ZERO };
-                let [a, b] = if half == 0 { [from, to] } else { [to, from] };
-                [b, third].map(|end| (place(end) - place(a)).as_vec3().into())
+                let place = |it: u32| self.particle(it as usize).exact_position() + if it == vertex { by } else { DVec3::ZERO };
+                self.layout.spokes(&self.model.topology, triangle, place)
             });
             for seat in self.layout.seats(triangle) {
                 let (patch, (block, half, lane)) = (&mut self.patches[seat.patch as usize], locate(seat.index.into()));
-                cushion(patch.membrane(block, half), lane, shapes);
+                let [before, after] = shapes.map(|shape| sudden_stress(patch.membrane(block, half), lane, shape));
+                cushion(patch.membrane(block, half), lane, after - before);
             }
         }
     }
@@ -67,7 +63,7 @@ impl Body for ClothBody {
         for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
             let (patch, seat) = self.layout.core_seat(topology, first);
             let share = Stress::new(self.patches[patch].stress(seat)).largest().max(0.0) / 3.0;
-            corners.iter().for_each(|&vertex| tension[vertex as usize] += (share / data[vertex as usize].area) as f32);
+            corners.iter().for_each(|&vertex| tension[vertex as usize] += (share / data[vertex as usize].covered) as f32);
         }
         let (mass, dry) = (data.iter().map(|vertex| vertex.mass as f32).collect(), vec![0.0; data.len()]);
         let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
@@ -103,7 +99,7 @@ impl Body for ClothBody {
     fn mesh(&self) -> CollisionMesh<'_> {
         let (topology, kind) = (&self.model.topology, SurfaceKind::Dynamic { self_collision: self.self_collision });
         let untorn = CollisionMesh::new(kind, &topology.triangles, &self.model.start);
-        CollisionMesh { parents: &topology.parents, sewn: &self.sewn, ..untorn }
+        CollisionMesh { parents: &topology.parents, sewn: &self.sewn, slides: self.model.slides.made.len(), ..untorn }
     }
 
     fn properties(&self, vertex: u32) -> VertexProperties {
@@ -295,7 +291,8 @@ impl Body for ClothBody {
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {
         if self.model.start_share != start_share(self.easing) {
             self.model.start_share = start_share(self.easing);
-            pool.for_each(&mut self.patches, |patch| patch.ease(&self.model, &self.layout));
+            let positions = self.positions();
+            pool.for_each(&mut self.patches, |patch| patch.ease(&self.model, &self.layout, &positions));
         }
         let stencil = schedule.velocity_stencil();
         let sample = stencil.and_then(|stencil| (0..).zip(stencil).find(|(_, (when, _))| *when == substeps));

@@ -7,7 +7,11 @@ use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::{next, previous};
 
 use super::ClothBody;
-use super::rest::MaterialFrame;
+use super::model::VertexData;
+use super::rest::{MaterialFrame, RestTriangle};
+
+/// The radius of the mean in a neck, over the neck's width.
+const NECK: f64 = 1.5;
 
 /// A plane stress, in N/m, as Mohr's circle: turning the cloth by an angle turns `deviator` by twice that.
 #[derive(Clone, Copy, Debug, Default, derive_more::AddAssign, derive_more::Mul)]
@@ -59,13 +63,28 @@ pub(super) struct Surroundings {
     pub tension: f64,
     /// The mean stress nearby, in the frame of the fan.
     pub stress: Stress,
-    /// The corners of the triangles that were looked at, each with its distance over the radius of the mean.
-    pub corners: Vec<(u32, f64)>,
+    /// The triangles that were looked at, each with its distance over the radius of the mean.
+    pub triangles: Vec<(u32, f64)>,
 }
 
-/// Of a triangle in a mean, at a `distance` from the middle that is given as a share of the radius.
-fn weight(distance: f64) -> f64 {
-    (1.0 - distance * distance).max(0.0).powi(2)
+/// A triangle near a vertex, in the plane of that vertex's fan.
+struct FlatTriangle {
+    triangle: u32,
+    is_on_border: bool,
+    /// In m from the vertex.
+    middle: DVec2,
+    /// In m².
+    area: f64,
+    /// Its stress and its greatest tension, times its area.
+    stress: Stress,
+    tension: f64,
+}
+
+impl FlatTriangle {
+    /// In a mean. It fades towards the `radius`, so that no one triangle makes a jump.
+    fn weight(&self, radius: f64) -> f64 {
+        (1.0 - self.middle.length_squared() / (radius * radius)).max(0.0).powi(2)
+    }
 }
 
 impl ClothBody {
@@ -88,7 +107,7 @@ impl ClothBody {
             let (patch, seat) = self.layout.core_seat(&self.model.topology, corner);
             Stress::new(self.patches[patch].stress(seat)).largest()
         });
-        sum.sum::<f64>() / (3.0 * self.model.vertex_data[vertex as usize].area)
+        sum.sum::<f64>() / (3.0 * self.model.vertex_data[vertex as usize].covered)
     }
 
     /// `None` where the triangles do not form one fan, as at an edge with three faces.
@@ -109,43 +128,58 @@ impl ClothBody {
         (sectors.len() == topology.fan(vertex).count()).then_some(Fan { sectors, opening: border.map(|_| total) })
     }
 
-    /// Unfolds the triangles round a `fan`, each across an edge of one that lies flat already.
+    /// Lays the triangles round some `sectors` flat, each across an edge of one that lies flat already, as far as a
+    /// `reach` in m.
+    fn unfold(&self, sectors: &[Sector], reach: f64) -> Vec<FlatTriangle> {
+        let mut seen: FxHashSet<u32> = sectors.iter().map(|it| it.corner / 3).collect();
+        // Each triangle is given by a side: where that starts, and its direction.
+        let mut found: Vec<_> = sectors.iter().map(|it| (it.corner, DVec2::ZERO, DVec2::from_angle(it.angles[0]))).collect();
+        let mut flat = Vec::new();
+        while let Some(&(side, a, along)) = found.get(flat.len()) {
+            let (RestTriangle { sides: [first, _, last], area }, stress) = (self.model.rest_triangle(side), self.stress_at(side));
+            let length = first.length();
+            let (b, c) = (a + along * length, a + along.rotate(DVec2::new(-last.dot(first), 2.0 * area)) / length);
+            let middle = (a + b + c) / 3.0;
+            let is_on_border = self.model.twins_of(side as usize / 3).count() < 3;
+            flat.push(FlatTriangle { triangle: side / 3, is_on_border, middle, area, stress: stress.turned(along), tension: stress.largest() });
+            for (side, from, to) in [(side, a, b), (next(side), b, c), (previous(side), c, a)] {
+                let twin = self.model.topology.twin(side).filter(|twin| middle.length() < reach && seen.insert(twin / 3));
+                found.extend(twin.map(|twin| (twin, to, (from - to).normalize())));
+            }
+        }
+        flat
+    }
+
+    /// What is found round some `sectors` at a vertex.
+    ///
+    /// The last neck between a rip and a border has no wider cloth to share its load with, so the mean shrinks with it.
     ///
     /// Where the mesh is too coarse for a mean within the critical distance, two wider ones are taken. They show by what
     /// power of the distance the tension falls: 1/2 from a rip's tip, 1 from a pin, and 0 in a plain strip.
-    pub(super) fn surroundings(&self, vertex: u32, fan: &Fan) -> Surroundings {
-        let (topology, data) = (&self.model.topology, &self.model.vertex_data[vertex as usize]);
-        let reach = if data.coarseness > 1.0 { 2.0 } else { 1.0 };
-        let mut seen: FxHashSet<u32> = fan.sectors.iter().map(|it| it.corner / 3).collect();
-        // Each triangle is given by a side: where that starts, and its direction.
-        let mut unfolded: Vec<_> =
-            fan.sectors.iter().map(|it| (it.corner, DVec2::ZERO, DVec2::from_angle(it.angles[0]))).collect();
-        let (mut means, mut stress, mut near_area, mut corners) =
-            ([DVec2::ZERO; 2], Stress::default(), 0.0, Vec::new());
-        let mut index = 0;
-        while let Some(&(side, a, along)) = unfolded.get(index) {
-            index += 1;
-            let (at_rest, own) = (self.model.rest_triangle(side), self.stress_at(side));
-            let ([first, _, last], length) = (at_rest.sides, at_rest.sides[0].length());
-            let (b, c) =
-                (a + along * length, a + along.rotate(DVec2::new(-last.dot(first), 2.0 * at_rest.area)) / length);
-            let distance = (a + b + c).length() / (3.0 * data.radius);
-            for (mean, radius) in means.iter_mut().zip([1.0, 2.0]) {
-                *mean += DVec2::new(own.largest(), at_rest.area) * weight(distance / radius);
-            }
-            let nearness = weight(distance) / (distance + 0.1);
-            stress += own.turned(along) * nearness;
-            near_area += at_rest.area * nearness;
-            for (side, from, to) in [(side, a, b), (next(side), b, c), (previous(side), c, a)] {
-                corners.push((side, from.length() / data.radius));
-                let twin = topology.twin(side).filter(|twin| distance < reach && seen.insert(twin / 3));
-                unfolded.extend(twin.map(|twin| (twin, to, (from - to).normalize())));
-            }
+    pub(super) fn surroundings(&self, vertex: u32, sectors: &[Sector]) -> Surroundings {
+        let VertexData { radius, coarseness, .. } = self.model.vertex_data[vertex as usize];
+        let flat = self.unfold(sectors, radius * if coarseness > 1.0 { 2.0 } else { 1.0 });
+        let mean = |radius: f64| {
+            let sums: DVec2 = flat.iter().map(|it| DVec2::new(it.tension, it.area) * it.weight(radius)).sum();
+            (sums.x / sums.y.max(f64::MIN_POSITIVE)).max(0.0)
+        };
+        let mut tension = mean(radius);
+        if coarseness > 1.0 && tension > 0.0 {
+            tension *= coarseness.powf((tension / mean(2.0 * radius)).log2().clamp(0.0, 1.0));
         }
-        let [near, wide] = means.map(|mean| mean.x / mean.y.max(f64::MIN_POSITIVE));
-        let power =
-            if data.coarseness > 1.0 && near > wide && wide > 0.0 { (near / wide).log2().min(1.0) } else { 0.0 };
-        let stress = stress * near_area.max(f64::MIN_POSITIVE).recip();
-        Surroundings { tension: near * data.coarseness.powf(power), stress, corners }
+        if self.model.topology.is_tip(vertex) {
+            let ahead = DVec2::from_angle(sectors[sectors.len() - 1].angles[1] / 2.0);
+            let borders = flat.iter().filter(|it| it.is_on_border && it.middle.dot(ahead) > it.middle.length() / 2.0);
+            let neck = borders.map(|it| NECK * it.middle.length()).filter(|&neck| neck < radius).reduce(f64::min);
+            tension = neck.map_or(tension, |neck| tension.max(mean(neck)));
+        }
+        let (mut stress, mut area) = (Stress::default(), f64::MIN_POSITIVE);
+        for it in &flat {
+            let nearness = it.weight(radius) / (it.middle.length() + 0.1 * radius);
+            stress += it.stress * nearness;
+            area += it.area * nearness;
+        }
+        let triangles = flat.iter().map(|it| (it.triangle, it.middle.length() / radius)).collect();
+        Surroundings { tension, stress: stress * area.recip(), triangles }
     }
 }

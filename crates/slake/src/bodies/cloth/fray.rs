@@ -19,11 +19,11 @@ use crate::scene::{Cloth, FabricPreset};
 
 /// The distance between threads and their radius, over the cloth's thickness.
 const SPACING: f64 = 1.2;
-const RADIUS: f64 = 0.17;
+const RADIUS: f64 = 0.25;
 /// The most threads on one edge, so that a coarse mesh of thin cloth stays light.
-const MOST_THREADS: f64 = 32.0;
+const MOST_THREADS: f64 = 16.0;
 /// The straight pieces of a thread's end, and of a curl.
-const SEGMENTS: usize = 4;
+const SEGMENTS: usize = 3;
 const CURL_SEGMENTS: usize = 8;
 /// The share of threads that have come unwoven along the lip, and so are several times as long.
 const UNWOVEN: f64 = 0.06;

@@ -7,6 +7,7 @@
 //! A tear only ever removes neighbours, and a new vertex stays with its parent's patch. So no triangle enters or
 //! leaves a patch, and a tear is a few edits in place.
 
+use glam::DVec3;
 use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::{Buckets, next, previous};
 
@@ -14,7 +15,7 @@ use super::model::Model;
 use super::partition::{self, Pairing};
 use super::patch::Patch;
 use super::topology::Topology;
-use crate::compute::{LANES, Table};
+use crate::compute::{LANES, Table, V3};
 use crate::particles::{Particle, PatchIndex};
 use crate::schema::SceneError;
 
@@ -114,6 +115,14 @@ impl Layout {
     pub fn core_seat(&self, topology: &Topology, corner: u32) -> (usize, usize) {
         let patch = self.homes[topology.vertex(corner) as usize].patch;
         (patch as usize, self.seat_in(patch, corner / 3).expect("a patch holds every triangle at its own vertices"))
+    }
+
+    /// The vectors from a triangle's corner A to B and to its third corner, if each vertex has this `place`.
+    pub fn spokes(&self, topology: &Topology, triangle: u32, place: impl Fn(u32) -> DVec3) -> [V3<f32>; 2] {
+        let Pairing { shared, half } = self.pairings[triangle as usize];
+        let [from, to, third] = [shared, next(shared), previous(shared)].map(|it| place(topology.vertex(it)));
+        let [a, b] = if half == 0 { [from, to] } else { [to, from] };
+        [b, third].map(|end| (end - a).as_vec3().into())
     }
 
     /// Points every copy of a triangle at its vertices.

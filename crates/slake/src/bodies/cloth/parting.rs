@@ -27,6 +27,8 @@ pub(super) struct Plan {
     cuts: Vec<u32>,
     /// The vertices on those, which must stay where they are.
     pub reached: FxHashSet<u32>,
+    /// The vertices from which rips start or go on, with the mean tension round them in N/m.
+    pub tensions: Vec<(u32, f64)>,
     /// The vertices of the triangles that slides have changed.
     reshaped: Vec<u32>,
 }
@@ -155,12 +157,15 @@ impl ClothBody {
 
     /// Carries out its plan, at `time` in s.
     pub(super) fn part(&mut self, time: f64) -> Vec<Tear> {
-        let Plan { mut rips, cuts, reshaped, .. } = std::mem::take(&mut self.plan);
+        let Plan { mut rips, cuts, reshaped, tensions, .. } = std::mem::take(&mut self.plan);
         let topology = &self.model.topology;
         let mut seen = FxHashSet::default();
         rips.retain(|&side| seen.insert(topology.mates(side).fold(side, u32::min)));
         self.ripped.extend(rips.iter().filter_map(|&side| Some(RippedEdge::new([side, topology.twin(side)?]))));
         let mut tears = self.sever(&rips, reshaped, time, false);
+        for tear in &mut tears {
+            tear.tension = tensions.iter().find(|it| it.0 == tear.parent).or(tensions.first()).map_or(tear.tension, |it| it.1);
+        }
         tears.extend(self.sever(&cuts, Vec::new(), time, true));
         tears
     }

@@ -109,7 +109,7 @@ impl ClothBody {
                 return;
             };
             let back = fan.sectors.iter().find(|it| it.corner == next(taken)).map_or(0.0, |it| it.angles[1]);
-            let (ahead, Surroundings { tension, stress, .. }) = ((back + PI) % TAU, self.surroundings(tip, &fan));
+            let (ahead, Surroundings { tension, stress, .. }) = ((back + PI) % TAU, self.surroundings(tip, &fan.sectors));
             // A weak line may turn it, and that is judged in the next batch.
             let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0);
             let load = tension * stress.across(ahead) / stress.largest();
@@ -124,6 +124,7 @@ impl ClothBody {
         if tension * share <= overload * self.strength(vertex) || !self.plan.reached.insert(vertex) {
             return false;
         }
+        self.plan.tensions.push((vertex, tension));
         self.run(fan, angle);
         // Within the cloth it runs both ways. The first may have moved the fan's rim.
         if let Some(fan) = self.fan(vertex).filter(|fan| fan.opening.is_none()) {
@@ -173,23 +174,24 @@ impl ClothBody {
             }
             let overload = if is_tip || self.plan.rips.is_empty() { 1.0 } else { SECOND_RIP };
             let Some(fan) = self.fan(vertex) else {
-                if self.tension(vertex) > overload * self.strength(vertex) {
+                let sectors = self.model.topology.fan(vertex).map(|corner| Sector { corner, angles: [0.0; 2] });
+                if self.surroundings(vertex, &sectors.collect_vec()).tension > overload * self.strength(vertex) {
                     self.unjoin(vertex);
                 }
                 continue;
             };
-            let Surroundings { tension, stress, corners } = self.surroundings(vertex, &fan);
+            let Surroundings { tension, stress, triangles } = self.surroundings(vertex, &fan.sectors);
             let mut rips = self.rip_from(vertex, (&fan, stress), tension, overload);
             // A corner that is pulled along its diagonal cannot split, and comes off beside its vertex.
             if !rips && !is_tip && tension > overload * self.strength(vertex) {
                 rips = self.model.topology.neighbours(vertex).unique().collect_vec().into_iter().any(|other| {
                     let Some(fan) = self.fan(other) else { return false };
-                    let stress = self.surroundings(other, &fan).stress;
+                    let stress = self.surroundings(other, &fan.sectors).stress;
                     self.rip_from(other, (&fan, stress), tension, overload)
                 });
             }
-            let near = corners.into_iter().filter(|&(_, distance)| rips || distance < 0.5);
-            spoken_for.extend(near.map(|(corner, _)| self.model.topology.vertex(corner)));
+            let near = triangles.into_iter().filter(|&(_, distance)| distance < if rips { 1.0 } else { 0.5 });
+            spoken_for.extend(near.flat_map(|(triangle, _)| self.model.topology.triangles[triangle as usize]));
         }
     }
 }

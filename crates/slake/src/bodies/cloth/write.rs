@@ -4,7 +4,7 @@ use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::{next, previous};
 
 use super::kernels::bending::{hinge_angle, moment_index};
-use super::kernels::membrane::{cushion, relaxed_stress, yarns_and_film};
+use super::kernels::membrane::{cushion, relaxed_stress, sudden_stress, yarns_and_film};
 use super::layout::Layout;
 use super::model::Model;
 use super::patch::{Patch, locate, set_lane};
@@ -67,14 +67,15 @@ impl Patch {
         }
     }
 
-    /// Call after the start's share in the rest shape has changed.
-    pub fn ease(&mut self, model: &Model, layout: &Layout) {
+    /// Call after the start's share in the rest shape has changed. The vertices are at these `positions`.
+    pub fn ease(&mut self, model: &Model, layout: &Layout, positions: &[DVec3]) {
         for (seat, (block, half, lane)) in (0..self.seated.len()).map(|seat| (seat, locate(seat))) {
-            if self.seated[seat].is_some() {
-                let before = self.membranes[block][half].rest_shape(lane);
+            if let Some(triangle) = self.seated[seat] {
+                let shape = layout.spokes(&model.topology, triangle, |vertex| positions[vertex as usize]);
+                let before = sudden_stress(self.membrane(block, half), lane, shape);
                 self.write_triangle(model, layout, seat);
-                let after = self.membranes[block][half].rest_shape(lane);
-                cushion(self.membrane(block, half), lane, [after, before]);
+                let after = sudden_stress(self.membrane(block, half), lane, shape);
+                cushion(self.membrane(block, half), lane, after - before);
             }
         }
     }
@@ -94,7 +95,7 @@ impl Patch {
         set_lane(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
         let scale = sudden * rest_triangle.area * share;
         set_lane(&mut membrane.stiffness, lane, yarns_and_film(&fabric).map(|lasting| lasting * scale));
-        weave.set(&mut state.slip, lane, &fabric, scale);
+        weave.set(&mut state.slip, lane, &fabric, [rest_triangle.area, scale]);
         state.per_area.0[lane] =
             if model.is_clamped(triangle as u32) { 0.0 } else { rest_triangle.area.recip() as f32 };
         state.tear_threshold.0[lane] = tear_threshold(model, layout, triangle);

@@ -53,14 +53,6 @@ pub(crate) struct Membrane {
     pub relaxed: [Row; 3],
 }
 
-impl Membrane {
-    /// The vectors from A to B and to the third corner at which it has no stress, in m.
-    pub fn rest_shape(&self, lane: usize) -> [V3<f32>; 2] {
-        let V3 { x: a, y: b, z: d } = V3::load(One, &self.inverse_shape, lane);
-        [V3::new(1.0 / a, 0.0, 0.0), V3::new(-b / (a * d), 1.0 / d, 0.0)]
-    }
-}
-
 /// What one half of each pair needs once a batch.
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub(crate) struct StressState {
@@ -322,18 +314,27 @@ pub(crate) fn measure_and_relax<L: Lanes>(
     overloaded
 }
 
-/// Lets the stress of a sudden change of shape count as relaxed, so that it comes on slowly and does not ring. Each
-/// shape is given by the vectors from A to B and to the third corner.
-pub(crate) fn cushion(
-    (membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState),
+/// That of one `lane`, given the vectors from A to B and to its third corner.
+pub(crate) fn sudden_stress(
+    (membrane, weave, _): (&mut Membrane, &mut Weave, &mut StressState),
     lane: usize,
-    shapes: [[V3<f32>; 2]; 2],
-) {
-    let [before, after] = shapes.map(|[edge, spoke]| {
-        let [_, metric] = deformation(V3::load(One, &membrane.inverse_shape, lane), edge, spoke);
-        stress(One, membrane, lane, metric, terms(One, (membrane, Some(weave)), lane, metric))
-    });
-    let relaxed = swap_frame(One, membrane, lane, V3::load(One, &membrane.relaxed, lane) + (after - before));
+    [edge, spoke]: [V3<f32>; 2],
+) -> V3<f32> {
+    let [_, metric] = deformation(V3::load(One, &membrane.inverse_shape, lane), edge, spoke);
+    stress(One, membrane, lane, metric, terms(One, (membrane, Some(weave)), lane, metric))
+}
+
+/// Lets a sudden `change` of stress count as relaxed, so that it comes on slowly and does not ring.
+pub(crate) fn cushion((membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState), lane: usize, change: V3<f32>) {
+    // Slack yarns could not hold a relaxed compression back, and it would crush them. So only the tension counts there.
+    let [mean, radius] = mohr_circle(change);
+    let change = if weave.has_slack(lane) && mean < radius {
+        let (half, deviator) = ((mean + radius).max(0.0) / 2.0, change - V3::new(mean, mean, 0.0));
+        (V3::new(1.0, 1.0, 0.0) + deviator * radius.max(f32::MIN_POSITIVE).recip()) * half
+    } else {
+        change
+    };
+    let relaxed = swap_frame(One, membrane, lane, V3::load(One, &membrane.relaxed, lane) + change);
     relaxable(One, (membrane, weave), lane, relaxed).store(One, &mut state.relaxed_strain, lane);
     relaxed_stress(One, membrane, state, lane);
 }

@@ -77,12 +77,12 @@ proptest! {
     #[test]
     fn a_weave_is_the_gradient_of_its_energy(shifts in prop::array::uniform4([-0.2..0.2_f32, -0.2..0.2, -0.2..0.2]), warp in 0.0..3.0_f64) {
         let (yarn, shear) = (LoadCurve { toe: 2.0, full: 9.0, start: 0.02, span: 0.1 }, LoadCurve { toe: 0.2, full: 4.0, start: 0.05, span: 0.2 });
-        let fabric = Fabric { stretch: [yarn; 2], shear, hysteresis: 0.0, ..FabricPreset::Cotton.fabric() };
+        let fabric = Fabric { stretch: [yarn; 2], shear, hysteresis: 0.0, bending: 0.0.into(), ..FabricPreset::Cotton.fabric() };
         let ((sin, cos), mut half, mut weave) = (warp.sin_cos(), Membrane::zeroed(), Weave::zeroed());
         half.inverse_shape = [1.0, 0.0, 1.0].map(first_lane);
         half.grain = [(2.0 * warp).cos() / 2.0, (2.0 * warp).sin() / 2.0].map(first_lane);
         half.stiffness = [yarn.toe, yarn.toe, 0.0, 0.0].map(first_lane);
-        weave.set(&mut Zeroable::zeroed(), 0, &fabric, 1.0);
+        weave.set(&mut Zeroable::zeroed(), 0, &fabric, [1.0; 2]);
         let knee = |curve: LoadCurve, strain: f64| {
             let cubed = |from: f64| (strain - from).max(0.0).powi(3);
             curve.rise() * (cubed(curve.start) - cubed(curve.start + curve.span)) / 6.0
@@ -90,7 +90,7 @@ proptest! {
         let energy = |[a, b, c, d]: [DVec3; 4]| {
             let each = |u: DVec3, v: DVec3| {
                 let (u, v) = (u * cos + v * sin, v * cos - u * sin);
-                let pulled = |strain: f64| yarn.toe * (strain - strain.clamp(-0.1, 0.0)).powi(2) / 2.0 + knee(yarn, strain);
+                let pulled = |strain: f64| yarn.toe * (strain - strain.clamp(-0.3, 0.0)).powi(2) / 2.0 + knee(yarn, strain);
                 let turn = (2.0 * u.dot(v) / (u.length() + v.length())).abs();
                 let turned = shear.toe * (1.0 - fabric.film_share()) * turn * turn / 2.0 + knee(shear, turn);
                 pulled(u.length() - 1.0) + pulled(v.length() - 1.0) + turned

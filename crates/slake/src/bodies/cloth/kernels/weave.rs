@@ -1,8 +1,9 @@
 //! What makes a weave more than a film: yarns that go slack, stiffen, jam and rub.
 //!
-//! A yarn that is pushed buckles on a scale that no mesh shows, so it bears tension alone. Without that, triangles could
-//! fold only along the mesh's edges, and a heap would stand like a tent. This is a tension field (Skouras et al. 2014,
-//! *Designing inflatable structures*). Slack is limited, so that wind and contact cannot crush a triangle.
+//! Cloth that is pushed buckles, often on a scale that the mesh cannot show. So a yarn bears no more compression than the
+//! Euler load of one triangle's length, and beyond that it is *slack*. Longer folds buckle sooner, and the mesh still shows
+//! those. Without slack, triangles could fold only along their edges, and a heap would stand like a tent. It is a tension
+//! field (Skouras et al. 2014, *Designing inflatable structures*), and is limited so that nothing can crush a triangle.
 //!
 //! Warp, weft and shear each add the knee of their [curve](LoadCurve). Shear is measured as `γ = 2 u·v / (|u| + |v|)` of
 //! the two yarns. That is the sine of the angle by which they have turned, and it grows no faster than they stretch.
@@ -11,13 +12,15 @@
 //! sticks when the pull turns back, and returns only once the knee is slack. So a cycle loses that share of its work at
 //! any speed, as real cloth does (Miguel et al. 2013, *Modeling and estimation of internal friction in cloth*).
 
+use std::f64::consts::PI;
+
 use bytemuck::Zeroable;
 
 use crate::compute::{Lanes, Real, Row, V3};
 use crate::scene::{Fabric, LoadCurve};
 
 /// The compression that a yarn takes up by buckling.
-const SLACK: f64 = 0.1;
+const SLACK: f64 = 0.3;
 
 /// Tension that starts late, grows with the square of the strain, and goes on straight.
 #[derive(Clone, Copy, Debug, Zeroable)]
@@ -36,7 +39,8 @@ pub(crate) struct Weave {
     knees: [Knee; 3],
     /// What shear's toe adds to the film's stiffness, times area, in N m.
     shear: Row,
-    /// The strain, below zero, down to which yarns are slack.
+    /// The compression at which warp and weft buckle, and how much more they then take up, below zero.
+    buckling: [Row; 2],
     slack: Row,
 }
 
@@ -66,8 +70,8 @@ impl Knee {
 }
 
 impl Weave {
-    /// Gives a `lane` its `fabric`, with every stiffness multiplied by `scale`, in m².
-    pub fn set(&mut self, slip: &mut Slip, lane: usize, fabric: &Fabric, scale: f64) {
+    /// Gives a `lane` its `fabric`, with every stiffness multiplied by `scale`. That and its `area` are in m².
+    pub fn set(&mut self, slip: &mut Slip, lane: usize, fabric: &Fabric, [area, scale]: [f64; 2]) {
         let (elastic, curves) = (1.0 - fabric.hysteresis, [fabric.stretch[0], fabric.stretch[1], fabric.shear]);
         for (index, (knee, curve @ LoadCurve { start, span, .. })) in self.knees.iter_mut().zip(curves).enumerate() {
             slip.starts[index].0[lane] = start as f32;
@@ -77,8 +81,17 @@ impl Weave {
         }
         slip.hysteresis.0[lane] = fabric.hysteresis as f32;
         self.shear.0[lane] = (scale * fabric.shear.toe * (1.0 - fabric.film_share())) as f32;
+        for (yarn, bending) in [fabric.bending.warp, fabric.bending.weft].into_iter().enumerate() {
+            // Its length squared is about twice its area.
+            let euler_load = PI * PI * bending / (2.0 * area);
+            self.buckling[yarn].0[lane] = (euler_load / fabric.stretch[yarn].toe) as f32;
+        }
         // A yarn that narrows by its Poisson ratio is not being pushed.
         self.slack.0[lane] = if fabric.poisson == 0.0 && is_needed(fabric) { -SLACK as f32 } else { 0.0 };
+    }
+
+    pub fn has_slack(&self, lane: usize) -> bool {
+        self.slack.0[lane] < 0.0
     }
 
     /// Leaves a `lane` with no stiffness.
@@ -102,9 +115,11 @@ impl Weave {
         let jam = self.knees[2].tension(lanes, lane, turn.magnitude()).with_sign_of(turn);
         let shear = (lanes.load(&self.shear, lane) * turn + jam) * per_sum;
         let eased = shear * turn;
+        let warp_slack = (warp + lanes.load(&self.buckling[0], lane)).at_least(slack).at_most(zero);
+        let weft_slack = (weft + lanes.load(&self.buckling[1], lane)).at_least(slack).at_most(zero);
         V3::new(
-            toes[0] * (warp - warp.at_least(slack).at_most(zero)) + self.knees[0].tension(lanes, lane, warp) - eased,
-            toes[1] * (weft - weft.at_least(slack).at_most(zero)) + self.knees[1].tension(lanes, lane, weft) - eased,
+            toes[0] * (warp - warp_slack) + self.knees[0].tension(lanes, lane, warp) - eased,
+            toes[1] * (weft - weft_slack) + self.knees[1].tension(lanes, lane, weft) - eased,
             shear + shear,
         )
     }

@@ -32,8 +32,9 @@ const COARSEST: f64 = 3.0;
 /// What a vertex takes from the triangles round it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct VertexData {
-    /// In m².
+    /// In m²: the cloth whose mass it has, and that which it covers at rest. They differ next to a [slide](Slides).
     pub area: f64,
+    pub covered: f64,
     /// In kg.
     pub mass: f64,
     /// When dry, in N/m.
@@ -145,8 +146,8 @@ impl Model {
         let (mut thickness, mut friction, mut weakest) = (0.0, 0.0, 1.0_f64);
         let (is_tip, mut distance, mut triangles) = (self.topology.is_tip(vertex), 0.0, 0.0);
         for corner in self.topology.fan(vertex) {
-            let (fabric, area) = (self.fabric.at(corner as usize / 3), self.rest_triangle(corner).area / 3.0);
-            data.area += area;
+            let (fabric, area) = (self.fabric.at(corner as usize / 3), self.first_area(corner / 3) / 3.0);
+            (data.area, data.covered) = (data.area + area, data.covered + self.rest_triangle(corner).area / 3.0);
             data.mass += area * fabric.density;
             data.strength = data.strength.min(fabric.strength * if is_tip { fabric.rip_strength } else { 1.0 });
             (distance, triangles) = (distance + area * fabric.critical_distance, triangles + 1.0);

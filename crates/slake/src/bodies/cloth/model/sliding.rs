@@ -15,6 +15,8 @@ use crate::bodies::cloth::rest::RestTriangle;
 
 /// No triangle is left with less than this share of the area that it was built with.
 const LEAST_AREA: f64 = 0.2;
+/// Nor is it turned at rest by more than the angle of this cosine, so that a pleat or a corner stays.
+const LEAST_COSINE: f64 = 0.95;
 /// A border that turns by less than the angle of this sine counts as straight.
 const STRAIGHT: f64 = 1e-3;
 
@@ -37,6 +39,11 @@ pub(crate) struct Slides {
 }
 
 impl Model {
+    /// What a triangle was built with, in m². It keeps the mass and the liquid of that, so a slide loses neither.
+    pub fn first_area(&self, triangle: u32) -> f64 {
+        self.slides.first_areas.get(&triangle).copied().unwrap_or_else(|| self.rest_triangle(3 * triangle).area)
+    }
+
     /// Whether a slide keeps the cloth's outline and its pattern, and makes no sliver.
     pub fn can_slide(&self, CornerSlide { from, to, share }: CornerSlide) -> bool {
         let (topology, vertex) = (&self.topology, self.topology.vertex(from));
@@ -50,11 +57,10 @@ impl Model {
             let was = self.rest_triangle(corner);
             let will_be =
                 RestTriangle::new(corner, |it| if it == corner { here + way * share } else { self.rest_position(it) });
-            let first_area = self.slides.first_areas.get(&(corner / 3)).copied().unwrap_or(was.area);
             self.rest_position(corner) == here
                 && (topology.twin(corner).is_some() || is_along(next(corner)))
                 && (topology.twin(previous(corner)).is_some() || is_along(previous(corner)))
-                && will_be.area * will_be.normal().dot(was.normal()) > LEAST_AREA * first_area
+                && will_be.normal().dot(was.normal()) > LEAST_COSINE && will_be.area > LEAST_AREA * self.first_area(corner / 3)
         })
     }
 
@@ -66,8 +72,8 @@ impl Model {
         }
         let place = self.rest_position(from).lerp(self.rest_position(to), share);
         for corner in self.topology.fan(self.topology.vertex(from)).collect::<Vec<_>>() {
-            let area = self.rest_triangle(corner - corner % 3).area;
-            self.slides.first_areas.entry(corner / 3).or_insert(area);
+            let area = self.first_area(corner / 3);
+            self.slides.first_areas.insert(corner / 3, area);
             self.rest.as_flattened_mut()[corner as usize] = place;
             self.renew_stretch_rows(corner / 3);
         }
