@@ -3,11 +3,14 @@
 //! Two sheets cross along a curve, the *contour*, and neither has a side that is known to be wrong. But any move that
 //! shortens the contour makes progress, and it vanishes when they are apart. This is the method of Volino and
 //! Magnenat-Thalmann 2006, *Resolving surface collisions through intersection contour minimization*. It needs no
-//! history, and works at borders too. A solid does have a right side, so there the way out counts for more.
+//! history, and works at borders too. A solid does have a right side, so there the way out counts for more. So it does
+//! where a contour cuts a sheet in two, and the smaller part is taken to be the one that has come through (Baraff, Witkin
+//! and Kass 2003, *Untangling cloth*).
 
 use std::collections::BTreeMap;
 
 use glam::DVec3;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::solid::Sets;
 
 use super::CollisionWorld;
@@ -25,6 +28,11 @@ const FLAT_GRADIENT: f64 = 0.2;
 const OWN_SHARE: f64 = 0.5;
 /// The share that both have beside the way out of a solid.
 const SHARE_IN_A_SOLID: f64 = 0.2;
+
+/// The weight that the way back has beside the gradient of the whole contour.
+const BACK_SHARE: f64 = 2.0;
+/// A part of a sheet with more vertices than this is not what has come through.
+const LARGE_PART: usize = 1000;
 
 /// An edge that passes through a triangle.
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +123,33 @@ impl CollisionWorld<'_> {
         Some(-outward.normalize_or_zero().project_onto_normalized(normal))
     }
 
+    /// For each end of a sheet's edge that crosses a sheet, how many vertices can be reached from it without crossing one.
+    fn part_sizes(self, intersections: &[Intersection]) -> FxHashMap<(u32, u32), usize> {
+        let of_sheets = intersections.iter().filter(|it| it.surfaces.iter().all(|&it| self.surfaces[it as usize].is_sheet()));
+        let both_ways = |it: &Intersection| [(it.surfaces[0], it.edge), (it.surfaces[0], [it.edge[1], it.edge[0]])];
+        let (crossed, mut sizes) = (FxHashSet::from_iter(of_sheets.clone().flat_map(both_ways)), FxHashMap::default());
+        for (surface, [start, _]) in of_sheets.flat_map(both_ways) {
+            let (mesh, mut part, mut seen) = (&self.surfaces[surface as usize].mesh, vec![start], FxHashSet::from_iter([start]));
+            let (mut known, mut visited) = (None, 0);
+            while let Some(&vertex) = part.get(visited).filter(|_| known.is_none() && visited < LARGE_PART) {
+                (known, visited) = (sizes.get(&(surface, vertex)).copied(), visited + 1);
+                let neighbours = mesh.fan(vertex).flat_map(|corner| mesh.triangles[corner as usize / 3]);
+                part.extend(neighbours.filter(|&it| !crossed.contains(&(surface, [vertex, it])) && seen.insert(it)));
+            }
+            sizes.extend(part.into_iter().map(|vertex| ((surface, vertex), known.unwrap_or(visited))));
+        }
+        sizes
+    }
+
+    /// The way in which an intersection's edge is to move so that the smaller of the parts at its ends goes back.
+    fn way_back(self, it: &Intersection, sizes: &FxHashMap<(u32, u32), usize>) -> Option<DVec3> {
+        let [own, other] = it.surfaces.map(|surface| self.surfaces[surface as usize]);
+        let [from, to] = it.edge.map(|end| sizes.get(&(it.surfaces[0], end)).copied());
+        let (from, to) = from.zip(to).filter(|&(from, to)| other.is_sheet() && 2 * from.min(to) < from.max(to))?;
+        let edge = own.vertices[it.edge[1] as usize].position - own.vertices[it.edge[0] as usize].position;
+        (if from < to { edge } else { -edge }).project_onto(other.normal(it.triangle)).try_normalize()
+    }
+
     /// The contacts that shorten the contours of these `intersections`.
     pub fn untangling_contacts(self, intersections: &[Intersection]) -> Vec<Contact> {
         // Each contour runs between two strips of triangles, which are found as sets of vertices.
@@ -134,8 +169,14 @@ impl CollisionWorld<'_> {
             *sums.entry([own, other]).or_default() += gradient;
             *sums.entry([other, own]).or_default() -= gradient;
         }
+        let (sizes, mut ways_back) = (self.part_sizes(intersections), BTreeMap::<[u32; 2], DVec3>::new());
+        for (it, &[own, other]) in intersections.iter().zip(&features) {
+            let back = self.way_back(it, &sizes).unwrap_or_default();
+            *ways_back.entry([own, other]).or_default() += back;
+            *ways_back.entry([other, own]).or_default() -= back;
+        }
         let contact = |((it, strips), gradient): ((&Intersection, [u32; 2]), DVec3)| {
-            let shortening = bounded(sums[&strips]) + gradient * OWN_SHARE;
+            let shortening = bounded(sums[&strips]) + gradient * OWN_SHARE + bounded(ways_back[&strips]) * BACK_SHARE;
             let normal = self
                 .way_out(it)
                 .map_or(shortening, |out| out + shortening * SHARE_IN_A_SOLID)

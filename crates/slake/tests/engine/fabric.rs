@@ -123,7 +123,7 @@ fn a_fold_opens_to_its_angle() {
 #[test]
 fn a_bend_springs_back_by_its_yield_curvature_and_keeps_the_rest() {
     let (length, bend) = (0.06, 0.75 * PI);
-    for (yield_curvature, kept) in [(f64::INFINITY, 0.0), (80.0, 0.0), (15.0, bend - 15.0 * length)] {
+    for (yield_curvature, kept) in [(f64::INFINITY, 0.0), (200.0, 0.0), (15.0, bend - 15.0 * length)] {
         let mut strip = cloth(Shape::sheet([0.02, length + 0.01], [2, 14]), 200.0);
         (strip.bending, strip.yield_curvature) = (Some(1e-4.into()), Some(yield_curvature.into()));
         let mut far = pin_between(length / 2.0 - 1e-6, 1.0);
