@@ -68,7 +68,7 @@ fn presets() -> String {
         "---|".repeat(names.len() + 1)
     );
     for preset in FabricPreset::ALL {
-        let values = preset.values().map(|(_, value)| literal(&value));
+        let values = preset.values().map(|(_, value)| literal(&value).replace('"', ""));
         let _ = writeln!(table, "| `{}` | {} |", preset.word(), values.join(" | "));
     }
     table

@@ -40,7 +40,7 @@ const CREATOR: &str = concat!("slake ", env!("CARGO_PKG_VERSION"));
 
 /// A bake on its way to disk. Once a call has failed so do all later ones; [`Format::resume`] is the way on.
 pub trait Cache: Send {
-    /// Adds a frame. Frames count from 0. Each has the surfaces of the one before, and any new ones are remeshed.
+    /// Adds a frame. Frames count from 0. Each has the surfaces of frame 0, and remeshed ones may come and go.
     ///
     /// # Errors
     /// If a file cannot be written, or the frame or its bodies are out of order.
@@ -119,6 +119,9 @@ struct Progress {
     format: String,
     frames: u32,
     bodies: Vec<String>,
+    /// How many of those appeared after frame 0.
+    #[serde(default)]
+    late: usize,
 }
 
 /// The part of a [`Cache`] that all formats share: the order of calls.
@@ -158,15 +161,18 @@ impl<W> OrderedCache<W> {
 impl<W: Writer> Cache for OrderedCache<W> {
     fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
         self.begin()?;
-        let Progress { frames, bodies, .. } = &mut self.progress;
+        let Progress { frames, bodies, late, .. } = &mut self.progress;
         if frame != *frames {
             return Err(invalid(format!("the cache expected frame {frames}, but was given frame {frame}")));
         }
-        let mut new: Vec<&Surface> = surfaces.iter().collect();
+        let gone = bodies.iter().rev().take(*late).filter(|&name| surfaces.iter().all(|it| it.name != *name));
+        let empty: Vec<_> = gone.map(|name| Surface::new(name, Vec::new(), Vec::new())).collect();
+        let mut new: Vec<&Surface> = surfaces.iter().chain(&empty).collect();
         let mut take = |name: &String| Some(new.remove(new.iter().position(|it| it.name == *name)?));
         let known: Option<Vec<_>> = bodies.iter().map(&mut take).collect();
         let known = known.filter(|_| frame == 0 || new.iter().all(|surface| surface.is_remeshed));
         let known = known.ok_or_else(|| invalid(format!("frame {frame} does not have the bodies of frame 0")))?;
+        *late += if frame > 0 { new.len() } else { 0 };
         bodies.extend(new.iter().map(|surface| surface.name.clone()));
         self.writer.write(frame, &[known, new].concat())?;
         *frames += 1;

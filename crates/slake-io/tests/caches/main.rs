@@ -103,7 +103,7 @@ fn a_remeshed_surface_may_appear_late_and_in_any_place_of_the_list() {
     let late = |frame: u32| {
         let (mut surfaces, mut fray) = (scene::bodies(frame), scene::bodies(8).remove(2));
         (fray.name, fray.is_remeshed) = ("late".into(), true);
-        surfaces.splice(1..1, (frame >= 2).then_some(fray));
+        surfaces.splice(1..1, (2..4).contains(&frame).then_some(fray));
         surfaces
     };
     for format in [Format::Usd, Format::Obj] {

@@ -13,7 +13,9 @@ fn file() -> Value {
 }
 
 fn read(bytes: Vec<u8>) -> Result<StripTests, String> {
-    MemoryFiles([("twill.json".into(), bytes)].into()).read_fabric(Path::new("twill.json")).map_err(|error| error.to_string())
+    MemoryFiles([("twill.json".into(), bytes)].into())
+        .read_fabric(Path::new("twill.json"))
+        .map_err(|error| error.to_string())
 }
 
 #[test]

@@ -125,11 +125,13 @@ impl CollisionWorld<'_> {
 
     /// For each end of a sheet's edge that crosses a sheet, how many vertices can be reached from it without crossing one.
     fn part_sizes(self, intersections: &[Intersection]) -> FxHashMap<(u32, u32), usize> {
-        let of_sheets = intersections.iter().filter(|it| it.surfaces.iter().all(|&it| self.surfaces[it as usize].is_sheet()));
+        let of_sheets =
+            intersections.iter().filter(|it| it.surfaces.iter().all(|&it| self.surfaces[it as usize].is_sheet()));
         let both_ways = |it: &Intersection| [(it.surfaces[0], it.edge), (it.surfaces[0], [it.edge[1], it.edge[0]])];
         let (crossed, mut sizes) = (FxHashSet::from_iter(of_sheets.clone().flat_map(both_ways)), FxHashMap::default());
         for (surface, [start, _]) in of_sheets.flat_map(both_ways) {
-            let (mesh, mut part, mut seen) = (&self.surfaces[surface as usize].mesh, vec![start], FxHashSet::from_iter([start]));
+            let (mesh, mut part, mut seen) =
+                (&self.surfaces[surface as usize].mesh, vec![start], FxHashSet::from_iter([start]));
             let (mut known, mut visited) = (None, 0);
             while let Some(&vertex) = part.get(visited).filter(|_| known.is_none() && visited < LARGE_PART) {
                 (known, visited) = (sizes.get(&(surface, vertex)).copied(), visited + 1);

@@ -105,9 +105,10 @@ pub(crate) struct Fabric {
 }
 
 impl Fabric {
-    /// With curves that are true up to a `tension` in N/m, and straight from there. Shear is at most half a tension.
+    /// With curves that are true up to a `tension` in N/m, and straight from there. Shear is at most half a tension, and
+    /// mostly far less.
     pub fn up_to(self, tension: f64) -> Self {
-        Self { stretch: self.stretch.map(|it| it.up_to(tension)), shear: self.shear.up_to(tension / 2.0), ..self }
+        Self { stretch: self.stretch.map(|it| it.up_to(tension)), shear: self.shear.up_to(tension / 4.0), ..self }
     }
 
     /// How much of its shear is that of a continuous film: 1 for paper, and nearly 0 for a weave, whose yarns turn freely.

@@ -42,13 +42,15 @@ fn strain_at<'a>(pass: impl Iterator<Item = &'a [f64; 2]> + Clone, tension: f64)
     Some(low[0] + (high[0] - low[0]) * (tension - low[1]) / (high[1] - low[1]))
 }
 
-/// Tensions in N/m and the strains at which a test first reached them, unless it never pulled the strip taut.
+/// Tensions in N/m and the strains at which a test first reached them, unless no fabric would give those.
 fn samples(test: &StripTest) -> Option<Vec<[f64; 2]>> {
     let pulls = test.cycles.iter().flat_map(|[out, _]| out);
     let greatest = pulls.clone().map(|sample| sample[1]).fold(0.0, f64::max);
     let levels = (0..LEVELS).map(|level| greatest * LIGHTEST.powf(level as f64 / (LEVELS - 1) as f64));
     let found = levels.filter_map(|tension| Some([strain_at(pulls.clone(), tension)?, tension]));
-    Some(found.filter(|sample| sample[0] > 0.0).collect::<Vec<_>>()).filter(|found| found.len() >= LEVELS / 2)
+    Some(found.filter(|sample| sample[0] > 0.0).collect::<Vec<_>>()).filter(|found| {
+        found.len() >= LEVELS / 2 && (1e-3..3.0).contains(&found[0][0]) && (1.0..1e4).contains(&greatest)
+    })
 }
 
 /// The curve whose `strain` in a test is nearest to the `samples`, by a search on ever finer grids. Its knee ends at
@@ -130,8 +132,10 @@ impl MeasuredFabric {
         const WAYS: [&str; 3] = ["along the warp", "along the weft", "on the bias"];
         let refuse =
             |test: &str, way: usize, why: &str| SceneError::new(format!("its {test} test {} {why}", WAYS[way]));
-        let pulled =
-            |way| samples(&tests.stretch[way]).ok_or_else(|| refuse("stretch", way, "never pulls the strip taut"));
+        let pulled = |way| {
+            samples(&tests.stretch[way])
+                .ok_or_else(|| refuse("stretch", way, "must reach 1 to 10,000 N/m, at a strain of 0.1 to 300%"))
+        };
         let stretch = [pulled(0)?, pulled(1)?].map(|samples| fit(&samples, STRAIGHT_YARNS, LoadCurve::strain));
         let bias = &tests.stretch[2];
         if bias.length <= bias.width {
@@ -146,6 +150,9 @@ impl MeasuredFabric {
             return Err(SceneError::new("its mass or its thickness is not that of a fabric"));
         }
         let lost = tests.stretch.iter().map(work).map(|[done, returned]| 1.0 - returned / done).sum::<f64>() / 3.0;
+        if !lost.is_finite() {
+            return Err(SceneError::new("the last cycle of one of its stretch tests does no work"));
+        }
         Ok(Self {
             density: tests.density,
             thickness: tests.thickness.max(LEAST_THICKNESS),

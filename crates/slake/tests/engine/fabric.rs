@@ -53,7 +53,8 @@ fn a_cycle_loses_the_stated_share_of_its_work_at_any_speed() {
         pull_apart(&mut strip, 0.3, 0.04, seconds);
         strip.pin[1].motion = strip.pin[1].motion.clone().then(2.0 * seconds, [0.0; 3], [0.0; 3]);
         let mut world = build(scene(strip, [0.0; 3], 20.0));
-        let mut pass = || (0..(60.0 * seconds) as u32).map(|_| (world.step().unwrap(), mean_tension(&look(&world))).1).sum();
+        let mut pass =
+            || (0..(60.0 * seconds) as u32).map(|_| (world.step().unwrap(), mean_tension(&look(&world))).1).sum();
         let (out, back): (f64, f64) = (pass(), pass());
         assert!((1.0 - back / out - hysteresis).abs() < 0.05, "{back} of {out}");
     }
@@ -115,6 +116,7 @@ fn a_fold_opens_to_its_angle() {
     for angle in [-120.0, 35.0, 150.0] {
         let mut strip = cloth(Shape::sheet([0.02, 0.06], [2, 6]), 100.0);
         strip.bending = Some(1e-4.into());
+        strip.yield_curvature = Some(80.0.into());
         strip.fold.push(Fold::new(vec![-DVec3::X * 0.02, DVec3::X * 0.02], angle));
         assert_close(turn_of(&before_and_after(scene(strip, [0.0; 3], 60.0), 1.5)[1]).to_degrees(), angle, 0.01);
     }
@@ -131,7 +133,8 @@ fn a_bend_springs_back_by_its_yield_curvature_and_keeps_the_rest() {
         for share in (1..=10).map(|key| f64::from(key) / 10.0) {
             let ((sin, cos), radius) = ((bend * share).sin_cos(), length / (bend * share));
             let middle = DVec3::new(0.0, radius * (cos - 1.0) - 0.0025 * sin, radius * sin + 0.0025 * cos);
-            far.motion = far.motion.then(share, middle - DVec3::Z * (length + 0.0025), [(bend * share).to_degrees(), 0.0, 0.0]);
+            far.motion =
+                far.motion.then(share, middle - DVec3::Z * (length + 0.0025), [(bend * share).to_degrees(), 0.0, 0.0]);
         }
         far.release = 1.2;
         strip.pin = vec![pin_between(-1.0, 1e-6 - length / 2.0), far];
@@ -139,22 +142,36 @@ fn a_bend_springs_back_by_its_yield_curvature_and_keeps_the_rest() {
         run(&mut world, 2.5);
         let mut restored = World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap();
         run(&mut restored, 0.5);
-        assert!((turn_of(&look(&restored)) - kept).abs() < 0.02 + 0.15 * kept, "{} and not {kept}", turn_of(&look(&restored)));
+        assert!(
+            (turn_of(&look(&restored)) - kept).abs() < 0.02 + 0.15 * kept,
+            "{} and not {kept}",
+            turn_of(&look(&restored))
+        );
     }
 }
 
 /// Of a made-up fabric, whose tension in N/m is a cube of its strain, and comes back at 60% of that.
 fn made_up_tests() -> StripTests {
     let pulled = |longest: f64| {
-        let sample = |step: u32, share: f64| [longest * f64::from(step) / 50.0, share * made_up_tension(f64::from(step) / 50.0)];
+        let sample =
+            |step: u32, share: f64| [longest * f64::from(step) / 50.0, share * made_up_tension(f64::from(step) / 50.0)];
         let passes = [(0..=50).map(|it| sample(it, 1.0)).collect(), (0..=50).rev().map(|it| sample(it, 0.6)).collect()];
         StripTest { length: 0.08, width: 0.05, cycles: vec![passes] }
     };
     let pushed = |bending: f64| {
         let sample = |strain: f64| [strain, -4.0 * PI * PI * bending / 0.02_f64.powi(2) * (1.0 - strain / 2.0)];
-        [(); 2].map(|()| StripTest { length: 0.02, width: 0.05, cycles: vec![[(); 2].map(|()| [-0.1, -0.2, -0.3].map(sample).into())] })
+        [(); 2].map(|()| StripTest {
+            length: 0.02,
+            width: 0.05,
+            cycles: vec![[(); 2].map(|()| [-0.1, -0.2, -0.3].map(sample).into())],
+        })
     };
-    StripTests { density: 0.2, thickness: 3e-4, stretch: [0.05, 0.4, 0.45].map(pulled), buckling: [2e-5, 1e-5].map(pushed) }
+    StripTests {
+        density: 0.2,
+        thickness: 3e-4,
+        stretch: [0.05, 0.4, 0.45].map(pulled),
+        buckling: [2e-5, 1e-5].map(pushed),
+    }
 }
 
 /// At this share of a test's longest strain, in N/m.
@@ -181,7 +198,12 @@ fn a_test_that_no_fabric_could_give_is_refused_by_name() {
         edit(&mut tests);
         MeasuredFabric::new(&tests).unwrap_err().cause
     };
-    assert!(refusal(|it| it.stretch[1].cycles[0][0].iter_mut().for_each(|it| it[1] = 0.0)).contains("stretch test along the weft"));
+    assert!(
+        refusal(|it| it.stretch[1].cycles[0][0].iter_mut().for_each(|it| it[1] = 0.0))
+            .contains("stretch test along the weft")
+    );
+    assert!(refusal(|it| it.stretch[0].cycles[0][0].iter_mut().for_each(|it| it[1] *= 1e6)).contains("must reach"));
+    assert!(refusal(|it| it.stretch[0].cycles.push(Default::default())).contains("no work"));
     assert!(refusal(|it| it.stretch[2].width = 0.1).contains("on the bias"));
     assert!(refusal(|it| it.buckling[0] = Default::default()).contains("bending test along the warp"));
 }
@@ -192,7 +214,11 @@ fn every_preset_hangs_whole_and_calm_from_one_corner() {
         let mut sheet = Cloth::new("c", Shape::sheet([0.4; 2], [10; 2]));
         (sheet.material, sheet.pin) = (material, vec![Pin::new(Region::Vertices(vec![0]))]);
         let [start, end] = before_and_after(scene(sheet, [0.0, -G, 0.0], 5.0), 9.0);
-        assert!(end.positions.len() == start.positions.len() && top_speed(&end) < 0.1, "{material:?}: {}", top_speed(&end));
+        assert!(
+            end.positions.len() == start.positions.len() && top_speed(&end) < 0.1,
+            "{material:?}: {}",
+            top_speed(&end)
+        );
         assert!(lowest(&end) > -0.4 * 2_f64.sqrt() * 1.25, "{material:?}: {}", lowest(&end));
     }
 }

@@ -2,8 +2,8 @@
 //! `SLAKE_SCENES=500..501` one.
 
 use slake::scene::{
-    Base, Bucket, Clay, ClayPreset, Cloth, Collider, Command, Fill, LiquidPreset, Motion, Pin, Pour, Region, Scene,
-    Shape, Soft, Stretch, Tool,
+    Base, Bucket, Clay, ClayPreset, Cloth, Collider, Command, FabricPreset, Fill, LiquidPreset, Motion, Pin, Pour,
+    Quality, Region, Scene, Shape, Soft, Stretch, Tool,
 };
 use slake::{DVec3, Mesh, Surface, World};
 use slake_geometry::TriangleTree;
@@ -68,6 +68,27 @@ fn none_gains_energy_or_loses_mass() {
             assert!(typical_speed < 3.0 * driven, "seed {seed}: {typical_speed} m/s, driven at {driven} m/s");
         }
         assert_close(world.statuses()[0].mass, mass, 1e-9);
+    }
+}
+
+#[test]
+fn no_preset_that_a_gale_tears_to_shreds_gains_energy() {
+    for seed in seeds(0..11) {
+        let mut random = noise(seed);
+        let mut flag = Cloth::new("c", Shape::mesh(rough_sheet([0.6, 0.4], [12, 8], 0.25, seed)));
+        (flag.material, flag.self_collision) =
+            (FabricPreset::ALL[seed as usize % FabricPreset::ALL.len()], seed % 3 == 0);
+        (flag.strength, flag.rotation.x) = (Some((300.0 * 5_f64.powf(random())).into()), 80.0);
+        flag.pin.push(Pin::new(Region::Vertices(vec![0, 52, 104])));
+        let (mut scene, wind) = (scene(flag, [0.0, -G, 0.0], 0.0), 40.0 + 20.0 * random());
+        (scene.air.density, scene.air.wind, scene.air.gusts) = (1.2.into(), (DVec3::X * wind).into(), 0.3.into());
+        scene.world.quality = if seed % 2 == 0 { Quality::Accurate } else { Quality::Fast };
+        let mut world = build(scene);
+        for _ in 0..6 {
+            run(&mut world, 0.1);
+            let energy = total(&look(&world), |_, velocity| velocity * velocity).element_sum();
+            assert!(energy < world.statuses()[0].mass * (2.0 * wind).powi(2), "seed {seed}");
+        }
     }
 }
 

@@ -69,7 +69,9 @@ fn a_rip_in_a_film_runs_straight_across_a_mesh_that_lies_askew() {
     for degrees in [12.0_f64, 27.0, 63.0] {
         let (sin, cos) = degrees.to_radians().sin_cos();
         let mut mesh = slake_geometry::shapes::sheet([0.8; 2], [40; 2]);
-        mesh.positions.iter_mut().for_each(|it| *it = DVec3::new(it.x * cos - it.z * sin, 0.0, it.x * sin + it.z * cos));
+        mesh.positions
+            .iter_mut()
+            .for_each(|it| *it = DVec3::new(it.x * cos - it.z * sin, 0.0, it.x * sin + it.z * cos));
         let mut sheet = cloth(Shape::mesh(mesh), 300.0);
         (sheet.strength, sheet.cut) = (Some(30.0.into()), vec![Cut::new(vec![DVec3::X * -0.08, DVec3::X * 0.08], 0.0)]);
         pull_apart(&mut sheet, 0.5, 0.04, 0.6);
@@ -77,7 +79,8 @@ fn a_rip_in_a_film_runs_straight_across_a_mesh_that_lies_askew() {
         let mut lips: Vec<_> = lips(&start, &end).into_iter().filter(|it| it.x.abs() < 0.3).collect();
         lips.sort_by(|a, b| a.x.total_cmp(&b.x));
         // A staircase of these edges would be up to a third longer than its span.
-        let (span, length) = (lips[lips.len() - 1].x - lips[0].x, lips.windows(2).map(|it| it[0].distance(it[1])).sum::<f64>());
+        let (span, length) =
+            (lips[lips.len() - 1].x - lips[0].x, lips.windows(2).map(|it| it[0].distance(it[1])).sum::<f64>());
         assert!(span > 0.5 && length < 1.02 * span, "{degrees}: {length} m over {span}");
     }
 }
@@ -102,7 +105,10 @@ fn a_rip_in_a_weave_keeps_to_a_yarn() {
 #[test]
 fn a_cut_is_straight_moves_no_render_mesh_and_leaves_the_step_as_it_was() {
     for (seed, is_live) in (0..8).map(|seed| (seed, seed % 2 == 0)) {
-        let (mut sheet, way) = (cloth(Shape::mesh(rough_sheet([0.5; 2], [14; 2], 0.2, seed)), 2000.0), Vec2::from_angle(0.2 + 0.37 * seed as f32));
+        let (mut sheet, way) = (
+            cloth(Shape::mesh(rough_sheet([0.5; 2], [14; 2], 0.2, seed)), 2000.0),
+            Vec2::from_angle(0.2 + 0.37 * seed as f32),
+        );
         let (along, mut fine) = (DVec3::new(way.x.into(), 0.0, way.y.into()), MeshShape::default());
         let path = vec![along * -0.2, along * 0.2];
         sheet.cut.extend((!is_live).then(|| Cut::new(path.clone(), 0.05)));
@@ -149,7 +155,11 @@ fn a_weave_frays_along_its_rip_and_the_threads_move_with_it() {
     let distance = |point: &DVec3| sheet.positions.iter().map(|it| it.distance(*point)).fold(f64::MAX, f64::min);
     assert!(fray.positions.iter().all(|point| distance(point) < 0.1));
     // Both pieces drift at gravity over drag.
-    assert_close(fray.velocities.iter().map(|it| f64::from(it.x)).sum::<f64>() / fray.positions.len() as f64, 1.0, 0.05);
+    assert_close(
+        fray.velocities.iter().map(|it| f64::from(it.x)).sum::<f64>() / fray.positions.len() as f64,
+        1.0,
+        0.05,
+    );
 }
 
 #[test]
@@ -165,4 +175,33 @@ fn a_ball_that_bursts_a_sheet_leaves_it_uncrossed() {
         run_uncrossed(&mut world, 0.5);
         assert!(look(&world).slides.len() > 5);
     }
+}
+
+#[test]
+fn a_sheet_that_bursts_at_its_full_strength_recoils_no_faster_than_its_energy_allows() {
+    let fabrics = [FabricPreset::Cotton, FabricPreset::Linen, FabricPreset::Denim, FabricPreset::Jersey];
+    for seed in crate::random_scenes::seeds(0..6) {
+        let cells = 8 + 2 * (seed % 3) as u32;
+        let mut sheet = Cloth::new("c", Shape::mesh(rough_sheet([0.2; 2], [cells; 2], 0.1 * (seed % 2) as f64, seed)));
+        sheet.material = fabrics[seed as usize % 4];
+        pull_apart(&mut sheet, 0.2, if seed % 4 == 3 { 0.3 } else { 0.08 }, 0.1);
+        let mut world = build(scene(sheet, [0.0, -G, 0.0], 0.0));
+        let mut most = 0.0_f64;
+        for _ in 0..10 {
+            world.step().unwrap();
+            most = most.max(total(&look(&world), |_, velocity| velocity * velocity).element_sum() / 2.0);
+        }
+        // No preset holds more than 2 kJ/m² when it breaks.
+        assert!(world.statuses()[0].first_tear.is_some() && most < 2e3 * 0.04, "seed {seed}: {most} J");
+    }
+}
+
+#[test]
+fn a_cut_does_not_jolt_cloth_that_is_still_eased_into_its_rest_shape() {
+    let mut sheet = cloth(Shape::mesh(rough_sheet([0.5; 2], [12; 2], 0.2, 1)), 1000.0);
+    sheet.rest = Some(slake::scene::Rest::Uv(0.5));
+    let mut world = build(scene(sheet, [0.0; 3], 0.0));
+    world.cut("c", &[DVec3::new(-0.2, 0.0, -0.1), DVec3::new(0.2, 0.0, 0.07)]).unwrap();
+    run(&mut world, 0.1);
+    assert!(look(&world).slides.len() > 5 && top_speed(&look(&world)) < 0.01);
 }

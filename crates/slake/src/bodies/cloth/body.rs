@@ -39,7 +39,8 @@ impl ClothBody {
     fn cushion(&mut self, vertex: u32, by: DVec3) {
         for triangle in self.model.topology.fan(vertex).map(|corner| corner / 3) {
             let shapes = [DVec3::ZERO, by].map(|by| {
-                let place = |it: u32| self.particle(it as usize).exact_position() + if it == vertex { by } else { DVec3::ZERO };
+                let place =
+                    |it: u32| self.particle(it as usize).exact_position() + if it == vertex { by } else { DVec3::ZERO };
                 self.layout.spokes(&self.model.topology, triangle, place)
             });
             for seat in self.layout.seats(triangle) {
@@ -63,7 +64,9 @@ impl Body for ClothBody {
         for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
             let (patch, seat) = self.layout.core_seat(topology, first);
             let share = Stress::new(self.patches[patch].stress(seat)).largest().max(0.0) / 3.0;
-            corners.iter().for_each(|&vertex| tension[vertex as usize] += (share / data[vertex as usize].covered) as f32);
+            corners
+                .iter()
+                .for_each(|&vertex| tension[vertex as usize] += (share / data[vertex as usize].covered) as f32);
         }
         let (mass, dry) = (data.iter().map(|vertex| vertex.mass as f32).collect(), vec![0.0; data.len()]);
         let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
@@ -128,7 +131,8 @@ impl Body for ClothBody {
         let (patch, index) = (home.patch as usize, usize::from(home.index));
         let velocity = old.velocity + glam::Vec3::from(velocity);
         let new = if by == DVec3::ZERO { old } else { Particle::at(old.exact_position() + by, velocity) };
-        if by != DVec3::ZERO && !self.is_stale {
+        // Round a slide, the patches have yet to learn the new rest shape.
+        if by != DVec3::ZERO && !self.is_stale && !self.plan.reshaped.contains(&vertex) {
             self.cushion(vertex, by);
         }
         self.patches[patch].particles.set(index, Particle { velocity, ..new });

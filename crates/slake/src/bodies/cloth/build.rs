@@ -104,8 +104,12 @@ fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &InputMesh, model: &mut Mo
 }
 
 /// Presses the `lines` of the cloth's folds.
-fn press(cloth: &Cloth, lines: Vec<Vec<u32>>, model: &mut Model) {
-    for (fold, sides) in cloth.fold.iter().zip(lines) {
+fn press(cloth: &Cloth, lines: Vec<Vec<u32>>, model: &mut Model, warnings: &mut Vec<SceneError>) {
+    for (index, (fold, sides)) in cloth.fold.iter().zip(lines).enumerate() {
+        if 2 * sides.iter().filter(|side| model.folds.contains_key(side)).count() > sides.len() {
+            let warning = SceneError::new("this falls on the edges of an earlier fold, and takes its place");
+            warnings.push(warning.with_help("use a finer mesh, or `edge_length`").within(index).within("fold"));
+        }
         let hinges = sides.into_iter().flat_map(|side| model.topology.twin(side).into_iter().chain([side]));
         model.folds.extend(hinges.map(|side| (side, fold.angle.to_radians() as f32)));
     }
@@ -195,7 +199,7 @@ impl ClothBody {
             wetting: Vec::new(),
         };
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
-        press(cloth, fold_lines, &mut model);
+        press(cloth, fold_lines, &mut model, &mut context.warnings);
         model.slides.is_fixed = fixed_vertices(&model, &input, &sewn, context);
         model.row_sums = RowSums::new(&model);
         let (low, high) = bounds(placed.iter().copied());

@@ -133,17 +133,27 @@ impl ClothBody {
     fn unfold(&self, sectors: &[Sector], reach: f64) -> Vec<FlatTriangle> {
         let mut seen: FxHashSet<u32> = sectors.iter().map(|it| it.corner / 3).collect();
         // Each triangle is given by a side: where that starts, and its direction.
-        let mut found: Vec<_> = sectors.iter().map(|it| (it.corner, DVec2::ZERO, DVec2::from_angle(it.angles[0]))).collect();
+        let mut found: Vec<_> =
+            sectors.iter().map(|it| (it.corner, DVec2::ZERO, DVec2::from_angle(it.angles[0]))).collect();
         let mut flat = Vec::new();
         while let Some(&(side, a, along)) = found.get(flat.len()) {
-            let (RestTriangle { sides: [first, _, last], area }, stress) = (self.model.rest_triangle(side), self.stress_at(side));
+            let (RestTriangle { sides: [first, _, last], area }, stress) =
+                (self.model.rest_triangle(side), self.stress_at(side));
             let length = first.length();
             let (b, c) = (a + along * length, a + along.rotate(DVec2::new(-last.dot(first), 2.0 * area)) / length);
             let middle = (a + b + c) / 3.0;
             let is_on_border = self.model.twins_of(side as usize / 3).count() < 3;
-            flat.push(FlatTriangle { triangle: side / 3, is_on_border, middle, area, stress: stress.turned(along), tension: stress.largest() });
+            flat.push(FlatTriangle {
+                triangle: side / 3,
+                is_on_border,
+                middle,
+                area,
+                stress: stress.turned(along),
+                tension: stress.largest(),
+            });
             for (side, from, to) in [(side, a, b), (next(side), b, c), (previous(side), c, a)] {
-                let twin = self.model.topology.twin(side).filter(|twin| middle.length() < reach && seen.insert(twin / 3));
+                let twin =
+                    self.model.topology.twin(side).filter(|twin| middle.length() < reach && seen.insert(twin / 3));
                 found.extend(twin.map(|twin| (twin, to, (from - to).normalize())));
             }
         }

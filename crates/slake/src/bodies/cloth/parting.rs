@@ -30,7 +30,7 @@ pub(super) struct Plan {
     /// The vertices from which rips start or go on, with the mean tension round them in N/m.
     pub tensions: Vec<(u32, f64)>,
     /// The vertices of the triangles that slides have changed.
-    reshaped: Vec<u32>,
+    pub reshaped: Vec<u32>,
 }
 
 /// One of the scene's cuts.
@@ -164,7 +164,8 @@ impl ClothBody {
         self.ripped.extend(rips.iter().filter_map(|&side| Some(RippedEdge::new([side, topology.twin(side)?]))));
         let mut tears = self.sever(&rips, reshaped, time, false);
         for tear in &mut tears {
-            tear.tension = tensions.iter().find(|it| it.0 == tear.parent).or(tensions.first()).map_or(tear.tension, |it| it.1);
+            tear.tension =
+                tensions.iter().find(|it| it.0 == tear.parent).or(tensions.first()).map_or(tear.tension, |it| it.1);
         }
         tears.extend(self.sever(&cuts, Vec::new(), time, true));
         tears

@@ -109,7 +109,8 @@ impl ClothBody {
                 return;
             };
             let back = fan.sectors.iter().find(|it| it.corner == next(taken)).map_or(0.0, |it| it.angles[1]);
-            let (ahead, Surroundings { tension, stress, .. }) = ((back + PI) % TAU, self.surroundings(tip, &fan.sectors));
+            let (ahead, Surroundings { tension, stress, .. }) =
+                ((back + PI) % TAU, self.surroundings(tip, &fan.sectors));
             // A weak line may turn it, and that is judged in the next batch.
             let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0);
             let load = tension * stress.across(ahead) / stress.largest();

@@ -41,7 +41,12 @@ fn yield_angle(model: &Model, side: u32, area: f64) -> f64 {
     let of = |side: u32| model.fabric.at(side as usize / 3).yield_curvature;
     let curvature = model.topology.twin(side).map_or(f64::INFINITY, |twin| of(side).min(of(twin)));
     let width = area / model.rest_position(side).distance(model.rest_position(next(side)));
-    if curvature.is_finite() { (curvature * width).min(SURE_CREASE) } else { curvature }
+    // A fold starts open, which must not count as a crease.
+    if curvature.is_finite() && !model.folds.contains_key(&side) {
+        (curvature * width).min(SURE_CREASE)
+    } else {
+        f64::INFINITY
+    }
 }
 
 impl Patch {
@@ -88,7 +93,7 @@ impl Patch {
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
 
         let ((membrane, weave, state), frame) = (self.membrane(block, half), MaterialFrame::new(&rest_triangle, half));
-        let start = |side| RestTriangle::new(side, |corner| model.start[model.topology.root(corner)]);
+        let start = |side| RestTriangle::new(side, |corner| model.start_position(corner));
         let eased = (model.start_share > 0.0).then(|| frame.eased(start(shared).spokes(half), model.start_share));
         let (inverse_shape, share) = eased.unwrap_or((frame.inverse_shape, 1.0));
         set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
@@ -100,7 +105,7 @@ impl Patch {
             if model.is_clamped(triangle as u32) { 0.0 } else { rest_triangle.area.recip() as f32 };
         state.tear_threshold.0[lane] = tear_threshold(model, layout, triangle);
         state.creep.0[lane] = creep;
-        relaxed_stress(One, membrane, state, lane);
+        relaxed_stress(One, (membrane, weave, state), lane);
 
         let plate = &mut self.plates[block][half];
         set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared, fabric.bending) * sudden));

@@ -306,10 +306,11 @@ pub(crate) fn measure_and_relax<L: Lanes>(
         let largest = (mean + radius) * lanes.load(&state.per_area, lane);
         lanes.store(lanes.load(load, lane) + (mean + radius) * largest * (largest * largest), load, lane);
 
-        let strain = relaxable(lanes, (membrane, weave), lane, swap_frame(lanes, membrane, lane, sudden));
+        let strain = relaxable(lanes, (membrane, weave, state), lane, swap_frame(lanes, membrane, lane, sudden))
+            .divided_by(yarn_stiffness(lanes, membrane, lane));
         let (goal, old) = (strain * lanes.load(&state.creep, lane), V3::load(lanes, &state.relaxed_strain, lane));
         (old + (goal - old) * lanes.splat(relaxing)).store(lanes, &mut state.relaxed_strain, lane);
-        relaxed_stress(lanes, membrane, state, lane);
+        relaxed_stress(lanes, (membrane, weave, state), lane);
     }
     overloaded
 }
@@ -325,35 +326,39 @@ pub(crate) fn sudden_stress(
 }
 
 /// Lets a sudden `change` of stress count as relaxed, so that it comes on slowly and does not ring.
-pub(crate) fn cushion((membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState), lane: usize, change: V3<f32>) {
-    // Slack yarns could not hold a relaxed compression back, and it would crush them. So only the tension counts there.
-    let [mean, radius] = mohr_circle(change);
-    let change = if weave.has_slack(lane) && mean < radius {
-        let (half, deviator) = ((mean + radius).max(0.0) / 2.0, change - V3::new(mean, mean, 0.0));
+pub(crate) fn cushion(
+    (membrane, weave, state): (&mut Membrane, &mut Weave, &mut StressState),
+    lane: usize,
+    change: V3<f32>,
+) {
+    let relaxed = V3::load(One, &membrane.relaxed, lane) + change;
+    // Slack yarns could not hold a relaxed compression back, and it would crush them. So only tension counts there.
+    let [mean, radius] = mohr_circle(relaxed);
+    let relaxed = if weave.has_slack(lane) && mean < radius {
+        let (half, deviator) = ((mean + radius).max(0.0) / 2.0, relaxed - V3::new(mean, mean, 0.0));
         (V3::new(1.0, 1.0, 0.0) + deviator * radius.max(f32::MIN_POSITIVE).recip()) * half
     } else {
-        change
+        relaxed
     };
-    let relaxed = swap_frame(One, membrane, lane, V3::load(One, &membrane.relaxed, lane) + change);
-    relaxable(One, (membrane, weave), lane, relaxed).store(One, &mut state.relaxed_strain, lane);
-    relaxed_stress(One, membrane, state, lane);
+    let stress = relaxable(One, (membrane, weave, state), lane, swap_frame(One, membrane, lane, relaxed));
+    stress.divided_by(yarn_stiffness(One, membrane, lane)).store(One, &mut state.relaxed_strain, lane);
+    relaxed_stress(One, (membrane, weave, state), lane);
 }
 
-/// As much of a `stress` in the yarns' frame as may be relaxed, over their stiffness at small strain. Were more to relax
-/// than their greatest stiffness, the triangle would push itself apart.
+/// As much of a `stress` in the yarns' frame as may be relaxed. Were more to relax than the stiffness with which they meet
+/// a lasting pull, the triangle would push itself apart.
 #[inline(always)]
 fn relaxable<L: Lanes>(
     lanes: L,
-    (membrane, weave): (&Membrane, &Weave),
+    (membrane, weave, state): (&Membrane, &Weave, &StressState),
     lane: usize,
     stress: V3<L::Real>,
 ) -> V3<L::Real> {
-    let (toe, [warp, weft]) = (yarn_stiffness(lanes, membrane, lane), weave.stiffening(lanes, lane));
+    let (toe, [warp, weft]) = (yarn_stiffness(lanes, membrane, lane), weave.stiffening(lanes, &state.slip, lane));
     let (warp, weft, one) = (toe.x + warp, toe.y + weft, lanes.splat(1.0));
-    let [mean, radius] =
-        mohr_circle(stress.divided_by(V3::new(warp, weft, (warp.root() * weft.root()).at_least(toe.z))));
-    let excess = (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one);
-    stress.divided_by(toe * excess)
+    let between = (warp.root() * weft.root()).at_least(toe.z);
+    let [mean, radius] = mohr_circle(stress.divided_by(V3::new(warp, weft, between)));
+    stress * (one / (mean + radius).at_least((radius - mean) * (1.0 / MOST_RELAXED_COMPRESSION)).at_least(one))
 }
 
 /// Takes a tensor from the triangle's frame to the yarns', or back: it is a reflection, and so its own inverse.
@@ -375,8 +380,14 @@ fn yarn_stiffness<L: Lanes>(lanes: L, membrane: &Membrane, lane: usize) -> V3<L:
 
 /// Renews `Membrane::relaxed` from the state's strain and the stiffness.
 #[inline(always)]
-pub(crate) fn relaxed_stress<L: Lanes>(lanes: L, membrane: &mut Membrane, state: &StressState, lane: usize) {
+pub(crate) fn relaxed_stress<L: Lanes>(
+    lanes: L,
+    (membrane, weave, state): (&mut Membrane, &Weave, &StressState),
+    lane: usize,
+) {
     let (strain, stiffness) = (V3::load(lanes, &state.relaxed_strain, lane), yarn_stiffness(lanes, membrane, lane));
     let along_yarns = V3::new(strain.x * stiffness.x, strain.y * stiffness.y, strain.z * stiffness.z);
+    // A tear or a lighter load may have taken the top off its curves.
+    let along_yarns = relaxable(lanes, (membrane, weave, state), lane, along_yarns);
     swap_frame(lanes, membrane, lane, along_yarns).store(lanes, &mut membrane.relaxed, lane);
 }

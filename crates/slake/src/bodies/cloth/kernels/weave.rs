@@ -124,13 +124,13 @@ impl Weave {
         )
     }
 
-    /// What the knees of warp and weft add to their stiffness at most, in N m.
+    /// What the knees of warp and weft add to their stiffness at most while they `slip`, in N m.
     #[inline(always)]
-    pub fn stiffening<L: Lanes>(&self, lanes: L, lane: usize) -> [L::Real; 2] {
-        let [warp, weft, _] = &self.knees;
+    pub fn stiffening<L: Lanes>(&self, lanes: L, slip: &Slip, lane: usize) -> [L::Real; 2] {
+        let ([warp, weft, _], share) = (&self.knees, lanes.splat(2.0) - lanes.load(&slip.hysteresis, lane) * 2.0);
         [
-            lanes.load(&warp.rise, lane) * lanes.load(&warp.span, lane) * 2.0,
-            lanes.load(&weft.rise, lane) * lanes.load(&weft.span, lane) * 2.0,
+            lanes.load(&warp.rise, lane) * lanes.load(&warp.span, lane) * share,
+            lanes.load(&weft.rise, lane) * lanes.load(&weft.span, lane) * share,
         ]
     }
 }

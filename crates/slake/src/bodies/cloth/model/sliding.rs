@@ -6,6 +6,7 @@
 //! Gürses 2007, *A robust algorithm for configurational-force-driven brittle crack propagation with r-adaptive mesh
 //! alignment*).
 
+use glam::DVec3;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
@@ -36,12 +37,20 @@ pub(crate) struct Slides {
     pub is_fixed: Vec<bool>,
     /// What each triangle that has changed had at first, in m².
     first_areas: FxHashMap<u32, f64>,
+    /// Where the cloth that each root has slid to lay at the start, in m.
+    starts: FxHashMap<usize, DVec3>,
 }
 
 impl Model {
     /// What a triangle was built with, in m². It keeps the mass and the liquid of that, so a slide loses neither.
     pub fn first_area(&self, triangle: u32) -> f64 {
         self.slides.first_areas.get(&triangle).copied().unwrap_or_else(|| self.rest_triangle(3 * triangle).area)
+    }
+
+    /// Where the cloth at a `corner` lay at the start, in m, in the body's own coordinates.
+    pub fn start_position(&self, corner: u32) -> DVec3 {
+        let root = self.topology.root(corner);
+        self.slides.starts.get(&root).copied().unwrap_or(self.start[root])
     }
 
     /// Whether a slide keeps the cloth's outline and its pattern, and makes no sliver.
@@ -60,7 +69,8 @@ impl Model {
             self.rest_position(corner) == here
                 && (topology.twin(corner).is_some() || is_along(next(corner)))
                 && (topology.twin(previous(corner)).is_some() || is_along(previous(corner)))
-                && will_be.normal().dot(was.normal()) > LEAST_COSINE && will_be.area > LEAST_AREA * self.first_area(corner / 3)
+                && will_be.normal().dot(was.normal()) > LEAST_COSINE
+                && will_be.area > LEAST_AREA * self.first_area(corner / 3)
         })
     }
 
@@ -77,6 +87,9 @@ impl Model {
             self.rest.as_flattened_mut()[corner as usize] = place;
             self.renew_stretch_rows(corner / 3);
         }
+        self.slides
+            .starts
+            .insert(self.topology.root(from), self.start_position(from).lerp(self.start_position(to), share));
         self.slides.is_fixed[self.topology.root(from)] = true;
         self.slides.made.push(slide);
     }

@@ -68,10 +68,11 @@ impl Fabric {
     pub fn peak_stretch(&self) -> f64 {
         let [warp, weft] = self.stretch.map(|curve| curve.steepest(self.hysteresis));
         let film = self.shear.toe * self.film_share();
-        // Yarns resist turning in nearly, but not quite, other directions than they resist stretching.
-        let (along, turning) =
-            ((warp.max(weft) / (1.0 - self.poisson)).max(2.0 * film), self.shear.steepest(self.hysteresis) - film);
-        (along * along + 4.0 * turning * turning).sqrt() * (1.0 + self.damping)
+        let along = (warp.max(weft) / (1.0 - self.poisson)).max(2.0 * film);
+        // Yarns that have turned far resist stretching and turning in one direction. Where one of them is crushed, turning
+        // alone is up to twice as stiff as at rest.
+        let turning = 2.0 * (self.shear.steepest(self.hysteresis) - film);
+        (along + turning).max(2.0 * turning) * (1.0 + self.damping)
     }
 
     /// Its stiffness against a sudden bend, in N m.
@@ -89,9 +90,9 @@ impl Fabric {
     /// With a peak of at most this `stiffness`, in N/m. What is soft enough already stays as it is.
     fn softened(self, stiffness: f64) -> Self {
         let (mut fabric, mut cap) = (self, stiffness / (1.0 + self.damping));
-        // Stretch and shear add up, so capping each alone can leave a little too much.
+        // Stretch and shear add up, so capping each alone can leave too much.
         while fabric.peak_stretch() > stiffness * (1.0 + 1e-9) {
-            (fabric, cap) = (self.capped(cap), 0.95 * cap);
+            (fabric, cap) = (self.capped(cap), 0.9 * cap);
         }
         fabric
     }
