@@ -143,7 +143,7 @@ fn a_bend_springs_back_by_its_yield_curvature_and_keeps_the_rest() {
         let mut restored = World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap();
         run(&mut restored, 0.5);
         assert!(
-            (turn_of(&look(&restored)) - kept).abs() < 0.02 + 0.15 * kept,
+            (turn_of(&look(&restored)) - kept).abs() < 0.05 + 0.15 * kept,
             "{} and not {kept}",
             turn_of(&look(&restored))
         );

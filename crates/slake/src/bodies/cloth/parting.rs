@@ -18,6 +18,8 @@ use crate::schema::SceneError;
 
 /// A slide of less than this share of an edge would not show.
 const LEAST_SLIDE: f64 = 0.01;
+/// No slide turns a triangle in space by more than the angle of this cosine.
+const LEAST_COSINE: f64 = 0.9;
 
 /// What is about to part.
 #[derive(Default)]
@@ -84,12 +86,21 @@ pub(super) fn slides_on_to(
 }
 
 impl ClothBody {
+    /// Whether a slide turns no triangle far, as it would in a tight fold.
+    fn keeps_shape(&self, CornerSlide { from, to, share }: CornerSlide) -> bool {
+        let (topology, place) = (&self.model.topology, |corner| self.position(self.model.topology.vertex(corner) as usize));
+        topology.fan(topology.vertex(from)).all(|corner| {
+            let normal = |at: DVec3| (place(next(corner)) - at).cross(place(previous(corner)) - at).normalize_or_zero();
+            normal(place(from)).dot(normal(place(from).lerp(place(to), share))) > LEAST_COSINE
+        })
+    }
+
     /// As much of a `slide` as can be made.
     pub(super) fn fitted(&self, slide: CornerSlide) -> CornerSlide {
         let is_free = !self.plan.reached.contains(&self.model.topology.vertex(slide.from));
         let mut parts =
             [1.0, 0.85, 0.7, 0.5, 0.25].into_iter().map(|part| CornerSlide { share: slide.share * part, ..slide });
-        let found = parts.find(|&part| is_free && part.share > LEAST_SLIDE && self.model.can_slide(part));
+        let found = parts.find(|&part| is_free && part.share > LEAST_SLIDE && self.model.can_slide(part) && self.keeps_shape(part));
         found.unwrap_or(CornerSlide { share: 0.0, ..slide })
     }
 
