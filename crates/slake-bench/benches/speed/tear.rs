@@ -23,6 +23,6 @@ pub fn spike() -> Result {
         "slowest of {} tearing frames {slowest:.1} ms, median quiet one {usual:.1} ms; {pieces} pieces",
         tearing.len()
     );
-    table::row("tearing over quiet", slowest / usual, "x", Target::AtMost(2.0), &detail);
+    table::row("tearing over quiet", slowest / usual, "x", Target::AtMost(1.5), &detail);
     Ok(())
 }

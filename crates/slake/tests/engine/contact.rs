@@ -85,7 +85,10 @@ fn a_heap_never_crosses_and_comes_to_rest() {
     for (quality, substeps) in [(Quality::Accurate, None), (Quality::Fast, None), (Quality::Fast, Some(10))] {
         let speeds = [1, 2, 3, 4, 5].map(|seed| late_move(seed, quality, substeps) / 0.5);
         // One may still slump.
-        assert!(speeds.iter().all(|&it| it < 1e-2) && speeds.iter().filter(|&&it| it > 2e-3).count() < 2, "{quality:?}, {substeps:?}: {speeds:?} m/s");
+        assert!(
+            speeds.iter().all(|&it| it < 1e-2) && speeds.iter().filter(|&&it| it > 2e-3).count() < 2,
+            "{quality:?}, {substeps:?}: {speeds:?} m/s"
+        );
     }
 }
 

@@ -262,6 +262,9 @@ impl Body for ClothBody {
         pool.zip_in_order(self.order, &mut self.patches, next_ahead, |patch, next_ahead| {
             let following = ahead.get(self.order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
             patch.kick(step, &around, coupling, (ahead, following), next_ahead);
+            if step.is_middle {
+                patch.find_suspects(&self.model, &self.notes, step.time);
+            }
             // Its particles are still in the cache.
             if !coupling.is_constrained(patch.number as usize) {
                 patch.drift(step, self.origin, next_ahead);

@@ -222,6 +222,7 @@ impl ClothBody {
             origin,
             tethers: Default::default(),
             load: Load::default(),
+            notes: Default::default(),
             plan: Default::default(),
             ripped: Vec::new(),
             sewn,

@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::{next, previous};
 
 use super::ClothBody;
-use super::model::VertexData;
 use super::rest::{MaterialFrame, RestTriangle};
 
 /// The radius of the mean in a neck, over the neck's width.
@@ -131,7 +130,8 @@ impl ClothBody {
     /// Lays the triangles round some `sectors` flat, each across an edge of one that lies flat already, as far as a
     /// `reach` in m.
     fn unfold(&self, sectors: &[Sector], reach: f64) -> Vec<FlatTriangle> {
-        let mut seen: FxHashSet<u32> = sectors.iter().map(|it| it.corner / 3).collect();
+        let mut seen = FxHashSet::with_capacity_and_hasher(1024, Default::default());
+        seen.extend(sectors.iter().map(|it| it.corner / 3));
         // Each triangle is given by a side: where that starts, and its direction.
         let mut found: Vec<_> =
             sectors.iter().map(|it| (it.corner, DVec2::ZERO, DVec2::from_angle(it.angles[0]))).collect();
@@ -152,8 +152,11 @@ impl ClothBody {
                 tension: stress.largest(),
             });
             for (side, from, to) in [(side, a, b), (next(side), b, c), (previous(side), c, a)] {
-                let twin =
-                    self.model.topology.twin(side).filter(|twin| middle.length() < reach && seen.insert(twin / 3));
+                let twin = self
+                    .model
+                    .topology
+                    .twin(side)
+                    .filter(|twin| middle.length_squared() < reach * reach && seen.insert(twin / 3));
                 found.extend(twin.map(|twin| (twin, to, (from - to).normalize())));
             }
         }
@@ -167,7 +170,8 @@ impl ClothBody {
     /// Where the mesh is too coarse for a mean within the critical distance, two wider ones are taken. They show by what
     /// power of the distance the tension falls: 1/2 from a rip's tip, 1 from a pin, and 0 in a plain strip.
     pub(super) fn surroundings(&self, vertex: u32, sectors: &[Sector]) -> Surroundings {
-        let VertexData { radius, coarseness, .. } = self.model.vertex_data[vertex as usize];
+        let data = &self.model.vertex_data[vertex as usize];
+        let (radius, coarseness) = (f64::from(data.radius), f64::from(data.coarseness));
         let flat = self.unfold(sectors, radius * if coarseness > 1.0 { 2.0 } else { 1.0 });
         let mean = |radius: f64| {
             let sums: DVec2 = flat.iter().map(|it| DVec2::new(it.tension, it.area) * it.weight(radius)).sum();
@@ -177,7 +181,7 @@ impl ClothBody {
         if coarseness > 1.0 && tension > 0.0 {
             tension *= coarseness.powf((tension / mean(2.0 * radius)).log2().clamp(0.0, 1.0));
         }
-        if self.model.topology.is_tip(vertex) {
+        if data.is_tip {
             let ahead = DVec2::from_angle(sectors[sectors.len() - 1].angles[1] / 2.0);
             let borders = flat.iter().filter(|it| it.is_on_border && it.middle.dot(ahead) > it.middle.length() / 2.0);
             let neck = borders.map(|it| NECK * it.middle.length()).filter(|&neck| neck < radius).reduce(f64::min);

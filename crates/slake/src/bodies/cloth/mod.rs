@@ -11,7 +11,7 @@
 //! | `load`, `model::stability` | What step that needs, and how to soften it for a longer one. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
-//! | `fan`, `tear`, `model::sliding`, `parting` | Where it is overloaded, and how it tears or is cut there. |
+//! | `suspects`, `fan`, `tear`, `model::sliding`, `parting` | Where it is overloaded, and how it tears or is cut there. |
 //! | `fray` | The loose threads that are drawn along a rip. |
 //! | `tether` | How cloth that is far too soft is kept short. |
 //! | `build`, `garment`, `body`, `state` | One cloth from its scene, through its frames, to its checkpoint. |
@@ -32,6 +32,7 @@ mod patch;
 mod rest;
 mod state;
 mod substep;
+mod suspects;
 mod tear;
 mod tether;
 mod topology;
@@ -46,6 +47,7 @@ use parting::{Plan, ScriptedCut};
 use patch::Patch;
 use slake_geometry::Repair;
 pub(crate) use state::ClothState;
+use suspects::Notes;
 use tether::Tethers;
 
 use crate::compute::Order;
@@ -69,6 +71,7 @@ pub(crate) struct ClothBody {
     tethers: Tethers,
     load: Load,
     cuts: Vec<ScriptedCut>,
+    notes: Notes,
     plan: Plan,
     /// In the order in which they parted. Cuts are not among them.
     ripped: Vec<RippedEdge>,

@@ -88,7 +88,8 @@ pub(super) fn slides_on_to(
 impl ClothBody {
     /// Whether a slide turns no triangle far, as it would in a tight fold.
     fn keeps_shape(&self, CornerSlide { from, to, share }: CornerSlide) -> bool {
-        let (topology, place) = (&self.model.topology, |corner| self.position(self.model.topology.vertex(corner) as usize));
+        let (topology, place) =
+            (&self.model.topology, |corner| self.position(self.model.topology.vertex(corner) as usize));
         topology.fan(topology.vertex(from)).all(|corner| {
             let normal = |at: DVec3| (place(next(corner)) - at).cross(place(previous(corner)) - at).normalize_or_zero();
             normal(place(from)).dot(normal(place(from).lerp(place(to), share))) > LEAST_COSINE
@@ -100,7 +101,8 @@ impl ClothBody {
         let is_free = !self.plan.reached.contains(&self.model.topology.vertex(slide.from));
         let mut parts =
             [1.0, 0.85, 0.7, 0.5, 0.25].into_iter().map(|part| CornerSlide { share: slide.share * part, ..slide });
-        let found = parts.find(|&part| is_free && part.share > LEAST_SLIDE && self.model.can_slide(part) && self.keeps_shape(part));
+        let found = parts
+            .find(|&part| is_free && part.share > LEAST_SLIDE && self.model.can_slide(part) && self.keeps_shape(part));
         found.unwrap_or(CornerSlide { share: 0.0, ..slide })
     }
 
@@ -150,7 +152,7 @@ impl ClothBody {
 
     /// Plans the rips of the last batch, and the scene's cuts that are due by `time`. Returns whether there are any.
     pub(super) fn plan_parting(&mut self, time: f64) -> bool {
-        self.plan_rips();
+        self.plan_rips(time);
         for index in 0..self.cuts.len() {
             let due = self.cuts[index].due(time);
             self.cuts[index].done = due.end;
@@ -200,7 +202,7 @@ impl ClothBody {
     fn sever(&mut self, sides: &[u32], mut changed: Vec<u32>, time: f64, cut: bool) -> Vec<Tear> {
         let ends = sides.iter().flat_map(|&side| ends(&self.model.topology.triangles, side));
         let mut tensions: FxHashMap<u32, f64> = ends.map(|vertex| (vertex, self.tension(vertex).max(0.0))).collect();
-        let (first_new, Self { model, layout, patches, .. }) = (self.layout.homes.len(), &mut *self);
+        let (first_new, Self { model, layout, patches, notes, .. }) = (self.layout.homes.len(), &mut *self);
         changed.extend(sides.iter().flat_map(|&side| layout.sever(&mut model.topology, side, patches)));
         let (vertices, triangles) = model.renew_around(&changed);
         #[cfg(debug_assertions)]
@@ -208,6 +210,7 @@ impl ClothBody {
         for home in vertices.into_iter().map(|vertex| layout.homes[vertex as usize]) {
             patches[home.patch as usize].write_particle(model, home.index.into());
         }
+        triangles.iter().for_each(|&triangle| notes.forget(triangle));
         for seat in triangles.into_iter().flat_map(|triangle| layout.seats(triangle)) {
             patches[seat.patch as usize].write_triangle(model, layout, seat.index.into());
         }

@@ -7,6 +7,7 @@ use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
+use super::suspects::Suspect;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
 use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
@@ -58,6 +59,7 @@ pub(super) struct Patch {
     pub plates: Vec<[Plate; 2]>,
     /// The first seats of the halves in which the last batch found a triangle past its tear threshold.
     pub overloaded: Vec<usize>,
+    pub suspects: Vec<Suspect>,
     /// The sum that it found of area times the fourth power of tension, in N⁴/m².
     pub load: f64,
 }

@@ -9,6 +9,7 @@ use super::fray::RippedEdge;
 use super::load::Load;
 use super::model::CornerSlide;
 use super::patch::History;
+use super::suspects::Notes;
 use crate::dynamics::FrequencyBound;
 use crate::particles::{Particle, PatchIndex};
 use crate::scene::Fabric;
@@ -35,6 +36,7 @@ pub(crate) struct ClothState {
     pub slides: Vec<CornerSlide>,
     pub ripped: Vec<RippedEdge>,
     pub load: Load,
+    pub notes: Notes,
 }
 
 /// What was found when the fabric or the pins last changed. Tears since then would give other figures.
@@ -70,6 +72,7 @@ impl ClothBody {
             slides: model.slides.made.clone(),
             ripped: self.ripped.clone(),
             load: self.load,
+            notes: self.notes.clone(),
             easing: self.easing,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
             tuning: (!self.is_stale).then_some(Tuning { fabric, released, frequency, ceiling, softening }),
@@ -79,7 +82,7 @@ impl ClothBody {
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
-        let ClothState { tuning, slides, ripped, load, .. } = state;
+        let ClothState { tuning, slides, ripped, load, notes, .. } = state;
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
@@ -88,7 +91,7 @@ impl ClothBody {
             require(slide.from / 3 == slide.to / 3 && (0.0..1.0).contains(&slide.share))?;
             self.slide_at_rest(slide);
         }
-        (self.ripped, self.load) = (ripped, load);
+        (self.ripped, self.load, self.notes) = (ripped, load, notes);
         let Self { model, layout, patches, .. } = self;
         severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
         require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;

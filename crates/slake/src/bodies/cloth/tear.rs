@@ -4,10 +4,9 @@
 //! pin, tension grows without limit as the mesh is refined, but its mean within a fixed distance does not. So that mean is
 //! set against the strength (Taylor 2007, *The theory of critical distances*), which is less at the tip of a rip.
 //!
-//! The kernels flag any triangle that is past its tear threshold, and the worst of their vertices speaks for all that
-//! lie near it. A rip takes the way that has the most tension across it for the yarns that it must break. In a weave that
-//! is mostly along a yarn. Vertices [slide](super::model::Slides) on to that way, so the mesh has no say in it. A rip that
-//! fell behind its load would branch, so it goes on at once for as long as the cloth ahead is overloaded too.
+//! A rip takes the way that has the most tension across it for the yarns that it must break. In a weave that is mostly
+//! along a yarn. Vertices [slide](super::model::Slides) on to that way, so the mesh has no say in it. A rip that fell
+//! behind its load would branch, so it runs further at once the more it is overloaded.
 
 use std::f64::consts::{PI, TAU};
 
@@ -18,8 +17,7 @@ use slake_geometry::adjacency::{next, previous};
 use super::ClothBody;
 use super::fan::{Fan, Sector, Stress, Surroundings};
 use super::model::CornerSlide;
-use super::patch::locate;
-use crate::compute::LANES;
+use super::suspects::Suspect;
 
 /// The most edges that a rip runs in one batch: about as far as sound goes.
 const LONGEST_RUN: usize = 6;
@@ -27,6 +25,8 @@ const LONGEST_RUN: usize = 6;
 const SECOND_RIP: f64 = 2.0;
 /// A way is taken only if the tension across it is at least this share of the greatest. Else it would relieve nothing.
 const WORTH_PARTING: f64 = 0.4;
+/// The most places in a batch that are looked at in vain, apart from the tips of rips. The others wait their turn.
+const MOST_LOOKS: usize = 2;
 /// The ways that are tried in a whole turn.
 const WAYS: u32 = 180;
 
@@ -96,45 +96,44 @@ impl ClothBody {
         Some(side)
     }
 
-    /// Plans a rip that leaves a `fan` at an `angle`, and goes straight on while the cloth there is overloaded.
-    fn run(&mut self, fan: &Fan, angle: f64) {
+    /// Plans a rip that leaves a `fan` at an `angle`, and goes straight on for a `length` in m, or for one edge.
+    fn run(&mut self, fan: &Fan, angle: f64, mut length: f64) {
         let mut side = self.edge_at(fan, angle);
         for step in 1..=LONGEST_RUN {
             let Some(taken) = side else { return };
             let tip = self.model.topology.vertex(next(taken));
             self.plan.rips.push(taken);
+            length -= self.model.rest_triangle(taken).sides[0].length();
             // A rip ends where it meets a border or another.
-            let is_new = self.plan.reached.insert(tip);
-            let Some(fan) = self.fan(tip).filter(|fan| is_new && fan.opening.is_none() && step < LONGEST_RUN) else {
-                return;
-            };
+            let goes_on = self.plan.reached.insert(tip) && length > 0.0 && step < LONGEST_RUN;
+            let Some(fan) = self.fan(tip).filter(|fan| goes_on && fan.opening.is_none()) else { return };
             let back = fan.sectors.iter().find(|it| it.corner == next(taken)).map_or(0.0, |it| it.angles[1]);
-            let (ahead, Surroundings { tension, stress, .. }) =
-                ((back + PI) % TAU, self.surroundings(tip, &fan.sectors));
-            // A weak line may turn it, and that is judged in the next batch.
-            let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0);
-            let load = tension * stress.across(ahead) / stress.largest();
-            side = (is_plain && load > self.strength(tip)).then(|| self.edge_at(&fan, ahead)).flatten();
+            // A weak line may turn it and a stronger region stop it, which is judged in the next batch.
+            let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0)
+                && !self.model.weak_roots.contains_key(&self.model.topology.root(next(taken)));
+            side = is_plain.then(|| self.edge_at(&fan, (back + PI) % TAU)).flatten();
         }
     }
 
-    /// Plans a rip from a vertex if it has a way under a mean `tension` in N/m, and returns whether it did.
-    fn rip_from(&mut self, vertex: u32, (fan, stress): (&Fan, Stress), tension: f64, overload: f64) -> bool {
-        let Some(Way { angle, weakness }) = self.way(fan, stress) else { return false };
-        let share = (stress.across(angle) / (stress.largest() * weakness)).max(1.0);
-        if tension * share <= overload * self.strength(vertex) || !self.plan.reached.insert(vertex) {
-            return false;
+    /// Plans a rip from a vertex, if a mean `tension` in N/m passes its strength by more than the factor `overload` on
+    /// some way. Returns the factor by which it does.
+    fn rip_from(&mut self, vertex: u32, (fan, stress): (&Fan, Stress), tension: f64, overload: f64) -> Option<f64> {
+        let Way { angle, weakness } = self.way(fan, stress)?;
+        let load = tension / self.strength(vertex) * (stress.across(angle) / (stress.largest() * weakness)).max(1.0);
+        if load <= overload || !self.plan.reached.insert(vertex) {
+            return Some(load);
         }
+        let length = (load - 1.0) * f64::from(self.model.vertex_data[vertex as usize].radius);
         self.plan.tensions.push((vertex, tension));
-        self.run(fan, angle);
+        self.run(fan, angle, length);
         // Within the cloth it runs both ways. The first may have moved the fan's rim.
         if let Some(fan) = self.fan(vertex).filter(|fan| fan.opening.is_none()) {
             let turn = |it: &&Sector| ((it.angles[0] - angle).rem_euclid(TAU) - PI).abs();
             let weak = fan.sectors.iter().filter(|it| weakness < 1.0 && self.model.weakness(it.corner) < 1.0);
             let along = weak.filter(|it| turn(it) < PI / 2.0).min_by(|a, b| turn(a).total_cmp(&turn(b)));
-            self.run(&fan, along.map_or((angle + PI) % TAU, |it| it.angles[0]));
+            self.run(&fan, along.map_or((angle + PI) % TAU, |it| it.angles[0]), length);
         }
-        true
+        Some(load)
     }
 
     /// Where several fans meet, they part.
@@ -145,54 +144,61 @@ impl ClothBody {
         self.plan.rips.extend(joined.min_by_key(|&side| topology.twin(side).is_some()));
     }
 
-    /// The vertices of the triangles that are past their tear threshold: tips first, and then the most loaded.
-    fn suspects(&self) -> Vec<u32> {
-        let mut vertices = Vec::new();
-        for patch in &self.patches {
-            for seat in patch.overloaded.iter().flat_map(|&first| first..first + LANES) {
-                let ((block, half, lane), tension) = (locate(seat), Stress::new(patch.stress(seat)).largest());
-                let threshold = patch.stress_states[block][half].tear_threshold.0[lane].into();
-                let triangle = patch.seated[seat].filter(|_| tension > threshold);
-                let corners = triangle.into_iter().flat_map(|it| self.model.topology.triangles[it as usize]);
-                vertices.extend(corners.filter(|&vertex| self.layout.homes[vertex as usize].patch == patch.number));
+    /// Plans a rip near a vertex if that passes its strength by more than the factor `overload`. Returns the factor by
+    /// which it does, and the triangles round it with their distances over the radius of the mean.
+    fn judge(&mut self, vertex: u32, overload: f64) -> (f64, Vec<(u32, f64)>) {
+        let (fan, planned) = (self.fan(vertex), self.plan.rips.len());
+        let loose = self.model.topology.fan(vertex).map(|corner| Sector { corner, angles: [0.0; 2] }).collect_vec();
+        let Surroundings { tension, stress, triangles } =
+            self.surroundings(vertex, fan.as_ref().map_or(&loose, |it| &it.sectors));
+        let load = fan.as_ref().and_then(|fan| self.rip_from(vertex, (fan, stress), tension, overload));
+        let load = load.unwrap_or(tension / self.strength(vertex));
+        if load > overload && fan.is_none() {
+            self.unjoin(vertex);
+        } else if load > overload && !self.model.vertex_data[vertex as usize].is_tip {
+            // A corner that is pulled along its diagonal cannot split, and comes off beside its vertex.
+            for other in self.model.topology.neighbours(vertex).unique().collect_vec() {
+                if let Some(fan) = self.fan(other).filter(|_| self.plan.rips.len() == planned) {
+                    self.rip_from(other, (&fan, self.surroundings(other, &fan.sectors).stress), tension, overload);
+                }
             }
         }
-        let load = |vertex: u32| {
-            let threshold = self.model.vertex_data[vertex as usize].tear_threshold * self.model.wet_strength(vertex);
-            (self.model.topology.is_tip(vertex), self.tension(vertex) / threshold, vertex)
-        };
-        let loads = vertices.into_iter().sorted_unstable().dedup().map(load).filter(|it| it.0 || it.1 > 0.5);
-        loads.sorted_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1))).map(|it| it.2).collect()
+        (load, triangles)
     }
 
-    /// Plans the rips that the last batch calls for.
-    pub(super) fn plan_rips(&mut self) {
-        let mut spoken_for = FxHashSet::default();
-        for vertex in self.suspects() {
-            let is_tip = self.model.topology.is_tip(vertex);
-            if !is_tip && spoken_for.contains(&vertex) {
-                continue;
-            }
-            let overload = if is_tip || self.plan.rips.is_empty() { 1.0 } else { SECOND_RIP };
-            let Some(fan) = self.fan(vertex) else {
-                let sectors = self.model.topology.fan(vertex).map(|corner| Sector { corner, angles: [0.0; 2] });
-                if self.surroundings(vertex, &sectors.collect_vec()).tension > overload * self.strength(vertex) {
-                    self.unjoin(vertex);
-                }
+    /// Plans the rips that the last batch calls for, at `time` in s.
+    pub(super) fn plan_rips(&mut self, time: f64) {
+        let mut suspects = self.patches.iter().flat_map(|patch| &patch.suspects).copied().collect_vec();
+        suspects.sort_by(|a, b| {
+            b.is_at_tip.cmp(&a.is_at_tip).then(b.predicted.total_cmp(&a.predicted)).then(a.triangle.cmp(&b.triangle))
+        });
+        let (mut spoken_for, mut tips, mut looks) = (FxHashSet::default(), FxHashSet::default(), 0);
+        for Suspect { triangle, own, predicted, is_at_tip } in suspects {
+            let overload = if is_at_tip || self.plan.rips.is_empty() { 1.0 } else { SECOND_RIP };
+            let rank = |vertex: &u32| {
+                let data = &self.model.vertex_data[*vertex as usize];
+                (data.is_tip, self.tension(*vertex) / (data.tear_threshold * self.model.wet_strength(*vertex)))
+            };
+            let corners = self.model.topology.triangles[triangle as usize].map(|vertex| (rank(&vertex), vertex));
+            let Some((_, vertex)) =
+                corners.into_iter().max_by(|(a, _), (b, _)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
+            else {
                 continue;
             };
-            let Surroundings { tension, stress, triangles } = self.surroundings(vertex, &fan.sectors);
-            let mut rips = self.rip_from(vertex, (&fan, stress), tension, overload);
-            // A corner that is pulled along its diagonal cannot split, and comes off beside its vertex.
-            if !rips && !is_tip && tension > overload * self.strength(vertex) {
-                rips = self.model.topology.neighbours(vertex).unique().collect_vec().into_iter().any(|other| {
-                    let Some(fan) = self.fan(other) else { return false };
-                    let stress = self.surroundings(other, &fan.sectors).stress;
-                    self.rip_from(other, (&fan, stress), tension, overload)
-                });
+            let is_due =
+                if is_at_tip { tips.insert(vertex) } else { looks < MOST_LOOKS && !spoken_for.contains(&triangle) };
+            if !is_due || f64::from(predicted) <= overload {
+                continue;
             }
-            let near = triangles.into_iter().filter(|&(_, distance)| distance < if rips { 1.0 } else { 0.5 });
-            spoken_for.extend(near.flat_map(|(triangle, _)| self.model.topology.triangles[triangle as usize]));
+            let planned = self.plan.rips.len();
+            let (load, triangles) = self.judge(vertex, overload);
+            let rips = self.plan.rips.len() > planned;
+            looks += usize::from(!rips && !is_at_tip);
+            for (triangle, _) in triangles.into_iter().filter(|it| it.1 < if rips { 1.0 } else { 0.5 }) {
+                spoken_for.insert(triangle);
+                // What cannot part must not keep the others from their turn.
+                self.notes.set(triangle, load.clamp(0.05, 0.98) as f32 / own, time);
+            }
         }
     }
 }

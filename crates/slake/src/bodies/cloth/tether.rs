@@ -46,7 +46,7 @@ fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
     let softening = frequency.stretch / model.ceiling.stretch;
     let stated = model.fabric.extremes.iter().flat_map(|it| it.stretch).map(|curve| curve.full).fold(0.0, f64::max);
     softening > STARVED
-        && model.vertex_data.iter().all(|data| data.tear_threshold * data.coarseness > stated / softening)
+        && model.vertex_data.iter().all(|data| data.tear_threshold * f64::from(data.coarseness) > stated / softening)
 }
 
 impl Tethers {

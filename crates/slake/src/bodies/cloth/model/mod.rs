@@ -40,8 +40,10 @@ pub(super) struct VertexData {
     /// When dry, in N/m.
     pub strength: f64,
     /// Over which the tension round it is averaged, in m, and how many critical distances that is.
-    pub radius: f64,
-    pub coarseness: f64,
+    pub radius: f32,
+    pub coarseness: f32,
+    /// Whether a rip or a cut ends at it.
+    pub is_tip: bool,
     /// The least tension in one of its triangles that can tear it when dry, along its weakest edge. In N/m.
     pub tear_threshold: f64,
     pub material: ContactMaterial,
@@ -158,9 +160,10 @@ impl Model {
         data.strength *= self.weak_roots.get(&(self.topology.roots[vertex as usize] as usize)).unwrap_or(&1.0);
         // The side of a square that two of its triangles would fill.
         let edge = (6.0 * data.area / triangles).sqrt();
-        data.radius = (RESOLVED * edge).max(distance / data.area);
-        data.coarseness = (data.radius * data.area / distance).min(COARSEST);
-        data.tear_threshold = data.strength * weakest / data.coarseness;
+        let radius = (RESOLVED * edge).max(distance / data.area);
+        let coarseness = (radius * data.area / distance).min(COARSEST);
+        (data.radius, data.coarseness, data.is_tip) = (radius as f32, coarseness as f32, is_tip);
+        data.tear_threshold = data.strength * weakest / coarseness;
         data.material = ContactMaterial {
             radius: (thickness / data.area / 2.0) as f32,
             friction: (friction / data.area).sqrt() as f32,
