@@ -35,7 +35,9 @@ def main() -> None:
     failures = 0
     for section in arguments.sections or SECTIONS:
         with tempfile.TemporaryDirectory() as scratch:
-            cases = list(SECTIONS[section](Lab(arguments.slake, Path(scratch), arguments.fabric and arguments.fabric.resolve())))
+            cases = list(
+                SECTIONS[section](Lab(arguments.slake, Path(scratch), arguments.fabric and arguments.fabric.resolve()))
+            )
         for case in cases:
             verdict = "ok" if case.holds else f"OUT OF ITS BOUND, {100 * case.bound:g}%"
             print(f"{section:8} {case.title:28} {page.percent(case.error):>12}  {verdict}", flush=True)

@@ -31,7 +31,10 @@ def pulled(lab: Lab, test: Any, warp: float) -> list[tuple[Array, Array]]:
     """The same as slake gives them, out and back, for a strip whose `warp` is so many degrees off its length."""
     length, width = test["length"] / 100, test["width"] / 100
     travel = length * recorded(test, "out")[0].max() * 1.05
-    end, seam = length / 2 + CELL_LENGTH, f"{{ min = [-1, -1, {length / 2 - 1e-5}], max = [1, 1, {length / 2 + 1e-5}] }}"
+    end, seam = (
+        length / 2 + CELL_LENGTH,
+        f"{{ min = [-1, -1, {length / 2 - 1e-5}], max = [1, 1, {length / 2 + 1e-5}] }}",
+    )
     bake = lab.bake(f"""
         world = {{ duration = 2, fps = 40, drag = 20, gravity = [0, 0, 0] }}
         air.density = 0
@@ -59,7 +62,9 @@ def pulled(lab: Lab, test: Any, warp: float) -> list[tuple[Array, Array]]:
     """)
     frames = range(len(bake.times))
     strain, cell_strain = (
-        np.array([np.diff(bake.points(frame, body)[:, 2].reshape(-1, CELLS[0] + 1).mean(axis=1)).sum() for frame in frames])
+        np.array(
+            [np.diff(bake.points(frame, body)[:, 2].reshape(-1, CELLS[0] + 1).mean(axis=1)).sum() for frame in frames]
+        )
         / size
         - 1
         for body, size in (("body", length), ("cell", CELL_LENGTH))

@@ -77,7 +77,12 @@ class Lab:
         return 'shape.mesh = "mesh.obj"'
 
     def sheet(
-        self, size: tuple[float, float], cells: tuple[int, int], jitter: float = 0, warp: float = 0, chequered: bool = False
+        self,
+        size: tuple[float, float],
+        cells: tuple[int, int],
+        jitter: float = 0,
+        warp: float = 0,
+        chequered: bool = False,
     ) -> str:
         """A level sheet with random diagonals, whose inner vertices are shifted by up to `jitter` cells.
 

@@ -71,7 +71,9 @@ def _new_result(scene: bpy.types.Scene, name: str, source: bpy.types.Object | No
     (source.users_collection[0] if source else scene.collection).objects.link(result)
     result.modifiers.new(_MODIFIER, "MESH_SEQUENCE_CACHE")
     if not source:
-        result.data.materials.append(materials.colored("Fray", 0.9) if name.endswith("_fray") else materials.colored("Liquid", 0.05))
+        result.data.materials.append(
+            materials.colored("Fray", 0.9) if name.endswith("_fray") else materials.colored("Liquid", 0.05)
+        )
     elif creases.are_wanted(source):
         creases.add(result)
     return result

@@ -59,7 +59,9 @@ class ObjectSettings(bpy.types.PropertyGroup):
         ],
         **_STILL,
     )
-    fabric: _choice("Fabric", "cotton", "silk", "denim", "wool", "polyester", "yarn", "jersey", "linen", "leather", "paper", "foil")
+    fabric: _choice(
+        "Fabric", "cotton", "silk", "denim", "wool", "polyester", "yarn", "jersey", "linen", "leather", "paper", "foil"
+    )
     soft_material: _choice("Material", "jelly", "rubber", "flesh", "foam")
     clay_material: _choice("Material", "earthenware", "flour", "porcelain", "mud")
     liquid: _choice("Liquid", "water", "wine", "blood", "mud")

@@ -45,9 +45,11 @@ table! {
         fabric: Option<MeasuredFabric> = None;
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
-        /// Tension over strain, as a constant in place of the fabric's curves: one number, or `[warp, weft]`. The warp follows U; without UVs, the mesh's X axis.
+        /// Tension over strain, as a constant in place of the fabric's curves: one number, or `[warp, weft]`. The warp
+        /// follows U; without UVs, the mesh's X axis.
         stretch: Option<Painted<Stretch>> = None, Rule::new(TENSION, 1e-2, 1e8);
-        /// Shear force per length, over the angle in radians, as a constant in place of the fabric's curve. `stretch / 2` is isotropic at `poisson = 0`; a weave
+        /// Shear force per length, over the angle in radians, as a constant in place of the fabric's curve. `stretch /
+        /// 2` is isotropic at `poisson = 0`; a weave
         /// has far less.
         shear: Option<Painted<f64>> = None, Rule::new(TENSION, 0.0, 1e8);
         /// How much it narrows for a given lengthening. Where warp and weft differ, the geometric mean of both ways.
@@ -58,7 +60,8 @@ table! {
         hysteresis: Option<Painted<f64>> = None, Rule::new(NUMBER, 0.0, 0.9);
         /// Moment per length, over curvature: one number, or `[warp, weft]` for the yarns that are bent.
         bending: Option<Painted<Stretch>> = None, Rule::new(MOMENT, 0.0, 1e3);
-        /// One over the radius of the sharpest bend that springs back whole. A sharper one leaves a crease; `inf` for never.
+        /// One over the radius of the sharpest bend that springs back whole. A sharper one leaves a crease; `inf` for
+        /// never.
         yield_curvature: Option<Painted<f64>> = None, Rule::new(CURVATURE, 0.0, 1e6).or_infinite();
         /// Internal friction: a sudden strain meets this share of extra stiffness, which fades in 10 ms. It calms
         /// ringing and flutter, and never slows a fall or a spin.

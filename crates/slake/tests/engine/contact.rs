@@ -98,7 +98,7 @@ fn a_heap_of_cotton_lies_still() {
         let mut scene = Scene::default();
         let mut rag = slake::scene::Cloth::new("c", Shape::sheet([0.4; 2], [16; 2]));
         (rag.rotation, rag.position.y) = (DVec3::new(88.0, 0.0, turn), 0.3);
-        (scene.cloth, scene.collider, scene.world.preroll) = (vec![rag], vec![Collider::new(Shape::Plane)], 6.0);
+        (scene.cloth, scene.collider, scene.world.preroll) = (vec![rag], vec![Collider::new(Shape::Plane)], 5.0);
         let moved = farthest_move(&before_and_after(scene, 1.0));
         assert!(moved < 1e-4, "{moved} m at {turn}");
     }

@@ -120,7 +120,8 @@ impl MaterialFrame {
         Self { x, y: (spoke - x * run) / height, inverse_shape: [1.0 / length, -run / (length * height), 1.0 / height] }
     }
 
-    /// Its inverse shape when that has a `share` of the shape at the `start`, where these are AB and the vector to the third
+    /// Its inverse shape when that has a `share` of the shape at the `start`, where these are AB and the vector to the
+    /// third
     /// corner. Also the share of its stiffness that keeps it as stable as it will be at rest.
     pub fn eased(&self, [edge, spoke]: [DVec3; 2], share: f64) -> ([f64; 3], f64) {
         let (along, [a, b, d]) = (edge.normalize_or_zero(), self.inverse_shape);

@@ -63,13 +63,16 @@ impl ClothBody {
         let free = (0..WAYS).map(|way| (warp + TAU * f64::from(way) / f64::from(WAYS)).rem_euclid(TAU));
         // A way close to the border would only peel off a strip.
         let free = free.filter(|angle| fan.opening.is_none_or(|opening| (angle / opening - 0.5).abs() < 0.27));
-        let free = free.map(|angle| (Way { angle, weakness: 1.0 }, yarns(angle)));
+        // It keeps to a weak region, and away from one that is reinforced.
+        let factor = |corner: u32| self.model.weak_roots.get(&self.model.topology.root(corner)).copied().unwrap_or(1.0);
+        let region = |corner: u32| factor(next(corner)).midpoint(factor(previous(corner))) / factor(corner);
+        let free = free.map(|angle| (Way { angle, weakness: 1.0 }, yarns(angle) * region(fan.sector(angle).corner)));
         let edges = fan.sectors.iter().skip(fan.opening.is_some().into());
         let weak = edges.map(|it| Way { angle: it.angles[0], weakness: self.model.weakness(it.corner) });
         let ways = free.chain(weak.filter(|way| way.weakness < 1.0).map(|way| (way, way.weakness)));
-        let (way, ease) =
-            ways.map(|(way, cost)| (way, stress.across(way.angle) / cost)).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (fan.sectors.len() > 1 && ease > WORTH_PARTING * stress.largest()).then_some(way)
+        let ways = ways.filter(|(way, _)| stress.across(way.angle) > WORTH_PARTING * way.weakness * stress.largest());
+        let best = ways.map(|(way, cost)| (way, stress.across(way.angle) / cost)).max_by(|a, b| a.1.total_cmp(&b.1));
+        best.filter(|_| fan.sectors.len() > 1).map(|(way, _)| way)
     }
 
     /// Makes an edge that leaves a `fan` at an `angle`, as nearly as the mesh allows. Returns its side that starts there.

@@ -214,7 +214,8 @@ fn corner_forces<L: Lanes>(
     [(on_b + on_c + on_d).reversed(), on_b, on_c, on_d]
 }
 
-/// Adds the forces of stretch and shear, in N. A plain film needs no `weaves`. `meanwhile` is called with each block's index, so that the caller can
+/// Adds the forces of stretch and shear, in N. A plain film needs no `weaves`. `meanwhile` is called with each block's
+/// index, so that the caller can
 /// have its next data fetched while the arithmetic goes on.
 #[inline(always)]
 pub(crate) fn add_forces<L: Lanes>(

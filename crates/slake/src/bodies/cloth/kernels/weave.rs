@@ -42,12 +42,15 @@ pub(crate) struct Weave {
     /// The compression at which warp and weft buckle, and how much more they then take up, below zero.
     buckling: [Row; 2],
     slack: Row,
+    /// What they had taken up in the last batch. Friction holds that until half of their load has gone.
+    stuck: [Row; 2],
 }
 
 /// What it needs once a batch.
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub(crate) struct Slip {
-    /// For each knee, the strain that its slider has taken, and where it starts without that.
+    /// For each knee, the strain that its slider has taken, and where it starts without that. Below zero, a yarn's is
+    /// its slack.
     pub strains: [Row; 3],
     starts: [Row; 3],
     hysteresis: Row,
@@ -75,7 +78,7 @@ impl Weave {
         let (elastic, curves) = (1.0 - fabric.hysteresis, [fabric.stretch[0], fabric.stretch[1], fabric.shear]);
         for (index, (knee, curve @ LoadCurve { start, span, .. })) in self.knees.iter_mut().zip(curves).enumerate() {
             slip.starts[index].0[lane] = start as f32;
-            knee.onset.0[lane] = start as f32 + slip.strains[index].0[lane];
+            knee.onset.0[lane] = start as f32 + slip.strains[index].0[lane].max(0.0);
             knee.span.0[lane] = (span * elastic) as f32;
             knee.rise.0[lane] = (scale * curve.rise() / (2.0 * elastic * elastic)) as f32;
         }
@@ -84,6 +87,7 @@ impl Weave {
         for (yarn, bending) in [fabric.bending.warp, fabric.bending.weft].into_iter().enumerate() {
             // Its length squared is about twice its area.
             let euler_load = PI * PI * bending / (2.0 * area);
+            self.stuck[yarn].0[lane] = slip.strains[yarn].0[lane].min(0.0);
             self.buckling[yarn].0[lane] = (euler_load / fabric.stretch[yarn].toe) as f32;
         }
         // A yarn that narrows by its Poisson ratio is not being pushed.
@@ -100,6 +104,14 @@ impl Weave {
         self.shear.0[lane] = 0.0;
     }
 
+    /// How much of its `strain` a `yarn` takes up by buckling.
+    #[inline(always)]
+    fn slack<L: Lanes>(&self, lanes: L, lane: usize, yarn: usize, strain: L::Real) -> L::Real {
+        let buckling = lanes.load(&self.buckling[yarn], lane);
+        let held = lanes.load(&self.stuck[yarn], lane).at_least(strain + buckling * 0.5).at_most(strain + buckling);
+        held.at_least(lanes.load(&self.slack, lane)).at_most(lanes.splat(0.0))
+    }
+
     /// The energy's derivatives by the lengths of warp and weft and by their `dot` product, in N m. The yarns have these
     /// `toes` in N m and these `strains`, and `per_sum` is one over the sum of their lengths.
     #[inline(always)]
@@ -111,12 +123,11 @@ impl Weave {
         [warp, weft]: [L::Real; 2],
         [dot, per_sum]: [L::Real; 2],
     ) -> V3<L::Real> {
-        let (zero, slack, turn) = (lanes.splat(0.0), lanes.load(&self.slack, lane), (dot + dot) * per_sum);
+        let turn = (dot + dot) * per_sum;
         let jam = self.knees[2].tension(lanes, lane, turn.magnitude()).with_sign_of(turn);
         let shear = (lanes.load(&self.shear, lane) * turn + jam) * per_sum;
         let eased = shear * turn;
-        let warp_slack = (warp + lanes.load(&self.buckling[0], lane)).at_least(slack).at_most(zero);
-        let weft_slack = (weft + lanes.load(&self.buckling[1], lane)).at_least(slack).at_most(zero);
+        let (warp_slack, weft_slack) = (self.slack(lanes, lane, 0, warp), self.slack(lanes, lane, 1, weft));
         V3::new(
             toes[0] * (warp - warp_slack) + self.knees[0].tension(lanes, lane, warp) - eased,
             toes[1] * (weft - weft_slack) + self.knees[1].tension(lanes, lane, weft) - eased,
@@ -146,5 +157,10 @@ pub(crate) fn slip<L: Lanes>(lanes: L, weave: &mut Weave, slip: &mut Slip, lane:
         let slipped = lanes.load(&slip.strains[index], lane).at_least(past * hysteresis).at_most(past);
         lanes.store(slipped, &mut slip.strains[index], lane);
         lanes.store(start + slipped, &mut weave.knees[index].onset, lane);
+        if index < 2 {
+            let slack = weave.slack(lanes, lane, index, strain);
+            lanes.store(slack, &mut weave.stuck[index], lane);
+            lanes.store(slipped + slack, &mut slip.strains[index], lane);
+        }
     }
 }

@@ -29,14 +29,15 @@ const RESOLVED: f64 = 2.0;
 /// A mesh on which that is more than this many critical distances is too coarse to tell what happens within one.
 const COARSEST: f64 = 3.0;
 
-/// What a vertex takes from the triangles round it.
+/// What a vertex takes from the triangles round it. What is read in every frame comes first, to share a cache line.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub(super) struct VertexData {
-    /// In m²: the cloth whose mass it has, and that which it covers at rest. They differ next to a [slide](Slides).
+    /// Of the cloth whose mass it has, in m².
     pub area: f64,
-    pub covered: f64,
     /// In kg.
     pub mass: f64,
+    pub material: ContactMaterial,
     /// When dry, in N/m.
     pub strength: f64,
     /// Over which the tension round it is averaged, in m, and how many critical distances that is.
@@ -46,7 +47,8 @@ pub(super) struct VertexData {
     pub is_tip: bool,
     /// The least tension in one of its triangles that can tear it when dry, along its weakest edge. In N/m.
     pub tear_threshold: f64,
-    pub material: ContactMaterial,
+    /// The area that it covers at rest, in m². That differs from its own next to a [slide](Slides).
+    pub covered: f64,
     /// Of stretch, and of bending.
     pub frequencies: [VertexFrequency; 2],
 }
@@ -178,7 +180,8 @@ impl Model {
         self.vertex_data = pool.map(self.topology.roots.len(), 1024, |vertex| self.vertex_data_at(vertex as u32));
     }
 
-    /// Call after the triangles at the vertices `torn` were severed or reshaped. Returns the vertices and triangles that it changed.
+    /// Call after the triangles at the vertices `torn` were severed or reshaped. Returns the vertices and triangles
+    /// that it changed.
     pub fn renew_around(&mut self, torn: &[u32]) -> (Vec<u32>, Vec<u32>) {
         let fans = |topology: &Topology, vertices: &[u32]| {
             vertices.iter().flat_map(|&vertex| topology.fan(vertex)).map(|corner| corner / 3).unique().collect_vec()
