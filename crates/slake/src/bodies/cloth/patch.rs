@@ -7,7 +7,6 @@ use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
-use super::suspects::Suspect;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
 use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
@@ -19,6 +18,16 @@ pub(super) struct Tether {
     pub anchor: u32,
     /// In m.
     pub length: f32,
+}
+
+/// A triangle near which cloth may tear.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Suspect {
+    pub triangle: u32,
+    /// Its tension over its tear threshold, and the mean over the strength that its [note](super::suspects) predicts from that.
+    pub own: f32,
+    pub predicted: f32,
+    pub is_at_tip: bool,
 }
 
 /// Threads work on neighbouring patches at once, so none shares a cache line with another.

@@ -8,23 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::fan::Stress;
 use super::model::Model;
-use super::patch::{Patch, locate};
+use super::patch::{Patch, Suspect, locate};
 use crate::compute::LANES;
 
 /// The time in which a note's ratio grows by its own size, in s.
 const FADING: f32 = 0.05;
 
-/// A triangle near which cloth may tear.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Suspect {
-    pub triangle: u32,
-    /// Its tension over its tear threshold, and the mean over the strength that its note predicts from that.
-    pub own: f32,
-    pub predicted: f32,
-    pub is_at_tip: bool,
-}
-
-/// For each triangle, the ratio of those two, and when it was found in s. Empty until one is.
+/// For each triangle, a [`Suspect`]'s predicted load over its own, and when it was found in s. Empty until one is.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Notes(Vec<[f32; 2]>);
 

@@ -17,7 +17,7 @@ use slake_geometry::adjacency::{next, previous};
 use super::ClothBody;
 use super::fan::{Fan, Sector, Stress, Surroundings};
 use super::model::CornerSlide;
-use super::suspects::Suspect;
+use super::patch::Suspect;
 
 /// The most edges that a rip runs in one batch: about as far as sound goes.
 const LONGEST_RUN: usize = 6;
