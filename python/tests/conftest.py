@@ -25,6 +25,7 @@ shape.sheet = { size = [1, 0.6], cells = [10, 6] }
 rotation = [80, 0, 0]
 stretch = 400
 strength = 15
+critical_distance = 0.2  # as coarse as its mesh
 self_collision = false
 
 [[cloth.pin]]

@@ -143,7 +143,7 @@ def test_a_tool_dents_clay_and_the_stroke_can_be_undone() -> None:
 
 
 def test_a_parameter_changes_while_it_runs(hammock: slake.World) -> None:
-    assert not hammock.step(5) and hammock.get("cloth.sheet.strength") == 800
+    assert not hammock.step(5) and hammock.get("cloth.sheet.strength") == 8000
     hammock.set("cloth.sheet.strength", "0.5 N/m")
     assert hammock.step(10) and hammock.get("cloth.sheet.strength") == 0.5
 
