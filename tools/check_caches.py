@@ -75,11 +75,18 @@ def check_usd(prim: Any, frame: int, ply: Frame, obj: Frame, what: str) -> None:
         need(material and material.ComputeSurfaceSource()[0].GetShaderId() == "UsdPreviewSurface", f"{what}: material")
 
 
-def check_presplit(points: Array, ply: Frame, last: Frame, what: str) -> None:
-    """Vertices that exist must be in place, and each of the others must lie on one with the same source."""
+def check_presplit(points: Array, ply: Frame, last: Frame, sliding: Array, what: str) -> None:
+    """Vertices that exist must be in place, and each of the others must lie on one with the same source.
+
+    Those that are yet to slide on to a rip are there already, and so within an edge of their place.
+    """
     need(len(points) == len(last.points), f"{what}: not the last frame's number of vertices")
     shared = min(len(points), len(ply.points))
-    same(points[:shared], ply.points[:shared], f"{what}: points")
+    staying = np.setdiff1d(np.arange(shared), sliding)
+    same(points[staying], ply.points[staying], f"{what}: points")
+    if len(sliding):
+        edge = np.linalg.norm(np.diff(ply.points[ply.corners.reshape(-1, 3)], axis=1), axis=2).max()
+        same(points[sliding], ply.points[sliding], f"{what}: points that will slide", 2 * edge)
     if 0 < shared < len(points):
         sources = last.columns.get("source", np.zeros(len(points)))
         places = [(source, *point) for source, point in zip(sources.tolist(), points.tolist(), strict=True)]
@@ -129,13 +136,17 @@ def check_body(folder: Path, name: str, prim: Any, glb: Glb, frames: int, fps: f
     need(len(pc2) == frames, f"PC2 {name}: {len(pc2)} frames")
     same(mdd, pc2, f"MDD {name}: points")
     same(times, np.arange(frames) / fps, f"MDD {name}: times", ROUNDING * frames / fps)
+    last_uvs = read_obj(folder / f"obj/{name}.{frames - 1:04}.obj").uvs
     for frame in range(frames):
         what = f"{name} at frame {frame}"
         ply, obj = read_ply(folder / f"ply/{name}.{frame:04}.ply"), read_obj(folder / f"obj/{name}.{frame:04}.obj")
         same(obj.points, ply.points, f"OBJ {what}: points")
         same_faces(obj, ply, f"OBJ {what}")
         check_usd(prim, frame, ply, obj, f"USD {what}")
-        check_presplit(pc2[frame], ply, last, f"PC2 {what}")
+        sliding = (
+            obj.corners[(obj.uvs != last_uvs).any(axis=1)] if 0 < len(obj.uvs) == len(last_uvs) else obj.corners[:0]
+        )
+        check_presplit(pc2[frame], ply, last, sliding, f"PC2 {what}")
     for kind in ("pc2", "mdd"):
         base = read_obj(folder / f"{kind}/{name}.obj")
         same(base.points, pc2[0], f"{kind}/{name}.obj: points")
@@ -144,12 +155,23 @@ def check_body(folder: Path, name: str, prim: Any, glb: Glb, frames: int, fps: f
     check_glb(glb, name, pc2, base, fps)
 
 
+def check_fray(folder: Path, name: str, prim: Any, frames: int) -> None:
+    """Frayed edges are empty in USD until they get their first PLY file."""
+    for frame in range(frames):
+        file, what = folder / f"ply/{name}.{frame:04}.ply", f"USD {name} at frame {frame}"
+        if file.exists():
+            check_usd(prim, frame, read_ply(file), read_obj(folder / f"obj/{file.stem}.obj"), what)
+        else:
+            need(not UsdGeom.Mesh(prim).GetPointsAttr().Get(frame), f"{what}: it is there too early")
+
+
 def check_bake(folder: Path, fps: float | None) -> str:
     """Checks all, and returns a summary."""
     suffix = ".0000.ply"
     names = sorted(path.name.removesuffix(suffix) for path in folder.glob(f"ply/*{suffix}"))
     need(names, "there are no PLY frames")
-    frames = len(list(folder.glob("ply/*.ply"))) // len(names)
+    frays = sorted({path.name.rsplit(".", 2)[0] for path in folder.glob("ply/*+fray.*.ply")})
+    frames = sum("+fray." not in path.name for path in folder.glob("ply/*.ply")) // len(names)
     if fps is None:
         end = json.loads((folder / "report.json").read_text(encoding="utf-8"))["frames"][-1]
         need(end["frame"] == frames - 1 > 0, "report.json and the PLY frames differ in length, or have only one frame")
@@ -161,7 +183,9 @@ def check_bake(folder: Path, fps: float | None) -> str:
     check_stage(stage, frames, fps)
     meshes = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh)]
     prims = {prim.GetMetadata("displayName") or prim.GetName(): prim for prim in meshes}
-    need(sorted(prims) == names, f"USD has the meshes {sorted(prims)} instead of {names}")
+    need(sorted(prims) == sorted(names + frays), f"USD has the meshes {sorted(prims)} instead of {names + frays}")
+    for name in frays:
+        check_fray(folder, name, prims[name], frames)
     for name in names:
         check_body(folder, name, prims[name], glb, frames, fps)
     return f"six formats agree on {len(names)} bodies over {frames} frames"
