@@ -11,6 +11,7 @@
 //! | `broad_phase`, `normal_cones`, `culling` | Which features are near each other. |
 //! | `features`, `narrow_phase` | Whether two will touch, and whether they have collided. |
 //! | `intersections`, `solids`, `pinches` | What has crossed, what is inside a solid, and what has no room. |
+//! | `ways_out` | The side to which a sheet leaves a solid that it starts in. |
 //! | `flypaper` | What a sheet does between colliders that overlap. |
 //! | `cast` | What a moving point meets. |
 //! | `tear_gap` | The gap that keeps a fresh tear from touching itself. |
@@ -33,6 +34,7 @@ mod tear_gap;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod ways_out;
 
 pub(crate) use cast::{CastHit, CastTarget, SurfaceHit};
 pub(crate) use features::{Corners, Pair, each};

@@ -1,6 +1,6 @@
 //! Collision detection's own copy of one surface: where it was when last found free of collisions, and where it is now.
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::mesh::{CollisionMesh, Connectivity, SurfaceId, SurfaceKind, VertexProperties, VertexState};
@@ -21,6 +21,8 @@ pub(crate) struct Faults {
     /// The same, of a kinematic one.
     pub crosses_kinematic: bool,
     pub is_inside: bool,
+    /// The direction in which it leaves a solid that it started in.
+    pub way_out: Option<Vec3>,
     /// Kinematic surfaces leave it no room.
     pub is_pinched: bool,
     /// The collider that passes through it, while it is flypapered to another.

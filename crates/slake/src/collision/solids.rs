@@ -22,7 +22,7 @@ const VERTICES_A_JOB: usize = 16;
 /// How many surfaces that are buried in the solid the way out may pass.
 const MOST_BURIED: usize = 3;
 /// A way out that turns back by more than this cosine leads from one wall of a pinch to the other.
-const TURNS_BACK: f64 = -0.3;
+pub(super) const TURNS_BACK: f64 = -0.3;
 /// In m: how far beyond a surface the way out is taken up again.
 const BEYOND: f64 = 1e-4;
 

@@ -27,6 +27,9 @@ const YIELDING_LAYERS: f32 = 0.01;
 const CRUSHED: f32 = 0.15;
 /// The least share of the safe acceleration with which a vertex is led out of a solid.
 const SIDEWAYS: f32 = 0.02;
+/// The share of its depth by which a vertex that starts in a mesh is led out in a second. That draws the slack out of a
+/// garment, and slack that is drawn out moves ten times as fast.
+const FIRST_ESCAPE_RATE: f32 = 10.0;
 /// How fast an intersection is undone, in m/s, and with what share of the safe acceleration at most.
 const UNTANGLING: [f32; 2] = [0.05, 0.05];
 /// The share of the safe acceleration from which a contact's load is heavy, and it is [`Rolling`].
@@ -94,7 +97,9 @@ fn on_planes<'a>(
     let is_flypapered = faults.is_flypapered();
     planes.filter(move |plane| Some(plane.id()) != faults.lets_through).map(move |plane| {
         // A skin's radius is a margin for other meshes, which a shape has no need of.
-        let (gap, normal) = (plane.distance - if body.is_sheet() { vertex.radius() } else { 0.0 }, plane.normal);
+        let gap = plane.distance - if body.is_sheet() { vertex.radius() } else { 0.0 };
+        let is_sunk = plane.distance < 0.0 && !plane.is_ground;
+        let (normal, gap) = if is_sunk { body.exit(index, plane.normal, gap) } else { (plane.normal, gap) };
         let max_acceleration = match () {
             () if plane.is_ground => UNLIMITED,
             () if is_flypapered => 2.0 * yielding,
@@ -114,7 +119,7 @@ fn on_planes<'a>(
             ..Constraint::attachment(ParticleId::NONE)
         }
         .accepting(-gap);
-        let only_holds = faults.is_pinched && faults.lets_through.is_none() && !plane.is_ground && plane.distance < 0.0;
+        let only_holds = faults.is_pinched && faults.lets_through.is_none() && is_sunk;
         if only_holds { Constraint { recovery: 0.0, ..constraint } } else { constraint }
     })
 }
@@ -205,7 +210,9 @@ impl Contacts {
             Response::Firm => firm,
             Response::Limited if pair.split == 1 && vertices[0].history.faults.is_inside => {
                 let max_acceleration = escape_acceleration(world.surface_of(pair, 0), addresses[0].1, normal.into());
-                Constraint { max_acceleration, ..firm }
+                let is_from_start = vertices[0].history.faults.way_out.is_some();
+                let recovery = if is_from_start { firm.recovery.min(-gap * FIRST_ESCAPE_RATE) } else { firm.recovery };
+                Constraint { max_acceleration, recovery: recovery.max(0.0), ..firm }
             }
             Response::Limited => Constraint { max_acceleration: safe, ..firm },
             Response::Yielding

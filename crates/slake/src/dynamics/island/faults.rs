@@ -92,6 +92,11 @@ impl CollisionStep<'_> {
         let mut in_any = self.query(|world| world.find_in_shapes());
         in_any.extend(inside.iter().map(|it| (inside_at(it), ids[it.0[1] as usize])));
         self.query(|world| pinched.extend(world.find_cornered(&escapes)));
+        pinched.sort_unstable();
+        let (sunk, is_pinched) = (in_any.iter().map(|it| it.0), |at: &_| pinched.binary_search(at).is_ok());
+        let ways_out = self.query(|world| world.ways_out((sunk, &escapes), is_pinched, everywhere));
+        pinched.retain(|at| !ways_out.contains_key(at));
+        self.set_fault(ways_out.keys().copied(), |faults| faults.is_pinched = false);
         let flypapered = self.query(|world| world.find_flypapered(&in_any, &pinched, &self.contacts.list));
         pinched.extend(flypapered.keys());
         for (surface, proxy) in self.proxies.moving.iter_mut().enumerate().filter(|(_, proxy)| proxy.is_dynamic()) {
@@ -101,6 +106,7 @@ impl CollisionStep<'_> {
             proxy.inside.splice(.., own.map(|&((_, vertex), solid)| (vertex as u32, solid)));
             proxy.inside.sort_unstable();
         }
+        ways_out.into_iter().for_each(|(at, way)| self.set_fault([at], |faults| faults.way_out = Some(way)));
         flypapered.into_iter().for_each(|(at, id)| self.set_fault([at], |faults| faults.lets_through = Some(id)));
         self.set_fault(crossing(true).flat_map(Intersection::addresses), |faults| faults.crosses_kinematic = true);
         self.set_fault(crossing(false).flat_map(Intersection::addresses), |faults| faults.crosses_dynamic = true);
@@ -134,7 +140,8 @@ impl CollisionStep<'_> {
         intersections.retain(|it| !(is_kinematic(it) && is_led_out(it)));
         self.contacts.list.retain_mut(|contact| world.adapt(contact));
         self.contacts.let_pinched_layers_yield(world);
-        self.contacts.list.extend(escapes.into_iter().chain(world.untangling_contacts(&intersections)));
+        let escapes = escapes.into_iter().map(|escape| world.follow_way_out(escape));
+        self.contacts.list.extend(escapes.chain(world.untangling_contacts(&intersections)));
         self.contacts.list.retain(|contact| !world.is_let_through(contact));
         self.report(found, time);
     }
