@@ -15,7 +15,7 @@ pub(crate) use smoothing::{Blend, blended};
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
 use crate::input::{AnimatedMesh, shape_mesh};
 use crate::scene::{Collider, Pose, Settings, Shape, turn};
-use crate::schema::{SceneError, Within};
+use crate::schema::{SceneError, Setting, Within};
 
 /// A collider in a world.
 pub(crate) struct PlacedCollider {
@@ -90,6 +90,11 @@ impl PlacedCollider {
 
     pub fn moves(&self) -> bool {
         !self.table.motion.keys.is_empty() || self.poses.as_ref().is_some_and(|poses| poses.animated.moves())
+    }
+
+    /// Whether it stays as it is between two `times` in s. A mesh that its file animates never counts as that.
+    pub fn is_steady(&self, times: [f64; 2]) -> bool {
+        self.table.is_steady(times) && self.poses.as_ref().is_none_or(|poses| !poses.animated.moves())
     }
 
     /// Whether it is a plane, which has no mesh and no end.

@@ -52,7 +52,10 @@ impl Proxy {
             let is_near = !is_blocked && bounds.at.plus(moves).overlaps(reach);
             for &triangle in self.tree.leaves.get(node).filter(|_| is_near).map_or(&[][..], |leaf| &leaf.triangles) {
                 let points = self.mesh.triangles[triangle as usize].map(|vertex| &self.points[vertex as usize]);
-                if points.iter().any(|point| (point.at - start).dot(probe.normal) > 0.0) {
+                // The wall of a solid is in nobody's way from the inside.
+                let is_exit =
+                    || self.bounds_solid(triangle) && self.normal(triangle).dot(probe.normal.as_dvec3()) > 0.0;
+                if points.iter().any(|point| (point.at - start).dot(probe.normal) > 0.0) && !is_exit() {
                     let [a, b, c] = points.map(|point| (point.at - start).as_dvec3());
                     let [da, db, dc] = points.map(|point| point.ahead.as_dvec3());
                     let corners = Corners { at: [DVec3::ZERO, a, b, c], split: 1 };

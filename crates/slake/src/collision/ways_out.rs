@@ -8,9 +8,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use glam::{Vec3, Vec3A};
+use itertools::Itertools;
 
 use super::CollisionWorld;
 use super::narrow_phase::{Contact, Response};
+use super::pinches::FACING;
 use super::proxy::Proxy;
 use super::solids::TURNS_BACK;
 
@@ -44,7 +46,6 @@ impl CollisionWorld<'_> {
     pub fn ways_out(
         self,
         (inside, escapes): (impl Iterator<Item = Address>, &[Contact]),
-        is_pinched: impl Fn(&Address) -> bool,
         at_start: bool,
     ) -> BTreeMap<Address, Vec3> {
         let vertex = |at: Address| &self.surfaces[at.0].vertices[at.1];
@@ -55,11 +56,17 @@ impl CollisionWorld<'_> {
             let planes = self.tangent_planes(vertex(at).position, 0.0).filter(|it| !it.is_ground && it.distance < 0.0);
             walls.insert(at, planes.map(|plane| (plane.normal, -plane.distance)).collect());
         }
-        for Contact { pair, normal, gap, .. } in escapes {
-            walls.entry(pair.addresses()[0]).and_modify(|walls| walls.push(((*normal).into(), -gap)));
+        for &Contact { pair, normal, gap, response, .. } in escapes {
+            let buried = (response == Response::Holding).then_some((Vec3A::from(-normal), 0.0));
+            walls
+                .entry(pair.addresses()[0])
+                .and_modify(|it| it.extend([(normal.into(), -gap)].into_iter().chain(buried)));
         }
         // Between walls that it faces, a sheet has nowhere to go.
-        walls.retain(|&at, walls| !(is_pinched(&at) && walls.iter().all(|wall| facing(at, wall.0) > SQUARELY)));
+        walls.retain(|&at, walls| {
+            let faced = walls.iter().map(|wall| wall.0).filter(|&normal| facing(at, normal) > SQUARELY);
+            !faced.array_combinations().any(|[first, second]| first.dot(second) < FACING)
+        });
 
         let known = walls.keys().filter_map(|&at| Some((at, vertex(at).history.faults.way_out?)));
         let (mut ways, mut seeds) = (BTreeMap::from_iter(known), Vec::new());

@@ -102,6 +102,11 @@ impl Seam {
         self.stitches.iter().zip(&self.state.stitches).filter(|it| !it.1.has_ripped).map(|it| it.0.corners)
     }
 
+    /// Whether it is being drawn together between two `times` in s, or may yet be found too tight.
+    pub fn closes(&self, [from, to]: [f64; 2]) -> bool {
+        self.closing.is_some_and(|[start, end]| start <= to && from <= end + PATIENCE)
+    }
+
     /// Its faults since it was last asked.
     pub fn news(&mut self) -> impl Iterator<Item = SeamFault> {
         self.state.faults[std::mem::replace(&mut self.told, self.state.faults.len())..].iter().copied()
@@ -167,7 +172,7 @@ impl Seam {
             let particles =
                 each(|it| if weights[it] == 0.0 { ParticleId::NONE } else { particle(pair.addresses()[it]) });
             let mut constraint = Constraint { offset, gap: then, ..Constraint::between(vertices, particles, weights) }
-                .accepting(offset.length() - now - std::mem::take(&mut state.stretch).min(MOST_STRETCH * thickness));
+                .accepting(offset.length() - now - std::mem::take(&mut state.stretch));
             // It shortens evenly through the step, since a jump would jerk the cloth.
             constraint.overlap += (now - then).max(0.0);
             constraint.recovery += (now - then).max(0.0) / (times[1] - times[0]) as f32;
@@ -213,7 +218,15 @@ impl Seam {
             let force = own.map_or(0.0, |own| own.corrected / (dt * seconds));
             state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
             let length = weighted_sum(world, pair, constraints[constraint].weights).length() as f32;
-            state.stretch = (length - constraints[constraint].room_after(seconds)).max(0.0);
+            // On cloth whose mass is scaled, a stitch gives by what it corrects in one substep.
+            let (Constraint { weights, inverse_masses, .. }, [first, .., last]) =
+                (constraints[constraint], world.vertices(pair));
+            let give = force
+                * dt
+                * dt
+                * weights.iter().zip(inverse_masses).map(|(it, inverse)| it * it * inverse).sum::<f32>();
+            let most = MOST_STRETCH * (first.radius() + last.radius()) + give;
+            state.stretch = (length - constraints[constraint].room_after(seconds)).clamp(0.0, most);
         }
     }
 }

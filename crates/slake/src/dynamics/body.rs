@@ -183,10 +183,10 @@ pub(crate) trait Body: Any + Send + Sync {
 
     // A frame, in order.
 
-    /// Reads its `table` at `time` in s. Like `tune`, it may be called again before the frame begins.
+    /// Reads its `table` and the world's at `time` in s. Like `tune`, it may be called again before the frame begins.
     fn prepare(
         &mut self,
-        table: BodyTable,
+        table: (BodyTable, &Settings),
         held: &Attachments,
         time: f64,
         with: (SimdWidth, &mut ThreadPool),
@@ -198,6 +198,11 @@ pub(crate) trait Body: Any + Send + Sync {
     /// A warning, if that has made it notably softer.
     fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {
         None
+    }
+
+    /// Whether it has nothing of its own to do between two `times` in s, and so may sleep.
+    fn is_idle(&self, times: [f64; 2]) -> bool {
+        true
     }
 
     fn begin_frame(&mut self, held: &Attachments, fps: f64) {}

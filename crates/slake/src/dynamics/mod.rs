@@ -6,6 +6,7 @@
 //! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
 //! | `schedule` | How an island's frame is cut into substeps. |
 //! | `island` | One island's frame: its substeps, its contacts, and what has crossed. |
+//! | `sleep` | Which islands lie still, and need no step. |
 //! | `diagnostics` | What contact could not prevent. |
 //! | `wind` | The air. |
 
@@ -14,6 +15,7 @@ mod diagnostics;
 mod island;
 mod partition;
 mod schedule;
+mod sleep;
 mod slot;
 mod wind;
 

@@ -91,6 +91,11 @@ impl Schedule {
         triangles.max(1) as f64 * triangle_cost(scene) + BUNDLE_COST * bundled as f64
     }
 
+    /// The fewest that carry a squared frequency of `stretch`, in 1/s².
+    pub fn substeps_a_second(stretch: f64) -> f64 {
+        (stretch / SUBSTEP_LIMIT).sqrt()
+    }
+
     /// For bodies whose stated stiffness has this `frequency`, in a world of this [`load`](Self::load).
     pub fn new(settings: &Settings, frequency: FrequencyBound, load: f64) -> Self {
         let span = settings.fps.recip();

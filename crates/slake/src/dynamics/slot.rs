@@ -55,6 +55,8 @@ pub(crate) struct BodySlot {
     /// It is made when it is first needed.
     pub proxy: Option<Proxy>,
     pub cache: ContactCache,
+    /// For how long it has lain still and undisturbed, in s.
+    pub still_for: f64,
     pub needs: StepNeeds,
     pub output: Output,
     pub first_tear: Option<FirstTear>,

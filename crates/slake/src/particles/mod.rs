@@ -76,6 +76,12 @@ impl Particles {
         cast_slice_mut(&mut self.inverse_mass)[index] = mass.recip() as f32;
     }
 
+    /// In 1/kg.
+    #[inline]
+    pub fn inverse_masses(&self) -> &[f32] {
+        &cast_slice(&self.inverse_mass)[..self.len]
+    }
+
     /// Adds an `impulse`, in N s, to one particle.
     #[inline]
     pub fn nudge(&mut self, index: usize, impulse: Vec4) {

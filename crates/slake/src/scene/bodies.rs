@@ -1,7 +1,7 @@
 //! A scene's bodies as one list: its cloth, then its clay, then its soft bodies.
 
 use super::{Action, Clay, Cloth, Pin, Scene, Soft};
-use crate::schema::SceneError;
+use crate::schema::{SceneError, Setting};
 
 /// What a body is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +37,15 @@ impl BodyTable<'_> {
             Self::Cloth(cloth) => cloth.all_pins(),
             Self::Clay(_) => Vec::new(),
             Self::Soft(soft) => soft.pin.clone(),
+        }
+    }
+
+    /// Whether none of its keys changes between two `times`, in s.
+    pub fn is_steady(self, times: [f64; 2]) -> bool {
+        match self {
+            Self::Cloth(cloth) => cloth.is_steady(times),
+            Self::Clay(clay) => clay.is_steady(times),
+            Self::Soft(soft) => soft.is_steady(times),
         }
     }
 

@@ -133,9 +133,22 @@ impl<T: Setting + Blend> Setting for Keyed<T> {
         self.at(time).peek(key, time)
     }
 
+    fn is_steady(&self, times: [f64; 2]) -> bool {
+        is_steady(self.keys.iter().map(|key| key.0), times, |time| self.at(time))
+    }
+
     fn check_change(&self, _: &Self) -> Result<(), SceneError> {
         Ok(())
     }
+}
+
+/// Whether a `value` that has keys at some `moments` is the same all the way between two times, in s.
+pub(super) fn is_steady<T: PartialEq>(
+    moments: impl Iterator<Item = f64>,
+    [start, end]: [f64; 2],
+    value: impl Fn(f64) -> T,
+) -> bool {
+    moments.filter(|moment| (start..end).contains(moment)).chain([end]).all(|time| value(time) == value(start))
 }
 
 #[cfg(test)]

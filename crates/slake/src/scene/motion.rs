@@ -105,6 +105,13 @@ impl Setting for Motion {
         Vec::read(value, rule, files).map(|keys| Self { keys })
     }
 
+    fn is_steady(&self, times: [f64; 2]) -> bool {
+        super::keyed::is_steady(self.keys.iter().map(|key| key.time), times, |time| MotionKey {
+            time: 0.0,
+            ..self.at(time)
+        })
+    }
+
     fn form(rule: &Rule) -> Form {
         Vec::<MotionKey>::form(rule)
     }

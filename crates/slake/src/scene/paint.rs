@@ -137,6 +137,10 @@ impl<T: Setting + Blend> Setting for Painted<T> {
         if self.paint() == new.paint() { Ok(()) } else { Err(SceneError::fixed().within("paint")) }
     }
 
+    fn is_steady(&self, times: [f64; 2]) -> bool {
+        self.from.is_steady(times) && self.to.as_ref().is_none_or(|(_, to)| to.is_steady(times))
+    }
+
     fn can_come_and_go(&self) -> bool {
         self.to.is_none()
     }

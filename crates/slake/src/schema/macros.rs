@@ -80,6 +80,10 @@ macro_rules! table {
                     Ok(())
                 }
 
+                fn is_steady(&self, times: [f64; 2]) -> bool {
+                    $(self.$key.is_steady(times))&&*
+                }
+
                 fn peek(&self, key: &str, time: f64) -> Option<Value> {
                     match $crate::schema::split_key(key) {
                         $((stringify!($key), rest) => self.$key.peek(rest, time),)*
@@ -172,6 +176,13 @@ macro_rules! choice {
                         $((Self::$variant(old), Self::$variant(new)) => old.check_change(new).within($key),)*
                         _ if self == new => Ok(()),
                         _ => Err(SceneError::fixed()),
+                    }
+                }
+
+                fn is_steady(&self, times: [f64; 2]) -> bool {
+                    match self {
+                        $(Self::$variant(inner) => inner.is_steady(times),)*
+                        $(Self::$plain => true,)?
                     }
                 }
 

@@ -252,6 +252,11 @@ pub(crate) trait Setting: Sized + PartialEq {
         if self == new { Ok(()) } else { Err(SceneError::fixed()) }
     }
 
+    /// Whether it stays the same between two times, in s.
+    fn is_steady(&self, _: [f64; 2]) -> bool {
+        true
+    }
+
     /// Whether an optional key may be given this value, or lose it, while the world runs.
     fn can_come_and_go(&self) -> bool {
         false

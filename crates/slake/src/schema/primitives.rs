@@ -135,6 +135,10 @@ impl<T: Setting> Setting for Option<T> {
         self.iter().try_for_each(|inner| inner.check(rule))
     }
 
+    fn is_steady(&self, times: [f64; 2]) -> bool {
+        self.iter().all(|inner| inner.is_steady(times))
+    }
+
     fn check_change(&self, new: &Self) -> Result<(), SceneError> {
         match (self, new) {
             (Some(old), Some(new)) => old.check_change(new),
@@ -188,6 +192,10 @@ impl<T: Setting> Setting for Vec<T> {
 
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
         self.iter().enumerate().try_for_each(|(index, item)| item.check(rule).within(index))
+    }
+
+    fn is_steady(&self, times: [f64; 2]) -> bool {
+        self.iter().all(|inner| inner.is_steady(times))
     }
 
     fn check_change(&self, new: &Self) -> Result<(), SceneError> {

@@ -148,6 +148,7 @@ impl World {
             seam,
             proxy,
             cache,
+            still_for: 0.0,
             needs,
             output,
             first_tear,
@@ -216,6 +217,7 @@ impl World {
         self.scene.remove_body(number);
         self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
         self.scene.command.retain(|command| !command.action.concerns(&name));
+        self.wake();
         self.seams.retain(|seam| !seam.bodies.contains(&body));
         self.diagnostics.retain(|diagnostic| !diagnostic.surfaces.contains(&SurfaceId::Body(body)));
         self.liquid.iter_mut().for_each(|liquid| liquid.remove_body(number));

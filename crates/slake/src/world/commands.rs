@@ -38,6 +38,7 @@ impl World {
         let edited = self.scene.edit(action, self.frame);
         self.scene.command = pending;
         edited?;
+        self.wake();
         match action {
             Action::Grab(grab) => self.take_hold(grab).within("grab"),
             Action::Drag(drag) => self.drag(Grab(drag.hand), drag.to).within("drag"),
@@ -108,6 +109,7 @@ impl World {
         });
         let rebuilt = outcome
             .inspect_err(|_| self.scene = Scene { command: std::mem::take(&mut self.scene.command), ..before })?;
+        self.wake();
         let has_rebuilt = !rebuilt.is_empty();
         rebuilt.into_iter().for_each(|(number, body)| self.bodies[number].body = body);
         let clays = self.bodies.iter_mut().filter_map(BodySlot::get_mut::<ClayBody>);
@@ -128,6 +130,7 @@ impl World {
     pub fn cut(&mut self, body: &str, path: &[DVec3]) -> Result<(), SceneError> {
         let (number, time) = (self.find(&[Kind::Cloth], body)?, self.time());
         let slot = &mut self.bodies[number];
+        slot.wake();
         slot.show(self.origin, time, None, &mut self.pool);
         let tears = slot.get_mut::<ClothBody>().map(|cloth| cloth.cut(path, time)).transpose().within("path")?;
         slot.proxy.iter_mut().for_each(|proxy| open_tears(&mut *slot.body, proxy));
@@ -216,11 +219,13 @@ impl World {
             return Err(SceneError::new(cause).within("to"));
         }
         *next = target;
+        self.wake();
         Ok(())
     }
 
     /// Lets go. What was held keeps its velocity.
     pub fn release(&mut self, grab: Grab) {
         self.bodies.iter_mut().for_each(|slot| slot.attachments.hands.retain(|hand| hand.grab != grab));
+        self.wake();
     }
 }

@@ -116,7 +116,13 @@ impl World {
         let (frame, mut kicks) = (self.frame, Vec::new());
         let overrun = self.with_liquid(|liquid, env, pool| liquid.step(env, frame, pool, &mut kicks));
         self.weigh_liquid();
+        for (index, slot) in self.bodies.iter_mut().enumerate() {
+            if self.liquid.as_ref().is_some_and(|liquid| liquid.wetting(index).is_some()) {
+                slot.wake();
+            }
+        }
         for (body, vertex, change) in kicks {
+            self.bodies[body].wake();
             self.bodies[body].body.displace(vertex, DVec3::ZERO, change);
         }
         let warning = overrun.filter(|&it| it > 1.0).map(|overrun| warnings::slower_wicking(&self.scene, overrun));

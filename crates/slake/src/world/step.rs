@@ -60,12 +60,13 @@ impl World {
             |(index, slot), pool| {
                 let (table, middle) = (scene.body_table(*index), (number + 0.5) / scene.world.fps);
                 (slot.attachments.pins, slot.output) = (table.pins(), Output::default());
-                slot.needs = slot.body.prepare(table, &slot.attachments, middle, (*simd, pool));
+                slot.needs = slot.body.prepare((table, &scene.world), &slot.attachments, middle, (*simd, pool));
             },
         );
         let (load, is_wet) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
         let frame = Frame { scene, number, colliders, wind, origin: *origin, load, is_wet, simd: *simd };
+        bodies.iter_mut().enumerate().for_each(|(index, slot)| slot.wake_if_due(scene.body_table(index), &frame));
         let mut islands = islands((bodies, seams), proxies, &frame, pool);
         pool.for_each_nested(&mut islands, Island::cost, |island, pool| {
             island.tune(pool);
@@ -89,6 +90,11 @@ impl World {
             self.warnings.push(warnings::about_body(&self.scene, number, warning));
         }
         self.note(found);
+    }
+
+    /// Call after anything was done to it that a sleeping body might feel.
+    pub(super) fn wake(&mut self) {
+        self.bodies.iter_mut().for_each(BodySlot::wake);
     }
 
     /// Warns of those diagnostics whose surfaces have had none.

@@ -14,7 +14,7 @@ use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Attachments;
 use crate::dynamics::{Body, StepNeeds, Wettability};
 use crate::report::{BodyStatus, DryingStatus, Ledger};
-use crate::scene::{BodyTable, Section};
+use crate::scene::{BodyTable, Section, Settings};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -97,7 +97,13 @@ impl Body for ClayBody {
         }
     }
 
-    fn prepare(&mut self, table: BodyTable, _: &Attachments, time: f64, _: (SimdWidth, &mut ThreadPool)) -> StepNeeds {
+    fn prepare(
+        &mut self,
+        (table, _): (BodyTable, &Settings),
+        _: &Attachments,
+        time: f64,
+        _: (SimdWidth, &mut ThreadPool),
+    ) -> StepNeeds {
         let BodyTable::Clay(clay) = table else { unreachable!("clay has clay's table") };
         self.friction = clay.friction.at(time);
         StepNeeds::default()

@@ -9,7 +9,8 @@ use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 use super::ClothBody;
 use super::fan::Stress;
 use super::kernels::membrane::{cushion, sudden_stress};
-use super::kernels::weave;
+use super::load::Load;
+use super::mass_scaling::MassScaling;
 use super::material::FabricField;
 use super::patch::{Patch, locate};
 use super::rest::start_share;
@@ -33,7 +34,21 @@ const GRAB_RADIUS: f64 = 0.03;
 const SAFE_SHARE: f64 = 0.15;
 const SAFE_TENSION: f64 = 120.0;
 
+/// That of the stiffer of two fabrics, in N/m.
+fn peak_stretch([first, second]: [Fabric; 2]) -> f64 {
+    first.peak_stretch().max(second.peak_stretch())
+}
+
 impl ClothBody {
+    /// Its load has no say in that, so that cloth which is about to rip takes the short steps that a rip needs.
+    fn best_scaling(&self) -> MassScaling {
+        let FabricField { stated, extremes, .. } = self.model.fabric;
+        let unloaded = stated.map(|fabric| fabric.up_to(Load::default().tension));
+        let frequency = self.demand.frequency.stretch * peak_stretch(unloaded) / peak_stretch(extremes);
+        let [first, second] = unloaded.map(|fabric| (self.area * fabric.density / fabric.peak_stretch()).sqrt());
+        MassScaling::new(Schedule::substeps_a_second(frequency), first.min(second))
+    }
+
     /// Keeps a `vertex` that is about to be moved `by` so many m from jerking its triangles. In stiff cloth, a millimetre
     /// would fling it at many metres a second, and could tear it.
     fn cushion(&mut self, vertex: u32, by: DVec3) {
@@ -145,8 +160,8 @@ impl Body for ClothBody {
         self.origin = motion.transform_point3(self.origin);
         for patch in &mut self.patches {
             patch.particles.rotate(motion.matrix3);
-            let forces = cast_slice_mut::<_, Vec4>(&mut patch.steady_forces);
-            forces.iter_mut().for_each(|force| *force = (motion.matrix3.as_mat3() * force.truncate()).extend(0.0));
+            let forces = cast_slice_mut(&mut patch.steady_forces).iter_mut().chain(&mut patch.smoother.reactions);
+            forces.for_each(|force| *force = (motion.matrix3.as_mat3() * force.truncate()).extend(0.0));
         }
     }
 
@@ -191,7 +206,7 @@ impl Body for ClothBody {
 
     fn prepare(
         &mut self,
-        table: BodyTable,
+        (table, settings): (BodyTable, &Settings),
         held: &Attachments,
         time: f64,
         (_, pool): (SimdWidth, &mut ThreadPool),
@@ -214,7 +229,7 @@ impl Body for ClothBody {
             model.renew_vertex_data(pool);
             self.is_stale |= has_changed;
             if self.is_stale {
-                self.frequency = model.frequency();
+                self.demand = model.demand();
             } else {
                 pool.for_each(&mut self.patches, |patch| patch.write_all(model, &self.layout));
             }
@@ -222,16 +237,19 @@ impl Body for ClothBody {
         if self.has_stiffened() {
             self.stiffen(pool);
         }
-        StepNeeds { frequency: self.frequency, cost: self.model.topology.triangles.len() }
+        self.scaling = if settings.substeps.is_none() { self.best_scaling() } else { MassScaling::default() };
+        let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
+        StepNeeds { frequency: self.demand.scaled(self.scaling), cost: cost as usize }
     }
 
     fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
-        if std::mem::take(&mut self.is_stale) || self.model.ceiling != schedule.ceiling() {
-            self.model.ceiling = schedule.ceiling();
+        let ceiling = self.demand.ceiling(self.scaling, schedule.ceiling());
+        if std::mem::take(&mut self.is_stale) || self.model.ceiling != ceiling {
+            self.model.ceiling = ceiling;
             self.softening = self.model.softening();
             pool.for_each(&mut self.patches, |patch| patch.write_all(&self.model, &self.layout));
         }
-        self.tethers.renew(&self.model, self.frequency, &self.layout, &mut self.patches);
+        self.tethers.renew(&self.model, self.demand.frequency, &self.layout, &mut self.patches);
         let dt = schedule.dt as f32;
         pool.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| patch.particles.look_ahead(dt, ahead));
     }
@@ -248,26 +266,36 @@ impl Body for ClothBody {
         Some(SceneError::new(cause).with_help(help))
     }
 
+    fn is_idle(&self, [start, end]: [f64; 2]) -> bool {
+        self.easing == 0.0 && self.cuts.iter().all(|cut| end < cut.time || cut.time + cut.duration < start)
+    }
+
     fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
-        let mut wind = None;
         if step.is_middle {
             let batch_on = step.time + f64::from(step.batch) * step.dt;
             self.tethers.place(|pinned| held.target(pinned, step.colliders, batch_on) - self.origin);
-            wind = step.wind.around(&step.scene.air, step.time, self.origin);
         }
         self.order = self.order.reversed();
-        let is_woven = self.model.fabric.extremes.iter().any(weave::is_needed);
-        let (around, [ahead, next_ahead]) =
-            (SubstepInputs { origin: self.origin, wind, tethers: &self.tethers, is_woven }, &mut self.ahead);
-        pool.zip_in_order(self.order, &mut self.patches, next_ahead, |patch, next_ahead| {
-            let following = ahead.get(self.order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
-            patch.kick(step, &around, coupling, (ahead, following), next_ahead);
+        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin);
+        let Self { model, notes, patches, ahead: [ahead, next_ahead], order, origin, .. } = self;
+        let is_scaled = model.ceiling.scaling.passes > 0;
+        pool.zip_in_order(*order, patches, next_ahead, |patch, next_ahead| {
+            let following = ahead.get(order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
+            patch.find_nearby(step, *origin, coupling);
+            if is_scaled {
+                let is_pinned = |&it: &u32| model.rigid.contains_key(&(model.topology.roots[it as usize] as usize));
+                patch.smoother.renew(&patch.corners, patch.vertices.iter().map(is_pinned));
+                patch.hold_forces(step, &around, (ahead, [&[], following]));
+            } else {
+                patch.smoother.reactions.clear();
+                patch.kick(step, &around, (ahead, [next_ahead, following]));
+            }
             if step.is_middle {
-                patch.find_suspects(&self.model, &self.notes, step.time);
+                patch.find_suspects(model, notes, step.time);
             }
             // Its particles are still in the cache.
-            if !coupling.is_constrained(patch.number as usize) {
-                patch.drift(step, self.origin, next_ahead);
+            if !is_scaled && !coupling.is_constrained(patch.number as usize) {
+                patch.drift(step, *origin, next_ahead);
             }
         });
         if step.is_middle {
@@ -287,7 +315,9 @@ impl Body for ClothBody {
                 patch.drift(step, self.origin, next_ahead);
             }
         };
-        if (0..self.patches.len()).any(|group| coupling.is_constrained(group)) {
+        if self.model.ceiling.scaling.passes > 0 {
+            self.scaled_kick_and_drift(step, coupling, pool);
+        } else if (0..self.patches.len()).any(|group| coupling.is_constrained(group)) {
             pool.zip(&mut self.patches, &mut self.ahead[1], drift);
         }
         self.ahead.swap(0, 1);
@@ -323,13 +353,14 @@ impl Body for ClothBody {
 
     /// The frequency is scaled and not found anew, so that the thin triangles along a rip have no say in it.
     fn stiffen(&mut self, pool: &mut ThreadPool) -> FrequencyBound {
-        let peak = |[from, to]: [Fabric; 2]| from.peak_stretch().max(to.peak_stretch());
         let field = &mut self.model.fabric;
         let before = std::mem::replace(&mut field.extremes, field.stated.map(|it| it.up_to(self.load.tension)));
-        self.frequency.stretch *= peak(field.extremes) / peak(before);
+        let growth = peak_stretch(field.extremes) / peak_stretch(before);
+        self.demand.frequency.stretch *= growth;
+        self.demand.bending_share /= growth;
         self.model.renew_vertex_data(pool);
         self.is_stale = true;
-        self.frequency
+        self.demand.scaled(self.scaling)
     }
 
     fn plan_tears(&mut self, time: f64) -> bool {

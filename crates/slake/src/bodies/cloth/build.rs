@@ -217,6 +217,7 @@ impl ClothBody {
             model,
             layout,
             ahead: [(); 2].map(|()| vec![Vec::new(); patches.len()]),
+            iterates: [(); 2].map(|()| vec![Vec::new(); patches.len()]),
             patches,
             order: Order::Forward,
             origin,
@@ -236,7 +237,8 @@ impl ClothBody {
             size: low.distance(high),
             is_stale: true,
             has_fresh_tears: false,
-            frequency: Default::default(),
+            demand: Default::default(),
+            scaling: Default::default(),
             softening: [1.0; 2],
         })
     }

@@ -9,6 +9,7 @@
 //! | `kernels` | The forces of stretch and bending. |
 //! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
 //! | `load`, `model::stability` | What step that needs, and how to soften it for a longer one. |
+//! | `mass_scaling` | How a fine mesh takes long steps and stays as stiff. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
 //! | `suspects`, `fan`, `tear`, `model::sliding`, `parting` | Where it is overloaded, and how it tears or is cut there. |
@@ -24,6 +25,7 @@ mod garment;
 mod kernels;
 mod layout;
 mod load;
+mod mass_scaling;
 mod material;
 mod model;
 mod parting;
@@ -42,7 +44,8 @@ use fray::RippedEdge;
 use glam::DVec3;
 use layout::Layout;
 use load::Load;
-use model::Model;
+use mass_scaling::MassScaling;
+use model::{Demand, Model};
 use parting::{Plan, ScriptedCut};
 use patch::Patch;
 use slake_geometry::Repair;
@@ -51,7 +54,6 @@ use suspects::Notes;
 use tether::Tethers;
 
 use crate::compute::Order;
-use crate::dynamics::FrequencyBound;
 use crate::input::Appearance;
 use crate::particles::{Particle, Points};
 use crate::scene::Absorbency;
@@ -64,6 +66,8 @@ pub(crate) struct ClothBody {
     patches: Vec<Patch>,
     /// For each patch, the points at which this substep's forces are taken, and those for the next.
     ahead: [Vec<Vec<Points>>; 2],
+    /// For each patch, the last two iterates of its smoothed accelerations, in m/s².
+    iterates: [Vec<Vec<Points>>; 2],
     /// How the last substep went through the patches.
     order: Order,
     /// Where its positions are measured from, in m.
@@ -96,7 +100,9 @@ pub(crate) struct ClothBody {
     /// Whether edges have been severed that its render mesh does not know of.
     has_fresh_tears: bool,
     /// What its stated stiffness needs.
-    frequency: FrequencyBound,
+    demand: Demand,
+    /// With which it asks for its step.
+    scaling: MassScaling,
     /// How many times softer than stated it is, in stretch and in bending.
     softening: [f64; 2],
 }

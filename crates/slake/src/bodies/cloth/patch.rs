@@ -7,6 +7,8 @@ use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
+use super::mass_scaling::Smoother;
+use super::write::EasedSeat;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
 use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
@@ -49,6 +51,7 @@ pub(super) struct Patch {
     pub exposure: Vec<Row>,
     pub contact_materials: Vec<ContactMaterial>,
     pub tethers: Vec<Tether>,
+    pub smoother: Smoother,
     /// For each built-in shape, the particles that could touch it in this batch.
     pub nearby: Vec<Vec<u16>>,
 
@@ -57,6 +60,8 @@ pub(super) struct Patch {
 
     /// The triangle in each seat. Seats count through the lanes of a block's first half, then its second half.
     pub seated: Vec<Option<u32>>,
+    /// For each seat, while the cloth is eased into its rest shape.
+    pub eased_seats: Vec<Option<EasedSeat>>,
     /// Blocks before this one are the rim's.
     pub first_core: usize,
     /// How many lanes are taken or passed over.
@@ -139,6 +144,7 @@ impl Patch {
         set_lane(&mut self.membranes[block][half].stiffness, lane, [0.0; 4]);
         set_lane(&mut self.membranes[block][half].relaxed, lane, [0.0; 3]);
         self.weaves[block][half].clear(lane);
+        self.smoother.set_sides(seat, [0.0; 3]);
         set_lane(&mut self.plates[block][half].stiffness, lane, [0.0; 6]);
         new
     }

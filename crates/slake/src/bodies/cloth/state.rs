@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::ClothBody;
 use super::fray::RippedEdge;
 use super::load::Load;
-use super::model::CornerSlide;
-use super::patch::History;
+use super::model::{Ceiling, CornerSlide, Demand};
+use super::patch::{History, Patch};
 use super::suspects::Notes;
-use crate::dynamics::FrequencyBound;
 use crate::particles::{Particle, PatchIndex};
 use crate::scene::Fabric;
 use crate::state::{RestoreError, require};
@@ -26,6 +25,8 @@ pub(crate) struct ClothState {
     pub velocities: Vec<DVec3>,
     /// Of each particle, in N. Those that are missing are zero.
     pub steady: Vec<Vec3>,
+    /// The mean of what built-in shapes have done to each particle, in m/s². The same holds.
+    pub reactions: Vec<Vec3>,
     /// Of each triangle.
     pub histories: Vec<History>,
     /// In s.
@@ -45,20 +46,24 @@ pub(crate) struct Tuning {
     /// As stated, and as far as it was loaded.
     fabric: [[Fabric; 2]; 2],
     released: Vec<bool>,
-    frequency: FrequencyBound,
-    ceiling: FrequencyBound,
+    demand: Demand,
+    ceiling: Ceiling,
     softening: [f64; 2],
 }
 
 impl ClothBody {
     pub(super) fn state(&self) -> ClothState {
-        let Self { ref model, ref layout, frequency, softening, .. } = *self;
+        let Self { ref model, ref layout, demand, softening, .. } = *self;
         let histories = (0..model.topology.triangles.len() as u32).map(|triangle| {
             let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
             self.patches[patch].history(seat)
         });
         let steady = |home: &PatchIndex| {
             cast_slice::<_, Vec4>(&self.patches[home.patch as usize].steady_forces)[usize::from(home.index)].truncate()
+        };
+        let reaction = |home: &PatchIndex| {
+            let reactions = &self.patches[home.patch as usize].smoother.reactions;
+            reactions.get(usize::from(home.index)).map_or(Vec3::ZERO, |it| it.truncate())
         };
         let (fabric, released, ceiling) =
             ([model.fabric.stated, model.fabric.extremes], model.released.clone(), model.ceiling);
@@ -68,6 +73,7 @@ impl ClothBody {
             particles: (0..layout.homes.len()).map(|vertex| self.particle(vertex)).collect(),
             velocities: self.velocities().collect(),
             steady: layout.homes.iter().map(steady).collect(),
+            reactions: layout.homes.iter().map(reaction).collect(),
             histories: histories.collect(),
             slides: model.slides.made.clone(),
             ripped: self.ripped.clone(),
@@ -75,14 +81,14 @@ impl ClothBody {
             notes: self.notes.clone(),
             easing: self.easing,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
-            tuning: (!self.is_stale).then_some(Tuning { fabric, released, frequency, ceiling, softening }),
+            tuning: (!self.is_stale).then_some(Tuning { fabric, released, demand, ceiling, softening }),
         }
     }
 
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
-        let ClothState { tuning, slides, ripped, load, notes, .. } = state;
+        let ClothState { reactions, tuning, slides, ripped, load, notes, .. } = state;
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
@@ -95,7 +101,12 @@ impl ClothBody {
         let Self { model, layout, patches, .. } = self;
         severed.into_iter().for_each(|side| _ = layout.sever(&mut model.topology, side, patches));
         require(particles.len() == layout.homes.len() && velocities.len() == particles.len())?;
-        let numbers = [cast_slice(&particles), cast_slice(&steady), histories.as_flattened().as_flattened()];
+        let numbers = [
+            cast_slice(&particles),
+            cast_slice(&steady),
+            cast_slice(&reactions),
+            histories.as_flattened().as_flattened(),
+        ];
         require(numbers.into_iter().flatten().all(|it| it.is_finite()))?;
         require(velocities.iter().chain([&origin]).all(|it| it.is_finite()))?;
         for ((home, particle), velocity) in layout.homes.iter().zip(particles).zip(velocities) {
@@ -106,6 +117,11 @@ impl ClothBody {
             cast_slice_mut(&mut patches[home.patch as usize].steady_forces)[usize::from(home.index)] =
                 force.extend(0.0);
         }
+        for (home, reaction) in layout.homes.iter().zip(reactions) {
+            let Patch { smoother, particles, .. } = &mut patches[home.patch as usize];
+            smoother.reactions.resize(particles.len(), Vec4::ZERO);
+            smoother.reactions[usize::from(home.index)] = reaction.extend(0.0);
+        }
         for (triangle, history) in (0..).zip(histories) {
             for seat in layout.seats(triangle) {
                 patches[seat.patch as usize].set_history(seat.index.into(), history);
@@ -113,9 +129,10 @@ impl ClothBody {
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = super::rest::start_share(self.easing);
-        if let Some(Tuning { fabric, released, frequency, ceiling, softening }) = tuning {
+        if let Some(Tuning { fabric, released, demand, ceiling, softening }) = tuning {
             ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
-            (self.frequency, self.softening, self.is_stale) = (frequency, softening, false);
+            require(ceiling.scaling.is_valid())?;
+            (self.demand, self.softening, self.is_stale) = (demand, softening, false);
         }
         match self.appearance.binding_mut() {
             Some(binding) => binding.restore(render_tears).map_err(|_| RestoreError::Mismatch),

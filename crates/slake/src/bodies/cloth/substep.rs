@@ -5,11 +5,14 @@ use std::cell::RefCell;
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec4};
 
+use super::ClothBody;
 use super::kernels::bending::{self, Moments, Spokes};
-use super::kernels::{LOOK_AHEAD, membrane};
+use super::kernels::{LOOK_AHEAD, membrane, weave};
+use super::mass_scaling::Pass;
+use super::model::Model;
 use super::patch::Patch;
 use super::tether::Tethers;
-use crate::compute::{Kernel, LANES, Lanes, Row, Table};
+use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth, Table, ThreadPool};
 use crate::constraints::Coupling;
 use crate::dynamics::{LocalWind, Substep};
 use crate::particles::Points;
@@ -23,13 +26,43 @@ const STEADYING: f32 = 1.0 / 32.0;
 
 /// What acts on one cloth in one substep.
 pub(super) struct SubstepInputs<'a> {
-    /// Where its positions are measured from, in m.
-    pub origin: DVec3,
     /// In a batch's middle substep, unless there is no air.
     pub wind: Option<LocalWind>,
     pub tethers: &'a Tethers,
     /// Whether it is more than a plain film.
     pub is_woven: bool,
+}
+
+impl<'a> SubstepInputs<'a> {
+    /// For a cloth whose positions are measured from `origin`, in m.
+    pub fn new(step: &Substep, model: &Model, tethers: &'a Tethers, origin: DVec3) -> Self {
+        let wind = step.is_middle.then(|| step.wind.around(&step.scene.air, step.time, origin)).flatten();
+        Self { wind, tethers, is_woven: model.fabric.extremes.iter().any(weave::is_needed) }
+    }
+}
+
+impl ClothBody {
+    /// The rest of a substep in which its mass is scaled, once the solver has acted.
+    pub(super) fn scaled_kick_and_drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
+        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin);
+        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], origin, .. } = self;
+        let (factor, passes) = model.ceiling.scaling.iteration(model.ceiling.stretch);
+        pool.zip(patches, last, |Patch { number, particles, smoother, .. }, first| {
+            coupling.apply(*number as usize, particles.phase().1);
+            first.resize(particles.position.len(), Points::default());
+            smoother.begin(particles, step.dt as f32, factor, first);
+        });
+        let (&final_pass, passes) = passes.split_last().expect("scaling makes a pass");
+        for &pass in passes {
+            pool.zip(patches, next, |patch, next| patch.smooth((step.simd, pass), last, next));
+            std::mem::swap(last, next);
+        }
+        pool.zip(patches, &mut Vec::from_iter(next.iter_mut().zip(next_ahead)), |patch, (next, next_ahead)| {
+            patch.smooth((step.simd, final_pass), last, next);
+            patch.scaled_kick(step, &around, next);
+            patch.drift(step, *origin, next_ahead);
+        });
+    }
 }
 
 #[derive(Zeroable)]
@@ -53,44 +86,85 @@ thread_local! {
 }
 
 impl Patch {
-    /// `ahead` holds the points at which forces are taken, for each patch of this cloth. Of those, `following`
-    /// are the ones that this thread is likely to need next. This patch's next ones go to `next_ahead`.
-    pub fn kick(
+    /// Finds its forces, and hands them to `then` with its vertices' normals. `ahead` holds the points at which they are taken,
+    /// for each patch of this cloth. The points that are `needed_soon` are fetched meanwhile.
+    fn with_forces(
         &mut self,
-        step: &Substep,
-        around: &SubstepInputs,
-        coupling: Coupling,
-        (ahead, following): (&[Vec<Points>], &[Points]),
-        next_ahead: &mut Vec<Points>,
+        (step, around): (&Substep, &SubstepInputs),
+        (ahead, needed_soon): (&[Vec<Points>], [&[Points]; 2]),
+        then: impl FnOnce(&mut Self, &[Vec4], &[Points]),
     ) {
-        next_ahead.resize(self.particles.position.len(), Points::default());
-        if let Some(shapes) = step.shapes_ahead {
-            let exempt = coupling.exempt(self.number as usize);
-            self.nearby.resize(shapes.len(), Vec::new());
-            for (shape, nearby) in shapes.iter().zip(&mut self.nearby) {
-                shape.find_nearby(around.origin, &mut self.particles, &self.contact_materials, nearby);
-                nearby.retain(|&index| exempt.binary_search(&index.into()).is_err());
-            }
-        }
         SCRATCH.with_borrow_mut(|scratch| {
+            let own = ..self.steady_forces.len() * LANES;
             self.ghosts.fetch(self.number, ahead, &mut scratch.tables.points);
-            let forces = &mut scratch.tables.forces.points_mut()[..self.steady_forces.len() * LANES];
+            let forces = &mut scratch.tables.forces.points_mut()[own];
             if step.is_middle {
                 forces.fill(Vec4::ZERO);
                 step.simd.run(SlowForces { patch: self, step, air: around.wind.is_some(), scratch });
             } else {
                 forces.copy_from_slice(cast_slice(&self.steady_forces));
             }
-            let needed_soon = [&next_ahead[..], following];
-            step.simd.run(Kick { patch: self, step, around, needed_soon, tables: &mut scratch.tables });
+            step.simd.run(FastForces { patch: self, step, around, needed_soon, tables: &mut scratch.tables });
+            then(self, scratch.tables.forces.points(), cast_slice(&scratch.tables.vertex_normals.points()[own]));
         });
     }
 
+    /// Lets its forces change the velocities of its true masses. The `points` are as for [`Self::with_forces`].
+    pub fn kick(&mut self, step: &Substep, around: &SubstepInputs, points: (&[Vec<Points>], [&[Points]; 2])) {
+        self.with_forces((step, around), points, |patch, forces, normals| {
+            step.simd.run(Kick { patch, step, around, forces, normals });
+        });
+    }
+
+    /// Where its mass is scaled, this comes in place of that. The kick waits for the solver.
+    pub fn hold_forces(&mut self, step: &Substep, around: &SubstepInputs, points: (&[Vec<Points>], [&[Points]; 2])) {
+        self.with_forces((step, around), points, |Self { smoother, particles, .. }, forces, normals| {
+            smoother.take_forces(particles, forces, step.gravity);
+            if around.wind.is_some() {
+                normals.clone_into(&mut smoother.normals);
+            }
+        });
+    }
+
+    /// Makes one `pass` over the `last` iterates of all patches.
+    pub fn smooth(&mut self, (simd, pass): (SimdWidth, Pass), last: &[Vec<Points>], next: &mut Vec<Points>) {
+        SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
+            next.resize(self.particles.position.len(), Points::default());
+            self.ghosts.fetch(self.number, last, &mut tables.points);
+            simd.run(Smooth { patch: self, pass, last: &tables.points, next });
+        });
+    }
+
+    /// Lets the `smoothed` accelerations change its velocities.
+    pub fn scaled_kick(&mut self, step: &Substep, around: &SubstepInputs, smoothed: &[Points]) {
+        SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
+            let (forces, normals) = (tables.forces.points_mut(), std::mem::take(&mut self.smoother.normals));
+            self.smoother.finish(&self.particles, (smoothed, step.gravity), forces);
+            step.simd.run(Kick { patch: self, step, around, forces, normals: &normals });
+            self.smoother.normals = normals;
+            self.smoother.watch(&self.particles);
+        });
+    }
+
+    /// Lists the particles near each built-in shape, if it is time to.
+    pub fn find_nearby(&mut self, step: &Substep, origin: DVec3, coupling: Coupling) {
+        if let Some(shapes) = step.shapes_ahead {
+            let exempt = coupling.exempt(self.number as usize);
+            self.nearby.resize(shapes.len(), Vec::new());
+            for (shape, nearby) in shapes.iter().zip(&mut self.nearby) {
+                shape.find_nearby(origin, &mut self.particles, &self.contact_materials, nearby);
+                nearby.retain(|&index| exempt.binary_search(&index.into()).is_err());
+            }
+        }
+    }
+
     /// The built-in shapes have the last word on the velocities, which then move the particles.
-    pub fn drift(&mut self, step: &Substep, origin: DVec3, next_ahead: &mut [Points]) {
+    pub fn drift(&mut self, step: &Substep, origin: DVec3, next_ahead: &mut Vec<Points>) {
         for (shape, nearby) in step.shapes.iter().zip(&self.nearby) {
             shape.repel(step.simd, origin, &mut self.particles, &self.contact_materials, nearby);
         }
+        self.smoother.measure_reactions(&self.particles, step.dt as f32);
+        next_ahead.resize(self.particles.position.len(), Points::default());
         self.particles.drift(step.simd, step.dt as f32, next_ahead);
     }
 }
@@ -144,8 +218,8 @@ impl Kernel for SlowForces<'_> {
     }
 }
 
-/// Stretch and shear, and the change of velocity by all forces.
-struct Kick<'a> {
+/// Stretch and shear.
+struct FastForces<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
     around: &'a SubstepInputs<'a>,
@@ -154,11 +228,11 @@ struct Kick<'a> {
     tables: &'a mut Tables,
 }
 
-impl Kernel for Kick<'_> {
+impl Kernel for FastForces<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, step, around, needed_soon, tables } = self;
-        let Tables { points, forces, stages, vertex_normals, .. } = tables;
+        let Tables { points, forces, stages, .. } = tables;
         let core = patch.first_core..;
         membrane::add_forces(
             lanes,
@@ -175,7 +249,40 @@ impl Kernel for Kick<'_> {
                 lanes.prefetch(patch.tethers.as_chunks::<LANES>().0.get(block).filter(|_| step.is_middle));
             },
         );
-        let (particles, forces, dt) = (&mut patch.particles, forces.points(), step.dt as f32);
+    }
+}
+
+/// One pass of mass scaling. It works on whole points, and is a kernel only to get the processor's best instructions.
+struct Smooth<'a> {
+    patch: &'a Patch,
+    pass: Pass,
+    last: &'a Table,
+    next: &'a mut [Points],
+}
+
+impl Kernel for Smooth<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self, _: L) {
+        self.patch.smoother.smooth(&self.patch.particles, self.pass, self.last, self.next);
+    }
+}
+
+/// The change of velocity by all forces.
+struct Kick<'a> {
+    patch: &'a mut Patch,
+    step: &'a Substep<'a>,
+    around: &'a SubstepInputs<'a>,
+    /// In N.
+    forces: &'a [Vec4],
+    /// Of the vertices, if there is wind.
+    normals: &'a [Points],
+}
+
+impl Kernel for Kick<'_> {
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) {
+        let Self { patch, step, around, forces, normals } = self;
+        let (particles, dt) = (&mut patch.particles, step.dt as f32);
         if !step.is_middle {
             return particles.kick(lanes, forces, step.gravity, step.loss, dt);
         }
@@ -184,7 +291,6 @@ impl Kernel for Kick<'_> {
         let span = dt * step.batch as f32;
         particles.kick(lanes, forces, step.gravity, 0.0, dt / 2.0);
         if let Some(local_wind) = &around.wind {
-            let normals = cast_slice(&vertex_normals.points()[..particles.position.len() * LANES]);
             local_wind.blow(lanes, particles, normals, &patch.exposure, span);
         }
         around.tethers.constrain(particles, &patch.tethers, span);

@@ -10,6 +10,7 @@ use super::model::Model;
 use super::patch::{Patch, locate, set_lane};
 use super::rest::{MaterialFrame, RestTriangle};
 use crate::compute::{One, Slot, wrap_angle};
+use crate::scene::Fabric;
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
@@ -49,6 +50,19 @@ fn yield_angle(model: &Model, side: u32, area: f64) -> f64 {
     }
 }
 
+/// All that a seat's numbers need of the model while the share of the start in its rest shape changes.
+#[derive(Clone, Copy)]
+pub(super) struct EasedSeat {
+    fabric: Fabric,
+    frame: MaterialFrame,
+    /// At rest, in m².
+    area: f64,
+    /// Its spokes at the start, in m.
+    start: [DVec3; 2],
+    /// At each side, the angle at rest and what the start adds to that, in rad.
+    angles: [[f32; 2]; 3],
+}
+
 impl Patch {
     pub fn write_all(&mut self, model: &Model, layout: &Layout) {
         (0..self.vertices.len()).for_each(|index| self.write_particle(model, index));
@@ -74,15 +88,38 @@ impl Patch {
 
     /// Call after the start's share in the rest shape has changed. The vertices are at these `positions`.
     pub fn ease(&mut self, model: &Model, layout: &Layout, positions: &[DVec3]) {
-        for (seat, (block, half, lane)) in (0..self.seated.len()).map(|seat| (seat, locate(seat))) {
-            if let Some(triangle) = self.seated[seat] {
-                let shape = layout.spokes(&model.topology, triangle, |vertex| positions[vertex as usize]);
-                let before = sudden_stress(self.membrane(block, half), lane, shape);
-                self.write_triangle(model, layout, seat);
-                let after = sudden_stress(self.membrane(block, half), lane, shape);
-                cushion(self.membrane(block, half), lane, after - before);
-            }
+        let mut seats = std::mem::take(&mut self.eased_seats);
+        for (seat, eased) in seats.iter().enumerate() {
+            let (Some(triangle), Some(eased)) = (self.seated[seat], eased) else { continue };
+            let (block, half, lane) = locate(seat);
+            let shape = layout.spokes(&model.topology, triangle, |vertex| positions[vertex as usize]);
+            let before = sudden_stress(self.membrane(block, half), lane, shape);
+            self.write_rest_shape(seat, eased, model.start_share);
+            let after = sudden_stress(self.membrane(block, half), lane, shape);
+            cushion(self.membrane(block, half), lane, after - before);
         }
+        if model.start_share > 0.0 {
+            std::mem::swap(&mut self.eased_seats, &mut seats);
+        }
+    }
+
+    /// Writes a seat's shape at rest, in which the start has this `share`, and the stiffness that goes with that.
+    fn write_rest_shape(
+        &mut self,
+        seat: usize,
+        EasedSeat { fabric, frame, area, start, angles }: &EasedSeat,
+        share: f64,
+    ) {
+        let (block, half, lane) = locate(seat);
+        for (row, [at_rest, more]) in self.plates[block][half].rest_angles.iter_mut().zip(angles) {
+            row.0[lane] = at_rest + more * share as f32;
+        }
+        let (inverse_shape, kept) = if share > 0.0 { frame.eased(*start, share) } else { (frame.inverse_shape, 1.0) };
+        let ((membrane, weave, state), scale) = (self.membrane(block, half), (1.0 + fabric.damping) * area * kept);
+        set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
+        set_lane(&mut membrane.stiffness, lane, yarns_and_film(fabric).map(|lasting| lasting * scale));
+        weave.set(&mut state.slip, lane, fabric, [*area, scale]);
+        relaxed_stress(One, (membrane, weave, state), lane);
     }
 
     pub fn write_triangle(&mut self, model: &Model, layout: &Layout, seat: usize) {
@@ -91,21 +128,19 @@ impl Patch {
         let shared = layout.pairings[triangle].shared;
         let (rest_triangle, fabric) = (model.rest_triangle(shared), model.stable_fabric(triangle));
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
-
-        let ((membrane, weave, state), frame) = (self.membrane(block, half), MaterialFrame::new(&rest_triangle, half));
         let start = |side| RestTriangle::new(side, |corner| model.start_position(corner));
-        let eased = (model.start_share > 0.0).then(|| frame.eased(start(shared).spokes(half), model.start_share));
-        let (inverse_shape, share) = eased.unwrap_or((frame.inverse_shape, 1.0));
-        set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
+        let (frame, area) = (MaterialFrame::new(&rest_triangle, half), rest_triangle.area);
+        let mut eased = EasedSeat { fabric, frame, area, start: [DVec3::ZERO; 2], angles: [[0.0; 2]; 3] };
+
+        let (membrane, _, state) = self.membrane(block, half);
         set_lane(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
-        let scale = sudden * rest_triangle.area * share;
-        set_lane(&mut membrane.stiffness, lane, yarns_and_film(&fabric).map(|lasting| lasting * scale));
-        weave.set(&mut state.slip, lane, &fabric, [rest_triangle.area, scale]);
-        state.per_area.0[lane] =
-            if model.is_clamped(triangle as u32) { 0.0 } else { rest_triangle.area.recip() as f32 };
+        state.per_area.0[lane] = if model.is_clamped(triangle as u32) { 0.0 } else { area.recip() as f32 };
         state.tear_threshold.0[lane] = tear_threshold(model, layout, triangle);
         state.creep.0[lane] = creep;
-        relaxed_stress(One, (membrane, weave, state), lane);
+        if model.ceiling.scaling.passes > 0 {
+            let stiffness = model.stable_stretch(triangle);
+            self.smoother.set_sides(seat, [0, 1, 2].map(|k| -stiffness * rest_triangle.coupling(k, (k + 1) % 3)));
+        }
 
         let plate = &mut self.plates[block][half];
         set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared, fabric.bending) * sudden));
@@ -124,12 +159,18 @@ impl Patch {
             let other = model.rest_triangle(twin.unwrap_or(side));
             plate.yield_angles[k].0[lane] = yield_angle(model, side, rest_triangle.area + other.area) as f32;
             let fold = twin.and_then(|_| model.folds.get(&side).copied());
-            let mut angle = fold.unwrap_or_else(|| angle_between(&rest_triangle, &other, k));
+            let angle = fold.unwrap_or_else(|| angle_between(&rest_triangle, &other, k));
+            eased.angles[k][0] = angle;
             if model.start_share > 0.0 {
                 let at_start = angle_between(&start(shared), &start(twin.unwrap_or(side)), k);
-                angle += wrap_angle(at_start - angle) * model.start_share as f32;
+                eased.angles[k][1] = wrap_angle(at_start - angle);
             }
-            plate.rest_angles[k].0[lane] = angle;
         }
+        if model.start_share > 0.0 {
+            eased.start = start(shared).spokes(half);
+            self.eased_seats.resize(self.seated.len(), None);
+            self.eased_seats[seat] = Some(eased);
+        }
+        self.write_rest_shape(seat, &eased, model.start_share);
     }
 }

@@ -158,7 +158,7 @@ impl Body for SoftBody {
 
     fn prepare(
         &mut self,
-        table: BodyTable,
+        (table, _): (BodyTable, &Settings),
         held: &Attachments,
         time: f64,
         (simd, pool): (SimdWidth, &mut ThreadPool),

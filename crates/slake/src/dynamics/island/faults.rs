@@ -92,12 +92,11 @@ impl CollisionStep<'_> {
         let mut in_any = self.query(|world| world.find_in_shapes());
         in_any.extend(inside.iter().map(|it| (inside_at(it), ids[it.0[1] as usize])));
         self.query(|world| pinched.extend(world.find_cornered(&escapes)));
-        pinched.sort_unstable();
-        let (sunk, is_pinched) = (in_any.iter().map(|it| it.0), |at: &_| pinched.binary_search(at).is_ok());
-        let ways_out = self.query(|world| world.ways_out((sunk, &escapes), is_pinched, everywhere));
+        let ways_out = self.query(|world| world.ways_out((in_any.iter().map(|it| it.0), &escapes), everywhere));
         pinched.retain(|at| !ways_out.contains_key(at));
         self.set_fault(ways_out.keys().copied(), |faults| faults.is_pinched = false);
-        let flypapered = self.query(|world| world.find_flypapered(&in_any, &pinched, &self.contacts.list));
+        let mut flypapered = self.query(|world| world.find_flypapered(&in_any, &pinched, &self.contacts.list));
+        flypapered.retain(|at, _| !ways_out.contains_key(at));
         pinched.extend(flypapered.keys());
         for (surface, proxy) in self.proxies.moving.iter_mut().enumerate().filter(|(_, proxy)| proxy.is_dynamic()) {
             proxy.clear_marks();

@@ -99,7 +99,11 @@ impl<'a> Island<'a> {
 
     /// Moves its bodies through the frame, once they are tuned.
     pub fn step(&mut self, pool: &mut ThreadPool) {
+        if self.sleeps() {
+            return;
+        }
         let (frame, mut schedule, mut wind) = (self.frame, self.schedule(), self.frame.wind.clone());
+        let watched = Vec::from_iter(self.slots().map(|slot| slot.watched_places(frame.time(0.0))));
         self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));
         while let Some(share) = self.run(schedule, &mut wind, pool) {
             for slot in self.slots().filter(|slot| slot.body.has_stiffened()) {
@@ -109,6 +113,7 @@ impl<'a> Island<'a> {
             self.tune_to(schedule, pool);
         }
         self.bodies.iter_mut().for_each(|(slot, reach)| end_frame(slot, *reach, frame));
+        self.slots().zip(watched).for_each(|(slot, watched)| slot.count_stillness(&watched, frame));
     }
 
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has gone.

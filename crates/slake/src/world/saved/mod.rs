@@ -49,6 +49,7 @@ struct SlotState {
     seam: Option<SeamState>,
     proxy: ProxyState,
     cache: ContactCache,
+    still_for: f64,
     first_tear: Option<FirstTear>,
 }
 
@@ -78,6 +79,7 @@ impl World {
             seam: slot.seam.as_ref().map(|seam| seam.state.clone()),
             proxy: slot.proxy.as_ref().map(|proxy| proxy.state()).unwrap_or_default(),
             cache: slot.cache.clone(),
+            still_for: slot.still_for,
             first_tear: slot.first_tear,
         });
         let state = encode(&WorldState {
@@ -136,7 +138,8 @@ impl World {
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
         self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
-        for (slot, SlotState { body, hands, seam, proxy, cache, first_tear, .. }) in self.bodies.iter_mut().zip(bodies)
+        for (slot, SlotState { body, hands, seam, proxy, cache, still_for, first_tear, .. }) in
+            self.bodies.iter_mut().zip(bodies)
         {
             slot.body.restore(&body, &mut self.pool)?;
             let mesh = slot.body.mesh();
@@ -146,7 +149,8 @@ impl World {
             require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
             require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
             restore_seams(slot.seam.iter_mut(), seam.into_iter().collect())?;
-            (slot.attachments.hands, slot.cache, slot.first_tear) = (hands, cache, first_tear);
+            (slot.attachments.hands, slot.cache, slot.still_for, slot.first_tear) =
+                (hands, cache, still_for, first_tear);
             if !proxy.histories.is_empty() {
                 slot.proxy(self.origin).restore(proxy).ok_or(RestoreError::Mismatch)?;
             }

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use slake_geometry::adjacency::{next, previous};
 pub(crate) use sliding::CornerSlide;
 pub(super) use sliding::Slides;
-pub(super) use stability::RowSums;
 use stability::VertexFrequency;
+pub(super) use stability::{Ceiling, Demand, RowSums};
 
 use super::material::FabricField;
 use super::rest::RestTriangle;
@@ -21,7 +21,7 @@ use super::topology::Topology;
 use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;
 use crate::constraints::PinnedPoint;
-use crate::dynamics::{FrequencyBound, Wetting};
+use crate::dynamics::Wetting;
 use crate::scene::Stretch;
 
 /// A mean needs a radius of this many edges, or it shows the mesh.
@@ -77,8 +77,7 @@ pub(super) struct Model {
     pub rigid: FxHashMap<usize, PinnedPoint>,
     /// Whether each pin has let go.
     pub released: Vec<bool>,
-    /// The highest frequency bound that the step can carry.
-    pub ceiling: FrequencyBound,
+    pub ceiling: Ceiling,
     pub row_sums: RowSums,
     pub vertex_data: Vec<VertexData>,
     /// For each vertex that there was when liquid last moved; none if it has never been wet.

@@ -6,10 +6,15 @@
 //!
 //! Where a demand is more than the step can carry, the triangles round that vertex are softened until it is not.
 //! Slivers give way first, so that one of them neither sets the step nor makes a soft spot of its neighbours.
+//!
+//! [Mass scaling](crate::bodies::cloth::mass_scaling) raises what the step can carry of stretch, and it helps bending too. A
+//! hinge turns by no more than the slopes of its two triangles, and those are what scaling makes heavy.
 
+use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
 
 use super::Model;
+use crate::bodies::cloth::mass_scaling::MassScaling;
 use crate::bodies::cloth::rest::RestTriangle;
 use crate::dynamics::FrequencyBound;
 use crate::scene::{Fabric, Stretch};
@@ -23,6 +28,42 @@ const POWER_ITERATIONS: usize = 3;
 const TYPICAL: f64 = 0.99;
 /// It carries all the rest too, if that raises the squared frequency by no more than this factor.
 const WORTH_WAITING: f64 = 2.0;
+
+/// A triangle's slope counts at three hinges, each of which two plates share.
+const HINGES: f64 = 6.0;
+
+/// What a step must carry for a cloth to have its stated stiffness.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Demand {
+    /// With its true masses.
+    pub frequency: FrequencyBound,
+    /// The most energy that any motion puts into bending, over what it would put into stretch within the plane.
+    pub bending_share: f64,
+}
+
+impl Demand {
+    /// With some `scaling`.
+    pub fn scaled(self, scaling: MassScaling) -> FrequencyBound {
+        let stretch = self.frequency.stretch / scaling.gain();
+        let bending = if scaling.passes > 0 { self.bending_share * stretch } else { f64::INFINITY };
+        FrequencyBound { stretch, bending: bending.min(self.frequency.bending) }
+    }
+
+    /// What a cloth with some `scaling` may have, if its step carries this `frequency`.
+    pub fn ceiling(self, scaling: MassScaling, frequency: FrequencyBound) -> Ceiling {
+        let most = if scaling.passes > 0 { self.frequency.stretch } else { f64::INFINITY };
+        Ceiling { stretch: (frequency.stretch * scaling.gain()).min(most), bending: frequency.bending, scaling }
+    }
+}
+
+/// The highest squared frequencies that a step can carry, in 1/s².
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ceiling {
+    /// Before the masses are scaled.
+    pub stretch: f64,
+    pub bending: f64,
+    pub scaling: MassScaling,
+}
 
 /// A bound on one vertex's squared angular frequency.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,6 +98,8 @@ pub(crate) struct RowSums {
     stretch: Vec<[f32; 3]>,
     /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
     bending: Vec<[f32; 3]>,
+    /// At each side, that row over the area of its own triangle, and over that of the other. In 1/m².
+    slopes: Vec<[[f32; 2]; 3]>,
     /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
     quality: Vec<f32>,
     /// Of each root.
@@ -128,7 +171,8 @@ impl RowSums {
         }
         let rows = rest_triangles().map(|(it, corners)| stretch_rows(&it, corners.map(|v| weights[v as usize])));
         let stretch = rows.map(|row| row.map(|load| load as f32)).collect();
-        Self { stretch, bending: vec![[0.0; 3]; triangles.len()], quality, weights }
+        let (bending, slopes) = (vec![[0.0; 3]; triangles.len()], vec![[[0.0; 2]; 3]; triangles.len()]);
+        Self { stretch, bending, slopes, quality, weights }
     }
 }
 
@@ -152,6 +196,11 @@ impl Model {
             let side = 3 * triangle + k;
             let hinge = self.topology.twin(side).map_or(0.0, |twin| leverage(side) + leverage(twin));
             (plate.col(k as usize).abs().element_sum() * hinge) as f32
+        });
+        self.row_sums.slopes[triangle as usize] = [0, 1, 2].map(|k| {
+            let (side, row) = (3 * triangle + k, plate.col(k as usize).abs().element_sum());
+            let both = self.topology.twin(side).map(|twin| [side, twin]);
+            both.map_or([0.0; 2], |both| both.map(|side| (row / self.rest_triangle(side).area) as f32))
         });
     }
 
@@ -195,9 +244,17 @@ impl Model {
         (0..self.topology.triangles.len()).filter(|&triangle| !self.is_clamped(triangle as u32))
     }
 
-    /// The frequency bound that a step must carry for the cloth to have its stated stiffness.
-    pub fn frequency(&self) -> FrequencyBound {
-        let (mut stretch, mut bending) = (Vec::new(), Vec::new());
+    /// A triangle's part in [`Demand::bending_share`] for a bending stiffness of 1, if each has this `stiffness` in N/m.
+    fn bending_share(&self, triangle: usize, stiffness: impl Fn(usize) -> f64) -> f64 {
+        let own = stiffness(triangle);
+        let of_side = |(side, [first, second]): (u32, [f32; 2])| {
+            Some(f64::from(first) / own + f64::from(second) / stiffness(self.topology.twin(side)? as usize / 3))
+        };
+        HINGES * (3 * triangle as u32..).zip(self.row_sums.slopes[triangle]).filter_map(of_side).fold(0.0, f64::max)
+    }
+
+    pub fn demand(&self) -> Demand {
+        let (mut stretch, mut bending, mut shares) = (Vec::new(), Vec::new(), Vec::new());
         for triangle in self.free_triangles() {
             let (fabric, area) = (self.fabric.at(triangle), self.rest_triangle(3 * triangle as u32).area);
             let (of_stretch, of_bending) = self.frequencies_around(triangle);
@@ -206,19 +263,32 @@ impl Model {
             let need = of_bending.map(|it| it.need(fabric.peak_bending(), plate_quality)).fold(0.0, f64::max);
             // A sliver's neighbours are few but not small, and must not set the step either.
             bending.push((need, area * plate_quality));
+            let share = self.bending_share(triangle, |it| self.fabric.at(it).peak_stretch()) * fabric.peak_bending();
+            shares.push((share, area * plate_quality));
         }
-        FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) }
+        let frequency = FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) };
+        Demand { frequency, bending_share: typical_need(shares) }
+    }
+
+    /// The greatest stiffness against any strain that a triangle has under the ceiling, in N/m.
+    pub fn stable_stretch(&self, triangle: usize) -> f64 {
+        let (stated, quality) = (self.fabric.at(triangle).peak_stretch(), self.row_sums.quality[triangle].into());
+        self.frequencies_around(triangle).0.map(|it| it.cap(self.ceiling.stretch, quality)).fold(stated, f64::min)
     }
 
     /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
     pub fn stable_fabric(&self, triangle: usize) -> Fabric {
-        let fabric = self.fabric.at(triangle);
-        let (of_stretch, of_bending) = self.frequencies_around(triangle);
-        let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
+        let (fabric, Ceiling { scaling, .. }) = (self.fabric.at(triangle), self.ceiling);
+        let (of_bending, plate_quality) = (self.frequencies_around(triangle).1, self.plate_quality(triangle));
         let is_shut = self.shut.binary_search(&(triangle as u32)).is_ok();
-        let most = if is_shut { SHUT * fabric.peak_stretch() } else { f64::INFINITY };
-        let stretch = of_stretch.map(|it| it.cap(self.ceiling.stretch, quality)).fold(most, f64::min);
-        let bending = of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)).fold(f64::INFINITY, f64::min);
+        let stretch =
+            self.stable_stretch(triangle).min(if is_shut { SHUT * fabric.peak_stretch() } else { f64::INFINITY });
+        let mut bending =
+            of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)).fold(f64::INFINITY, f64::min);
+        if scaling.passes > 0 && bending < fabric.peak_bending() {
+            let allowed = self.ceiling.bending * scaling.gain() / self.ceiling.stretch;
+            bending = bending.max(allowed / self.bending_share(triangle, |it| self.stable_stretch(it)));
+        }
         let [warp, weft] =
             [fabric.bending.warp, fabric.bending.weft].map(|it| it.min(bending / (1.0 + fabric.damping)));
         Fabric { bending: Stretch { warp, weft }, ..fabric.softened(stretch) }

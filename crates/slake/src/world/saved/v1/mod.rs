@@ -39,8 +39,8 @@ pub(super) fn migrate(
     let liquid = world.liquid.as_ref().map(|_| liquid(&mut saved, &world)).transpose()?;
     require(saved.0.is_empty())?;
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
-        let (seam, proxy, cache, first_tear) = Default::default();
-        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, first_tear }
+        let (seam, proxy, cache, still_for, first_tear) = Default::default();
+        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, still_for, first_tear }
     });
     let state = WorldState {
         frame,
