@@ -16,6 +16,11 @@ use crate::compute::ThreadPool;
 /// The descent is shared out once it has this many branches.
 const JOBS: usize = 48;
 
+/// Parts of a sheet that start within so many thicknesses of each other are neighbours.
+const NEIGHBOURHOOD: f32 = 2.0;
+/// Those keep no more than this share of its longest edge apart.
+const FINEST: f32 = 0.5;
+
 /// A node in each of two surfaces, or one node twice.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct NodePair {
@@ -158,18 +163,39 @@ impl BroadPhase<'_> {
         jobs.into_iter().map(|(_, found)| found)
     }
 
+    /// The share of their thickness that the features of two leaves keep. Where a sheet is thicker than its edges are long, each
+    /// vertex has hundreds of neighbours within that, and contacts with those would only repeat what the fabric does.
+    #[inline]
+    pub fn thickness_share(&self, NodePair { surfaces, nodes }: NodePair) -> f32 {
+        let sheet = self.surfaces[surfaces[0] as usize];
+        let (thickness, finest) = (2.0 * sheet.radii[1], FINEST * sheet.mesh.longest_edge as f32);
+        let start = |side: usize| sheet.tree.leaves[nodes[side] as usize].start;
+        let are_neighbours = || sheet.is_sheet() && start(0).grown(NEIGHBOURHOOD * thickness).overlaps(start(1));
+        if finest < thickness && surfaces[0] == surfaces[1] && are_neighbours() { finest / thickness } else { 1.0 }
+    }
+
+    /// The box by which the first node's features must be widened, unless that shows them to be out of `reach` of the second's.
+    #[inline]
+    pub fn sweep(&self, NodePair { surfaces, nodes: [a, b] }: NodePair, reach: Reach) -> Option<Aabb> {
+        let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);
+        let (bounds, others) = (&first.tree.bounds[a as usize], &second.tree.bounds[b as usize]);
+        let sweep = bounds.sweep(others, reach.of(first) + reach.of(second));
+        bounds.at.plus(sweep).overlaps(others.at).then_some(sweep)
+    }
+
     /// Drops a pair of nodes, or adds its children to `deeper`, or returns its sweep if it is of two leaves.
     #[inline]
-    fn open(&self, NodePair { surfaces, nodes: [a, b] }: NodePair, deeper: &mut Vec<NodePair>) -> Option<Aabb> {
+    fn open(
+        &self,
+        node_pair @ NodePair { surfaces, nodes: [a, b] }: NodePair,
+        deeper: &mut Vec<NodePair>,
+    ) -> Option<Aabb> {
         let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);
-        let (node, other) = (&first.tree.bvh.nodes()[a as usize], &second.tree.bvh.nodes()[b as usize]);
-        let (bounds, others) = (&first.tree.bounds[a as usize], &second.tree.bounds[b as usize]);
-        let sweep = bounds.sweep(others, self.reach.of(first) + self.reach.of(second));
-        if !bounds.at.plus(sweep).overlaps(others.at)
-            || (self.only_marked && !first.tree.marks[a as usize] && !second.tree.marks[b as usize])
-        {
+        if self.only_marked && !first.tree.marks[a as usize] && !second.tree.marks[b as usize] {
             return None;
         }
+        let sweep = self.sweep(node_pair, self.reach)?;
+        let (node, other) = (&first.tree.bvh.nodes()[a as usize], &second.tree.bvh.nodes()[b as usize]);
         let mut descend = |nodes| deeper.push(NodePair { surfaces, nodes });
         let (same_surface, cones) =
             (surfaces[0] == surfaces[1], first.cones.as_ref().filter(|_| surfaces[0] == surfaces[1]));

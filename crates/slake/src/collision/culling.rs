@@ -36,6 +36,11 @@ impl Reach {
         Self { radii: 0.0, margin, gives: false }
     }
 
+    /// For features that keep only this `share` of their thickness.
+    pub fn scaled(self, share: f32) -> Self {
+        Self { radii: self.radii * share, margin: self.margin * share, ..self }
+    }
+
     /// One surface's part in it, in m.
     #[inline]
     pub fn of(self, proxy: &Proxy) -> f32 {

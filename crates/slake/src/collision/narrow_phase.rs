@@ -85,6 +85,16 @@ pub(crate) struct Detected {
     pub collisions: Vec<Collision>,
 }
 
+/// One thread's part in a search.
+#[derive(Default)]
+struct Job {
+    found: Detected,
+    lists: Shortlists,
+    culler: Culler,
+    /// The share of their thickness that the pairs in that keep.
+    share: f32,
+}
+
 impl CollisionWorld<'_> {
     /// The collisions since the vertices' previous places, and the contacts of the next `horizon` seconds.
     pub fn detect(self, horizon: f64, only_marked: bool, simd: SimdWidth, pool: &mut ThreadPool) -> Detected {
@@ -92,26 +102,36 @@ impl CollisionWorld<'_> {
         let (radii, gives) = (if horizon > 0.0 { REACH } else { LEAST } as f32, horizon > 0.0);
         let reach = Reach { radii, margin: margin as f32, gives };
         let broad_phase = BroadPhase { surfaces: self.surfaces, reach, only_marked };
-        let test = |(found, culler, _): &mut (Detected, Culler, Shortlists)| {
-            for (pair, triangle) in culler.cull(self.surfaces, reach, simd) {
+        let test = |job: &mut Job| {
+            for (pair, triangle) in job.culler.cull(self.surfaces, reach.scaled(job.share), simd) {
                 let is_one = pair.surfaces[0] == pair.surfaces[1];
                 let tie = if is_one { self.surface_of(&pair, 0).mesh.tie(pair.sides()) } else { Tie::None };
                 if tie != Tie::Joined {
-                    let test = PairTest::new(self, pair);
+                    let mut test = PairTest::new(self, pair);
+                    test.thickness *= f64::from(job.share);
                     let response = if tie == Tie::None { Response::Firm } else { Response::Yielding };
-                    found.collisions.extend((tie == Tie::None).then(|| test.collision()).flatten());
+                    job.found.collisions.extend((tie == Tie::None).then(|| test.collision()).flatten());
+                    let margin = margin * f64::from(job.share);
                     let contact = (horizon > 0.0).then(|| test.contact(triangle, horizon, margin)).flatten();
-                    found.contacts.extend(contact.map(|contact| Contact { response, ..contact }));
+                    job.found.contacts.extend(contact.map(|contact| Contact { response, ..contact }));
                 }
             }
         };
-        let visit = |leaves, sweep, job: &mut (Detected, Culler, Shortlists)| {
-            broad_phase.pairs(leaves, sweep, &mut job.2, |pair, triangle| job.1.add((pair, triangle)));
-            if job.1.is_full() {
+        let visit = |leaves, sweep, job: &mut Job| {
+            let share = broad_phase.thickness_share(leaves);
+            if share != job.share {
+                test(job);
+                job.share = share;
+            }
+            if let Some(sweep) = if share < 1.0 { broad_phase.sweep(leaves, reach.scaled(share)) } else { Some(sweep) }
+            {
+                broad_phase.pairs(leaves, sweep, &mut job.lists, |pair, triangle| job.culler.add((pair, triangle)));
+            }
+            if job.culler.is_full() {
                 test(job);
             }
         };
-        broad_phase.run(|_| true, pool, visit, test).fold(Detected::default(), |mut all, (found, ..)| {
+        broad_phase.run(|_| true, pool, visit, test).fold(Detected::default(), |mut all, Job { found, .. }| {
             all.contacts.extend(found.contacts);
             all.collisions.extend(found.collisions);
             all

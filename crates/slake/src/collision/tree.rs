@@ -106,7 +106,7 @@ impl SweptBounds {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Leaf {
     pub triangles: Vec<u32>,
     /// All its triangles' vertices, with those that it represents first.
@@ -114,6 +114,8 @@ pub(super) struct Leaf {
     pub represented: usize,
     /// Those that it represents.
     pub edges: Vec<[u32; 2]>,
+    /// The box round it at the start, in m.
+    pub start: Aabb,
 }
 
 impl Leaf {
@@ -210,10 +212,12 @@ impl Tree {
         let (bvh, mut leaf_of, mut leaves) = (Bvh::new(&mut items, LEAF, halve), vec![0; items.len()], Vec::new());
         for node in bvh.leaves() {
             let triangles = items[node.items.clone()].iter().map(|item| item.triangle).collect();
-            let mut leaf = Leaf { triangles, ..Leaf::default() };
+            let (vertices, represented, edges) = Default::default();
+            let mut leaf = Leaf { triangles, vertices, represented, edges, start: Aabb::EMPTY };
             leaf.triangles.sort_unstable();
             leaf.triangles.iter().for_each(|&triangle| leaf_of[triangle as usize] = leaves.len() as u32);
             leaf.list_features(mesh);
+            leaf.start = leaf.vertices.iter().map(|&it| mesh.start_of(it).as_vec3a()).fold(Aabb::EMPTY, Aabb::with);
             leaves.push(leaf);
         }
         let nodes = bvh.nodes().len();

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::chunk::Solved;
@@ -16,6 +16,9 @@ const AVERAGING_TIME: f32 = 0.005;
 const CLOSED: f32 = 1.2;
 /// The greatest share of the cloth's thickness that counts as stretched by a load, and not as an overlap.
 const MOST_STRETCH: f32 = 0.5;
+
+/// The time, in s, in which a stitch takes up what it gives under a load, and that in which it lets go of that again.
+const TIGHTENING: [f32; 2] = [0.01, 0.1];
 
 /// A stitch is open while it is longer than it should be by this many thicknesses.
 const OPEN: f32 = 2.0;
@@ -59,6 +62,8 @@ pub(crate) struct StitchState {
     pub has_ripped: bool,
     /// How far its load held it beyond its length, in m.
     pub stretch: f32,
+    /// How far it aims beyond its place, in m. On cloth whose mass is scaled it is a spring, and this keeps it shut.
+    pub preload: Vec3,
 }
 
 /// All of a seam that outlives a frame.
@@ -158,7 +163,7 @@ impl Seam {
                 continue;
             }
             let (vertices, weights) = (world.vertices(&pair), [1.0, stitch.share - 1.0, -stitch.share, 0.0]);
-            let offset = weighted_sum(world, &pair, weights).as_vec3();
+            let offset = weighted_sum(world, &pair, weights).as_vec3() + state.preload;
             let thickness = vertices[0].radius() + vertices[3].radius();
             if state.first_length == 0.0 {
                 state.first_length = offset.length().max(thickness);
@@ -217,16 +222,21 @@ impl Seam {
             let (state, own) = (&mut self.state.stitches[*index], solved.next_if(|it| it.constraint == constraint));
             let force = own.map_or(0.0, |own| own.corrected / (dt * seconds));
             state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
-            let length = weighted_sum(world, pair, constraints[constraint].weights).length() as f32;
-            // On cloth whose mass is scaled, a stitch gives by what it corrects in one substep.
             let (Constraint { weights, inverse_masses, .. }, [first, .., last]) =
                 (constraints[constraint], world.vertices(pair));
+            let (offset, room) =
+                (weighted_sum(world, pair, weights).as_vec3(), constraints[constraint].room_after(seconds));
+            // As a spring, it gives by what it corrects in one substep.
             let give = force
                 * dt
                 * dt
                 * weights.iter().zip(inverse_masses).map(|(it, inverse)| it * it * inverse).sum::<f32>();
-            let most = MOST_STRETCH * (first.radius() + last.radius()) + give;
-            state.stretch = (length - constraints[constraint].room_after(seconds)).clamp(0.0, most);
+            let [tightening, slackening] = TIGHTENING.map(|time| seconds / (seconds + time));
+            let excess = offset - offset.clamp_length_max(room.max(0.0));
+            let preload = state.preload * (1.0 - slackening) + excess * tightening;
+            state.preload = if state.has_closed { preload.clamp_length_max(give) } else { Vec3::ZERO };
+            let most = MOST_STRETCH * (first.radius() + last.radius()) + give + state.preload.length();
+            state.stretch = ((offset + state.preload).length() - room).clamp(0.0, most);
         }
     }
 }

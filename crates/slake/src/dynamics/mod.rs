@@ -5,8 +5,7 @@
 //! | `body`, `slot` | The trait that every kind of body implements, and what the world keeps beside each. |
 //! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
 //! | `schedule` | How an island's frame is cut into substeps. |
-//! | `island` | One island's frame: its substeps, its contacts, and what has crossed. |
-//! | `sleep` | Which islands lie still, and need no step. |
+//! | `island` | One island's frame: its substeps, its contacts, what has crossed, and whether it sleeps. |
 //! | `diagnostics` | What contact could not prevent. |
 //! | `wind` | The air. |
 
@@ -15,7 +14,6 @@ mod diagnostics;
 mod island;
 mod partition;
 mod schedule;
-mod sleep;
 mod slot;
 mod wind;
 
@@ -24,5 +22,5 @@ pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use island::{Frame, Island};
 pub(crate) use partition::islands;
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
-pub(crate) use slot::{BodySlot, ContactCache, Output, open_tears};
+pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};
 pub(crate) use wind::{LocalWind, Wind};

@@ -32,6 +32,15 @@ impl Default for ContactCache {
     }
 }
 
+/// How a body lies still, so that it may sleep.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Stillness {
+    /// For how long it has, in s.
+    pub(super) seconds: f64,
+    /// Where its first vertices were when it began to, in m. A buzz about those places is no motion.
+    pub(super) places: Vec<DVec3>,
+}
+
 /// What has happened to a body in the last frame.
 #[derive(Default)]
 pub(crate) struct Output {
@@ -55,8 +64,7 @@ pub(crate) struct BodySlot {
     /// It is made when it is first needed.
     pub proxy: Option<Proxy>,
     pub cache: ContactCache,
-    /// For how long it has lain still and undisturbed, in s.
-    pub still_for: f64,
+    pub stillness: Stillness,
     pub needs: StepNeeds,
     pub output: Output,
     pub first_tear: Option<FirstTear>,

@@ -148,7 +148,7 @@ impl World {
             seam,
             proxy,
             cache,
-            still_for: 0.0,
+            stillness: Default::default(),
             needs,
             output,
             first_tear,

@@ -283,8 +283,14 @@ impl Body for ClothBody {
             let following = ahead.get(order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
             patch.find_nearby(step, *origin, coupling);
             if is_scaled {
-                let is_pinned = |&it: &u32| model.rigid.contains_key(&(model.topology.roots[it as usize] as usize));
-                patch.smoother.renew(&patch.corners, patch.vertices.iter().map(is_pinned));
+                let is_pinned =
+                    |vertex: u32| model.rigid.contains_key(&(model.topology.roots[vertex as usize] as usize));
+                let masses = patch.vertices.iter().zip(patch.particles.inverse_masses());
+                patch.smoother.renew(
+                    &patch.corners,
+                    &patch.ghosts,
+                    masses.map(|(&it, &free)| if is_pinned(it) { 0.0 } else { free }),
+                );
                 patch.hold_forces(step, &around, (ahead, [&[], following]));
             } else {
                 patch.smoother.reactions.clear();

@@ -25,7 +25,8 @@ use serde::{Deserialize, Serialize};
 use super::kernels::Corners;
 use super::patch::locate;
 use crate::compute::{Slot, Table};
-use crate::particles::{Particles, Points};
+use crate::dynamics::Substep;
+use crate::particles::{Ghosts, Particles, PatchIndex, Points};
 
 /// Substeps a second that scaling aims at. With fewer, stacks of contacts give way and rips run slowly.
 const FEWEST_SUBSTEPS: f64 = 12_000.0;
@@ -40,8 +41,8 @@ const AT_ZERO: f64 = 2.0;
 const STEADYING: f32 = 1.0 / 512.0;
 /// In m/s²: a mean fades to this and no further, since processors are slow with numbers that are nearly zero.
 const FAINTEST: Vec4 = Vec4::new(1e-20, 1e-20, 1e-20, 0.0);
-/// The share of the step's limit that constraints leave to stretch.
-const LEFT_TO_STRETCH: f64 = 0.6;
+/// The share of the step's limit that constraints leave to stretch is the first, less the second over the squared order.
+const LEFT_TO_STRETCH: [f64; 2] = [0.69, 0.35];
 /// What a pass costs, as a share of a substep.
 const PASS_COST: f64 = 0.2;
 /// The neighbours that a vertex has room for in its row.
@@ -83,7 +84,8 @@ impl MassScaling {
 
     /// How many times stiffer it lets the cloth be.
     pub fn gain(self) -> f64 {
-        if self.passes == 0 { 1.0 } else { LEFT_TO_STRETCH * self.reduction() }
+        let left = LEFT_TO_STRETCH[0] - LEFT_TO_STRETCH[1] / f64::from(self.passes + 1).powi(2);
+        if self.passes == 0 { 1.0 } else { left * self.reduction() }
     }
 
     /// How many times lower it makes the highest squared frequency.
@@ -112,10 +114,11 @@ impl MassScaling {
 #[derive(Clone, Copy, Default)]
 struct LaplacianRow {
     neighbours: [Slot; ROW],
-    /// In N/m.
+    /// Theirs and their sum, in N/m.
     weights: [f32; ROW],
-    /// Zero if it is pinned, which smoothing takes for an endless mass. Else 1.
-    mobility: f32,
+    total: f32,
+    /// In 1/kg. Zero if it is pinned, which smoothing takes for an endless mass.
+    inverse_mass: f32,
 }
 
 /// What one patch needs to smooth its accelerations.
@@ -125,13 +128,15 @@ pub(super) struct Smoother {
     pub sides: Vec<[f32; 3]>,
     /// One for each particle. There are none while they are out of date.
     rows: Vec<LaplacianRow>,
-    /// The particle, neighbour and weight of each entry that its row has no room for, in order.
+    /// The particle, neighbour and weight over mass of each entry that its row has no room for, in order.
     overflow: Vec<(usize, Slot, f32)>,
+    /// The ghosts that those read, each with its slot.
+    ghosts: Vec<(usize, PatchIndex)>,
     /// Before they are smoothed, in m/s².
     accelerations: Vec<Vec4>,
     /// Before the solver has acted, and later before the built-in shapes do. In m/s.
     velocities: Vec<Vec4>,
-    /// The mean of what the built-in shapes have lately done to each particle, in m/s².
+    /// The mean of what the built-in shapes have lately done to each particle, in m/s². Empty if none is near.
     pub reactions: Vec<Vec4>,
     /// Those of the vertices, kept for the wind.
     pub normals: Vec<Points>,
@@ -141,16 +146,20 @@ impl Smoother {
     pub fn set_sides(&mut self, seat: usize, weights: [f64; 3]) {
         self.sides.resize(self.sides.len().max(seat + 1), [0.0; 3]);
         self.sides[seat] = weights.map(|weight| weight as f32);
+        self.forget_rows();
+    }
+
+    pub fn forget_rows(&mut self) {
         self.rows.clear();
     }
 
-    /// Gathers the rows of some particles that are pinned or not, if they are out of date.
-    pub fn renew(&mut self, corners: &[Corners], are_pinned: impl ExactSizeIterator<Item = bool>) {
-        if self.rows.len() == are_pinned.len() {
+    /// Gathers the rows of particles with these `inverse_masses` in 1/kg, if they are out of date.
+    pub fn renew(&mut self, corners: &[Corners], ghosts: &Ghosts, inverse_masses: impl ExactSizeIterator<Item = f32>) {
+        if self.rows.len() == inverse_masses.len() {
             return;
         }
-        self.rows.splice(.., are_pinned.map(|it| LaplacianRow { mobility: f32::from(!it), ..Default::default() }));
-        self.overflow.clear();
+        self.rows.splice(.., inverse_masses.map(|inverse_mass| LaplacianRow { inverse_mass, ..Default::default() }));
+        _ = (self.overflow.drain(..), self.ghosts.drain(..));
         let mut lengths = vec![0; self.rows.len()];
         for (seat, weights) in self.sides.iter().enumerate() {
             let (block, half, lane) = locate(seat);
@@ -163,26 +172,34 @@ impl Smoother {
                         continue;
                     };
                     let entry = row.neighbours[..*length].iter().position(|&it| it == other).unwrap_or(*length);
+                    row.total += weight;
+                    let ghost = other.index().checked_sub(ghosts.first).map(|index| ghosts.homes[index]);
+                    self.ghosts.extend(ghost.map(|home| (other.index(), home)));
                     if entry < ROW {
                         (row.neighbours[entry], *length) = (other, (entry + 1).max(*length));
                         row.weights[entry] += weight;
                     } else {
-                        self.overflow.push((own.index(), other, weight));
+                        self.overflow.push((own.index(), other, weight * row.inverse_mass));
                     }
                 }
             }
         }
+        self.ghosts.sort_unstable_by_key(|ghost| ghost.0);
+        self.ghosts.dedup();
         self.overflow.sort_by_key(|entry| (entry.0, entry.1.index()));
         self.overflow.dedup_by(|next, kept| ((next.0, next.1) == (kept.0, kept.1)).then(|| kept.2 += next.2).is_some());
     }
 
-    /// Takes a substep's `forces` in N and `gravity` in m/s², before the solver acts.
-    pub fn take_forces(&mut self, particles: &Particles, forces: &[Vec4], gravity: Vec3) {
-        self.reactions.resize(particles.len(), Vec4::ZERO);
-        let causes = forces.iter().zip(particles.inverse_masses()).zip(&self.reactions);
+    /// Takes the `forces` of a `step` in N, before the solver acts.
+    pub fn take_forces(&mut self, particles: &Particles, forces: &[Vec4], step: &Substep) {
+        let (causes, gravity) = (forces.iter().zip(particles.inverse_masses()), step.gravity.extend(0.0));
         self.accelerations.clear();
-        (self.accelerations)
-            .extend(causes.map(|((force, &inverse), reaction)| force * inverse + reaction + gravity.extend(0.0)));
+        self.accelerations.extend(causes.map(|(force, &inverse_mass)| force * inverse_mass + gravity));
+        self.reactions.resize(if step.shapes.is_empty() { 0 } else { particles.len() }, Vec4::ZERO);
+        self.accelerations
+            .iter_mut()
+            .zip(&self.reactions)
+            .for_each(|(acceleration, reaction)| *acceleration += reaction);
         self.watch(particles);
     }
 
@@ -192,41 +209,47 @@ impl Smoother {
         let velocities = particles.phase().1.iter_mut().zip(&self.velocities).zip(&self.rows);
         let results = self.accelerations.iter_mut().zip(cast_slice_mut::<_, Vec4>(first));
         for (((velocity, &before), row), (acceleration, first)) in velocities.zip(results) {
-            *acceleration = (*acceleration + (*velocity - before) * dt.recip()) * row.mobility;
-            *velocity = if row.mobility > 0.0 { before } else { *velocity };
+            if row.inverse_mass > 0.0 {
+                *acceleration += (std::mem::replace(velocity, before) - before) * dt.recip();
+            } else {
+                *acceleration = Vec4::ZERO;
+            }
             *first = *acceleration * factor;
         }
     }
 
+    /// Fills a `table` with what the rows of this `patch` read of the `last` iterates of all patches.
+    pub fn fetch(&self, patch: u32, last: &[Vec<Points>], table: &mut Table) {
+        let of = |patch: u32| cast_slice::<_, Vec4>(&last[patch as usize]);
+        table.points_mut()[..of(patch).len()].copy_from_slice(of(patch));
+        self.ghosts.iter().for_each(|&(slot, home)| table.points_mut()[slot] = of(home.patch)[usize::from(home.index)]);
+    }
+
     /// Writes the next iterate over the one before the `last`.
     #[inline(always)]
-    pub fn smooth(
-        &self,
-        particles: &Particles,
-        Pass([before, own, given, spread]): Pass,
-        last: &Table,
-        next: &mut [Points],
-    ) {
-        let (next, inverse_masses) = (cast_slice_mut::<_, Vec4>(next), particles.inverse_masses());
-        let at = |slot| Vec4::from_slice(last.get(slot));
-        let inputs = self.rows.iter().zip(&self.accelerations).zip(inverse_masses).zip(last.points());
-        for ((((row, acceleration), inverse_mass), &here), next) in inputs.zip(&mut *next) {
-            let pull = |entry: usize| (here - at(row.neighbours[entry])) * row.weights[entry];
-            let force = (pull(0) + pull(1) + pull(2)) + (pull(3) + pull(4) + pull(5));
-            *next = *next * before + here * own + acceleration * given + force * (spread * inverse_mass * row.mobility);
+    pub fn smooth(&self, Pass([before, own, given, spread]): Pass, last: &Table, next: &mut [Points]) {
+        let (next, at) = (cast_slice_mut::<_, Vec4>(next), |slot| Vec4::from_slice(last.get(slot)));
+        for (((row, acceleration), &here), next) in
+            self.rows.iter().zip(&self.accelerations).zip(last.points()).zip(&mut *next)
+        {
+            let pull = |entry: usize| at(row.neighbours[entry]) * row.weights[entry];
+            let force = (here * row.total - pull(0) - pull(1) - pull(2)) - (pull(3) + pull(4) + pull(5));
+            *next =
+                *next * before + here * own + acceleration * given + force * (Vec4::splat(row.inverse_mass) * spread);
         }
         for &(index, neighbour, weight) in &self.overflow {
-            let factor = weight * spread * inverse_masses[index] * self.rows[index].mobility;
-            next[index] += (last.points()[index] - at(neighbour)) * factor;
+            next[index] -= at(neighbour) * (weight * spread);
         }
     }
 
     /// Writes the `forces`, in N, that give the true masses their `smoothed` accelerations beside `gravity` and the reactions.
     pub fn finish(&self, particles: &Particles, (smoothed, gravity): (&[Points], Vec3), forces: &mut [Vec4]) {
-        let inputs = cast_slice::<_, Vec4>(smoothed).iter().zip(&self.reactions).zip(particles.inverse_masses());
-        for (force, (((smoothed, reaction), inverse_mass), row)) in forces.iter_mut().zip(inputs.zip(&self.rows)) {
-            *force = (smoothed - reaction * row.mobility - gravity.extend(0.0)) * inverse_mass.recip();
+        let inputs = cast_slice::<_, Vec4>(smoothed).iter().zip(particles.inverse_masses());
+        for (force, (smoothed, inverse_mass)) in forces.iter_mut().zip(inputs) {
+            *force = (smoothed - gravity.extend(0.0)) * inverse_mass.recip();
         }
+        let reactions = forces.iter_mut().zip(&self.reactions).zip(&self.rows).filter(|it| it.1.inverse_mass > 0.0);
+        reactions.for_each(|((force, reaction), row)| *force -= reaction * row.inverse_mass.recip());
     }
 
     /// Notes the velocities, so that it can tell what is done to them.
@@ -262,7 +285,7 @@ mod tests {
                 let carried = f64::from(eigenvalue) * smoothed(eigenvalue) * scaling.reduction();
                 assert!(smoothed(eigenvalue) < 1.0 && carried < 1.0001, "{scaling:?} at {eigenvalue}");
                 // The leapfrog's limit, with the lead on stretch, and a constraint's stiffness and damping.
-                assert!(3.6 * LEFT_TO_STRETCH * carried + 3.0 * smoothed(eigenvalue) < 4.0);
+                assert!(3.6 * scaling.gain() / scaling.reduction() * carried + 3.0 * smoothed(eigenvalue) < 4.0);
                 assert!(carried > (f64::from(eigenvalue) * scaling.reduction() / 2.0).min(0.33));
             }
         }

@@ -119,7 +119,7 @@ impl Patch {
     /// Where its mass is scaled, this comes in place of that. The kick waits for the solver.
     pub fn hold_forces(&mut self, step: &Substep, around: &SubstepInputs, points: (&[Vec<Points>], [&[Points]; 2])) {
         self.with_forces((step, around), points, |Self { smoother, particles, .. }, forces, normals| {
-            smoother.take_forces(particles, forces, step.gravity);
+            smoother.take_forces(particles, forces, step);
             if around.wind.is_some() {
                 normals.clone_into(&mut smoother.normals);
             }
@@ -130,7 +130,7 @@ impl Patch {
     pub fn smooth(&mut self, (simd, pass): (SimdWidth, Pass), last: &[Vec<Points>], next: &mut Vec<Points>) {
         SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
             next.resize(self.particles.position.len(), Points::default());
-            self.ghosts.fetch(self.number, last, &mut tables.points);
+            self.smoother.fetch(self.number, last, &mut tables.points);
             simd.run(Smooth { patch: self, pass, last: &tables.points, next });
         });
     }
@@ -142,7 +142,9 @@ impl Patch {
             self.smoother.finish(&self.particles, (smoothed, step.gravity), forces);
             step.simd.run(Kick { patch: self, step, around, forces, normals: &normals });
             self.smoother.normals = normals;
-            self.smoother.watch(&self.particles);
+            if !step.shapes.is_empty() {
+                self.smoother.watch(&self.particles);
+            }
         });
     }
 
@@ -263,7 +265,7 @@ struct Smooth<'a> {
 impl Kernel for Smooth<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, _: L) {
-        self.patch.smoother.smooth(&self.patch.particles, self.pass, self.last, self.next);
+        self.patch.smoother.smooth(self.pass, self.last, self.next);
     }
 }
 

@@ -75,6 +75,7 @@ impl Patch {
         let mass;
         (mass, self.contact_materials[index]) = model.wet_mass_and_material(vertex);
         self.particles.set_mass(index, mass);
+        self.smoother.forget_rows();
         bytemuck::cast_slice_mut(&mut self.exposure)[index] = (model.vertex_data[vertex].area / mass) as f32;
     }
 
@@ -126,7 +127,7 @@ impl Patch {
         let Some(triangle) = self.seated[seat].map(|triangle| triangle as usize) else { return };
         let (block, half, lane) = locate(seat);
         let shared = layout.pairings[triangle].shared;
-        let (rest_triangle, fabric) = (model.rest_triangle(shared), model.stable_fabric(triangle));
+        let (rest_triangle, (fabric, hinges)) = (model.rest_triangle(shared), model.stable_fabric(triangle));
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
         let start = |side| RestTriangle::new(side, |corner| model.start_position(corner));
         let (frame, area) = (MaterialFrame::new(&rest_triangle, half), rest_triangle.area);
@@ -143,7 +144,12 @@ impl Patch {
         }
 
         let plate = &mut self.plates[block][half];
-        set_lane(&mut plate.stiffness, lane, symmetric_entries(model.plate(shared, fabric.bending) * sudden));
+        let kept = DMat3::from_diagonal([0, 1, 2].map(|k| hinges[(shared as usize + k) % 3].sqrt()).into());
+        set_lane(
+            &mut plate.stiffness,
+            lane,
+            symmetric_entries(kept * model.plate(shared, fabric.bending) * kept * sudden),
+        );
         plate.creep.0[lane] = creep;
         let size: f64 = rest_triangle.sides.iter().map(|side| side.length_squared()).sum();
         plate.least_height_squared.0[lane] = (CRUSHED * (2.0 * rest_triangle.area).powi(2) / size) as f32;

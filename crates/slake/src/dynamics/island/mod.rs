@@ -2,6 +2,7 @@
 
 mod collision_step;
 mod faults;
+mod sleep;
 
 use std::ops::Range;
 
@@ -103,7 +104,6 @@ impl<'a> Island<'a> {
             return;
         }
         let (frame, mut schedule, mut wind) = (self.frame, self.schedule(), self.frame.wind.clone());
-        let watched = Vec::from_iter(self.slots().map(|slot| slot.watched_places(frame.time(0.0))));
         self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));
         while let Some(share) = self.run(schedule, &mut wind, pool) {
             for slot in self.slots().filter(|slot| slot.body.has_stiffened()) {
@@ -113,7 +113,7 @@ impl<'a> Island<'a> {
             self.tune_to(schedule, pool);
         }
         self.bodies.iter_mut().for_each(|(slot, reach)| end_frame(slot, *reach, frame));
-        self.slots().zip(watched).for_each(|(slot, watched)| slot.count_stillness(&watched, frame));
+        self.slots().for_each(|slot| slot.count_stillness(frame));
     }
 
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has gone.

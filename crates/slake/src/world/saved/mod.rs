@@ -11,7 +11,7 @@ use super::{Options, World};
 use crate::bodies::clay::ToolsState;
 use crate::collision::{ProxyState, SurfaceId};
 use crate::constraints::{Hand, Seam, SeamState};
-use crate::dynamics::{Birth, ContactCache, Diagnostic};
+use crate::dynamics::{Birth, ContactCache, Diagnostic, Stillness};
 use crate::liquid::{LiquidState, Liquids};
 use crate::report::{BodyId, FirstTear, Ledger};
 use crate::scene::Scene;
@@ -49,7 +49,7 @@ struct SlotState {
     seam: Option<SeamState>,
     proxy: ProxyState,
     cache: ContactCache,
-    still_for: f64,
+    stillness: Stillness,
     first_tear: Option<FirstTear>,
 }
 
@@ -60,7 +60,7 @@ fn restore_seams<'a>(
     require(seams.len() == states.len())?;
     seams.zip(states).try_for_each(|(seam, state)| {
         require(state.stitches.len() == seam.state.stitches.len())?;
-        require(state.stitches.iter().all(|it| (it.first_length + it.load).is_finite()))?;
+        require(state.stitches.iter().all(|it| (it.preload + it.first_length + it.load).is_finite()))?;
         seam.state = state;
         Ok(())
     })
@@ -79,7 +79,7 @@ impl World {
             seam: slot.seam.as_ref().map(|seam| seam.state.clone()),
             proxy: slot.proxy.as_ref().map(|proxy| proxy.state()).unwrap_or_default(),
             cache: slot.cache.clone(),
-            still_for: slot.still_for,
+            stillness: slot.stillness.clone(),
             first_tear: slot.first_tear,
         });
         let state = encode(&WorldState {
@@ -138,7 +138,7 @@ impl World {
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
         self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
-        for (slot, SlotState { body, hands, seam, proxy, cache, still_for, first_tear, .. }) in
+        for (slot, SlotState { body, hands, seam, proxy, cache, stillness, first_tear, .. }) in
             self.bodies.iter_mut().zip(bodies)
         {
             slot.body.restore(&body, &mut self.pool)?;
@@ -149,8 +149,8 @@ impl World {
             require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
             require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
             restore_seams(slot.seam.iter_mut(), seam.into_iter().collect())?;
-            (slot.attachments.hands, slot.cache, slot.still_for, slot.first_tear) =
-                (hands, cache, still_for, first_tear);
+            (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) =
+                (hands, cache, stillness, first_tear);
             if !proxy.histories.is_empty() {
                 slot.proxy(self.origin).restore(proxy).ok_or(RestoreError::Mismatch)?;
             }

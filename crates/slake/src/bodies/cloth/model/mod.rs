@@ -96,7 +96,7 @@ impl Model {
         self.rest.as_flattened().get(corner as usize).copied().unwrap_or_else(|| self.start[self.topology.root(corner)])
     }
 
-    pub fn twins_of(&self, triangle: usize) -> impl Iterator<Item = u32> {
+    pub fn twins_of(&self, triangle: usize) -> impl Iterator<Item = u32> + Clone {
         (0..3).filter_map(move |k| self.topology.twin(3 * triangle as u32 + k))
     }
 

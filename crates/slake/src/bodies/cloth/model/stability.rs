@@ -141,6 +141,10 @@ impl Fabric {
     }
 }
 
+fn sides(triangle: usize) -> [u32; 3] {
+    [0, 1, 2].map(|k| 3 * triangle as u32 + k)
+}
+
 fn quality(rest_triangle: &RestTriangle) -> f32 {
     (SLIVER / stretch_rows(rest_triangle, [1.0; 3]).into_iter().fold(0.0, f64::max)).min(1.0) as f32
 }
@@ -205,9 +209,9 @@ impl Model {
     }
 
     /// A hinge's load grows as the inverse square of the lower of its two triangles' heights.
-    fn plate_quality(&self, triangle: usize) -> f64 {
-        let around = self.twins_of(triangle).map(|twin| self.row_sums.quality[twin as usize / 3]);
-        f64::from(around.fold(self.row_sums.quality[triangle], f32::min)).powi(2)
+    fn hinge_quality(&self, side: u32) -> f64 {
+        let of = |side: u32| self.row_sums.quality[side as usize / 3];
+        f64::from(self.topology.twin(side).map_or(of(side), |twin| of(side).min(of(twin)))).powi(2)
     }
 
     /// The demands of stretch and of bending on a vertex of `mass`, in kg.
@@ -221,7 +225,7 @@ impl Model {
                 let leverage = rest_triangle.leverage(0, k) / mass;
                 for side in self.topology.twin(side).into_iter().flat_map(|twin| [side as usize, twin as usize]) {
                     let load = f64::from(self.row_sums.bending.as_flattened()[side]) * leverage;
-                    bending.add(load, self.fabric.at(side / 3).peak_bending(), self.plate_quality(side / 3));
+                    bending.add(load, self.fabric.at(side / 3).peak_bending(), self.hinge_quality(side as u32));
                 }
             }
         }
@@ -232,7 +236,7 @@ impl Model {
     fn frequencies_around(
         &self,
         triangle: usize,
-    ) -> (impl Iterator<Item = VertexFrequency>, impl Iterator<Item = VertexFrequency>) {
+    ) -> (impl Iterator<Item = VertexFrequency>, impl Iterator<Item = VertexFrequency> + Clone) {
         let corners = self.topology.triangles[triangle].into_iter();
         let beyond = self.twins_of(triangle).map(|twin| self.topology.vertex(previous(twin)));
         let demand = |mode: usize| move |vertex: u32| self.vertex_data[vertex as usize].frequencies[mode];
@@ -244,13 +248,11 @@ impl Model {
         (0..self.topology.triangles.len()).filter(|&triangle| !self.is_clamped(triangle as u32))
     }
 
-    /// A triangle's part in [`Demand::bending_share`] for a bending stiffness of 1, if each has this `stiffness` in N/m.
-    fn bending_share(&self, triangle: usize, stiffness: impl Fn(usize) -> f64) -> f64 {
-        let own = stiffness(triangle);
-        let of_side = |(side, [first, second]): (u32, [f32; 2])| {
-            Some(f64::from(first) / own + f64::from(second) / stiffness(self.topology.twin(side)? as usize / 3))
-        };
-        HINGES * (3 * triangle as u32..).zip(self.row_sums.slopes[triangle]).filter_map(of_side).fold(0.0, f64::max)
+    /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness` in N/m.
+    fn bending_share(&self, side: u32, stiffness: impl Fn(usize) -> f64) -> f64 {
+        let [own, other] = self.row_sums.slopes.as_flattened()[side as usize].map(f64::from);
+        let both = |twin: u32| own / stiffness(side as usize / 3) + other / stiffness(twin as usize / 3);
+        HINGES * self.topology.twin(side).map_or(0.0, both)
     }
 
     pub fn demand(&self) -> Demand {
@@ -258,13 +260,16 @@ impl Model {
         for triangle in self.free_triangles() {
             let (fabric, area) = (self.fabric.at(triangle), self.rest_triangle(3 * triangle as u32).area);
             let (of_stretch, of_bending) = self.frequencies_around(triangle);
-            let (quality, plate_quality) = (self.row_sums.quality[triangle].into(), self.plate_quality(triangle));
+            let quality = self.row_sums.quality[triangle].into();
             stretch.push((of_stretch.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max), area));
-            let need = of_bending.map(|it| it.need(fabric.peak_bending(), plate_quality)).fold(0.0, f64::max);
-            // A sliver's neighbours are few but not small, and must not set the step either.
-            bending.push((need, area * plate_quality));
-            let share = self.bending_share(triangle, |it| self.fabric.at(it).peak_stretch()) * fabric.peak_bending();
-            shares.push((share, area * plate_quality));
+            for side in sides(triangle) {
+                let (quality, share) =
+                    (self.hinge_quality(side), self.bending_share(side, |it| self.fabric.at(it).peak_stretch()));
+                let need = of_bending.clone().map(|it| it.need(fabric.peak_bending(), quality)).fold(0.0, f64::max);
+                // A sliver's neighbours are few but not small, and must not set the step either.
+                bending.push((need, area * quality));
+                shares.push((share * fabric.peak_bending(), area * quality));
+            }
         }
         let frequency = FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) };
         Demand { frequency, bending_share: typical_need(shares) }
@@ -276,34 +281,45 @@ impl Model {
         self.frequencies_around(triangle).0.map(|it| it.cap(self.ceiling.stretch, quality)).fold(stated, f64::min)
     }
 
-    /// A triangle's fabric, softened to what the step can carry. What is soft enough already stays as it is.
-    pub fn stable_fabric(&self, triangle: usize) -> Fabric {
-        let (fabric, Ceiling { scaling, .. }) = (self.fabric.at(triangle), self.ceiling);
-        let (of_bending, plate_quality) = (self.frequencies_around(triangle).1, self.plate_quality(triangle));
-        let is_shut = self.shut.binary_search(&(triangle as u32)).is_ok();
-        let stretch =
-            self.stable_stretch(triangle).min(if is_shut { SHUT * fabric.peak_stretch() } else { f64::INFINITY });
-        let mut bending =
-            of_bending.map(|it| it.cap(self.ceiling.bending, plate_quality)).fold(f64::INFINITY, f64::min);
-        if scaling.passes > 0 && bending < fabric.peak_bending() {
-            let allowed = self.ceiling.bending * scaling.gain() / self.ceiling.stretch;
-            bending = bending.max(allowed / self.bending_share(triangle, |it| self.stable_stretch(it)));
-        }
-        let [warp, weft] =
-            [fabric.bending.warp, fabric.bending.weft].map(|it| it.min(bending / (1.0 + fabric.damping)));
-        Fabric { bending: Stretch { warp, weft }, ..fabric.softened(stretch) }
+    /// A triangle's fabric, softened to what the step can carry, and the share of that bending which each of its hinges keeps.
+    /// What is soft enough already stays as it is.
+    pub fn stable_fabric(&self, triangle: usize) -> (Fabric, [f64; 3]) {
+        let (fabric, ceiling) = (self.fabric.at(triangle), self.ceiling);
+        let most = if self.shut.binary_search(&(triangle as u32)).is_ok() {
+            SHUT * fabric.peak_stretch()
+        } else {
+            f64::INFINITY
+        };
+        let levelled =
+            self.frequencies_around(triangle).1.map(|it| it.cap(ceiling.bending, 1.0)).fold(f64::INFINITY, f64::min);
+        let caps = sides(triangle).map(|side| {
+            let cap = levelled * self.hinge_quality(side);
+            if ceiling.scaling.passes == 0 || cap >= fabric.peak_bending() {
+                return cap;
+            }
+            let allowed = ceiling.bending * ceiling.scaling.gain() / ceiling.stretch;
+            cap.max(allowed / self.bending_share(side, |it| self.stable_stretch(it)))
+        });
+        let cap = caps.into_iter().fold(0.0, f64::max) / (1.0 + fabric.damping);
+        let bending = Stretch { warp: fabric.bending.warp.min(cap), weft: fabric.bending.weft.min(cap) };
+        let fabric = Fabric { bending, ..fabric.softened(self.stable_stretch(triangle).min(most)) };
+        (fabric, caps.map(|cap| (cap / fabric.peak_bending()).min(1.0)))
     }
 
     /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
     pub fn softening(&self) -> [f64; 2] {
         let (mut area, mut stretch, mut bending) = (0.0, 0.0, 0.0);
         for triangle in self.free_triangles() {
-            let (stated, real) = (self.fabric.at(triangle), self.stable_fabric(triangle));
+            let (stated, (real, hinges)) = (self.fabric.at(triangle), self.stable_fabric(triangle));
             let its_area = self.rest_triangle(3 * triangle as u32).area;
             area += its_area;
             stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
-            bending +=
-                its_area * if stated.peak_bending() > 0.0 { real.peak_bending() / stated.peak_bending() } else { 1.0 };
+            bending += its_area
+                * if stated.peak_bending() > 0.0 {
+                    hinges.iter().sum::<f64>() / 3.0 * real.peak_bending() / stated.peak_bending()
+                } else {
+                    1.0
+                };
         }
         if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
     }

@@ -39,8 +39,8 @@ pub(super) fn migrate(
     let liquid = world.liquid.as_ref().map(|_| liquid(&mut saved, &world)).transpose()?;
     require(saved.0.is_empty())?;
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
-        let (seam, proxy, cache, still_for, first_tear) = Default::default();
-        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, still_for, first_tear }
+        let (seam, proxy, cache, stillness, first_tear) = Default::default();
+        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, stillness, first_tear }
     });
     let state = WorldState {
         frame,
@@ -111,9 +111,8 @@ fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<SeamState>, Vec<Dia
     let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
         first_length: f32::from_bits(length),
         load: f32::from_bits(load),
-        has_closed: false,
         has_ripped: ripped != 0,
-        stretch: 0.0,
+        ..StitchState::default()
     });
     let mut state = |count| SeamState { stitches: stitches.by_ref().take(count).collect(), faults: Vec::new() };
     let seams = world.seams.iter().map(|seam| state(seam.state.stitches.len())).collect();

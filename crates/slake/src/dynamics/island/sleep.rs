@@ -1,20 +1,20 @@
 //! Sleep: an island that lies still, and that nothing disturbs, is not stepped.
 //!
-//! Each body counts for how long none of its vertices has moved. Whatever could move it sets that count back: a keyed value
+//! Each body counts for how long all its vertices have stayed where they were. Whatever could move it sets that count back: a keyed value
 //! or a pin that changes, wind, a collider that moves near it, liquid or a command. An island sleeps only while all its
 //! bodies have counted long enough, so one that is awake wakes all that it could touch. The count is state like any other,
 //! and so sleep keeps the same bytes on any threads and after a resume.
 
 use glam::DVec3;
 
-use super::island::{Frame, Island};
-use super::slot::{BodySlot, for_each_vertex};
+use super::{Frame, Island};
+use crate::dynamics::slot::{BodySlot, Stillness, for_each_vertex};
 use crate::scene::BodyTable;
 use crate::schema::Setting;
 
 /// For how long a body must lie still, in s. That is a quarter of the swing of a pendulum a metre long.
 const PATIENCE: f64 = 0.5;
-/// It lies still while it is slower than gravity would make it in this time, in s: 0.5 mm/s on Earth. So what is slow only
+/// Its mean speed meanwhile must be less than gravity gives in this time, in s: 0.5 mm/s on Earth. So what is slow only
 /// because little pulls it stays awake.
 const STILL: f64 = 5e-5;
 /// Nor may it be faster than this share of the speed at which drag lets it sink, or of its size in a second.
@@ -38,7 +38,7 @@ impl Frame<'_> {
 
 impl BodySlot {
     pub fn wake(&mut self) {
-        self.still_for = 0.0;
+        self.stillness = Stillness::default();
     }
 
     /// Wakes it if its own `table` has something happen round this `frame`.
@@ -49,33 +49,27 @@ impl BodySlot {
                 && held.holders(times[0]).flatten().all(|collider| frame.colliders[collider].is_steady(times));
             table.is_steady(times) && are_pins_still && self.body.is_idle(times) && !self.cache.is_unchecked
         };
-        if self.still_for > 0.0 && !(frame.is_calm() && is_quiet()) {
+        if self.stillness.seconds > 0.0 && !(frame.is_calm() && is_quiet()) {
             self.wake();
         }
     }
 
-    /// Where those of its vertices are that show whether it lies still, at `time` in s. In m.
-    pub(super) fn watched_places(&self, time: f64) -> Vec<DVec3> {
-        let (count, mut places) = (self.body.mesh().vertex_count(), Vec::new());
-        let read = |first, states: &mut _| self.body.read(time, first, states);
-        for_each_vertex(if self.still_for > 0.0 { count } else { count.min(SAMPLE) }, read, |it| {
-            places.push(it.position)
-        });
-        places
-    }
-
-    /// Call after a `frame` that began with these `watched` places.
-    pub(super) fn count_stillness(&mut self, watched: &[DVec3], frame: &Frame) {
-        let ([start, end], settings) = (frame.times(), &frame.scene.world);
-        let (now, gravity) = (self.watched_places(end), settings.gravity.at(end).length());
-        let mut slowest = gravity * STILL.min(SHARE / settings.drag.at(end));
-        if self.still_for > 0.0 {
-            let (low, high) = slake_geometry::bounds(now.iter().copied());
-            slowest = slowest.min(SHARE * low.distance(high));
+    /// Call after it has moved through a `frame`.
+    pub(super) fn count_stillness(&mut self, frame: &Frame) {
+        let ([start, end], settings, count) = (frame.times(), &frame.scene.world, self.body.mesh().vertex_count());
+        let (Stillness { seconds, places }, mut now) = (&mut self.stillness, Vec::new());
+        let read = |first, states: &mut _| self.body.read(end, first, states);
+        for_each_vertex(if *seconds > 0.0 { count } else { count.min(SAMPLE) }, read, |it| now.push(it.position));
+        let (low, high) = slake_geometry::bounds(now.iter().copied());
+        let sinking = settings.gravity.at(end).length() * STILL.min(SHARE / settings.drag.at(end));
+        let furthest = PATIENCE * sinking.min(SHARE * low.distance(high));
+        if !places.is_empty() && places.iter().zip(&now).all(|(then, now)| then.distance(*now) <= furthest) {
+            *seconds += end - start;
+            places.extend(now.into_iter().skip(places.len()));
+        } else {
+            now.truncate(SAMPLE);
+            (*seconds, *places) = (0.0, now);
         }
-        let is_still = |(before, now): (&DVec3, &DVec3)| before.distance(*now) <= slowest * (end - start);
-        let is_still = self.output.tears.is_empty() && watched.iter().zip(&now).all(is_still);
-        self.still_for = if is_still { self.still_for + (end - start) } else { 0.0 };
     }
 }
 
@@ -93,6 +87,6 @@ impl Island<'_> {
         {
             self.slots().for_each(BodySlot::wake);
         }
-        self.slots().all(|slot| slot.still_for > PATIENCE)
+        self.slots().all(|slot| slot.stillness.seconds > PATIENCE)
     }
 }
