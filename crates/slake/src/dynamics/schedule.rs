@@ -28,7 +28,7 @@ const FEWEST_SUBSTEPS: f64 = 2_000.0;
 const FEWEST_BATCHES: f64 = 300.0;
 /// Substeps a second beyond which even `accurate` softens, so that a slip of a unit cannot start an endless run.
 const MOST_SUBSTEPS: f64 = 2e6;
-/// Triangle-substeps a second that `fast` may take: what two server cores just manage.
+/// Triangle-substeps a second that `fast` aims at: what two server cores just manage.
 const REAL_TIME_BUDGET: f64 = 2e8;
 /// What built-in colliders add to the cost of a triangle, as a share of it.
 const COLLIDER_COST: f64 = 0.5;
@@ -47,11 +47,17 @@ const VELOCITY_SPAN: f64 = 3e-3;
 pub(crate) struct FrequencyBound {
     pub stretch: f64,
     pub bending: f64,
+    /// What stretch must keep even at `fast`, so as not to look like rubber.
+    pub least: f64,
 }
 
 impl FrequencyBound {
     pub fn max(self, other: Self) -> Self {
-        Self { stretch: self.stretch.max(other.stretch), bending: self.bending.max(other.bending) }
+        Self {
+            stretch: self.stretch.max(other.stretch),
+            bending: self.bending.max(other.bending),
+            least: self.least.max(other.least),
+        }
     }
 }
 
@@ -116,7 +122,8 @@ impl Schedule {
                 let for_batches = (budget / 3.0).max(budget - substeps).min(budget * BATCH_COST / (1.0 + BATCH_COST));
                 batches = batches.min((for_batches / BATCH_COST).floor()).max(fewest_batches);
                 let affordable = (budget - BATCH_COST * batches).min(budget / (1.0 + BATCH_COST / LONGEST_BATCH));
-                substeps = substeps.min(affordable.floor()).max(batches);
+                let least = span * Self::substeps_a_second(frequency.least);
+                substeps = substeps.min(affordable.floor().max(least.ceil())).max(batches);
             }
         }
         let substeps = given.unwrap_or(substeps);
@@ -168,6 +175,7 @@ impl Schedule {
         FrequencyBound {
             stretch: (SUBSTEP_LIMIT - BATCH_LIMIT / (batch * batch)) / self.dt.powi(2),
             bending: BATCH_LIMIT / (batch * self.dt).powi(2),
+            least: 0.0,
         }
     }
 }
@@ -181,7 +189,7 @@ mod tests {
         let mut fast = Scene::default();
         fast.world.quality = Quality::Fast;
         for (stretch, bending) in [(0.0, 0.0), (1e11, 1e3), (1e5, 1e10), (1e9, 1e9), (3e7, 2e6)] {
-            let frequency = FrequencyBound { stretch, bending };
+            let frequency = FrequencyBound { stretch, bending, least: 0.0 };
             let ceiling = Schedule::new(&Settings::default(), frequency, 5e4).ceiling();
             assert!(ceiling.stretch >= stretch && ceiling.bending >= bending, "{frequency:?}");
 

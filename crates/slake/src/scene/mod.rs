@@ -126,7 +126,7 @@ table! {
         gravity: Keyed<DVec3> = DVec3::new(0.0, -9.81, 0.0).into(), Rule::new(ACCELERATION, -1e4, 1e4);
         /// All velocities decay as `exp(-drag * t)`, free fall included.
         drag: Keyed<f64> = 0.0.into(), Rule::new(RATE, 0.0, 1e4);
-        /// `accurate` gives the stated stiffness, whatever it costs. `fast` keeps to a real-time budget, and
+        /// `accurate` gives the stated stiffness, whatever it costs. `fast` aims at real time, and
         /// reports how much softer that made things.
         quality: Quality = Quality::Accurate, LIVE;
         /// Substeps a frame, in place of what `quality` would choose. Too few make things soft, never wild.

@@ -203,3 +203,10 @@ fn none_gains_energy_tears_or_stays_crossed() {
     let faults = Vec::from_iter(faults.inspect(|fault| println!("{fault}")));
     assert!(faults.is_empty(), "{} scenes fail", faults.len());
 }
+
+#[test]
+fn a_sheet_that_starts_through_a_box_or_two_solids_leaves_to_one_side() {
+    for seed in [19, 43, 55, 97, 199, 229] {
+        assert_eq!(fault(inside(&mut Dice(Box::new(noise(seed))))), None, "seed {seed}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Fine cloth takes long substeps, and behaves as it does in short ones.
 
-use slake::scene::{Cloth, Collider, Cut, Scene, Shape};
+use slake::scene::{Cloth, Collider, Cut, Quality, Scene, Shape};
 use slake::{DVec3, World};
 
 use crate::support::*;
@@ -89,4 +89,15 @@ fn it_keeps_its_bytes_across_threads_kernels_cuts_and_checkpoints() {
     }
     assert_eq!(whole.statuses()[0].pieces, 2);
     assert_scaled(&whole);
+}
+
+#[test]
+fn fast_keeps_cloth_that_has_no_pins_from_turning_to_rubber() {
+    let (mut scene, mut rod) =
+        (scene(fine(5e3, 6), [0.0, -100.0 * G, 0.0], 200.0), Collider::new(Shape::capsule(0.01, 1.0)));
+    (rod.position.y, rod.rotation.x, scene.world.quality) = (-0.011, 90.0, Quality::Fast);
+    scene.collider.push(rod);
+    let mut world = build(scene);
+    run(&mut world, 0.15);
+    assert_close(-lowest(&look(&world)), 0.16 + 0.011 - 0.0105 * std::f64::consts::FRAC_PI_2, 0.02);
 }

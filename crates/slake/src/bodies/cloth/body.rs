@@ -34,12 +34,20 @@ const GRAB_RADIUS: f64 = 0.03;
 const SAFE_SHARE: f64 = 0.15;
 const SAFE_TENSION: f64 = 120.0;
 
+/// The most that `fast` lets a cloth's own weight strain it. A body that moves in a garment pulls several times as hard.
+const MOST_SAG: f64 = 0.005;
+
 /// That of the stiffer of two fabrics, in N/m.
 fn peak_stretch([first, second]: [Fabric; 2]) -> f64 {
     first.peak_stretch().max(second.peak_stretch())
 }
 
 impl ClothBody {
+    /// What it asks of its step.
+    fn frequency(&self) -> FrequencyBound {
+        self.demand.scaled(self.scaling, self.least_stiffness / peak_stretch(self.model.fabric.extremes))
+    }
+
     /// Its load has no say in that, so that cloth which is about to rip takes the short steps that a rip needs.
     fn best_scaling(&self) -> MassScaling {
         let FabricField { stated, extremes, .. } = self.model.fabric;
@@ -238,8 +246,12 @@ impl Body for ClothBody {
             self.stiffen(pool);
         }
         self.scaling = if settings.substeps.is_none() { self.best_scaling() } else { MassScaling::default() };
+        // Cloth that is pinned has tethers to keep it short.
+        let density = self.model.fabric.stated.iter().map(|fabric| fabric.density).fold(0.0, f64::max);
+        let weight = density * settings.gravity.at(time).length() * self.size;
+        self.least_stiffness = if self.model.rigid.is_empty() { weight / MOST_SAG } else { 0.0 };
         let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
-        StepNeeds { frequency: self.demand.scaled(self.scaling), cost: cost as usize }
+        StepNeeds { frequency: self.frequency(), cost: cost as usize }
     }
 
     fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {
@@ -366,7 +378,7 @@ impl Body for ClothBody {
         self.demand.bending_share /= growth;
         self.model.renew_vertex_data(pool);
         self.is_stale = true;
-        self.demand.scaled(self.scaling)
+        self.frequency()
     }
 
     fn plan_tears(&mut self, time: f64) -> bool {

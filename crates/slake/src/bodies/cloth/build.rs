@@ -239,6 +239,7 @@ impl ClothBody {
             has_fresh_tears: false,
             demand: Default::default(),
             scaling: Default::default(),
+            least_stiffness: 0.0,
             softening: [1.0; 2],
         })
     }

@@ -103,6 +103,8 @@ pub(crate) struct ClothBody {
     demand: Demand,
     /// With which it asks for its step.
     scaling: MassScaling,
+    /// What it keeps at any quality, in N/m.
+    least_stiffness: f64,
     /// How many times softer than stated it is, in stretch and in bending.
     softening: [f64; 2],
 }

@@ -174,7 +174,11 @@ impl Body for SoftBody {
         pool.for_each(&mut self.patches, |patch| patch.measure_frequency(simd, &self.constants, &self.ahead));
         let measured = self.patches.iter().map(|patch| patch.frequency).fold(0.0, f32::max);
         StepNeeds {
-            frequency: FrequencyBound { stretch: self.rest_frequency.wanted(measured.into()), bending: self.goal },
+            frequency: FrequencyBound {
+                stretch: self.rest_frequency.wanted(measured.into()),
+                bending: self.goal,
+                least: 0.0,
+            },
             cost: CELL_COST * self.lattice.cells.len() + self.collision.points.len(),
         }
     }

@@ -42,11 +42,11 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    /// With some `scaling`.
-    pub fn scaled(self, scaling: MassScaling) -> FrequencyBound {
+    /// With some `scaling`, if it must keep this `share` of its stiffness at any quality.
+    pub fn scaled(self, scaling: MassScaling, share: f64) -> FrequencyBound {
         let stretch = self.frequency.stretch / scaling.gain();
         let bending = if scaling.passes > 0 { self.bending_share * stretch } else { f64::INFINITY };
-        FrequencyBound { stretch, bending: bending.min(self.frequency.bending) }
+        FrequencyBound { stretch, bending: bending.min(self.frequency.bending), least: stretch * share.min(1.0) }
     }
 
     /// What a cloth with some `scaling` may have, if its step carries this `frequency`.
@@ -271,7 +271,7 @@ impl Model {
                 shares.push((share * fabric.peak_bending(), area * quality));
             }
         }
-        let frequency = FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending) };
+        let frequency = FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending), least: 0.0 };
         Demand { frequency, bending_share: typical_need(shares) }
     }
 
