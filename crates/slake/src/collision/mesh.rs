@@ -164,6 +164,12 @@ impl Connectivity {
         self.untorn_fan(vertex).filter(move |&corner| self.vertex(corner) == vertex)
     }
 
+    pub(super) fn is_on_border(&self, vertex: u32) -> bool {
+        let is_open =
+            |corner: u32| self.fan(vertex).all(|other| self.vertex(previous(other)) != self.vertex(next(corner)));
+        self.fan(vertex).any(is_open)
+    }
+
     /// Whether a tear has run through a vertex.
     pub fn has_split(&self, vertex: u32) -> bool {
         self.roots.len() > self.start.len() && self.untorn_fan(vertex).any(|corner| self.vertex(corner) != vertex)

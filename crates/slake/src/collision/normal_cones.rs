@@ -65,11 +65,6 @@ pub(super) struct NormalCones {
     boxes: Vec<Aabb>,
 }
 
-fn is_on_border(mesh: &Connectivity, vertex: u32) -> bool {
-    let is_open = |corner: u32| mesh.fan(vertex).all(|other| mesh.vertex(previous(other)) != mesh.vertex(next(corner)));
-    mesh.fan(vertex).any(is_open)
-}
-
 /// How far the border bends round the outside at one of its vertices, in rad; zero at a corner.
 fn notch(mesh: &Connectivity, vertex: u32) -> f64 {
     let arm = |corner: u32| mesh.start_of(mesh.vertex(corner)) - mesh.start_of(vertex);
@@ -166,7 +161,7 @@ impl NormalCones {
                 }
             } else {
                 let Leaf { triangles, vertices, .. } = &tree.leaves[index as usize];
-                let border: Vec<u32> = vertices.iter().copied().filter(|&it| is_on_border(mesh, it)).collect();
+                let border: Vec<u32> = vertices.iter().copied().filter(|&it| mesh.is_on_border(it)).collect();
                 Outline {
                     leaves: index..index + 1,
                     pieces: triangles.len() - join(index, &(index..index + 1)),

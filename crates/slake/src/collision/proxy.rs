@@ -21,7 +21,7 @@ pub(crate) struct Faults {
     /// The same, of a kinematic one.
     pub crosses_kinematic: bool,
     pub is_inside: bool,
-    /// The direction in which it leaves a solid that it started in.
+    /// The direction in which it leaves a solid that it started in, or in which its neighbour does.
     pub way_out: Option<Vec3>,
     /// Kinematic surfaces leave it no room.
     pub is_pinched: bool,
@@ -41,7 +41,7 @@ impl Faults {
 
     /// Whether the built-in shapes may not push it with any force.
     pub fn is_stuck(self) -> bool {
-        self.is_inside || self.is_pinched
+        self.is_inside || self.is_pinched || self.way_out.is_some()
     }
 
     /// Whether kinematic surfaces may pass through it.

@@ -113,7 +113,7 @@ fn on_planes<'a>(
             normal: normal.into(),
             gap,
             thickness: 2.0 * vertex.radius(),
-            friction: plane.friction * properties.material.friction,
+            friction: if faults.way_out.is_some() { 0.0 } else { plane.friction * properties.material.friction },
             adhesion: if is_flypapered { yielding } else { 0.0 },
             max_acceleration,
             ..Constraint::attachment(ParticleId::NONE)
@@ -193,12 +193,13 @@ impl Contacts {
         let [own, other] = [vertices[0], vertices[3]].map(|vertex| vertex.properties.material);
         let compression = vertices.iter().fold(0.0_f32, |most, vertex| most.max(vertex.history.compression));
         let clings = pair.split == 1 && gap < TOUCHING * thickness && vertices[0].is_free();
+        let is_led_out = vertices.iter().any(|vertex| vertex.history.faults.way_out.is_some());
         let firm = Constraint {
             offset: self.slips.get(&ContactKey::new(world, pair)).copied().unwrap_or_default(),
             normal,
             gap,
             thickness,
-            friction: own.friction * other.friction,
+            friction: if is_led_out { 0.0 } else { own.friction * other.friction },
             adhesion: if clings { own.adhesion } else { 0.0 },
             ..Constraint::between(vertices, each(|corner| particle(addresses[corner])), weights)
         }
@@ -210,9 +211,9 @@ impl Contacts {
             Response::Firm => firm,
             Response::Limited if pair.split == 1 && vertices[0].history.faults.is_inside => {
                 let max_acceleration = escape_acceleration(world.surface_of(pair, 0), addresses[0].1, normal.into());
-                let is_from_start = vertices[0].history.faults.way_out.is_some();
-                let recovery = if is_from_start { firm.recovery.min(-gap * FIRST_ESCAPE_RATE) } else { firm.recovery };
-                Constraint { max_acceleration, recovery: recovery.max(0.0), ..firm }
+                let escape = Constraint { max_acceleration, ..firm };
+                let recovery = firm.recovery.min(-gap * FIRST_ESCAPE_RATE).max(0.0);
+                vertices[0].history.faults.way_out.map_or(escape, |_| Constraint { recovery, ..escape })
             }
             Response::Limited => Constraint { max_acceleration: safe, ..firm },
             Response::Yielding

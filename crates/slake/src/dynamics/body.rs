@@ -205,6 +205,9 @@ pub(crate) trait Body: Any + Send + Sync {
         true
     }
 
+    /// Is called in place of all that follows, if it sleeps through the frame.
+    fn sleep(&mut self) {}
+
     fn begin_frame(&mut self, held: &Attachments, fps: f64) {}
 
     /// Lets its forces change the velocities. The groups that no constraint acts on may drift at once.

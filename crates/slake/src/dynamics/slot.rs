@@ -39,6 +39,8 @@ pub(crate) struct Stillness {
     pub(super) seconds: f64,
     /// Where its first vertices were when it began to, in m. A buzz about those places is no motion.
     pub(super) places: Vec<DVec3>,
+    /// The furthest that they strayed at first, in m.
+    pub(super) early: f64,
 }
 
 /// What has happened to a body in the last frame.

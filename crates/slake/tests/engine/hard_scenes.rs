@@ -210,3 +210,17 @@ fn a_sheet_that_starts_through_a_box_or_two_solids_leaves_to_one_side() {
         assert_eq!(fault(inside(&mut Dice(Box::new(noise(seed))))), None, "seed {seed}");
     }
 }
+
+#[test]
+fn a_sheet_that_faces_no_wall_squarely_is_drawn_off_its_solid() {
+    for (size, height) in [([0.07, 0.3, 0.07], 0.05), ([0.12; 3], 0.001)] {
+        for shape in [Shape::cuboid(size), Shape::mesh(shapes::cuboid(size.into()))] {
+            let mut dice = Dice(Box::new(noise(1)));
+            let mut scene = dice.scene(0.0, 2.0);
+            scene.cloth.push(dice.sheet("a", [0.26; 2]));
+            scene.cloth[0].position.y = height;
+            scene.collider.push(Collider::new(shape));
+            assert_eq!(fault(Trial { scene, duration: 1.5, energy: 0.5, left: 0.5 }), None, "{size:?}");
+        }
+    }
+}

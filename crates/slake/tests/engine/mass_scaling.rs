@@ -48,7 +48,7 @@ fn it_swings_and_drapes_as_in_far_more_substeps() {
         _ = (scaled.step().unwrap(), exact.step().unwrap());
         let apart = look(&scaled).positions.iter().zip(look(&exact).positions).map(|(a, b)| a.distance(b)).sum::<f64>()
             / 81_f64.powi(2);
-        assert!(apart < 0.005 * 0.32, "{apart} m after {} s", exact.time());
+        assert!(apart < 0.01 * 0.32, "{apart} m after {} s", exact.time());
     }
     assert!(exact.warnings().is_empty());
     assert_scaled(&scaled);

@@ -33,6 +33,7 @@ fn assert_wakes(edit: impl FnOnce(&mut Scene), act: impl FnOnce(&mut World)) {
     let mut world = build(scene);
     run(&mut world, LATE - 0.3);
     assert!((0..10).all(|_| !step_moves(&mut world)), "it is awake");
+    assert_eq!(top_speed(&look(&world)), 0.0);
     let asleep = look(&world);
     act(&mut world);
     run(&mut world, 0.6);
@@ -93,4 +94,25 @@ fn it_keeps_its_bytes_across_threads_and_checkpoints() {
         assert_eq!(broken.step(), whole.step());
         assert!(broken.save() == whole.save(), "at {} s", whole.time());
     }
+}
+
+#[test]
+fn a_swing_goes_on_at_any_frame_rate_though_its_first_vertices_are_pinned() {
+    for fps in [1.0, 3.0] {
+        let mut strip = cloth(Shape::sheet([0.7, 0.1], [70, 2]), 50.0);
+        strip.pin.push(Pin::new(Region::Vertices((0..71).collect())));
+        let mut scene = scene(strip, [0.0, -G, 0.0], 0.0);
+        (scene.world.fps, scene.cloth[0].damping) = (fps, Some(0.0.into()));
+        let mut world = build(scene);
+        assert!((0..5).all(|_| step_moves(&mut world)), "{fps} fps");
+    }
+}
+
+#[test]
+fn a_strip_that_stands_nearly_upright_still_topples() {
+    let mut strip = cloth(Shape::sheet([0.02, 0.2], [1, 10]), 1e4);
+    (strip.bending, strip.rotation.x) = (Some(5e-4.into()), 89.999);
+    strip.pin.push(Pin::new(Region::between([-1.0; 3], [1.0, -0.07, 1.0])));
+    let [start, end] = before_and_after(scene(strip, [0.0, -G, 0.0], 2.0), 4.0);
+    assert!(farthest_move(&[start, end]) > 0.05);
 }

@@ -246,10 +246,12 @@ impl Body for ClothBody {
             self.stiffen(pool);
         }
         self.scaling = if settings.substeps.is_none() { self.best_scaling() } else { MassScaling::default() };
-        // Cloth that is pinned has tethers to keep it short.
-        let density = self.model.fabric.stated.iter().map(|fabric| fabric.density).fold(0.0, f64::max);
-        let weight = density * settings.gravity.at(time).length() * self.size;
-        self.least_stiffness = if self.model.rigid.is_empty() { weight / MOST_SAG } else { 0.0 };
+        let [density, strength] =
+            [|it: Fabric| it.density, |it: Fabric| it.strength].map(|of| self.model.fabric.stated.map(of));
+        let least = density[0].max(density[1]) * settings.gravity.at(time).length() * self.size / MOST_SAG;
+        // Where tethers can keep it short, they are cheaper.
+        let can_be_tethered = !self.model.rigid.is_empty() && strength.iter().all(|&it| it > least);
+        self.least_stiffness = if can_be_tethered { 0.0 } else { least };
         let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
         StepNeeds { frequency: self.frequency(), cost: cost as usize }
     }
@@ -280,6 +282,10 @@ impl Body for ClothBody {
 
     fn is_idle(&self, [start, end]: [f64; 2]) -> bool {
         self.easing == 0.0 && self.cuts.iter().all(|cut| end < cut.time || cut.time + cut.duration < start)
+    }
+
+    fn sleep(&mut self) {
+        self.patches.iter_mut().for_each(|patch| patch.reported_velocities.fill(DVec3::ZERO));
     }
 
     fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {

@@ -203,6 +203,10 @@ impl Body for SoftBody {
         Some(SceneError::new(cause).with_help(how_to_stiffen(settings, if_fast, too_fine)))
     }
 
+    fn sleep(&mut self) {
+        self.patches.iter_mut().for_each(|patch| patch.particles.phase().1.fill(glam::Vec4::ZERO));
+    }
+
     fn begin_frame(&mut self, held: &Attachments, fps: f64) {
         self.start_righting(!held.hands.is_empty(), fps);
         self.look_for_folds(fps);

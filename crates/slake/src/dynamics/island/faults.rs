@@ -92,7 +92,7 @@ impl CollisionStep<'_> {
         let mut in_any = self.query(|world| world.find_in_shapes());
         in_any.extend(inside.iter().map(|it| (inside_at(it), ids[it.0[1] as usize])));
         self.query(|world| pinched.extend(world.find_cornered(&escapes)));
-        let ways_out = self.query(|world| world.ways_out((in_any.iter().map(|it| it.0), &escapes), everywhere));
+        let ways_out = self.query(|world| world.ways_out(&in_any, &escapes, everywhere));
         pinched.retain(|at| !ways_out.contains_key(at));
         self.set_fault(ways_out.keys().copied(), |faults| faults.is_pinched = false);
         let mut flypapered = self.query(|world| world.find_flypapered(&in_any, &pinched, &self.contacts.list));
@@ -105,6 +105,7 @@ impl CollisionStep<'_> {
             proxy.inside.splice(.., own.map(|&((_, vertex), solid)| (vertex as u32, solid)));
             proxy.inside.sort_unstable();
         }
+        let ways_out = self.query(|world| world.with_rims(ways_out));
         ways_out.into_iter().for_each(|(at, way)| self.set_fault([at], |faults| faults.way_out = Some(way)));
         flypapered.into_iter().for_each(|(at, id)| self.set_fault([at], |faults| faults.lets_through = Some(id)));
         self.set_fault(crossing(true).flat_map(Intersection::addresses), |faults| faults.crosses_kinematic = true);

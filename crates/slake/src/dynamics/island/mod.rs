@@ -101,7 +101,7 @@ impl<'a> Island<'a> {
     /// Moves its bodies through the frame, once they are tuned.
     pub fn step(&mut self, pool: &mut ThreadPool) {
         if self.sleeps() {
-            return;
+            return self.slots().for_each(|slot| slot.body.sleep());
         }
         let (frame, mut schedule, mut wind) = (self.frame, self.schedule(), self.frame.wind.clone());
         self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));

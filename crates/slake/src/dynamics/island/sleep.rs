@@ -19,6 +19,10 @@ const PATIENCE: f64 = 0.5;
 const STILL: f64 = 5e-5;
 /// Nor may it be faster than this share of the speed at which drag lets it sink, or of its size in a second.
 const SHARE: f64 = 0.01;
+/// Nor may it stray this many times as far as in the first half of that time, as one does that starts to topple. Less than the
+/// share `ROUNDING` of what is allowed does not count for that.
+const GROWTH: f64 = 3.0;
+const ROUNDING: f64 = 1e-3;
 /// While a body moves, so many vertices are enough to see that.
 const SAMPLE: usize = 64;
 
@@ -49,7 +53,7 @@ impl BodySlot {
                 && held.holders(times[0]).flatten().all(|collider| frame.colliders[collider].is_steady(times));
             table.is_steady(times) && are_pins_still && self.body.is_idle(times) && !self.cache.is_unchecked
         };
-        if self.stillness.seconds > 0.0 && !(frame.is_calm() && is_quiet()) {
+        if !self.stillness.places.is_empty() && !(frame.is_calm() && is_quiet()) {
             self.wake();
         }
     }
@@ -57,18 +61,24 @@ impl BodySlot {
     /// Call after it has moved through a `frame`.
     pub(super) fn count_stillness(&mut self, frame: &Frame) {
         let ([start, end], settings, count) = (frame.times(), &frame.scene.world, self.body.mesh().vertex_count());
-        let (Stillness { seconds, places }, mut now) = (&mut self.stillness, Vec::new());
+        let (Stillness { seconds, places, early }, mut now) = (&mut self.stillness, Vec::new());
+        let watches_all = places.len() == count;
         let read = |first, states: &mut _| self.body.read(end, first, states);
-        for_each_vertex(if *seconds > 0.0 { count } else { count.min(SAMPLE) }, read, |it| now.push(it.position));
+        for_each_vertex(if watches_all { count } else { count.min(SAMPLE) }, read, |it| now.push(it.position));
         let (low, high) = slake_geometry::bounds(now.iter().copied());
         let sinking = settings.gravity.at(end).length() * STILL.min(SHARE / settings.drag.at(end));
         let furthest = PATIENCE * sinking.min(SHARE * low.distance(high));
-        if !places.is_empty() && places.iter().zip(&now).all(|(then, now)| then.distance(*now) <= furthest) {
-            *seconds += end - start;
-            places.extend(now.into_iter().skip(places.len()));
-        } else {
+        let strayed = places.iter().zip(&now).map(|(then, now)| then.distance(*now)).fold(0.0, f64::max);
+        if *seconds < PATIENCE / 2.0 {
+            *early = early.max(strayed);
+        }
+        if places.is_empty() || strayed > furthest.min(GROWTH * *early + ROUNDING * furthest) {
             now.truncate(SAMPLE);
-            (*seconds, *places) = (0.0, now);
+            self.stillness = Stillness { places: now, ..Stillness::default() };
+        } else if watches_all {
+            *seconds += end - start;
+        } else {
+            self.stillness = Stillness { places: self.places(end), ..Stillness::default() };
         }
     }
 }
