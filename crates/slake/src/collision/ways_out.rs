@@ -23,7 +23,7 @@ const SQUARELY: f32 = 0.7;
 /// The least cosine between a way out and a wall that lies ahead on it.
 const AHEAD: f32 = 0.5;
 /// In m: how deep a vertex counts as while the nearest wall is not its own.
-const DEEP: f32 = 0.02;
+const DEEP: f32 = 0.04;
 
 /// A surface, and one of its vertices.
 type Address = (usize, usize);

@@ -29,7 +29,7 @@ const CRUSHED: f32 = 0.15;
 const SIDEWAYS: f32 = 0.02;
 /// The share of its depth by which a vertex that starts in a mesh is led out in a second. That draws the slack out of a
 /// garment, and slack that is drawn out moves ten times as fast.
-const FIRST_ESCAPE_RATE: f32 = 10.0;
+const FIRST_ESCAPE_RATE: f32 = 6.0;
 /// How fast an intersection is undone, in m/s, and with what share of the safe acceleration at most.
 const UNTANGLING: [f32; 2] = [0.05, 0.05];
 /// The share of the safe acceleration from which a contact's load is heavy, and it is [`Rolling`].

@@ -200,3 +200,14 @@ fn a_preroll_is_the_same_as_waiting() {
     assert_eq!((settled.frame(), settled.time()), (0, 0.0));
     assert!(farthest_move(&[waited.surfaces().remove(1), settled.surfaces().remove(1)]) < 1e-5);
 }
+
+#[test]
+fn cloth_that_is_thicker_than_its_edges_are_long_heaps_up_without_crossing() {
+    let mut ribbon = square("c", 1.0, 1, [0.0, 0.043, 0.0]);
+    (ribbon.shape, ribbon.rotation.x) = (slake::scene::Shape::sheet([0.004, 0.08], [2, 40]), 88.0);
+    (ribbon.thickness, ribbon.bending, ribbon.stretch) = (Some(0.004.into()), Some(1e-8.into()), Some(10.0.into()));
+    ribbon.shear = Some(5.0.into());
+    let mut world = build(on_the_floor(vec![ribbon], 10.0));
+    run_uncrossed(&mut world, 0.4);
+    assert!(centre(&look(&world)).y < 0.02);
+}

@@ -126,3 +126,20 @@ fn keyed_and_changed_fabric_takes_effect() {
     assert_eq!((refusal.key().as_str(), world.scene().cloth[0].scale), ("cloth[0].scale", 1.0));
     assert!(world.change(|scene| scene.air.density = (-1.0).into()).is_err());
 }
+
+#[test]
+fn slivers_leave_a_cantilever_as_stiff_as_it_was() {
+    let sags = [0.0, 0.98].map(|squeeze| {
+        let mut mesh = rough_sheet([0.1, 0.1], [16, 16], 0.2, 5);
+        for vertex in (0..3).flat_map(|row| [3, 8, 13].map(|column| 17 * (5 + 4 * row) + column)) {
+            mesh.positions[vertex] = mesh.positions[vertex].lerp(mesh.positions[vertex + 1], squeeze);
+        }
+        let mut plate = cloth(Shape::mesh(mesh), 100.0);
+        (plate.bending, plate.pin) = (Some(1e-3.into()), vec![pin_between(-1.0, -0.04)]);
+        let mut world = build(scene(plate, [0.0, -G, 0.0], 60.0));
+        run(&mut world, 0.4);
+        assert!(world.warnings().is_empty(), "{:?}", world.warnings());
+        lowest(&look(&world))
+    });
+    assert_close(sags[1], sags[0], 0.05);
+}

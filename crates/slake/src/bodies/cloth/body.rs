@@ -9,9 +9,8 @@ use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 use super::ClothBody;
 use super::fan::Stress;
 use super::kernels::membrane::{cushion, sudden_stress};
-use super::load::Load;
-use super::mass_scaling::MassScaling;
 use super::material::FabricField;
+use super::needs::peak_stretch;
 use super::patch::{Patch, locate};
 use super::rest::start_share;
 use super::substep::SubstepInputs;
@@ -23,7 +22,7 @@ use crate::dynamics::{
 };
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
-use crate::scene::{BodyTable, Fabric, GrabAction, Pose, Settings, turn};
+use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
 
@@ -34,29 +33,7 @@ const GRAB_RADIUS: f64 = 0.03;
 const SAFE_SHARE: f64 = 0.15;
 const SAFE_TENSION: f64 = 120.0;
 
-/// The most that `fast` lets a cloth's own weight strain it. A body that moves in a garment pulls several times as hard.
-const MOST_SAG: f64 = 0.005;
-
-/// That of the stiffer of two fabrics, in N/m.
-fn peak_stretch([first, second]: [Fabric; 2]) -> f64 {
-    first.peak_stretch().max(second.peak_stretch())
-}
-
 impl ClothBody {
-    /// What it asks of its step.
-    fn frequency(&self) -> FrequencyBound {
-        self.demand.scaled(self.scaling, self.least_stiffness / peak_stretch(self.model.fabric.extremes))
-    }
-
-    /// Its load has no say in that, so that cloth which is about to rip takes the short steps that a rip needs.
-    fn best_scaling(&self) -> MassScaling {
-        let FabricField { stated, extremes, .. } = self.model.fabric;
-        let unloaded = stated.map(|fabric| fabric.up_to(Load::default().tension));
-        let frequency = self.demand.frequency.stretch * peak_stretch(unloaded) / peak_stretch(extremes);
-        let [first, second] = unloaded.map(|fabric| (self.area * fabric.density / fabric.peak_stretch()).sqrt());
-        MassScaling::new(Schedule::substeps_a_second(frequency), first.min(second))
-    }
-
     /// Keeps a `vertex` that is about to be moved `by` so many m from jerking its triangles. In stiff cloth, a millimetre
     /// would fling it at many metres a second, and could tear it.
     fn cushion(&mut self, vertex: u32, by: DVec3) {
@@ -245,15 +222,7 @@ impl Body for ClothBody {
         if self.has_stiffened() {
             self.stiffen(pool);
         }
-        self.scaling = if settings.substeps.is_none() { self.best_scaling() } else { MassScaling::default() };
-        let [density, strength] =
-            [|it: Fabric| it.density, |it: Fabric| it.strength].map(|of| self.model.fabric.stated.map(of));
-        let least = density[0].max(density[1]) * settings.gravity.at(time).length() * self.size / MOST_SAG;
-        // Where tethers can keep it short, they are cheaper.
-        let can_be_tethered = !self.model.rigid.is_empty() && strength.iter().all(|&it| it > least);
-        self.least_stiffness = if can_be_tethered { 0.0 } else { least };
-        let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
-        StepNeeds { frequency: self.frequency(), cost: cost as usize }
+        self.needs(settings, time)
     }
 
     fn tune(&mut self, schedule: Schedule, pool: &mut ThreadPool) {

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `kernels` | The forces of stretch and bending. |
 //! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
-//! | `load`, `model::stability` | What step that needs, and how to soften it for a longer one. |
+//! | `load`, `model::stability`, `needs` | What step that needs, and how to soften it for a longer one. |
 //! | `mass_scaling` | How a fine mesh takes long steps and stays as stiff. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
@@ -28,6 +28,7 @@ mod load;
 mod mass_scaling;
 mod material;
 mod model;
+mod needs;
 mod parting;
 mod partition;
 mod patch;

@@ -53,7 +53,7 @@ impl BodySlot {
                 && held.holders(times[0]).flatten().all(|collider| frame.colliders[collider].is_steady(times));
             table.is_steady(times) && are_pins_still && self.body.is_idle(times) && !self.cache.is_unchecked
         };
-        if !self.stillness.places.is_empty() && !(frame.is_calm() && is_quiet()) {
+        if !(self.stillness.places.is_empty() || frame.is_calm() && is_quiet()) {
             self.wake();
         }
     }

@@ -1,0 +1,45 @@
+//! What a cloth asks of its step: how far its mass is scaled, and how soft `fast` may make it.
+
+use super::ClothBody;
+use super::load::Load;
+use super::mass_scaling::MassScaling;
+use super::material::FabricField;
+use crate::dynamics::{FrequencyBound, Schedule, StepNeeds};
+use crate::scene::{Fabric, Settings};
+
+/// The most that `fast` lets a cloth's own weight strain it. A body that moves in a garment pulls several times as hard.
+const MOST_SAG: f64 = 0.005;
+
+/// That of the stiffer of two fabrics, in N/m.
+pub(super) fn peak_stretch([first, second]: [Fabric; 2]) -> f64 {
+    first.peak_stretch().max(second.peak_stretch())
+}
+
+impl ClothBody {
+    /// What it asks of its step.
+    pub(super) fn frequency(&self) -> FrequencyBound {
+        self.demand.scaled(self.scaling, self.least_stiffness / peak_stretch(self.model.fabric.extremes))
+    }
+
+    /// Its load has no say in that, so that cloth which is about to rip takes the short steps that a rip needs.
+    fn best_scaling(&self) -> MassScaling {
+        let FabricField { stated, extremes, .. } = self.model.fabric;
+        let unloaded = stated.map(|fabric| fabric.up_to(Load::default().tension));
+        let frequency = self.demand.frequency.stretch * peak_stretch(unloaded) / peak_stretch(extremes);
+        let [first, second] = unloaded.map(|fabric| (self.area * fabric.density / fabric.peak_stretch()).sqrt());
+        MassScaling::new(Schedule::substeps_a_second(frequency), first.min(second))
+    }
+
+    /// For a frame round this `time`, in s.
+    pub(super) fn needs(&mut self, settings: &Settings, time: f64) -> StepNeeds {
+        self.scaling = if settings.substeps.is_none() { self.best_scaling() } else { MassScaling::default() };
+        let [density, strength] =
+            [|it: Fabric| it.density, |it: Fabric| it.strength].map(|of| self.model.fabric.stated.map(of));
+        let least = density[0].max(density[1]) * settings.gravity.at(time).length() * self.size / MOST_SAG;
+        // Where tethers can keep it short, they are cheaper.
+        let can_be_tethered = !self.model.rigid.is_empty() && strength.iter().all(|&it| it > least);
+        self.least_stiffness = if can_be_tethered { 0.0 } else { least };
+        let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
+        StepNeeds { frequency: self.frequency(), cost: cost as usize }
+    }
+}
