@@ -21,7 +21,8 @@ pub(crate) struct Faults {
     /// The same, of a kinematic one.
     pub crosses_kinematic: bool,
     pub is_inside: bool,
-    /// The direction in which it leaves a solid that it started in, or in which its neighbour does.
+    /// The direction in which it leaves a solid that it started in, or in which its neighbour does. Its length is how deep
+    /// that part of its sheet started, in m.
     pub way_out: Option<Vec3>,
     /// Kinematic surfaces leave it no room.
     pub is_pinched: bool,
@@ -37,6 +38,11 @@ impl Faults {
     /// Whether it is inside one collider and sticks to another, as if the first still pressed it there.
     pub fn is_flypapered(self) -> bool {
         self.is_inside && self.lets_through.is_some()
+    }
+
+    /// Whether it has no friction, because it is drawn along a wall by a neighbour that is led out.
+    pub fn slides(self) -> bool {
+        self.way_out.is_some() && !self.is_inside
     }
 
     /// Whether the built-in shapes may not push it with any force.

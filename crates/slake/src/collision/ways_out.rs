@@ -22,8 +22,10 @@ use super::solids::TURNS_BACK;
 const SQUARELY: f32 = 0.7;
 /// The least cosine between a way out and a wall that lies ahead on it.
 const AHEAD: f32 = 0.5;
-/// In m: how deep a vertex counts as while the nearest wall is not its own.
+/// In m: how deep a sheet counts as where no wall that it faces tells that.
 const DEEP: f32 = 0.04;
+/// In m: the least that it counts as, so that its way has a direction.
+const SHALLOW: f32 = 1e-4;
 
 /// A surface, and one of its vertices.
 type Address = (usize, usize);
@@ -34,8 +36,8 @@ impl Proxy {
     /// The direction in which a `vertex` is led out, and its gap in m, if the nearest wall has this `normal` and `gap`.
     pub fn exit(&self, vertex: usize, normal: Vec3A, gap: f32) -> (Vec3A, f32) {
         let way = self.vertices[vertex].history.faults.way_out.map(Vec3A::from);
-        let way = way.filter(|&way| normal.dot(way) < AHEAD && !self.turns_to(vertex, way, normal));
-        way.map_or((normal, gap), |way| (way, gap.min(-DEEP)))
+        let way = way.filter(|&way| normal.dot(way.normalize()) < AHEAD && !self.turns_to(vertex, way, normal));
+        way.map_or((normal, gap), |way| (way.normalize(), gap.min(-way.length())))
     }
 
     /// Its normal at a `vertex`, on this `side`. A way that leant with the wall would draw the sheet against the solid's far side.
@@ -46,7 +48,7 @@ impl Proxy {
 
     /// Whether a `vertex` that is on some `way` may turn to a wall with this `normal`.
     fn turns_to(&self, vertex: usize, way: Vec3A, normal: Vec3A) -> bool {
-        normal.dot(way) > TURNS_BACK as f32 && self.facing(vertex, normal) > SQUARELY
+        normal.dot(way.normalize()) > TURNS_BACK as f32 && self.facing(vertex, normal) > SQUARELY
     }
 }
 
@@ -70,9 +72,9 @@ impl CollisionWorld<'_> {
         let all = walls.iter().flat_map(|(&at, walls)| walls.iter().map(move |&wall| (at, wall)));
         let squarely = all.filter(|(at, wall)| self.surfaces[at.0].facing(at.1, wall.0) > SQUARELY);
         // The deepest goes first, since it has the furthest to go.
-        for (at, (normal, _)) in squarely.sorted_by(|(_, a), (_, b)| b.1.total_cmp(&a.1)) {
+        for (at, (normal, depth)) in squarely.sorted_by(|(_, a), (_, b)| b.1.total_cmp(&a.1)) {
             if let Entry::Vacant(way) = ways.entry(at) {
-                way.insert(self.surfaces[at.0].normal_towards(at.1, normal.as_dvec3()));
+                way.insert(self.surfaces[at.0].normal_towards(at.1, normal.as_dvec3()) * depth.max(SHALLOW));
                 self.hand_on([at].into(), (&walls, true), &mut ways);
             }
         }
@@ -126,7 +128,10 @@ impl CollisionWorld<'_> {
                 let next = (at.0, next as usize);
                 let Some(walls) = walls.get(&next).filter(|_| !ways.contains_key(&next)) else { continue };
                 let turn = walls.iter().find(|wall| may_turn && sheet.turns_to(next.1, way, wall.0));
-                ways.insert(next, turn.map_or(way.into(), |wall| sheet.normal_towards(next.1, wall.0.as_dvec3())));
+                ways.insert(
+                    next,
+                    turn.map_or(way.into(), |wall| sheet.normal_towards(next.1, wall.0.as_dvec3()) * way.length()),
+                );
                 front.push_back(next);
             }
         }
@@ -137,7 +142,7 @@ impl CollisionWorld<'_> {
         let sheet = self.surfaces[at.0];
         let bounds = self.surfaces.iter().find(|it| it.id == solid).and_then(|it| it.bounds());
         let away = bounds.map_or(DVec3::Y, |[low, high]| sheet.vertices[at.1].position - low.midpoint(high));
-        sheet.normal_towards(at.1, away)
+        sheet.normal_towards(at.1, away) * DEEP
     }
 
     /// Some `ways`, and the same for the vertices round them. Those have to slide along the wall, where friction would lock them.

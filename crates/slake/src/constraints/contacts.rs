@@ -113,7 +113,7 @@ fn on_planes<'a>(
             normal: normal.into(),
             gap,
             thickness: 2.0 * vertex.radius(),
-            friction: if faults.way_out.is_some() { 0.0 } else { plane.friction * properties.material.friction },
+            friction: if faults.slides() { 0.0 } else { plane.friction * properties.material.friction },
             adhesion: if is_flypapered { yielding } else { 0.0 },
             max_acceleration,
             ..Constraint::attachment(ParticleId::NONE)
@@ -193,13 +193,13 @@ impl Contacts {
         let [own, other] = [vertices[0], vertices[3]].map(|vertex| vertex.properties.material);
         let compression = vertices.iter().fold(0.0_f32, |most, vertex| most.max(vertex.history.compression));
         let clings = pair.split == 1 && gap < TOUCHING * thickness && vertices[0].is_free();
-        let is_led_out = vertices.iter().any(|vertex| vertex.history.faults.way_out.is_some());
+        let slides = vertices.iter().any(|vertex| vertex.history.faults.slides());
         let firm = Constraint {
             offset: self.slips.get(&ContactKey::new(world, pair)).copied().unwrap_or_default(),
             normal,
             gap,
             thickness,
-            friction: if is_led_out { 0.0 } else { own.friction * other.friction },
+            friction: if slides { 0.0 } else { own.friction * other.friction },
             adhesion: if clings { own.adhesion } else { 0.0 },
             ..Constraint::between(vertices, each(|corner| particle(addresses[corner])), weights)
         }
