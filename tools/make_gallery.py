@@ -28,7 +28,7 @@ SHOTS: dict[str, tuple[float, list[str]]] = {
     "jelly-stack": (1.3, ["fov=21", "target=[0.01, 0.075, 0]"]),
     "mop": (3.6, ["fov=25", "target=[0.25, 0.2, 0]"]),
     "mud-flat": (3, ["fov=24"]),
-    "perforation": (1.5, ["camera=[0.6, 1.1, 1.85]", "target=[0.04, 0.98, 0]"]),
+    "perforation": (2, ["camera=[0.6, 1.1, 1.85]", "target=[0.04, 0.98, 0]"]),
     "rain-on-sheet": (1.6, ["fov=27"]),
     "sculpt-and-dry": (7, ["fov=23", "target=[0.005, 0.01, 0]"]),
     "stains": (2.5, []),
