@@ -130,8 +130,9 @@ impl BroadPhase<'_> {
         selves.chain(others.filter(|&[a, b]| surface(a).is_dynamic() && surface(a).can_meet(surface(b)))).collect()
     }
 
-    /// Calls `visit` for each pair of leaves that may be within reach, with the box by which the first's features
-    /// must be widened to show that, of the surfaces for which `is_wanted` holds. Returns what each job gathered, after `finish`.
+    /// Calls `visit` for each pair of leaves that may be within reach, with the box by which the first's features must
+    /// be widened to show that, of the surfaces for which `is_wanted` holds. Returns what each job gathered, after
+    /// `finish`.
     pub fn run<T: Default + Send>(
         &self,
         is_wanted: impl Fn([&Proxy; 2]) -> bool,
@@ -163,8 +164,9 @@ impl BroadPhase<'_> {
         jobs.into_iter().map(|(_, found)| found)
     }
 
-    /// The share of their thickness that the features of two leaves keep. Where a sheet is thicker than its edges are long, each
-    /// vertex has hundreds of neighbours within that, and contacts with those would only repeat what the fabric does.
+    /// The share of their thickness that the features of two leaves keep. Where a sheet is thicker than its edges are
+    /// long, each vertex has hundreds of neighbours within that, and contacts with those would only repeat what the
+    /// fabric does.
     #[inline]
     pub fn thickness_share(&self, NodePair { surfaces, nodes }: NodePair) -> f32 {
         let sheet = self.surfaces[surfaces[0] as usize];
@@ -174,7 +176,8 @@ impl BroadPhase<'_> {
         if finest < thickness && surfaces[0] == surfaces[1] && are_neighbours() { finest / thickness } else { 1.0 }
     }
 
-    /// The box by which the first node's features must be widened, unless that shows them to be out of `reach` of the second's.
+    /// The box by which the first node's features must be widened, unless that shows them to be out of `reach` of the
+    /// second's.
     #[inline]
     pub fn sweep(&self, NodePair { surfaces, nodes: [a, b] }: NodePair, reach: Reach) -> Option<Aabb> {
         let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);

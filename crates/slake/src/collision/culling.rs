@@ -1,8 +1,8 @@
 //! Culls, eight at a time, the pairs from the broad phase that a plane separates.
 //!
 //! Most pairs whose boxes meet are neighbours in the fabric that lie well apart. A pair is dropped if a plane keeps it
-//! out of reach when the last collision step began, now, and when the next ends. Any plane is proof enough, so single precision
-//! will do to find one, and no result depends on culling.
+//! out of reach when the last collision step began, now, and when the next ends. Any plane is proof enough, so single
+//! precision will do to find one, and no result depends on culling.
 
 use glam::Vec4;
 

@@ -1,10 +1,10 @@
 //! Normal cones: which parts of a surface cannot collide with themselves, and need no search.
 //!
-//! A compact piece of surface whose normals all lie in one narrow cone is a height field, and has no two points in one place
-//! (Volino and Magnenat-Thalmann 1994, *Efficient self-collision detection on smoothly discretized surface animations
-//! using geometrical shape regularity*). That settles most of a cloth, and nearly all neighbours in the fabric. A piece
-//! is always judged with the triangles that fill the notches in its outline, since a pleat in those can lay one of its
-//! corners over another.
+//! A compact piece of surface whose normals all lie in one narrow cone is a height field, and has no two points in one
+//! place (Volino and Magnenat-Thalmann 1994, *Efficient self-collision detection on smoothly discretized surface
+//! animations using geometrical shape regularity*). That settles most of a cloth, and nearly all neighbours in the
+//! fabric. A piece is always judged with the triangles that fill the notches in its outline, since a pleat in those can
+//! lay one of its corners over another.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 use std::ops::Range;
@@ -25,8 +25,8 @@ const LEAST_COSINE_AT_BORDER: f32 = 0.7;
 /// A piece with less area than this, over its box's squared diagonal, is a ribbon, and could curl round in its plane.
 const COMPACT: f64 = 0.1;
 
-/// A triangle whose squared edges have grown more unequally than this is so distorted that a few such could wind round a
-/// vertex, whatever their normals.
+/// A triangle whose squared edges have grown more unequally than this is so distorted that a few such could wind round
+/// a vertex, whatever their normals.
 const DISTORTED: f32 = 2.2;
 
 #[inline]

@@ -2,8 +2,8 @@
 //!
 //! Contacts from both sides would contradict each other there, and their forces and friction would grow until the sheet
 //! tore. So each place that touches a collider looks out along its normal for another. If it will have too little room,
-//! its contacts with colliders yield. Its contacts with other layers give up most of their thickness but not the last of it,
-//! so the layers stay in their order.
+//! its contacts with colliders yield. Its contacts with other layers give up most of their thickness but not the last
+//! of it, so the layers stay in their order.
 
 use glam::{DVec3, Vec3A};
 use rustc_hash::FxHashSet;

@@ -21,8 +21,8 @@ pub(crate) struct Faults {
     /// The same, of a kinematic one.
     pub crosses_kinematic: bool,
     pub is_inside: bool,
-    /// The direction in which it leaves a solid that it started in, or in which its neighbour does. Its length is how deep
-    /// that part of its sheet started, in m.
+    /// The direction in which it leaves a solid that it started in, or in which its neighbour does. Its length is how
+    /// deep that part of its sheet started, in m.
     pub way_out: Option<Vec3>,
     /// Kinematic surfaces leave it no room.
     pub is_pinched: bool,

@@ -1,9 +1,9 @@
 //! Vertices that are inside a solid, and their way out.
 //!
-//! A contact only keeps features on the sides where it finds them. A solid has a right side, so what has got into it can
-//! be led out, whatever its history. The generalised winding number says what is inside, even of a mesh that has holes
-//! or passes through itself. It is dear, so it is asked only where there is a reason, and from there on for as long as
-//! the answer is yes.
+//! A contact only keeps features on the sides where it finds them. A solid has a right side, so what has got into it
+//! can be led out, whatever its history. The generalised winding number says what is inside, even of a mesh that has
+//! holes or passes through itself. It is dear, so it is asked only where there is a reason, and from there on for as
+//! long as the answer is yes.
 
 use glam::DVec3;
 use rustc_hash::FxHashSet;

@@ -1,4 +1,5 @@
-//! A hierarchy of boxes over a surface's triangles. It is built once, from the shape at the start, and refitted in every collision step.
+//! A hierarchy of boxes over a surface's triangles. It is built once, from the shape at the start, and refitted in
+//! every collision step.
 //!
 //! Each node also bounds its points' *moves*, so that two nodes are compared in their relative motion, and what falls
 //! as one is no nearer to itself than what lies still.
@@ -96,8 +97,8 @@ impl SweptBounds {
         self.at.plus(self.back.with(Vec3A::ZERO))
     }
 
-    /// All that one of its points moves relative to one of `other`'s, in the last collision step and the next, widened by
-    /// `reach` in m.
+    /// All that one of its points moves relative to one of `other`'s, in the last collision step and the next, widened
+    /// by `reach` in m.
     #[inline]
     pub fn sweep(&self, other: &Self, reach: f32) -> Aabb {
         let moves = self.back.plus(other.back.reversed()).union(self.ahead.plus(other.ahead.reversed()));

@@ -1,9 +1,9 @@
 //! The side to which a sheet leaves a solid that it starts in.
 //!
-//! What has been pressed into a solid came in by the nearest wall, and leaves by it. What starts there has no such past.
-//! If each vertex took its own nearest wall, a sheet through a box would leave by all four sides, and stay through it.
-//! So those that face their wall squarely choose a *way out*, and hand it on to their neighbours inside. Where none does,
-//! as on a post, the sheet is drawn off the nearer end. A vertex keeps its way until it is out.
+//! What has been pressed into a solid came in by the nearest wall, and leaves by it. What starts there has no such
+//! past. If each vertex took its own nearest wall, a sheet through a box would leave by all four sides, and stay
+//! through it. So those that face their wall squarely choose a *way out*, and hand it on to their neighbours inside.
+//! Where none does, as on a post, the sheet is drawn off the nearer end. A vertex keeps its way until it is out.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -40,7 +40,8 @@ impl Proxy {
         way.map_or((normal, gap), |way| (way.normalize(), gap.min(-way.length())))
     }
 
-    /// Its normal at a `vertex`, on this `side`. A way that leant with the wall would draw the sheet against the solid's far side.
+    /// Its normal at a `vertex`, on this `side`. A way that leant with the wall would draw the sheet against the
+    /// solid's far side.
     fn normal_towards(&self, vertex: usize, side: DVec3) -> Vec3 {
         let normal: DVec3 = self.mesh.fan(vertex as u32).map(|corner| self.normal(corner / 3)).sum();
         (normal * normal.dot(side).signum()).normalize_or(DVec3::Y).as_vec3()
@@ -53,8 +54,8 @@ impl Proxy {
 }
 
 impl CollisionWorld<'_> {
-    /// The ways out of those vertices of sheets that have one, among those that are `inside` some solid. `escapes` lead out of
-    /// the meshes. New ways are chosen only `at_start`.
+    /// The ways out of those vertices of sheets that have one, among those that are `inside` some solid. `escapes` lead
+    /// out of the meshes. New ways are chosen only `at_start`.
     pub fn ways_out(
         self,
         inside: &[(Address, SurfaceId)],
@@ -114,8 +115,8 @@ impl CollisionWorld<'_> {
         walls
     }
 
-    /// Hands the `ways` of a `front` of vertices on to all that have `walls` and are joined to them. If they `may_turn`, they
-    /// follow the walls that they face.
+    /// Hands the `ways` of a `front` of vertices on to all that have `walls` and are joined to them. If they
+    /// `may_turn`, they follow the walls that they face.
     fn hand_on(
         self,
         mut front: VecDeque<Address>,
@@ -145,7 +146,8 @@ impl CollisionWorld<'_> {
         sheet.normal_towards(at.1, away) * DEEP
     }
 
-    /// Some `ways`, and the same for the vertices round them. Those have to slide along the wall, where friction would lock them.
+    /// Some `ways`, and the same for the vertices round them. Those have to slide along the wall, where friction would
+    /// lock them.
     pub fn with_rims(self, mut ways: BTreeMap<Address, Vec3>) -> BTreeMap<Address, Vec3> {
         for ((surface, vertex), way) in ways.clone() {
             let mesh = &self.surfaces[surface].mesh;

@@ -66,7 +66,8 @@ pub(crate) struct ContactOutcome {
     pub slip: Option<(ContactKey, Vec3)>,
 }
 
-/// Whether a contact's plane is found anew in each substep: it is on a ball or a rod, or both its sides bear a heavy load.
+/// Whether a contact's plane is found anew in each substep: it is on a ball or a rod, or both its sides bear a heavy
+/// load.
 fn rolls(world: CollisionWorld, &Contact { ref pair, gap, thickness, response, .. }: &Contact) -> bool {
     let is_pressed = |it: &&Vertex| it.history.hardest > ROLLING * it.properties.safe_acceleration;
     let is_loaded = || {
@@ -78,8 +79,8 @@ fn rolls(world: CollisionWorld, &Contact { ref pair, gap, thickness, response, .
     is_round || response == Response::Firm && gap < TOUCHING * thickness && is_loaded()
 }
 
-/// The most that a `vertex` of a `body` is accelerated with on its way out of a solid in some `direction`, in m/s². Pushes
-/// within a sheet would add up along it and tear it, so those are weak.
+/// The most that a `vertex` of a `body` is accelerated with on its way out of a solid in some `direction`, in m/s².
+/// Pushes within a sheet would add up along it and tear it, so those are weak.
 fn escape_acceleration(body: &Proxy, vertex: usize, direction: Vec3A) -> f32 {
     let facing = if body.is_sheet() { body.facing(vertex, direction) } else { 1.0 };
     body.vertices[vertex].properties.safe_acceleration * facing.powi(4).max(SIDEWAYS)
@@ -230,8 +231,9 @@ impl Contacts {
         }
     }
 
-    /// The built-in shapes repel a sheet's vertices by themselves, after the solver. But it must know of them wherever it moves a
-    /// vertex, or it would sort out a pile with no regard for the floor. Skins, and vertices that are stuck, are left to it altogether.
+    /// The built-in shapes repel a sheet's vertices by themselves, after the solver. But it must know of them wherever
+    /// it moves a vertex, or it would sort out a pile with no regard for the floor. Skins, and vertices that are stuck,
+    /// are left to it altogether.
     fn constrain_to_planes(
         &mut self,
         (world, span): (CollisionWorld, f32),
@@ -265,7 +267,8 @@ impl Contacts {
         }
     }
 
-    /// What a constraint did, if it is one of theirs. Call once the proxies are loaded; `dt` is a substep's length, in s.
+    /// What a constraint did, if it is one of theirs. Call once the proxies are loaded; `dt` is a substep's length, in
+    /// s.
     pub fn outcome(&self, world: CollisionWorld, solver: &Solver, solved: &Solved, dt: f32) -> Option<ContactOutcome> {
         let (index, impulse) = (solved.constraint.checked_sub(self.firsts[0])?, solved.corrected / dt);
         let Some(Contact { pair, thickness, response, .. }) = self.list.get(index) else {

@@ -117,7 +117,8 @@ impl Seam {
         self.state.faults[std::mem::replace(&mut self.told, self.state.faults.len())..].iter().copied()
     }
 
-    /// Rips the stitches that, with their mates, bear more than its strength at `time`, in s. `place` says where one is.
+    /// Rips the stitches that, with their mates, bear more than its strength at `time`, in s. `place` says where one
+    /// is.
     fn rip(&mut self, time: f64, place: impl Fn(&Stitch) -> DVec3) {
         let states = &self.state.stitches;
         let tension = |(index, Stitch { mates: [before, after], .. }): (usize, &Stitch)| {
@@ -209,8 +210,8 @@ impl Seam {
         })
     }
 
-    /// Ends a collision step of so many `seconds` in substeps of `dt`, once the proxies are loaded. `solved` has those of
-    /// all seams' `constraints` that pulled, in order.
+    /// Ends a collision step of so many `seconds` in substeps of `dt`, once the proxies are loaded. `solved` has those
+    /// of all seams' `constraints` that pulled, in order.
     pub fn finish(
         &mut self,
         world: CollisionWorld,

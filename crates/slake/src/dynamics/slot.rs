@@ -91,7 +91,8 @@ impl BodySlot {
         Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &self.body.mesh(), origin)
     }
 
-    /// Brings its proxy to `time`, in s, for casts. It counts as having come from its `earlier` places, if those are given.
+    /// Brings its proxy to `time`, in s, for casts. It counts as having come from its `earlier` places, if those are
+    /// given.
     pub fn show(&mut self, origin: DVec3, time: f64, earlier: Option<&[DVec3]>, pool: &mut ThreadPool) {
         let (body, mesh) = (&*self.body, self.body.mesh());
         let proxy = Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &mesh, origin);

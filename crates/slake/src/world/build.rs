@@ -168,8 +168,8 @@ impl World {
         Ok(body)
     }
 
-    /// Adds cloth, clay or a soft body between two steps, and lists it in the [scene](Self::scene). Its keyed values, the
-    /// `motion` of its pins and its cuts keep the world's time.
+    /// Adds cloth, clay or a soft body between two steps, and lists it in the [scene](Self::scene). Its keyed values,
+    /// the `motion` of its pins and its cuts keep the world's time.
     ///
     /// ```
     /// use slake::scene::{Cloth, Shape};

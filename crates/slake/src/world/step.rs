@@ -48,7 +48,8 @@ impl World {
         self.for_each_island(|island, pool| island.check_start(pool));
     }
 
-    /// Reads the scene for the coming frame, cuts the world into islands, tunes each to its schedule, and lets it `act`.
+    /// Reads the scene for the coming frame, cuts the world into islands, tunes each to its schedule, and lets it
+    /// `act`.
     fn for_each_island(&mut self, act: impl Fn(&mut Island, &mut ThreadPool) + Sync) {
         self.place_colliders();
         let number = self.frames_run();

@@ -1,5 +1,6 @@
 //! Seeded scenes at default settings in which something cannot have what it wants: bad starts, pinches, open and
-//! overlapping colliders, seams, jumps and mass ratios. `SLAKE_SCENES=1000` runs more of them, and `SLAKE_SCENES=7..8` one.
+//! overlapping colliders, seams, jumps and mass ratios. `SLAKE_SCENES=1000` runs more of them, and `SLAKE_SCENES=7..8`
+//! one.
 
 use slake::scene::{Border, Cloth, Collider, FabricPreset, Follow, Motion, Pin, Region, Scene, Seam, Shape, Soft};
 use slake::{DVec3, Mesh, Surface, World};

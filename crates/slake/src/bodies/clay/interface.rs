@@ -87,7 +87,8 @@ impl Body for ClayBody {
         VertexProperties { material: ContactMaterial { radius, friction, adhesion: 0.0 }, ..Default::default() }
     }
 
-    /// The `time` lies in the frame that it last dried through. At its end it is at rest, as its next move is not known.
+    /// The `time` lies in the frame that it last dried through. At its end it is at rest, as its next move is not
+    /// known.
     fn read(&self, time: f64, first: usize, states: &mut [VertexState]) {
         let mesh = &self.collision;
         let left = (mesh.end_time - time).clamp(0.0, self.fps.recip());

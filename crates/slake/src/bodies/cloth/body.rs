@@ -8,10 +8,11 @@ use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
 
 use super::ClothBody;
 use super::fan::Stress;
+use super::kernels::locate;
 use super::kernels::membrane::{cushion, sudden_stress};
 use super::material::FabricField;
 use super::needs::peak_stretch;
-use super::patch::{Patch, locate};
+use super::patch::Patch;
 use super::rest::start_share;
 use super::substep::SubstepInputs;
 use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties, VertexState};
@@ -34,8 +35,8 @@ const SAFE_SHARE: f64 = 0.15;
 const SAFE_TENSION: f64 = 120.0;
 
 impl ClothBody {
-    /// Keeps a `vertex` that is about to be moved `by` so many m from jerking its triangles. In stiff cloth, a millimetre
-    /// would fling it at many metres a second, and could tear it.
+    /// Keeps a `vertex` that is about to be moved `by` so many m from jerking its triangles. In stiff cloth, a
+    /// millimetre would fling it at many metres a second, and could tear it.
     fn cushion(&mut self, vertex: u32, by: DVec3) {
         for triangle in self.model.topology.fan(vertex).map(|corner| corner / 3) {
             let shapes = [DVec3::ZERO, by].map(|by| {

@@ -1,29 +1,28 @@
 //! Selective mass scaling: the finest modes of a mesh are made heavier, so that they do not set the step.
 //!
-//! The highest mode is a chequerboard that no real cloth has, and each halving of the edges doubles its frequency. Making
-//! it softer would change how cloth hangs. Making it heavier changes nothing at rest, and next to nothing in any motion
-//! that spans several edges (Olovsson, Simonsson and Unosson 2005, *Selective mass scaling for explicit finite element
-//! analyses*).
+//! The highest mode is a chequerboard that no real cloth has, and each halving of the edges doubles its frequency.
+//! Making it softer would change how cloth hangs. Making it heavier changes nothing at rest, and next to nothing in any
+//! motion that spans several edges (Olovsson, Simonsson and Unosson 2005, *Selective mass scaling for explicit finite
+//! element analyses*).
 //!
 //! Let `A` be the mesh's Laplacian, weighted by stiffness and divided by mass. Its eigenvalues `λ` bound the squared
-//! frequencies. Accelerations are smoothed by a polynomial `p(A)` that is 1 for long waves, and keeps `λ p(λ)` under what
-//! the step can carry. Chebyshev's polynomials do that best: with `n - 1` passes over the vertices, the step can be nearly
-//! `n` times as long (Carle, Hochbruck and Sturm 2020, *On leapfrog-Chebyshev schemes*). A pass costs a fifth of a substep.
-//! Like `A`, smoothing keeps momentum.
+//! frequencies. Accelerations are smoothed by a polynomial `p(A)` that is 1 for long waves, and keeps `λ p(λ)` under
+//! what the step can carry. Chebyshev's polynomials do that best: with `n - 1` passes over the vertices, the step can
+//! be nearly `n` times as long (Carle, Hochbruck and Sturm 2020, *On leapfrog-Chebyshev schemes*). A pass costs a fifth
+//! of a substep. Like `A`, smoothing keeps momentum.
 //!
-//! The solver of constraints knows the true masses only, and to meet one exactly with those would feed the heavy modes. So
-//! it acts before the kick, and what it asks for is smoothed along with the forces. A constraint is then a stiff, damped
-//! spring, and takes a part of what the step can carry.
+//! The solver of constraints knows the true masses only, and to meet one exactly with those would feed the heavy modes.
+//! So it acts before the kick, and what it asks for is smoothed along with the forces. A constraint is then a stiff,
+//! damped spring, and takes a part of what the step can carry.
 //!
-//! Built-in shapes still act last, so that what they hold cannot creep. The slow mean of their *reaction* is smoothed too,
-//! and then taken off again. At rest all forces are thus smoothed alike, and balance just as they would have.
+//! Built-in shapes still act last, so that what they hold cannot creep. The slow mean of their *reaction* is smoothed
+//! too, and then taken off again. At rest all forces are thus smoothed alike, and balance just as they would have.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::kernels::Corners;
-use super::patch::locate;
+use super::kernels::{Corners, locate};
 use crate::compute::{Slot, Table};
 use crate::dynamics::Substep;
 use crate::particles::{Ghosts, Particles, PatchIndex, Points};
@@ -34,14 +33,16 @@ const FEWEST_SUBSTEPS: f64 = 12_000.0;
 const CROSSING: f64 = 50.0;
 /// The highest order. With more, folds that are several edges wide would be sluggish.
 const HIGHEST_ORDER: u32 = 8;
-/// Chebyshev's polynomial at `λ = 0`. With 1, some modes would stand still; with 2, all keep a third of the highest `λ p(λ)`.
+/// Chebyshev's polynomial at `λ = 0`. With 1, some modes would stand still; with 2, all keep a third of the highest `λ
+/// p(λ)`.
 const AT_ZERO: f64 = 2.0;
-/// The share of the way to its last reaction that a particle's mean goes in a substep. A mean that followed quickly would
-/// feed the soft modes beside a contact.
+/// The share of the way to its last reaction that a particle's mean goes in a substep. A mean that followed quickly
+/// would feed the soft modes beside a contact.
 const STEADYING: f32 = 1.0 / 512.0;
 /// In m/s²: a mean fades to this and no further, since processors are slow with numbers that are nearly zero.
 const FAINTEST: Vec4 = Vec4::new(1e-20, 1e-20, 1e-20, 0.0);
-/// The share of the step's limit that constraints leave to stretch is the first, less the second over the squared order.
+/// The share of the step's limit that constraints leave to stretch is the first, less the second over the squared
+/// order.
 const LEFT_TO_STRETCH: [f64; 2] = [0.69, 0.35];
 /// What a pass costs, as a share of a substep.
 const PASS_COST: f64 = 0.2;
@@ -55,8 +56,8 @@ pub(super) struct MassScaling {
     pub passes: u32,
 }
 
-/// The coefficients of one pass: what it takes of the iterate before the last, of the last, of the accelerations, and in s²
-/// of `A` times the last.
+/// The coefficients of one pass: what it takes of the iterate before the last, of the last, of the accelerations, and
+/// in s² of `A` times the last.
 #[derive(Clone, Copy)]
 pub(super) struct Pass([f32; 4]);
 
@@ -95,8 +96,8 @@ impl MassScaling {
         slope * (angle.cosh() + 1.0) / (AT_ZERO + 1.0)
     }
 
-    /// Chebyshev's iteration, for squared frequencies up to the `highest` in 1/s². The first iterate is the accelerations
-    /// times the number that is returned.
+    /// Chebyshev's iteration, for squared frequencies up to the `highest` in 1/s². The first iterate is the
+    /// accelerations times the number that is returned.
     pub fn iteration(self, highest: f64) -> (f32, Vec<Pass>) {
         let (angle, middle) = (self.angle(), highest * self.angle().cosh() / (self.angle().cosh() + 1.0));
         let first = highest / self.reduction() * AT_ZERO / (AT_ZERO + 1.0) / middle;
@@ -203,8 +204,8 @@ impl Smoother {
         self.watch(particles);
     }
 
-    /// Takes back what the solver has done to the free particles, as an acceleration over `dt` seconds. Then writes the `first`
-    /// iterate with its `factor`.
+    /// Takes back what the solver has done to the free particles, as an acceleration over `dt` seconds. Then writes the
+    /// `first` iterate with its `factor`.
     pub fn begin(&mut self, particles: &mut Particles, dt: f32, factor: f32, first: &mut [Points]) {
         let velocities = particles.phase().1.iter_mut().zip(&self.velocities).zip(&self.rows);
         let results = self.accelerations.iter_mut().zip(cast_slice_mut::<_, Vec4>(first));
@@ -242,7 +243,8 @@ impl Smoother {
         }
     }
 
-    /// Writes the `forces`, in N, that give the true masses their `smoothed` accelerations beside `gravity` and the reactions.
+    /// Writes the `forces`, in N, that give the true masses their `smoothed` accelerations beside `gravity` and the
+    /// reactions.
     pub fn finish(&self, particles: &Particles, (smoothed, gravity): (&[Points], Vec3), forces: &mut [Vec4]) {
         let inputs = cast_slice::<_, Vec4>(smoothed).iter().zip(particles.inverse_masses());
         for (force, (smoothed, inverse_mass)) in forces.iter_mut().zip(inputs) {

@@ -7,7 +7,8 @@ use super::material::FabricField;
 use crate::dynamics::{FrequencyBound, Schedule, StepNeeds};
 use crate::scene::{Fabric, Settings};
 
-/// The most that `fast` lets a cloth's own weight strain it. A body that moves in a garment pulls several times as hard.
+/// The most that `fast` lets a cloth's own weight strain it. A body that moves in a garment pulls several times as
+/// hard.
 const MOST_SAG: f64 = 0.005;
 
 /// That of the stiffer of two fabrics, in N/m.

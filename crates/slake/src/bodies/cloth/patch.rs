@@ -3,15 +3,16 @@
 use bytemuck::Zeroable;
 use glam::DVec3;
 
-use super::kernels::Corners;
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
+use super::kernels::{Corners, locate};
 use super::mass_scaling::Smoother;
-use super::write::EasedSeat;
+use super::rest::MaterialFrame;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
 use crate::particles::{Ghosts, Particle, Particles, PatchIndex, Points};
+use crate::scene::Fabric;
 
 /// The furthest that a particle may get from an anchor. See [`tether`](super::tether).
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +27,24 @@ pub(super) struct Tether {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Suspect {
     pub triangle: u32,
-    /// Its tension over its tear threshold, and the mean over the strength that its [note](super::suspects) predicts from that.
+    /// Its tension over its tear threshold, and the mean over the strength that its [note](super::suspects) predicts
+    /// from that.
     pub own: f32,
     pub predicted: f32,
     pub is_at_tip: bool,
+}
+
+/// All that a seat's numbers need of the model while the share of the start in its rest shape changes.
+#[derive(Clone, Copy)]
+pub(super) struct EasedSeat {
+    pub fabric: Fabric,
+    pub frame: MaterialFrame,
+    /// At rest, in m².
+    pub area: f64,
+    /// Its spokes at the start, in m.
+    pub start: [DVec3; 2],
+    /// At each side, the angle at rest and what the start adds to that, in rad.
+    pub angles: [[f32; 2]; 3],
 }
 
 /// Threads work on neighbouring patches at once, so none shares a cache line with another.
@@ -42,8 +57,8 @@ pub(super) struct Patch {
     pub particles: Particles,
     /// Each particle's velocity as it is reported, in m/s. It is summed up towards the end of a frame.
     pub reported_velocities: Vec<DVec3>,
-    /// The slow mean of each particle's force of bending, in N. It acts in every substep, and the batch's impulse has only
-    /// the rest. So cloth at rest is not shaken, which would make it creep.
+    /// The slow mean of each particle's force of bending, in N. It acts in every substep, and the batch's impulse has
+    /// only the rest. So cloth at rest is not shaken, which would make it creep.
     pub steady_forces: Vec<Points>,
     /// Each particle's vertex.
     pub vertices: Vec<u32>,
@@ -76,11 +91,6 @@ pub(super) struct Patch {
     pub suspects: Vec<Suspect>,
     /// The sum that it found of area times the fourth power of tension, in N⁴/m².
     pub load: f64,
-}
-
-/// A seat's block, half and lane.
-pub(super) fn locate(seat: usize) -> (usize, usize, usize) {
-    (seat / (2 * LANES), seat / LANES % 2, seat % LANES)
 }
 
 pub(super) fn set_lane<const N: usize>(rows: &mut [Row; N], lane: usize, values: [f64; N]) {

@@ -1,4 +1,5 @@
-//! A cloth's state. Its mesh is kept as the vertices that slid and the edges that were severed, and restored by a replay.
+//! A cloth's state. Its mesh is kept as the vertices that slid and the edges that were severed, and restored by a
+//! replay.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use glam::{DVec3, Vec3, Vec4};

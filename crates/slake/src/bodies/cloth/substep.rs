@@ -20,8 +20,8 @@ use crate::particles::Points;
 /// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
 const RELAXATION_TIME: f64 = 0.01;
 
-/// The share of the way to its force of bending that a particle's steady force goes in a batch. So slowly, it has no part
-/// in any vibration.
+/// The share of the way to its force of bending that a particle's steady force goes in a batch. So slowly, it has no
+/// part in any vibration.
 const STEADYING: f32 = 1.0 / 32.0;
 
 /// What acts on one cloth in one substep.
@@ -86,8 +86,8 @@ thread_local! {
 }
 
 impl Patch {
-    /// Finds its forces, and hands them to `then` with its vertices' normals. `ahead` holds the points at which they are taken,
-    /// for each patch of this cloth. The points that are `needed_soon` are fetched meanwhile.
+    /// Finds its forces, and hands them to `then` with its vertices' normals. `ahead` holds the points at which they
+    /// are taken, for each patch of this cloth. The points that are `needed_soon` are fetched meanwhile.
     fn with_forces(
         &mut self,
         (step, around): (&Substep, &SubstepInputs),

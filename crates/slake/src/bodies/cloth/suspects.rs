@@ -1,14 +1,15 @@
 //! Which places are worth the cost of a mean.
 //!
 //! The kernels flag every triangle that is past its tear threshold, and at a pin or a notch some are so for good, long
-//! before the mean is. So each look at a mean leaves a note of how it stood to the tension there. The place is looked at
-//! again once that note predicts a tear. Notes fade, since the cloth may have come to bear its load in another way.
+//! before the mean is. So each look at a mean leaves a note of how it stood to the tension there. The place is looked
+//! at again once that note predicts a tear. Notes fade, since the cloth may have come to bear its load in another way.
 
 use serde::{Deserialize, Serialize};
 
 use super::fan::Stress;
+use super::kernels::locate;
 use super::model::Model;
-use super::patch::{Patch, Suspect, locate};
+use super::patch::{Patch, Suspect};
 use crate::compute::LANES;
 
 /// The time in which a note's ratio grows by its own size, in s.

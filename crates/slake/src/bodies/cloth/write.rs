@@ -4,13 +4,13 @@ use glam::{DMat3, DVec3};
 use slake_geometry::adjacency::{next, previous};
 
 use super::kernels::bending::{hinge_angle, moment_index};
+use super::kernels::locate;
 use super::kernels::membrane::{cushion, relaxed_stress, sudden_stress, yarns_and_film};
 use super::layout::Layout;
 use super::model::Model;
-use super::patch::{Patch, locate, set_lane};
+use super::patch::{EasedSeat, Patch, set_lane};
 use super::rest::{MaterialFrame, RestTriangle};
 use crate::compute::{One, Slot, wrap_angle};
-use crate::scene::Fabric;
 
 /// A plate's forces stop growing once it is crushed to this share of its squared height.
 const CRUSHED: f64 = 0.5;
@@ -29,8 +29,8 @@ fn tear_threshold(model: &Model, layout: &Layout, triangle: usize) -> f32 {
     (least * model.rest_triangle(layout.pairings[triangle].shared).area) as f32
 }
 
-/// At side `k` of the first, in rad. It is by the kernel's own function, so that its small error cancels and a curved rest
-/// shape holds.
+/// At side `k` of the first, in rad. It is by the kernel's own function, so that its small error cancels and a curved
+/// rest shape holds.
 fn angle_between(own: &RestTriangle, other: &RestTriangle, k: usize) -> f32 {
     let [own, other, along] =
         [own.normal(), other.normal(), own.sides[k].normalize_or_zero()].map(|it| it.as_vec3().into());
@@ -48,19 +48,6 @@ fn yield_angle(model: &Model, side: u32, area: f64) -> f64 {
     } else {
         f64::INFINITY
     }
-}
-
-/// All that a seat's numbers need of the model while the share of the start in its rest shape changes.
-#[derive(Clone, Copy)]
-pub(super) struct EasedSeat {
-    fabric: Fabric,
-    frame: MaterialFrame,
-    /// At rest, in m².
-    area: f64,
-    /// Its spokes at the start, in m.
-    start: [DVec3; 2],
-    /// At each side, the angle at rest and what the start adds to that, in rad.
-    angles: [[f32; 2]; 3],
 }
 
 impl Patch {

@@ -1,8 +1,8 @@
 //! What has crossed all the same, or is about to: at the start, or where colliders and pins leave no room.
 //!
 //! Three things are looked for in each collision step. A vertex that is *inside* a solid is led out. An *intersection*
-//! is shortened until it is gone. Where a sheet is *pinched*, colliders yield. Only a vertex with one of these faults is
-//! spared by the failsafe, so only round those can new ones arise, and the search stays small.
+//! is shortened until it is gone. Where a sheet is *pinched*, colliders yield. Only a vertex with one of these faults
+//! is spared by the failsafe, so only round those can new ones arise, and the search stays small.
 
 use std::collections::BTreeMap;
 
@@ -69,8 +69,8 @@ impl CollisionStep<'_> {
             .for_each(|it| self.proxies.vertex_mut(it).into_iter().for_each(|it| set(&mut it.history.faults)));
     }
 
-    /// Renews every vertex's faults at `time`, and fits the contacts of the next `horizon` seconds to them. What is found
-    /// `at_start` is reported as such.
+    /// Renews every vertex's faults at `time`, and fits the contacts of the next `horizon` seconds to them. What is
+    /// found `at_start` is reported as such.
     pub fn find_faults(&mut self, time: f64, horizon: f64, at_start: bool, pool: &mut ThreadPool) {
         let everywhere =
             self.members.iter_mut().fold(false, |any, it| any | std::mem::take(&mut it.cache.is_unchecked));

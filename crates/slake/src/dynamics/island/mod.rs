@@ -116,7 +116,8 @@ impl<'a> Island<'a> {
         self.slots().for_each(|slot| slot.count_stillness(frame));
     }
 
-    /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has gone.
+    /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
+    /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule));
         let (mut shapes, mut shapes_ahead) = (Vec::new(), Vec::new());

@@ -1,9 +1,9 @@
 //! Sleep: an island that lies still, and that nothing disturbs, is not stepped.
 //!
-//! Each body counts for how long all its vertices have stayed where they were. Whatever could move it sets that count back: a keyed value
-//! or a pin that changes, wind, a collider that moves near it, liquid or a command. An island sleeps only while all its
-//! bodies have counted long enough, so one that is awake wakes all that it could touch. The count is state like any other,
-//! and so sleep keeps the same bytes on any threads and after a resume.
+//! Each body counts for how long all its vertices have stayed where they were. Whatever could move it sets that count
+//! back: a keyed value or a pin that changes, wind, a collider that moves near it, liquid or a command. An island
+//! sleeps only while all its bodies have counted long enough, so one that is awake wakes all that it could touch. The
+//! count is state like any other, and so sleep keeps the same bytes on any threads and after a resume.
 
 use glam::DVec3;
 
@@ -19,8 +19,8 @@ const PATIENCE: f64 = 0.5;
 const STILL: f64 = 5e-5;
 /// Nor may it be faster than this share of the speed at which drag lets it sink, or of its size in a second.
 const SHARE: f64 = 0.01;
-/// Nor may it stray this many times as far as in the first half of that time, as one does that starts to topple. Less than the
-/// share `ROUNDING` of what is allowed does not count for that.
+/// Nor may it stray this many times as far as in the first half of that time, as one does that starts to topple. Less
+/// than the share `ROUNDING` of what is allowed does not count for that.
 const GROWTH: f64 = 3.0;
 const ROUNDING: f64 = 1e-3;
 /// While a body moves, so many vertices are enough to see that.

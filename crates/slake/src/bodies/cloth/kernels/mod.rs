@@ -18,6 +18,11 @@ pub(super) const LOOK_AHEAD: usize = 3;
 /// The slots of the corners A, B, C and D of each pair in a block.
 pub(super) type Corners = [[Slot; LANES]; 4];
 
+/// A seat's block, half and lane.
+pub(super) fn locate(seat: usize) -> (usize, usize, usize) {
+    (seat / (2 * LANES), seat / LANES % 2, seat % LANES)
+}
+
 /// The vectors from A to B, C and D.
 #[inline(always)]
 fn spokes<L: Lanes>(lanes: L, points: &Table, corners: &Corners, lane: usize) -> [V3<L::Real>; 3] {

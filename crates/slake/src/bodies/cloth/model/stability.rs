@@ -7,8 +7,8 @@
 //! Where a demand is more than the step can carry, the triangles round that vertex are softened until it is not.
 //! Slivers give way first, so that one of them neither sets the step nor makes a soft spot of its neighbours.
 //!
-//! [Mass scaling](crate::bodies::cloth::mass_scaling) raises what the step can carry of stretch, and it helps bending too. A
-//! hinge turns by no more than the slopes of its two triangles, and those are what scaling makes heavy.
+//! [Mass scaling](crate::bodies::cloth::mass_scaling) raises what the step can carry of stretch, and it helps bending
+//! too. A hinge turns by no more than the slopes of its two triangles, and those are what scaling makes heavy.
 
 use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
@@ -112,8 +112,8 @@ impl Fabric {
         let [warp, weft] = self.stretch.map(|curve| curve.steepest(self.hysteresis));
         let film = self.shear.toe * self.film_share();
         let along = (warp.max(weft) / (1.0 - self.poisson)).max(2.0 * film);
-        // Yarns that have turned far resist stretching and turning in one direction. Where one of them is crushed, turning
-        // alone is up to twice as stiff as at rest.
+        // Yarns that have turned far resist stretching and turning in one direction. Where one of them is crushed,
+        // turning alone is up to twice as stiff as at rest.
         let turning = 2.0 * (self.shear.steepest(self.hysteresis) - film);
         (along + turning).max(2.0 * turning) * (1.0 + self.damping)
     }
@@ -248,7 +248,8 @@ impl Model {
         (0..self.topology.triangles.len()).filter(|&triangle| !self.is_clamped(triangle as u32))
     }
 
-    /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness` in N/m.
+    /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness`
+    /// in N/m.
     fn bending_share(&self, side: u32, stiffness: impl Fn(usize) -> f64) -> f64 {
         let [own, other] = self.row_sums.slopes.as_flattened()[side as usize].map(f64::from);
         let both = |twin: u32| own / stiffness(side as usize / 3) + other / stiffness(twin as usize / 3);
@@ -281,8 +282,8 @@ impl Model {
         self.frequencies_around(triangle).0.map(|it| it.cap(self.ceiling.stretch, quality)).fold(stated, f64::min)
     }
 
-    /// A triangle's fabric, softened to what the step can carry, and the share of that bending which each of its hinges keeps.
-    /// What is soft enough already stays as it is.
+    /// A triangle's fabric, softened to what the step can carry, and the share of that bending which each of its hinges
+    /// keeps. What is soft enough already stays as it is.
     pub fn stable_fabric(&self, triangle: usize) -> (Fabric, [f64; 3]) {
         let (fabric, ceiling) = (self.fabric.at(triangle), self.ceiling);
         let most = if self.shut.binary_search(&(triangle as u32)).is_ok() {
