@@ -52,6 +52,8 @@ pub(crate) struct Output {
     /// Each of its vertices that lies on a body, with that body and its vertex.
     pub touching: Vec<(usize, BodyId, usize)>,
     pub has_diverged: bool,
+    /// Whether something happens that must wake it.
+    pub is_disturbed: bool,
 }
 
 pub(crate) struct BodySlot {

@@ -67,7 +67,10 @@ impl World {
         let (load, is_wet) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
         let frame = Frame { scene, number, colliders, wind, origin: *origin, load, is_wet, simd: *simd };
-        bodies.iter_mut().enumerate().for_each(|(index, slot)| slot.wake_if_due(scene.body_table(index), &frame));
+        bodies
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, slot)| slot.look_for_disturbance(scene.body_table(index), &frame));
         let mut islands = islands((bodies, seams), proxies, &frame, pool);
         pool.for_each_nested(&mut islands, Island::cost, |island, pool| {
             island.tune(pool);

@@ -91,6 +91,7 @@ fn it_keeps_its_bytes_across_threads_and_checkpoints() {
     let (mut whole, mut broken) = (build(scene.clone()), build(scene));
     while whole.time() < LATE + 0.1 {
         broken = World::restore(broken.scene().clone(), &broken.save(), options(2, true)).unwrap();
+        assert!(broken.save() == whole.save(), "restored at {} s", whole.time());
         assert_eq!(broken.step(), whole.step());
         assert!(broken.save() == whole.save(), "at {} s", whole.time());
     }

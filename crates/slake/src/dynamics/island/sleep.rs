@@ -45,17 +45,15 @@ impl BodySlot {
         self.stillness = Stillness::default();
     }
 
-    /// Wakes it if its own `table` has something happen round this `frame`.
-    pub fn wake_if_due(&mut self, table: BodyTable, frame: &Frame) {
+    /// Notes whether the air or its own `table` has something happen round this `frame`. Only a step acts on that.
+    pub fn look_for_disturbance(&mut self, table: BodyTable, frame: &Frame) {
         let (times, held) = (frame.surroundings(), &self.attachments);
         let is_quiet = || {
             let are_pins_still = held.released(times[0]) == held.released(times[1])
                 && held.holders(times[0]).flatten().all(|collider| frame.colliders[collider].is_steady(times));
             table.is_steady(times) && are_pins_still && self.body.is_idle(times) && !self.cache.is_unchecked
         };
-        if !(self.stillness.places.is_empty() || frame.is_calm() && is_quiet()) {
-            self.wake();
-        }
+        self.output.is_disturbed = !(self.stillness.places.is_empty() || frame.is_calm() && is_quiet());
     }
 
     /// Call after it has moved through a `frame`.
@@ -84,7 +82,7 @@ impl BodySlot {
 }
 
 impl Island<'_> {
-    /// Wakes its bodies if a collider or a seam disturbs them, and returns whether it sleeps through its frame.
+    /// Wakes its bodies if anything disturbs them, and returns whether it sleeps through its frame.
     pub(super) fn sleeps(&mut self) -> bool {
         let (frame, times) = (self.frame, self.frame.surroundings());
         let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
@@ -97,6 +95,7 @@ impl Island<'_> {
         {
             self.slots().for_each(BodySlot::wake);
         }
+        self.slots().filter(|slot| slot.output.is_disturbed).for_each(BodySlot::wake);
         self.slots().all(|slot| slot.stillness.seconds > PATIENCE)
     }
 }
