@@ -1,6 +1,6 @@
 """The `dress` example in Blender's cloth: `python dress.py ASSETS FRAMES FPS OUT`, with a Python that has `bpy`.
 
-OUT gets a line for each frame: its milliseconds, and the mean strain of the edges against the start.
+OUT gets doubles for the start and for each frame: its milliseconds, and the corners of each triangle.
 """
 
 import sys
@@ -44,12 +44,11 @@ def add_dress(file: Path, frames: int) -> Any:
     return dress
 
 
-def measure(dress: Any) -> tuple[NDArray[Any], float]:
-    """The lengths of each triangle's sides, and the height of the straps."""
+def corners(dress: Any) -> NDArray[Any]:
+    """Of each triangle."""
     mesh = dress.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
     points = np.array([vertex.co for vertex in mesh.vertices])
-    corners = points[[list(triangle.vertices) for triangle in dress.data.loop_triangles]]
-    return np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=-1), points[:, 1].max()
+    return np.asarray(points[[list(triangle.vertices) for triangle in dress.data.loop_triangles]])
 
 
 def main() -> None:
@@ -59,15 +58,14 @@ def main() -> None:
     scene.render.fps = fps
     add_dancer(assets / "figure.glb")
     dress = add_dress(assets / "dress.obj", frames)
-    scene.frame_set(0)
-    (start, top), lines = measure(dress), []
-    for frame in range(1, frames + 1):
+    rows = []
+    for frame in range(frames + 1):
         began = time.perf_counter()
         scene.frame_set(frame)
-        lines.append(f"{(time.perf_counter() - began) * 1e3} {np.abs(measure(dress)[0] / start - 1).mean()}\n")
-    if measure(dress)[1] < top - 0.1:
+        rows.append(np.append((time.perf_counter() - began) * 1e3, corners(dress)))
+    if rows[-1][2::3].max() < rows[0][2::3].max() - 0.1:
         sys.exit("the dress came off")
-    out.write_text("".join(lines))
+    np.concatenate(rows).tofile(out)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,9 @@
 //! When a simulated vertex slides, what was tied to its triangles is tied to them anew, and so stays where it is.
 
 use glam::{DMat3, DVec3};
+use rayon::prelude::*;
 
+use crate::adjacency::Buckets;
 use crate::{Attribute, Material, Mesh, Slide, Surface, TriangleTree, nearest::nearest_on_triangle};
 
 /// Attributes that are shared out among vertices, not interpolated.
@@ -20,6 +22,8 @@ const MIN_SINE: f64 = 1e-9;
 
 /// The share of the way into one of its triangles from which a vertex looks for its anchor.
 const NUDGE: f64 = 1e-6;
+/// The fewest vertices or triangles that are worth a thread.
+const A_JOB: usize = 1024;
 
 /// How a render mesh is tied to its simulated mesh, and how it has torn so far.
 #[derive(Clone, Debug)]
@@ -77,9 +81,9 @@ impl Binding {
             let inside = center(render, triangle);
             corners.iter().for_each(|&v| probes[v as usize] = render.positions[v as usize].lerp(inside, NUDGE));
         }
-        let (first_anchors, distances): (_, Vec<f64>) = probes.iter().copied().map(nearest).unzip();
+        let (first_anchors, distances): (_, Vec<f64>) = probes.par_iter().copied().map(nearest).unzip();
         let farthest = render.triangles.iter().flatten().map(|&vertex| distances[vertex as usize]).fold(0.0, f64::max);
-        let hosts = (0..render.triangles.len()).map(|t| nearest(center(render, t as u32)).0).collect();
+        let hosts = (0..render.triangles.len()).into_par_iter().map(|t| nearest(center(render, t as u32)).0).collect();
         let mut fans = vec![Vec::new(); rest.positions.len()];
         (0..).zip(triangles.as_flattened()).for_each(|(corner, &vertex)| fans[vertex as usize].push(corner / 3));
         let (render, vertices, triangles, edits) = (render.clone(), Vec::new(), Vec::new(), Vec::new());
@@ -114,7 +118,7 @@ impl Binding {
             }
             (home + shift, velocity.as_vec3())
         };
-        let (positions, velocities) = self.vertices.iter().map(motion).unzip();
+        let (positions, velocities) = self.vertices.par_iter().with_min_len(A_JOB).map(motion).unzip();
         let plain = Surface::new(&simulated.name, positions, self.triangles.clone());
         Surface {
             velocities,
@@ -128,7 +132,7 @@ impl Binding {
             parents: self.vertices.iter().map(|vertex| vertex.parent).collect(),
             attributes: simulated
                 .attributes
-                .iter()
+                .par_iter()
                 .map(|attribute| self.transfer(attribute, &simulated.triangles))
                 .collect(),
             revision: simulated.revision,
@@ -269,22 +273,26 @@ impl Binding {
 
     /// For each simulated vertex, the maps from an offset at rest to its change since then, and to its velocity.
     fn offset_maps(&self, simulated: &Surface) -> Vec<[DMat3; 2]> {
-        let mut sums = vec![([DMat3::ZERO; 2], 0.0); simulated.positions.len()];
-        for (index, triangle) in simulated.triangles.iter().enumerate().filter(|&(t, _)| is_sound(self.rest.corners(t)))
-        {
+        let of_triangle = |(index, triangle): (usize, &[u32; 3])| {
+            if !is_sound(self.rest.corners(index)) {
+                return ([DMat3::ZERO; 2], 0.0);
+            }
             let (rest, area) = frame(self.rest.corners(index));
             let (now, area_now) = frame(triangle.map(|vertex| simulated.positions[vertex as usize]));
             let [a, b, c] = triangle.map(|vertex| simulated.velocities[vertex as usize].as_dvec3());
             let swing = ((b - a).cross(now.y_axis) + now.x_axis.cross(c - a)).reject_from_normalized(now.z_axis);
             let rate =
                 DMat3::from_cols(b - a, c - a, if area_now > 0.0 { swing / (2.0 * area_now) } else { DVec3::ZERO });
-            let maps = [now - rest, rate].map(|map| map * rest.inverse() * area);
-            for &vertex in triangle {
-                let (sum, weight) = &mut sums[vertex as usize];
-                (*sum, *weight) = ([sum[0] + maps[0], sum[1] + maps[1]], *weight + area);
-            }
-        }
-        sums.into_iter().map(|(maps, weight)| if weight > 0.0 { maps.map(|map| map / weight) } else { maps }).collect()
+            ([now - rest, rate].map(|map| map * rest.inverse() * area), area)
+        };
+        let maps: Vec<_> = simulated.triangles.par_iter().with_min_len(A_JOB).enumerate().map(of_triangle).collect();
+        let fans = Buckets::fans(simulated.positions.len(), &simulated.triangles);
+        let mean = |vertex: usize| {
+            let round = fans.get(vertex as u32).iter().map(|&corner| &maps[corner as usize / 3]);
+            let weight = round.clone().map(|it| it.1).sum::<f64>().max(f64::MIN_POSITIVE);
+            [0, 1].map(|which| round.clone().map(|it| it.0[which]).sum::<DMat3>() / weight)
+        };
+        (0..simulated.positions.len()).into_par_iter().with_min_len(A_JOB).map(mean).collect()
     }
 
     fn transfer(&self, Attribute { name, values }: &Attribute, torn: &[[u32; 3]]) -> Attribute {

@@ -97,7 +97,8 @@ impl<'a> Bake<'a> {
         }
         self.folder.remove(self.folder.files_of(&self.manifest))?;
         self.folder.set_manifest(&self.manifest)?;
-        let outputs = self.outputs.insert(Outputs::open(&self.folder, &self.manifest, &self.world, None)?);
+        let outputs =
+            self.outputs.insert(Outputs::open(&self.folder, &self.manifest, &self.world, None, self.threads)?);
         outputs.add_frame(&self.world, 0.0)?;
         Ok(self)
     }
@@ -139,7 +140,7 @@ impl<'a> Bake<'a> {
         self.world = World::restore(self.file.scene.clone(), saved, options)
             .map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
         self.check_sequences(self.world.frame())?;
-        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(header)) {
+        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(header), self.threads) {
             Err(why) if why.kind() == io::ErrorKind::InvalidData => {
                 return Err(cannot_resume(&self.folder, why, START_AGAIN));
             }

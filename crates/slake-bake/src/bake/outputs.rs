@@ -1,11 +1,14 @@
 //! Everything that a bake writes for each frame: its caches, its report and its preview.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use slake::World;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use slake::{Surface, World};
 use slake_io::{Cache, Format, write_whole};
 use slake_render::{Camera, Preview, Settings, Stage};
 
@@ -20,11 +23,19 @@ pub(super) struct Outputs {
     pub report: Report,
     preview: Option<Preview>,
     preview_spool: PathBuf,
+    /// The caches and the preview are written side by side.
+    pool: ThreadPool,
 }
 
 impl Outputs {
     /// Starts them, or goes on from a `header`.
-    pub fn open(folder: &Folder, manifest: &Manifest, world: &World, header: Option<Header>) -> io::Result<Self> {
+    pub fn open(
+        folder: &Folder,
+        manifest: &Manifest,
+        world: &World,
+        header: Option<Header>,
+        threads: NonZeroUsize,
+    ) -> io::Result<Self> {
         let scene = world.scene();
         let (fps, view) = (scene.world.fps, &scene.preview);
         let caches = manifest.formats().enumerate().map(|(index, format)| match &header {
@@ -38,7 +49,8 @@ impl Outputs {
         let preview_spool = folder.work("preview");
         let preview = manifest.preview.then(|| Preview::new(&preview_spool, settings));
         let preview = preview.transpose().map_err(about(&preview_spool))?;
-        Ok(Self { caches, report: Report::open(folder.work("report"), length, warnings)?, preview, preview_spool })
+        let report = Report::open(folder.work("report"), length, warnings)?;
+        Ok(Self { caches, report, preview, preview_spool, pool: start(threads)? })
     }
 
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
@@ -50,20 +62,24 @@ impl Outputs {
         let count = bodies.len();
         let frayed_edges = if is_seen { world.frayed_edges() } else { Vec::new() };
         bodies.extend(free_liquid.into_iter().chain(frayed_edges));
-        for (format, cache) in &mut self.caches {
-            cache.write(frame, if format.holds_remeshed() { &bodies } else { &bodies[..count] })?;
-        }
-        let remeshed = bodies.split_off(count);
-        if let Some(preview) = preview {
+        let write = |(format, cache): &mut (Format, Box<dyn Cache>)| {
+            cache.write(frame, if format.holds_remeshed() { &bodies } else { &bodies[..count] })
+        };
+        let record = |preview: &mut Preview| {
+            let (mut shown, remeshed) = (Cow::from(&bodies[..count]), &bodies[count..]);
             if let Some(section) = &world.scene().preview.section {
-                for body in bodies.iter_mut().filter(|body| world.scene().clay.iter().any(|it| it.name == body.name)) {
+                let is_clay = |body: &&mut Surface| world.scene().clay.iter().any(|it| it.name == body.name);
+                for body in shown.to_mut().iter_mut().filter(is_clay) {
                     *body = world.section(&body.name, section).map_err(io::Error::other)?;
                 }
             }
             let stage =
-                Stage { bodies: &bodies, props: &[world.props(), remeshed].concat(), grounds: &world.grounds() };
-            preview.record(frame, &stage).map_err(about(&self.preview_spool))?;
-        }
+                Stage { bodies: &shown, props: &[&world.props(), remeshed].concat(), grounds: &world.grounds() };
+            preview.record(frame, &stage).map_err(about(&self.preview_spool))
+        };
+        let write_all = || self.caches.par_iter_mut().map(write).collect::<Vec<_>>();
+        let (written, recorded) = self.pool.join(write_all, || preview.map_or(Ok(()), record));
+        written.into_iter().chain([recorded]).collect::<io::Result<()>>()?;
         self.report.add_frame(world, step_ms)
     }
 
@@ -83,6 +99,10 @@ impl Outputs {
         let report = self.report.finish(&folder.path.join(REPORT), world, broken.as_ref().unwrap_or(ending));
         caches.and(report).map(|()| self.preview.filter(|_| *ending != Ending::Interrupted))
     }
+}
+
+fn start(threads: NonZeroUsize) -> io::Result<ThreadPool> {
+    ThreadPoolBuilder::new().num_threads(threads.get()).build().map_err(io::Error::other)
 }
 
 /// A writer that fails once it is told to stop, which ends the drawing that feeds it.
@@ -107,7 +127,7 @@ pub(super) fn draw(
     stop: &AtomicBool,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> io::Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().map_err(io::Error::other)?;
+    let pool = start(threads)?;
     let [gif, sheet] = PREVIEWS.map(|name| folder.path.join(name));
     let mut picture = Vec::new();
     write_whole(&gif, |gif| {

@@ -1,20 +1,22 @@
-//! The broad phase: finds the features that are near each other, by descending two trees at once.
+//! The broad phase: finds the leaves that are near each other, by descending two trees at once.
 //!
-//! A tree over whole surfaces says which two to descend. The top of the descent is cut into a list of jobs that does
-//! not depend on the number of threads, and their results are joined in that order.
+//! A tree over whole surfaces says which two to descend. The descent goes level by level and has no branch on whether
+//! two boxes meet, which no processor could predict. Its top is cut into jobs, and so is the list of leaves that it
+//! ends with. Neither cut depends on the number of threads, and results are joined in order.
 
 use glam::Vec3A;
 use slake_geometry::bvh::{Bvh, median_split};
 
 use super::culling::Reach;
-use super::features::Pair;
 use super::mesh::SurfaceKind;
 use super::proxy::Proxy;
-use super::tree::{Aabb, LEAF};
+use super::tree::{Aabb, members};
 use crate::compute::ThreadPool;
 
 /// The descent is shared out once it has this many branches.
-const JOBS: usize = 48;
+const JOBS: usize = 128;
+/// The fewest and the most pairs of leaves in a job.
+const LEAVES_A_JOB: [usize; 2] = [24, 256];
 
 /// Parts of a sheet that start within so many thicknesses of each other are neighbours.
 const NEIGHBOURHOOD: f32 = 2.0;
@@ -22,7 +24,7 @@ const NEIGHBOURHOOD: f32 = 2.0;
 const FINEST: f32 = 0.5;
 
 /// A node in each of two surfaces, or one node twice.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct NodePair {
     pub surfaces: [u32; 2],
     pub nodes: [u32; 2],
@@ -31,57 +33,8 @@ pub(super) struct NodePair {
 pub(super) struct BroadPhase<'a> {
     pub surfaces: &'a [&'a Proxy],
     pub reach: Reach,
-    /// Whether to look only for pairs that have a marked vertex.
+    /// Whether to look only for pairs of leaves that have a marked vertex.
     pub only_marked: bool,
-}
-
-/// A leaf's features that are near another leaf, with their boxes side by side.
-struct Shortlist<T, const N: usize> {
-    items: [T; N],
-    boxes: [Aabb; N],
-    len: usize,
-}
-
-impl<T: Copy + Default, const N: usize> Default for Shortlist<T, N> {
-    fn default() -> Self {
-        Self { items: [T::default(); N], boxes: [Aabb::EMPTY; N], len: 0 }
-    }
-}
-
-impl<T: Copy, const N: usize> Shortlist<T, N> {
-    /// Keeps those of `items` that meet `window`.
-    #[inline]
-    fn fill(&mut self, items: impl Iterator<Item = (T, Aabb)>, window: Aabb) {
-        let mut len = 0;
-        for (item, aabb) in items {
-            (self.items[len], self.boxes[len]) = (item, aabb);
-            len += usize::from(aabb.overlaps(window));
-        }
-        self.len = len;
-    }
-
-    /// Those that meet `window`, and pass a `test`.
-    #[inline]
-    fn meeting(&self, window: Aabb, test: impl Fn(T) -> bool) -> impl Iterator<Item = T> {
-        let mut mask = 0_u32;
-        for (&item, aabb) in self.items[..self.len].iter().zip(&self.boxes).rev() {
-            mask = mask << 1 | u32::from(aabb.overlaps(window) & test(item));
-        }
-        std::iter::from_fn(move || {
-            let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
-            mask &= mask - 1;
-            Some(self.items[index])
-        })
-    }
-}
-
-/// A job's working memory for [`BroadPhase::pairs`].
-#[derive(Default)]
-pub(super) struct Shortlists {
-    vertices: Shortlist<u32, { 3 * LEAF }>,
-    /// Each with its number last.
-    triangles: Shortlist<[u32; 4], LEAF>,
-    edges: [Shortlist<[u32; 2], { 3 * LEAF }>; 2],
 }
 
 impl Aabb {
@@ -131,37 +84,47 @@ impl BroadPhase<'_> {
     }
 
     /// Calls `visit` for each pair of leaves that may be within reach, with the box by which the first's features must
-    /// be widened to show that, of the surfaces for which `is_wanted` holds. Returns what each job gathered, after
-    /// `finish`.
-    pub fn run<T: Default + Send>(
+    /// be widened to show that, of the surfaces for which `is_wanted` holds. Returns what `finish` makes of each
+    /// job's findings.
+    pub fn run<T: Default, R: Send>(
         &self,
         is_wanted: impl Fn([&Proxy; 2]) -> bool,
         pool: &mut ThreadPool,
         visit: impl Fn(NodePair, Aabb, &mut T) + Sync,
-        finish: impl Fn(&mut T) + Sync,
-    ) -> impl Iterator<Item = T> {
+        finish: impl Fn(T) -> R + Sync,
+    ) -> impl Iterator<Item = R> {
         let root = |surface: u32| self.surfaces[surface as usize].tree.bvh.root().map(|root| root as u32);
         let mut front: Vec<NodePair> = (self.surface_pairs().into_iter())
             .filter(|both| is_wanted(both.map(|surface| self.surfaces[surface as usize])))
             .filter_map(|surfaces| Some(NodePair { surfaces, nodes: [root(surfaces[0])?, root(surfaces[1])?] }))
             .collect();
-        let mut leaves = Vec::new();
-        while !front.is_empty() && front.len() + leaves.len() < JOBS {
-            let mut deeper = Vec::new();
-            leaves.extend(front.iter().filter(|&&node_pair| self.open(node_pair, &mut deeper).is_some()));
-            front = deeper;
-        }
-        let mut jobs: Vec<_> = leaves.into_iter().chain(front).map(|node_pair| (node_pair, T::default())).collect();
-        pool.for_each(&mut jobs, |(node_pair, found)| {
-            let mut stack = vec![*node_pair];
-            while let Some(node_pair) = stack.pop() {
-                if let Some(sweep) = self.open(node_pair, &mut stack) {
-                    visit(node_pair, sweep, found);
-                }
+        let mut leaves = self.descend(&mut front, JOBS);
+        let branches = pool.map(front.len(), 1, |index| self.descend(&mut vec![front[index]], usize::MAX));
+        leaves.extend(branches.into_iter().flatten());
+
+        let size = (leaves.len() / JOBS).clamp(LEAVES_A_JOB[0], LEAVES_A_JOB[1]);
+        let job = |index: usize| {
+            let mut found = T::default();
+            for &node_pair in leaves[index * size..].iter().take(size) {
+                visit(node_pair, self.sweep(node_pair, self.reach).0, &mut found);
             }
-            finish(found);
-        });
-        jobs.into_iter().map(|(_, found)| found)
+            finish(found)
+        };
+        pool.map(leaves.len().div_ceil(size), 1, job).into_iter()
+    }
+
+    /// Takes a `front` down the trees until it is empty or has `enough` pairs. Returns the leaves that it has reached.
+    fn descend(&self, front: &mut Vec<NodePair>, enough: usize) -> Vec<NodePair> {
+        let (mut leaves, mut deeper) = (Vec::new(), Vec::new());
+        while (1..enough).contains(&front.len()) {
+            for pairs in front.chunks(u32::BITS as usize) {
+                let near = pairs.iter().rev().fold(0, |mask, &pair| mask << 1 | u32::from(self.is_near(pair)));
+                members(near).for_each(|index| self.open(pairs[index], &mut deeper, &mut leaves));
+            }
+            front.clear();
+            std::mem::swap(front, &mut deeper);
+        }
+        leaves
     }
 
     /// The share of their thickness that the features of two leaves keep. Where a sheet is thicker than its edges are
@@ -176,109 +139,40 @@ impl BroadPhase<'_> {
         if finest < thickness && surfaces[0] == surfaces[1] && are_neighbours() { finest / thickness } else { 1.0 }
     }
 
-    /// The box by which the first node's features must be widened, unless that shows them to be out of `reach` of the
+    /// The box by which the first node's features must be widened, and whether that brings them within `reach` of the
     /// second's.
-    #[inline]
-    pub fn sweep(&self, NodePair { surfaces, nodes: [a, b] }: NodePair, reach: Reach) -> Option<Aabb> {
-        let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);
+    #[inline(always)]
+    pub fn sweep(&self, NodePair { surfaces, nodes: [a, b] }: NodePair, reach: Reach) -> (Aabb, bool) {
+        let (first, second) = (self.surfaces[surfaces[0] as usize], self.surfaces[surfaces[1] as usize]);
         let (bounds, others) = (&first.tree.bounds[a as usize], &second.tree.bounds[b as usize]);
         let sweep = bounds.sweep(others, reach.of(first) + reach.of(second));
-        bounds.at.plus(sweep).overlaps(others.at).then_some(sweep)
+        (sweep, bounds.at.plus(sweep).overlaps(others.at))
     }
 
-    /// Drops a pair of nodes, or adds its children to `deeper`, or returns its sweep if it is of two leaves.
-    #[inline]
-    fn open(
-        &self,
-        node_pair @ NodePair { surfaces, nodes: [a, b] }: NodePair,
-        deeper: &mut Vec<NodePair>,
-    ) -> Option<Aabb> {
-        let [first, second] = surfaces.map(|surface| &self.surfaces[surface as usize]);
-        if self.only_marked && !first.tree.marks[a as usize] && !second.tree.marks[b as usize] {
-            return None;
-        }
-        let sweep = self.sweep(node_pair, self.reach)?;
+    #[inline(always)]
+    fn is_near(&self, node_pair @ NodePair { surfaces, nodes }: NodePair) -> bool {
+        let is_marked = |side: usize| self.surfaces[surfaces[side] as usize].tree.marks[nodes[side] as usize];
+        (!self.only_marked || is_marked(0) | is_marked(1)) && self.sweep(node_pair, self.reach).1
+    }
+
+    /// Adds a pair of nodes to the `leaves`, or its children to the `deeper` ones, unless it is flat.
+    #[inline(always)]
+    fn open(&self, node_pair: NodePair, deeper: &mut Vec<NodePair>, leaves: &mut Vec<NodePair>) {
+        let NodePair { surfaces, nodes: [a, b] } = node_pair;
+        let (first, second) = (self.surfaces[surfaces[0] as usize], self.surfaces[surfaces[1] as usize]);
         let (node, other) = (&first.tree.bvh.nodes()[a as usize], &second.tree.bvh.nodes()[b as usize]);
-        let mut descend = |nodes| deeper.push(NodePair { surfaces, nodes });
-        let (same_surface, cones) =
-            (surfaces[0] == surfaces[1], first.cones.as_ref().filter(|_| surfaces[0] == surfaces[1]));
+        let cones = first.cones.as_ref().filter(|_| surfaces[0] == surfaces[1]);
+        let pair = |nodes| NodePair { surfaces, nodes };
         match (node.children, other.children) {
-            (Some(_), _) if a == b && cones.is_some_and(|cones| cones.is_flat(a)) => {}
-            (Some([left, right]), _) if same_surface && a == b => {
-                [[left; 2], [right; 2], [left, right]].into_iter().for_each(descend)
-            }
-            (Some(children), Some(_)) if node.items.len() >= other.items.len() => {
-                children.into_iter().for_each(|it| descend([it, b]))
-            }
-            (Some(children), None) => children.into_iter().for_each(|child| descend([child, b])),
-            (_, Some(children)) => children.into_iter().for_each(|child| descend([a, child])),
-            (None, None) if cones.is_some_and(|cones| cones.are_flat_together([a, b])) => {}
-            (None, None) => return Some(sweep),
-        }
-        None
-    }
-
-    /// Calls `visit` for each pair of two leaves whose boxes are within `sweep`, and that share no vertex. For a
-    /// vertex and a triangle it also gets that triangle's number.
-    #[inline]
-    pub fn pairs(&self, node_pair: NodePair, sweep: Aabb, lists: &mut Shortlists, mut visit: impl FnMut(Pair, u32)) {
-        let NodePair { surfaces, nodes } = node_pair;
-        let (two_surfaces, same_leaf) =
-            (surfaces[0] != surfaces[1], surfaces[0] == surfaces[1] && nodes[0] == nodes[1]);
-        let both = [&self.surfaces[surfaces[0] as usize], &self.surfaces[surfaces[1] as usize]];
-        let leaf = |side: usize| &both[side].tree.leaves[nodes[side] as usize];
-        let spot = |side: usize, vertex: u32| Aabb::of(both[side].points[vertex as usize].at);
-        let sweeps = [sweep, sweep.reversed()];
-        // Where one side's features must be, to be near the other leaf.
-        let window = |side: usize| both[1 - side].tree.bounds[nodes[1 - side] as usize].at.plus(sweeps[1 - side]);
-        let Shortlists { vertices, triangles, edges } = lists;
-        let mut visit = |pair: Pair, triangle| {
-            let is_marked = |&(surface, vertex): &(usize, usize)| self.surfaces[surface].vertices[vertex].is_marked;
-            if !self.only_marked || pair.addresses().iter().any(is_marked) {
-                visit(pair, triangle);
-            }
-        };
-
-        for (own, other) in [(0, 1), (1, 0)] {
-            if both[other].kind == SurfaceKind::Core || (same_leaf && own == 1) {
-                continue;
-            }
-            let owned = &leaf(own).vertices[..leaf(own).represented];
-            vertices.fill(owned.iter().map(|&vertex| (vertex, spot(own, vertex))), window(own));
-            if vertices.len == 0 {
-                continue;
-            }
-            let boxed = |&triangle: &u32| {
-                let [a, b, c] = both[other].mesh.triangles[triangle as usize];
-                ([a, b, c, triangle], spot(other, a).union(spot(other, b)).union(spot(other, c)))
-            };
-            triangles.fill(leaf(other).triangles.iter().map(boxed), window(other));
-            for (&vertex, aabb) in vertices.items[..vertices.len].iter().zip(&vertices.boxes) {
-                let apart = |[a, b, c, _]: [u32; 4]| two_surfaces | (a != vertex) & (b != vertex) & (c != vertex);
-                for [a, b, c, triangle] in triangles.meeting(aabb.plus(sweeps[own]), apart) {
-                    visit(
-                        Pair { surfaces: [surfaces[own], surfaces[other]], vertices: [vertex, a, b, c], split: 1 },
-                        triangle,
-                    );
+            (None, None) => leaves.extend(cones.is_none_or(|it| !it.are_flat_together([a, b])).then_some(node_pair)),
+            (Some([left, right]), _) if surfaces[0] == surfaces[1] && a == b => {
+                if cones.is_none_or(|cones| !cones.is_flat(a)) {
+                    deeper.extend([pair([left; 2]), pair([left, right]), pair([right; 2])]);
                 }
             }
-        }
-
-        for (side, edges) in edges.iter_mut().enumerate() {
-            edges.fill(
-                leaf(side).edges.iter().map(|&[a, b]| ([a, b], spot(side, a).union(spot(side, b)))),
-                window(side),
-            );
-            if edges.len == 0 {
-                return;
-            }
-        }
-        for (&[a, b], aabb) in edges[0].items[..edges[0].len].iter().zip(&edges[0].boxes) {
-            let apart =
-                |[c, d]: [u32; 2]| two_surfaces | (a != c) & (a != d) & (b != c) & (b != d) & (!same_leaf | (a < c));
-            for [c, d] in edges[1].meeting(aabb.plus(sweep), apart) {
-                visit(Pair { surfaces, vertices: [a, b, c, d], split: 2 }, 0);
-            }
+            (Some([a, b]), Some([c, d])) => deeper.extend([pair([a, c]), pair([a, d]), pair([b, c]), pair([b, d])]),
+            (Some([left, right]), None) => deeper.extend([pair([left, b]), pair([right, b])]),
+            (None, Some([left, right])) => deeper.extend([pair([a, left]), pair([a, right])]),
         }
     }
 }

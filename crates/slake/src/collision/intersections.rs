@@ -9,6 +9,8 @@
 
 use std::collections::BTreeMap;
 
+use std::convert::identity;
+
 use glam::DVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::solid::Sets;
@@ -62,7 +64,7 @@ impl CollisionWorld<'_> {
     pub fn intersections(self, only_marked: bool, pool: &mut ThreadPool) -> Vec<Intersection> {
         let broad_phase = BroadPhase { surfaces: self.surfaces, reach: Reach::within(0.0), only_marked };
         let visit = |leaves, _, found: &mut Vec<_>| self.intersect_leaves(leaves, found);
-        broad_phase.run(|[_, other]| !other.is_round(), pool, visit, |_| ()).flatten().collect()
+        broad_phase.run(|[_, other]| !other.is_round(), pool, visit, identity).flatten().collect()
     }
 
     fn intersect_leaves(self, NodePair { surfaces, nodes }: NodePair, found: &mut Vec<Intersection>) {

@@ -134,6 +134,16 @@ impl Connectivity {
         self.start[self.roots[vertex as usize] as usize]
     }
 
+    /// The least height, in m, that a triangle at one of these `vertices` started with. The surface itself holds every
+    /// other feature at least so far from them.
+    pub(super) fn least_height(&self, vertices: &[u32]) -> f64 {
+        let height = |corner: u32| {
+            let [a, b, c] = self.triangles[corner as usize / 3].map(|vertex| self.start_of(vertex));
+            (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a))
+        };
+        vertices.iter().flat_map(|&vertex| self.untorn_fan(vertex)).map(height).fold(f64::INFINITY, f64::min)
+    }
+
     /// Whether it is the skin of a lattice.
     pub fn is_skin(&self) -> bool {
         !self.cells.is_empty()

@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `mesh`, `proxy`, `tree` | What a surface says of itself, and the copy of it. |
 //! | `shape`, `moving_shape` | The built-in shapes. |
-//! | `broad_phase`, `normal_cones`, `culling` | Which features are near each other. |
+//! | `broad_phase`, `normal_cones`, `mid_phase`, `culling` | Which features are near each other. |
 //! | `features`, `narrow_phase` | Whether two will touch, and whether they have collided. |
 //! | `intersections`, `solids`, `pinches` | What has crossed, what is inside a solid, and what has no room. |
 //! | `ways_out` | The side to which a sheet leaves a solid that it starts in. |
@@ -23,6 +23,7 @@ mod features;
 mod flypaper;
 mod intersections;
 mod mesh;
+mod mid_phase;
 mod moving_shape;
 mod narrow_phase;
 mod normal_cones;

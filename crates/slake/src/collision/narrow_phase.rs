@@ -7,10 +7,11 @@
 use glam::{DVec3, Vec3};
 
 use super::CollisionWorld;
-use super::broad_phase::{BroadPhase, Shortlists};
+use super::broad_phase::BroadPhase;
 use super::culling::{Culler, Reach};
 use super::features::{AIM, Closest, Corners, Pair, each};
 use super::mesh::{SurfaceKind, Tie};
+use super::mid_phase::MidPhase;
 use super::proxy::{Proxy, Vertex};
 use crate::compute::{SimdWidth, ThreadPool};
 
@@ -89,7 +90,7 @@ pub(crate) struct Detected {
 #[derive(Default)]
 struct Job {
     found: Detected,
-    lists: Shortlists,
+    mid_phase: MidPhase,
     culler: Culler,
     /// The share of their thickness that the pairs in that keep.
     share: f32,
@@ -123,15 +124,24 @@ impl CollisionWorld<'_> {
                 test(job);
                 job.share = share;
             }
-            if let Some(sweep) = if share < 1.0 { broad_phase.sweep(leaves, reach.scaled(share)) } else { Some(sweep) }
-            {
-                broad_phase.pairs(leaves, sweep, &mut job.lists, |pair, triangle| job.culler.add((pair, triangle)));
+            let (sweep, is_near) =
+                if share < 1.0 { broad_phase.sweep(leaves, reach.scaled(share)) } else { (sweep, true) };
+            if is_near {
+                job.mid_phase.pairs(self.surfaces, leaves, sweep, |pair, triangle| {
+                    if !only_marked || self.vertices(&pair).iter().any(|vertex| vertex.is_marked) {
+                        job.culler.add((pair, triangle));
+                    }
+                });
             }
             if job.culler.is_full() {
                 test(job);
             }
         };
-        broad_phase.run(|_| true, pool, visit, test).fold(Detected::default(), |mut all, Job { found, .. }| {
+        let finish = |mut job: Job| {
+            test(&mut job);
+            job.found
+        };
+        broad_phase.run(|_| true, pool, visit, finish).fold(Detected::default(), |mut all, found| {
             all.contacts.extend(found.contacts);
             all.collisions.extend(found.collisions);
             all
@@ -155,8 +165,8 @@ impl CollisionWorld<'_> {
     pub fn lifts(self, up: DVec3, pool: &mut ThreadPool) -> Vec<((usize, usize), DVec3)> {
         let broad_phase =
             BroadPhase { surfaces: self.surfaces, reach: Reach::within(ON_IT as f32), only_marked: false };
-        let visit = |leaves, sweep, (lifts, lists): &mut (Vec<_>, _)| {
-            broad_phase.pairs(leaves, sweep, lists, |pair, triangle| {
+        let visit = |leaves, sweep, (lifts, mid_phase): &mut (Vec<_>, MidPhase)| {
+            mid_phase.pairs(self.surfaces, leaves, sweep, |pair, triangle| {
                 let (own, other) = (self.surface_of(&pair, 0), self.surface_of(&pair, 1));
                 if pair.split == 1 && own.is_dynamic() && PairTest::new(self, pair).closest.distance < ON_IT / 2.0 {
                     let normal = other.normal(triangle).normalize_or_zero();
@@ -166,8 +176,8 @@ impl CollisionWorld<'_> {
                 }
             });
         };
-        let jobs = broad_phase.run(|[a, b]| a.id != b.id, pool, visit, |_| ());
-        let mut lifts: Vec<_> = jobs.flat_map(|(lifts, _)| lifts).collect();
+        let jobs = broad_phase.run(|[a, b]| a.id != b.id, pool, visit, |(lifts, _)| lifts);
+        let mut lifts: Vec<_> = jobs.flatten().collect();
         lifts.sort_by_key(|lift| lift.0);
         let mean = |same: &[(_, DVec3)]| same.iter().map(|lift| lift.1).sum::<DVec3>().normalize_or_zero();
         lifts.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, mean(same) * ON_IT)).collect()
@@ -278,7 +288,11 @@ impl<'a> PairTest<'a> {
         let nearest = closest.distance + closest.difference(&rest_of_way).dot(closest.normal).min(0.0);
         // What only passes by is no reason to push.
         let passes_by = touching.is_none() && nearest < AIM * thickness;
-        if nearest > REACH * thickness + margin || passes_by || self.is_from_within(&closest) {
+        if nearest > REACH * thickness + margin
+            || passes_by
+            || self.is_from_within(&closest)
+            || self.is_joined_by_slivers(thickness)
+        {
             return None;
         }
         let gap = closest.difference(&self.corners.at).dot(closest.normal) - thickness;
@@ -340,6 +354,14 @@ impl<'a> PairTest<'a> {
         }
         let at_start = Corners { at, split: self.corners.split }.closest().distance;
         (NEIGHBOURLY * at_start).max(THIN * most.min(at[2].distance(at[3]))).min(most)
+    }
+
+    /// Whether slivers hold its features nearer than the `distance` that it is to keep, in m. A contact would tear those,
+    /// so only the failsafe keeps such a pair from crossing.
+    fn is_joined_by_slivers(&self, distance: f64) -> bool {
+        let mesh = &self.surfaces[0].mesh;
+        let is_sliver = |side: &&[u32]| NEIGHBOURLY * mesh.least_height(side) < distance;
+        distance <= THIN * self.thickness && self.pair.sides().iter().all(is_sliver)
     }
 
     /// Whether a body meets a built-in shape from its inside, or a solid body meets itself so, and is to be let out.

@@ -44,11 +44,36 @@ struct LeafNormals {
     aabb: Aabb,
 }
 
-/// A leaf that shared a vertex with another at the start.
-struct Neighbour {
-    leaf: u32,
-    /// Its entries in `bridges`.
-    bridges: Range<u32>,
+/// The leaves that shared a vertex with one at the start, itself included.
+struct Neighbourhood {
+    /// Each with its entries in `bridges`.
+    leaves: Vec<(u32, Range<u32>)>,
+    /// The other triangles that reach from it to each, as `LEAF` times their leaf plus their place in that.
+    bridges: Vec<u32>,
+}
+
+impl Neighbourhood {
+    fn of(mesh: &Connectivity, tree: &Tree, index: u32) -> Self {
+        let (leaf, mut bridges) = (&tree.leaves[index as usize], Vec::new());
+        let corners = leaf.vertices.iter().flat_map(|&vertex| mesh.fan(vertex));
+        let mut round: Vec<(u32, u32)> = corners.map(|corner| (tree.leaf_of(corner / 3), corner / 3)).collect();
+        round.sort_unstable();
+        round.dedup();
+        let neighbour = |same: &[(u32, u32)]| {
+            let (other, first) = (same[0].0, bridges.len() as u32);
+            let others = &tree.leaves[other as usize].vertices;
+            for &(its_leaf, triangle) in round.iter().filter(|it| it.0 != index && it.0 != other) {
+                let corners = mesh.triangles[triangle as usize];
+                let in_either = || corners.iter().filter(|it| leaf.vertices.contains(it) || others.contains(it));
+                if corners.iter().any(|it| others.contains(it)) && in_either().count() > 1 {
+                    let place = tree.leaves[its_leaf as usize].triangles.partition_point(|&it| it < triangle);
+                    bridges.push(its_leaf * LEAF as u32 + place as u32);
+                }
+            }
+            (other, first..bridges.len() as u32)
+        };
+        Self { leaves: round.chunk_by(|a, b| a.0 == b.0).map(neighbour).collect(), bridges }
+    }
 }
 
 pub(super) struct NormalCones {
@@ -56,10 +81,8 @@ pub(super) struct NormalCones {
     plain: Vec<bool>,
     /// For each node, the least cosine with which its normals fit a cone.
     cosines: Vec<f32>,
-    /// For each leaf, itself included.
-    neighbours: Vec<Vec<Neighbour>>,
-    /// The other triangles that reach from one neighbour to another, as `LEAF` times their leaf plus their place in it.
-    bridges: Vec<u32>,
+    /// Of each leaf.
+    neighbourhoods: Vec<Neighbourhood>,
     leaves: Vec<LeafNormals>,
     /// For each node, the box round the normals of its leaves and their neighbours.
     boxes: Vec<Aabb>,
@@ -86,7 +109,7 @@ struct Outline {
 }
 
 impl NormalCones {
-    pub fn new(mesh: &Connectivity, tree: &Tree) -> Self {
+    pub fn new(mesh: &Connectivity, tree: &Tree, pool: &mut ThreadPool) -> Self {
         let normals_of = |leaf: &Leaf| {
             let mut scales = [Vec3A::ZERO; LEAF];
             for (scale, &triangle) in scales.iter_mut().zip(&leaf.triangles) {
@@ -98,41 +121,16 @@ impl NormalCones {
         let mut cones = Self {
             plain: Vec::new(),
             cosines: Vec::new(),
-            neighbours: Vec::new(),
-            bridges: Vec::new(),
-            leaves: tree.leaves.iter().map(normals_of).collect(),
+            neighbourhoods: pool.map(tree.leaves.len(), LEAVES_A_JOB, |it| Neighbourhood::of(mesh, tree, it as u32)),
+            leaves: pool.map(tree.leaves.len(), LEAVES_A_JOB, |index| normals_of(&tree.leaves[index])),
             boxes: vec![Aabb::EMPTY; tree.bounds.len()],
         };
-        (0..).zip(&tree.leaves).for_each(|(index, leaf)| cones.find_neighbours(mesh, tree, (index, leaf)));
-        cones.find_plain(mesh, tree);
+        cones.find_plain(mesh, tree, pool);
         cones
     }
 
-    fn find_neighbours(&mut self, mesh: &Connectivity, tree: &Tree, (index, leaf): (u32, &Leaf)) {
-        let corners = leaf.vertices.iter().flat_map(|&vertex| mesh.fan(vertex));
-        let mut round: Vec<(u32, u32)> = corners.map(|corner| (tree.leaf_of(corner / 3), corner / 3)).collect();
-        round.sort_unstable();
-        round.dedup();
-        let neighbour = |same: &[(u32, u32)]| {
-            let (other, first) = (same[0].0, self.bridges.len() as u32);
-            let others = &tree.leaves[other as usize].vertices;
-            let bridges = round.iter().filter(|&&(its_leaf, triangle)| {
-                let corners = mesh.triangles[triangle as usize].into_iter();
-                let in_either = corners.clone().filter(|it| leaf.vertices.contains(it) || others.contains(it)).count();
-                let reaches = corners.clone().any(|it| others.contains(&it));
-                its_leaf != index && its_leaf != other && reaches && in_either > 1
-            });
-            self.bridges.extend(bridges.map(|&(its_leaf, triangle)| {
-                its_leaf * LEAF as u32
-                    + tree.leaves[its_leaf as usize].triangles.partition_point(|&it| it < triangle) as u32
-            }));
-            Neighbour { leaf: other, bridges: first..self.bridges.len() as u32 }
-        };
-        let neighbours = round.chunk_by(|a, b| a.0 == b.0).map(neighbour).collect();
-        self.neighbours.push(neighbours);
-    }
-
-    fn find_plain(&mut self, mesh: &Connectivity, tree: &Tree) {
+    fn find_plain(&mut self, mesh: &Connectivity, tree: &Tree, pool: &mut ThreadPool) {
+        let is_on_border = pool.map(mesh.start.len(), LEAF * LEAVES_A_JOB, |vertex| mesh.is_on_border(vertex as u32));
         let mut joined = Sets::new(mesh.triangles.len());
         // Joins a leaf's triangles to those that they touch in some `leaves`, and counts the pieces that this ends.
         let mut join = |leaf: u32, leaves: &Range<u32>| {
@@ -149,7 +147,8 @@ impl NormalCones {
         for (index, node) in (0..).zip(tree.bvh.nodes()) {
             let outline = if let Some(children) = node.children {
                 let [a, b] = children.map(|child| &outlines[child as usize]);
-                let adjoins = |leaf: &u32| self.neighbours[*leaf as usize].iter().any(|it| b.leaves.contains(&it.leaf));
+                let adjoins =
+                    |leaf: &u32| self.neighbourhoods[*leaf as usize].leaves.iter().any(|it| b.leaves.contains(&it.0));
                 let ended: usize = a.leaves.clone().filter(adjoins).map(|leaf| join(leaf, &b.leaves)).sum();
                 Outline {
                     leaves: a.leaves.start..b.leaves.end,
@@ -161,7 +160,7 @@ impl NormalCones {
                 }
             } else {
                 let Leaf { triangles, vertices, .. } = &tree.leaves[index as usize];
-                let border: Vec<u32> = vertices.iter().copied().filter(|&it| mesh.is_on_border(it)).collect();
+                let border: Vec<u32> = vertices.iter().copied().filter(|&it| is_on_border[it as usize]).collect();
                 Outline {
                     leaves: index..index + 1,
                     pieces: triangles.len() - join(index, &(index..index + 1)),
@@ -209,14 +208,15 @@ impl NormalCones {
                 normals_of.normals[triangles.len()..].fill(first);
             }
         });
-        for (index, node) in tree.bvh.nodes().iter().enumerate() {
-            self.boxes[index] = match node.children {
-                Some([left, right]) => self.boxes[left as usize].union(self.boxes[right as usize]),
-                None => self.neighbours[index]
-                    .iter()
-                    .fold(Aabb::EMPTY, |all, it| all.union(self.leaves[it.leaf as usize].aabb)),
-            };
+        let Self { neighbourhoods, leaves, boxes, .. } = self;
+        let round = |leaf: usize| neighbourhoods[leaf].leaves.iter().map(|it| it.0 as usize);
+        let box_of = |leaf| round(leaf).fold(Aabb::EMPTY, |all, it| all.union(leaves[it].aabb));
+        if all {
+            *boxes = pool.map(leaves.len(), 4 * LEAVES_A_JOB, box_of);
+        } else {
+            (0..leaves.len()).filter(|&leaf| tree.marks[leaf]).flat_map(round).for_each(|it| boxes[it] = box_of(it));
         }
+        tree.bvh.refit(boxes, |left, right| left.union(*right));
     }
 
     /// Whether nothing under a node can meet anything else under it.
@@ -235,9 +235,8 @@ impl NormalCones {
     /// Whether two leaves, or one twice, adjoin and cannot meet.
     #[inline]
     pub fn are_flat_together(&self, [a, b]: [u32; 2]) -> bool {
-        let Some(Neighbour { bridges, .. }) = self.neighbours[a as usize].iter().find(|it| it.leaf == b) else {
-            return false;
-        };
+        let Neighbourhood { leaves, bridges } = &self.neighbourhoods[a as usize];
+        let Some((_, between)) = leaves.iter().find(|it| it.0 == b) else { return false };
         let both = [&self.leaves[a as usize], &self.leaves[b as usize]];
         let cosine = self.cosines[a as usize].max(self.cosines[b as usize]);
         let fits_cone_about = |axis: Vec3A| {
@@ -247,9 +246,7 @@ impl NormalCones {
                 normals_of.normals.iter().fold(Vec3A::INFINITY, |low, it| low.min(it.dot_into_vec(axis)))
             };
             lowest(both[0]).min(lowest(both[1])).x > least
-                && self.bridges[bridges.start as usize..bridges.end as usize]
-                    .iter()
-                    .all(|it| bridge(it).dot(axis) > 0.0)
+                && bridges[between.start as usize..between.end as usize].iter().all(|it| bridge(it).dot(axis) > 0.0)
         };
         // If the mean normal will not do, the middle of their box may, where a few lean far from the rest.
         let Aabb { low, high } = both[0].aabb.union(both[1].aabb);

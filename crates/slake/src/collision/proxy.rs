@@ -127,14 +127,14 @@ pub(crate) struct Proxy {
 
 impl Proxy {
     /// Of the `mesh` as it was before any tear.
-    pub fn new(id: SurfaceId, mesh: &CollisionMesh, origin: DVec3) -> Self {
+    pub fn new(id: SurfaceId, mesh: &CollisionMesh, origin: DVec3, pool: &mut ThreadPool) -> Self {
         let (connectivity, count) = (Connectivity::untorn(mesh), mesh.start.len());
         Self {
             id,
             kind: mesh.kind,
             vertices: vec![Vertex::default(); count],
             inside: Vec::new(),
-            tree: Tree::new(&connectivity, mesh.is_dynamic()),
+            tree: Tree::new(&connectivity, mesh.is_dynamic(), pool),
             mesh: connectivity,
             cones: None,
             points: vec![SweptPoint::default(); count],
@@ -147,12 +147,18 @@ impl Proxy {
     }
 
     /// Makes sure that a `slot` has a proxy for the `mesh` as it is now, and returns that.
-    pub fn of<'a>(slot: &'a mut Option<Self>, id: SurfaceId, mesh: &CollisionMesh, origin: DVec3) -> &'a mut Self {
+    pub fn of<'a>(
+        slot: &'a mut Option<Self>,
+        id: SurfaceId,
+        mesh: &CollisionMesh,
+        origin: DVec3,
+        pool: &mut ThreadPool,
+    ) -> &'a mut Self {
         slot.take_if(|proxy| proxy.revision != mesh.revision);
-        let proxy = slot.get_or_insert_with(|| Self::new(id, mesh, origin));
+        let proxy = slot.get_or_insert_with(|| Self::new(id, mesh, origin, pool));
         proxy.kind = mesh.kind;
         if proxy.collides_with_itself() && proxy.cones.is_none() {
-            proxy.cones = Some(NormalCones::new(&proxy.mesh, &proxy.tree));
+            proxy.cones = Some(NormalCones::new(&proxy.mesh, &proxy.tree, pool));
         }
         proxy.follow_tears(mesh);
         proxy

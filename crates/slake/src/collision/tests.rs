@@ -14,7 +14,7 @@ const SHEET: SurfaceKind = SurfaceKind::Dynamic { self_collision: true };
 fn proxy(id: u32, kind: SurfaceKind, mesh: &Mesh, moves: &[DVec3]) -> Proxy {
     let (mut slot, pool) = (None, &mut ThreadPool::new(1));
     let described = CollisionMesh::new(kind, &mesh.triangles, &mesh.positions);
-    let proxy = Proxy::of(&mut slot, SurfaceId::Collider(id), &described, DVec3::ZERO);
+    let proxy = Proxy::of(&mut slot, SurfaceId::Collider(id), &described, DVec3::ZERO, &mut ThreadPool::default());
     let material = ContactMaterial { radius: 1e-3, ..Default::default() };
     proxy.set_properties(|_| VertexProperties { material, inverse_mass: 1.0, safe_acceleration: 1e4 });
     let place = |vertex: usize| mesh.positions[vertex] + moves.get(vertex).unwrap_or(&DVec3::ZERO);
@@ -102,4 +102,32 @@ fn what_is_inside_a_ball_with_a_hole_is_found_and_led_outward() {
     assert!(inside.len() > 20 && escapes.len() == inside.len());
     let outward = |it: &Contact| world.vertices(&it.pair)[0].position.normalize().dot(it.normal.as_dvec3());
     assert!(escapes.iter().all(|escape| outward(escape) > 0.9));
+}
+
+#[test]
+fn the_mid_phase_lists_each_pair_whose_boxes_meet_once() {
+    for seed in 0..10 {
+        let mesh = bumpy(DVec3::ZERO, 0.05, &mut Random::new(seed));
+        let (sheet, sweep) = (proxy(0, SHEET, &mesh, &[]), Aabb::of(glam::Vec3A::ZERO).grown(0.01));
+        let sorted = |side: &[u32]| Vec::from_iter(BTreeSet::from_iter(side.iter().copied()));
+        let (mut mid_phase, mut found) = (mid_phase::MidPhase::default(), Vec::new());
+        for (a, b) in (0..sheet.tree.leaves.len() as u32).flat_map(|a| (0..=a).map(move |b| (a, b))) {
+            let leaves = broad_phase::NodePair { surfaces: [0; 2], nodes: [a, b] };
+            mid_phase.pairs(&[&sheet], leaves, sweep, |pair, _| found.push(BTreeSet::from(pair.sides().map(sorted))));
+        }
+        let sides =
+            mesh.triangles.iter().flat_map(|&[a, b, c]| [vec![a], vec![a, b], vec![b, c], vec![c, a], vec![a, b, c]]);
+        let features = BTreeSet::from_iter(sides.map(|it| sorted(&it)).chain((0..100).map(|vertex| vec![vertex])));
+        let aabb = |side: &[u32]| side.iter().fold(Aabb::EMPTY, |all, &it| all.with(sheet.points[it as usize].at));
+        let meet = |(a, b): &(&Vec<u32>, &Vec<u32>)| {
+            a < b
+                && a.len() + b.len() == 4
+                && !a.iter().any(|it| b.contains(it))
+                && aabb(a).plus(sweep).overlaps(aabb(b))
+        };
+        let pairs = features.iter().flat_map(|a| features.iter().map(move |b| (a, b))).filter(meet);
+        let expected = BTreeSet::from_iter(pairs.map(|(a, b)| BTreeSet::from([a.clone(), b.clone()])));
+        assert!(found.len() == expected.len() && found.len() > 500, "{} of {}", found.len(), expected.len());
+        assert_eq!(BTreeSet::from_iter(found), expected);
+    }
 }

@@ -17,6 +17,16 @@ use crate::compute::ThreadPool;
 pub(super) const LEAF: usize = 8;
 pub(super) const LEAVES_A_JOB: usize = 128;
 
+/// The indices of the bits of a `mask`, which has one for each of some boxes.
+#[inline]
+pub(super) fn members(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(index)
+    })
+}
+
 /// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Aabb {
@@ -176,7 +186,7 @@ fn halve(items: &mut [Item]) -> usize {
     let (axis, grain) = ((high - low).max_position(), (high - low).max_element() * 1e-9 + f64::MIN_POSITIVE);
     // Rounded, so that the rows of a grid tie, and are then cut cleanly across.
     let key = |item: &Item| {
-        let rounded = ((place(item) - low) / grain).round().as_i64vec3();
+        let rounded = ((place(item) - low) / grain + 0.5).as_ivec3();
         ([0, 1, 2].map(|turn| rounded[(axis + turn) % 3]), item.piece.0, item.triangle)
     };
     let half = (items.len() / 2).next_multiple_of(LEAF).min(items.len() - 1);
@@ -208,18 +218,20 @@ fn items(mesh: &Connectivity, by_piece: bool) -> Vec<Item> {
 
 impl Tree {
     /// With `by_piece`, pieces that could move apart get subtrees of their own.
-    pub fn new(mesh: &Connectivity, by_piece: bool) -> Self {
+    pub fn new(mesh: &Connectivity, by_piece: bool, pool: &mut ThreadPool) -> Self {
         let mut items = items(mesh, by_piece);
-        let (bvh, mut leaf_of, mut leaves) = (Bvh::new(&mut items, LEAF, halve), vec![0; items.len()], Vec::new());
-        for node in bvh.leaves() {
-            let triangles = items[node.items.clone()].iter().map(|item| item.triangle).collect();
+        let (bvh, mut leaf_of) = (Bvh::new(&mut items, LEAF, halve), vec![0; items.len()]);
+        let leaves = pool.map(bvh.leaves().len(), LEAVES_A_JOB, |index| {
+            let triangles = items[bvh.nodes()[index].items.clone()].iter().map(|item| item.triangle).collect();
             let (vertices, represented, edges) = Default::default();
             let mut leaf = Leaf { triangles, vertices, represented, edges, start: Aabb::EMPTY };
             leaf.triangles.sort_unstable();
-            leaf.triangles.iter().for_each(|&triangle| leaf_of[triangle as usize] = leaves.len() as u32);
             leaf.list_features(mesh);
             leaf.start = leaf.vertices.iter().map(|&it| mesh.start_of(it).as_vec3a()).fold(Aabb::EMPTY, Aabb::with);
-            leaves.push(leaf);
+            leaf
+        });
+        for (index, leaf) in (0..).zip(&leaves) {
+            leaf.triangles.iter().for_each(|&triangle| leaf_of[triangle as usize] = index);
         }
         let nodes = bvh.nodes().len();
         Self { bvh, leaves, bounds: vec![SweptBounds::EMPTY; nodes], marks: vec![false; nodes], leaf_of }

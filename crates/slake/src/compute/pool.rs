@@ -151,6 +151,14 @@ impl ThreadPool {
         self.helpers.as_ref().map_or(1, |(_, board)| board.shares.len())
     }
 
+    /// Does some `work` whose parallel iterators are to use these threads, and no others.
+    pub fn install<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
+        match &self.helpers {
+            Some((rayon, _)) => rayon.install(work),
+            None => work(),
+        }
+    }
+
     /// The `value` of each index below `count`, in jobs of so many.
     pub fn map<T: Send>(&mut self, count: usize, per_job: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
         let mut jobs: Vec<_> = (0..count).step_by(per_job).map(|first| (first, Vec::new())).collect();

@@ -37,8 +37,10 @@ pub(crate) struct Solved {
     pub rolled: f32,
     /// As in [`Block`].
     pub anchor: Vec3A,
-    /// The sum of its corrections times its mass, in kg m.
+    /// The sum of its corrections, in m.
     pub corrected: f32,
+    /// That which its sum seems to have, in kg.
+    pub mass: f32,
 }
 
 /// Threads work on neighbouring chunks at once, so none shares a cache line with another.
@@ -223,7 +225,8 @@ impl Chunk {
                 normal: get(&block.normal, lane).into(),
                 rolled: block.gap.0[lane] - constraints[member as usize].gap,
                 anchor: get(&block.anchor, lane).into(),
-                corrected: block.corrected.0[lane] * mass,
+                corrected: block.corrected.0[lane],
+                mass,
             })
         })
     }

@@ -270,7 +270,7 @@ impl Contacts {
     /// What a constraint did, if it is one of theirs. Call once the proxies are loaded; `dt` is a substep's length, in
     /// s.
     pub fn outcome(&self, world: CollisionWorld, solver: &Solver, solved: &Solved, dt: f32) -> Option<ContactOutcome> {
-        let (index, impulse) = (solved.constraint.checked_sub(self.firsts[0])?, solved.corrected / dt);
+        let (index, impulse) = (solved.constraint.checked_sub(self.firsts[0])?, solved.corrected * solved.mass / dt);
         let Some(Contact { pair, thickness, response, .. }) = self.list.get(index) else {
             let address = self.on_planes[solved.constraint - self.firsts[1]];
             let impulses = [impulse, 0.0, 0.0, 0.0].map(|impulse| (address, impulse));

@@ -19,6 +19,10 @@ const MOST_STRETCH: f32 = 0.5;
 
 /// The time, in s, in which a stitch takes up what it gives under a load, and that in which it lets go of that again.
 const TIGHTENING: [f32; 2] = [0.01, 0.1];
+/// It takes that up in no fewer collision steps than this, or it would overshoot.
+const TIGHTENING_STEPS: f32 = 2.0;
+/// In s. In substeps that are longer, it gives as their square, and so lets go that much more slowly.
+const STIFF_SUBSTEP: f32 = 1e-4;
 
 /// A stitch is open while it is longer than it should be by this many thicknesses.
 const OPEN: f32 = 2.0;
@@ -221,18 +225,16 @@ impl Seam {
         let mut solved = solved[solved.partition_point(|it| it.constraint < self.first)..].iter().peekable();
         for (constraint, (index, pair)) in (self.first..).zip(&self.holding) {
             let (state, own) = (&mut self.state.stitches[*index], solved.next_if(|it| it.constraint == constraint));
-            let force = own.map_or(0.0, |own| own.corrected / (dt * seconds));
+            let force = own.map_or(0.0, |own| own.corrected * own.mass / (dt * seconds));
             state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
-            let (Constraint { weights, inverse_masses, .. }, [first, .., last]) =
-                (constraints[constraint], world.vertices(pair));
+            let (Constraint { weights, .. }, [first, .., last]) = (constraints[constraint], world.vertices(pair));
             let (offset, room) =
                 (weighted_sum(world, pair, weights).as_vec3(), constraints[constraint].room_after(seconds));
             // As a spring, it gives by what it corrects in one substep.
-            let give = force
-                * dt
-                * dt
-                * weights.iter().zip(inverse_masses).map(|(it, inverse)| it * it * inverse).sum::<f32>();
-            let [tightening, slackening] = TIGHTENING.map(|time| seconds / (seconds + time));
+            let give = own.map_or(0.0, |own| own.corrected * dt / seconds);
+            let times =
+                [TIGHTENING[0].max(TIGHTENING_STEPS * seconds), TIGHTENING[1] * (dt / STIFF_SUBSTEP).powi(2).max(1.0)];
+            let [tightening, slackening] = times.map(|time| seconds / (seconds + time));
             let excess = offset - offset.clamp_length_max(room.max(0.0));
             let preload = state.preload * (1.0 - slackening) + excess * tightening;
             state.preload = if state.has_closed { preload.clamp_length_max(give) } else { Vec3::ZERO };

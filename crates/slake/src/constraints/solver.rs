@@ -18,7 +18,7 @@ use crate::particles::Particles;
 
 /// The least and the most constraints in a chunk. Between those, there are about `CHUNKS`.
 const CHUNK_SIZE: [usize; 2] = [512, 4096];
-const CHUNKS: usize = 8;
+const CHUNKS: usize = 16;
 /// Chunks are cut only between runs of so many particles, so that the cuts stay put while contacts come and go.
 const RUN: u32 = 64;
 

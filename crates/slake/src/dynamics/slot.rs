@@ -89,15 +89,15 @@ impl BodySlot {
     }
 
     /// Its proxy, with the mesh that it has now. `origin` is that of all proxies, in m.
-    pub fn proxy(&mut self, origin: DVec3) -> &mut Proxy {
-        Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &self.body.mesh(), origin)
+    pub fn proxy(&mut self, origin: DVec3, pool: &mut ThreadPool) -> &mut Proxy {
+        Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &self.body.mesh(), origin, pool)
     }
 
     /// Brings its proxy to `time`, in s, for casts. It counts as having come from its `earlier` places, if those are
     /// given.
     pub fn show(&mut self, origin: DVec3, time: f64, earlier: Option<&[DVec3]>, pool: &mut ThreadPool) {
         let (body, mesh) = (&*self.body, self.body.mesh());
-        let proxy = Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &mesh, origin);
+        let proxy = Proxy::of(&mut self.proxy, SurfaceId::Body(self.id), &mesh, origin, pool);
         let previous = |mut vertex: usize, _, now| {
             let Some(earlier) = earlier else { return now };
             while vertex >= earlier.len() {

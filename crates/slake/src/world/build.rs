@@ -70,7 +70,8 @@ impl World {
         for (index, table) in self.scene.collider.iter().enumerate() {
             let mut warn = |warning: SceneError| self.warnings.push(warning.within(index).within("collider"));
             let collider = PlacedCollider::new(table, &self.scene.world, &mut warn).within(index).within("collider")?;
-            let mut proxy = Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin);
+            let mut proxy =
+                Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin, &mut self.pool);
             proxy.set_properties(|_| collider.properties(0.0));
             proxy.load(|first, states| collider.read([0.0; 2], first, states), |_, _, now| now, 0.0, &mut self.pool);
             proxy.refit(&mut self.pool);

@@ -1,6 +1,7 @@
 //! What a world looks like.
 
 use glam::DVec3;
+use rayon::prelude::*;
 use slake_geometry::{Ground, Surface};
 
 use super::World;
@@ -24,14 +25,14 @@ impl World {
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
         let number = self.scene.body_names().position(|name| name == body)?;
-        Some(self.surface_of(number, &shapes_at(&self.colliders, self.time())))
+        Some(self.pool.install(|| self.surface_of(number, &shapes_at(&self.colliders, self.time()))))
     }
 
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
         let shapes = shapes_at(&self.colliders, self.time());
-        (0..self.bodies.len()).map(|number| self.surface_of(number, &shapes)).collect()
+        self.pool.install(|| (0..self.bodies.len()).into_par_iter().map(|it| self.surface_of(it, &shapes)).collect())
     }
 
     /// The loose threads or the curl along the rips of each cloth that has any, named `NAME+fray`.

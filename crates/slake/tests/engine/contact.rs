@@ -211,3 +211,19 @@ fn cloth_that_is_thicker_than_its_edges_are_long_heaps_up_without_crossing() {
     run_uncrossed(&mut world, 0.4);
     assert!(centre(&look(&world)).y < 0.02);
 }
+
+#[test]
+fn features_that_slivers_join_are_not_pushed_apart() {
+    for (seed, width) in [(1, 2e-5), (2, 5e-6)] {
+        // Steps that overhang, and are far lower than the cloth is thick.
+        let (mut steps, mut random) = (slake_geometry::shapes::sheet([1.0, 0.12], [11, 6]), noise(seed));
+        for (vertex, point) in steps.positions.iter_mut().enumerate() {
+            let (step, is_on_top) = ((vertex % 12 / 2) as f64, (vertex % 2) as f64);
+            (point.x, point.y) = (0.02 * step - is_on_top * width * (2.0 + random()), width * (step + is_on_top));
+        }
+        let cloth = slake::scene::Cloth::new("c", Shape::mesh(steps));
+        let [start, end] = before_and_after(scene(cloth, [0.0; 3], 0.0), 0.05);
+        assert_eq!(start.positions.len(), end.positions.len());
+        assert!(farthest_move(&[start, end]) < 1e-6);
+    }
+}

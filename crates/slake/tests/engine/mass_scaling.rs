@@ -101,3 +101,20 @@ fn fast_keeps_cloth_that_has_no_pins_from_turning_to_rubber() {
     run(&mut world, 0.15);
     assert_close(-lowest(&look(&world)), 0.16 + 0.011 - 0.0105 * std::f64::consts::FRAC_PI_2, 0.02);
 }
+
+#[test]
+fn it_rips_when_it_would_in_far_more_substeps() {
+    let mut strip = fine(5e3, 7);
+    strip.strength = Some(100.0.into());
+    pull_apart(&mut strip, 0.32, 0.02, 0.2);
+    let scene = scene(strip, [0.0; 3], 20.0);
+    let [scaled, exact] = [scene.clone(), unscaled(scene, 1500)].map(|scene| {
+        let mut world = build(scene);
+        run(&mut world, 0.2);
+        let status = world.statuses().remove(0);
+        assert!(status.pieces > 1, "it is whole in {} substeps", world.substeps());
+        (status.first_tear.unwrap().time, world.substeps())
+    });
+    assert!(2 * scaled.1 < exact.1);
+    assert_close(scaled.0, exact.0, 0.15);
+}

@@ -203,7 +203,7 @@ impl Body for ClothBody {
         if is_new || released != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
             model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
-            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_bending_rows(triangle));
+            model.renew_all_bending_rows(pool);
         }
         // A restored cloth keeps the frequency that it had found before its tears.
         let has_changed = released != model.released || stated != model.fabric.stated;
@@ -215,7 +215,7 @@ impl Body for ClothBody {
             model.renew_vertex_data(pool);
             self.is_stale |= has_changed;
             if self.is_stale {
-                self.demand = model.demand();
+                self.demand = model.demand(pool);
             } else {
                 pool.for_each(&mut self.patches, |patch| patch.write_all(model, &self.layout));
             }
@@ -230,7 +230,7 @@ impl Body for ClothBody {
         let ceiling = self.demand.ceiling(self.scaling, schedule.ceiling());
         if std::mem::take(&mut self.is_stale) || self.model.ceiling != ceiling {
             self.model.ceiling = ceiling;
-            self.softening = self.model.softening();
+            self.softening = self.model.softening(pool);
             pool.for_each(&mut self.patches, |patch| patch.write_all(&self.model, &self.layout));
         }
         self.tethers.renew(&self.model, self.demand.frequency, &self.layout, &mut self.patches);
@@ -320,8 +320,9 @@ impl Body for ClothBody {
 
     /// Moves the rest shape on, and gathers the velocities that are reported.
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {
-        if self.model.start_share != start_share(self.easing) {
-            self.model.start_share = start_share(self.easing);
+        let share = start_share(self.easing, schedule.dt);
+        if share < self.model.start_share {
+            self.model.start_share = share;
             let positions = self.positions();
             pool.for_each(&mut self.patches, |patch| patch.ease(&self.model, &self.layout, &positions));
         }

@@ -10,7 +10,7 @@ use super::load::Load;
 use super::material::FabricField;
 use super::model::{Model, RowSums};
 use super::parting::{ScriptedCut, slides_on_to};
-use super::rest::{EASING_TIME, start_share, warps};
+use super::rest::{EASING_TIME, warps};
 use super::topology::Topology;
 use super::{ClothBody, garment};
 use crate::compute::Order;
@@ -184,7 +184,7 @@ impl ClothBody {
             start: input.mesh.positions.clone(),
             warps: warps(&input.mesh, &rest),
             rest,
-            start_share: start_share(easing),
+            start_share: f64::from(cloth.rest.is_some()),
             fabric: FabricField::new(cloth, &input, Load::default().tension)?,
             slides: Default::default(),
             folds: FxHashMap::default(),
@@ -201,11 +201,11 @@ impl ClothBody {
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
         press(cloth, fold_lines, &mut model, &mut context.warnings);
         model.slides.is_fixed = fixed_vertices(&model, &input, &sewn, context);
-        model.row_sums = RowSums::new(&model);
+        model.row_sums = RowSums::new(&model, context.pool);
         let (low, high) = bounds(placed.iter().copied());
         let origin = low.midpoint(high);
         let start = |vertex: u32| Particle::at(placed[vertex as usize] - origin, cloth.velocity.as_vec3());
-        let (layout, patches) = Layout::new(&model, start).within("shape")?;
+        let (layout, patches) = Layout::new(&model, start, context.pool).within("shape")?;
         let cuts = cuts.into_iter().zip(&cloth.cut).map(|(sides, cut)| {
             let slides = slides_on_to(&model, &placed, &sides, &cut.path);
             ScriptedCut { sides, slides, time: cut.time, duration: cut.duration, done: 0 }
@@ -233,7 +233,7 @@ impl ClothBody {
             absorbency: cloth.absorbency(),
             soaked,
             repairs: std::mem::take(&mut input.repairs),
-            appearance: appearance(cloth, input, &mut context.warnings)?,
+            appearance: context.pool.install(|| appearance(cloth, input, &mut context.warnings))?,
             size: low.distance(high),
             is_stale: true,
             has_fresh_tears: false,

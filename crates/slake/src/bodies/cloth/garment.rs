@@ -1,6 +1,7 @@
 //! A garment that starts draped: its rest shape, which is not where it starts, and advice on the keys that it needs.
 
 use glam::{DVec2, DVec3};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use slake_geometry::Mesh;
 use slake_geometry::adjacency::{edge_rings, ends};
@@ -128,6 +129,8 @@ pub(super) fn stitched_borders(
 pub(super) fn ease_seams(mesh: &Mesh, (matches, sewn): (&[BorderMatch], &[bool]), rest: &mut [[DVec3; 3]]) -> Vec<u32> {
     /// No triangle is made flatter than to this cosine at its corner opposite the seam.
     const FLATTEST_CORNER: f64 = 0.9;
+    /// A stitch that is within this share of an edge from its end crushes what lies between as much as one at the end.
+    const AT_AN_END: f64 = 0.1;
     let (vertex, mut places) = (|corner: u32| mesh.triangles.as_flattened()[corner as usize], Sets::new(sewn.len()));
     for BorderMatch { corner, edge, share, .. } in matches.iter().filter(|it| it.share == 0.0 || it.share == 1.0) {
         places.join(vertex(*corner), vertex(edge[*share as usize]));
@@ -167,7 +170,11 @@ pub(super) fn ease_seams(mesh: &Mesh, (matches, sewn): (&[BorderMatch], &[bool])
         (corners[side % 3], corners[(side + 1) % 3]) =
             (apex + first.rotate_axis(normal, -turn), apex + second.rotate_axis(normal, turn));
     }
-    let mut is_shut = |side: u32| key(ends(&mesh.triangles, side))[0] == key(ends(&mesh.triangles, side))[1];
+    for BorderMatch { corner, edge, share, .. } in matches.iter().filter(|it| it.share.min(1.0 - it.share) < AT_AN_END)
+    {
+        places.join(vertex(*corner), vertex(edge[share.round() as usize]));
+    }
+    let mut is_shut = |side: u32| ends(&mesh.triangles, side).map(|end| places.lowest(end)).iter().all_equal();
     (0..rest.len() as u32).filter(|triangle| (0..3).any(|side| is_shut(3 * triangle + side))).collect()
 }
 

@@ -15,7 +15,7 @@ use super::model::Model;
 use super::partition::{self, Pairing};
 use super::patch::Patch;
 use super::topology::Topology;
-use crate::compute::{LANES, Table, V3};
+use crate::compute::{LANES, Table, ThreadPool, V3};
 use crate::particles::{Particle, PatchIndex};
 use crate::schema::SceneError;
 
@@ -60,7 +60,11 @@ fn partner(topology: &Topology, pairings: &[Pairing], triangle: u32) -> Option<u
 
 impl Layout {
     /// Cuts an untorn cloth into patches, with every vertex and triangle in its place but nothing written there yet.
-    pub fn new(model: &Model, start: impl Fn(u32) -> Particle) -> Result<(Self, Vec<Patch>), SceneError> {
+    pub fn new(
+        model: &Model,
+        start: impl Fn(u32) -> Particle,
+        pool: &mut ThreadPool,
+    ) -> Result<(Self, Vec<Patch>), SceneError> {
         let (topology, pairings) = (&model.topology, partition::pair_up(model));
         let pair = |first: u32| [Some(first), partner(topology, &pairings, first)].into_iter().flatten();
         // However it tears, a vertex becomes no more vertices than it has corners, and a pair no more than two.
@@ -72,9 +76,12 @@ impl Layout {
             vertices.into_iter().map(most_vertices).sum::<usize>() + LANES <= Table::CAPACITY && 3 * seats < 1 << 16
         };
         let vertices = 0..model.start.len() as u32;
-        let fitted = |region: Vec<u32>| Some((Some(rim_and_core(topology, &pairings, &region)).filter(fits)?, region));
-        let regions = |depth| partition::regions(&model.start, vertices.clone().collect(), depth);
-        let plan = |depth| regions(depth).into_iter().map(fitted).collect::<Option<Vec<_>>>();
+        let plan = |depth| {
+            let regions = partition::regions(&model.start, vertices.clone().collect(), depth);
+            let fitted = |index: usize| Some(rim_and_core(topology, &pairings, &regions[index])).filter(fits);
+            let fitted = pool.map(regions.len(), 1, fitted).into_iter().zip(regions);
+            fitted.map(|(pairs, region)| Some((pairs?, region))).collect::<Option<Vec<_>>>()
+        };
         let Some(plans) = (partition::usual_depth(model.start.len())..).take(4).find_map(plan) else {
             let most = vertices.map(most_vertices).max().unwrap_or(0);
             let error = SceneError::new(format!("{most} triangles meet at one vertex, which is too many to simulate"));

@@ -115,7 +115,7 @@ impl MassScaling {
 #[derive(Clone, Copy, Default)]
 struct LaplacianRow {
     neighbours: [Slot; ROW],
-    /// Theirs and their sum, in N/m.
+    /// Theirs and their sum, over its mass, in 1/s².
     weights: [f32; ROW],
     total: f32,
     /// In 1/kg. Zero if it is pinned, which smoothing takes for an endless mass.
@@ -173,6 +173,7 @@ impl Smoother {
                         continue;
                     };
                     let entry = row.neighbours[..*length].iter().position(|&it| it == other).unwrap_or(*length);
+                    let weight = weight * row.inverse_mass;
                     row.total += weight;
                     let ghost = other.index().checked_sub(ghosts.first).map(|index| ghosts.homes[index]);
                     self.ghosts.extend(ghost.map(|home| (other.index(), home)));
@@ -180,7 +181,7 @@ impl Smoother {
                         (row.neighbours[entry], *length) = (other, (entry + 1).max(*length));
                         row.weights[entry] += weight;
                     } else {
-                        self.overflow.push((own.index(), other, weight * row.inverse_mass));
+                        self.overflow.push((own.index(), other, weight));
                     }
                 }
             }
@@ -234,9 +235,8 @@ impl Smoother {
             self.rows.iter().zip(&self.accelerations).zip(last.points()).zip(&mut *next)
         {
             let pull = |entry: usize| at(row.neighbours[entry]) * row.weights[entry];
-            let force = (here * row.total - pull(0) - pull(1) - pull(2)) - (pull(3) + pull(4) + pull(5));
-            *next =
-                *next * before + here * own + acceleration * given + force * (Vec4::splat(row.inverse_mass) * spread);
+            let pulls = (pull(0) + pull(1) + pull(2)) + (pull(3) + pull(4) + pull(5));
+            *next = *next * before + here * own + acceleration * given + (here * row.total - pulls) * spread;
         }
         for &(index, neighbour, weight) in &self.overflow {
             next[index] -= at(neighbour) * (weight * spread);

@@ -55,10 +55,10 @@ pub(super) fn pair_up(model: &Model) -> Vec<Pairing> {
     (0..).zip(&pairs).map(pairing).collect()
 }
 
-/// How many regions to start from, as a power of two: enough for several cores, but none so small that its border
+/// How many regions to start from, as a power of two: enough for many cores, but none so small that its border
 /// is much of its work, nor so large that its points leave the cache.
 pub(super) fn usual_depth(vertices: usize) -> u32 {
-    let target = (vertices as f64 / 8.0).clamp(400.0, 2000.0);
+    let target = (vertices as f64 / 16.0).clamp(400.0, 2000.0);
     (vertices as f64 / target).log2().round().max(0.0) as u32
 }
 

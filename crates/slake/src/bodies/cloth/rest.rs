@@ -9,17 +9,20 @@ use slake_geometry::adjacency::next;
 
 use crate::scene::Stretch;
 
-/// The time over which that is done, and the length of its stages, in s.
+/// The time over which that is done, and the least length of its stages, in s.
 pub(super) const EASING_TIME: f64 = 0.5;
 const EASING_STAGE: f64 = 5e-3;
+/// A stage costs about ten substeps, and lasts at least so many.
+const STAGE_SUBSTEPS: f64 = 32.0;
 /// A triangle that starts crushed counts as having this share of its length and its height.
 const LEAST_EXTENT: f64 = 0.1;
 /// The bending stiffness of one direction counts as at least this share of the other's.
 const LIMPEST: f64 = 1e-4;
 
-/// The share that the start has in the rest shape while so many `seconds` of easing are left.
-pub(super) fn start_share(seconds: f64) -> f64 {
-    let left = (seconds / EASING_STAGE).round() * EASING_STAGE / EASING_TIME;
+/// The share that the start has in the rest shape while so many `seconds` of easing are left, in substeps of `dt`.
+pub(super) fn start_share(seconds: f64, dt: f64) -> f64 {
+    let stages = (EASING_TIME / EASING_STAGE.max(STAGE_SUBSTEPS * dt)).round().max(1.0);
+    let left = (seconds / EASING_TIME * stages).round() / stages;
     left * left * (3.0 - 2.0 * left)
 }
 

@@ -32,6 +32,7 @@ pub(crate) struct ClothState {
     pub histories: Vec<History>,
     /// In s.
     pub easing: f64,
+    pub start_share: f64,
     pub render_tears: Vec<u32>,
     /// Without it, that is found anew.
     pub tuning: Option<Tuning>,
@@ -81,6 +82,7 @@ impl ClothBody {
             load: self.load,
             notes: self.notes.clone(),
             easing: self.easing,
+            start_share: self.model.start_share,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
             tuning: (!self.is_stale).then_some(Tuning { fabric, released, demand, ceiling, softening }),
         }
@@ -89,7 +91,7 @@ impl ClothBody {
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
-        let ClothState { reactions, tuning, slides, ripped, load, notes, .. } = state;
+        let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, .. } = state;
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
@@ -129,7 +131,7 @@ impl ClothBody {
             }
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
-        model.start_share = super::rest::start_share(self.easing);
+        model.start_share = start_share.max(0.0).min(model.start_share);
         if let Some(Tuning { fabric, released, demand, ceiling, softening }) = tuning {
             ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
             require(ceiling.scaling.is_valid())?;

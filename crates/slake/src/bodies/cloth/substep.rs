@@ -45,23 +45,32 @@ impl ClothBody {
     /// The rest of a substep in which its mass is scaled, once the solver has acted.
     pub(super) fn scaled_kick_and_drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
         let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin);
-        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], origin, .. } = self;
+        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], order, origin, .. } = self;
         let (factor, passes) = model.ceiling.scaling.iteration(model.ceiling.stretch);
-        pool.zip(patches, last, |Patch { number, particles, smoother, .. }, first| {
+        let mut turn = || {
+            *order = order.reversed();
+            *order
+        };
+        pool.zip_in_order(turn(), patches, last, |Patch { number, particles, smoother, .. }, first| {
             coupling.apply(*number as usize, particles.phase().1);
             first.resize(particles.position.len(), Points::default());
             smoother.begin(particles, step.dt as f32, factor, first);
         });
         let (&final_pass, passes) = passes.split_last().expect("scaling makes a pass");
         for &pass in passes {
-            pool.zip(patches, next, |patch, next| patch.smooth((step.simd, pass), last, next));
+            pool.zip_in_order(turn(), patches, next, |patch, next| patch.smooth((step.simd, pass), last, next));
             std::mem::swap(last, next);
         }
-        pool.zip(patches, &mut Vec::from_iter(next.iter_mut().zip(next_ahead)), |patch, (next, next_ahead)| {
-            patch.smooth((step.simd, final_pass), last, next);
-            patch.scaled_kick(step, &around, next);
-            patch.drift(step, *origin, next_ahead);
-        });
+        pool.zip_in_order(
+            turn(),
+            patches,
+            &mut Vec::from_iter(next.iter_mut().zip(next_ahead)),
+            |patch, (next, next_ahead)| {
+                patch.smooth((step.simd, final_pass), last, next);
+                patch.scaled_kick(step, &around, next);
+                patch.drift(step, *origin, next_ahead);
+            },
+        );
     }
 }
 

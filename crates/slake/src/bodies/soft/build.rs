@@ -123,7 +123,7 @@ impl SoftBody {
             cells: collision.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
             lattice,
             field,
-            skin: skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32)?,
+            skin: context.pool.install(|| skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32))?,
             collision,
             handles: Vec::new(),
             sums: Default::default(),

@@ -22,6 +22,9 @@ use crate::scene::Quality;
 
 /// The shortest collision step that can be afforded and the longest that is trusted, in s, for `accurate` and `fast`.
 const LENGTHS: [[f64; 2]; 2] = [[0.25e-3, 3.5e-3], [3.5e-3, 6e-3]];
+/// Triangles of sheets that `fast` searches in a second. With more, it takes longer steps, up to `LONGEST_AFFORDED` in s.
+const SEARCH_BUDGET: f64 = 2e6;
+const LONGEST_AFFORDED: f64 = 12e-3;
 /// What its length is multiplied by after one that needed the failsafe, and after one that did not.
 const GROWTH: [f64; 2] = [0.7, 1.1];
 
@@ -71,7 +74,7 @@ pub(super) struct CollisionStep<'a> {
 }
 
 /// Whether an island needs collision detection, beyond keeping a sheet's vertices out of one built-in shape.
-fn can_collide(island: &mut Island, shapes: usize) -> bool {
+fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> bool {
     let [(slot, _)] = &mut island.bodies[..] else { return true };
     let colliders = island.moving.iter().map(|it| &*it.1).chain(island.still.iter().map(|it| it.1));
     let (mesh, mut colliders) = (slot.body.mesh(), colliders.peekable());
@@ -83,20 +86,20 @@ fn can_collide(island: &mut Island, shapes: usize) -> bool {
         return true;
     }
     colliders.peek().is_some() && {
-        let proxy = Proxy::of(&mut slot.proxy, SurfaceId::Body(slot.id), &mesh, island.frame.origin);
+        let proxy = Proxy::of(&mut slot.proxy, SurfaceId::Body(slot.id), &mesh, island.frame.origin, pool);
         proxy.set_properties(|vertex| slot.body.properties(vertex));
         colliders.any(|collider| proxy.can_meet(collider))
     }
 }
 
 impl<'a> CollisionStep<'a> {
-    pub fn new<'b: 'a>(island: &'a mut Island<'b>, schedule: Schedule) -> Self {
+    pub fn new<'b: 'a>(island: &'a mut Island<'b>, schedule: Schedule, pool: &mut ThreadPool) -> Self {
         let frame = island.frame;
         let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
         let near = island.moving.iter().map(|it| it.0).chain(island.still.iter().map(|it| it.0));
         let colliders: Vec<usize> = near.chain(planes).collect();
-        let collides =
-            can_collide(island, moving_shapes(frame.colliders, colliders.iter().copied(), frame.times()).count());
+        let shapes = moving_shapes(frame.colliders, colliders.iter().copied(), frame.times()).count();
+        let collides = can_collide(island, shapes, pool);
 
         let (mut members, mut proxies, mut seams, mut groups) =
             (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
@@ -104,7 +107,7 @@ impl<'a> CollisionStep<'a> {
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
             let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, .. } = &mut **slot;
             if collides {
-                let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin);
+                let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin, pool);
                 proxy.set_properties(|vertex| body.properties(vertex));
                 proxies.moving.push(proxy);
             }
@@ -175,7 +178,7 @@ impl<'a> CollisionStep<'a> {
         let mut jobs: Vec<_> = self.proxies.moving.iter_mut().enumerate().collect();
         pool.for_each_nested(
             &mut jobs,
-            |it| it.1.vertices.len(),
+            |it| it.1.vertices.len() * if it.1.collides_with_itself() { 3 } else { 1 },
             |(index, proxy), pool| {
                 let read = |first, states: &mut _| match members.get(*index) {
                     Some(member) => member.body.read(now, first, states),
@@ -251,8 +254,18 @@ impl<'a> CollisionStep<'a> {
         self.choose_passes();
         self.next_end = (!is_last).then_some(coming.end);
         let is_clean = self.detect(coming, pool);
-        let [shortest, longest] = LENGTHS[usize::from(self.frame.scene.world.quality == Quality::Fast)];
+        let [shortest, longest] = self.lengths();
         self.longest = (self.longest * GROWTH[usize::from(is_clean)]).clamp(shortest, longest);
+    }
+
+    /// The least and the most that one may last, in s.
+    fn lengths(&self) -> [f64; 2] {
+        if self.frame.scene.world.quality == Quality::Accurate {
+            return LENGTHS[0];
+        }
+        let sheets = self.proxies.moving.iter().filter(|proxy| proxy.is_sheet());
+        let triangles: usize = sheets.map(|sheet| sheet.mesh.triangles.len()).sum();
+        LENGTHS[1].map(|length| length.max((triangles as f64 / SEARCH_BUDGET).min(LONGEST_AFFORDED)))
     }
 
     /// Takes as many as the load on the skins needs. Each change jolts what they bear, so they rise singly and fall late.

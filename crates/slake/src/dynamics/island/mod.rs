@@ -94,7 +94,7 @@ impl<'a> Island<'a> {
     pub fn check_start(&mut self, pool: &mut ThreadPool) {
         if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
             let schedule = self.schedule();
-            CollisionStep::new(self, schedule).check_start(pool);
+            CollisionStep::new(self, schedule, pool).check_start(pool);
         }
     }
 
@@ -119,7 +119,7 @@ impl<'a> Island<'a> {
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
-        let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule));
+        let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead) = (Vec::new(), Vec::new());
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
         for batch in schedule.batches() {

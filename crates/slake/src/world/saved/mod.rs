@@ -152,7 +152,7 @@ impl World {
             (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) =
                 (hands, cache, stillness, first_tear);
             if !proxy.histories.is_empty() {
-                slot.proxy(self.origin).restore(proxy).ok_or(RestoreError::Mismatch)?;
+                slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
             }
         }
         restore_seams(self.seams.iter_mut(), seams)?;

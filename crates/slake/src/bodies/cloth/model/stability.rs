@@ -10,20 +10,23 @@
 //! [Mass scaling](crate::bodies::cloth::mass_scaling) raises what the step can carry of stretch, and it helps bending
 //! too. A hinge turns by no more than the slopes of its two triangles, and those are what scaling makes heavy.
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
 
 use super::Model;
 use crate::bodies::cloth::mass_scaling::MassScaling;
 use crate::bodies::cloth::rest::RestTriangle;
+use crate::compute::ThreadPool;
 use crate::dynamics::FrequencyBound;
 use crate::scene::{Fabric, Stretch};
 
 /// A triangle whose cotangent weights add up to more than this counts as a sliver. Half a square has 2.
 const SLIVER: f64 = 6.0;
-/// The share of its stiffness that a triangle keeps when it is sewn shut.
+/// The share of its stable stiffness that a triangle keeps when it is sewn shut. Any stiffer, it would open its stitch.
 const SHUT: f64 = 0.01;
 const POWER_ITERATIONS: usize = 3;
+const TRIANGLES_A_JOB: usize = 512;
 /// The step carries the stated stiffness on at least this share of the area.
 const TYPICAL: f64 = 0.99;
 /// It carries all the rest too, if that raises the squared frequency by no more than this factor.
@@ -91,15 +94,22 @@ impl VertexFrequency {
     }
 }
 
+/// The summed magnitudes of one side's row of its plate's matrix.
+#[derive(Clone, Copy, Default)]
+struct BendingRow {
+    /// Times the leverage of all corners on that hinge, in 1/m.
+    levered: f32,
+    /// Over the area of its own triangle, and over that of the other, in 1/m².
+    slopes: [f32; 2],
+}
+
 /// What each triangle asks of its vertices for a stiffness of 1. It depends on geometry alone.
 #[derive(Default)]
 pub(crate) struct RowSums {
     /// At each corner, its weighted row of the stretch matrix.
     stretch: Vec<[f32; 3]>,
-    /// At each side, its row of the plate's matrix, times the leverage of all corners on that hinge. In 1/m.
-    bending: Vec<[f32; 3]>,
-    /// At each side, that row over the area of its own triangle, and over that of the other. In 1/m².
-    slopes: Vec<[[f32; 2]; 3]>,
+    /// At each side.
+    bending: Vec<[BendingRow; 3]>,
     /// 1 for an ordinary triangle, and less for a sliver, in proportion to its height.
     quality: Vec<f32>,
     /// Of each root.
@@ -154,29 +164,30 @@ fn stretch_rows(rest_triangle: &RestTriangle, weights: [f64; 3]) -> [f64; 3] {
 }
 
 impl RowSums {
-    /// For a model that has not torn. Each triangle's bending is left to [`Model::renew_bending_rows`].
-    pub fn new(model: &Model) -> Self {
+    /// For a model that has not torn. Bending is left to [`Model::renew_all_bending_rows`].
+    pub fn new(model: &Model, pool: &mut ThreadPool) -> Self {
         let triangles = &model.topology.triangles;
-        let rest_triangles =
-            || (0..triangles.len() as u32).map(|triangle| model.rest_triangle(3 * triangle)).zip(triangles);
-        let quality: Vec<f32> = rest_triangles().map(|(it, _)| quality(&it)).collect();
-
+        let mut rows_for = |weights: &[f64]| {
+            pool.map(triangles.len(), TRIANGLES_A_JOB, |triangle| {
+                let at_rest = model.rest_triangle(3 * triangle as u32);
+                let rows = stretch_rows(&at_rest, triangles[triangle].map(|vertex| weights[vertex as usize]));
+                (rows, quality(&at_rest), at_rest.area)
+            })
+        };
         let mut weights = vec![1.0; model.topology.roots.len()];
         for _ in 0..POWER_ITERATIONS {
             let mut sums = vec![(0.0, 0.0); weights.len()];
-            for ((at_rest, corners), &quality) in rest_triangles().zip(&quality) {
-                for (&vertex, row) in corners.iter().zip(stretch_rows(&at_rest, corners.map(|v| weights[v as usize]))) {
+            for ((rows, quality, its_area), corners) in rows_for(&weights).into_iter().zip(triangles) {
+                for (&vertex, row) in corners.iter().zip(rows) {
                     let (load, area) = &mut sums[vertex as usize];
-                    (*load, *area) = (*load + row * f64::from(quality), *area + at_rest.area);
+                    (*load, *area) = (*load + row * f64::from(quality), *area + its_area);
                 }
             }
             // Half a step, or the weights of a chequerboard would swap back and forth.
             weights.iter_mut().zip(sums).for_each(|(weight, (load, area))| *weight *= f64::sqrt(load / area));
         }
-        let rows = rest_triangles().map(|(it, corners)| stretch_rows(&it, corners.map(|v| weights[v as usize])));
-        let stretch = rows.map(|row| row.map(|load| load as f32)).collect();
-        let (bending, slopes) = (vec![[0.0; 3]; triangles.len()], vec![[[0.0; 2]; 3]; triangles.len()]);
-        Self { stretch, bending, slopes, quality, weights }
+        let (stretch, quality) = rows_for(&weights).into_iter().map(|it| (it.0.map(|load| load as f32), it.1)).unzip();
+        Self { stretch, bending: Vec::new(), quality, weights }
     }
 }
 
@@ -191,21 +202,23 @@ impl Model {
 
     /// Call after any of a triangle's hinges has changed.
     pub fn renew_bending_rows(&mut self, triangle: u32) {
+        self.row_sums.bending[triangle as usize] = self.bending_rows(triangle);
+    }
+
+    pub fn renew_all_bending_rows(&mut self, pool: &mut ThreadPool) {
+        let rows = |triangle: usize| self.bending_rows(triangle as u32);
+        self.row_sums.bending = pool.map(self.topology.triangles.len(), TRIANGLES_A_JOB, rows);
+    }
+
+    fn bending_rows(&self, triangle: u32) -> [BendingRow; 3] {
         let plate = self.plate(3 * triangle, 1.0.into());
-        let leverage = |side| {
-            let rest_triangle = self.rest_triangle(side);
-            (0..3).map(|corner| rest_triangle.leverage(corner, 0)).sum::<f64>()
-        };
-        self.row_sums.bending[triangle as usize] = [0, 1, 2].map(|k| {
-            let side = 3 * triangle + k;
-            let hinge = self.topology.twin(side).map_or(0.0, |twin| leverage(side) + leverage(twin));
-            (plate.col(k as usize).abs().element_sum() * hinge) as f32
-        });
-        self.row_sums.slopes[triangle as usize] = [0, 1, 2].map(|k| {
+        [0, 1, 2].map(|k| {
             let (side, row) = (3 * triangle + k, plate.col(k as usize).abs().element_sum());
-            let both = self.topology.twin(side).map(|twin| [side, twin]);
-            both.map_or([0.0; 2], |both| both.map(|side| (row / self.rest_triangle(side).area) as f32))
-        });
+            let Some(twin) = self.topology.twin(side) else { return BendingRow::default() };
+            let both = [side, twin].map(|side| self.rest_triangle(side));
+            let [own, other] = both.each_ref().map(|it| (0..3).map(|corner| it.leverage(corner, 0)).sum::<f64>());
+            BendingRow { levered: (row * (own + other)) as f32, slopes: both.map(|it| (row / it.area) as f32) }
+        })
     }
 
     /// A hinge's load grows as the inverse square of the lower of its two triangles' heights.
@@ -224,7 +237,7 @@ impl Model {
             for (k, side) in [corner, next(corner), previous(corner)].into_iter().enumerate() {
                 let leverage = rest_triangle.leverage(0, k) / mass;
                 for side in self.topology.twin(side).into_iter().flat_map(|twin| [side as usize, twin as usize]) {
-                    let load = f64::from(self.row_sums.bending.as_flattened()[side]) * leverage;
+                    let load = f64::from(self.row_sums.bending.as_flattened()[side].levered) * leverage;
                     bending.add(load, self.fabric.at(side / 3).peak_bending(), self.hinge_quality(side as u32));
                 }
             }
@@ -243,37 +256,43 @@ impl Model {
         (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
     }
 
-    /// Those that are not pinned at every corner. The stiffness of the others makes no difference.
-    fn free_triangles(&self) -> impl Iterator<Item = usize> {
-        (0..self.topology.triangles.len()).filter(|&triangle| !self.is_clamped(triangle as u32))
+    /// The `value` of each triangle that is not pinned at every corner, given its area in m². The stiffness of the others
+    /// makes no difference.
+    fn of_free_triangles<T: Send>(&self, pool: &mut ThreadPool, value: impl Fn(usize, f64) -> T + Sync) -> Vec<T> {
+        let area = |triangle: usize| self.rest_triangle(3 * triangle as u32).area;
+        let if_free = |triangle: usize| (!self.is_clamped(triangle as u32)).then(|| value(triangle, area(triangle)));
+        pool.map(self.topology.triangles.len(), TRIANGLES_A_JOB, if_free).into_iter().flatten().collect()
     }
 
     /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness`
     /// in N/m.
     fn bending_share(&self, side: u32, stiffness: impl Fn(usize) -> f64) -> f64 {
-        let [own, other] = self.row_sums.slopes.as_flattened()[side as usize].map(f64::from);
+        let [own, other] = self.row_sums.bending.as_flattened()[side as usize].slopes.map(f64::from);
         let both = |twin: u32| own / stiffness(side as usize / 3) + other / stiffness(twin as usize / 3);
         HINGES * self.topology.twin(side).map_or(0.0, both)
     }
 
-    pub fn demand(&self) -> Demand {
-        let (mut stretch, mut bending, mut shares) = (Vec::new(), Vec::new(), Vec::new());
-        for triangle in self.free_triangles() {
-            let (fabric, area) = (self.fabric.at(triangle), self.rest_triangle(3 * triangle as u32).area);
-            let (of_stretch, of_bending) = self.frequencies_around(triangle);
+    pub fn demand(&self, pool: &mut ThreadPool) -> Demand {
+        let needs = self.of_free_triangles(pool, |triangle, area| {
+            let (fabric, (of_stretch, of_bending)) = (self.fabric.at(triangle), self.frequencies_around(triangle));
             let quality = self.row_sums.quality[triangle].into();
-            stretch.push((of_stretch.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max), area));
-            for side in sides(triangle) {
+            let stretch = of_stretch.map(|it| it.need(fabric.peak_stretch(), quality)).fold(0.0, f64::max);
+            let hinges = sides(triangle).map(|side| {
                 let (quality, share) =
                     (self.hinge_quality(side), self.bending_share(side, |it| self.fabric.at(it).peak_stretch()));
                 let need = of_bending.clone().map(|it| it.need(fabric.peak_bending(), quality)).fold(0.0, f64::max);
                 // A sliver's neighbours are few but not small, and must not set the step either.
-                bending.push((need, area * quality));
-                shares.push((share * fabric.peak_bending(), area * quality));
-            }
-        }
-        let frequency = FrequencyBound { stretch: typical_need(stretch), bending: typical_need(bending), least: 0.0 };
-        Demand { frequency, bending_share: typical_need(shares) }
+                [need, share * fabric.peak_bending()].map(|it| (it, area * quality))
+            });
+            ((stretch, area), hinges)
+        });
+        let of_hinges = |which: usize| needs.iter().flat_map(|it| it.1).map(|it| it[which]).collect();
+        let typical = pool.map(3, 1, |index| match index {
+            0 | 1 => typical_need(of_hinges(index)),
+            _ => typical_need(needs.iter().map(|it| it.0).collect()),
+        });
+        let frequency = FrequencyBound { stretch: typical[2], bending: typical[0], least: 0.0 };
+        Demand { frequency, bending_share: typical[1] }
     }
 
     /// The greatest stiffness against any strain that a triangle has under the ceiling, in N/m.
@@ -286,11 +305,7 @@ impl Model {
     /// keeps. What is soft enough already stays as it is.
     pub fn stable_fabric(&self, triangle: usize) -> (Fabric, [f64; 3]) {
         let (fabric, ceiling) = (self.fabric.at(triangle), self.ceiling);
-        let most = if self.shut.binary_search(&(triangle as u32)).is_ok() {
-            SHUT * fabric.peak_stretch()
-        } else {
-            f64::INFINITY
-        };
+        let kept = if self.shut.binary_search(&(triangle as u32)).is_ok() { SHUT } else { 1.0 };
         let levelled =
             self.frequencies_around(triangle).1.map(|it| it.cap(ceiling.bending, 1.0)).fold(f64::INFINITY, f64::min);
         let caps = sides(triangle).map(|side| {
@@ -303,25 +318,19 @@ impl Model {
         });
         let cap = caps.into_iter().fold(0.0, f64::max) / (1.0 + fabric.damping);
         let bending = Stretch { warp: fabric.bending.warp.min(cap), weft: fabric.bending.weft.min(cap) };
-        let fabric = Fabric { bending, ..fabric.softened(self.stable_stretch(triangle).min(most)) };
+        let fabric = Fabric { bending, ..fabric.softened(self.stable_stretch(triangle) * kept) };
         (fabric, caps.map(|cap| (cap / fabric.peak_bending()).min(1.0)))
     }
 
     /// How many times softer than stated the cloth is in stretch and in bending, by its mean stiffness over its area.
-    pub fn softening(&self) -> [f64; 2] {
-        let (mut area, mut stretch, mut bending) = (0.0, 0.0, 0.0);
-        for triangle in self.free_triangles() {
+    pub fn softening(&self, pool: &mut ThreadPool) -> [f64; 2] {
+        let kept = self.of_free_triangles(pool, |triangle, area| {
             let (stated, (real, hinges)) = (self.fabric.at(triangle), self.stable_fabric(triangle));
-            let its_area = self.rest_triangle(3 * triangle as u32).area;
-            area += its_area;
-            stretch += its_area * (real.peak_stretch() / stated.peak_stretch());
-            bending += its_area
-                * if stated.peak_bending() > 0.0 {
-                    hinges.iter().sum::<f64>() / 3.0 * real.peak_bending() / stated.peak_bending()
-                } else {
-                    1.0
-                };
-        }
+            let bending = hinges.iter().sum::<f64>() / 3.0 * real.peak_bending() / stated.peak_bending();
+            let stretch = real.peak_stretch() / stated.peak_stretch();
+            DVec3::new(1.0, stretch, if stated.peak_bending() > 0.0 { bending } else { 1.0 }) * area
+        });
+        let [area, stretch, bending] = kept.into_iter().sum::<DVec3>().into();
         if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
     }
 }
