@@ -134,14 +134,12 @@ impl Connectivity {
         self.start[self.roots[vertex as usize] as usize]
     }
 
-    /// The least height, in m, that a triangle at one of these `vertices` started with. The surface itself holds every
-    /// other feature at least so far from them.
-    pub(super) fn least_height(&self, vertices: &[u32]) -> f64 {
-        let height = |corner: u32| {
+    /// The least height, in m, that each triangle at a `vertex` started with.
+    pub(super) fn heights(&self, vertex: u32) -> impl Iterator<Item = f64> {
+        self.untorn_fan(vertex).map(|corner| {
             let [a, b, c] = self.triangles[corner as usize / 3].map(|vertex| self.start_of(vertex));
             (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a))
-        };
-        vertices.iter().flat_map(|&vertex| self.untorn_fan(vertex)).map(height).fold(f64::INFINITY, f64::min)
+        })
     }
 
     /// Whether it is the skin of a lattice.

@@ -254,6 +254,11 @@ impl<'a> PairTest<'a> {
             return None;
         }
         let thickness = self.kept_apart();
+        // Where the surface is all slivers, a push would crush them, and a crossing is too small to see.
+        let is_lost = |&vertex: &u32| self.surfaces[0].mesh.heights(vertex).all(|height| height < self.thickness);
+        if self.is_joined_by_slivers(thickness) && self.pair.vertices.iter().any(is_lost) {
+            return None;
+        }
         let last_stand = (LAST_STAND * thickness).min(0.99 * before.distance);
         let least = (LEAST * thickness).min(last_stand.max(RETREAT * before.distance));
         let (_, closest) = start.first_within(before, &back.map(|step| -step), least)?;
@@ -356,12 +361,13 @@ impl<'a> PairTest<'a> {
         (NEIGHBOURLY * at_start).max(THIN * most.min(at[2].distance(at[3]))).min(most)
     }
 
-    /// Whether slivers hold its features nearer than the `distance` that it is to keep, in m. A contact would tear those,
-    /// so only the failsafe keeps such a pair from crossing.
+    /// Whether slivers hold its features nearer than the `distance` that it is to keep, in m. A contact would tear those.
     fn is_joined_by_slivers(&self, distance: f64) -> bool {
         let mesh = &self.surfaces[0].mesh;
-        let is_sliver = |side: &&[u32]| NEIGHBOURLY * mesh.least_height(side) < distance;
-        distance <= THIN * self.thickness && self.pair.sides().iter().all(is_sliver)
+        let is_sliver =
+            |side: &&[u32]| side.iter().flat_map(|&it| mesh.heights(it)).any(|it| NEIGHBOURLY * it < distance);
+        let is_one = self.pair.surfaces[0] == self.pair.surfaces[1];
+        is_one && distance <= THIN * self.thickness && self.pair.sides().iter().all(is_sliver)
     }
 
     /// Whether a body meets a built-in shape from its inside, or a solid body meets itself so, and is to be let out.
