@@ -12,6 +12,7 @@ mod mesh;
 mod nearest;
 pub mod panels;
 pub mod paths;
+pub mod pattern;
 mod ray;
 mod refine;
 mod repair;

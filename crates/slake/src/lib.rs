@@ -46,6 +46,7 @@ pub use report::{
 };
 pub use scene::Scene;
 pub use schema::SceneError;
+pub use slake_geometry::pattern;
 pub use slake_geometry::{
     Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Slide, StripTest, StripTests, Surface,
 };

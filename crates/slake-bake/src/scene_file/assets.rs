@@ -1,10 +1,11 @@
-//! Opens the meshes, images and fabrics that a scene names, and takes their fingerprint.
+//! Opens the meshes, images, patterns and fabrics that a scene names, and takes their fingerprint.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use slake::pattern::Pattern;
 use slake::schema::{Files, Value};
 use slake::{Image, Mesh, StripTests};
 use slake_io::MemoryFiles;
@@ -105,6 +106,12 @@ impl Files for Assets<'_> {
             self.images.insert(path.clone(), Arc::new(image));
         }
         Ok(Arc::clone(&self.images[&path]))
+    }
+
+    fn pattern(&mut self, written: &str) -> Result<Pattern, String> {
+        let path = self.resolve(written)?;
+        let pattern = self.memory_files.read_pattern(&path).map_err(|error| error.to_string())?;
+        self.note(written.to_owned(), path).map(|()| pattern)
     }
 
     fn fabric(&mut self, written: &str) -> Result<StripTests, String> {

@@ -27,6 +27,8 @@ pub struct Moment {
     pub ramp: f64,
     /// The share of the way from the clip's last pose to its first that is added, to close a loop.
     pub closing: f64,
+    /// The share of the way to its pose at rest that a rig is taken, from 0 to 1.
+    pub rest: f64,
 }
 
 /// Keys of one or more numbers each. It holds its first and last value for ever.

@@ -154,6 +154,7 @@ impl Rig {
             let weights = clip.curve(index, Property::Weights);
             for (target, morph) in node.morphs.iter().enumerate() {
                 let weight = weights.map_or(morph.weight, |curve| curve.number(target, moment));
+                let weight = weight + (morph.weight - weight) * moment.rest;
                 if weight != 0.0 {
                     morph.offsets.iter().for_each(|&(v, offset)| positions[v as usize] += weight * offset.as_dvec3());
                 }
@@ -181,10 +182,12 @@ impl Rig {
     fn in_parent(&self, index: usize, clip: &Clip, moment: Moment) -> DAffine3 {
         let (node, curve) = (&self.nodes[index], |property| clip.curve(index, property));
         node.matrix.unwrap_or_else(|| {
+            let vector = |property, rest| curve(property).map_or(rest, |it| it.vector(moment).lerp(rest, moment.rest));
+            let rotation = curve(Property::Rotation).map_or(node.rotation, |curve| curve.rotation(moment));
             DAffine3::from_scale_rotation_translation(
-                curve(Property::Scale).map_or(node.scale, |curve| curve.vector(moment)),
-                curve(Property::Rotation).map_or(node.rotation, |curve| curve.rotation(moment)),
-                curve(Property::Translation).map_or(node.translation, |curve| curve.vector(moment)),
+                vector(Property::Scale, node.scale),
+                if moment.rest > 0.0 { rotation.slerp(node.rotation, moment.rest) } else { rotation },
+                vector(Property::Translation, node.translation),
             )
         })
     }

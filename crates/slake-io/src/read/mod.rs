@@ -10,6 +10,7 @@ mod links;
 mod memory_files;
 mod mtl;
 mod obj;
+mod pattern;
 mod picture;
 mod ply;
 mod scalar;
@@ -117,6 +118,15 @@ impl MemoryFiles {
             .map_err(|error| error.to_string())
             .and_then(|bytes| picture::decode(&bytes, &mut pixels_left))
             .map_err(|cause| ParseError::from(cause).in_file(path))
+    }
+
+    /// A sewing pattern in GarmentCode's JSON.
+    ///
+    /// # Errors
+    /// If it cannot be read, or has a broken outline or stitch.
+    pub fn read_pattern(&self, path: &Path) -> Result<slake_geometry::pattern::Pattern, ReadError> {
+        let bytes = self.load(path).map_err(|error| ParseError::from(error.to_string()));
+        bytes.and_then(|bytes| pattern::read(&bytes)).map_err(|error| error.in_file(path))
     }
 
     /// The strip tests in a U3M physics file.

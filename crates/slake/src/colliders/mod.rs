@@ -49,13 +49,19 @@ impl PlacedCollider {
                 sheet.cells = [1, 1];
                 centred(DVec3::new(sheet.size[0], 0.0, sheet.size[1]), 0.0)
             }
-            Shape::Mesh(_) | Shape::Mop(_) | Shape::Bucket(_) => None,
+            Shape::Mesh(_) | Shape::Pattern(_) | Shape::Mop(_) | Shape::Bucket(_) => None,
         };
         let start = Pose::from_rotation_translation(turn(collider.rotation), collider.position);
         let mut look = shape_mesh(&drawn, collider.scale).within("shape")?;
         let animated =
             AnimatedMesh::new(&drawn, collider.scale, world.fps, &mut |warning| warn(warning.within("shape")))
                 .within("shape")?;
+        if animated.as_ref().is_some_and(|it| it.lead_in() > world.preroll) {
+            let error = SceneError::new("this is longer than the pre-roll").with_help("lengthen `world.preroll`");
+            return Err(error.within("lead_in").within("animation").within("mesh").within("shape"));
+        } else if look.is_none() && !collider.collide {
+            return Err(SceneError::new("a plane always collides").within("collide"));
+        }
         let mesh = match (solid, &mut look) {
             (Some(_), _) if collider.hollow => {
                 return Err(SceneError::new("only a mesh can be hollow").within("hollow"));
@@ -63,7 +69,7 @@ impl PlacedCollider {
             (Some(solid), _) => ColliderMesh::core(solid),
             (None, mesh) => {
                 let mesh = mesh.get_or_insert_default();
-                animated.iter().for_each(|animated| animated.place(0.0, &mut mesh.positions));
+                animated.iter().for_each(|animated| animated.place(-animated.lead_in(), &mut mesh.positions));
                 let is_hollow = collider.hollow || matches!(collider.shape, Shape::Bucket(_) | Shape::Mop(_));
                 ColliderMesh::of_mesh(mesh, animated.as_ref(), world.duration, is_hollow)
             }
@@ -89,12 +95,12 @@ impl PlacedCollider {
     }
 
     pub fn moves(&self) -> bool {
-        !self.table.motion.keys.is_empty() || self.poses.as_ref().is_some_and(|poses| poses.animated.moves())
+        !self.table.motion.keys.is_empty() || self.poses.as_ref().is_some_and(PoseCache::moves)
     }
 
     /// Whether it stays as it is between two `times` in s. A mesh that its file animates never counts as that.
     pub fn is_steady(&self, times: [f64; 2]) -> bool {
-        self.table.is_steady(times) && self.poses.as_ref().is_none_or(|poses| !poses.animated.moves())
+        self.table.is_steady(times) && self.poses.as_ref().is_none_or(|poses| !poses.moves())
     }
 
     /// Whether it is a plane, which has no mesh and no end.
@@ -107,7 +113,11 @@ impl PlacedCollider {
     }
 
     pub fn mesh(&self) -> CollisionMesh<'_> {
-        CollisionMesh { ..CollisionMesh::new(self.mesh.kind, &self.mesh.triangles, &self.mesh.start) }
+        CollisionMesh::new(
+            self.mesh.kind,
+            if self.table.collide { &self.mesh.triangles } else { &[] },
+            &self.mesh.start,
+        )
     }
 
     /// Those of all its vertices at `time`, in s.
@@ -157,7 +167,8 @@ pub(crate) fn moving_shapes(
 ) -> impl Iterator<Item = MovingShape> {
     let of_kind = move |ground| chosen.clone().filter(move |&index| colliders[index].is_ground() == ground);
     of_kind(false).chain(of_kind(true)).filter_map(move |collider| {
-        let (it, solid) = (&colliders[collider], colliders[collider].solid?);
+        let (it, solid) =
+            (&colliders[collider], colliders[collider].solid.filter(|_| colliders[collider].table.collide)?);
         let (from, to, friction) = (it.pose(start), it.pose(end), it.properties(start).material.friction);
         Some(MovingShape { collider, speed_margin: 0.0, solid, from, to, span: end - start, friction })
     })

@@ -18,7 +18,7 @@ pub(super) struct PoseCache {
     /// Poses a second. Every frame is one.
     rate: f64,
     /// The number of the first of `poses`.
-    first: u64,
+    first: i64,
     poses: VecDeque<Vec<DVec3>>,
     /// When the frame that they are for ends, in s, and whether a teleport has moved any of them.
     end: f64,
@@ -44,12 +44,18 @@ impl PoseCache {
         let per_frame = (POSES / world.fps).ceil().min(world.substeps.map_or(f64::INFINITY, f64::from));
         let (first, poses, end, is_teleported) = Default::default();
         let mut playback = Self { animated, rate: per_frame * world.fps, first, poses, end, is_teleported };
-        playback.cover([0.0; 2], 0.0);
+        playback.cover([-playback.animated.lead_in(); 2], 0.0);
         playback
     }
 
+    /// Whether it is ever in another pose than its first.
+    pub fn moves(&self) -> bool {
+        self.animated.moves() || self.animated.lead_in() > 0.0
+    }
+
     fn ticks(&self, time: f64) -> f64 {
-        if self.animated.moves() { time.max(0.0) * self.rate } else { 0.0 }
+        let last = if self.animated.moves() { f64::INFINITY } else { 0.0 };
+        (time * self.rate).clamp((-self.animated.lead_in() * self.rate).floor(), last)
     }
 
     /// Makes ready for a frame between two times, and for so long `beyond` it. All are in s.
@@ -58,11 +64,11 @@ impl PoseCache {
             self.poses.clear();
         }
         self.end = end;
-        let [first, last] = [start, end + beyond].map(|time| self.ticks(time) as u64);
-        let stale = first.checked_sub(self.first).map_or(usize::MAX, |passed| passed as usize).min(self.poses.len());
+        let [first, last] = [start, end + beyond].map(|time| self.ticks(time).floor() as i64);
+        let stale = usize::try_from(first - self.first).unwrap_or(usize::MAX).min(self.poses.len());
         let mut spare: Vec<_> = self.poses.drain(..stale).collect();
         self.first = first;
-        for tick in first + self.poses.len() as u64..=last + 1 {
+        for tick in first + self.poses.len() as i64..=last + 1 {
             let mut pose = spare.pop().unwrap_or_default();
             self.animated.place(tick as f64 / self.rate, &mut pose);
             if let Some(teleport) = self.animated.teleport(tick as f64 / self.rate, end) {
@@ -82,7 +88,7 @@ impl PoseCache {
     /// At a `time` that it covers, in s.
     pub fn blend(&self, time: f64) -> Blend<'_> {
         let ticks = self.ticks(time);
-        let index = (ticks as u64 - self.first) as usize;
-        Blend { from: &self.poses[index], to: &self.poses[index + 1], share: ticks.fract() }
+        let index = (ticks.floor() as i64 - self.first) as usize;
+        Blend { from: &self.poses[index], to: &self.poses[index + 1], share: ticks - ticks.floor() }
     }
 }

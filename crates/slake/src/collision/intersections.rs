@@ -42,7 +42,7 @@ pub(crate) struct Intersection {
     /// The edge's and the triangle's.
     pub surfaces: [u32; 2],
     edge: [u32; 2],
-    triangle: u32,
+    pub(super) triangle: u32,
     corners: [u32; 3],
     /// Where, in m.
     pub place: DVec3,
@@ -183,6 +183,7 @@ impl CollisionWorld<'_> {
             let shortening = bounded(sums[&strips]) + gradient * OWN_SHARE + bounded(ways_back[&strips]) * BACK_SHARE;
             let normal = self
                 .way_out(it)
+                .or_else(|| self.way_to_layer(it))
                 .map_or(shortening, |out| out + shortening * SHARE_IN_A_SOLID)
                 .try_normalize()?
                 .as_vec3();

@@ -41,6 +41,8 @@ pub(crate) struct CollisionMesh<'a> {
     pub sewn: &'a [bool],
     /// How many vertices have slid through its material.
     pub slides: usize,
+    /// Where two sheets cross, the higher belongs further from the nearest collider.
+    pub layer: u32,
     /// Changes whenever it gets a mesh that has nothing to do with its last.
     pub revision: u64,
 }
@@ -48,7 +50,7 @@ pub(crate) struct CollisionMesh<'a> {
 impl<'a> CollisionMesh<'a> {
     /// One that has no tears, lattice or seams.
     pub fn new(kind: SurfaceKind, triangles: &'a [[u32; 3]], start: &'a [DVec3]) -> Self {
-        Self { kind, triangles, start, parents: &[], cells: &[], sewn: &[], slides: 0, revision: 0 }
+        Self { kind, triangles, start, parents: &[], cells: &[], sewn: &[], slides: 0, layer: 0, revision: 0 }
     }
 
     pub fn vertex_count(&self) -> usize {

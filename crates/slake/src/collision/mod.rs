@@ -12,6 +12,7 @@
 //! | `features`, `narrow_phase` | Whether two will touch, and whether they have collided. |
 //! | `intersections`, `solids`, `pinches` | What has crossed, what is inside a solid, and what has no room. |
 //! | `ways_out` | The side to which a sheet leaves a solid that it starts in. |
+//! | `layers` | Which of two garments that cross belongs outside. |
 //! | `flypaper` | What a sheet does between colliders that overlap. |
 //! | `cast` | What a moving point meets. |
 //! | `tear_gap` | The gap that keeps a fresh tear from touching itself. |
@@ -22,6 +23,7 @@ mod culling;
 mod features;
 mod flypaper;
 mod intersections;
+mod layers;
 mod mesh;
 mod mid_phase;
 mod moving_shape;

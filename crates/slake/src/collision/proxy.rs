@@ -120,6 +120,8 @@ pub(crate) struct Proxy {
     horizon: f32,
     /// The least and the greatest radius of its vertices, in m.
     pub(super) radii: [f32; 2],
+    /// As in its mesh.
+    pub(super) layer: u32,
     revision: u64,
     /// Whether it has been loaded since it was last refitted.
     is_stale: bool,
@@ -141,6 +143,7 @@ impl Proxy {
             origin,
             horizon: 0.0,
             radii: [0.0; 2],
+            layer: mesh.layer,
             revision: mesh.revision,
             is_stale: true,
         }

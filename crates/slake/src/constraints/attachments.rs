@@ -1,6 +1,7 @@
 //! Attachments: the points of a body that pins and grabs hold, and what those ask of them in each substep.
 //!
-//! A rigid pin puts its points exactly on its path, and contacts cannot push them. What a hand holds gets the hand's
+//! A rigid pin puts its points exactly on its path, and contacts cannot push them. One with *slack* holds a point only
+//! where it would leave a ball round its place. What a hand holds gets the hand's
 //! velocity before contacts act, and keeps its own mass. So a hand pulls with any force, enough to tear, and yet cannot
 //! push anything through a wall.
 
@@ -11,7 +12,7 @@ use slake_geometry::bounds;
 use super::constraint::Drive;
 use crate::colliders::{Blend, Mount, Mounting, PlacedCollider, blended};
 use crate::report::Grab;
-use crate::scene::{Pin, Pose};
+use crate::scene::{Blend as _, Pin, Pose};
 use crate::schema::SceneError;
 
 /// The angular frequency, in 1/s, of the critically damped spring that a pin of weight 0.5 is.
@@ -32,6 +33,8 @@ pub(crate) struct PinnedPoint {
     /// The body's size over that of the part which the pin holds. A spring bears so many times its own point's load,
     /// and is that much stronger, so that it gives alike on any mesh.
     burden: f64,
+    /// The paint of its slack, from 0 to 1.
+    slack_paint: f32,
 }
 
 impl PinnedPoint {
@@ -76,6 +79,8 @@ pub(crate) struct Attachments {
     poses: Vec<Option<[Pose; 2]>>,
     /// The same moments, as shares of the frame.
     shares: [f64; 2],
+    /// Each pin's slack in this substep where its paint is 0 and 1, in m, if it ever has any.
+    slacks: Vec<Option<[f64; 2]>>,
 }
 
 impl Attachments {
@@ -103,11 +108,17 @@ impl Attachments {
             self.anchors.push(Anchor { pin: index, centre, blend });
         }
         for (&(point, place, weight), anchor) in points.iter().zip((first..self.anchors.len()).cycle()) {
-            self.pinned.push(PinnedPoint { point, anchor, arm: place - centre, weight, burden });
+            self.pinned.push(PinnedPoint { point, anchor, arm: place - centre, weight, burden, slack_paint: 0.0 });
         }
         self.pinned.sort_by_key(PinnedPoint::is_rigid);
         self.pins.push(pin.clone());
         Ok(())
+    }
+
+    /// Gives the last pin's slack the `paint` that there is on each point.
+    pub fn paint_slack(&mut self, paint: &[f32]) {
+        let own = self.pinned.iter_mut().filter(|it| self.anchors[it.anchor].pin + 1 == self.pins.len());
+        own.for_each(|pinned| pinned.slack_paint = paint[pinned.point as usize]);
     }
 
     /// Which of the pins a point belongs to.
@@ -120,14 +131,15 @@ impl Attachments {
         self.anchors.last().map(|anchor| anchor.centre)
     }
 
-    /// Whether each pin has let go by `time`, in s.
+    /// Whether each pin has let go by `time` in s, or has slack.
     pub fn released(&self, time: f64) -> Vec<bool> {
-        self.pins.iter().map(|pin| time >= pin.release).collect()
+        self.pins.iter().map(|pin| time >= pin.release || pin.has_slack()).collect()
     }
 
     /// The points that are held rigidly at `time`, in s. Of several pins on one, the last counts.
     pub fn rigid(&self, time: f64) -> impl Iterator<Item = &PinnedPoint> {
-        self.pinned.iter().filter(move |it| it.is_rigid() && time < self.pins[self.pin_of(it)].release)
+        let released = self.released(time);
+        self.pinned.iter().filter(move |it| it.is_rigid() && !released[self.pin_of(it)])
     }
 
     /// For each anchor and hand that holds at `time` in s, the collider that it follows, if any.
@@ -196,12 +208,14 @@ impl Attachments {
             let holds = times[0].midpoint(times[1]) < self.pins[anchor.pin].release;
             *poses = holds.then(|| [start(), self.pose_with(anchor, times[1], |mount| self.mounts[mount].1)]);
         }
+        self.slacks.splice(.., self.pins.iter().map(|pin| pin.has_slack().then(|| pin.slack.at(times[1]))));
         (self.poses, self.shares) = (poses, shares);
     }
 
-    /// What is asked in this substep of `dt` seconds of the point of this `index`, which is at `position` in m.
+    /// What is asked in this substep of `dt` seconds of the point of this `index`, which has this `position` in m and
+    /// `velocity` in m/s.
     #[inline]
-    pub fn drive(&self, mut index: usize, position: DVec3, dt: f64) -> Drive {
+    pub fn drive(&self, mut index: usize, [position, velocity]: [DVec3; 2], dt: f64) -> Drive {
         for Hand { path, points, .. } in &self.hands {
             if let Some((_, arm)) = points.get(index) {
                 let [from, to] = self.shares.map(|share| path[0].lerp(path[1], share));
@@ -212,13 +226,24 @@ impl Attachments {
         }
         let pinned @ PinnedPoint { anchor, arm, weight, burden, .. } = self.pinned[index];
         let Some(poses) = &self.poses[anchor] else { return Drive::default() };
-        let to = poses[1].transform_point3(arm);
+        let (mut to, mut play) = (poses[1].transform_point3(arm), DVec3::ZERO);
+        let slack =
+            self.slacks[self.pin_of(&pinned)].map(|[bare, painted]| bare.blend(painted, pinned.slack_paint.into()));
+        if let Some(slack) = slack {
+            let stray = position + velocity * dt - to;
+            if stray.length() <= slack {
+                return Drive::default();
+            }
+            play = stray.clamp_length_max(slack);
+            to += play;
+        }
         if pinned.is_rigid() {
-            let is_steady = self.is_still(anchor) && self.pins[self.pin_of(&pinned)].release.is_infinite();
+            let is_steady =
+                slack.is_none() && self.is_still(anchor) && self.pins[self.pin_of(&pinned)].release.is_infinite();
             return Drive { velocity: ((to - position) / dt).as_vec3(), stiffness: 1.0, is_steady };
         }
         // A spring is taken by backward Euler, so that no weight is too stiff for the substep.
-        let (from, phase) = (poses[0].transform_point3(arm), HALF_WEIGHT_RATE * weight / (1.0 - weight) * dt);
+        let (from, phase) = (poses[0].transform_point3(arm) + play, HALF_WEIGHT_RATE * weight / (1.0 - weight) * dt);
         let (bias, load) = (phase / (2.0 + phase), burden * phase * (2.0 + phase));
         let velocity = ((to - from + (from - position) * bias) / dt).as_vec3();
         Drive { velocity, stiffness: (load / (1.0 + load)) as f32, is_steady: false }

@@ -143,7 +143,7 @@ impl Chunk {
         &mut self,
         sweep: Sweep,
         group: impl Fn(u32) -> (&'a Particles, DVec3),
-        drive: impl Fn(usize, DVec3) -> Drive,
+        drive: impl Fn(usize, [DVec3; 2]) -> Drive,
         simd: SimdWidth,
     ) {
         MOVES.with_borrow_mut(|moves| {
@@ -156,7 +156,10 @@ impl Chunk {
                 let index = block.slots[0][lane].index() - 1;
                 let (particles, origin) = group(self.particles[index].group);
                 let particle = particles.get(self.particles[index].index as usize);
-                let asked = drive(self.lanes[seat].0 as usize, origin + particle.exact_position());
+                let asked = drive(
+                    self.lanes[seat].0 as usize,
+                    [origin + particle.exact_position(), particle.velocity.as_dvec3()],
+                );
                 let correction = (asked.velocity - particle.velocity) * sweep.dt;
                 set(&mut block.anchor, lane, self.changes[index].truncate() + correction);
                 block.shares[0].0[lane] = asked.stiffness;

@@ -1,4 +1,5 @@
-//! Seams: rows of stitches, each a tie from a vertex of one border to a point on an edge of another.
+//! Seams: rows of stitches, each a tie from a vertex of one border to a point on an edge of another. An
+//! `[[attach]]` is a seam too, whose stitches go to points within triangles.
 
 use std::mem::discriminant;
 
@@ -41,13 +42,15 @@ pub(crate) enum SeamFault {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stitch {
-    /// Which of its seam's two bodies has its vertex. The other has its edge.
+    /// Which of its seam's two bodies has its vertex. The other has its triangle.
     pub(super) side: usize,
-    /// The triangles' corners at that vertex and at the ends of that edge. Unlike vertices, those outlast tears.
-    pub(super) corners: [u32; 3],
-    /// Of the way along the edge.
-    pub(super) share: f32,
-    /// The length of seam whose load it bears, in m.
+    /// The corners at that vertex, and of that triangle; an edge repeats its last. Unlike vertices, those outlast tears.
+    pub(super) corners: [u32; 4],
+    /// Of the triangle's corners, in the point that it goes to.
+    pub(super) shares: [f32; 3],
+    /// 1 if it holds its vertex a layer's thickness off the triangle's front, -1 off its back, and 0 if on it.
+    pub(super) lift: f32,
+    /// The length of seam whose load it bears, in m. In an attachment, its share of the whole load.
     pub(super) width: f32,
     /// How many stitches before and after it share its load. One by one, they bear it too unevenly to judge by.
     pub(super) mates: [usize; 2],
@@ -90,7 +93,7 @@ pub(crate) struct Seam {
     /// width between them.
     closing: Option<[f64; 2]>,
     stitches: Vec<Stitch>,
-    /// The tension that rips it, in N/m.
+    /// The load over the width of a stitch that rips it, in N/m.
     strength: f32,
     pub state: SeamState,
     /// How many of its faults have been told.
@@ -108,7 +111,11 @@ impl Seam {
 
     /// The triangles' corners that each of its stitches still joins.
     pub fn corners(&self) -> impl Iterator<Item = [u32; 3]> {
-        self.stitches.iter().zip(&self.state.stitches).filter(|it| !it.1.has_ripped).map(|it| it.0.corners)
+        self.stitches
+            .iter()
+            .zip(&self.state.stitches)
+            .filter(|it| !it.1.has_ripped)
+            .map(|it| [0, 1, 2].map(|k| it.0.corners[k]))
     }
 
     /// Whether it is being drawn together between two `times` in s, or may yet be found too tight.
@@ -161,20 +168,22 @@ impl Seam {
             }
             let surfaces = [surfaces[stitch.side], surfaces[1 - stitch.side]];
             let vertex = |it: usize| world.surfaces[surfaces[it.min(1)] as usize].mesh.vertex(stitch.corners[it]);
-            let pair = Pair { surfaces, vertices: [0, 1, 2, 2].map(vertex), split: 1 };
+            let pair = Pair { surfaces, vertices: each(vertex), split: 1 };
             // It would hold the two sides of a cut or a tear together.
             if pair.addresses().iter().any(|&(surface, vertex)| world.surfaces[surface].mesh.has_split(vertex as u32)) {
                 state.has_ripped = true;
                 continue;
             }
-            let (vertices, weights) = (world.vertices(&pair), [1.0, stitch.share - 1.0, -stitch.share, 0.0]);
-            let offset = weighted_sum(world, &pair, weights).as_vec3() + state.preload;
+            let (vertices, weights) = (world.vertices(&pair), stitch.weights());
+            let offset = stitch.offset(world, &pair) + state.preload;
             let thickness = vertices[0].radius() + vertices[3].radius();
             if state.first_length == 0.0 {
                 state.first_length = offset.length().max(thickness);
             }
             let [now, then] = times.map(|time| {
-                let Some([start, end]) = self.closing else { return stitch.slack };
+                let Some([start, end]) = self.closing else {
+                    return (stitch.slack - CLOSED * thickness * stitch.lift.abs()).max(0.0);
+                };
                 let share = ((time - start) / (end - start)).min(1.0) as f32;
                 let closed = CLOSED * thickness + stitch.slack;
                 state.first_length + (closed - state.first_length) * share * share * (3.0 - 2.0 * share)
@@ -210,7 +219,7 @@ impl Seam {
     /// The surface and vertex at each end of each stitch, if it has no width. Contact does not see those touch.
     pub fn touching(&self) -> impl Iterator<Item = [(usize, usize); 2]> {
         self.holding.iter().filter(|_| self.closing.is_none()).map(|(index, pair)| {
-            [pair.addresses()[0], pair.addresses()[1 + usize::from(self.stitches[*index].share > 0.5)]]
+            [pair.addresses()[0], pair.addresses()[1 + Vec3::from(self.stitches[*index].shares).max_position()]]
         })
     }
 
@@ -227,9 +236,9 @@ impl Seam {
             let (state, own) = (&mut self.state.stitches[*index], solved.next_if(|it| it.constraint == constraint));
             let force = own.map_or(0.0, |own| own.corrected * own.mass / (dt * seconds));
             state.load += (force - state.load) * seconds / (seconds + AVERAGING_TIME);
-            let (Constraint { weights, .. }, [first, .., last]) = (constraints[constraint], world.vertices(pair));
+            let [first, .., last] = world.vertices(pair);
             let (offset, room) =
-                (weighted_sum(world, pair, weights).as_vec3(), constraints[constraint].room_after(seconds));
+                (self.stitches[*index].offset(world, pair), constraints[constraint].room_after(seconds));
             // As a spring, it gives by what it corrects in one substep.
             let give = own.map_or(0.0, |own| own.corrected * dt / seconds);
             let times =
@@ -244,7 +253,24 @@ impl Seam {
     }
 }
 
-fn weighted_sum(world: CollisionWorld, pair: &Pair, weights: [f32; 4]) -> DVec3 {
-    let vertices = world.vertices(pair);
-    vertices.iter().zip(weights).map(|(it, weight)| (it.position - vertices[0].position) * f64::from(weight)).sum()
+impl Stitch {
+    /// From the vertex at a `corner` to this `share` of the way along an `edge`. It is on the first side, and has no
+    /// slack.
+    pub(super) fn to_edge(corner: u32, [from, to]: [u32; 2], share: f32, width: f32) -> Self {
+        let (corners, shares) = ([corner, from, to, to], [1.0 - share, share, 0.0]);
+        Self { side: 0, corners, shares, lift: 0.0, width, mates: [0; 2], slack: 0.0 }
+    }
+
+    fn weights(&self) -> [f32; 4] {
+        [1.0, -self.shares[0], -self.shares[1], -self.shares[2]]
+    }
+
+    /// From where it wants its vertex to where that is, in m.
+    fn offset(&self, world: CollisionWorld, pair: &Pair) -> Vec3 {
+        let (vertices, weights) = (world.vertices(pair), self.weights());
+        let arms = each(|corner| vertices[corner].position - vertices[0].position);
+        let normal = (arms[2] - arms[1]).cross(arms[3] - arms[1]).normalize_or_zero().as_vec3();
+        let height = self.lift * CLOSED * (vertices[0].radius() + vertices[3].radius());
+        (0..4).map(|corner| arms[corner] * f64::from(weights[corner])).sum::<DVec3>().as_vec3() - normal * height
+    }
 }

@@ -106,9 +106,9 @@ impl BorderChain {
             let own = if stands_out { self.pleat(index - 1, other).max(self.pleat(index, other)) } else { 0.0 };
             let slack = own.max(other.pleat(edge, self)) as f32;
             // Threads run both ways, so that neither border gapes between the other's vertices, and share the load.
-            let ([from, to], width) = (other.corners[edge], (width / 2.0) as f32);
-            let corners = [self.corners[index.min(last - 1)][usize::from(index == last)], from, to];
-            let stitch = Stitch { side, corners, share: along as f32, width, mates: [0; 2], slack };
+            let corner = self.corners[index.min(last - 1)][usize::from(index == last)];
+            let thread = Stitch::to_edge(corner, other.corners[edge], along as f32, (width / 2.0) as f32);
+            let stitch = Stitch { side, slack, ..thread };
             let (vertex, edge) = (self.vertices[index], &other.vertices[edge..=edge + 1]);
             // The two sides of a dart share their last vertex.
             (self.cloth != other.cloth || !edge.contains(&vertex)).then_some(([share, mate(share)], stitch))

@@ -116,13 +116,13 @@ impl Solver {
     }
 
     /// Finds the changes of velocity that meet all constraints after a drift of `dt` seconds. `group` gives one with
-    /// its origin, and `drive` what the attachment of an index asks of a particle at some place. Unless this `is_first` in
+    /// its origin, and `drive` what the attachment of an index asks of a particle of some place and velocity. Unless this `is_first` in
     /// its substep, it only adds to the changes that the particles have taken since.
     pub fn solve<'a>(
         &mut self,
         (dt, is_first): (f32, bool),
         group: impl Fn(u32) -> (&'a Particles, DVec3) + Sync,
-        drive: impl Fn(usize, DVec3) -> Drive + Sync,
+        drive: impl Fn(usize, [DVec3; 2]) -> Drive + Sync,
         (simd, pool): (SimdWidth, &mut ThreadPool),
     ) {
         self.elapsed += if is_first { dt } else { 0.0 };

@@ -29,15 +29,7 @@ pub(crate) fn stitch(body: BodyId, mesh: &Mesh, matches: &[BorderMatch]) -> (Sea
         [(own, true), (a, share < 1.0), (b, share > 0.0)].iter().for_each(|&(vertex, is)| sewn[vertex as usize] |= is);
         let width = mesh.positions[a as usize].distance(mesh.positions[b as usize]);
         let slack = if has_play { PLAY * width } else { 0.0 };
-        let corners = [corner, edge[0], edge[1]];
-        stitches.push(Stitch {
-            side: 0,
-            corners,
-            share: share as f32,
-            width: width as f32,
-            mates: [0; 2],
-            slack: slack as f32,
-        });
+        stitches.push(Stitch { slack: slack as f32, ..Stitch::to_edge(corner, edge, share as f32, width as f32) });
     }
     (Seam::new([body; 2], None, stitches, f32::INFINITY), sewn)
 }

@@ -24,10 +24,14 @@ use crate::state::RestoreError;
 pub(crate) struct Birth {
     /// When it entered the world, in s.
     pub time: f64,
+    /// Whether that was while the world ran.
+    pub is_added: bool,
     /// What sets its random numbers apart from those of its like.
     pub seed: u32,
     /// Where the colliders were then, if a pin follows one. A command makes the scene forget that.
     pub collider_poses: Vec<Pose>,
+    /// Where the vertices of its pattern were sewn to, in m. Empty if it has none.
+    pub sewn: Vec<DVec3>,
 }
 
 /// What a body is built with.
@@ -35,6 +39,8 @@ pub(crate) struct BuildContext<'a> {
     pub id: BodyId,
     pub colliders: &'a [PlacedCollider],
     pub birth: &'a Birth,
+    /// When it takes its first step, in s.
+    pub start: f64,
     /// How many triangles, and cells of lattices, the scene may still have. The body takes its own from these.
     pub triangles: usize,
     pub cells: usize,
@@ -56,8 +62,8 @@ impl BuildContext<'_> {
         edges: &[[usize; 2]],
         burden: f64,
     ) -> Result<(), SceneError> {
-        let (Birth { time, collider_poses, .. }, held) = (self.birth, Vec::from_iter(points.iter().map(|it| it.1)));
-        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (*time, collider_poses));
+        let (Birth { collider_poses, .. }, held) = (self.birth, Vec::from_iter(points.iter().map(|it| it.1)));
+        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (self.start, collider_poses));
         let mounting = pin.follow.as_ref().map(mounting).transpose().within("follow")?;
         self.attachments.add_pin((pin, places), (points, burden), mounting)
     }

@@ -138,6 +138,11 @@ impl Schedule {
         Self { substeps: substeps as u32, batches: batches as u32, dt, start }
     }
 
+    /// That of its whole frame, in s.
+    pub fn span(self) -> f64 {
+        self.dt * f64::from(self.substeps) / (1.0 - self.start)
+    }
+
     /// The share of the frame that has gone after so many substeps.
     pub fn share(self, substeps: u32) -> f64 {
         if substeps == self.substeps {

@@ -27,6 +27,8 @@ pub(crate) struct AnimatedMesh {
     clip: usize,
     /// The scene's time at which it begins, in s.
     start: f64,
+    /// For how long before time 0 it goes from its pose at rest into the clip, in s.
+    lead_in: f64,
     /// How much of the file's time passes in 1 s; 0 if it is held. A rig counts in s, and a sequence in files.
     rate: f64,
     /// In the file's time: from the first pose to the last.
@@ -68,10 +70,10 @@ impl AnimatedMesh {
         };
         let Some(animation) = animation else { return Ok(None) };
         let conversion = Pose::from_mat3(file.conversion() * scale);
-        let Playback { start, speed, .. } = *playback;
+        let Playback { start, lead_in, speed, .. } = *playback;
         let (clip, length, period, teleports) = Default::default();
         let mut animated =
-            Self { animation, conversion, clip, start, rate: speed, length, frame: 1.0, period, teleports };
+            Self { animation, conversion, clip, start, lead_in, rate: speed, length, frame: 1.0, period, teleports };
         animated.cue(playback, world_fps).within("animation")?;
         if file.animation == Some(Animation::Still) {
             animated.rate = 0.0;
@@ -94,6 +96,11 @@ impl AnimatedMesh {
             FileAnimation::Sequence(_) if playback.clip.is_some() => {
                 let error = SceneError::new("a sequence of files has no clips");
                 return Err(error.with_help("remove the key; all of the files play").within("clip"));
+            }
+            FileAnimation::Sequence(_) if playback.lead_in > 0.0 => {
+                return Err(
+                    SceneError::new("a sequence of files has no pose at rest to lead in from").within("lead_in")
+                );
             }
             FileAnimation::Rig(rig) => {
                 if let Some(name) = &playback.clip {
@@ -151,14 +158,25 @@ impl AnimatedMesh {
         self.period = Some(self.length + if stops_short { self.frame } else { 0.0 });
     }
 
-    /// Whether it is ever in another pose than its first.
+    /// In s.
+    pub fn lead_in(&self) -> f64 {
+        self.lead_in
+    }
+
+    /// The share that its pose at rest has at `time`, in s.
+    fn rest_share(&self, time: f64) -> f64 {
+        let left = if self.lead_in > 0.0 { (-time / self.lead_in).clamp(0.0, 1.0) } else { 0.0 };
+        left * left * (3.0 - 2.0 * left)
+    }
+
+    /// Whether its clip or sequence is ever in another pose than its first.
     pub fn moves(&self) -> bool {
         self.rate > 0.0
     }
 
     /// Replaces `positions` by the vertices of the shape's mesh at `time` in s, in m in the collider's coordinates.
     pub fn place(&self, time: f64, positions: &mut Vec<DVec3>) {
-        self.place_at(&self.animation, self.file_time(time), positions);
+        self.place_at(&self.animation, [self.file_time(time), self.rest_share(time)], positions);
     }
 
     /// Its vertices at so many moments, which are spread over all of its animation.
@@ -178,7 +196,8 @@ impl AnimatedMesh {
     /// Where a [`bone`](Self::bone) is at `time` in s, in the collider's coordinates, without scale or shear.
     pub fn bone_pose(&self, bone: usize, time: f64) -> Pose {
         let rig = self.rig().expect("only a rig gives out bones");
-        let pose = self.conversion * rig.node_pose(bone, self.clip_of(rig), self.moment(self.file_time(time)));
+        let pose = self.conversion
+            * rig.node_pose(bone, self.clip_of(rig), self.moment([self.file_time(time), self.rest_share(time)]));
         // By convention a bone lies along its Y, so that axis is the one to keep.
         let y = pose.y_axis.normalize_or(DVec3::Y);
         let z = pose.x_axis.cross(y).normalize_or(y.any_orthonormal_vector());
@@ -194,19 +213,20 @@ impl AnimatedMesh {
     }
 
     fn file_time(&self, time: f64) -> f64 {
-        (time - self.start).max(0.0) * self.rate
+        (time.max(0.0) - self.start).max(0.0) * self.rate
     }
 
-    fn moment(&self, file_time: f64) -> Moment {
+    fn moment(&self, [file_time, rest]: [f64; 2]) -> Moment {
         let time = self.period.map_or(file_time, |period| file_time % period);
         let closing = self.period.map_or(0.0, |period| (1.0 - (period - time) / self.frame.min(period)).max(0.0));
-        Moment { time, ramp: self.frame, closing }
+        Moment { time, ramp: self.frame, closing, rest }
     }
 
-    /// `animation` is its own, or that of some of its vertices.
-    fn place_at(&self, animation: &FileAnimation, file_time: f64, positions: &mut Vec<DVec3>) {
+    /// `animation` is its own, or that of some of its vertices. It is `at` a time of the file, and a share of
+    /// the pose at rest.
+    fn place_at(&self, animation: &FileAnimation, at @ [file_time, _]: [f64; 2], positions: &mut Vec<DVec3>) {
         match animation {
-            FileAnimation::Rig(rig) => rig.place(self.clip_of(rig), self.moment(file_time), self.conversion, positions),
+            FileAnimation::Rig(rig) => rig.place(self.clip_of(rig), self.moment(at), self.conversion, positions),
             FileAnimation::Sequence(sequence) => {
                 sequence.place(file_time, self.period.map(|files| files as usize), self.conversion, positions);
             }
@@ -215,7 +235,7 @@ impl AnimatedMesh {
 
     fn posed(&self, file_time: f64) -> Vec<DVec3> {
         let mut positions = Vec::new();
-        self.place_at(&self.animation, file_time, &mut positions);
+        self.place_at(&self.animation, [file_time, 0.0], &mut positions);
         positions
     }
 }

@@ -87,6 +87,7 @@ pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, Scen
     let mesh = match shape {
         Shape::Plane => return Ok(None),
         Shape::Mesh(file) => return Ok(Some(file.in_metres(scale).within("mesh")?.0)),
+        Shape::Pattern(_) => return Err(SceneError::new("only cloth can be sewn from a pattern").within("pattern")),
         Shape::Cuboid(cuboid) => shapes::cuboid(cuboid.size),
         Shape::Sphere(ball) => shapes::capsule(ball.radius, 0.0),
         Shape::Capsule(rod) => shapes::capsule(rod.radius, rod.length),

@@ -143,3 +143,16 @@ impl InputMesh {
         Ok(selected)
     }
 }
+
+impl InputMesh {
+    /// Where the vertices of a `region` start, or else all. In m, in world space.
+    pub fn places_in(&self, region: Option<&Region>) -> Result<Vec<glam::DVec3>, SceneError> {
+        let selected = region.map(|region| self.select(region)).transpose()?;
+        Ok(self
+            .placed()
+            .enumerate()
+            .filter(|it| selected.as_ref().is_none_or(|all| all[it.0]))
+            .map(|it| it.1)
+            .collect())
+    }
+}

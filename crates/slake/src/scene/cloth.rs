@@ -4,10 +4,10 @@ use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::{
-    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE, Painted,
-    Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
+    Absorbency, Color, FRICTION, FabricPreset, Keyed, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE,
+    Painted, Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
-use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, TENSION};
+use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, PRESSURE, TENSION};
 use crate::schema::{choice, table};
 
 table! {
@@ -27,10 +27,18 @@ table! {
         velocity: DVec3 = DVec3::ZERO, VELOCITY;
         /// Its shape at rest, for a garment that starts draped.
         rest: Option<Rest> = None;
+        /// Multiplies its lengths at rest, and leaves its mass: one number, or `[warp, weft]`. Below 1 it shrinks, as
+        /// elastic does.
+        rest_scale: Painted<Stretch> = Stretch::from(1.0).into(), Rule::new(NUMBER, 0.1, 10.0);
+        /// Of the air inside, over that outside. It acts towards the outside of a closed shape, and else towards the front.
+        pressure: Keyed<f64> = 0.0.into(), Rule::new(PRESSURE, -1e7, 1e7);
+        /// Where two cloths cross, the higher is drawn to the side that is further from the nearest collider.
+        layer: u32 = 0, Rule::new(NUMBER, 0.0, 1e6);
         /// Sews the borders that start this near each other, after `scale`: each vertex to the nearest point of every
         /// other border. 0 sews nothing.
         stitch: Option<f64> = None, Rule::new(LENGTH, 0.0, 1.0);
-        /// Splits triangles until no edge is longer than this, after `scale`, so that a coarse mesh can fold.
+        /// Splits triangles until no edge is longer than this, after `scale`, so that a coarse mesh can fold. A
+        /// pattern is meshed at this length, or else at 15 mm.
         edge_length: Option<f64> = None, SIZE;
         /// A denser mesh that rides on the simulated one, tears with it, and is written in its place. It is scaled,
         /// turned and moved as `shape` is.
@@ -46,7 +54,7 @@ table! {
         /// Mass per area.
         density: Option<Painted<f64>> = None, Rule::new(AREAL_DENSITY, 1e-4, 1e3);
         /// Tension over strain, as a constant in place of the fabric's curves: one number, or `[warp, weft]`. The warp
-        /// follows U; without UVs, the mesh's X axis.
+        /// follows U, or a pattern's Y; without UVs, the mesh's X axis.
         stretch: Option<Painted<Stretch>> = None, Rule::new(TENSION, 1e-2, 1e8);
         /// Shear force per length, over the angle in radians, as a constant in place of the fabric's curve. `stretch /
         /// 2` is isotropic at `poisson = 0`; a weave

@@ -22,6 +22,8 @@ table! {
         friction: Keyed<f64> = 0.5.into(), FRICTION;
         /// Its path. It turns about `position`.
         motion: Motion = Motion::default();
+        /// With `false`, nothing meets it, and it only carries the pins that follow it.
+        collide: bool = true;
         /// Makes a closed mesh a container, such as a room or a drum. Otherwise it is solid, and what is inside it is
         /// led out.
         hollow: bool = false;
@@ -42,8 +44,8 @@ impl Collider {
     /// Refuses a `fill` that it has no room for.
     pub(crate) fn check_fill(&self) -> Result<(), SceneError> {
         let Some(fill) = &self.fill else { return Ok(()) };
-        let Shape::Bucket(bucket) = &self.shape else {
-            let error = SceneError::new("only a `shape.bucket` can start filled");
+        let (Shape::Bucket(bucket), true) = (&self.shape, self.collide) else {
+            let error = SceneError::new("only a `shape.bucket` that collides can start filled");
             return Err(error.with_help("fill any other hollow with a `[[pour]]`").within("fill"));
         };
         let room = std::f64::consts::PI * bucket.radius.powi(2) * bucket.height * self.scale.powi(3);

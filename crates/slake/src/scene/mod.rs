@@ -53,7 +53,7 @@ pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
 pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};
-pub use seam::{Border, Seam};
+pub use seam::{Attach, Border, Seam};
 pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
@@ -92,6 +92,8 @@ table! {
         cloth: Vec<Cloth> = Vec::new();
         /// Borders of cloth that are sewn together.
         seam: Vec<Seam> = Vec::new();
+        /// Bodies that are tied to each other.
+        attach: Vec<Attach> = Vec::new();
         /// Lumps of clay.
         clay: Vec<Clay> = Vec::new();
         /// What sculpts the clay.
@@ -117,8 +119,8 @@ table! {
     pub struct Settings as "world" {
         /// Length of a bake: `round(duration * fps)` frames follow frame 0, the start state.
         duration: f64 = 2.0, MOMENT_IN_TIME;
-        /// How long the world runs before frame 0, so that cloth can settle and seams close. Colliders, pins and
-        /// keyed values wait at their start meanwhile.
+        /// How long the world runs before frame 0, so that cloth can settle and seams close. Motions and clips wait at
+        /// their start meanwhile. Keyed values may have times in it, which are below 0.
         preroll: f64 = 0.0, MOMENT_IN_TIME;
         /// Frames a second. One step is one frame.
         fps: f64 = 60.0, Rule::new(RATE, 1.0, 1e5);
@@ -210,6 +212,11 @@ impl Scene {
     /// How many frames are simulated before frame 0.
     pub(crate) fn preroll_frames(&self) -> u32 {
         (self.world.preroll * self.world.fps - 1e-6).ceil() as u32
+    }
+
+    /// When the pre-roll begins, in s.
+    pub(crate) fn earliest(&self) -> f64 {
+        0.0 - f64::from(self.preroll_frames()) / self.world.fps
     }
 
     /// Checks all that can be judged without building anything.

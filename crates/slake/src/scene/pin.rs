@@ -1,7 +1,8 @@
 //! Pins, which hold part of a cloth or a soft body.
 
-use super::{MOMENT_IN_TIME, Motion, Paint, Region, SHARE};
+use super::{MOMENT_IN_TIME, Motion, Paint, Painted, Region, SHARE};
 use crate::schema::table;
+use crate::schema::units::LENGTH;
 
 table! {
     /// Holds part of a body. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
@@ -13,6 +14,8 @@ table! {
         weight: f64 = 1.0, SHARE;
         /// Multiplies `weight`, vertex by vertex.
         paint: Option<Paint> = None;
+        /// A vertex is free within this distance of its place. Only on cloth can it be painted.
+        slack: Painted<f64> = 0.0.into(), Rule::new(LENGTH, 0.0, 1e4);
         /// Its path. It turns about the middle of the box round its vertices.
         motion: Motion = Motion::default();
         /// A collider that carries it. Any `motion` is added to that.
@@ -34,6 +37,10 @@ table! {
 }
 
 impl Pin {
+    pub(crate) fn has_slack(&self) -> bool {
+        self.slack.values().any(|slack| slack > 0.0)
+    }
+
     /// Holds `region` still, for good.
     #[must_use]
     pub fn new(region: Region) -> Self {

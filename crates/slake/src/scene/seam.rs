@@ -1,8 +1,8 @@
-//! The `[[seam]]` table.
+//! The `[[seam]]` and `[[attach]]` tables.
 
 use super::Region;
 use crate::schema::table;
-use crate::schema::units::{TENSION, TIME};
+use crate::schema::units::{FORCE, TENSION, TIME};
 
 table! {
     /// Draws two borders together, and holds them as far apart as the cloth is thick. The seam is a hinge. Borders of
@@ -28,6 +28,28 @@ table! {
         cloth: String = String::new();
         /// The edges of its border that have both ends in this are sewn.
         region: Region = Region::Vertices(Vec::new());
+    }
+}
+
+table! {
+    /// Ties each vertex of a body to the point of another that is nearest at the start. Each pulls on the other. A vertex
+    /// that touches stays in its place, and one that is further off hangs as by a thread.
+    pub struct Attach as "attach" requires(body, to) {
+        /// The name of a cloth or a soft body.
+        body: String = String::new();
+        /// The part of it that is tied. All of it, if left out.
+        region: Option<Region> = None;
+        /// The name of another cloth or soft body.
+        to: String = String::new();
+        /// The pull that it bears if all its vertices share that evenly. Each lets go at its part; `inf` for never.
+        strength: f64 = f64::INFINITY, Rule::new(FORCE, 1e-6, 1e12).or_infinite();
+    }
+}
+
+impl Attach {
+    /// Ties all of the `body` of one name `to` that of another, for good.
+    pub fn new(body: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { body: body.into(), to: to.into(), ..Self::default() }
     }
 }
 

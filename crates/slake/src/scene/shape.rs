@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
+use slake_geometry::pattern::Pattern;
 use slake_geometry::{MAX_TRIANGLES, Mesh};
 
 use super::{Bucket, Mop, SIZE};
@@ -14,6 +15,8 @@ choice! {
     pub enum Shape as "shape" {
         /// An OBJ, STL, PLY, glTF or GLB file.
         "mesh" => Mesh(MeshShape);
+        /// A [sewing pattern](dressing.md#patterns) in GarmentCode's JSON. For cloth.
+        "pattern" => Pattern(Arc<Pattern>);
         /// A rectangle in the XZ plane. Its warp and its U run along X.
         "sheet" => Sheet(Sheet);
         /// A box.
@@ -50,6 +53,17 @@ table! {
         /// Colliders only: how the file's animation plays. `false` holds its first pose. If left out, its first clip
         /// or its sequence plays once from time 0.
         animation: Option<Animation> = None;
+    }
+}
+
+impl Setting for Arc<Pattern> {
+    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
+        let path = String::read(value, rule, files)?;
+        files.pattern(&path).map(Self::new).map_err(SceneError::new)
+    }
+
+    fn form(_: &Rule) -> Form {
+        Form::Text("file")
     }
 }
 
@@ -96,6 +110,9 @@ table! {
         clip: Option<String> = None;
         /// The scene's time at which it begins. Until then it holds its first pose. Below 0, it is already under way.
         start: f64 = 0.0, Rule::new(TIME, -1e6, 1e6);
+        /// glTF only: for how long before time 0 it goes from its pose at rest into the clip. `world.preroll` must be as
+        /// long.
+        lead_in: f64 = 0.0, Rule::new(TIME, 0.0, 1e6);
         /// 2 plays it twice as fast.
         speed: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e3);
         /// Whether it starts again at its end, instead of holding its last pose.
@@ -201,7 +218,7 @@ impl Shape {
 
     /// Whether a collider of this shape is its triangles, and has no formula.
     pub(crate) fn is_meshed(&self) -> bool {
-        matches!(self, Self::Mesh(_) | Self::Mop(_) | Self::Bucket(_))
+        matches!(self, Self::Mesh(_) | Self::Pattern(_) | Self::Mop(_) | Self::Bucket(_))
     }
 
     /// Of a ball that holds it, in m, if it has a formula and is finite; else zero.

@@ -85,6 +85,14 @@ pub trait Files {
     /// Says why it cannot be read.
     fn image(&mut self, path: &str) -> Result<Arc<Image>, String>;
 
+    /// The sewing pattern at `path`, as the scene spells it.
+    ///
+    /// # Errors
+    /// Says why it cannot be read.
+    fn pattern(&mut self, path: &str) -> Result<slake_geometry::pattern::Pattern, String> {
+        Err(format!("a sewing pattern, such as {path:?}, cannot be read here"))
+    }
+
     /// The measurements of the fabric at `path`, as the scene spells it.
     ///
     /// # Errors

@@ -1,19 +1,20 @@
 //! How a world is built from its scene, and how bodies come and go.
 
 use glam::DVec3;
+use slake_geometry::Mesh;
 
 use super::{Options, World, warnings};
 use crate::bodies::clay::{ClayBody, Tools};
-use crate::bodies::cloth::ClothBody;
+use crate::bodies::cloth::{ClothBody, PatternPieces};
 use crate::bodies::soft::{MAX_CELLS, SoftBody};
 use crate::colliders::PlacedCollider;
 use crate::collision::{Proxy, SurfaceId};
 use crate::compute::{SimdWidth, ThreadPool};
-use crate::constraints::{BorderChain, sew};
+use crate::constraints::{BorderChain, Seam, attach, sew};
 use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Wind};
 use crate::input::InputMesh;
 use crate::report::{BodyId, Ledger};
-use crate::scene::{Action, BodyTable, Kind, NewBody, Scene};
+use crate::scene::{Action, Attach, BodyTable, Kind, NewBody, Scene};
 use crate::schema::{SceneError, Within};
 
 /// The most triangles that the bodies of a scene may have, and the most cells their lattices.
@@ -67,13 +68,19 @@ impl World {
     }
 
     fn build_colliders(&mut self) -> Result<(), SceneError> {
+        let earliest = self.scene.earliest();
         for (index, table) in self.scene.collider.iter().enumerate() {
             let mut warn = |warning: SceneError| self.warnings.push(warning.within(index).within("collider"));
             let collider = PlacedCollider::new(table, &self.scene.world, &mut warn).within(index).within("collider")?;
             let mut proxy =
                 Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin, &mut self.pool);
             proxy.set_properties(|_| collider.properties(0.0));
-            proxy.load(|first, states| collider.read([0.0; 2], first, states), |_, _, now| now, 0.0, &mut self.pool);
+            proxy.load(
+                |first, states| collider.read([earliest; 2], first, states),
+                |_, _, now| now,
+                0.0,
+                &mut self.pool,
+            );
             proxy.refit(&mut self.pool);
             self.colliders.push(collider);
             self.proxies.push(proxy);
@@ -85,18 +92,23 @@ impl World {
     fn build_bodies(&mut self, roster: Vec<(BodyId, Birth)>) -> Result<(), SceneError> {
         let (seams, mut room) = (self.scene.seam.clone(), self.room());
         let mut borders: Vec<_> = seams.iter().flat_map(|it| [(&it.from, None), (&it.to, None)]).collect();
+        let attaches = self.scene.attach.clone();
+        let mut tied = vec![Ok(Vec::new()); attaches.len()];
         for (number, (id, birth)) in roster.into_iter().enumerate() {
             let name = self.scene.body(number).2.to_owned();
             let mut on_mesh = |input: &InputMesh| {
                 for (border, chain) in borders.iter_mut().filter(|(border, _)| border.cloth == name) {
                     *chain = Some(BorderChain::new(id, input, &border.region).within("region"));
                 }
+                for (attach, places) in attaches.iter().zip(&mut tied).filter(|(attach, _)| attach.body == name) {
+                    *places = input.places_in(attach.region.as_ref()).within("region");
+                }
             };
             let (slot, warnings) = self.build_body(number, (id, birth), &mut room, &mut on_mesh)?;
             self.bodies.push(slot);
             self.warnings.extend(warnings);
         }
-        let earliest = -f64::from(self.scene.preroll_frames()) / self.scene.world.fps;
+        let earliest = self.scene.earliest();
         let mut chains = borders.into_iter().map(|(border, chain)| {
             self.scene.find(&[Kind::Cloth], &border.cloth).within("cloth")?;
             chain.expect("each cloth has shown its mesh")
@@ -106,7 +118,24 @@ impl World {
             let mut sewn = || sew(seam, [&next("from")?, &next("to")?], earliest);
             self.seams.push(sewn().within(index).within("seam")?);
         }
+        for (index, (table, places)) in attaches.iter().zip(tied).enumerate() {
+            let seam = places.and_then(|places| self.attach(table, &places));
+            self.seams.push(seam.within(index).within("attach")?);
+        }
         Ok(())
+    }
+
+    /// The seam of an `[[attach]]`, whose region has these `places`, in m.
+    fn attach(&self, table: &Attach, places: &[DVec3]) -> Result<Seam, SceneError> {
+        let find = |name, key| self.find(&[Kind::Cloth, Kind::Soft], name).map(|it| &self.bodies[it]).within(key);
+        let slots = [find(&table.body, "body")?, find(&table.to, "to")?];
+        if slots[0].id == slots[1].id {
+            return Err(SceneError::new("a body cannot be attached to itself")
+                .with_help("use a `[[seam]]`")
+                .within("to"));
+        }
+        let meshes = slots.map(|slot| Mesh::new(slot.places(0.0), slot.body.mesh().triangles.to_vec()));
+        Ok(attach(slots.map(|slot| slot.id), &meshes, places, table.strength))
     }
 
     /// How many more triangles the bodies may have, and how many more cells their lattices.
@@ -118,18 +147,36 @@ impl World {
     fn build_body(
         &mut self,
         number: usize,
-        (id, birth): (BodyId, Birth),
+        (id, mut birth): (BodyId, Birth),
         room: &mut [usize; 2],
         on_mesh: &mut dyn FnMut(&InputMesh),
     ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
-        if !birth.collider_poses.is_empty() || birth.time == 0.0 && self.frame > 0 {
+        // The scene's own bodies are there from the start of the pre-roll.
+        let start = if birth.is_added { birth.time } else { self.scene.earliest() };
+        if birth.is_added || self.frame > 0 {
             let colliders = self.colliders.iter_mut().zip(&self.scene.collider);
-            colliders.for_each(|(collider, table)| collider.prepare(table, [birth.time; 2], 0.0));
+            colliders.for_each(|(collider, table)| collider.prepare(table, [start; 2], 0.0));
+        }
+        if let (BodyTable::Cloth(cloth), true) = (self.scene.body_table(number), birth.sewn.is_empty()) {
+            let fit = |pieces| self.fit(cloth, &pieces, start).within("pattern").within("shape");
+            let sewn = PatternPieces::of(cloth, room[0]).and_then(|pieces| pieces.map(fit).transpose());
+            birth.sewn = sewn.map_err(|error| warnings::about_body(&self.scene, number, error))?.unwrap_or_default();
         }
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
         let (attachments, seam, warnings) = Default::default();
-        let mut context =
-            BuildContext { id, birth: &birth, colliders, triangles, cells, on_mesh, attachments, seam, warnings, pool };
+        let mut context = BuildContext {
+            id,
+            birth: &birth,
+            start,
+            colliders,
+            triangles,
+            cells,
+            on_mesh,
+            attachments,
+            seam,
+            warnings,
+            pool,
+        };
         let about_body = |error| warnings::about_body(&self.scene, number, error);
         let body: Box<dyn Body> = match self.scene.body_table(number) {
             BodyTable::Cloth(cloth) => Box::new(ClothBody::new(cloth, &mut context).map_err(about_body)?),
@@ -191,7 +238,12 @@ impl World {
         let built = self.scene.validate().and_then(|()| {
             let follows = self.scene.body_table(number).pins().iter().any(|pin| pin.follow.is_some());
             let collider_poses = self.colliders.iter().filter(|_| follows).map(|it| it.pose(time)).collect();
-            self.build_body(number, (id, Birth { time, seed: id.0, collider_poses }), &mut self.room(), &mut |_| ())
+            self.build_body(
+                number,
+                (id, Birth { time, is_added: true, seed: id.0, collider_poses, sewn: Vec::new() }),
+                &mut self.room(),
+                &mut |_| (),
+            )
         });
         let (slot, warnings) = built.inspect_err(|_| self.scene.remove_body(number))?;
         self.bodies.insert(number, slot);
@@ -206,7 +258,7 @@ impl World {
         Ok(id)
     }
 
-    /// Takes a body out of the world and its scene, with its seams, the grabs on it, and the commands that name it. The
+    /// Takes a body out of the world and its scene, with its seams and attachments, the grabs on it, and the commands that name it. The
     /// liquid that it holds counts as lost.
     ///
     /// # Errors
@@ -217,6 +269,7 @@ impl World {
         let name = self.scene.body(number).2.to_owned();
         self.scene.remove_body(number);
         self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
+        self.scene.attach.retain(|attach| attach.body != name && attach.to != name);
         self.scene.command.retain(|command| !command.action.concerns(&name));
         self.wake();
         self.seams.retain(|seam| !seam.bodies.contains(&body));

@@ -3,6 +3,7 @@
 mod build;
 mod clay;
 mod commands;
+mod fitting;
 mod liquid;
 mod saved;
 mod step;
@@ -59,7 +60,7 @@ pub struct World {
     bodies: Vec<BodySlot>,
     /// Above every id that a body has had.
     next_id: u32,
-    /// The scene's, in its order.
+    /// The scene's, and then those of its attachments, in its order.
     seams: Vec<Seam>,
     tools: Tools,
     colliders: Vec<PlacedCollider>,

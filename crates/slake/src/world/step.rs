@@ -122,7 +122,10 @@ impl World {
                 .extend(tear.into_iter().chain(stitches).map(|it| warnings::about_body(&self.scene, number, it)));
         }
         for (index, seam) in self.seams.iter_mut().enumerate() {
-            self.warnings.extend(seam.news().map(|fault| warnings::about_seam(fault).within(index).within("seam")));
+            self.warnings.extend(seam.news().map(|fault| match index.checked_sub(self.scene.seam.len()) {
+                Some(index) => warnings::about_attachment(fault).within(index).within("attach"),
+                None => warnings::about_seam(fault).within(index).within("seam"),
+            }));
         }
     }
 

@@ -177,3 +177,10 @@ pub(super) fn slower_wicking(scene: &Scene, haste: f64) -> SceneError {
         SceneError::new("liquid cannot wick this fast on so fine a mesh, so it spreads more slowly than it dries");
     warning.with_help(help).within("time_lapse").within("world")
 }
+
+pub(super) fn about_attachment(fault: SeamFault) -> SceneError {
+    let SeamFault::Ripped(FirstTear { time, position, .. }) = fault else { return about_seam(fault) };
+    let [x, y, z] = position.to_array();
+    SceneError::new(format!("it first rips after {time:.3} s, at [{x:.3}, {y:.3}, {z:.3}]"))
+        .with_help("if it is not meant to, raise its `strength`")
+}

@@ -13,7 +13,8 @@ use super::kernels::membrane::{cushion, sudden_stress};
 use super::material::FabricField;
 use super::needs::peak_stretch;
 use super::patch::Patch;
-use super::rest::start_share;
+use super::rest::{stages, start_share};
+use super::rest_scale::RestScale;
 use super::substep::SubstepInputs;
 use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
@@ -103,7 +104,13 @@ impl Body for ClothBody {
     fn mesh(&self) -> CollisionMesh<'_> {
         let (topology, kind) = (&self.model.topology, SurfaceKind::Dynamic { self_collision: self.self_collision });
         let untorn = CollisionMesh::new(kind, &topology.triangles, &self.model.start);
-        CollisionMesh { parents: &topology.parents, sewn: &self.sewn, slides: self.model.slides.made.len(), ..untorn }
+        CollisionMesh {
+            parents: &topology.parents,
+            sewn: &self.sewn,
+            slides: self.model.slides.made.len(),
+            layer: self.layer,
+            ..untorn
+        }
     }
 
     fn properties(&self, vertex: u32) -> VertexProperties {
@@ -200,13 +207,21 @@ impl Body for ClothBody {
         let BodyTable::Cloth(cloth) = table else { unreachable!("cloth has a cloth's table") };
         let (released, stated) = (held.released(time), FabricField::stated_at(cloth, time));
         let (is_new, model) = (self.model.vertex_data.is_empty(), &mut self.model);
-        if is_new || released != model.released {
+        let scales = [-0.5, 0.5].map(|frames| RestScale::stated_at(cloth, time + frames / settings.fps));
+        let is_rescaled = scales != std::mem::replace(&mut model.rest_scale.ends, scales);
+        (model.rest_scale.left, model.rest_scale.is_given) =
+            (f64::from(scales[0] != scales[1]), RestScale::is_in(cloth));
+        self.pressure.clone_from(&cloth.pressure);
+        if is_new || is_rescaled {
+            (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_stretch_rows(triangle));
+        }
+        if is_new || is_rescaled || released != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
             model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
             model.renew_all_bending_rows(pool);
         }
         // A restored cloth keeps the frequency that it had found before its tears.
-        let has_changed = released != model.released || stated != model.fabric.stated;
+        let has_changed = is_rescaled || released != model.released || stated != model.fabric.stated;
         if has_changed {
             model.fabric.extremes = stated.map(|fabric| fabric.up_to(self.load.tension));
         }
@@ -264,7 +279,7 @@ impl Body for ClothBody {
             self.tethers.place(|pinned| held.target(pinned, step.colliders, batch_on) - self.origin);
         }
         self.order = self.order.reversed();
-        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin);
+        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin, self.pressure_in(step));
         let Self { model, notes, patches, ahead: [ahead, next_ahead], order, origin, .. } = self;
         let is_scaled = model.ceiling.scaling.passes > 0;
         pool.zip_in_order(*order, patches, next_ahead, |patch, next_ahead| {
@@ -321,8 +336,11 @@ impl Body for ClothBody {
     /// Moves the rest shape on, and gathers the velocities that are reported.
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {
         let share = start_share(self.easing, schedule.dt);
-        if share < self.model.start_share {
-            self.model.start_share = share;
+        let count = stages(schedule.span(), schedule.dt);
+        let left = ((1.0 - schedule.share(substeps)) * count).round() / count;
+        if share < self.model.start_share || left < self.model.rest_scale.left {
+            self.model.start_share = self.model.start_share.min(share);
+            self.model.rest_scale.left = self.model.rest_scale.left.min(left);
             let positions = self.positions();
             pool.for_each(&mut self.patches, |patch| patch.ease(&self.model, &self.layout, &positions));
         }

@@ -1,9 +1,9 @@
 //! Builds a cloth from its table in the scene.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::FxHashMap;
 use slake_geometry::adjacency::ends;
-use slake_geometry::{bounds, on_texture_seams, straighten};
+use slake_geometry::{Mesh, bounds, on_texture_seams, straighten};
 
 use super::layout::Layout;
 use super::load::Load;
@@ -11,8 +11,9 @@ use super::material::FabricField;
 use super::model::{Model, RowSums};
 use super::parting::{ScriptedCut, slides_on_to};
 use super::rest::{EASING_TIME, warps};
+use super::rest_scale::RestScale;
 use super::topology::Topology;
-use super::{ClothBody, garment};
+use super::{ClothBody, PatternPieces, garment};
 use crate::compute::Order;
 use crate::constraints::stitch;
 use crate::dynamics::BuildContext;
@@ -48,6 +49,11 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
         let sides = sides.filter(|_| pin.follow.is_some() && points.len() < placed.len());
         let edges: Vec<_> = sides.filter_map(|[a, b]| Some([rigid(a)?, rigid(b)?])).collect();
         context.add_pin((pin, &places), &points, &edges, burden).within(index)?;
+        if let Some(paint) = pin.slack.paint() {
+            context
+                .attachments
+                .paint_slack(&input.paint_vertices(paint).within("paint").within("slack").within(index)?);
+        }
     }
     Ok(())
 }
@@ -144,9 +150,22 @@ fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -
     Ok(appearance)
 }
 
+/// -1 if a `mesh` encloses something and faces inward, and else 1.
+fn outward(mesh: &Mesh) -> f32 {
+    /// Of the cube on the root of its area. A ball has 0.094, and a flat cushion far more than this.
+    const LEAST_VOLUME: f64 = 1e-4;
+    let (low, high) = mesh.bounds();
+    let cones = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle).map(|it| it - low.midpoint(high)));
+    let volume: f64 = cones.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
+    if volume < -LEAST_VOLUME * mesh.area().powf(1.5) { -1.0 } else { 1.0 }
+}
+
 impl ClothBody {
     /// Its numbers are written into its patches when it is first prepared.
     pub fn new(cloth: &Cloth, context: &mut BuildContext) -> Result<Self, SceneError> {
+        let pieces = PatternPieces::of(cloth, context.triangles)?;
+        let sewn = pieces.map(|pieces| pieces.garment(cloth, &context.birth.sewn)).transpose()?;
+        let (cloth, grain) = sewn.as_ref().map_or((cloth, Vec2::X), |garment| (garment, Vec2::Y));
         let pose = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position);
         let read = |shape: &Shape| InputMesh::new(shape, cloth.scale, pose, context.triangles).within("shape");
         let mut input = read(&cloth.shape)?;
@@ -178,13 +197,16 @@ impl ClothBody {
             context.seam = Some(seam);
             shut = garment::ease_seams(&input.mesh, (&matches, &sewn), &mut rest);
         }
-        let easing = if cloth.rest.is_some() { EASING_TIME } else { 0.0 };
+        let rest_scale = RestScale::new(cloth, &input, context.start)?;
+        let starts_strained = cloth.rest.is_some() || rest_scale.ends[0] != [DVec2::ONE; 2];
+        let easing = if starts_strained { EASING_TIME } else { 0.0 };
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
             start: input.mesh.positions.clone(),
-            warps: warps(&input.mesh, &rest),
+            warps: warps(&input.mesh, &rest, grain),
             rest,
-            start_share: f64::from(cloth.rest.is_some()),
+            start_share: f64::from(starts_strained),
+            rest_scale,
             fabric: FabricField::new(cloth, &input, Load::default().tension)?,
             slides: Default::default(),
             folds: FxHashMap::default(),
@@ -230,6 +252,9 @@ impl ClothBody {
             stitches,
             easing,
             self_collision: cloth.self_collision,
+            layer: cloth.layer,
+            pressure: 0.0.into(),
+            outward: outward(&input.mesh),
             absorbency: cloth.absorbency(),
             soaked,
             repairs: std::mem::take(&mut input.repairs),

@@ -32,7 +32,9 @@ mod needs;
 mod parting;
 mod partition;
 mod patch;
+mod pattern;
 mod rest;
+mod rest_scale;
 mod state;
 mod substep;
 mod suspects;
@@ -49,6 +51,7 @@ use mass_scaling::MassScaling;
 use model::{Demand, Model};
 use parting::{Plan, ScriptedCut};
 use patch::Patch;
+pub(crate) use pattern::PatternPieces;
 use slake_geometry::Repair;
 pub(crate) use state::ClothState;
 use suspects::Notes;
@@ -57,7 +60,7 @@ use tether::Tethers;
 use crate::compute::Order;
 use crate::input::Appearance;
 use crate::particles::{Particle, Points};
-use crate::scene::Absorbency;
+use crate::scene::{Absorbency, Keyed};
 
 /// One cloth in a world: a model, and the patches into which that is written.
 pub(crate) struct ClothBody {
@@ -87,6 +90,11 @@ pub(crate) struct ClothBody {
     /// For how long it is still eased from its start into its rest shape, in s.
     easing: f64,
     self_collision: bool,
+    layer: u32,
+    /// In Pa.
+    pressure: Keyed<f64>,
+    /// 1 if that acts towards its front, and else -1.
+    outward: f32,
     absorbency: Absorbency,
     /// The vertices that each soak selected at the start.
     soaked: Vec<Vec<u32>>,

@@ -38,7 +38,8 @@ impl ClothBody {
             [|it: Fabric| it.density, |it: Fabric| it.strength].map(|of| self.model.fabric.stated.map(of));
         let least = density[0].max(density[1]) * settings.gravity.at(time).length() * self.size / MOST_SAG;
         // Where tethers can keep it short, they are cheaper.
-        let can_be_tethered = !self.model.rigid.is_empty() && strength.iter().all(|&it| it > least);
+        let can_be_tethered =
+            !self.model.rigid.is_empty() && !self.model.rest_scale.is_given && strength.iter().all(|&it| it > least);
         self.least_stiffness = if can_be_tethered { 0.0 } else { least };
         let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
         StepNeeds { frequency: self.frequency(), cost: cost as usize }

@@ -34,15 +34,16 @@ pub(super) struct Suspect {
     pub is_at_tip: bool,
 }
 
-/// All that a seat's numbers need of the model while the share of the start in its rest shape changes.
+/// All that a seat's numbers need of the model while it is eased into its rest shape.
 #[derive(Clone, Copy)]
 pub(super) struct EasedSeat {
     pub fabric: Fabric,
     pub frame: MaterialFrame,
     /// At rest, in m².
     pub area: f64,
-    /// Its spokes at the start, in m.
+    /// Its spokes at the start, and at rest when this frame began. In m.
     pub start: [DVec3; 2],
+    pub before: [DVec3; 2],
     /// At each side, the angle at rest and what the start adds to that, in rad.
     pub angles: [[f32; 2]; 3],
 }

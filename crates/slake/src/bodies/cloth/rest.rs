@@ -19,21 +19,27 @@ const LEAST_EXTENT: f64 = 0.1;
 /// The bending stiffness of one direction counts as at least this share of the other's.
 const LIMPEST: f64 = 1e-4;
 
+/// How many stages there are in so many `seconds`, in substeps of `dt`.
+pub(super) fn stages(seconds: f64, dt: f64) -> f64 {
+    (seconds / EASING_STAGE.max(STAGE_SUBSTEPS * dt)).round().max(1.0)
+}
+
 /// The share that the start has in the rest shape while so many `seconds` of easing are left, in substeps of `dt`.
 pub(super) fn start_share(seconds: f64, dt: f64) -> f64 {
-    let stages = (EASING_TIME / EASING_STAGE.max(STAGE_SUBSTEPS * dt)).round().max(1.0);
+    let stages = stages(EASING_TIME, dt);
     let left = (seconds / EASING_TIME * stages).round() / stages;
     left * left * (3.0 - 2.0 * left)
 }
 
-/// The direction of the warp in each triangle: where U grows, or else the mesh's X axis. `rest` has their
+/// The direction of the warp in each triangle: that of the `grain` in its UVs, or else the mesh's X axis. `rest` has their
 /// corners, unless those are the mesh's.
-pub(super) fn warps(mesh: &Mesh, rest: &[[DVec3; 3]]) -> Vec<Vec3> {
+pub(super) fn warps(mesh: &Mesh, rest: &[[DVec3; 3]], grain: glam::Vec2) -> Vec<Vec3> {
     let warp = |triangle: usize| {
         let [a, b, c] = rest.get(triangle).copied().unwrap_or_else(|| mesh.corners(triangle));
         let along_u = mesh.uvs.get(triangle).and_then(|&[p, q, r]| {
             let (e, f) = ((q - p).as_dvec2(), (r - p).as_dvec2());
-            (((b - a) * f.y - (c - a) * e.y) / e.perp_dot(f)).try_normalize()
+            (((b - a) * grain.as_dvec2().perp_dot(f) - (c - a) * grain.as_dvec2().perp_dot(e)) / e.perp_dot(f))
+                .try_normalize()
         });
         let normal = (b - a).cross(c - a).normalize();
         let axis = if normal.x.abs() < 0.9 { DVec3::X } else { DVec3::Z };

@@ -10,6 +10,7 @@ use super::fray::RippedEdge;
 use super::load::Load;
 use super::model::{Ceiling, CornerSlide, Demand};
 use super::patch::{History, Patch};
+use super::rest_scale::Scales;
 use super::suspects::Notes;
 use crate::particles::{Particle, PatchIndex};
 use crate::scene::Fabric;
@@ -48,6 +49,7 @@ pub(crate) struct Tuning {
     /// As stated, and as far as it was loaded.
     fabric: [[Fabric; 2]; 2],
     released: Vec<bool>,
+    scales: [Scales; 2],
     demand: Demand,
     ceiling: Ceiling,
     softening: [f64; 2],
@@ -67,6 +69,7 @@ impl ClothBody {
             let reactions = &self.patches[home.patch as usize].smoother.reactions;
             reactions.get(usize::from(home.index)).map_or(Vec3::ZERO, |it| it.truncate())
         };
+        let scales = model.rest_scale.ends;
         let (fabric, released, ceiling) =
             ([model.fabric.stated, model.fabric.extremes], model.released.clone(), model.ceiling);
         ClothState {
@@ -84,7 +87,7 @@ impl ClothBody {
             easing: self.easing,
             start_share: self.model.start_share,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
-            tuning: (!self.is_stale).then_some(Tuning { fabric, released, demand, ceiling, softening }),
+            tuning: (!self.is_stale).then_some(Tuning { fabric, released, scales, demand, ceiling, softening }),
         }
     }
 
@@ -132,9 +135,10 @@ impl ClothBody {
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = start_share.max(0.0).min(model.start_share);
-        if let Some(Tuning { fabric, released, demand, ceiling, softening }) = tuning {
+        if let Some(Tuning { fabric, released, scales, demand, ceiling, softening }) = tuning {
             ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
-            require(ceiling.scaling.is_valid())?;
+            require(ceiling.scaling.is_valid() && scales.as_flattened().iter().all(|it| it.min_element() > 0.0))?;
+            model.rest_scale.ends = scales;
             (self.demand, self.softening, self.is_stale) = (demand, softening, false);
         }
         match self.appearance.binding_mut() {

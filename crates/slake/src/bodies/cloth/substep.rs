@@ -29,22 +29,29 @@ pub(super) struct SubstepInputs<'a> {
     /// In a batch's middle substep, unless there is no air.
     pub wind: Option<LocalWind>,
     pub tethers: &'a Tethers,
+    /// Towards its front, in Pa.
+    pub pressure: f32,
     /// Whether it is more than a plain film.
     pub is_woven: bool,
 }
 
 impl<'a> SubstepInputs<'a> {
     /// For a cloth whose positions are measured from `origin`, in m.
-    pub fn new(step: &Substep, model: &Model, tethers: &'a Tethers, origin: DVec3) -> Self {
+    pub fn new(step: &Substep, model: &Model, tethers: &'a Tethers, origin: DVec3, pressure: f32) -> Self {
         let wind = step.is_middle.then(|| step.wind.around(&step.scene.air, step.time, origin)).flatten();
-        Self { wind, tethers, is_woven: model.fabric.extremes.iter().any(weave::is_needed) }
+        Self { wind, tethers, pressure, is_woven: model.fabric.extremes.iter().any(weave::is_needed) }
     }
 }
 
 impl ClothBody {
+    /// Towards its front, in Pa.
+    pub(super) fn pressure_in(&self, step: &Substep) -> f32 {
+        self.outward * self.pressure.at(step.time) as f32
+    }
+
     /// The rest of a substep in which its mass is scaled, once the solver has acted.
     pub(super) fn scaled_kick_and_drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
-        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin);
+        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin, self.pressure_in(step));
         let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], order, origin, .. } = self;
         let (factor, passes) = model.ceiling.scaling.iteration(model.ceiling.stretch);
         let mut turn = || {
@@ -109,7 +116,7 @@ impl Patch {
             let forces = &mut scratch.tables.forces.points_mut()[own];
             if step.is_middle {
                 forces.fill(Vec4::ZERO);
-                step.simd.run(SlowForces { patch: self, step, air: around.wind.is_some(), scratch });
+                step.simd.run(SlowForces { patch: self, step, around, scratch });
             } else {
                 forces.copy_from_slice(cast_slice(&self.steady_forces));
             }
@@ -180,19 +187,19 @@ impl Patch {
     }
 }
 
-/// Bending, damping and the measure of tension, for a whole batch at once.
+/// Bending, pressure, damping and the measure of tension, for a whole batch at once.
 struct SlowForces<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
-    /// Whether the wind will need the vertices' normals.
-    air: bool,
+    around: &'a SubstepInputs<'a>,
     scratch: &'a mut Scratch,
 }
 
 impl Kernel for SlowForces<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let Self { patch, step, air, scratch: Scratch { tables, spokes } } = self;
+        let Self { patch, step, around, scratch: Scratch { tables, spokes } } = self;
+        let air = around.wind.is_some() || around.pressure != 0.0;
         let Tables { points, forces, normals, vertex_normals, moments, .. } = &mut **tables;
         let span = f64::from(step.batch) * step.dt;
         let relaxing = -(-span / RELAXATION_TIME).exp_m1() as f32;
@@ -200,10 +207,15 @@ impl Kernel for SlowForces<'_> {
         spokes.resize(spokes.len().max(patch.corners.len()), Zeroable::zeroed());
         vertex_normals.points_mut()[own].fill(Vec4::ZERO);
 
-        bending::find_normals(lanes, &patch.corners, points, spokes, normals, air.then_some(vertex_normals));
+        bending::find_normals(lanes, &patch.corners, points, spokes, normals, air.then_some(&mut *vertex_normals));
         bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxing);
         let blocks = (&patch.corners[..], &patch.plates[..], &spokes[..]);
         bending::add_forces(lanes, blocks, patch.first_core, moments, forces);
+        if around.pressure != 0.0 {
+            // Each normal is twice the area of the triangles at its vertex, which has a third of those.
+            let pushed = forces.points_mut().iter_mut().zip(&vertex_normals.points()[own]);
+            pushed.for_each(|(force, normal)| *force += normal * (around.pressure / 6.0));
+        }
         // The impulse is what the batch's other substeps leave over.
         let (before, after) = ((step.batch / 2) as f32, ((step.batch - 1) / 2) as f32);
         for (force, steady) in forces.points_mut().iter_mut().zip(cast_slice_mut::<_, Vec4>(&mut patch.steady_forces)) {

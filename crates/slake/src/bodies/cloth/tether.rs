@@ -41,11 +41,13 @@ pub(super) struct Tethers {
 /// Whether a cloth whose stated stiffness has this `frequency` gets tethers.
 ///
 /// A tether bears load that the fabric then does not feel. So cloth that would tear before it had stretched to twice
-/// its length gets none: it is bounded anyway, and tears when it should.
+/// its length gets none: it is bounded anyway, and tears when it should. Nor does cloth whose lengths at rest
+/// change.
 fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
     let softening = frequency.stretch / model.ceiling.stretch;
     let stated = model.fabric.extremes.iter().flat_map(|it| it.stretch).map(|curve| curve.full).fold(0.0, f64::max);
     softening > STARVED
+        && !model.rest_scale.is_given
         && model.vertex_data.iter().all(|data| data.tear_threshold * f64::from(data.coarseness) > stated / softening)
 }
 

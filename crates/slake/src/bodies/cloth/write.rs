@@ -74,7 +74,7 @@ impl Patch {
         }
     }
 
-    /// Call after the start's share in the rest shape has changed. The vertices are at these `positions`.
+    /// Call after another stage of easing has begun. The vertices are at these `positions`.
     pub fn ease(&mut self, model: &Model, layout: &Layout, positions: &[DVec3]) {
         let mut seats = std::mem::take(&mut self.eased_seats);
         for (seat, eased) in seats.iter().enumerate() {
@@ -82,27 +82,32 @@ impl Patch {
             let (block, half, lane) = locate(seat);
             let shape = layout.spokes(&model.topology, triangle, |vertex| positions[vertex as usize]);
             let before = sudden_stress(self.membrane(block, half), lane, shape);
-            self.write_rest_shape(seat, eased, model.start_share);
+            self.write_rest_shape(seat, eased, model);
             let after = sudden_stress(self.membrane(block, half), lane, shape);
             cushion(self.membrane(block, half), lane, after - before);
         }
-        if model.start_share > 0.0 {
+        if model.is_easing() {
             std::mem::swap(&mut self.eased_seats, &mut seats);
         }
     }
 
-    /// Writes a seat's shape at rest, in which the start has this `share`, and the stiffness that goes with that.
+    /// Writes a seat's shape at rest, as far as it has been eased, and the stiffness that goes with that.
     fn write_rest_shape(
         &mut self,
         seat: usize,
-        EasedSeat { fabric, frame, area, start, angles }: &EasedSeat,
-        share: f64,
+        EasedSeat { fabric, frame, area, start, before, angles }: &EasedSeat,
+        model: &Model,
     ) {
+        let share = model.start_share;
         let (block, half, lane) = locate(seat);
         for (row, [at_rest, more]) in self.plates[block][half].rest_angles.iter_mut().zip(angles) {
             row.0[lane] = at_rest + more * share as f32;
         }
-        let (inverse_shape, kept) = if share > 0.0 { frame.eased(*start, share) } else { (frame.inverse_shape, 1.0) };
+        let (mut inverse_shape, mut kept) = (frame.inverse_shape, 1.0);
+        for (spokes, share) in [(*before, model.rest_scale.left), (*start, share)].into_iter().filter(|it| it.1 > 0.0) {
+            let eased = MaterialFrame { inverse_shape, ..*frame }.eased(spokes, share);
+            (inverse_shape, kept) = (eased.0, kept * eased.1);
+        }
         let ((membrane, weave, state), scale) = (self.membrane(block, half), (1.0 + fabric.damping) * area * kept);
         set_lane(&mut membrane.inverse_shape, lane, inverse_shape);
         set_lane(&mut membrane.stiffness, lane, yarns_and_film(fabric).map(|lasting| lasting * scale));
@@ -118,7 +123,8 @@ impl Patch {
         let (sudden, creep) = (1.0 + fabric.damping, (fabric.damping / (1.0 + fabric.damping)) as f32);
         let start = |side| RestTriangle::new(side, |corner| model.start_position(corner));
         let (frame, area) = (MaterialFrame::new(&rest_triangle, half), rest_triangle.area);
-        let mut eased = EasedSeat { fabric, frame, area, start: [DVec3::ZERO; 2], angles: [[0.0; 2]; 3] };
+        let mut eased =
+            EasedSeat { fabric, frame, area, start: [DVec3::ZERO; 2], before: [DVec3::ZERO; 2], angles: [[0.0; 2]; 3] };
 
         let (membrane, _, state) = self.membrane(block, half);
         set_lane(&mut membrane.grain, lane, frame.grain(model.warps[triangle]));
@@ -159,11 +165,11 @@ impl Patch {
                 eased.angles[k][1] = wrap_angle(at_start - angle);
             }
         }
-        if model.start_share > 0.0 {
-            eased.start = start(shared).spokes(half);
+        if model.is_easing() {
+            (eased.start, eased.before) = (start(shared).spokes(half), model.scaled_triangle(0, shared).spokes(half));
             self.eased_seats.resize(self.seated.len(), None);
             self.eased_seats[seat] = Some(eased);
         }
-        self.write_rest_shape(seat, &eased, model.start_share);
+        self.write_rest_shape(seat, &eased, model);
     }
 }

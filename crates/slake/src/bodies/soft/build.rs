@@ -90,6 +90,7 @@ impl SoftBody {
         let in_metres =
             |[cells, sizes]: [f64; 2]| (cells * grid.spacing.element_product().cbrt()).min(sizes * low.distance(high));
         input.refine(in_metres(LONGEST_EDGE), context.triangles).within("shape")?;
+        (context.on_mesh)(&input);
 
         let (lattice, carriers) = Lattice::fit(grid, &input.mesh, context.pool);
         context.triangles -= input.mesh.triangles.len();
@@ -106,6 +107,12 @@ impl SoftBody {
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
         let masses = field.masses(&lattice);
         for (index, pin) in soft.pin.iter().enumerate() {
+            if pin.slack.paint().is_some() {
+                return Err(SceneError::new("only on cloth can slack be painted")
+                    .within("slack")
+                    .within(index)
+                    .within("pin"));
+            }
             let (weights, places) =
                 pin_weights(pin, &input, (&lattice, &spline, &placed)).within(index).within("pin")?;
             let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);

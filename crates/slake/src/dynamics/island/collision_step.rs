@@ -237,8 +237,7 @@ impl<'a> CollisionStep<'a> {
             let Member { body, first_group, .. } = &members[groups[group as usize]];
             body.particles(group as usize - first_group).expect("a body has the groups that it counts")
         };
-        let drive =
-            |index: usize, position| members[attached[index].0].attachments.drive(attached[index].1, position, *dt);
+        let drive = |index: usize, state| members[attached[index].0].attachments.drive(attached[index].1, state, *dt);
         solver.solve((*dt as f32, is_first), group, drive, (self.frame.simd, pool));
     }
 

@@ -34,7 +34,10 @@ pub(super) struct Teleports {
 impl AnimatedMesh {
     fn markers_at(&self, file_time: f64) -> Vec<DVec3> {
         let mut places = Vec::new();
-        self.teleports.markers.iter().for_each(|markers| self.place_at(markers, file_time.max(0.0), &mut places));
+        self.teleports
+            .markers
+            .iter()
+            .for_each(|markers| self.place_at(markers, [file_time.max(0.0), 0.0], &mut places));
         places
     }
 

@@ -17,6 +17,7 @@ pub(super) use stability::{Ceiling, Demand, RowSums};
 
 use super::material::FabricField;
 use super::rest::RestTriangle;
+use super::rest_scale::RestScale;
 use super::topology::Topology;
 use crate::collision::ContactMaterial;
 use crate::compute::ThreadPool;
@@ -62,6 +63,7 @@ pub(super) struct Model {
     pub rest: Vec<[DVec3; 3]>,
     /// The [`start_share`](super::rest::start_share) of the shape that its membranes have for now.
     pub start_share: f64,
+    pub rest_scale: RestScale,
     /// The direction of each triangle's warp, at rest.
     pub warps: Vec<Vec3>,
     pub fabric: FabricField,
@@ -87,10 +89,26 @@ pub(super) struct Model {
 impl Model {
     /// The triangle of `corner` at rest, with that corner first.
     pub fn rest_triangle(&self, corner: u32) -> RestTriangle {
+        self.scaled_triangle(1, corner)
+    }
+
+    /// The same at the start of the frame if `end` is 0, or at its end.
+    pub fn scaled_triangle(&self, end: usize, corner: u32) -> RestTriangle {
+        let triangle = corner as usize / 3;
+        self.rest_scale.apply(end, (triangle, self.warps[triangle].as_dvec3()), self.unscaled_triangle(corner))
+    }
+
+    /// Whether its membranes are on their way to their rest shape.
+    pub fn is_easing(&self) -> bool {
+        self.start_share > 0.0 || self.rest_scale.left > 0.0
+    }
+
+    /// The triangle of `corner` at rest, without its rest scale.
+    pub fn unscaled_triangle(&self, corner: u32) -> RestTriangle {
         RestTriangle::new(corner, |corner| self.rest_position(corner))
     }
 
-    /// In m. Only the corners of one triangle are sure to agree.
+    /// In m, without its rest scale. Only the corners of one triangle are sure to agree.
     #[inline]
     pub fn rest_position(&self, corner: u32) -> DVec3 {
         self.rest.as_flattened().get(corner as usize).copied().unwrap_or_else(|| self.start[self.topology.root(corner)])

@@ -44,7 +44,7 @@ pub(crate) struct Slides {
 impl Model {
     /// What a triangle was built with, in m². It keeps the mass and the liquid of that, so a slide loses neither.
     pub fn first_area(&self, triangle: u32) -> f64 {
-        self.slides.first_areas.get(&triangle).copied().unwrap_or_else(|| self.rest_triangle(3 * triangle).area)
+        self.slides.first_areas.get(&triangle).copied().unwrap_or_else(|| self.unscaled_triangle(3 * triangle).area)
     }
 
     /// Where the cloth at a `corner` lay at the start, in m, in the body's own coordinates.
@@ -63,7 +63,7 @@ impl Model {
         let is_along =
             |corner| (self.rest_position(corner) - here).normalize().cross(way.normalize()).length() < STRAIGHT;
         topology.fan(vertex).all(|corner| {
-            let was = self.rest_triangle(corner);
+            let was = self.unscaled_triangle(corner);
             let will_be =
                 RestTriangle::new(corner, |it| if it == corner { here + way * share } else { self.rest_position(it) });
             self.rest_position(corner) == here

@@ -1,0 +1,64 @@
+//! A cloth that is sewn from a pattern. Its panels become one mesh, whose UVs and rest shape are the pattern.
+
+use glam::DVec3;
+use slake_geometry::Mesh;
+use slake_geometry::pattern::{CutPanels, Pattern};
+use slake_geometry::solid::Sets;
+
+use crate::scene::{Cloth, LengthUnit, MeshShape, Pose, Rest, Shape, turn};
+use crate::schema::{SceneError, Within};
+
+/// In m: what a pattern is meshed at, unless its cloth says.
+const EDGE_LENGTH: f64 = 0.015;
+
+/// A cloth's pattern, meshed.
+pub(crate) struct PatternPieces<'a> {
+    pub pattern: &'a Pattern,
+    /// In m, in the cloth's own coordinates.
+    pub cut: CutPanels,
+    /// In m.
+    pub edge_length: f64,
+}
+
+impl<'a> PatternPieces<'a> {
+    /// `None` if the `cloth` has another shape. `room` is how many triangles the scene may still have.
+    pub fn of(cloth: &'a Cloth, room: usize) -> Result<Option<Self>, SceneError> {
+        let Shape::Pattern(pattern) = &cloth.shape else { return Ok(None) };
+        let given = [
+            ("rest", cloth.rest.is_some()),
+            ("keep_topology", cloth.keep_topology),
+            ("render_mesh", cloth.render_mesh.is_some()),
+        ];
+        if let Some((key, _)) = given.into_iter().find(|it| it.1) {
+            return Err(SceneError::new("a pattern brings its own mesh and rest shape")
+                .with_help("leave it out")
+                .within(key));
+        }
+        let edge_length = cloth.edge_length.unwrap_or(EDGE_LENGTH);
+        let cut =
+            pattern.cut(cloth.scale, edge_length, room).map_err(SceneError::new).within("pattern").within("shape")?;
+        Ok(Some(Self { pattern, cut, edge_length }))
+    }
+
+    /// The table of the `cloth` as a mesh whose seams are joined. Its vertices were `sewn` to these places, in m in
+    /// world space.
+    pub fn garment(self, cloth: &Cloth, sewn: &[DVec3]) -> Result<Cloth, SceneError> {
+        let CutPanels { mut mesh, seams } = self.cut;
+        if sewn.len() != mesh.positions.len() {
+            return Err(
+                SceneError::new("it was sewn from another pattern, or at another `edge_length`").within("shape")
+            );
+        }
+        let mut sets = Sets::new(sewn.len());
+        seams.iter().flatten().for_each(|&[a, b]| _ = sets.join(a, b));
+        let (labels, count) = sets.into_labels();
+        let mut sums = vec![glam::DVec4::ZERO; count as usize];
+        labels.iter().zip(sewn).for_each(|(&label, place)| sums[label as usize] += place.extend(1.0));
+        let inward = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position).inverse();
+        mesh.positions = sums.into_iter().map(|sum| inward.transform_point3(sum.truncate() / sum.w)).collect();
+        mesh.triangles.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = labels[*vertex as usize]);
+        let file = std::sync::Arc::<Mesh>::new(mesh);
+        let shape = Shape::Mesh(MeshShape { file, weld: false, unit: Some(LengthUnit(1.0)), ..MeshShape::default() });
+        Ok(Cloth { shape, scale: 1.0, edge_length: None, rest: Some(Rest::Uv(1.0)), ..cloth.clone() })
+    }
+}

@@ -1,0 +1,42 @@
+//! Seams whose stitches are given vertex by vertex: those of an `[[attach]]`, and of a pattern.
+
+use glam::DVec3;
+use slake_geometry::adjacency::Buckets;
+use slake_geometry::{Mesh, TriangleTree};
+
+use super::seams::{Seam, Stitch};
+use crate::report::BodyId;
+
+/// The seam that draws the two vertices of each of some `threads` in a body's `mesh` together between two `times`, in s.
+pub(crate) fn join(body: BodyId, mesh: &Mesh, threads: &[[u32; 2]], times: [f64; 2]) -> Seam {
+    let fans = Buckets::fans(mesh.positions.len(), &mesh.triangles);
+    let corners = threads.iter().filter(|[a, b]| a != b).map(|ends| ends.map(|vertex| fans.get(vertex)[0]));
+    let stitches = corners.map(|[own, other]| Stitch::to_edge(own, [other; 2], 0.0, 1.0));
+    Seam::new([body; 2], Some(times), stitches.collect(), f32::INFINITY)
+}
+
+/// The seam that ties the first of two `bodies` to the second, which have these `meshes`. It holds the vertices that are
+/// nearest to some `places` in m, and rips under a `strength` in N.
+pub(crate) fn attach(bodies: [BodyId; 2], meshes: &[Mesh; 2], places: &[DVec3], strength: f64) -> Seam {
+    let [own, other] = meshes.each_ref().map(|mesh| TriangleTree::new(&mesh.positions, &mesh.triangles));
+    let corner_at = |&place: &DVec3| own.nearest(place).map(|it| 3 * it.triangle + it.weights.max_position() as u32);
+    let vertex = |corner: &u32| meshes[0].triangles.as_flattened()[*corner as usize];
+    let mut corners = Vec::from_iter(places.iter().filter_map(corner_at));
+    corners.sort_by_key(vertex);
+    corners.dedup_by_key(|corner| vertex(corner));
+    let stitch = |corner: &u32| {
+        let place = meshes[0].positions[vertex(corner) as usize];
+        let nearest = other.nearest(place)?;
+        let ([a, b, c], first) = (meshes[1].corners(nearest.triangle as usize), 3 * nearest.triangle);
+        Some(Stitch {
+            side: 0,
+            corners: [*corner, first, first + 1, first + 2],
+            shares: nearest.weights.as_vec3().into(),
+            lift: (b - a).cross(c - a).dot(place - a).signum() as f32,
+            width: (corners.len() as f32).recip(),
+            mates: [0; 2],
+            slack: nearest.distance as f32,
+        })
+    };
+    Seam::new(bodies, None, corners.iter().filter_map(stitch).collect(), strength as f32)
+}
