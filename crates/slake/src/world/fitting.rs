@@ -3,16 +3,22 @@
 //! The panels are drawn together by threads in a small world of their own, which has the colliders as they stand and no
 //! gravity. So nothing falls while it is open, and a panel finds its way round an arm. Where the seams have closed is
 //! where the [garment](crate::bodies::cloth) starts, as one mesh.
+//!
+//! A thread that ran through the body would only press its ends on to the skin, where they would slide off. So those
+//! ends are led round it, by the shortest detour that clears their whole seam: a strap goes over the shoulder.
+
+use std::f64::consts::TAU;
 
 use glam::DVec3;
+use itertools::Itertools;
 use slake_geometry::Mesh;
 
 use super::{Options, World};
 use crate::bodies::cloth::PatternPieces;
+use crate::collision::CollisionWorld;
 use crate::compute::SimdWidth;
 use crate::constraints::join;
-use crate::report::BodyId;
-use crate::scene::{Cloth, Collider, MeshShape, Quality, Scene, Shape};
+use crate::scene::{Cloth, Collider, MeshShape, Pin, Pose, Quality, Region, Scene, Shape, turn};
 use crate::schema::SceneError;
 
 /// In m/s: how fast the longest thread shortens, in the mean. Much faster, and a panel is caught on an arm.
@@ -22,8 +28,44 @@ const SEWING_TIME: [f64; 2] = [0.2, 3.0];
 const SETTLING_TIME: f64 = 0.3;
 /// In 1/s. It keeps the panels from swinging.
 const DRAG: f64 = 10.0;
+/// Enough that a waistband does not shoot up the hips, and little enough that a panel slides round an arm.
+const FRICTION: f64 = 0.15;
 /// A seam is closed once no stitch is longer than this many edges.
 const CLOSED: f64 = 1.5;
+
+/// In m: detours are tried in steps of this, and go one further than they must.
+const DETOUR_STEP: f64 = 0.01;
+const DETOUR_STEPS: u32 = 15;
+const DETOUR_DIRECTIONS: u32 = 16;
+/// What leads an end round is a spring, which contact can overrule. It lets go after this share of the time.
+const GUIDE_WEIGHT: f64 = 0.6;
+const GUIDED: f64 = 0.8;
+
+/// The pins that lead the blocked threads of a `seam` round what `is_blocked`, while it closes in so many `seconds`. The
+/// vertices start at these `places`, in m.
+fn guides(seam: &[[u32; 2]], places: &[DVec3], seconds: f64, is_blocked: impl Fn([DVec3; 2]) -> bool) -> Vec<Pin> {
+    let ends = |thread: &[u32; 2]| thread.map(|vertex| places[vertex as usize]);
+    let blocked = Vec::from_iter(seam.iter().filter(|thread| is_blocked(ends(thread))));
+    let Some([from, to]) = blocked.first().copied().map(ends) else { return Vec::new() };
+    let (x, y) = (to - from).normalize_or(DVec3::Z).any_orthonormal_pair();
+    let angles = (0..DETOUR_DIRECTIONS).map(|turn| TAU * f64::from(turn) / f64::from(DETOUR_DIRECTIONS));
+    let directions = angles.map(|angle| x * angle.cos() + y * angle.sin());
+    let mut detours = (1..=DETOUR_STEPS).map(|step| f64::from(step) * DETOUR_STEP).cartesian_product(directions);
+    let is_clear = |detour: DVec3| !seam.iter().any(|thread| is_blocked(ends(thread).map(|end| end + detour)));
+    let Some((length, direction)) = detours.find(|&(length, direction)| is_clear(direction * length)) else {
+        return Vec::new();
+    };
+    let guide = |[own, other]: [u32; 2]| {
+        let (half_way, mut pin) =
+            ((places[other as usize] - places[own as usize]) / 2.0, Pin::new(Region::Vertices(vec![own])));
+        for share in [0.25, 0.5, GUIDED] {
+            let closed = half_way * share * share * (3.0 - 2.0 * share);
+            pin.motion = pin.motion.then(share * seconds, closed + direction * (length + DETOUR_STEP), DVec3::ZERO);
+        }
+        Pin { release: GUIDED * seconds, weight: GUIDE_WEIGHT, ..pin }
+    };
+    blocked.into_iter().flat_map(|&[a, b]| [[a, b], [b, a]]).map(guide).collect()
+}
 
 impl World {
     /// Its colliders, as obstacles that stand where those are at `time`, in s.
@@ -33,7 +75,7 @@ impl World {
             let surface = collider.surface(time)?;
             let hollow = table.hollow || matches!(table.shape, Shape::Bucket(_) | Shape::Mop(_));
             let shape = Shape::mesh(Mesh::new(surface.positions, surface.triangles));
-            Some(Collider { hollow, friction: 0.0.into(), ..Collider::new(shape) })
+            Some(Collider { hollow, friction: FRICTION.into(), ..Collider::new(shape) })
         });
         obstacles.collect()
     }
@@ -44,8 +86,8 @@ impl World {
         let (mesh, mut scene) = (&pieces.cut.mesh, Scene::default());
         let shape = Shape::Mesh(MeshShape { file: mesh.clone().into(), weld: false, ..MeshShape::default() });
         let mut panels = Cloth { position: cloth.position, rotation: cloth.rotation, ..Cloth::new("panels", shape) };
-        (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(0.0.into()));
-        (scene.cloth, scene.collider) = (vec![panels], self.obstacles(time));
+        (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(FRICTION.into()));
+        scene.collider = self.obstacles(time);
         (scene.world.gravity, scene.world.drag, scene.air.density) = (DVec3::ZERO.into(), DRAG.into(), 0.0.into());
         (scene.world.quality, scene.world.fps) = (Quality::Fast, 30.0);
 
@@ -53,13 +95,20 @@ impl World {
         let threads = pieces.cut.seams.concat();
         let longest = threads.iter().map(|&thread| length(thread, &mesh.positions)).fold(0.0, f64::max);
         let seconds = (longest / SEWING_SPEED).clamp(SEWING_TIME[0], SEWING_TIME[1]);
-        let threads_and_lanes = (self.pool.threads().try_into(), !matches!(self.simd, SimdWidth::Scalar));
-        let options = Options { threads: threads_and_lanes.0.expect("the caller is one"), simd: threads_and_lanes.1 };
+        let simd = !matches!(self.simd, SimdWidth::Scalar);
+        let options = Options { threads: self.pool.threads().try_into().expect("the caller is one"), simd };
         let mut room = Self::before_preroll(scene, options).map_err(|error| SceneError::new(error.cause))?;
+        let (obstacles, pose) =
+            (Vec::from_iter(&room.proxies), Pose::from_rotation_translation(turn(cloth.rotation), cloth.position));
+        let is_blocked =
+            |way| CollisionWorld { surfaces: &obstacles, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some();
+        let start = Vec::from_iter(mesh.positions.iter().map(|&it| pose.transform_point3(it)));
+        panels.pin = pieces.cut.seams.iter().flat_map(|seam| guides(seam, &start, seconds, is_blocked)).collect();
+        let id = room.add(panels).map_err(|error| SceneError::new(error.cause))?;
         if room.bodies[0].body.mesh().triangles != mesh.triangles {
             return Err(SceneError::new("a panel has a part with no width").with_help("widen it, or take it away"));
         }
-        room.seams.push(join(BodyId(0), mesh, &threads, [0.0, seconds]));
+        room.seams.push(join(id, mesh, &threads, [0.0, seconds]));
         while room.time() < seconds + SETTLING_TIME {
             room.step().map_err(|error| SceneError::new(format!("while it was sewn, {error}")))?;
         }

@@ -148,3 +148,10 @@ fn no_key_is_ignored() {
         assert_eq!(InputMesh::new(&shape, 1.0, Pose::IDENTITY, 9).err().unwrap().key(), "mesh.animation");
     }
 }
+
+#[test]
+fn a_lead_in_goes_from_the_pose_at_rest_to_the_clip_as_it_stands_at_time_zero() {
+    let (led_in, _) = animated(played(lift(Interpolation::Linear), |it| (it.start, it.lead_in) = (-0.5, 0.8)));
+    assert_heights(&led_in, &[(-2.0, 0.0), (-0.8, 0.0), (-0.4, 1.0), (0.0, 2.0), (0.5, 3.0)]);
+    assert!((led_in.bone_pose(1, -0.4).translation.z - 1.0).abs() < 1e-6);
+}

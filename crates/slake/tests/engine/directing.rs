@@ -1,0 +1,139 @@
+//! What directs cloth: its rest scale, pressure, slack, attachments and layers.
+
+use slake::scene::{Attach, Cloth, Collider, Follow, Keyed, Motion, Pin, Region, Scene, Shape, Soft, Stretch};
+use slake::{DVec3, World};
+use slake_geometry::{bounds, shapes};
+
+use crate::support::*;
+
+fn extent(world: &World) -> DVec3 {
+    let (low, high) = bounds(look(world).positions);
+    high - low
+}
+
+fn shrinking(to: Stretch) -> Scene {
+    let mut sheet = square("c", 0.2, 10, [0.0; 3]);
+    sheet.rest_scale = Keyed::starting(0.05, 1.0.into()).then(0.25, to).into();
+    scene(sheet, [0.0; 3], 10.0)
+}
+
+#[test]
+fn warp_and_weft_take_their_rest_scales_gently_and_keep_their_mass() {
+    for (warp, weft) in [(0.6, 0.6), (0.9, 0.7), (1.3, 0.8)] {
+        let mut world = build(shrinking(Stretch { warp, weft }));
+        let (mass, start) = (world.statuses()[0].mass, look(&world));
+        while world.time() < 0.8 {
+            assert_eq!(world.step().unwrap(), []);
+            assert!(top_speed(&look(&world)) < 1.0, "{warp} by {weft} after {} s", world.time());
+        }
+        let end = look(&world).positions;
+        let growth = |a: usize, b: usize| end[a].distance(end[b]) / start.positions[a].distance(start.positions[b]);
+        _ = (assert_close(growth(60, 61), warp, 0.01), assert_close(growth(60, 71), weft, 0.01));
+        assert_close(world.statuses()[0].mass, mass, 1e-12);
+    }
+}
+
+#[test]
+fn a_world_that_is_saved_while_it_shrinks_goes_on_to_the_bit() {
+    let mut world = build(shrinking(0.7.into()));
+    run(&mut world, 0.15);
+    let mut restored = World::restore(world.scene().clone(), &world.save(), options(1, false)).unwrap();
+    _ = (run(&mut world, 0.2), run(&mut restored, 0.2));
+    assert_eq!(look(&world).positions, look(&restored).positions);
+}
+
+#[test]
+fn a_balloon_swells_by_laplaces_law_however_it_is_wound() {
+    for is_inside_out in [false, true] {
+        let mut ball = shapes::capsule(0.1, 0.0);
+        ball.triangles.iter_mut().filter(|_| is_inside_out).for_each(|corners| corners.reverse());
+        let mut balloon = cloth(Shape::mesh(ball), 1000.0);
+        balloon.pressure = Keyed::starting(0.0, 0.0).then(0.1, 400.0);
+        let mut world = build(scene(balloon, [0.0; 3], 50.0));
+        run(&mut world, 0.3);
+        let strain = extent(&world).x / 0.2 - 1.0;
+        assert_close(1000.0 * strain, 400.0 * 0.1 * (1.0 + strain).powi(2) / 2.0, 0.05);
+    }
+}
+
+#[test]
+fn slack_lets_cloth_fall_so_far_through_a_driver_that_carries_it() {
+    let (mut sheet, mut driver) = (square("c", 0.2, 6, [0.0, 0.06, 0.0]), Collider::new(Shape::cuboid([0.1; 3])));
+    let mut pin = Pin::default();
+    (pin.follow, pin.slack) = (Some(Follow::surface("d")), Keyed::starting(0.3, 0.03).then(0.4, 0.05).into());
+    (driver.name, driver.collide) = (Some("d".into()), false);
+    (driver.motion, sheet.pin) = (Motion::default().then(0.1, [0.2, 0.0, 0.0], [0.0; 3]), vec![pin]);
+    let mut scene = scene(sheet, [0.0, -G, 0.0], 40.0);
+    scene.collider.push(driver);
+    let mut world = build(scene);
+    let start = look(&world).positions;
+    for (seconds, slack) in [(0.3, 0.03), (1.5, 0.05)] {
+        run(&mut world, seconds);
+        for (now, then) in look(&world).positions.iter().zip(&start) {
+            assert_close(now.distance(then + DVec3::X * 0.2), slack, 0.01);
+        }
+    }
+    assert_close(lowest(&look(&world)), 0.01, 0.02);
+    assert_eq!(world.warnings(), []);
+}
+
+/// A weight that is attached under a held sheet by its top.
+fn hung(strength: f64) -> World {
+    let (mut sheet, mut weight) = (square("c", 0.2, 8, [0.0; 3]), Soft::new("s", Shape::cuboid([0.04; 3])));
+    let mut tie = Attach::new("s", "c");
+    (tie.region, tie.strength) = (Some(Region::between([-1.0, -0.003, -1.0], [1.0; 3])), strength);
+    (sheet.pin, weight.position.y) = (vec![pin_between(-1.0, -0.099), pin_between(0.099, 1.0)], -0.022);
+    weight.density = Some(1000.0.into());
+    let mut scene = scene(sheet, [0.0, -G, 0.0], 30.0);
+    (scene.soft, scene.attach) = (vec![weight], vec![tie]);
+    let mut world = build(scene);
+    run(&mut world, 0.6);
+    world
+}
+
+#[test]
+fn an_attachment_pulls_both_ways_and_rips_at_its_strength() {
+    let weight = 0.064 * G;
+    let (strong, weak) = (hung(20.0 * weight), hung(0.5 * weight));
+    let sag = |world: &World| -look(world).positions[40].y;
+    let drop = |world: &World| -lowest(&world.surface("s").unwrap()) - 0.042;
+    assert!(
+        sag(&strong) > 0.005 && (drop(&strong) - sag(&strong)).abs() < 0.004,
+        "{} and {}",
+        sag(&strong),
+        drop(&strong)
+    );
+    assert!(!warned(&strong, "rips") && warned(&weak, "first rips") && drop(&weak) > 0.1);
+}
+
+#[test]
+fn an_attachment_moves_both_bodies_and_keeps_their_momentum() {
+    let (mut scene, mut patch) =
+        (scene(square("c", 0.2, 8, [0.0; 3]), [0.0; 3], 0.0), square("d", 0.1, 5, [0.01, 0.0025, 0.0]));
+    patch.velocity.y = 0.5;
+    (_, scene.attach) = (scene.cloth.push(patch), vec![Attach::new("d", "c")]);
+    let mut world = build(scene);
+    run(&mut world, 0.3);
+    let momentum: DVec3 = world.surfaces().iter().map(|it| total(it, |_, velocity| velocity)).sum();
+    assert_close(momentum.y, 0.5 * world.statuses()[1].mass, 0.01);
+    assert!(centre(&look(&world)).y > 0.02);
+    world.remove(world.id("d").unwrap()).unwrap();
+    assert!(world.scene().attach.is_empty() && world.step().is_ok());
+}
+
+#[test]
+fn the_higher_layer_ends_further_from_the_collider() {
+    for higher in [0, 1] {
+        let sheets = [("c", 9, 2.0), ("d", 11, -2.0)].map(|(name, cells, slope)| {
+            let mut sheet = square(name, 0.1, cells, [0.0, 0.05, 0.0]);
+            (sheet.rotation.z, sheet.layer) = (slope, u32::from((name == "d") == (higher == 1)));
+            sheet
+        });
+        let mut scene = scene(Cloth::default(), [0.0; 3], 10.0);
+        (scene.cloth, scene.collider) = (sheets.into(), vec![Collider::new(Shape::cuboid([0.3, 0.02, 0.3]))]);
+        let mut world = build(scene);
+        run(&mut world, 1.0);
+        let both = world.surfaces();
+        assert!(crossings(&both) == 0 && centre(&both[higher]).y > centre(&both[1 - higher]).y, "{higher}");
+    }
+}
