@@ -42,8 +42,9 @@ fn any_star_is_filled_evenly_and_faces_as_its_outline_runs() {
         for (triangle, [p, q, r]) in mesh.uvs.iter().enumerate() {
             let [a, b, c] = mesh.corners(triangle);
             assert!((b - a).cross(c - a).z * turn > 0.0 && (q - p).perp_dot(r - p) > 0.0);
-            assert!((f64::from(p.distance(*q)) - a.distance(b)).abs() < 1e-6 && (0.01..0.04).contains(&a.distance(b)));
+            assert!((f64::from(p.distance(*q)) - a.distance(b)).abs() < 1e-6 && a.distance(b) < 0.04);
         }
+        assert!((mesh.area() / mesh.triangles.len() as f64 / (0.433 * 0.02 * 0.02) - 1.0).abs() < 0.1, "seed {seed}");
     }
 }
 

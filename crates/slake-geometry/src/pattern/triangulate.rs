@@ -68,9 +68,19 @@ fn fill(outline: &[DVec2], length: f64) -> Result<(Vec<DVec2>, Triangles), usize
         let ascents = u8::from(a < b) + u8::from(b < c) + u8::from(c < a);
         a.max(b).max(c) as usize >= outline.len() || (ascents == 2) == is_anticlockwise
     };
-    let triangles = triangulation.inner_faces().map(|face| face.vertices().map(|it| it.fix().index() as u32));
+    let triangles = |triangulation: &ConstrainedDelaunayTriangulation<Point2<f64>>| -> Triangles {
+        let all = triangulation.inner_faces().map(|face| face.vertices().map(|it| it.fix().index() as u32));
+        all.filter(is_inside).collect()
+    };
+    // An edge from one point of the outline to another would fall on to its mate in the panel that is sewn there.
+    for [a, b] in triangles(&triangulation).into_iter().flat_map(|[a, b, c]| [[a, b], [b, c], [c, a]]) {
+        let (a, b) = (a as usize, b as usize);
+        if a + 1 < b && b < outline.len() && b - a + 1 < outline.len() {
+            triangulation.insert(point(outline[a].midpoint(outline[b]))).map_err(|_| a)?;
+        }
+    }
     let places = triangulation.vertices().map(|it| DVec2::new(it.position().x, it.position().y));
-    Ok((places.collect(), triangles.filter(is_inside).collect()))
+    Ok((places.collect(), triangles(&triangulation)))
 }
 
 impl Pattern {

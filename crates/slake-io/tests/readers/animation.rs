@@ -76,7 +76,12 @@ pub fn rig(mesh: &Mesh) -> Option<&Rig> {
 
 pub fn posed(rig: &Rig, clip: usize, time: f64) -> Vec<DVec3> {
     let mut positions = Vec::new();
-    rig.place(&rig.clips[clip], Moment { time, ramp: 0.5, closing: 0.0 }, DAffine3::IDENTITY, &mut positions);
+    rig.place(
+        &rig.clips[clip],
+        Moment { time, ramp: 0.5, closing: 0.0, rest: 0.0 },
+        DAffine3::IDENTITY,
+        &mut positions,
+    );
     positions
 }
 

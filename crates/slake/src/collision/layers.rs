@@ -31,14 +31,22 @@ impl Proxy {
 }
 
 impl CollisionWorld<'_> {
+    /// Whether an `intersection` is between sheets whose order the scene gives.
+    pub fn is_between_layers(self, intersection: &Intersection) -> bool {
+        let [own, other] = intersection.surfaces.map(|surface| self.surfaces[surface as usize]);
+        own.layer != other.layer && own.is_sheet() && other.is_sheet()
+    }
+
     /// If an `intersection` is between sheets of two layers, the way in which its edge is to move against its triangle
     /// so that the higher gets outside.
     pub(super) fn way_to_layer(self, intersection: &Intersection) -> Option<DVec3> {
         let [own, other] = intersection.surfaces.map(|surface| self.surfaces[surface as usize]);
-        if own.layer == other.layer || !own.is_sheet() || !other.is_sheet() {
+        if !self.is_between_layers(intersection) {
             return None;
         }
         let colliders = self.surfaces.iter().filter(|it| !it.is_sheet()).filter_map(|it| it.way_to(intersection.place));
+        let grounds = self.tangent_planes(intersection.place, f32::MAX).filter(|plane| plane.is_ground);
+        let colliders = colliders.chain(grounds.map(|plane| (plane.normal * plane.distance.abs()).as_dvec3()));
         let nearest = colliders.min_by(|a, b| a.length().total_cmp(&b.length()));
         let [low, high] = if own.layer < other.layer { own } else { other }.bounds()?;
         let outward = nearest.unwrap_or(intersection.place - low.midpoint(high)).normalize_or_zero();

@@ -31,7 +31,8 @@ table! {
         /// elastic does.
         rest_scale: Painted<Stretch> = Stretch::from(1.0).into(), Rule::new(NUMBER, 0.1, 10.0);
         /// Of the air inside, over that outside. It acts towards the outside of a closed shape, and else towards the front.
-        pressure: Keyed<f64> = 0.0.into(), Rule::new(PRESSURE, -1e7, 1e7);
+        /// The first tear or cut lets it out for good.
+        pressure: Keyed<f64> = 0.0.into(), Rule::new(PRESSURE, -1e5, 1e5);
         /// Where two cloths cross, the higher is drawn to the side that is further from the nearest collider.
         layer: u32 = 0, Rule::new(NUMBER, 0.0, 1e6);
         /// Sews the borders that start this near each other, after `scale`: each vertex to the nearest point of every

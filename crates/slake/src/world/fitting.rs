@@ -12,6 +12,7 @@ use std::f64::consts::TAU;
 use glam::DVec3;
 use itertools::Itertools;
 use slake_geometry::Mesh;
+use slake_geometry::solid::Random;
 
 use super::{Options, World};
 use crate::bodies::cloth::PatternPieces;
@@ -23,15 +24,17 @@ use crate::schema::SceneError;
 
 /// In m/s: how fast the longest thread shortens, in the mean. Much faster, and a panel is caught on an arm.
 const SEWING_SPEED: f64 = 0.6;
-/// In s: the shortest and the longest that this may take, and for how long the cloth may settle afterwards.
+/// In s: the shortest and the longest that this may take, and the same for which it may settle afterwards.
 const SEWING_TIME: [f64; 2] = [0.2, 3.0];
-const SETTLING_TIME: f64 = 0.3;
+const SETTLING_TIME: [f64; 2] = [0.3, 1.5];
 /// In 1/s. It keeps the panels from swinging.
 const DRAG: f64 = 10.0;
 /// Enough that a waistband does not shoot up the hips, and little enough that a panel slides round an arm.
 const FRICTION: f64 = 0.15;
-/// A seam is closed once no stitch is longer than this many edges.
-const CLOSED: f64 = 1.5;
+/// In edges: it settles until no stitch is longer than the first, and has failed if one stays longer than the second.
+const CLOSED: [f64; 2] = [0.3, 1.5];
+/// In edges. Panels that lay exactly in one plane could not buckle into gathers.
+const RIPPLE: f64 = 0.01;
 
 /// In m: detours are tried in steps of this, and go one further than they must.
 const DETOUR_STEP: f64 = 0.01;
@@ -84,7 +87,9 @@ impl World {
     /// are in m in world space. Errors are relative to `shape.pattern`.
     pub(super) fn fit(&self, cloth: &Cloth, pieces: &PatternPieces, time: f64) -> Result<Vec<DVec3>, SceneError> {
         let (mesh, mut scene) = (&pieces.cut.mesh, Scene::default());
-        let shape = Shape::Mesh(MeshShape { file: mesh.clone().into(), weld: false, ..MeshShape::default() });
+        let (mut rippled, mut random) = (mesh.clone(), Random::new(0));
+        rippled.positions.iter_mut().for_each(|place| *place += random.offset() * (RIPPLE * pieces.edge_length));
+        let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });
         let mut panels = Cloth { position: cloth.position, rotation: cloth.rotation, ..Cloth::new("panels", shape) };
         (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(FRICTION.into()));
         scene.collider = self.obstacles(time);
@@ -109,19 +114,24 @@ impl World {
             return Err(SceneError::new("a panel has a part with no width").with_help("widen it, or take it away"));
         }
         room.seams.push(join(id, mesh, &threads, [0.0, seconds]));
-        while room.time() < seconds + SETTLING_TIME {
+        let widest = |room: &Self| {
+            let places = room.bodies[0].places(room.time());
+            let stitches =
+                pieces.cut.seams.iter().enumerate().flat_map(|(seam, all)| all.iter().map(move |&it| (seam, it)));
+            let gaps = stitches.map(|(seam, thread)| (length(thread, &places), seam, places[thread[0] as usize]));
+            gaps.max_by(|a, b| a.0.total_cmp(&b.0))
+        };
+        let is_open = |room: &Self| widest(room).is_some_and(|it| it.0 > CLOSED[0] * pieces.edge_length);
+        while room.time() < seconds + SETTLING_TIME[usize::from(is_open(&room))] {
             room.step().map_err(|error| SceneError::new(format!("while it was sewn, {error}")))?;
         }
-
-        let places = room.bodies[0].places(room.time());
-        let gaps = pieces.cut.seams.iter().map(|seam| seam.iter().map(|&it| length(it, &places)).fold(0.0, f64::max));
-        match gaps.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).filter(|it| it.1 > CLOSED * pieces.edge_length) {
-            Some((seam, gap)) => {
+        match widest(&room).filter(|it| it.0 > CLOSED[1] * pieces.edge_length) {
+            Some((gap, seam, place)) => {
                 let [from, to] = pieces.pattern.seams[seam].edges.map(|edge| pieces.pattern.describe(edge));
-                let error = SceneError::new(format!("{from} stays {gap:.3} m from {to}"));
-                Err(error.with_help("check that it fits the body, and that the panels are placed round that"))
+                let error = SceneError::new(format!("{from} stays {gap:.3} m from {to}, at {place:.3}"));
+                Err(error.with_help("check that it fits the body, and that no limb is in its way there"))
             }
-            None => Ok(places),
+            None => Ok(room.bodies[0].places(room.time())),
         }
     }
 }

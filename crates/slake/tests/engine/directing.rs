@@ -1,6 +1,6 @@
 //! What directs cloth: its rest scale, pressure, slack, attachments and layers.
 
-use slake::scene::{Attach, Cloth, Collider, Follow, Keyed, Motion, Pin, Region, Scene, Shape, Soft, Stretch};
+use slake::scene::{Attach, Cloth, Collider, Cut, Follow, Keyed, Motion, Pin, Region, Scene, Shape, Soft, Stretch};
 use slake::{DVec3, World};
 use slake_geometry::{bounds, shapes};
 
@@ -30,6 +30,30 @@ fn warp_and_weft_take_their_rest_scales_gently_and_keep_their_mass() {
         let growth = |a: usize, b: usize| end[a].distance(end[b]) / start.positions[a].distance(start.positions[b]);
         _ = (assert_close(growth(60, 61), warp, 0.01), assert_close(growth(60, 71), weft, 0.01));
         assert_close(world.statuses()[0].mass, mass, 1e-12);
+    }
+}
+
+#[test]
+fn a_sudden_rest_scale_is_eased_too() {
+    let mut world = build(shrinking(1.0.into()));
+    world.change(|scene| scene.cloth[0].rest_scale = Stretch::from(0.3).into()).unwrap();
+    assert_eq!(run(&mut world, 1.0), []);
+    assert_close(look(&world).positions[60].distance(look(&world).positions[61]), 0.3 * 0.02, 0.01);
+}
+
+#[test]
+fn pressure_pushes_an_open_bowl_towards_its_front_and_leaves_one_that_has_torn() {
+    for sag in [-2.0, 2.0] {
+        let mut bowl = shapes::sheet([0.2; 2], [6; 2]);
+        bowl.positions.iter_mut().for_each(|it| it.y = sag * it.length_squared());
+        let mut sail = cloth(Shape::mesh(bowl), 1000.0);
+        (sail.pressure, sail.cut) = (1.0.into(), vec![Cut::new(vec![DVec3::NEG_X * 0.07, DVec3::X * 0.07], 0.2)]);
+        let mut world = build(scene(sail, [0.0; 3], 0.0));
+        let momenta = [0.1, 0.2, 0.1].map(|seconds| {
+            run(&mut world, seconds);
+            total(&look(&world), |_, velocity| velocity).y
+        });
+        _ = (assert_close(momenta[0], 0.04 * 0.1, 0.05), assert_close(momenta[2], momenta[1], 0.01));
     }
 }
 

@@ -48,3 +48,16 @@ fn a_garment_that_cannot_close_names_its_edges() {
     let error = World::new(scene).err().unwrap().to_string();
     assert!(error.contains("of panel \"front\" stays") && error.contains("shape.pattern"), "{error}");
 }
+
+#[test]
+fn a_bag_that_is_sewn_all_round_is_closed_and_its_pressure_leaves_it_in_place() {
+    let mut scene = over_a_rod(0.1, 0.2, true);
+    let Shape::Pattern(pattern) = &mut scene.cloth[0].shape else { unreachable!() };
+    let sides = [[1, 3], [3, 1]].map(|[a, b]| PatternSeam { edges: [[0, a], [1, b]], is_twisted: false });
+    std::sync::Arc::make_mut(pattern).seams.extend(sides);
+    (scene.collider, scene.world.gravity, scene.cloth[0].pressure) = (Vec::new(), DVec3::ZERO.into(), 100.0.into());
+    let world = build(scene);
+    let status = world.statuses().remove(0);
+    assert!(status.repairs.is_empty() && status.triangles == 2 * status.vertices - 4, "{status:?}");
+    assert!(centre(&look(&world)).length() < 0.01, "{}", centre(&look(&world)));
+}

@@ -207,7 +207,8 @@ impl Body for ClothBody {
         let BodyTable::Cloth(cloth) = table else { unreachable!("cloth has a cloth's table") };
         let (released, stated) = (held.released(time), FabricField::stated_at(cloth, time));
         let (is_new, model) = (self.model.vertex_data.is_empty(), &mut self.model);
-        let scales = [-0.5, 0.5].map(|frames| RestScale::stated_at(cloth, time + frames / settings.fps));
+        let span = settings.fps.recip();
+        let scales = model.rest_scale.towards(RestScale::stated_at(cloth, time + span / 2.0), span);
         let is_rescaled = scales != std::mem::replace(&mut model.rest_scale.ends, scales);
         (model.rest_scale.left, model.rest_scale.is_given) =
             (f64::from(scales[0] != scales[1]), RestScale::is_in(cloth));
@@ -266,7 +267,10 @@ impl Body for ClothBody {
     }
 
     fn is_idle(&self, [start, end]: [f64; 2]) -> bool {
-        self.easing == 0.0 && self.cuts.iter().all(|cut| end < cut.time || cut.time + cut.duration < start)
+        let [from, to] = self.model.rest_scale.ends;
+        self.easing == 0.0
+            && from == to
+            && self.cuts.iter().all(|cut| end < cut.time || cut.time + cut.duration < start)
     }
 
     fn sleep(&mut self) {
@@ -331,6 +335,7 @@ impl Body for ClothBody {
         }
         self.ahead.swap(0, 1);
         self.easing = (self.easing - step.dt).max(0.0);
+        self.escaped += if self.model.topology.severed.is_empty() { 0.0 } else { step.dt };
     }
 
     /// Moves the rest shape on, and gathers the velocities that are reported.
@@ -386,6 +391,7 @@ impl Body for ClothBody {
 
     /// Keeps the origin near the bulk of the cloth, where single precision is finest.
     fn end_frame(&mut self) -> bool {
+        self.model.rest_scale.reached = self.model.rest_scale.ends[1];
         self.tear_render_mesh();
         self.open_rips();
         // Tethers hide the load that they bear.

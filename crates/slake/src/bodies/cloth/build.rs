@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::FxHashMap;
-use slake_geometry::adjacency::ends;
+use slake_geometry::adjacency::{edge_rings, ends};
 use slake_geometry::{Mesh, bounds, on_texture_seams, straighten};
 
 use super::layout::Layout;
@@ -150,14 +150,13 @@ fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -
     Ok(appearance)
 }
 
-/// -1 if a `mesh` encloses something and faces inward, and else 1.
-fn outward(mesh: &Mesh) -> f32 {
-    /// Of the cube on the root of its area. A ball has 0.094, and a flat cushion far more than this.
-    const LEAST_VOLUME: f64 = 1e-4;
-    let (low, high) = mesh.bounds();
-    let cones = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle).map(|it| it - low.midpoint(high)));
-    let volume: f64 = cones.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum();
-    if volume < -LEAST_VOLUME * mesh.area().powf(1.5) { -1.0 } else { 1.0 }
+/// -1 if a `mesh` is closed and faces inward, and else 1. The borders that are `sewn` count as closed.
+fn outward(mesh: &Mesh, sewn: &[bool]) -> f32 {
+    let sides = (0..).zip(edge_rings(mesh.positions.len(), &mesh.triangles));
+    let mut border = sides.filter(|(side, mate)| side == mate).flat_map(|(side, _)| ends(&mesh.triangles, side));
+    let cones = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle).map(|it| it - mesh.positions[0]));
+    let faces_inward = cones.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() < 0.0;
+    if faces_inward && border.all(|vertex| sewn.get(vertex as usize) == Some(&true)) { -1.0 } else { 1.0 }
 }
 
 impl ClothBody {
@@ -248,13 +247,14 @@ impl ClothBody {
             notes: Default::default(),
             plan: Default::default(),
             ripped: Vec::new(),
+            outward: outward(&input.mesh, &sewn),
             sewn,
             stitches,
             easing,
             self_collision: cloth.self_collision,
             layer: cloth.layer,
             pressure: 0.0.into(),
-            outward: outward(&input.mesh),
+            escaped: 0.0,
             absorbency: cloth.absorbency(),
             soaked,
             repairs: std::mem::take(&mut input.repairs),

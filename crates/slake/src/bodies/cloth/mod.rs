@@ -95,6 +95,8 @@ pub(crate) struct ClothBody {
     pressure: Keyed<f64>,
     /// 1 if that acts towards its front, and else -1.
     outward: f32,
+    /// For how long air has escaped through a tear, in s.
+    escaped: f64,
     absorbency: Absorbency,
     /// The vertices that each soak selected at the start.
     soaked: Vec<Vec<u32>>,

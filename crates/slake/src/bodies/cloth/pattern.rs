@@ -52,7 +52,7 @@ impl<'a> PatternPieces<'a> {
         let mut sets = Sets::new(sewn.len());
         seams.iter().flatten().for_each(|&[a, b]| _ = sets.join(a, b));
         let (labels, count) = sets.into_labels();
-        let mut sums = vec![glam::DVec4::ZERO; count as usize];
+        let mut sums = vec![glam::DVec4::ZERO; count];
         labels.iter().zip(sewn).for_each(|(&label, place)| sums[label as usize] += place.extend(1.0));
         let inward = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position).inverse();
         mesh.positions = sums.into_iter().map(|sum| inward.transform_point3(sum.truncate() / sum.w)).collect();

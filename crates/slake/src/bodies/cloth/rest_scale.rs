@@ -14,7 +14,12 @@ use crate::schema::{SceneError, Within};
 /// Along the warp and across it, where the paint is 0 and where it is 1.
 pub(super) type Scales = [DVec2; 2];
 
+/// In 1/s: the fastest that its logarithm changes. A sudden change would fling the cloth, or tear it.
+const FASTEST: f64 = 3.0;
+
 pub(super) struct RestScale {
+    /// When the last frame ended.
+    pub reached: Scales,
     /// When this frame starts, and when it ends.
     pub ends: [Scales; 2],
     /// The share that the first still has in the membranes.
@@ -30,7 +35,8 @@ impl RestScale {
     pub fn new(cloth: &Cloth, input: &InputMesh, time: f64) -> Result<Self, SceneError> {
         let paint = cloth.rest_scale.paint().map(|paint| input.paint_triangles(paint)).transpose();
         let paint = paint.within("paint").within("rest_scale")?.unwrap_or_default();
-        Ok(Self { ends: [Self::stated_at(cloth, time); 2], left: 0.0, is_given: Self::is_in(cloth), paint })
+        let reached = Self::stated_at(cloth, time);
+        Ok(Self { reached, ends: [reached; 2], left: 0.0, is_given: Self::is_in(cloth), paint })
     }
 
     /// Whether a `cloth` ever has one other than 1.
@@ -40,6 +46,12 @@ impl RestScale {
 
     pub fn stated_at(cloth: &Cloth, time: f64) -> Scales {
         cloth.rest_scale.at(time).map(|it| DVec2::new(it.warp, it.weft))
+    }
+
+    /// The ends of a frame of so many `seconds` in which it heads for these `scales`.
+    pub fn towards(&self, scales: Scales, seconds: f64) -> [Scales; 2] {
+        let most = (FASTEST * seconds).exp();
+        [self.reached, [0, 1].map(|it| scales[it].clamp(self.reached[it] / most, self.reached[it] * most))]
     }
 
     /// A `triangle` that is as it was `built`, and has this `warp`, at one `end` of the frame.

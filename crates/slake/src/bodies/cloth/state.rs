@@ -34,6 +34,10 @@ pub(crate) struct ClothState {
     /// In s.
     pub easing: f64,
     pub start_share: f64,
+    /// Without it, that is the one that it is built with.
+    pub rest_scale: Option<Scales>,
+    /// In s.
+    pub escaped: f64,
     pub render_tears: Vec<u32>,
     /// Without it, that is found anew.
     pub tuning: Option<Tuning>,
@@ -86,6 +90,8 @@ impl ClothBody {
             notes: self.notes.clone(),
             easing: self.easing,
             start_share: self.model.start_share,
+            rest_scale: Some(model.rest_scale.reached),
+            escaped: self.escaped,
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
             tuning: (!self.is_stale).then_some(Tuning { fabric, released, scales, demand, ceiling, softening }),
         }
@@ -94,7 +100,7 @@ impl ClothBody {
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
-        let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, .. } = state;
+        let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, rest_scale, escaped, .. } = state;
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
@@ -135,6 +141,8 @@ impl ClothBody {
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = start_share.max(0.0).min(model.start_share);
+        (model.rest_scale.reached, self.escaped) = (rest_scale.unwrap_or(model.rest_scale.reached), escaped.max(0.0));
+        require(model.rest_scale.reached.iter().all(|it| it.is_finite() && it.min_element() > 0.0))?;
         if let Some(Tuning { fabric, released, scales, demand, ceiling, softening }) = tuning {
             ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
             require(ceiling.scaling.is_valid() && scales.as_flattened().iter().all(|it| it.min_element() > 0.0))?;

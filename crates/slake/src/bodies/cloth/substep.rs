@@ -24,6 +24,9 @@ const RELAXATION_TIME: f64 = 0.01;
 /// part in any vibration.
 const STEADYING: f32 = 1.0 / 32.0;
 
+/// The time, in s, in which a tear lets all pressure out. With any left, each scrap would fly like a rocket.
+const DEFLATING: f64 = 0.01;
+
 /// What acts on one cloth in one substep.
 pub(super) struct SubstepInputs<'a> {
     /// In a batch's middle substep, unless there is no air.
@@ -46,7 +49,7 @@ impl<'a> SubstepInputs<'a> {
 impl ClothBody {
     /// Towards its front, in Pa.
     pub(super) fn pressure_in(&self, step: &Substep) -> f32 {
-        self.outward * self.pressure.at(step.time) as f32
+        self.outward * (self.pressure.at(step.time) * (1.0 - self.escaped / DEFLATING).max(0.0)) as f32
     }
 
     /// The rest of a substep in which its mass is scaled, once the solver has acted.

@@ -125,8 +125,8 @@ impl CollisionStep<'_> {
         // A solid finds its own way out of itself.
         intersections
             .retain(|it| it.surfaces[0] != it.surfaces[1] || !world.surfaces[it.surfaces[0] as usize].mesh.is_skin());
-        found
-            .extend(intersections.iter().map(|it| (named(it.surfaces), kind(DiagnosticKind::StartsCrossed), it.place)));
+        let unforeseen = intersections.iter().filter(|it| !world.is_between_layers(it));
+        found.extend(unforeseen.map(|it| (named(it.surfaces), kind(DiagnosticKind::StartsCrossed), it.place)));
         for address in pinched {
             let planes = world.tangent_planes(place(address), 0.0);
             let pressed = planes.filter(|plane| plane.distance < -self.proxies.vertex(address).radius());
