@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
@@ -53,6 +54,9 @@ pub(super) fn texture_path(body: &str, texture: usize) -> String {
 }
 
 pub(super) fn write_textures(bake_folder: &Path, surface: &Surface) -> io::Result<()> {
+    /// Caches that are written side by side share these files.
+    static WRITING: Mutex<()> = Mutex::new(());
+    let _alone = WRITING.lock().unwrap_or_else(PoisonError::into_inner);
     textures(surface).into_iter().enumerate().try_for_each(|(index, texture)| {
         write_whole(&bake_folder.join(texture_path(&surface.name, index)), |out| write_png(out, texture))
     })
