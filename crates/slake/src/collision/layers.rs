@@ -8,17 +8,12 @@ use slake_geometry::nearest_on_triangle;
 use super::CollisionWorld;
 use super::intersections::Intersection;
 use super::proxy::Proxy;
-use super::tree::Aabb;
 
 impl Proxy {
     /// The way to a `point` from the nearest of its own, in m.
     fn way_to(&self, point: DVec3) -> Option<DVec3> {
-        let (mut best, local) = (None::<DVec3>, (point - self.origin).as_vec3a());
-        let to_box = |node: usize| {
-            let Aabb { low, high } = self.tree.bounds[node].at;
-            local.distance(local.clamp(low, high)).into()
-        };
-        self.tree.bvh.nearest(to_box, |leaf, _| {
+        let mut best = None::<DVec3>;
+        self.search_nearest(point, |leaf| {
             for corners @ [a, b, c] in self.tree.leaves[leaf].triangles.iter().map(|&it| self.corners(it)) {
                 let (weights, distance) = nearest_on_triangle(corners, point);
                 let way = point - (a * weights.x + b * weights.y + c * weights.z);

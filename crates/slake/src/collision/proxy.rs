@@ -283,6 +283,17 @@ impl Proxy {
         Some([at.low, at.high].map(|corner| self.origin + corner.as_dvec3()))
     }
 
+    /// Calls `search` for each leaf that could hold what is nearest to a `point`. It returns the least distance so far,
+    /// in m.
+    pub(super) fn search_nearest(&self, point: DVec3, mut search: impl FnMut(usize) -> f64) {
+        let local = (point - self.origin).as_vec3a();
+        let to_box = |node: usize| {
+            let at = self.tree.bounds[node].at;
+            local.distance(local.clamp(at.low, at.high)).into()
+        };
+        self.tree.bvh.nearest(to_box, |leaf, _| search(leaf));
+    }
+
     /// Twice the area of a triangle as it lies now, along its normal.
     pub(super) fn normal(&self, triangle: u32) -> DVec3 {
         let [a, b, c] = self.corners(triangle);

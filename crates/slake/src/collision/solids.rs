@@ -45,12 +45,8 @@ impl Proxy {
 
     /// The nearest point of the triangles that a `point` is behind.
     fn nearest_exit(&self, point: DVec3) -> Option<Nearest> {
-        let (mut best, local) = (None::<Nearest>, (point - self.origin).as_vec3a());
-        let to_box = |node: usize| {
-            let Aabb { low, high } = self.tree.bounds[node].at;
-            local.distance(local.clamp(low, high)).into()
-        };
-        self.tree.bvh.nearest(to_box, |leaf, _| {
+        let mut best = None::<Nearest>;
+        self.search_nearest(point, |leaf| {
             for triangle in self.solid_triangles(leaf) {
                 let corners = self.corners(triangle);
                 if self.normal(triangle).dot(point - corners[0]) <= 0.0 {
