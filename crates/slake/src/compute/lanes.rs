@@ -35,6 +35,10 @@ pub(crate) trait Lanes: Copy {
     fn scatter_add(self, value: V3<Self::Real>, table: &mut Table, slots: &[Slot; LANES], lane: usize);
     fn load_points(self, points: &[Vec4; LANES], lane: usize) -> V3<Self::Real>;
     fn store_points(self, value: V3<Self::Real>, points: &mut [Vec4; LANES], lane: usize);
+    /// Two whole points side by side, for work that treats every coordinate alike.
+    fn gather_two(self, table: &Table, slots: &[Slot; 2], lane: usize) -> Self::Real;
+    /// For each of the four numbers in a half of a `row`, that number in all the lanes of its half.
+    fn spread(self, row: &Row, lane: usize) -> [Self::Real; 4];
 
     /// Asks for `item` to be brought into the cache, if there is one. A large mesh otherwise waits on memory.
     #[inline(always)]
@@ -163,6 +167,16 @@ impl Lanes for One {
     #[inline(always)]
     fn store_points(self, value: V3<f32>, points: &mut [Vec4; LANES], lane: usize) {
         points[lane] = Vec4::new(value.x, value.y, value.z, 0.0);
+    }
+
+    #[inline(always)]
+    fn gather_two(self, table: &Table, slots: &[Slot; 2], lane: usize) -> f32 {
+        table.get(slots[lane / 4])[lane % 4]
+    }
+
+    #[inline(always)]
+    fn spread(self, row: &Row, lane: usize) -> [f32; 4] {
+        row.0.as_chunks().0[lane / 4]
     }
 }
 
@@ -312,5 +326,15 @@ impl<S: Simd> Lanes for Eight<S> {
         for (point, value) in points.iter_mut().zip(self.points(value)) {
             *point = Vec4::from_array(value.into());
         }
+    }
+
+    #[inline(always)]
+    fn gather_two(self, table: &Table, slots: &[Slot; 2], _: usize) -> f32x8<S> {
+        self.join(table.get(slots[0]), table.get(slots[1]))
+    }
+
+    #[inline(always)]
+    fn spread(self, row: &Row, lane: usize) -> [f32x8<S>; 4] {
+        self.transpose([self.load(row, lane); 4])
     }
 }

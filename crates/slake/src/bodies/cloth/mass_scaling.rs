@@ -23,7 +23,7 @@ use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::kernels::{Corners, locate};
-use crate::compute::{Slot, Table};
+use crate::compute::{LANES, Lanes, Row, Slot, Table};
 use crate::dynamics::Substep;
 use crate::particles::{Ghosts, Particles, PatchIndex, Points};
 
@@ -111,15 +111,19 @@ impl MassScaling {
     }
 }
 
-/// One vertex's row of the Laplacian.
+/// The rows of the Laplacian for two particles that follow each other. A vector register holds both their points.
 #[derive(Clone, Copy, Default)]
-struct LaplacianRow {
-    neighbours: [Slot; ROW],
-    /// Theirs and their sum, over its mass, in 1/s².
-    weights: [f32; ROW],
-    total: f32,
-    /// In 1/kg. Zero if it is pinned, which smoothing takes for an endless mass.
-    inverse_mass: f32,
+struct RowPair {
+    /// Those of the neighbours and then their sum, over the particle's mass, in 1/s². Each half of a `Row` has four.
+    weights: [Row; 2],
+    neighbours: [[Slot; 2]; ROW],
+}
+
+impl RowPair {
+    /// The first particle is `half` 0. The sum is the `entry` after the last.
+    fn weight(&mut self, half: usize, entry: usize) -> &mut f32 {
+        &mut self.weights[entry / 4].0[4 * half + entry % 4]
+    }
 }
 
 /// What one patch needs to smooth its accelerations.
@@ -127,14 +131,16 @@ struct LaplacianRow {
 pub(super) struct Smoother {
     /// For each seat, what its sides add to the Laplacian, in N/m.
     pub sides: Vec<[f32; 3]>,
-    /// One for each particle. There are none while they are out of date.
-    rows: Vec<LaplacianRow>,
+    rows: Vec<RowPair>,
+    /// Of each particle, in 1/kg. Zero if it is pinned, which smoothing takes for an endless mass. There are none while
+    /// the rows are out of date.
+    inverse_masses: Vec<f32>,
     /// The particle, neighbour and weight over mass of each entry that its row has no room for, in order.
     overflow: Vec<(usize, Slot, f32)>,
     /// The ghosts that those read, each with its slot.
     ghosts: Vec<(usize, PatchIndex)>,
     /// Before they are smoothed, in m/s².
-    accelerations: Vec<Vec4>,
+    accelerations: Vec<Points>,
     /// Before the solver has acted, and later before the built-in shapes do. In m/s.
     velocities: Vec<Vec4>,
     /// The mean of what the built-in shapes have lately done to each particle, in m/s². Empty if none is near.
@@ -151,17 +157,20 @@ impl Smoother {
     }
 
     pub fn forget_rows(&mut self) {
-        self.rows.clear();
+        self.inverse_masses.clear();
     }
 
     /// Gathers the rows of particles with these `inverse_masses` in 1/kg, if they are out of date.
     pub fn renew(&mut self, corners: &[Corners], ghosts: &Ghosts, inverse_masses: impl ExactSizeIterator<Item = f32>) {
-        if self.rows.len() == inverse_masses.len() {
+        let count = inverse_masses.len();
+        if self.inverse_masses.len() == count {
             return;
         }
-        self.rows.splice(.., inverse_masses.map(|inverse_mass| LaplacianRow { inverse_mass, ..Default::default() }));
+        self.inverse_masses.splice(.., inverse_masses);
+        self.rows.splice(.., std::iter::repeat_n(RowPair::default(), count.div_ceil(2)));
+        self.accelerations.resize(count.div_ceil(LANES), Points::default());
         _ = (self.overflow.drain(..), self.ghosts.drain(..));
-        let mut lengths = vec![0; self.rows.len()];
+        let mut lengths = vec![0; count];
         for (seat, weights) in self.sides.iter().enumerate() {
             let (block, half, lane) = locate(seat);
             let slots = [half, 1 - half, 2 + half].map(|corner| corners[block][corner][lane]);
@@ -169,17 +178,16 @@ impl Smoother {
                 for [own, other] in
                     [[side, (side + 1) % 3], [(side + 1) % 3, side]].map(|ends| ends.map(|it| slots[it]))
                 {
-                    let Some((row, length)) = self.rows.get_mut(own.index()).zip(lengths.get_mut(own.index())) else {
-                        continue;
-                    };
-                    let entry = row.neighbours[..*length].iter().position(|&it| it == other).unwrap_or(*length);
-                    let weight = weight * row.inverse_mass;
-                    row.total += weight;
+                    let Some(length) = lengths.get_mut(own.index()) else { continue };
+                    let (rows, half) = (&mut self.rows[own.index() / 2], own.index() % 2);
+                    let entry = rows.neighbours[..*length].iter().position(|it| it[half] == other).unwrap_or(*length);
+                    let weight = weight * self.inverse_masses[own.index()];
+                    *rows.weight(half, ROW) += weight;
                     let ghost = other.index().checked_sub(ghosts.first).map(|index| ghosts.homes[index]);
                     self.ghosts.extend(ghost.map(|home| (other.index(), home)));
                     if entry < ROW {
-                        (row.neighbours[entry], *length) = (other, (entry + 1).max(*length));
-                        row.weights[entry] += weight;
+                        (rows.neighbours[entry][half], *length) = (other, (entry + 1).max(*length));
+                        *rows.weight(half, entry) += weight;
                     } else {
                         self.overflow.push((own.index(), other, weight));
                     }
@@ -195,23 +203,23 @@ impl Smoother {
     /// Takes the `forces` of a `step` in N, before the solver acts.
     pub fn take_forces(&mut self, particles: &Particles, forces: &[Vec4], step: &Substep) {
         let (causes, gravity) = (forces.iter().zip(particles.inverse_masses()), step.gravity.extend(0.0));
-        self.accelerations.clear();
-        self.accelerations.extend(causes.map(|(force, &inverse_mass)| force * inverse_mass + gravity));
+        let accelerations = cast_slice_mut::<_, Vec4>(&mut self.accelerations);
+        for (acceleration, (force, &inverse_mass)) in accelerations.iter_mut().zip(causes) {
+            *acceleration = force * inverse_mass + gravity;
+        }
         self.reactions.resize(if step.shapes.is_empty() { 0 } else { particles.len() }, Vec4::ZERO);
-        self.accelerations
-            .iter_mut()
-            .zip(&self.reactions)
-            .for_each(|(acceleration, reaction)| *acceleration += reaction);
+        accelerations.iter_mut().zip(&self.reactions).for_each(|(acceleration, reaction)| *acceleration += reaction);
         self.watch(particles);
     }
 
     /// Takes back what the solver has done to the free particles, as an acceleration over `dt` seconds. Then writes the
     /// `first` iterate with its `factor`.
     pub fn begin(&mut self, particles: &mut Particles, dt: f32, factor: f32, first: &mut [Points]) {
-        let velocities = particles.phase().1.iter_mut().zip(&self.velocities).zip(&self.rows);
-        let results = self.accelerations.iter_mut().zip(cast_slice_mut::<_, Vec4>(first));
-        for (((velocity, &before), row), (acceleration, first)) in velocities.zip(results) {
-            if row.inverse_mass > 0.0 {
+        let velocities = particles.phase().1.iter_mut().zip(&self.velocities).zip(&self.inverse_masses);
+        let accelerations = cast_slice_mut::<_, Vec4>(&mut self.accelerations).iter_mut();
+        let results = accelerations.zip(cast_slice_mut::<_, Vec4>(first));
+        for (((velocity, &before), &inverse_mass), (acceleration, first)) in velocities.zip(results) {
+            if inverse_mass > 0.0 {
                 *acceleration += (std::mem::replace(velocity, before) - before) * dt.recip();
             } else {
                 *acceleration = Vec4::ZERO;
@@ -229,15 +237,23 @@ impl Smoother {
 
     /// Writes the next iterate over the one before the `last`.
     #[inline(always)]
-    pub fn smooth(&self, Pass([before, own, given, spread]): Pass, last: &Table, next: &mut [Points]) {
-        let (next, at) = (cast_slice_mut::<_, Vec4>(next), |slot| Vec4::from_slice(last.get(slot)));
-        for (((row, acceleration), &here), next) in
-            self.rows.iter().zip(&self.accelerations).zip(last.points()).zip(&mut *next)
-        {
-            let pull = |entry: usize| at(row.neighbours[entry]) * row.weights[entry];
-            let pulls = (pull(0) + pull(1) + pull(2)) + (pull(3) + pull(4) + pull(5));
-            *next = *next * before + here * own + acceleration * given + (here * row.total - pulls) * spread;
+    pub fn smooth<L: Lanes>(&self, lanes: L, Pass([before, own, given, spread]): Pass, last: &Table, next: &mut [Points]) {
+        let inputs = cast_slice::<_, Row>(&self.accelerations).iter().zip(last.rows());
+        for ((rows, (acceleration, here)), next) in self.rows.iter().zip(inputs).zip(cast_slice_mut::<_, Row>(next)) {
+            for lane in lanes.starts() {
+                let [a, b, c, d] = lanes.spread(&rows.weights[0], lane);
+                let [e, f, total, _] = lanes.spread(&rows.weights[1], lane);
+                let mut pulls = [a, b, c, d, e, f];
+                for (pull, slots) in pulls.iter_mut().zip(&rows.neighbours) {
+                    *pull = lanes.gather_two(last, slots, lane) * *pull;
+                }
+                let pulls = (pulls[0] + pulls[1] + pulls[2]) + (pulls[3] + pulls[4] + pulls[5]);
+                let here = lanes.load(here, lane);
+                let kept = lanes.load(next, lane) * before + here * own + lanes.load(acceleration, lane) * given;
+                lanes.store(kept + (here * total - pulls) * spread, next, lane);
+            }
         }
+        let (next, at) = (cast_slice_mut::<_, Vec4>(next), |slot| Vec4::from_slice(last.get(slot)));
         for &(index, neighbour, weight) in &self.overflow {
             next[index] -= at(neighbour) * (weight * spread);
         }
@@ -250,8 +266,8 @@ impl Smoother {
         for (force, (smoothed, inverse_mass)) in forces.iter_mut().zip(inputs) {
             *force = (smoothed - gravity.extend(0.0)) * inverse_mass.recip();
         }
-        let reactions = forces.iter_mut().zip(&self.reactions).zip(&self.rows).filter(|it| it.1.inverse_mass > 0.0);
-        reactions.for_each(|((force, reaction), row)| *force -= reaction * row.inverse_mass.recip());
+        let reactions = forces.iter_mut().zip(&self.reactions).zip(&self.inverse_masses).filter(|it| *it.1 > 0.0);
+        reactions.for_each(|((force, reaction), inverse_mass)| *force -= reaction * inverse_mass.recip());
     }
 
     /// Notes the velocities, so that it can tell what is done to them.

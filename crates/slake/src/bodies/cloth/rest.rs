@@ -138,7 +138,7 @@ impl MaterialFrame {
         // The deformation from rest, which is upper triangular in this frame.
         let start = DVec3::new((length * a).max(LEAST_EXTENT), length * b + run * d, (height * d).max(LEAST_EXTENT));
         let [xx, xy, yy] = DVec3::new(1.0, 0.0, 1.0).lerp(start, share).into();
-        let least_stretch = ((xx + yy).hypot(xy) - (xx - yy).hypot(xy)) / 2.0;
+        let least_stretch = (DVec2::new(xx + yy, xy).length() - DVec2::new(xx - yy, xy).length()) / 2.0;
         ([a / xx, (b - a * xy / xx) / yy, d / yy], least_stretch.min(1.0).powi(2))
     }
 

@@ -278,7 +278,7 @@ impl Kernel for FastForces<'_> {
     }
 }
 
-/// One pass of mass scaling. It works on whole points, and is a kernel only to get the processor's best instructions.
+/// One pass of mass scaling.
 struct Smooth<'a> {
     patch: &'a Patch,
     pass: Pass,
@@ -288,8 +288,8 @@ struct Smooth<'a> {
 
 impl Kernel for Smooth<'_> {
     #[inline(always)]
-    fn run<L: Lanes>(self, _: L) {
-        self.patch.smoother.smooth(self.pass, self.last, self.next);
+    fn run<L: Lanes>(self, lanes: L) {
+        self.patch.smoother.smooth(lanes, self.pass, self.last, self.next);
     }
 }
 
