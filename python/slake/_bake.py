@@ -31,6 +31,7 @@ def bake(
     preview: bool = True,
     threads: int | None = None,
     resume: bool = False,
+    from_frame: int | None = None,
     force: bool = False,
     progress: Callable[[Progress], object] | None = None,
 ) -> dict[str, Any]:
@@ -45,7 +46,8 @@ def bake(
         formats: Such as `["usd", "ply"]`; an empty list for none. By default USD, or those of the resumed bake.
         preview: Whether to draw `preview.gif` and `preview.png`.
         threads: One for each core by default. The result is the same with any number.
-        resume: Goes on with the bake in the folder, or starts one if there is none.
+        resume: Goes on with the bake in the folder, to the scene's `duration`, or starts one if there is none.
+        from_frame: With `resume`, keeps the frames up to this one, and replaces the rest by those of `scene`.
         force: Replaces the bake in the folder.
         progress: Is called on the caller's thread after each frame and picture.
 
@@ -54,11 +56,14 @@ def bake(
         RunError: If the simulation breaks down, or a file cannot be written.
     """
     check_callback(progress, "progress")
+    if from_frame is not None and (isinstance(from_frame, bool) or from_frame not in range(2**32)):
+        raise InputError(f"from_frame: expected a whole number from 0 on, found {from_frame!r}")
     request = {
         "formats": None if formats is None else format_names(formats),
         "preview": flag(preview, "preview"),
         "threads": thread_count(threads),
         "resume": flag(resume, "resume"),
+        "from_frame": from_frame,
         "force": flag(force, "force"),
         "keep_state": False,
     }

@@ -7,6 +7,7 @@
 //! This crate serves the `slake` command, and promises no stable API.
 
 mod bake;
+mod checkpoints;
 mod examples;
 mod forms;
 pub mod manual;

@@ -21,6 +21,9 @@ pub fn inspect(path: &Path, as_json: bool) -> Result<(), Failure> {
     if !may_be_sequence {
         path.metadata().map_err(|error| Failure::bad_input(slake_bake::unreadable(path, &error)))?;
     }
+    if slake_io::is_drawing(path) {
+        return crate::inspect_drawing::inspect(path, as_json);
+    }
     let file = slake_io::read_mesh_with_notes(path).map_err(Failure::bad_input)?;
     file.warnings.iter().for_each(|warning| note(format!("warning: {warning}")));
     let findings = Findings::of(&file);

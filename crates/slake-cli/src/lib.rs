@@ -4,6 +4,7 @@
 
 mod console;
 mod inspect;
+mod inspect_drawing;
 mod new;
 mod progress;
 mod run;

@@ -31,9 +31,12 @@ pub struct Arguments {
     /// Leaves out preview.gif and preview.png
     #[arg(long)]
     no_preview: bool,
-    /// Goes on with a bake that was stopped
+    /// Goes on with a bake that was stopped, or whose scene now has a longer duration
     #[arg(long, conflicts_with = "force")]
     resume: bool,
+    /// With --resume: keeps the frames up to this one, and replaces the rest by those of the scene as it now is
+    #[arg(long, value_name = "FRAME", requires = "resume")]
+    from_frame: Option<u32>,
     /// Replaces a bake that is in the folder; other files there are left alone
     #[arg(long)]
     force: bool,
@@ -73,7 +76,7 @@ impl Arguments {
             formats: (!self.format.is_empty()).then(|| self.format.iter().flatten().copied().collect()),
             preview: !self.no_preview,
             existing: match (self.resume, self.force) {
-                (true, _) => Existing::Resume,
+                (true, _) => self.from_frame.map_or(Existing::Resume, Existing::ResumeFrom),
                 (_, true) => Existing::Replace,
                 _ => Existing::Keep,
             },

@@ -19,6 +19,7 @@ mod repair;
 mod select;
 pub mod shapes;
 pub mod solid;
+mod solidify;
 mod stains;
 mod straighten;
 mod strip_tests;

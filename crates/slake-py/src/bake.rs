@@ -47,6 +47,7 @@ pub struct BakeRequest {
     preview: bool,
     threads: Option<NonZeroUsize>,
     resume: bool,
+    from_frame: Option<u32>,
     force: bool,
     keep_state: bool,
 }
@@ -63,7 +64,8 @@ pub fn bake(
 ) -> PyResult<Option<Vec<u8>>> {
     let existing = match (request.resume, request.force) {
         (true, true) => return Err(bad_input("`resume` cannot be used with `force`")),
-        (true, false) => Existing::Resume,
+        (true, false) => request.from_frame.map_or(Existing::Resume, Existing::ResumeFrom),
+        _ if request.from_frame.is_some() => return Err(bad_input("`from_frame` needs `resume`")),
         (false, true) => Existing::Replace,
         (false, false) => Existing::Keep,
     };

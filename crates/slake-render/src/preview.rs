@@ -108,7 +108,10 @@ impl Preview {
         let Settings { size, camera, fps, .. } = self.settings;
         let kept = self.kept_frames(last_frame);
         let last = kept[kept.len() - 1];
-        let shown: Vec<u32> = kept.iter().copied().filter(|&f| f.is_multiple_of(self.stride) || f == last).collect();
+        // A bake that has been lengthened kept its first frames at another stride.
+        let wanted = (0..=last).step_by(self.stride as usize).chain([last]);
+        let mut shown: Vec<u32> = wanted.map(|frame| kept[nearest(&kept, frame)]).collect();
+        shown.dedup();
         let mut tiled: Vec<u32> = contact_sheet::frames(last).map(|frame| kept[nearest(&kept, frame)]).collect();
         tiled.dedup();
         let total = tiled.len() + shown.len();
@@ -150,13 +153,18 @@ impl Preview {
         animation.finish()
     }
 
-    /// The wanted frames that the spool holds, ascending; or just frame 0, if it holds none.
+    /// Drops what was recorded after the `last` frame, which is to be baked anew.
+    ///
+    /// # Errors
+    /// If the spool cannot be changed.
+    pub fn forget_after(&self, last: u32) -> io::Result<()> {
+        self.spool.forget_after(last)
+    }
+
+    /// The frames that the spool holds, ascending; or just frame 0, if it holds none.
     fn kept_frames(&self, last_frame: u32) -> Vec<u32> {
-        let strided = (0..=self.settings.frames).step_by(self.stride as usize);
-        let mut kept: Vec<u32> = strided.chain(contact_sheet::frames(self.settings.frames)).collect();
-        kept.retain(|&frame| frame <= last_frame && self.spool.holds(frame));
-        kept.sort_unstable();
-        kept.dedup();
+        let mut kept = self.spool.frames();
+        kept.retain(|&frame| frame <= last_frame);
         if kept.is_empty() { vec![0] } else { kept }
     }
 

@@ -1,11 +1,11 @@
-//! Frames kept on disk until the bake ends.
+//! Frames kept on disk, to be drawn when the bake ends.
 //!
 //! Each array is a file named after the hash of its bytes, so whatever stays the same from frame to frame (faces, UVs,
 //! textures, props at rest) is stored once. A frame is a short file of those names. Every file is written under a
 //! temporary name and then renamed, and a frame is written after its arrays, so it is there whole or not at all.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     fs, io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
@@ -43,6 +43,34 @@ impl Spool {
 
     pub fn holds(&self, frame: u32) -> bool {
         self.frame_path(frame).is_file()
+    }
+
+    /// Those that it holds, ascending.
+    pub fn frames(&self) -> Vec<u32> {
+        let mut frames = Vec::from_iter(self.files().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".frame")?.parse().ok()));
+        frames.sort_unstable();
+        frames
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        self.folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// Removes the frames after the `last`, and the arrays that only those have.
+    pub fn forget_after(&self, last: u32) -> io::Result<()> {
+        let (kept, later): (Vec<_>, Vec<_>) = self.frames().into_iter().partition(|&frame| frame <= last);
+        if later.is_empty() {
+            return Ok(());
+        }
+        later.into_iter().try_for_each(|frame| fs::remove_file(self.frame_path(frame)))?;
+        // Each key of a frame is somewhere in its few bytes, so those need no parsing.
+        let mut used = HashSet::new();
+        for frame in kept {
+            let bytes = fs::read(self.frame_path(frame))?;
+            used.extend(bytes.windows(size_of::<Key>()).map(bytemuck::pod_read_unaligned::<Key>));
+        }
+        let key = |path: &Path| Key::from_str_radix(path.file_name()?.to_str()?.strip_suffix(".array")?, 16).ok();
+        self.files().filter(|path| key(path).is_some_and(|key| !used.contains(&key))).try_for_each(fs::remove_file)
     }
 
     pub fn write(&mut self, frame: u32, snapshot: &Snapshot) -> io::Result<()> {

@@ -89,7 +89,7 @@ impl Capture {
             let cage = world.cage(name).expect("every other body is soft");
             let model = match before.skin {
                 Some(_) if !may_look_different => before.clone(),
-                _ if scene.soft[index].keep_topology => self.model(surface(), before),
+                _ if scene.soft[index].keep_topology || cage.is_animated() => self.model(surface(), before),
                 _ => self.skinned(surface(), cage, before),
             };
             (Role::Soft, format!("soft.{index}"), self.caged(model, (name, cage), before))
@@ -145,6 +145,8 @@ impl Capture {
             colors: self.share(&surface.colors, &before.colors),
             marks: self.share(&Stains::values(&surface), &before.marks),
             tension: self.share(field("tension"), &before.tension),
+            strain: self.share(field("strain"), &before.strain),
+            contact_pressure: self.share(field("contact_pressure"), &before.contact_pressure),
             moisture: self.share(moisture, &before.moisture),
             gloss: self.share(field("gloss"), &before.gloss),
             materials: self.share_materials(surface.materials, &before.materials),

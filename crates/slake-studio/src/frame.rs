@@ -74,6 +74,9 @@ pub struct Model {
     pub marks: Arc<[StainValues]>,
     /// In N/m.
     pub tension: Arc<[f32]>,
+    /// Of a cloth that has a fit map. The second is in Pa.
+    pub strain: Arc<[f32]>,
+    pub contact_pressure: Arc<[f32]>,
     /// From 0 to 1: clay's moisture, or cloth's saturation.
     pub moisture: Arc<[f32]>,
     /// From 0 to 1: that of the selected control point, over its greatest.

@@ -18,6 +18,10 @@ pub enum Switch {
     Pins,
     /// How hard cloth is pulled
     Tension,
+    /// How far cloth with `fit_map` is stretched
+    Strain,
+    /// How hard cloth with `fit_map` presses on colliders
+    Pressure,
     /// How wet clay and cloth are
     Moisture,
     /// The edges of a soft body's lattice
@@ -38,17 +42,27 @@ pub enum Switch {
 
 impl Switch {
     /// Those that colour the skin. One is on at a time.
-    pub const MAPS: [Self; 3] = [Self::Tension, Self::Moisture, Self::Influence];
+    pub const MAPS: [Self; 5] = [Self::Tension, Self::Strain, Self::Pressure, Self::Moisture, Self::Influence];
 
     /// The bodies of which a scene needs one, for this to show anything.
     pub fn roles(self) -> &'static [Role] {
         match self {
             Self::Cartoon | Self::Wireframe | Self::NoMesh => &[Role::Cloth, Role::Soft, Role::Clay],
             Self::Pins => &[Role::Cloth, Role::Soft],
-            Self::Tension => &[Role::Cloth],
+            Self::Tension | Self::Strain | Self::Pressure => &[Role::Cloth],
             Self::Moisture => &[Role::Cloth, Role::Clay],
             Self::Springs | Self::ControlPoints | Self::Influence | Self::Axes => &[Role::Soft],
             Self::MassField | Self::GlobalMesh | Self::Section => &[Role::Clay],
+        }
+    }
+
+    /// The ends of its scale in SI units, if it is a map whose scale is logarithmic.
+    pub fn scale(self) -> Option<[f32; 2]> {
+        match self {
+            Self::Tension => Some([0.1, 1000.0]),
+            Self::Strain => Some([0.002, 0.2]),
+            Self::Pressure => Some([1.0, 10_000.0]),
+            _ => None,
         }
     }
 }
@@ -74,9 +88,6 @@ impl ViewOptions {
         Switch::MAPS.into_iter().find(|&map| self.has(map))
     }
 }
-
-/// The ends of the tension map's logarithmic scale, in N/m.
-pub const TENSIONS: [f32; 2] = [0.1, 1000.0];
 
 /// Five colours in linear RGB, from the least value to the greatest. Their lightness runs one way, so they can be read
 /// without colour vision.

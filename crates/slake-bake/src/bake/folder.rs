@@ -1,17 +1,17 @@
 //! A bake's folder: who may write there, and finding and removing a bake's files in it.
 //!
-//! `.slake/` in it holds a lock, which the system lifts when its process ends in any way, and the manifest. Until the
-//! bake is complete, it also holds the checkpoint and the spools.
+//! `.slake/` in it holds a lock, which the system lifts when its process ends in any way, the manifest, and all that it
+//! takes to go on: the checkpoints, a copy of the scene, and the spools.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use slake_io::write_whole;
+use slake_io::{Format, write_whole};
 
 use super::{BakeError, Manifest};
+use crate::checkpoints::{Checkpoints, WORK};
 
-const WORK: &str = ".slake";
 const LOCK: &str = "lock";
 const MANIFEST: &str = "manifest.json";
 
@@ -62,13 +62,23 @@ impl Folder {
         Ok(())
     }
 
-    /// A file or folder that lasts only until the bake is complete.
+    /// A file or folder that is no result.
     pub fn work(&self, name: &str) -> PathBuf {
         self.path.join(WORK).join(name)
     }
 
-    pub fn checkpoint(&self) -> PathBuf {
-        self.work("checkpoint")
+    pub fn checkpoints(&self) -> Checkpoints {
+        Checkpoints::of(&self.path)
+    }
+
+    /// Whether this is the folder at `path`, however that is spelt.
+    pub fn is(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.path.canonicalize().is_ok_and(|own| own == real))
+    }
+
+    /// That of the USD file, in bytes.
+    pub fn usd_length(&self) -> Option<u64> {
+        self.path.join(Format::Usd.location()).metadata().ok().map(|file| file.len())
     }
 
     /// `None` if it is missing or cannot be understood.
@@ -107,12 +117,13 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes all that only an unfinished bake needs.
+    /// Removes all from which a bake could go on.
     pub fn clear_work(&self) -> io::Result<()> {
         let kept = |entry: &fs::DirEntry| entry.file_name() == LOCK || entry.file_name() == MANIFEST;
         let mut paths: Vec<_> = entries(&self.path.join(WORK)).filter(|it| !kept(it)).map(|it| it.path()).collect();
-        // The checkpoint goes first, so that a kill cannot leave it without its spools.
-        paths.sort_by_key(|path| *path != self.checkpoint());
+        // The checkpoints go first, so that a kill cannot leave one without its spools.
+        let (latest, kept) = (self.checkpoints().latest(), self.checkpoints().kept(0));
+        paths.sort_by_key(|path| *path != latest && !kept.starts_with(path));
         paths.iter().try_for_each(|path| {
             if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.map_err(about(path))
         })

@@ -32,13 +32,26 @@ pub(super) struct Manifest {
     pub textures: BTreeSet<PathBuf>,
     pub preview: bool,
     pub complete: bool,
+    /// A hash of what the caches take from frame 0 alone.
+    #[serde(default)]
+    pub looks: u64,
+    /// That of the USD file when the bake was completed, in bytes.
+    #[serde(default)]
+    pub usd_length: Option<u64>,
 }
 
 impl Manifest {
     pub fn new(file: &SceneFile, bodies: &[Surface], formats: &[Format], preview: bool) -> Self {
         let formats = Format::ALL.into_iter().filter(|format| formats.contains(format));
         let textures = formats.clone().flat_map(|format| bodies.iter().flat_map(move |body| format.textures(body)));
+        let look = |body: &Surface| {
+            let colors = Vec::from_iter(body.materials.iter().map(|material| material.color));
+            let counts = (!body.is_remeshed).then_some([body.positions.len(), body.triangles.len()]);
+            format!("{} {colors:?} {counts:?}", body.name)
+        };
         Self {
+            looks: xxhash_rust::xxh3::xxh3_64(String::from_iter(bodies.iter().map(look)).as_bytes()),
+            usd_length: None,
             version: VERSION,
             fingerprint: file.fingerprint.clone(),
             bodies: bodies.iter().map(|body| body.name.clone()).collect(),

@@ -3,13 +3,13 @@
 //! A bake saves a checkpoint every few seconds. Nothing written before a checkpoint is ever changed, and the world
 //! repeats to the bit, so going on from one gives the very files that an unbroken run would have.
 
-mod checkpoint;
 mod folder;
 mod manifest;
 mod open;
 mod outputs;
 mod plan;
 mod report;
+mod resume;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -33,6 +33,8 @@ pub struct Bake<'a> {
     /// `None` if the bake is already complete.
     outputs: Option<Outputs>,
     threads: NonZeroUsize,
+    /// The last frame whose checkpoint is kept, if any is.
+    last_kept: Option<u32>,
 }
 
 impl Bake<'_> {

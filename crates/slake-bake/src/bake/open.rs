@@ -1,18 +1,12 @@
-//! Getting a folder ready for a bake: refusing, replacing or resuming what is in it.
+//! Getting a folder ready for a bake: refusing or replacing what is in it.
 
-use std::fmt::Display;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{fs, io};
 
-use slake::Surface;
-use slake::{Options, World};
+use slake::{Surface, World};
 use slake_io::Format;
 
-use super::manifest::{SEQUENCES, frame_of};
-use super::{Bake, BakeError, Existing, Folder, Manifest, Outputs, Plan, checkpoint};
+use super::{Bake, BakeError, Existing, Folder, Manifest, Outputs, Plan};
 use crate::SceneFile;
-
-const START_AGAIN: &str = "use `--force` in place of `--resume` to start again";
 
 impl<'a> Bake<'a> {
     /// Builds the world, and only then touches the folder. The pre-roll can take minutes, so it comes after every
@@ -44,7 +38,15 @@ impl<'a> Bake<'a> {
         }
         drop(bodies);
         let folder = Folder::at(&plan.folder);
-        let mut bake = Self { file, world, folder, manifest, outputs: None, threads: plan.options.threads };
+        if file.start.as_ref().is_some_and(|start| folder.is(start)) {
+            let cause = format!("the scene starts from the bake in {}, which this would replace", folder.path.display());
+            return Err(BakeError::refusal(cause, "choose another `--out`"));
+        } else if let (Existing::ResumeFrom(frame), None) = (plan.existing, folder.manifest()) {
+            let cause = format!("{} holds no bake to take frames 0 to {frame} from", folder.path.display());
+            return Err(BakeError::refusal(cause, "give its folder as `--out`"));
+        }
+        let (outputs, threads, last_kept) = (None, plan.options.threads, None);
+        let mut bake = Self { file, world, folder, manifest, outputs, threads, last_kept };
         // Locking leaves a file, which a refused run must not do to a folder of the user's.
         if !bake.folder.is_used() {
             bake.check_room(None, plan.existing)?;
@@ -52,6 +54,7 @@ impl<'a> Bake<'a> {
         bake.folder.lock()?;
         match (plan.existing, bake.folder.manifest()) {
             (Existing::Resume, Some(old)) => bake.resume(&old, plan, stop),
+            (Existing::ResumeFrom(frame), Some(old)) => bake.go_back(&old, frame, plan, stop),
             (_, old) => bake.check_room(old.as_ref(), plan.existing).and_then(|()| bake.start(old.as_ref(), stop)),
         }
     }
@@ -66,7 +69,7 @@ impl<'a> Bake<'a> {
         let (holds, help) = match old {
             _ if existing == Existing::Replace => return Ok(()),
             Some(old) if old.complete => {
-                ("already holds a bake".to_owned(), "add `--force` to replace it, or choose another `--out`")
+                ("already holds a bake".to_owned(), "add `--force` to replace it, or `--resume` to go on to a longer `duration`; or choose another `--out`")
             }
             Some(_) => {
                 ("holds an unfinished bake".to_owned(), "add `--resume` to go on with it, or `--force` to replace it")
@@ -83,7 +86,7 @@ impl<'a> Bake<'a> {
     }
 
     /// Runs the pre-roll, clears the way, and writes frame 0.
-    fn start(mut self, old: Option<&Manifest>, stop: &AtomicBool) -> Result<Self, BakeError> {
+    pub(super) fn start(mut self, old: Option<&Manifest>, stop: &AtomicBool) -> Result<Self, BakeError> {
         while self.world.step_preroll().map_err(|error| self.file.locate(&error))? {
             if stop.load(Ordering::Relaxed) {
                 return Err(BakeError::StoppedInPreroll);
@@ -97,79 +100,10 @@ impl<'a> Bake<'a> {
         }
         self.folder.remove(self.folder.files_of(&self.manifest))?;
         self.folder.set_manifest(&self.manifest)?;
+        self.file.record_in(&self.folder.path)?;
         let outputs =
             self.outputs.insert(Outputs::open(&self.folder, &self.manifest, &self.world, None, self.threads)?);
         outputs.add_frame(&self.world, 0.0)?;
         Ok(self)
     }
-
-    fn resume(mut self, old: &Manifest, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
-        if old.version != self.manifest.version {
-            return Err(cannot_resume(&self.folder, "it was made by a newer slake", START_AGAIN));
-        } else if let Some(change) = self.manifest.fingerprint.change_since(&old.fingerprint) {
-            return Err(cannot_resume(&self.folder, change, &format!("put it back as it was, or {START_AGAIN}")));
-        } else if plan.formats.is_some() && old.formats != self.manifest.formats {
-            let formats = if old.formats.is_empty() { "none".to_owned() } else { old.formats.join(",") };
-            let cause = format!("it was started with `--format {formats}`");
-            return Err(cannot_resume(&self.folder, cause, &format!("leave `--format` out, or {START_AGAIN}")));
-        }
-        let (preview, frays) = (old.preview && (plan.preview || old.complete), self.manifest.frays.clone());
-        self.manifest = Manifest { preview, frays, ..old.clone() };
-        if old.complete {
-            if let Some(result) = old.results().find(|result| !self.folder.path.join(result).exists()) {
-                return Err(cannot_resume(&self.folder, format!("it is complete, but {result} is gone"), START_AGAIN));
-            }
-            self.check_sequences(old.last_frame)?;
-            self.folder.clear_work()?;
-            return Ok(self);
-        }
-        match fs::read(self.folder.checkpoint()) {
-            Ok(bytes) => self.restore(&bytes, old, plan.options),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.start(Some(old), stop),
-            Err(error) => {
-                Err(cannot_resume(&self.folder, format!("its checkpoint cannot be read: {error}"), START_AGAIN))
-            }
-        }
-    }
-
-    fn restore(mut self, checkpoint: &[u8], old: &Manifest, options: Options) -> Result<Self, BakeError> {
-        let (header, saved) =
-            checkpoint::parse(checkpoint).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
-        // Two worlds at once would double the memory that a bake needs.
-        drop(self.world);
-        self.world = World::restore(self.file.scene.clone(), saved, options)
-            .map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
-        self.check_sequences(self.world.frame())?;
-        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(header), self.threads) {
-            Err(why) if why.kind() == io::ErrorKind::InvalidData => {
-                return Err(cannot_resume(&self.folder, why, START_AGAIN));
-            }
-            opened => Some(opened?),
-        };
-        // What is left of a preview that is no longer wanted.
-        self.folder.remove(self.folder.files_of(old).into_iter().filter(|file| !self.manifest.writes(file)))?;
-        self.folder.set_manifest(&self.manifest)?;
-        Ok(self)
-    }
-
-    /// Refuses to go on from `frame` if earlier ones were deleted, as they may be to make room on a full disk.
-    fn check_sequences(&self, frame: u32) -> Result<(), BakeError> {
-        let sequences = self.manifest.formats().filter(|format| SEQUENCES.contains(format)).count();
-        let expected = sequences * self.manifest.bodies.len() * (frame as usize + 1);
-        let files = self.folder.files_of(&Manifest { frays: Vec::new(), ..self.manifest.clone() });
-        let files = files.iter().filter(|file| !file.starts_with(Format::Maps.location()));
-        match files.filter(|file| frame_of(file).is_some_and(|its| its <= frame)).count() {
-            found if found < expected => {
-                let cause = format!("only {found} of the {expected} files of frames 0 to {frame} are left");
-                Err(cannot_resume(&self.folder, cause, &format!("put the others back, or {START_AGAIN}")))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-fn cannot_resume(folder: &Folder, cause: impl Display, help: &str) -> BakeError {
-    let cause = cause.to_string();
-    let cause = cause.trim_start_matches("cannot resume: ");
-    BakeError::refusal(format!("cannot resume the bake in {}: {cause}", folder.path.display()), help)
 }

@@ -12,11 +12,11 @@ use slake::{Surface, World};
 use slake_io::{Cache, Format, write_whole};
 use slake_render::{Camera, Preview, Settings, Stage};
 
-use super::checkpoint::Header;
 use super::folder::about;
 use super::manifest::{PREVIEWS, REPORT};
 use super::report::Report;
 use super::{Ending, Folder, Manifest};
+use crate::checkpoints::Header;
 
 pub(super) struct Outputs {
     caches: Vec<(Format, Box<dyn Cache>)>,
@@ -47,8 +47,8 @@ impl Outputs {
         let camera = Camera { position: view.camera, target: view.target, fov: view.fov };
         let settings = Settings { size: view.size, camera, fps, frames: scene.frames() };
         let preview_spool = folder.work("preview");
-        let preview = manifest.preview.then(|| Preview::new(&preview_spool, settings));
-        let preview = preview.transpose().map_err(about(&preview_spool))?;
+        let open = || Preview::new(&preview_spool, settings).and_then(|it| it.forget_after(world.frame()).map(|()| it));
+        let preview = manifest.preview.then(open).transpose().map_err(about(&preview_spool))?;
         let report = Report::open(folder.work("report"), length, warnings)?;
         Ok(Self { caches, report, preview, preview_spool, pool: start(threads)? })
     }

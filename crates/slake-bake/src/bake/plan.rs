@@ -15,8 +15,10 @@ pub enum Existing {
     Keep,
     /// Remove what slake wrote, and start again.
     Replace,
-    /// Go on with it.
+    /// Go on with it, to the scene's `duration`.
     Resume,
+    /// Keep it up to this frame, and replace the rest by what the scene makes of that, even if it has changed.
+    ResumeFrom(u32),
 }
 
 /// What to bake, and where.

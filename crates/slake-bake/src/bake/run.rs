@@ -6,13 +6,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use slake::World;
+use slake_io::Format;
 
-use super::{Bake, BakeError, Ending, Manifest, Outcome, Outputs, Progress, checkpoint, outputs};
+use super::{Bake, BakeError, Ending, Manifest, Outcome, Outputs, Progress, outputs};
+use crate::checkpoints::{Checkpoint, Header, Place};
 
 /// The least time between checkpoints.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 /// They are also this many times as far apart as one takes, so that they cost a few percent at most.
 const CHECKPOINT_SPACING: u32 = 30;
+/// Those that are kept are at least so many frames apart. One takes about the room of six frames of USD.
+const KEPT_SPACING: u32 = 24;
 
 impl Bake<'_> {
     /// Bakes to the end, or until the end of the frame or picture in which `stop` is set.
@@ -59,14 +63,15 @@ impl Bake<'_> {
             }
         }
         if ending == Ending::Complete {
-            self.folder.set_manifest(&Manifest { complete: true, ..self.manifest.clone() })?;
-            self.folder.clear_work()?;
+            let usd_length = self.folder.usd_length();
+            self.folder.set_manifest(&Manifest { complete: true, usd_length, ..self.manifest.clone() })?;
+            Format::drop_usd_spool(&self.folder.path)?;
         }
         Ok(self.outcome(ending, last_frame, drawn))
     }
 
     /// Returns why it ended, and the last frame that it wrote.
-    fn simulate<T, E: Display>(
+    pub(super) fn simulate<T, E: Display>(
         &mut self,
         mut step: impl FnMut(&mut World) -> Result<T, E>,
         outputs: &mut Outputs,
@@ -88,9 +93,10 @@ impl Bake<'_> {
                 stop.load(Ordering::Relaxed).then_some(Ending::Interrupted)
             };
             // Building the caches and drawing can fail too, so the last frame is always made safe.
-            if ending.is_some() || Instant::now() > checkpoint_due {
+            if ending.is_some() || self.last_kept.is_none() || Instant::now() > checkpoint_due {
                 let began = Instant::now();
-                checkpoint::write(&self.folder.checkpoint(), &outputs.checkpoint()?, &self.world.save())?;
+                let is_kept = self.last_kept.is_none_or(|last| ending.is_none() && frame >= last + KEPT_SPACING);
+                self.write_checkpoint(outputs.checkpoint()?, is_kept)?;
                 checkpoint_due = Instant::now() + CHECKPOINT_INTERVAL.max(began.elapsed() * CHECKPOINT_SPACING);
             }
             if let Some(ending) = ending {
@@ -102,6 +108,18 @@ impl Bake<'_> {
             }
             outputs.add_frame(&self.world, began.elapsed().as_secs_f64() * 1e3)?;
         }
+    }
+
+    /// Makes the world as it is now the latest checkpoint, and also one that `is_kept`.
+    pub(super) fn write_checkpoint(&mut self, mut header: Header, is_kept: bool) -> io::Result<()> {
+        let (frame, checkpoints) = (self.world.frame(), self.folder.checkpoints());
+        header.place = Some(Place { frame, scene: self.file.fingerprint.scene_name() });
+        let checkpoint = Checkpoint { header, world: self.world.save() };
+        if is_kept {
+            checkpoint.write(&checkpoints.kept(frame))?;
+            self.last_kept = Some(frame);
+        }
+        checkpoint.write(&checkpoints.latest())
     }
 
     fn outcome(&self, ending: Ending, last_frame: u32, preview: bool) -> Outcome {

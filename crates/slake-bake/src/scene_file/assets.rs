@@ -1,18 +1,18 @@
-//! Opens the meshes, images, patterns and fabrics that a scene names, and takes their fingerprint.
+//! Opens the meshes, images, patterns, fabrics and bakes that a scene names, and takes their fingerprint.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use slake::pattern::Pattern;
-use slake::schema::{Files, Value};
+use slake::pattern::PatternFile;
+use slake::schema::{BakedFrames, Files, Value};
 use slake::{Image, Mesh, StripTests};
 use slake_io::MemoryFiles;
 
 use super::fingerprint::LINK_FOLDERS;
 use super::syntax::BACKSLASH_HELP;
-use super::{Diagnostic, Fingerprint, unreadable};
+use super::{Diagnostic, Fingerprint, earlier_bake, unreadable};
 
 pub(super) struct Assets<'a> {
     /// The scene file's.
@@ -27,6 +27,9 @@ pub(super) struct Assets<'a> {
     /// Every file that was read.
     pub inputs: Vec<PathBuf>,
     pub fingerprint: Fingerprint,
+    /// The frame of the bake that the scene starts from, and its folder once that is opened.
+    start_frame: u32,
+    pub start: Option<PathBuf>,
 }
 
 impl<'a> Assets<'a> {
@@ -43,7 +46,13 @@ impl<'a> Assets<'a> {
         let missing = listed.clone().filter(|it| !folder.join(it).is_dir());
         let warnings = missing.map(|it| Diagnostic::new(format!("world.link_folders: {it:?} is no folder"))).collect();
         let link_folders = listed.map(|it| folder.join(it)).chain([folder.to_owned()]).collect();
+        let start_frame = match scene.get("world").and_then(|world| world.get("start")?.get("frame")) {
+            Some(&Value::Number(frame)) => frame as u32,
+            _ => 0,
+        };
         Self {
+            start_frame,
+            start: None,
             folder,
             link_folders,
             memory_files,
@@ -108,10 +117,18 @@ impl Files for Assets<'_> {
         Ok(Arc::clone(&self.images[&path]))
     }
 
-    fn pattern(&mut self, written: &str) -> Result<Pattern, String> {
+    fn pattern(&mut self, written: &str) -> Result<PatternFile, String> {
         let path = self.resolve(written)?;
         let pattern = self.memory_files.read_pattern(&path).map_err(|error| error.to_string())?;
         self.note(written.to_owned(), path).map(|()| pattern)
+    }
+
+    fn bake(&mut self, written: &str) -> Result<BakedFrames, String> {
+        let folder = self.resolve(written)?;
+        let lineage = earlier_bake::lineage(&folder, self.start_frame)?;
+        self.fingerprint.add_file(written.to_owned(), lineage.as_bytes()).map_err(|error| error.to_string())?;
+        self.start = Some(folder.clone());
+        Ok(earlier_bake::frames(folder, lineage, self.folder.to_owned()))
     }
 
     fn fabric(&mut self, written: &str) -> Result<StripTests, String> {

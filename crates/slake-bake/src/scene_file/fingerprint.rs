@@ -14,15 +14,24 @@ pub(super) const LINK_FOLDERS: &str = "link_folders";
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
     scene: String,
+    /// The same without `world.duration`, which no frame depends on. The first release did not record it.
+    #[serde(default)]
+    timeless: Option<String>,
     /// By names that do not depend on where the scene's folder is.
     files: BTreeMap<String, String>,
 }
 
 impl Fingerprint {
     pub(super) fn of(scene: &Value) -> Self {
-        let mut hash = Xxh3::new();
-        feed(&mut hash, scene);
-        Self { scene: digits(&hash), files: BTreeMap::new() }
+        let mut timeless = scene.clone();
+        if let Value::Table(tables) = &mut timeless {
+            tables.retain_mut(|(name, table)| {
+                let (Value::Table(keys), "world") = (table, name.as_str()) else { return true };
+                keys.retain(|(key, _)| key != "duration" && key != LINK_FOLDERS);
+                !keys.is_empty()
+            });
+        }
+        Self { scene: hash_of(scene), timeless: Some(hash_of(&timeless)), files: BTreeMap::new() }
     }
 
     pub(super) fn add_file(&mut self, name: String, mut file: impl Read) -> io::Result<()> {
@@ -34,20 +43,35 @@ impl Fingerprint {
         Ok(())
     }
 
-    /// All of it in one word.
-    pub(super) fn digest(&self) -> String {
+    fn with_files(&self, scene: &str) -> String {
         let files = self.files.iter().map(|(name, digits)| (name.clone(), Value::Text(digits.clone())));
-        Self::of(&Value::List(vec![Value::Text(self.scene.clone()), Value::Table(files.collect())])).scene
+        hash_of(&Value::List(vec![scene.into(), Value::Table(files.collect())]))
     }
 
-    /// The first difference, in words.
+    /// All of it in one word.
+    pub(super) fn digest(&self) -> String {
+        self.with_files(&self.scene)
+    }
+
+    /// What a bake calls its scene, however long that runs.
+    pub fn scene_name(&self) -> String {
+        self.with_files(self.timeless.as_ref().unwrap_or(&self.scene))
+    }
+
+    /// The first difference that would change a frame, in words.
     pub fn change_since(&self, old: &Self) -> Option<String> {
-        if self.scene != old.scene {
+        if self.scene != old.scene && self.timeless != old.timeless {
             return Some("a value in the scene or a `--set` has changed".to_owned());
         }
         let changed = self.files.keys().chain(old.files.keys()).find(|it| self.files.get(*it) != old.files.get(*it));
         changed.map(|name| format!("{name} has changed"))
     }
+}
+
+fn hash_of(value: &Value) -> String {
+    let mut hash = Xxh3::new();
+    feed(&mut hash, value);
+    digits(&hash)
 }
 
 fn digits(hash: &Xxh3) -> String {

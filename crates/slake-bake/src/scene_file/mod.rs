@@ -3,10 +3,12 @@
 mod assets;
 mod diagnostic;
 mod document;
+mod earlier_bake;
 mod fingerprint;
 mod locate;
 mod missing;
 mod overrides;
+mod record;
 mod syntax;
 
 use std::cell::LazyCell;
@@ -34,11 +36,16 @@ pub struct SceneFile {
     pub scene: Scene,
     pub(crate) fingerprint: Fingerprint,
     pub(crate) inputs: Vec<PathBuf>,
+    /// The folder of the bake that it starts from.
+    pub(crate) start: Option<PathBuf>,
     /// What the readers of those had to say.
     warnings: Vec<Diagnostic>,
     path: PathBuf,
     text: String,
     overrides: Vec<Override>,
+    /// Those as they were given, and the inputs that are not on the disk.
+    override_words: Vec<String>,
+    memory_files: MemoryFiles,
     is_generated: bool,
 }
 
@@ -98,9 +105,10 @@ impl SceneFile {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
         let schema = LazyCell::new(Scene::schema);
+        let override_words = overrides.to_vec();
         let overrides = overrides.iter().map(|word| Override::apply(word, &mut value, &schema));
         let overrides = overrides.collect::<Result<_, _>>()?;
-        let file = Self { path: path.into(), text, overrides, is_generated, ..Self::default() };
+        let file = Self { path: path.into(), text, overrides, override_words, is_generated, ..Self::default() };
         let mut assets = Assets::new(path.parent().unwrap_or(Path::new("")), memory_files, &value);
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
@@ -111,7 +119,9 @@ impl SceneFile {
             let name = if is_generated { "the scene".to_owned() } else { path.display().to_string() };
             return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));
         }
-        Ok(Self { scene, fingerprint: assets.fingerprint, inputs: assets.inputs, warnings: assets.warnings, ..file })
+        let Assets { fingerprint, inputs, start, warnings, .. } = assets;
+        let used = inputs.iter().filter_map(|input| Some((input.clone(), memory_files.0.get(input)?.clone())));
+        Ok(Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file })
     }
 
     /// The meshes, materials and images that were read for it.

@@ -1,12 +1,29 @@
 //! A sewing pattern: flat panels, where each is held round the body, and which of their edges are sewn together.
 
+mod drawing;
 mod outline;
 #[cfg(test)]
 mod tests;
 mod triangulate;
 
+pub use drawing::{Cutting, Drawing, EdgeSpan, Outline};
 use glam::{DAffine3, DVec2};
 pub use triangulate::CutPanels;
+
+/// What a pattern's file holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PatternFile {
+    /// Panels with their places and seams.
+    Garment(Pattern),
+    /// Only their outlines.
+    Drawing(Drawing),
+}
+
+impl Default for PatternFile {
+    fn default() -> Self {
+        Self::Garment(Pattern::default())
+    }
+}
 
 /// The panels of a garment, and its seams.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,8 +46,10 @@ pub struct Panel {
 }
 
 /// A part of an outline.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Edge {
+    /// What messages call it. The parts of an edge that has several seams share one.
+    pub number: usize,
     /// In m.
     pub start: DVec2,
     /// How it gets to the start of the next.
@@ -38,7 +57,7 @@ pub struct Edge {
 }
 
 /// The shape of an edge. Control points are in m.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Course {
     /// A line.
     Straight,
@@ -48,6 +67,8 @@ pub enum Course {
     Cubic(DVec2, DVec2),
     /// An arc of a circle that turns anticlockwise by so many rad.
     Arc(f64),
+    /// Lines through these points.
+    Polyline(Vec<DVec2>),
 }
 
 /// Two edges that are sewn together. If one is longer, it is gathered.
@@ -63,7 +84,8 @@ impl Pattern {
     /// An edge, in words.
     #[must_use]
     pub fn describe(&self, [panel, edge]: [usize; 2]) -> String {
-        format!("edge {edge} of panel {:?}", self.panels[panel].name)
+        let Panel { name, outline, .. } = &self.panels[panel];
+        format!("edge {} of panel {name:?}", outline.get(edge).map_or(edge, |it| it.number))
     }
 
     /// Checks that each seam joins two edges that exist, and are in no other.

@@ -16,37 +16,44 @@ pub(super) struct MeasuredEdge {
 }
 
 impl Course {
-    /// At the parameter `t`, which goes from 0 at `start` to 1 at `end`.
-    fn at(self, [start, end]: [DVec2; 2], t: f64) -> DVec2 {
-        let quadratic = |a: DVec2, b: DVec2, c: DVec2| a.lerp(b, t).lerp(b.lerp(c, t), t);
-        match self {
-            Self::Straight => start.lerp(end, t),
-            Self::Quadratic(control) => quadratic(start, control, end),
-            Self::Cubic(first, second) => quadratic(start, first, second).lerp(quadratic(first, second, end), t),
-            Self::Arc(angle) => {
+    /// As a fine polyline from `start` to `end`.
+    #[must_use]
+    pub fn points(&self, [start, end]: [DVec2; 2]) -> Vec<DVec2> {
+        let curve = |at: &dyn Fn(f64) -> DVec2| (0..=CHORDS).map(|step| at(f64::from(step) / f64::from(CHORDS))).collect();
+        let quadratic = |[a, b, c]: [DVec2; 3], t: f64| a.lerp(b, t).lerp(b.lerp(c, t), t);
+        match *self {
+            Self::Straight => vec![start, end],
+            Self::Polyline(ref between) => [&[start], &between[..], &[end]].concat(),
+            Self::Quadratic(control) => curve(&|t| quadratic([start, control, end], t)),
+            Self::Cubic(first, second) => {
+                curve(&|t| quadratic([start, first, second], t).lerp(quadratic([first, second, end], t), t))
+            }
+            Self::Arc(angle) => curve(&|t| {
                 let chord = (end - start) * ((t * angle / 2.0).sin() / (angle / 2.0).sin());
                 start + DVec2::from_angle((t - 1.0) * angle / 2.0).rotate(chord)
-            }
+            }),
         }
     }
 }
 
 impl MeasuredEdge {
+    /// Of two or more `points`.
+    pub fn new(points: Vec<DVec2>) -> Self {
+        let mut reached = vec![0.0];
+        points.windows(2).for_each(|chord| reached.push(reached[reached.len() - 1] + chord[0].distance(chord[1])));
+        Self { points, reached }
+    }
+
     /// All of a `panel`'s, at some `scale`.
     pub fn all_of(panel: &Panel, scale: f64) -> Vec<Self> {
         let both = panel.outline.iter().zip(panel.outline.iter().cycle().skip(1));
-        both.map(|(edge, next)| {
-            let at = |step| edge.course.at([edge.start, next.start], f64::from(step) / f64::from(CHORDS)) * scale;
-            let (points, mut reached) = (Vec::from_iter((0..=CHORDS).map(at)), vec![0.0]);
-            points.windows(2).for_each(|chord| reached.push(reached[reached.len() - 1] + chord[0].distance(chord[1])));
-            Self { points, reached }
-        })
-        .collect()
+        let points = both.map(|(edge, next)| edge.course.points([edge.start, next.start]));
+        points.map(|points| Self::new(points.into_iter().map(|point| point * scale).collect())).collect()
     }
 
     /// In m.
     pub fn length(&self) -> f64 {
-        self.reached[CHORDS as usize]
+        self.reached[self.reached.len() - 1]
     }
 
     /// Its part in the signed area of its outline, in m².
@@ -54,13 +61,22 @@ impl MeasuredEdge {
         self.points.windows(2).map(|chord| chord[0].perp_dot(chord[1]) / 2.0).sum()
     }
 
+    /// The point that lies this `way` along it, in m.
+    fn at(&self, way: f64) -> DVec2 {
+        let next = self.reached.partition_point(|&reached| reached <= way).min(self.points.len() - 1);
+        let share = (way - self.reached[next - 1]) / (self.reached[next] - self.reached[next - 1]);
+        self.points[next - 1].lerp(self.points[next], share)
+    }
+
     /// The starts of so many `pieces` of equal length.
     pub fn divide(&self, pieces: usize) -> impl Iterator<Item = DVec2> {
-        (0..pieces).map(move |piece| {
-            let way = self.length() * piece as f64 / pieces as f64;
-            let next = self.reached.partition_point(|&reached| reached <= way);
-            let share = (way - self.reached[next - 1]) / (self.reached[next] - self.reached[next - 1]);
-            self.points[next - 1].lerp(self.points[next], share)
-        })
+        (0..pieces).map(move |piece| self.at(self.length() * piece as f64 / pieces as f64))
+    }
+
+    /// Its points between two `shares` of its length, with both ends.
+    pub fn part(&self, shares: [f64; 2]) -> Vec<DVec2> {
+        let [start, end] = shares.map(|share| share * self.length());
+        let between = self.points.iter().zip(&self.reached).filter(|it| start < *it.1 && *it.1 < end).map(|it| *it.0);
+        [self.at(start)].into_iter().chain(between).chain([self.at(end)]).collect()
     }
 }

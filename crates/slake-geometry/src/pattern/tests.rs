@@ -4,7 +4,7 @@ use super::*;
 use crate::solid::Random;
 
 fn panel(name: &str, edges: &[([f64; 2], Course)]) -> Panel {
-    let outline = edges.iter().map(|&(start, course)| Edge { start: start.into(), course }).collect();
+    let outline = edges.iter().cloned().enumerate().map(|(number, (start, course))| Edge { number, start: start.into(), course }).collect();
     Panel { name: name.to_owned(), outline, pose: DAffine3::IDENTITY }
 }
 

@@ -8,7 +8,7 @@ use slake_geometry::Surface;
 use super::materials;
 use crate::disk::PARTIAL_SUFFIX;
 
-/// Holds what is needed only until a bake is complete.
+/// Holds what is needed to go on with a bake.
 const SPOOL_FOLDER: &str = ".slake";
 /// A GLB file's morph weights are a table of frames by frames, whose cells are numbered in 32 bits.
 pub(super) const GLB_MAX_FRAMES: u32 = 1 << 16;

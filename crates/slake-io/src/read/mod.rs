@@ -4,18 +4,21 @@
 //! A fault in the shape is an error. A fault in its materials, such as a lost texture, is a warning.
 
 mod builder;
+mod dxf;
 mod error;
 mod gltf;
 mod links;
 mod memory_files;
 mod mtl;
 mod obj;
+mod outlines;
 mod pattern;
 mod picture;
 mod ply;
 mod scalar;
 mod sequence;
 mod stl;
+mod svg;
 mod text;
 mod triangulate;
 mod u3m;
@@ -24,6 +27,7 @@ use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use slake_geometry::pattern::PatternFile;
 use slake_geometry::{Image, Mesh, StripTests};
 
 use builder::Builder;
@@ -31,6 +35,7 @@ use error::ParseError;
 pub use error::ReadError;
 use links::Links;
 pub use memory_files::MemoryFiles;
+use outlines::MAX_DRAWING_SIZE;
 use sequence::Pattern;
 pub use text::decode_text;
 
@@ -120,13 +125,23 @@ impl MemoryFiles {
             .map_err(|cause| ParseError::from(cause).in_file(path))
     }
 
-    /// A sewing pattern in GarmentCode's JSON.
+    /// A sewing pattern: a drawing in SVG or DXF, chosen by its extension in any case, or else GarmentCode's JSON.
     ///
     /// # Errors
     /// If it cannot be read, or has a broken outline or stitch.
-    pub fn read_pattern(&self, path: &Path) -> Result<slake_geometry::pattern::Pattern, ReadError> {
-        let bytes = self.load(path).map_err(|error| ParseError::from(error.to_string()));
-        bytes.and_then(|bytes| pattern::read(&bytes)).map_err(|error| error.in_file(path))
+    pub fn read_pattern(&self, path: &Path) -> Result<PatternFile, ReadError> {
+        let attempt = || {
+            let bytes = self.load(path).map_err(|error| error.to_string())?;
+            if bytes.len() > MAX_DRAWING_SIZE {
+                return Err(format!("it is over the limit of {} MiB for a pattern", MAX_DRAWING_SIZE >> 20).into());
+            }
+            match extension(path).as_str() {
+                "svg" => svg::read(&bytes).map(PatternFile::Drawing),
+                "dxf" => dxf::read(&bytes).map(PatternFile::Drawing),
+                _ => pattern::read(&bytes).map(PatternFile::Garment),
+            }
+        };
+        attempt().map_err(|error| error.in_file(path))
     }
 
     /// The strip tests in a U3M physics file.
@@ -139,8 +154,18 @@ impl MemoryFiles {
     }
 }
 
+/// Whether its name says that a file holds the outlines of a pattern.
+#[must_use]
+pub fn is_drawing(path: &Path) -> bool {
+    matches!(extension(path).as_str(), "svg" | "dxf")
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
 fn reader_for(path: &Path) -> Result<(&'static str, Reader), String> {
-    match path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase().as_str() {
+    match extension(path).as_str() {
         "obj" => Ok(("OBJ", obj::read)),
         "stl" => Ok(("STL", stl::read)),
         "ply" => Ok(("PLY", ply::read)),

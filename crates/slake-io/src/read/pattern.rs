@@ -96,7 +96,7 @@ impl FilePanel {
                 Course::Arc(if is_anticlockwise == 0.0 { -angle } else { angle })
             }
         };
-        Ok(Edge { start, course })
+        Ok(Edge { number: index, start, course })
     }
 
     fn convert(&self, name: &str, unit: f64) -> Result<Panel, String> {

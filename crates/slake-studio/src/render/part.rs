@@ -13,7 +13,7 @@ use super::gpu::Gpu;
 use super::material::GpuMaterial;
 use super::pipelines::{Corner, Layouts};
 use crate::frame::{Faces, Model, Role};
-use crate::view_options::{Switch, TENSIONS};
+use crate::view_options::Switch;
 
 /// About how many points of a body's stains are looked up for a frame.
 const STAIN_SAMPLES: usize = 200_000;
@@ -169,6 +169,8 @@ fn by_material(faces: &Faces) -> (Vec<Corner>, Vec<(usize, Range<u32>)>) {
 fn mapped(model: &Model, map: Option<Switch>) -> Option<&Arc<[f32]>> {
     let values = match map? {
         Switch::Tension => &model.tension,
+        Switch::Strain => &model.strain,
+        Switch::Pressure => &model.contact_pressure,
         Switch::Moisture => &model.moisture,
         _ => &model.influence,
     };
@@ -176,9 +178,8 @@ fn mapped(model: &Model, map: Option<Switch>) -> Option<&Arc<[f32]>> {
 }
 
 fn on_ramp(values: &[f32], map: Option<Switch>) -> Vec<Vec4> {
-    let [least, most] = TENSIONS;
-    let share =
-        |value: f32| if map == Some(Switch::Tension) { (value / least).max(1.0).log(most / least) } else { value };
+    let scale = map.and_then(Switch::scale);
+    let share = |value: f32| scale.map_or(value, |[least, most]| (value / least).max(1.0).log(most / least));
     values.iter().map(|&value| Vec4::splat(share(value))).collect()
 }
 

@@ -4,15 +4,18 @@ use eframe::egui::{Align2, Color32, FontId, Painter, Rect, Rgba, vec2};
 use slake::schema::short;
 
 use crate::overlay::Selection;
-use crate::view_options::{Ramp, Switch, TENSIONS};
+use crate::view_options::{Ramp, Switch};
 
 /// In points.
 const WIDTH: u16 = 220;
 
 pub fn show(painter: &Painter, map: Switch, selection: &Selection) {
-    let [least, most] = TENSIONS.map(|it| (f64::from(it) * 1e3).round() / 1e3);
+    let [least, most] = map.scale().unwrap_or_default();
+    let ticks = |factor: f64| [least, (least * most).sqrt(), most].map(|it| short((f64::from(it) * factor * 1e3).round() / 1e3));
     let (title, ticks) = match map {
-        Switch::Tension => ("tension, N/m", [least, (least * most).sqrt().round(), most].map(short)),
+        Switch::Tension => ("tension, N/m", ticks(1.0)),
+        Switch::Strain => ("strain, %, of cloth with fit_map", ticks(100.0)),
+        Switch::Pressure => ("pressure, Pa, of cloth with fit_map", ticks(1.0)),
         Switch::Moisture => ("moisture", ["dry", "half", "wet"].map(String::from)),
         Switch::MassField => ("clay in a cell", ["empty", "half", "full"].map(String::from)),
         _ if selection.controls.is_empty() => ("influence: click a control point", Default::default()),

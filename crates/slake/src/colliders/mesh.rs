@@ -9,7 +9,7 @@ use slake_geometry::{Mesh, repair};
 use crate::collision::{RoundedBox, SurfaceKind};
 use crate::input::AnimatedMesh;
 
-/// Vertices that a seam doubles are taken for one if they are together at this many moments of the scene.
+/// Vertices that a seam doubles are taken for one if they are together at this many moments of the animation.
 const MOMENTS: u32 = 7;
 /// An open piece is part of a solid if the winding number just behind it is above this on average. A flat sheet has
 /// 0.5, a bowl about 0.7, and a tube that is twice as long as it is wide 0.85.
@@ -45,21 +45,18 @@ impl ColliderMesh {
         Self { kind: SurfaceKind::Core, triangles, start: rest, source: Vec::new() }
     }
 
-    /// A `mesh` as it starts, which a `animated` may move for `duration` seconds. Unless it is `hollow`, the
+    /// A `mesh` as it starts, which may be `animated`. Unless it is `hollow`, the
     /// pieces that enclose something are solid.
-    pub fn of_mesh(mesh: &Mesh, animated: Option<&AnimatedMesh>, duration: f64, hollow: bool) -> Self {
+    pub fn of_mesh(mesh: &Mesh, animated: Option<&AnimatedMesh>, hollow: bool) -> Self {
         let mut repaired = repair(mesh, true);
         let (low, high) = mesh.bounds();
-        let mut pose = Vec::new();
-        let comes_apart = |moment: u32| {
-            let Some(animated) = animated.filter(|animated| animated.moves()) else { return false };
-            animated.place(duration * f64::from(moment) / f64::from(MOMENTS), &mut pose);
+        let comes_apart = |pose: Vec<DVec3>| {
             let leader = |stand_in: u32| pose[repaired.source[stand_in as usize] as usize];
             pose.iter()
                 .zip(&repaired.stand_in)
                 .any(|(own, it)| it.is_some_and(|it| own.distance(leader(it)) > 1e-4 * low.distance(high)))
         };
-        if (1..=MOMENTS).any(comes_apart) {
+        if animated.is_some_and(|it| it.moves() && it.samples(MOMENTS).any(comes_apart)) {
             repaired = repair(mesh, false);
         }
         let Mesh { positions: start, triangles, .. } = repaired.mesh;
@@ -68,6 +65,20 @@ impl ColliderMesh {
         // A character is solid whatever its openings.
         let kind = SurfaceKind::Kinematic { solid: solid.len(), may_be_vessel: has_opening && animated.is_none() };
         Self { kind, triangles: [solid, others].concat(), start, source: repaired.source }
+    }
+
+    /// The unit normal at each vertex, when `place` says where each is.
+    pub fn normals(&self, place: impl Fn(u32) -> DVec3) -> Vec<DVec3> {
+        let mut normals = vec![DVec3::ZERO; self.start.len()];
+        for corners in &self.triangles {
+            let [a, b, c] = corners.map(&place);
+            let normal = (b - a).cross(c - a).normalize_or_zero();
+            // By angle, so that the way in which a flat face is cut into triangles has no say.
+            for (vertex, [from, to]) in corners.iter().zip([[b - a, c - a], [c - b, a - b], [a - c, b - c]]) {
+                normals[*vertex as usize] += normal * from.cross(to).length().atan2(from.dot(to));
+            }
+        }
+        normals.into_iter().map(DVec3::normalize_or_zero).collect()
     }
 }
 

@@ -2,19 +2,21 @@
 
 mod mesh;
 mod mount;
+mod offset;
 mod pose_cache;
 mod smoothing;
 
 use glam::{DVec3, Vec3A};
 use mesh::ColliderMesh;
 pub(crate) use mount::{Mount, Mounting, frame_on_triangle};
+use offset::Offset;
 use pose_cache::PoseCache;
 use slake_geometry::{Ground, Mesh, Surface};
 pub(crate) use smoothing::{Blend, blended};
 
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
-use crate::input::{AnimatedMesh, shape_mesh};
-use crate::scene::{Collider, Pose, Settings, Shape, turn};
+use crate::input::{AnimatedMesh, InputMesh, shape_mesh};
+use crate::scene::{Blend as _, Collider, Painted, Pose, Settings, Shape, turn};
 use crate::schema::{SceneError, Setting, Within};
 
 /// A collider in a world.
@@ -28,6 +30,10 @@ pub(crate) struct PlacedCollider {
     /// For a mesh that its file poses.
     poses: Option<PoseCache>,
     start: Pose,
+    /// The paint of its friction on each vertex. Empty if it has none.
+    friction_paint: Vec<f32>,
+    /// Once its table has had one.
+    offset: Option<Offset>,
 }
 
 impl PlacedCollider {
@@ -71,21 +77,50 @@ impl PlacedCollider {
                 let mesh = mesh.get_or_insert_default();
                 animated.iter().for_each(|animated| animated.place(-animated.lead_in(), &mut mesh.positions));
                 let is_hollow = collider.hollow || matches!(collider.shape, Shape::Bucket(_) | Shape::Mop(_));
-                ColliderMesh::of_mesh(mesh, animated.as_ref(), world.duration, is_hollow)
+                ColliderMesh::of_mesh(mesh, animated.as_ref(), is_hollow)
             }
         };
         if solid.is_none() && mesh.triangles.is_empty() {
             return Err(SceneError::new("none of this mesh's triangles has any area").within("shape"));
         }
         let poses = animated.map(|animated| PoseCache::new(animated, world));
-        Ok(Self { table: collider.clone(), solid, look, mesh, poses, start })
+        let paint = |value: &Painted<f64>| match (value.paint(), look.as_ref().filter(|_| solid.is_none())) {
+            (None, _) => Ok(Vec::new()),
+            (Some(_), None) => Err(SceneError::new("only a mesh can be painted").within("paint")),
+            (Some(paint), Some(look)) => {
+                let in_file = InputMesh::unchanged(look.clone()).paint_vertices(paint).within("paint")?;
+                Ok(mesh.source.iter().map(|&vertex| in_file[vertex as usize]).collect())
+            }
+        };
+        let friction_paint = paint(&collider.friction).within("friction")?;
+        let offset = collider.offset.as_ref().map(paint).transpose().within("offset")?.map(Offset::new);
+        let mut placed = Self { table: collider.clone(), solid, look, mesh, poses, start, friction_paint, offset };
+        placed.prepare(None, [-world.preroll; 2], 0.0);
+        Ok(placed)
     }
 
-    /// Takes over what commands have done to its `table`, and makes ready for a frame between two `times`, and for so
-    /// long `beyond` it. All are in s.
-    pub fn prepare(&mut self, table: &Collider, times: [f64; 2], beyond: f64) {
-        self.table.clone_from(table);
+    /// Takes over what commands have done to its `table`, if the scene has one, and makes ready for a frame between two
+    /// `times`, and for so long `beyond` it. All are in s.
+    pub fn prepare(&mut self, table: Option<&Collider>, times: [f64; 2], beyond: f64) {
+        table.into_iter().for_each(|table| self.table.clone_from(table));
         self.poses.iter_mut().for_each(|poses| poses.cover(times, beyond));
+        let Self { table, mesh, poses, offset, .. } = self;
+        if table.offset.is_some() {
+            let normals_at = |time| match poses.as_ref().map(|poses| poses.blend(time)) {
+                Some(pose) => mesh.normals(|vertex| pose.at(mesh.source[vertex as usize])),
+                None => mesh.normals(|vertex| mesh.start[vertex as usize]),
+            };
+            offset.get_or_insert_default().cover(times, poses.as_ref().is_some_and(PoseCache::moves), normals_at);
+        }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.table.name.as_deref()
+    }
+
+    /// Whether anything can meet it.
+    pub fn collides(&self) -> bool {
+        self.table.collide
     }
 
     /// The rigid motion in world space by which it teleports as a frame between two times begins, if it does.
@@ -94,8 +129,9 @@ impl PlacedCollider {
         Some(self.pose(start) * own * self.pose(start).inverse())
     }
 
+    /// One with an offset may, since that can change at any time.
     pub fn moves(&self) -> bool {
-        !self.table.motion.keys.is_empty() || self.poses.as_ref().is_some_and(PoseCache::moves)
+        !self.table.motion.keys.is_empty() || self.offset.is_some() || self.poses.as_ref().is_some_and(PoseCache::moves)
     }
 
     /// Whether it stays as it is between two `times` in s. A mesh that its file animates never counts as that.
@@ -120,21 +156,35 @@ impl PlacedCollider {
         )
     }
 
-    /// Those of all its vertices at `time`, in s.
-    pub fn properties(&self, time: f64) -> VertexProperties {
-        let (radius, friction) = (self.solid.map_or(0.0, |solid| solid.radius), self.table.friction.at(time).sqrt());
-        VertexProperties {
-            material: ContactMaterial { radius, friction: friction as f32, adhesion: 0.0 },
-            ..VertexProperties::default()
+    /// That of a built-in shape's round edges, in m.
+    pub fn radius(&self) -> f32 {
+        self.solid.map_or(0.0, |solid| solid.radius)
+    }
+
+    /// Those of each vertex at `time`, in s.
+    pub fn properties(&self, time: f64) -> impl Fn(u32) -> VertexProperties {
+        let [bare, painted] = self.table.friction.at(time);
+        move |vertex| {
+            let friction = self.friction_paint.get(vertex as usize).map_or(bare, |&it| bare.blend(painted, it.into()));
+            let material = ContactMaterial { radius: self.radius(), friction: friction.sqrt() as f32, adhesion: 0.0 };
+            VertexProperties { material, ..VertexProperties::default() }
         }
+    }
+
+    /// Whether its vertices may have different ones.
+    pub fn is_painted(&self) -> bool {
+        !self.friction_paint.is_empty()
     }
 
     /// Its vertices from the `first` on, at one time, with their mean velocity until another. Those are in s.
     pub fn read(&self, times: [f64; 2], first: usize, states: &mut [VertexState]) {
         let (poses, rate) = (times.map(|time| self.pose(time)), (times[1] - times[0]).max(f64::MIN_POSITIVE).recip());
         let blends = times.map(|time| self.poses.as_ref().map(|poses| poses.blend(time)));
+        let offsets = self.offset.as_ref().zip(self.table.offset.as_ref());
+        let offsets = offsets.map(|(offset, distance)| times.map(|time| offset.at(distance, time)));
         for (vertex, state) in (first..).zip(states) {
-            let own = |end: usize| blends[end].map_or(self.mesh.start[vertex], |it| it.at(self.mesh.source[vertex]));
+            let bare = |end: usize| blends[end].map_or(self.mesh.start[vertex], |it| it.at(self.mesh.source[vertex]));
+            let own = |end: usize| offsets.as_ref().map_or_else(|| bare(end), |it| bare(end) + it[end](vertex));
             let (from, to) = (poses[0].transform_point3(own(0)), poses[1].transform_point3(own(1)));
             *state = VertexState { position: from, velocity: ((to - from) * rate).as_vec3a() };
         }
@@ -149,6 +199,32 @@ impl PlacedCollider {
         let mut surface = Surface::new(self.table.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
         surface.materials[0].color = self.table.shown_color();
         Some(surface)
+    }
+
+    /// Its surface as contact sees it at `time`, unless it is a plane.
+    pub fn obstacle(&self, time: f64) -> Option<Mesh> {
+        if self.offset.is_none() {
+            return self.surface(time).map(|surface| Mesh::new(surface.positions, surface.triangles));
+        }
+        let mut states = vec![VertexState::default(); self.mesh.start.len()];
+        self.read([time; 2], 0, &mut states);
+        Some(Mesh::new(states.iter().map(|state| state.position).collect(), self.mesh.triangles.clone()))
+    }
+
+    /// Some points, in m, that tell whether another stands at `time` just as this does.
+    pub fn landmarks(&self, time: f64) -> Vec<DVec3> {
+        const SAMPLES: usize = 16;
+        let (pose, count) = (self.pose(time), self.mesh.start.len());
+        if self.is_ground() {
+            return vec![pose.matrix3.y_axis, pose.translation.project_onto(pose.matrix3.y_axis)];
+        }
+        let sample = |vertex: usize| {
+            let mut states = [VertexState::default()];
+            self.read([time; 2], vertex, &mut states);
+            states[0].position
+        };
+        let sizes = DVec3::new(count as f64, self.radius().into(), self.collides().into());
+        (0..count).step_by(count.div_ceil(SAMPLES)).map(sample).chain([sizes]).collect()
     }
 
     /// What it looks like at `time`, if it is a plane.
@@ -169,7 +245,7 @@ pub(crate) fn moving_shapes(
     of_kind(false).chain(of_kind(true)).filter_map(move |collider| {
         let (it, solid) =
             (&colliders[collider], colliders[collider].solid.filter(|_| colliders[collider].table.collide)?);
-        let (from, to, friction) = (it.pose(start), it.pose(end), it.properties(start).material.friction);
+        let (from, to, friction) = (it.pose(start), it.pose(end), it.properties(start)(0).material.friction);
         Some(MovingShape { collider, speed_margin: 0.0, solid, from, to, span: end - start, friction })
     })
 }

@@ -58,36 +58,44 @@ impl PlacedCollider {
 
 impl Mounting {
     /// For a pin that holds `points`, given in world space at `time` in s. It must not strain the `edges` between those.
-    /// The colliders were then `placed` so.
+    /// `placed` says where a collider then was, unless its table still does.
     pub fn new(
         colliders: &[PlacedCollider],
         follow: &Follow,
         (points, edges): (&[DVec3], &[[usize; 2]]),
-        (time, placed): (f64, &[Pose]),
+        (time, placed): (f64, &dyn Fn(usize) -> Option<Pose>),
     ) -> Result<Self, SceneError> {
-        let names = || colliders.iter().map(|collider| collider.table.name.as_deref());
+        let names = || colliders.iter().map(PlacedCollider::name);
         let unknown = || SceneError::unknown("collider", &follow.collider, &names().flatten().collect::<Vec<_>>());
         let collider =
             names().position(|name| name == Some(&follow.collider)).ok_or_else(unknown).within("collider")?;
         let followed @ PlacedCollider { poses, mesh, .. } = &colliders[collider];
-        let pose = placed.get(collider).copied().unwrap_or_else(|| followed.pose(time));
+        let (pose, mut in_file) = (placed(collider).unwrap_or_else(|| followed.pose(time)), Vec::new());
+        poses.iter().for_each(|poses| poses.animated.place(time, &mut in_file));
         let parts = match (&follow.bone, poses) {
             (Some(bone), Some(poses)) => vec![MountPoint::Bone(poses.animated.bone(bone).within("bone")?)],
             (Some(_), None) => {
                 let error = SceneError::new(format!("`{}` has no bones", follow.collider));
                 return Err(error.with_help("leave `bone` out to stick to its surface").within("bone"));
             }
-            (None, Some(poses)) if poses.animated.moves() => {
-                let posed: Vec<DVec3> = mesh.source.iter().map(|&vertex| poses.blend(time).at(vertex)).collect();
+            (None, Some(poses)) if poses.moves() => {
+                let posed: Vec<DVec3> = mesh.source.iter().map(|&vertex| in_file[vertex as usize]).collect();
                 let (tree, inward) = (TriangleTree::new(&posed, &mesh.triangles), pose.inverse());
-                let in_file = |triangle: u32| mesh.triangles[triangle as usize].map(|it| mesh.source[it as usize]);
+                let corners = |triangle: u32| mesh.triangles[triangle as usize].map(|it| mesh.source[it as usize]);
                 let nearest = points.iter().map(|&point| tree.nearest(inward.transform_point3(point)));
-                let part = |it: slake_geometry::Nearest| MountPoint::Triangle(in_file(it.triangle), it.weights);
+                let part = |it: slake_geometry::Nearest| MountPoint::Triangle(corners(it.triangle), it.weights);
                 nearest.map(|it| it.map_or(MountPoint::Whole, part)).collect()
             }
             (None, _) => vec![MountPoint::Whole],
         };
-        let mount = |point_on| Mount { collider, point_on, inward: followed.frame(point_on, pose, time).inverse() };
+        let frame = |point_on| match (point_on, poses) {
+            (MountPoint::Bone(bone), Some(poses)) => pose * poses.animated.bone_pose(bone, time),
+            (MountPoint::Triangle(corners, shares), _) => {
+                pose * frame_on_triangle(corners.map(|vertex| in_file[vertex as usize]), shares)
+            }
+            _ => pose,
+        };
+        let mount = |point_on| Mount { collider, point_on, inward: frame(point_on).inverse() };
         let mounts: Vec<Mount> = parts.into_iter().map(mount).collect();
         let motions = |vertices: Vec<DVec3>| {
             let motion = |mount: &Mount| match mount.point_on {

@@ -61,8 +61,9 @@ impl Proxy {
     /// Whether features of this dynamic surface can collide with those of an `other` surface.
     pub fn can_meet(&self, other: &Self) -> bool {
         // A ball or rod that cannot bulge between the vertices by more than their radius has nothing to catch.
-        other.kind != SurfaceKind::Core
-            || self.mesh.longest_edge.powi(2) > 8.0 * f64::from(other.radii[1] * self.radii[0])
+        let can_catch = other.kind != SurfaceKind::Core
+            || self.mesh.longest_edge.powi(2) > 8.0 * f64::from(other.radii[1] * self.radii[0]);
+        can_catch && !self.ignored.contains(&other.id) && !other.ignored.contains(&self.id)
     }
 }
 

@@ -30,7 +30,7 @@ impl CollisionWorld<'_> {
     pub fn find_cornered(self, escapes: &[Contact]) -> impl Iterator<Item = Address> {
         let is_cornered = move |Contact { pair, normal, .. }: &&Contact| {
             let vertex = self.vertices(pair)[0];
-            let mut planes = self.tangent_planes(vertex.position, room_for(vertex));
+            let mut planes = self.planes_for(self.surfaces[pair.surfaces[0] as usize], vertex.position, room_for(vertex));
             self.surface_of(pair, 0).is_sheet() && planes.any(|plane| plane.normal.dot((*normal).into()) < FACING)
         };
         escapes.iter().filter(is_cornered).map(|escape| escape.pair.addresses()[0])
@@ -61,7 +61,7 @@ impl CollisionWorld<'_> {
         for (address, mut ids) in meshes {
             ids.sort_unstable();
             ids.dedup();
-            let shapes = self.tangent_planes(vertex(address).position, room_for(vertex(address)));
+            let shapes = self.planes_for(self.surfaces[address.0], vertex(address).position, room_for(vertex(address)));
             let meshes = ids.into_iter().filter_map(|id| Some((id, self.size_of_mesh(id)?)));
             let near = Vec::from_iter(shapes.map(|plane| (plane.id(), plane.size)).chain(meshes));
             let earlier = near.iter().find(|it| Some(it.0) == vertex(address).history.faults.lets_through);

@@ -95,4 +95,9 @@ impl<'a> CollisionWorld<'a> {
     pub fn tangent_planes(self, point: DVec3, reach: f32) -> impl Iterator<Item = TangentPlane> + Clone {
         self.shapes.iter().filter_map(move |shape| shape.tangent_plane(point, reach))
     }
+
+    /// The same, of the shapes that a `body` does not pass through.
+    pub fn planes_for(self, body: &'a Proxy, point: DVec3, reach: f32) -> impl Iterator<Item = TangentPlane> + Clone {
+        self.tangent_planes(point, reach).filter(|plane| !body.ignored.contains(&plane.id()))
+    }
 }

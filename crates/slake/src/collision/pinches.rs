@@ -70,13 +70,13 @@ impl Proxy {
 }
 
 impl CollisionWorld<'_> {
-    fn is_pinched(self, probe: &Probe, horizon: f32) -> bool {
-        let mut planes = self.tangent_planes(probe.place, probe.room + probe.velocity.length() * horizon);
+    fn is_pinched(self, sheet: &Proxy, probe: &Probe, horizon: f32) -> bool {
+        let mut planes = self.planes_for(sheet, probe.place, probe.room + probe.velocity.length() * horizon);
         let mut meshes = self.surfaces.iter().filter(|it| matches!(it.kind, SurfaceKind::Kinematic { .. }));
         planes.any(|plane| {
             let closing = ((plane.velocity - probe.velocity).dot(plane.normal) * horizon).max(0.0);
             plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.room
-        }) || meshes.any(|mesh| mesh.blocks(probe, horizon))
+        }) || meshes.any(|mesh| sheet.can_meet(mesh) && mesh.blocks(probe, horizon))
     }
 
     /// The surface and vertex of all that will be pinched in the next `horizon` seconds, given their `contacts`.
@@ -101,7 +101,8 @@ impl CollisionWorld<'_> {
             let offsets = own.clone().map(|it| (vertices[it].position - first.position) * f64::from(weights[it].abs()));
             let place = first.position + offsets.sum::<DVec3>();
             let velocity = others.map(|it| vertices[it].velocity * weights[it].abs()).sum();
-            self.is_pinched(&Probe { place, normal: (normal * sign).into(), velocity, room: room_for(first) }, horizon)
+            let probe = Probe { place, normal: (normal * sign).into(), velocity, room: room_for(first) };
+            self.is_pinched(self.surfaces[pair.addresses()[own.start].0], &probe, horizon)
         });
         let pinched = touching.into_iter().zip(verdicts).filter(|it| it.1);
         let mut pinched: Vec<_> =
@@ -112,9 +113,9 @@ impl CollisionWorld<'_> {
             let verdicts = pool.map(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
                 let (vertex, room) = (&sheet.vertices[index], room_for(&sheet.vertices[index]));
                 let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;
-                self.tangent_planes(vertex.position, reach).any(|plane| {
+                self.planes_for(sheet, vertex.position, reach).any(|plane| {
                     let probe = Probe { place: vertex.position, normal: plane.normal, velocity: plane.velocity, room };
-                    Self { surfaces: &[], ..self }.is_pinched(&probe, horizon)
+                    Self { surfaces: &[], ..self }.is_pinched(sheet, &probe, horizon)
                 })
             });
             pinched.extend(verdicts.into_iter().enumerate().filter(|it| it.1).map(|it| (surface, it.0)));

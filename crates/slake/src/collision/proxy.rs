@@ -109,6 +109,8 @@ pub(crate) struct Proxy {
     pub vertices: Vec<Vertex>,
     /// Each vertex that is inside a solid, and that solid. Sorted.
     pub inside: Vec<(u32, SurfaceId)>,
+    /// The surfaces that it passes through.
+    pub ignored: Vec<SurfaceId>,
     pub(super) tree: Tree,
     /// If it collides with itself.
     pub(super) cones: Option<NormalCones>,
@@ -136,6 +138,7 @@ impl Proxy {
             kind: mesh.kind,
             vertices: vec![Vertex::default(); count],
             inside: Vec::new(),
+            ignored: Vec::new(),
             tree: Tree::new(&connectivity, mesh.is_dynamic(), pool),
             mesh: connectivity,
             cones: None,

@@ -151,7 +151,8 @@ impl CollisionWorld<'_> {
         let near = all().filter(|(_, proxy)| proxy.is_solid() && bodies.iter().any(|body| is_near(proxy, body)));
         let solids: Vec<Solid> = near.map(|(index, proxy)| Solid::new(index, proxy, pool)).collect();
         let (mut inside, mut contacts) = (Vec::new(), Vec::new());
-        for (solid, (body, marked)) in solids.iter().flat_map(|solid| bodies.iter().map(move |body| (solid, body))) {
+        let pairs = solids.iter().flat_map(|solid| bodies.iter().map(move |body| (solid, body)));
+        for (solid, (body, marked)) in pairs.filter(|(solid, (body, _))| body.1.can_meet(solid.proxy)) {
             let (found, both) = (solid.flood(body.1, marked.clone(), pool), [body.0, solid.index]);
             // What lies in a vessel has come in through its opening, and not through its wall.
             let may_be_vessel = matches!(solid.proxy.kind, SurfaceKind::Kinematic { may_be_vessel: true, .. });
@@ -170,7 +171,7 @@ impl CollisionWorld<'_> {
         for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| it.1.is_sheet() && !self.shapes.is_empty())
         {
             for (index, vertex) in sheet.vertices.iter().enumerate().filter(|it| it.1.is_marked) {
-                let planes = self.tangent_planes(vertex.position, 0.0);
+                let planes = self.planes_for(sheet, vertex.position, 0.0);
                 let sunk = planes.filter(|plane| !plane.is_ground && plane.distance < -vertex.radius());
                 inside.extend(sunk.map(|plane| ((surface, index), plane.id())));
             }

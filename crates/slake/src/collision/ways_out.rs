@@ -97,7 +97,7 @@ impl CollisionWorld<'_> {
     fn walls(self, inside: &[(Address, SurfaceId)], escapes: &[Contact]) -> Walls {
         let mut walls = Walls::new();
         for &(at, _) in inside.iter().filter(|it| self.surfaces[it.0.0].is_sheet()) {
-            let planes = self.tangent_planes(self.surfaces[at.0].vertices[at.1].position, 0.0);
+            let planes = self.planes_for(self.surfaces[at.0], self.surfaces[at.0].vertices[at.1].position, 0.0);
             let behind = planes.filter(|plane| !plane.is_ground && plane.distance < 0.0);
             walls.insert(at, behind.map(|plane| (plane.normal, -plane.distance)).collect());
         }

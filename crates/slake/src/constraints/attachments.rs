@@ -64,12 +64,43 @@ pub(crate) struct Hand {
     pub points: Vec<(u32, DVec3)>,
 }
 
+/// How a pin took hold of a body that had come from another scene, and was not where its table starts it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Hold {
+    /// When, in s.
+    pub time: f64,
+    /// Where each collider then was.
+    pub collider_poses: Vec<Pose>,
+    /// Each point and where it was held, in m. Sorted.
+    pub places: Vec<(u32, DVec3)>,
+    /// Where the pin's centre would be without its motion, in m, and what undoes that motion.
+    pub centre: DVec3,
+    pub undoing: Pose,
+}
+
+impl Hold {
+    /// For a `pin` that holds some `places` at `time` in s.
+    pub fn new(pin: &Pin, mut places: Vec<(u32, DVec3)>, time: f64, collider_poses: Vec<Pose>) -> Self {
+        places.sort_by_key(|it| it.0);
+        let (low, high) = bounds(places.iter().map(|it| it.1));
+        let centre = low.midpoint(high) - pin.motion.at(time).translate;
+        let start = Pose::from_translation(centre);
+        Self { time, collider_poses, places, centre, undoing: start * pin.motion.pose(start, time).inverse() }
+    }
+
+    pub fn place(&self, point: u32) -> Option<DVec3> {
+        self.places.binary_search_by_key(&point, |it| it.0).ok().map(|index| self.places[index].1)
+    }
+}
+
 /// All that holds one body.
 #[derive(Default)]
 pub(crate) struct Attachments {
     /// As the scene has them now.
     pub pins: Vec<Pin>,
     anchors: Vec<Anchor>,
+    /// How a [`Hold`] has moved the last pin from where its table has it.
+    pub last_moved: Pose,
     /// Each with how it has been carried by the end of this substep.
     mounts: Vec<(Mount, Pose)>,
     /// Of those on one point, the rigid ones come last.
@@ -167,6 +198,12 @@ impl Attachments {
     /// Where a point's pin has it at `time`, in s.
     pub fn target(&self, pinned: &PinnedPoint, colliders: &[PlacedCollider], time: f64) -> DVec3 {
         self.pose(&self.anchors[pinned.anchor], colliders, time).transform_point3(pinned.arm)
+    }
+
+    /// The pin, the point and the target of all that is held at `time`, in s.
+    pub fn targets(&self, colliders: &[PlacedCollider], time: f64) -> impl Iterator<Item = (usize, u32, DVec3)> {
+        let held = self.pinned.iter().filter(move |it| time < self.pins[self.pin_of(it)].release);
+        held.map(move |pinned| (self.pin_of(pinned), pinned.point, self.target(pinned, colliders, time)))
     }
 
     /// The greatest speed at which anything is held between two `times`, which are a frame apart. In m/s.

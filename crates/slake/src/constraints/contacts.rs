@@ -94,7 +94,7 @@ fn on_planes<'a>(
     reach: f32,
 ) -> impl Iterator<Item = Constraint> {
     let vertex @ &Vertex { position, properties, history: ContactHistory { faults, .. }, .. } = &body.vertices[index];
-    let (planes, yielding) = (world.tangent_planes(position, reach), YIELDING * properties.safe_acceleration);
+    let (planes, yielding) = (world.planes_for(body, position, reach), YIELDING * properties.safe_acceleration);
     let is_flypapered = faults.is_flypapered();
     planes.filter(move |plane| Some(plane.id()) != faults.lets_through).map(move |plane| {
         // A skin's radius is a margin for other meshes, which a shape has no need of.

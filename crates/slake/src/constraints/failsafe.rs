@@ -93,10 +93,12 @@ impl<'a> Failsafe<'a> {
         self.attempts < MOST_ATTEMPTS
     }
 
-    /// The nearest move to `step` that takes a `vertex` at `from` no deeper into any built-in shape than it may be.
-    fn keep_out(&self, from: DVec3, mut step: DVec3, vertex: &Vertex) -> DVec3 {
-        let reach = vertex.radius() + step.length() as f32;
-        for plane in self.shapes.iter().filter_map(|shape| shape.tangent_plane(from, reach)) {
+    /// The nearest move to `step` that takes the vertex of an `address` at `from` no deeper into any built-in shape than it
+    /// may be.
+    fn keep_out(&self, from: DVec3, mut step: DVec3, (proxies, address): (&Proxies, Address)) -> DVec3 {
+        let (vertex, body) = (proxies.vertex(address), proxies.moving.get(address.0));
+        let planes = self.shapes.iter().filter_map(|it| it.tangent_plane(from, vertex.radius() + step.length() as f32));
+        for plane in Vec::from_iter(planes.filter(|plane| body.is_none_or(|it| !it.ignored.contains(&plane.id())))) {
             let room = f64::from(plane.distance - vertex.radius() / 2.0).max(0.0);
             step -= plane.normal.as_dvec3() * (step.dot(plane.normal.as_dvec3()) + room).min(0.0);
         }
@@ -106,8 +108,8 @@ impl<'a> Failsafe<'a> {
     /// Whether a built-in shape keeps a body from going along with the vertex of a `collider` that has hit it.
     fn is_cornered(&self, pair: &Pair, collider: Address, proxies: &Proxies) -> bool {
         let step = proxies.vertex(collider).position - proxies.vertex(collider).previous;
-        let mut vertices = pair.addresses().into_iter().map(|address| proxies.vertex(address));
-        vertices.any(|vertex| vertex.is_free() && self.keep_out(vertex.previous, step, vertex) != step)
+        let mut vertices = pair.addresses().into_iter().map(|address| (address, proxies.vertex(address)));
+        vertices.any(|(at, vertex)| vertex.is_free() && self.keep_out(vertex.previous, step, (proxies, at)) != step)
     }
 
     fn set(&mut self, proxies: &mut Proxies, address: Address, position: DVec3, velocity: Vec3A) {
@@ -134,7 +136,7 @@ impl<'a> Failsafe<'a> {
             pair.addresses().into_iter().zip(&vertices).zip(shares).filter(|it| it.1 != 0.0)
         {
             let along = closest.normal * (share / yielding);
-            let position = vertex.position + self.keep_out(vertex.position, along * depth, vertex);
+            let position = vertex.position + self.keep_out(vertex.position, along * depth, (proxies, address));
             self.set(proxies, address, position, vertex.velocity + (along * closing.max(0.0)).as_vec3a());
             self.pushed.insert(address);
         }
@@ -157,7 +159,8 @@ impl<'a> Failsafe<'a> {
         let mean = |of: fn(&Vertex) -> DVec3| members().map(|it| of(it.1) * weight(it)).sum::<DVec3>() / total;
         let (mut step, velocity) = (mean(|it| it.position - it.previous), mean(|it| it.velocity.as_dvec3()));
         if is_free {
-            step = vertices.iter().fold(step, |step, vertex| self.keep_out(vertex.previous, step, vertex));
+            let members = zone.iter().zip(&vertices);
+            step = members.fold(step, |step, (&at, vertex)| self.keep_out(vertex.previous, step, (proxies, at)));
         }
         for (&address, vertex) in zone.iter().zip(&vertices).filter(|(_, vertex)| vertex.is_free()) {
             self.set(proxies, address, vertex.previous + step, velocity.as_vec3a());

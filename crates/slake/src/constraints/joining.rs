@@ -18,14 +18,24 @@ pub(crate) fn join(body: BodyId, mesh: &Mesh, threads: &[[u32; 2]], times: [f64;
 /// The seam that ties the first of two `bodies` to the second, which have these `meshes`. It holds the vertices that are
 /// nearest to some `places` in m, and rips under a `strength` in N.
 pub(crate) fn attach(bodies: [BodyId; 2], meshes: &[Mesh; 2], places: &[DVec3], strength: f64) -> Seam {
-    let [own, other] = meshes.each_ref().map(|mesh| TriangleTree::new(&mesh.positions, &mesh.triangles));
+    let own = TriangleTree::new(&meshes[0].positions, &meshes[0].triangles);
     let corner_at = |&place: &DVec3| own.nearest(place).map(|it| 3 * it.triangle + it.weights.max_position() as u32);
     let vertex = |corner: &u32| meshes[0].triangles.as_flattened()[*corner as usize];
     let mut corners = Vec::from_iter(places.iter().filter_map(corner_at));
     corners.sort_by_key(vertex);
     corners.dedup_by_key(|corner| vertex(corner));
+    tie(bodies, meshes, &corners, strength as f32)
+}
+
+/// An attachment's `seam` anew, now that its bodies have these `meshes`.
+pub(crate) fn reattach(seam: &Seam, meshes: &[Mesh; 2]) -> Seam {
+    tie(seam.bodies, meshes, &Vec::from_iter(seam.stitches.iter().map(|it| it.corners[0])), seam.strength)
+}
+
+fn tie(bodies: [BodyId; 2], meshes: &[Mesh; 2], corners: &[u32], strength: f32) -> Seam {
+    let other = TriangleTree::new(&meshes[1].positions, &meshes[1].triangles);
     let stitch = |corner: &u32| {
-        let place = meshes[0].positions[vertex(corner) as usize];
+        let place = meshes[0].positions[meshes[0].triangles.as_flattened()[*corner as usize] as usize];
         let nearest = other.nearest(place)?;
         let ([a, b, c], first) = (meshes[1].corners(nearest.triangle as usize), 3 * nearest.triangle);
         Some(Stitch {
@@ -38,5 +48,5 @@ pub(crate) fn attach(bodies: [BodyId; 2], meshes: &[Mesh; 2], places: &[DVec3], 
             slack: nearest.distance as f32,
         })
     };
-    Seam::new(bodies, None, corners.iter().filter_map(stitch).collect(), strength as f32)
+    Seam::new(bodies, None, corners.iter().filter_map(stitch).collect(), strength)
 }

@@ -8,7 +8,7 @@
 //! | `constraint`, `block` | What a constraint is, and the kernel that meets eight. |
 //! | `chunk`, `solver` | How threads share them. |
 //! | `contacts`, `seams`, `attachments` | The constraints of contacts, of stitches, and of pins and grabs. |
-//! | `sewing`, `stitching` | The stitches of a `[[seam]]`, and those of a cloth's `stitch`. |
+//! | `sewing`, `stitching`, `joining` | The stitches of a `[[seam]]`, of a cloth's `stitch`, and of an `[[attach]]`. |
 //! | `failsafe` | What undoes a collision that no contact foresaw. |
 
 mod attachments;
@@ -25,12 +25,12 @@ mod stitching;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use attachments::{Attachments, Hand, PinnedPoint};
+pub(crate) use attachments::{Attachments, Hand, Hold, PinnedPoint};
 pub(crate) use constraint::{Constraint, ParticleId};
 pub(crate) use contacts::{ContactKey, Contacts};
 pub(crate) use failsafe::Failsafe;
-pub(crate) use joining::{attach, join};
-pub(crate) use seams::{Seam, SeamFault, SeamState, StitchState};
+pub(crate) use joining::{attach, join, reattach};
+pub(crate) use seams::{Seam, SeamFault, StitchState};
 pub(crate) use sewing::{BorderChain, sew};
 pub(crate) use solver::{Coupling, Solver};
 pub(crate) use stitching::stitch;

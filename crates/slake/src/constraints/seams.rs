@@ -10,6 +10,7 @@ use super::chunk::Solved;
 use super::constraint::{Constraint, ParticleId, UNLIMITED};
 use crate::collision::{CollisionWorld, Pair, each};
 use crate::report::{BodyId, FirstTear};
+use crate::state::{RestoreError, require};
 
 /// The time, in s, over which a stitch's load is averaged. That of one collision step is too jumpy to rip by.
 const AVERAGING_TIME: f32 = 0.005;
@@ -40,7 +41,7 @@ pub(crate) enum SeamFault {
     TooTight(DVec3),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Stitch {
     /// Which of its seam's two bodies has its vertex. The other has its triangle.
     pub(super) side: usize,
@@ -87,19 +88,25 @@ impl SeamState {
     }
 }
 
+/// It is saved with its stitches and its times, since those may have come from another scene.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Seam {
     pub bodies: [BodyId; 2],
     /// When it starts to close, and when it is closed, in s. `None` if its borders lie together from the start, with no
     /// width between them.
     closing: Option<[f64; 2]>,
-    stitches: Vec<Stitch>,
+    pub(super) stitches: Vec<Stitch>,
     /// The load over the width of a stitch that rips it, in N/m.
-    strength: f32,
+    #[serde(skip)]
+    pub(super) strength: f32,
     pub state: SeamState,
     /// How many of its faults have been told.
+    #[serde(skip)]
     told: usize,
     /// For this collision step: the first of its constraints, and each one's stitch and vertices.
+    #[serde(skip)]
     first: usize,
+    #[serde(skip)]
     holding: Vec<(usize, Pair)>,
 }
 
@@ -107,6 +114,39 @@ impl Seam {
     pub(super) fn new(bodies: [BodyId; 2], closing: Option<[f64; 2]>, stitches: Vec<Stitch>, strength: f32) -> Self {
         let state = SeamState { stitches: vec![StitchState::default(); stitches.len()], faults: Vec::new() };
         Self { bodies, closing, stitches, strength, state, told: 0, first: 0, holding: Vec::new() }
+    }
+
+    /// Whether a `saved` one joins the same vertices of the same bodies.
+    pub fn is_like(&self, saved: &Self) -> bool {
+        // Where an attachment's stitches go depends on how its bodies lay.
+        let fixed = if self.closing.is_none() && self.bodies[0] != self.bodies[1] { 1 } else { 4 };
+        let is_same = |(a, b): (&Stitch, &Stitch)| a.side == b.side && a.corners[..fixed] == b.corners[..fixed];
+        (self.bodies, self.closing.is_some(), self.stitches.len())
+            == (saved.bodies, saved.closing.is_some(), saved.stitches.len())
+            && self.stitches.iter().zip(&saved.stitches).all(is_same)
+    }
+
+    /// Becomes a `saved` one that [is like it](Self::is_like), but for its strength.
+    pub fn restore(&mut self, saved: Self) -> Result<(), RestoreError> {
+        let states = &saved.state.stitches;
+        require(self.is_like(&saved) && states.len() == self.stitches.len())?;
+        require(states.iter().all(|it| (it.preload + it.first_length + it.load).is_finite()))?;
+        *self = Self { strength: self.strength, ..saved };
+        Ok(())
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.closing.is_none() || self.state.stitches.iter().any(|it| it.first_length > 0.0)
+    }
+
+    /// Makes all its times so many `seconds` later.
+    pub fn delay(&mut self, seconds: f64) {
+        self.closing = self.closing.map(|times| times.map(|time| time + seconds));
+    }
+
+    /// Lets it start to close no sooner than `time`, in s.
+    pub fn wait_until(&mut self, time: f64) {
+        self.delay(self.closing.map_or(0.0, |[start, _]| (time - start).max(0.0)));
     }
 
     /// The triangles' corners that each of its stitches still joins.

@@ -9,10 +9,10 @@ use slake_geometry::Surface;
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
 use crate::colliders::{Mounting, PlacedCollider};
-use crate::collision::{CollisionMesh, MovingShape, VertexProperties, VertexState};
-use crate::compute::{SimdWidth, ThreadPool};
-use crate::constraints::{Attachments, Coupling, Seam};
-use crate::input::InputMesh;
+use crate::collision::{CollisionMesh, MovingShape, SurfaceId, VertexProperties, VertexState};
+use crate::compute::{SimdWidth, ThreadPool, best_motion};
+use crate::constraints::{Attachments, Coupling, Hold, Seam};
+use crate::input::{AnimatedMesh, InputMesh};
 use crate::particles::Particles;
 use crate::report::{BodyId, BodyStatus, Tear};
 use crate::scene::{Absorbency, BodyTable, GrabAction, Pin, Pose, Scene, Settings};
@@ -30,8 +30,12 @@ pub(crate) struct Birth {
     pub seed: u32,
     /// Where the colliders were then, if a pin follows one. A command makes the scene forget that.
     pub collider_poses: Vec<Pose>,
-    /// Where the vertices of its pattern were sewn to, in m. Empty if it has none.
-    pub sewn: Vec<DVec3>,
+    /// Where the vertices of its pattern were sewn to, or those of its file were posed, in m. Else it is empty.
+    pub places: Vec<DVec3>,
+    /// For each pin, unless it holds the body where its table starts it.
+    pub holds: Vec<Option<Hold>>,
+    /// Whether its scene, or one that it has come from, had tools.
+    pub has_met_tools: bool,
 }
 
 /// What a body is built with.
@@ -41,6 +45,8 @@ pub(crate) struct BuildContext<'a> {
     pub birth: &'a Birth,
     /// When it takes its first step, in s.
     pub start: f64,
+    /// That of its file, at a `scale` of 1, if its pins follow that.
+    pub animation: Option<AnimatedMesh>,
     /// How many triangles, and cells of lattices, the scene may still have. The body takes its own from these.
     pub triangles: usize,
     pub cells: usize,
@@ -62,10 +68,20 @@ impl BuildContext<'_> {
         edges: &[[usize; 2]],
         burden: f64,
     ) -> Result<(), SceneError> {
-        let (Birth { collider_poses, .. }, held) = (self.birth, Vec::from_iter(points.iter().map(|it| it.1)));
-        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (self.start, collider_poses));
+        let hold = self.birth.holds.get(self.attachments.pins.len()).and_then(Option::as_ref);
+        let held = Vec::from_iter(points.iter().map(|it| hold.and_then(|hold| hold.place(it.0)).unwrap_or(it.1)));
+        let (time, poses) = hold.map_or((self.start, &self.birth.collider_poses), |it| (it.time, &it.collider_poses));
+        let placed = |collider: usize| poses.get(collider).copied();
+        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (time, &placed));
         let mounting = pin.follow.as_ref().map(mounting).transpose().within("follow")?;
-        self.attachments.add_pin((pin, places), (points, burden), mounting)
+        let Some(Hold { centre, undoing, .. }) = hold.filter(|_| !points.is_empty()) else {
+            self.attachments.last_moved = Pose::IDENTITY;
+            return self.attachments.add_pin((pin, places), (points, burden), mounting);
+        };
+        let unmoved = Vec::from_iter(held.iter().map(|&place| undoing.transform_point3(place)));
+        self.attachments.last_moved = best_motion(&Vec::from_iter(points.iter().map(|it| it.1)), &unmoved);
+        let points = Vec::from_iter(points.iter().zip(unmoved).map(|(&(point, _, weight), place)| (point, place, weight)));
+        self.attachments.add_pin((pin, &[*centre]), (&points, burden), mounting)
     }
 }
 
@@ -75,9 +91,12 @@ pub(crate) struct StepNeeds {
     pub frequency: FrequencyBound,
     /// Of a substep, in triangles of cloth.
     pub cost: usize,
+    /// Whether it wants to know how colliders [press](Body::press) it.
+    pub feels_pressure: bool,
 }
 
 /// What acts on the bodies of an island in one substep.
+#[derive(Clone, Copy)]
 pub(crate) struct Substep<'a> {
     /// When it starts, and its length, in s.
     pub time: f64,
@@ -93,6 +112,8 @@ pub(crate) struct Substep<'a> {
     pub shapes: &'a [MovingShape],
     /// Their moves over the rest of the batch, whenever the particles near them are to be listed anew.
     pub shapes_ahead: Option<&'a [MovingShape]>,
+    /// What the body that is kicked passes through.
+    pub ignored: &'a [SurfaceId],
     pub colliders: &'a [PlacedCollider],
     pub scene: &'a Scene,
     pub wind: &'a Wind,
@@ -130,8 +151,9 @@ pub(crate) struct Wetting {
 pub(crate) trait Body: Any + Send + Sync {
     // What it looks like.
 
-    /// `shapes` stand as they do now, and `describe` adds attributes to its simulated mesh.
-    fn surface(&self, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface;
+    /// At `time` in s. The `shapes` that it meets stand as they do then, and `describe` adds attributes to its simulated
+    /// mesh.
+    fn surface(&self, time: f64, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface;
 
     fn status(&self) -> BodyStatus;
 
@@ -224,6 +246,9 @@ pub(crate) trait Body: Any + Send + Sync {
 
     /// Takes the solver's changes of velocity, keeps out of the built-in shapes, and moves.
     fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {}
+
+    /// Is told of an `impulse`, in N s, that a collider has given a vertex by way of the solver.
+    fn press(&mut self, vertex: u32, impulse: f32) {}
 
     /// Is called when so many `substeps` have been taken: none, and after each batch.
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {}

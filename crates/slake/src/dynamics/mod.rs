@@ -7,20 +7,25 @@
 //! | `schedule` | How an island's frame is cut into substeps. |
 //! | `island` | One island's frame: its substeps, its contacts, what has crossed, and whether it sleeps. |
 //! | `diagnostics` | What contact could not prevent. |
-//! | `wind` | The air. |
+//! | `wind`, `fields` | The air, and the forces that are placed in the scene. |
+//! | `signature` | Whether a body can take over the state of one from another scene. |
 
 mod body;
 mod diagnostics;
+mod fields;
 mod island;
 mod partition;
 mod schedule;
+mod signature;
 mod slot;
 mod wind;
 
 pub(crate) use body::{Birth, Body, BuildContext, StepNeeds, Substep, Wettability, Wetting};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
+pub(crate) use fields::Pulls;
 pub(crate) use island::{Frame, Island};
 pub(crate) use partition::islands;
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
+pub(crate) use signature::Signature;
 pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};
 pub(crate) use wind::{LocalWind, Wind};

@@ -61,22 +61,22 @@ impl Extent {
         let radii = (0..mesh.vertex_count() as u32).map(|vertex| slot.body.radius(vertex));
         let mut margin = 2.0 * radii.fold(0.0, f32::max);
         if mesh.is_dynamic() {
-            let wind = scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end));
+            let wind = scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end)) + scene.strongest_draught(end);
             let held = slot.attachments.top_speed(frame.colliders, [start, end]);
             let planes = frame.colliders.iter().filter(|it| it.is_ground() && it.moves()).map(|plane| {
                 let centre = frame.origin + extent.swept.low.midpoint(extent.swept.high).as_dvec3();
                 (plane.pose(end) * plane.pose(start).inverse()).transform_point3(centre).distance(centre) / seconds
             });
-            extent.speed +=
-                (wind + 2.0 * planes.fold(held, f64::max) + scene.world.gravity.at(end).length() * seconds) as f32;
+            let acceleration = scene.world.gravity.at(end).length() + scene.strongest_pull(end);
+            extent.speed += (wind + 2.0 * planes.fold(held, f64::max) + acceleration * seconds) as f32;
             margin += SPRING * (extent.swept.high - extent.swept.low).max_element();
         }
         Self { swept: extent.swept.grown(margin), ..extent }
     }
 
     fn of_collider(collider: &PlacedCollider, proxy: &Proxy, frame: &Frame) -> Self {
-        let ([start, end], radius) = (frame.times(), collider.properties(0.0).material.radius);
-        let mut extent = Self::new(if collider.moves() { Role::Moving } else { Role::Still });
+        let ([start, end], radius) = (frame.times(), collider.radius());
+        let mut extent = Self::new(if collider.moves() && collider.collides() { Role::Moving } else { Role::Still });
         if extent.role == Role::Still {
             let corners = proxy.bounds().into_iter().flatten().map(|corner| (corner - frame.origin).as_vec3a());
             return Self { swept: corners.fold(Aabb::EMPTY, Aabb::with).grown(radius), speed: SNAP, ..extent };
@@ -98,7 +98,7 @@ pub(crate) fn islands<'a>(
     pool: &mut ThreadPool,
 ) -> Vec<Island<'a>> {
     let (count, seconds) = (bodies.len() + proxies.len(), frame.scene.world.fps.recip() as f32);
-    let is_alone = bodies.len() == 1 && frame.colliders.iter().all(PlacedCollider::is_ground);
+    let is_alone = bodies.len() == 1 && frame.colliders.iter().all(|it| it.is_ground() || !it.collides());
     let extents = pool.map(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
         Some(collider) => Extent::of_collider(&frame.colliders[collider], &proxies[collider], frame),
         None if is_alone && bodies[0].body.mesh().is_dynamic() => {

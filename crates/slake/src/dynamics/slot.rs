@@ -4,9 +4,11 @@ use std::any::Any;
 
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
+use slake_geometry::Mesh;
 use slake_geometry::adjacency::count_pieces;
 
 use super::body::{Birth, Body, StepNeeds};
+use super::signature::Signature;
 use crate::collision::{ContactMaterial, Proxy, SurfaceId, VertexProperties, VertexState};
 use crate::compute::ThreadPool;
 use crate::constraints::{Attachments, ContactKey, Seam};
@@ -62,6 +64,9 @@ pub(crate) struct BodySlot {
     pub body: Box<dyn Body>,
     /// What it takes of the limits on triangles, and on cells of lattices.
     pub size: [usize; 2],
+    pub signature: Signature,
+    /// The surfaces that it passes through.
+    pub ignored: Vec<SurfaceId>,
     pub attachments: Attachments,
     /// That which its `stitch` sews.
     pub seam: Option<Seam>,
@@ -126,6 +131,11 @@ impl BodySlot {
         let (mut places, read) = (Vec::new(), |first, states: &mut _| self.body.read(time, first, states));
         for_each_vertex(self.body.mesh().vertex_count(), read, |state| places.push(state.position));
         places
+    }
+
+    /// That of a dynamic body, in world space.
+    pub fn mesh_now(&self) -> Mesh {
+        Mesh::new(self.places(0.0), self.body.mesh().triangles.to_vec())
     }
 
     /// Carries its body by a rigid `motion`, with all that contact and hands know of it.

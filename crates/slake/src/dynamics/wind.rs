@@ -9,9 +9,10 @@ use std::f64::consts::TAU;
 use glam::{DVec3, Vec3};
 use slake_geometry::solid::Random;
 
+use super::fields::Draught;
 use crate::compute::{Lanes, Real, Row, V3, sine_of_turns};
 use crate::particles::{Particles, Points};
-use crate::scene::Air;
+use crate::scene::{Air, Scene};
 
 const WAVES: usize = 12;
 /// The longest wave over the shortest.
@@ -70,7 +71,7 @@ impl Wind {
     }
 
     /// The air at `time`, for positions measured from `origin`; `None` in a vacuum.
-    pub fn around(&self, air: &Air, time: f64, origin: DVec3) -> Option<LocalWind> {
+    pub fn around(&self, scene @ Scene { air, .. }: &Scene, time: f64, origin: DVec3) -> Option<LocalWind> {
         let (density, mean, gusts) = (air.density.at(time), air.wind.at(time), air.gusts.at(time));
         let gust_speed = gusts * mean.length();
         let waves = self.waves.map(|wave| {
@@ -84,6 +85,7 @@ impl Wind {
             lift: air.lift_coefficient.at(time) as f32,
             mean: mean.as_vec3(),
             waves: (gust_speed > 0.0).then_some(waves),
+            draughts: Draught::all(scene, time, origin),
         })
     }
 }
@@ -99,6 +101,7 @@ pub(crate) struct LocalWind {
     mean: Vec3,
     /// Each wave's turns per metre, its phase at the origin in turns, and its crest velocity in m/s.
     waves: Option<[(Vec3, f32, Vec3); WAVES]>,
+    draughts: Vec<Draught>,
 }
 
 impl LocalWind {
@@ -110,6 +113,9 @@ impl LocalWind {
                 let turns = position.dot(V3::splat(lanes, turns_per_metre)) + phase;
                 velocity = velocity + V3::splat(lanes, crest) * sine_of_turns(turns);
             }
+        }
+        for draught in &self.draughts {
+            velocity = velocity + draught.velocity(lanes, position);
         }
         velocity
     }

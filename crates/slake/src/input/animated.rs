@@ -1,4 +1,4 @@
-//! Plays the animation in a collider's mesh file.
+//! Plays the animation in a mesh file.
 //!
 //! The file says how the mesh moves in its own time and units. An animated mesh maps the scene's time on to that, and gives
 //! vertices and bones in the collider's coordinates. Its motion is continuous, because contact needs a velocity: a

@@ -8,7 +8,7 @@ use slake_geometry::paths::{self, Astray};
 use slake_geometry::{MAX_TRIANGLES, Mesh, Repair, animation, refine, refined_triangles, repair, shapes};
 
 use super::memory::check_triangles;
-use crate::scene::{Animation, MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
+use crate::scene::{Animation, LengthUnit, MeshShape, Pose, Shape, UpAxis, likely_unit, too_many_triangles};
 use crate::schema::{SceneError, Within, short};
 
 /// A body's mesh, ready to simulate.
@@ -24,6 +24,22 @@ pub(crate) struct InputMesh {
     /// The last vertices are the midpoints of these pairs.
     pub(super) blends: Vec<[u32; 2]>,
     pub repairs: Vec<Repair>,
+}
+
+/// How the vertices of an [`InputMesh`] come from those of its file.
+pub(crate) struct Descent {
+    source: Vec<i32>,
+    blends: Vec<[u32; 2]>,
+}
+
+impl Descent {
+    /// For each vertex, the value of the one of the file that it stands for. One that refinement added has a mean.
+    pub fn spread(&self, in_file: &[DVec3]) -> Vec<DVec3> {
+        let mut values: Vec<_> =
+            self.source.iter().map_while(|&it| in_file.get(usize::try_from(it).ok()?).copied()).collect();
+        self.blends.iter().for_each(|&[a, b]| values.push(values[a as usize].midpoint(values[b as usize])));
+        values
+    }
 }
 
 impl MeshShape {
@@ -56,13 +72,24 @@ impl MeshShape {
         Ok((converted(mesh, self.conversion() * scale)?, in_file))
     }
 
-    /// Like `in_metres`, for a body or its render mesh. The simulation moves those, so the file cannot.
+    /// The same with no animation, and all the file's vertices at these `places`, in m with Y up.
+    pub(crate) fn posed(&self, places: &[DVec3]) -> Result<Self, SceneError> {
+        if places.len() != self.file.positions.len() {
+            return Err(SceneError::new("it was posed from another file"));
+        }
+        let mut mesh = Mesh::clone(&self.file);
+        (mesh.positions, mesh.animation) = (places.to_vec(), None);
+        let unit = self.unit.map(|_| LengthUnit(1.0));
+        Ok(Self { file: mesh.into(), unit, up: UpAxis::Y, animation: None, ..self.clone() })
+    }
+
+    /// Like `in_metres`, for a body or its render mesh. One that its file animates has been [posed](Self::posed) first.
     pub(crate) fn unrepaired(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
         // A rig's first pose is not the mesh as modelled, so even `false` would ask for something.
         let is_rigged = matches!(self.file.animation.as_deref(), Some(animation::Animation::Rig(_)));
         if self.animation.as_ref().is_some_and(|animation| is_rigged || *animation != Animation::Still) {
-            let error = SceneError::new("only a collider can be posed by its file's animation");
-            return Err(error.with_help("remove the key: a body starts as it was modelled").within("animation"));
+            let error = SceneError::new("only the shape of cloth, a soft body or a collider can be posed by its file's animation");
+            return Err(error.with_help("remove the key").within("animation"));
         }
         self.in_metres(scale)
     }
@@ -141,12 +168,14 @@ impl InputMesh {
         Ok(())
     }
 
-    /// For each vertex, the value of the one of the file that it stands for. One that refinement added has a mean.
-    pub fn spread(&self, in_file: &[DVec3]) -> Vec<DVec3> {
-        let mut values: Vec<_> =
-            self.source.iter().map_while(|&it| in_file.get(usize::try_from(it).ok()?).copied()).collect();
-        self.blends.iter().for_each(|&[a, b]| values.push(values[a as usize].midpoint(values[b as usize])));
-        values
+    /// A `mesh` as it is, so that paint can be found on it.
+    pub fn unchanged(mesh: Mesh) -> Self {
+        let (source, stand_in, blends, repairs) = Default::default();
+        Self { mesh, pose: Pose::IDENTITY, source, stand_in, blends, repairs }
+    }
+
+    pub fn descent(&self) -> Descent {
+        Descent { source: self.source.clone(), blends: self.blends.clone() }
     }
 
     /// Where each vertex starts, in world space.

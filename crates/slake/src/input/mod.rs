@@ -9,4 +9,4 @@ mod paint;
 pub(crate) use animated::AnimatedMesh;
 pub(crate) use appearance::Appearance;
 pub(crate) use memory::{check_memory, check_triangles, fits_in_memory};
-pub(crate) use mesh::{InputMesh, shape_mesh, trace};
+pub(crate) use mesh::{Descent, InputMesh, shape_mesh, trace};

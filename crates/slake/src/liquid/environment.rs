@@ -38,12 +38,12 @@ pub(crate) struct Environment<'a> {
 impl<'a> Environment<'a> {
     pub fn new(
         scene: &'a Scene,
-        frame: u32,
+        frame: f64,
         bodies: &'a [BodySlot],
         colliders: &'a [PlacedCollider],
         collision: CollisionWorld<'a>,
     ) -> Self {
-        let [start, time] = [f64::from(frame) - 1.0, f64::from(frame)].map(|frame| frame / scene.world.fps);
+        let [start, time] = [frame - 1.0, frame].map(|frame| frame / scene.world.fps);
         let gravity = scene.world.gravity.at(time);
         Self {
             scene,
@@ -111,7 +111,7 @@ impl<'a> Environment<'a> {
     pub(super) fn moves_near(&self, [low, high]: [DVec3; 2]) -> bool {
         let proxies = self.colliders.iter().zip(&self.collision.surfaces[self.bodies.len()..]);
         proxies.filter(|(collider, _)| collider.moves()).any(|(collider, proxy)| {
-            let radius = f64::from(collider.properties(self.time).material.radius);
+            let radius = f64::from(collider.properties(self.time)(0).material.radius);
             proxy.bounds().is_none_or(|[from, to]| from.cmple(high + radius).all() && to.cmpge(low - radius).all())
         })
     }

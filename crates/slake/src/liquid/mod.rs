@@ -65,6 +65,15 @@ const MENISCUS: f64 = 0.003;
 /// So many drops in a frame look for a hollow.
 const SEARCHES: usize = 2;
 
+/// Free liquid that a scene starts with.
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    /// At this place, in m.
+    Puddle(DVec3),
+    /// In the collider of this index.
+    Fill(usize),
+}
+
 /// All the liquid in a world.
 #[derive(Default)]
 pub(crate) struct Liquids {
@@ -128,20 +137,25 @@ impl Liquids {
         self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body -= 1);
     }
 
-    /// Brings in what the scene starts with.
-    pub fn start(&mut self, env: &Environment, pool: &mut ThreadPool) -> Result<(), SceneError> {
-        (0..self.surfaces.len()).for_each(|index| self.start_body(index, env, pool));
-        for (index, puddle) in env.scene.puddle.iter().enumerate() {
+    /// Brings in what the scene starts with, from each source that `is_new`, and into each body that has never been wet.
+    pub fn start(&mut self, env: &Environment, is_new: impl Fn(Source) -> bool, pool: &mut ThreadPool) -> Result<(), SceneError> {
+        for index in 0..self.surfaces.len() {
+            if self.surfaces[index].is_none() {
+                self.start_body(index, env, pool);
+            }
+        }
+        for (index, puddle) in env.scene.puddle.iter().enumerate().filter(|it| is_new(Source::Puddle(it.1.position))) {
             self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
-        for (index, collider) in env.scene.collider.iter().enumerate() {
+        let known = self.ponds.len();
+        for (index, collider) in env.scene.collider.iter().enumerate().filter(|it| is_new(Source::Fill(it.0))) {
             let amount = collider.fill.as_ref().map(|fill| Amount::of_volume(&fill.liquid, fill.volume));
             self.ponds.extend(amount.map(|amount| Pond::new(PondState::in_bucket(index, collider, amount))));
         }
         self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
-        self.ponds.iter_mut().for_each(|pond| self.drops.append(&mut pond.follow(env)));
-        let Ledger { held, free, .. } = self.ledger();
-        self.supplied = held + free;
+        self.ponds.iter_mut().skip(known).for_each(|pond| self.drops.append(&mut pond.follow(env)));
+        let Ledger { held, free, evaporated, lost, .. } = self.ledger();
+        self.supplied = held + free + evaporated + lost;
         Ok(())
     }
 

@@ -87,6 +87,12 @@ pub(crate) struct PondState {
 }
 
 impl PondState {
+    /// With the index that its collider has `now`. If that is gone, the error is its amount and where that lay, in m.
+    pub(super) fn renumbered(self, now: impl Fn(usize) -> Option<usize>) -> Result<Self, (Amount, Option<DVec3>)> {
+        let collider = now(self.anchor.collider).ok_or((self.amount, self.survey.map(|it| it.seed)))?;
+        Ok(Self { anchor: Anchor { collider, ..self.anchor }, ..self })
+    }
+
     /// An `amount` in the `bucket` at this index among the colliders.
     pub fn in_bucket(collider: usize, bucket: &Collider, amount: Amount) -> Self {
         let radius = if let Shape::Bucket(shape) = &bucket.shape { shape.radius * bucket.scale } else { 0.0 };

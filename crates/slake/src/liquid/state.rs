@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::amount::Amount;
 use super::drops::Drop;
 use super::ponds::{Pond, PondState};
-use super::puddles::{BLOCKED, Cell};
+use super::puddles::{BLOCKED, Cell, PAST_EDGE};
 use super::surface::VertexHistory;
 use super::{Environment, Liquids};
 use crate::state::{RestoreError, require};
@@ -28,6 +28,28 @@ pub(crate) struct SurfaceState {
     pub histories: Vec<VertexHistory>,
     /// Each pore's capacity and room, in kg.
     pub pores: Vec<[f64; 2]>,
+}
+
+impl LiquidState {
+    /// For a scene whose `bodies` had these indices, if any. Each of the old `colliders` has the index given there, or
+    /// is gone, and then lets its liquid fall.
+    pub fn rearrange(&mut self, bodies: &[Option<usize>], colliders: &[Option<usize>]) {
+        let take = |old: &Option<usize>| old.and_then(|old| self.surfaces.get_mut(old)).map(std::mem::take);
+        let kept = Vec::from_iter(bodies.iter().map(take).map(Option::unwrap_or_default));
+        let left = std::mem::replace(&mut self.surfaces, kept);
+        self.balance[2] += left.iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
+        let now = |old: usize| colliders.get(old).copied().flatten();
+        for cell in self.cells.iter_mut().filter(|cell| cell.collider < BLOCKED) {
+            cell.collider = now(cell.collider as usize).map_or(PAST_EDGE, |index| index as u32);
+        }
+        for pond in std::mem::take(&mut self.ponds) {
+            match pond.renumbered(now) {
+                Ok(pond) => self.ponds.push(pond),
+                Err((amount, Some(position))) => self.drops.push(Drop { amount, position, ..bytemuck::Zeroable::zeroed() }),
+                Err((amount, None)) => self.balance[2] += amount.mass,
+            }
+        }
+    }
 }
 
 impl Liquids {

@@ -4,7 +4,7 @@ use super::{Action, Clay, Cloth, Pin, Scene, Soft};
 use crate::schema::{SceneError, Setting};
 
 /// What a body is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Kind {
     Cloth,
     Clay,
@@ -30,7 +30,16 @@ pub(crate) enum BodyTable<'a> {
     Soft(&'a Soft),
 }
 
-impl BodyTable<'_> {
+impl<'a> BodyTable<'a> {
+    /// The names of the bodies and colliders that it passes through.
+    pub fn ignored(self) -> &'a [String] {
+        match self {
+            Self::Cloth(cloth) => &cloth.ignore,
+            Self::Clay(_) => &[],
+            Self::Soft(soft) => &soft.ignore,
+        }
+    }
+
     /// Those that constraints hold it by.
     pub fn pins(self) -> Vec<Pin> {
         match self {
@@ -76,6 +85,16 @@ pub enum NewBody {
     Clay(Clay),
     /// A soft body.
     Soft(Soft),
+}
+
+impl NewBody {
+    pub(crate) fn table(&self) -> BodyTable<'_> {
+        match self {
+            Self::Cloth(cloth) => BodyTable::Cloth(cloth),
+            Self::Clay(clay) => BodyTable::Clay(clay),
+            Self::Soft(soft) => BodyTable::Soft(soft),
+        }
+    }
 }
 
 impl Scene {

@@ -4,7 +4,7 @@ use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::{
-    Absorbency, Color, FRICTION, FabricPreset, Keyed, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE,
+    ANY_MOMENT, Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE,
     Painted, Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
 use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, PRESSURE, TENSION};
@@ -32,7 +32,10 @@ table! {
         rest_scale: Painted<Stretch> = Stretch::from(1.0).into(), Rule::new(NUMBER, 0.1, 10.0);
         /// Of the air inside, over that outside. It acts towards the outside of a closed shape, and else towards the front.
         /// The first tear or cut lets it out for good.
-        pressure: Keyed<f64> = 0.0.into(), Rule::new(PRESSURE, -1e5, 1e5);
+        pressure: Painted<f64> = 0.0.into(), Rule::new(PRESSURE, -1e5, 1e5);
+        /// When the air in a closed shape is shut in; `inf` for never. From then on, its pressure follows its volume and
+        /// no longer `pressure`, so it gets firm when it is pressed.
+        seal: f64 = f64::INFINITY, ANY_MOMENT.or_infinite();
         /// Where two cloths cross, the higher is drawn to the side that is further from the nearest collider.
         layer: u32 = 0, Rule::new(NUMBER, 0.0, 1e6);
         /// Sews the borders that start this near each other, after `scale`: each vertex to the nearest point of every
@@ -47,6 +50,10 @@ table! {
         /// Writes the mesh file's own vertices, order and polygons in place of the repaired triangles, so that the
         /// bake drops back on to the original object. From its first tear on, it has more vertices, and triangles.
         keep_topology: bool = false;
+        /// Writes it with its `thickness`: a front, a back, and a rim along its borders and tears.
+        solidify: bool = false;
+        /// Gives it the attributes `strain` and `contact_pressure`, which show where a garment is tight.
+        fit_map: bool = false, LIVE;
         /// The preset from which the keys from `density` to `wet_strength` come when they are left out.
         material: FabricPreset = FabricPreset::Cotton, LIVE;
         /// A laboratory's measurements, as a U3M physics file. They take the preset's place for `density`, `stretch`,
@@ -100,8 +107,10 @@ table! {
         saturation: f64 = 0.0, SHARE;
         /// What it is full of at the start.
         liquid: Liquid = Liquid::default();
-        /// Whether it collides with itself. It always collides with other bodies.
+        /// Whether it collides with itself.
         self_collision: bool = true;
+        /// The names of the bodies and colliders that it passes through.
+        ignore: Vec<String> = Vec::new();
         /// In place of the mesh's own materials. With `texture`, it tints that.
         color: Option<Color> = None, LIVE;
         /// In place of the mesh's own materials. It needs UVs.
@@ -194,13 +203,14 @@ impl Cloth {
         self.pin.iter().cloned().chain(grip).collect()
     }
 
-    /// If it is a mop, what its handle looks like at `time` in s. That turns about a `centre`, in m.
-    pub(crate) fn handle(&self, centre: DVec3, time: f64) -> Option<Surface> {
+    /// If it is a mop, what its handle looks like at `time` in s. That has been `moved` from its place here,
+    /// and turns about a `centre`, in m.
+    pub(crate) fn handle(&self, (centre, moved): (DVec3, Pose), time: f64) -> Option<Surface> {
         const BLUE: Color = Color([0.17, 0.42, 0.62]);
         let Shape::Mop(mop) = &self.shape else { return None };
         let (mesh, pose) = (mop.handle_mesh(), mop.handle.motion.pose(Pose::from_translation(centre), time));
-        let place =
-            |&point: &DVec3| pose.transform_point3(turn(self.rotation) * point * self.scale + self.position - centre);
+        let start = moved * Pose::from_rotation_translation(turn(self.rotation), self.position);
+        let place = |&point: &DVec3| pose.transform_point3(start.transform_point3(point * self.scale) - centre);
         let mut surface =
             Surface::new(format!("{} handle", self.name), mesh.positions.iter().map(place).collect(), mesh.triangles);
         surface.materials[0].color = BLUE.linear();

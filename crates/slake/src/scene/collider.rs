@@ -2,7 +2,8 @@
 
 use glam::DVec3;
 
-use super::{Color, FRICTION, Fill, Keyed, Motion, PLACE, SCALE, Shape, TURN};
+use super::{Color, FRICTION, Fill, Motion, PLACE, Painted, SCALE, Shape, TURN};
+use crate::schema::units::LENGTH;
 use crate::schema::{SceneError, table};
 
 table! {
@@ -18,11 +19,13 @@ table! {
         rotation: DVec3 = DVec3::ZERO, TURN;
         /// Applied last.
         position: DVec3 = DVec3::ZERO, PLACE;
-        /// Coulomb coefficient. A contact uses the geometric mean of its two sides.
-        friction: Keyed<f64> = 0.5.into(), FRICTION;
+        /// Coulomb coefficient. A contact uses the geometric mean of its two sides. Only on a mesh can it be painted.
+        friction: Painted<f64> = 0.5.into(), FRICTION;
+        /// Moves a mesh's surface outward by so much, as contact sees it. Below 0 it makes room, as under an arm.
+        offset: Option<Painted<f64>> = None, Rule::new(LENGTH, -1.0, 1.0);
         /// Its path. It turns about `position`.
         motion: Motion = Motion::default();
-        /// With `false`, nothing meets it, and it only carries the pins that follow it.
+        /// With `false`, nothing meets it, it is not drawn, and it only carries the pins that follow it.
         collide: bool = true;
         /// Makes a closed mesh a container, such as a room or a drum. Otherwise it is solid, and what is inside it is
         /// led out.

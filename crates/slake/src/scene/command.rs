@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::motion::QUATERNION;
-use super::{Liquid, MOMENT_IN_TIME, PLACE, TURN, VELOCITY};
+use super::{ANY_MOMENT, Liquid, MOMENT_IN_TIME, PLACE, TURN, VELOCITY};
 use crate::schema::units::{NUMBER, VOLUME};
 use crate::schema::{Files, Form, Key, NoFiles, Rule, SceneError, Setting, Value, Within, choice, table};
 
@@ -176,18 +176,18 @@ impl Setting for Command {
         let action = Value::Table(entries.iter().filter(|(key, _)| key != "time").cloned().collect());
         let action = Action::read(&action, rule, files)?;
         let time = value.get("time").ok_or_else(|| SceneError::missing("time"))?;
-        Ok(Self { time: f64::read(time, &MOMENT_IN_TIME, files).within("time")?, action })
+        Ok(Self { time: f64::read(time, &ANY_MOMENT, files).within("time")?, action })
     }
 
     fn form(rule: &Rule) -> Form {
-        let help = "It is done just after the frame that is nearest to this. Give exactly one of the other keys.";
-        let time = Key::required("time", help, Form::Number(MOMENT_IN_TIME));
+        let help = "It is done just after the frame that is nearest to this, which may be in the pre-roll. Give exactly one of the other keys.";
+        let time = Key::required("time", help, Form::Number(ANY_MOMENT));
         let Form::Choice(_, actions) = Action::form(rule) else { unreachable!("an action is a choice") };
         Form::Table("command", [time].into_iter().chain(actions).collect())
     }
 
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
-        self.time.check(&MOMENT_IN_TIME).within("time")?;
+        self.time.check(&ANY_MOMENT).within("time")?;
         self.action.check(rule)
     }
 }

@@ -9,11 +9,19 @@ use glam::DVec3;
 use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Scene, Shape};
 use crate::schema::{Rule, SceneError, Setting, Within};
 
+fn waits() -> SceneError {
+    SceneError::new("liquid and clay wait during the pre-roll").with_help("give this a time of 0 or more")
+}
+
 impl Scene {
-    /// Does what `action` does to the scene, just after this `frame`. After an error, the scene is as it was.
-    pub(crate) fn edit(&mut self, action: &Action, frame: u32) -> Result<(), SceneError> {
+    /// Does what `action` does to the scene, just after this `frame`, which is below zero in the pre-roll. After an
+    /// error, the scene is as it was.
+    pub(crate) fn edit(&mut self, action: &Action, frame: f64) -> Result<(), SceneError> {
         action.check(&Rule::NONE)?;
-        let times = [0.0, 1.0].map(|later| (f64::from(frame) + later) / self.world.fps);
+        let times = [0.0, 1.0].map(|later| (frame + later) / self.world.fps);
+        if frame < 0.0 && matches!(action, Action::Pour(_) | Action::Undo(_) | Action::Redo(_)) {
+            return Err(waits().within("time"));
+        }
         match action {
             Action::Grab(grab) => {
                 let kinds = if grab.controls.is_some() { &[Kind::Soft][..] } else { &[Kind::Cloth, Kind::Soft] };
@@ -62,7 +70,7 @@ impl Scene {
     #[doc(hidden)]
     pub fn replay(&mut self, action: &Action, frame: u32) -> Result<(), SceneError> {
         self.skip_commands(frame)?;
-        self.edit(action, frame)
+        self.edit(action, frame.into())
     }
 
     /// Does and takes away the commands that come before this `frame`.
@@ -70,7 +78,7 @@ impl Scene {
         let (mut commands, fps) = (std::mem::take(&mut self.command), self.world.fps);
         let past = commands.iter().take_while(|command| command.frame(fps) < f64::from(frame)).count();
         for (index, command) in commands.drain(..past).enumerate() {
-            self.edit(&command.action, command.frame(fps) as u32).within(index).within("command")?;
+            self.edit(&command.action, command.frame(fps)).within(index).within("command")?;
         }
         self.command = commands;
         Ok(())
@@ -82,6 +90,10 @@ impl Scene {
             let error = SceneError::new("this is earlier than the command before it").within("time").within(before + 1);
             return Err(error.with_help("list them in order of time").within("command"));
         }
+        if self.command.first().is_some_and(|it| it.frame(self.world.fps) < -f64::from(self.preroll_frames())) {
+            let error = SceneError::new("this is before the start").with_help("lengthen `world.preroll`");
+            return Err(error.within("time").within(0).within("command"));
+        }
         if self.command.is_empty() { Ok(()) } else { self.clone().skip_commands(u32::MAX) }
     }
 
@@ -92,7 +104,7 @@ impl Scene {
         pour.check(&Rule::NONE)?;
         self.pour.push(pour);
         // Liquid keeps some names for itself.
-        if self.pour.len() == 1 { self.check_names().inspect_err(|_| self.pour.clear()) } else { Ok(()) }
+        if self.pour.len() == 1 { self.check_names(true).inspect_err(|_| self.pour.clear()) } else { Ok(()) }
     }
 
     fn pin_mut(&mut self, (kind, index): (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
@@ -103,7 +115,8 @@ impl Scene {
     }
 
     fn steer(&mut self, order: &MoveAction, [now, next]: [f64; 2]) -> Result<(), SceneError> {
-        let motion = self.motion_mut(order)?;
+        let earliest = self.earliest();
+        let motion = self.motion_mut(order, now)?;
         let (mut from, quaternion) = (motion.at(now), order.quaternion);
         let rotate = order.rotate.unwrap_or(if quaternion.is_some() { DVec3::ZERO } else { from.rotate });
         let to = MotionKey { time: next, translate: order.translate.unwrap_or(from.translate), rotate, quaternion };
@@ -112,15 +125,17 @@ impl Scene {
         if to.rotate != from.rotate {
             from = MotionKey { rotate: DVec3::ZERO, quaternion: Some(from.orientation().to_array()), ..from };
         }
-        let steered = Motion { keys: vec![from, to] };
+        // Every motion starts from zero, and by now this one may have left that in the pre-roll.
+        let start = (earliest < now && now <= 0.0).then(|| MotionKey { time: earliest, ..MotionKey::default() });
+        let steered = Motion { keys: start.into_iter().chain([MotionKey { time: now, ..from }, to]).collect() };
         let in_one_frame = |error: SceneError| SceneError::new(error.cause).with_help("move it over several frames");
         steered.check(&Rule::NONE).map_err(in_one_frame).within("translate")?;
         *motion = steered;
         Ok(())
     }
 
-    /// The motion that `order` takes over.
-    fn motion_mut(&mut self, order: &MoveAction) -> Result<&mut Motion, SceneError> {
+    /// The motion that `order` takes over at `time`, in s.
+    fn motion_mut(&mut self, order: &MoveAction, time: f64) -> Result<&mut Motion, SceneError> {
         let MoveAction { name, pin, .. } = order;
         let is_meant = |table: &str, index: usize, own: &Option<String>| {
             own.as_ref() == Some(name) || *name == format!("{table}[{index}]")
@@ -130,7 +145,7 @@ impl Scene {
         if tool.or(collider).is_some() && pin.is_some() {
             return Err(SceneError::new("only a body has pins").within("pin"));
         } else if let Some(index) = tool {
-            return Ok(&mut self.tool[index].motion);
+            return if time < 0.0 { Err(waits()) } else { Ok(&mut self.tool[index].motion) };
         } else if let Some(index) = collider {
             let collider = &mut self.collider[index];
             if collider.shape == Shape::Plane && collider.motion.keys.is_empty() {

@@ -2,11 +2,8 @@
 
 use glam::DVec3;
 
-use crate::schema::units::TIME;
+use super::ANY_MOMENT;
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within};
-
-/// Below zero is within the pre-roll.
-const KEY_TIME: Rule = Rule::new(TIME, -1e6, 1e6);
 
 /// A value that can be interpolated.
 #[doc(hidden)]
@@ -90,7 +87,7 @@ impl<T: Blend> Keyed<T> {
 pub(super) fn check_times(times: impl Iterator<Item = f64>) -> Result<(), SceneError> {
     let mut before = f64::NEG_INFINITY;
     for (index, time) in times.enumerate() {
-        time.check(&KEY_TIME).within("time").within(index)?;
+        time.check(&ANY_MOMENT).within("time").within(index)?;
         if time <= before {
             let error = SceneError::new(format!("{time} s is not after the key before it, at {before} s"));
             return Err(error.with_help("list the keys in order of time").within("time").within(index));
@@ -102,7 +99,7 @@ pub(super) fn check_times(times: impl Iterator<Item = f64>) -> Result<(), SceneE
 
 fn read_key<T: Setting>(key: &Value, rule: &Rule, files: &mut dyn Files) -> Result<(f64, T), SceneError> {
     let [time, value] = key.entries(["time", "value"])?;
-    Ok((f64::read(time, &KEY_TIME, files).within("time")?, T::read(value, rule, files).within("value")?))
+    Ok((f64::read(time, &ANY_MOMENT, files).within("time")?, T::read(value, rule, files).within("value")?))
 }
 
 impl<T: Setting + Blend> Setting for Keyed<T> {

@@ -12,6 +12,7 @@ mod command;
 mod curve;
 mod edit;
 mod fabric;
+mod force;
 mod keyed;
 mod keys;
 mod liquid;
@@ -21,11 +22,13 @@ mod measured;
 mod mop;
 mod motion;
 mod paint;
+mod pattern;
 mod pin;
 mod region;
 mod seam;
 mod shape;
 mod soft;
+mod start;
 mod tool;
 
 pub use bodies::NewBody;
@@ -41,6 +44,7 @@ pub use command::{
 pub use curve::Curve;
 pub(crate) use fabric::{Absorbency, Fabric};
 pub use fabric::{FabricPreset, Stretch};
+pub use force::{Fan, Pull, Vortex};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
 pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
@@ -51,6 +55,7 @@ pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn};
 pub use paint::{Channel, Paint, Painted, Property};
+pub use pattern::{PanelEdge, PatternPanel, PatternShape, PatternStitch};
 pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use seam::{Attach, Border, Seam};
@@ -58,6 +63,7 @@ pub use shape::{
     Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
 };
 pub use soft::{Soft, SoftPreset};
+pub use start::Start;
 pub use tool::Tool;
 
 use crate::schema::units::{ACCELERATION, ANGLE, DENSITY, LENGTH, NUMBER, RATE, SPEED, TIME};
@@ -77,6 +83,8 @@ const SIZE: Rule = Rule::new(LENGTH, 1e-5, 1e4);
 const TURN: Rule = Rule::new(ANGLE, -1e7, 1e7);
 const SCALE: Rule = Rule::new(NUMBER, 1e-6, 1e6);
 const MOMENT_IN_TIME: Rule = Rule::new(TIME, 0.0, 1e6);
+/// Below zero is within the pre-roll.
+const ANY_MOMENT: Rule = Rule::new(TIME, -1e6, 1e6);
 const VELOCITY: Rule = Rule::new(SPEED, -1e3, 1e3);
 const SHARE: Rule = Rule::new(NUMBER, 0.0, 1.0);
 const FRICTION: Rule = Rule::new(NUMBER, 0.0, 10.0);
@@ -88,6 +96,12 @@ table! {
         world: Settings = Settings::default();
         /// The air and its wind.
         air: Air = Air::default();
+        /// Jets of air.
+        fan: Vec<Fan> = Vec::new();
+        /// Whirls of air.
+        vortex: Vec<Vortex> = Vec::new();
+        /// Points that attract or repel.
+        pull: Vec<Pull> = Vec::new();
         /// Pieces of cloth.
         cloth: Vec<Cloth> = Vec::new();
         /// Borders of cloth that are sewn together.
@@ -119,9 +133,11 @@ table! {
     pub struct Settings as "world" {
         /// Length of a bake: `round(duration * fps)` frames follow frame 0, the start state.
         duration: f64 = 2.0, MOMENT_IN_TIME;
-        /// How long the world runs before frame 0, so that cloth can settle and seams close. Motions and clips wait at
-        /// their start meanwhile. Keyed values may have times in it, which are below 0.
+        /// How long the world runs before frame 0, so that cloth can settle and seams close. Clips, liquid and clay wait
+        /// meanwhile. Keyed values, motions and commands may have times in it, which are below 0.
         preroll: f64 = 0.0, MOMENT_IN_TIME;
+        /// Takes the bodies' state from a frame of another bake. Time starts at 0 again.
+        start: Option<Start> = None;
         /// Frames a second. One step is one frame.
         fps: f64 = 60.0, Rule::new(RATE, 1.0, 1e5);
         /// Acceleration of free fall.
@@ -237,11 +253,58 @@ impl Scene {
             }
         }
         self.preview.section.iter().try_for_each(Section::validate).within("section").within("preview")?;
-        self.check_names()
+        if let Some(index) = self.collider.iter().position(|it| it.offset.is_some() && !it.shape.is_meshed()) {
+            let error = SceneError::new("only a mesh has an offset").with_help("change this shape's size or place");
+            return Err(error.within("offset").within(index).within("collider"));
+        }
+        self.check_directions()?;
+        self.check_motions()?;
+        self.check_names(self.has_liquid())?;
+        self.check_ignored()
     }
 
-    fn check_names(&self) -> Result<(), SceneError> {
-        let has_liquid = self.has_liquid();
+    /// Refuses a motion that would be under way before anything can follow it.
+    fn check_motions(&self) -> Result<(), SceneError> {
+        let begins_by = |earliest: f64, help: &str, motion: &Motion| match motion.keys.first() {
+            Some(key) if key.time < earliest - 1e-9 => {
+                Err(SceneError::new("this is before the start").with_help(help).within("time").within(0).within("motion"))
+            }
+            _ => Ok(()),
+        };
+        let check = |motion: &Motion| begins_by(self.earliest(), "lengthen `world.preroll`", motion);
+        for (index, tool) in self.tool.iter().enumerate() {
+            begins_by(0.0, "clay waits during the pre-roll", &tool.motion).within(index).within("tool")?;
+        }
+        let cloths = self.cloth.iter().enumerate().map(|(index, it)| ("cloth", index, &it.pin));
+        for (table, index, pins) in cloths.chain(self.soft.iter().enumerate().map(|(index, it)| ("soft", index, &it.pin))) {
+            let mut pins = pins.iter().enumerate();
+            pins.try_for_each(|(number, pin)| check(&pin.motion).within(number)).within("pin").within(index).within(table)?;
+        }
+        for (index, cloth) in self.cloth.iter().enumerate() {
+            if let Shape::Mop(mop) = &cloth.shape {
+                check(&mop.handle.motion).within("handle").within("mop").within("shape").within(index).within("cloth")?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a name in an `ignore` that no other body or collider has.
+    fn check_ignored(&self) -> Result<(), SceneError> {
+        for (number, (kind, index, own)) in self.bodies().enumerate() {
+            for (entry, name) in self.body_table(number).ignored().iter().enumerate() {
+                let colliders = self.collider.iter().filter_map(|it| it.name.as_deref());
+                let known = Vec::from_iter(self.body_names().filter(|it| *it != own).chain(colliders));
+                if !known.contains(&name.as_str()) {
+                    let error = SceneError::unknown("other body or collider", name, &known);
+                    return Err(error.within(entry).within("ignore").within(index).within(kind.table()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Where there is liquid, that keeps some names for itself.
+    pub(crate) fn check_names(&self, has_liquid: bool) -> Result<(), SceneError> {
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
         let tools = self.tool.iter().enumerate().map(|(index, it)| ("tool", index, it.name.as_deref()));

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 
 use super::keyed::check_times;
-use super::{Blend, MOMENT_IN_TIME, PLACE, TURN};
+use super::{ANY_MOMENT, Blend, PLACE, TURN};
 use crate::schema::units::NUMBER;
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, table};
 
@@ -23,8 +23,8 @@ pub(crate) fn turn(degrees: DVec3) -> DQuat {
 table! {
     /// Where something is at one time, relative to its start.
     pub struct MotionKey as "motion key" requires(time) {
-        /// When it gets there.
-        time: f64 = 0.0, MOMENT_IN_TIME;
+        /// When it gets there. A first key below 0 has no more than this, and makes the motion start in the pre-roll.
+        time: f64 = 0.0, ANY_MOMENT;
         /// How far it has moved since the start.
         translate: DVec3 = DVec3::ZERO, PLACE;
         /// How far it has turned about its own centre since the start: about the fixed X, then Y, then Z axis. 720
@@ -54,7 +54,7 @@ impl MotionKey {
     }
 }
 
-/// A path that starts from zero at time 0, is linear in the numbers of its keys, and holds after the last. Beside a key
+/// A path that starts from zero, at time 0 or at an earlier first key. It is linear in the numbers of its keys, and holds after the last. Beside a key
 /// with a quaternion, it turns evenly along the shortest arc.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -71,10 +71,15 @@ impl Motion {
         self
     }
 
+    /// In s.
+    fn begins(&self) -> f64 {
+        self.keys.first().map_or(0.0, |first| first.time.min(0.0))
+    }
+
     /// How far it has moved and turned at `time`, in s. The turn is in `rotate`.
     #[must_use]
     pub fn at(&self, time: f64) -> MotionKey {
-        let time = time.max(0.0);
+        let time = time.max(self.begins());
         let later = self.keys.partition_point(|key| key.time <= time);
         let rest = MotionKey::default();
         let from = later.checked_sub(1).map_or(&rest, |index| &self.keys[index]);
@@ -123,13 +128,13 @@ impl Setting for Motion {
     fn check(&self, rule: &Rule) -> Result<(), SceneError> {
         self.keys.check(rule)?;
         check_times(self.keys.iter().map(|key| key.time))?;
-        let mut from = &MotionKey::default();
+        let mut from = &MotionKey { time: self.begins(), ..MotionKey::default() };
         for (index, to) in self.keys.iter().enumerate() {
             to.check_quaternion().within(index)?;
             let is_turned = to.rotate != DVec3::ZERO || to.orientation().xyz() != DVec3::ZERO;
-            if to.time == 0.0 && (to.translate != DVec3::ZERO || is_turned) {
-                let error = SceneError::new("a motion starts from zero at time 0");
-                return Err(error.with_help("give this key a later time").within(index));
+            if to.time == self.begins() && (to.translate != DVec3::ZERO || is_turned) {
+                let error = SceneError::new("a motion starts from zero at time 0, or at an earlier first key");
+                return Err(error.with_help("give this key a later time, or put one with only a `time` before it").within(index));
             }
             if to.translate.distance(from.translate) > MAX_SPEED * (to.time - from.time) {
                 let error = SceneError::new(format!("getting here takes more than the limit of {MAX_SPEED} m/s"));

@@ -1,6 +1,6 @@
 //! Pins, which hold part of a cloth or a soft body.
 
-use super::{MOMENT_IN_TIME, Motion, Paint, Painted, Region, SHARE};
+use super::{ANY_MOMENT, Motion, Paint, Painted, Region, SHARE};
 use crate::schema::table;
 use crate::schema::units::LENGTH;
 
@@ -18,10 +18,11 @@ table! {
         slack: Painted<f64> = 0.0.into(), Rule::new(LENGTH, 0.0, 1e4);
         /// Its path. It turns about the middle of the box round its vertices.
         motion: Motion = Motion::default();
-        /// A collider that carries it. Any `motion` is added to that.
+        /// A collider that carries it. If left out, the `animation` of its own mesh does, if that is given. Any `motion` is
+        /// added to that.
         follow: Option<Follow> = None;
         /// When it lets go.
-        release: f64 = f64::INFINITY, MOMENT_IN_TIME.or_infinite();
+        release: f64 = f64::INFINITY, ANY_MOMENT.or_infinite();
     }
 }
 
@@ -41,6 +42,11 @@ impl Pin {
         self.slack.values().any(|slack| slack > 0.0)
     }
 
+    /// Whether the animation of the `body` of this name carries it.
+    pub(crate) fn follows_own_animation(&self, body: &str) -> bool {
+        self.follow == Some(Follow::own_animation(body))
+    }
+
     /// Holds `region` still, for good.
     #[must_use]
     pub fn new(region: Region) -> Self {
@@ -49,6 +55,11 @@ impl Pin {
 }
 
 impl Follow {
+    /// The driver that plays the animation of the `body` of this name. No collider can have its name.
+    pub(crate) fn own_animation(body: &str) -> Self {
+        Self::surface(format!("{body}+animation"))
+    }
+
     /// Sticks to the surface of the collider of this name.
     pub fn surface(collider: impl Into<String>) -> Self {
         Self { collider: collider.into(), bone: None }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use glam::DVec3;
-use slake_geometry::pattern::Pattern;
 use slake_geometry::{MAX_TRIANGLES, Mesh};
 
-use super::{Bucket, Mop, SIZE};
+use super::{Bucket, Mop, PatternShape, SIZE};
 use crate::schema::units::{LENGTH, NUMBER, RATE, TIME};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, choice, quantity, read_at, table, words};
 
@@ -15,8 +14,8 @@ choice! {
     pub enum Shape as "shape" {
         /// An OBJ, STL, PLY, glTF or GLB file.
         "mesh" => Mesh(MeshShape);
-        /// A [sewing pattern](dressing.md#patterns) in GarmentCode's JSON. For cloth.
-        "pattern" => Pattern(Arc<Pattern>);
+        /// A [sewing pattern](dressing.md#patterns) in GarmentCode's JSON, SVG or DXF. For cloth.
+        "pattern" => Pattern(PatternShape);
         /// A rectangle in the XZ plane. Its warp and its U run along X.
         "sheet" => Sheet(Sheet);
         /// A box.
@@ -50,24 +49,14 @@ table! {
         up: UpAxis = UpAxis::Y;
         /// Whether vertices at the same place are joined. Turn it off to keep slits that were modelled shut.
         weld: bool = true;
-        /// Colliders only: how the file's animation plays. `false` holds its first pose. If left out, its first clip
-        /// or its sequence plays once from time 0.
+        /// How the file's animation plays. `false` holds its first pose. If left out, a collider plays its first clip or its
+        /// sequence once from time 0, and a body is as it was modelled. If given, cloth or a soft body starts in that
+        /// pose, and [its pins follow](dressing.md#following-an-animation).
         animation: Option<Animation> = None;
     }
 }
 
-impl Setting for Arc<Pattern> {
-    fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
-        let path = String::read(value, rule, files)?;
-        files.pattern(&path).map(Self::new).map_err(SceneError::new)
-    }
-
-    fn form(_: &Rule) -> Form {
-        Form::Text("file")
-    }
-}
-
-/// What a collider does with the animation in its mesh file.
+/// What is done with the animation in a mesh file.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Animation {

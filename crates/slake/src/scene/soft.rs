@@ -45,8 +45,10 @@ table! {
         /// Springs that pull each control point to where it would be if the body were rigid. On those alone, it
         /// would wobble so many times a second.
         goal: Keyed<f64> = 0.0.into(), Rule::new(RATE, 0.0, 1e3);
-        /// Whether it collides with itself. It always collides with other bodies.
+        /// Whether it collides with itself.
         self_collision: bool = true;
+        /// The names of the bodies and colliders that it passes through.
+        ignore: Vec<String> = Vec::new();
         /// In place of the mesh's own materials. With `texture`, it tints that.
         color: Option<Color> = None, LIVE;
         /// In place of the mesh's own materials. It needs UVs.

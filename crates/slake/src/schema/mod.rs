@@ -4,6 +4,7 @@
 //! tree, which any file format can produce), validation (the same for a file and for a Rust program), the check
 //! that a change between steps is allowed, and a `Form`, from which a manual or a JSON Schema is written.
 
+mod baked;
 mod error;
 mod macros;
 mod primitives;
@@ -12,6 +13,7 @@ pub(crate) mod units;
 
 use std::sync::Arc;
 
+pub use baked::BakedFrames;
 pub(crate) use error::Within;
 pub use error::{SceneError, Step};
 pub(crate) use macros::{choice, table, words};
@@ -89,8 +91,16 @@ pub trait Files {
     ///
     /// # Errors
     /// Says why it cannot be read.
-    fn pattern(&mut self, path: &str) -> Result<slake_geometry::pattern::Pattern, String> {
+    fn pattern(&mut self, path: &str) -> Result<slake_geometry::pattern::PatternFile, String> {
         Err(format!("a sewing pattern, such as {path:?}, cannot be read here"))
+    }
+
+    /// The bake in the folder at `path`, as the scene spells it.
+    ///
+    /// # Errors
+    /// Says why it cannot be read.
+    fn bake(&mut self, path: &str) -> Result<BakedFrames, String> {
+        Err(format!("a bake, such as {path:?}, cannot be read here"))
     }
 
     /// The measurements of the fabric at `path`, as the scene spells it.

@@ -1,7 +1,6 @@
 //! How a world is built from its scene, and how bodies come and go.
 
 use glam::DVec3;
-use slake_geometry::Mesh;
 
 use super::{Options, World, warnings};
 use crate::bodies::clay::{ClayBody, Tools};
@@ -11,14 +10,14 @@ use crate::colliders::PlacedCollider;
 use crate::collision::{Proxy, SurfaceId};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{BorderChain, Seam, attach, sew};
-use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Wind};
+use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Signature, Wind};
 use crate::input::InputMesh;
 use crate::report::{BodyId, Ledger};
-use crate::scene::{Action, Attach, BodyTable, Kind, NewBody, Scene};
+use crate::scene::{Action, Attach, BodyTable, Collider, Kind, NewBody, Pose, Scene};
 use crate::schema::{SceneError, Within};
 
 /// The most triangles that the bodies of a scene may have, and the most cells their lattices.
-const LIMITS: [usize; 2] = [slake_geometry::MAX_TRIANGLES, MAX_CELLS];
+pub(super) const LIMITS: [usize; 2] = [slake_geometry::MAX_TRIANGLES, MAX_CELLS];
 
 /// What a world that is being restored knows before its bodies are built.
 pub(super) struct Roster {
@@ -68,23 +67,29 @@ impl World {
     }
 
     fn build_colliders(&mut self) -> Result<(), SceneError> {
-        let earliest = self.scene.earliest();
-        for (index, table) in self.scene.collider.iter().enumerate() {
-            let mut warn = |warning: SceneError| self.warnings.push(warning.within(index).within("collider"));
-            let collider = PlacedCollider::new(table, &self.scene.world, &mut warn).within(index).within("collider")?;
-            let mut proxy =
-                Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin, &mut self.pool);
-            proxy.set_properties(|_| collider.properties(0.0));
-            proxy.load(
-                |first, states| collider.read([earliest; 2], first, states),
-                |_, _, now| now,
-                0.0,
-                &mut self.pool,
-            );
-            proxy.refit(&mut self.pool);
-            self.colliders.push(collider);
-            self.proxies.push(proxy);
+        for (index, table) in self.scene.collider.clone().iter().enumerate() {
+            let mut warnings = Vec::new();
+            self.build_collider(index, table, &mut |warning| warnings.push(warning)).within(index).within("collider")?;
+            self.warnings.extend(warnings.into_iter().map(|warning| warning.within(index).within("collider")));
         }
+        Ok(())
+    }
+
+    /// Gives it the collider of a `table`, in place of that at `index` or as the next.
+    pub(super) fn build_collider(
+        &mut self,
+        index: usize,
+        table: &Collider,
+        warn: &mut dyn FnMut(SceneError),
+    ) -> Result<(), SceneError> {
+        let (collider, earliest) = (PlacedCollider::new(table, &self.scene.world, warn)?, self.scene.earliest());
+        let mut proxy = Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin, &mut self.pool);
+        proxy.set_properties(collider.properties(0.0));
+        proxy.load(|first, states| collider.read([earliest; 2], first, states), |_, _, now| now, 0.0, &mut self.pool);
+        proxy.refit(&mut self.pool);
+        let replaced = index..self.colliders.len().min(index + 1);
+        self.colliders.splice(replaced.clone(), [collider]);
+        self.proxies.splice(replaced, [proxy]);
         Ok(())
     }
 
@@ -134,8 +139,12 @@ impl World {
                 .with_help("use a `[[seam]]`")
                 .within("to"));
         }
-        let meshes = slots.map(|slot| Mesh::new(slot.places(0.0), slot.body.mesh().triangles.to_vec()));
-        Ok(attach(slots.map(|slot| slot.id), &meshes, places, table.strength))
+        Ok(attach(slots.map(|slot| slot.id), &slots.map(BodySlot::mesh_now), places, table.strength))
+    }
+
+    /// Where the scene's colliders are now.
+    pub(super) fn collider_poses(&self) -> Vec<Pose> {
+        self.colliders[..self.scene.collider.len()].iter().map(|collider| collider.pose(self.time())).collect()
     }
 
     /// How many more triangles the bodies may have, and how many more cells their lattices.
@@ -144,7 +153,7 @@ impl World {
     }
 
     /// The scene's body of this `number`, and the warnings about it. It takes its size from the `room`.
-    fn build_body(
+    pub(super) fn build_body(
         &mut self,
         number: usize,
         (id, mut birth): (BodyId, Birth),
@@ -153,32 +162,37 @@ impl World {
     ) -> Result<(BodySlot, Vec<SceneError>), SceneError> {
         // The scene's own bodies are there from the start of the pre-roll.
         let start = if birth.is_added { birth.time } else { self.scene.earliest() };
-        if birth.is_added || self.frame > 0 {
-            let colliders = self.colliders.iter_mut().zip(&self.scene.collider);
-            colliders.for_each(|(collider, table)| collider.prepare(table, [start; 2], 0.0));
-        }
-        if let (BodyTable::Cloth(cloth), true) = (self.scene.body_table(number), birth.sewn.is_empty()) {
+        let mut warnings = Vec::new();
+        let posed = self.animate((number, &mut birth), start, &mut warnings);
+        let about_body = |error| warnings::about_body(&self.scene, number, error);
+        let (posed, animation) = posed.map_err(about_body)?.map_or((None, None), |it| (Some(it.0), it.1));
+        let table = posed.as_ref().map_or(self.scene.body_table(number), NewBody::table);
+        if let (BodyTable::Cloth(cloth), true) = (table, birth.places.is_empty()) {
             let fit = |pieces| self.fit(cloth, &pieces, start).within("pattern").within("shape");
             let sewn = PatternPieces::of(cloth, room[0]).and_then(|pieces| pieces.map(fit).transpose());
-            birth.sewn = sewn.map_err(|error| warnings::about_body(&self.scene, number, error))?.unwrap_or_default();
+            birth.places = sewn.map_err(about_body)?.unwrap_or_default();
         }
+        birth.has_met_tools |= !self.scene.tool.is_empty();
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);
-        let (attachments, seam, warnings) = Default::default();
+        let (attachments, seam, mut signature) = Default::default();
         let mut context = BuildContext {
             id,
             birth: &birth,
             start,
+            animation,
             colliders,
             triangles,
             cells,
-            on_mesh,
+            on_mesh: &mut |input| {
+                signature = Signature::new(table, input);
+                on_mesh(input);
+            },
             attachments,
             seam,
             warnings,
             pool,
         };
-        let about_body = |error| warnings::about_body(&self.scene, number, error);
-        let body: Box<dyn Body> = match self.scene.body_table(number) {
+        let body: Box<dyn Body> = match table {
             BodyTable::Cloth(cloth) => Box::new(ClothBody::new(cloth, &mut context).map_err(about_body)?),
             BodyTable::Clay(clay) => Box::new(ClayBody::new(clay, &self.scene, &mut context).map_err(about_body)?),
             BodyTable::Soft(soft) => Box::new(SoftBody::new(soft, &mut context).map_err(about_body)?),
@@ -192,6 +206,8 @@ impl World {
             birth,
             body,
             size,
+            signature,
+            ignored: Vec::new(),
             attachments,
             seam,
             proxy,
@@ -237,13 +253,9 @@ impl World {
         let (number, id, time) = (self.scene.add_body(body.into()), BodyId(self.next_id), self.time());
         let built = self.scene.validate().and_then(|()| {
             let follows = self.scene.body_table(number).pins().iter().any(|pin| pin.follow.is_some());
-            let collider_poses = self.colliders.iter().filter(|_| follows).map(|it| it.pose(time)).collect();
-            self.build_body(
-                number,
-                (id, Birth { time, is_added: true, seed: id.0, collider_poses, sewn: Vec::new() }),
-                &mut self.room(),
-                &mut |_| (),
-            )
+            let collider_poses = if follows { self.collider_poses() } else { Vec::new() };
+            let birth = Birth { time, is_added: true, seed: id.0, collider_poses, ..Birth::default() };
+            self.build_body(number, (id, birth), &mut self.room(), &mut |_| ())
         });
         let (slot, warnings) = built.inspect_err(|_| self.scene.remove_body(number))?;
         self.bodies.insert(number, slot);
@@ -270,6 +282,8 @@ impl World {
         self.scene.remove_body(number);
         self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
         self.scene.attach.retain(|attach| attach.body != name && attach.to != name);
+        let lists = self.scene.cloth.iter_mut().map(|it| &mut it.ignore).chain(self.scene.soft.iter_mut().map(|it| &mut it.ignore));
+        lists.for_each(|ignored| ignored.retain(|it| *it != name));
         self.scene.command.retain(|command| !command.action.concerns(&name));
         self.wake();
         self.seams.retain(|seam| !seam.bodies.contains(&body));

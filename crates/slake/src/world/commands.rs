@@ -35,7 +35,7 @@ impl World {
         // Some edits copy the scene, and a recorded take is long.
         let pending = std::mem::take(&mut self.scene.command);
         let before = matches!(action, Action::Set(_)).then(|| self.scene.clone());
-        let edited = self.scene.edit(action, self.frame);
+        let edited = self.scene.edit(action, self.frames_run());
         self.scene.command = pending;
         edited?;
         self.wake();
@@ -62,7 +62,7 @@ impl World {
 
     /// Does the scene's commands that are due, and takes them out of it. One that fails becomes a warning.
     pub(super) fn run_commands(&mut self) {
-        let (fps, frame) = (self.scene.world.fps, f64::from(self.frame));
+        let (fps, frame) = (self.scene.world.fps, self.frames_run());
         let due = self.scene.command.iter().take_while(|command| command.frame(fps) <= frame).count();
         for _ in 0..due {
             // The others stay in the scene meanwhile, because they tell whether it has liquid.

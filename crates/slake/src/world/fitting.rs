@@ -11,10 +11,9 @@ use std::f64::consts::TAU;
 
 use glam::DVec3;
 use itertools::Itertools;
-use slake_geometry::Mesh;
 use slake_geometry::solid::Random;
 
-use super::{Options, World};
+use super::{Options, World, warnings};
 use crate::bodies::cloth::PatternPieces;
 use crate::collision::CollisionWorld;
 use crate::compute::SimdWidth;
@@ -71,13 +70,31 @@ fn guides(seam: &[[u32; 2]], places: &[DVec3], seconds: f64, is_blocked: impl Fn
 }
 
 impl World {
-    /// Its colliders, as obstacles that stand where those are at `time`, in s.
-    fn obstacles(&self, time: f64) -> Vec<Collider> {
-        let colliders = self.colliders.iter().zip(&self.scene.collider).filter(|(_, table)| table.collide);
+    /// Warns of each pattern that the pre-roll has dropped by more than half its height, though there is a mesh to wear it.
+    pub(super) fn warn_of_fallen_garments(&mut self) {
+        let up = -self.scene.world.gravity.at(0.0).normalize_or_zero();
+        let has_wearer = self.scene.collider.iter().any(|it| it.collide && matches!(it.shape, Shape::Mesh(_)));
+        for (number, (cloth, slot)) in self.scene.cloth.iter().zip(&self.bodies).enumerate() {
+            if !(has_wearer && self.scene.world.start.is_none() && matches!(cloth.shape, Shape::Pattern(_))) {
+                continue;
+            }
+            let heights = |places: &[DVec3]| places.iter().map(|place| place.dot(up)).minmax().into_option();
+            let ((hem, top), (_, now)) = heights(&slot.birth.places).zip(heights(&slot.places(0.0))).unwrap_or_default();
+            if top - now > (top - hem) / 2.0 {
+                let warning = SceneError::new(format!("this garment has fallen by {:.2} m in the pre-roll", top - now));
+                let warning = warning.with_help("check that its panels lie round the body, and that it is not too wide");
+                self.warnings.push(warnings::about_body(&self.scene, number, warning.within("shape")));
+            }
+        }
+    }
+
+    /// The colliders that a `cloth` meets, as obstacles that stand where those are at `time`, in s.
+    fn obstacles(&self, cloth: &Cloth, time: f64) -> Vec<Collider> {
+        let is_met = |table: &Collider| table.collide && table.name.as_ref().is_none_or(|it| !cloth.ignore.contains(it));
+        let colliders = self.colliders.iter().zip(&self.scene.collider).filter(|(_, table)| is_met(table));
         let obstacles = colliders.filter_map(|(collider, table)| {
-            let surface = collider.surface(time)?;
             let hollow = table.hollow || matches!(table.shape, Shape::Bucket(_) | Shape::Mop(_));
-            let shape = Shape::mesh(Mesh::new(surface.positions, surface.triangles));
+            let shape = Shape::mesh(collider.obstacle(time)?);
             Some(Collider { hollow, friction: FRICTION.into(), ..Collider::new(shape) })
         });
         obstacles.collect()
@@ -92,7 +109,7 @@ impl World {
         let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });
         let mut panels = Cloth { position: cloth.position, rotation: cloth.rotation, ..Cloth::new("panels", shape) };
         (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(FRICTION.into()));
-        scene.collider = self.obstacles(time);
+        scene.collider = self.obstacles(cloth, time);
         (scene.world.gravity, scene.world.drag, scene.air.density) = (DVec3::ZERO.into(), DRAG.into(), 0.0.into());
         (scene.world.quality, scene.world.fps) = (Quality::Fast, 30.0);
 

@@ -74,7 +74,7 @@ impl World {
     fn with_environment<R>(&self, act: impl FnOnce(&Environment) -> R) -> R {
         let (surfaces, shapes) = (Vec::from_iter(self.all_proxies()), shapes_at(&self.colliders, self.time()));
         let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes };
-        act(&Environment::new(&self.scene, self.frame, &self.bodies, &self.colliders, collision))
+        act(&Environment::new(&self.scene, self.frames_run(), &self.bodies, &self.colliders, collision))
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.

@@ -1,5 +1,6 @@
 //! All of a simulation's state, and the API to it. `step` has the order in which it moves on.
 
+mod animation;
 mod build;
 mod clay;
 mod commands;
@@ -24,7 +25,7 @@ use crate::constraints::Seam;
 use crate::dynamics::{BodySlot, Diagnostic, Wind};
 use crate::liquid::Liquids;
 use crate::report::{Event, Ledger, StepError};
-use crate::scene::{Kind, Scene};
+use crate::scene::{Kind, Scene, Start};
 use crate::schema::{SceneError, Within};
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
@@ -63,6 +64,7 @@ pub struct World {
     /// The scene's, and then those of its attachments, in its order.
     seams: Vec<Seam>,
     tools: Tools,
+    /// The scene's, and then the drivers of animated bodies.
     colliders: Vec<PlacedCollider>,
     /// Each collider's.
     proxies: Vec<Proxy>,
@@ -111,7 +113,12 @@ impl World {
             return Ok(false);
         }
         let failure = |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
-        self.run_frame().map(|()| true).map_err(failure).within("preroll").within("world")
+        self.run_commands();
+        self.run_frame().map_err(failure).within("preroll").within("world")?;
+        if self.preroll == 0 {
+            self.warn_of_fallen_garments();
+        }
+        Ok(true)
     }
 
     /// The world before its pre-roll, for `slake check` to describe. This is no stable API.
@@ -119,11 +126,15 @@ impl World {
     pub fn before_preroll(scene: Scene, options: Options) -> Result<Self, SceneError> {
         scene.validate()?;
         scene.rehearse_commands()?;
+        if let Some(Start { bake, frame }) = &scene.world.start {
+            let saved = bake.saved(*frame, options.threads).within("start").within("world")?;
+            return Self::start_from(scene, &saved, options);
+        }
         let mut world = Self::build(scene, options, None)?;
         world.preroll = world.scene.preroll_frames();
         world.check_start();
         world.hold_liquid();
-        world.with_liquid(|liquid, env, pool| liquid.start(env, pool)).transpose()?;
+        world.with_liquid(|liquid, env, pool| liquid.start(env, |_| true, pool)).transpose()?;
         world.weigh_liquid();
         Ok(world)
     }
@@ -148,7 +159,7 @@ impl World {
     /// In s.
     #[must_use]
     pub fn time(&self) -> f64 {
-        f64::from(self.frame) / self.scene.world.fps
+        self.frames_run() / self.scene.world.fps
     }
 
     /// How many substeps the last frame took; before the first, how many it will. Bodies that are too far apart to touch

@@ -1,6 +1,7 @@
 //! The order of a step.
 
 use super::{World, warnings};
+use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
 use crate::constraints::Seam;
 use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands};
@@ -52,6 +53,10 @@ impl World {
     /// `act`.
     fn for_each_island(&mut self, act: impl Fn(&mut Island, &mut ThreadPool) + Sync) {
         self.place_colliders();
+        for number in 0..self.bodies.len() {
+            let names = self.scene.body_table(number).ignored().iter();
+            self.bodies[number].ignored = names.filter_map(|name| self.surface_named(name)).collect();
+        }
         let number = self.frames_run();
         let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
         let mut jobs: Vec<_> = bodies.iter_mut().enumerate().collect();
@@ -96,6 +101,11 @@ impl World {
         self.note(found);
     }
 
+    fn surface_named(&self, name: &str) -> Option<SurfaceId> {
+        let collider = || self.colliders.iter().position(|collider| collider.name() == Some(name));
+        self.id(name).map(SurfaceId::Body).or_else(|| collider().map(|index| SurfaceId::Collider(index as u32)))
+    }
+
     /// Call after anything was done to it that a sleeping body might feel.
     pub(super) fn wake(&mut self) {
         self.bodies.iter_mut().for_each(BodySlot::wake);
@@ -136,11 +146,11 @@ impl World {
         let settings = &self.scene.world;
         let (times @ [start, _], frame) = (self.coming_frame(), settings.fps.recip());
         let ahead = 2.0 * settings.substeps.map_or(BATCH, |substeps| BATCH.max(frame / f64::from(substeps)));
-        for ((collider, table), proxy) in self.colliders.iter_mut().zip(&self.scene.collider).zip(&mut self.proxies) {
-            collider.prepare(table, times, ahead);
+        for (index, (collider, proxy)) in self.colliders.iter_mut().zip(&mut self.proxies).enumerate() {
+            collider.prepare(self.scene.collider.get(index), times, ahead);
             let properties = collider.properties(start);
-            if proxy.vertices.first().is_some_and(|vertex| vertex.properties != properties) {
-                proxy.set_properties(|_| properties);
+            if proxy.vertices.first().is_some_and(|vertex| collider.is_painted() || vertex.properties != properties(0)) {
+                proxy.set_properties(properties);
             }
         }
     }

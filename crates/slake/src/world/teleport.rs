@@ -77,7 +77,7 @@ impl World {
     /// The rigid motion of each body that is worn, as a frame between two `times` in s begins.
     fn teleports_of_bodies(&self, times @ [now, _]: [f64; 2]) -> Vec<Option<Pose>> {
         let mut obstacles = Vec::new();
-        for collider in &self.colliders {
+        for collider in self.colliders.iter().filter(|collider| collider.collides()) {
             let (pose, teleport) = (collider.pose(now), collider.teleport(times));
             obstacles.push(match collider.surface(now) {
                 Some(surface) => Obstacle::of_mesh(&surface.positions, &surface.triangles, teleport),

@@ -8,20 +8,23 @@ use super::World;
 use super::liquid::shapes_at;
 use crate::bodies::cloth::ClothBody;
 use crate::bodies::soft::Cage;
-use crate::collision::MovingShape;
+use crate::collision::{MovingShape, SurfaceId};
 use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
 use crate::scene::{BodyTable, Kind};
 
 impl World {
     fn surface_of(&self, number: usize, shapes: &[MovingShape]) -> Surface {
         let liquid = self.liquid.as_ref().filter(|_| self.is_wet);
-        self.bodies[number].body.surface(shapes, &|bare| liquid.iter().for_each(|liquid| liquid.describe(number, bare)))
+        let slot = &self.bodies[number];
+        let met = shapes.iter().filter(|shape| !slot.ignored.contains(&SurfaceId::Collider(shape.collider as u32)));
+        slot.body.surface(self.time(), &Vec::from_iter(met.cloned()), &|bare| liquid.iter().for_each(|liquid| liquid.describe(number, bare)))
     }
 
     /// What the body of this name looks like now.
     ///
     /// A cloth has the attributes `mass` (kg), `tension` (N/m), `liquid` (kg) and `saturation`. In a scene with liquid
-    /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`.
+    /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`. With `fit_map` it has `strain` and
+    /// `contact_pressure` (Pa), and with `solidify` it has `thickness` (m).
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
         let number = self.scene.body_names().position(|name| name == body)?;
@@ -85,12 +88,12 @@ impl World {
         })
     }
 
-    /// What the colliders, planes aside, the tools and the handles of mops look like now.
+    /// What the colliders, planes and drivers aside, the tools and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         let cloths = self.scene.cloth.iter().zip(&self.bodies);
-        let handles = cloths.filter_map(|(cloth, slot)| cloth.handle(slot.attachments.last_centre()?, self.time()));
-        let colliders = self.colliders.iter().filter_map(|collider| collider.surface(self.time()));
+        let handles = cloths.filter_map(|(cloth, slot)| cloth.handle((slot.attachments.last_centre()?, slot.attachments.last_moved), self.time()));
+        let colliders = self.colliders.iter().filter(|it| it.collides()).filter_map(|it| it.surface(self.time()));
         colliders.chain(handles).chain(self.tools.surfaces(&self.scene.tool)).collect()
     }
 

@@ -20,10 +20,10 @@ fn warning(holds: bool, cause: &str, help: &str, key: &str) -> Option<SceneError
 
 /// Those that need nothing to be built.
 pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
-    let Scene { world, air, .. } = scene;
+    let (Scene { world, air, .. }, may_be_wet) = (scene, scene.has_liquid() || scene.world.start.is_some());
     let dry = |changed: bool, key| {
         warning(
-            changed && scene.clay.is_empty() && !scene.has_liquid(),
+            changed && scene.clay.is_empty() && !may_be_wet,
             "this has no effect, because nothing is wet",
             "leave it out",
             key,
@@ -39,10 +39,17 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let is_uncut = scene.preview.section.is_some() && scene.clay.is_empty();
     let section = warning(is_uncut, "this has no effect, because only clay is cut open", "leave it out", "section");
     warnings.extend(section.map(|warning| warning.within("preview")));
-    let is_wasted = scene.cloth.is_empty() && !scene.has_liquid() && air.wind != Air::default().wind;
+    let is_wasted = scene.cloth.is_empty() && !may_be_wet && air.wind != Air::default().wind;
     let wind =
         warning(is_wasted, "this has no effect, because wind acts only on cloth and liquid", "leave it out", "wind");
     warnings.extend(wind.map(|warning| warning.within("air")));
+    let has_air = air.density != 0.0.into() && !scene.cloth.is_empty();
+    let idle_forces = [
+        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without cloth and air"),
+        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without cloth and air"),
+        ("pull", !scene.pull.is_empty() && scene.cloth.len() + scene.soft.len() == 0, "this acts only on cloth and soft bodies"),
+    ];
+    warnings.extend(idle_forces.into_iter().filter_map(|(key, is_idle, cause)| warning(is_idle, cause, "leave it out", key)));
     for (index, pour) in scene.pour.iter().enumerate() {
         let late =
             warning(pour.start > world.duration, "this pour starts after the scene has ended", "lower it", "start");
@@ -63,7 +70,7 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
         let absorbency =
             [(capacity, "capacity"), (retention, "retention"), (wicking, "wicking"), (wet_strength, "wet_strength")];
         let idle = absorbency.into_iter().filter_map(|(value, key)| {
-            let never_wet = value.is_some() && !scene.has_liquid();
+            let never_wet = value.is_some() && !may_be_wet;
             warning(never_wet, "this has no effect, because nothing wets the cloth", "leave it out", key)
         });
         warnings.extend(about_cloth(cloth).chain(idle).map(|warning| warning.within(index).within("cloth")));

@@ -23,7 +23,7 @@ use crate::cache::recording::{Offset, Playback};
 
 const MAGIC_AND_VERSION: &[u8; 16] = b"PXR-USDC\x00\x08\x00\0\0\0\0\0";
 /// In bytes.
-const HEADER_SIZE: u64 = 88;
+pub(super) const HEADER_SIZE: u64 = 88;
 const IS_ARRAY: u64 = 1 << 63;
 const IS_INLINE: u64 = 1 << 62;
 const TYPE_SHIFT: u32 = 48;

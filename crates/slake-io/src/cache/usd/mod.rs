@@ -10,13 +10,15 @@ mod shading;
 mod spec;
 mod stage;
 
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Seek, SeekFrom};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
 use super::recording::Spool;
-use super::{Destination, Writer, materials};
+use super::{Destination, Format, Writer, materials};
 use crate::disk::write_whole;
 use body::Body;
 
@@ -31,6 +33,29 @@ pub(super) struct State {
     /// In bytes.
     spool_length: u64,
     bodies: Vec<Body>,
+}
+
+impl Format {
+    /// Removes the spool of the finished USD cache in `folder`, which its file holds too.
+    ///
+    /// # Errors
+    /// If it is there and cannot be removed.
+    pub fn drop_usd_spool(folder: &Path) -> io::Result<()> {
+        let spool = folder.join(Self::Usd.spool());
+        if spool.exists() { fs::remove_file(spool) } else { Ok(()) }
+    }
+
+    /// Takes that out of the file again, so that any checkpoint of the cache can be resumed.
+    ///
+    /// # Errors
+    /// If the one cannot be read or the other written.
+    pub fn recover_usd_spool(folder: &Path) -> io::Result<()> {
+        write_whole(&folder.join(Self::Usd.spool()), |spool| {
+            let mut file = File::open(folder.join(Self::Usd.location()))?;
+            file.seek(SeekFrom::Start(crate_file::HEADER_SIZE))?;
+            io::copy(&mut file, spool).map(drop)
+        })
+    }
 }
 
 impl Writer for UsdWriter {

@@ -25,12 +25,13 @@ impl ClayBody {
         let pose = Pose::from_rotation_translation(turn(clay.rotation), clay.position);
         let input = InputMesh::new(&clay.shape, clay.scale, pose, max_triangles).within("shape")?;
         warnings.extend(input.unit_warning(&clay.shape, clay.scale).map(|warning| warning.within("shape")));
+        (context.on_mesh)(&input);
         let (mut mesh, holes) = shape::closed_mesh(&input).within("shape")?;
         let mut repairs: Vec<String> = input.repairs.iter().map(Repair::to_string).collect();
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let (material, tools) = (clay.resolved_material(), scene.tool.len());
-        let has_voxels = tools > 0 || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
+        let has_voxels = context.birth.has_met_tools || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, tools, pool)).transpose()?;
         let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {
             let finest = finest_voxel(clay, &mesh);

@@ -22,7 +22,7 @@ use crate::state::{RestoreError, decode, encode};
 const MARGIN: f64 = 0.1;
 
 impl Body for ClayBody {
-    fn surface(&self, _: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
+    fn surface(&self, _: f64, _: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
         let Some(drying) = self.started() else {
             let vertex =
                 |&position: &DVec3| OutputVertex { position, velocity: Vec3::ZERO, moisture: self.moisture as f32 };

@@ -30,6 +30,11 @@ impl ClayBody {
         self.sculpture.is_some()
     }
 
+    /// Call when it has come into a scene whose tools are not those that it last met.
+    pub fn forget_tools(&mut self) {
+        self.sculpture.iter_mut().for_each(Sculpture::forget_tools);
+    }
+
     pub(super) fn state(&self) -> ClayState {
         ClayState {
             record: self.record.clone(),

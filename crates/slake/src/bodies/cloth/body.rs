@@ -55,7 +55,7 @@ impl ClothBody {
 }
 
 impl Body for ClothBody {
-    fn surface(&self, _: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface {
+    fn surface(&self, _: f64, _: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface {
         let (topology, data) = (&self.model.topology, &self.model.vertex_data);
         let mut surface = Surface::new(&self.name, self.positions(), topology.triangles.clone());
         surface.velocities = self.velocities().map(|velocity| velocity.as_vec3()).collect();
@@ -73,8 +73,15 @@ impl Body for ClothBody {
         let (mass, dry) = (data.iter().map(|vertex| vertex.mass as f32).collect(), vec![0.0; data.len()]);
         let attributes = [("mass", mass), ("liquid", dry.clone()), ("saturation", dry), ("tension", tension)];
         surface.attributes = attributes.map(|(name, values)| Attribute::new(name, values)).into();
+        surface.attributes.extend(self.fit_map.into_iter().flat_map(|fps| self.fit_map(fps)));
+        let thickness = || Attribute::new("thickness", data.iter().map(|it| 2.0 * it.material.radius).collect());
+        surface.attributes.extend(self.is_solidified.then(thickness));
         describe(&mut surface);
-        self.appearance.dress(surface, &topology.roots)
+        let mut surface = self.appearance.dress(surface, &topology.roots);
+        if let Some(thickness) = surface.attribute("thickness").map(<[f32]>::to_vec) {
+            surface.solidify(&thickness, &["mass", "liquid"]);
+        }
+        surface
     }
 
     fn status(&self) -> BodyStatus {
@@ -212,7 +219,8 @@ impl Body for ClothBody {
         let is_rescaled = scales != std::mem::replace(&mut model.rest_scale.ends, scales);
         (model.rest_scale.left, model.rest_scale.is_given) =
             (f64::from(scales[0] != scales[1]), RestScale::is_in(cloth));
-        self.pressure.clone_from(&cloth.pressure);
+        self.pressure.given.clone_from(&cloth.pressure);
+        self.fit_map = cloth.fit_map.then_some(settings.fps);
         if is_new || is_rescaled {
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_stretch_rows(triangle));
         }
@@ -249,6 +257,7 @@ impl Body for ClothBody {
             self.softening = self.model.softening(pool);
             pool.for_each(&mut self.patches, |patch| patch.write_all(&self.model, &self.layout));
         }
+        self.soften_air(schedule.ceiling().bending);
         self.tethers.renew(&self.model, self.demand.frequency, &self.layout, &mut self.patches);
         let dt = schedule.dt as f32;
         pool.zip(&mut self.patches, &mut self.ahead[0], |patch, ahead| patch.particles.look_ahead(dt, ahead));
@@ -277,14 +286,21 @@ impl Body for ClothBody {
         self.patches.iter_mut().for_each(|patch| patch.reported_velocities.fill(DVec3::ZERO));
     }
 
+    fn begin_frame(&mut self, _: &Attachments, _: f64) {
+        for Patch { impulses, particles, .. } in &mut self.patches {
+            impulses.splice(.., std::iter::repeat_n(0.0, if self.fit_map.is_some() { particles.len() } else { 0 }));
+        }
+    }
+
     fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
         if step.is_middle {
+            self.renew_pressure(step.time);
             let batch_on = step.time + f64::from(step.batch) * step.dt;
             self.tethers.place(|pinned| held.target(pinned, step.colliders, batch_on) - self.origin);
         }
         self.order = self.order.reversed();
-        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin, self.pressure_in(step));
-        let Self { model, notes, patches, ahead: [ahead, next_ahead], order, origin, .. } = self;
+        let Self { model, notes, patches, ahead: [ahead, next_ahead], order, origin, tethers, pressure, .. } = self;
+        let around = SubstepInputs::new(step, model, (tethers, pressure), *origin);
         let is_scaled = model.ceiling.scaling.passes > 0;
         pool.zip_in_order(*order, patches, next_ahead, |patch, next_ahead| {
             let following = ahead.get(order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
@@ -335,7 +351,11 @@ impl Body for ClothBody {
         }
         self.ahead.swap(0, 1);
         self.easing = (self.easing - step.dt).max(0.0);
-        self.escaped += if self.model.topology.severed.is_empty() { 0.0 } else { step.dt };
+        self.pressure.state.escaped += if self.model.topology.severed.is_empty() { 0.0 } else { step.dt };
+    }
+
+    fn press(&mut self, vertex: u32, impulse: f32) {
+        self.add_impulse(vertex as usize, impulse);
     }
 
     /// Moves the rest shape on, and gathers the velocities that are reported.

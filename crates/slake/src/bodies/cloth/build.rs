@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::FxHashMap;
-use slake_geometry::adjacency::{edge_rings, ends};
+use slake_geometry::adjacency::{ends, next};
 use slake_geometry::{Mesh, bounds, on_texture_seams, straighten};
 
 use super::layout::Layout;
@@ -10,6 +10,7 @@ use super::load::Load;
 use super::material::FabricField;
 use super::model::{Model, RowSums};
 use super::parting::{ScriptedCut, slides_on_to};
+use super::pressure::Pressure;
 use super::rest::{EASING_TIME, warps};
 use super::rest_scale::RestScale;
 use super::topology::Topology;
@@ -150,20 +151,22 @@ fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -
     Ok(appearance)
 }
 
-/// -1 if a `mesh` is closed and faces inward, and else 1. The borders that are `sewn` count as closed.
-fn outward(mesh: &Mesh, sewn: &[bool]) -> f32 {
-    let sides = (0..).zip(edge_rings(mesh.positions.len(), &mesh.triangles));
-    let mut border = sides.filter(|(side, mate)| side == mate).flat_map(|(side, _)| ends(&mesh.triangles, side));
-    let cones = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle).map(|it| it - mesh.positions[0]));
-    let faces_inward = cones.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() < 0.0;
-    if faces_inward && border.all(|vertex| sewn.get(vertex as usize) == Some(&true)) { -1.0 } else { 1.0 }
+/// Multiplies the strength across the seams of a sewn pattern by a `factor`. They are where its UVs jump.
+fn weaken_seams(factor: f64, mesh: &Mesh, model: &mut Model) {
+    let uv = |corner: u32| mesh.uvs.as_flattened()[corner as usize];
+    for side in (0..3 * mesh.triangles.len() as u32).filter(|_| factor < 1.0) {
+        if model.topology.twin(side).is_some_and(|twin| [uv(side), uv(next(side))] != [uv(next(twin)), uv(twin)]) {
+            model.weak_sides.entry(side).and_modify(|known| *known = known.min(factor)).or_insert(factor);
+        }
+    }
 }
 
 impl ClothBody {
     /// Its numbers are written into its patches when it is first prepared.
     pub fn new(cloth: &Cloth, context: &mut BuildContext) -> Result<Self, SceneError> {
+        let seam_strength = if let Shape::Pattern(pattern) = &cloth.shape { pattern.seam_strength } else { 1.0 };
         let pieces = PatternPieces::of(cloth, context.triangles)?;
-        let sewn = pieces.map(|pieces| pieces.garment(cloth, &context.birth.sewn)).transpose()?;
+        let sewn = pieces.map(|pieces| pieces.garment(cloth, &context.birth.places)).transpose()?;
         let (cloth, grain) = sewn.as_ref().map_or((cloth, Vec2::X), |garment| (garment, Vec2::Y));
         let pose = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position);
         let read = |shape: &Shape| InputMesh::new(shape, cloth.scale, pose, context.triangles).within("shape");
@@ -220,6 +223,7 @@ impl ClothBody {
             wetting: Vec::new(),
         };
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
+        weaken_seams(seam_strength, &input.mesh, &mut model);
         press(cloth, fold_lines, &mut model, &mut context.warnings);
         model.slides.is_fixed = fixed_vertices(&model, &input, &sewn, context);
         model.row_sums = RowSums::new(&model, context.pool);
@@ -247,14 +251,15 @@ impl ClothBody {
             notes: Default::default(),
             plan: Default::default(),
             ripped: Vec::new(),
-            outward: outward(&input.mesh, &sewn),
+            pressure: Pressure::new(cloth, &input, &sewn)?,
             sewn,
             stitches,
             easing,
             self_collision: cloth.self_collision,
             layer: cloth.layer,
-            pressure: 0.0.into(),
-            escaped: 0.0,
+            air_frequency: 0.0,
+            is_solidified: cloth.solidify,
+            fit_map: None,
             absorbency: cloth.absorbency(),
             soaked,
             repairs: std::mem::take(&mut input.repairs),

@@ -38,7 +38,7 @@ fn rest_points(rest: &MeshShape, cloth: &Cloth) -> Result<Vec<DVec3>, SceneError
 pub(super) fn is_welded_wrongly(cloth: &Cloth, input: &InputMesh) -> Result<bool, SceneError> {
     let Some(Rest::Mesh(rest)) = &cloth.rest else { return Ok(false) };
     let points = rest_points(rest, cloth).within("mesh").within("rest")?;
-    let ((low, high), kept) = (input.mesh.bounds(), input.spread(&points));
+    let ((low, high), kept) = (input.mesh.bounds(), input.descent().spread(&points));
     let is_apart = |(point, it): (&DVec3, &Option<u32>)| {
         it.is_some_and(|it| kept[it as usize].distance(*point) > 1e-4 * low.distance(high))
     };
@@ -65,7 +65,7 @@ pub(super) fn rest_shape(
             ("uv", input.mesh.uvs.iter().map(flat).collect())
         }
         Some(Rest::Mesh(rest)) => {
-            let points = input.spread(&rest_points(rest, cloth).within("mesh")?);
+            let points = input.descent().spread(&rest_points(rest, cloth).within("mesh")?);
             ("mesh", input.mesh.triangles.iter().map(|corners| corners.map(|it| points[it as usize])).collect())
         }
     };

@@ -14,12 +14,14 @@
 //! | `substep` | What a thread does with a patch. |
 //! | `suspects`, `fan`, `tear`, `model::sliding`, `parting` | Where it is overloaded, and how it tears or is cut there. |
 //! | `fray` | The loose threads that are drawn along a rip. |
+//! | `pattern`, `rest_scale`, `pressure`, `fit_map` | How it is sewn, shrunk and blown up, and where it is tight. |
 //! | `tether` | How cloth that is far too soft is kept short. |
 //! | `build`, `garment`, `body`, `state` | One cloth from its scene, through its frames, to its checkpoint. |
 
 mod body;
 mod build;
 mod fan;
+mod fit_map;
 mod fray;
 mod garment;
 mod kernels;
@@ -33,6 +35,7 @@ mod parting;
 mod partition;
 mod patch;
 mod pattern;
+mod pressure;
 mod rest;
 mod rest_scale;
 mod state;
@@ -52,6 +55,7 @@ use model::{Demand, Model};
 use parting::{Plan, ScriptedCut};
 use patch::Patch;
 pub(crate) use pattern::PatternPieces;
+use pressure::Pressure;
 use slake_geometry::Repair;
 pub(crate) use state::ClothState;
 use suspects::Notes;
@@ -60,7 +64,7 @@ use tether::Tethers;
 use crate::compute::Order;
 use crate::input::Appearance;
 use crate::particles::{Particle, Points};
-use crate::scene::{Absorbency, Keyed};
+use crate::scene::Absorbency;
 
 /// One cloth in a world: a model, and the patches into which that is written.
 pub(crate) struct ClothBody {
@@ -91,12 +95,13 @@ pub(crate) struct ClothBody {
     easing: f64,
     self_collision: bool,
     layer: u32,
-    /// In Pa.
-    pressure: Keyed<f64>,
-    /// 1 if that acts towards its front, and else -1.
-    outward: f32,
-    /// For how long air has escaped through a tear, in s.
-    escaped: f64,
+    pressure: Pressure,
+    /// The squared angular frequency that its air asks for, in 1/s².
+    air_frequency: f64,
+    /// Whether it is written with its thickness.
+    is_solidified: bool,
+    /// If it has a fit map, the frames in a second.
+    fit_map: Option<f64>,
     absorbency: Absorbency,
     /// The vertices that each soak selected at the start.
     soaked: Vec<Vec<u32>>,

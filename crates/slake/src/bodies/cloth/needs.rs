@@ -19,7 +19,8 @@ pub(super) fn peak_stretch([first, second]: [Fabric; 2]) -> f64 {
 impl ClothBody {
     /// What it asks of its step.
     pub(super) fn frequency(&self) -> FrequencyBound {
-        self.demand.scaled(self.scaling, self.least_stiffness / peak_stretch(self.model.fabric.extremes))
+        let own = self.demand.scaled(self.scaling, self.least_stiffness / peak_stretch(self.model.fabric.extremes));
+        own.max(FrequencyBound { bending: self.air_frequency, ..FrequencyBound::default() })
     }
 
     /// Its load has no say in that, so that cloth which is about to rip takes the short steps that a rip needs.
@@ -42,6 +43,7 @@ impl ClothBody {
             !self.model.rigid.is_empty() && !self.model.rest_scale.is_given && strength.iter().all(|&it| it > least);
         self.least_stiffness = if can_be_tethered { 0.0 } else { least };
         let cost = self.model.topology.triangles.len() as f64 * self.scaling.cost();
-        StepNeeds { frequency: self.frequency(), cost: cost as usize }
+        self.air_frequency = self.air_frequency(time + 0.5 / settings.fps);
+        StepNeeds { frequency: self.frequency(), cost: cost as usize, feels_pressure: self.fit_map.is_some() }
     }
 }

@@ -70,6 +70,8 @@ pub(super) struct Patch {
     pub smoother: Smoother,
     /// For each built-in shape, the particles that could touch it in this batch.
     pub nearby: Vec<Vec<u16>>,
+    /// What colliders have given each particle in this frame, in N s. Empty without a fit map.
+    pub impulses: Vec<f32>,
 
     /// They leave room for its own particles, however many a tear makes.
     pub ghosts: Ghosts,

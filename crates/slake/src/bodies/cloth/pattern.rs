@@ -1,5 +1,7 @@
 //! A cloth that is sewn from a pattern. Its panels become one mesh, whose UVs and rest shape are the pattern.
 
+use std::borrow::Cow;
+
 use glam::DVec3;
 use slake_geometry::Mesh;
 use slake_geometry::pattern::{CutPanels, Pattern};
@@ -13,7 +15,7 @@ const EDGE_LENGTH: f64 = 0.015;
 
 /// A cloth's pattern, meshed.
 pub(crate) struct PatternPieces<'a> {
-    pub pattern: &'a Pattern,
+    pub pattern: Cow<'a, Pattern>,
     /// In m, in the cloth's own coordinates.
     pub cut: CutPanels,
     /// In m.
@@ -34,6 +36,7 @@ impl<'a> PatternPieces<'a> {
                 .with_help("leave it out")
                 .within(key));
         }
+        let pattern = pattern.pattern().within("pattern").within("shape")?;
         let edge_length = cloth.edge_length.unwrap_or(EDGE_LENGTH);
         let cut =
             pattern.cut(cloth.scale, edge_length, room).map_err(SceneError::new).within("pattern").within("shape")?;

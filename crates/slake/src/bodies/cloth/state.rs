@@ -10,6 +10,7 @@ use super::fray::RippedEdge;
 use super::load::Load;
 use super::model::{Ceiling, CornerSlide, Demand};
 use super::patch::{History, Patch};
+use super::pressure::PressureState;
 use super::rest_scale::Scales;
 use super::suspects::Notes;
 use crate::particles::{Particle, PatchIndex};
@@ -36,8 +37,9 @@ pub(crate) struct ClothState {
     pub start_share: f64,
     /// Without it, that is the one that it is built with.
     pub rest_scale: Option<Scales>,
-    /// In s.
-    pub escaped: f64,
+    pub pressure: PressureState,
+    /// What colliders gave each vertex in the last frame, in N s. Empty without a fit map.
+    pub impulses: Vec<f32>,
     pub render_tears: Vec<u32>,
     /// Without it, that is found anew.
     pub tuning: Option<Tuning>,
@@ -91,7 +93,8 @@ impl ClothBody {
             easing: self.easing,
             start_share: self.model.start_share,
             rest_scale: Some(model.rest_scale.reached),
-            escaped: self.escaped,
+            pressure: self.pressure.state,
+            impulses: self.fit_map.map(|_| self.impulses()).unwrap_or_default(),
             render_tears: self.appearance.binding().map(|binding| binding.state()).unwrap_or_default(),
             tuning: (!self.is_stale).then_some(Tuning { fabric, released, scales, demand, ceiling, softening }),
         }
@@ -100,7 +103,8 @@ impl ClothBody {
     /// For a cloth that has just been built, and is yet to be prepared.
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
-        let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, rest_scale, escaped, .. } = state;
+        let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, rest_scale, .. } = state;
+        self.pressure.restore(state.pressure);
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));
@@ -141,7 +145,7 @@ impl ClothBody {
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = start_share.max(0.0).min(model.start_share);
-        (model.rest_scale.reached, self.escaped) = (rest_scale.unwrap_or(model.rest_scale.reached), escaped.max(0.0));
+        model.rest_scale.reached = rest_scale.unwrap_or(model.rest_scale.reached);
         require(model.rest_scale.reached.iter().all(|it| it.is_finite() && it.min_element() > 0.0))?;
         if let Some(Tuning { fabric, released, scales, demand, ceiling, softening }) = tuning {
             ([model.fabric.stated, model.fabric.extremes], model.released, model.ceiling) = (fabric, released, ceiling);
@@ -149,6 +153,7 @@ impl ClothBody {
             model.rest_scale.ends = scales;
             (self.demand, self.softening, self.is_stale) = (demand, softening, false);
         }
+        (0..layout.homes.len()).zip(state.impulses).for_each(|(vertex, impulse)| self.add_impulse(vertex, impulse));
         match self.appearance.binding_mut() {
             Some(binding) => binding.restore(render_tears).map_err(|_| RestoreError::Mismatch),
             None => require(render_tears.is_empty()),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
-use glam::{DVec3, Vec4};
+use glam::{DVec3, Vec3A, Vec4};
 
 use super::ClothBody;
 use super::kernels::bending::{self, Moments, Spokes};
@@ -11,10 +11,12 @@ use super::kernels::{LOOK_AHEAD, membrane, weave};
 use super::mass_scaling::Pass;
 use super::model::Model;
 use super::patch::Patch;
+use super::pressure::Pressure;
 use super::tether::Tethers;
+use crate::collision::SurfaceId;
 use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth, Table, ThreadPool};
 use crate::constraints::Coupling;
-use crate::dynamics::{LocalWind, Substep};
+use crate::dynamics::{LocalWind, Pulls, Substep};
 use crate::particles::Points;
 
 /// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
@@ -24,38 +26,35 @@ const RELAXATION_TIME: f64 = 0.01;
 /// part in any vibration.
 const STEADYING: f32 = 1.0 / 32.0;
 
-/// The time, in s, in which a tear lets all pressure out. With any left, each scrap would fly like a rocket.
-const DEFLATING: f64 = 0.01;
-
 /// What acts on one cloth in one substep.
 pub(super) struct SubstepInputs<'a> {
     /// In a batch's middle substep, unless there is no air.
     pub wind: Option<LocalWind>,
+    /// In that too, unless there are none.
+    pub pulls: Option<Pulls>,
     pub tethers: &'a Tethers,
-    /// Towards its front, in Pa.
-    pub pressure: f32,
+    pub pressure: &'a Pressure,
+    /// Each vertex's ancestor at the start.
+    pub roots: &'a [u32],
     /// Whether it is more than a plain film.
     pub is_woven: bool,
 }
 
 impl<'a> SubstepInputs<'a> {
     /// For a cloth whose positions are measured from `origin`, in m.
-    pub fn new(step: &Substep, model: &Model, tethers: &'a Tethers, origin: DVec3, pressure: f32) -> Self {
-        let wind = step.is_middle.then(|| step.wind.around(&step.scene.air, step.time, origin)).flatten();
-        Self { wind, tethers, pressure, is_woven: model.fabric.extremes.iter().any(weave::is_needed) }
+    pub fn new(step: &Substep, model: &'a Model, (tethers, pressure): (&'a Tethers, &'a Pressure), origin: DVec3) -> Self {
+        let wind = step.is_middle.then(|| step.wind.around(step.scene, step.time, origin)).flatten();
+        let pulls = step.is_middle.then(|| Pulls::new(step.scene, step.time, origin)).flatten();
+        let is_woven = model.fabric.extremes.iter().any(weave::is_needed);
+        Self { wind, pulls, tethers, pressure, roots: &model.topology.roots, is_woven }
     }
 }
 
 impl ClothBody {
-    /// Towards its front, in Pa.
-    pub(super) fn pressure_in(&self, step: &Substep) -> f32 {
-        self.outward * (self.pressure.at(step.time) * (1.0 - self.escaped / DEFLATING).max(0.0)) as f32
-    }
-
     /// The rest of a substep in which its mass is scaled, once the solver has acted.
     pub(super) fn scaled_kick_and_drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
-        let around = SubstepInputs::new(step, &self.model, &self.tethers, self.origin, self.pressure_in(step));
-        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], order, origin, .. } = self;
+        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], order, origin, tethers, pressure, .. } = self;
+        let around = SubstepInputs::new(step, model, (tethers, pressure), *origin);
         let (factor, passes) = model.ceiling.scaling.iteration(model.ceiling.stretch);
         let mut turn = || {
             *order = order.reversed();
@@ -174,23 +173,22 @@ impl Patch {
             self.nearby.resize(shapes.len(), Vec::new());
             for (shape, nearby) in shapes.iter().zip(&mut self.nearby) {
                 shape.find_nearby(origin, &mut self.particles, &self.contact_materials, nearby);
-                nearby.retain(|&index| exempt.binary_search(&index.into()).is_err());
+                let is_met = !step.ignored.contains(&SurfaceId::Collider(shape.collider as u32));
+                nearby.retain(|&index| is_met && exempt.binary_search(&index.into()).is_err());
             }
         }
     }
 
     /// The built-in shapes have the last word on the velocities, which then move the particles.
     pub fn drift(&mut self, step: &Substep, origin: DVec3, next_ahead: &mut Vec<Points>) {
-        for (shape, nearby) in step.shapes.iter().zip(&self.nearby) {
-            shape.repel(step.simd, origin, &mut self.particles, &self.contact_materials, nearby);
-        }
+        self.meet_shapes(step, origin);
         self.smoother.measure_reactions(&self.particles, step.dt as f32);
         next_ahead.resize(self.particles.position.len(), Points::default());
         self.particles.drift(step.simd, step.dt as f32, next_ahead);
     }
 }
 
-/// Bending, pressure, damping and the measure of tension, for a whole batch at once.
+/// Bending, pressure, pulls, damping and the measure of tension, for a whole batch at once.
 struct SlowForces<'a> {
     patch: &'a mut Patch,
     step: &'a Substep<'a>,
@@ -202,7 +200,8 @@ impl Kernel for SlowForces<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, step, around, scratch: Scratch { tables, spokes } } = self;
-        let air = around.wind.is_some() || around.pressure != 0.0;
+        let Pressure { now: pressures @ [bare, painted], ref paint, .. } = *around.pressure;
+        let air = around.wind.is_some() || pressures != [0.0; 2];
         let Tables { points, forces, normals, vertex_normals, moments, .. } = &mut **tables;
         let span = f64::from(step.batch) * step.dt;
         let relaxing = -(-span / RELAXATION_TIME).exp_m1() as f32;
@@ -214,10 +213,18 @@ impl Kernel for SlowForces<'_> {
         bending::find_moments(lanes, &mut patch.plates, spokes, normals, moments, relaxing);
         let blocks = (&patch.corners[..], &patch.plates[..], &spokes[..]);
         bending::add_forces(lanes, blocks, patch.first_core, moments, forces);
-        if around.pressure != 0.0 {
+        if pressures != [0.0; 2] {
             // Each normal is twice the area of the triangles at its vertex, which has a third of those.
-            let pushed = forces.points_mut().iter_mut().zip(&vertex_normals.points()[own]);
-            pushed.for_each(|(force, normal)| *force += normal * (around.pressure / 6.0));
+            for ((force, normal), &vertex) in forces.points_mut().iter_mut().zip(vertex_normals.points()).zip(&patch.vertices) {
+                let share = paint.get(around.roots[vertex as usize] as usize).copied().unwrap_or_default();
+                *force += normal * ((bare + (painted - bare) * share) / 6.0);
+            }
+        }
+        if let Some(pulls) = &around.pulls {
+            let particles = points.points().iter().zip(patch.particles.inverse_masses());
+            for (force, (&point, inverse_mass)) in forces.points_mut().iter_mut().zip(particles) {
+                *force += (pulls.acceleration(Vec3A::from_vec4(point)) / inverse_mass).extend(0.0);
+            }
         }
         // The impulse is what the batch's other substeps leave over.
         let (before, after) = ((step.batch / 2) as f32, ((step.batch - 1) / 2) as f32);

@@ -72,6 +72,12 @@ impl<'a> Cage<'a> {
         self.each(|control| self.body.origin + frame.ideal(self.body.arm(control)))
     }
 
+    /// Whether its skin is an animated one to which the lattice only adds. The spline alone then misses that detail.
+    #[must_use]
+    pub fn is_animated(&self) -> bool {
+        self.body.skin.jiggle.is_some()
+    }
+
     /// The points that [stencils](Self::stencils) refer to, in m: the control points, and then some beyond the
     /// lattice that follow them. This is all that a vertex shader needs anew in each frame.
     #[must_use]

@@ -13,7 +13,7 @@ use super::{Skin, SoftBody};
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
-use crate::dynamics::{Body, FrequencyBound, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, how_to_stiffen};
+use crate::dynamics::{Body, FrequencyBound, NOTABLY_SOFTER, Pulls, Schedule, StepNeeds, Substep, how_to_stiffen};
 use crate::particles::Particles;
 use crate::report::BodyStatus;
 use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
@@ -57,9 +57,10 @@ impl SoftBody {
 }
 
 impl Body for SoftBody {
-    fn surface(&self, shapes: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
-        let Skin { spline, triangles, appearance, .. } = &self.skin;
-        let mut surface = Surface::new(&self.name, self.skin_positions(shapes), triangles.clone());
+    fn surface(&self, time: f64, shapes: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
+        let Skin { spline, triangles, appearance, jiggle, .. } = &self.skin;
+        let positions = jiggle.iter().fold(self.skin_positions(shapes), |positions, it| self.jiggled(it, time, positions));
+        let mut surface = Surface::new(&self.name, positions, triangles.clone());
         let velocities = self.controls().map(|control| self.particle(control).velocity.into());
         surface.velocities = spline.interpolate(velocities).map(Into::into).collect();
         appearance.dress(surface, &Vec::from_iter(0..spline.vertices.len() as u32))
@@ -180,6 +181,7 @@ impl Body for SoftBody {
                 least: 0.0,
             },
             cost: CELL_COST * self.lattice.cells.len() + self.collision.points.len(),
+            feels_pressure: false,
         }
     }
 
@@ -216,6 +218,12 @@ impl Body for SoftBody {
         let dt = step.dt as f32;
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
+        }
+        if let Some(pulls) = step.is_middle.then(|| Pulls::new(step.scene, step.time, self.origin)).flatten() {
+            for control in self.controls() {
+                let change = pulls.acceleration(self.particle(control).position.into()) * (dt * step.batch as f32);
+                self.add_velocity(control, change.into());
+            }
         }
         pool.zip(&mut self.patches, &mut self.exports, |patch, exports| {
             patch.kick(step, &self.constants, &self.ahead, exports);

@@ -7,6 +7,7 @@ use slake_geometry::solid::winding::wound_outward;
 use super::collision_skin::CollisionSkin;
 use super::element::StepConstants;
 use super::fit::{Grid, Lattice, Spline, corner, simplify};
+use super::jiggle::{Held, Jiggle};
 use super::layout::arrange;
 use super::material::{MaterialField, RestFrequency};
 use super::{Skin, SoftBody};
@@ -43,13 +44,13 @@ fn no_inside(mesh: &Mesh) -> SceneError {
     SceneError::new("this shape has no inside").with_help(help).within("shape")
 }
 
-/// How firmly a pin holds each control point, and the places that it turns about. A box or ball holds those inside it
-/// as well as those beside its vertices. The control points start where they are `placed`, in world space.
+/// How firmly a pin holds each control point, and the vertices that it holds, with their weights. A box or ball holds the
+/// control points inside it as well as those beside its vertices. The control points start where they are `placed`, in world space.
 fn pin_weights(
     pin: &Pin,
     input: &InputMesh,
     (lattice, spline, placed): (&Lattice, &Spline, &[DVec3]),
-) -> Result<(Vec<f64>, Vec<DVec3>), SceneError> {
+) -> Result<(Vec<f64>, Vec<(usize, f64)>), SceneError> {
     let is_inside = |point| pin.paint.is_none() && pin.region.as_ref().is_none_or(|region| region.encloses(point));
     let mut weights: Vec<f64> = placed.iter().map(|&point| if is_inside(point) { pin.weight } else { 0.0 }).collect();
     let region = match pin.region.as_ref().map(|region| input.select(region)).transpose() {
@@ -58,19 +59,16 @@ fn pin_weights(
     };
     let paint = pin.paint.as_ref().map(|paint| input.paint_vertices(paint)).transpose().within("paint")?;
     let mut held = Vec::new();
-    for (vertex, position) in input.placed().enumerate() {
+    for vertex in 0..spline.vertices.len() {
         let weight = pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
         if weight > 0.0 && region.as_ref().is_none_or(|region| region[vertex]) {
-            held.push(position);
+            held.push((vertex, weight));
             let (cell, place) = (&lattice.cells[spline.carriers[vertex] as usize], spline.vertices[vertex].place);
             let is_beside = |&index: &usize| (corner(index).as_vec3() - place).abs().max_element() < 1.0 - NEAR_A_SIDE;
             for control in (0..8).filter(is_beside).map(|index| cell.corners[index] as usize) {
                 weights[control] = weights[control].max(weight);
             }
         }
-    }
-    if held.is_empty() {
-        held.extend(placed.iter().zip(&weights).filter(|it| *it.1 > 0.0).map(|it| *it.0));
     }
     Ok((weights, held))
 }
@@ -105,7 +103,7 @@ impl SoftBody {
         let field = MaterialField::new(soft, &input, &lattice)?;
 
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
-        let masses = field.masses(&lattice);
+        let (masses, vertices, mut on_animation) = (field.masses(&lattice), Vec::from_iter(input.placed()), Vec::new());
         for (index, pin) in soft.pin.iter().enumerate() {
             if pin.slack.paint().is_some() {
                 return Err(SceneError::new("only on cloth can slack be painted")
@@ -113,15 +111,23 @@ impl SoftBody {
                     .within(index)
                     .within("pin"));
             }
-            let (weights, places) =
+            let (weights, on_skin) =
                 pin_weights(pin, &input, (&lattice, &spline, &placed)).within(index).within("pin")?;
             let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);
+            let mut places = Vec::from_iter(on_skin.iter().map(|it| vertices[it.0]));
+            places.extend(held.clone().map(|control| placed[control]).filter(|_| on_skin.is_empty()));
+            if pin.follows_own_animation(&soft.name) && pin.motion.keys.is_empty() {
+                let controls = held.clone().filter(|&control| weights[control] >= 1.0).collect();
+                let vertices = on_skin.iter().filter(|it| it.1 >= 1.0).map(|it| it.0).collect();
+                on_animation.push(Held { pin: index, controls, vertices });
+            }
             let burden = masses.iter().sum::<f64>() / held.clone().map(|control| masses[control]).sum::<f64>();
             let points: Vec<_> =
                 held.map(|it| ((collision.points.len() + it) as u32, placed[it], weights[it])).collect();
             context.add_pin((pin, &places), &points, &[], burden).within(index).within("pin")?;
         }
 
+        let jiggle = context.animation.take().map(|it| Jiggle::new((it, soft.scale), &input, &placed, on_animation));
         let origin = pose.transform_point3(low.midpoint(high));
         let (homes, patches) =
             arrange(&lattice, |control| Particle::at(placed[control] - origin, soft.velocity.as_vec3()));
@@ -130,7 +136,7 @@ impl SoftBody {
             cells: collision.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
             lattice,
             field,
-            skin: context.pool.install(|| skin(soft, input, spline, (BULGE * in_metres(TOLERANCE)) as f32))?,
+            skin: context.pool.install(|| skin(soft, input, (spline, jiggle), (BULGE * in_metres(TOLERANCE)) as f32))?,
             collision,
             handles: Vec::new(),
             sums: Default::default(),
@@ -157,7 +163,7 @@ impl SoftBody {
     }
 }
 
-fn skin(soft: &Soft, mut input: InputMesh, spline: Spline, slack: f32) -> Result<Skin, SceneError> {
+fn skin(soft: &Soft, mut input: InputMesh, (spline, jiggle): (Spline, Option<Jiggle>), slack: f32) -> Result<Skin, SceneError> {
     let render_mesh = match &soft.shape {
         _ if !soft.keep_topology => None,
         Shape::Mesh(file) => Some(file.unrepaired(soft.scale)?),
@@ -165,5 +171,5 @@ fn skin(soft: &Soft, mut input: InputMesh, spline: Spline, slack: f32) -> Result
     };
     let (triangles, repairs) = (input.mesh.triangles.clone(), std::mem::take(&mut input.repairs));
     let (appearance, _) = Appearance::new(input, render_mesh, (Kind::Soft, soft.color, soft.texture.as_ref()))?;
-    Ok(Skin { spline, triangles, appearance, repairs, slack })
+    Ok(Skin { spline, triangles, appearance, repairs, slack, jiggle })
 }

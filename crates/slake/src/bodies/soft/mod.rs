@@ -14,7 +14,7 @@
 //! | `collision_skin` | The coarse skin by which it meets other things. |
 //! | `coupling` | How constraints on sums of control points reach the lattice. |
 //! | `folds` | Whether a body has to meet itself. |
-//! | `skin`, `access` | What the caller sees. |
+//! | `skin`, `jiggle`, `access` | What the caller sees. |
 //! | `build`, `body`, `state` | One body from its scene, through its frames, to its checkpoint. |
 
 mod access;
@@ -26,6 +26,7 @@ mod element;
 mod fit;
 mod folds;
 mod frame;
+mod jiggle;
 mod layout;
 mod material;
 mod patch;
@@ -43,6 +44,7 @@ pub use fit::Embedding;
 pub(crate) use fit::MAX_CELLS;
 use fit::{Blend, Lattice, Spline};
 use glam::{DQuat, DVec3, Vec3, Vec4};
+use jiggle::Jiggle;
 use material::{MaterialField, RestFrequency};
 use patch::Patch;
 use slake_geometry::Repair;
@@ -60,6 +62,8 @@ struct Skin {
     repairs: Vec<Repair>,
     /// How far it may bulge beyond the collision skin, in m.
     slack: f32,
+    /// If its file animates it.
+    jiggle: Option<Jiggle>,
 }
 
 /// One soft body in a world. Its points are those of its collision skin, then its control points, then its handles.

@@ -39,7 +39,9 @@ pub(super) struct Member<'a> {
     pub body: &'a mut dyn Body,
     pub attachments: &'a mut Attachments,
     pub cache: &'a mut ContactCache,
+    pub ignored: &'a [SurfaceId],
     output: &'a mut Output,
+    feels_pressure: bool,
     /// Among the island's groups of particles.
     pub first_group: usize,
     pub cost: usize,
@@ -88,6 +90,7 @@ fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> boo
     colliders.peek().is_some() && {
         let proxy = Proxy::of(&mut slot.proxy, SurfaceId::Body(slot.id), &mesh, island.frame.origin, pool);
         proxy.set_properties(|vertex| slot.body.properties(vertex));
+        proxy.ignored.clone_from(&slot.ignored);
         colliders.any(|collider| proxy.can_meet(collider))
     }
 }
@@ -105,10 +108,11 @@ impl<'a> CollisionStep<'a> {
             (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
         let (mut contacts, mut longest, mut passes) = (Contacts::default(), f64::INFINITY, 1);
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
-            let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, .. } = &mut **slot;
+            let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, ignored, .. } = &mut **slot;
             if collides {
                 let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin, pool);
                 proxy.set_properties(|vertex| body.properties(vertex));
+                proxy.ignored.clone_from(ignored);
                 proxies.moving.push(proxy);
             }
             seams.extend(seam.iter_mut().map(|seam| (seam, [index as u32; 2])));
@@ -116,7 +120,8 @@ impl<'a> CollisionStep<'a> {
             let (first_group, cost) = (groups.len(), needs.cost);
             groups.resize(first_group + body.groups(), index);
             (longest, passes) = (longest.min(cache.step), passes.max(cache.passes));
-            members.push(Member { id: *id, body: &mut **body, attachments, cache, output, first_group, cost });
+            let (id, body, feels_pressure) = (*id, &mut **body, needs.feels_pressure);
+            members.push(Member { id, body, attachments, cache, ignored, output, feels_pressure, first_group, cost });
         }
         let surface = |id: BodyId| members.iter().position(|member| member.id == id).unwrap_or_default() as u32;
         seams
@@ -309,6 +314,9 @@ impl<'a> CollisionStep<'a> {
                 vertex.history.hardest = vertex.history.hardest.max(load);
                 if outcome.is_kinematic {
                     vertex.history.load += load;
+                    if members[surface].feels_pressure {
+                        members[surface].body.press(index as u32, impulse);
+                    }
                 }
                 if self.frame.is_wet {
                     let impulses = &mut members[surface].output.impulses;

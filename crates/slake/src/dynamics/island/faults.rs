@@ -28,7 +28,7 @@ impl CollisionStep<'_> {
             let read = |first, states: &mut _| member.body.read(time, first, states);
             for_each_vertex(member.body.mesh().vertex_count(), read, |state| {
                 let planes = shapes.iter().filter_map(|shape| shape.tangent_plane(state.position, 0.0));
-                for plane in planes.filter(|plane| plane.distance < -ROUNDING) {
+                for plane in planes.filter(|plane| plane.distance < -ROUNDING && !member.ignored.contains(&plane.id())) {
                     let surfaces = [SurfaceId::Body(member.id), plane.id()];
                     found.push((surfaces, DiagnosticKind::StartsInside, state.position));
                 }
@@ -128,7 +128,7 @@ impl CollisionStep<'_> {
         let unforeseen = intersections.iter().filter(|it| !world.is_between_layers(it));
         found.extend(unforeseen.map(|it| (named(it.surfaces), kind(DiagnosticKind::StartsCrossed), it.place)));
         for address in pinched {
-            let planes = world.tangent_planes(place(address), 0.0);
+            let planes = world.planes_for(world.surfaces[address.0], place(address), 0.0);
             let pressed = planes.filter(|plane| plane.distance < -self.proxies.vertex(address).radius());
             let surfaces = pressed.map(|plane| [ids[address.0], plane.id()]);
             found.extend(surfaces.map(|surfaces| (surfaces, DiagnosticKind::Pinched, place(address))));

@@ -183,15 +183,16 @@ fn take_substep(
         loss: -(-scene.world.drag.at(middle) * dt).exp_m1() as f32,
         shapes,
         shapes_ahead,
+        ignored: &[],
         colliders,
         scene,
         wind,
         simd,
     };
     let (solver, cost) = (&contact.solver, |member: &Member| member.cost);
-    pool.for_each_nested(&mut contact.members, cost, |Member { body, attachments, first_group, .. }, pool| {
+    pool.for_each_nested(&mut contact.members, cost, |Member { body, attachments, first_group, ignored, .. }, pool| {
         attachments.advance(colliders, times, shares);
-        body.kick(&step, attachments, solver.coupling(*first_group), pool);
+        body.kick(&Substep { ignored, ..step }, attachments, solver.coupling(*first_group), pool);
     });
     contact.solve(true, pool);
     for _ in 1..contact.passes {

@@ -32,11 +32,15 @@ impl Frame<'_> {
         [self.time(-1.0), self.time(2.0)]
     }
 
-    /// Whether gravity, drag and the air are as they were, with no wind.
+    /// Whether gravity, drag, pulls and the air are as they were, with no wind.
     fn is_calm(&self) -> bool {
         let (times, scene) = (self.surroundings(), self.scene);
-        let blows = scene.air.density.at(times[0]) > 0.0 && scene.air.wind.at(times[0]) != DVec3::ZERO;
-        !blows && scene.world.is_steady(times) && scene.air.is_steady(times)
+        let moves = scene.air.wind.at(times[0]) != DVec3::ZERO || scene.strongest_draught(times[0]) > 0.0;
+        let are_forces_steady = scene.fan.is_steady(times) && scene.vortex.is_steady(times) && scene.pull.is_steady(times);
+        !(moves && scene.air.density.at(times[0]) > 0.0)
+            && are_forces_steady
+            && scene.world.is_steady(times)
+            && scene.air.is_steady(times)
     }
 }
 

@@ -1,5 +1,6 @@
 //! A world as bytes, and back: a mark, the format's version, the [encoded](crate::state) state, and a checksum of that.
 
+mod takeover;
 mod v1;
 
 use glam::DVec3;
@@ -10,11 +11,11 @@ use super::build::Roster;
 use super::{Options, World};
 use crate::bodies::clay::ToolsState;
 use crate::collision::{ProxyState, SurfaceId};
-use crate::constraints::{Hand, Seam, SeamState};
-use crate::dynamics::{Birth, ContactCache, Diagnostic, Stillness};
+use crate::constraints::{Hand, Seam};
+use crate::dynamics::{Birth, BodySlot, ContactCache, Diagnostic, Signature, Stillness};
 use crate::liquid::{LiquidState, Liquids};
 use crate::report::{BodyId, FirstTear, Ledger};
-use crate::scene::Scene;
+use crate::scene::{Kind, Scene};
 use crate::state::{RestoreError, decode, encode, require};
 
 const MARK: &[u8; 8] = b"SLAKEWLD";
@@ -30,12 +31,33 @@ struct WorldState {
     /// How far the wind has carried its gusts, and the length of that way, in m.
     wind: (DVec3, f64),
     bodies: Vec<SlotState>,
-    seams: Vec<SeamState>,
+    seams: Vec<Seam>,
     tools: ToolsState,
     diagnostics: Vec<Diagnostic>,
     liquid: Option<LiquidState>,
     is_wet: bool,
     removed: Ledger,
+    record: SceneRecord,
+}
+
+/// What another scene needs to know of a world's own, to take over from it.
+#[derive(Default, Serialize, Deserialize)]
+struct SceneRecord {
+    fps: f64,
+    bodies: Vec<BodyRecord>,
+    /// Each one's [landmarks](crate::colliders::PlacedCollider::landmarks), and whether it started filled.
+    colliders: Vec<(Vec<DVec3>, bool)>,
+    /// Where its puddles were spilt, in m.
+    puddles: Vec<DVec3>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BodyRecord {
+    name: String,
+    kind: Kind,
+    signature: Signature,
+    /// Each point that a pin holds, and where, in m.
+    targets: Vec<(u32, DVec3)>,
 }
 
 /// Fields are as in [`BodySlot`](crate::dynamics::BodySlot).
@@ -46,24 +68,34 @@ struct SlotState {
     #[serde(with = "serde_bytes")]
     body: Vec<u8>,
     hands: Vec<Hand>,
-    seam: Option<SeamState>,
+    seam: Option<Seam>,
     proxy: ProxyState,
     cache: ContactCache,
     stillness: Stillness,
     first_tear: Option<FirstTear>,
 }
 
-fn restore_seams<'a>(
-    seams: impl ExactSizeIterator<Item = &'a mut Seam>,
-    states: Vec<SeamState>,
-) -> Result<(), RestoreError> {
-    require(seams.len() == states.len())?;
-    seams.zip(states).try_for_each(|(seam, state)| {
-        require(state.stitches.len() == seam.state.stitches.len())?;
-        require(state.stitches.iter().all(|it| (it.preload + it.first_length + it.load).is_finite()))?;
-        seam.state = state;
-        Ok(())
-    })
+fn restore_seams<'a>(seams: impl ExactSizeIterator<Item = &'a mut Seam>, saved: Vec<Seam>) -> Result<(), RestoreError> {
+    require(seams.len() == saved.len())?;
+    seams.zip(saved).try_for_each(|(seam, saved)| seam.restore(saved))
+}
+
+/// The format's version, and what follows it.
+fn split(saved: &[u8]) -> Result<(u32, &[u8]), RestoreError> {
+    let (version, rest) = saved.strip_prefix(MARK).and_then(<[u8]>::split_first_chunk).ok_or(RestoreError::Mismatch)?;
+    match u32::from_le_bytes(*version) {
+        0 => Err(RestoreError::Mismatch),
+        version @ ..=VERSION => Ok((version, rest)),
+        newer => Err(RestoreError::Newer(newer)),
+    }
+}
+
+impl WorldState {
+    /// From what follows the present version.
+    fn read(saved: &[u8]) -> Result<Self, RestoreError> {
+        let whole = saved.split_last_chunk().filter(|(state, sum)| xxh3_64(state).to_le_bytes() == **sum);
+        decode(whole.ok_or(RestoreError::Mismatch)?.0)
+    }
 }
 
 impl World {
@@ -76,7 +108,7 @@ impl World {
             birth: slot.birth.clone(),
             body: slot.body.save(),
             hands: slot.attachments.hands.clone(),
-            seam: slot.seam.as_ref().map(|seam| seam.state.clone()),
+            seam: slot.seam.clone(),
             proxy: slot.proxy.as_ref().map(|proxy| proxy.state()).unwrap_or_default(),
             cache: slot.cache.clone(),
             stillness: slot.stillness.clone(),
@@ -89,14 +121,29 @@ impl World {
             origin: self.origin,
             wind: (self.wind.carried, self.wind.run),
             bodies: bodies.collect(),
-            seams: self.seams.iter().map(|seam| seam.state.clone()).collect(),
+            seams: self.seams.clone(),
             tools: self.tools.state(),
             diagnostics: self.diagnostics.clone(),
             liquid: self.liquid.as_ref().map(Liquids::state),
             is_wet: self.is_wet,
             removed: self.removed,
+            record: self.record(),
         });
         [&MARK[..], &VERSION.to_le_bytes(), &state, &xxh3_64(&state).to_le_bytes()].concat()
+    }
+
+    fn record(&self) -> SceneRecord {
+        let body = |(slot, (kind, _, name)): (&BodySlot, (Kind, usize, &str))| {
+            let targets = slot.attachments.targets(&self.colliders, self.time()).map(|it| (it.1, it.2)).collect();
+            BodyRecord { name: name.to_owned(), kind, signature: slot.signature.clone(), targets }
+        };
+        let colliders = self.colliders.iter().zip(&self.scene.collider);
+        SceneRecord {
+            fps: self.scene.world.fps,
+            bodies: self.bodies.iter().zip(self.scene.bodies()).map(body).collect(),
+            colliders: colliders.map(|(it, table)| (it.landmarks(self.time()), table.fill.is_some())).collect(),
+            puddles: self.scene.puddle.iter().map(|puddle| puddle.position).collect(),
+        }
     }
 
     /// The world that was [saved](Self::save), given its scene as it then stood. Its next frames are, to the bit,
@@ -105,8 +152,7 @@ impl World {
     /// # Errors
     /// If the bytes are damaged, or do not fit the scene.
     pub fn restore(mut scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
-        let (version, saved) =
-            saved.strip_prefix(MARK).and_then(<[u8]>::split_first_chunk).ok_or(RestoreError::Mismatch)?;
+        let (version, saved) = split(saved)?;
         let commands = scene.command.len();
         let mut build = |frame, roster: Option<Roster>| {
             scene.validate()?;
@@ -115,19 +161,31 @@ impl World {
             require(frame < u32::MAX && roster.as_ref().is_none_or(|it| it.bodies.len() == scene.bodies().count()))?;
             Ok(Self::build(std::mem::take(&mut scene), options, roster)?)
         };
-        let (mut world, state) = match u32::from_le_bytes(*version) {
-            0 => return Err(RestoreError::Mismatch),
-            1 => v1::migrate(saved, |frame| build(frame, None))?,
-            VERSION => {
-                let whole = saved.split_last_chunk().filter(|(state, sum)| xxh3_64(state).to_le_bytes() == **sum);
-                let state: WorldState = decode(whole.ok_or(RestoreError::Mismatch)?.0)?;
-                let bodies = state.bodies.iter().map(|slot| (slot.id, slot.birth.clone())).collect();
-                (build(state.frame, Some(Roster { origin: state.origin, bodies }))?, state)
-            }
-            newer => return Err(RestoreError::Newer(newer)),
+        let (mut world, state) = if version == 1 {
+            v1::migrate(saved, |frame| build(frame, None))?
+        } else {
+            let state = WorldState::read(saved)?;
+            let bodies = state.bodies.iter().map(|slot| (slot.id, slot.birth.clone())).collect();
+            (build(state.frame, Some(Roster { origin: state.origin, bodies }))?, state)
         };
         world.commands_run = commands - world.scene.command.len();
         world.set_state(state).map(|()| world)
+    }
+
+    /// Once the body of this `number` is restored, gives it all else of its `state` but its seam.
+    fn restore_surroundings(&mut self, number: usize, state: SlotState) -> Result<(), RestoreError> {
+        let (slot, SlotState { hands, proxy, cache, stillness, first_tear, .. }) = (&mut self.bodies[number], state);
+        let mesh = slot.body.mesh();
+        let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
+        splits.for_each(|(vertex, &parent)| slot.attachments.follow_tear(parent, vertex));
+        let is_sound = |&(point, arm): &(u32, DVec3)| slot.body.locate(point).is_some() && arm.is_finite();
+        require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
+        require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
+        (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) = (hands, cache, stillness, first_tear);
+        if !proxy.histories.is_empty() {
+            slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
+        }
+        Ok(())
     }
 
     /// For a world that has just been built.
@@ -138,22 +196,11 @@ impl World {
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
         self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
-        for (slot, SlotState { body, hands, seam, proxy, cache, stillness, first_tear, .. }) in
-            self.bodies.iter_mut().zip(bodies)
-        {
-            slot.body.restore(&body, &mut self.pool)?;
-            let mesh = slot.body.mesh();
-            let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
-            splits.for_each(|(vertex, &parent)| slot.attachments.follow_tear(parent, vertex));
-            let is_sound = |&(point, arm): &(u32, DVec3)| slot.body.locate(point).is_some() && arm.is_finite();
-            require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
-            require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
-            restore_seams(slot.seam.iter_mut(), seam.into_iter().collect())?;
-            (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) =
-                (hands, cache, stillness, first_tear);
-            if !proxy.histories.is_empty() {
-                slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
-            }
+        for (number, mut state) in bodies.into_iter().enumerate() {
+            let slot = &mut self.bodies[number];
+            slot.body.restore(&state.body, &mut self.pool)?;
+            restore_seams(slot.seam.iter_mut(), state.seam.take().into_iter().collect())?;
+            self.restore_surroundings(number, state)?;
         }
         restore_seams(self.seams.iter_mut(), seams)?;
         self.tools.restore(tools)?;

@@ -119,12 +119,20 @@ impl Sculpture {
     }
 
     pub fn restore(&mut self, mut state: SculptState, pool: &mut ThreadPool) -> Result<(), RestoreError> {
-        state.validate(&self.grid, self.record.traces.len())?;
+        state.validate(&self.grid)?;
+        state.record.traces.resize(self.record.traces.len(), ToolTrace::default());
         let now = state.shape.apply(Snapshot::default());
         self.stroke_start = state.stroke.map(|mut stroke| stroke.apply(now.clone().at_rest()));
         (self.record, self.grid.blocks, self.meshed_revision) = (state.record, now.blocks, None);
         (self.lattice, self.mesher) = (Lattice::new(&self.grid, pool), Mesher::new(&self.grid));
         require(self.lattice.set_deformations(&now.deformations))
+    }
+
+    /// Forgets where the tools have been, since they are new ones.
+    pub fn forget_tools(&mut self) {
+        self.record.warm_starts.clear();
+        self.record.traces.fill(ToolTrace::default());
+        self.record.is_settled = false;
     }
 
     /// Forgets the last frame's motion.

@@ -37,10 +37,10 @@ pub(crate) struct SculptState {
 }
 
 impl SculptState {
-    /// Checks it against a `grid` of the same clay, in a scene with this many `tools`.
-    pub(super) fn validate(&self, grid: &Grid, tools: usize) -> Result<(), RestoreError> {
+    /// Checks it against a `grid` of the same clay.
+    pub(super) fn validate(&self, grid: &Grid) -> Result<(), RestoreError> {
         let SculptRecord { revision, traces, history, warm_starts, .. } = &self.record;
-        require(*revision < u64::MAX / 2 && traces.len() == tools)?;
+        require(*revision < u64::MAX / 2)?;
         for ToolTrace { trail, travel, area } in traces {
             require(trail.iter().all(Pose::is_finite) && (0.0..f32::INFINITY).contains(travel))?;
             require((0.0..1e12).contains(area))?;

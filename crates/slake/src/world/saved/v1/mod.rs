@@ -12,7 +12,7 @@ use super::{SlotState, WorldState};
 use crate::bodies::cloth::ClothState;
 use crate::bodies::soft::SoftState;
 use crate::collision::SurfaceId;
-use crate::constraints::{Hand, SeamState, StitchState};
+use crate::constraints::{Hand, Seam, StitchState};
 use crate::dynamics::{Diagnostic, DiagnosticKind};
 use crate::liquid::{Amount, LiquidState, PondState, SurfaceState};
 use crate::report::Grab;
@@ -55,6 +55,7 @@ pub(super) fn migrate(
         liquid,
         is_wet: world.is_wet,
         removed: world.removed,
+        record: Default::default(),
     };
     Ok((world, state))
 }
@@ -105,17 +106,17 @@ fn soft(saved: &mut Reader, count: usize) -> Result<Vec<Held>, RestoreError> {
 }
 
 /// Its surfaces were the bodies and then the colliders.
-fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<SeamState>, Vec<Diagnostic>), RestoreError> {
+fn contact(saved: &mut Reader, world: &World) -> Result<(Vec<Seam>, Vec<Diagnostic>), RestoreError> {
     let (step, _contacts, stitches) = (saved.take::<f64>()?, saved.list::<[u32; 19]>()?, saved.list::<[u32; 3]>()?);
     require(stitches.len() == world.seams.iter().map(|seam| seam.state.stitches.len()).sum())?;
-    let mut stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
+    let stitches = stitches.into_iter().map(|[length, load, ripped]| StitchState {
         first_length: f32::from_bits(length),
         load: f32::from_bits(load),
         has_ripped: ripped != 0,
         ..StitchState::default()
     });
-    let mut state = |count| SeamState { stitches: stitches.by_ref().take(count).collect(), faults: Vec::new() };
-    let seams = world.seams.iter().map(|seam| state(seam.state.stitches.len())).collect();
+    let mut seams = world.seams.clone();
+    seams.iter_mut().flat_map(|seam| &mut seam.state.stitches).zip(stitches).for_each(|(own, saved)| *own = saved);
     let mut diagnostics = Vec::new();
     for _ in 0..saved.take::<u64>()? {
         let ([kind, count, first, second], place, time) = (saved.take::<[u32; 4]>()?, saved.take()?, saved.take()?);

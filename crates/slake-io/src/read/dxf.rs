@@ -1,0 +1,144 @@
+//! The closed shapes of a DXF file, as a pattern's panels.
+//!
+//! Pattern programs write each piece as a block, with its lines on numbered layers (ASTM D6673, after AAMA). A plain CAD
+//! drawing has no blocks, and its shapes are named after their layers.
+
+use std::collections::BTreeMap;
+
+use dxf::entities::{Entity, EntityType};
+use dxf::enums::Units;
+use glam::DVec2;
+use slake_geometry::pattern::{Course, Drawing};
+
+use super::error::ParseError;
+use super::outlines::{Outlines, meet};
+
+/// The layers of a piece's sewing line, and of the line along which it is cut. The first has no seam allowance.
+const PIECE_LAYERS: [&str; 2] = ["14", "1"];
+
+/// Its points, and whether it is closed.
+type Stroke = (Vec<DVec2>, bool);
+
+/// `None` if the `entity` is no line, arc or polyline.
+fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, String> {
+    let flat = |point: &dxf::Point| DVec2::new(point.x, point.y);
+    // Each vertex, with the angle by which the line from it turns, in rad.
+    let (vertices, is_closed): (Vec<(DVec2, f64)>, bool) = match &entity.specific {
+        EntityType::Line(line) => (vec![(flat(&line.p1), 0.0), (flat(&line.p2), 0.0)], false),
+        EntityType::Arc(arc) => {
+            let at = |degrees: f64| flat(&arc.center) + DVec2::from_angle(degrees.to_radians()) * arc.radius;
+            let angle = (arc.end_angle - arc.start_angle).rem_euclid(360.0).to_radians();
+            (vec![(at(arc.start_angle), angle), (at(arc.end_angle), 0.0)], false)
+        }
+        EntityType::Circle(circle) => {
+            let at = |side: f64| (flat(&circle.center) + DVec2::X * (side * circle.radius), std::f64::consts::PI);
+            (vec![at(1.0), at(-1.0)], true)
+        }
+        EntityType::LwPolyline(line) => {
+            (line.vertices.iter().map(|it| (DVec2::new(it.x, it.y), 4.0 * it.bulge.atan())).collect(), line.is_closed())
+        }
+        EntityType::Polyline(line) => {
+            (line.vertices().map(|it| (flat(&it.location), 4.0 * it.bulge.atan())).collect(), line.is_closed())
+        }
+        _ => return Ok(None),
+    };
+    let mut points = Vec::from_iter(vertices.first().map(|it| it.0));
+    let ends = vertices.iter().skip(1).chain(vertices.first().filter(|_| is_closed));
+    for (&(_, angle), &(end, _)) in vertices.iter().zip(ends) {
+        outlines.extend(&mut points, &if angle == 0.0 { Course::Straight } else { Course::Arc(angle) }, end)?;
+    }
+    Ok((points.len() > 1).then_some((points, is_closed)))
+}
+
+/// The strokes of some `entities` on each layer. One that has an end where the last has its own goes on from that.
+fn layers<'a>(entities: impl Iterator<Item = &'a Entity>, outlines: &mut Outlines) -> Result<BTreeMap<&'a str, Vec<Stroke>>, String> {
+    let mut layers = BTreeMap::<_, Vec<Stroke>>::new();
+    for entity in entities {
+        let Some((mut points, is_closed)) = stroke(entity, outlines)? else { continue };
+        let strokes = layers.entry(entity.common.layer.as_str()).or_default();
+        if let (Some((open, is_shut @ false)), false) = (strokes.last_mut(), is_closed) {
+            let end = open[open.len() - 1];
+            if meet([end, points[points.len() - 1]], &points) {
+                points.reverse();
+            }
+            if meet([end, points[0]], &points) {
+                *is_shut = meet([open[0], points[points.len() - 1]], &points);
+                open.extend(&points[1..]);
+                continue;
+            }
+        }
+        strokes.push((points, is_closed));
+    }
+    Ok(layers)
+}
+
+/// What follows `label` and a colon in a text among some `entities`, in any case.
+fn labelled<'a>(mut entities: impl Iterator<Item = &'a Entity>, label: &str) -> Option<&'a str> {
+    entities.find_map(|entity| {
+        let EntityType::Text(text) = &entity.specific else { return None };
+        text.value.split_once(':').filter(|(own, _)| own.trim().eq_ignore_ascii_case(label)).map(|it| it.1.trim())
+    })
+}
+
+/// In m.
+fn unit(file: &dxf::Drawing) -> Option<f64> {
+    match (labelled(file.entities(), "Units").map(str::to_uppercase).as_deref(), file.header.default_drawing_units) {
+        (Some("ENGLISH"), _) | (None, Units::Inches) => Some(0.0254),
+        (Some("METRIC"), _) | (None, Units::Millimeters) => Some(1e-3),
+        (None, Units::Centimeters) => Some(1e-2),
+        (None, Units::Meters) => Some(1.0),
+        _ => None,
+    }
+}
+
+pub(super) fn read(mut bytes: &[u8]) -> Result<Drawing, ParseError> {
+    let file = dxf::Drawing::load(&mut bytes).map_err(|error| format!("this is no sound DXF: {error}"))?;
+    let mut outlines = Outlines::default();
+    for block in file.blocks() {
+        let name = labelled(block.entities.iter(), "Piece Name").unwrap_or(&block.name);
+        let mut layers = layers(block.entities.iter(), &mut outlines)?;
+        if let Some(layer) = PIECE_LAYERS.into_iter().find(|layer| layers.contains_key(layer)) {
+            layers.retain(|own, _| *own == layer);
+        }
+        layers.into_values().flatten().try_for_each(|(points, is_closed)| outlines.add(name, points, is_closed))?;
+    }
+    for (layer, strokes) in layers(file.entities(), &mut outlines)? {
+        strokes.into_iter().try_for_each(|(points, is_closed)| outlines.add(layer, points, is_closed))?;
+    }
+    Ok(outlines.finish(unit(&file))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A piece with a cutting line and a smaller sewing line, and a half disc of a line and an arc.
+    fn file() -> String {
+        let polyline = |layer: &str, side: u32| {
+            let corners = [(0, 0), (side, 0), (side, side), (0, side)].map(|(x, y)| format!("0|VERTEX|10|{x}|20|{y}|"));
+            format!("0|POLYLINE|8|{layer}|66|1|70|1|{}0|SEQEND|", corners.concat())
+        };
+        let block = format!("0|BLOCK|2|B1|{}{}0|TEXT|8|1|1|Piece Name: yoke|0|ENDBLK|", polyline("1", 120), polyline("14", 100));
+        let plain = "0|TEXT|1|Units: METRIC|0|LINE|8|cuff|10|-50|20|0|11|50|21|0|0|ARC|8|cuff|10|0|20|0|40|50|50|0|51|180|";
+        format!("0|SECTION|2|BLOCKS|{block}0|ENDSEC|0|SECTION|2|ENTITIES|{plain}0|ENDSEC|0|EOF|").replace('|', "\r\n")
+    }
+
+    #[test]
+    fn a_piece_is_its_sewing_line_and_loose_strokes_are_chained() {
+        let Drawing { outlines, unit } = read(file().as_bytes()).unwrap();
+        let length = |edge: &Vec<DVec2>| edge.windows(2).map(|it| it[0].distance(it[1])).sum::<f64>().round();
+        let found = Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
+        assert_eq!((found, unit), (vec![("yoke", vec![100.0; 4]), ("cuff", vec![100.0, 157.0])], Some(1e-3)));
+    }
+
+    #[test]
+    fn no_line_that_is_lost_or_wrong_causes_a_panic() {
+        let file = file();
+        let lines = Vec::from_iter(file.lines());
+        for (index, word) in (0..lines.len()).flat_map(|index| ["", "nan\n", "-1e300\n", "x\n"].map(|word| (index, word))) {
+            let damaged = format!("{}\n{word}{}", lines[..index].join("\n"), lines[index + 1..].join("\n"));
+            let outlines = read(damaged.as_bytes()).map(|it| it.outlines).unwrap_or_default();
+            assert!(outlines.iter().flat_map(|it| &it.edges).flatten().all(|point| point.is_finite()));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The closed shapes of an SVG file, as a pattern's panels.
+
+use glam::DVec2;
+use slake_geometry::pattern::{Course, Drawing};
+use usvg::tiny_skia_path::{PathSegment, Point};
+use usvg::{Group, ImageHrefResolver, Node, Options, Path, Resolvers, Tree};
+
+use super::decode_text;
+use super::error::{Location, ParseError};
+use super::outlines::Outlines;
+
+/// In m: CSS has 96 pixels to the inch, and a page whose size has a unit is converted to those.
+const PIXEL: f64 = 0.0254 / 96.0;
+
+fn add_path(path: &Path, name: &str, outlines: &mut Outlines) -> Result<(), String> {
+    let placed = |mut point: Point| {
+        path.abs_transform().map_point(&mut point);
+        DVec2::new(point.x.into(), -f64::from(point.y))
+    };
+    let mut points: Vec<DVec2> = Vec::new();
+    for segment in path.data().segments() {
+        let (course, end) = match segment {
+            PathSegment::LineTo(end) => (Course::Straight, end),
+            PathSegment::QuadTo(control, end) => (Course::Quadratic(placed(control)), end),
+            PathSegment::CubicTo(first, second, end) => (Course::Cubic(placed(first), placed(second)), end),
+            PathSegment::MoveTo(start) => {
+                outlines.add(name, std::mem::replace(&mut points, vec![placed(start)]), false)?;
+                continue;
+            }
+            PathSegment::Close => {
+                outlines.add(name, std::mem::take(&mut points), true)?;
+                continue;
+            }
+        };
+        outlines.extend(&mut points, &course, placed(end))?;
+    }
+    outlines.add(name, points, false)
+}
+
+/// A shape without an `id` has the `name` of the nearest group that has one.
+fn add_group(group: &Group, name: &str, outlines: &mut Outlines) -> Result<(), String> {
+    group.children().iter().try_for_each(|node| {
+        let name = if node.id().is_empty() { name } else { node.id() };
+        match node {
+            Node::Group(group) => add_group(group, name, outlines),
+            Node::Path(path) => add_path(path, name, outlines),
+            _ => Ok(()),
+        }
+    })
+}
+
+pub(super) fn read(bytes: &[u8]) -> Result<Drawing, ParseError> {
+    // A pattern has no use for pictures, and must not open the files that they name.
+    let image_href = ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
+    let tree = Tree::from_str(&decode_text(bytes), &Options::default(), &Resolvers { image_href }).map_err(|error| {
+        let place = if let usvg::Error::ParsingFailed(it) = &error { Location::Line(it.pos().row as usize) } else { Location::Whole };
+        place.fault(error.to_string())
+    })?;
+    let mut outlines = Outlines::default();
+    add_group(tree.root(), "shape", &mut outlines)?;
+    Ok(outlines.finish(Some(PIXEL))?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shapes_have_their_true_size_their_names_and_an_edge_between_each_two_corners() {
+        let svg = r#"<svg xmlns="http://www.w3.org/2000/svg" width="80cm" height="40cm" viewBox="0 0 800 400">
+            <rect id="back" x="10" y="10" width="200" height="300"/>
+            <g id="cuff" transform="scale(2)"><path d="M 200 100 h 100 A 50 50 0 0 0 200 100 z"/><path d="M 0 0 L 5 9"/></g>
+            <image href="/dev/zero" width="1" height="1"/></svg>"#;
+        let Drawing { outlines, unit: Some(unit) } = read(svg.as_bytes()).unwrap() else { panic!() };
+        let length = |edge: &Vec<DVec2>| edge.windows(2).map(|it| it[0].distance(it[1]) * unit).sum::<f64>();
+        let expected = [("back", &[0.2, 0.3, 0.2, 0.3][..]), ("cuff", &[0.2, 0.1 * std::f64::consts::PI])];
+        assert_eq!(outlines.len(), expected.len());
+        for (outline, (name, lengths)) in outlines.iter().zip(expected) {
+            assert_eq!((&outline.name[..], outline.edges.len()), (name, lengths.len()));
+            assert!(outline.edges.iter().zip(lengths).all(|(edge, exact)| (length(edge) - exact).abs() < 2e-4));
+        }
+        let error = read(b"<svg>\n<g>\n</svg>").unwrap_err().in_file("p.svg".as_ref()).to_string();
+        assert!(error.starts_with("p.svg, line 3"), "{error}");
+    }
+}
