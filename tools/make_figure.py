@@ -1,5 +1,7 @@
 """Writes examples/assets/figure.glb: a skinned mannequin, 1.75 m tall, with the clips "walk" and "dance".
 
+stout.glb beside it is the same with a belly.
+
 The skin is where the smooth union of some tapered capsules has a distance of zero. The walk is planned as footprints
 along a path, and the legs are bent to reach them, so that a planted foot does not slide. Lengths are in m and times in
 s, with Y up. The figure faces +Z, and its left is +X.
@@ -81,6 +83,7 @@ def skeleton() -> dict[str, Bone]:
 
 
 BONES = skeleton()
+BELLY = Capsule((0, 1.06, 0.075), (0, 1.17, 0.035), (0.14, 0.12))
 
 
 def unit(vectors: Array) -> Array:
@@ -366,3 +369,5 @@ if __name__ == "__main__":
     target = Path(__file__).parent.parent / "examples/assets/figure.glb"
     target.parent.mkdir(exist_ok=True)
     target.write_bytes(figure())
+    BONES["spine"].flesh.append(BELLY)
+    target.with_stem("stout").write_bytes(figure())

@@ -15,10 +15,11 @@ MOST_BYTES = 12_000
 # The time of each picture in s, and keys of `preview` that bring the camera closer. Any other example shows its end.
 SHOTS: dict[str, tuple[float, list[str]]] = {
     "ball-through-sheet": (0.052, ["fov=22", "target=[0, 0.6, 0.1]"]),
+    "belly": (1.1, ["fov=30"]),
     "cape": (1.7, ["fov=28", "target=[0, 0.88, 0.8]"]),
     "clay-2d": (5, ["fov=28"]),
     "clay-3d": (6.2, ["fov=27", "target=[0.002, 0.017, 0]"]),
-    "cushion": (1.6, ["fov=28"]),
+    "cushion": (2.8, ["fov=28"]),
     "drape": (2.9, ["camera=[0.7, 0.8, 1.15]", "target=[0, 0.25, 0]"]),
     "dress": (2.4, ["fov=30"]),
     "drying-bell": (5, []),

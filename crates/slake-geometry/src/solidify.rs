@@ -22,7 +22,8 @@ impl Surface {
         }
         self.double_faces();
         let lifts = normals.iter().zip(thickness).map(|(normal, &it)| normal.normalize_or_zero() * f64::from(it / 2.0));
-        self.positions = self.positions.iter().zip(lifts).flat_map(|(place, lift)| [place + lift, place - lift]).collect();
+        self.positions =
+            self.positions.iter().zip(lifts).flat_map(|(place, lift)| [place + lift, place - lift]).collect();
         twice(&mut self.velocities);
         twice(&mut self.colors);
         twice(&mut self.source);

@@ -13,5 +13,6 @@ mod read;
 pub use cache::{Cache, Format};
 pub use disk::write_whole;
 pub use read::{
-    MemoryFiles, MeshFile, ReadError, decode_text, is_drawing, read_image, read_mesh, read_mesh_from, read_mesh_with_notes,
+    MemoryFiles, MeshFile, ReadError, decode_text, is_drawing, read_image, read_mesh, read_mesh_from,
+    read_mesh_with_notes,
 };

@@ -47,7 +47,9 @@ impl Spool {
 
     /// Those that it holds, ascending.
     pub fn frames(&self) -> Vec<u32> {
-        let mut frames = Vec::from_iter(self.files().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".frame")?.parse().ok()));
+        let mut frames = Vec::from_iter(
+            self.files().filter_map(|path| path.file_name()?.to_str()?.strip_suffix(".frame")?.parse().ok()),
+        );
         frames.sort_unstable();
         frames
     }

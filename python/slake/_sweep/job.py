@@ -48,6 +48,7 @@ def run(job: Job) -> Result:
         "threads": job.threads,
         "resume": False,
         "force": False,
+        "from_frame": None,
         "keep_state": True,
     }
     with tempfile.TemporaryDirectory(prefix="slake-") as name:

@@ -39,7 +39,8 @@ impl<'a> Bake<'a> {
         drop(bodies);
         let folder = Folder::at(&plan.folder);
         if file.start.as_ref().is_some_and(|start| folder.is(start)) {
-            let cause = format!("the scene starts from the bake in {}, which this would replace", folder.path.display());
+            let cause =
+                format!("the scene starts from the bake in {}, which this would replace", folder.path.display());
             return Err(BakeError::refusal(cause, "choose another `--out`"));
         } else if let (Existing::ResumeFrom(frame), None) = (plan.existing, folder.manifest()) {
             let cause = format!("{} holds no bake to take frames 0 to {frame} from", folder.path.display());
@@ -68,9 +69,10 @@ impl<'a> Bake<'a> {
         }
         let (holds, help) = match old {
             _ if existing == Existing::Replace => return Ok(()),
-            Some(old) if old.complete => {
-                ("already holds a bake".to_owned(), "add `--force` to replace it, or `--resume` to go on to a longer `duration`; or choose another `--out`")
-            }
+            Some(old) if old.complete => (
+                "already holds a bake".to_owned(),
+                "add `--force` to replace it, or `--resume` to go on to a longer `duration`; or choose another `--out`",
+            ),
             Some(_) => {
                 ("holds an unfinished bake".to_owned(), "add `--resume` to go on with it, or `--force` to replace it")
             }

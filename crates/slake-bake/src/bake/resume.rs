@@ -23,7 +23,9 @@ impl Bake<'_> {
     pub(super) fn resume(mut self, old: &Manifest, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
         self.check_formats(old, plan)?;
         if let Some(change) = self.manifest.fingerprint.change_since(&old.fingerprint) {
-            let help = format!("put it back as it was; or add `--from-frame N` to change what follows frame N; or {START_AGAIN}");
+            let help = format!(
+                "put it back as it was; or add `--from-frame N` to change what follows frame N; or {START_AGAIN}"
+            );
             return Err(cannot_resume(&self.folder, change, &help));
         }
         let complete = old.complete && old.last_frame == self.manifest.last_frame;
@@ -38,11 +40,18 @@ impl Bake<'_> {
         }
         let latest = self.folder.checkpoints().latest();
         if latest.try_exists().is_ok_and(|exists| !exists) {
-            return if old.complete { Err(cannot_resume(&self.folder, NONE_KEPT, START_AGAIN)) } else { self.start(Some(old), stop) };
+            return if old.complete {
+                Err(cannot_resume(&self.folder, NONE_KEPT, START_AGAIN))
+            } else {
+                self.start(Some(old), stop)
+            };
         }
         let checkpoint = Checkpoint::read(&latest).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
-        if let Some(place) = checkpoint.header.place.as_ref().filter(|it| it.scene != self.file.fingerprint.scene_name()) {
-            let cause = format!("it was cut short while it went back, and has frames 0 to {} of another scene", place.frame);
+        if let Some(place) =
+            checkpoint.header.place.as_ref().filter(|it| it.scene != self.file.fingerprint.scene_name())
+        {
+            let cause =
+                format!("it was cut short while it went back, and has frames 0 to {} of another scene", place.frame);
             return Err(cannot_resume(&self.folder, cause, "repeat the command that has `--from-frame`"));
         }
         // Two worlds at once would double the memory that a bake needs.
@@ -61,29 +70,54 @@ impl Bake<'_> {
     }
 
     /// Keeps the bake up to this `frame`, and lets its own scene take over from there.
-    pub(super) fn go_back(mut self, old: &Manifest, frame: u32, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
+    pub(super) fn go_back(
+        mut self,
+        old: &Manifest,
+        frame: u32,
+        plan: &Plan,
+        stop: &AtomicBool,
+    ) -> Result<Self, BakeError> {
         self.check_formats(old, plan)?;
         if frame > old.last_frame {
-            return Err(cannot_resume(&self.folder, format!("it ends at frame {}", old.last_frame), "choose an earlier frame"));
+            return Err(cannot_resume(
+                &self.folder,
+                format!("it ends at frame {}", old.last_frame),
+                "choose an earlier frame",
+            ));
         } else if frame > self.manifest.last_frame {
             let cause = format!("the scene now ends at frame {}, before frame {frame}", self.manifest.last_frame);
             return Err(cannot_resume(&self.folder, cause, "raise `world.duration`, or choose an earlier frame"));
         }
         let checkpoints = self.folder.checkpoints();
-        let (place, mut checkpoint) = checkpoints.before(frame).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
-        let replayed = (place.frame < frame).then(|| SceneFile::recorded_in(&self.folder.path, &place.scene, self.file.folder()));
+        let (place, mut checkpoint) =
+            checkpoints.before(frame).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
+        let replayed =
+            (place.frame < frame).then(|| SceneFile::recorded_in(&self.folder.path, &place.scene, self.file.folder()));
         let replayed = replayed.transpose().map_err(|why| {
-            cannot_resume(&self.folder, format!("frame {frame} must be replayed, but {why}"), &checkpoints.alternatives(frame))
+            cannot_resume(
+                &self.folder,
+                format!("frame {frame} must be replayed, but {why}"),
+                &checkpoints.alternatives(frame),
+            )
         })?;
         if self.manifest.bodies != old.bodies {
-            let cause = format!("it holds {}, and the scene now has {}", old.bodies.join(", "), self.manifest.bodies.join(", "));
+            let cause = format!(
+                "it holds {}, and the scene now has {}",
+                old.bodies.join(", "),
+                self.manifest.bodies.join(", ")
+            );
             return Err(cannot_resume(&self.folder, cause, NEW_BAKE));
         }
-        let (file, branch) = (self.file, |file: &SceneFile, saved: &[u8]| World::branch(file.scene.clone(), saved, plan.options));
+        let (file, branch) =
+            (self.file, |file: &SceneFile, saved: &[u8]| World::branch(file.scene.clone(), saved, plan.options));
         drop(self.world);
         self.world = branch(file, &checkpoint.world).map_err(|error| file.locate(&error))?;
         if self.manifest.looks != old.looks {
-            return Err(cannot_resume(&self.folder, "a body's colour, or the mesh that is written for it, has changed", NEW_BAKE));
+            return Err(cannot_resume(
+                &self.folder,
+                "a body's colour, or the mesh that is written for it, has changed",
+                NEW_BAKE,
+            ));
         }
         self.take_over_manifest(old, plan.preview);
         self.check_sequences(place.frame)?;
@@ -102,7 +136,8 @@ impl Bake<'_> {
             drop(world);
             let world = restore(&folder, replayed, &checkpoint, plan.options)?;
             let manifest = Manifest { last_frame: frame, ..manifest.clone() };
-            let replay = Bake { file: replayed, world, folder, manifest, outputs: None, threads, last_kept: Some(place.frame) };
+            let replay =
+                Bake { file: replayed, world, folder, manifest, outputs: None, threads, last_kept: Some(place.frame) };
             self.folder = replay.replay(checkpoint.header, stop)?;
             checkpoint = Checkpoint::read(&checkpoints.latest()).map_err(io::Error::other)?;
             self.world = branch(file, &checkpoint.world).map_err(|error| file.locate(&error))?;
@@ -124,7 +159,9 @@ impl Bake<'_> {
         let mut outputs = self.outputs.take().expect("they have just been opened");
         match self.simulate(World::step, &mut outputs, stop, &|_| ())? {
             (Ending::Complete, _) => Ok(self.folder),
-            (_, frame) => Err(cannot_resume(&self.folder, format!("its replay ended at frame {frame}"), "repeat the command")),
+            (_, frame) => {
+                Err(cannot_resume(&self.folder, format!("its replay ended at frame {frame}"), "repeat the command"))
+            }
         }
     }
 
@@ -152,7 +189,9 @@ impl Bake<'_> {
     /// Makes a complete bake an unfinished one again. Its USD file has the only copy of that cache's frames.
     fn reopen(&mut self, old: &Manifest) -> Result<(), BakeError> {
         self.manifest.complete = false;
-        if old.complete && old.formats().any(|format| format == Format::Usd) {
+        if !old.complete {
+            return Ok(());
+        } else if old.formats().any(|format| format == Format::Usd) {
             if self.folder.usd_length() != old.usd_length {
                 let cause = format!("{} is gone, or has been changed", Format::Usd.location());
                 return Err(cannot_resume(&self.folder, cause, &format!("put it back, or {START_AGAIN}")));
@@ -205,5 +244,6 @@ fn cannot_resume(folder: &Folder, cause: impl Display, help: &str) -> BakeError 
 }
 
 fn restore(folder: &Folder, file: &SceneFile, checkpoint: &Checkpoint, options: Options) -> Result<World, BakeError> {
-    World::restore(file.scene.clone(), &checkpoint.world, options).map_err(|why| cannot_resume(folder, why, START_AGAIN))
+    World::restore(file.scene.clone(), &checkpoint.world, options)
+        .map_err(|why| cannot_resume(folder, why, START_AGAIN))
 }

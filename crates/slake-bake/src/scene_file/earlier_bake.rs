@@ -33,7 +33,8 @@ fn saved_world(folder: &Path, nearby: &Path, frame: u32, threads: NonZeroUsize) 
         return Ok(checkpoint.world);
     }
     let unfit = |why| format!("that frame must be replayed, but {why}; {}", checkpoints.alternatives(frame));
-    let (file, mut options) = (SceneFile::recorded_in(folder, &place.scene, nearby).map_err(unfit)?, Options::default());
+    let (file, mut options) =
+        (SceneFile::recorded_in(folder, &place.scene, nearby).map_err(unfit)?, Options::default());
     options.threads = threads;
     let mut world = World::restore(file.scene, &checkpoint.world, options).map_err(|error| error.to_string())?;
     while world.frame() < frame {

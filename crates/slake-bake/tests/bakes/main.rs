@@ -3,6 +3,7 @@
 //! A test acts at an exact moment from the bake's own progress callback, so none depends on timing.
 
 mod folder;
+mod going_on;
 mod liquid;
 mod released;
 mod resume;
@@ -119,10 +120,14 @@ impl Project {
         serde_json::from_slice(&fs::read(self.path("out/report.json")).unwrap()).unwrap()
     }
 
-    /// Every file in `out`, with the timings taken out of the report.
+    /// Every file in `out`, with the timings taken out of the report. What is kept to go on from has timings and paths
+    /// too, and is left out.
     fn results(&self) -> Files {
         let (mut files, mut report) = (files_in(&self.plan.folder), self.report());
         report["frames"].as_array_mut().unwrap().iter_mut().for_each(|frame| frame["step_ms"] = Value::Null);
+        let kept =
+            ["checkpoint", "checkpoints", "scenes", "report", "preview"].map(|name| Path::new(".slake").join(name));
+        files.retain(|path, _| !kept.iter().any(|kept| path.starts_with(kept)));
         files.insert("report.json".into(), report.to_string().into());
         files
     }

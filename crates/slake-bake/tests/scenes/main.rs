@@ -91,8 +91,8 @@ fn the_built_in_examples_are_those_in_the_folder() {
 }
 
 #[test]
-fn cloth_and_its_render_mesh_refuse_an_animation() {
+fn a_still_file_and_a_render_mesh_refuse_an_animation() {
     let animated = "{ file = 'pièces 布/tri.obj', animation = { speed = 2 } }";
-    assert_refused(read(PLAIN.replace("\"pièces 布/tri.obj\"", animated), &[]), &["only a collider", "remove"]);
-    assert_refused(read(format!("{PLAIN}render_mesh = {animated}"), &[]), &["only a collider", "render_mesh"]);
+    assert_refused(read(PLAIN.replace("\"pièces 布/tri.obj\"", animated), &[]), &["has no animation", "remove"]);
+    assert_refused(read(format!("{PLAIN}render_mesh = {animated}"), &[]), &["only the shape of", "render_mesh"]);
 }

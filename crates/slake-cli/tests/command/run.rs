@@ -8,7 +8,8 @@ fn by_default_it_leaves_usd_a_preview_and_a_report() {
     let printed = workdir.expect(0, "run scene.toml");
     assert_has(&printed.out, &["frames 0 to 6", "flag ends in 2 pieces", "bake.usdc", "preview.gif"]);
     assert_eq!(workdir.list("scene.bake"), [".slake", "bake.usdc", "preview.gif", "preview.png", "report.json"]);
-    assert_eq!(workdir.list("scene.bake/.slake"), ["lock", "manifest.json"]);
+    let kept = ["checkpoint", "checkpoints", "lock", "manifest.json", "preview", "report", "scenes"];
+    assert_eq!(workdir.list("scene.bake/.slake"), kept);
 
     let report = workdir.report("scene.bake");
     assert_eq!((report["version"].as_u64(), report["status"].as_str()), (Some(1), Some("complete")));

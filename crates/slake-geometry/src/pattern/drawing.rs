@@ -78,7 +78,8 @@ impl Drawing {
         let turn = |index: usize| (at(index) - at(index + points.len() - 1)).angle_to(at(index + 1) - at(index));
         let corners = Vec::from_iter((0..points.len()).filter(|&index| turn(index).abs() > CORNER));
         let starts = if corners.is_empty() { (0..points.len()).collect() } else { corners.clone() };
-        let first = starts.into_iter().min_by(|&a, &b| at(a).element_sum().total_cmp(&at(b).element_sum())).unwrap_or(0);
+        let first =
+            starts.into_iter().min_by(|&a, &b| at(a).element_sum().total_cmp(&at(b).element_sum())).unwrap_or(0);
         let mut ends = Vec::from_iter(corners.iter().map(|&it| if it > first { it } else { it + points.len() }));
         ends.extend([first, first + points.len()]);
         ends.sort_unstable();
@@ -98,7 +99,8 @@ impl Cutting<'_> {
         let (low, high) = bounds(self.outline.edges.iter().flatten().map(|&point| upright(point).extend(0.0)));
         let (mut outline, mut starts) = (Vec::new(), Vec::new());
         for (number, points) in self.outline.edges.iter().enumerate() {
-            let edge = MeasuredEdge::new(points.iter().map(|&it| upright(it) - low.midpoint(high).truncate()).collect());
+            let edge =
+                MeasuredEdge::new(points.iter().map(|&it| upright(it) - low.midpoint(high).truncate()).collect());
             let ends = spans.iter().filter(|it| it.edge == number).flat_map(|it| it.span);
             let mut shares = Vec::from_iter(ends.chain([0.0, 1.0]));
             shares.sort_by(f64::total_cmp);

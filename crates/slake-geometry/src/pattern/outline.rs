@@ -19,7 +19,8 @@ impl Course {
     /// As a fine polyline from `start` to `end`.
     #[must_use]
     pub fn points(&self, [start, end]: [DVec2; 2]) -> Vec<DVec2> {
-        let curve = |at: &dyn Fn(f64) -> DVec2| (0..=CHORDS).map(|step| at(f64::from(step) / f64::from(CHORDS))).collect();
+        let curve =
+            |at: &dyn Fn(f64) -> DVec2| (0..=CHORDS).map(|step| at(f64::from(step) / f64::from(CHORDS))).collect();
         let quadratic = |[a, b, c]: [DVec2; 3], t: f64| a.lerp(b, t).lerp(b.lerp(c, t), t);
         match *self {
             Self::Straight => vec![start, end],

@@ -4,7 +4,12 @@ use super::*;
 use crate::solid::Random;
 
 fn panel(name: &str, edges: &[([f64; 2], Course)]) -> Panel {
-    let outline = edges.iter().cloned().enumerate().map(|(number, (start, course))| Edge { number, start: start.into(), course }).collect();
+    let outline = edges
+        .iter()
+        .cloned()
+        .enumerate()
+        .map(|(number, (start, course))| Edge { number, start: start.into(), course })
+        .collect();
     Panel { name: name.to_owned(), outline, pose: DAffine3::IDENTITY }
 }
 
@@ -25,7 +30,7 @@ fn curved_panels_have_their_exact_areas() {
         (Course::Quadratic(DVec2::new(0.5, 1.0)), 1.0 / 3.0),
         (Course::Cubic(DVec2::ONE, DVec2::Y), 0.6),
     ] {
-        let cut = alone(panel("p", &[base, ([1.0, 0.0], course)])).cut(2.0, 0.04, 1 << 20).unwrap();
+        let cut = alone(panel("p", &[base.clone(), ([1.0, 0.0], course.clone())])).cut(2.0, 0.04, 1 << 20).unwrap();
         assert!((cut.mesh.area() / (4.0 * area) - 1.0).abs() < 2e-3, "{course:?}");
     }
 }

@@ -51,7 +51,10 @@ fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, St
 }
 
 /// The strokes of some `entities` on each layer. One that has an end where the last has its own goes on from that.
-fn layers<'a>(entities: impl Iterator<Item = &'a Entity>, outlines: &mut Outlines) -> Result<BTreeMap<&'a str, Vec<Stroke>>, String> {
+fn layers<'a>(
+    entities: impl Iterator<Item = &'a Entity>,
+    outlines: &mut Outlines,
+) -> Result<BTreeMap<&'a str, Vec<Stroke>>, String> {
     let mut layers = BTreeMap::<_, Vec<Stroke>>::new();
     for entity in entities {
         let Some((mut points, is_closed)) = stroke(entity, outlines)? else { continue };
@@ -118,8 +121,13 @@ mod tests {
             let corners = [(0, 0), (side, 0), (side, side), (0, side)].map(|(x, y)| format!("0|VERTEX|10|{x}|20|{y}|"));
             format!("0|POLYLINE|8|{layer}|66|1|70|1|{}0|SEQEND|", corners.concat())
         };
-        let block = format!("0|BLOCK|2|B1|{}{}0|TEXT|8|1|1|Piece Name: yoke|0|ENDBLK|", polyline("1", 120), polyline("14", 100));
-        let plain = "0|TEXT|1|Units: METRIC|0|LINE|8|cuff|10|-50|20|0|11|50|21|0|0|ARC|8|cuff|10|0|20|0|40|50|50|0|51|180|";
+        let block = format!(
+            "0|BLOCK|2|B1|{}{}0|TEXT|8|1|1|Piece Name: yoke|0|ENDBLK|",
+            polyline("1", 120),
+            polyline("14", 100)
+        );
+        let plain =
+            "0|TEXT|1|Units: METRIC|0|LINE|8|cuff|10|-50|20|0|11|50|21|0|0|ARC|8|cuff|10|0|20|0|40|50|50|0|51|180|";
         format!("0|SECTION|2|BLOCKS|{block}0|ENDSEC|0|SECTION|2|ENTITIES|{plain}0|ENDSEC|0|EOF|").replace('|', "\r\n")
     }
 
@@ -127,7 +135,8 @@ mod tests {
     fn a_piece_is_its_sewing_line_and_loose_strokes_are_chained() {
         let Drawing { outlines, unit } = read(file().as_bytes()).unwrap();
         let length = |edge: &Vec<DVec2>| edge.windows(2).map(|it| it[0].distance(it[1])).sum::<f64>().round();
-        let found = Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
+        let found =
+            Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
         assert_eq!((found, unit), (vec![("yoke", vec![100.0; 4]), ("cuff", vec![100.0, 157.0])], Some(1e-3)));
     }
 
@@ -135,7 +144,9 @@ mod tests {
     fn no_line_that_is_lost_or_wrong_causes_a_panic() {
         let file = file();
         let lines = Vec::from_iter(file.lines());
-        for (index, word) in (0..lines.len()).flat_map(|index| ["", "nan\n", "-1e300\n", "x\n"].map(|word| (index, word))) {
+        for (index, word) in
+            (0..lines.len()).flat_map(|index| ["", "nan\n", "-1e300\n", "x\n"].map(|word| (index, word)))
+        {
             let damaged = format!("{}\n{word}{}", lines[..index].join("\n"), lines[index + 1..].join("\n"));
             let outlines = read(damaged.as_bytes()).map(|it| it.outlines).unwrap_or_default();
             assert!(outlines.iter().flat_map(|it| &it.edges).flatten().all(|point| point.is_finite()));

@@ -28,7 +28,11 @@ impl Outlines {
         let (known, start) = (points.len(), points.pop().unwrap_or(end));
         points.extend(course.points([start, end]));
         self.points += points.len() - known;
-        if self.points > MAX_POINTS { Err(format!("its curves are over the limit of {MAX_POINTS} points")) } else { Ok(()) }
+        if self.points > MAX_POINTS {
+            Err(format!("its curves are over the limit of {MAX_POINTS} points"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Keeps a stroke that `is_closed`, or that ends where it starts.

@@ -51,11 +51,17 @@ fn add_group(group: &Group, name: &str, outlines: &mut Outlines) -> Result<(), S
 
 pub(super) fn read(bytes: &[u8]) -> Result<Drawing, ParseError> {
     // A pattern has no use for pictures, and must not open the files that they name.
-    let image_href = ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
-    let tree = Tree::from_str(&decode_text(bytes), &Options::default(), &Resolvers { image_href }).map_err(|error| {
-        let place = if let usvg::Error::ParsingFailed(it) = &error { Location::Line(it.pos().row as usize) } else { Location::Whole };
-        place.fault(error.to_string())
-    })?;
+    let image_href =
+        ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
+    let tree =
+        Tree::from_str(&decode_text(bytes), &Options::default(), &Resolvers { image_href }).map_err(|error| {
+            let place = if let usvg::Error::ParsingFailed(it) = &error {
+                Location::Line(it.pos().row as usize)
+            } else {
+                Location::Whole
+            };
+            place.fault(error.to_string())
+        })?;
     let mut outlines = Outlines::default();
     add_group(tree.root(), "shape", &mut outlines)?;
     Ok(outlines.finish(Some(PIXEL))?)

@@ -11,7 +11,9 @@ const WIDTH: u16 = 220;
 
 pub fn show(painter: &Painter, map: Switch, selection: &Selection) {
     let [least, most] = map.scale().unwrap_or_default();
-    let ticks = |factor: f64| [least, (least * most).sqrt(), most].map(|it| short((f64::from(it) * factor * 1e3).round() / 1e3));
+    let ticks = |factor: f64| {
+        [least, (least * most).sqrt(), most].map(|it| short((f64::from(it) * factor * 1e3).round() / 1e3))
+    };
     let (title, ticks) = match map {
         Switch::Tension => ("tension, N/m", ticks(1.0)),
         Switch::Strain => ("strain, %, of cloth with fit_map", ticks(100.0)),

@@ -30,7 +30,8 @@ impl CollisionWorld<'_> {
     pub fn find_cornered(self, escapes: &[Contact]) -> impl Iterator<Item = Address> {
         let is_cornered = move |Contact { pair, normal, .. }: &&Contact| {
             let vertex = self.vertices(pair)[0];
-            let mut planes = self.planes_for(self.surfaces[pair.surfaces[0] as usize], vertex.position, room_for(vertex));
+            let mut planes =
+                self.planes_for(self.surfaces[pair.surfaces[0] as usize], vertex.position, room_for(vertex));
             self.surface_of(pair, 0).is_sheet() && planes.any(|plane| plane.normal.dot((*normal).into()) < FACING)
         };
         escapes.iter().filter(is_cornered).map(|escape| escape.pair.addresses()[0])

@@ -3,8 +3,6 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec4;
 
-use super::Row;
-
 /// A place in a [`Table`].
 ///
 /// It holds twice the index: an address can scale a register by 8 for free but not by 16, the size of a point.
@@ -47,11 +45,6 @@ impl Table {
     }
 
     pub fn points(&self) -> &[Vec4] {
-        bytemuck::cast_slice(&self.0)
-    }
-
-    /// Its points, two at a time.
-    pub fn rows(&self) -> &[Row] {
         bytemuck::cast_slice(&self.0)
     }
 

@@ -80,7 +80,8 @@ impl BuildContext<'_> {
         };
         let unmoved = Vec::from_iter(held.iter().map(|&place| undoing.transform_point3(place)));
         self.attachments.last_moved = best_motion(&Vec::from_iter(points.iter().map(|it| it.1)), &unmoved);
-        let points = Vec::from_iter(points.iter().zip(unmoved).map(|(&(point, _, weight), place)| (point, place, weight)));
+        let points =
+            Vec::from_iter(points.iter().zip(unmoved).map(|(&(point, _, weight), place)| (point, place, weight)));
         self.attachments.add_pin((pin, &[*centre]), (&points, burden), mounting)
     }
 }

@@ -41,11 +41,17 @@ impl Draught {
     pub fn all(scene: &Scene, time: f64, origin: DVec3) -> Vec<Self> {
         let placed = |motion: &Motion, [position, direction]: [DVec3; 2], radius: f64, profile| {
             let pose = motion.pose(Pose::from_translation(position), time);
-            let (centre, axis) = ((pose.translation - origin).as_vec3(), (pose.matrix3 * direction).normalize().as_vec3());
+            let (centre, axis) =
+                ((pose.translation - origin).as_vec3(), (pose.matrix3 * direction).normalize().as_vec3());
             Self { centre, axis, radius: radius as f32, profile }
         };
         let fans = scene.fan.iter().map(|fan| {
-            placed(&fan.motion, [fan.position, fan.direction], fan.radius, Profile::Jet { speed: fan.speed.at(time) as f32 })
+            placed(
+                &fan.motion,
+                [fan.position, fan.direction],
+                fan.radius,
+                Profile::Jet { speed: fan.speed.at(time) as f32 },
+            )
         });
         let vortices = scene.vortex.iter().map(|it| {
             let [speed, inflow, updraft] = [&it.speed, &it.inflow, &it.updraft].map(|speed| speed.at(time) as f32);

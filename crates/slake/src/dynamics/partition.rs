@@ -61,7 +61,8 @@ impl Extent {
         let radii = (0..mesh.vertex_count() as u32).map(|vertex| slot.body.radius(vertex));
         let mut margin = 2.0 * radii.fold(0.0, f32::max);
         if mesh.is_dynamic() {
-            let wind = scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end)) + scene.strongest_draught(end);
+            let wind =
+                scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end)) + scene.strongest_draught(end);
             let held = slot.attachments.top_speed(frame.colliders, [start, end]);
             let planes = frame.colliders.iter().filter(|it| it.is_ground() && it.moves()).map(|plane| {
                 let centre = frame.origin + extent.swept.low.midpoint(extent.swept.high).as_dvec3();

@@ -88,7 +88,9 @@ impl MeshShape {
         // A rig's first pose is not the mesh as modelled, so even `false` would ask for something.
         let is_rigged = matches!(self.file.animation.as_deref(), Some(animation::Animation::Rig(_)));
         if self.animation.as_ref().is_some_and(|animation| is_rigged || *animation != Animation::Still) {
-            let error = SceneError::new("only the shape of cloth, a soft body or a collider can be posed by its file's animation");
+            let error = SceneError::new(
+                "only the shape of cloth, a soft body or a collider can be posed by its file's animation",
+            );
             return Err(error.with_help("remove the key").within("animation"));
         }
         self.in_metres(scale)

@@ -138,7 +138,12 @@ impl Liquids {
     }
 
     /// Brings in what the scene starts with, from each source that `is_new`, and into each body that has never been wet.
-    pub fn start(&mut self, env: &Environment, is_new: impl Fn(Source) -> bool, pool: &mut ThreadPool) -> Result<(), SceneError> {
+    pub fn start(
+        &mut self,
+        env: &Environment,
+        is_new: impl Fn(Source) -> bool,
+        pool: &mut ThreadPool,
+    ) -> Result<(), SceneError> {
         for index in 0..self.surfaces.len() {
             if self.surfaces[index].is_none() {
                 self.start_body(index, env, pool);

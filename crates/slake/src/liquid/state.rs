@@ -45,7 +45,9 @@ impl LiquidState {
         for pond in std::mem::take(&mut self.ponds) {
             match pond.renumbered(now) {
                 Ok(pond) => self.ponds.push(pond),
-                Err((amount, Some(position))) => self.drops.push(Drop { amount, position, ..bytemuck::Zeroable::zeroed() }),
+                Err((amount, Some(position))) => {
+                    self.drops.push(Drop { amount, position, ..bytemuck::Zeroable::zeroed() })
+                }
                 Err((amount, None)) => self.balance[2] += amount.mass,
             }
         }

@@ -4,8 +4,8 @@ use glam::DVec3;
 use slake_geometry::Surface;
 
 use super::{
-    ANY_MOMENT, Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape, PLACE,
-    Painted, Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
+    ANY_MOMENT, Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape,
+    PLACE, Painted, Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
 use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, PRESSURE, TENSION};
 use crate::schema::{choice, table};

@@ -266,9 +266,11 @@ impl Scene {
     /// Refuses a motion that would be under way before anything can follow it.
     fn check_motions(&self) -> Result<(), SceneError> {
         let begins_by = |earliest: f64, help: &str, motion: &Motion| match motion.keys.first() {
-            Some(key) if key.time < earliest - 1e-9 => {
-                Err(SceneError::new("this is before the start").with_help(help).within("time").within(0).within("motion"))
-            }
+            Some(key) if key.time < earliest - 1e-9 => Err(SceneError::new("this is before the start")
+                .with_help(help)
+                .within("time")
+                .within(0)
+                .within("motion")),
             _ => Ok(()),
         };
         let check = |motion: &Motion| begins_by(self.earliest(), "lengthen `world.preroll`", motion);
@@ -276,13 +278,23 @@ impl Scene {
             begins_by(0.0, "clay waits during the pre-roll", &tool.motion).within(index).within("tool")?;
         }
         let cloths = self.cloth.iter().enumerate().map(|(index, it)| ("cloth", index, &it.pin));
-        for (table, index, pins) in cloths.chain(self.soft.iter().enumerate().map(|(index, it)| ("soft", index, &it.pin))) {
+        for (table, index, pins) in
+            cloths.chain(self.soft.iter().enumerate().map(|(index, it)| ("soft", index, &it.pin)))
+        {
             let mut pins = pins.iter().enumerate();
-            pins.try_for_each(|(number, pin)| check(&pin.motion).within(number)).within("pin").within(index).within(table)?;
+            pins.try_for_each(|(number, pin)| check(&pin.motion).within(number))
+                .within("pin")
+                .within(index)
+                .within(table)?;
         }
         for (index, cloth) in self.cloth.iter().enumerate() {
             if let Shape::Mop(mop) = &cloth.shape {
-                check(&mop.handle.motion).within("handle").within("mop").within("shape").within(index).within("cloth")?;
+                check(&mop.handle.motion)
+                    .within("handle")
+                    .within("mop")
+                    .within("shape")
+                    .within(index)
+                    .within("cloth")?;
             }
         }
         Ok(())

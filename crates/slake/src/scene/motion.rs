@@ -134,7 +134,9 @@ impl Setting for Motion {
             let is_turned = to.rotate != DVec3::ZERO || to.orientation().xyz() != DVec3::ZERO;
             if to.time == self.begins() && (to.translate != DVec3::ZERO || is_turned) {
                 let error = SceneError::new("a motion starts from zero at time 0, or at an earlier first key");
-                return Err(error.with_help("give this key a later time, or put one with only a `time` before it").within(index));
+                return Err(error
+                    .with_help("give this key a later time, or put one with only a `time` before it")
+                    .within(index));
             }
             if to.translate.distance(from.translate) > MAX_SPEED * (to.time - from.time) {
                 let error = SceneError::new(format!("getting here takes more than the limit of {MAX_SPEED} m/s"));

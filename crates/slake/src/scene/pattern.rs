@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::DVec3;
-use slake_geometry::pattern::{Cutting, Drawing, Pattern, PatternFile, EdgeSpan};
+use slake_geometry::pattern::{Cutting, Drawing, EdgeSpan, Pattern, PatternFile};
 
 use super::{LengthUnit, PLACE, Pose, SHARE, TURN, turn};
 use crate::schema::units::NUMBER;
@@ -86,7 +86,8 @@ impl From<Pattern> for PatternShape {
 impl PatternShape {
     /// Its panels and seams.
     pub(crate) fn pattern(&self) -> Result<Cow<'_, Pattern>, SceneError> {
-        let given = [("unit", self.unit.is_some()), ("panel", !self.panel.is_empty()), ("stitch", !self.stitch.is_empty())];
+        let given =
+            [("unit", self.unit.is_some()), ("panel", !self.panel.is_empty()), ("stitch", !self.stitch.is_empty())];
         match (&*self.file, given.into_iter().find(|it| it.1)) {
             (PatternFile::Drawing(drawing), _) => self.cut_from(drawing).map(Cow::Owned),
             (PatternFile::Garment(pattern), None) => Ok(Cow::Borrowed(pattern)),
@@ -106,9 +107,12 @@ impl PatternShape {
         let unit = self.unit.map(|unit| unit.0).or(drawing.unit).ok_or_else(no_unit)?;
         let names = Vec::from_iter(self.panel.iter().map(|it| it.name.as_str()));
         let mut cuttings = Vec::new();
-        for (index, PatternPanel { name, outline, mirror, grain, rotation, position }) in self.panel.iter().enumerate() {
+        for (index, PatternPanel { name, outline, mirror, grain, rotation, position }) in self.panel.iter().enumerate()
+        {
             if names[..index].contains(&name.as_str()) {
-                return Err(SceneError::new(format!("the name {name:?} is already taken")).within(index).within("panel"));
+                return Err(SceneError::new(format!("the name {name:?} is already taken"))
+                    .within(index)
+                    .within("panel"));
             }
             let wanted = outline.as_ref().unwrap_or(name);
             let outline = drawing.outlines.iter().find(|it| it.name == *wanted);
@@ -119,7 +123,8 @@ impl PatternShape {
         }
         let mut seams: Vec<[EdgeSpan; 2]> = Vec::new();
         for (index, PatternStitch { from, to }) in self.stitch.iter().enumerate() {
-            let find = |edge: &PanelEdge, own: Option<&EdgeSpan>| edge.find(&cuttings, seams.iter().flatten().chain(own));
+            let find =
+                |edge: &PanelEdge, own: Option<&EdgeSpan>| edge.find(&cuttings, seams.iter().flatten().chain(own));
             let from = find(from, None).within("from").within(index).within("stitch")?;
             let to = find(to, Some(&from)).within("to").within(index).within("stitch")?;
             seams.push([from, to]);
@@ -130,7 +135,11 @@ impl PatternShape {
 
 impl PanelEdge {
     /// Where it is among some `cuttings`, unless it overlaps what is `sewn` already.
-    fn find<'a>(&self, cuttings: &[Cutting], mut sewn: impl Iterator<Item = &'a EdgeSpan>) -> Result<EdgeSpan, SceneError> {
+    fn find<'a>(
+        &self,
+        cuttings: &[Cutting],
+        mut sewn: impl Iterator<Item = &'a EdgeSpan>,
+    ) -> Result<EdgeSpan, SceneError> {
         let (names, name) = (Vec::from_iter(cuttings.iter().map(|it| it.name)), &self.panel);
         let panel = names.iter().position(|it| it == name);
         let panel = panel.ok_or_else(|| SceneError::unknown("panel", name, &names)).within("panel")?;

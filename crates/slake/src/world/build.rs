@@ -69,7 +69,9 @@ impl World {
     fn build_colliders(&mut self) -> Result<(), SceneError> {
         for (index, table) in self.scene.collider.clone().iter().enumerate() {
             let mut warnings = Vec::new();
-            self.build_collider(index, table, &mut |warning| warnings.push(warning)).within(index).within("collider")?;
+            self.build_collider(index, table, &mut |warning| warnings.push(warning))
+                .within(index)
+                .within("collider")?;
             self.warnings.extend(warnings.into_iter().map(|warning| warning.within(index).within("collider")));
         }
         Ok(())
@@ -282,7 +284,12 @@ impl World {
         self.scene.remove_body(number);
         self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
         self.scene.attach.retain(|attach| attach.body != name && attach.to != name);
-        let lists = self.scene.cloth.iter_mut().map(|it| &mut it.ignore).chain(self.scene.soft.iter_mut().map(|it| &mut it.ignore));
+        let lists = self
+            .scene
+            .cloth
+            .iter_mut()
+            .map(|it| &mut it.ignore)
+            .chain(self.scene.soft.iter_mut().map(|it| &mut it.ignore));
         lists.for_each(|ignored| ignored.retain(|it| *it != name));
         self.scene.command.retain(|command| !command.action.concerns(&name));
         self.wake();

@@ -79,10 +79,12 @@ impl World {
                 continue;
             }
             let heights = |places: &[DVec3]| places.iter().map(|place| place.dot(up)).minmax().into_option();
-            let ((hem, top), (_, now)) = heights(&slot.birth.places).zip(heights(&slot.places(0.0))).unwrap_or_default();
+            let ((hem, top), (_, now)) =
+                heights(&slot.birth.places).zip(heights(&slot.places(0.0))).unwrap_or_default();
             if top - now > (top - hem) / 2.0 {
                 let warning = SceneError::new(format!("this garment has fallen by {:.2} m in the pre-roll", top - now));
-                let warning = warning.with_help("check that its panels lie round the body, and that it is not too wide");
+                let warning =
+                    warning.with_help("check that its panels lie round the body, and that it is not too wide");
                 self.warnings.push(warnings::about_body(&self.scene, number, warning.within("shape")));
             }
         }
@@ -90,7 +92,8 @@ impl World {
 
     /// The colliders that a `cloth` meets, as obstacles that stand where those are at `time`, in s.
     fn obstacles(&self, cloth: &Cloth, time: f64) -> Vec<Collider> {
-        let is_met = |table: &Collider| table.collide && table.name.as_ref().is_none_or(|it| !cloth.ignore.contains(it));
+        let is_met =
+            |table: &Collider| table.collide && table.name.as_ref().is_none_or(|it| !cloth.ignore.contains(it));
         let colliders = self.colliders.iter().zip(&self.scene.collider).filter(|(_, table)| is_met(table));
         let obstacles = colliders.filter_map(|(collider, table)| {
             let hollow = table.hollow || matches!(table.shape, Shape::Bucket(_) | Shape::Mop(_));

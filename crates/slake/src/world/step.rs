@@ -149,7 +149,8 @@ impl World {
         for (index, (collider, proxy)) in self.colliders.iter_mut().zip(&mut self.proxies).enumerate() {
             collider.prepare(self.scene.collider.get(index), times, ahead);
             let properties = collider.properties(start);
-            if proxy.vertices.first().is_some_and(|vertex| collider.is_painted() || vertex.properties != properties(0)) {
+            if proxy.vertices.first().is_some_and(|vertex| collider.is_painted() || vertex.properties != properties(0))
+            {
                 proxy.set_properties(properties);
             }
         }

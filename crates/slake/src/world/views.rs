@@ -17,7 +17,9 @@ impl World {
         let liquid = self.liquid.as_ref().filter(|_| self.is_wet);
         let slot = &self.bodies[number];
         let met = shapes.iter().filter(|shape| !slot.ignored.contains(&SurfaceId::Collider(shape.collider as u32)));
-        slot.body.surface(self.time(), &Vec::from_iter(met.cloned()), &|bare| liquid.iter().for_each(|liquid| liquid.describe(number, bare)))
+        slot.body.surface(self.time(), &Vec::from_iter(met.cloned()), &|bare| {
+            liquid.iter().for_each(|liquid| liquid.describe(number, bare))
+        })
     }
 
     /// What the body of this name looks like now.
@@ -92,7 +94,9 @@ impl World {
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
         let cloths = self.scene.cloth.iter().zip(&self.bodies);
-        let handles = cloths.filter_map(|(cloth, slot)| cloth.handle((slot.attachments.last_centre()?, slot.attachments.last_moved), self.time()));
+        let handles = cloths.filter_map(|(cloth, slot)| {
+            cloth.handle((slot.attachments.last_centre()?, slot.attachments.last_moved), self.time())
+        });
         let colliders = self.colliders.iter().filter(|it| it.collides()).filter_map(|it| it.surface(self.time()));
         colliders.chain(handles).chain(self.tools.surfaces(&self.scene.tool)).collect()
     }

@@ -47,9 +47,15 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let idle_forces = [
         ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without cloth and air"),
         ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without cloth and air"),
-        ("pull", !scene.pull.is_empty() && scene.cloth.len() + scene.soft.len() == 0, "this acts only on cloth and soft bodies"),
+        (
+            "pull",
+            !scene.pull.is_empty() && scene.cloth.len() + scene.soft.len() == 0,
+            "this acts only on cloth and soft bodies",
+        ),
     ];
-    warnings.extend(idle_forces.into_iter().filter_map(|(key, is_idle, cause)| warning(is_idle, cause, "leave it out", key)));
+    warnings.extend(
+        idle_forces.into_iter().filter_map(|(key, is_idle, cause)| warning(is_idle, cause, "leave it out", key)),
+    );
     for (index, pour) in scene.pour.iter().enumerate() {
         let late =
             warning(pour.start > world.duration, "this pour starts after the scene has ended", "lower it", "start");

@@ -1,9 +1,12 @@
 //! What directs cloth: its rest scale, pressure, slack, attachments and layers.
 
+use slake::scene::{Action, Command};
 use slake::scene::{Attach, Cloth, Collider, Cut, Follow, Keyed, Motion, Pin, Region, Scene, Shape, Soft, Stretch};
+use slake::schema::Value;
 use slake::{DVec3, World};
 use slake_geometry::{bounds, shapes};
 
+use crate::forces::{by_red, half_red};
 use crate::support::*;
 
 fn extent(world: &World) -> DVec3 {
@@ -72,7 +75,7 @@ fn a_balloon_swells_by_laplaces_law_however_it_is_wound() {
         let mut ball = shapes::capsule(0.1, 0.0);
         ball.triangles.iter_mut().filter(|_| is_inside_out).for_each(|corners| corners.reverse());
         let mut balloon = cloth(Shape::mesh(ball), 1000.0);
-        balloon.pressure = Keyed::starting(0.0, 0.0).then(0.1, 400.0);
+        balloon.pressure = Keyed::starting(0.0, 0.0).then(0.1, 400.0).into();
         let mut world = build(scene(balloon, [0.0; 3], 50.0));
         run(&mut world, 0.3);
         let strain = extent(&world).x / 0.2 - 1.0;
@@ -159,5 +162,115 @@ fn the_higher_layer_ends_further_from_the_collider() {
         run(&mut world, 1.0);
         let both = world.surfaces();
         assert!(crossings(&both) == 0 && centre(&both[higher]).y > centre(&both[1 - higher]).y, "{higher}");
+    }
+}
+
+#[test]
+fn rest_scale_and_slack_follow_their_paint() {
+    let mut sheet = cloth(Shape::mesh(half_red(0.2, 9)), 1000.0);
+    sheet.rest_scale = by_red(1.0.into(), Stretch { warp: 0.7, weft: 1.0 });
+    let [start, end] = before_and_after(scene(sheet, [0.0; 3], 10.0), 0.8).map(|it| it.positions);
+    let growth = |a: usize| end[a].distance(end[a + 1]) / start[a].distance(start[a + 1]);
+    _ = (assert_close(growth(41), 1.0, 0.01), assert_close(growth(47), 0.7, 0.01));
+
+    let (mut sheet, mut pin) = (cloth(Shape::mesh(half_red(0.2, 9)), 10.0), Pin::default());
+    pin.slack = by_red(0.002, 0.01);
+    sheet.pin.push(pin);
+    let end = &before_and_after(scene(sheet, [0.0, -G, 0.0], 10.0), 0.5)[1].positions;
+    _ = (assert_close(-end[41].y, 0.002, 0.05), assert_close(-end[48].y, 0.01, 0.05));
+}
+
+#[test]
+fn a_colliders_offset_and_friction_follow_their_paint() {
+    let mut scene = scene(square("c", 0.05, 3, [-0.3, 0.002, 0.0]), [1.0, -G, 0.0], 0.0);
+    scene.cloth.push(square("d", 0.05, 3, [0.2, 0.022, 0.0]));
+    let mut floor = Collider::new(Shape::mesh(half_red(1.0, 9)));
+    (floor.friction, floor.offset) = (by_red(1.0, 0.0), Some(by_red(-0.01, 0.02)));
+    scene.collider.push(floor);
+    let mut world = build(scene);
+    run(&mut world, 0.4);
+    let [rough, smooth] = [0, 1].map(|index| centre(&world.surfaces()[index]));
+    assert!((rough.y - 0.001 + 0.01).abs() < 1e-4 && (smooth.y - 0.001 - 0.02).abs() < 1e-4, "{rough} {smooth}");
+    assert!(rough.x < -0.295, "{rough}");
+    assert_close(smooth.x - 0.2, 0.5 * 0.4 * 0.4, 0.05);
+}
+
+#[test]
+fn a_body_falls_through_what_it_ignores_and_no_further() {
+    let mut scene = scene(square("c", 0.1, 4, [0.0, 0.3, 0.0]), [0.0, -G, 0.0], 0.0);
+    let mut net = square("net", 0.3, 4, [0.0, 0.25, 0.0]);
+    (net.pin, net.ignore) = (vec![Pin::default()], vec!["c".into(), "s".into()]);
+    let mut block = Soft::new("s", Shape::cuboid([0.03; 3]));
+    (block.cell, block.position) = (Some(0.015), DVec3::new(0.1, 0.3, 0.0));
+    for (name, shape, y) in [
+        ("box", Shape::cuboid([0.4, 0.04, 0.4]), 0.2),
+        ("mesh", Shape::mesh(shapes::cuboid(DVec3::new(0.4, 0.04, 0.4))), 0.1),
+    ] {
+        let mut collider = Collider::new(shape);
+        (collider.name, collider.position.y) = (Some(name.into()), y);
+        scene.collider.push(collider);
+        _ = (scene.cloth[0].ignore.push(name.into()), block.ignore.push(name.into()));
+    }
+    _ = (scene.cloth.push(net), scene.soft.push(block), scene.collider.push(Collider::new(Shape::Plane)));
+    let mut world = build(scene.clone());
+    run(&mut world, 0.2);
+    assert_close(0.3 - lowest(&look(&world)), G / 2.0 * 0.04, 0.01);
+    assert_close(0.285 - lowest(&world.surface("s").unwrap()), G / 2.0 * 0.04, 0.01);
+    run(&mut world, 0.3);
+    assert!(lowest(&look(&world)).abs() < 0.002 && world.warnings().is_empty(), "{:?}", world.warnings());
+    scene.cloth[0].ignore.push("bax".into());
+    assert_eq!(World::new(scene).err().unwrap().key(), "cloth[0].ignore[2]");
+}
+
+#[test]
+fn motions_and_commands_act_in_the_preroll() {
+    let mut scene = scene(square("c", 0.1, 2, [0.0; 3]), [0.0; 3], 0.0);
+    let mut pin = Pin::default();
+    pin.motion = Motion::default().then(-0.5, [0.0; 3], [0.0; 3]).then(0.5, [1.0, 0.0, 0.0], [0.0; 3]);
+    let mut ball = Collider::new(Shape::sphere(0.1));
+    (ball.name, ball.position.y) = (Some("ball".into()), 2.0);
+    (scene.cloth[0].pin, scene.collider, scene.world.preroll) = (vec![pin], vec![ball], 0.5);
+    for (time, height) in [(-0.3, 0.1), (0.0, 0.2)] {
+        let order = Value::table([("name", "ball".into()), ("translate", (DVec3::Y * height).into())]);
+        scene.command.push(Command::new(time, Action::from_value(&Value::table([("move", order)])).unwrap()));
+    }
+    let mut world = build(scene.clone());
+    assert_close(centre(&look(&world)).x, 0.5, 1e-5);
+    assert_close(lowest(&world.props()[0]), 2.0, 1e-6);
+    let mut restored = World::restore(scene.clone(), &world.save(), options(1, true)).unwrap();
+    _ = (run(&mut world, 0.1), run(&mut restored, 0.1));
+    assert!(world.warnings().is_empty() && (look(&world), world.props()) == (look(&restored), restored.props()));
+    assert_close(lowest(&world.props()[0]), 2.1, 1e-6);
+    scene.world.preroll = 0.4;
+    assert_eq!(World::new(scene).err().unwrap().key(), "cloth[0].pin[0].motion[0].time");
+}
+
+#[test]
+fn a_fit_map_has_the_strain_of_a_stretched_strip_and_the_weight_on_a_floor() {
+    let mut strip = cloth(Shape::sheet([0.1, 0.4], [4, 16]), 100.0);
+    pull_apart(&mut strip, 0.4, 0.02, 0.2);
+    strip.fit_map = true;
+    let [_, pulled] = before_and_after(scene(strip, [0.0; 3], 10.0), 0.6);
+    let (low, high) = bounds(pulled.positions.iter().copied());
+    assert_close(pulled.attribute("strain").unwrap()[42].into(), (high.z - low.z) / 0.4 - 1.0, 0.02);
+    for floor in [Shape::Plane, Shape::mesh(shapes::sheet([1.0; 2], [3; 2]))] {
+        let mut scene = scene(square("c", 0.1, 6, [0.0, 0.001, 0.0]), [0.0, -G, 0.0], 5.0);
+        (scene.cloth[0].fit_map, scene.collider) = (true, vec![Collider::new(floor)]);
+        let [_, asleep] = before_and_after(scene, 1.0);
+        assert_close(asleep.attribute("contact_pressure").unwrap()[24].into(), DENSITY * G, 0.1);
+    }
+}
+
+#[test]
+fn solidified_cloth_is_closed_and_has_its_volume_and_mass_when_it_is_cut() {
+    let mut sheet = square("c", 0.2, 6, [0.0; 3]);
+    (sheet.solidify, sheet.thickness) = (true, Some(0.004.into()));
+    sheet.cut = vec![Cut::new(vec![DVec3::NEG_X * 0.1, DVec3::X * 0.1], 0.02)];
+    for solid in before_and_after(scene(sheet, [0.0; 3], 0.0), 0.05) {
+        let mates = slake_geometry::adjacency::edge_rings(solid.positions.len(), &solid.triangles);
+        assert!((0..).zip(mates).all(|(side, mate)| side != mate) && solid.uvs.len() == solid.triangles.len());
+        let cones = solid.triangles.iter().map(|it| it.map(|vertex| solid.positions[vertex as usize]));
+        assert_close(cones.map(|[a, b, c]| a.dot(b.cross(c)) / 6.0).sum(), 0.04 * 0.004, 0.01);
+        assert_close(solid.attribute("mass").unwrap().iter().sum::<f32>().into(), 0.04 * DENSITY, 1e-5);
     }
 }

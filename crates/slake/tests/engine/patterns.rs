@@ -1,7 +1,9 @@
 //! Garments that are sewn from a pattern.
 
-use slake::pattern::{Course, Edge, Panel, Pattern, PatternSeam};
-use slake::scene::{Cloth, Collider, Scene, Shape};
+use std::sync::Arc;
+
+use slake::pattern::{Course, Drawing, Edge, Panel, Pattern, PatternFile, PatternSeam};
+use slake::scene::{Cloth, Collider, PanelEdge, PatternPanel, PatternShape, PatternStitch, Scene, Shape};
 use slake::{DVec3, World};
 
 use crate::support::*;
@@ -12,7 +14,9 @@ fn over_a_rod(top: f64, height: f64, tube: bool) -> Scene {
     let corners = [[-0.08, top - height], [0.08, top - height], [0.08, top], [-0.08, top]];
     let panel = |(name, turn): (&str, f64)| Panel {
         name: name.to_owned(),
-        outline: corners.map(|start| Edge { start: start.into(), course: Course::Straight }).into(),
+        outline: (0..4)
+            .map(|number| Edge { number, start: corners[number].into(), course: Course::Straight })
+            .collect(),
         pose: glam::DAffine3::from_rotation_y(turn) * glam::DAffine3::from_translation(DVec3::Z * 0.12),
     };
     let seam = |edge| PatternSeam { edges: [[0, edge], [1, edge]], is_twisted: false };
@@ -54,10 +58,101 @@ fn a_bag_that_is_sewn_all_round_is_closed_and_its_pressure_leaves_it_in_place() 
     let mut scene = over_a_rod(0.1, 0.2, true);
     let Shape::Pattern(pattern) = &mut scene.cloth[0].shape else { unreachable!() };
     let sides = [[1, 3], [3, 1]].map(|[a, b]| PatternSeam { edges: [[0, a], [1, b]], is_twisted: false });
-    std::sync::Arc::make_mut(pattern).seams.extend(sides);
+    let PatternFile::Garment(pattern) = Arc::make_mut(&mut pattern.file) else { unreachable!() };
+    pattern.seams.extend(sides);
     (scene.collider, scene.world.gravity, scene.cloth[0].pressure) = (Vec::new(), DVec3::ZERO.into(), 100.0.into());
     let world = build(scene);
     let status = world.statuses().remove(0);
     assert!(status.repairs.is_empty() && status.triangles == 2 * status.vertices - 4, "{status:?}");
     assert!(centre(&look(&world)).length() < 0.01, "{}", centre(&look(&world)));
+}
+
+/// A strip that is 0.2 m wide. A narrow panel and its mirror image are each sewn to half of the top of a wide one.
+fn drawn_strip() -> PatternShape {
+    let mut drawing = Drawing { unit: Some(0.01), ..Drawing::default() };
+    let rectangle = |width: f64| [[0.0, 0.0], [0.0, 10.0], [width, 10.0], [width, 0.0]].map(Into::into).to_vec();
+    _ = (drawing.add("wide", rectangle(20.0)), drawing.add("narrow", rectangle(10.0)));
+    let mut shape = PatternShape::default();
+    shape.file = Arc::new(PatternFile::Drawing(drawing));
+    for (name, outline, x, y) in
+        [("body", "wide", 0.0, -0.06), ("right", "narrow", 0.055, 0.06), ("left", "narrow", -0.055, 0.06)]
+    {
+        let mut panel = PatternPanel::default();
+        (panel.name, panel.outline, panel.position, panel.mirror) =
+            (name.into(), Some(outline.into()), DVec3::new(x, y, 0.0), x < 0.0);
+        shape.panel.push(panel);
+    }
+    let edge = |(panel, number, span): (&str, u32, [f64; 2])| {
+        let mut edge = PanelEdge::default();
+        (edge.panel, edge.edge, edge.span) = (panel.into(), number, span);
+        edge
+    };
+    let whole = [0.0, 1.0];
+    for (from, to) in [
+        (("body", 2, [0.0, 0.5]), ("right", 0, whole)),
+        (("body", 2, [0.5, 1.0]), ("left", 0, whole)),
+        (("right", 3, whole), ("left", 3, whole)),
+    ] {
+        let mut stitch = PatternStitch::default();
+        (stitch.from, stitch.to) = (edge(from), edge(to));
+        shape.stitch.push(stitch);
+    }
+    shape
+}
+
+#[test]
+fn panels_of_a_drawing_are_sewn_flat_and_part_at_their_weak_seams() {
+    let mut shape = drawn_strip();
+    shape.seam_strength = 0.05;
+    let mut strip = Cloth::new("c", Shape::Pattern(shape));
+    strip.rotation.x = 90.0;
+    let sewn = look(&build(scene(strip.clone(), [0.0; 3], 5.0)));
+    let (low, high) = slake_geometry::bounds(sewn.positions.iter().copied());
+    assert!((high - low).abs_diff_eq(DVec3::new(0.2, 0.0, 0.2), 0.012), "{}", high - low);
+
+    strip.pin = [(low.z - 1.0, low.z + 0.008, 0.0), (high.z - 0.008, high.z + 1.0, 0.06)]
+        .map(|(from, to, travel)| {
+            let mut pin = slake::scene::Pin::new(slake::scene::Region::between([-1.0, -1.0, from], [1.0, 1.0, to]));
+            pin.motion = pin.motion.then(0.3, [0.0, 0.0, travel], [0.0; 3]);
+            pin
+        })
+        .into();
+    let mut world = build(scene(strip, [0.0; 3], 5.0));
+    run(&mut world, 0.3);
+    let (torn, status) = (look(&world), world.statuses().remove(0));
+    let panels = |vertex| {
+        torn.groups
+            .iter()
+            .filter(|it| it.triangles.iter().any(|&it| torn.triangles[it as usize].contains(&vertex)))
+            .count()
+    };
+    let shared = (0..status.vertices as u32).filter(|&vertex| panels(vertex) > 1).count();
+    assert!(status.pieces >= 2 && shared < 10, "{} pieces share {shared} vertices", status.pieces);
+}
+
+#[test]
+fn a_bad_stitch_of_a_drawing_names_its_panel_and_edge() {
+    type Change = fn(&mut PatternShape);
+    let changes: [(Change, &str); 4] = [
+        (|it| it.stitch[0].to.edge = 4, "stitch[0].to.edge: panel \"right\" has no edge 4"),
+        (|it| it.stitch[1].from.span[0] = 0.4, "stitch[1].from: edge 2 of panel \"body\" is sewn a second time"),
+        (|it| it.panel[1].outline = None, "panel[1]: unknown outline `right`"),
+        (|it| it.panel.clear(), "the drawing has: wide, narrow"),
+    ];
+    for (change, words) in changes {
+        let mut shape = drawn_strip();
+        change(&mut shape);
+        let error = World::new(scene(Cloth::new("c", Shape::Pattern(shape)), [0.0; 3], 0.0)).err().unwrap().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
+fn a_garment_that_is_sewn_beside_its_body_is_warned_of() {
+    for (away, falls) in [(0.0, false), (1.0, true)] {
+        let mut scene = over_a_rod(0.08, 0.2, false);
+        scene.collider[0].shape = Shape::mesh(slake_geometry::shapes::capsule(0.05, 0.6));
+        scene.cloth[0].position.z = away;
+        assert_eq!(warned(&build(scene), "has fallen"), falls);
+    }
 }

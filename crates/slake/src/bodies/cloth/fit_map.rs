@@ -37,7 +37,9 @@ impl Patch {
 impl ClothBody {
     /// The impulse that colliders have given each vertex in the last frame, in N s.
     pub(super) fn impulses(&self) -> Vec<f32> {
-        let of = |home: &crate::particles::PatchIndex| self.patches[home.patch as usize].impulses.get(usize::from(home.index));
+        let of = |home: &crate::particles::PatchIndex| {
+            self.patches[home.patch as usize].impulses.get(usize::from(home.index))
+        };
         self.layout.homes.iter().map(|home| of(home).copied().unwrap_or_default()).collect()
     }
 
@@ -62,7 +64,8 @@ impl ClothBody {
         }
         // Contact is at points, so its force is spread over the neighbours.
         let pressure = |vertex: u32| {
-            let near = topology.neighbours(vertex).map(|it| (impulses[it as usize], self.model.vertex_data[it as usize].area));
+            let near =
+                topology.neighbours(vertex).map(|it| (impulses[it as usize], self.model.vertex_data[it as usize].area));
             let (impulse, area) = near.fold((0.0, 0.0), |sums, it| (sums.0 + f64::from(it.0), sums.1 + it.1));
             (impulse * fps / area).max(0.0) as f32
         };

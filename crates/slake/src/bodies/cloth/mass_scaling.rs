@@ -237,8 +237,14 @@ impl Smoother {
 
     /// Writes the next iterate over the one before the `last`.
     #[inline(always)]
-    pub fn smooth<L: Lanes>(&self, lanes: L, Pass([before, own, given, spread]): Pass, last: &Table, next: &mut [Points]) {
-        let inputs = cast_slice::<_, Row>(&self.accelerations).iter().zip(last.rows());
+    pub fn smooth<L: Lanes>(
+        &self,
+        lanes: L,
+        Pass([before, own, given, spread]): Pass,
+        last: &Table,
+        next: &mut [Points],
+    ) {
+        let inputs = cast_slice::<_, Row>(&self.accelerations).iter().zip(cast_slice::<_, Row>(last.points()));
         for ((rows, (acceleration, here)), next) in self.rows.iter().zip(inputs).zip(cast_slice_mut::<_, Row>(next)) {
             for lane in lanes.starts() {
                 let [a, b, c, d] = lanes.spread(&rows.weights[0], lane);

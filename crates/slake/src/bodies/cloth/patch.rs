@@ -182,6 +182,11 @@ impl Patch {
         all.into_iter().flatten().zip(history.as_flattened()).for_each(|(row, &value)| row.0[lane] = value);
     }
 
+    pub fn set_stress(&mut self, seat: usize, stress: [f32; 3]) {
+        let (block, half, lane) = locate(seat);
+        set_lane(&mut self.stress_states[block][half].stress, lane, stress.map(f64::from));
+    }
+
     /// The stress (xx, yy, xy) that the last batch found in a core triangle's frame, times its area. In N m.
     pub fn stress(&self, seat: usize) -> [f64; 3] {
         let (block, half, lane) = locate(seat);

@@ -70,7 +70,9 @@ impl Pressure {
             let error = SceneError::new("only a closed shape can be sealed, and this has an open border");
             return Err(error.with_help("close its mesh, or join its panels with `stitch`").within("seal"));
         } else if cloth.seal.is_finite() && !paint.is_empty() {
-            return Err(SceneError::new("air that is sealed in has one pressure, which cannot be painted").within("seal"));
+            return Err(
+                SceneError::new("air that is sealed in has one pressure, which cannot be painted").within("seal")
+            );
         }
         let outward = if is_closed && volume(&mesh.positions, &mesh.triangles) < 0.0 { -1.0 } else { 1.0 };
         let (stiffest, now, state) = Default::default();
@@ -90,7 +92,8 @@ impl Pressure {
 impl ClothBody {
     /// In m³.
     fn volume(&self) -> f64 {
-        (self.pressure.outward * volume(&self.positions(), &self.model.topology.triangles)).max(THINNEST * self.area / 2.0)
+        (self.pressure.outward * volume(&self.positions(), &self.model.topology.triangles))
+            .max(THINNEST * self.area / 2.0)
     }
 
     /// How fast its volume is accelerated by a pressure, at most, in m³/(s² Pa).
@@ -119,7 +122,8 @@ impl ClothBody {
         if self.pressure.is_sealed(time) {
             let volume = self.volume();
             let [first_volume, first] = *self.pressure.state.sealed.get_or_insert([volume, pressures[0]]);
-            pressures = [first + ((ATMOSPHERE + first) / volume).min(self.pressure.stiffest) * (first_volume - volume); 2];
+            pressures =
+                [first + ((ATMOSPHERE + first) / volume).min(self.pressure.stiffest) * (first_volume - volume); 2];
         }
         let left = (1.0 - self.pressure.state.escaped / DEFLATING).max(0.0);
         self.pressure.now = pressures.map(|pressure| (self.pressure.outward * pressure * left) as f32);

@@ -32,6 +32,8 @@ pub(crate) struct ClothState {
     pub reactions: Vec<Vec3>,
     /// Of each triangle.
     pub histories: Vec<History>,
+    /// Of each triangle, as it is reported, in N m. Those that are missing are zero.
+    pub stresses: Vec<[f32; 3]>,
     /// In s.
     pub easing: f64,
     pub start_share: f64,
@@ -64,10 +66,11 @@ pub(crate) struct Tuning {
 impl ClothBody {
     pub(super) fn state(&self) -> ClothState {
         let Self { ref model, ref layout, demand, softening, .. } = *self;
-        let histories = (0..model.topology.triangles.len() as u32).map(|triangle| {
+        let of_triangle = |triangle: u32| {
             let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
-            self.patches[patch].history(seat)
-        });
+            (self.patches[patch].history(seat), self.patches[patch].stress(seat).map(|it| it as f32))
+        };
+        let (histories, stresses) = (0..model.topology.triangles.len() as u32).map(of_triangle).unzip();
         let steady = |home: &PatchIndex| {
             cast_slice::<_, Vec4>(&self.patches[home.patch as usize].steady_forces)[usize::from(home.index)].truncate()
         };
@@ -85,7 +88,8 @@ impl ClothBody {
             velocities: self.velocities().collect(),
             steady: layout.homes.iter().map(steady).collect(),
             reactions: layout.homes.iter().map(reaction).collect(),
-            histories: histories.collect(),
+            histories,
+            stresses,
             slides: model.slides.made.clone(),
             ripped: self.ripped.clone(),
             load: self.load,
@@ -142,6 +146,10 @@ impl ClothBody {
             for seat in layout.seats(triangle) {
                 patches[seat.patch as usize].set_history(seat.index.into(), history);
             }
+        }
+        for (triangle, stress) in (0..model.topology.triangles.len() as u32).zip(state.stresses) {
+            let (patch, seat) = layout.core_seat(&model.topology, 3 * triangle);
+            patches[patch].set_stress(seat, stress);
         }
         (self.origin, self.easing) = (origin, easing.clamp(0.0, self.easing));
         model.start_share = start_share.max(0.0).min(model.start_share);

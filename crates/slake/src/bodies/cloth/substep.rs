@@ -42,7 +42,12 @@ pub(super) struct SubstepInputs<'a> {
 
 impl<'a> SubstepInputs<'a> {
     /// For a cloth whose positions are measured from `origin`, in m.
-    pub fn new(step: &Substep, model: &'a Model, (tethers, pressure): (&'a Tethers, &'a Pressure), origin: DVec3) -> Self {
+    pub fn new(
+        step: &Substep,
+        model: &'a Model,
+        (tethers, pressure): (&'a Tethers, &'a Pressure),
+        origin: DVec3,
+    ) -> Self {
         let wind = step.is_middle.then(|| step.wind.around(step.scene, step.time, origin)).flatten();
         let pulls = step.is_middle.then(|| Pulls::new(step.scene, step.time, origin)).flatten();
         let is_woven = model.fabric.extremes.iter().any(weave::is_needed);
@@ -53,7 +58,17 @@ impl<'a> SubstepInputs<'a> {
 impl ClothBody {
     /// The rest of a substep in which its mass is scaled, once the solver has acted.
     pub(super) fn scaled_kick_and_drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {
-        let Self { model, patches, ahead: [_, next_ahead], iterates: [last, next], order, origin, tethers, pressure, .. } = self;
+        let Self {
+            model,
+            patches,
+            ahead: [_, next_ahead],
+            iterates: [last, next],
+            order,
+            origin,
+            tethers,
+            pressure,
+            ..
+        } = self;
         let around = SubstepInputs::new(step, model, (tethers, pressure), *origin);
         let (factor, passes) = model.ceiling.scaling.iteration(model.ceiling.stretch);
         let mut turn = || {
@@ -215,7 +230,9 @@ impl Kernel for SlowForces<'_> {
         bending::add_forces(lanes, blocks, patch.first_core, moments, forces);
         if pressures != [0.0; 2] {
             // Each normal is twice the area of the triangles at its vertex, which has a third of those.
-            for ((force, normal), &vertex) in forces.points_mut().iter_mut().zip(vertex_normals.points()).zip(&patch.vertices) {
+            for ((force, normal), &vertex) in
+                forces.points_mut().iter_mut().zip(vertex_normals.points()).zip(&patch.vertices)
+            {
                 let share = paint.get(around.roots[vertex as usize] as usize).copied().unwrap_or_default();
                 *force += normal * ((bare + (painted - bare) * share) / 6.0);
             }

@@ -59,7 +59,8 @@ impl SoftBody {
 impl Body for SoftBody {
     fn surface(&self, time: f64, shapes: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
         let Skin { spline, triangles, appearance, jiggle, .. } = &self.skin;
-        let positions = jiggle.iter().fold(self.skin_positions(shapes), |positions, it| self.jiggled(it, time, positions));
+        let positions =
+            jiggle.iter().fold(self.skin_positions(shapes), |positions, it| self.jiggled(it, time, positions));
         let mut surface = Surface::new(&self.name, positions, triangles.clone());
         let velocities = self.controls().map(|control| self.particle(control).velocity.into());
         surface.velocities = spline.interpolate(velocities).map(Into::into).collect();

@@ -136,7 +136,9 @@ impl SoftBody {
             cells: collision.points.iter().map(|point| lattice.cells[point.cell as usize].corners).collect(),
             lattice,
             field,
-            skin: context.pool.install(|| skin(soft, input, (spline, jiggle), (BULGE * in_metres(TOLERANCE)) as f32))?,
+            skin: context
+                .pool
+                .install(|| skin(soft, input, (spline, jiggle), (BULGE * in_metres(TOLERANCE)) as f32))?,
             collision,
             handles: Vec::new(),
             sums: Default::default(),
@@ -163,7 +165,12 @@ impl SoftBody {
     }
 }
 
-fn skin(soft: &Soft, mut input: InputMesh, (spline, jiggle): (Spline, Option<Jiggle>), slack: f32) -> Result<Skin, SceneError> {
+fn skin(
+    soft: &Soft,
+    mut input: InputMesh,
+    (spline, jiggle): (Spline, Option<Jiggle>),
+    slack: f32,
+) -> Result<Skin, SceneError> {
     let render_mesh = match &soft.shape {
         _ if !soft.keep_topology => None,
         Shape::Mesh(file) => Some(file.unrepaired(soft.scale)?),

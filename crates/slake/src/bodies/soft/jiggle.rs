@@ -35,7 +35,12 @@ pub(super) struct Jiggle {
 
 impl Jiggle {
     /// For an `input` that the `animation` has posed, at this `scale`. Its `controls` start at these places, in m.
-    pub fn new((animation, scale): (AnimatedMesh, f64), input: &InputMesh, controls: &[DVec3], held: Vec<Held>) -> Self {
+    pub fn new(
+        (animation, scale): (AnimatedMesh, f64),
+        input: &InputMesh,
+        controls: &[DVec3],
+        held: Vec<Held>,
+    ) -> Self {
         let (skin, triangles) = (Vec::from_iter(input.placed()), &input.mesh.triangles);
         let tree = TriangleTree::new(&skin, triangles);
         let mount = |&control: &DVec3| {

@@ -28,7 +28,8 @@ impl CollisionStep<'_> {
             let read = |first, states: &mut _| member.body.read(time, first, states);
             for_each_vertex(member.body.mesh().vertex_count(), read, |state| {
                 let planes = shapes.iter().filter_map(|shape| shape.tangent_plane(state.position, 0.0));
-                for plane in planes.filter(|plane| plane.distance < -ROUNDING && !member.ignored.contains(&plane.id())) {
+                for plane in planes.filter(|plane| plane.distance < -ROUNDING && !member.ignored.contains(&plane.id()))
+                {
                     let surfaces = [SurfaceId::Body(member.id), plane.id()];
                     found.push((surfaces, DiagnosticKind::StartsInside, state.position));
                 }

@@ -36,7 +36,8 @@ impl Frame<'_> {
     fn is_calm(&self) -> bool {
         let (times, scene) = (self.surroundings(), self.scene);
         let moves = scene.air.wind.at(times[0]) != DVec3::ZERO || scene.strongest_draught(times[0]) > 0.0;
-        let are_forces_steady = scene.fan.is_steady(times) && scene.vortex.is_steady(times) && scene.pull.is_steady(times);
+        let are_forces_steady =
+            scene.fan.is_steady(times) && scene.vortex.is_steady(times) && scene.pull.is_steady(times);
         !(moves && scene.air.density.at(times[0]) > 0.0)
             && are_forces_steady
             && scene.world.is_steady(times)

@@ -31,7 +31,9 @@ enum Clock {
 
 fn read(saved: &[u8]) -> Result<WorldState, SceneError> {
     let state = match split(saved) {
-        Ok((1, _)) => return Err(SceneError::new("it was saved by slake's first release, which kept no names of bodies")),
+        Ok((1, _)) => {
+            return Err(SceneError::new("it was saved by slake's first release, which kept no names of bodies"));
+        }
         split => split.and_then(|(_, state)| WorldState::read(state)),
     };
     state.map_err(damaged)
@@ -43,7 +45,11 @@ fn damaged(error: RestoreError) -> SceneError {
 
 fn mismatch(scene: &Scene, number: usize, cause: &str) -> SceneError {
     let error = SceneError::new(format!("`{}` does not fit its state in the bake: {cause}", scene.body(number).2));
-    warnings::about_body(scene, number, error.with_help("give it the shape that it had, or another name to start it anew"))
+    warnings::about_body(
+        scene,
+        number,
+        error.with_help("give it the shape that it had, or another name to start it anew"),
+    )
 }
 
 /// For each body of a `scene`, the index of that of the same name in a `record`.
@@ -56,7 +62,8 @@ fn match_bodies(scene: &Scene, record: &SceneRecord) -> Result<Vec<Option<usize>
     }
     if !record.bodies.is_empty() && matches.iter().all(Option::is_none) {
         let names = Vec::from_iter(record.bodies.iter().map(|it| it.name.as_str())).join(", ");
-        let error = SceneError::new("no body here has the name of one in the bake").with_help(format!("it has: {names}"));
+        let error =
+            SceneError::new("no body here has the name of one in the bake").with_help(format!("it has: {names}"));
         return Err(error.within("start").within("world"));
     }
     Ok(matches)
@@ -72,7 +79,10 @@ impl World {
         let old = read(saved)?;
         if scene.world.fps != old.record.fps {
             let error = SceneError::new(format!("this was {} in the frames before", old.record.fps));
-            return Err(error.with_help("to change it, begin a new bake with `world.start`").within("fps").within("world"));
+            return Err(error
+                .with_help("to change it, begin a new bake with `world.start`")
+                .within("fps")
+                .within("world"));
         }
         scene.validate()?;
         scene.rehearse_commands()?;
@@ -133,7 +143,9 @@ impl World {
         }
         let is_new = |source| match source {
             Source::Puddle(place) => !old.record.puddles.contains(&place),
-            Source::Fill(index) => !colliders.iter().zip(&old.record.colliders).any(|(now, old)| *now == Some(index) && old.1),
+            Source::Fill(index) => {
+                !colliders.iter().zip(&old.record.colliders).any(|(now, old)| *now == Some(index) && old.1)
+            }
         };
         world.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool)).transpose()?;
         world.weigh_liquid();
@@ -145,7 +157,8 @@ impl World {
         let now = self.time();
         self.colliders.iter_mut().for_each(|collider| collider.prepare(None, [now; 2], 0.0));
         let own = Vec::from_iter(self.colliders[..self.scene.collider.len()].iter().map(|it| it.landmarks(now)));
-        let are_same = |a: &[DVec3], b: &[DVec3]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.distance(*b) < ROUNDING);
+        let are_same =
+            |a: &[DVec3], b: &[DVec3]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.distance(*b) < ROUNDING);
         record.colliders.iter().map(|(old, _)| own.iter().position(|own| are_same(own, old))).collect()
     }
 
@@ -185,7 +198,8 @@ impl World {
             pins[pin].1.push((point, place));
         }
         let moved = pins.into_iter().enumerate().filter(|(_, (is_in_place, _))| !is_in_place);
-        let hold = |pin: usize, places| Hold::new(&slot.attachments.pins[pin], places, self.time(), self.collider_poses());
+        let hold =
+            |pin: usize, places| Hold::new(&slot.attachments.pins[pin], places, self.time(), self.collider_poses());
         moved.map(|(pin, (_, places))| (pin, hold(pin, places))).collect()
     }
 
