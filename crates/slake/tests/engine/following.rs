@@ -96,12 +96,12 @@ fn a_band_on_two_shells_that_slide_past_each_other_is_not_torn() {
     assert!(moved(0) < 0.029 / 4.0 && moved(21) > 0.029 * 0.75, "{} and {}", moved(0), moved(21));
 }
 
-/// A bar whose file is a sequence: it swings to and fro along X, while ripples finer than any lattice run over it.
-fn rippling_bar() -> (Shape, Vec<Vec<DVec3>>) {
+/// A bar whose file is a sequence: it swings to and fro along X, while ripples of some `height` in m run over it.
+fn rippling_bar(height: f64) -> (Shape, Vec<Vec<DVec3>>) {
     let mut mesh = slake_geometry::refine(&shapes::cuboid(DVec3::new(0.06, 0.24, 0.06)), 0.015).unwrap().mesh;
     let pose = |frame: u32| {
         let swing = 0.03 * (1.0 - (0.4 * f64::from(frame)).cos());
-        let ripple = |place: DVec3| 0.0007 * (0.3 * f64::from(frame)).sin() * (300.0 * place.y).sin();
+        let ripple = |place: DVec3| height * (0.3 * f64::from(frame)).sin() * (300.0 * place.y).sin();
         Vec::from_iter(mesh.positions.iter().map(|&place| place + DVec3::new(swing, 0.0, ripple(place))))
     };
     let poses = Vec::from_iter((0..20).map(pose));
@@ -116,18 +116,19 @@ fn rippling_bar() -> (Shape, Vec<Vec<DVec3>>) {
 
 #[test]
 fn what_is_held_of_an_animated_body_is_exactly_its_animation_and_the_rest_jiggles() {
-    let ((shape, poses), lower) = (rippling_bar(), Pin::new(Region::between([-9.0; 3], [9.0, 0.0, 9.0])));
-    let mut scene = scene(cloth(shape.clone(), 100.0), [0.0; 3], 0.0);
-    let mut flesh = Soft::new("s", shape);
+    // Cloth would not follow ripples that strain it. Those on the flesh are finer than its lattice.
+    let [(sheet, of_cloth), (solid, of_flesh)] = [0.0002, 0.002].map(rippling_bar);
+    let (poses, lower) = ([of_cloth, of_flesh], Pin::new(Region::between([-9.0; 3], [9.0, 0.0, 9.0])));
+    let (mut scene, mut flesh) = (scene(cloth(sheet, 100.0), [0.0; 3], 0.0), Soft::new("s", solid));
     (flesh.cell, flesh.position.z, flesh.pin, scene.cloth[0].pin) = (Some(0.03), 1.0, vec![lower.clone()], vec![lower]);
     scene.soft.push(flesh);
     let (mut world, mut strays) = (build(scene), [0.0_f64; 2]);
-    for pose in &poses[1..] {
+    for frame in 1..20 {
         world.step().unwrap();
         for (body, skin) in world.surfaces().iter().enumerate() {
             for (place, &source) in skin.positions.iter().zip(&skin.source).filter(|it| *it.1 >= 0) {
-                let stray = place.distance(pose[source as usize] + DVec3::Z * body as f64);
-                assert!(stray < 1e-6 || poses[0][source as usize].y > 0.0, "body {body} strays by {stray} m");
+                let stray = place.distance(poses[body][frame][source as usize] + DVec3::Z * body as f64);
+                assert!(stray < 1e-6 || poses[body][0][source as usize].y > 0.0, "body {body} strays by {stray} m");
                 strays[body] = strays[body].max(stray);
             }
         }
