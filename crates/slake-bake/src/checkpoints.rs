@@ -111,18 +111,12 @@ impl Checkpoints {
         all
     }
 
-    /// The last one at or before a `frame`, with its place.
-    pub fn before(&self, frame: u32) -> Result<(Place, Checkpoint), String> {
-        let (place, path) = self.all().into_iter().rfind(|(place, _)| place.frame <= frame).ok_or(NONE_KEPT)?;
-        Ok((place, Checkpoint::read(&path)?))
-    }
-
     /// What to do if a `frame` cannot be replayed.
     pub fn alternatives(&self, frame: u32) -> String {
         let frames = Vec::from_iter(self.all().into_iter().map(|(place, _)| place.frame));
         let nearest = frames.iter().rfind(|&&it| it < frame).into_iter().chain(frames.iter().find(|&&it| it > frame));
         let nearest = Vec::from_iter(nearest.map(u32::to_string)).join(" or ");
-        format!("put its files back as they were, or choose frame {nearest}, whose state is kept")
+        format!("put its files back as they were, or choose frame {nearest}, which needs no replay")
     }
 }
 

@@ -98,7 +98,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let began = Instant::now();
     let (plan, file) = (arguments.plan()?, arguments.scene.read()?);
     signals::survive_size_limit();
-    // Until frame 0 there is nothing to save, so a signal may just end the process.
+    arguments.from_frame.iter().for_each(|frame| note(format!("going back to frame {frame}")));
+    // Until the first new frame there is nothing to save, so a signal may just end the process.
     let bake = Bake::new(&file, &plan, &AtomicBool::new(false))?;
     let stop = signals::stop_flag();
     note(overview(bake.world()));

@@ -1,12 +1,13 @@
 //! The record of what a bake is made from and what it writes, by which its files are told from the user's.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use slake::Surface;
 use slake::scene::Cloth;
 use slake_io::Format;
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::SceneFile;
 use crate::scene_file::Fingerprint;
@@ -32,9 +33,9 @@ pub(super) struct Manifest {
     pub textures: BTreeSet<PathBuf>,
     pub preview: bool,
     pub complete: bool,
-    /// A hash of what the caches take from frame 0 alone.
+    /// For each body, a hash of what the caches take from frame 0 alone.
     #[serde(default)]
-    pub looks: u64,
+    pub looks: BTreeMap<String, u64>,
     /// That of the USD file when the bake was completed, in bytes.
     #[serde(default)]
     pub usd_length: Option<u64>,
@@ -45,12 +46,16 @@ impl Manifest {
         let formats = Format::ALL.into_iter().filter(|format| formats.contains(format));
         let textures = formats.clone().flat_map(|format| bodies.iter().flat_map(move |body| format.textures(body)));
         let look = |body: &Surface| {
-            let colors = Vec::from_iter(body.materials.iter().map(|material| material.color));
-            let counts = (!body.is_remeshed).then_some([body.positions.len(), body.triangles.len()]);
-            format!("{} {colors:?} {counts:?}", body.name)
+            let (mut hash, is_clay) = (Xxh3::new(), file.scene.clay.iter().any(|clay| clay.name == body.name));
+            hash.update(&if is_clay { 0 } else { body.positions.len() as u64 }.to_le_bytes());
+            for material in &body.materials {
+                hash.update(material.color.to_array().map(f32::to_le_bytes).as_flattened());
+                material.texture.iter().for_each(|image| hash.update(image.pixels().as_flattened()));
+            }
+            (body.name.clone(), hash.digest())
         };
         Self {
-            looks: xxhash_rust::xxh3::xxh3_64(String::from_iter(bodies.iter().map(look)).as_bytes()),
+            looks: bodies.iter().take(file.scene.body_names().count()).map(look).collect(),
             usd_length: None,
             version: VERSION,
             fingerprint: file.fingerprint.clone(),

@@ -55,7 +55,7 @@ impl<'a> Bake<'a> {
         bake.folder.lock()?;
         match (plan.existing, bake.folder.manifest()) {
             (Existing::Resume, Some(old)) => bake.resume(&old, plan, stop),
-            (Existing::ResumeFrom(frame), Some(old)) => bake.go_back(&old, frame, plan, stop),
+            (Existing::ResumeFrom(frame), Some(old)) => bake.go_back(&old, frame, plan),
             (_, old) => bake.check_room(old.as_ref(), plan.existing).and_then(|()| bake.start(old.as_ref(), stop)),
         }
     }

@@ -53,6 +53,21 @@ impl Outputs {
         Ok(Self { caches, report, preview, preview_spool, pool: start(threads)? })
     }
 
+    /// The `header` of a bake of so many frames a second, as it was after an earlier `frame`. It changes no file.
+    pub fn rewind(
+        folder: &Folder,
+        manifest: &Manifest,
+        mut header: Header,
+        fps: f64,
+        frame: u32,
+    ) -> io::Result<Header> {
+        for (format, state) in manifest.formats().zip(&mut header.caches) {
+            *state = format.rewind(&folder.path, fps, state, frame)?;
+        }
+        header.report_length = Report::length_after(&folder.work("report"), frame)?;
+        Ok(header)
+    }
+
     pub fn add_frame(&mut self, world: &World, step_ms: f64) -> io::Result<()> {
         let frame = world.frame();
         let preview = self.preview.as_mut().filter(|preview| preview.wants(frame));

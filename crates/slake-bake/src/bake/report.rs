@@ -1,7 +1,7 @@
 //! `report.json`. Its frames wait in a spool, so that memory does not grow with the length of a bake.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, json};
@@ -31,6 +31,19 @@ impl Report {
             Ok(BufWriter::new(file))
         };
         Ok(Self { spool: open().map_err(about(&path))?, path, warnings })
+    }
+
+    /// The length, in bytes, that the spool at `path` had after this `frame`.
+    pub fn length_after(path: &Path, frame: u32) -> io::Result<u64> {
+        // It begins with a line break. Each frame then has a line, which gets its comma from the next.
+        let mut lines = BufReader::new(File::open(path).map_err(about(path))?).split(b'\n').skip(1);
+        let mut length = 0;
+        for number in 0..=frame {
+            let short = || io::Error::new(io::ErrorKind::InvalidData, format!("{} is cut short", path.display()));
+            let line = lines.next().ok_or_else(short)??;
+            length += 1 + line.len() as u64 - u64::from(number == frame && line.ends_with(b","));
+        }
+        Ok(length)
     }
 
     /// A resumed bake hears its warnings again, and keeps one of each.

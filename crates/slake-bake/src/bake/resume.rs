@@ -1,8 +1,9 @@
 //! Going on with a bake: from where it stopped or ended, or from an earlier frame with a changed scene.
 //!
-//! To go back, the bake is cut to the last checkpoint before that frame, and its old scene makes the frames between once
-//! more. Then the new scene takes over. Nothing is removed until the new scene is known to fit.
+//! To go back, the state of that frame is found again, and the new scene takes it over. Only once that has worked are the
+//! caches cut. The frames before are never written again.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::atomic::AtomicBool;
 use std::{fs, io};
@@ -11,10 +12,10 @@ use slake::{Options, World};
 use slake_io::Format;
 
 use super::manifest::{SEQUENCES, frame_of};
-use super::{Bake, BakeError, Ending, Folder, Manifest, Outputs, Plan};
+use super::{Bake, BakeError, Folder, Manifest, Outputs, Plan};
 use crate::SceneFile;
 use crate::checkpoints::{Checkpoint, Header, NONE_KEPT};
-use crate::scene_file::Fingerprint;
+use crate::scene_file::EarlierFrame;
 
 const START_AGAIN: &str = "use `--force` in place of `--resume` to start again";
 const NEW_BAKE: &str = "for that, bake into another folder, with `world.start`";
@@ -56,112 +57,65 @@ impl Bake<'_> {
         }
         // Two worlds at once would double the memory that a bake needs.
         drop(self.world);
-        self.world = restore(&self.folder, self.file, &checkpoint, plan.options)?;
+        self.world = restore(&self.folder, self.file, &checkpoint.world, plan.options)?;
         let (frame, last) = (self.world.frame(), self.manifest.last_frame);
         if frame > last {
             let cause = format!("it has frames 0 to {frame}, and the scene now ends at frame {last}");
             return Err(cannot_resume(&self.folder, cause, &format!("add `--from-frame {last}` to drop the others")));
         }
         self.check_sequences(frame)?;
-        self.reopen(old)?;
-        self.open_outputs(checkpoint.header)?;
+        let (header, fps) = (checkpoint.header, self.file.scene.world.fps);
+        self.reopen(old, |bake| Outputs::rewind(&bake.folder, old, header.clone(), fps, frame))?;
+        self.open_outputs(header)?;
         self.adopt(old, last)?;
         Ok(self)
     }
 
     /// Keeps the bake up to this `frame`, and lets its own scene take over from there.
-    pub(super) fn go_back(
-        mut self,
-        old: &Manifest,
-        frame: u32,
-        plan: &Plan,
-        stop: &AtomicBool,
-    ) -> Result<Self, BakeError> {
+    pub(super) fn go_back(mut self, old: &Manifest, frame: u32, plan: &Plan) -> Result<Self, BakeError> {
         self.check_formats(old, plan)?;
-        if frame > old.last_frame {
-            return Err(cannot_resume(
-                &self.folder,
-                format!("it ends at frame {}", old.last_frame),
-                "choose an earlier frame",
-            ));
-        } else if frame > self.manifest.last_frame {
-            let cause = format!("the scene now ends at frame {}, before frame {frame}", self.manifest.last_frame);
-            return Err(cannot_resume(&self.folder, cause, "raise `world.duration`, or choose an earlier frame"));
-        }
-        let checkpoints = self.folder.checkpoints();
-        let (place, mut checkpoint) =
-            checkpoints.before(frame).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
-        let replayed =
-            (place.frame < frame).then(|| SceneFile::recorded_in(&self.folder.path, &place.scene, self.file.folder()));
-        let replayed = replayed.transpose().map_err(|why| {
-            cannot_resume(
-                &self.folder,
-                format!("frame {frame} must be replayed, but {why}"),
-                &checkpoints.alternatives(frame),
-            )
-        })?;
-        if self.manifest.bodies != old.bodies {
-            let cause = format!(
-                "it holds {}, and the scene now has {}",
-                old.bodies.join(", "),
-                self.manifest.bodies.join(", ")
-            );
+        self.check_takeover(old, frame)?;
+        let (file, checkpoints) = (self.file, self.folder.checkpoints());
+        drop(self.world);
+        let earlier = EarlierFrame::of(&self.folder.path, frame, file.folder(), plan.options.threads);
+        let earlier = earlier.map_err(|why| cannot_resume(&self.folder, why, "nothing has been changed"))?;
+        self.world = if earlier.scene == file.fingerprint.scene_name() {
+            restore(&self.folder, file, &earlier.world, plan.options)?
+        } else {
+            World::branch(file.scene.clone(), &earlier.world, plan.options).map_err(|error| file.locate(&error))?
+        };
+        if let Some((name, _)) = self.manifest.looks.iter().find(|(name, look)| old.looks.get(*name) != Some(look)) {
+            let cause = format!("the colour or texture of `{name}`, or the mesh that is written for it, has changed");
             return Err(cannot_resume(&self.folder, cause, NEW_BAKE));
         }
-        let (file, branch) =
-            (self.file, |file: &SceneFile, saved: &[u8]| World::branch(file.scene.clone(), saved, plan.options));
-        drop(self.world);
-        self.world = branch(file, &checkpoint.world).map_err(|error| file.locate(&error))?;
-        if self.manifest.looks != old.looks {
-            return Err(cannot_resume(
-                &self.folder,
-                "a body's colour, or the mesh that is written for it, has changed",
-                NEW_BAKE,
-            ));
-        }
         self.take_over_manifest(old, plan.preview);
-        self.check_sequences(place.frame)?;
-        let fingerprint = Fingerprint::recorded_in(&self.folder.path, &place.scene).unwrap_or_default();
+        self.check_sequences(frame)?;
+        let latest =
+            Checkpoint::read(&checkpoints.latest()).map_err(|why| cannot_resume(&self.folder, why, START_AGAIN))?;
+        let rewind = |bake: &Self| Outputs::rewind(&bake.folder, old, latest.header, file.scene.world.fps, frame);
+        let mut header = self.reopen(old, rewind)?;
+        header.warnings = earlier.warnings;
 
-        self.reopen(old)?;
-        // In this order, a kill leaves a bake of the old scene that can be resumed, or gone back in again.
-        checkpoint.write(&checkpoints.latest())?;
-        let later = checkpoints.all().into_iter().filter(|it| it.0.frame > place.frame);
-        later.map(|it| it.1).try_for_each(fs::remove_file)?;
-        let is_unchanged = place.scene == file.fingerprint.scene_name();
-        let shortened = Manifest { fingerprint, complete: false, ..old.clone() };
-        self.folder.set_manifest(&shortened)?;
-        if let Some(replayed) = &replayed {
-            let Self { world, folder, threads, ref manifest, .. } = self;
-            drop(world);
-            let world = restore(&folder, replayed, &checkpoint, plan.options)?;
-            let manifest = Manifest { last_frame: frame, ..manifest.clone() };
-            let replay =
-                Bake { file: replayed, world, folder, manifest, outputs: None, threads, last_kept: Some(place.frame) };
-            self.folder = replay.replay(checkpoint.header, stop)?;
-            checkpoint = Checkpoint::read(&checkpoints.latest()).map_err(io::Error::other)?;
-            self.world = branch(file, &checkpoint.world).map_err(|error| file.locate(&error))?;
-        }
-        if is_unchanged {
-            self.world = restore(&self.folder, file, &checkpoint, plan.options)?;
-        }
-        self.open_outputs(checkpoint.header.clone())?;
+        // From the new checkpoint on, a kill leaves a bake in which the same command can go back again.
         file.record_in(&self.folder.path)?;
-        self.write_checkpoint(checkpoint.header, true)?;
-        self.adopt(&shortened, frame)?;
+        self.write_checkpoint(header.clone(), true)?;
+        checkpoints.all().into_iter().filter(|it| it.0.frame > frame).try_for_each(|it| fs::remove_file(it.1))?;
+        self.open_outputs(header)?;
+        self.adopt(old, frame)?;
         Ok(self)
     }
 
-    /// Writes the frames from its world's to its last once more, after a checkpoint with this `header`, and gives its
-    /// folder back.
-    fn replay(mut self, header: Header, stop: &AtomicBool) -> Result<Folder, BakeError> {
-        self.open_outputs(header)?;
-        let mut outputs = self.outputs.take().expect("they have just been opened");
-        match self.simulate(World::step, &mut outputs, stop, &|_| ())? {
-            (Ending::Complete, _) => Ok(self.folder),
-            (_, frame) => {
-                Err(cannot_resume(&self.folder, format!("its replay ended at frame {frame}"), "repeat the command"))
-            }
+    /// Refuses a scene that cannot go on from this `frame` of the `old` bake, as far as its manifest shows that.
+    fn check_takeover(&self, old: &Manifest, frame: u32) -> Result<(), BakeError> {
+        let [before, now] =
+            [old, &self.manifest].map(|it| Vec::from_iter(BTreeSet::from_iter(it.bodies.clone())).join(", "));
+        if frame > self.manifest.last_frame {
+            let cause = format!("the scene now ends at frame {}, before frame {frame}", self.manifest.last_frame);
+            Err(cannot_resume(&self.folder, cause, "raise `world.duration`, or choose an earlier frame"))
+        } else if before != now {
+            Err(cannot_resume(&self.folder, format!("it holds {before}, and the scene now has {now}"), NEW_BAKE))
+        } else {
+            Ok(())
         }
     }
 
@@ -186,28 +140,29 @@ impl Bake<'_> {
         self.manifest = Manifest { fingerprint, frays, last_frame, preview: old.preview && preview, ..old.clone() };
     }
 
-    /// Makes a complete bake an unfinished one again. Its USD file has the only copy of that cache's frames.
-    fn reopen(&mut self, old: &Manifest) -> Result<(), BakeError> {
+    /// Makes a complete bake an unfinished one again, unless a `check` of its spools fails. Its USD file has the only copy of
+    /// that cache's frames.
+    fn reopen<T>(&mut self, old: &Manifest, check: impl FnOnce(&Self) -> io::Result<T>) -> Result<T, BakeError> {
         self.manifest.complete = false;
-        if !old.complete {
-            return Ok(());
-        } else if old.formats().any(|format| format == Format::Usd) {
+        if old.complete && old.formats().any(|format| format == Format::Usd) {
             if self.folder.usd_length() != old.usd_length {
                 let cause = format!("{} is gone, or has been changed", Format::Usd.location());
                 return Err(cannot_resume(&self.folder, cause, &format!("put it back, or {START_AGAIN}")));
             }
             Format::recover_usd_spool(&self.folder.path)?;
         }
-        Ok(self.folder.set_manifest(&Manifest { complete: false, ..old.clone() })?)
+        let checked = check(self).map_err(|why| refuse_damage(&self.folder, why));
+        match (old.complete, &checked) {
+            (true, Ok(_)) => self.folder.set_manifest(&Manifest { complete: false, ..old.clone() })?,
+            (true, Err(_)) => Format::drop_usd_spool(&self.folder.path)?,
+            (false, _) => {}
+        }
+        checked
     }
 
     fn open_outputs(&mut self, header: Header) -> Result<(), BakeError> {
-        self.outputs = match Outputs::open(&self.folder, &self.manifest, &self.world, Some(header), self.threads) {
-            Err(why) if why.kind() == io::ErrorKind::InvalidData => {
-                return Err(cannot_resume(&self.folder, why, START_AGAIN));
-            }
-            opened => Some(opened?),
-        };
+        let outputs = Outputs::open(&self.folder, &self.manifest, &self.world, Some(header), self.threads);
+        self.outputs = Some(outputs.map_err(|why| refuse_damage(&self.folder, why))?);
         Ok(())
     }
 
@@ -238,12 +193,16 @@ impl Bake<'_> {
 }
 
 fn cannot_resume(folder: &Folder, cause: impl Display, help: &str) -> BakeError {
-    let cause = cause.to_string();
-    let cause = cause.trim_start_matches("cannot resume: ");
     BakeError::refusal(format!("cannot resume the bake in {}: {cause}", folder.path.display()), help)
 }
 
-fn restore(folder: &Folder, file: &SceneFile, checkpoint: &Checkpoint, options: Options) -> Result<World, BakeError> {
-    World::restore(file.scene.clone(), &checkpoint.world, options)
-        .map_err(|why| cannot_resume(folder, why, START_AGAIN))
+fn refuse_damage(folder: &Folder, error: io::Error) -> BakeError {
+    match error.kind() {
+        io::ErrorKind::InvalidData | io::ErrorKind::NotFound => cannot_resume(folder, error, START_AGAIN),
+        _ => error.into(),
+    }
+}
+
+fn restore(folder: &Folder, file: &SceneFile, saved: &[u8], options: Options) -> Result<World, BakeError> {
+    World::restore(file.scene.clone(), saved, options).map_err(|why| cannot_resume(folder, why, START_AGAIN))
 }

@@ -15,7 +15,7 @@ use crate::checkpoints::{Checkpoint, Header, Place};
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 /// They are also this many times as far apart as one takes, so that they cost a few percent at most.
 const CHECKPOINT_SPACING: u32 = 30;
-/// Those that are kept are at least so many frames apart. One takes about the room of six frames of USD.
+/// Those that are kept are at least so many frames apart. One takes about the room of eight frames of USD.
 const KEPT_SPACING: u32 = 24;
 
 impl Bake<'_> {
@@ -71,7 +71,7 @@ impl Bake<'_> {
     }
 
     /// Returns why it ended, and the last frame that it wrote.
-    pub(super) fn simulate<T, E: Display>(
+    fn simulate<T, E: Display>(
         &mut self,
         mut step: impl FnMut(&mut World) -> Result<T, E>,
         outputs: &mut Outputs,
@@ -115,11 +115,12 @@ impl Bake<'_> {
         let (frame, checkpoints) = (self.world.frame(), self.folder.checkpoints());
         header.place = Some(Place { frame, scene: self.file.fingerprint.scene_name() });
         let checkpoint = Checkpoint { header, world: self.world.save() };
+        checkpoint.write(&checkpoints.latest())?;
         if is_kept {
             checkpoint.write(&checkpoints.kept(frame))?;
             self.last_kept = Some(frame);
         }
-        checkpoint.write(&checkpoints.latest())
+        Ok(())
     }
 
     fn outcome(&self, ending: Ending, last_frame: u32, preview: bool) -> Outcome {

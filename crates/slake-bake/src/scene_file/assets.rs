@@ -124,7 +124,7 @@ impl Files for Assets<'_> {
     }
 
     fn bake(&mut self, written: &str) -> Result<BakedFrames, String> {
-        let folder = self.resolve(written)?;
+        let folder = self.folder.join(written.replace('\\', "/"));
         let lineage = earlier_bake::lineage(&folder, self.start_frame)?;
         self.fingerprint.add_file(written.to_owned(), lineage.as_bytes()).map_err(|error| error.to_string())?;
         self.start = Some(folder.clone());

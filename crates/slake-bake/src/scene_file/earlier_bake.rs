@@ -1,4 +1,4 @@
-//! The bake that a scene's `world.start` names. A frame that has no checkpoint is replayed from the last that has.
+//! The world as it was at any frame of a bake. A frame that has no checkpoint is replayed from the last that has.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -8,39 +8,66 @@ use slake::schema::BakedFrames;
 use slake::{Options, World};
 
 use super::SceneFile;
-use crate::checkpoints::{Checkpoints, NONE_KEPT};
+use crate::checkpoints::{Checkpoint, Checkpoints, NONE_KEPT, Place};
+
+/// The place and file of each checkpoint up to some `frame` of the bake in a `folder`. There is at least one.
+fn checkpoints_up_to(folder: &Path, frame: u32) -> Result<Vec<(Place, PathBuf)>, String> {
+    let mut all = Checkpoints::of(folder).all();
+    if let Some((last, _)) = all.last().filter(|last| last.0.frame < frame) {
+        return Err(format!("it ends at frame {}, before frame {frame}", last.frame));
+    }
+    all.retain(|(place, _)| place.frame <= frame);
+    if all.is_empty() { Err(NONE_KEPT.to_owned()) } else { Ok(all) }
+}
 
 /// What makes the frames of the bake in a `folder` up to some `frame`: each of its scenes, and where that takes over.
 pub(super) fn lineage(folder: &Path, frame: u32) -> Result<String, String> {
-    let mut places = Vec::from_iter(Checkpoints::of(folder).all().into_iter().map(|it| it.0));
-    match places.last() {
-        None if !folder.join("report.json").exists() => return Err(format!("{} holds no bake", folder.display())),
-        None => return Err(format!("cannot start from the bake in {}: {NONE_KEPT}", folder.display())),
-        Some(last) if last.frame < frame => {
-            return Err(format!("the bake in {} ends at frame {}, before frame {frame}", folder.display(), last.frame));
-        }
-        Some(_) => {}
+    if !folder.join("report.json").exists() && !Checkpoints::of(folder).latest().exists() {
+        return Err(format!("there is no bake in {} (paths are relative to the scene file)", folder.display()));
     }
-    places.retain(|place| place.frame <= frame);
+    // A scene that takes over at that very frame has no part in it.
+    let all = checkpoints_up_to(folder, frame).map_err(|why| cannot_start(folder, frame, &why))?.into_iter();
+    let mut places = Vec::from_iter(all.map(|it| it.0).filter(|place| place.frame < frame.max(1)));
     places.dedup_by(|next, kept| next.scene == kept.scene);
     Ok(places.iter().map(|place| format!("{} {};", place.frame, place.scene)).collect())
 }
 
-fn saved_world(folder: &Path, nearby: &Path, frame: u32, threads: NonZeroUsize) -> Result<Vec<u8>, String> {
-    let checkpoints = Checkpoints::of(folder);
-    let (place, checkpoint) = checkpoints.before(frame)?;
-    if place.frame == frame {
-        return Ok(checkpoint.world);
+fn cannot_start(folder: &Path, frame: u32, why: &str) -> String {
+    format!("cannot start from frame {frame} of the bake in {}: {why}", folder.display())
+}
+
+/// One frame of a bake.
+pub(crate) struct EarlierFrame {
+    /// As it is saved.
+    pub world: Vec<u8>,
+    /// Names the scene that it belongs to.
+    pub scene: String,
+    /// Those of the bake until then.
+    pub warnings: Vec<String>,
+}
+
+impl EarlierFrame {
+    /// That of the bake in a `folder`, or why it cannot be had. Its scene's files may have moved to a folder `nearby`.
+    pub fn of(folder: &Path, frame: u32, nearby: &Path, threads: NonZeroUsize) -> Result<Self, String> {
+        let (place, path) = checkpoints_up_to(folder, frame)?.pop().expect("there is at least one");
+        let Checkpoint { header, world } = Checkpoint::read(&path)?;
+        let mut found = Self { world, scene: place.scene, warnings: header.warnings };
+        if place.frame == frame {
+            return Ok(found);
+        }
+        let unfit =
+            |why| format!("frame {frame} must be replayed, but {why}; {}", Checkpoints::of(folder).alternatives(frame));
+        let (file, mut options) =
+            (SceneFile::recorded_in(folder, &found.scene, nearby).map_err(unfit)?, Options::default());
+        options.threads = threads;
+        let mut world = World::restore(file.scene.clone(), &found.world, options).map_err(|error| error.to_string())?;
+        while world.frame() < frame {
+            world.step().map_err(|error| error.to_string())?;
+        }
+        let warnings = file.warnings(&world, 0).into_iter().map(|warning| warning.without_place());
+        found.warnings.extend(Vec::from_iter(warnings.filter(|warning| !found.warnings.contains(warning))));
+        Ok(Self { world: world.save(), ..found })
     }
-    let unfit = |why| format!("that frame must be replayed, but {why}; {}", checkpoints.alternatives(frame));
-    let (file, mut options) =
-        (SceneFile::recorded_in(folder, &place.scene, nearby).map_err(unfit)?, Options::default());
-    options.threads = threads;
-    let mut world = World::restore(file.scene, &checkpoint.world, options).map_err(|error| error.to_string())?;
-    while world.frame() < frame {
-        world.step().map_err(|error| error.to_string())?;
-    }
-    Ok(world.save())
 }
 
 /// Those of the bake in a `folder`, which has this `lineage`, for a scene in a folder `nearby`.
@@ -52,8 +79,8 @@ pub(super) fn frames(folder: PathBuf, lineage: String, nearby: PathBuf) -> Baked
         if let Some((_, saved)) = last.as_ref().filter(|(known, _)| *known == frame) {
             return Ok(saved.clone());
         }
-        let saved = saved_world(&folder, &nearby, frame, threads);
-        let saved = saved.map_err(|why| format!("cannot start from frame {frame} of {}: {why}", folder.display()))?;
-        Ok(last.insert((frame, saved.into())).1.clone())
+        let earlier =
+            EarlierFrame::of(&folder, frame, &nearby, threads).map_err(|why| cannot_start(&folder, frame, &why))?;
+        Ok(last.insert((frame, earlier.world.into())).1.clone())
     })
 }

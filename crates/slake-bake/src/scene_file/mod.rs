@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 use assets::Assets;
 pub use diagnostic::Diagnostic;
 use document::Places;
+pub(crate) use earlier_bake::EarlierFrame;
 pub(crate) use fingerprint::Fingerprint;
 pub use missing::unreadable;
 use overrides::Override;

@@ -60,7 +60,8 @@ impl SceneFile {
     /// The `scene` of this name that a `bake` has kept, or why it cannot be had as it was. Its files are looked for where
     /// they lay, and then in a folder `nearby`, since either may have been moved.
     pub(crate) fn recorded_in(bake: &Path, scene: &str, nearby: &Path) -> Result<Self, String> {
-        let record: Record = read_record(bake, scene)?;
+        let record = std::fs::read(path_of(bake, scene)).ok().and_then(|bytes| rmp_serde::from_slice(&bytes).ok());
+        let record: Record = record.ok_or("its copy of its scene is gone")?;
         let from = |folder: &Path| {
             let files = record.memory_files.iter().map(|(path, bytes)| (folder.join(path), bytes.to_vec()));
             let (path, memory_files) = (&folder.join(&record.name), &MemoryFiles(files.collect()));
@@ -70,17 +71,5 @@ impl SceneFile {
             file.fingerprint.change_since(&record.fingerprint).map_or(Ok(file), Err)
         };
         from(&bake.join(&record.folder)).or_else(|first| from(nearby).map_err(|_| first))
-    }
-}
-
-fn read_record(bake: &Path, scene: &str) -> Result<Record, String> {
-    let bytes = std::fs::read(path_of(bake, scene)).ok();
-    bytes.and_then(|bytes| rmp_serde::from_slice(&bytes).ok()).ok_or_else(|| "its copy of its scene is gone".to_owned())
-}
-
-impl Fingerprint {
-    /// That of the `scene` of this name that a `bake` has kept.
-    pub(crate) fn recorded_in(bake: &Path, scene: &str) -> Result<Self, String> {
-        read_record(bake, scene).map(|record| record.fingerprint)
     }
 }

@@ -69,7 +69,14 @@ fn a_scene_that_cannot_take_over_is_refused_before_any_frame_is_lost() {
         project.assert_refused(ResumeFrom(3), words);
     }
     project.overrides.clear();
+    project.assert_refused(ResumeFrom(7), "now ends at frame 6");
+    project.overrides = vec!["world.duration=1".into()];
     project.assert_refused(ResumeFrom(7), "it ends at frame 6");
+    let spool = project.path("out/.slake/pc2.spool");
+    fs::rename(&spool, project.path("aside")).unwrap();
+    project.assert_refused(ResumeFrom(3), "pc2.spool is missing");
+    fs::rename(project.path("aside"), spool).unwrap();
+    project.overrides.clear();
     project.write("patch.obj", format!("# Saved again.\n{PATCH}"));
     project.assert_refused(ResumeFrom(3), "patch.obj has changed");
     assert_eq!(project.bake(ResumeFrom(0)).ending, Ending::Complete);
@@ -100,4 +107,31 @@ fn a_lengthened_preview_shows_all_of_the_bake() {
     project.overrides.clear();
     _ = (project.bake(Resume), whole.bake(Keep));
     assert_same(&project.results(), &whole.results());
+}
+
+#[test]
+fn going_back_rewrites_no_kept_frame_and_drops_the_frayed_edges_of_a_later_rip() {
+    let weak = ["cloth.flag.strength=3", "cloth.flag.cut=[]"];
+    let (whole, mut project) = (baked(&weak[1..]), baked(&weak));
+    assert!(project.path("out/ply/flag+fray.0006.ply").exists());
+    project.overrides.remove(0);
+    project.bake(ResumeFrom(0));
+    assert_same(&project.results(), &whole.results());
+    project.write("out/obj/flag.0002.obj", "sculpted by hand");
+    project.bake(ResumeFrom(3));
+    assert_eq!(fs::read(project.path("out/obj/flag.0002.obj")).unwrap(), b"sculpted by hand");
+}
+
+#[test]
+fn a_bake_that_starts_from_a_frame_outlives_going_back_to_that() {
+    let mut project = baked(&[]);
+    let (source, child) = (project.plan.folder.clone(), project.path("child"));
+    let start = "world.start={ bake = 'out', frame = 3 }";
+    for (folder, change, existing) in
+        [(&child, start, Keep), (&source, "air.gusts=0", ResumeFrom(3)), (&child, start, Resume)]
+    {
+        (project.plan.folder, project.overrides) = (folder.clone(), vec![change.into()]);
+        project.bake(existing);
+    }
+    assert_eq!(project.bake(Resume).ending, Ending::AlreadyComplete);
 }

@@ -36,6 +36,10 @@ impl Writer for FrameFiles {
         Ok(Self { destination, known: 0, unsynced: Vec::new() })
     }
 
+    fn rewind(_: &Destination, (): &mut (), _: u32, _: usize) -> io::Result<()> {
+        Ok(())
+    }
+
     fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {
         for (index, surface) in surfaces.iter().enumerate() {
             if self.destination.format == Format::Maps {

@@ -76,6 +76,19 @@ impl Format {
         self.open(folder, fps, Some(state))
     }
 
+    /// The `state` that the cache in `folder` had after an earlier `frame`. It changes no file; resuming from that does.
+    ///
+    /// # Errors
+    /// As for [`resume`](Self::resume).
+    pub fn rewind(self, folder: &Path, fps: f64, state: &[u8], frame: u32) -> io::Result<Vec<u8>> {
+        let destination = &Destination { format: self, folder: folder.to_owned(), fps };
+        match self {
+            Self::Usd => rewind::<UsdWriter>(destination, state, frame),
+            Self::Ply | Self::Obj | Self::Stl | Self::Maps => rewind::<FrameFiles>(destination, state, frame),
+            Self::Pc2 | Self::Mdd | Self::Gltf => rewind::<PresplitWriter>(destination, state, frame),
+        }
+    }
+
     fn open(self, folder: &Path, fps: f64, state: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
         let destination = Destination { format: self, folder: folder.to_owned(), fps };
         match self {
@@ -107,6 +120,8 @@ trait Writer: Send + Sized + 'static {
     type State: Default + Serialize + DeserializeOwned;
 
     fn open(destination: Destination, state: Self::State) -> io::Result<Self>;
+    /// Makes a `state` what it was after this `frame`, when it had so many `bodies`.
+    fn rewind(destination: &Destination, state: &mut Self::State, frame: u32, bodies: usize) -> io::Result<()>;
     fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()>;
     fn sync(&mut self) -> io::Result<&Self::State>;
     /// `frames` is at least 1.
@@ -122,6 +137,9 @@ struct Progress {
     /// How many of those appeared after frame 0.
     #[serde(default)]
     late: usize,
+    /// The frame at which each of those did.
+    #[serde(default)]
+    appeared: Vec<u32>,
 }
 
 /// The part of a [`Cache`] that all formats share: the order of calls.
@@ -132,17 +150,31 @@ struct OrderedCache<W> {
     broken: bool,
 }
 
+fn parse<W: Writer>(format: Format, saved: &[u8]) -> io::Result<(Progress, W::State)> {
+    let format = format.name();
+    serde_json::from_slice::<(Progress, W::State)>(saved)
+        .ok()
+        .filter(|(progress, _)| progress.version == STATE_VERSION && progress.format == format)
+        .ok_or_else(|| invalid(format!("the {format} checkpoint is damaged, or from another version of slake")))
+}
+
 fn open<W: Writer>(destination: Destination, saved: Option<&[u8]>) -> io::Result<Box<dyn Cache>> {
-    let format = destination.format.name();
-    let fresh = Progress { version: STATE_VERSION, format: format.to_owned(), ..Progress::default() };
-    let (progress, state) = match saved {
-        None => (fresh, W::State::default()),
-        Some(bytes) => serde_json::from_slice::<(Progress, W::State)>(bytes)
-            .ok()
-            .filter(|(progress, _)| progress.version == fresh.version && progress.format == fresh.format)
-            .ok_or_else(|| invalid(format!("the {format} checkpoint is damaged, or from another version of slake")))?,
-    };
+    let fresh =
+        Progress { version: STATE_VERSION, format: destination.format.name().to_owned(), ..Progress::default() };
+    let (progress, state) =
+        saved.map_or(Ok((fresh, W::State::default())), |saved| parse::<W>(destination.format, saved))?;
     Ok(Box::new(OrderedCache { writer: W::open(destination, state)?, progress, broken: false }))
+}
+
+fn rewind<W: Writer>(destination: &Destination, saved: &[u8], frame: u32) -> io::Result<Vec<u8>> {
+    let (mut progress, mut state) = parse::<W>(destination.format, saved)?;
+    while progress.appeared.pop_if(|appeared| *appeared > frame).is_some() {
+        progress.bodies.pop();
+        progress.late -= 1;
+    }
+    progress.frames = progress.frames.min(frame + 1);
+    W::rewind(destination, &mut state, frame, progress.bodies.len())?;
+    Ok(serde_json::to_vec(&(progress, state))?)
 }
 
 fn invalid(cause: String) -> io::Error {
@@ -161,7 +193,7 @@ impl<W> OrderedCache<W> {
 impl<W: Writer> Cache for OrderedCache<W> {
     fn write(&mut self, frame: u32, surfaces: &[Surface]) -> io::Result<()> {
         self.begin()?;
-        let Progress { frames, bodies, late, .. } = &mut self.progress;
+        let Progress { frames, bodies, late, appeared, .. } = &mut self.progress;
         if frame != *frames {
             return Err(invalid(format!("the cache expected frame {frames}, but was given frame {frame}")));
         }
@@ -172,7 +204,10 @@ impl<W: Writer> Cache for OrderedCache<W> {
         let known: Option<Vec<_>> = bodies.iter().map(&mut take).collect();
         let known = known.filter(|_| frame == 0 || new.iter().all(|surface| surface.is_remeshed));
         let known = known.ok_or_else(|| invalid(format!("frame {frame} does not have the bodies of frame 0")))?;
-        *late += if frame > 0 { new.len() } else { 0 };
+        if frame > 0 {
+            *late += new.len();
+            appeared.extend(new.iter().map(|_| frame));
+        }
         bodies.extend(new.iter().map(|surface| surface.name.clone()));
         self.writer.write(frame, &[known, new].concat())?;
         *frames += 1;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
 use super::presplit_body::Body;
-use super::recording::Spool;
+use super::recording::{self, Spool};
 use super::{Destination, Format, Writer, glb, materials, obj, point_cache};
 
 pub(super) struct PresplitWriter {
@@ -31,6 +31,13 @@ impl Writer for PresplitWriter {
 
     fn open(destination: Destination, state: State) -> io::Result<Self> {
         Ok(Self { spool: Spool::open(&destination, state.spool_length)?, destination, state })
+    }
+
+    fn rewind(destination: &Destination, state: &mut State, frame: u32, bodies: usize) -> io::Result<()> {
+        let tracks = state.bodies.iter_mut().flat_map(Body::tracks).collect();
+        state.spool_length = recording::rewind(destination, state.spool_length, tracks, frame)?;
+        state.bodies.truncate(bodies);
+        Ok(())
     }
 
     fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {

@@ -68,6 +68,14 @@ impl Body {
         Ok(())
     }
 
+    pub fn tracks(&mut self) -> impl Iterator<Item = &mut Track> {
+        let Self { positions, colors, parents, parent_offsets, slides, triangles, uvs, material_indices, .. } = self;
+        let polygons = [&mut self.polygon_sizes, &mut self.polygon_corners, &mut self.polygon_uvs];
+        [positions, colors, parents, parent_offsets, slides, triangles, uvs, material_indices]
+            .into_iter()
+            .chain(polygons)
+    }
+
     pub fn moves(&self) -> bool {
         !self.positions.is_constant()
     }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::{Destination, invalid};
 use crate::disk::{self, BUFFER_SIZE};
@@ -27,13 +27,37 @@ pub(super) struct Spool {
     length: u64,
 }
 
+/// That of the format's spool, unless it lacks some of its first `length` bytes.
+fn path_of(destination: &Destination, length: u64) -> io::Result<PathBuf> {
+    let path = destination.folder.join(destination.format.spool());
+    if fs::metadata(&path).map_or(0, |metadata| metadata.len()) < length {
+        return Err(invalid(format!("{} is missing or cut short", path.display())));
+    }
+    Ok(path)
+}
+
+/// Makes all the `tracks` of a spool of some `length` what they were after this `frame`, and returns its length then. The
+/// file is only read.
+pub(super) fn rewind(destination: &Destination, length: u64, tracks: Vec<&mut Track>, frame: u32) -> io::Result<u64> {
+    let path = path_of(destination, length)?;
+    let (mut playback, mut end) = (Playback { file: File::open(&path)?, path, length }, length);
+    let mut starts = Vec::from_iter(tracks.iter().flat_map(|track| &track.changes).filter_map(|change| change.1));
+    starts.sort_unstable();
+    for track in tracks.into_iter().filter(|track| track.changes.last().is_some_and(|last| last.0 > frame)) {
+        let kept = track.changes.partition_point(|change| change.0 <= frame);
+        end = track.changes.drain(kept..).filter_map(|change| change.1).fold(end, u64::min);
+        // An array's words reach to where the next one begins.
+        let next = |offset| starts.get(starts.partition_point(|&start| start <= offset)).copied().unwrap_or(length);
+        let words = track.at(frame).map(|offset| playback.bytes(&(offset + size_of::<u64>() as u64..next(offset))));
+        track.hash = words.transpose()?.map(|words| xxh3_128(&words));
+    }
+    Ok(end)
+}
+
 impl Spool {
     /// Opens the format's spool and drops all but its first `length` bytes.
     pub fn open(destination: &Destination, length: u64) -> io::Result<Self> {
-        let path = destination.folder.join(destination.format.spool());
-        if fs::metadata(&path).map_or(0, |metadata| metadata.len()) < length {
-            return Err(invalid(format!("cannot resume: {} is missing or cut short", path.display())));
-        }
+        let path = path_of(destination, length)?;
         let open = || {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             let mut file = File::options().write(true).create(true).truncate(false).open(&path)?;

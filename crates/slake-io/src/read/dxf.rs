@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use dxf::entities::{Entity, EntityType};
+use dxf::entities::{Arc, Circle, Entity, EntityType, LwPolyline, Polyline};
 use dxf::enums::Units;
 use glam::DVec2;
 use slake_geometry::pattern::{Course, Drawing};
@@ -18,6 +18,17 @@ const PIECE_LAYERS: [&str; 2] = ["14", "1"];
 
 /// Its points, and whether it is closed.
 type Stroke = (Vec<DVec2>, bool);
+
+/// Whether it was mirrored, which a program does by turning its coordinates over.
+fn is_seen_from_behind(entity: &EntityType) -> bool {
+    match entity {
+        EntityType::Arc(Arc { normal, .. })
+        | EntityType::Circle(Circle { normal, .. })
+        | EntityType::Polyline(Polyline { normal, .. })
+        | EntityType::LwPolyline(LwPolyline { extrusion_direction: normal, .. }) => normal.z < 0.0,
+        _ => false,
+    }
+}
 
 /// `None` if the `entity` is no line, arc or polyline.
 fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, String> {
@@ -47,6 +58,9 @@ fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, St
     for (&(_, angle), &(end, _)) in vertices.iter().zip(ends) {
         outlines.extend(&mut points, &if angle == 0.0 { Course::Straight } else { Course::Arc(angle) }, end)?;
     }
+    if is_seen_from_behind(&entity.specific) {
+        points.iter_mut().for_each(|point| point.x = -point.x);
+    }
     Ok((points.len() > 1).then_some((points, is_closed)))
 }
 
@@ -60,6 +74,11 @@ fn layers<'a>(
         let Some((mut points, is_closed)) = stroke(entity, outlines)? else { continue };
         let strokes = layers.entry(entity.common.layer.as_str()).or_default();
         if let (Some((open, is_shut @ false)), false) = (strokes.last_mut(), is_closed) {
+            let touches =
+                |end: DVec2| [points[0], points[points.len() - 1]].into_iter().any(|it| meet([end, it], &points));
+            if touches(open[0]) && !touches(open[open.len() - 1]) {
+                open.reverse();
+            }
             let end = open[open.len() - 1];
             if meet([end, points[points.len() - 1]], &points) {
                 points.reverse();
@@ -89,6 +108,7 @@ fn unit(file: &dxf::Drawing) -> Option<f64> {
         (Some("ENGLISH"), _) | (None, Units::Inches) => Some(0.0254),
         (Some("METRIC"), _) | (None, Units::Millimeters) => Some(1e-3),
         (None, Units::Centimeters) => Some(1e-2),
+        (None, Units::Feet) => Some(0.3048),
         (None, Units::Meters) => Some(1.0),
         _ => None,
     }
@@ -97,13 +117,27 @@ fn unit(file: &dxf::Drawing) -> Option<f64> {
 pub(super) fn read(mut bytes: &[u8]) -> Result<Drawing, ParseError> {
     let file = dxf::Drawing::load(&mut bytes).map_err(|error| format!("this is no sound DXF: {error}"))?;
     let mut outlines = Outlines::default();
+    // A block has the size at which it is first inserted.
+    let mut scales = BTreeMap::new();
+    for entity in file.entities() {
+        if let EntityType::Insert(insert) = &entity.specific {
+            scales.entry(&insert.name).or_insert(DVec2::new(insert.x_scale_factor, insert.y_scale_factor));
+        }
+    }
     for block in file.blocks() {
         let name = labelled(block.entities.iter(), "Piece Name").unwrap_or(&block.name);
         let mut layers = layers(block.entities.iter(), &mut outlines)?;
-        if let Some(layer) = PIECE_LAYERS.into_iter().find(|layer| layers.contains_key(layer)) {
+        let is_closed =
+            |(points, is_closed): &Stroke| *is_closed || meet([points[0], points[points.len() - 1]], points);
+        if let Some(layer) =
+            PIECE_LAYERS.into_iter().find(|it| layers.get(it).is_some_and(|all| all.iter().any(is_closed)))
+        {
             layers.retain(|own, _| *own == layer);
         }
-        layers.into_values().flatten().try_for_each(|(points, is_closed)| outlines.add(name, points, is_closed))?;
+        let scale = scales.get(&block.name).copied().unwrap_or(DVec2::ONE);
+        for (points, is_closed) in layers.into_values().flatten() {
+            outlines.add(name, points.into_iter().map(|point| point * scale).collect(), is_closed)?;
+        }
     }
     for (layer, strokes) in layers(file.entities(), &mut outlines)? {
         strokes.into_iter().try_for_each(|(points, is_closed)| outlines.add(layer, points, is_closed))?;
@@ -138,6 +172,18 @@ mod tests {
         let found =
             Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
         assert_eq!((found, unit), (vec![("yoke", vec![100.0; 4]), ("cuff", vec![100.0, 157.0])], Some(1e-3)));
+    }
+
+    #[test]
+    fn a_scaled_block_an_open_sewing_line_and_strokes_drawn_backwards_are_read() {
+        let lengths = |from: &str, to: &str| {
+            let file = file().replacen(&from.replace('|', "\r\n"), &to.replace('|', "\r\n"), 1);
+            let first = |it: &slake_geometry::pattern::Outline| it.edges[0][0].distance(it.edges[0][1]);
+            Vec::from_iter(read(file.as_bytes()).unwrap().outlines.iter().map(first))
+        };
+        assert_eq!(lengths("ENTITIES|", "ENTITIES|0|INSERT|2|B1|41|2|42|2|"), [200.0, 100.0]);
+        assert_eq!(lengths("8|14|66|1|70|1", "8|14|66|1|70|0"), [120.0, 100.0]);
+        assert_eq!(lengths("51|180|", "51|180|210|0|220|0|230|-1|"), [100.0, 100.0]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ const MAX_OUTLINES: usize = 1000;
 /// Of all strokes, once their curves are cut into lines.
 const MAX_POINTS: usize = 10_000_000;
 /// Two ends meet if they are nearer than this share of their stroke's length.
-const TOLERANCE: f64 = 1e-4;
+const TOLERANCE: f64 = 1e-3;
 
 #[derive(Default)]
 pub(super) struct Outlines {
@@ -49,7 +49,10 @@ impl Outlines {
     /// The drawing's `unit` is in m.
     pub fn finish(self, unit: Option<f64>) -> Result<Drawing, String> {
         if self.drawing.outlines.is_empty() {
-            return Err("it has no closed shape to cut a panel from".to_owned());
+            return Err(
+                "it has no closed shape to cut a panel from; join its open strokes, and turn splines into polylines"
+                    .to_owned(),
+            );
         }
         Ok(Drawing { unit, ..self.drawing })
     }

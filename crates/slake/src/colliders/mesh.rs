@@ -1,6 +1,6 @@
 //! The triangles that collision detection sees of a collider, and which of them bound a solid.
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, DVec4, Vec3A};
 use slake_geometry::adjacency::{Buckets, edge_rings, ends};
 use slake_geometry::solid::Sets;
 use slake_geometry::solid::winding::{Winding, wound_outward};
@@ -67,18 +67,20 @@ impl ColliderMesh {
         Self { kind, triangles: [solid, others].concat(), start, source: repaired.source }
     }
 
-    /// The unit normal at each vertex, when `place` says where each is.
+    /// The normal at each vertex, when `place` says where each is. At a corner it is longer than 1, by as much as moves the
+    /// faces there by 1, and at most twice.
     pub fn normals(&self, place: impl Fn(u32) -> DVec3) -> Vec<DVec3> {
-        let mut normals = vec![DVec3::ZERO; self.start.len()];
+        let mut normals = vec![DVec4::ZERO; self.start.len()];
         for corners in &self.triangles {
             let [a, b, c] = corners.map(&place);
             let normal = (b - a).cross(c - a).normalize_or_zero();
             // By angle, so that the way in which a flat face is cut into triangles has no say.
             for (vertex, [from, to]) in corners.iter().zip([[b - a, c - a], [c - b, a - b], [a - c, b - c]]) {
-                normals[*vertex as usize] += normal * from.cross(to).length().atan2(from.dot(to));
+                normals[*vertex as usize] += normal.extend(1.0) * from.cross(to).length().atan2(from.dot(to));
             }
         }
-        normals.into_iter().map(DVec3::normalize_or_zero).collect()
+        let mitred = |sum: DVec4| sum.truncate().normalize_or_zero() * (sum.w / sum.truncate().length()).min(2.0);
+        normals.into_iter().map(mitred).collect()
     }
 }
 

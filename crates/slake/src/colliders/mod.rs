@@ -5,6 +5,7 @@ mod mount;
 mod offset;
 mod pose_cache;
 mod smoothing;
+mod stance;
 
 use glam::{DVec3, Vec3A};
 use mesh::ColliderMesh;
@@ -13,6 +14,7 @@ use offset::Offset;
 use pose_cache::PoseCache;
 use slake_geometry::{Ground, Mesh, Surface};
 pub(crate) use smoothing::{Blend, blended};
+pub(crate) use stance::Stance;
 
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
 use crate::input::{AnimatedMesh, InputMesh, shape_mesh};
@@ -211,20 +213,23 @@ impl PlacedCollider {
         Some(Mesh::new(states.iter().map(|state| state.position).collect(), self.mesh.triangles.clone()))
     }
 
-    /// Some points, in m, that tell whether another stands at `time` just as this does.
-    pub fn landmarks(&self, time: f64) -> Vec<DVec3> {
+    /// At `time`, in s.
+    pub fn stance(&self, time: f64) -> Stance {
         const SAMPLES: usize = 16;
-        let (pose, count) = (self.pose(time), self.mesh.start.len());
-        if self.is_ground() {
-            return vec![pose.matrix3.y_axis, pose.translation.project_onto(pose.matrix3.y_axis)];
-        }
+        let (pose, vertices) = (self.pose(time), self.mesh.start.len());
         let sample = |vertex: usize| {
             let mut states = [VertexState::default()];
             self.read([time; 2], vertex, &mut states);
             states[0].position
         };
-        let sizes = DVec3::new(count as f64, self.radius().into(), self.collides().into());
-        (0..count).step_by(count.div_ceil(SAMPLES)).map(sample).chain([sizes]).collect()
+        let landmarks = if self.is_ground() {
+            let foot = pose.translation.project_onto(pose.matrix3.y_axis);
+            vec![foot, foot + pose.matrix3.y_axis]
+        } else {
+            (0..vertices).step_by(vertices.div_ceil(SAMPLES)).map(sample).collect()
+        };
+        let (name, is_filled) = (self.table.name.clone(), self.table.fill.is_some());
+        Stance { name, is_filled, vertices, radius: self.radius(), collides: self.collides(), landmarks }
     }
 
     /// What it looks like at `time`, if it is a plane.

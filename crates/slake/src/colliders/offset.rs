@@ -11,7 +11,7 @@ use crate::scene::{Blend, Painted};
 pub(super) struct Offset {
     /// On each vertex. Empty if it has none.
     pub paint: Vec<f32>,
-    /// Two times in s, each with the unit normals then.
+    /// Two times in s, each with the normals then.
     normals: [(f64, Vec<DVec3>); 2],
 }
 

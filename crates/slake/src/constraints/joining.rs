@@ -24,15 +24,22 @@ pub(crate) fn attach(bodies: [BodyId; 2], meshes: &[Mesh; 2], places: &[DVec3], 
     let mut corners = Vec::from_iter(places.iter().filter_map(corner_at));
     corners.sort_by_key(vertex);
     corners.dedup_by_key(|corner| vertex(corner));
-    tie(bodies, meshes, &corners, strength as f32)
+    Seam::new(bodies, None, stitches(meshes, &corners), strength as f32)
 }
 
-/// An attachment's `seam` anew, now that its bodies have these `meshes`.
-pub(crate) fn reattach(seam: &Seam, meshes: &[Mesh; 2]) -> Seam {
-    tie(seam.bodies, meshes, &Vec::from_iter(seam.stitches.iter().map(|it| it.corners[0])), seam.strength)
+/// Gives the vertices of an attachment's `seam` their nearest points anew, now that its bodies have these `meshes`. If the
+/// second has nothing left, they let go.
+pub(crate) fn reattach(seam: &mut Seam, meshes: &[Mesh; 2]) {
+    let new = stitches(meshes, &Vec::from_iter(seam.stitches.iter().map(|it| it.corners[0])));
+    if new.len() == seam.stitches.len() {
+        seam.stitches = new;
+    } else {
+        seam.state.stitches.iter_mut().for_each(|state| state.has_ripped = true);
+    }
 }
 
-fn tie(bodies: [BodyId; 2], meshes: &[Mesh; 2], corners: &[u32], strength: f32) -> Seam {
+/// From some `corners` of the first of two `meshes` to the nearest points of the second.
+fn stitches(meshes: &[Mesh; 2], corners: &[u32]) -> Vec<Stitch> {
     let other = TriangleTree::new(&meshes[1].positions, &meshes[1].triangles);
     let stitch = |corner: &u32| {
         let place = meshes[0].positions[meshes[0].triangles.as_flattened()[*corner as usize] as usize];
@@ -48,5 +55,5 @@ fn tie(bodies: [BodyId; 2], meshes: &[Mesh; 2], corners: &[u32], strength: f32) 
             slack: nearest.distance as f32,
         })
     };
-    Seam::new(bodies, None, corners.iter().filter_map(stitch).collect(), strength)
+    corners.iter().filter_map(stitch).collect()
 }

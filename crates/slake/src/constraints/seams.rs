@@ -98,8 +98,10 @@ pub(crate) struct Seam {
     pub(super) stitches: Vec<Stitch>,
     /// The load over the width of a stitch that rips it, in N/m.
     #[serde(skip)]
-    pub(super) strength: f32,
+    strength: f32,
     pub state: SeamState,
+    /// That of the second body's mesh when its stitches were made.
+    pub revision: u64,
     /// How many of its faults have been told.
     #[serde(skip)]
     told: usize,
@@ -113,7 +115,7 @@ pub(crate) struct Seam {
 impl Seam {
     pub(super) fn new(bodies: [BodyId; 2], closing: Option<[f64; 2]>, stitches: Vec<Stitch>, strength: f32) -> Self {
         let state = SeamState { stitches: vec![StitchState::default(); stitches.len()], faults: Vec::new() };
-        Self { bodies, closing, stitches, strength, state, told: 0, first: 0, holding: Vec::new() }
+        Self { bodies, closing, stitches, strength, state, revision: 0, told: 0, first: 0, holding: Vec::new() }
     }
 
     /// Whether a `saved` one joins the same vertices of the same bodies.

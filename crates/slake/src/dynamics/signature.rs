@@ -1,12 +1,13 @@
 //! What tells whether the state of one body fits another.
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::input::InputMesh;
 use crate::scene::BodyTable;
 
-/// Areas may differ by this share, as they do when a mesh is drawn on to the line of a cut.
+/// Sizes may differ by this share, as they do when a mesh is drawn on to the line of a cut.
 const TOLERANCE: f64 = 0.005;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub(crate) struct Signature {
     topology: u64,
     /// In m².
     area: f64,
+    /// Of the box round it in its own coordinates, in m.
+    size: DVec3,
     /// The keys that decide how its inside is cut into cells, and their values.
     cells: Vec<(String, String)>,
 }
@@ -36,11 +39,13 @@ impl Signature {
             ],
         };
         let corners = (0..mesh.triangles.len()).map(|triangle| mesh.corners(triangle));
+        let (low, high) = mesh.bounds();
         Self {
             vertices: mesh.positions.len(),
             triangles: mesh.triangles.len(),
             topology: xxh3_64(bytemuck::cast_slice(&mesh.triangles)),
             area: corners.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum(),
+            size: high - low,
             cells: cells.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
         }
     }
@@ -57,6 +62,8 @@ impl Signature {
             Some("its mesh has other triangles there".to_owned())
         } else if (area / saved.area - 1.0).abs() > TOLERANCE {
             Some(format!("its area is {:.4} m2 there, and {area:.4} here", saved.area))
+        } else if !self.size.abs_diff_eq(saved.size, TOLERANCE * saved.size.length()) {
+            Some(format!("it measures {:.3} m there, and {:.3} here", saved.size, self.size))
         } else {
             None
         }

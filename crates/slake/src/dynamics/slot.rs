@@ -133,7 +133,7 @@ impl BodySlot {
         places
     }
 
-    /// That of a dynamic body, in world space.
+    /// Its collision mesh as the coming frame begins, in world space.
     pub fn mesh_now(&self) -> Mesh {
         Mesh::new(self.places(0.0), self.body.mesh().triangles.to_vec())
     }

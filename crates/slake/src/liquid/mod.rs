@@ -152,13 +152,15 @@ impl Liquids {
         for (index, puddle) in env.scene.puddle.iter().enumerate().filter(|it| is_new(Source::Puddle(it.1.position))) {
             self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
-        let known = self.ponds.len();
         for (index, collider) in env.scene.collider.iter().enumerate().filter(|it| is_new(Source::Fill(it.0))) {
             let amount = collider.fill.as_ref().map(|fill| Amount::of_volume(&fill.liquid, fill.volume));
             self.ponds.extend(amount.map(|amount| Pond::new(PondState::in_bucket(index, collider, amount))));
         }
         self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
-        self.ponds.iter_mut().skip(known).for_each(|pond| self.drops.append(&mut pond.follow(env)));
+        self.ponds
+            .iter_mut()
+            .filter(|pond| pond.shape().is_none())
+            .for_each(|pond| self.drops.append(&mut pond.follow(env)));
         let Ledger { held, free, evaporated, lost, .. } = self.ledger();
         self.supplied = held + free + evaporated + lost;
         Ok(())

@@ -87,10 +87,16 @@ pub(crate) struct PondState {
 }
 
 impl PondState {
-    /// With the index that its collider has `now`. If that is gone, the error is its amount and where that lay, in m.
-    pub(super) fn renumbered(self, now: impl Fn(usize) -> Option<usize>) -> Result<Self, (Amount, Option<DVec3>)> {
-        let collider = now(self.anchor.collider).ok_or((self.amount, self.survey.map(|it| it.seed)))?;
-        Ok(Self { anchor: Anchor { collider, ..self.anchor }, ..self })
+    /// With the index that its collider has `now`, in its place or not. `None` if that is gone.
+    pub(super) fn renumbered(&self, now: impl Fn(usize) -> Option<(usize, bool)>) -> Option<Self> {
+        let (collider, is_in_place) = now(self.anchor.collider)?;
+        let (anchor, survey) = (Anchor { collider, ..self.anchor }, self.survey.filter(|_| is_in_place));
+        Some(Self { anchor, survey, ..self.clone() })
+    }
+
+    /// All of it as one drop, if it is known where it lies.
+    pub(super) fn as_drop(&self) -> Option<Drop> {
+        Some(Drop { amount: self.amount, position: self.survey?.seed, velocity: DVec3::ZERO, delay: 0.0 })
     }
 
     /// An `amount` in the `bucket` at this index among the colliders.

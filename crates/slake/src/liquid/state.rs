@@ -31,24 +31,22 @@ pub(crate) struct SurfaceState {
 }
 
 impl LiquidState {
-    /// For a scene whose `bodies` had these indices, if any. Each of the old `colliders` has the index given there, or
-    /// is gone, and then lets its liquid fall.
-    pub fn rearrange(&mut self, bodies: &[Option<usize>], colliders: &[Option<usize>]) {
+    /// For a scene whose `bodies` had these indices, if any. Each of the old `colliders` has an index there, and
+    /// is in its place or not; or it is gone. One that has moved takes its ponds along, and all other liquid falls off it.
+    pub fn rearrange(&mut self, bodies: &[Option<usize>], colliders: &[Option<(usize, bool)>]) {
         let take = |old: &Option<usize>| old.and_then(|old| self.surfaces.get_mut(old)).map(std::mem::take);
         let kept = Vec::from_iter(bodies.iter().map(take).map(Option::unwrap_or_default));
         let left = std::mem::replace(&mut self.surfaces, kept);
         self.balance[2] += left.iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
         let now = |old: usize| colliders.get(old).copied().flatten();
         for cell in self.cells.iter_mut().filter(|cell| cell.collider < BLOCKED) {
-            cell.collider = now(cell.collider as usize).map_or(PAST_EDGE, |index| index as u32);
+            cell.collider = now(cell.collider as usize).filter(|it| it.1).map_or(PAST_EDGE, |it| it.0 as u32);
         }
         for pond in std::mem::take(&mut self.ponds) {
-            match pond.renumbered(now) {
-                Ok(pond) => self.ponds.push(pond),
-                Err((amount, Some(position))) => {
-                    self.drops.push(Drop { amount, position, ..bytemuck::Zeroable::zeroed() })
-                }
-                Err((amount, None)) => self.balance[2] += amount.mass,
+            match (pond.renumbered(now), pond.as_drop()) {
+                (Some(pond), _) => self.ponds.push(pond),
+                (None, Some(drop)) => self.drops.push(drop),
+                (None, None) => self.balance[2] += pond.amount.mass,
             }
         }
     }

@@ -115,6 +115,10 @@ impl<T: Setting + Blend> Setting for Painted<T> {
         to.check(rule).within("to")
     }
 
+    fn shown(&self) -> Option<Value> {
+        self.from.shown().filter(|_| self.to.is_none())
+    }
+
     fn peek(&self, key: &str, time: f64) -> Option<Value> {
         match (key, &self.to) {
             (_, None) => self.from.peek(key, time),

@@ -39,7 +39,7 @@ table! {
         body: String = String::new();
         /// The part of it that is tied. All of it, if left out.
         region: Option<Region> = None;
-        /// The name of another cloth or soft body.
+        /// The name of any other body. Clay bears the pull, and is not moved by it.
         to: String = String::new();
         /// The pull that it bears if all its vertices share that evenly. Each lets go at its part; `inf` for never.
         strength: f64 = f64::INFINITY, Rule::new(FORCE, 1e-6, 1e12).or_infinite();

@@ -9,7 +9,7 @@ use crate::bodies::soft::{MAX_CELLS, SoftBody};
 use crate::colliders::PlacedCollider;
 use crate::collision::{Proxy, SurfaceId};
 use crate::compute::{SimdWidth, ThreadPool};
-use crate::constraints::{BorderChain, Seam, attach, sew};
+use crate::constraints::{BorderChain, Seam, attach, reattach, sew};
 use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Signature, Wind};
 use crate::input::InputMesh;
 use crate::report::{BodyId, Ledger};
@@ -125,6 +125,7 @@ impl World {
             let mut sewn = || sew(seam, [&next("from")?, &next("to")?], earliest);
             self.seams.push(sewn().within(index).within("seam")?);
         }
+        self.mesh_clay();
         for (index, (table, places)) in attaches.iter().zip(tied).enumerate() {
             let seam = places.and_then(|places| self.attach(table, &places));
             self.seams.push(seam.within(index).within("attach")?);
@@ -134,14 +135,40 @@ impl World {
 
     /// The seam of an `[[attach]]`, whose region has these `places`, in m.
     fn attach(&self, table: &Attach, places: &[DVec3]) -> Result<Seam, SceneError> {
-        let find = |name, key| self.find(&[Kind::Cloth, Kind::Soft], name).map(|it| &self.bodies[it]).within(key);
+        let kinds = [Kind::Cloth, Kind::Soft, Kind::Clay];
+        let find = |name, key| self.find(&kinds, name).map(|it| &self.bodies[it]).within(key);
         let slots = [find(&table.body, "body")?, find(&table.to, "to")?];
+        if !slots[0].body.mesh().is_dynamic() {
+            return Err(SceneError::new("nothing moves clay")
+                .with_help("attach the other body `to` it")
+                .within("body"));
+        }
         if slots[0].id == slots[1].id {
             return Err(SceneError::new("a body cannot be attached to itself")
                 .with_help("use a `[[seam]]`")
                 .within("to"));
         }
-        Ok(attach(slots.map(|slot| slot.id), &slots.map(BodySlot::mesh_now), places, table.strength))
+        let mut seam = attach(slots.map(|slot| slot.id), &slots.map(BodySlot::mesh_now), places, table.strength);
+        seam.revision = slots[1].body.mesh().revision;
+        Ok(seam)
+    }
+
+    /// Ties the seam at `index`, which is an attachment's, to where its bodies lie now. What has let go stays so.
+    pub(super) fn reattach(&mut self, index: usize) {
+        let seam = &mut self.seams[index];
+        let slots = seam.bodies.map(|id| self.bodies.iter().find(|slot| slot.id == id).expect("a seam has its bodies"));
+        reattach(seam, &slots.map(BodySlot::mesh_now));
+        seam.revision = slots[1].body.mesh().revision;
+    }
+
+    /// Does that for each one whose clay has been sculpted, and so has a new mesh.
+    pub(super) fn follow_sculpting(&mut self) {
+        for index in self.scene.seam.len()..self.seams.len() {
+            let Seam { bodies: [_, to], revision, .. } = self.seams[index];
+            if self.bodies.iter().any(|slot| slot.id == to && slot.body.mesh().revision != revision) {
+                self.reattach(index);
+            }
+        }
     }
 
     /// Where the scene's colliders are now.

@@ -274,3 +274,21 @@ fn solidified_cloth_is_closed_and_has_its_volume_and_mass_when_it_is_cut() {
         assert_close(solid.attribute("mass").unwrap().iter().sum::<f32>().into(), 0.04 * DENSITY, 1e-5);
     }
 }
+
+#[test]
+fn a_label_stays_on_the_side_of_clay_that_is_sculpted() {
+    let mut label = square("c", 0.02, 3, [0.0, 0.0, 0.0215]);
+    label.rotation.x = 90.0;
+    let (mut scene, mut thumb) = (scene(label, [0.0, -G, 0.0], 2.0), slake::scene::Tool::new(Shape::sphere(0.008)));
+    (thumb.position.y, thumb.motion) = (0.03, Motion::default().then(0.1, [0.0, -0.006, 0.0], [0.0; 3]));
+    scene.clay.push(slake::scene::Clay::new("lump", Shape::cuboid([0.04; 3])));
+    (scene.clay[0].cell, scene.tool, scene.attach) = (Some(0.004), vec![thumb], vec![Attach::new("c", "lump")]);
+    let mut world = build(scene);
+    let start = world.surfaces();
+    run(&mut world, 0.1);
+    let mut restored = World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap();
+    _ = (run(&mut world, 0.3), run(&mut restored, 0.3));
+    assert!(look(&world) == look(&restored) && world.surfaces()[1].positions != start[1].positions);
+    let moved = farthest_move(&[start[0].clone(), look(&world)]);
+    assert!(moved < 0.003, "{moved} m");
+}

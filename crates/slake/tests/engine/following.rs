@@ -137,4 +137,10 @@ fn what_is_held_of_an_animated_body_is_exactly_its_animation_and_the_rest_jiggle
     let mut restored = World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap();
     _ = (world.step().unwrap(), restored.step().unwrap());
     assert_eq!(world.surfaces(), restored.surfaces());
+
+    let (mut scene, mut early) = (world.scene().clone(), build(world.scene().clone()));
+    run(&mut early, 0.1);
+    scene.world.start = Some(slake::scene::Start::saved(early.save()));
+    let error = World::new(scene).err().unwrap().to_string();
+    assert!(error.contains("its animation is 0.05 m from its pose there"), "{error}");
 }

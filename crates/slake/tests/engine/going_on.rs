@@ -113,7 +113,8 @@ fn clay_that_was_sculpted_keeps_its_dent_in_a_shot_without_tools() {
 #[test]
 fn a_mismatch_names_the_body_and_the_cause() {
     type Change = fn(&mut Scene);
-    let changes: [(Change, &str); 5] = [
+    let changes: [(Change, &str); 6] = [
+        (|it| (it.cloth[0].shape, it.cloth[0].cut) = (Shape::sheet([0.16, 0.25], [8, 8]), Vec::new()), "it measures"),
         (
             |it| it.cloth[0].shape = Shape::sheet([0.2; 2], [8, 4]),
             "cloth[0]: `c` does not fit its state in the bake: its mesh has 81",
@@ -130,4 +131,31 @@ fn a_mismatch_names_the_body_and_the_cause() {
         let error = World::new(scene).err().unwrap().to_string();
         assert!(error.contains(words), "{error}");
     }
+}
+
+#[test]
+fn a_bucket_that_is_moved_takes_its_water_along_and_is_not_filled_again() {
+    let (mut scene, mut bucket) = (flag(), Collider::new(Shape::Bucket(Default::default())));
+    (bucket.position.x, bucket.fill) = (-2.0, Some(Default::default()));
+    scene.collider.push(bucket);
+    let old = after(scene.clone(), 0.1);
+    (scene.collider[1].position.x, scene.puddle[0].position.x) = (-3.0, 0.001);
+    let mut new = World::branch(scene, &old.save(), options(1, true)).unwrap();
+    run_balanced(&mut new, 0.1);
+    assert_close(new.ledger().supplied, old.ledger().supplied, 1e-9);
+    let [drops, standing] = &new.free_liquid()[..] else { panic!() };
+    assert!(drops.positions.iter().chain(&standing.positions).all(|it| (it.x + 2.0).abs() > 0.5));
+    assert!(standing.positions.iter().any(|it| it.x < -2.9 && it.y > 0.01));
+}
+
+#[test]
+fn a_seal_that_is_put_off_opens_again() {
+    let mut ball = cloth(Shape::sphere(0.1), 1000.0);
+    (ball.seal, ball.pressure) = (0.0, 0.0.into());
+    let mut scene = scene(ball, [0.0; 3], 50.0);
+    let old = after(scene.clone(), 0.02);
+    (scene.cloth[0].seal, scene.cloth[0].pressure) = (1.0, 400.0.into());
+    let mut new = World::branch(scene, &old.save(), options(1, true)).unwrap();
+    run(&mut new, 0.15);
+    assert_close(apart(&old, &new, "c"), 0.1 * 400.0 * 0.1 / 2.0 / 1000.0, 0.3);
 }

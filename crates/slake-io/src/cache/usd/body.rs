@@ -46,6 +46,24 @@ impl Body {
         Self { name: surface.name.clone(), cached_materials, subsets, groups, ..Self::default() }
     }
 
+    pub fn tracks(&mut self) -> impl Iterator<Item = &mut Track> {
+        let Self {
+            points,
+            velocities,
+            extent,
+            face_sizes,
+            corners,
+            uvs,
+            painted_colors,
+            plain_colors,
+            face_materials,
+            ..
+        } = self;
+        let own = [points, velocities, extent, face_sizes, corners, uvs, painted_colors, plain_colors, face_materials];
+        let groups = self.groups.iter_mut().map(|group| &mut group.1);
+        own.into_iter().chain(self.attributes.values_mut()).chain(&mut self.subsets).chain(groups)
+    }
+
     pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
         let faces = Faces::of(surface);
         let (low, high) =

@@ -17,7 +17,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
-use super::recording::Spool;
+use super::recording::{self, Spool};
 use super::{Destination, Format, Writer, materials};
 use crate::disk::write_whole;
 use body::Body;
@@ -63,6 +63,13 @@ impl Writer for UsdWriter {
 
     fn open(destination: Destination, state: State) -> io::Result<Self> {
         Ok(Self { spool: Spool::open(&destination, state.spool_length)?, destination, state })
+    }
+
+    fn rewind(destination: &Destination, state: &mut State, frame: u32, bodies: usize) -> io::Result<()> {
+        let tracks = state.bodies.iter_mut().flat_map(Body::tracks).collect();
+        state.spool_length = recording::rewind(destination, state.spool_length, tracks, frame)?;
+        state.bodies.truncate(bodies);
+        Ok(())
     }
 
     fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {

@@ -79,13 +79,8 @@ impl Pressure {
         Ok(Self { given: cloth.pressure.clone(), paint, seal: cloth.seal, outward, stiffest, now, state })
     }
 
-    /// Air stays sealed only in a cloth whose table still has a `seal`.
-    pub fn restore(&mut self, PressureState { escaped, sealed }: PressureState) {
-        self.state = PressureState { escaped: escaped.max(0.0), sealed: sealed.filter(|_| self.seal.is_finite()) };
-    }
-
     fn is_sealed(&self, time: f64) -> bool {
-        self.state.escaped < DEFLATING && (time >= self.seal || self.state.sealed.is_some())
+        self.state.escaped < DEFLATING && time >= self.seal
     }
 }
 
@@ -124,6 +119,8 @@ impl ClothBody {
             let [first_volume, first] = *self.pressure.state.sealed.get_or_insert([volume, pressures[0]]);
             pressures =
                 [first + ((ATMOSPHERE + first) / volume).min(self.pressure.stiffest) * (first_volume - volume); 2];
+        } else {
+            self.pressure.state.sealed = None;
         }
         let left = (1.0 - self.pressure.state.escaped / DEFLATING).max(0.0);
         self.pressure.now = pressures.map(|pressure| (self.pressure.outward * pressure * left) as f32);

@@ -108,7 +108,7 @@ impl ClothBody {
     pub(super) fn set_state(&mut self, state: ClothState) -> Result<(), RestoreError> {
         let ClothState { severed, origin, particles, velocities, steady, histories, easing, render_tears, .. } = state;
         let ClothState { reactions, tuning, slides, ripped, load, notes, start_share, rest_scale, .. } = state;
-        self.pressure.restore(state.pressure);
+        self.pressure.state = state.pressure;
         require(histories.len() == self.model.topology.triangles.len() && load.is_valid())?;
         let sides =
             severed.iter().chain(ripped.iter().flat_map(|it| &it.sides)).chain(slides.iter().map(|it| &it.from));

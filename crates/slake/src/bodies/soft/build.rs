@@ -1,5 +1,7 @@
 //! Builds a soft body from its table in the scene.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use slake_geometry::Mesh;
 use slake_geometry::solid::winding::wound_outward;
@@ -50,7 +52,7 @@ fn pin_weights(
     pin: &Pin,
     input: &InputMesh,
     (lattice, spline, placed): (&Lattice, &Spline, &[DVec3]),
-) -> Result<(Vec<f64>, Vec<(usize, f64)>), SceneError> {
+) -> Result<(Vec<f64>, BTreeMap<usize, f64>), SceneError> {
     let is_inside = |point| pin.paint.is_none() && pin.region.as_ref().is_none_or(|region| region.encloses(point));
     let mut weights: Vec<f64> = placed.iter().map(|&point| if is_inside(point) { pin.weight } else { 0.0 }).collect();
     let region = match pin.region.as_ref().map(|region| input.select(region)).transpose() {
@@ -58,11 +60,11 @@ fn pin_weights(
         region => region.within("region")?,
     };
     let paint = pin.paint.as_ref().map(|paint| input.paint_vertices(paint)).transpose().within("paint")?;
-    let mut held = Vec::new();
+    let mut held = BTreeMap::new();
     for vertex in 0..spline.vertices.len() {
         let weight = pin.weight * paint.as_ref().map_or(1.0, |paint| paint[vertex].into());
         if weight > 0.0 && region.as_ref().is_none_or(|region| region[vertex]) {
-            held.push((vertex, weight));
+            held.insert(vertex, weight);
             let (cell, place) = (&lattice.cells[spline.carriers[vertex] as usize], spline.vertices[vertex].place);
             let is_beside = |&index: &usize| (corner(index).as_vec3() - place).abs().max_element() < 1.0 - NEAR_A_SIDE;
             for control in (0..8).filter(is_beside).map(|index| cell.corners[index] as usize) {
@@ -114,11 +116,11 @@ impl SoftBody {
             let (weights, on_skin) =
                 pin_weights(pin, &input, (&lattice, &spline, &placed)).within(index).within("pin")?;
             let held = (0..weights.len()).filter(|&control| weights[control] > 0.0);
-            let mut places = Vec::from_iter(on_skin.iter().map(|it| vertices[it.0]));
+            let mut places = Vec::from_iter(on_skin.keys().map(|&vertex| vertices[vertex]));
             places.extend(held.clone().map(|control| placed[control]).filter(|_| on_skin.is_empty()));
             if pin.follows_own_animation(&soft.name) && pin.motion.keys.is_empty() {
                 let controls = held.clone().filter(|&control| weights[control] >= 1.0).collect();
-                let vertices = on_skin.iter().filter(|it| it.1 >= 1.0).map(|it| it.0).collect();
+                let vertices = on_skin.iter().filter(|it| *it.1 >= 1.0).map(|it| *it.0).collect();
                 on_animation.push(Held { pin: index, controls, vertices });
             }
             let burden = masses.iter().sum::<f64>() / held.clone().map(|control| masses[control]).sum::<f64>();

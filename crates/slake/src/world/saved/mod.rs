@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::build::Roster;
 use super::{Options, World};
 use crate::bodies::clay::ToolsState;
+use crate::colliders::Stance;
 use crate::collision::{ProxyState, SurfaceId};
 use crate::constraints::{Hand, Seam};
 use crate::dynamics::{Birth, BodySlot, ContactCache, Diagnostic, Signature, Stillness};
@@ -45,8 +46,9 @@ struct WorldState {
 struct SceneRecord {
     fps: f64,
     bodies: Vec<BodyRecord>,
-    /// Each one's [landmarks](crate::colliders::PlacedCollider::landmarks), and whether it started filled.
-    colliders: Vec<(Vec<DVec3>, bool)>,
+    /// The scene's, and the drivers of its animated bodies.
+    colliders: Vec<Stance>,
+    drivers: Vec<Stance>,
     /// Where its puddles were spilt, in m.
     puddles: Vec<DVec3>,
 }
@@ -132,16 +134,24 @@ impl World {
         [&MARK[..], &VERSION.to_le_bytes(), &state, &xxh3_64(&state).to_le_bytes()].concat()
     }
 
+    /// Those of the scene's colliders, and of the drivers.
+    fn stances(&self) -> (Vec<Stance>, Vec<Stance>) {
+        let mut stances = Vec::from_iter(self.colliders.iter().map(|collider| collider.stance(self.time())));
+        let drivers = stances.split_off(self.scene.collider.len());
+        (stances, drivers)
+    }
+
     fn record(&self) -> SceneRecord {
         let body = |(slot, (kind, _, name)): (&BodySlot, (Kind, usize, &str))| {
             let targets = slot.attachments.targets(&self.colliders, self.time()).map(|it| (it.1, it.2)).collect();
             BodyRecord { name: name.to_owned(), kind, signature: slot.signature.clone(), targets }
         };
-        let colliders = self.colliders.iter().zip(&self.scene.collider);
+        let (colliders, drivers) = self.stances();
         SceneRecord {
             fps: self.scene.world.fps,
             bodies: self.bodies.iter().zip(self.scene.bodies()).map(body).collect(),
-            colliders: colliders.map(|(it, table)| (it.landmarks(self.time()), table.fill.is_some())).collect(),
+            colliders,
+            drivers,
             puddles: self.scene.puddle.iter().map(|puddle| puddle.position).collect(),
         }
     }

@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::{BodyRecord, SceneRecord, SlotState, WorldState, split};
 use crate::bodies::clay::ClayBody;
-use crate::constraints::{Hold, Seam, reattach};
+use crate::colliders::Stance;
+use crate::constraints::{Hold, Seam};
 use crate::dynamics::{Birth, BodySlot};
 use crate::liquid::Source;
-use crate::report::BodyId;
-use crate::scene::Scene;
+use crate::report::{BodyId, Ledger};
+use crate::scene::{Follow, Scene};
 use crate::schema::{SceneError, Within};
 use crate::state::RestoreError;
 use crate::world::build::{LIMITS, Roster};
@@ -21,6 +22,9 @@ use crate::world::{Options, World, warnings};
 
 /// In m: places that are nearer are the same.
 const ROUNDING: f64 = 1e-7;
+/// In m: how far a body's own animation may be from where it was, and how far a puddle's table, to count as the same.
+const ANIMATION_TOLERANCE: f64 = 0.01;
+const PUDDLE_TOLERANCE: f64 = 0.05;
 
 /// What becomes of the saved world's time.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,11 +49,7 @@ fn damaged(error: RestoreError) -> SceneError {
 
 fn mismatch(scene: &Scene, number: usize, cause: &str) -> SceneError {
     let error = SceneError::new(format!("`{}` does not fit its state in the bake: {cause}", scene.body(number).2));
-    warnings::about_body(
-        scene,
-        number,
-        error.with_help("give it the shape that it had, or another name to start it anew"),
-    )
+    warnings::about_body(scene, number, error.with_help("give it the shape that it had"))
 }
 
 /// For each body of a `scene`, the index of that of the same name in a `record`.
@@ -67,6 +67,18 @@ fn match_bodies(scene: &Scene, record: &SceneRecord) -> Result<Vec<Option<usize>
         return Err(error.within("start").within("world"));
     }
     Ok(matches)
+}
+
+/// For each `old` collider, the index of that which it is `now`, and whether it stands where it stood. One that has moved is
+/// known by its name, or else by its index.
+fn match_colliders(old: &[Stance], now: &[Stance]) -> Vec<Option<(usize, bool)>> {
+    let find = |(index, old): (usize, &Stance)| {
+        let in_place = now.iter().position(|it| it.distance(old).is_some_and(|distance| distance < ROUNDING));
+        let is_known = |&(own, it): &(usize, &Stance)| it.name == old.name && (old.name.is_some() || own == index);
+        let moved = || now.iter().enumerate().find(is_known).filter(|it| it.1.distance(old).is_some());
+        in_place.map(|index| (index, true)).or_else(|| moved().map(|it| (it.0, false)))
+    };
+    old.iter().enumerate().map(find).collect()
 }
 
 impl World {
@@ -108,8 +120,12 @@ impl World {
         (world.commands_run, world.removed) = (commands - world.scene.command.len(), old.removed);
         (world.wind.carried, world.wind.run) = old.wind;
 
-        let colliders = world.match_colliders(&old.record);
-        let have_stayed = colliders.iter().enumerate().all(|(index, &now)| now == Some(index));
+        world.stand_colliders();
+        let (stances, drivers) = world.stances();
+        world.check_animations(&drivers, &old.record.drivers)?;
+        world.warn_of_unmatched(&matches, &old.record);
+        let colliders = match_colliders(&old.record.colliders, &stances);
+        let have_stayed = colliders.iter().enumerate().all(|(index, &now)| now == Some((index, true)));
         let (mut states, mut seams) = (Vec::from_iter(old.bodies.into_iter().map(Some)), old.seams);
         for (number, index) in matches.iter().enumerate().filter_map(|(number, it)| Some((number, (*it)?))) {
             let mut state = states[index].take().expect("names are unique");
@@ -142,9 +158,10 @@ impl World {
             world.with_liquid(|liquid, env, _| liquid.restore(state, env)).transpose().map_err(damaged)?;
         }
         let is_new = |source| match source {
-            Source::Puddle(place) => !old.record.puddles.contains(&place),
+            Source::Puddle(place) => old.record.puddles.iter().all(|old| old.distance(place) > PUDDLE_TOLERANCE),
             Source::Fill(index) => {
-                !colliders.iter().zip(&old.record.colliders).any(|(now, old)| *now == Some(index) && old.1)
+                let mut filled = colliders.iter().zip(&old.record.colliders).filter(|(_, old)| old.is_filled);
+                !filled.any(|(now, _)| now.is_some_and(|(now, _)| now == index))
             }
         };
         world.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool)).transpose()?;
@@ -152,14 +169,37 @@ impl World {
         Ok(world)
     }
 
-    /// For each collider in a `record`, the index of one that stands just as that did.
-    fn match_colliders(&mut self, record: &SceneRecord) -> Vec<Option<usize>> {
+    /// Lets the colliders say where they are now, before any teleport of the coming frame.
+    fn stand_colliders(&mut self) {
         let now = self.time();
         self.colliders.iter_mut().for_each(|collider| collider.prepare(None, [now; 2], 0.0));
-        let own = Vec::from_iter(self.colliders[..self.scene.collider.len()].iter().map(|it| it.landmarks(now)));
-        let are_same =
-            |a: &[DVec3], b: &[DVec3]| a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.distance(*b) < ROUNDING);
-        record.colliders.iter().map(|(old, _)| own.iter().position(|own| are_same(own, old))).collect()
+    }
+
+    /// Refuses a body whose animation, by its driver, is in another pose than it was `before`. Its pins would tear it there.
+    fn check_animations(&self, drivers: &[Stance], before: &[Stance]) -> Result<(), SceneError> {
+        for (number, name) in self.scene.body_names().enumerate() {
+            let driver = Some(Follow::own_animation(name).collider);
+            let [now, then] = [drivers, before].map(|all| all.iter().find(|it| it.name == driver));
+            if let Some(gap) =
+                now.zip(then).and_then(|(now, then)| now.distance(then)).filter(|&it| it > ANIMATION_TOLERANCE)
+            {
+                let error = mismatch(&self.scene, number, &format!("its animation is {gap:.2} m from its pose there"));
+                return Err(
+                    error.with_help("give the clip a `start` that brings it to that pose, and the body its place")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Warns of a new body while one in the `record` is left over, since its name may be a slip.
+    fn warn_of_unmatched(&mut self, matches: &[Option<usize>], record: &SceneRecord) {
+        let left = (0..record.bodies.len()).find(|&old| !matches.contains(&Some(old)));
+        if let Some((number, left)) = matches.iter().position(Option::is_none).zip(left) {
+            let cause =
+                format!("this is not in the bake, and starts anew, while `{}` is left out", record.bodies[left].name);
+            self.warnings.push(warnings::about_body(&self.scene, number, SceneError::new(cause).within("name")));
+        }
     }
 
     fn take_over_body(&mut self, number: usize, state: SlotState, record: &BodyRecord) -> Result<(), SceneError> {
@@ -178,9 +218,8 @@ impl World {
             }
             let (held, _) = self.build_body(number, (id, birth), &mut { LIMITS }, &mut |_| ())?;
             (self.bodies[number].attachments, self.bodies[number].birth) = (held.attachments, held.birth);
-            // Its driver is new.
-            let now = self.time();
-            self.colliders.iter_mut().for_each(|collider| collider.prepare(None, [now; 2], 0.0));
+            // Building it has made its driver anew.
+            self.stand_colliders();
         }
         self.restore_surroundings(number, SlotState { stillness: Default::default(), ..state }).map_err(damaged)
     }
@@ -213,14 +252,12 @@ impl World {
         };
         self.bodies.iter_mut().flat_map(|slot| &mut slot.seam).try_for_each(|seam| adopt(seam).map(drop))?;
         let now = self.time();
-        for (index, seam) in self.seams.iter_mut().enumerate() {
-            if adopt(seam)? {
-                continue;
-            }
-            seam.wait_until(now);
-            if index >= self.scene.seam.len() {
-                let slot = |id| self.bodies.iter().find(|slot| slot.id == id).expect("a seam has its bodies");
-                *seam = reattach(seam, &seam.bodies.map(|id| slot(id).mesh_now()));
+        for index in 0..self.seams.len() {
+            if !adopt(&mut self.seams[index])? {
+                self.seams[index].wait_until(now);
+                if index >= self.scene.seam.len() {
+                    self.reattach(index);
+                }
             }
         }
         Ok(())
@@ -230,9 +267,12 @@ impl World {
 impl WorldState {
     /// Leaves only what a new shot starts with: no time, no hands, and nothing to report.
     fn forget_history(&mut self) {
-        (self.frame, self.next_hand, self.removed, self.diagnostics) = Default::default();
+        (self.frame, self.next_hand, self.removed) = (0, 0, Ledger::default());
+        self.diagnostics.clear();
         for SlotState { birth, hands, first_tear, .. } in &mut self.bodies {
-            (birth.time, birth.is_added, birth.collider_poses, birth.holds, *hands, *first_tear) = Default::default();
+            let Birth { seed, places, has_met_tools, .. } = std::mem::take(birth);
+            (*birth, *first_tear) = (Birth { seed, places, has_met_tools, ..Birth::default() }, None);
+            hands.clear();
         }
         let seams = self.seams.iter_mut().chain(self.bodies.iter_mut().flat_map(|it| &mut it.seam));
         seams.for_each(|seam| seam.state.faults.clear());
