@@ -62,7 +62,6 @@ impl World {
         world.build_colliders()?;
         world.build_bodies(bodies)?;
         world.tools = Tools::new(&world.scene, &mut world.pool, &mut world.warnings)?;
-        world.admit_liquid()?;
         Ok(world)
     }
 
@@ -125,7 +124,8 @@ impl World {
             let mut sewn = || sew(seam, [&next("from")?, &next("to")?], earliest);
             self.seams.push(sewn().within(index).within("seam")?);
         }
-        self.mesh_clay();
+        // This gives clay the mesh that things are attached to.
+        self.admit_liquid()?;
         for (index, (table, places)) in attaches.iter().zip(tied).enumerate() {
             let seam = places.and_then(|places| self.attach(table, &places));
             self.seams.push(seam.within(index).within("attach")?);
@@ -162,7 +162,7 @@ impl World {
     }
 
     /// Does that for each one whose clay has been sculpted, and so has a new mesh.
-    pub(super) fn follow_sculpting(&mut self) {
+    pub(super) fn reattach_to_sculpted_clay(&mut self) {
         for index in self.scene.seam.len()..self.seams.len() {
             let Seam { bodies: [_, to], revision, .. } = self.seams[index];
             if self.bodies.iter().any(|slot| slot.id == to && slot.body.mesh().revision != revision) {

@@ -26,7 +26,7 @@ impl World {
         if !is_preroll {
             self.step_clay()?;
         }
-        self.follow_sculpting();
+        self.reattach_to_sculpted_clay();
         self.teleport_what_is_worn();
         let earlier = self.places_for_liquid();
         self.for_each_island(|island, pool| island.step(pool));
