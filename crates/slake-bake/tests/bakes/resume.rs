@@ -143,7 +143,7 @@ fn damage_is_refused_and_force_gets_past_it() {
     for (name, words) in [
         (".slake/checkpoint", "its checkpoint is damaged"),
         (".slake/usd.spool", "cut short"),
-        (".slake/report", "shorter than its checkpoint"),
+        (".slake/report", "report is cut short"),
         (".slake/manifest.json", "no record of a bake"),
     ] {
         let name = Path::new("out").join(name);

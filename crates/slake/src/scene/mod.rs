@@ -15,6 +15,7 @@ mod fabric;
 mod force;
 mod keyed;
 mod keys;
+mod length_unit;
 mod liquid;
 mod load_curve;
 mod look;
@@ -47,6 +48,7 @@ pub use fabric::{FabricPreset, Stretch};
 pub use force::{Fan, Pull, Vortex};
 use glam::DVec3;
 pub use keyed::{Blend, Keyed};
+pub use length_unit::{LengthUnit, likely_unit};
 pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
 pub(crate) use load_curve::LoadCurve;
 pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
@@ -59,9 +61,7 @@ pub use pattern::{PanelEdge, PatternPanel, PatternShape, PatternStitch};
 pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};
 pub use seam::{Attach, Border, Seam};
-pub use shape::{
-    Animation, Capsule, Cuboid, LengthUnit, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis, likely_unit,
-};
+pub use shape::{Animation, Capsule, Cuboid, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis};
 pub use soft::{Soft, SoftPreset};
 pub use start::Start;
 pub use tool::Tool;
