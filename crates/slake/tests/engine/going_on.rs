@@ -136,7 +136,8 @@ fn a_mismatch_names_the_body_and_the_cause() {
 #[test]
 fn a_bucket_that_is_moved_takes_its_water_along_and_is_not_filled_again() {
     let (mut scene, mut bucket) = (flag(), Collider::new(Shape::Bucket(Default::default())));
-    (bucket.position.x, bucket.fill) = (-2.0, Some(slake::scene::Fill { volume: 2e-3, ..Default::default() }));
+    (bucket.position.x, bucket.fill) = (-2.0, Some(Default::default()));
+    bucket.fill.as_mut().unwrap().volume = 2e-3;
     scene.collider.push(bucket);
     let old = after(scene.clone(), 0.1);
     (scene.collider[1].position.x, scene.puddle[0].position.x) = (-3.0, 0.001);
