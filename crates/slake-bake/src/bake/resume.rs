@@ -172,7 +172,8 @@ impl Bake<'_> {
         let (kept, checkpoints) = (Manifest { last_frame: last, ..self.manifest.clone() }, self.folder.checkpoints());
         let (left, unused): (Vec<_>, Vec<_>) = self.folder.files_of(old).into_iter().partition(|it| kept.writes(it));
         // Frayed edges may have no frame left, and then their material goes too.
-        let of_type = |extension| left.iter().filter(move |file| file.extension().is_some_and(|it| it == extension));
+        let sequence = || left.iter().filter(|file| file.starts_with(Format::Obj.location()));
+        let of_type = |extension| sequence().filter(move |file| file.extension().is_some_and(|it| it == extension));
         let used = BTreeSet::from_iter(of_type("obj").map(|frame| frame.with_extension("").with_extension("mtl")));
         self.folder.remove(unused.into_iter().chain(of_type("mtl").filter(|it| !used.contains(*it)).cloned()))?;
         self.last_kept = checkpoints.all().into_iter().rfind(|it| it.1 != checkpoints.latest()).map(|it| it.0.frame);
