@@ -112,7 +112,7 @@ fn only_what_has_changed_is_uploaded() {
 #[test]
 fn every_switch_changes_the_picture_and_changes_it_back() {
     let (mut scene, mut cloth) = (ball_on_a_floor(), Cloth::new("cloth", Shape::sheet([0.08; 2], [6; 2])));
-    (cloth.position, cloth.saturation) = (DVec3::new(-0.06, 0.11, 0.0), 0.5);
+    (cloth.position, cloth.saturation, cloth.fit_map) = (DVec3::new(-0.06, 0.11, 0.0), 0.5, true);
     cloth.pin.push(Pin::new(Region::between([-1.0; 3], [-0.09, 1.0, 1.0])));
     scene.cloth.push(cloth);
     let centre = DVec3::new(0.08, 0.02, 0.06);
