@@ -57,6 +57,11 @@ impl MeasuredEdge {
         self.reached[self.reached.len() - 1]
     }
 
+    /// Those in which it starts and ends.
+    pub fn directions(&self) -> [DVec2; 2] {
+        [1, self.points.len() - 1].map(|end| (self.points[end] - self.points[end - 1]).normalize_or_zero())
+    }
+
     /// Its part in the signed area of its outline, in m².
     pub fn area(&self) -> f64 {
         self.points.windows(2).map(|chord| chord[0].perp_dot(chord[1]) / 2.0).sum()

@@ -5,6 +5,7 @@
 //! to the outline (Chew 1989, *Constrained Delaunay triangulations*).
 
 use glam::{DVec2, DVec3};
+use itertools::Itertools;
 use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
@@ -18,6 +19,10 @@ const MARGIN: f64 = 0.75;
 const HEIGHT: f64 = 0.866_025_403_784_438_6;
 /// In m: the shortest and the longest that a panel's edge may be.
 const LENGTHS: std::ops::Range<f64> = 1e-5..1e3;
+/// An edge is a stub if it is under this many edge lengths, and meets a long one at an angle whose cosine is above
+/// `STRAIGHT`.
+const STUB: f64 = 0.4;
+const STRAIGHT: f64 = 0.7;
 /// In m: the room between two panels in the UVs.
 const UV_GAP: f64 = 0.02;
 
@@ -31,6 +36,22 @@ pub struct CutPanels {
 }
 
 type Triangles = Vec<[u32; 3]>;
+
+/// Into how many pieces of about this `length` each of a panel's `edges` is cut.
+///
+/// Two or more keep the sides of a dart, or of a narrow cuff, from falling together. But a program that splits edges to
+/// match them leaves stubs, whose slivers would set the step of the whole garment. A stub gets none, and so becomes part
+/// of the edge that it continues.
+fn count_pieces(edges: &[MeasuredEdge], length: f64) -> Vec<usize> {
+    let count = |(before, edge, after): (&MeasuredEdge, &MeasuredEdge, &MeasuredEdge)| {
+        let continues = |[first, second]: [&MeasuredEdge; 2]| {
+            first.length().max(second.length()) > length && first.directions()[1].dot(second.directions()[0]) > STRAIGHT
+        };
+        let is_stub = edge.length() < STUB * length && (continues([before, edge]) || continues([edge, after]));
+        if is_stub { 0 } else { ((edge.length() / length).round() as usize).max(2) }
+    };
+    edges.iter().cycle().skip(edges.len() - 1).tuple_windows().take(edges.len()).map(count).collect()
+}
 
 /// The points and anticlockwise triangles that fill an `outline`, whose own points come first. If it crosses itself,
 /// the error is the first point of a side that does.
@@ -112,9 +133,7 @@ impl Pattern {
                 "edges of {length} m would give it about {expected:.0} triangles, with room for {most}"
             ));
         }
-        // Two pieces on every edge keep the two sides of a dart, or of a narrow cuff, from falling together.
-        let count = |edge: &MeasuredEdge| ((edge.length() / length).round() as usize).max(2);
-        let mut pieces = Vec::from_iter(measured.iter().map(|edges| Vec::from_iter(edges.iter().map(count))));
+        let mut pieces = Vec::from_iter(measured.iter().map(|edges| count_pieces(edges, length)));
         for [[a, b], [c, d]] in self.seams.iter().map(|seam| seam.edges) {
             [pieces[a][b], pieces[c][d]] = [pieces[a][b].max(pieces[c][d]); 2];
         }

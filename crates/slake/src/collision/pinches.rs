@@ -4,6 +4,9 @@
 //! tore. So each place that touches a collider looks out along its normal for another. If it will have too little room,
 //! its contacts with colliders yield. Its contacts with other layers give up most of their thickness but not the last
 //! of it, so the layers stay in their order.
+//!
+//! Many layers need more room, and show by their load. But a sheet that its own tension draws into a cleft, as in the
+//! crotch of tight trousers, bears such a load too, and must not sink in. So that counts only once the walls close.
 
 use glam::{DVec3, Vec3A};
 use rustc_hash::FxHashSet;
@@ -32,8 +35,24 @@ struct Probe {
     normal: Vec3A,
     /// Of the collider, in m/s.
     velocity: Vec3A,
-    /// In m.
+    /// What it needs, in m, from a wall that closes in on it.
     room: f32,
+    /// The same, from any other.
+    least_room: f32,
+}
+
+impl Probe {
+    /// For the place on a sheet that is next to this `vertex`.
+    fn new(vertex: &Vertex, place: DVec3, normal: Vec3A, velocity: Vec3A) -> Self {
+        let room = room_for(vertex);
+        let least_room = if vertex.history.faults.is_pinched { room } else { 2.0 * vertex.radius() * ROOM[0] };
+        Self { place, normal, velocity, room, least_room }
+    }
+
+    /// The room that it needs from a wall that is `closing` in on it, if that is above zero. In m.
+    fn needs(&self, closing: f32) -> f32 {
+        if closing > 0.0 { self.room } else { self.least_room }
+    }
 }
 
 pub(super) fn room_for(vertex: &Vertex) -> f32 {
@@ -44,7 +63,7 @@ impl Proxy {
     /// Whether it comes within a probe's room in `horizon` seconds.
     fn blocks(&self, probe: &Probe, horizon: f32) -> bool {
         let (start, carried) = ((probe.place - self.origin).as_vec3a(), probe.velocity * horizon);
-        let (way, mut is_blocked) = (probe.normal * probe.room + carried, false);
+        let mut is_blocked = false;
         let reach = Aabb::of(start).with(start + probe.normal * probe.room);
         self.tree.bvh.descend(|node, _| {
             let bounds = &self.tree.bounds[node];
@@ -59,6 +78,8 @@ impl Proxy {
                     let [a, b, c] = points.map(|point| (point.at - start).as_dvec3());
                     let [da, db, dc] = points.map(|point| point.ahead.as_dvec3());
                     let corners = Corners { at: [DVec3::ZERO, a, b, c], split: 1 };
+                    let closing = points.iter().map(|point| (carried - point.ahead).dot(probe.normal)).sum();
+                    let way = probe.normal * probe.needs(closing) + carried;
                     let hit = corners.first_within(corners.closest(), &[way.as_dvec3(), da, db, dc], 1e-5);
                     is_blocked |= hit.is_some_and(|(_, at)| at.normal.as_vec3a().dot(probe.normal) < FACING);
                 }
@@ -75,7 +96,7 @@ impl CollisionWorld<'_> {
         let mut meshes = self.surfaces.iter().filter(|it| matches!(it.kind, SurfaceKind::Kinematic { .. }));
         planes.any(|plane| {
             let closing = ((plane.velocity - probe.velocity).dot(plane.normal) * horizon).max(0.0);
-            plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.room
+            plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.needs(closing)
         }) || meshes.any(|mesh| sheet.can_meet(mesh) && mesh.blocks(probe, horizon))
     }
 
@@ -101,7 +122,7 @@ impl CollisionWorld<'_> {
             let offsets = own.clone().map(|it| (vertices[it].position - first.position) * f64::from(weights[it].abs()));
             let place = first.position + offsets.sum::<DVec3>();
             let velocity = others.map(|it| vertices[it].velocity * weights[it].abs()).sum();
-            let probe = Probe { place, normal: (normal * sign).into(), velocity, room: room_for(first) };
+            let probe = Probe::new(first, place, (normal * sign).into(), velocity);
             self.is_pinched(self.surfaces[pair.addresses()[own.start].0], &probe, horizon)
         });
         let pinched = touching.into_iter().zip(verdicts).filter(|it| it.1);
@@ -111,10 +132,10 @@ impl CollisionWorld<'_> {
         // A built-in shape makes no contacts of its own with vertices.
         for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| self.shapes.len() > 1 && it.1.is_sheet()) {
             let verdicts = pool.map(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
-                let (vertex, room) = (&sheet.vertices[index], room_for(&sheet.vertices[index]));
+                let vertex = &sheet.vertices[index];
                 let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;
                 self.planes_for(sheet, vertex.position, reach).any(|plane| {
-                    let probe = Probe { place: vertex.position, normal: plane.normal, velocity: plane.velocity, room };
+                    let probe = Probe::new(vertex, vertex.position, plane.normal, plane.velocity);
                     Self { surfaces: &[], ..self }.is_pinched(sheet, &probe, horizon)
                 })
             });
