@@ -4,7 +4,8 @@
 //! Each node also bounds its points' *moves*, so that two nodes are compared in their relative motion, and what falls
 //! as one is no nearer to itself than what lies still.
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, DVec4, Vec3A};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use slake_geometry::adjacency::ends;
 use slake_geometry::bounds;
 use slake_geometry::bvh::Bvh;
@@ -174,13 +175,30 @@ struct Item {
     triangle: u32,
     /// The middle of its box, which the two halves of a quad share.
     centre: DVec3,
-    /// Its piece's number, and the middle of that piece.
+    /// Within its node: its piece's number, and the middle of that piece.
     piece: (u32, DVec3),
 }
 
-/// Sorts `items` into two halves, and returns the size of the first. Whole pieces part before any is cut.
-fn halve(items: &mut [Item]) -> usize {
-    let several = items.iter().any(|item| item.piece.0 != items[0].piece.0);
+/// Tells each of the `items` of a `mesh` which connected piece of them it is in. Returns whether there are several.
+fn find_pieces(items: &mut [Item], mesh: &Connectivity) -> bool {
+    let mut pieces = Sets::new(items.len());
+    let mut first_at = FxHashMap::with_capacity_and_hasher(items.len(), FxBuildHasher);
+    for (index, item) in (0..).zip(&*items) {
+        for vertex in mesh.triangles[item.triangle as usize] {
+            pieces.join(*first_at.entry(vertex).or_insert(index), index);
+        }
+    }
+    let (labels, count) = pieces.into_labels();
+    let mut sums = vec![DVec4::ZERO; count];
+    items.iter().zip(&labels).for_each(|(item, &label)| sums[label as usize] += item.centre.extend(1.0));
+    for (item, label) in items.iter_mut().zip(labels) {
+        item.piece = (label, sums[label as usize].truncate() / sums[label as usize].w);
+    }
+    count > 1
+}
+
+/// Sorts `items` into two halves, and returns the size of the first. If they are in `several` pieces, none is cut.
+fn halve(items: &mut [Item], several: bool) -> usize {
     let place = |item: &Item| if several { item.piece.1 } else { item.centre };
     let (low, high) = bounds(items.iter().map(place));
     let (axis, grain) = ((high - low).max_position(), (high - low).max_element() * 1e-9 + f64::MIN_POSITIVE);
@@ -199,27 +217,23 @@ fn halve(items: &mut [Item]) -> usize {
     borders.min_by_key(|index| index.abs_diff(items.len() / 2)).unwrap_or(half)
 }
 
-fn items(mesh: &Connectivity, by_piece: bool) -> Vec<Item> {
-    let mut pieces = Sets::new(mesh.start.len());
-    for &[a, b, c] in mesh.triangles.iter().filter(|_| by_piece) {
-        pieces.join(a, b);
-        pieces.join(a, c);
-    }
-    let mut sums = vec![glam::DVec4::ZERO; mesh.start.len()];
-    (0..).zip(&mesh.start).for_each(|(vertex, place)| sums[pieces.lowest(vertex) as usize] += place.extend(1.0));
+fn items(mesh: &Connectivity) -> Vec<Item> {
     let item = |(triangle, corners): (u32, &[u32; 3])| {
         let (low, high) = bounds(corners.map(|vertex| mesh.start_of(vertex)));
-        let leader = if by_piece { pieces.lowest(corners[0]) } else { 0 };
-        let sum = sums[leader as usize];
-        Item { triangle, centre: low.midpoint(high), piece: (leader, sum.truncate() / sum.w) }
+        Item { triangle, centre: low.midpoint(high), piece: (0, DVec3::ZERO) }
     };
     (0..).zip(&mesh.triangles).map(item).collect()
 }
 
 impl Tree {
-    /// With `by_piece`, pieces that could move apart get subtrees of their own.
+    /// With `by_piece`, pieces that could move apart get subtrees of their own, at every level: the layers of a pleat
+    /// are one piece in the large, and several within a small node.
     pub fn new(mesh: &Connectivity, by_piece: bool, pool: &mut ThreadPool) -> Self {
-        let mut items = items(mesh, by_piece);
+        let mut items = items(mesh);
+        let halve = |items: &mut [Item]| {
+            let several = by_piece && find_pieces(items, mesh);
+            halve(items, several)
+        };
         let (bvh, mut leaf_of) = (Bvh::new(&mut items, LEAF, halve), vec![0; items.len()]);
         let leaves = pool.map(bvh.leaves().len(), LEAVES_A_JOB, |index| {
             let triangles = items[bvh.nodes()[index].items.clone()].iter().map(|item| item.triangle).collect();

@@ -97,6 +97,11 @@ impl Schedule {
         triangles.max(1) as f64 * triangle_cost(scene) + BUNDLE_COST * bundled as f64
     }
 
+    /// Whether some `settings` allow so many triangle-substeps a second of `work`.
+    pub fn affords(settings: &Settings, work: f64) -> bool {
+        settings.quality == Quality::Accurate || work <= REAL_TIME_BUDGET
+    }
+
     /// The fewest that carry a squared frequency of `stretch`, in 1/s².
     pub fn substeps_a_second(stretch: f64) -> f64 {
         (stretch / SUBSTEP_LIMIT).sqrt()

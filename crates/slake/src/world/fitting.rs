@@ -9,9 +9,10 @@
 
 use std::f64::consts::TAU;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use itertools::Itertools;
 use slake_geometry::solid::Random;
+use slake_geometry::{Mesh, Nearest, TriangleTree};
 
 use super::{Options, World, warnings};
 use crate::bodies::cloth::PatternPieces;
@@ -69,6 +70,23 @@ fn guides(seam: &[[u32; 2]], places: &[DVec3], seconds: f64, is_blocked: impl Fn
     blocked.into_iter().flat_map(|&[a, b]| [[a, b], [b, a]]).map(guide).collect()
 }
 
+/// Where the `ends` of some threads become one vertex, in m. That is their middle, but no nearer than they are to the
+/// `obstacles`: the middle of a seam that gapes over a shoulder is inside it.
+fn meeting_place(ends: &[DVec3], obstacles: &[(TriangleTree, Mesh)]) -> DVec3 {
+    let mean = |of: &dyn Fn(DVec3) -> DVec3| ends.iter().map(|&end| of(end)).sum::<DVec3>() / ends.len() as f64;
+    obstacles.iter().filter(|_| ends.len() > 1).fold(mean(&|end| end), |middle, (tree, mesh)| {
+        let rise = |place: DVec3| {
+            let foot = |it: Nearest| {
+                DMat3::from_cols_array_2d(&mesh.corners(it.triangle as usize).map(Into::into)) * it.weights
+            };
+            place - tree.nearest(place).map_or(place, foot)
+        };
+        let (up, heights) = (mean(&rise).normalize_or_zero(), ends.iter().map(|&end| rise(end).length()));
+        let lack = heights.fold(f64::INFINITY, f64::min) - rise(middle).dot(up);
+        middle + up * lack.clamp(0.0, ends.iter().map(|end| end.distance(middle)).fold(0.0, f64::max))
+    })
+}
+
 impl World {
     /// Warns of each pattern that the pre-roll has dropped by more than half its height, though there is a mesh to wear it.
     pub(super) fn warn_of_fallen_garments(&mut self) {
@@ -103,7 +121,7 @@ impl World {
         obstacles.collect()
     }
 
-    /// Where the vertices of the `pieces` of a `cloth` lie once they are sewn round the colliders at `time` in s. They
+    /// Where the [joined](PatternPieces::joined_vertices) vertices of the `pieces` of a `cloth` lie once they are sewn round the colliders at `time` in s. They
     /// are in m in world space. Errors are relative to `shape.pattern`.
     pub(super) fn fit(&self, cloth: &Cloth, pieces: &PatternPieces, time: f64) -> Result<Vec<DVec3>, SceneError> {
         let (mesh, mut scene) = (&pieces.cut.mesh, Scene::default());
@@ -151,7 +169,17 @@ impl World {
                 let error = SceneError::new(format!("{from} stays {gap:.3} m from {to}, at {place:.3}"));
                 Err(error.with_help("check that it fits the body, and that no limb is in its way there"))
             }
-            None => Ok(room.bodies[0].places(room.time())),
+            None => {
+                let meshes = room.colliders.iter().filter_map(|collider| collider.obstacle(0.0));
+                let obstacles = Vec::from_iter(meshes.map(|it| (TriangleTree::new(&it.positions, &it.triangles), it)));
+                let (labels, count) = pieces.joined_vertices();
+                let mut ends = vec![Vec::new(); count];
+                labels
+                    .iter()
+                    .zip(room.bodies[0].places(room.time()))
+                    .for_each(|(&it, place)| ends[it as usize].push(place));
+                Ok(ends.iter().map(|ends| meeting_place(ends, &obstacles)).collect())
+            }
         }
     }
 }

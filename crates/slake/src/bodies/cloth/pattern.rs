@@ -43,22 +43,24 @@ impl<'a> PatternPieces<'a> {
         Ok(Some(Self { pattern, cut, edge_length }))
     }
 
+    /// For each vertex of its panels, the vertex of the garment that it becomes; and how many those are.
+    pub fn joined_vertices(&self) -> (Vec<u32>, usize) {
+        let mut sets = Sets::new(self.cut.mesh.positions.len());
+        self.cut.seams.iter().flatten().for_each(|&[a, b]| _ = sets.join(a, b));
+        sets.into_labels()
+    }
+
     /// The table of the `cloth` as a mesh whose seams are joined. Its vertices were `sewn` to these places, in m in
     /// world space.
     pub fn garment(self, cloth: &Cloth, sewn: &[DVec3]) -> Result<Cloth, SceneError> {
-        let CutPanels { mut mesh, seams } = self.cut;
-        if sewn.len() != mesh.positions.len() {
+        let ((labels, count), mut mesh) = (self.joined_vertices(), self.cut.mesh);
+        if sewn.len() != count {
             return Err(
                 SceneError::new("it was sewn from another pattern, or at another `edge_length`").within("shape")
             );
         }
-        let mut sets = Sets::new(sewn.len());
-        seams.iter().flatten().for_each(|&[a, b]| _ = sets.join(a, b));
-        let (labels, count) = sets.into_labels();
-        let mut sums = vec![glam::DVec4::ZERO; count];
-        labels.iter().zip(sewn).for_each(|(&label, place)| sums[label as usize] += place.extend(1.0));
         let inward = Pose::from_rotation_translation(turn(cloth.rotation), cloth.position).inverse();
-        mesh.positions = sums.into_iter().map(|sum| inward.transform_point3(sum.truncate() / sum.w)).collect();
+        mesh.positions = sewn.iter().map(|&place| inward.transform_point3(place)).collect();
         mesh.triangles.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = labels[*vertex as usize]);
         let file = std::sync::Arc::<Mesh>::new(mesh);
         let shape = Shape::Mesh(MeshShape { file, weld: false, unit: Some(LengthUnit(1.0)), ..MeshShape::default() });
