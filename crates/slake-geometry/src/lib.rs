@@ -35,7 +35,7 @@ pub use repair::{Repair, Repaired, repair};
 pub use stains::{StainSample, StainValues, Stains};
 pub use straighten::{on_texture_seams, straighten};
 pub use strip_tests::{StripTest, StripTests};
-pub use surface::{Ground, Slide, Surface};
+pub use surface::{Curves, Ground, RigidPose, Slide, Surface};
 
 use glam::DVec3;
 

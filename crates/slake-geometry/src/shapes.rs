@@ -23,6 +23,12 @@ pub fn cuboid(size: DVec3) -> Mesh {
     box_grid((size / size.max_element() * CELLS).round().max(DVec3::ONE), |point| point * size)
 }
 
+/// The same with two triangles on each face, for a box that never bends.
+#[must_use]
+pub fn plain_cuboid(size: DVec3) -> Mesh {
+    box_grid(DVec3::ONE, |point| point * size)
+}
+
 /// All points `radius` from a line of `length` along Y; a sphere if that is zero. It has no poles.
 #[must_use]
 pub fn capsule(radius: f64, length: f64) -> Mesh {

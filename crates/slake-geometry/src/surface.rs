@@ -1,6 +1,6 @@
 //! What any body looks like at one moment. Writers and renderers see nothing else.
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DQuat, DVec3, Vec2, Vec3};
 
 use crate::{Attribute, Group, Material, Polygons};
 
@@ -47,6 +47,46 @@ pub struct Surface {
     pub revision: u64,
     /// Whether a new revision may have wholly new vertices, as sculpted clay does. The same throughout a run.
     pub is_remeshed: bool,
+    /// Rigid bodies only: where its own coordinates are.
+    pub pose: Option<RigidPose>,
+    /// Rods only: the lines through the middle of its tube.
+    pub curves: Option<Curves>,
+}
+
+/// A turn, and then a move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RigidPose {
+    /// As `[x, y, z, w]`, of length 1.
+    pub quaternion: [f64; 4],
+    /// In m.
+    pub position: DVec3,
+}
+
+impl RigidPose {
+    /// With the fields of these names.
+    #[must_use]
+    pub const fn new(quaternion: [f64; 4], position: DVec3) -> Self {
+        Self { quaternion, position }
+    }
+
+    /// A `point` of world space in the coordinates that it places, in m.
+    #[must_use]
+    pub fn undo(&self, point: DVec3) -> DVec3 {
+        DQuat::from_array(self.quaternion).conjugate() * (point - self.position)
+    }
+}
+
+/// Lines of one thickness.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Curves {
+    /// How many points each has.
+    pub sizes: Vec<u32>,
+    /// Those points, line after line, in m in world space.
+    pub points: Vec<DVec3>,
+    /// In m.
+    pub radius: f64,
 }
 
 impl Surface {

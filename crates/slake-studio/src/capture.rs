@@ -84,6 +84,10 @@ impl Capture {
             (Role::Cloth, format!("cloth.{index}"), self.model(surface(), before))
         } else if let Some(index) = scene.clay.iter().position(|it| it.name == name) {
             (Role::Clay, format!("clay.{index}"), self.clay(world, name, before))
+        } else if let Some(index) = scene.rigid.iter().position(|it| it.name == name) {
+            (Role::Rigid, format!("rigid.{index}"), self.model(surface(), before))
+        } else if let Some(index) = scene.rod.iter().position(|it| it.name == name) {
+            (Role::Rod, format!("rod.{index}"), self.model(surface(), before))
         } else {
             let index = scene.soft.iter().position(|it| it.name == name).unwrap_or_default();
             let cage = world.cage(name).expect("every other body is soft");

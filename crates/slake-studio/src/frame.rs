@@ -41,6 +41,8 @@ pub enum Role {
     Cloth,
     Soft,
     Clay,
+    Rigid,
+    Rod,
     Tool,
     #[default]
     Collider,
@@ -52,7 +54,11 @@ pub enum Role {
 
 impl Role {
     pub fn is_body(self) -> bool {
-        matches!(self, Self::Cloth | Self::Soft | Self::Clay)
+        self == Self::Clay || self.can_be_held()
+    }
+
+    pub fn can_be_held(self) -> bool {
+        matches!(self, Self::Cloth | Self::Soft | Self::Rigid | Self::Rod)
     }
 }
 

@@ -14,7 +14,7 @@ pub enum Switch {
     Wireframe,
     /// Leaves out the bodies' meshes
     NoMesh,
-    /// Where cloth and soft bodies are held
+    /// Where cloth, soft bodies and rods are held
     Pins,
     /// How hard cloth is pulled
     Tension,
@@ -47,8 +47,10 @@ impl Switch {
     /// The bodies of which a scene needs one, for this to show anything.
     pub fn roles(self) -> &'static [Role] {
         match self {
-            Self::Cartoon | Self::Wireframe | Self::NoMesh => &[Role::Cloth, Role::Soft, Role::Clay],
-            Self::Pins => &[Role::Cloth, Role::Soft],
+            Self::Cartoon | Self::Wireframe | Self::NoMesh => {
+                &[Role::Cloth, Role::Soft, Role::Clay, Role::Rigid, Role::Rod]
+            }
+            Self::Pins => &[Role::Cloth, Role::Soft, Role::Rod],
             Self::Tension | Self::Strain | Self::Pressure => &[Role::Cloth],
             Self::Moisture => &[Role::Cloth, Role::Clay],
             Self::Springs | Self::ControlPoints | Self::Influence | Self::Axes => &[Role::Soft],

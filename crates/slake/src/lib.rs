@@ -48,7 +48,8 @@ pub use scene::Scene;
 pub use schema::SceneError;
 pub use slake_geometry::pattern;
 pub use slake_geometry::{
-    Attribute, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, Slide, StripTest, StripTests, Surface,
+    Attribute, Curves, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, RigidPose, Slide, StripTest,
+    StripTests, Surface,
 };
 pub use state::RestoreError;
 pub use world::{Options, World};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct BodyId(pub(crate) u32);
 
-/// A hold on cloth or a soft body, which [`World::drag`](crate::World::drag) moves. It outlasts saving and restoring.
+/// A hold on a body, which [`World::drag`](crate::World::drag) moves. It outlasts saving and restoring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Grab(pub(crate) u32);
 
@@ -45,7 +45,7 @@ pub struct Tear {
     pub vertex: u32,
     /// Whether it was cut, and not torn by tension.
     pub cut: bool,
-    /// The greatest that the cloth round it bore just before, in N/m.
+    /// The greatest that the cloth round it bore just before, in N/m. A rod's is in N.
     pub tension: f64,
 }
 
@@ -57,7 +57,7 @@ pub struct FirstTear {
     pub time: f64,
     /// In m, in world space.
     pub position: DVec3,
-    /// In N/m.
+    /// In N/m. A rod's is in N.
     pub tension: f64,
 }
 

@@ -15,6 +15,7 @@ mod names;
 mod obj;
 mod ply;
 mod point_cache;
+mod poses;
 mod presplit;
 mod presplit_body;
 mod recording;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::{Material, Polygons, Slide, Surface};
 
 use super::materials::{self, CachedMaterial};
+use super::poses::Poses;
 use super::recording::{Playback, Spool, Track, bits};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub(super) struct Body {
     polygon_sizes: Track,
     polygon_corners: Track,
     polygon_uvs: Track,
+    #[serde(default)]
+    pub poses: Poses,
 }
 
 impl Body {
@@ -65,7 +68,7 @@ impl Body {
         ] {
             track.record(spool, frame, numbers.iter().map(|&number| [number]))?;
         }
-        Ok(())
+        self.poses.record(spool, frame, surface)
     }
 
     pub fn tracks(&mut self) -> impl Iterator<Item = &mut Track> {
@@ -74,6 +77,7 @@ impl Body {
         [positions, colors, parents, parent_offsets, slides, triangles, uvs, material_indices]
             .into_iter()
             .chain(polygons)
+            .chain(self.poses.tracks())
     }
 
     pub fn moves(&self) -> bool {

@@ -4,12 +4,14 @@
 //! v 0 0 0 [r g b]     a vertex, perhaps with an sRGB colour
 //! vt 0.5 1            a texture coordinate
 //! f 1/1 2/2 -1/-1     a face: vertex[/uv[/normal]], counted from 1, or back from the latest if negative
+//! l 1 2 3             a line through some vertices
 //! o name              the object that the next faces belong to
 //! g name name         their groups
 //! usemtl name         their material, from a library that `mtllib` names
 //! ```
 //!
-//! Normals, lines and curves mean nothing to a simulation, and are skipped.
+//! Normals and curves mean nothing to a simulation, and are skipped. So are lines, unless the file has no faces. Then it is
+//! a rod's, and each of their edges is the triangle (a, b, b).
 
 use std::collections::HashMap;
 
@@ -26,7 +28,8 @@ const NO_UV: u32 = u32::MAX;
 
 pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     let text = text::decode_text(bytes);
-    let (mut parser, mut joined) = (Parser::default(), String::new());
+    let has_faces = text::lines(&text).any(|(_, line)| text::first_word(line).0 == "f");
+    let (mut parser, mut joined) = (Parser { takes_lines: !has_faces, ..Parser::default() }, String::new());
     let mut lines = text::lines(&text);
     while let Some((number, mut line)) = lines.next() {
         // Comments are spared because they often end in a Windows folder.
@@ -46,6 +49,7 @@ pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseErro
 
 #[derive(Default)]
 struct Parser {
+    takes_lines: bool,
     builder: Builder,
     uvs: Vec<Vec2>,
     /// An index into `uvs` for each corner so far.
@@ -80,6 +84,7 @@ impl Parser {
             ("v", rest) => self.vertex(rest)?,
             ("vt", rest) => self.uv(rest)?,
             ("f", rest) => self.face(line_number, rest, links)?,
+            ("l", rest) if self.takes_lines => self.line(line_number, rest)?,
             ("o", name) => self.switch_object(name)?,
             ("g", names) => self.switch_groups(names)?,
             ("usemtl", name) => self.switch_material(name),
@@ -108,8 +113,8 @@ impl Parser {
         Ok(())
     }
 
-    fn face(&mut self, line_number: usize, corners: &str, links: &mut Links) -> Result<(), String> {
-        let first_corner = self.uv_indices.len();
+    /// Reads some `corners` into its `face`, and notes their UVs.
+    fn corners(&mut self, line_number: usize, corners: &str) -> Result<(), String> {
         self.face.clear();
         for corner in text::words(corners) {
             let (vertex, rest) = split_at_slash(corner);
@@ -121,6 +126,18 @@ impl Parser {
             self.face.push(vertex);
             self.uv_indices.push(resolve(split_at_slash(rest).0, self.uvs.len()).unwrap_or(NO_UV));
         }
+        Ok(())
+    }
+
+    fn line(&mut self, line_number: usize, corners: &str) -> Result<(), String> {
+        self.corners(line_number, corners)?;
+        self.uv_indices.clear();
+        self.face.windows(2).try_for_each(|ends| self.builder.add_face(&[ends[0], ends[1], ends[1]]))
+    }
+
+    fn face(&mut self, line_number: usize, corners: &str, links: &mut Links) -> Result<(), String> {
+        let first_corner = self.uv_indices.len();
+        self.corners(line_number, corners)?;
         if self.face.len() < 3 {
             links.warn(super::SHORT_FACES_WARNING.to_owned());
             self.uv_indices.truncate(first_corner);

@@ -5,7 +5,6 @@ use slake::schema::Value;
 
 use super::{Gesture, GestureContext, Slide};
 use crate::document::rounded;
-use crate::frame::Role;
 use crate::simulation::Request;
 use crate::view_options::Switch;
 
@@ -54,7 +53,7 @@ fn take_hold(context: &mut GestureContext, place: DVec2) -> Option<(u32, DVec3, 
         let controls = context.toolbox.selection.controls.iter().map(|&it| f64::from(it).into());
         (&context.frame.models[model], start, ("controls", Value::List(controls.collect())))
     } else {
-        let hit = context.hit(place).filter(|hit| matches!(hit.model.role, Role::Cloth | Role::Soft))?;
+        let hit = context.hit(place).filter(|hit| hit.model.role.can_be_held())?;
         (hit.model, hit.point, ("point", rounded(hit.point)))
     };
     context.toolbox.inspected.clone_from(&model.key);

@@ -48,7 +48,7 @@ impl Tool {
     pub fn suits(self, frame: &Frame) -> bool {
         match self {
             Self::Hand | Self::Pour => true,
-            Self::Pin => frame.has(Role::Cloth) || frame.has(Role::Soft),
+            Self::Pin => frame.models.iter().any(|model| model.role.can_be_held()),
             Self::Cut => frame.has(Role::Cloth),
             Self::Sculpt => frame.has(Role::Clay),
         }

@@ -84,7 +84,8 @@ impl Part {
             }
             None if has_moved || has_new_faces || has_new_skin => {
                 let Faces { triangles, material_indices, .. } = &*model.faces;
-                let is_smooth = model.role.is_body() || model.role == Role::Liquid;
+                let is_smooth = model.role.is_body() && !matches!(model.role, Role::Rigid | Role::Rod)
+                    || model.role == Role::Liquid;
                 gpu.fill(normals, &slake_render::corner_normals(&model.points, triangles, material_indices, is_smooth));
             }
             _ => {}
@@ -140,8 +141,8 @@ fn differ<T: ?Sized>(a: &Arc<T>, b: &Arc<T>) -> bool {
 /// As in `shade.wgsl`.
 fn finish(role: Role) -> u32 {
     match role {
-        Role::Tool | Role::Collider | Role::Handle | Role::Liquid | Role::Fray => 0,
-        Role::Cloth => 1,
+        Role::Rigid | Role::Tool | Role::Collider | Role::Handle | Role::Liquid | Role::Fray => 0,
+        Role::Cloth | Role::Rod => 1,
         Role::Soft | Role::Clay => 2,
         Role::Ground => 3,
     }

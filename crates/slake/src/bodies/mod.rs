@@ -2,4 +2,6 @@
 
 pub(crate) mod clay;
 pub(crate) mod cloth;
+pub(crate) mod rigid;
+pub(crate) mod rod;
 pub(crate) mod soft;

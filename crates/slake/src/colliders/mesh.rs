@@ -19,7 +19,7 @@ const VOTERS: usize = 32;
 /// A piece whose border's squared length is less than this share of its area has only a flaw, and no opening.
 const FLAW: f64 = 0.2;
 
-pub(super) struct ColliderMesh {
+pub(crate) struct ColliderMesh {
     pub kind: SurfaceKind,
     pub triangles: Vec<[u32; 3]>,
     /// Its vertices at the start, in m in the collider's coordinates.

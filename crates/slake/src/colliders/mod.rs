@@ -4,14 +4,19 @@ mod mesh;
 mod mount;
 mod offset;
 mod pose_cache;
+mod rigid_shape;
 mod smoothing;
 mod stance;
 
+use std::sync::OnceLock;
+
 use glam::{DVec3, Vec3A};
-use mesh::ColliderMesh;
+pub(crate) use mesh::ColliderMesh;
 pub(crate) use mount::{Mount, Mounting, frame_on_triangle};
 use offset::Offset;
 use pose_cache::PoseCache;
+use rapier3d_f64::geometry::SharedShape;
+pub(crate) use rigid_shape::{from_rapier, rapier_pose, rapier_shape, to_rapier};
 use slake_geometry::{Ground, Mesh, Surface};
 pub(crate) use smoothing::{Blend, blended};
 pub(crate) use stance::Stance;
@@ -36,6 +41,8 @@ pub(crate) struct PlacedCollider {
     friction_paint: Vec<f32>,
     /// Once its table has had one.
     offset: Option<Offset>,
+    /// What rigid bodies meet, once one has come near.
+    rigid_shape: OnceLock<Option<SharedShape>>,
 }
 
 impl PlacedCollider {
@@ -96,7 +103,8 @@ impl PlacedCollider {
         };
         let friction_paint = paint(&collider.friction).within("friction")?;
         let offset = collider.offset.as_ref().map(paint).transpose().within("offset")?.map(Offset::new);
-        let mut placed = Self { table: collider.clone(), solid, look, mesh, poses, start, friction_paint, offset };
+        let (table, rigid_shape) = (collider.clone(), OnceLock::new());
+        let mut placed = Self { table, solid, look, mesh, poses, start, friction_paint, offset, rigid_shape };
         placed.prepare(None, [-world.preroll; 2], 0.0);
         Ok(placed)
     }

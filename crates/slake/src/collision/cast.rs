@@ -9,8 +9,9 @@ use super::moving_shape::TangentPlane;
 use super::proxy::Proxy;
 use super::tree::Aabb;
 
-/// A point that passes within this share of a sheet's radius meets it. All else counts as `THINNEST`.
+/// A point that passes within this share of a sheet's radius meets it, or of a rod's. All else counts as `THINNEST`.
 const NEAR: f32 = 0.25;
+const NEAR_ROD: f32 = 0.7;
 /// In m.
 const THINNEST: f32 = 2e-6;
 /// In m: a point that is this near to a built-in shape is on it.
@@ -55,7 +56,7 @@ impl CollisionWorld<'_> {
             let way = Aabb::of((from - origin).as_vec3a()).with((to - origin).as_vec3a());
             let slack = way.low.abs() * (4.0 * f32::EPSILON) + 1e-3;
             let (way, is_seen) = (way.plus(Aabb { low: -slack, high: slack }), proxy.kind != SurfaceKind::Core);
-            let is_sheet = proxy.is_sheet();
+            let near_share = if proxy.is_sheet() { NEAR } else { f32::from(proxy.is_round()) * NEAR_ROD };
             tree.bvh.descend(|node, _| {
                 let is_near = is_seen && tree.bounds[node].swept().overlaps(way) && chosen(surface);
                 for &triangle in tree.leaves.get(node).filter(|_| is_near).map_or(&[][..], |leaf| &leaf.triangles) {
@@ -64,7 +65,7 @@ impl CollisionWorld<'_> {
                     let [a, b, c] = corners.map(|it| it.previous.lerp(it.position, shares[0]) - from);
                     let [da, db, dc] = corners.map(|it| (it.position - it.previous) * (shares[1] - shares[0]));
                     let start = Corners { at: [DVec3::ZERO, a, b, c], split: 1 };
-                    let near = if is_sheet { NEAR * corners[0].radius() } else { 0.0 }.max(THINNEST);
+                    let near = (near_share * corners[0].radius()).max(THINNEST);
                     let met = start.first_within(start.closest(), &[to - from, da, db, dc], near.into());
                     if let Some((share, closest)) = met.filter(|met| best.is_none_or(|best| met.0 < best.share)) {
                         let weights = [1, 2, 3].map(|corner| -closest.weights[corner]);

@@ -19,16 +19,22 @@ pub(crate) enum SurfaceId {
 pub(crate) enum SurfaceKind {
     /// It moves as it is pushed.
     Dynamic { self_collision: bool },
-    /// Nothing pushes it. Its first `solid` triangles bound a solid, and face out of it. If that `may_be_vessel`, it
+    /// Contact cannot dent it: it is a collider, clay or a rigid body. Its first `solid` triangles bound a solid, and face out of it. If that `may_be_vessel`, it
     /// has an opening through which a body could have come in.
     Kinematic { solid: usize, may_be_vessel: bool },
     /// The corners and edges of a built-in shape, which catch the triangles between the vertices that the shape itself
-    /// repels. An edge is the triangle (a, b, b).
+    /// repels.
     Core,
+}
+
+/// Whether some `triangles` are the edges of a rod or a core.
+fn is_curve(triangles: &[[u32; 3]]) -> bool {
+    triangles.first().is_some_and(|[_, b, c]| b == c)
 }
 
 pub(crate) struct CollisionMesh<'a> {
     pub kind: SurfaceKind,
+    /// Those of a curve are all edges, each as (a, b, b).
     pub triangles: &'a [[u32; 3]],
     /// Where each vertex that it started with lay then, in m.
     pub start: &'a [DVec3],
@@ -61,6 +67,10 @@ impl<'a> CollisionMesh<'a> {
         matches!(self.kind, SurfaceKind::Dynamic { .. })
     }
 
+    pub fn is_curve(&self) -> bool {
+        is_curve(self.triangles)
+    }
+
     /// A vertex's ancestor at the start.
     pub fn root(&self, mut vertex: u32) -> u32 {
         while vertex as usize >= self.start.len() {
@@ -82,8 +92,10 @@ pub(crate) struct VertexState {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct VertexProperties {
     pub material: ContactMaterial,
-    /// In 1/kg; zero if its motion is prescribed.
+    /// In 1/kg; zero if it cannot be moved by itself.
     pub inverse_mass: f32,
+    /// On a rigid body that is free, the most that an impulse on it changes its velocity, in 1/kg. Else it is zero.
+    pub recoil: f32,
     /// In m/s²: the most that a push may do to it alone, with no fear of tearing it out.
     pub safe_acceleration: f32,
 }
@@ -142,6 +154,10 @@ impl Connectivity {
             let [a, b, c] = self.triangles[corner as usize / 3].map(|vertex| self.start_of(vertex));
             (b - a).cross(c - a).length() / a.distance(b).max(b.distance(c)).max(c.distance(a))
         })
+    }
+
+    pub fn is_curve(&self) -> bool {
+        is_curve(&self.triangles)
     }
 
     /// Whether it is the skin of a lattice.

@@ -234,7 +234,7 @@ impl<'a> PairTest<'a> {
     }
 
     fn is_prescribed(&self) -> bool {
-        !self.vertices.iter().any(|vertex| vertex.is_free())
+        self.vertices.iter().all(|vertex| vertex.mobility() == 0.0)
     }
 
     /// Whether it came too near on its straight way.

@@ -93,6 +93,12 @@ impl Vertex {
     pub fn is_free(&self) -> bool {
         self.properties.inverse_mass > 0.0
     }
+
+    /// How much it yields to an impulse, by itself or with its rigid body, in 1/kg.
+    #[inline]
+    pub fn mobility(&self) -> f32 {
+        self.properties.inverse_mass + self.properties.recoil
+    }
 }
 
 /// All of a proxy that outlives a frame and is not its surface's.
@@ -112,7 +118,7 @@ pub(crate) struct Proxy {
     /// The surfaces that it passes through.
     pub ignored: Vec<SurfaceId>,
     pub(super) tree: Tree,
-    /// If it collides with itself.
+    /// If it collides with itself, and is no curve.
     pub(super) cones: Option<NormalCones>,
     /// Its vertices in single precision, for boxes.
     pub(super) points: Vec<SweptPoint>,
@@ -163,7 +169,7 @@ impl Proxy {
         slot.take_if(|proxy| proxy.revision != mesh.revision);
         let proxy = slot.get_or_insert_with(|| Self::new(id, mesh, origin, pool));
         proxy.kind = mesh.kind;
-        if proxy.collides_with_itself() && proxy.cones.is_none() {
+        if proxy.collides_with_itself() && !mesh.is_curve() && proxy.cones.is_none() {
             proxy.cones = Some(NormalCones::new(&proxy.mesh, &proxy.tree, pool));
         }
         proxy.follow_tears(mesh);
@@ -175,7 +181,12 @@ impl Proxy {
     }
 
     pub fn is_sheet(&self) -> bool {
-        self.is_dynamic() && !self.mesh.is_skin()
+        self.is_dynamic() && !self.mesh.is_skin() && !self.mesh.is_curve()
+    }
+
+    /// Whether it is a rigid body that is free.
+    pub fn recoils(&self) -> bool {
+        self.vertices.first().is_some_and(|vertex| vertex.properties.recoil > 0.0)
     }
 
     /// The cosine between a `direction` and the surface's normal at a `vertex`, without its sign.
@@ -196,9 +207,9 @@ impl Proxy {
         if self.mesh.is_skin() { SKIN_GIVE * self.mesh.longest_edge as f32 } else { 0.0 }
     }
 
-    /// Whether it is the core of a ball or a rod.
+    /// Whether it is a rod, or the core of a ball or a capsule.
     pub fn is_round(&self) -> bool {
-        self.kind == SurfaceKind::Core && self.radii[1] > 0.0
+        self.mesh.is_curve() && self.radii[1] > 0.0
     }
 
     /// In m, if it is a built-in shape's core. Its first and last vertices are opposite each other.

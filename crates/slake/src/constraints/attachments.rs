@@ -12,7 +12,7 @@ use slake_geometry::bounds;
 use super::constraint::Drive;
 use crate::colliders::{Blend, Mount, Mounting, PlacedCollider, blended};
 use crate::report::Grab;
-use crate::scene::{Blend as _, Pin, Pose};
+use crate::scene::{Blend as _, Pin, Pose, turn_between};
 use crate::schema::SceneError;
 
 /// The angular frequency, in 1/s, of the critically damped spring that a pin of weight 0.5 is.
@@ -247,6 +247,11 @@ impl Attachments {
         }
         self.slacks.splice(.., self.pins.iter().map(|pin| pin.has_slack().then(|| pin.slack.at(times[1]))));
         (self.poses, self.shares) = (poses, shares);
+    }
+
+    /// How the pin of a point turns in this substep, as an axis times an angle in rad. `None` once it has let go.
+    pub fn turn(&self, pinned: &PinnedPoint) -> Option<DVec3> {
+        self.poses[pinned.anchor].map(turn_between)
     }
 
     /// What is asked in this substep of `dt` seconds of the point of this `index`, which has this `position` in m and

@@ -84,15 +84,17 @@ impl Chunk {
         }
     }
 
-    /// Writes its members into blocks. The first so many `attachments` of the `constraints` are driven, and `copies` says
-    /// how many chunks have a particle.
+    /// Writes its members into blocks. The first so many `attachments` of the `constraints` are driven, and `splits` says
+    /// how many chunks have a particle, and how many particles share its mass.
     pub fn pack(
         &mut self,
         (constraints, attachments): (&[Constraint], usize),
         rolling: &[Rolling],
-        copies: impl Fn(ParticleId) -> u32,
+        splits: impl Fn(ParticleId) -> [u32; 2],
     ) {
-        self.shares.splice(.., self.particles.iter().map(|&particle| (copies(particle) as f32).recip()));
+        self.shares.splice(.., self.particles.iter().map(|&particle| (splits(particle)[0] as f32).recip()));
+        let masses =
+            Vec::from_iter(self.particles.iter().zip(&self.shares).map(|(&it, share)| share / splits(it)[1] as f32));
         let slot = |particle: &ParticleId| self.particles.binary_search(particle).map_or(0, |index| index + 1);
         let class = |member: u32| match member as usize {
             index if index < attachments => 0,
@@ -125,7 +127,7 @@ impl Chunk {
                 filled[number] += 1;
                 self.driven.extend(((member as usize) < attachments).then_some(seat));
 
-                let share = |corner: usize| slots[corner].checked_sub(1).map(|it| self.shares[it]);
+                let share = |corner: usize| slots[corner].checked_sub(1).map(|it| masses[it]);
                 let inverses = each(|corner| share(corner).map_or(0.0, |it| constraint.inverse_masses[corner] / it));
                 if let Ok(found) = rolling.binary_search_by_key(&(member as usize), |it| it.constraint) {
                     self.rolling.push((rolling[found], seat, inverses, constraint.thickness));

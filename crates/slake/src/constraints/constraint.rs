@@ -81,7 +81,7 @@ impl Constraint {
     pub(super) fn between(vertices: [&Vertex; 4], particles: [ParticleId; 4], weights: [f32; 4]) -> Self {
         let prescribed = (0..4).filter(|&corner| particles[corner] == ParticleId::NONE);
         let velocity: Vec3A = prescribed.map(|corner| vertices[corner].velocity * weights[corner]).sum();
-        let inverse_masses = each(|corner| vertices[corner].properties.inverse_mass);
+        let inverse_masses = each(|corner| vertices[corner].mobility());
         Self { particles, weights, inverse_masses, velocity: velocity.into(), ..Self::attachment(ParticleId::NONE) }
     }
 

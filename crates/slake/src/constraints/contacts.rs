@@ -98,7 +98,7 @@ fn on_planes<'a>(
     let is_flypapered = faults.is_flypapered();
     planes.filter(move |plane| Some(plane.id()) != faults.lets_through).map(move |plane| {
         // A skin's radius is a margin for other meshes, which a shape has no need of.
-        let gap = plane.distance - if body.is_sheet() { vertex.radius() } else { 0.0 };
+        let gap = plane.distance - if body.mesh.is_skin() { 0.0 } else { vertex.radius() };
         let is_sunk = plane.distance < 0.0 && !plane.is_ground;
         let (normal, gap) = if is_sunk { body.exit(index, plane.normal, gap) } else { (plane.normal, gap) };
         let max_acceleration = match () {
@@ -232,7 +232,7 @@ impl Contacts {
     }
 
     /// The built-in shapes repel a sheet's vertices by themselves, after the solver. But it must know of them wherever
-    /// it moves a vertex, or it would sort out a pile with no regard for the floor. Skins, and vertices that are stuck,
+    /// it moves a vertex, or it would sort out a pile with no regard for the floor. Skins, rods and vertices that are stuck
     /// are left to it altogether.
     fn constrain_to_planes(
         &mut self,
@@ -241,7 +241,7 @@ impl Contacts {
         also: impl Iterator<Item = (usize, usize)>,
         solver: &mut Solver,
     ) {
-        let is_left = |proxy: &Proxy, vertex: &Vertex| proxy.mesh.is_skin() || vertex.history.faults.is_stuck();
+        let is_left = |proxy: &Proxy, vertex: &Vertex| !proxy.is_sheet() || vertex.history.faults.is_stuck();
         let of_surface = |proxy: &&Proxy| {
             let vertices = if proxy.is_dynamic() { &proxy.vertices[..] } else { &[] };
             Vec::from_iter(vertices.iter().map(|vertex| is_left(proxy, vertex)))

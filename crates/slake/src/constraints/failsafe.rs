@@ -32,6 +32,8 @@ pub(crate) struct Failsafe<'a> {
     attempts: usize,
     /// The vertices that it has moved, with their position and velocity before.
     pub moved: BTreeMap<Address, (DVec3, Vec3A)>,
+    /// What it has done to the velocities of rigid bodies' vertices, in m/s.
+    pub recoils: Vec<(Address, Vec3A)>,
     /// Those that this attempt has pushed.
     pushed: FxHashSet<Address>,
     /// The vertices in impact zones, with their numbers in `zones`.
@@ -41,8 +43,8 @@ pub(crate) struct Failsafe<'a> {
 
 impl<'a> Failsafe<'a> {
     pub fn new(shapes: &'a [MovingShape], grabbed: FxHashSet<Address>) -> Self {
-        let (moved, pushed, members, zones) = Default::default();
-        Self { shapes, grabbed, attempts: 0, moved, pushed, members, zones }
+        let (moved, recoils, pushed, members, zones) = Default::default();
+        Self { shapes, grabbed, attempts: 0, moved, recoils, pushed, members, zones }
     }
 
     /// Whether a pair is of one soft body.
@@ -68,7 +70,7 @@ impl<'a> Failsafe<'a> {
                     history.faults.crosses_kinematic |= collider.is_some();
                     history.faults.crosses_dynamic |= collider.is_none();
                 }
-            } else if self.attempts >= PUSHES || !self.push(collision, proxies) {
+            } else if self.attempts >= PUSHES || !self.push(collision, collisions.len(), proxies) {
                 let members = pair.addresses().map(|at| *self.members.entry(at).or_insert_with(|| self.zones.add()));
                 members.iter().for_each(|&member| _ = self.zones.join(members[0], member));
                 joined.push(members[0]);
@@ -119,7 +121,13 @@ impl<'a> Failsafe<'a> {
     }
 
     /// Returns false if no push will help, because the pair has turned so far that it is back on its side of the plane.
-    fn push(&mut self, Collision { pair, closest, goal }: &Collision, proxies: &mut Proxies) -> bool {
+    /// A rigid body's mass is shared among so many `collisions`.
+    fn push(
+        &mut self,
+        Collision { pair, closest, goal }: &Collision,
+        collisions: usize,
+        proxies: &mut Proxies,
+    ) -> bool {
         let vertices = pair.addresses().map(|address| *proxies.vertex(address));
         let shares = each(|it| closest.weights[it] * f64::from(vertices[it].properties.inverse_mass));
         let yielding: f64 = shares.iter().zip(closest.weights).map(|(share, weight)| share * weight).sum();
@@ -132,12 +140,17 @@ impl<'a> Failsafe<'a> {
             // Unless a push for another pair has just done it.
             return pair.addresses().iter().any(|address| self.pushed.contains(address));
         }
+        let recoils = each(|it| closest.weights[it] * f64::from(vertices[it].properties.recoil));
+        let recoiling: f64 = recoils.iter().map(|recoil| recoil.abs()).sum();
+        let closing = closing.max(0.0) * (yielding / (yielding + recoiling * collisions as f64));
+        let recoils = pair.addresses().into_iter().zip(recoils).filter(|it| it.1 != 0.0);
+        self.recoils.extend(recoils.map(|(at, it)| (at, (closest.normal * (it / yielding * closing)).as_vec3a())));
         for ((address, vertex), share) in
             pair.addresses().into_iter().zip(&vertices).zip(shares).filter(|it| it.1 != 0.0)
         {
             let along = closest.normal * (share / yielding);
             let position = vertex.position + self.keep_out(vertex.position, along * depth, (proxies, address));
-            self.set(proxies, address, position, vertex.velocity + (along * closing.max(0.0)).as_vec3a());
+            self.set(proxies, address, position, vertex.velocity + (along * closing).as_vec3a());
             self.pushed.insert(address);
         }
         true

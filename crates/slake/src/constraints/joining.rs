@@ -49,7 +49,7 @@ fn stitches(meshes: &[Mesh; 2], corners: &[u32]) -> Vec<Stitch> {
             side: 0,
             corners: [*corner, first, first + 1, first + 2],
             shares: nearest.weights.as_vec3().into(),
-            lift: (b - a).cross(c - a).dot(place - a).signum() as f32,
+            lift: if b == c { 0.0 } else { (b - a).cross(c - a).dot(place - a).signum() as f32 },
             width: (corners.len() as f32).recip(),
             mates: [0; 2],
             slack: nearest.distance as f32,

@@ -241,7 +241,7 @@ impl Seam {
             state.has_closed |= self.closing.is_none() || !is_open && times[0] >= end;
             let free = vertices.iter().filter(|vertex| vertex.is_free() && !state.has_closed);
             constraint.max_acceleration = free.fold(UNLIMITED, |least, it| least.min(it.properties.safe_acceleration));
-            if vertices.iter().zip(weights).any(|(vertex, weight)| vertex.is_free() && weight.abs() > 1e-3) {
+            if vertices.iter().zip(weights).any(|(vertex, weight)| vertex.mobility() > 0.0 && weight.abs() > 1e-3) {
                 constraints.push(constraint);
                 self.holding.push((index, pair));
                 let is_stuck = !state.has_closed && times[0] > end + PATIENCE;

@@ -5,6 +5,9 @@
 //! copies, each with its share of the mass, and moves by their mean. That keeps momentum and cannot overshoot (Tonge,
 //! Benevolenski and Voroshilov 2012, *Mass splitting for jitter-free parallel rigid body simulation*). A constraint on
 //! one particle alone is met by every copy, and so by their mean.
+//!
+//! The vertices of a rigid body are split in the same way: those that have constraints share its mass, and its move
+//! is the mean of what they are asked for.
 
 use std::ops::Range;
 
@@ -31,6 +34,9 @@ struct Group {
     copies: Vec<u32>,
     /// Those that the built-in shapes are to leave alone. Sorted.
     exempt: Vec<u32>,
+    is_rigid: bool,
+    /// How many share one mass: 1, unless it is rigid.
+    sharers: u32,
 }
 
 #[derive(Default)]
@@ -52,9 +58,10 @@ fn run_of(particle: &ParticleId) -> u64 {
 }
 
 impl Solver {
-    /// For so many groups of particles.
-    pub fn new(groups: usize) -> Self {
-        Self { groups: vec![Group::default(); groups], ..Self::default() }
+    /// For some groups of particles, given whether each is rigid.
+    pub fn new(groups: impl IntoIterator<Item = bool>) -> Self {
+        let group = |is_rigid| Group { is_rigid, sharers: 1, ..Group::default() };
+        Self { groups: groups.into_iter().map(group).collect(), ..Self::default() }
     }
 
     /// Begins a collision step with its `constraints`, so many of which are `attachments`. The built-in shapes are to
@@ -81,6 +88,10 @@ impl Solver {
         let alone = singles.chunk_by(|a, b| a.0 == b.0).filter(|it| copies(&self.groups, it[0].0).unwrap_or(0) == 0);
         self.add_chunks(&Vec::from_iter(alone.map(|same| same[0])), pool);
 
+        for Group { copies, sharers, .. } in self.groups.iter_mut().filter(|group| group.is_rigid) {
+            *sharers = copies.iter().filter(|&&copies| copies > 0).count() as u32;
+        }
+
         let Self { constraints, rolling, groups, chunks, used, .. } = self;
         pool.for_each(&mut chunks[..*used], |chunk| {
             chunk.members.retain(|&member| !constraints[member as usize].is_single());
@@ -89,7 +100,8 @@ impl Solver {
                 rest = &rest[rest.partition_point(|single| single.0 < *particle)..];
                 chunk.members.extend(rest.iter().take_while(|single| single.0 == *particle).map(|single| single.1));
             }
-            chunk.pack((constraints, attachments), rolling, |particle| copies(groups, particle).unwrap_or(1));
+            let splits = |it: ParticleId| [copies(groups, it).unwrap_or(1), groups[it.group as usize].sharers];
+            chunk.pack((constraints, attachments), rolling, splits);
         });
     }
 
@@ -158,10 +170,21 @@ impl Coupling<'_> {
         !self.groups[group].runs.is_empty()
     }
 
+    /// Among how many particles the mass of a rigid group is split.
+    pub fn sharers(&self, group: usize) -> u32 {
+        self.groups[group].sharers
+    }
+
     /// The particles that constraints act on, some of them several times.
     pub fn particles(&self, group: usize) -> impl Iterator<Item = usize> {
         let runs = self.groups[group].runs.iter();
         runs.flat_map(|(chunk, run)| &self.chunks[*chunk].particles[run.clone()]).map(|it| it.index as usize)
+    }
+
+    /// This substep's changes of velocity in a group, in m/s, each with its particle. Some have several.
+    pub fn changes(&self, group: usize) -> impl Iterator<Item = (usize, Vec4)> {
+        let changes = self.groups[group].runs.iter().flat_map(|(chunk, run)| &self.chunks[*chunk].changes[run.clone()]);
+        self.particles(group).zip(changes.copied())
     }
 
     /// Adds this substep's changes to the `velocities` of a group, in m/s.

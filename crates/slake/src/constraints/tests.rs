@@ -16,7 +16,7 @@ fn mass(particle: usize) -> f32 {
 
 /// The velocities before and after one substep, in which each particle is tied to its `mate`.
 fn solve(mate: impl Fn(usize) -> usize, threads: usize, simd: bool) -> [Vec<Vec3>; 2] {
-    let (mut random, mut particles, mut solver) = (Random::new(7), Particles::default(), Solver::new(1));
+    let (mut random, mut particles, mut solver) = (Random::new(7), Particles::default(), Solver::new([false]));
     let before = Vec::from_iter((0..COUNT).map(|_| random.offset().as_vec3()));
     for (own, other) in (0..COUNT).map(|own| (own, mate(own))) {
         particles.push(Particle::at(DVec3::ZERO, before[own]));

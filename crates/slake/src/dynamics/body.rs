@@ -6,6 +6,7 @@ use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
+use super::rigid::RigidMass;
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
 use crate::colliders::{Mounting, PlacedCollider};
@@ -188,6 +189,20 @@ pub(crate) trait Body: Any + Send + Sync {
 
     fn groups(&self) -> usize {
         0
+    }
+
+    /// Whether forces and contacts move it.
+    fn is_pushed(&self) -> bool {
+        self.groups() > 0
+    }
+
+    /// If it is rigid, what its island moves. Its one group then only passes impulses on.
+    fn rigid(&self) -> Option<&RigidMass> {
+        None
+    }
+
+    fn rigid_mut(&mut self) -> Option<&mut RigidMass> {
+        None
     }
 
     /// A point's group, and its index in that.

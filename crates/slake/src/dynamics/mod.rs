@@ -6,6 +6,7 @@
 //! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
 //! | `schedule` | How an island's frame is cut into substeps. |
 //! | `island` | One island's frame: its substeps, its contacts, what has crossed, and whether it sleeps. |
+//! | `rigid` | What is known of a rigid body. |
 //! | `diagnostics` | What contact could not prevent. |
 //! | `wind`, `fields` | The air, and the forces that are placed in the scene. |
 //! | `signature` | Whether a body can take over the state of one from another scene. |
@@ -15,6 +16,7 @@ mod diagnostics;
 mod fields;
 mod island;
 mod partition;
+mod rigid;
 mod schedule;
 mod signature;
 mod slot;
@@ -23,8 +25,9 @@ mod wind;
 pub(crate) use body::{Birth, Body, BuildContext, StepNeeds, Substep, Wettability, Wetting};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use fields::Pulls;
-pub(crate) use island::{Frame, Island};
+pub(crate) use island::{Frame, Island, rigid_clearance};
 pub(crate) use partition::islands;
+pub(crate) use rigid::{Inertia, RigidMass, RigidState};
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use signature::Signature;
 pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};

@@ -1,4 +1,4 @@
-//! Cuts the world into islands: sets of bodies that could touch in the coming frame, or are sewn together.
+//! Cuts the world into islands: sets of bodies that could touch in the coming frame, or are sewn or joined together.
 //!
 //! Each island takes its own substeps, so a fine label does not slow a distant sheet. A body could touch whatever meets
 //! the box that it can reach in a frame. It may be struck, so the fastest member of an island widens the boxes of all,
@@ -55,12 +55,12 @@ impl Extent {
     fn of_body(slot: &BodySlot, frame: &Frame) -> Self {
         let (mesh, [start, end], scene) = (slot.body.mesh(), frame.times(), frame.scene);
         let (mut extent, seconds) =
-            (Self::new(if mesh.is_dynamic() { Role::Dynamic } else { Role::Moving }), end - start);
+            (Self::new(if slot.body.is_pushed() { Role::Dynamic } else { Role::Moving }), end - start);
         let read = |first, states: &mut _| slot.body.read(start, first, states);
         for_each_vertex(mesh.vertex_count(), read, |state| extent.add(state, frame.origin, seconds as f32));
         let radii = (0..mesh.vertex_count() as u32).map(|vertex| slot.body.radius(vertex));
         let mut margin = 2.0 * radii.fold(0.0, f32::max);
-        if mesh.is_dynamic() {
+        if slot.body.is_pushed() {
             let wind =
                 scene.air.wind.at(end).length() * (1.0 + 3.0 * scene.air.gusts.at(end)) + scene.strongest_draught(end);
             let held = slot.attachments.top_speed(frame.colliders, [start, end]);
@@ -102,14 +102,16 @@ pub(crate) fn islands<'a>(
     let is_alone = bodies.len() == 1 && frame.colliders.iter().all(|it| it.is_ground() || !it.collides());
     let extents = pool.map(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
         Some(collider) => Extent::of_collider(&frame.colliders[collider], &proxies[collider], frame),
-        None if is_alone && bodies[0].body.mesh().is_dynamic() => {
+        None if is_alone && bodies[0].body.is_pushed() => {
             Extent { swept: Aabb::of(Vec3A::ZERO).grown(f32::MAX), ..Extent::new(Role::Dynamic) }
         }
         None => Extent::of_body(&bodies[index], frame),
     });
     let indices: rustc_hash::FxHashMap<_, _> = bodies.iter().map(|slot| slot.id).zip(0_u32..).collect();
     let mut sets = Sets::new(count);
-    seams.iter().for_each(|seam| _ = sets.join(indices[&seam.bodies[0]], indices[&seam.bodies[1]]));
+    let joined = frame.joints.iter().filter_map(|&[body, to]| Some([body?, to?]));
+    let ties = Vec::from_iter(seams.iter().map(|seam| seam.bodies).chain(joined));
+    ties.iter().for_each(|[a, b]| _ = sets.join(indices[a], indices[b]));
 
     let (mut reaches, mut near_still, mut blows) = (Vec::new(), Vec::new(), vec![0.0_f32; count]);
     for impact in 0..=IMPACTS {
@@ -118,7 +120,7 @@ pub(crate) fn islands<'a>(
             _ => extent.swept.grown(extent.speed.max(2.0 * blows[sets.lowest(index) as usize]) * seconds),
         };
         reaches = (0..).zip(&extents).map(reach).collect();
-        let mut has_joined = impact == 0 && !seams.is_empty();
+        let mut has_joined = impact == 0 && !ties.is_empty();
         near_still.clear();
         for [a, b] in Aabb::overlapping_pairs(&reaches) {
             match [a, b].map(|index| extents[index as usize].role) {
@@ -159,6 +161,6 @@ pub(crate) fn islands<'a>(
     for (label, collider) in near_still.into_iter().map(|[label, it]| (label as usize, it as usize - first_collider)) {
         islands[label].still.extend(still[collider].map(|proxy| (collider, proxy)));
     }
-    islands.retain(|island| island.bodies.iter().any(|(slot, _)| slot.body.mesh().is_dynamic()));
+    islands.retain(|island| island.bodies.iter().any(|(slot, _)| slot.body.is_pushed()));
     islands
 }

@@ -73,7 +73,7 @@ pub(crate) struct Schedule {
 
 /// What a triangle costs in this scene, over what it costs alone.
 fn triangle_cost(scene: &Scene) -> f64 {
-    let has_contact = scene.cloth.len() + scene.soft.len() > 1
+    let has_contact = scene.moving_bodies() > 1
         || scene.cloth.iter().any(|cloth| cloth.self_collision)
         || scene.collider.iter().any(|collider| collider.shape.is_meshed());
     1.0 + COLLIDER_COST * f64::from(!scene.collider.is_empty()) + CONTACT_COST * f64::from(has_contact)

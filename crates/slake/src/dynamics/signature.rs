@@ -28,7 +28,7 @@ impl Signature {
     /// Of a body that has this `table`, and simulates this `input`.
     pub fn new(table: BodyTable, InputMesh { mesh, .. }: &InputMesh) -> Self {
         let cells = match table {
-            BodyTable::Cloth(_) => Vec::new(),
+            BodyTable::Cloth(_) | BodyTable::Rigid(_) | BodyTable::Rod(_) => Vec::new(),
             BodyTable::Soft(soft) => vec![("cell", format!("{:?}", soft.cell)), ("cage", format!("{:?}", soft.cage))],
             BodyTable::Clay(clay) => vec![
                 ("cell", format!("{:?}", clay.cell)),

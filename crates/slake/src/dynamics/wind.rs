@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 use slake_geometry::solid::Random;
 
 use super::fields::Draught;
-use crate::compute::{Lanes, Real, Row, V3, sine_of_turns};
+use crate::compute::{Lanes, One, Real, Row, V3, sine_of_turns};
 use crate::particles::{Particles, Points};
 use crate::scene::{Air, Scene};
 
@@ -118,6 +118,18 @@ impl LocalWind {
             velocity = velocity + draught.velocity(lanes, position);
         }
         velocity
+    }
+
+    /// What so many seconds of drag add to the `velocity` of a rod's particle at some `position`, in m/s. The rod runs
+    /// `along` a unit vector, and `exposure` is the area that it shows over its mass, in m²/kg.
+    pub fn across_rod(&self, [position, velocity, along]: [Vec3; 3], exposure: f32, span: f32) -> Vec3 {
+        let V3 { x, y, z } = self.velocity(One, position.into());
+        let flow = Vec3::new(x, y, z) - velocity;
+        let through = flow.reject_from_normalized(along);
+        let rate = 0.5 * self.density * exposure * span;
+        let [across, sliding] = [self.drag * through.length().max(SLOWEST), SKIN_FRICTION * flow.length()];
+        // As on a surface, it never overtakes the wind.
+        through * (across * rate).min(1.0) + (flow - through) * (sliding * rate).min(1.0)
     }
 
     /// Gives a surface's particles `span` seconds of drag and lift. `normals` need not have unit length, and

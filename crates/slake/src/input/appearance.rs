@@ -10,6 +10,8 @@ use crate::schema::{SceneError, Within};
 /// What is drawn on a mesh that brings no colour of its own. They differ, so that jelly shows on a sheet.
 const PLAIN_CLOTH: Color = Color([0.78, 0.33, 0.27]);
 const PLAIN_SOLID: Color = Color([0.3, 0.66, 0.42]);
+const PLAIN_RIGID: Color = Color([0.33, 0.47, 0.7]);
+const PLAIN_ROD: Color = Color([0.83, 0.68, 0.38]);
 
 /// Another mesh that is shown in place of the simulated one.
 struct RenderMesh {
@@ -30,7 +32,10 @@ pub(crate) struct Appearance {
 }
 
 /// Replaces a mesh's colours by the scene's, if that gives any.
-fn dye(mesh: &mut Mesh, (kind, color, texture): (Kind, Option<Color>, Option<&Texture>)) -> Result<(), SceneError> {
+pub(crate) fn dye(
+    mesh: &mut Mesh,
+    (kind, color, texture): (Kind, Option<Color>, Option<&Texture>),
+) -> Result<(), SceneError> {
     if texture.is_some() && mesh.uvs.is_empty() {
         return Err(SceneError::new("a texture needs UVs, and this mesh has none").within("texture"));
     }
@@ -39,7 +44,12 @@ fn dye(mesh: &mut Mesh, (kind, color, texture): (Kind, Option<Color>, Option<&Te
     } else if !mesh.materials.is_empty() {
         return Ok(());
     }
-    let plain = if kind == Kind::Cloth { PLAIN_CLOTH } else { PLAIN_SOLID };
+    let plain = match kind {
+        Kind::Cloth => PLAIN_CLOTH,
+        Kind::Clay | Kind::Soft => PLAIN_SOLID,
+        Kind::Rigid => PLAIN_RIGID,
+        Kind::Rod => PLAIN_ROD,
+    };
     let base = if texture.is_some() || !mesh.colors.is_empty() { Color([1.0; 3]) } else { plain };
     let mut material = Material::new("default", color.unwrap_or(base).linear());
     material.texture = texture.map(Texture::image).transpose().within("texture")?;

@@ -64,7 +64,7 @@ impl MeshShape {
     }
 
     /// The chosen object as it is in the file, in m, and its vertices' indices there if it is not the whole file.
-    fn in_metres(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
+    fn in_metres(&self, scale: f64) -> Result<FileMesh, SceneError> {
         let (mesh, in_file) = self.object()?;
         let mut mesh = mesh.into_owned();
         // It is in the file's units, and is an `AnimatedMesh`'s to play.
@@ -84,7 +84,7 @@ impl MeshShape {
     }
 
     /// Like `in_metres`, for a body or its render mesh. One that its file animates has been [posed](Self::posed) first.
-    pub(crate) fn unrepaired(&self, scale: f64) -> Result<(Mesh, Option<Vec<u32>>), SceneError> {
+    pub(crate) fn unrepaired(&self, scale: f64) -> Result<FileMesh, SceneError> {
         // A rig's first pose is not the mesh as modelled, so even `false` would ask for something.
         let is_rigged = matches!(self.file.animation.as_deref(), Some(animation::Animation::Rig(_)));
         if self.animation.as_ref().is_some_and(|animation| is_rigged || *animation != Animation::Still) {
@@ -125,6 +125,18 @@ pub(crate) fn shape_mesh(shape: &Shape, scale: f64) -> Result<Option<Mesh>, Scen
         Shape::Sheet(sheet) => shapes::sheet(sheet.size, sheet.cells),
     };
     converted(mesh, DMat3::IDENTITY * scale).map(Some)
+}
+
+/// A mesh in m, and its vertices' indices in its file if it is not the whole file.
+pub(crate) type FileMesh = (Mesh, Option<Vec<u32>>);
+
+/// What is written for a solid of this `shape`, if it is to `keep_topology`.
+pub(crate) fn kept_topology(keep_topology: bool, shape: &Shape, scale: f64) -> Result<Option<FileMesh>, SceneError> {
+    match shape {
+        _ if !keep_topology => Ok(None),
+        Shape::Mesh(file) => file.unrepaired(scale).map(Some),
+        _ => Err(SceneError::new("only a mesh file has a topology to keep").within("keep_topology")),
+    }
 }
 
 impl InputMesh {

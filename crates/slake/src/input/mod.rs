@@ -7,6 +7,6 @@ mod mesh;
 mod paint;
 
 pub(crate) use animated::AnimatedMesh;
-pub(crate) use appearance::Appearance;
+pub(crate) use appearance::{Appearance, dye};
 pub(crate) use memory::{check_memory, check_triangles, fits_in_memory};
-pub(crate) use mesh::{Descent, InputMesh, shape_mesh, trace};
+pub(crate) use mesh::{Descent, InputMesh, kept_topology, shape_mesh, trace};

@@ -102,9 +102,23 @@ impl Laplacian {
                 all.extend([(a, Link { to: b, weight }), (b, Link { to: a, weight })]);
             }
         }
+        Self::of_links(all, is_border)
+    }
+
+    /// For a rod of so many `vertices`, which `rest` places, in m. Each of its `edges` is a channel of this `width`.
+    pub fn of_curve(vertices: usize, edges: &[[u32; 3]], rest: impl Fn(u32) -> DVec3, width: f64) -> Self {
+        let both_ways = |&[a, b, _]: &[u32; 3]| {
+            let weight = (width / rest(a).distance(rest(b))) as f32;
+            [(a, Link { to: b, weight }), (b, Link { to: a, weight })]
+        };
+        Self::of_links(edges.iter().flat_map(both_ways).collect(), vec![true; vertices])
+    }
+
+    /// From `all` links, each with its vertex.
+    fn of_links(mut all: Vec<(u32, Link)>, is_border: Vec<bool>) -> Self {
         all.sort_by_key(|(from, _)| *from);
         let firsts =
-            (0..=vertices as u32).map(|vertex| all.partition_point(|(from, _)| *from < vertex) as u32).collect();
+            (0..=is_border.len() as u32).map(|vertex| all.partition_point(|(from, _)| *from < vertex) as u32).collect();
         Self { firsts, links: all.into_iter().map(|(_, link)| link).collect(), is_border }
     }
 

@@ -51,7 +51,7 @@ use crate::collision::CollisionMesh;
 use crate::compute::ThreadPool;
 use crate::dynamics::Wetting;
 use crate::report::Ledger;
-use crate::scene::{BodyTable, LIQUID_NAMES, Scene, Shape, turn};
+use crate::scene::{LIQUID_NAMES, Scene, Shape, turn};
 use crate::schema::{SceneError, Within};
 
 /// The mass of a drop that falls from a wet edge, in kg.
@@ -113,11 +113,9 @@ impl Liquids {
 
     /// Brings in what the body at `index` starts with.
     pub fn start_body(&mut self, index: usize, env: &Environment, pool: &mut ThreadPool) {
-        if let BodyTable::Cloth(cloth) = env.scene.body_table(index)
-            && (cloth.saturation > 0.0 || !cloth.soak.is_empty())
-        {
-            let (surface, kilogram) = (self.surface(index, env), Amount::of(&cloth.liquid));
-            surface.amounts.splice(.., surface.pores.iter().map(|pore| kilogram * (pore.room * cloth.saturation)));
+        if let Some((liquid, saturation)) = env.scene.body_table(index).first_liquid() {
+            let (surface, kilogram) = (self.surface(index, env), Amount::of(liquid));
+            surface.amounts.splice(.., surface.pores.iter().map(|pore| kilogram * (pore.room * saturation)));
             surface.top_up();
             surface.drawn = 0.0;
             surface.dry(0.0, pool);

@@ -1,6 +1,7 @@
 //! The liquid in one cloth, or on one solid: what each vertex holds and can hold, and what evaporates from it.
 
 use std::collections::BTreeMap;
+use std::f64::consts::PI;
 
 use glam::DVec3;
 use slake_geometry::Attribute;
@@ -146,7 +147,11 @@ impl WetSurface {
         let (first_split, mut roots) = (mesh.start.len(), Vec::from_iter(0..mesh.start.len() as u32));
         mesh.parents.iter().skip(first_split).for_each(|&parent| roots.push(roots[parent as usize]));
         let rest = |vertex: u32| mesh.start[roots[vertex as usize] as usize];
-        self.links = Laplacian::new(count, mesh.triangles, |corner| body.rest_position(corner));
+        self.links = if mesh.is_curve() {
+            Laplacian::of_curve(count, mesh.triangles, rest, PI * f64::from(body.radius(0)))
+        } else {
+            Laplacian::new(count, mesh.triangles, |corner| body.rest_position(corner))
+        };
         let pore = |vertex: u32| {
             let ([area, mass], links) = (body.area_and_mass(vertex), self.links.of(vertex as usize));
             let reach = links.iter().map(|link| rest(link.to).distance(rest(vertex))).fold(0.0, f64::max) as f32;

@@ -15,7 +15,7 @@ use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth};
 
 /// Forces are taken this many substeps ahead along the velocity. That damps the mesh's own highest modes, which no
 /// real material has, and leaves rigid motion alone.
-const LEAD: f32 = 0.1;
+pub(crate) const LEAD: f32 = 0.1;
 
 /// A block of points, aligned for vector loads. The fourth float of each is zero.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

@@ -1,6 +1,6 @@
-//! A scene's bodies as one list: its cloth, then its clay, then its soft bodies.
+//! A scene's bodies as one list: its cloth, its clay, its soft bodies, its rigid bodies and then its rods.
 
-use super::{Action, Clay, Cloth, Pin, Scene, Soft};
+use super::{Action, Clay, Cloth, Liquid, Pin, Rigid, Rod, Scene, Soft};
 use crate::schema::{SceneError, Setting};
 
 /// What a body is made of.
@@ -9,15 +9,25 @@ pub(crate) enum Kind {
     Cloth,
     Clay,
     Soft,
+    Rigid,
+    Rod,
 }
 
 impl Kind {
+    /// In the order of their bodies.
+    pub const ALL: [Self; 5] = [Self::Cloth, Self::Clay, Self::Soft, Self::Rigid, Self::Rod];
+    /// Those that forces move, and those that pins hold.
+    pub const MOVING: [Self; 4] = [Self::Cloth, Self::Soft, Self::Rigid, Self::Rod];
+    pub const PINNED: [Self; 3] = [Self::Cloth, Self::Soft, Self::Rod];
+
     /// The key of the scene's list of such bodies.
     pub fn table(self) -> &'static str {
         match self {
             Self::Cloth => "cloth",
             Self::Clay => "clay",
             Self::Soft => "soft",
+            Self::Rigid => "rigid",
+            Self::Rod => "rod",
         }
     }
 }
@@ -28,24 +38,53 @@ pub(crate) enum BodyTable<'a> {
     Cloth(&'a Cloth),
     Clay(&'a Clay),
     Soft(&'a Soft),
+    Rigid(&'a Rigid),
+    Rod(&'a Rod),
 }
 
 impl<'a> BodyTable<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Cloth(cloth) => &cloth.name,
+            Self::Clay(clay) => &clay.name,
+            Self::Soft(soft) => &soft.name,
+            Self::Rigid(rigid) => &rigid.name,
+            Self::Rod(rod) => &rod.name,
+        }
+    }
+
     /// The names of the bodies and colliders that it passes through.
     pub fn ignored(self) -> &'a [String] {
         match self {
             Self::Cloth(cloth) => &cloth.ignore,
             Self::Clay(_) => &[],
             Self::Soft(soft) => &soft.ignore,
+            Self::Rigid(rigid) => &rigid.ignore,
+            Self::Rod(rod) => &rod.ignore,
         }
     }
 
-    /// Those that constraints hold it by.
-    pub fn pins(self) -> Vec<Pin> {
+    /// Those that it lists, unless it is clay.
+    pub fn own_pins(self) -> &'a [Pin] {
         match self {
-            Self::Cloth(cloth) => cloth.all_pins(),
-            Self::Clay(_) => Vec::new(),
-            Self::Soft(soft) => soft.pin.clone(),
+            Self::Cloth(cloth) => &cloth.pin,
+            Self::Clay(_) | Self::Rigid(_) => &[],
+            Self::Soft(soft) => &soft.pin,
+            Self::Rod(rod) => &rod.pin,
+        }
+    }
+
+    /// All that constraints hold it by.
+    pub fn pins(self) -> Vec<Pin> {
+        if let Self::Cloth(cloth) = self { cloth.all_pins() } else { self.own_pins().to_vec() }
+    }
+
+    /// What it is full of at the start, and how full, unless it starts dry and nothing soaks it.
+    pub fn first_liquid(self) -> Option<(&'a Liquid, f64)> {
+        match self {
+            Self::Cloth(it) if it.saturation > 0.0 || !it.soak.is_empty() => Some((&it.liquid, it.saturation)),
+            Self::Rod(it) if it.saturation > 0.0 => Some((&it.liquid, it.saturation)),
+            _ => None,
         }
     }
 
@@ -55,6 +94,8 @@ impl<'a> BodyTable<'a> {
             Self::Cloth(cloth) => cloth.is_steady(times),
             Self::Clay(clay) => clay.is_steady(times),
             Self::Soft(soft) => soft.is_steady(times),
+            Self::Rigid(rigid) => rigid.is_steady(times),
+            Self::Rod(rod) => rod.is_steady(times),
         }
     }
 
@@ -69,6 +110,8 @@ impl<'a> BodyTable<'a> {
                 colors(a) != colors(b) || a.shrinkage != b.shrinkage || a.stiffness != b.stiffness
             }
             (Self::Soft(a), Self::Soft(b)) => a.color != b.color || a.texture != b.texture,
+            (Self::Rigid(a), Self::Rigid(b)) => a.color != b.color || a.texture != b.texture,
+            (Self::Rod(a), Self::Rod(b)) => a.color != b.color || a.texture != b.texture,
             _ => true,
         }
     }
@@ -85,6 +128,10 @@ pub enum NewBody {
     Clay(Clay),
     /// A soft body.
     Soft(Soft),
+    /// A rigid body.
+    Rigid(Rigid),
+    /// A rod.
+    Rod(Rod),
 }
 
 impl NewBody {
@@ -93,6 +140,8 @@ impl NewBody {
             Self::Cloth(cloth) => BodyTable::Cloth(cloth),
             Self::Clay(clay) => BodyTable::Clay(clay),
             Self::Soft(soft) => BodyTable::Soft(soft),
+            Self::Rigid(rigid) => BodyTable::Rigid(rigid),
+            Self::Rod(rod) => BodyTable::Rod(rod),
         }
     }
 }
@@ -103,29 +152,56 @@ impl Scene {
         self.bodies().map(|(_, _, name)| name)
     }
 
+    /// How many bodies it has of a `kind`.
+    fn count(&self, kind: Kind) -> usize {
+        [self.cloth.len(), self.clay.len(), self.soft.len(), self.rigid.len(), self.rod.len()][kind as usize]
+    }
+
+    /// How many it has that forces move.
+    pub(crate) fn moving_bodies(&self) -> usize {
+        Kind::MOVING.map(|kind| self.count(kind)).iter().sum()
+    }
+
+    fn table_of(&self, kind: Kind, index: usize) -> BodyTable<'_> {
+        match kind {
+            Kind::Cloth => BodyTable::Cloth(&self.cloth[index]),
+            Kind::Clay => BodyTable::Clay(&self.clay[index]),
+            Kind::Soft => BodyTable::Soft(&self.soft[index]),
+            Kind::Rigid => BodyTable::Rigid(&self.rigid[index]),
+            Kind::Rod => BodyTable::Rod(&self.rod[index]),
+        }
+    }
+
     /// Each body's kind, its index among those of that kind, and its name.
     pub(crate) fn bodies(&self) -> impl Iterator<Item = (Kind, usize, &str)> {
-        (0..self.cloth.len() + self.clay.len() + self.soft.len()).map(|number| self.body(number))
+        (0..Kind::ALL.map(|kind| self.count(kind)).iter().sum()).map(|number| self.body(number))
     }
 
     /// The same, of the body of this `number` among all.
     pub(crate) fn body(&self, number: usize) -> (Kind, usize, &str) {
-        match self.body_table(number) {
-            BodyTable::Cloth(cloth) => (Kind::Cloth, number, &cloth.name),
-            BodyTable::Clay(clay) => (Kind::Clay, number - self.number_of(Kind::Clay, 0), &clay.name),
-            BodyTable::Soft(soft) => (Kind::Soft, number - self.number_of(Kind::Soft, 0), &soft.name),
-        }
+        let kind = Kind::ALL.into_iter().rfind(|&kind| self.number_of(kind, 0) <= number).unwrap_or(Kind::Cloth);
+        let index = number - self.number_of(kind, 0);
+        (kind, index, self.table_of(kind, index).name())
     }
 
     pub(crate) fn body_table(&self, number: usize) -> BodyTable<'_> {
-        let clay = || self.clay.get(number - self.cloth.len()).map(BodyTable::Clay);
-        let soft = || BodyTable::Soft(&self.soft[number - self.number_of(Kind::Soft, 0)]);
-        self.cloth.get(number).map(BodyTable::Cloth).or_else(clay).unwrap_or_else(soft)
+        let (kind, index, _) = self.body(number);
+        self.table_of(kind, index)
     }
 
     /// The number among all bodies of that at `index` among those of its `kind`.
     pub(crate) fn number_of(&self, kind: Kind, index: usize) -> usize {
-        index + [0, self.cloth.len(), self.cloth.len() + self.clay.len()][kind as usize]
+        index + Kind::ALL[..kind as usize].iter().map(|&earlier| self.count(earlier)).sum::<usize>()
+    }
+
+    /// The pins of the body at `index` among those of a `kind`.
+    pub(super) fn pins_mut(&mut self, (kind, index): (Kind, usize)) -> &mut [Pin] {
+        match kind {
+            Kind::Cloth => &mut self.cloth[index].pin,
+            Kind::Soft => &mut self.soft[index].pin,
+            Kind::Rod => &mut self.rod[index].pin,
+            Kind::Clay | Kind::Rigid => &mut [],
+        }
     }
 
     /// The kind of the body of this `name`, which is one of `kinds`, and its index among those.
@@ -147,6 +223,8 @@ impl Scene {
             NewBody::Cloth(cloth) => (Kind::Cloth, push(&mut self.cloth, cloth)),
             NewBody::Clay(clay) => (Kind::Clay, push(&mut self.clay, clay)),
             NewBody::Soft(soft) => (Kind::Soft, push(&mut self.soft, soft)),
+            NewBody::Rigid(rigid) => (Kind::Rigid, push(&mut self.rigid, rigid)),
+            NewBody::Rod(rod) => (Kind::Rod, push(&mut self.rod, rod)),
         };
         self.number_of(kind, index)
     }
@@ -157,13 +235,28 @@ impl Scene {
             (Kind::Cloth, index, _) => drop(self.cloth.remove(index)),
             (Kind::Clay, index, _) => drop(self.clay.remove(index)),
             (Kind::Soft, index, _) => drop(self.soft.remove(index)),
+            (Kind::Rigid, index, _) => drop(self.rigid.remove(index)),
+            (Kind::Rod, index, _) => drop(self.rod.remove(index)),
         }
+    }
+
+    /// Takes out all that speaks of a body of this `name`.
+    pub(crate) fn forget_body(&mut self, name: &str) {
+        self.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
+        self.attach.retain(|attach| attach.body != name && attach.to != name);
+        self.joint.retain(|joint| joint.body != name && joint.to.as_deref() != Some(name));
+        self.command.retain(|command| !command.action.concerns(name));
+        let forget = |ignored: &mut Vec<String>| ignored.retain(|it| it != name);
+        self.cloth.iter_mut().for_each(|it| forget(&mut it.ignore));
+        self.soft.iter_mut().for_each(|it| forget(&mut it.ignore));
+        self.rigid.iter_mut().for_each(|it| forget(&mut it.ignore));
+        self.rod.iter_mut().for_each(|it| forget(&mut it.ignore));
     }
 }
 
 impl Action {
     /// Whether it is done to the body of this `name`.
-    pub(crate) fn concerns(&self, name: &str) -> bool {
+    fn concerns(&self, name: &str) -> bool {
         match self {
             Self::Grab(it) => it.body == name,
             Self::Unpin(it) => it.body == name,

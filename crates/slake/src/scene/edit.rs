@@ -6,7 +6,7 @@
 
 use glam::DVec3;
 
-use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Scene, Shape};
+use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, Scene, Shape};
 use crate::schema::{Rule, SceneError, Setting, Within};
 
 fn waits() -> SceneError {
@@ -24,7 +24,7 @@ impl Scene {
         }
         match action {
             Action::Grab(grab) => {
-                let kinds = if grab.controls.is_some() { &[Kind::Soft][..] } else { &[Kind::Cloth, Kind::Soft] };
+                let kinds = if grab.controls.is_some() { &[Kind::Soft][..] } else { &Kind::MOVING };
                 if grab.point.is_some() == grab.controls.is_some() {
                     return Err(SceneError::new("give either `point` or `controls`").within("grab"));
                 }
@@ -35,7 +35,7 @@ impl Scene {
             Action::Undo(undo) => self.find(&[Kind::Clay], &undo.body).map(drop).within("body").within("undo"),
             Action::Redo(redo) => self.find(&[Kind::Clay], &redo.body).map(drop).within("body").within("redo"),
             Action::Unpin(unpin) => {
-                let body = self.find(&[Kind::Cloth, Kind::Soft], &unpin.body).within("body").within("unpin")?;
+                let body = self.find(&Kind::PINNED, &unpin.body).within("body").within("unpin")?;
                 let pin = self.pin_mut(body, unpin.pin).within("unpin")?;
                 pin.release = pin.release.min(times[0]);
                 Ok(())
@@ -107,8 +107,8 @@ impl Scene {
         if self.pour.len() == 1 { self.check_names(true).inspect_err(|_| self.pour.clear()) } else { Ok(()) }
     }
 
-    fn pin_mut(&mut self, (kind, index): (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
-        let pins = if kind == Kind::Cloth { &mut self.cloth[index].pin } else { &mut self.soft[index].pin };
+    fn pin_mut(&mut self, body: (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
+        let pins = self.pins_mut(body);
         let error = SceneError::new(format!("there is no pin {pin}"));
         let error = error.with_help(format!("this body has {}, counted from 0", pins.len()));
         pins.get_mut(pin as usize).ok_or(error).within("pin")
@@ -154,16 +154,22 @@ impl Scene {
             }
             return Ok(&mut collider.motion);
         }
-        let body = self.find(&[Kind::Cloth, Kind::Soft], name).map_err(|_| {
+        let body = self.find(&Kind::MOVING, name).map_err(|_| {
             let props = self.tool.iter().map(|it| &it.name).chain(self.collider.iter().map(|it| &it.name));
             let known: Vec<&str> = props.flatten().map(String::as_str).chain(self.body_names()).collect();
-            SceneError::unknown("collider, tool, cloth or soft body", name, &known).within("name")
+            SceneError::unknown("collider, tool or body", name, &known).within("name")
         })?;
         match (pin, body) {
             (Some(pin), _) => Ok(&mut self.pin_mut(body, *pin)?.motion),
             (None, (Kind::Cloth, index)) => match &mut self.cloth[index].shape {
                 Shape::Mop(mop) => Ok(&mut mop.handle.motion),
                 _ => Err(SceneError::missing("pin")),
+            },
+            (None, (Kind::Rigid, index)) => match &mut self.rigid[index] {
+                Rigid { release: Some(release), motion, .. } if time < *release => Ok(motion),
+                _ => Err(SceneError::new("this body is free")
+                    .with_help("give it `release = inf`, or grab it")
+                    .within("name")),
             },
             (None, _) => Err(SceneError::missing("pin")),
         }

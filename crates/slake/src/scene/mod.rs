@@ -13,6 +13,7 @@ mod curve;
 mod edit;
 mod fabric;
 mod force;
+mod joint;
 mod keyed;
 mod keys;
 mod length_unit;
@@ -26,6 +27,8 @@ mod paint;
 mod pattern;
 mod pin;
 mod region;
+mod rigid;
+mod rod;
 mod seam;
 mod shape;
 mod soft;
@@ -47,6 +50,8 @@ pub(crate) use fabric::{Absorbency, Fabric};
 pub use fabric::{FabricPreset, Stretch};
 pub use force::{Fan, Pull, Vortex};
 use glam::DVec3;
+pub(crate) use joint::Freedom;
+pub use joint::{Hinge, Joint, JointKind, Slider};
 pub use keyed::{Blend, Keyed};
 pub use length_unit::{LengthUnit, likely_unit};
 pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
@@ -55,11 +60,13 @@ pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
 pub use measured::MeasuredFabric;
 pub use mop::{Bucket, Handle, Mop};
 pub use motion::{Motion, MotionKey};
-pub(crate) use motion::{Pose, turn};
+pub(crate) use motion::{Pose, turn, turn_between};
 pub use paint::{Channel, Paint, Painted, Property};
 pub use pattern::{PanelEdge, PatternPanel, PatternShape, PatternStitch};
 pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};
+pub use rigid::Rigid;
+pub use rod::{Rod, RodShape};
 pub use seam::{Attach, Border, Seam};
 pub use shape::{Animation, Capsule, Cuboid, MeshShape, Playback, Shape, Sheet, Sphere, UpAxis};
 pub use soft::{Soft, SoftPreset};
@@ -114,6 +121,12 @@ table! {
         tool: Vec<Tool> = Vec::new();
         /// Soft bodies.
         soft: Vec<Soft> = Vec::new();
+        /// Rigid bodies.
+        rigid: Vec<Rigid> = Vec::new();
+        /// Hinges, sliders and ball joints between those.
+        joint: Vec<Joint> = Vec::new();
+        /// Ropes, wires and nets.
+        rod: Vec<Rod> = Vec::new();
         /// Sources of drops.
         pour: Vec<Pour> = Vec::new();
         /// Spills that are there at the start.
@@ -216,13 +229,14 @@ impl Scene {
     pub(crate) fn has_liquid(&self) -> bool {
         !(self.pour.is_empty() && self.puddle.is_empty())
             || self.cloth.iter().any(|cloth| cloth.saturation > 0.0 || !cloth.soak.is_empty())
+            || self.rod.iter().any(|rod| rod.saturation > 0.0)
             || self.collider.iter().any(|collider| collider.fill.is_some())
             || self.command.iter().any(|command| matches!(command.action, Action::Pour(_)))
     }
 
     /// Whether it has clay, and a body that could lie on that.
     pub(crate) fn can_cover_clay(&self) -> bool {
-        !self.clay.is_empty() && self.cloth.len() + self.soft.len() > 0
+        !self.clay.is_empty() && self.moving_bodies() > 0
     }
 
     /// How many frames are simulated before frame 0.
@@ -257,6 +271,7 @@ impl Scene {
             let error = SceneError::new("only a mesh has an offset").with_help("change this shape's size or place");
             return Err(error.within("offset").within(index).within("collider"));
         }
+        self.joint.iter().enumerate().try_for_each(|(index, it)| it.validate(self).within(index)).within("joint")?;
         self.check_directions()?;
         self.check_motions()?;
         self.check_names(self.has_liquid())?;
@@ -277,16 +292,14 @@ impl Scene {
         for (index, tool) in self.tool.iter().enumerate() {
             begins_by(0.0, "clay waits during the pre-roll", &tool.motion).within(index).within("tool")?;
         }
-        let cloths = self.cloth.iter().enumerate().map(|(index, it)| ("cloth", index, &it.pin));
-        for (table, index, pins) in
-            cloths.chain(self.soft.iter().enumerate().map(|(index, it)| ("soft", index, &it.pin)))
-        {
-            let mut pins = pins.iter().enumerate();
+        for (number, (kind, index, _)) in self.bodies().enumerate() {
+            let mut pins = self.body_table(number).own_pins().iter().enumerate();
             pins.try_for_each(|(number, pin)| check(&pin.motion).within(number))
                 .within("pin")
                 .within(index)
-                .within(table)?;
+                .within(kind.table())?;
         }
+        self.rigid.iter().enumerate().try_for_each(|(index, it)| check(&it.motion).within(index)).within("rigid")?;
         for (index, cloth) in self.cloth.iter().enumerate() {
             if let Shape::Mop(mop) = &cloth.shape {
                 check(&mop.handle.motion)

@@ -20,6 +20,12 @@ pub(crate) fn turn(degrees: DVec3) -> DQuat {
     DQuat::from_euler(EulerRot::ZYX, degrees.z.to_radians(), degrees.y.to_radians(), degrees.x.to_radians())
 }
 
+/// The short way from one pose to another, as an axis times an angle in rad.
+pub(crate) fn turn_between([from, to]: [Pose; 2]) -> DVec3 {
+    let turn = DQuat::from_mat3(&(to.matrix3 * from.matrix3.transpose()));
+    if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis()
+}
+
 table! {
     /// Where something is at one time, relative to its start.
     pub struct MotionKey as "motion key" requires(time) {

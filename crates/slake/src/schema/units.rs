@@ -37,6 +37,7 @@ pub(crate) const TIME: Unit = unit("s", [0, 0, 1, 0]);
 pub(crate) const ANGLE: Unit = unit("deg", [0, 0, 0, 1]);
 pub(crate) const CURVATURE: Unit = unit("/m", [-1, 0, 0, 0]);
 pub(crate) const RATE: Unit = unit("/s", [0, 0, -1, 0]);
+pub(crate) const ANGULAR_SPEED: Unit = unit("deg/s", [0, 0, -1, 1]);
 pub(crate) const SPEED: Unit = unit("m/s", [1, 0, -1, 0]);
 pub(crate) const ACCELERATION: Unit = unit("m/s2", [1, 0, -2, 0]);
 pub(crate) const DENSITY: Unit = unit("kg/m3", [-3, 1, 0, 0]);
@@ -72,6 +73,7 @@ const SYMBOLS: &[(&[&str], f64, i32, Unit)] = &[
     (&["deg", "°", "º", "degree"], 1.0, 0, ANGLE),
     (&["rad", "radian"], 180.0 / PI, 0, ANGLE),
     (&["turn"], 360.0, 0, ANGLE),
+    (&["rpm"], 6.0, 0, ANGULAR_SPEED),
     (&["Hz", "fps"], 1.0, 0, RATE),
     (&["mph"], 44_704.0, -5, SPEED),
     (&["kph", "kmh"], 1.0 / 3.6, 0, SPEED),

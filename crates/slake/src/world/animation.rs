@@ -27,7 +27,7 @@ impl World {
         let (name, shape, pins, (scale, rotation, position)) = match &mut body {
             NewBody::Cloth(it) => (&it.name, &mut it.shape, &mut it.pin, (it.scale, it.rotation, it.position)),
             NewBody::Soft(it) => (&it.name, &mut it.shape, &mut it.pin, (it.scale, it.rotation, it.position)),
-            NewBody::Clay(_) => return Ok(None),
+            NewBody::Clay(_) | NewBody::Rigid(_) | NewBody::Rod(_) => return Ok(None),
         };
         let (Shape::Mesh(file), follow) = (shape.clone(), Follow::own_animation(name)) else { return Ok(None) };
         let whole = Shape::Mesh(MeshShape { object: None, ..file.clone() });

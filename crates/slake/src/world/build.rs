@@ -5,6 +5,8 @@ use glam::DVec3;
 use super::{Options, World, warnings};
 use crate::bodies::clay::{ClayBody, Tools};
 use crate::bodies::cloth::{ClothBody, PatternPieces};
+use crate::bodies::rigid::RigidBody;
+use crate::bodies::rod::RodBody;
 use crate::bodies::soft::{MAX_CELLS, SoftBody};
 use crate::colliders::PlacedCollider;
 use crate::collision::{Proxy, SurfaceId};
@@ -13,7 +15,7 @@ use crate::constraints::{BorderChain, Seam, attach, reattach, sew};
 use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Signature, Wind};
 use crate::input::InputMesh;
 use crate::report::{BodyId, Ledger};
-use crate::scene::{Action, Attach, BodyTable, Collider, Kind, NewBody, Pose, Scene};
+use crate::scene::{Action, Attach, BodyTable, Collider, Kind, NewBody, Pose, Rod, Scene};
 use crate::schema::{SceneError, Within};
 
 /// The most triangles that the bodies of a scene may have, and the most cells their lattices.
@@ -31,7 +33,9 @@ impl World {
         let Roster { origin, bodies } = roster.unwrap_or_else(|| {
             let places = scene.cloth.iter().map(|it| it.position).chain(scene.clay.iter().map(|it| it.position));
             let births = scene.bodies().map(|(_, index, _)| Birth { seed: index as u32, ..Birth::default() });
-            let origin = places.chain(scene.soft.iter().map(|it| it.position)).next().unwrap_or_default();
+            let places = places.chain(scene.soft.iter().map(|it| it.position));
+            let places = places.chain(scene.rigid.iter().map(|it| it.position));
+            let origin = places.chain(scene.rod.iter().map(Rod::first_point)).next().unwrap_or_default();
             Roster { origin, bodies: (0..).map(BodyId).zip(births).collect() }
         });
         let hands = scene.command.iter().map(|it| if let Action::Grab(grab) = &it.action { grab.hand + 1 } else { 0 });
@@ -135,13 +139,11 @@ impl World {
 
     /// The seam of an `[[attach]]`, whose region has these `places`, in m.
     fn attach(&self, table: &Attach, places: &[DVec3]) -> Result<Seam, SceneError> {
-        let kinds = [Kind::Cloth, Kind::Soft, Kind::Clay];
-        let find = |name, key| self.find(&kinds, name).map(|it| &self.bodies[it]).within(key);
+        let find = |name, key| self.find(&Kind::ALL, name).map(|it| &self.bodies[it]).within(key);
         let slots = [find(&table.body, "body")?, find(&table.to, "to")?];
         if !slots[0].body.mesh().is_dynamic() {
-            return Err(SceneError::new("nothing moves clay")
-                .with_help("attach the other body `to` it")
-                .within("body"));
+            let error = SceneError::new("only cloth, a soft body or a rod can be attached");
+            return Err(error.with_help("attach such a body `to` this one, or use a `[[joint]]`").within("body"));
         }
         if slots[0].id == slots[1].id {
             return Err(SceneError::new("a body cannot be attached to itself")
@@ -225,6 +227,8 @@ impl World {
             BodyTable::Cloth(cloth) => Box::new(ClothBody::new(cloth, &mut context).map_err(about_body)?),
             BodyTable::Clay(clay) => Box::new(ClayBody::new(clay, &self.scene, &mut context).map_err(about_body)?),
             BodyTable::Soft(soft) => Box::new(SoftBody::new(soft, &mut context).map_err(about_body)?),
+            BodyTable::Rigid(rigid) => Box::new(RigidBody::new(rigid, &mut context).map_err(about_body)?),
+            BodyTable::Rod(rod) => Box::new(RodBody::new(rod, &mut context).map_err(about_body)?),
         };
         let BuildContext { attachments, seam, warnings, .. } = context;
         let size = [triangles - context.triangles, cells - context.cells];
@@ -261,7 +265,7 @@ impl World {
         Ok(body)
     }
 
-    /// Adds cloth, clay or a soft body between two steps, and lists it in the [scene](Self::scene). Its keyed values,
+    /// Adds a body between two steps, and lists it in the [scene](Self::scene). Its keyed values,
     /// the `motion` of its pins and its cuts keep the world's time.
     ///
     /// ```
@@ -299,7 +303,7 @@ impl World {
         Ok(id)
     }
 
-    /// Takes a body out of the world and its scene, with its seams and attachments, the grabs on it, and the commands that name it. The
+    /// Takes a body out of the world and its scene, with its seams, attachments and joints, the grabs on it, and the commands that name it. The
     /// liquid that it holds counts as lost.
     ///
     /// # Errors
@@ -309,16 +313,7 @@ impl World {
         let number = number.ok_or_else(|| SceneError::new("this body is not in the world"))?;
         let name = self.scene.body(number).2.to_owned();
         self.scene.remove_body(number);
-        self.scene.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
-        self.scene.attach.retain(|attach| attach.body != name && attach.to != name);
-        let lists = self
-            .scene
-            .cloth
-            .iter_mut()
-            .map(|it| &mut it.ignore)
-            .chain(self.scene.soft.iter_mut().map(|it| &mut it.ignore));
-        lists.for_each(|ignored| ignored.retain(|it| *it != name));
-        self.scene.command.retain(|command| !command.action.concerns(&name));
+        self.scene.forget_body(&name);
         self.wake();
         self.seams.retain(|seam| !seam.bodies.contains(&body));
         self.diagnostics.retain(|diagnostic| !diagnostic.surfaces.contains(&SurfaceId::Body(body)));

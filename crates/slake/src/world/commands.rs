@@ -186,7 +186,7 @@ impl World {
     }
 
     fn take_hold(&mut self, order: &GrabAction) -> Result<(), SceneError> {
-        let (number, grab) = (self.find(&[Kind::Cloth, Kind::Soft], &order.body)?, Grab(order.hand));
+        let (number, grab) = (self.find(&Kind::MOVING, &order.body)?, Grab(order.hand));
         let slot = &mut self.bodies[number];
         let (hand, points) = slot.body.grab(order, &slot.attachments)?;
         self.release(grab);

@@ -4,8 +4,9 @@ use super::{World, warnings};
 use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
 use crate::constraints::Seam;
-use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands};
-use crate::report::{Event, FirstTear, StepError, Tear};
+use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands, rigid_clearance};
+use crate::report::{BodyId, Event, FirstTear, StepError, Tear};
+use crate::scene::Joint;
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
@@ -58,7 +59,7 @@ impl World {
             let names = self.scene.body_table(number).ignored().iter();
             self.bodies[number].ignored = names.filter_map(|name| self.surface_named(name)).collect();
         }
-        let number = self.frames_run();
+        let (number, joints) = (self.frames_run(), self.joined_bodies());
         let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
         let mut jobs: Vec<_> = bodies.iter_mut().enumerate().collect();
         pool.for_each_nested(
@@ -72,7 +73,9 @@ impl World {
         );
         let (load, is_wet) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
-        let frame = Frame { scene, number, colliders, wind, origin: *origin, load, is_wet, simd: *simd };
+        let clearance = rigid_clearance(bodies.iter().map(|slot| &*slot.body));
+        let (joints, origin, simd) = (&joints[..], *origin, *simd);
+        let frame = Frame { scene, number, colliders, joints, wind, origin, load, clearance, is_wet, simd };
         bodies
             .iter_mut()
             .enumerate()
@@ -102,6 +105,12 @@ impl World {
         self.note(found);
     }
 
+    /// For each joint, its `body` and the one that it is joined `to`.
+    fn joined_bodies(&self) -> Vec<[Option<BodyId>; 2]> {
+        let ends = |joint: &Joint| [Some(&joint.body), joint.to.as_ref()].map(|name| self.id(name?));
+        self.scene.joint.iter().map(ends).collect()
+    }
+
     fn surface_named(&self, name: &str) -> Option<SurfaceId> {
         let collider = || self.colliders.iter().position(|collider| collider.name() == Some(name));
         self.id(name).map(SurfaceId::Body).or_else(|| collider().map(|index| SurfaceId::Collider(index as u32)))
@@ -126,7 +135,7 @@ impl World {
     pub(super) fn warn_of_damage(&mut self) {
         for (number, slot) in self.bodies.iter_mut().enumerate() {
             let tear = slot.first_tear.filter(|_| !std::mem::replace(&mut slot.is_known_torn, true));
-            let tear = tear.map(|tear| warnings::about_tear(self.scene.body(number).2, tear));
+            let tear = tear.map(|tear| warnings::about_tear(self.scene.body(number), tear));
             let stitches =
                 slot.seam.iter_mut().flat_map(Seam::news).map(|it| warnings::about_seam(it).within("stitch"));
             self.warnings

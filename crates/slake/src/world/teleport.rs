@@ -89,7 +89,7 @@ impl World {
         let judge = |number: usize, verdicts: &[Option<Verdict>], obstacles: &[Obstacle]| {
             let BodySlot { id, body, attachments, .. } = &self.bodies[number];
             let mut holders = attachments.holders(now).peekable();
-            if holders.peek().is_some() || !body.mesh().is_dynamic() {
+            if holders.peek().is_some() || !body.is_pushed() {
                 let teleport = holders.flatten().find_map(|collider| self.colliders[collider].teleport(times));
                 return Some(teleport.map_or(Verdict::Stays, Verdict::Goes));
             }

@@ -10,7 +10,7 @@ use crate::bodies::cloth::ClothBody;
 use crate::bodies::soft::Cage;
 use crate::collision::{MovingShape, SurfaceId};
 use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
-use crate::scene::{BodyTable, Kind};
+use crate::scene::Kind;
 
 impl World {
     fn surface_of(&self, number: usize, shapes: &[MovingShape]) -> Surface {
@@ -26,7 +26,7 @@ impl World {
     ///
     /// A cloth has the attributes `mass` (kg), `tension` (N/m), `liquid` (kg) and `saturation`. In a scene with liquid
     /// it also has `wetness`, `stain`, `stain_red`, `stain_green` and `stain_blue`. With `fit_map` it has `strain` and
-    /// `contact_pressure` (Pa), and with `solidify` it has `thickness` (m).
+    /// `contact_pressure` (Pa), and with `solidify` it has `thickness` (m). A rod has those of a cloth, with its `tension` in N.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
         let number = self.scene.body_names().position(|name| name == body)?;
@@ -59,16 +59,12 @@ impl World {
         self.bodies[self.find(&[Kind::Soft], body).ok()?].get().map(|body| Cage { body })
     }
 
-    /// The pins of cloth and soft bodies that still hold.
+    /// The pins of cloth, soft bodies and rods that still hold.
     #[must_use]
     pub fn pins(&self) -> Vec<PinStatus> {
         let mut statuses = Vec::new();
         for ((number, slot), name) in self.bodies.iter().enumerate().zip(self.scene.body_names()) {
-            let pins = match self.scene.body_table(number) {
-                BodyTable::Cloth(cloth) => &cloth.pin,
-                BodyTable::Soft(soft) => &soft.pin,
-                BodyTable::Clay(_) => continue,
-            };
+            let pins = self.scene.body_table(number).own_pins();
             for (pin, _) in pins.iter().enumerate().filter(|(_, pin)| self.time() < pin.release) {
                 let held = slot.attachments.pinned.iter().filter(|pinned| slot.attachments.pin_of(pinned) == pin);
                 let points = held.filter_map(|pinned| slot.position(pinned.point)).collect();

@@ -4,7 +4,7 @@ use crate::collision::SurfaceId;
 use crate::constraints::SeamFault;
 use crate::dynamics::{BodySlot, Diagnostic, DiagnosticKind};
 use crate::report::FirstTear;
-use crate::scene::{Air, Cloth, Painted, Scene, Settings, Shape};
+use crate::scene::{Air, Cloth, Kind, Painted, Scene, Settings, Shape};
 use crate::schema::SceneError;
 use crate::schema::short;
 
@@ -39,19 +39,20 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let is_uncut = scene.preview.section.is_some() && scene.clay.is_empty();
     let section = warning(is_uncut, "this has no effect, because only clay is cut open", "leave it out", "section");
     warnings.extend(section.map(|warning| warning.within("preview")));
-    let is_wasted = scene.cloth.is_empty() && !may_be_wet && air.wind != Air::default().wind;
-    let wind =
-        warning(is_wasted, "this has no effect, because wind acts only on cloth and liquid", "leave it out", "wind");
+    let feels_air = scene.cloth.len() + scene.rod.len() > 0;
+    let is_wasted = !feels_air && !may_be_wet && air.wind != Air::default().wind;
+    let wind = warning(
+        is_wasted,
+        "this has no effect, because wind acts only on cloth, rods and liquid",
+        "leave it out",
+        "wind",
+    );
     warnings.extend(wind.map(|warning| warning.within("air")));
-    let has_air = air.density != 0.0.into() && !scene.cloth.is_empty();
+    let has_air = air.density != 0.0.into() && feels_air;
     let idle_forces = [
-        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without cloth and air"),
-        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without cloth and air"),
-        (
-            "pull",
-            !scene.pull.is_empty() && scene.cloth.len() + scene.soft.len() == 0,
-            "this acts only on cloth and soft bodies",
-        ),
+        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without air, and cloth or a rod"),
+        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without air, and cloth or a rod"),
+        ("pull", !scene.pull.is_empty() && scene.moving_bodies() == 0, "there is no body that this could move"),
     ];
     warnings.extend(
         idle_forces.into_iter().filter_map(|(key, is_idle, cause)| warning(is_idle, cause, "leave it out", key)),
@@ -153,21 +154,22 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
     }
 }
 
-fn when_and_where(FirstTear { time, position, tension }: FirstTear) -> String {
+fn when_and_where(FirstTear { time, position, tension }: FirstTear, unit: &str) -> String {
     let tension = short(format!("{tension:.2e}").parse().unwrap_or(tension));
     let when = if time < 0.0 { format!("{:.3} s before frame 0", -time) } else { format!("after {time:.3} s") };
-    format!("{when}, at {position:.3}, under a tension of {tension} N/m")
+    format!("{when}, at {position:.3}, under a tension of {tension} {unit}")
 }
 
-/// Relative to the table of the body of this `name`.
-pub(super) fn about_tear(name: &str, tear: FirstTear) -> SceneError {
-    SceneError::new(format!("`{name}` first tears {}", when_and_where(tear)))
+/// Relative to the table of the body of this `kind` and `name`.
+pub(super) fn about_tear((kind, _, name): (Kind, usize, &str), tear: FirstTear) -> SceneError {
+    let (verb, unit) = if kind == Kind::Rod { ("breaks", "N") } else { ("tears", "N/m") };
+    SceneError::new(format!("`{name}` first {verb} {}", when_and_where(tear, unit)))
         .with_help("if it is not meant to, raise its `strength`, or see what pulls it there")
 }
 
 pub(super) fn about_seam(fault: SeamFault) -> SceneError {
     match fault {
-        SeamFault::Ripped(tear) => SceneError::new(format!("this seam first rips {}", when_and_where(tear)))
+        SeamFault::Ripped(tear) => SceneError::new(format!("this seam first rips {}", when_and_where(tear, "N/m")))
             .with_help("if it is not meant to, raise its `strength`"),
         SeamFault::TooTight(place) => {
             SceneError::new(format!("this seam is still open at {place:.3}, because closing it would strain the cloth"))

@@ -1,7 +1,8 @@
 //! A bake as one GLB file, animated by morph targets.
 //!
 //! Each frame after the first is a *target*: every vertex's offset from the base mesh. The animation gives each target
-//! the weight 1 at its own frame and 0 at all others, so blending between keys moves vertices in straight lines.
+//! the weight 1 at its own frame and 0 at all others, so blending between keys moves vertices in straight lines. A
+//! rigid body has no targets, and its node is animated instead.
 //!
 //! The JSON comes first in the file but describes the data, bounds and all. So we pack the bake twice: once into
 //! nothing, to learn the JSON and the size, and once into the file.
@@ -12,6 +13,7 @@ use std::io::{self, Write};
 
 use glam::Vec3;
 use serde_json::{Value, json};
+use slake_geometry::RigidPose;
 
 use super::faces::Wedges;
 use super::format::GLB_MAX_FRAMES;
@@ -66,19 +68,31 @@ impl Bake<'_> {
             )));
         }
         let (mut packer, mut channels, mut nodes) = (Packer::new(out), Vec::new(), Vec::new());
+        let (mut samplers, mut times, mut weights) = (Vec::new(), None, None);
         for body in self.bodies {
             let mut node = json!({ "name": body.name });
-            if let Some(mesh) = self.pack_mesh(&mut packer, body)? {
-                node["mesh"] = mesh.into();
-                if body.moves() {
-                    channels.push(json!({ "sampler": 0, "target": { "node": nodes.len(), "path": "weights" } }));
+            if let Some(RigidPose { quaternion, position, .. }) = body.poses.at(self.playback, 0)? {
+                (node["rotation"], node["translation"]) = (json!(quaternion), json!(position.to_array()));
+            }
+            let mesh = self.pack_mesh(&mut packer, body)?;
+            mesh.into_iter().for_each(|mesh| node["mesh"] = mesh.into());
+            if mesh.is_some() && body.moves() {
+                let input = *times.insert(times.map_or_else(|| self.pack_times(&mut packer), Ok)?);
+                let outputs = if body.poses.is_rigid() {
+                    self.pack_poses(&mut packer, body)?
+                } else {
+                    vec![("weights", *weights.insert(weights.map_or_else(|| self.pack_weights(&mut packer), Ok)?))]
+                };
+                for (path, output) in outputs {
+                    channels
+                        .push(json!({ "sampler": samplers.len(), "target": { "node": nodes.len(), "path": path } }));
+                    samplers.push(json!({ "input": input, "output": output, "interpolation": "LINEAR" }));
                 }
             }
             nodes.push(packer.add("nodes", node));
         }
         if !channels.is_empty() {
-            let sampler = self.pack_sampler(&mut packer)?;
-            packer.add("animations", json!({ "name": "bake", "channels": channels, "samplers": [sampler] }));
+            packer.add("animations", json!({ "name": "bake", "channels": channels, "samplers": samplers }));
         }
         packer.add("scenes", if nodes.is_empty() { json!({}) } else { json!({ "nodes": nodes }) });
         let (mut document, size) = packer.finish();
@@ -97,7 +111,8 @@ impl Bake<'_> {
         let Wedges { wedges, corners } =
             Wedges::new(base.positions.len(), base.triangles.as_flattened(), base.uvs.as_flattened());
         let vertices = || wedges.iter().map(|&(vertex, _)| vertex as usize);
-        let rest = |vertex: usize| base.positions[vertex].as_vec3();
+        let pose = body.poses.at(self.playback, 0)?;
+        let rest = |vertex: usize| pose.map_or(base.positions[vertex], |it| it.undo(base.positions[vertex])).as_vec3();
 
         let mut attributes = json!({ "POSITION": packer.positions(vertices().map(rest))? });
         if !base.uvs.is_empty() {
@@ -109,7 +124,7 @@ impl Bake<'_> {
             attributes["COLOR_0"] = packer.accessor(FLOAT, Usage::Vertices, colors)?.into();
         }
         let mut targets = Vec::new();
-        for frame in 1..if body.moves() { self.frames } else { 1 } {
+        for frame in 1..if body.moves() && pose.is_none() { self.frames } else { 1 } {
             let positions = body.positions(self.playback, frame, &base)?;
             let offsets = vertices().map(|vertex| positions[vertex] - rest(vertex));
             targets.push(json!({ "POSITION": packer.positions(offsets)? }));
@@ -139,13 +154,26 @@ impl Bake<'_> {
         Ok(Some(packer.add("meshes", json!({ "name": body.name, "primitives": primitives }))))
     }
 
-    /// The keys that all bodies share. The weights are nearly all zero, so only the ones are stored.
-    fn pack_sampler(&self, packer: &mut Packer<impl Write>) -> io::Result<Value> {
+    /// The accessor of the keys' times, which all bodies share.
+    fn pack_times(&self, packer: &mut Packer<impl Write>) -> io::Result<usize> {
         let time = |frame: u32| (f64::from(frame) / self.fps) as f32;
-        let targets = self.frames - 1;
         let times = packer.accessor(FLOAT, Usage::Other, (0..self.frames).map(|frame| bits([time(frame)])))?;
-        packer.set_bounds(times, &[0.0], &[time(targets)]);
+        packer.set_bounds(times, &[0.0], &[time(self.frames - 1)]);
+        Ok(times)
+    }
 
+    /// What a rigid `body` has animated, each with the accessor of its keys.
+    fn pack_poses(&mut self, packer: &mut Packer<impl Write>, body: &Body) -> io::Result<Vec<(&'static str, usize)>> {
+        let poses = (0..self.frames).filter_map(|frame| body.poses.at(self.playback, frame).transpose());
+        let poses = poses.collect::<io::Result<Vec<_>>>()?;
+        let positions = packer.accessor(FLOAT, Usage::Other, poses.iter().map(|it| bits(it.position.as_vec3())))?;
+        let quaternions = poses.iter().map(|pose| bits(pose.quaternion.map(|it| it as f32)));
+        Ok(vec![("translation", positions), ("rotation", packer.accessor(FLOAT, Usage::Other, quaternions)?)])
+    }
+
+    /// The accessor of the targets' weights, which all bodies share. They are nearly all zero, so only the ones are stored.
+    fn pack_weights(&self, packer: &mut Packer<impl Write>) -> io::Result<usize> {
+        let targets = self.frames - 1;
         let (cells, _) = packer.view(Usage::Other, (0..targets).map(|target| [(target + 1) * targets + target]))?;
         let (ones, _) = packer.view(Usage::Other, (0..targets).map(|_| bits([1.0])))?;
         let weights = json!({
@@ -156,7 +184,7 @@ impl Bake<'_> {
                 "values": { "bufferView": ones },
             },
         });
-        Ok(json!({ "input": times, "output": packer.add("accessors", weights), "interpolation": "LINEAR" }))
+        Ok(packer.add("accessors", weights))
     }
 }
 

@@ -9,6 +9,7 @@ use slake_geometry::{Surface, bounds};
 
 use crate::cache::faces::{Faces, groups};
 use crate::cache::materials::{self, CachedMaterial};
+use crate::cache::poses::Poses;
 use crate::cache::recording::{Spool, Track, bits};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +33,12 @@ pub(super) struct Body {
     pub subsets: Vec<Track>,
     /// Each group's name, and whether each face is in it.
     pub groups: Vec<(String, Track)>,
+    /// If it is rigid. Its points are then those of its own coordinates, and it has no velocities.
+    #[serde(default)]
+    pub poses: Poses,
+    /// If it is a rod: the sizes, the points and the width of its centre lines.
+    #[serde(default)]
+    pub curves: [Track; 3],
 }
 
 impl Body {
@@ -61,17 +68,17 @@ impl Body {
         } = self;
         let own = [points, velocities, extent, face_sizes, corners, uvs, painted_colors, plain_colors, face_materials];
         let groups = self.groups.iter_mut().map(|group| &mut group.1);
-        own.into_iter().chain(self.attributes.values_mut()).chain(&mut self.subsets).chain(groups)
+        own.into_iter()
+            .chain(self.attributes.values_mut())
+            .chain(&mut self.subsets)
+            .chain(groups)
+            .chain(self.poses.tracks())
+            .chain(&mut self.curves)
     }
 
     pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
         let faces = Faces::of(surface);
-        let (low, high) =
-            if surface.positions.is_empty() { Default::default() } else { bounds(surface.positions.iter().copied()) };
-        let point = |position: &DVec3| bits(position.as_vec3());
-        self.points.record(spool, frame, surface.positions.iter().map(point))?;
-        self.extent.record(spool, frame, [low, high].iter().map(point))?;
-        self.velocities.record(spool, frame, surface.velocities.iter().map(|&velocity| bits(velocity)))?;
+        self.record_points(spool, frame, surface)?;
         if self.face_sizes.record(spool, frame, faces.iter().map(|face| [face.corners.len() as u32]))? {
             for ((_, track), group) in self.groups.iter_mut().zip(&surface.groups) {
                 track.record(spool, frame, faces.iter().map(|face| [face.is_in(group).into()]))?;
@@ -81,6 +88,26 @@ impl Body {
         self.uvs.record(spool, frame, faces.uvs.iter().map(|&uv| bits(uv)))?;
         self.record_attributes(spool, frame, surface)?;
         self.record_materials(spool, frame, surface)
+    }
+
+    fn record_points(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
+        let point = |position: DVec3| bits(position.as_vec3());
+        self.poses.record(spool, frame, surface)?;
+        if surface.pose.is_none() || self.points.is_always_empty() {
+            let points = surface.positions.iter().map(|&it| surface.pose.map_or(it, |pose| pose.undo(it)));
+            let (low, high) = if surface.positions.is_empty() { Default::default() } else { bounds(points.clone()) };
+            self.points.record(spool, frame, points.map(point))?;
+            self.extent.record(spool, frame, [low, high].into_iter().map(point))?;
+        }
+        let velocities = surface.velocities.iter().take_while(|_| surface.pose.is_none());
+        self.velocities.record(spool, frame, velocities.map(|&velocity| bits(velocity)))?;
+        if let Some(curves) = &surface.curves {
+            let [sizes, points, width] = &mut self.curves;
+            sizes.record(spool, frame, curves.sizes.iter().map(|&size| [size]))?;
+            points.record(spool, frame, curves.points.iter().copied().map(point))?;
+            width.record(spool, frame, [bits([2.0 * curves.radius as f32])].into_iter())?;
+        }
+        Ok(())
     }
 
     fn record_attributes(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {

@@ -170,6 +170,10 @@ impl Encoder<'_> {
                 let tokens: Vec<_> = texts.iter().map(|text| self.token(text)).collect();
                 self.store(Type::Tokens, &counted(&tokens))
             }
+            Value::TokenArray(texts) => {
+                let tokens: Vec<_> = texts.iter().map(|text| self.token(text)).collect();
+                Ok(IS_ARRAY | self.store(Type::Token, &counted(&tokens))?)
+            }
             Value::Prepended(text) => {
                 let list = [vec![PREPENDED_LIST], counted(&[self.token(text)])].concat();
                 self.store(Type::TokenList, &list)
@@ -186,13 +190,18 @@ impl Encoder<'_> {
                 self.store(Type::Dictionary, &bytes)
             }
             Value::Array(item, track) => Ok(array_reference(*item, track.at(0))),
-            // Every frame gets a sample, if only of old bytes, because readers blend across a gap.
-            Value::Samples(item, track) => {
-                let samples = (0..self.frames).map(|frame| array_reference(*item, track.at(frame)));
-                let head = [JUMP_TO_NEXT, self.times, JUMP_TO_NEXT, u64::from(self.frames)];
-                self.store(Type::TimeSamples, &longs(head.into_iter().chain(samples)))
+            Value::Samples(item, track) => self.samples(|frame| array_reference(*item, track.at(frame))),
+            Value::Singles(item, track) => {
+                let first_item = |offset| offset + size_of::<u64>() as u64;
+                self.samples(|frame| array_reference(*item, track.at(frame).map(first_item)) & !IS_ARRAY)
             }
         }
+    }
+
+    /// Stores the `reference` at each frame. Every frame gets one, if only to old bytes, because readers blend across a gap.
+    fn samples(&mut self, reference: impl Fn(u32) -> u64) -> io::Result<u64> {
+        let head = [JUMP_TO_NEXT, self.times, JUMP_TO_NEXT, u64::from(self.frames)];
+        self.store(Type::TimeSamples, &longs(head.into_iter().chain((0..self.frames).map(reference))))
     }
 
     fn token(&mut self, text: &str) -> u32 {

@@ -19,6 +19,7 @@ pub(super) enum Kind {
 pub(super) enum Item {
     Int = 3,
     Float = 8,
+    Quaternion = 17,
     Float2 = 20,
     Float3 = 24,
 }
@@ -34,6 +35,7 @@ pub(super) enum Value<'a> {
     Token(String),
     Asset(String),
     Tokens(Vec<String>),
+    TokenArray(Vec<&'static str>),
     Dictionary(Vec<(&'static str, Self)>),
     /// A list of one token, to go before those of weaker layers.
     Prepended(&'static str),
@@ -47,6 +49,8 @@ pub(super) enum Value<'a> {
     Array(Item, &'a Track),
     /// A track's array at every frame.
     Samples(Item, &'a Track),
+    /// The one item of that.
+    Singles(Item, &'a Track),
 }
 
 impl Value<'_> {

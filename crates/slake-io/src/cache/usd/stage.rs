@@ -4,6 +4,7 @@
 //! /bake                        Xform, the default prim
 //!     /NAME                    a Mesh for each body
 //!         /NAME_MATERIAL       a GeomSubset for each of its materials, if it has several
+//!     /NAME_curves             a BasisCurves for each rod, as a guide
 //!     /materials
 //!         /NAME_MATERIAL       Material
 //! ```
@@ -19,9 +20,11 @@ const ROOT: &str = "bake";
 const LAYOUT_VERSION: u32 = 1;
 
 pub(super) fn layer(bodies: &[Body], frames: u32, fps: f64) -> Spec<'_> {
-    // The scope comes last, so it gives way to a body called `materials`.
-    let prim_names =
-        names::unique(bodies.iter().map(|body| body.name.as_str()).chain(["materials"]), names::identifier);
+    // Bodies come first, so that they keep their names.
+    let rods = Vec::from_iter(bodies.iter().filter(|body| !body.curves[0].is_always_empty()));
+    let curve_names = Vec::from_iter(rods.iter().map(|rod| format!("{}_curves", rod.name)));
+    let wanted = bodies.iter().map(|body| body.name.as_str()).chain(["materials"]);
+    let prim_names = names::unique(wanted.chain(curve_names.iter().map(String::as_str)), names::identifier);
     let scope = &prim_names[bodies.len()];
     let wanted: Vec<_> = bodies
         .iter()
@@ -39,6 +42,7 @@ pub(super) fn layer(bodies: &[Body], frames: u32, fps: f64) -> Spec<'_> {
         }
         prims.push(mesh(prim_name, body, bindings));
     }
+    prims.extend(rods.iter().zip(&prim_names[bodies.len() + 1..]).map(|(rod, name)| curves(name, rod)));
     prims.push(Spec::prim("Scope", scope, materials));
 
     let about =
@@ -53,19 +57,51 @@ pub(super) fn layer(bodies: &[Body], frames: u32, fps: f64) -> Spec<'_> {
         .with("framesPerSecond", Value::Double(fps))
 }
 
+/// What says where a body's vertices are.
+fn points(body: &Body) -> Vec<Spec<'_>> {
+    if !body.poses.is_rigid() {
+        // Renderers blur by velocities only if those are sampled at the same times as the points.
+        return vec![
+            Spec::animated("point3f[]", "points", Item::Float3, &body.points),
+            Spec::animated("vector3f[]", "velocities", Item::Float3, &body.velocities),
+            Spec::animated("float3[]", "extent", Item::Float3, &body.extent),
+        ];
+    }
+    let [translate, orient] = ["xformOp:translate", "xformOp:orient"];
+    vec![
+        Spec::array("point3f[]", "points", Item::Float3, &body.points),
+        Spec::array("float3[]", "extent", Item::Float3, &body.extent),
+        Spec::attribute("float3", translate).with("timeSamples", Value::Singles(Item::Float3, &body.poses.positions)),
+        Spec::attribute("quatf", orient).with("timeSamples", Value::Singles(Item::Quaternion, &body.poses.quaternions)),
+        Spec::constant("token[]", "xformOpOrder", Value::TokenArray(vec![translate, orient]))
+            .with("variability", Value::Uniform),
+    ]
+}
+
+/// A rod's centre lines. They are a guide, or they would be rendered within its tube.
+fn curves<'a>(name: &str, rod: &'a Body) -> Spec<'a> {
+    let [sizes, points, width] = &rod.curves;
+    let properties = vec![
+        Spec::uniform_token("type", "linear"),
+        Spec::uniform_token("purpose", "guide"),
+        Spec::array("int[]", "curveVertexCounts", Item::Int, sizes),
+        Spec::animated("point3f[]", "points", Item::Float3, points),
+        Spec::animated("float3[]", "extent", Item::Float3, &rod.extent),
+        Spec::array("float[]", "widths", Item::Float, width).with("interpolation", Value::token("constant")),
+    ];
+    Spec::prim("BasisCurves", name, properties)
+}
+
 /// `bindings` has the name and the path of each of the body's materials.
 fn mesh<'a>(name: &str, body: &'a Body, bindings: Vec<(String, String)>) -> Spec<'a> {
-    let mut children = vec![
-        // Renderers blur by velocities only if those are sampled at the same times as the points.
-        Spec::animated("point3f[]", "points", Item::Float3, &body.points),
-        Spec::animated("vector3f[]", "velocities", Item::Float3, &body.velocities),
-        Spec::animated("float3[]", "extent", Item::Float3, &body.extent),
+    let mut children = points(body);
+    children.extend([
         Spec::array("int[]", "faceVertexCounts", Item::Int, &body.face_sizes),
         Spec::array("int[]", "faceVertexIndices", Item::Int, &body.corners),
         // The default would smooth the mesh away from the simulated points.
         Spec::uniform_token("subdivisionScheme", "none"),
         Spec::constant("bool", "doubleSided", Value::Bool(true)).with("variability", Value::Uniform),
-    ];
+    ]);
     children.extend(primvars(body));
     let first_material = bindings[0].1.clone();
     if !body.subsets.is_empty() {

@@ -96,7 +96,7 @@ impl ClayBody {
 
 fn warn_of_keys(clay: &Clay, scene: &Scene, has_voxels: bool, warnings: &mut Vec<SceneError>) {
     let never_cracks = clay.resolved_material().failure_strain.is_infinite();
-    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.cloth.is_empty() && scene.soft.is_empty());
+    let (has_tools, is_alone) = (!scene.tool.is_empty(), scene.moving_bodies() == 0);
     let same_moisture = !clay.wet.is_empty() && clay.wet.iter().all(|wet| wet.moisture == clay.moisture);
     let idle = [
         (never_cracks && !clay.weak.is_empty(), "weak", "`failure_strain` is `inf`", "give a failure strain"),

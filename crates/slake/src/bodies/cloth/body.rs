@@ -127,7 +127,7 @@ impl Body for ClothBody {
         let safe_force =
             SAFE_TENSION.min(SAFE_SHARE * data.strength * self.model.wet_strength(vertex)) * data.area.sqrt();
         let inverse_mass = if is_held { 0.0 } else { mass.recip() as f32 };
-        VertexProperties { material, inverse_mass, safe_acceleration: (safe_force / mass) as f32 }
+        VertexProperties { material, inverse_mass, recoil: 0.0, safe_acceleration: (safe_force / mass) as f32 }
     }
 
     fn radius(&self, vertex: u32) -> f32 {

@@ -99,7 +99,12 @@ impl Body for SoftBody {
     fn properties(&self, vertex: u32) -> VertexProperties {
         let point = &self.collision.points[vertex as usize];
         let material = ContactMaterial { radius: self.collision.radius, ..point.material };
-        VertexProperties { material, inverse_mass: point.split_inverse_mass, safe_acceleration: SAFE_ACCELERATION }
+        VertexProperties {
+            material,
+            inverse_mass: point.split_inverse_mass,
+            recoil: 0.0,
+            safe_acceleration: SAFE_ACCELERATION,
+        }
     }
 
     fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {

@@ -14,7 +14,7 @@ use super::layout::arrange;
 use super::material::{MaterialField, RestFrequency};
 use super::{Skin, SoftBody};
 use crate::dynamics::BuildContext;
-use crate::input::{Appearance, InputMesh};
+use crate::input::{Appearance, InputMesh, kept_topology};
 use crate::particles::Particle;
 use crate::scene::{Kind, Pin, Pose, Shape, Soft, turn};
 use crate::schema::{SceneError, Within};
@@ -173,11 +173,7 @@ fn skin(
     (spline, jiggle): (Spline, Option<Jiggle>),
     slack: f32,
 ) -> Result<Skin, SceneError> {
-    let render_mesh = match &soft.shape {
-        _ if !soft.keep_topology => None,
-        Shape::Mesh(file) => Some(file.unrepaired(soft.scale)?),
-        _ => return Err(SceneError::new("only a mesh file has a topology to keep").within("keep_topology")),
-    };
+    let render_mesh = kept_topology(soft.keep_topology, &soft.shape, soft.scale)?;
     let (triangles, repairs) = (input.mesh.triangles.clone(), std::mem::take(&mut input.repairs));
     let (appearance, _) = Appearance::new(input, render_mesh, (Kind::Soft, soft.color, soft.texture.as_ref()))?;
     Ok(Skin { spline, triangles, appearance, repairs, slack, jiggle })

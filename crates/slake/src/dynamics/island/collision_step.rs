@@ -8,6 +8,8 @@
 
 use std::ops::Range;
 
+use glam::DVec3;
+
 use super::{Frame, Island};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, ContactHistory, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
@@ -77,13 +79,20 @@ pub(super) struct CollisionStep<'a> {
 
 /// Whether an island needs collision detection, beyond keeping a sheet's vertices out of one built-in shape.
 fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> bool {
+    if !island.bodies.iter().any(|(slot, _)| slot.body.mesh().is_dynamic()) {
+        return false;
+    }
     let [(slot, _)] = &mut island.bodies[..] else { return true };
     let colliders = island.moving.iter().map(|it| &*it.1).chain(island.still.iter().map(|it| it.1));
     let (mesh, mut colliders) = (slot.body.mesh(), colliders.peekable());
     let is_sewn = slot.seam.is_some() || !island.seams.is_empty();
     let may_be_inside = slot.cache.is_unchecked || slot.proxy.as_ref().is_some_and(|proxy| !proxy.inside.is_empty());
-    let (can_be_stuck, is_skin) = (shapes > 1 || may_be_inside && colliders.peek().is_some(), !mesh.cells.is_empty());
-    if is_sewn || can_be_stuck || is_skin && shapes > 0 || mesh.kind == (SurfaceKind::Dynamic { self_collision: true })
+    let can_be_stuck = shapes > 1 || may_be_inside && colliders.peek().is_some();
+    let is_sheet = mesh.cells.is_empty() && !mesh.is_curve();
+    if is_sewn
+        || can_be_stuck
+        || !is_sheet && shapes > 0
+        || mesh.kind == (SurfaceKind::Dynamic { self_collision: true })
     {
         return true;
     }
@@ -98,9 +107,7 @@ fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> boo
 impl<'a> CollisionStep<'a> {
     pub fn new<'b: 'a>(island: &'a mut Island<'b>, schedule: Schedule, pool: &mut ThreadPool) -> Self {
         let frame = island.frame;
-        let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
-        let near = island.moving.iter().map(|it| it.0).chain(island.still.iter().map(|it| it.0));
-        let colliders: Vec<usize> = near.chain(planes).collect();
+        let colliders = Vec::from_iter(island.colliders());
         let shapes = moving_shapes(frame.colliders, colliders.iter().copied(), frame.times()).count();
         let collides = can_collide(island, shapes, pool);
 
@@ -130,8 +137,8 @@ impl<'a> CollisionStep<'a> {
             proxies.moving.extend(island.moving.iter_mut().map(|it| &mut *it.1));
             proxies.still.extend(island.still.iter().map(|it| it.1));
         }
-        let (solver, diagnostics, (attached, shapes)) =
-            (Solver::new(groups.len()), &mut island.diagnostics, Default::default());
+        let solver = Solver::new(groups.iter().map(|&member| members[member].body.rigid().is_some()));
+        let (diagnostics, (attached, shapes)) = (&mut island.diagnostics, Default::default());
         let (end, next_end) = (0, None);
         Self {
             frame,
@@ -361,6 +368,9 @@ impl<'a> CollisionStep<'a> {
         for (address @ (surface, index), (position, velocity)) in failsafe.moved {
             let vertex = proxies.vertex(address);
             self.members[surface].body.displace(index as u32, vertex.position - position, vertex.velocity - velocity);
+        }
+        for ((surface, index), change) in failsafe.recoils {
+            self.members[surface].body.displace(index as u32, DVec3::ZERO, change);
         }
         (self.contacts.list, self.shapes) = (contacts, shapes);
         if !coming.is_empty() {

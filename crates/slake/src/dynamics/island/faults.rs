@@ -24,7 +24,7 @@ impl CollisionStep<'_> {
         let mut shapes = Vec::new();
         self.place_shapes(coming.clone(), &mut shapes);
         let mut found = Vec::new();
-        for member in self.members.iter().filter(|it| it.cache.is_unchecked && it.body.mesh().is_dynamic()) {
+        for member in self.members.iter().filter(|it| it.cache.is_unchecked && it.body.is_pushed()) {
             let read = |first, states: &mut _| member.body.read(time, first, states);
             for_each_vertex(member.body.mesh().vertex_count(), read, |state| {
                 let planes = shapes.iter().filter_map(|shape| shape.tangent_plane(state.position, 0.0));

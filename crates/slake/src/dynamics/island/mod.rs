@@ -2,6 +2,7 @@
 
 mod collision_step;
 mod faults;
+mod rigid_solver;
 mod sleep;
 
 use std::ops::Range;
@@ -10,15 +11,18 @@ use glam::DVec3;
 
 use super::body::Substep;
 use super::diagnostics::Diagnostic;
-use super::schedule::{FrequencyBound, Schedule};
+use super::schedule::Schedule;
 use super::slot::{BodySlot, for_each_vertex};
 use super::wind::Wind;
 use crate::colliders::PlacedCollider;
 use crate::collision::{Aabb, MovingShape, Proxy};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Seam;
+use crate::report::BodyId;
 use crate::scene::Scene;
 use collision_step::{CollisionStep, Member};
+pub(crate) use rigid_solver::rigid_clearance;
+use rigid_solver::{RigidSolver, stacking_frequency};
 
 /// What all islands share in one frame.
 pub(crate) struct Frame<'a> {
@@ -26,12 +30,16 @@ pub(crate) struct Frame<'a> {
     /// How many frames have gone before it, counted from frame 0 and so below zero in the pre-roll.
     pub number: f64,
     pub colliders: &'a [PlacedCollider],
+    /// For each of the scene's joints, its `body` and the one that it is joined `to`.
+    pub joints: &'a [[Option<BodyId>; 2]],
     /// As it is when the frame begins.
     pub wind: &'a Wind,
     /// That of all proxies, in m.
     pub origin: DVec3,
     /// As in [`Schedule::load`].
     pub load: f64,
+    /// What rigid bodies keep between them, in m: see [`rigid_clearance`].
+    pub clearance: f64,
     /// Whether liquid will want to know what has touched.
     pub is_wet: bool,
     pub simd: SimdWidth,
@@ -67,12 +75,19 @@ impl<'a> Island<'a> {
         Self { frame, bodies, seams, moving, still, diagnostics }
     }
 
+    /// The colliders near it: those that move, those that stand still, and the planes.
+    fn colliders(&self) -> impl Iterator<Item = usize> {
+        let planes = (0..self.frame.colliders.len()).filter(|&index| self.frame.colliders[index].is_ground());
+        self.moving.iter().map(|it| it.0).chain(self.still.iter().map(|it| it.0)).chain(planes)
+    }
+
     pub fn slots(&mut self) -> impl Iterator<Item = &mut BodySlot> {
         self.bodies.iter_mut().map(|(slot, _)| &mut **slot)
     }
 
     pub fn schedule(&self) -> Schedule {
-        let frequency = self.bodies.iter().fold(FrequencyBound::default(), |all, it| all.max(it.0.needs.frequency));
+        let stacked = stacking_frequency(self.bodies.iter().filter_map(|(slot, _)| slot.body.rigid()));
+        let frequency = self.bodies.iter().fold(stacked, |all, it| all.max(it.0.needs.frequency));
         Schedule::new(&self.frame.scene.world, frequency, self.frame.load)
     }
 
@@ -119,6 +134,7 @@ impl<'a> Island<'a> {
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
+        let mut rigid = RigidSolver::new(self, schedule);
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead) = (Vec::new(), Vec::new());
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
@@ -137,6 +153,9 @@ impl<'a> Island<'a> {
                 contact.place_shapes(substep..substep + 1, &mut shapes);
                 let shapes = (&shapes[..], looks_ahead.then_some(&shapes_ahead[..]));
                 take_substep(&mut contact, (&batch, substep), (shapes, wind), pool);
+                if let Some(rigid) = &mut rigid {
+                    rigid.catch_up(&mut contact.members, substep + 1, substep + 1 == batch.end);
+                }
                 if substep + 1 == contact.end && substep + 1 < batch.end {
                     contact.finish(substep + 1, false, pool);
                 }

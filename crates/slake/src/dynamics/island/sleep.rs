@@ -9,7 +9,7 @@ use glam::DVec3;
 
 use super::{Frame, Island};
 use crate::dynamics::slot::{BodySlot, Stillness, for_each_vertex};
-use crate::scene::BodyTable;
+use crate::scene::{BodyTable, Joint};
 use crate::schema::Setting;
 
 /// For how long a body must lie still, in s. That is a quarter of the swing of a pendulum a metre long.
@@ -90,12 +90,15 @@ impl Island<'_> {
     /// Wakes its bodies if anything disturbs them, and returns whether it sleeps through its frame.
     pub(super) fn sleeps(&mut self) -> bool {
         let (frame, times) = (self.frame, self.frame.surroundings());
-        let planes = (0..frame.colliders.len()).filter(|&index| frame.colliders[index].is_ground());
-        let mut near = self.moving.iter().map(|it| it.0).chain(self.still.iter().map(|it| it.0)).chain(planes);
         // Clay keeps a clock of its own.
-        let has_clay = self.bodies.iter().any(|(slot, _)| !slot.body.mesh().is_dynamic());
+        let has_clay = self.bodies.iter().any(|(slot, _)| !slot.body.is_pushed());
+        let is_driven = |(joint, [body, _]): (&Joint, &[_; 2])| {
+            let runs = joint.freedom().and_then(|it| it.speed).is_some_and(|speed| speed.at(times[0]) != 0.0);
+            (runs || !joint.is_steady(times)) && self.bodies.iter().any(|(slot, _)| Some(slot.id) == *body)
+        };
         if has_clay
-            || !near.all(|it| frame.colliders[it].is_steady(times))
+            || frame.scene.joint.iter().zip(frame.joints).any(is_driven)
+            || !self.colliders().all(|it| frame.colliders[it].is_steady(times))
             || self.seams.iter().any(|it| it.closes(times))
         {
             self.slots().for_each(BodySlot::wake);

@@ -1,0 +1,190 @@
+//! A rigid body as a [`Body`].
+
+use glam::{DQuat, DVec3, Vec3A};
+use slake_geometry::{Repair, RigidPose, Surface, TriangleTree};
+
+use super::RigidBody;
+use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, VertexProperties, VertexState};
+use crate::compute::{SimdWidth, ThreadPool};
+use crate::constraints::{Attachments, Coupling};
+use crate::dynamics::{Body, RigidMass, RigidState, StepNeeds, Substep};
+use crate::particles::{Particle, Particles};
+use crate::report::BodyStatus;
+use crate::scene::{BodyTable, GrabAction, Pose, Settings};
+use crate::schema::SceneError;
+use crate::state::{RestoreError, decode, encode, require};
+
+/// What it costs in a substep, in triangles of cloth.
+const COST: usize = 100;
+
+impl RigidBody {
+    fn state_at(&self, place: DVec3) -> VertexState {
+        let arm = self.arm(place);
+        VertexState { position: self.mass.centre() + arm, velocity: self.velocity_at(arm).as_vec3a() }
+    }
+
+    /// What gravity and drag add to its velocity in a `step`, in m/s.
+    fn gain(&self, step: &Substep) -> DVec3 {
+        let RigidState { velocity, is_free, .. } = self.mass.state;
+        if is_free { step.gravity.as_dvec3() * step.dt - velocity * f64::from(step.loss / 2.0) } else { DVec3::ZERO }
+    }
+
+    fn set_handles(&mut self, handles: Vec<DVec3>) {
+        self.handles = handles;
+        while self.particles.len() < self.collision.start.len() + self.handles.len() {
+            self.particles.push(Particle::default());
+        }
+    }
+}
+
+impl Body for RigidBody {
+    fn surface(&self, _: f64, _: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
+        let states = self.skin.positions.iter().map(|&place| self.state_at(place));
+        let (positions, velocities) = states.map(|it| (it.position, glam::Vec3::from(it.velocity))).unzip();
+        let mut surface = Surface::new(&self.name, positions, self.skin.triangles.clone());
+        surface.velocities = velocities;
+        let mut surface = self.appearance.dress(surface, &Vec::from_iter(0..self.skin.positions.len() as u32));
+        surface.pose = Some(RigidPose::new(self.mass.state.rotation.to_array(), self.mass.state.position));
+        surface
+    }
+
+    fn status(&self) -> BodyStatus {
+        BodyStatus {
+            name: self.name.clone(),
+            vertices: self.skin.positions.len(),
+            triangles: self.skin.triangles.len(),
+            mass: self.mass.inertia.mass,
+            pieces: self.pieces,
+            stretch_softening: 1.0,
+            bending_softening: 1.0,
+            repairs: self.repairs.iter().map(Repair::to_string).collect(),
+            first_tear: None,
+            drying: None,
+        }
+    }
+
+    fn save(&self) -> Vec<u8> {
+        encode(&(self.mass.state, &self.handles))
+    }
+
+    fn restore(&mut self, state: &[u8], _: &mut ThreadPool) -> Result<(), RestoreError> {
+        let (state, handles): (RigidState, Vec<DVec3>) = decode(state)?;
+        require(handles.iter().chain([&state.position, &state.velocity, &state.spin]).all(|it| it.is_finite()))?;
+        require(state.rotation.is_normalized())?;
+        self.mass.state = state;
+        self.set_handles(handles);
+        Ok(())
+    }
+
+    fn mesh(&self) -> CollisionMesh<'_> {
+        CollisionMesh::new(self.collision.kind, &self.collision.triangles, &self.collision.start)
+    }
+
+    fn properties(&self, vertex: u32) -> VertexProperties {
+        let material = ContactMaterial { friction: self.mass.friction.sqrt() as f32, ..ContactMaterial::default() };
+        let recoil = if self.recoils { self.recoil(vertex as usize) as f32 } else { 0.0 };
+        VertexProperties { material, recoil, ..VertexProperties::default() }
+    }
+
+    fn radius(&self, _: u32) -> f32 {
+        0.0
+    }
+
+    fn read(&self, _: f64, first: usize, states: &mut [VertexState]) {
+        states.iter_mut().zip(&self.collision.start[first..]).for_each(|(state, &place)| *state = self.state_at(place));
+    }
+
+    /// No vertex moves by itself.
+    fn displace(&mut self, vertex: u32, _: DVec3, velocity: Vec3A) {
+        self.push(vertex as usize, velocity.as_dvec3() / self.recoil(vertex as usize));
+    }
+
+    fn teleport(&mut self, motion: Pose) {
+        let RigidState { position, rotation, velocity, spin, is_free } = &mut self.mass.state;
+        if *is_free {
+            (*position, *velocity, *spin) =
+                (motion.transform_point3(*position), motion.matrix3 * *velocity, motion.matrix3 * *spin);
+            *rotation = (DQuat::from_mat3(&motion.matrix3) * *rotation).normalize();
+        }
+    }
+
+    fn groups(&self) -> usize {
+        1
+    }
+
+    fn rigid(&self) -> Option<&RigidMass> {
+        Some(&self.mass)
+    }
+
+    fn rigid_mut(&mut self) -> Option<&mut RigidMass> {
+        Some(&mut self.mass)
+    }
+
+    fn locate(&self, point: u32) -> Option<(usize, usize)> {
+        Some((0, point as usize)).filter(|it| it.1 < self.collision.start.len() + self.handles.len())
+    }
+
+    fn particles(&self, _: usize) -> Option<(&Particles, DVec3)> {
+        Some((&self.particles, self.origin))
+    }
+
+    fn grab(&mut self, order: &GrabAction, held: &Attachments) -> Result<(DVec3, Vec<(u32, DVec3)>), SceneError> {
+        let (pose, first) = (self.mass.state.pose(), self.collision.start.len());
+        let tree = TriangleTree::new(&self.skin.positions, &self.skin.triangles);
+        let nearest = order.point.and_then(|point| tree.nearest(pose.inverse().transform_point3(point)));
+        let nearest = nearest.ok_or_else(|| SceneError::missing("point"))?;
+        let ([a, b, c], shares) = (self.skin.corners(nearest.triangle as usize), nearest.weights);
+        let (place, mut handles) = (a * shares.x + b * shares.y + c * shares.z, self.handles.clone());
+        let point = (first as u32..).find(|&point| held.points().all(|it| it != point)).unwrap_or_default();
+        handles.resize(handles.len().max(point as usize - first + 1), place);
+        handles[point as usize - first] = place;
+        self.set_handles(handles);
+        Ok((pose.transform_point3(place), vec![(point, pose.transform_point3(place))]))
+    }
+
+    fn prepare(
+        &mut self,
+        (table, settings): (BodyTable, &Settings),
+        _: &Attachments,
+        time: f64,
+        _: (SimdWidth, &mut ThreadPool),
+    ) -> StepNeeds {
+        let BodyTable::Rigid(table) = table else { unreachable!("a rigid body has a rigid body's table") };
+        let (mass, [start, end]) = (&mut self.mass, [-0.5, 0.5].map(|frames| time + frames / settings.fps));
+        (mass.friction, mass.bounce, mass.release) = (table.friction, table.bounce, table.released());
+        mass.motion.clone_from(&table.motion);
+        // Its island is chosen by how fast it is about to go.
+        mass.follow_path([start, end.min(mass.release).max(start + 1e-6 / settings.fps)]);
+        (self.recoils, self.origin) = (mass.state.is_free || mass.release < end, mass.centre());
+        StepNeeds { cost: COST, ..StepNeeds::default() }
+    }
+
+    fn is_idle(&self, [_, end]: [f64; 2]) -> bool {
+        self.mass.state.is_free || end < self.mass.release
+    }
+
+    fn sleep(&mut self) {
+        (self.mass.state.velocity, self.mass.state.spin) = Default::default();
+    }
+
+    fn kick(&mut self, step: &Substep, _: &Attachments, coupling: Coupling, _: &mut ThreadPool) {
+        if coupling.is_constrained(0) {
+            self.mass.follow_path([step.time, step.time + step.dt]);
+            self.write_particles(coupling, self.gain(step));
+        }
+    }
+
+    fn absorb(&mut self, step: &Substep, coupling: Coupling) {
+        self.take_impulses(coupling);
+        self.write_particles(coupling, self.gain(step));
+    }
+
+    fn drift(&mut self, _: &Substep, coupling: Coupling, _: &mut ThreadPool) {
+        self.take_impulses(coupling);
+    }
+
+    fn end_frame(&mut self) -> bool {
+        let RigidState { position, rotation, velocity, spin, .. } = self.mass.state;
+        (position + velocity + spin).is_finite() && rotation.is_finite()
+    }
+}

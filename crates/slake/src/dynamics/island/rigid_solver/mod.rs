@@ -1,0 +1,222 @@
+//! An island's rigid bodies, among themselves and against colliders.
+//!
+//! Rapier solves those contacts and the joints, and integrates the bodies. It is a soft-step solver (Catto 2024,
+//! *Solver2D*) that works on convex shapes, which is many times cheaper than meeting vertices with triangles. Cloth, soft
+//! bodies and rods meet a rigid body's own triangles in slake's solver, as they would a collider's, and the impulses of that
+//! change its velocity before Rapier takes the same substep.
+//!
+//! Rapier's world is built anew from the bodies' states in every frame. So nothing outlives a frame but those, and the bytes
+//! are the same after a resume, whatever islands come and go. What that loses is the impulses from which each contact
+//! starts, and a few substeps that are then undone find those again.
+
+mod joints;
+mod obstacles;
+
+use glam::{DQuat, DVec3};
+use joints::Motor;
+use rapier3d_f64::math;
+use rapier3d_f64::prelude::{
+    ActiveHooks, CoefficientCombineRule, ColliderBuilder, FrictionModel, IntegrationParameters, MassProperties,
+    PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape,
+    SolverFlags, SpringCoefficients,
+};
+use rustc_hash::FxHashSet;
+
+use super::collision_step::Member;
+use super::{Frame, Island};
+use crate::colliders::{from_rapier, rapier_pose, to_rapier};
+use crate::collision::SurfaceId;
+use crate::dynamics::body::Body;
+use crate::dynamics::fields::Pulls;
+use crate::dynamics::rigid::{RigidMass, RigidState};
+use crate::dynamics::schedule::{FrequencyBound, Schedule};
+
+/// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
+const CONTACT_SPRING: [f64; 2] = [0.25, 10.0];
+/// The substeps in which the contacts find their loads before a frame.
+const WARM_UP: u32 = 8;
+/// A pair keeps its contact points until it has moved by this share of the smallest body's size.
+const RECYCLING: f64 = 2e-3;
+/// What rigid bodies keep between them, over the radius of the thickest sheet, and the most that it is, in m.
+const CLEARANCE: [f64; 2] = [1.3, 1.3e-3];
+/// In 1/s²: what the substep must carry, for each time that the heaviest body of an island outweighs the lightest. That
+/// ratio counts up to `HIGHEST_RATIO`.
+const STACKING: f64 = 4e5;
+const HIGHEST_RATIO: f64 = 1e3;
+
+/// The gap that rigid bodies keep to each other and to colliders, in a world with these `bodies`, in m.
+///
+/// A light sheet cannot bear any load without giving way. This is more than half its thickness, so that what lies
+/// under it takes over before it is crossed, and less than all of it, so that it is pressed and gripped first.
+pub(crate) fn rigid_clearance<'a>(bodies: impl Iterator<Item = &'a dyn Body>) -> f64 {
+    let thin = bodies.filter(|body| body.mesh().is_dynamic() && body.mesh().cells.is_empty());
+    (CLEARANCE[0] * f64::from(thin.map(|body| body.radius(0)).fold(0.0, f32::max))).min(CLEARANCE[1])
+}
+
+/// What some `bodies` ask of their substep. A contact is a spring whose stiffness goes with the lighter mass over the
+/// squared substep, and it may have to bear the heavier.
+pub(super) fn stacking_frequency<'a>(bodies: impl Iterator<Item = &'a RigidMass>) -> FrequencyBound {
+    let masses = bodies.filter(|body| body.release < f64::INFINITY).map(|body| body.inertia.mass);
+    let [least, most] = masses.fold([f64::INFINITY, 0.0], |[least, most], it| [least.min(it), f64::max(most, it)]);
+    FrequencyBound { stretch: STACKING * (most / least).min(HIGHEST_RATIO), ..FrequencyBound::default() }
+}
+
+/// The pairs of surfaces that pass through each other, by their [`label`]s.
+#[derive(Default)]
+struct Ignored(FxHashSet<[u128; 2]>);
+
+impl PhysicsHooks for Ignored {
+    fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
+        let labels = [pair.collider1, pair.collider2].map(|collider| pair.colliders[collider].user_data);
+        (!self.0.contains(&labels)).then(SolverFlags::default)
+    }
+}
+
+fn label(surface: SurfaceId) -> u128 {
+    match surface {
+        SurfaceId::Body(id) => id.0.into(),
+        SurfaceId::Collider(index) => 1 << 32 | u128::from(index),
+    }
+}
+
+pub(super) struct RigidSolver<'a> {
+    frame: &'a Frame<'a>,
+    world: PhysicsWorld,
+    schedule: Schedule,
+    /// Each with its index among the island's bodies.
+    bodies: Vec<(usize, RigidBodyHandle)>,
+    /// Those that follow a `motion`, each with its index in the scene.
+    colliders: Vec<(usize, RigidBodyHandle)>,
+    motors: Vec<Motor<'a>>,
+    ignored: Ignored,
+    /// Whether slake's own solver can push the bodies.
+    is_coupled: bool,
+    /// How many substeps it has taken.
+    taken: u32,
+}
+
+impl<'a> RigidSolver<'a> {
+    /// For what is left of an `island`'s frame. `None` if that has no rigid body.
+    pub fn new(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
+        let slots = || island.bodies.iter().map(|(slot, _)| slot);
+        let smallest = slots().filter_map(|slot| Some(slot.body.rigid()?.size)).reduce(f64::min)?;
+        let softness = SpringCoefficients::new(CONTACT_SPRING[0] / schedule.dt, CONTACT_SPRING[1]);
+        let mut world = PhysicsWorld::new();
+        world.integration_parameters = IntegrationParameters {
+            length_unit: smallest,
+            contact_softness: softness,
+            static_contact_softness: softness,
+            normalized_contact_recycle_distance: RECYCLING,
+            normalized_max_linear_velocity: f64::MAX,
+            // It would stop a fast body short, and lose its time. Contacts are foreseen instead.
+            max_ccd_substeps: 0,
+            warmstart_joints: true,
+            friction_model: FrictionModel::Coulomb,
+            ..IntegrationParameters::default()
+        };
+        let is_coupled = slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());
+        let (frame, (bodies, colliders, motors, ignored)) = (island.frame, Default::default());
+        let mut solver = Self { frame, world, schedule, bodies, colliders, motors, ignored, is_coupled, taken: 0 };
+        for (index, slot) in slots().enumerate() {
+            if let Some(body) = slot.body.rigid() {
+                solver.add_body(index, body, SurfaceId::Body(slot.id), &slot.ignored);
+            }
+        }
+        solver.add_obstacles(island, [solver.time(0), solver.time(schedule.substeps)]);
+        solver.add_joints(island);
+        solver.warm_up();
+        Some(solver)
+    }
+
+    /// After so many substeps, in s.
+    fn time(&self, substeps: u32) -> f64 {
+        self.frame.time(self.schedule.share(substeps))
+    }
+
+    /// A massless `shape` of the surface with this `id`.
+    fn collider(&self, shape: SharedShape, id: SurfaceId, friction: f64) -> ColliderBuilder {
+        let collider = ColliderBuilder::new(shape).density(0.0).user_data(label(id));
+        let collider = collider.friction(friction).friction_combine_rule(CoefficientCombineRule::GeometricMean);
+        collider.restitution_combine_rule(CoefficientCombineRule::Max).contact_skin(self.frame.clearance / 2.0)
+    }
+
+    fn add_body(&mut self, index: usize, body: &RigidMass, id: SurfaceId, ignored: &[SurfaceId]) {
+        let (inertia, state) = (body.inertia, body.state);
+        let tensor = math::Matrix::from_cols_array(&inertia.tensor.to_cols_array());
+        let mass = MassProperties::with_inertia_matrix(to_rapier(inertia.centre), inertia.mass, tensor);
+        let mut collider = self.collider(body.shape.clone(), id, body.friction).restitution(body.bounce);
+        if !ignored.is_empty() {
+            collider = collider.active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
+            self.ignored.0.extend(ignored.iter().flat_map(|&it| [[id, it], [it, id]]).map(|pair| pair.map(label)));
+        }
+        let kind = if state.is_free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
+        let builder = RigidBodyBuilder::new(kind).pose(rapier_pose(state.pose())).can_sleep(false);
+        let builder = builder.gyroscopic_forces_enabled(true).allow_fast_rotation(true);
+        self.bodies.push((index, self.world.insert(builder, collider.mass_properties(mass)).0));
+    }
+
+    /// Takes so many `substeps` in one of Rapier's steps, which looks for contacts once.
+    fn run(&mut self, substeps: u32, time: f64) {
+        self.world.gravity = to_rapier(self.frame.scene.world.gravity.at(time));
+        self.world.integration_parameters.dt = self.schedule.dt * f64::from(substeps);
+        self.world.integration_parameters.num_solver_iterations = substeps as usize;
+        self.world.step_with_events(&self.ignored, &());
+    }
+
+    /// It starts from rest, so that no impact is spent in it.
+    fn warm_up(&mut self) {
+        let before = Vec::from_iter(self.world.bodies.iter().map(|(handle, it)| (handle, *it.position(), *it.vels())));
+        for (_, body) in self.world.bodies.iter_mut() {
+            body.set_vels(Default::default(), false);
+        }
+        self.drive_motors([self.time(0); 2]);
+        self.run(WARM_UP, self.time(0));
+        for (handle, pose, velocity) in before {
+            self.world.bodies[handle].set_position(pose, false);
+            self.world.bodies[handle].set_vels(velocity, false);
+        }
+    }
+
+    /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. While nothing else can push
+    /// them, they wait until that `ends_batch`.
+    pub fn catch_up(&mut self, members: &mut [Member], substeps: u32, ends_batch: bool) {
+        if !(self.is_coupled || ends_batch) {
+            return;
+        }
+        let (times @ [from, to], scene) = ([self.time(self.taken), self.time(substeps)], self.frame.scene);
+        // Half of the drag acts before the step, and half after it.
+        let kept = (-scene.world.drag.at(from.midpoint(to)) * (to - from) / 2.0).exp();
+        let pulls = Pulls::new(scene, from, self.frame.origin);
+        for &(index, handle) in &self.bodies {
+            let own = members[index].body.rigid_mut().expect("it was rigid");
+            own.follow_path(times);
+            let (RigidState { mut velocity, spin, is_free, .. }, theirs) = (own.state, &mut self.world.bodies[handle]);
+            if !is_free {
+                theirs.set_next_kinematic_position(rapier_pose(own.motion.pose(own.start, to)));
+                continue;
+            } else if !theirs.is_dynamic() {
+                theirs.set_body_type(RigidBodyType::Dynamic, true);
+            }
+            let place = (own.centre() - self.frame.origin).as_vec3a();
+            velocity += pulls.as_ref().map_or(DVec3::ZERO, |it| it.acceleration(place).as_dvec3() * (to - from));
+            theirs.set_linvel(to_rapier(velocity * kept), false);
+            theirs.set_angvel(to_rapier(spin * kept), false);
+            theirs.set_soft_ccd_prediction(velocity.length() * (to - from));
+        }
+        for &(index, handle) in &self.colliders {
+            self.world.bodies[handle].set_next_kinematic_position(rapier_pose(self.frame.colliders[index].pose(to)));
+        }
+        self.drive_motors(times);
+        self.run(substeps - self.taken, from.midpoint(to));
+        self.taken = substeps;
+        for &(index, handle) in &self.bodies {
+            let (own, theirs) = (members[index].body.rigid_mut().expect("it was rigid"), &self.world.bodies[handle]);
+            own.state.position = from_rapier(theirs.translation());
+            own.state.rotation = DQuat::from_array(theirs.rotation().to_array()).normalize();
+            if own.state.is_free {
+                own.state.velocity = from_rapier(theirs.linvel()) * kept;
+                own.state.spin = from_rapier(theirs.angvel()) * kept;
+            }
+        }
+    }
+}

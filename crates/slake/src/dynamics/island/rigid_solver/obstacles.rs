@@ -1,0 +1,82 @@
+//! Colliders and clay, as Rapier sees them.
+//!
+//! It has no shape that deforms. So of one that does, each triangle that a rigid body could reach is a body of its own,
+//! which moves evenly through the frame.
+
+use glam::DVec3;
+use rapier3d_f64::prelude::{RigidBodyBuilder, SharedShape};
+
+use super::RigidSolver;
+use crate::colliders::{frame_on_triangle, rapier_pose, to_rapier};
+use crate::collision::{Aabb, SurfaceId, VertexProperties};
+use crate::dynamics::island::Island;
+use crate::dynamics::slot::for_each_vertex;
+use crate::scene::turn_between;
+
+fn friction(properties: VertexProperties) -> f64 {
+    f64::from(properties.material.friction).powi(2)
+}
+
+impl RigidSolver<'_> {
+    /// Adds all that is near an `island` and that nothing pushes, for the way between two `times` in s.
+    pub(super) fn add_obstacles(&mut self, island: &Island, times: [f64; 2]) {
+        let reaches = Vec::from_iter(self.bodies.iter().map(|&(index, _)| island.bodies[index].1));
+        for index in island.colliders().filter(|&index| island.frame.colliders[index].collides()) {
+            let (collider, id) = (&island.frame.colliders[index], SurfaceId::Collider(index as u32));
+            let properties = collider.properties(times[0]);
+            let Some(shape) = collider.rigid_shape() else {
+                let places = times.map(|time| {
+                    let (mut places, read) =
+                        (Vec::new(), |first, states: &mut _| collider.read([time; 2], first, states));
+                    for_each_vertex(collider.mesh().vertex_count(), read, |state| places.push(state.position));
+                    places
+                });
+                let mesh = (collider.mesh().triangles, [&places[0][..], &places[1]]);
+                self.add_triangles((id, properties), mesh, &reaches, times[1] - times[0]);
+                continue;
+            };
+            let body =
+                if collider.moves() { RigidBodyBuilder::kinematic_position_based() } else { RigidBodyBuilder::fixed() };
+            let shape = self.collider(shape.clone(), id, friction(properties(0)));
+            let (handle, _) =
+                self.world.insert(body.pose(rapier_pose(collider.pose(times[0]))).can_sleep(false), shape);
+            self.colliders.extend(collider.moves().then_some((index, handle)));
+        }
+        for (slot, _) in island.bodies.iter().filter(|(slot, _)| !slot.body.is_pushed()) {
+            let (places, properties) = (slot.places(times[0]), |vertex| slot.body.properties(vertex));
+            let mesh = (slot.body.mesh().triangles, [&places[..]; 2]);
+            self.add_triangles((SurfaceId::Body(slot.id), properties), mesh, &reaches, times[1] - times[0]);
+        }
+    }
+
+    /// Adds those of some `triangles` that come into one of the `reaches`, as their vertices go between two lists of
+    /// `places` in so many `seconds`.
+    fn add_triangles(
+        &mut self,
+        (id, properties): (SurfaceId, impl Fn(u32) -> VertexProperties),
+        (triangles, places): (&[[u32; 3]], [&[DVec3]; 2]),
+        reaches: &[Aabb],
+        seconds: f64,
+    ) {
+        let all = reaches.iter().copied().fold(Aabb::EMPTY, Aabb::union);
+        for vertices in triangles {
+            let corners = places.map(|places| vertices.map(|vertex| places[vertex as usize]));
+            let swept = corners.as_flattened().iter().map(|it| (it - self.frame.origin).as_vec3a());
+            let swept = swept.fold(Aabb::EMPTY, Aabb::with);
+            if !(all.overlaps(swept) && reaches.iter().any(|reach| reach.overlaps(swept))) {
+                continue;
+            }
+            let poses @ [from, to] = corners.map(|corners| frame_on_triangle(corners, DVec3::splat(1.0 / 3.0)));
+            let [a, b, c] = corners[0].map(|corner| to_rapier(from.inverse().transform_point3(corner)));
+            let [velocity, spin] =
+                [to.translation - from.translation, turn_between(poses)].map(|it| to_rapier(it / seconds));
+            let body = if corners[0] == corners[1] {
+                RigidBodyBuilder::fixed()
+            } else {
+                RigidBodyBuilder::kinematic_velocity_based().linvel(velocity).angvel(spin).can_sleep(false)
+            };
+            let shape = self.collider(SharedShape::triangle(a, b, c), id, friction(properties(vertices[0])));
+            self.world.insert(body.pose(rapier_pose(from)), shape);
+        }
+    }
+}

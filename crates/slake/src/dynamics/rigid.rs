@@ -1,0 +1,78 @@
+//! What is known of a rigid body: its shape, its mass, its path and its state.
+
+use glam::{DMat3, DQuat, DVec3};
+use rapier3d_f64::geometry::SharedShape;
+use serde::{Deserialize, Serialize};
+
+use crate::scene::{Motion, Pose, turn_between};
+
+/// How a body's mass is spread, in its own coordinates.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inertia {
+    /// In kg.
+    pub mass: f64,
+    /// Of that, in m.
+    pub centre: DVec3,
+    /// About that, in kg m².
+    pub tensor: DMat3,
+}
+
+/// Where a rigid body is, and how it moves.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct RigidState {
+    /// Of its own origin, in m.
+    pub position: DVec3,
+    pub rotation: DQuat,
+    /// Of its centre of mass, in m/s.
+    pub velocity: DVec3,
+    /// In rad/s.
+    pub spin: DVec3,
+    /// Whether it has been let go.
+    pub is_free: bool,
+}
+
+impl RigidState {
+    pub fn pose(&self) -> Pose {
+        Pose::from_rotation_translation(self.rotation, self.position)
+    }
+}
+
+/// All that an island needs in order to move a rigid body.
+pub(crate) struct RigidMass {
+    /// Convex, or of convex parts.
+    pub shape: SharedShape,
+    pub inertia: Inertia,
+    /// From corner to corner, in m.
+    pub size: f64,
+    pub friction: f64,
+    pub bounce: f64,
+    /// Where its table places it, and its path from there until its `release`, in s.
+    pub start: Pose,
+    pub motion: Motion,
+    pub release: f64,
+    /// What it then gains in velocity, in m/s, and in spin, in rad/s.
+    pub launch: [DVec3; 2],
+    pub state: RigidState,
+}
+
+impl RigidMass {
+    /// Of its mass, in m in world space.
+    pub fn centre(&self) -> DVec3 {
+        self.state.position + self.state.rotation * self.inertia.centre
+    }
+
+    /// Readies it for a step between two `times`, in s: lets it go if that is due, and else gives it the mean velocity of
+    /// its path.
+    pub fn follow_path(&mut self, [from, to]: [f64; 2]) {
+        let Self { state, launch, .. } = self;
+        if !state.is_free && self.release <= from.midpoint(to) {
+            (state.is_free, state.velocity, state.spin) = (true, state.velocity + launch[0], state.spin + launch[1]);
+        } else if !state.is_free {
+            // Past its release, its path may already have stopped.
+            let to = to.min(self.release);
+            let ([old, new], centre) = ([from, to].map(|time| self.motion.pose(self.start, time)), self.inertia.centre);
+            state.velocity = (new.transform_point3(centre) - old.transform_point3(centre)) / (to - from);
+            state.spin = turn_between([old, new]) / (to - from);
+        }
+    }
+}
