@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 PLY_TYPES = {"float": "<f4", "int": "<i4", "uchar": "u1"}
 GLTF_TYPES = {5125: "<u4", 5126: "<f4"}
-GLTF_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3}
+GLTF_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
 
 
 class MismatchError(Exception):

@@ -44,17 +44,38 @@ def check_stage(stage: Any, frames: int, fps: float) -> None:
             need(file.Get().resolvedPath and file.Get().path.startswith("./"), f"USD: {file.Get()} is missing")
 
 
+def check_usd_points(mesh: Any, frame: int, ply: Frame, what: str) -> None:
+    """A rigid body has one set of points and a transform for each frame. Any other has points and velocities."""
+    points = np.array(mesh.GetPointsAttr().Get(frame))
+    if len(points):
+        same(mesh.GetExtentAttr().Get(frame), [points.min(axis=0), points.max(axis=0)], f"{what}: extent")
+    if mesh.GetOrderedXformOps():
+        need(not mesh.GetPointsAttr().ValueMightBeTimeVarying(), f"{what}: its own points change")
+        matrix = np.array(mesh.GetLocalTransformation(frame))
+        same(points @ matrix[:3, :3] + matrix[3, :3], ply.points, f"{what}: points", ROUNDING * abs(ply.points).max())
+    else:
+        same(points, ply.points, f"{what}: points")
+        velocities = np.stack([ply.columns[name] for name in ("vx", "vy", "vz")], axis=1)
+        same(mesh.GetVelocitiesAttr().Get(frame), velocities, f"{what}: velocities")
+
+
+def check_curves(prim: Any, frames: int) -> None:
+    """A rod's centre lines must lie within its tube."""
+    curves, tube = UsdGeom.BasisCurves(prim), UsdGeom.Mesh.Get(prim.GetStage(), str(prim.GetPath())[: -len("_curves")])
+    for frame in range(frames):
+        points, what = np.array(curves.GetPointsAttr().Get(frame)), f"USD {prim.GetName()} at frame {frame}"
+        need(sum(curves.GetCurveVertexCountsAttr().Get(frame)) == len(points), f"{what}: the curves' sizes")
+        nearest = np.linalg.norm(points[:, None] - np.array(tube.GetPointsAttr().Get(frame)), axis=2).min(axis=1)
+        need(nearest.max() < 0.51 * curves.GetWidthsAttr().Get(frame)[0], f"{what}: they are outside the tube")
+
+
 def check_usd(prim: Any, frame: int, ply: Frame, obj: Frame, what: str) -> None:
     """Checks one mesh at one frame. PLY has no UVs, so those are compared with the OBJ frame."""
     mesh, primvars = UsdGeom.Mesh(prim), UsdGeom.PrimvarsAPI(prim)
     need(mesh.GetSubdivisionSchemeAttr().Get() == "none" and mesh.GetDoubleSidedAttr().Get(), f"{what}: settings")
-    same(mesh.GetPointsAttr().Get(frame), ply.points, f"{what}: points")
-    velocities = np.stack([ply.columns[name] for name in ("vx", "vy", "vz")], axis=1)
-    same(mesh.GetVelocitiesAttr().Get(frame), velocities, f"{what}: velocities")
+    check_usd_points(mesh, frame, ply, what)
     same(mesh.GetFaceVertexCountsAttr().Get(frame), ply.sizes, f"{what}: face sizes")
     same(mesh.GetFaceVertexIndicesAttr().Get(frame), ply.corners, f"{what}: corners")
-    if len(ply.points):
-        same(mesh.GetExtentAttr().Get(frame), [ply.points.min(axis=0), ply.points.max(axis=0)], f"{what}: extent")
 
     lengths = {"constant": 1, "uniform": len(ply.sizes), "vertex": len(ply.points), "faceVarying": len(ply.corners)}
     values = {}
@@ -93,11 +114,20 @@ def check_presplit(points: Array, ply: Frame, last: Frame, sliding: Array, what:
         need(set(places[shared:]) <= set(places[:shared]), f"{what}: a vertex has left its ancestor early")
 
 
+def played_keys(glb: Glb, node: int, path: str, frames: int, fps: float) -> Array | None:
+    """The keys of one `path` of a node, which must be one for each frame. `None` if that is not animated."""
+    for animation in glb.document.get("animations", []):
+        for channel in (it for it in animation["channels"] if it["target"] == {"node": node, "path": path}):
+            sampler = animation["samplers"][channel["sampler"]]
+            same(glb.accessor(sampler["input"]), np.arange(frames) / fps, "GLB: times", ROUNDING * frames / fps)
+            return glb.accessor(sampler["output"]).reshape(frames, -1)
+    return None
+
+
 def check_glb(glb: Glb, name: str, points: Array, base: Frame, fps: float) -> None:
-    """Plays one body's morph targets against its pre-split `points`, by frame and vertex, and their `base` mesh."""
+    """Plays one body's morph targets or transforms against its pre-split `points`, by frame and vertex, and their `base` mesh."""
     what, (frames, vertices, _) = f"GLB {name}", points.shape
     index, node = next(pair for pair in enumerate(glb.document["nodes"]) if pair[1]["name"] == name)
-    need(node.keys() <= {"name", "mesh"}, f"{what}: its node is transformed")
     need(("mesh" in node) == (len(base.sizes) > 0), f"{what}: its mesh is missing")
     if "mesh" not in node:
         return
@@ -106,13 +136,12 @@ def check_glb(glb: Glb, name: str, points: Array, base: Frame, fps: float) -> No
     need(all((p["attributes"], p.get("targets", [])) == (attributes, targets) for p in primitives), f"{what}: parts")
     rest = glb.accessor(attributes["POSITION"])
     played = np.repeat(rest[None].astype(float), frames, axis=0)
-    if targets:
-        animation = glb.document["animations"][0]
-        channel = next(channel for channel in animation["channels"] if channel["target"]["node"] == index)
-        sampler = animation["samplers"][channel["sampler"]]
-        same(glb.accessor(sampler["input"]), np.arange(frames) / fps, f"{what}: times", ROUNDING * frames / fps)
-        offsets = np.stack([glb.accessor(target["POSITION"]) for target in targets])
-        played += np.tensordot(glb.accessor(sampler["output"]).reshape(frames, len(targets)), offsets, 1)
+    if (weights := played_keys(glb, index, "weights", frames, fps)) is not None:
+        played += np.tensordot(weights, np.stack([glb.accessor(target["POSITION"]) for target in targets]), 1)
+    turns, shifts = (played_keys(glb, index, path, frames, fps) for path in ("rotation", "translation"))
+    turn = np.array([node.get("rotation", [0, 0, 0, 1])] if turns is None else turns, float)[:, None]
+    played += 2 * np.cross(turn[..., :3], np.cross(turn[..., :3], played) + turn[..., 3:] * played)
+    played += np.array([node.get("translation", [0, 0, 0])] if shifts is None else shifts)[:, None]
     same(played[:, :vertices], points, f"{what}: points", ROUNDING * np.abs(points).max())
 
     # Vertices that only a UV seam or an unopened tear tells apart share one path, so faces are compared by paths.
@@ -184,6 +213,8 @@ def check_bake(folder: Path, fps: float | None) -> str:
     meshes = [prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh)]
     prims = {prim.GetMetadata("displayName") or prim.GetName(): prim for prim in meshes}
     need(sorted(prims) == sorted(names + frays), f"USD has the meshes {sorted(prims)} instead of {names + frays}")
+    for prim in (prim for prim in stage.Traverse() if prim.IsA(UsdGeom.BasisCurves)):
+        check_curves(prim, frames)
     for name in frays:
         check_fray(folder, name, prims[name], frames)
     for name in names:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from validation import clay, cloth, contact, fabric, liquid, page, sculpt, soft
+from validation import clay, cloth, contact, fabric, liquid, page, rigid, sculpt, soft
 from validation.lab import Lab
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -18,6 +18,7 @@ SECTIONS = {
     "contact": contact.cases,
     "liquid": liquid.cases,
     "soft": soft.cases,
+    "rigid": rigid.cases,
     "clay": clay.cases,
     "sculpt": sculpt.cases,
 }

@@ -56,7 +56,7 @@ class Surface:
 
 
 class Body(Surface):
-    """A view of a cloth, a soft body or a lump of clay."""
+    """A view of a cloth, a rod, a soft or rigid body, or a lump of clay."""
 
     @property
     def velocities(self) -> NDArray[np.float32]:

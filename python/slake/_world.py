@@ -210,7 +210,7 @@ class World:
         controls: Sequence[int] | NDArray[Any] | None = None,
         hand: int = 0,
     ) -> None:
-        """Takes hold of cloth or a soft body. A grab that is left where it is serves as a pin.
+        """Takes hold of any body but clay. A grab that is left where it is serves as a pin.
 
         Args:
             body: Its name.

@@ -302,3 +302,22 @@ def test_ctrl_c_stops_a_pre_roll(flag: Path, tmp_path: Path) -> None:
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         slake.load(flag, {"world.preroll": 30_000})
+
+
+def test_a_rigid_body_hangs_from_a_rod_and_is_lifted_by_hand():
+    line = np.linspace([0, 0, 0], [0, -0.3, 0], 4)
+    world = slake.World(
+        {
+            "world": {"drag": 5},
+            "rod": [{"name": "cord", "shape": {"curve": line}, "pin": [{"region": {"vertices": [0]}}]}],
+            "rigid": [{"name": "bob", "shape": {"sphere": {"radius": 0.02}}, "position": [0, -0.323, 0]}],
+            "attach": [{"body": "cord", "to": "bob", "region": {"vertices": [3]}}],
+        }
+    )
+    world.step(60)
+    assert np.median(world["cord"].attributes["tension"]) == pytest.approx(9.81 * (0.0335 + 0.0019), rel=0.05)
+    world.grab("bob", [0.02, -0.323, 0])
+    for share in np.linspace(0, 1, 30):
+        world.drag([0.02 + 0.1 * share, -0.323 + 0.15 * share, 0])
+        world.step()
+    assert world["bob"].positions[:, 1].min() > -0.23

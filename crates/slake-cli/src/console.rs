@@ -49,7 +49,8 @@ pub fn overview(world: &World) -> String {
     let bodies = world.statuses().into_iter().map(|body| {
         let repairs =
             if body.repairs.is_empty() { String::new() } else { format!("  repairs: {}\n", body.repairs.join(", ")) };
-        format!("{}: {}, {} kg\n{repairs}", body.name, counted(body.triangles, "triangle"), figure(body.mass))
+        let element = if world.scene().rod.iter().any(|rod| rod.name == body.name) { "edge" } else { "triangle" };
+        format!("{}: {}, {} kg\n{repairs}", body.name, counted(body.triangles, element), figure(body.mass))
     });
     let (frames, substeps) = (world.scene().frames() as usize, world.substeps() as usize);
     format!("{}{}, at {} a frame", bodies.collect::<String>(), counted(frames, "frame"), counted(substeps, "substep"))

@@ -70,7 +70,7 @@ impl Capture {
             ledger: world.ledger(),
             pins,
             hands: world.grabs().map(|(grab, place)| (grab.hand(), place)).collect(),
-            held: world.grabs().filter_map(|(grab, _)| world.held_by(grab)).collect(),
+            held: world.grabs().map(|(grab, _)| world.held_by(grab)).collect(),
             free_hand: world.free_hand(),
             tools: world.tools().into_iter().zip(targets).collect(),
             bytes: self.bytes + size_of::<Frame>(),
@@ -210,10 +210,9 @@ fn prop_labels(world: &World) -> impl Iterator<Item = (Role, String, String, &Mo
     let scene = world.scene();
     let listed =
         |role, table: &str, index, motion| (role, format!("{table}.{index}"), format!("{table}[{index}]"), motion);
-    let colliders = scene.collider.iter().enumerate().filter(|(_, it)| it.shape != Shape::Plane);
-    let handles = scene.cloth.iter().enumerate().filter_map(|(index, cloth)| {
-        let Shape::Mop(mop) = &cloth.shape else { return None };
-        Some((Role::Handle, format!("cloth.{index}"), cloth.name.clone(), &mop.handle.motion))
+    let colliders = scene.collider.iter().enumerate().filter(|(_, it)| it.collide && it.shape != Shape::Plane);
+    let handles = scene.handles().map(|(table, index, name, handle)| {
+        (Role::Handle, format!("{table}.{index}"), name.to_owned(), &handle.motion)
     });
     colliders
         .map(move |(index, it)| listed(Role::Collider, "collider", index, &it.motion))

@@ -28,7 +28,7 @@ pub struct Frame {
     /// The number of each hand that holds something, and where it is, in m.
     pub hands: Vec<(u32, DVec3)>,
     /// What each of those holds.
-    pub held: Vec<GrabStatus>,
+    pub held: Vec<Option<GrabStatus>>,
     pub free_hand: u32,
     /// Each tool, and the target that its spring pulls it to, in m.
     pub tools: Vec<(ToolStatus, DVec3)>,

@@ -69,7 +69,7 @@ pub struct BodyStatus {
     pub name: String,
     /// In the simulated mesh.
     pub vertices: usize,
-    /// In the simulated mesh.
+    /// In the simulated mesh. A rod's are the edges of its centre line.
     pub triangles: usize,
     /// In kg, without the liquid that it holds.
     pub mass: f64,

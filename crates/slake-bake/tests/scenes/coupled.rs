@@ -1,19 +1,8 @@
 //! The examples in which materials act on each other: each keeps its mass balance, and shows what its first line says.
 
-use std::num::NonZeroUsize;
-use std::path::Path;
+use slake::{DVec3, Surface, World};
 
-use slake::{DVec3, Options, Surface, World};
-use slake_bake::SceneFile;
-
-/// An example with some `overrides`, on one thread.
-fn example(name: &str, overrides: &[&str]) -> World {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../examples/{name}.toml"));
-    let (overrides, mut options): (Vec<String>, _) =
-        (overrides.iter().map(|&it| it.into()).collect(), Options::default());
-    options.threads = NonZeroUsize::MIN;
-    SceneFile::read(&path, &overrides).unwrap().build(options).unwrap()
-}
+use crate::worlds::example;
 
 /// Runs until `time` in s, and checks every frame's liquid and mass.
 #[track_caller]

@@ -6,6 +6,9 @@ mod mistakes;
 mod mutation;
 mod overrides;
 mod repeats;
+mod rigid;
+mod rods;
+mod worlds;
 
 use std::fs;
 use std::path::Path;

@@ -6,6 +6,7 @@
 //! The peers are optional: Jolt Physics needs the driver that `jolt/build.sh` makes, Rapier `--features rapier`, and
 //! Blender a Python that has `bpy`.
 
+mod boxes;
 mod clay;
 mod contact;
 mod dress;
@@ -29,7 +30,7 @@ use error::Result;
 
 type Benchmark = (&'static str, fn() -> Result);
 
-const BENCHMARKS: [Benchmark; 19] = [
+const BENCHMARKS: [Benchmark; 20] = [
     ("floors", floors::kernels),
     ("hang", hang::stiff),
     ("hang-untethered", hang::untethered),
@@ -45,6 +46,7 @@ const BENCHMARKS: [Benchmark; 19] = [
     ("contact", contact::drape),
     ("contact-tenfold", contact::tenfold),
     ("dress", dress::race),
+    ("boxes", boxes::thousand),
     ("wet", contact::wet),
     ("memory", memory::peaks),
     ("read", read::tenfold),

@@ -29,7 +29,7 @@ impl PlacedPins {
             ))
         };
         let held = frame.hands.iter().zip(&frame.held).filter(|((hand, _), _)| hands.contains(hand));
-        Self(held.filter_map(|(_, held)| table(held)).collect())
+        Self(held.filter_map(|(_, held)| table(held.as_ref()?)).collect())
     }
 }
 

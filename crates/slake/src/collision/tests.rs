@@ -16,7 +16,7 @@ fn proxy(id: u32, kind: SurfaceKind, mesh: &Mesh, moves: &[DVec3]) -> Proxy {
     let described = CollisionMesh::new(kind, &mesh.triangles, &mesh.positions);
     let proxy = Proxy::of(&mut slot, SurfaceId::Collider(id), &described, DVec3::ZERO, &mut ThreadPool::default());
     let material = ContactMaterial { radius: 1e-3, ..Default::default() };
-    proxy.set_properties(|_| VertexProperties { material, inverse_mass: 1.0, safe_acceleration: 1e4 });
+    proxy.set_properties(|_| VertexProperties { material, inverse_mass: 1.0, recoil: 0.0, safe_acceleration: 1e4 });
     let place = |vertex: usize| mesh.positions[vertex] + moves.get(vertex).unwrap_or(&DVec3::ZERO);
     let read = |first, states: &mut [VertexState]| (first..).zip(states).for_each(|(it, to)| to.position = place(it));
     proxy.load(read, |vertex, _, _| mesh.positions[vertex], 0.0, pool);

@@ -56,6 +56,10 @@ pub(crate) struct RigidMass {
 }
 
 impl RigidMass {
+    pub fn moves(&self) -> bool {
+        self.state.velocity != DVec3::ZERO || self.state.spin != DVec3::ZERO
+    }
+
     /// Of its mass, in m in world space.
     pub fn centre(&self) -> DVec3 {
         self.state.position + self.state.rotation * self.inertia.centre

@@ -134,8 +134,8 @@ impl Basin {
     /// The hollow into which liquid runs from `start`, in m, up to a `capacity` in m³, in columns of `cell` m.
     pub fn survey(env: &Environment, mut start: DVec3, up: DVec3, cell: f64, capacity: f64) -> Result<Self, NoBasin> {
         for _ in 0..DESCENT.0 {
-            let below = env.cast_at_colliders([start, start - up * DESCENT.1 * cell]).filter(|hit| hit.1.share > 0.0);
-            let (_, bottom) = below.ok_or(NoBasin::Drains(start))?;
+            let below = env.cast_at_vessels([start, start - up * DESCENT.1 * cell]).filter(|hit| hit.share > 0.0);
+            let bottom = below.ok_or(NoBasin::Drains(start))?;
             // A seed that is low enough stays to the bit, so that a restored world finds the same basin.
             if start.distance(bottom.place) > 2.0 * CLEARANCE {
                 start = bottom.place + up * CLEARANCE;
@@ -201,7 +201,7 @@ impl Basin {
             [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].into_iter().flat_map(|it| self.columns_at(corner + it));
         let sees = |column: &Column| {
             let height = own.y.min(column.ceiling - CLEARANCE).max(column.floor + CLEARANCE);
-            env.cast_at_colliders([place, self.place(column.key, height)]).is_none()
+            env.cast_at_vessels([place, self.place(column.key, height)]).is_none()
         };
         own.y < filling.level + margin && round_it.filter(|it| it.0 < filling.columns).any(|it| sees(it.1))
     }
@@ -273,8 +273,8 @@ impl Flood<'_> {
     fn add_column(&mut self, key: IVec2, height: f64) -> Result<(), Stop> {
         let (basin, far) = (&self.basin, FAR * self.basin.cell);
         let end = |way: f64| {
-            let hit = self.env.cast_at_colliders([basin.place(key, height), basin.place(key, height + way)]);
-            hit.map(|(_, hit)| height + hit.share * way)
+            let hit = self.env.cast_at_vessels([basin.place(key, height), basin.place(key, height + way)]);
+            hit.map(|hit| height + hit.share * way)
         };
         let (found, ceiling) = (end(-far), end(far).unwrap_or(far));
         let floor = found.unwrap_or(-far);
@@ -299,7 +299,7 @@ impl Flood<'_> {
         let (basin, env, Column { key, ceiling, .. }) = (&self.basin, self.env, &self.basin.columns[column]);
         let (other, top) = (key + SIDES[side], ceiling - CLEARANCE);
         let wall_at =
-            |height| env.cast_at_colliders([*key, other].map(|key| basin.place(key, height))).map(|(_, hit)| hit.share);
+            |height| env.cast_at_vessels([*key, other].map(|key| basin.place(key, height))).map(|hit| hit.share);
         let known = basin.columns_at(other).map(|it| it.1).find(|it| (it.floor..=it.ceiling).contains(&height));
         let (reach, next, wall) = match (known, wall.filter(|_| known.is_none())) {
             (Some(known), _) => (0.5, known.ceiling + CLEARANCE, None),

@@ -1,16 +1,45 @@
 //! The world as liquid sees it. Porous bodies hold liquid in their pores, and solids as a film.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::colliders::PlacedCollider;
 use crate::collision::{CastHit, CastTarget, CollisionWorld, Vertex};
 use crate::dynamics::{Body, BodySlot, Wettability};
-use crate::scene::{Absorbency, Pose, Scene};
+use crate::scene::{Absorbency, Color, Pose, Scene};
 
 /// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
 /// its capacity runs.
 const FILM: Absorbency =
     Absorbency { capacity: 0.2, retention: 1.0, wicking: 0.0, fringe: 1.0, firmness: 1e12, wet_strength: 1.0 };
+
+/// What a pond shows of a rigid body that states no colour.
+const GREY: Color = Color([0.7; 3]);
+
+/// What liquid can stand in: a collider or a rigid body, by its index. It is saved as that, with the top bit set for a body.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
+pub(super) enum Vessel {
+    Collider(usize),
+    Body(usize),
+}
+
+const BODY_BIT: u64 = 1 << 63;
+
+impl From<u64> for Vessel {
+    fn from(saved: u64) -> Self {
+        if saved < BODY_BIT { Self::Collider(saved as usize) } else { Self::Body((saved - BODY_BIT) as usize) }
+    }
+}
+
+impl From<Vessel> for u64 {
+    fn from(vessel: Vessel) -> Self {
+        match vessel {
+            Vessel::Collider(index) => index as u64,
+            Vessel::Body(index) => index as u64 + BODY_BIT,
+        }
+    }
+}
 
 /// All that is not liquid, at the end of a frame.
 pub(crate) struct Environment<'a> {
@@ -107,13 +136,54 @@ impl<'a> Environment<'a> {
         Some((self.collider(&hit)?, hit))
     }
 
-    /// Whether a collider that moves reaches into the box between two corners, in m.
+    fn is_vessel(&self, surface: usize) -> bool {
+        self.bodies.get(surface).is_none_or(|slot| slot.body.rigid().is_some())
+    }
+
+    /// The one that was hit, if it was one.
+    pub(super) fn vessel(&self, hit: &CastHit) -> Option<Vessel> {
+        match hit.target {
+            CastTarget::Triangle(on) if on.surface < self.bodies.len() => {
+                self.is_vessel(on.surface).then_some(Vessel::Body(on.surface))
+            }
+            _ => self.collider(hit).map(Vessel::Collider),
+        }
+    }
+
+    /// The index of a `vessel`'s surface, if there is such a one.
+    pub(super) fn surface_of(&self, vessel: Vessel) -> Option<usize> {
+        match vessel {
+            Vessel::Collider(index) => (index < self.colliders.len()).then(|| self.bodies.len() + index),
+            Vessel::Body(index) => (index < self.bodies.len() && self.is_vessel(index)).then_some(index),
+        }
+    }
+
+    /// Where a straight `way`, taken between two `shares` of the frame, first meets a vessel.
+    pub(super) fn sweep_at_vessels(&self, way: [DVec3; 2], shares: [f64; 2]) -> Option<CastHit> {
+        self.collision.cast(way, shares, |surface| self.is_vessel(surface))
+    }
+
+    /// The same, as they stand now.
+    pub(super) fn cast_at_vessels(&self, way: [DVec3; 2]) -> Option<CastHit> {
+        self.sweep_at_vessels(way, [1.0; 2])
+    }
+
+    /// Whether a vessel that moves reaches into the box between two corners, in m.
     pub(super) fn moves_near(&self, [low, high]: [DVec3; 2]) -> bool {
-        let proxies = self.colliders.iter().zip(&self.collision.surfaces[self.bodies.len()..]);
-        proxies.filter(|(collider, _)| collider.moves()).any(|(collider, proxy)| {
-            let radius = f64::from(collider.properties(self.time)(0).material.radius);
+        let bodies = self.bodies.iter().map(|slot| slot.body.rigid().filter(|it| it.moves()).map(|_| 0.0));
+        let colliders = self.colliders.iter().map(|it| it.moves().then(|| it.properties(self.time)(0).material.radius));
+        let radii = bodies.chain(colliders).zip(self.collision.surfaces.iter());
+        radii.filter_map(|(radius, proxy)| Some((f64::from(radius?), proxy))).any(|(radius, proxy)| {
             proxy.bounds().is_none_or(|[from, to]| from.cmple(high + radius).all() && to.cmpge(low - radius).all())
         })
+    }
+
+    /// What the bottom of a pond looks like, in linear RGB.
+    pub(super) fn color_of(&self, vessel: Vessel) -> Vec3 {
+        match vessel {
+            Vessel::Collider(index) => self.scene.collider[index].shown_color(),
+            Vessel::Body(index) => self.scene.rigid[self.scene.body(index).1].color.unwrap_or(GREY).linear(),
+        }
     }
 
     /// Points whose box holds all that a drop could land on, planes aside.

@@ -27,7 +27,7 @@ pub(crate) type Kick = (usize, u32, Vec3A);
 #[derive(Clone, Copy, PartialEq)]
 enum Fate {
     Moving,
-    /// It lies on a collider, or is caught in a corner of one.
+    /// It lies on a collider or a rigid body, or is caught in a corner of one.
     Resting,
     /// It has joined other liquid.
     Gone,
@@ -38,13 +38,13 @@ enum Fate {
 fn beside(hit: &CastHit, from: DVec3, shares: [f64; 2], env: &Environment) -> DVec3 {
     let (lifted, carried) =
         (hit.place + hit.normal * HOVER, from + hit.velocity.as_dvec3() * (shares[1] - shares[0]) * env.dt);
-    let is_reached = |&to: &DVec3| env.collision.cast([from, to], shares, |it| it >= env.bodies.len()).is_none();
+    let is_reached = |&to: &DVec3| env.sweep_at_vessels([from, to], shares).is_none();
     [lifted, carried.midpoint(hit.place), carried].into_iter().find(is_reached).unwrap_or(lifted)
 }
 
 impl Liquids {
     /// Moves all drops through a frame. Those that land on cloth add their momentum to `kicks`. Returns the indices of
-    /// those that rest on a collider.
+    /// those that rest on a solid.
     pub(super) fn fly(&mut self, env: &Environment, kicks: &mut Vec<Kick>) -> Vec<usize> {
         let (up, points) = (env.head_gradient.normalize_or_zero(), env.bounding_points());
         let lowest = points.iter().map(|point| point.dot(up)).fold(f64::INFINITY, f64::min);
@@ -117,7 +117,7 @@ impl Liquids {
             let drag = if deflection == 0 { RUNNING_DRAG / drop.amount.mobility()[1].sqrt() } else { 0.0 };
             let slip = (drop.velocity - velocity).reject_from_normalized(normal) / (1.0 + drag * dt);
             (drop.position, drop.velocity) = (reached, velocity + slip);
-            if collider.is_some() && (deflection > 0 || slip.length() < AT_REST) {
+            if env.vessel(&hit).is_some() && (deflection > 0 || slip.length() < AT_REST) {
                 fate = Fate::Resting;
             }
             (step, shares) = (slip * dt * (1.0 - share), [shares[1]; 2]);

@@ -160,10 +160,10 @@ impl Builder {
     }
 
     /// A pond's surface joins the middles of its columns, and runs out from those to the shore.
-    pub fn pond(&mut self, pond: &Pond, floors: &[Vec3], env: &Environment) {
+    pub fn pond(&mut self, pond: &Pond, env: &Environment) {
         const CORNERS: [IVec2; 4] = [IVec2::ZERO, IVec2::Y, IVec2::ONE, IVec2::X];
         let Some((basin, filling)) = pond.shape() else { return };
-        let (amount, floor) = (&pond.state.amount, floors[env.collider(&basin.bottom).unwrap_or_default()]);
+        let (amount, floor) = (&pond.state.amount, env.color_of(pond.vessel()));
         let color = standing(amount, amount.volume / filling.area.max(f64::MIN_POSITIVE), floor);
         let mut vertex =
             |place| self.vertex(place + basin.frame.y_axis * LIFT, basin.bottom.velocity.into(), color, 1.0);
@@ -179,7 +179,7 @@ impl Builder {
                 if own.is_some() != next.is_some() {
                     let way = if own.is_some() { ends } else { [ends[1], ends[0]] };
                     let (number, wall) = *shores.entry(way).or_insert_with(|| {
-                        let hit = env.cast_at_colliders(way.map(place)).map(|(_, hit)| (hit.place, hit.normal));
+                        let hit = env.cast_at_vessels(way.map(place)).map(|hit| (hit.place, hit.normal));
                         (vertex(hit.map_or(place(way[0]).midpoint(place(way[1])), |hit| hit.0)), hit)
                     });
                     outline.push(number);

@@ -10,7 +10,7 @@
 //! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight` | What falls, and where it lands. |
 //! | `puddles`, `pools` | What lies on a floor, and in the depressions of clay. |
-//! | `ponds`, `basin` | What stands in a hollow of the colliders, and the shape of that. |
+//! | `ponds`, `basin` | What stands in a hollow of colliders or rigid bodies, and the shape of that. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that absorbs. |
 //! | `meshing`, `state` | Free liquid as surfaces; the checkpoint. |
@@ -320,7 +320,7 @@ impl Liquids {
         let floors: Vec<_> = env.scene.collider.iter().map(|collider| collider.shown_color()).collect();
         let mut standing = meshing::Builder::new(puddles);
         standing.puddles(&self.puddles, &floors);
-        self.ponds.iter().for_each(|pond| standing.pond(pond, &floors, env));
+        self.ponds.iter().for_each(|pond| standing.pond(pond, env));
         let solids = self.surfaces.iter().flatten().filter(|it| !it.is_porous);
         solids.filter(|surface| surface.has_film()).for_each(|surface| standing.pools(surface, env));
         vec![meshing::drops(drops, &self.drops), standing.surface]

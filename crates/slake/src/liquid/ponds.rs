@@ -1,4 +1,4 @@
-//! Ponds: liquid that stands in a hollow of the colliders, as one well-stirred amount with a level.
+//! Ponds: liquid that stands in a hollow of colliders or rigid bodies, as one well-stirred amount with a level.
 //!
 //! A pond begins where drops come to rest, where walls close a puddle in, or with a bucket's `fill`. It is anchored to what
 //! lies under its lowest point, and goes wherever that goes. Its [`Basin`] is surveyed anew when it has grown or shrunk a
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::amount::Amount;
 use super::basin::{Basin, CLEARANCE, Filling, NoBasin};
 use super::drops::Drop;
+use super::environment::Vessel;
 use super::surface::WetSurface;
 use super::{DROP, Environment};
 use crate::colliders::frame_on_triangle;
@@ -36,21 +37,25 @@ const MARKERS: usize = 12;
 /// An overflow is at most so many drops in a frame. More liquid makes them larger.
 const MOST_DROPS: f64 = 100.0;
 
-/// A point that a collider carries along.
+/// A point that a vessel carries along.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Anchor {
-    collider: usize,
+    vessel: Vessel,
     /// Of a mesh: a triangle's vertices, and their shares in a point of it.
     triangle: Option<([u32; 3], DVec3)>,
-    /// In m, in the coordinates of that point, or else of the collider.
+    /// In m, in the coordinates of that point, or else of the vessel.
     offset: DVec3,
 }
 
 impl Anchor {
     fn frame(&self, env: &Environment) -> Pose {
-        let place = |vertex: u32| env.position(env.bodies.len() + self.collider, vertex as usize);
-        let on_mesh = self.triangle.map(|(vertices, shares)| frame_on_triangle(vertices.map(place), shares));
-        on_mesh.unwrap_or_else(|| env.colliders[self.collider].pose(env.time))
+        match (self.triangle.zip(env.surface_of(self.vessel)), self.vessel) {
+            (Some(((vertices, shares), surface)), _) => {
+                frame_on_triangle(vertices.map(|vertex| env.position(surface, vertex as usize)), shares)
+            }
+            (None, Vessel::Collider(index)) => env.colliders[index].pose(env.time),
+            (None, Vessel::Body(index)) => env.body(index).rigid().map_or(Pose::IDENTITY, |it| it.state.pose()),
+        }
     }
 
     fn place(&self, env: &Environment) -> DVec3 {
@@ -62,7 +67,8 @@ impl Anchor {
             CastTarget::Triangle(on) => Some((on.vertices, on.weights.into())),
             CastTarget::Shape { .. } => None,
         };
-        let anchor = Self { collider: env.collider(&basin.bottom).unwrap_or_default(), triangle, offset: DVec3::ZERO };
+        let vessel = env.vessel(&basin.bottom).expect("a basin is surveyed among vessels");
+        let anchor = Self { vessel, triangle, offset: DVec3::ZERO };
         Self { offset: anchor.frame(env).inverse().transform_point3(basin.frame.translation), ..anchor }
     }
 }
@@ -87,10 +93,10 @@ pub(crate) struct PondState {
 }
 
 impl PondState {
-    /// With the index that its collider has `now`, in its place or not. `None` if that is gone.
-    pub(super) fn renumbered(&self, now: impl Fn(usize) -> Option<(usize, bool)>) -> Option<Self> {
-        let (collider, is_in_place) = now(self.anchor.collider)?;
-        let (anchor, survey) = (Anchor { collider, ..self.anchor }, self.survey.filter(|_| is_in_place));
+    /// With what its vessel is `now`, in its place or not. `None` if that is gone.
+    pub(super) fn renumbered(&self, now: impl Fn(Vessel) -> Option<(Vessel, bool)>) -> Option<Self> {
+        let (vessel, is_in_place) = now(self.anchor.vessel)?;
+        let (anchor, survey) = (Anchor { vessel, ..self.anchor }, self.survey.filter(|_| is_in_place));
         Some(Self { anchor, survey, ..self.clone() })
     }
 
@@ -107,7 +113,7 @@ impl PondState {
             let (sine, cosine) = (TAU * index as f64 / MARKERS as f64).sin_cos();
             DVec3::new(0.85 * radius * cosine, depth / 2.0, 0.85 * radius * sine)
         };
-        let anchor = Anchor { collider, triangle: None, offset: DVec3::Y * CLEARANCE };
+        let anchor = Anchor { vessel: Vessel::Collider(collider), triangle: None, offset: DVec3::Y * CLEARANCE };
         Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None }
     }
 }
@@ -141,20 +147,17 @@ fn find_basin(env: &Environment, start: DVec3, up: DVec3, cell: Option<f64>, vol
 }
 
 impl Pond {
-    /// It finds its basin when it first [follows](Self::follow) its collider.
+    /// It finds its basin when it first [follows](Self::follow) its vessel.
     pub fn new(state: PondState) -> Self {
         Self { state, basin: None, is_stirred: true }
     }
 
     /// Of a `state` that was saved at this moment.
     pub fn restore(state: PondState, env: &Environment) -> Result<Self, RestoreError> {
-        let PondState { amount, anchor: Anchor { collider, triangle, offset }, ref markers, survey } = state;
-        require(
-            amount.is_valid()
-                && collider < env.colliders.len()
-                && markers.iter().chain([&offset]).all(|it| it.is_finite()),
-        )?;
-        let vertices = env.collision.surfaces[env.bodies.len() + collider].vertices.len() as u32;
+        let PondState { amount, anchor: Anchor { vessel, triangle, offset }, ref markers, survey } = state;
+        let surface = env.surface_of(vessel);
+        require(amount.is_valid() && surface.is_some() && markers.iter().chain([&offset]).all(|it| it.is_finite()))?;
+        let vertices = surface.map_or(0, |it| env.collision.surfaces[it].vertices.len() as u32);
         require(triangle.is_none_or(|it| it.0.iter().all(|&vertex| vertex < vertices) && it.1.is_finite()))?;
         require(
             survey.is_none_or(|it| it.seed.is_finite() && it.up.is_normalized() && it.cell.min(it.capacity) > 0.0),
@@ -181,6 +184,11 @@ impl Pond {
         Self { state, is_stirred: env.moves_near(basin.bounds), basin: Some(basin) }
     }
 
+    /// What it stands on.
+    pub fn vessel(&self) -> Vessel {
+        self.state.anchor.vessel
+    }
+
     /// Its basin, and how it lies in that.
     pub fn shape(&self) -> Option<(&Basin, Filling)> {
         self.basin.as_ref().map(|basin| (basin, basin.fill(self.state.amount.volume)))
@@ -191,7 +199,7 @@ impl Pond {
         self.shape().is_some_and(|(basin, filling)| basin.holds(filling, place, margin, env))
     }
 
-    /// Goes along with its colliders through a frame. If they no longer hold it, it returns the drops that it becomes.
+    /// Goes along with its vessels through a frame. If they no longer hold it, it returns the drops that it becomes.
     pub fn follow(&mut self, env: &Environment) -> Vec<Drop> {
         let is_near = self.basin.as_ref().is_none_or(|basin| env.moves_near(basin.bounds));
         let has_turned = env.head_gradient.try_normalize().zip(self.state.survey).is_some_and(|(up, it)| up != it.up);
@@ -213,7 +221,7 @@ impl Pond {
         for place in [start].into_iter().chain(markers.iter().copied()) {
             let is_known = |(held, basin): &(usize, Basin)| 2 * held >= markers.len() || holds(basin, place);
             let depth = 2.0 * (place - start).dot(up).abs() + amount.volume.cbrt();
-            let below = env.cast_at_colliders([place, place - up * depth]).map(|(_, hit)| hit);
+            let below = env.cast_at_vessels([place, place - up * depth]);
             if best.as_ref().is_some_and(is_known) || below.is_some_and(|hit| hit.share == 0.0) {
                 continue;
             }

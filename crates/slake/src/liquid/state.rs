@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amount::Amount;
 use super::drops::Drop;
+use super::environment::Vessel;
 use super::ponds::{Pond, PondState};
 use super::puddles::{BLOCKED, Cell, PAST_EDGE};
 use super::surface::VertexHistory;
@@ -42,6 +43,10 @@ impl LiquidState {
         for cell in self.cells.iter_mut().filter(|cell| cell.collider < BLOCKED) {
             cell.collider = now(cell.collider as usize).filter(|it| it.1).map_or(PAST_EDGE, |it| it.0 as u32);
         }
+        let now = |old: Vessel| match old {
+            Vessel::Collider(index) => now(index).map(|(index, is_in_place)| (Vessel::Collider(index), is_in_place)),
+            Vessel::Body(index) => bodies.iter().position(|&it| it == Some(index)).map(|it| (Vessel::Body(it), true)),
+        };
         for pond in std::mem::take(&mut self.ponds) {
             match (pond.renumbered(now), pond.as_drop()) {
                 (Some(pond), _) => self.ponds.push(pond),

@@ -1,6 +1,9 @@
 //! A scene's bodies as one list: its cloth, its clay, its soft bodies, its rigid bodies and then its rods.
 
-use super::{Action, Clay, Cloth, Liquid, Pin, Rigid, Rod, Scene, Soft};
+use glam::DVec3;
+
+use super::mop::Head;
+use super::{Action, Clay, Cloth, Handle, Liquid, Pin, Pose, Rigid, Rod, RodShape, Scene, Shape, Soft, turn};
 use crate::schema::{SceneError, Setting};
 
 /// What a body is made of.
@@ -74,9 +77,21 @@ impl<'a> BodyTable<'a> {
         }
     }
 
-    /// All that constraints hold it by.
+    /// All that constraints hold it by: its own, and then a mop's handle.
     pub fn pins(self) -> Vec<Pin> {
-        if let Self::Cloth(cloth) = self { cloth.all_pins() } else { self.own_pins().to_vec() }
+        self.own_pins().iter().cloned().chain(self.mop().map(|(head, _)| head.grip())).collect()
+    }
+
+    /// If it is a mop, its head, and what scales that and puts it in its place.
+    pub fn mop(self) -> Option<(Head<'a>, Pose)> {
+        let (head, scale, rotation, position) = match self {
+            Self::Cloth(it @ Cloth { shape: Shape::Mop(mop), .. }) => (mop.head(), it.scale, it.rotation, it.position),
+            Self::Rod(it @ Rod { shape: RodShape::Mop(mop), .. }) => {
+                (mop.head(it.radius / it.scale), it.scale, it.rotation, it.position)
+            }
+            _ => return None,
+        };
+        Some((head, Pose::from_scale_rotation_translation(DVec3::splat(scale), turn(rotation), position)))
     }
 
     /// What it is full of at the start, and how full, unless it starts dry and nothing soaks it.
@@ -147,6 +162,13 @@ impl NewBody {
 }
 
 impl Scene {
+    /// The handle of each mop, with the name of its table, its index in that, and its own name.
+    pub fn handles(&self) -> impl Iterator<Item = (&'static str, usize, &str, &Handle)> {
+        self.bodies().enumerate().filter_map(|(number, (kind, index, name))| {
+            Some((kind.table(), index, name, self.body_table(number).mop()?.0.handle))
+        })
+    }
+
     /// The names of its bodies, in the order of [`World::surfaces`](crate::World::surfaces).
     pub fn body_names(&self) -> impl Iterator<Item = &str> {
         self.bodies().map(|(_, _, name)| name)

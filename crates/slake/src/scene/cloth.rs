@@ -1,11 +1,10 @@
 //! The `[[cloth]]` table, and the weak places, folds and cuts in it.
 
 use glam::DVec3;
-use slake_geometry::Surface;
 
 use super::{
     ANY_MOMENT, Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape,
-    PLACE, Painted, Pin, Pose, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
+    PLACE, Painted, Pin, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY,
 };
 use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, PRESSURE, TENSION};
 use crate::schema::{choice, table};
@@ -195,26 +194,6 @@ impl Cloth {
             wet_strength: self.wet_strength.unwrap_or(preset.wet_strength),
             ..preset
         }
-    }
-
-    /// Its own pins, and then the one that its shape brings.
-    pub(crate) fn all_pins(&self) -> Vec<Pin> {
-        let grip = if let Shape::Mop(mop) = &self.shape { Some(mop.grip()) } else { None };
-        self.pin.iter().cloned().chain(grip).collect()
-    }
-
-    /// If it is a mop, what its handle looks like at `time` in s. That has been `moved` from its place here,
-    /// and turns about a `centre`, in m.
-    pub(crate) fn handle(&self, (centre, moved): (DVec3, Pose), time: f64) -> Option<Surface> {
-        const BLUE: Color = Color([0.17, 0.42, 0.62]);
-        let Shape::Mop(mop) = &self.shape else { return None };
-        let (mesh, pose) = (mop.handle_mesh(), mop.handle.motion.pose(Pose::from_translation(centre), time));
-        let start = moved * Pose::from_rotation_translation(turn(self.rotation), self.position);
-        let place = |&point: &DVec3| pose.transform_point3(start.transform_point3(point * self.scale) - centre);
-        let mut surface =
-            Surface::new(format!("{} handle", self.name), mesh.positions.iter().map(place).collect(), mesh.triangles);
-        surface.materials[0].color = BLUE.linear();
-        Some(surface)
     }
 }
 

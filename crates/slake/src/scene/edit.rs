@@ -6,7 +6,7 @@
 
 use glam::DVec3;
 
-use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, Scene, Shape};
+use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene, Shape};
 use crate::schema::{Rule, SceneError, Setting, Within};
 
 fn waits() -> SceneError {
@@ -163,6 +163,10 @@ impl Scene {
             (Some(pin), _) => Ok(&mut self.pin_mut(body, *pin)?.motion),
             (None, (Kind::Cloth, index)) => match &mut self.cloth[index].shape {
                 Shape::Mop(mop) => Ok(&mut mop.handle.motion),
+                _ => Err(SceneError::missing("pin")),
+            },
+            (None, (Kind::Rod, index)) => match &mut self.rod[index].shape {
+                RodShape::Mop(mop) => Ok(&mut mop.handle.motion),
                 _ => Err(SceneError::missing("pin")),
             },
             (None, (Kind::Rigid, index)) => match &mut self.rigid[index] {

@@ -58,7 +58,7 @@ pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
 pub(crate) use load_curve::LoadCurve;
 pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
 pub use measured::MeasuredFabric;
-pub use mop::{Bucket, Handle, Mop};
+pub use mop::{Bucket, Handle, Mop, RodMop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn, turn_between};
 pub use paint::{Channel, Paint, Painted, Property};
@@ -300,17 +300,9 @@ impl Scene {
                 .within(kind.table())?;
         }
         self.rigid.iter().enumerate().try_for_each(|(index, it)| check(&it.motion).within(index)).within("rigid")?;
-        for (index, cloth) in self.cloth.iter().enumerate() {
-            if let Shape::Mop(mop) = &cloth.shape {
-                check(&mop.handle.motion)
-                    .within("handle")
-                    .within("mop")
-                    .within("shape")
-                    .within(index)
-                    .within("cloth")?;
-            }
-        }
-        Ok(())
+        self.handles().try_for_each(|(table, index, _, handle)| {
+            check(&handle.motion).within("handle").within("mop").within("shape").within(index).within(table)
+        })
     }
 
     /// Refuses a name in an `ignore` that no other body or collider has.

@@ -1,18 +1,18 @@
-//! The mop and the bucket: two shapes, and their meshes.
+//! Mops, of ribbons or of round strands, and the bucket.
 
 use std::f64::consts::TAU;
 
 use glam::{DVec3, Vec2};
-use slake_geometry::{Group, Mesh};
+use slake_geometry::{Group, Mesh, Surface};
 
-use super::{Motion, Pin, Region, SIZE};
+use super::{Color, Motion, Pin, Pose, Region, SIZE};
 use crate::schema::table;
 use crate::schema::units::{LENGTH, NUMBER};
 
 /// A ring is this many times as long as its strands are wide, so that they start apart.
 const ELBOW_ROOM: f64 = 1.3;
-/// Rings lie this share of a strand's width apart.
-const RING_SPACING: f64 = 0.6;
+/// Rings of ribbons lie this share of a strand's width apart.
+const RIBBON_SPACING: f64 = 0.6;
 /// The outer ring's strands start this far off the vertical, in rad.
 const FLARE: f64 = 0.08;
 const BUCKET_SIDES: u32 = 48;
@@ -31,6 +31,20 @@ table! {
         layers: u32 = 4, Rule::new(NUMBER, 1.0, 100.0);
         /// Cells along a strand.
         cells: u32 = 10, Rule::new(NUMBER, 2.0, 500.0);
+        /// What holds the top.
+        handle: Handle = Handle::default();
+    }
+}
+
+table! {
+    /// Round strands that hang in rings from y = 0, where a handle holds them. Its groups are `top` and `tips`.
+    pub struct RodMop as "round mop" {
+        /// Of strands.
+        count: u32 = 64, Rule::new(NUMBER, 1.0, 1e4);
+        /// Of a strand.
+        length: f64 = 0.28, Rule::new(LENGTH, 1e-3, 100.0);
+        /// How many rings they hang in.
+        layers: u32 = 4, Rule::new(NUMBER, 1.0, 100.0);
         /// What holds the top.
         handle: Handle = Handle::default();
     }
@@ -56,11 +70,24 @@ table! {
     }
 }
 
-impl Mop {
+/// How the strands of either kind of mop hang. Lengths are in m.
+pub(crate) struct Head<'a> {
+    count: u32,
+    layers: u32,
+    length: f64,
+    width: f64,
+    /// From one ring to the next.
+    spacing: f64,
+    /// How far the handle's cap reaches down the strands.
+    skirt: f64,
+    pub handle: &'a Handle,
+}
+
+impl Head<'_> {
     /// Each ring's radius in m, and how many strands it has.
     fn rings(&self) -> Vec<(f64, u32)> {
         let layers = self.layers.min(self.count);
-        let (rings, spacing) = (f64::from(layers), RING_SPACING * self.width);
+        let (rings, spacing) = (f64::from(layers), self.spacing);
         // Each ring may have to take one strand more than its share.
         let all_round = f64::from(self.count + layers) * self.width * ELBOW_ROOM / TAU;
         let inner = (all_round / rings - spacing * (rings - 1.0) / 2.0).max(self.width);
@@ -70,27 +97,74 @@ impl Mop {
     }
 
     /// Of the outer ring, in m.
-    pub(crate) fn radius(&self) -> f64 {
+    fn radius(&self) -> f64 {
         self.rings().last().map_or(0.0, |ring| ring.0)
     }
 
+    /// Each strand's top and the way from there to its tip, in m, and the direction of its ring.
+    pub fn strands(&self) -> Vec<[DVec3; 3]> {
+        let outer = self.radius();
+        let strand = |radius: f64, angle: f64| {
+            let (out, across) = (DVec3::new(angle.cos(), 0.0, angle.sin()), DVec3::new(-angle.sin(), 0.0, angle.cos()));
+            [out * radius, (out * FLARE * radius / outer - DVec3::Y).normalize() * self.length, across]
+        };
+        let ring = |(ring, (radius, count)): (u32, _)| {
+            (0..count).map(move |it| strand(radius, TAU * (f64::from(it) + 0.38 * f64::from(ring)) / f64::from(count)))
+        };
+        (0..).zip(self.rings()).flat_map(ring).collect()
+    }
+
     /// The pin by which the handle holds it.
-    pub(crate) fn grip(&self) -> Pin {
+    pub fn grip(&self) -> Pin {
         Pin { motion: self.handle.motion.clone(), ..Pin::new(Region::Group("top".into())) }
     }
 
+    /// What the handle of the body of this `name` looks like at `time` in s: a cap over the top, and a stick. It has a
+    /// `start`, and turns about a `centre` in m.
+    pub fn handle_surface(&self, name: &str, (start, centre): (Pose, DVec3), time: f64) -> Surface {
+        const BLUE: Color = Color([0.17, 0.42, 0.62]);
+        let (cap, stick) = (self.radius() + 0.6 * self.width, (0.3 * self.radius()).min(0.013));
+        let (top, pose) = (self.handle.length, self.handle.motion.pose(Pose::from_translation(centre), time));
+        let shoulder = (0.5 * cap).min(top / 2.0);
+        let profile =
+            [[cap, -self.skirt], [cap, 0.2 * shoulder], [1.5 * stick, shoulder], [stick, shoulder], [stick, top]];
+        let mesh = lathe(&profile, top);
+        let places = mesh.positions.iter().map(|&point| pose.transform_point3(start.transform_point3(point) - centre));
+        let mut surface = Surface::new(format!("{name} handle"), places.collect(), mesh.triangles);
+        surface.materials[0].color = BLUE.linear();
+        surface
+    }
+}
+
+impl RodMop {
+    /// With strands of this `radius`, in m before it is scaled.
+    pub(crate) fn head(&self, radius: f64) -> Head<'_> {
+        let (&Self { count, layers, length, ref handle }, width) = (self, 2.0 * radius);
+        Head {
+            count,
+            layers,
+            length,
+            width,
+            spacing: ELBOW_ROOM * width,
+            skirt: (2.0 * width).min(length / 4.0),
+            handle,
+        }
+    }
+}
+
+impl Mop {
+    pub(crate) fn head(&self) -> Head<'_> {
+        let &Self { count, layers, length, width, cells, ref handle } = self;
+        let (spacing, skirt) = (RIBBON_SPACING * width, 0.8 * length / f64::from(cells));
+        Head { count, layers, length, width, spacing, skirt, handle }
+    }
+
     pub(crate) fn mesh(&self) -> Mesh {
-        let (mut mesh, outer) = (Mesh::default(), self.radius());
+        let mut mesh = Mesh::default();
         let mut groups = ["top", "tips"].map(|name| Group::new(name, Vec::new()));
-        let rings = (0..).zip(self.rings());
-        let strands = rings.flat_map(|(ring, (radius, count)): (u32, _)| {
-            (0..count).map(move |index| (radius, TAU * (f64::from(index) + 0.38 * f64::from(ring)) / f64::from(count)))
-        });
-        for (strand, (radius, angle)) in (0_u32..).zip(strands) {
-            let (out, across) = (DVec3::new(angle.cos(), 0.0, angle.sin()), DVec3::new(-angle.sin(), 0.0, angle.cos()));
-            let along = (out * FLARE * radius / outer - DVec3::Y).normalize() * self.length;
+        for (strand, [top, along, across]) in (0_u32..).zip(self.head().strands()) {
             let (first, share) = (mesh.positions.len() as u32, |row: u32| f64::from(row) / f64::from(self.cells));
-            let row = |row: u32| [-0.5, 0.5].map(|side| out * radius + across * side * self.width + along * share(row));
+            let row = |row: u32| [-0.5, 0.5].map(|side| top + across * side * self.width + along * share(row));
             mesh.positions.extend((0..=self.cells).flat_map(row));
             // A gutter keeps each strand's texels from its neighbours'.
             let u = |side: u32| (strand as f32 + 0.1 + 0.8 * side as f32) / self.count as f32;
@@ -107,14 +181,6 @@ impl Mop {
         }
         mesh.groups = groups.into();
         mesh
-    }
-
-    /// What its handle looks like: a cap over the top, and a stick.
-    pub(crate) fn handle_mesh(&self) -> Mesh {
-        let (cap, stick) = (self.radius() + 0.6 * self.width, (0.3 * self.radius()).min(0.013));
-        let (skirt, top) = (-0.8 * self.length / f64::from(self.cells), self.handle.length);
-        let shoulder = (0.5 * cap).min(top / 2.0);
-        lathe(&[[cap, skirt], [cap, 0.2 * shoulder], [1.5 * stick, shoulder], [stick, shoulder], [stick, top]], top)
     }
 }
 

@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use super::{
-    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MeshShape, PLACE, Pin, SCALE, SHARE, SIZE, TURN, Texture,
-    VELOCITY, turn,
+    Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MeshShape, PLACE, Pin, RodMop, SCALE, SHARE, SIZE, TURN,
+    Texture, VELOCITY, turn,
 };
 use crate::schema::units::{DENSITY, DIFFUSIVITY, NUMBER, PRESSURE};
 use crate::schema::{choice, table};
@@ -73,6 +73,8 @@ choice! {
         "curve" => Curve(Vec<DVec3>), PLACE;
         /// An OBJ file that has lines and no faces. Three or more lines that meet are tied there, and swivel.
         "mesh" => Mesh(MeshShape);
+        /// Strands on a handle.
+        "mop" => Mop(RodMop);
     }
 }
 

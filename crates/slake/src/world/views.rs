@@ -74,7 +74,7 @@ impl World {
         statuses
     }
 
-    /// What a `grab` holds, unless it has let go.
+    /// What a `grab` holds, unless it has let go, or that is a rigid body, which has no pins.
     #[must_use]
     pub fn held_by(&self, grab: Grab) -> Option<GrabStatus> {
         self.bodies.iter().enumerate().find_map(|(number, slot)| {
@@ -89,9 +89,10 @@ impl World {
     /// What the colliders, planes and drivers aside, the tools and the handles of mops look like now.
     #[must_use]
     pub fn props(&self) -> Vec<Surface> {
-        let cloths = self.scene.cloth.iter().zip(&self.bodies);
-        let handles = cloths.filter_map(|(cloth, slot)| {
-            cloth.handle((slot.attachments.last_centre()?, slot.attachments.last_moved), self.time())
+        let handles = self.bodies.iter().enumerate().filter_map(|(number, slot)| {
+            let (head, start) = self.scene.body_table(number).mop()?;
+            let placing = (slot.attachments.last_moved * start, slot.attachments.last_centre()?);
+            Some(head.handle_surface(self.scene.body(number).2, placing, self.time()))
         });
         let colliders = self.colliders.iter().filter(|it| it.collides()).filter_map(|it| it.surface(self.time()));
         colliders.chain(handles).chain(self.tools.surfaces(&self.scene.tool)).collect()

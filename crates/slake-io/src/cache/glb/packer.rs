@@ -64,7 +64,7 @@ impl<W: Write> Packer<W> {
         items: impl Iterator<Item = [u32; N]>,
     ) -> io::Result<usize> {
         let (view, count) = self.view(usage, items)?;
-        let shape = ["SCALAR", "VEC2", "VEC3"][N - 1];
+        let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"][N - 1];
         let accessor = json!({ "bufferView": view, "componentType": component_type, "type": shape, "count": count });
         Ok(self.add("accessors", accessor))
     }

@@ -20,7 +20,7 @@ use crate::constraints::stitch;
 use crate::dynamics::BuildContext;
 use crate::input::{Appearance, InputMesh, trace};
 use crate::particles::Particle;
-use crate::scene::{Cloth, Kind, MeshShape, Pin, Pose, Rest, Shape, Weak, turn};
+use crate::scene::{BodyTable, Cloth, Kind, MeshShape, Pin, Pose, Rest, Shape, Weak, turn};
 use crate::schema::{SceneError, Within};
 
 /// A render mesh further than this share of the cloth's size from it was not made for it.
@@ -190,7 +190,7 @@ impl ClothBody {
             Ok((0..).zip(selected).filter(|&(_, selected)| selected).map(|(vertex, _)| vertex).collect())
         });
         let soaked = soaked.collect::<Result<_, SceneError>>()?;
-        add_pins(&cloth.all_pins(), &input, &placed, context).within("pin")?;
+        add_pins(&BodyTable::Cloth(cloth).pins(), &input, &placed, context).within("pin")?;
         let mut rest = garment::rest_shape(cloth, &input, &mut context.warnings).within("rest")?;
         let (mut sewn, mut shut) = (Vec::new(), Vec::new());
         if !matches.is_empty() {

@@ -6,8 +6,8 @@ use slake_geometry::adjacency::count_pieces;
 use slake_geometry::solid::close;
 use slake_geometry::{Mesh, repair, shapes};
 
-use super::{RigidBody, inertia};
-use crate::colliders::{ColliderMesh, rapier_shape, to_rapier};
+use super::{RigidBody, convex, inertia};
+use crate::colliders::{ColliderMesh, rapier_shape};
 use crate::collision::SurfaceKind;
 use crate::dynamics::{BuildContext, Inertia, RigidMass, RigidState};
 use crate::input::{Appearance, InputMesh, kept_topology};
@@ -28,8 +28,7 @@ fn flat() -> SceneError {
 
 /// The convex parts of a `mesh`, and its inertia at 1 kg/m³. That is `None` if it has no inside.
 fn convex_parts(mesh: &ColliderMesh, size: f64) -> Result<(SharedShape, Option<Inertia>), SceneError> {
-    let vertices = Vec::from_iter(mesh.start.iter().copied().map(to_rapier));
-    let hull = SharedShape::convex_hull(&vertices).ok_or_else(flat)?;
+    let hull = convex::hull(&mesh.start).ok_or_else(flat)?;
     let room = hull.mass_properties(1.0).mass();
     if room.is_nan() || room < FLAT * size.powi(3) {
         return Err(flat());
@@ -42,7 +41,8 @@ fn convex_parts(mesh: &ColliderMesh, size: f64) -> Result<(SharedShape, Option<I
     });
     let solid = solid.filter(|it| it.mass > FLAT * room);
     let is_convex = solid.is_some_and(|it| it.mass > CONVEX * room);
-    Ok((if is_convex { hull } else { SharedShape::convex_decomposition(&vertices, &mesh.triangles) }, solid))
+    let parts = if is_convex { None } else { convex::decompose(&mesh.start, &mesh.triangles) };
+    Ok((parts.unwrap_or(hull), solid))
 }
 
 /// A `table`'s own, given that of its shape as a `solid` at 1 kg/m³.
@@ -64,7 +64,7 @@ impl RigidBody {
         let start = Pose::from_rotation_translation(turn(table.rotation), table.position);
         let drawn = match &table.shape {
             Shape::Plane | Shape::Sheet(_) => return Err(flat()),
-            Shape::Mop(_) => return Err(SceneError::new("only cloth can be a mop").within("shape")),
+            Shape::Mop(_) => return Err(SceneError::new("only cloth and rods can be a mop").within("shape")),
             Shape::Cuboid(cuboid) => Shape::mesh(shapes::plain_cuboid(cuboid.size)),
             other => other.clone(),
         };

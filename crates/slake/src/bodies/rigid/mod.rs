@@ -5,13 +5,15 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `build`, `inertia` | Both shapes from its table, and how its mass is spread. |
+//! | `build`, `convex`, `hull`, `inertia` | Both shapes from its table, and how its mass is spread. |
 //! | `coupling` | How constraints on its vertices reach its velocity and spin. |
 //! | `body` | Its frames, and its checkpoint. |
 
 mod body;
 mod build;
+mod convex;
 mod coupling;
+mod hull;
 mod inertia;
 
 use glam::{DMat3, DVec3};

@@ -9,7 +9,7 @@ use super::{RodBody, tube};
 use crate::dynamics::BuildContext;
 use crate::input::{InputMesh, dye};
 use crate::particles::{Particle, Particles};
-use crate::scene::{Kind, Pin, Pose, Rod, turn};
+use crate::scene::{BodyTable, Kind, Pin, Pose, Rod, turn};
 use crate::schema::{SceneError, Within};
 
 fn add_pin(pin: &Pin, input: &InputMesh, context: &mut BuildContext) -> Result<(), SceneError> {
@@ -31,7 +31,7 @@ impl RodBody {
         let Strands { input, bends, length } = Strands::new(rod, pose, context.triangles, tube::TRIANGLES)?;
         context.triangles = context.triangles.saturating_sub(input.mesh.triangles.len() * tube::TRIANGLES);
         (context.on_mesh)(&input);
-        for (index, pin) in rod.pin.iter().enumerate() {
+        for (index, pin) in BodyTable::Rod(rod).pins().iter().enumerate() {
             add_pin(pin, &input, context).within(index).within("pin")?;
         }
         if rod.saturation == 0.0 && rod.liquid != Default::default() {

@@ -1,13 +1,13 @@
-//! Even chains of edges, from a curve or a file's lines.
+//! Even chains of edges, from a curve, a mop or a file's lines.
 
 use glam::DVec3;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use slake_geometry::Mesh;
 use slake_geometry::adjacency::Buckets;
+use slake_geometry::{Group, Mesh};
 
 use crate::input::{InputMesh, check_triangles};
-use crate::scene::{MeshShape, Pose, Rod, RodShape};
+use crate::scene::{MeshShape, Pose, Rod, RodMop, RodShape};
 use crate::schema::{SceneError, Within};
 
 /// An edge is so many radii long, or else this share of a strand if that is more, unless its table says.
@@ -47,6 +47,14 @@ impl Lines {
             lines,
             stand_in: stand_in.into_iter().map(Some).collect(),
         }
+    }
+
+    /// Each strand's top, and then its tip.
+    fn of_mop(mop: &RodMop, rod: &Rod) -> Self {
+        let strands = mop.head(rod.radius / rod.scale).strands().into_iter();
+        let points = Vec::from_iter(strands.flat_map(|[top, along, _]| [top, top + along]).map(|it| it * rod.scale));
+        let lines = (0..mop.count).map(|strand| [2 * strand, 2 * strand + 1]).collect();
+        Self { points, lines, stand_in: (0..2 * mop.count).map(Some).collect() }
     }
 
     fn of_file(file: &MeshShape, scale: f64) -> Result<Self, SceneError> {
@@ -134,6 +142,7 @@ impl Strands {
     pub fn new(rod: &Rod, pose: Pose, room: usize, per_edge: usize) -> Result<Self, SceneError> {
         let lines = match &rod.shape {
             RodShape::Curve(points) => Lines::of_curve(points, rod.scale),
+            RodShape::Mop(mop) => Lines::of_mop(mop, rod),
             RodShape::Mesh(file) => Lines::of_file(file, rod.scale).within("mesh").within("shape")?,
         };
         let strands = lines.strands();
@@ -147,6 +156,7 @@ impl Strands {
         check_triangles(expected as u64, room).map_err(|it| it.with_help("make it longer").within("edge_length"))?;
 
         let (mut mesh, mut bends, mut nearest) = (Mesh::default(), Vec::new(), vec![None; lines.points.len()]);
+        let [mut top, mut tips] = ["top", "tips"].map(|name| Group::new(name, Vec::new()));
         for (strand, is_ring) in strands {
             let (first, corners) = (mesh.triangles.len() as u32, lines.corners(&strand, edge_length));
             // Between two junctions it must be able to bend, and to break.
@@ -156,7 +166,10 @@ impl Strands {
             }
             let last = mesh.triangles.len() as u32 - 1;
             bends.extend((first..last).map(|edge| [edge, edge + 1]).chain(is_ring.then_some([last, first])));
+            top.triangles.push(first);
+            tips.triangles.push(last);
         }
+        mesh.groups.extend([top, tips].into_iter().filter(|_| matches!(rod.shape, RodShape::Mop(_))));
         let mut edges = mesh.triangles.iter().map(|&[a, b, _]| [a, b].map(|it| mesh.positions[it as usize]));
         if let Some([place, _]) = edges.find(|[a, b]| a.distance(*b) < SHORTEST / 4.0) {
             let error = SceneError::new(format!("it doubles back on itself at {:.3}", pose.transform_point3(place)));

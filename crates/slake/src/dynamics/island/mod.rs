@@ -22,7 +22,7 @@ use crate::report::BodyId;
 use crate::scene::Scene;
 use collision_step::{CollisionStep, Member};
 pub(crate) use rigid_solver::rigid_clearance;
-use rigid_solver::{RigidSolver, stacking_frequency};
+use rigid_solver::{RigidSolver, rigid_frequency};
 
 /// What all islands share in one frame.
 pub(crate) struct Frame<'a> {
@@ -86,8 +86,8 @@ impl<'a> Island<'a> {
     }
 
     pub fn schedule(&self) -> Schedule {
-        let stacked = stacking_frequency(self.bodies.iter().filter_map(|(slot, _)| slot.body.rigid()));
-        let frequency = self.bodies.iter().fold(stacked, |all, it| all.max(it.0.needs.frequency));
+        let rigid = rigid_frequency(self.bodies.iter().filter_map(|(slot, _)| slot.body.rigid()));
+        let frequency = self.bodies.iter().fold(rigid, |all, it| all.max(it.0.needs.frequency));
         Schedule::new(&self.frame.scene.world, frequency, self.frame.load)
     }
 

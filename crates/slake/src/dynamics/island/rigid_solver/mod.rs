@@ -16,9 +16,9 @@ use glam::{DQuat, DVec3};
 use joints::Motor;
 use rapier3d_f64::math;
 use rapier3d_f64::prelude::{
-    ActiveHooks, CoefficientCombineRule, ColliderBuilder, FrictionModel, IntegrationParameters, MassProperties,
-    PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape,
-    SolverFlags, SpringCoefficients,
+    ActiveHooks, CoefficientCombineRule, ColliderBuilder, IntegrationParameters, MassProperties, PairFilterContext,
+    PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape, SolverFlags,
+    SpringCoefficients,
 };
 use rustc_hash::FxHashSet;
 
@@ -32,7 +32,7 @@ use crate::dynamics::rigid::{RigidMass, RigidState};
 use crate::dynamics::schedule::{FrequencyBound, Schedule};
 
 /// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
-const CONTACT_SPRING: [f64; 2] = [0.25, 10.0];
+const CONTACT_SPRING: [f64; 2] = [0.25, 2.0];
 /// The substeps in which the contacts find their loads before a frame.
 const WARM_UP: u32 = 8;
 /// A pair keeps its contact points until it has moved by this share of the smallest body's size.
@@ -43,6 +43,9 @@ const CLEARANCE: [f64; 2] = [1.3, 1.3e-3];
 /// ratio counts up to `HIGHEST_RATIO`.
 const STACKING: f64 = 4e5;
 const HIGHEST_RATIO: f64 = 1e3;
+/// How far a body may move in a batch, as a share of its size, and the most batches a second that are taken for that.
+const LONGEST_MOVE: f64 = 0.25;
+const MOST_SEARCHES: f64 = 5e4;
 
 /// The gap that rigid bodies keep to each other and to colliders, in a world with these `bodies`, in m.
 ///
@@ -53,12 +56,18 @@ pub(crate) fn rigid_clearance<'a>(bodies: impl Iterator<Item = &'a dyn Body>) ->
     (CLEARANCE[0] * f64::from(thin.map(|body| body.radius(0)).fold(0.0, f32::max))).min(CLEARANCE[1])
 }
 
-/// What some `bodies` ask of their substep. A contact is a spring whose stiffness goes with the lighter mass over the
+/// The squared frequency at which a `body` is to look for contacts, in 1/s², so that it is never half through one.
+fn sweeping(body: &RigidMass) -> f64 {
+    ((body.state.velocity.length() / body.size + body.state.spin.length()) / LONGEST_MOVE).powi(2)
+}
+
+/// What some `bodies` ask of their schedule. A contact is a spring whose stiffness goes with the lighter mass over the
 /// squared substep, and it may have to bear the heavier.
-pub(super) fn stacking_frequency<'a>(bodies: impl Iterator<Item = &'a RigidMass>) -> FrequencyBound {
-    let masses = bodies.filter(|body| body.release < f64::INFINITY).map(|body| body.inertia.mass);
+pub(super) fn rigid_frequency<'a>(bodies: impl Iterator<Item = &'a RigidMass> + Clone) -> FrequencyBound {
+    let masses = bodies.clone().filter(|body| body.release < f64::INFINITY).map(|body| body.inertia.mass);
     let [least, most] = masses.fold([f64::INFINITY, 0.0], |[least, most], it| [least.min(it), f64::max(most, it)]);
-    FrequencyBound { stretch: STACKING * (most / least).min(HIGHEST_RATIO), ..FrequencyBound::default() }
+    let stretch = STACKING * (most / least).min(HIGHEST_RATIO);
+    FrequencyBound { stretch, bending: bodies.map(sweeping).fold(0.0, f64::max).min(MOST_SEARCHES.powi(2)), least: 0.0 }
 }
 
 /// The pairs of surfaces that pass through each other, by their [`label`]s.
@@ -111,7 +120,8 @@ impl<'a> RigidSolver<'a> {
             // It would stop a fast body short, and lose its time. Contacts are foreseen instead.
             max_ccd_substeps: 0,
             warmstart_joints: true,
-            friction_model: FrictionModel::Coulomb,
+            // It keeps four points for all of a body's parts, on which a concave one rocks for ever.
+            contact_clustering: false,
             ..IntegrationParameters::default()
         };
         let is_coupled = slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());

@@ -1,0 +1,180 @@
+//! Rigid bodies and joints: against closed forms, and together with all else.
+
+use std::f64::consts::PI;
+
+use slake::scene::Shape;
+use slake::{DVec3, Mesh, World};
+use slake_geometry::solid::Random;
+
+use crate::worlds::*;
+use crate::{assert_refused, read};
+
+const FLOOR: &str = "collider = [{ shape = 'plane' }]\n";
+
+fn cube(name: &str, keys: &str) -> String {
+    format!("[[rigid]]\nname = '{name}'\nshape.box.size = [0.1, 0.1, 0.1]\n{keys}\n")
+}
+
+fn ball(name: &str, keys: &str) -> String {
+    format!("[[rigid]]\nname = '{name}'\nshape.sphere.radius = 0.05\n{keys}\n")
+}
+
+fn crockery(name: &str, keys: &str) -> String {
+    format!("[[rigid]]\nname = '{name}'\nshape.mesh = {{ file = 'assets/{name}.obj', unit = 'mm' }}\n{keys}\n")
+}
+
+#[test]
+fn a_box_holds_or_slides_by_coulombs_law_and_a_ball_rolls() {
+    let (along, down) = (G * 0.35_f64.sin(), G * 0.35_f64.cos());
+    for friction in [0.5_f64, 0.2] {
+        let keys = |z: u32| format!("position = [0, 0.05, {z}]\nfriction = {}", 2.0 * friction * friction);
+        let bodies = cube("box", &keys(0)) + &ball("ball", &keys(1));
+        let world = after(&format!("world.gravity = [{along}, -{down}, 0]\n{FLOOR}{bodies}"), 1.0);
+        let slid = (along - friction * down).max(0.0) / 2.0;
+        assert!((middle(&world, "box").x - slid).abs() < 1e-4 + 0.01 * slid, "{}", middle(&world, "box"));
+        assert_close(middle(&world, "ball").x, 5.0 / 14.0 * along, 0.01);
+    }
+}
+
+#[test]
+fn seeded_collisions_keep_momentum() {
+    let mut random = Random::new(4);
+    for _ in 0..8 {
+        let (mass, turn, aim) = (30_f64.powf(random.offset().x), random.offset() * 90.0, random.offset() * 0.04);
+        let thrown = format!("mass = {mass}\nbounce = 0.5\nposition = {}\nvelocity = [2, 0, 0]", aim - DVec3::X * 0.3);
+        let bodies = ball("ball", &thrown) + &cube("box", &format!("mass = 1\nrotation = {turn}"));
+        let mut world = after(&format!("world.gravity = [0, 0, 0]\n{bodies}"), 0.5);
+        let places = |world: &_| ["ball", "box"].map(|name| look(world, name).pose.unwrap().position);
+        let before = places(&world);
+        run_to(&mut world, 1.5);
+        let [ball, cube] = [0, 1].map(|it| places(&world)[it] - before[it]);
+        assert!(cube.x > 0.01 && (ball + cube / mass).distance(DVec3::X * 2.0) < 1e-3, "{ball} {cube} {mass}");
+    }
+}
+
+#[test]
+fn a_box_bears_one_a_thousand_times_as_heavy() {
+    let bodies = cube("light", "mass = 0.1\nposition = [0, 0.05, 0]")
+        + &cube("heavy", "mass = 100\nposition = [0.01, 0.151, 0]");
+    let world = after(&format!("{FLOOR}{bodies}"), 0.5);
+    assert!((middle(&world, "heavy").y - 0.15).abs() < 1e-3 && top_speed(&world, "heavy") < 2e-3);
+}
+
+#[test]
+fn concave_meshes_come_to_rest_on_a_plane_and_on_a_box() {
+    let table = "collider = [{ shape.box.size = [3, 0.2, 3], position = [0, -0.1, 0] }]\n";
+    for (ground, name) in [(FLOOR, "plate"), (table, "plate"), (FLOOR, "pot"), (table, "cup")] {
+        let body = crockery(name, "position = [0, 0.03, 0]\nrotation = [8, 0, 3]");
+        let world = after(&format!("world.fps = 10\n{ground}{body}"), 3.0);
+        assert!(bounds(&world, name).0.y.abs() < 5e-4 && top_speed(&world, name) < 1e-3, "{name} on {ground}");
+    }
+}
+
+#[test]
+fn a_can_with_many_corners_stands_still() {
+    let rim = |step: u32| DVec3::X.rotate_y(f64::from(step) * PI / 32.0) * 0.04;
+    let positions = (0..128).map(|it| rim(it / 2) + DVec3::Y * 0.12 * f64::from(it % 2)).collect();
+    let wall =
+        (0..64).flat_map(|it| [[0, 2, 3], [0, 3, 1]].map(|corners| corners.map(|corner| (2 * it + corner) % 128)));
+    let lids = (1..63).flat_map(|it| [[0, 2 * it + 2, 2 * it], [1, 2 * it + 1, 2 * it + 3]]);
+    let mut scene =
+        world(&format!("{FLOOR}{}", cube("can", "position = [0, 0.02, 0]\nrotation = [5, 0, 3]"))).scene().clone();
+    scene.rigid[0].shape = Shape::mesh(Mesh::new(positions, wall.chain(lids).collect()));
+    let mut world = World::new(scene).unwrap();
+    run_to(&mut world, 2.0);
+    assert!(top_speed(&world, "can") < 1e-3 && bounds(&world, "can").0.y.abs() < 1e-4);
+}
+
+#[test]
+fn a_cup_keeps_a_marble_and_what_is_poured_into_it_until_it_is_tipped() {
+    let path = "motion = [{ time = 1.2 }, { time = 1.8, translate = [0.1, 0.1, 0] }, { time = 2.5, translate = [0.1, 0.1, 0], rotate = [0, 0, 150] }]";
+    let marble = "[[rigid]]\nname = 'marble'\nshape.sphere.radius = 0.008\nposition = [0.01, 0.06, 0]\n";
+    let pour = "pour = [{ position = [-0.01, 0.15, 0], volume = '60 ml', end = 0.8 }]\n";
+    let mut world = assert_repeats(
+        &format!("world.fps = 20\n{pour}{}{marble}", crockery("cup", &format!("{path}\nrelease = inf"))),
+        38,
+    );
+    let (low, high) = slake_geometry::bounds(world.free_liquid().remove(1).positions);
+    let (radius, depth) = ((high.x - low.x) / 2.0, high.y - 0.106);
+    // The cup narrows towards its bottom.
+    assert!((0.6..1.0).contains(&(60e-6 / (PI * radius * radius * depth))), "{low} {high}");
+    assert!(world.ledger().lost == 0.0 && (0.11..0.12).contains(&middle(&world, "marble").y));
+    run_to(&mut world, 3.6);
+    assert!(world.ledger().lost > 0.95 * world.ledger().supplied && middle(&world, "marble").y < 0.0);
+}
+
+#[test]
+fn it_follows_its_motion_and_keeps_that_speed_when_it_is_released() {
+    let keys = "motion = [{ time = 1, translate = [1, 0, 0] }]\nrelease = 0.5";
+    let mut world = after(&format!("world.fps = 100\n{}", ball("ball", keys)), 0.49);
+    let before = middle(&world, "ball");
+    run_to(&mut world, 0.5);
+    let (place, speed) = (middle(&world, "ball"), (middle(&world, "ball") - before) * 100.0);
+    run_to(&mut world, 1.5);
+    assert!(place.y.abs() < 1e-6 && middle(&world, "ball").distance(place + speed - DVec3::Y * G / 2.0) < 0.01);
+}
+
+#[test]
+fn it_falls_through_what_it_ignores() {
+    let shelf = cube("shelf", "release = inf") + &ball("a", "position = [0, 0.2, 0]\nignore = ['shelf']");
+    let world = after(&(shelf + &ball("b", "position = [0, 0.4, 0]")), 0.5);
+    assert!(middle(&world, "a").y < -0.9 && (middle(&world, "b").y - 0.1).abs() < 1e-3);
+}
+
+#[test]
+fn a_motor_has_no_more_than_its_force() {
+    for force in [9.0, 11.0] {
+        let joint = format!(
+            "[[joint]]\nbody = 'box'\nposition = [0, 0, 0]\nkind.slider = {{ axis = [0, 1, 0], speed = 1, force = {force} }}"
+        );
+        let world = after(&(cube("box", "mass = 1") + &joint), 0.5);
+        assert_close(middle(&world, "box").y, (force - G) / 8.0, 0.01);
+    }
+}
+
+#[test]
+fn a_hinge_stops_at_its_limit() {
+    let joint = "[[joint]]\nbody = 'ball'\nposition = [0, 0, 0]\nkind.hinge = { axis = [0, 0, 1], limits = [-30, 30] }";
+    let world = after(&(ball("ball", "position = [0.2, 0, 0]") + joint), 1.0);
+    assert_close(middle(&world, "ball").y, -0.1, 0.01);
+}
+
+#[test]
+fn cloth_jelly_a_rod_and_joints_repeat_to_the_bit() {
+    let others = "world.fps = 50
+        cloth = [{ name = 'net', shape.sheet = { size = [0.5, 0.5], cells = [12, 12] }, material = 'yarn', pin = [{ region.vertices = [0, 12, 156, 168] }] }]
+        soft = [{ name = 'jelly', shape.box.size = [0.06, 0.06, 0.06], cell = 0.02, position = [0.12, 0.04, 0] }]
+        rod = [{ name = 'cord', shape.curve = [[-0.2, 0.01, 0.03], [0.2, 0.01, 0]], young = 1e6 }]
+        joint = [{ body = 'box', to = 'ball', position = [0, 0.13, 0], kind.hinge = { axis = [0, 1, 0], speed = 200, torque = 0.01 } }]
+        command = [{ time = 0.2, grab = { body = 'box', point = [0, 0.3, 0] } }]\n";
+    let bodies =
+        ball("ball", "position = [0, 0.07, 0]\nmass = 0.2") + &cube("box", "position = [0, 0.18, 0]\nmass = 0.1");
+    let world = assert_repeats(&format!("{others}{bodies}"), 20);
+    assert!(middle(&world, "ball").y > -0.2 && world.warnings().is_empty(), "{:?}", world.warnings());
+}
+
+#[test]
+fn the_gripper_lifts_its_towel_only_with_enough_force() {
+    for (force, is_lifted) in [(5.0, true), (0.02, false)] {
+        let forces = [1, 2].map(|joint| format!("joint.{joint}.kind.slider.force={force}"));
+        let mut world = example("gripper", &[&forces[0], &forces[1], "cloth.shape.sheet.cells=[24, 18]"]);
+        run_to(&mut world, 2.7);
+        assert_eq!(bounds(&world, "towel").1.y > 0.3, is_lifted, "{force} N");
+    }
+}
+
+#[test]
+fn mistakes_name_their_key() {
+    let joint = |keys: &str| cube("a", "") + "[[joint]]\nposition = [0, 0, 0]\n" + keys;
+    for (text, words) in [
+        (cube("a", "mass = 1\ndensity = 2"), ["rigid[0].mass", "either"]),
+        ("[[rigid]]\nname = 'a'\nshape = 'plane'".into(), ["rigid[0].shape", "flat"]),
+        ("[[rigid]]\nname = 'a'\nshape.bucket = {}".into(), ["rigid[0].shape", "`mass`"]),
+        (joint("body = 'b'"), ["joint[0].body", "`b`"]),
+        (joint("body = 'a'\nto = 'a'"), ["joint[0].to", "itself"]),
+        (joint("body = 'a'\nkind.hinge = { axis = [1, 0, 0], torque = 1 }"), ["torque", "no motor"]),
+        (joint("body = 'a'\nkind.slider.axis = [0, 0, 0]"), ["axis", "nowhere"]),
+    ] {
+        assert_refused(read(text, &[]), &words);
+    }
+}
