@@ -46,6 +46,17 @@ fn a_seam_that_starts_below_the_top_of_a_body_is_sewn_over_it_into_one_mesh() {
 }
 
 #[test]
+fn a_stub_in_an_outline_costs_no_substeps() {
+    let (clean, mut stubbed) = (over_a_rod(0.08, 0.25, false), over_a_rod(0.08, 0.25, false));
+    let Shape::Pattern(pattern) = &mut stubbed.cloth[0].shape else { unreachable!() };
+    let PatternFile::Garment(pattern) = Arc::make_mut(&mut pattern.file) else { unreachable!() };
+    pattern.panels[0].outline.push(Edge { number: 4, start: [-0.08, -0.1697].into(), course: Course::Straight });
+    let [clean, stubbed] = [clean, stubbed].map(build);
+    assert_eq!(stubbed.statuses()[0].triangles, clean.statuses()[0].triangles);
+    assert_close(stubbed.substeps().into(), clean.substeps().into(), 0.2);
+}
+
+#[test]
 fn a_garment_that_cannot_close_names_its_edges() {
     let mut scene = over_a_rod(0.02, 0.04, true);
     scene.collider[0].shape = Shape::capsule(0.1, 0.6);
