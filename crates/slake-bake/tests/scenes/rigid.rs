@@ -178,3 +178,71 @@ fn mistakes_name_their_key() {
         assert_refused(read(text, &[]), &words);
     }
 }
+
+/// The angle in degrees of a 6 cm arm on a hinge with these `keys`, at some `times` in s.
+fn arm_angles<const N: usize>(gravity: f64, keys: &str, times: [f64; N]) -> [f64; N] {
+    let arm = "rigid = [{ name = 'arm', shape.box.size = [0.06, 0.01, 0.01], position = [0.03, 0, 0] }]";
+    let joint =
+        format!("joint = [{{ body = 'arm', position = [0, 0, 0], kind.hinge = {{ axis = [0, 0, 1], {keys} }} }}]");
+    let text = format!("world = {{ fps = 20, gravity = [0, -{gravity}, 0] }}\n{arm}\n{joint}");
+    let mut world = assert_repeats(&text, 2);
+    times.map(|time| {
+        run_to(&mut world, time);
+        middle(&world, "arm").truncate().to_angle().to_degrees()
+    })
+}
+
+#[test]
+fn a_motor_counts_its_turns_and_stops_in_time() {
+    // It is weak, and has three quarters of a turn to go.
+    let [early, late, later] = arm_angles(0.0, "angle = 270, torque = 1e-4", [0.3, 1.5, 1.6]);
+    assert!(early > 20.0 && (late + 90.0).abs() < 0.5 && (later + 90.0).abs() < 0.5, "{early} {late} {later}");
+    let [stalled] = arm_angles(
+        G,
+        "limits = [-90, 45], torque = 0.01, angle = [{ time = 0, value = 0 }, { time = 1, value = 400 }]",
+        [2.0],
+    );
+    assert_close(stalled, 45.0, 0.03);
+}
+
+#[test]
+fn a_brake_does_not_creep_and_a_slow_motor_keeps_its_speed() {
+    for speed in [0.0, 10.0] {
+        let [angle] = arm_angles(G, &format!("speed = {speed}"), [3.0]);
+        assert!((angle - 3.0 * speed).abs() < 0.3, "{angle} at {speed}");
+    }
+}
+
+#[test]
+fn a_lid_rests_on_the_chest_that_it_is_joined_to() {
+    let lid = "[[rigid]]\nname = 'lid'\nshape.box.size = [0.1, 0.01, 0.1]\nposition = [0, 0.056, 0]\n";
+    let joint = "[[joint]]\nbody = 'lid'\nto = 'chest'\nposition = [-0.05, 0.056, 0]\nkind.hinge.axis = [0, 0, 1]\ncollide = true";
+    assert_close(middle(&after(&(cube("chest", "release = inf") + lid + joint), 0.5), "lid").y, 0.0555, 0.01);
+}
+
+#[test]
+fn a_fast_bat_never_misses() {
+    for (table, speed) in
+        ["[[collider]]", "[[rigid]]\nname = 'bat'"].into_iter().flat_map(|it| [15, 20, 30, 80].map(|speed| (it, speed)))
+    {
+        let path =
+            format!("position = [-0.3, 0, 0]\nmotion = [{{ time = 0 }}, {{ time = 1, translate = [{speed}, 0, 0] }}]");
+        let ball = "[[rigid]]\nname = 'ball'\nshape.sphere.radius = 0.01";
+        let world = after(
+            &format!("world.gravity = [0, 0, 0]\n{table}\nshape.box.size = [0.01, 0.3, 0.3]\n{path}\n{ball}"),
+            0.1,
+        );
+        assert!(middle(&world, "ball").x > f64::from(speed) * 0.1 - 0.3, "{table} at {speed} m/s");
+    }
+}
+
+#[test]
+fn a_later_release_catches_it_where_it_is() {
+    let mut world = after(&ball("ball", ""), 0.5);
+    let caught = middle(&world, "ball");
+    world.change(|scene| scene.rigid[0].release = Some(1.0)).unwrap();
+    run_to(&mut world, 1.0);
+    assert!(middle(&world, "ball").distance(caught) < 1e-9);
+    run_to(&mut world, 1.5);
+    assert_close(middle(&world, "ball").y, 2.0 * caught.y, 0.01);
+}

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use glam::{DVec3, Vec3, Vec3A, Vec4};
+use glam::{DVec3, Vec3A, Vec4};
 use rustc_hash::FxBuildHasher;
 
 use super::block::{Block, Sweep, get, set};
@@ -66,21 +66,10 @@ pub(super) struct Chunk {
     lanes: Vec<(u32, f32)>,
     /// The lanes of the attachments whose targets are to be asked for.
     driven: Vec<usize>,
-    rolling: Vec<RollingLane>,
+    /// Each with its lane, its particles' inverse masses here, and its thickness.
+    rolling: Vec<(Rolling, usize, [f32; 4], f32)>,
     /// While any contact rolls: the velocity of what is in each slot, in m/s.
     velocities: Vec<Vec3A>,
-}
-
-/// A contact whose plane is found anew as its particles move.
-struct RollingLane {
-    contact: Rolling,
-    seat: usize,
-    /// Of its particles, in this chunk.
-    inverse_masses: [f32; 4],
-    /// In m: its thickness, and, when its plane was last found, its gap and how far each corner had moved against the first.
-    thickness: f32,
-    gap: f32,
-    moved: [Vec3A; 4],
 }
 
 impl Chunk {
@@ -143,9 +132,7 @@ impl Chunk {
                 let share = |corner: usize| slots[corner].checked_sub(1).map(|it| masses[it]);
                 let inverses = each(|corner| share(corner).map_or(0.0, |it| constraint.inverse_masses[corner] / it));
                 if let Ok(found) = rolling.binary_search_by_key(&(member as usize), |it| it.constraint) {
-                    let (contact, &Constraint { thickness, gap, .. }, moved) =
-                        (rolling[found], constraint, [Vec3A::ZERO; 4]);
-                    self.rolling.push(RollingLane { contact, seat, inverse_masses: inverses, thickness, gap, moved });
+                    self.rolling.push((rolling[found], seat, inverses, constraint.thickness));
                 }
                 self.lanes[seat] = (member, block.weigh(lane, constraint.weights, inverses));
                 block.write(lane, constraint);
@@ -214,32 +201,24 @@ impl Chunk {
             let ([.., velocities], particles) = (group(number).states(), &self.particles[run]);
             self.velocities.extend(particles.iter().map(|it| Vec3A::from_vec4(velocities[it.index as usize])));
         }
-        for last in &mut self.rolling {
-            let Rolling { start, velocities, .. } = &last.contact;
-            let (block, lane) = (&mut self.blocks[last.seat / LANES], last.seat % LANES);
+        for (Rolling { start, velocities, .. }, seat, inverse_masses, thickness) in &self.rolling {
+            let (block, lane) = (&mut self.blocks[seat / LANES], seat % LANES);
             let own = each(|corner| Vec3A::from_slice(moves.get(block.slots[corner][lane])));
-            let moved = each(|corner| own[corner] + velocities[corner] * sweep.elapsed);
-            // The gap closes by at most twice the longest move. While it must be open, any plane will do.
-            let since = (1..4).map(|it| (moved[it] - moved[0] - last.moved[it]).length_squared()).fold(0.0, f32::max);
-            if 2.0 * since.sqrt() < last.gap {
-                continue;
-            }
+            let moved = each(|corner| (own[corner] + velocities[corner] * sweep.elapsed).as_dvec3());
             // The plane is that of this moment. One that ran ahead of a loaded triangle would feed its rocking.
             let speed = |corner: usize| self.velocities[block.slots[corner][lane].index()] + velocities[corner];
-            let now = each(|corner| moved[corner] - speed(corner) * sweep.dt);
-            let closest = start.moved(&each(|corner| now[corner].as_dvec3()), 1.0).closest();
+            let now = each(|corner| moved[corner] - (speed(corner) * sweep.dt).as_dvec3());
+            let closest = start.moved(&now, 1.0).closest();
             // What has been forced past the core keeps its side until the collision step ends.
             if closest.normal.as_vec3().dot(get(&block.normal, lane)) > 0.0 {
                 let weights = each(|corner| closest.weights[corner] as f32);
-                let shift = (0..4).map(|it| Vec3::from(moved[it]) * (weights[it] - block.weights[it].0[lane]));
+                let shift = (0..4).map(|it| moved[it].as_vec3() * (weights[it] - block.weights[it].0[lane]));
                 let anchor = shift.fold(get(&block.anchor, lane), |anchor, shift| anchor + shift);
                 set(&mut block.anchor, lane, anchor);
                 set(&mut block.normal, lane, closest.normal.as_vec3());
                 set(&mut block.velocity, lane, (0..4).map(|it| velocities[it] * weights[it]).sum::<Vec3A>());
-                block.gap.0[lane] = closest.difference(&start.at).dot(closest.normal) as f32 - last.thickness;
-                block.weigh(lane, weights, last.inverse_masses);
-                let opened = (0..4).map(|it| now[it] * weights[it]).sum::<Vec3A>().dot(closest.normal.as_vec3a());
-                (last.gap, last.moved) = (block.gap.0[lane] + opened, each(|corner| now[corner] - now[0]));
+                block.gap.0[lane] = closest.difference(&start.at).dot(closest.normal) as f32 - thickness;
+                block.weigh(lane, weights, *inverse_masses);
             }
         }
     }

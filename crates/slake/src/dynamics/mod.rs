@@ -27,7 +27,7 @@ pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use fields::Pulls;
 pub(crate) use island::{Frame, Island, rigid_clearance};
 pub(crate) use partition::islands;
-pub(crate) use rigid::{Inertia, RigidMass, RigidState};
+pub(crate) use rigid::{Inertia, MotorState, RigidMass, RigidState};
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use signature::Signature;
 pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};

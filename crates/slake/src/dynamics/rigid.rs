@@ -37,6 +37,15 @@ impl RigidState {
     }
 }
 
+/// What a joint's motor remembers, in m or in rad.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct MotorState {
+    /// How far it has come, with all whole turns.
+    pub place: f64,
+    /// Where it should be.
+    pub goal: f64,
+}
+
 /// All that an island needs in order to move a rigid body.
 pub(crate) struct RigidMass {
     /// Convex, or of convex parts.
@@ -53,6 +62,8 @@ pub(crate) struct RigidMass {
     /// What it then gains in velocity, in m/s, and in spin, in rad/s.
     pub launch: [DVec3; 2],
     pub state: RigidState,
+    /// Those of the joints whose `body` it is, in the scene's order.
+    pub motors: Vec<MotorState>,
 }
 
 impl RigidMass {
@@ -65,18 +76,27 @@ impl RigidMass {
         self.state.position + self.state.rotation * self.inertia.centre
     }
 
+    /// Where its `motion` takes it between two `times`, in s. That goes on from where it is, so a body that is caught again,
+    /// or whose scene has changed, does not jump.
+    pub fn carried(&self, times: [f64; 2]) -> Pose {
+        let [old, new] = times.map(|time| self.motion.pose(self.start, time));
+        let rotation = DQuat::from_mat3(&(new.matrix3 * old.matrix3.transpose())) * self.state.rotation;
+        Pose::from_rotation_translation(rotation.normalize(), self.state.position + (new.translation - old.translation))
+    }
+
     /// Readies it for a step between two `times`, in s: lets it go if that is due, and else gives it the mean velocity of
     /// its path.
     pub fn follow_path(&mut self, [from, to]: [f64; 2]) {
-        let Self { state, launch, .. } = self;
-        if !state.is_free && self.release <= from.midpoint(to) {
+        if !self.state.is_free && self.release <= from.midpoint(to) {
+            let Self { state, launch, .. } = self;
             (state.is_free, state.velocity, state.spin) = (true, state.velocity + launch[0], state.spin + launch[1]);
-        } else if !state.is_free {
+        } else if !self.state.is_free {
             // Past its release, its path may already have stopped.
             let to = to.min(self.release);
-            let ([old, new], centre) = ([from, to].map(|time| self.motion.pose(self.start, time)), self.inertia.centre);
-            state.velocity = (new.transform_point3(centre) - old.transform_point3(centre)) / (to - from);
-            state.spin = turn_between([old, new]) / (to - from);
+            let [old, new] = [from, to].map(|time| self.motion.pose(self.start, time));
+            let (spin, arm) = (turn_between([old, new]) / (to - from), self.centre() - self.state.position);
+            self.state.velocity = (new.translation - old.translation) / (to - from) + spin.cross(arm);
+            self.state.spin = spin;
         }
     }
 }

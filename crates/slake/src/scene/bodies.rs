@@ -231,7 +231,11 @@ impl Scene {
         let bodies = || self.bodies().filter(|body| kinds.contains(&body.0));
         bodies().find(|body| body.2 == name).map(|(kind, index, _)| (kind, index)).ok_or_else(|| {
             let tables: Vec<_> = kinds.iter().map(|kind| kind.table()).collect();
-            let what = if kinds == Kind::MOVING { "moving body".into() } else { tables.join(" or ") };
+            let what = match kinds {
+                _ if kinds == Kind::MOVING => "moving body".into(),
+                [_] | [_, _] => tables.join(" or "),
+                _ => "body".into(),
+            };
             SceneError::unknown(&what, name, &bodies().map(|body| body.2).collect::<Vec<_>>())
         })
     }

@@ -12,7 +12,7 @@ const INDEX: Rule = Rule::new(NUMBER, 0.0, 1e9);
 choice! {
     /// One thing that is done to a world between two steps.
     pub enum Action as "action" {
-        /// Takes hold of cloth or a soft body. A grab that is left where it is serves as a pin.
+        /// Takes hold of any body but clay. A grab that is left where it is serves as a pin.
         "grab" => Grab(GrabAction);
         /// Moves a grab's hand, at an even pace over the next frame.
         "drag" => Drag(DragAction);
@@ -40,7 +40,7 @@ table! {
     pub struct GrabAction as "grab command" requires(body) {
         /// Any number, by which later commands name this grab. A hand that holds something lets go of that first.
         hand: u32 = 0, INDEX;
-        /// The name of a cloth or a soft body.
+        /// The name of any body but clay.
         body: String = String::new();
         /// It is held where it is nearest to this. Cloth is pinched there, over 3% of its size.
         point: Option<DVec3> = None, PLACE;
@@ -70,7 +70,7 @@ table! {
 table! {
     /// Makes a pin let go.
     pub struct UnpinAction as "unpin command" requires(body) {
-        /// The name of a cloth or a soft body.
+        /// The name of any body but clay.
         body: String = String::new();
         /// Which of its pins, from 0.
         pin: u32 = 0, INDEX;

@@ -9,7 +9,7 @@ use crate::schema::{Rule, SceneError, Within, choice, table};
 const AXIS: Rule = Rule::new(NUMBER, -1e6, 1e6);
 
 table! {
-    /// Joins a rigid body to another, or to the world. Two that are joined pass through each other.
+    /// Joins a rigid body to another, or to the world.
     pub struct Joint as "joint" requires(body, position) {
         /// Optional: what a dotted key calls it.
         name: Option<String> = None;
@@ -21,6 +21,8 @@ table! {
         position: DVec3 = DVec3::ZERO, PLACE;
         /// What it leaves free.
         kind: JointKind = JointKind::Ball;
+        /// Whether the two still meet each other. Otherwise they may overlap, as the parts of a hinge often do.
+        collide: bool = false;
     }
 }
 
@@ -41,9 +43,9 @@ choice! {
 table! {
     /// A joint that turns. Angles are those of `body` against `to` since the start, by the right-hand rule.
     pub struct Hinge as "hinge" requires(axis) {
-        /// As the tables place the bodies.
+        /// As the tables place the bodies. `body` turns about it against `to`, by the right-hand rule.
         axis: DVec3 = DVec3::X, AXIS;
-        /// The least and the greatest angle.
+        /// The least and the greatest angle, counted from the start.
         limits: Option<[f64; 2]> = None, Rule::new(ANGLE, -180.0, 180.0);
         /// A motor turns it to this.
         angle: Option<Keyed<f64>> = None, TURN;

@@ -1,4 +1,4 @@
-//! Pins, which hold part of a cloth or a soft body.
+//! Pins, which hold part of a cloth, a rod or a soft body.
 
 use super::{ANY_MOMENT, Motion, Paint, Painted, Region, SHARE};
 use crate::schema::table;

@@ -35,7 +35,7 @@ table! {
     /// Ties each vertex of a body to the point of another that is nearest at the start. Each pulls on the other. A vertex
     /// that touches stays in its place, and one that is further off hangs as by a thread.
     pub struct Attach as "attach" requires(body, to) {
-        /// The name of a cloth or a soft body.
+        /// The name of a cloth, a rod or a soft body.
         body: String = String::new();
         /// The part of it that is tied. All of it, if left out.
         region: Option<Region> = None;

@@ -52,7 +52,7 @@ fn a_stub_in_an_outline_costs_no_substeps() {
     let PatternFile::Garment(pattern) = Arc::make_mut(&mut pattern.file) else { unreachable!() };
     pattern.panels[0].outline.push(Edge { number: 4, start: [-0.08, -0.1697].into(), course: Course::Straight });
     let [clean, stubbed] = [clean, stubbed].map(build);
-    assert_eq!(stubbed.statuses()[0].triangles, clean.statuses()[0].triangles);
+    assert_close(stubbed.statuses()[0].mass, clean.statuses()[0].mass, 1e-3);
     assert_close(stubbed.substeps().into(), clean.substeps().into(), 0.2);
 }
 

@@ -7,7 +7,7 @@ use super::RigidBody;
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
-use crate::dynamics::{Body, RigidMass, RigidState, StepNeeds, Substep};
+use crate::dynamics::{Body, MotorState, RigidMass, RigidState, StepNeeds, Substep};
 use crate::particles::{Particle, Particles};
 use crate::report::BodyStatus;
 use crate::scene::{BodyTable, GrabAction, Pose, Settings};
@@ -64,14 +64,14 @@ impl Body for RigidBody {
     }
 
     fn save(&self) -> Vec<u8> {
-        encode(&(self.mass.state, &self.handles))
+        encode(&(self.mass.state, &self.handles, &self.mass.motors))
     }
 
     fn restore(&mut self, state: &[u8], _: &mut ThreadPool) -> Result<(), RestoreError> {
-        let (state, handles): (RigidState, Vec<DVec3>) = decode(state)?;
+        let (state, handles, motors): (RigidState, Vec<DVec3>, Vec<MotorState>) = decode(state)?;
         require(handles.iter().chain([&state.position, &state.velocity, &state.spin]).all(|it| it.is_finite()))?;
-        require(state.rotation.is_normalized())?;
-        self.mass.state = state;
+        require(state.rotation.is_normalized() && motors.iter().all(|it| (it.place + it.goal).is_finite()))?;
+        (self.mass.state, self.mass.motors) = (state, motors);
         self.set_handles(handles);
         Ok(())
     }
@@ -153,6 +153,7 @@ impl Body for RigidBody {
         let (mass, [start, end]) = (&mut self.mass, [-0.5, 0.5].map(|frames| time + frames / settings.fps));
         (mass.friction, mass.bounce, mass.release) = (table.friction, table.bounce, table.released());
         mass.motion.clone_from(&table.motion);
+        mass.state.is_free &= mass.release < end;
         // Its island is chosen by how fast it is about to go.
         mass.follow_path([start, end.min(mass.release).max(start + 1e-6 / settings.fps)]);
         (self.recoils, self.origin) = (mass.state.is_free || mass.release < end, mass.centre());

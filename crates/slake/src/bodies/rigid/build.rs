@@ -100,6 +100,7 @@ impl RigidBody {
             release: table.released(),
             launch: [table.velocity, table.spin.map(f64::to_radians)],
             state: RigidState { position, rotation: rotation.normalize(), ..RigidState::default() },
+            motors: Vec::new(),
         };
         if mass.release <= context.start {
             mass.follow_path([context.start; 2]);

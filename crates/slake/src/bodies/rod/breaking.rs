@@ -1,7 +1,7 @@
 //! Where a rod parts: at the vertex whose outermost fibre bears the most, once that is over its strength.
 //!
 //! A strand under tension bears the same all along, and would shatter if all its vertices were asked at once. So after a
-//! break, no other follows until sound has had time to bring the news.
+//! break, no other follows until sound has had time to go along the strand and back.
 
 use super::RodBody;
 use super::elasticity::Bend;
@@ -47,7 +47,7 @@ impl RodBody {
         let bend = self.breaking.take()?;
         let ([parent, vertex], tension) = (self.sever(bend), self.tension(self.bends[bend as usize].edges[0]));
         self.renew_masses();
-        self.respite = self.strand_length * (self.table.density / self.stiffness.stretch).sqrt();
+        self.respite = 2.0 * self.strand_length * (self.table.density / self.stiffness.stretch).sqrt();
         Some(Tear {
             body: self.table.name.clone(),
             time,

@@ -46,6 +46,8 @@ const HIGHEST_RATIO: f64 = 1e3;
 /// How far a body may move in a batch, as a share of its size, and the most batches a second that are taken for that.
 const LONGEST_MOVE: f64 = 0.25;
 const MOST_SEARCHES: f64 = 5e4;
+/// What is driven may go so many times as fast as it does on average over a frame.
+const HASTE: f64 = 2.0;
 
 /// The gap that rigid bodies keep to each other and to colliders, in a world with these `bodies`, in m.
 ///
@@ -98,8 +100,10 @@ pub(super) struct RigidSolver<'a> {
     colliders: Vec<(usize, RigidBodyHandle)>,
     motors: Vec<Motor<'a>>,
     ignored: Ignored,
-    /// Whether slake's own solver can push the bodies.
-    is_coupled: bool,
+    /// The top speed of what nothing can push, in m/s. Rapier does not see that coming by itself.
+    driven_speed: f64,
+    /// Whether it keeps pace with each substep: slake's own solver can push the bodies, or something driven is fast.
+    is_eager: bool,
     /// How many substeps it has taken.
     taken: u32,
 }
@@ -124,15 +128,18 @@ impl<'a> RigidSolver<'a> {
             contact_clustering: false,
             ..IntegrationParameters::default()
         };
-        let is_coupled = slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());
-        let (frame, (bodies, colliders, motors, ignored)) = (island.frame, Default::default());
-        let mut solver = Self { frame, world, schedule, bodies, colliders, motors, ignored, is_coupled, taken: 0 };
+        let is_eager = slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());
+        let (frame, (bodies, colliders, motors, ignored, driven_speed, taken)) = (island.frame, Default::default());
+        let mut solver =
+            Self { frame, world, schedule, bodies, colliders, motors, ignored, driven_speed, is_eager, taken };
         for (index, slot) in slots().enumerate() {
             if let Some(body) = slot.body.rigid() {
                 solver.add_body(index, body, SurfaceId::Body(slot.id), &slot.ignored);
             }
         }
         solver.add_obstacles(island, [solver.time(0), solver.time(schedule.substeps)]);
+        let batch = solver.time(schedule.substeps.div_ceil(schedule.batches)) - solver.time(0);
+        solver.is_eager |= solver.driven_speed * batch > LONGEST_MOVE * smallest;
         solver.add_joints(island);
         solver.warm_up();
         Some(solver)
@@ -159,6 +166,9 @@ impl<'a> RigidSolver<'a> {
             collider = collider.active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
             self.ignored.0.extend(ignored.iter().flat_map(|&it| [[id, it], [it, id]]).map(|pair| pair.map(label)));
         }
+        if !state.is_free {
+            self.driven_speed = self.driven_speed.max(state.velocity.length() + state.spin.length() * body.size);
+        }
         let kind = if state.is_free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
         let builder = RigidBodyBuilder::new(kind).pose(rapier_pose(state.pose())).can_sleep(false);
         let builder = builder.gyroscopic_forces_enabled(true).allow_fast_rotation(true);
@@ -168,8 +178,10 @@ impl<'a> RigidSolver<'a> {
     /// Takes so many `substeps` in one of Rapier's steps, which looks for contacts once.
     fn run(&mut self, substeps: u32, time: f64) {
         self.world.gravity = to_rapier(self.frame.scene.world.gravity.at(time));
-        self.world.integration_parameters.dt = self.schedule.dt * f64::from(substeps);
-        self.world.integration_parameters.num_solver_iterations = substeps as usize;
+        let parameters = &mut self.world.integration_parameters;
+        (parameters.dt, parameters.num_solver_iterations) = (self.schedule.dt * f64::from(substeps), substeps as usize);
+        parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
+            + HASTE * self.driven_speed * parameters.dt / parameters.length_unit;
         self.world.step_with_events(&self.ignored, &());
     }
 
@@ -187,10 +199,10 @@ impl<'a> RigidSolver<'a> {
         }
     }
 
-    /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. While nothing else can push
-    /// them, they wait until that `ends_batch`.
+    /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. Unless it is eager,
+    /// they wait until that `ends_batch`.
     pub fn catch_up(&mut self, members: &mut [Member], substeps: u32, ends_batch: bool) {
-        if !(self.is_coupled || ends_batch) {
+        if !(self.is_eager || ends_batch) {
             return;
         }
         let (times @ [from, to], scene) = ([self.time(self.taken), self.time(substeps)], self.frame.scene);
@@ -202,7 +214,7 @@ impl<'a> RigidSolver<'a> {
             own.follow_path(times);
             let (RigidState { mut velocity, spin, is_free, .. }, theirs) = (own.state, &mut self.world.bodies[handle]);
             if !is_free {
-                theirs.set_next_kinematic_position(rapier_pose(own.motion.pose(own.start, to)));
+                theirs.set_next_kinematic_position(rapier_pose(own.carried(times)));
                 continue;
             } else if !theirs.is_dynamic() {
                 theirs.set_body_type(RigidBodyType::Dynamic, true);
@@ -219,6 +231,7 @@ impl<'a> RigidSolver<'a> {
         self.drive_motors(times);
         self.run(substeps - self.taken, from.midpoint(to));
         self.taken = substeps;
+        self.store_motors(members);
         for &(index, handle) in &self.bodies {
             let (own, theirs) = (members[index].body.rigid_mut().expect("it was rigid"), &self.world.bodies[handle]);
             own.state.position = from_rapier(theirs.translation());

@@ -35,6 +35,13 @@ impl RigidSolver<'_> {
                 self.add_triangles((id, properties), mesh, &reaches, times[1] - times[0]);
                 continue;
             };
+            // Nothing can get behind a plane.
+            if !collider.is_ground() {
+                let (poses, bounds) = (times.map(|time| collider.pose(time)), shape.compute_local_bounding_sphere());
+                let turning = turn_between(poses).length() * (bounds.center.length() + bounds.radius);
+                let way = poses[0].translation.distance(poses[1].translation) + turning;
+                self.driven_speed = self.driven_speed.max(way / (times[1] - times[0]));
+            }
             let body =
                 if collider.moves() { RigidBodyBuilder::kinematic_position_based() } else { RigidBodyBuilder::fixed() };
             let shape = self.collider(shape.clone(), id, friction(properties(0)));
@@ -70,6 +77,8 @@ impl RigidSolver<'_> {
             let [a, b, c] = corners[0].map(|corner| to_rapier(from.inverse().transform_point3(corner)));
             let [velocity, spin] =
                 [to.translation - from.translation, turn_between(poses)].map(|it| to_rapier(it / seconds));
+            let ways = (0..3).map(|corner| corners[0][corner].distance(corners[1][corner]) / seconds);
+            self.driven_speed = ways.fold(self.driven_speed, f64::max);
             let body = if corners[0] == corners[1] {
                 RigidBodyBuilder::fixed()
             } else {
