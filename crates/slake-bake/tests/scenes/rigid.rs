@@ -246,3 +246,14 @@ fn a_later_release_catches_it_where_it_is() {
     run_to(&mut world, 1.5);
     assert_close(middle(&world, "ball").y, 2.0 * caught.y, 0.01);
 }
+
+#[test]
+fn a_heavy_ball_lies_still_on_a_coarse_and_soft_sheet() {
+    let edges = ["[-1, -1, -1], max = [-0.299, 1, 1]", "[0.299, -1, -1], max = [1, 1, 1]"];
+    let pins = edges.map(|edge| format!("{{ region.box = {{ min = {edge} }} }}")).join(", ");
+    let fabric = "stretch = 1000\nshear = 500\nstrength = inf\nself_collision = false";
+    let sheet = format!("[[cloth]]\nname = 'sheet'\nshape.sheet = {{ size = [0.6, 0.6], cells = [24, 24] }}\n{fabric}");
+    let ball = ball("ball", "position = [0.003, 0.052, 0]\nmass = 5");
+    let world = after(&format!("world.drag = 8\n{sheet}\npin = [{pins}]\n{ball}"), 2.5);
+    assert!(top_speed(&world, "sheet") < 0.02 && middle(&world, "ball").y > -0.2, "{}", top_speed(&world, "sheet"));
+}

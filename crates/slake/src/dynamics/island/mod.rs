@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::body::Substep;
+use super::body::{Body, Substep};
 use super::diagnostics::Diagnostic;
 use super::schedule::Schedule;
 use super::slot::{BodySlot, for_each_vertex};
@@ -86,7 +86,8 @@ impl<'a> Island<'a> {
     }
 
     pub fn schedule(&self) -> Schedule {
-        let rigid = rigid_frequency(self.bodies.iter().filter_map(|(slot, _)| slot.body.rigid()));
+        let gravity = self.frame.scene.world.gravity.at(self.frame.time(0.0)).length();
+        let rigid = rigid_frequency(self.bodies.iter().map(|(slot, _)| &*slot.body as &dyn Body), gravity);
         let frequency = self.bodies.iter().fold(rigid, |all, it| all.max(it.0.needs.frequency));
         Schedule::new(&self.frame.scene.world, frequency, self.frame.load)
     }
