@@ -304,7 +304,7 @@ def test_ctrl_c_stops_a_pre_roll(flag: Path, tmp_path: Path) -> None:
         slake.load(flag, {"world.preroll": 30_000})
 
 
-def test_a_rigid_body_hangs_from_a_rod_and_is_lifted_by_hand():
+def test_a_rigid_body_hangs_from_a_rod_and_is_lifted_by_hand() -> None:
     line = np.linspace([0, 0, 0], [0, -0.3, 0], 4)
     world = slake.World(
         {
