@@ -2,7 +2,6 @@
 
 use std::io;
 
-use glam::DVec4;
 use serde::{Deserialize, Serialize};
 use slake_geometry::{RigidPose, Surface};
 
@@ -12,13 +11,15 @@ use super::recording::{Playback, Spool, Track, bits};
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Poses {
     pub positions: Track,
+    /// In double precision, low words first. USD finds the angle from the real part, which would round small turns away.
     pub quaternions: Track,
 }
 
 impl Poses {
     pub fn record(&mut self, spool: &mut Spool, frame: u32, surface: &Surface) -> io::Result<()> {
         self.positions.record(spool, frame, surface.pose.iter().map(|pose| bits(pose.position.as_vec3())))?;
-        let quaternions = surface.pose.iter().map(|pose| bits(DVec4::from(pose.quaternion).as_vec4()));
+        let words = |part: f64| [part.to_bits() as u32, (part.to_bits() >> 32) as u32];
+        let quaternions = surface.pose.iter().map(|pose| bytemuck::cast::<_, [u32; 8]>(pose.quaternion.map(words)));
         self.quaternions.record(spool, frame, quaternions).map(drop)
     }
 
@@ -32,7 +33,8 @@ impl Poses {
 
     pub fn at(&self, playback: &mut Playback, frame: u32) -> io::Result<Option<RigidPose>> {
         let position = playback.array::<glam::Vec3>(&self.positions, frame)?.pop();
-        let quaternion = playback.array::<[f32; 4]>(&self.quaternions, frame)?.pop();
-        Ok(quaternion.zip(position).map(|(turn, place)| RigidPose::new(turn.map(f64::from), place.as_dvec3())))
+        let quaternion = playback.array::<[[u32; 2]; 4]>(&self.quaternions, frame)?.pop();
+        let part = |[low, high]: [u32; 2]| f64::from_bits(u64::from(high) << 32 | u64::from(low));
+        Ok(quaternion.zip(position).map(|(turn, place)| RigidPose::new(turn.map(part), place.as_dvec3())))
     }
 }

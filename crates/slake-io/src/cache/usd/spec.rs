@@ -19,7 +19,7 @@ pub(super) enum Kind {
 pub(super) enum Item {
     Int = 3,
     Float = 8,
-    Quaternion = 17,
+    DoubleQuaternion = 16,
     Float2 = 20,
     Float3 = 24,
 }

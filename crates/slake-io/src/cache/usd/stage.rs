@@ -72,7 +72,8 @@ fn points(body: &Body) -> Vec<Spec<'_>> {
         Spec::array("point3f[]", "points", Item::Float3, &body.points),
         Spec::array("float3[]", "extent", Item::Float3, &body.extent),
         Spec::attribute("float3", translate).with("timeSamples", Value::Singles(Item::Float3, &body.poses.positions)),
-        Spec::attribute("quatf", orient).with("timeSamples", Value::Singles(Item::Quaternion, &body.poses.quaternions)),
+        Spec::attribute("quatd", orient)
+            .with("timeSamples", Value::Singles(Item::DoubleQuaternion, &body.poses.quaternions)),
         Spec::constant("token[]", "xformOpOrder", Value::TokenArray(vec![translate, orient]))
             .with("variability", Value::Uniform),
     ]
