@@ -196,8 +196,11 @@ impl Chunk {
     }
 
     fn roll<'a>(&mut self, sweep: Sweep, group: impl Fn(u32) -> &'a Particles, moves: &Table) {
+        if self.rolling.is_empty() {
+            return;
+        }
         self.velocities.splice(.., [Vec3A::ZERO]);
-        for (number, run) in self.runs.iter().filter(|_| !self.rolling.is_empty()).cloned() {
+        for (number, run) in self.runs.iter().cloned() {
             let ([.., velocities], particles) = (group(number).states(), &self.particles[run]);
             self.velocities.extend(particles.iter().map(|it| Vec3A::from_vec4(velocities[it.index as usize])));
         }

@@ -32,3 +32,6 @@ pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiff
 pub(crate) use signature::Signature;
 pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};
 pub(crate) use wind::{LocalWind, Wind};
+
+/// The time, in s, in which the extra stiffness of any body's `damping` fades. It damps most near 16 Hz, where cloth flutters.
+pub(crate) const RELAXATION_TIME: f64 = 0.01;

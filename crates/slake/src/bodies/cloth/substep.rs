@@ -16,11 +16,8 @@ use super::tether::Tethers;
 use crate::collision::SurfaceId;
 use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth, Table, ThreadPool};
 use crate::constraints::Coupling;
-use crate::dynamics::{LocalWind, Pulls, Substep};
+use crate::dynamics::{LocalWind, Pulls, RELAXATION_TIME, Substep};
 use crate::particles::Points;
-
-/// The time, in s, in which the extra stiffness of `damping` fades. It damps most near 16 Hz, where cloth flutters.
-const RELAXATION_TIME: f64 = 0.01;
 
 /// The share of the way to its force of bending that a particle's steady force goes in a batch. So slowly, it has no
 /// part in any vibration.

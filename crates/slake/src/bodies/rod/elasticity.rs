@@ -13,12 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::RodBody;
 use crate::constraints::Attachments;
-use crate::dynamics::{FrequencyBound, Pulls, Substep};
+use crate::dynamics::{FrequencyBound, Pulls, RELAXATION_TIME, Substep};
 use crate::particles::LEAD;
 use crate::scene::Rod;
 
-/// The time, in s, in which the extra stiffness of `damping` fades.
-const RELAXATION_TIME: f64 = 0.01;
 /// An edge that is crushed gives no more leverage than at this share of its length.
 const CRUSHED: f64 = 0.5;
 /// The most that `fast` lets a strand's own weight strain it, under an acceleration of `WEIGHT` in m/s².

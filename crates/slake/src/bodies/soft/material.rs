@@ -5,6 +5,7 @@ use slake_geometry::TriangleTree;
 
 use super::element::{Elements, FIRM_ENOUGH, StepConstants};
 use super::fit::Lattice;
+use crate::dynamics::RELAXATION_TIME;
 use crate::dynamics::Schedule;
 use crate::input::InputMesh;
 use crate::scene::{Blend, Soft};
@@ -12,8 +13,6 @@ use crate::schema::{SceneError, Within};
 
 /// The least share of a cell that counts as filled, so that a fin with no thickness has stiffness and mass.
 const LEAST_FILL: f64 = 0.06;
-/// The time, in s, in which the extra stiffness of `damping` fades.
-const RELAXATION_TIME: f64 = 0.01;
 /// A substep can carry this many times the stiffness at the frame's start, since deformation adds to that.
 const HEADROOM: f64 = 1.25;
 /// The most by which deformation may multiply the stiffness that substeps are chosen for.

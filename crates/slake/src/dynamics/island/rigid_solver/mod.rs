@@ -10,10 +10,13 @@
 //! starts, and a few substeps that are then undone find those again.
 
 mod joints;
+mod needs;
 mod obstacles;
 
 use glam::{DQuat, DVec3};
 use joints::Motor;
+use needs::LONGEST_MOVE;
+pub(crate) use needs::{rigid_clearance, rigid_frequency};
 use rapier3d_f64::math;
 use rapier3d_f64::prelude::{
     ActiveHooks, CoefficientCombineRule, ColliderBuilder, IntegrationParameters, MassProperties, PairFilterContext,
@@ -26,10 +29,9 @@ use super::collision_step::Member;
 use super::{Frame, Island};
 use crate::colliders::{from_rapier, rapier_pose, to_rapier};
 use crate::collision::SurfaceId;
-use crate::dynamics::body::Body;
 use crate::dynamics::fields::Pulls;
 use crate::dynamics::rigid::{RigidMass, RigidState};
-use crate::dynamics::schedule::{FrequencyBound, Schedule};
+use crate::dynamics::schedule::Schedule;
 
 /// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
 const CONTACT_SPRING: [f64; 2] = [0.25, 2.0];
@@ -37,59 +39,8 @@ const CONTACT_SPRING: [f64; 2] = [0.25, 2.0];
 const WARM_UP: u32 = 8;
 /// A pair keeps its contact points until it has moved by this share of the smallest body's size.
 const RECYCLING: f64 = 2e-3;
-/// What rigid bodies keep between them, over the radius of the thickest sheet, and the most that it is, in m.
-const CLEARANCE: [f64; 2] = [1.3, 1.3e-3];
-/// In 1/s²: what the substep must carry, for each time that the heaviest body of an island outweighs the lightest. That
-/// ratio counts up to `HIGHEST_RATIO`.
-const STACKING: f64 = 4e5;
-const HIGHEST_RATIO: f64 = 1e3;
-/// From so many vertices, a body's mean mass is judged.
-const SAMPLES: u32 = 64;
-/// How far a body may move in a batch, as a share of its size, and the most batches a second that are taken for that.
-const LONGEST_MOVE: f64 = 0.25;
-const MOST_SEARCHES: f64 = 5e4;
-/// What is driven may go so many times as fast as it does on average over a frame.
-const HASTE: f64 = 2.0;
-
-/// The gap that rigid bodies keep to each other and to colliders, in a world with these `bodies`, in m.
-///
-/// A light sheet cannot bear any load without giving way. This is more than half its thickness, so that what lies
-/// under it takes over before it is crossed, and less than all of it, so that it is pressed and gripped first.
-pub(crate) fn rigid_clearance<'a>(bodies: impl Iterator<Item = &'a dyn Body>) -> f64 {
-    let thin = bodies.filter(is_thin);
-    (CLEARANCE[0] * f64::from(thin.map(|body| body.radius(0)).fold(0.0, f32::max))).min(CLEARANCE[1])
-}
-
-/// The squared frequency at which a `body` is to look for contacts, in 1/s², so that it is never half through one.
-fn sweeping(body: &RigidMass) -> f64 {
-    ((body.state.velocity.length() / body.size + body.state.spin.length()) / LONGEST_MOVE).powi(2)
-}
-
-/// The squared frequency, in 1/s², at which a thin `body` bears a `mass` in kg under some `gravity` in m/s². Its contacts
-/// chatter once that weight could drive a vertex through its thickness within a substep.
-fn bearing(body: &dyn Body, mass: f64, gravity: f64) -> f64 {
-    let vertices = body.mesh().vertex_count() as u32;
-    let samples = (0..vertices).step_by(vertices.div_ceil(SAMPLES).max(1) as usize).map(|it| body.properties(it));
-    let free = Vec::from_iter(samples.filter(|it| it.inverse_mass > 0.0).map(|it| f64::from(it.inverse_mass.recip())));
-    let ratio = mass * free.len() as f64 / free.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-    ratio.min(HIGHEST_RATIO * f64::from(vertices)) * gravity / f64::from(body.radius(0))
-}
-
-/// Whether a `body` is a sheet or a rod.
-fn is_thin(body: &&dyn Body) -> bool {
-    body.mesh().is_dynamic() && body.mesh().cells.is_empty()
-}
-
-/// What the rigid ones among `all` the bodies of an island ask of its schedule, under some `gravity` in m/s². A contact is a
-/// spring whose stiffness goes with the lighter mass over the squared substep, and it may have to bear the heavier.
-pub(super) fn rigid_frequency<'a>(all: impl Iterator<Item = &'a dyn Body> + Clone, gravity: f64) -> FrequencyBound {
-    let bodies = all.clone().filter_map(|body| body.rigid());
-    let masses = bodies.clone().filter(|body| body.release < f64::INFINITY).map(|body| body.inertia.mass);
-    let [least, most] = masses.fold([f64::INFINITY, 0.0], |[least, most], it| [least.min(it), f64::max(most, it)]);
-    let borne = all.filter(|body| most > 0.0 && is_thin(body)).map(|body| bearing(body, most, gravity));
-    let stretch = borne.fold(STACKING * (most / least).min(HIGHEST_RATIO), f64::max);
-    FrequencyBound { stretch, bending: bodies.map(sweeping).fold(0.0, f64::max).min(MOST_SEARCHES.powi(2)), least: 0.0 }
-}
+/// What is kinematic may go so many times as fast as it does on average over a frame.
+const PEAK_OVER_MEAN: f64 = 2.0;
 
 /// The pairs of surfaces that pass through each other, by their [`label`]s.
 #[derive(Default)]
@@ -120,9 +71,9 @@ pub(super) struct RigidSolver<'a> {
     motors: Vec<Motor<'a>>,
     ignored: Ignored,
     /// The top speed of what nothing can push, in m/s. Rapier does not see that coming by itself.
-    driven_speed: f64,
-    /// Whether it keeps pace with each substep: slake's own solver can push the bodies, or something driven is fast.
-    is_eager: bool,
+    kinematic_speed: f64,
+    /// Whether it keeps pace with each substep: slake's own solver can push the bodies, or something kinematic is fast.
+    steps_each_substep: bool,
     /// How many substeps it has taken.
     taken: u32,
 }
@@ -147,10 +98,21 @@ impl<'a> RigidSolver<'a> {
             contact_clustering: false,
             ..IntegrationParameters::default()
         };
-        let is_eager = slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());
-        let (frame, (bodies, colliders, motors, ignored, driven_speed, taken)) = (island.frame, Default::default());
-        let mut solver =
-            Self { frame, world, schedule, bodies, colliders, motors, ignored, driven_speed, is_eager, taken };
+        let steps_each_substep =
+            slots().any(|slot| slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty());
+        let (frame, (bodies, colliders, motors, ignored, kinematic_speed, taken)) = (island.frame, Default::default());
+        let mut solver = Self {
+            frame,
+            world,
+            schedule,
+            bodies,
+            colliders,
+            motors,
+            ignored,
+            kinematic_speed,
+            steps_each_substep,
+            taken,
+        };
         for (index, slot) in slots().enumerate() {
             if let Some(body) = slot.body.rigid() {
                 solver.add_body(index, body, SurfaceId::Body(slot.id), &slot.ignored);
@@ -158,7 +120,7 @@ impl<'a> RigidSolver<'a> {
         }
         solver.add_obstacles(island, [solver.time(0), solver.time(schedule.substeps)]);
         let batch = solver.time(schedule.substeps.div_ceil(schedule.batches)) - solver.time(0);
-        solver.is_eager |= solver.driven_speed * batch > LONGEST_MOVE * smallest;
+        solver.steps_each_substep |= solver.kinematic_speed * batch > LONGEST_MOVE * smallest;
         solver.add_joints(island);
         solver.warm_up();
         Some(solver)
@@ -186,7 +148,7 @@ impl<'a> RigidSolver<'a> {
             self.ignored.0.extend(ignored.iter().flat_map(|&it| [[id, it], [it, id]]).map(|pair| pair.map(label)));
         }
         if !state.is_free {
-            self.driven_speed = self.driven_speed.max(state.velocity.length() + state.spin.length() * body.size);
+            self.kinematic_speed = self.kinematic_speed.max(state.velocity.length() + state.spin.length() * body.size);
         }
         let kind = if state.is_free { RigidBodyType::Dynamic } else { RigidBodyType::KinematicPositionBased };
         let builder = RigidBodyBuilder::new(kind).pose(rapier_pose(state.pose())).can_sleep(false);
@@ -200,7 +162,7 @@ impl<'a> RigidSolver<'a> {
         let parameters = &mut self.world.integration_parameters;
         (parameters.dt, parameters.num_solver_iterations) = (self.schedule.dt * f64::from(substeps), substeps as usize);
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
-            + HASTE * self.driven_speed * parameters.dt / parameters.length_unit;
+            + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
         self.world.step_with_events(&self.ignored, &());
     }
 
@@ -218,10 +180,10 @@ impl<'a> RigidSolver<'a> {
         }
     }
 
-    /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. Unless it is eager,
+    /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. Where they can,
     /// they wait until that `ends_batch`.
     pub fn catch_up(&mut self, members: &mut [Member], substeps: u32, ends_batch: bool) {
-        if !(self.is_eager || ends_batch) {
+        if !(self.steps_each_substep || ends_batch) {
             return;
         }
         let (times @ [from, to], scene) = ([self.time(self.taken), self.time(substeps)], self.frame.scene);

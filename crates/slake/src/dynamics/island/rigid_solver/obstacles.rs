@@ -40,7 +40,7 @@ impl RigidSolver<'_> {
                 let (poses, bounds) = (times.map(|time| collider.pose(time)), shape.compute_local_bounding_sphere());
                 let turning = turn_between(poses).length() * (bounds.center.length() + bounds.radius);
                 let way = poses[0].translation.distance(poses[1].translation) + turning;
-                self.driven_speed = self.driven_speed.max(way / (times[1] - times[0]));
+                self.kinematic_speed = self.kinematic_speed.max(way / (times[1] - times[0]));
             }
             let body =
                 if collider.moves() { RigidBodyBuilder::kinematic_position_based() } else { RigidBodyBuilder::fixed() };
@@ -78,7 +78,7 @@ impl RigidSolver<'_> {
             let [velocity, spin] =
                 [to.translation - from.translation, turn_between(poses)].map(|it| to_rapier(it / seconds));
             let ways = (0..3).map(|corner| corners[0][corner].distance(corners[1][corner]) / seconds);
-            self.driven_speed = ways.fold(self.driven_speed, f64::max);
+            self.kinematic_speed = ways.fold(self.kinematic_speed, f64::max);
             let body = if corners[0] == corners[1] {
                 RigidBodyBuilder::fixed()
             } else {
