@@ -9,19 +9,24 @@ with a unit, such as "2 mm". Only the names listed here are public.
 """
 
 from ._bake import Progress, bake
+from ._batch import step_all
 from ._errors import Error, InputError, RunError, SceneWarning
 from ._mesh import Mesh
 from ._native import VERSION
-from ._picture import Picture
+from ._picture import Picture, Render
+from ._readings import Bone, Buffers, Contact, Event, Ledger, RayHit, Tear, Wrench
 from ._scene import Scene, write_scene
 from ._surface import Body, Surface
 from ._sweep import Sweep, sweep
-from ._world import Event, Ledger, Tear, World, load
+from ._world import World, load
 
 __version__: str = VERSION
 
 __all__ = [
     "Body",
+    "Bone",
+    "Buffers",
+    "Contact",
     "Error",
     "Event",
     "InputError",
@@ -29,6 +34,8 @@ __all__ = [
     "Mesh",
     "Picture",
     "Progress",
+    "RayHit",
+    "Render",
     "RunError",
     "Scene",
     "SceneWarning",
@@ -36,8 +43,10 @@ __all__ = [
     "Sweep",
     "Tear",
     "World",
+    "Wrench",
     "bake",
     "load",
+    "step_all",
     "sweep",
     "write_scene",
 ]

@@ -95,6 +95,13 @@ def whole(value: object, key: str, least: int, most: int) -> int:
     return int(value)
 
 
+def number(value: object, key: str, least: float, most: float) -> float:
+    """`value`, if it is a number in this range."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not least <= float(value) <= most:
+        raise InputError(f"{key}: expected a number from {least:g} to {most:g}, found {value!r}")
+    return float(value)
+
+
 def thread_count(threads: int | None) -> int | None:
     """`threads`, if it is within the limit."""
     return None if threads is None else whole(threads, "threads", 1, MAX_THREADS)
@@ -117,6 +124,24 @@ def array(value: ArrayLike, key: str, *shapes: tuple[int | str, ...], integers: 
         place = ", ".join(map(str, np.unravel_index(np.argmin(is_finite), found.shape)))
         raise InputError(f"{key}[{place}] is not a finite number")
     return found
+
+
+def vectors(value: ArrayLike, key: str, *shapes: tuple[int | str, ...]) -> bytes:
+    """The doubles of an array in one of `shapes`."""
+    return array(value, key, *shapes).astype(np.float64).tobytes()
+
+
+def matrices(value: ArrayLike, key: str, shape: tuple[int | str, ...]) -> bytes:
+    """The doubles of the columns of some 4 x 4 transforms, without their last row."""
+    found = array(value, key, shape)
+    if not np.allclose(found[..., 3, :], [0, 0, 0, 1], atol=1e-5):
+        raise InputError(f"{key}: the last row of a transform is 0, 0, 0, 1, and its place is in the last column")
+    return found[..., :3, :].swapaxes(-1, -2).astype(np.float64).tobytes()
+
+
+def matrix(columns: Sequence[Sequence[float]]) -> NDArray[np.float64]:
+    """The transform that has these."""
+    return np.vstack([np.transpose(columns), [0, 0, 0, 1]])
 
 
 def _fits(found: tuple[int, ...], shape: tuple[int | str, ...]) -> bool:

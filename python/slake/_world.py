@@ -1,8 +1,8 @@
 """A running simulation, and what can be done to it between steps."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,60 +10,28 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _state
 from ._errors import InputError, warn
-from ._picture import Picture
-from ._scene import Scene, SceneLike, as_scene
+from ._picture import Picture, Render
+from ._readings import Bone, Buffers, Contact, Event, Ledger, RayHit, Tear, Wrench, borrow
+from ._scene import Scene, SceneLike, as_scene, source_of
 from ._surface import Body, Surface
-from ._values import StrPath, array, plain, text, thread_count, whole
+from ._values import StrPath, array, matrices, matrix, number, plain, text, thread_count, vectors, whole
 
 # Three numbers, of which any may be text with a unit.
 Vector: TypeAlias = Sequence[float | str] | NDArray[Any]
 
-_MAX_FRAMES = 1_000_000
+MAX_FRAMES = 1_000_000
+_MAX_INDEX = 10**9
+_TABLES = "cloth", "clay", "soft", "rigid", "rod", "collider"
+_PICKLE_VERSION = 1
 # The actions that change the scene. The engine's own state holds what the others do.
 _EDITS = frozenset({"move", "pour", "set", "unpin"})
-
-
-@dataclass(frozen=True)
-class Event:
-    """Something that happened in a world. Later versions may add kinds, so test for those that you want."""
-
-    body: str
-    """The name of the body that it happened to."""
-    time: float
-    """In s."""
-
-
-@dataclass(frozen=True)
-class Tear(Event):
-    """A vertex of cloth split in two. Its indices are those of the simulated mesh, and hold for good."""
-
-    position: tuple[float, float, float]
-    """In m."""
-    parent: int
-    """The vertex that split."""
-    vertex: int
-    """The new one."""
-    cut: bool
-    """Whether it was cut, and not torn by tension."""
-    tension: float
-    """The greatest that the cloth round it bore just before, in N/m."""
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """The mass balance of all liquid since the start, in kg. `supplied` is the sum of the others."""
-
-    supplied: float
-    held: float
-    free: float
-    evaporated: float
-    lost: float
 
 
 class World:
     """A running simulation. It starts at frame 0, after the scene's pre-roll.
 
-    A method that raises `InputError` leaves it as it was. Any thread may use it, and waits for its turn.
+    A method that raises `InputError` leaves it as it was. Any thread may use it, and waits for its turn. Its
+    pickle carries its scene and its state, and goes on to the bit.
 
     Args:
         scene: A `Scene`, or anything that one is made from.
@@ -97,13 +65,13 @@ class World:
 
     @property
     def frame(self) -> int:
-        """How many steps have been taken."""
+        """How many frames have been run, of whatever length."""
         return self._native.frame()
 
     @property
     def time(self) -> float:
         """In s."""
-        return self.frame / self._scene.fps
+        return self._native.time()
 
     @property
     def warnings(self) -> list[str]:
@@ -147,22 +115,141 @@ class World:
         Raises:
             RunError: If a body's state stops being finite. Only `restore` is of use after that.
         """
-        for _ in range(whole(frames, "frames", 0, _MAX_FRAMES)):
-            with self._lock:
-                self._surfaces.clear()
-                if (count := self._native.step(self._tears)) != self._warning_count:
-                    self._warning_count = count
-                    self._warn()
+        for _ in range(whole(frames, "frames", 0, MAX_FRAMES)):
+            self._advance(None)
+        return self._events()
+
+    def step_by(self, dt: float) -> list[Event]:
+        """Advances by `dt` seconds. What has been moved, dragged or posed gets there at the end of that time.
+
+        Less than half a millisecond is not simulated, but is added to the next call. It returns and raises as `step`.
+        """
+        self._advance(number(dt, "dt", 0, MAX_FRAMES / self._scene.fps))
+        return self._events()
+
+    def _advance(self, dt: float | None) -> None:
+        with self._lock:
+            self._surfaces.clear()
+            if (count := self._native.step(dt, self._tears, self._edits)) != self._warning_count:
+                self._warning_count = count
+                self._warn()
+
+    def _events(self) -> list[Event]:
         with self._lock:
             events: list[Event] = [Tear(*fields) for fields in self._tears]
             self._tears.clear()
         return events
 
     def _apply(self, verb: str, **keys: object) -> None:
-        action = plain({verb: {key: value for key, value in keys.items() if value is not None}}, "")
+        action = {verb: plain({key: value for key, value in keys.items() if value is not None}, verb)}
         with self._lock:
             self._surfaces.clear()
-            self._native.apply(action, self._edits if verb in _EDITS else [])
+            self._native.edit(action, action, self._edits if verb in _EDITS else [])
+
+    @contextmanager
+    def _changing(self) -> Iterator[_native.World]:
+        with self._lock:
+            self._surfaces.clear()
+            yield self._native
+            self._warn()
+
+    def _edit(self, verb: str, value: object) -> int | None:
+        with self._changing() as native:
+            return native.edit({verb: value}, {verb: value}, self._edits)
+
+    def add(self, kind: str, table: Mapping[str, Any]) -> None:
+        """Adds a body or a collider. Its keyed values, motions, cuts and animation keep the world's time.
+
+        Args:
+            kind: `"cloth"`, `"clay"`, `"soft"`, `"rigid"`, `"rod"` or `"collider"`.
+            table: Its keys, as in a scene that is a dict.
+        """
+        if text(kind, "kind") not in _TABLES:
+            raise InputError(f"unknown kind `{kind}`; use one of: {', '.join(_TABLES)}")
+        source = source_of({kind: [table]})
+        read = source.read()
+        entry = {"add": source.packed(read, {})}
+        with self._changing() as native:
+            native.edit({"add": read}, entry, self._edits)
+
+    def remove(self, name: str) -> None:
+        """Takes out a body or a collider, with the seams, attachments, joints, grabs and commands that name it."""
+        self._edit("remove", text(name, "name"))
+
+    def add_pin(self, body: str, pin: Mapping[str, Any]) -> int:
+        """Pins cloth, a rod or a soft body where it lies now, and returns the pin's index among that body's.
+
+        Args:
+            body: Its name.
+            pin: The keys of a pin. A `box` or a `sphere` selects the `points` that are in it now, and `vertices` count
+                among the body's `positions`.
+        """
+        return self._edit("add_pin", [text(body, "body"), plain(pin, "pin")]) or 0
+
+    def remove_pin(self, body: str, pin: int) -> None:
+        """Takes out one of a body's pins. The later ones move down by one."""
+        self._edit("remove_pin", [text(body, "body"), whole(pin, "pin", 0, _MAX_INDEX)])
+
+    def points(self, body: str) -> NDArray[np.float64]:
+        """(n, 3), in m: the vertices of cloth or a rigid body, a soft body's control points, or a rod's centre line."""
+        return np.frombuffer(self._native.points(text(body, "body")), np.float64).reshape(-1, 3).copy()
+
+    def set_positions(self, body: str, positions: ArrayLike) -> None:
+        """Puts each of a body's `points` in a place, in m, at once. A rigid body takes the pose that comes nearest."""
+        with self._changing() as native:
+            native.set_positions(text(body, "body"), vectors(positions, "positions", ("n", 3)))
+
+    def set_velocities(self, body: str, velocities: ArrayLike) -> None:
+        """Gives each of a body's `points` a velocity, in m/s. A single one stands for all."""
+        with self._changing() as native:
+            native.set_velocities(text(body, "body"), vectors(velocities, "velocities", ("n", 3), (3,)))
+
+    def teleport(self, name: str, motion: ArrayLike) -> None:
+        """Carries a body, or a `posed` collider and what that wears, by a rigid (4, 4) transform at once."""
+        with self._changing() as native:
+            native.teleport(text(name, "name"), matrices(motion, "motion", (4, 4)))
+
+    def pose(self, collider: str, vertices: ArrayLike) -> None:
+        """Takes the vertices of a `posed` collider to these places in world space, in m, over the next step."""
+        self._native.pose(text(collider, "collider"), vectors(vertices, "vertices", ("n", 3)))
+
+    def bones(self, collider: str) -> list[Bone]:
+        """Those of a `posed` collider, as they stand now. Parents come before their children."""
+        return [
+            Bone(name, parent, matrix(pose)) for name, parent, pose in self._native.bones(text(collider, "collider"))
+        ]
+
+    def pose_bones(self, collider: str, poses: ArrayLike) -> None:
+        """Takes each of those bones to a (4, 4) pose in world space over the next step, with the skin."""
+        self._native.pose_bones(text(collider, "collider"), matrices(poses, "poses", ("n", 4, 4)))
+
+    def contacts(self) -> list[Contact]:
+        """Where bodies have touched each other or a collider in the last step, vertex by vertex."""
+        return [Contact(body, other, *np.array(rows)) for body, other, rows in self._native.contacts()]
+
+    def force(self, name: str) -> Wrench:
+        """The force and torque on a body or a collider, on average over the last step.
+
+        A body's come from its contacts, pins, grabs, seams and joints, so one at rest reads its weight, upwards. A
+        collider's come from what touches it, and from the pins that follow it.
+        """
+        return Wrench(*np.array(self._native.force(text(name, "name"))))
+
+    def pin_force(self, body: str, pin: int = 0) -> Wrench:
+        """The force and torque with which a body has pulled on one of its pins, on average over the last step."""
+        return Wrench(*np.array(self._native.pin_force(text(body, "body"), whole(pin, "pin", 0, _MAX_INDEX))))
+
+    def cast_ray(self, origin: ArrayLike, direction: ArrayLike, ignore: Sequence[str] = ()) -> RayHit | None:
+        """The first body or collider that a ray meets, on either side of its surface, unless `ignore` names it."""
+        if isinstance(ignore, str) or not isinstance(ignore, Iterable):
+            raise InputError("ignore: expected a list of names")
+        ray = array(origin, "origin", (3,)).tolist(), array(direction, "direction", (3,)).tolist()
+        hit = self._native.cast_ray(*ray, [text(name, "ignore") for name in ignore])
+        return hit and RayHit(hit[0], hit[1], np.array(hit[2]), np.array(hit[3]), hit[4])
+
+    def buffers(self, name: str) -> Buffers:
+        """The mesh of a body or a collider, in the engine's own memory. That is used again once they are let go."""
+        return borrow(self._native.buffers(text(name, "name")))
 
     def get(self, key: str) -> Any:
         """What a dotted key, such as `"cloth.flag.strength"`, is now: in SI units, and from its preset if need be."""
@@ -277,11 +364,21 @@ class World:
         if chosen.fps != self._scene.fps:
             raise InputError(f"a world at {self._scene.fps:g} frames a second cannot go on at {chosen.fps:g}")
         edits, engine = _state.unpack(state, self._scene._native.digest if scene is None else None)
-        restored = _native.World.restore(chosen._native, edits, engine, self._threads)
+        restored = _native.World.restore(chosen._native, _state.read_files(edits), engine, self._threads)
         with self._lock:
             self._scene = chosen
             self._adopt(restored, edits)
             self._warnings_told = len(self.warnings)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {"version": _PICKLE_VERSION, "scene": self._scene, "threads": self._threads, "state": self.save()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["version"] != _PICKLE_VERSION:
+            raise InputError("this world was pickled by a newer slake")
+        self._scene, self._threads, self._lock = state["scene"], state["threads"], threading.RLock()
+        self.restore(state["state"])
 
     def picture(
         self, size: tuple[int, int] | None = None, *, camera: ArrayLike | None = None, target: ArrayLike | None = None
@@ -293,18 +390,43 @@ class World:
             camera: Where the camera stands, in m.
             target: What it looks at, in m.
         """
-        if size is not None:
-            width, height = (whole(side, "size", 16, 4096) for side in array(size, "size", (2,)).tolist())
-            size = width, height
-        view = size, _place(camera, "camera"), _place(target, "target")
+        shot = _size(size), _place(camera, "camera"), _place(target, "target"), None
         with self._lock:
-            return Picture(_native.Series.of_world(self._native).draw(self._native, *view))
+            return Picture(_native.Series.of_world(self._native).draw(self._native, shot))
+
+    def render(
+        self,
+        size: tuple[int, int] | None = None,
+        *,
+        camera: ArrayLike | None = None,
+        target: ArrayLike | None = None,
+        fov: float | None = None,
+    ) -> Render:
+        """Colour, depth and a mask of it as it is now. `fov` is in degrees from top to bottom; see also `picture`."""
+        fov = None if fov is None else number(fov, "fov", 0.1, 170)
+        shot = _size(size), _place(camera, "camera"), _place(target, "target"), fov
+        (width, height), (color, depth, mask), names, pose, fov = _native.Series.capture(self._native, shot)
+        return Render(
+            np.frombuffer(color, np.uint8).reshape(height, width, 3),
+            np.frombuffer(depth, np.float32).reshape(height, width),
+            np.frombuffer(mask, np.int32).reshape(height, width),
+            tuple(names),
+            matrix(pose),
+            fov,
+        )
 
     def _repr_png_(self) -> bytes:
         return self.picture().png
 
     def __repr__(self) -> str:
-        return f"<slake.World of {', '.join(self) or 'liquid'}>"
+        return f"<slake.World of {', '.join(self) or 'no bodies'}>"
+
+
+def _size(size: tuple[int, int] | None) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    width, height = (whole(side, "size", 16, 4096) for side in array(size, "size", (2,)).tolist())
+    return width, height
 
 
 def _place(point: ArrayLike | None, key: str) -> list[float] | None:

@@ -3,11 +3,13 @@
 //! Both are plain data in the file's own units and axes, and give the vertices at any moment as a pure function of
 //! it. So a moving collider has no state to save.
 
+mod bones;
 mod curve;
 mod frames;
 mod rig;
 mod sequence;
 
+pub use bones::Bone;
 pub use curve::{Curve, Interpolation, Moment};
 pub use frames::Frames;
 pub use rig::{Clip, Influence, Joint, Morph, Node, Property, Rig, Skin, Track};

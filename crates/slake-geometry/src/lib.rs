@@ -30,7 +30,7 @@ pub use binding::Binding;
 pub use material::{Image, Material, linear_to_srgb, srgb_to_linear};
 pub use mesh::{Attribute, Convention, Group, MAX_TRIANGLES, MAX_VERTICES, Mesh, Polygons};
 pub use nearest::{Nearest, TriangleTree, nearest_on_triangle};
-pub use normals::{corner_normals, vertex_normals};
+pub use normals::{corner_normals, vertex_normals, write_vertex_normals};
 pub use ray::{RayHit, cast_ray};
 pub use refine::{Refined, TooFine, refine, refined_triangles};
 pub use repair::{Repair, Repaired, repair};

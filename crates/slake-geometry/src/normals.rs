@@ -73,7 +73,14 @@ pub fn corner_normals(positions: &[Vec3], triangles: &[[u32; 3]], materials: &[u
 /// One unit normal for each vertex, for a surface that has no creases. Its triangles count by their areas.
 #[must_use]
 pub fn vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
-    let mut sums = vec![Vec3::ZERO; positions.len()];
+    let mut normals = Vec::new();
+    write_vertex_normals(positions, triangles, &mut normals);
+    normals
+}
+
+/// The same, into a list whose memory is used again.
+pub fn write_vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]], sums: &mut Vec<Vec3>) {
+    sums.splice(.., std::iter::repeat_n(Vec3::ZERO, positions.len()));
     for corners in triangles {
         let [a, b, c] = corners.map(|vertex| positions[vertex as usize]);
         let area = (b - a).cross(c - a);
@@ -83,7 +90,7 @@ pub fn vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
             *sum += if sum.dot(area) < -0.9 * sum.length() * area.length() { -area } else { area };
         });
     }
-    sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y)).collect()
+    sums.iter_mut().for_each(|sum| *sum = sum.normalize_or(Vec3::Y));
 }
 
 /// For the edge that leaves each corner, the other corner that the same edge leaves, if there is just one. Also

@@ -1,9 +1,10 @@
 //! `slake._native`, the compiled part of the Python package. The public API is in `python/slake`.
 //!
-//! Only plain values cross the border. Meshes come in as files in memory, and arrays go out as `bytes`, so no array
-//! can outlive or alias the engine's memory. Whatever takes long lets go of the GIL.
+//! Only plain values cross the border. Meshes come in as files in memory, and arrays go out as `bytes`, or as
+//! buffers that share in owning their memory. So no array can dangle or change. Whatever takes long lets go of the GIL.
 
 mod bake;
+mod edit;
 mod errors;
 mod picture;
 mod scene;
@@ -28,6 +29,7 @@ fn native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<picture::Series>()?;
     module.add_class::<scene::Scene>()?;
+    module.add_class::<surface::Buffers>()?;
     module.add_class::<surface::Surface>()?;
     module.add_class::<world::World>()?;
     module.add_function(wrap_pyfunction!(bake::bake, module)?)?;

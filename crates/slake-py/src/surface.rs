@@ -49,3 +49,22 @@ impl Surface {
         self.0.attributes.iter().map(|attribute| (attribute.name.clone(), bytes(py, &attribute.values))).collect()
     }
 }
+
+/// Keeps memory alive and unchanged while NumPy looks at it.
+#[pyclass(frozen, module = "slake._native")]
+pub struct Buffers(pub slake::Buffers);
+
+#[pymethods]
+impl Buffers {
+    /// The address and the number of rows of its positions, normals and indices.
+    fn arrays(&self) -> [(usize, usize); 3] {
+        fn locate<T>(rows: &[T]) -> (usize, usize) {
+            (rows.as_ptr().expose_provenance(), rows.len())
+        }
+        [locate(self.0.positions()), locate(self.0.normals()), locate(self.0.indices())]
+    }
+
+    fn revision(&self) -> u64 {
+        self.0.revision()
+    }
+}

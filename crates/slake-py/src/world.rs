@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList};
-use slake::scene::Action;
-use slake::{Event, Ledger, Options, StepError};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList};
+use slake::{DAffine3, DVec3, Event, Ledger, Options, SceneError, StepByError, StepError};
 use slake_bake::SceneFile;
 
+use crate::edit;
 use crate::errors::{bad_input, failed_run};
 use crate::scene::Scene;
-use crate::surface::{Surface, bytes};
-use crate::value::{from_python, to_python};
+use crate::surface::{Buffers, Surface, bytes};
+use crate::value::to_python;
 
 pub struct Running {
     pub world: slake::World,
@@ -34,8 +34,27 @@ pub fn options(threads: Option<NonZeroUsize>) -> Options {
     options
 }
 
-fn action_of(action: &Bound<PyAny>) -> PyResult<Action> {
-    Action::from_value(&from_python(action)?).map_err(bad_input)
+/// A force, a torque and their centre.
+type Wrench = [[f64; 3]; 3];
+/// The two names of a contact, and its position, normal and force.
+type Contact = (String, String, [[f64; 3]; 3]);
+/// The name, distance, position, normal and triangle of a ray's hit.
+type RayHit = (String, f64, [f64; 3], [f64; 3], Option<u32>);
+/// The name and parent of a bone, and the columns of its pose.
+type Bone = (String, Option<usize>, [[f64; 3]; 4]);
+
+fn wrench(wrench: slake::Wrench) -> Wrench {
+    [wrench.force, wrench.torque, wrench.center].map(Into::into)
+}
+
+/// From rows of three doubles.
+fn vectors(bytes: &[u8]) -> Vec<DVec3> {
+    bytemuck::pod_collect_to_vec(bytes)
+}
+
+/// From four such rows for each, which are its columns.
+fn poses(bytes: &[u8]) -> Vec<DAffine3> {
+    vectors(bytes).as_chunks().0.iter().map(|&[x, y, z, place]| DAffine3::from_cols(x, y, z, place)).collect()
 }
 
 impl World {
@@ -57,6 +76,15 @@ impl World {
     fn read<T: Send>(&self, py: Python, read: impl FnOnce(&slake::World) -> T + Send) -> PyResult<T> {
         self.with(py, |running| Ok(read(&running.world)))
     }
+
+    /// For work that the engine may refuse.
+    fn attempt<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut slake::World) -> Result<T, SceneError> + Send,
+    ) -> PyResult<T> {
+        self.with(py, |running| work(&mut running.world).map_err(bad_input))
+    }
 }
 
 #[pymethods]
@@ -72,18 +100,18 @@ impl World {
         Ok(Self::of(scene, world, options))
     }
 
-    /// `edits` is the log that [`apply`](Self::apply) kept.
+    /// `edits` is the log that [`edit`](Self::edit) and [`step`](Self::step) kept.
     #[staticmethod]
     fn restore(
         py: Python,
         scene: &Scene,
-        edits: Vec<(u32, Bound<PyAny>)>,
+        edits: Vec<(f64, f64, Bound<PyDict>)>,
         saved: &[u8],
         threads: Option<NonZeroUsize>,
     ) -> PyResult<Self> {
         let (options, mut edited) = (options(threads), scene.0.scene.clone());
-        for (frame, action) in edits {
-            edited.replay(&action_of(&action)?, frame).map_err(bad_input)?;
+        for (frame, next, entry) in edits {
+            edited.replay(edit::read(&entry)?, [frame, next]).map_err(bad_input)?;
         }
         let world = py.detach(|| slake::World::restore(edited, saved, options));
         Ok(Self::of(scene, world.map_err(bad_input)?, options))
@@ -93,14 +121,27 @@ impl World {
         self.read(py, slake::World::save)
     }
 
-    /// Adds the fields of each tear to `tears`, and returns how many warnings there now are. Ctrl-C takes effect as
-    /// soon as this returns, so Python could not be trusted to keep a result.
-    fn step(&self, py: Python, tears: &Bound<PyList>) -> PyResult<usize> {
-        let (events, warnings) = self.with(py, |running| {
-            let events = running.world.step().map_err(|failure| failed_run(running.failure.insert(failure)))?;
-            Ok((events, running.world.warnings().len()))
+    /// Takes a frame, or `dt` seconds. Adds the fields of each tear to `tears`, and to the `log` what that needs, and returns
+    /// how many warnings there now are. Ctrl-C takes effect as soon as this returns, so Python could not be trusted to keep a
+    /// result.
+    fn step(&self, py: Python, dt: Option<f64>, tears: &Bound<PyList>, log: &Bound<PyList>) -> PyResult<usize> {
+        let (before, after, outcome) = self.with(py, |Running { world, failure, .. }| {
+            let note = |world: &slake::World| (world.moment(), world.scene().command.len(), world.warnings().len());
+            let before = note(world);
+            let outcome = match dt.map(|dt| world.step_by(dt)).unwrap_or_else(|| Ok(world.step()?)) {
+                Err(StepByError::Step(error)) => return Err(failed_run(failure.insert(error))),
+                outcome => outcome.map_err(bad_input),
+            };
+            Ok((before, note(world), outcome))
         })?;
-        for event in events {
+        let (([start, next], pending, _), ([end, _], left, warnings)) = (before, after);
+        let is_edited = log.iter().next_back().map(|last| last.get_item(0)?.eq(start)).transpose()? == Some(true);
+        // Whole frames follow from the scene.
+        let end = Some(end).filter(|_| dt.is_some() && end > start);
+        if pending > left && (dt.is_some() || start.fract() != 0.0) || end.is_some() && is_edited {
+            log.append((start, next, [("step", (pending - left, end))].into_py_dict(py)?))?;
+        }
+        for event in outcome? {
             if let Event::Tear(tear) = event {
                 let position: (f64, f64, f64) = tear.position.into();
                 tears.append((tear.body, tear.time, position, tear.parent, tear.vertex, tear.cut, tear.tension))?;
@@ -109,12 +150,75 @@ impl World {
         Ok(warnings)
     }
 
-    /// If the action succeeds, it is added to `log` with its frame.
-    fn apply(&self, py: Python, action: &Bound<PyAny>, log: &Bound<PyList>) -> PyResult<()> {
-        let read = action_of(action)?;
-        let frame =
-            self.with(py, |Running { world, .. }| world.apply(&read).map(|()| world.frame()).map_err(bad_input))?;
-        log.append((frame, action))
+    /// If the `edit` succeeds, its `entry` is added to the `log` with its moment. Returns the index of a pin that it adds.
+    fn edit(
+        &self,
+        py: Python,
+        edit: &Bound<PyDict>,
+        entry: &Bound<PyAny>,
+        log: &Bound<PyList>,
+    ) -> PyResult<Option<u32>> {
+        let read = edit::read(edit)?;
+        let (pin, [frame, next]) = self.attempt(py, |world| Ok((edit::make(world, read)?, world.moment())))?;
+        log.append((frame, next, entry)).map(|()| pin)
+    }
+
+    fn points<'py>(&self, py: Python<'py>, body: &str) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(bytes(py, &self.attempt(py, |world| world.points(body))?))
+    }
+
+    fn set_positions(&self, py: Python, body: &str, positions: &[u8]) -> PyResult<()> {
+        self.attempt(py, |world| world.set_positions(body, &vectors(positions)))
+    }
+
+    fn set_velocities(&self, py: Python, body: &str, velocities: &[u8]) -> PyResult<()> {
+        self.attempt(py, |world| world.set_velocities(body, &vectors(velocities)))
+    }
+
+    fn teleport(&self, py: Python, name: &str, motion: &[u8]) -> PyResult<()> {
+        self.attempt(py, |world| poses(motion).into_iter().try_for_each(|motion| world.teleport(name, motion)))
+    }
+
+    fn pose(&self, py: Python, collider: &str, vertices: &[u8]) -> PyResult<()> {
+        self.attempt(py, |world| world.pose(collider, &vectors(vertices)))
+    }
+
+    fn bones(&self, py: Python, collider: &str) -> PyResult<Vec<Bone>> {
+        let bones = self.attempt(py, |world| world.bones(collider))?;
+        Ok(bones.into_iter().map(|it| (it.name, it.parent, it.pose.to_cols_array_2d())).collect())
+    }
+
+    fn pose_bones(&self, py: Python, collider: &str, bones: &[u8]) -> PyResult<()> {
+        self.attempt(py, |world| world.pose_bones(collider, &poses(bones)))
+    }
+
+    fn contacts(&self, py: Python) -> PyResult<Vec<Contact>> {
+        let contacts = self.attempt(py, |world| world.contacts())?.into_iter();
+        Ok(contacts.map(|it| (it.body, it.other, [it.position, it.normal, it.force].map(Into::into))).collect())
+    }
+
+    fn force(&self, py: Python, name: &str) -> PyResult<Wrench> {
+        self.attempt(py, |world| world.force(name)).map(wrench)
+    }
+
+    fn pin_force(&self, py: Python, body: &str, pin: u32) -> PyResult<Wrench> {
+        self.attempt(py, |world| world.pin_force(body, pin)).map(wrench)
+    }
+
+    fn cast_ray(
+        &self,
+        py: Python,
+        origin: [f64; 3],
+        direction: [f64; 3],
+        ignore: Vec<String>,
+    ) -> PyResult<Option<RayHit>> {
+        let ignore = Vec::from_iter(ignore.iter().map(String::as_str));
+        let hit = self.attempt(py, |world| world.cast_ray(origin.into(), direction.into(), &ignore))?;
+        Ok(hit.map(|it| (it.name, it.distance, it.position.into(), it.normal.into(), it.triangle)))
+    }
+
+    fn buffers(&self, py: Python, name: &str) -> PyResult<Buffers> {
+        self.attempt(py, |world| world.buffers(name).cloned()).map(Buffers)
     }
 
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
@@ -125,12 +229,20 @@ impl World {
         self.read(py, slake::World::frame)
     }
 
+    fn time(&self, py: Python) -> PyResult<f64> {
+        self.read(py, slake::World::time)
+    }
+
     fn warnings(&self, py: Python) -> PyResult<Vec<String>> {
         self.read(py, |world| self.file.warnings(world, 0).iter().map(|warning| warning.brief()).collect())
     }
 
-    fn body_names(&self) -> Vec<&str> {
-        self.file.scene.body_names().collect()
+    /// Even a world that has failed has those.
+    fn body_names(&self, py: Python) -> Vec<String> {
+        py.detach(|| {
+            let running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+            running.world.scene().body_names().map(Into::into).collect()
+        })
     }
 
     fn body(&self, py: Python, name: &str) -> PyResult<Option<Surface>> {

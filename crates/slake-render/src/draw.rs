@@ -43,12 +43,32 @@ const BACKDROP: u32 = u32::MAX;
 /// An ordered dither's matrix: neighbours are as unlike as can be.
 pub const BAYER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
 
+/// What lies at the centre of a pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Seen {
+    /// Along the camera's axis, in m.
+    pub depth: f32,
+    /// Its index among a stage's bodies, then its props, then its grounds.
+    pub index: u32,
+}
+
 pub fn draw(snapshot: &Snapshot, view: &View, size: [u32; 2]) -> Image {
+    draw_with(snapshot, view, size, |_| ()).0
+}
+
+/// Also returns what `note` makes of each pixel, row by row. It is given a way to find what is seen there.
+pub fn draw_with<T: Clone + Default + Send>(
+    snapshot: &Snapshot,
+    view: &View,
+    size: [u32; 2],
+    note: impl Fn(&dyn Fn() -> Option<Seen>) -> T + Sync,
+) -> (Image, Vec<T>) {
     let [width, height] = size.map(|side| side as usize);
     let scene = RenderScene::new(snapshot, view, size);
     let (lighting, projection) = rayon::join(|| Lighting::new(&scene, view, size), || Projection::new(&scene, height));
-    let mut pixels = vec![[0; 4]; width * height];
-    pixels.par_chunks_mut(width * BAND).enumerate().for_each(|(index, pixels)| {
+    let (mut pixels, mut notes) = (vec![[0; 4]; width * height], vec![T::default(); width * height]);
+    let bands = pixels.par_chunks_mut(width * BAND).zip(notes.par_chunks_mut(width * BAND));
+    bands.enumerate().for_each(|(index, (pixels, notes))| {
         let (liquid, opaque): (Vec<u32>, Vec<u32>) =
             projection.bands[index].iter().partition(|&&triangle| scene.is_see_through(triangle as usize));
         let band = Band::of_grounds(&scene, &projection, index, width).scanned(&projection, &opaque);
@@ -62,10 +82,11 @@ pub fn draw(snapshot: &Snapshot, view: &View, size: [u32; 2]) -> Image {
                 let at = Vec2::new((x as f32 + 0.5) / width as f32, ((band.top + row) as f32 + 0.5) / height as f32);
                 let color = band.shade(&lighting, &probes, x, row, backdrop(at * 2.0 - 1.0));
                 *pixel = encode(liquid.as_ref().map_or(color, |it| it.shade_liquid(&lighting, x, row, color)).into());
+                notes[row * width + x] = note(&|| liquid.iter().chain([&band]).find_map(|it| it.seen(view, x, row)));
             }
         }
     });
-    Image::new(size[0], size[1], pixels).expect("a picture has at least one pixel")
+    (Image::new(size[0], size[1], pixels).expect("a picture has at least one pixel"), notes)
 }
 
 /// The scene as the camera sees it, with x in pixels and y in lines.
@@ -181,6 +202,17 @@ impl<'a> Band<'a> {
             triangle if self.is_triangle(triangle) => Some(self.scene.triangle_hit(triangle as usize, ray)),
             ground => self.scene.ground_hit((BACKDROP - 1 - ground) as usize, ray),
         }
+    }
+
+    /// What the sample nearest to a pixel's centre shows in this `view`.
+    fn seen(&self, view: &View, x: usize, row: usize) -> Option<Seen> {
+        let (sample, eye) = (self.sample(x, row, CENTRAL_FIRST[0]), self.scene.eye);
+        let depth = (eye - self.hit(sample, x, row)?.point.as_dvec3()).dot(view.axes.z_axis);
+        let index = match self.shown[sample] {
+            triangle if self.is_triangle(triangle) => self.scene.index_of_triangle(triangle as usize),
+            ground => self.scene.index_of_ground((BACKDROP - 1 - ground) as usize),
+        };
+        Some(Seen { depth: (depth * view.distance / eye.length()) as f32, index: index as u32 })
     }
 
     fn is_triangle(&self, shown: u32) -> bool {

@@ -28,7 +28,7 @@ mod spool;
 mod texture;
 
 pub use camera::Camera;
-pub use draw::MAX_SIDE;
+pub use draw::{MAX_SIDE, Seen};
 pub use preview::{Preview, Settings};
 pub use series::{Series, still};
 pub use snapshot::Stage;

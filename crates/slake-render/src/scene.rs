@@ -27,6 +27,8 @@ pub struct RenderScene<'a> {
     /// The width of a pixel at a depth of 1.
     pub pixel: f64,
     parts: Vec<Part<'a>>,
+    /// Each of those grounds' index in the snapshot.
+    ground_indices: Vec<usize>,
 }
 
 struct Part<'a> {
@@ -89,10 +91,11 @@ impl<'a> RenderScene<'a> {
             positions.extend((0..model.offsets.len() as u32).map(|vertex| place(model.position(vertex))));
             triangles.extend(model.triangles.iter().map(|triangle| triangle.map(|vertex| vertex + first_vertex)));
         }
-        let grounds = snapshot.grounds.iter().filter(|ground| (view.eye - ground.point).dot(ground.normal) > 0.0);
-        let grounds = grounds.map(|&ground| Ground::new(place(ground.point), ground.normal, ground.color)).collect();
+        let below = snapshot.grounds.iter().enumerate().filter(|(_, it)| (view.eye - it.point).dot(it.normal) > 0.0);
+        let (ground_indices, grounds) =
+            below.map(|(index, it)| (index, Ground::new(place(it.point), it.normal, it.color))).unzip();
         let rays = DMat3::from_cols(across, down, top_left);
-        Self { positions, triangles, grounds, eye: place(view.eye), rays, pixel, parts }
+        Self { positions, triangles, grounds, eye: place(view.eye), rays, pixel, parts, ground_indices }
     }
 
     /// Whether two triangles have the same material and are smoothly joined or nearly parallel.
@@ -103,6 +106,16 @@ impl<'a> RenderScene<'a> {
         std::ptr::eq(part, other)
             && part.model.material_index(a) == part.model.material_index(b)
             && part.normals[3 * a].dot(part.normals[3 * b]).abs() > ALIKE
+    }
+
+    /// That of its model in the snapshot.
+    pub fn index_of_triangle(&self, triangle: usize) -> usize {
+        self.parts.partition_point(|part| part.first_triangle <= triangle) - 1
+    }
+
+    /// The same, where grounds come after the models.
+    pub fn index_of_ground(&self, ground: usize) -> usize {
+        self.parts.len() + self.ground_indices[ground]
     }
 
     pub fn is_body(&self, triangle: usize) -> bool {
@@ -180,7 +193,7 @@ impl<'a> RenderScene<'a> {
 
     /// The part that a triangle of the scene belongs to, and its index there.
     fn locate(&self, triangle: usize) -> (&Part<'a>, usize) {
-        let part = &self.parts[self.parts.partition_point(|part| part.first_triangle <= triangle) - 1];
+        let part = &self.parts[self.index_of_triangle(triangle)];
         (part, triangle - part.first_triangle)
     }
 }

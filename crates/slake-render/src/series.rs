@@ -1,11 +1,11 @@
 //! Stills that share one camera, so that they can be compared.
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use slake_geometry::Image;
 
 use crate::region::{FrameSamples, RegionOfInterest};
 use crate::snapshot::Snapshot;
-use crate::{Camera, MAX_SIDE, Stage, draw, framing};
+use crate::{Camera, MAX_SIDE, Seen, Stage, draw, framing};
 
 /// Is shown every stage first, and then draws each. It keeps only a few points of them.
 pub struct Series {
@@ -40,6 +40,15 @@ impl Series {
             &framing::frame(&RegionOfInterest::find(&self.frame_samples), camera, size),
             size,
         )
+    }
+
+    /// The same, with what is seen in each pixel, row by row, and the pose of the camera, which looks along its own -Z.
+    #[must_use]
+    pub fn capture(&self, stage: &Stage, camera: &Camera, size: [u32; 2]) -> (Image, Vec<Option<Seen>>, DAffine3) {
+        let size = size.map(|side| side.clamp(1, MAX_SIDE));
+        let view = framing::frame(&RegionOfInterest::find(&self.frame_samples), camera, size);
+        let (image, seen) = draw::draw_with(&Snapshot::of(stage), &view, size, |find| find());
+        (image, seen, DAffine3::from_mat3_translation(view.axes, view.eye))
     }
 }
 

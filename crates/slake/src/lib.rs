@@ -40,19 +40,21 @@ mod world;
 
 pub use bodies::clay::{ClayLattice, MassField, ToolStatus};
 pub use bodies::soft::{BodyFrame, Cage, Embedding};
-pub use glam::{DVec3, Vec2, Vec3};
+pub use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3};
 pub use report::{
-    BodyId, BodyStatus, DryingStatus, Event, FirstTear, Grab, GrabStatus, Ledger, PinStatus, StepError, Tear,
+    BodyStatus, Contact, DryingStatus, Event, FirstTear, Grab, GrabStatus, Ledger, PinStatus, RayHit, StepByError,
+    StepError, Tear, Wrench,
 };
 pub use scene::Scene;
 pub use schema::SceneError;
+pub use slake_geometry::animation::Bone;
 pub use slake_geometry::pattern;
 pub use slake_geometry::{
     Attribute, Curves, Ground, Group, Image, MAX_TRIANGLES, Material, Mesh, Polygons, RigidPose, Slide, StripTest,
     StripTests, Surface,
 };
 pub use state::RestoreError;
-pub use world::{Options, World};
+pub use world::{Buffers, Options, World};
 
 /// Runs the README's program with the other tests.
 #[cfg(doctest)]

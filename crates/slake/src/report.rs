@@ -3,9 +3,11 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use crate::schema::SceneError;
+
 /// Names one body of a world for as long as it is there. It outlasts saving and restoring, and is never used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct BodyId(pub(crate) u32);
+pub(crate) struct BodyId(pub u32);
 
 /// A hold on a body, which [`World::drag`](crate::World::drag) moves. It outlasts saving and restoring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -156,6 +158,62 @@ impl Ledger {
             lost: self.lost + other.lost,
         }
     }
+}
+
+/// What has pushed on something in the last step, on average.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Wrench {
+    /// In N.
+    pub force: DVec3,
+    /// About the `center`, in N m.
+    pub torque: DVec3,
+    /// In m: a body's centre of mass, a collider's origin, or the mean of a pin's points.
+    pub center: DVec3,
+}
+
+/// A place at which two things have touched in the last step.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The name of a body.
+    pub body: String,
+    /// That of another body or of a collider. A collider that has none goes by its key, such as `collider[0]`.
+    pub other: String,
+    /// In m.
+    pub position: DVec3,
+    /// Of unit length, from the other to the body.
+    pub normal: DVec3,
+    /// On the body, with friction, on average over the step. In N.
+    pub force: DVec3,
+}
+
+/// Where a ray first meets a surface.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RayHit {
+    /// That of the body or the collider, as in a [`Contact`].
+    pub name: String,
+    /// From the ray's origin, in m.
+    pub distance: f64,
+    /// In m.
+    pub position: DVec3,
+    /// Of unit length, on the side from which the ray came.
+    pub normal: DVec3,
+    /// Among those of its [buffers](crate::Buffers). A built-in shape is met exactly, and has none.
+    pub triangle: Option<u32>,
+}
+
+/// Why [`World::step_by`](crate::World::step_by) failed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StepByError {
+    /// The length of time was refused, and the world can go on.
+    #[error(transparent)]
+    Input(#[from] SceneError),
+    /// It cannot.
+    #[error(transparent)]
+    Step(#[from] StepError),
 }
 
 /// A body's state has stopped being finite. The world cannot go on.

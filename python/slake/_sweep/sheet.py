@@ -42,7 +42,7 @@ def draw(points: list[Point], last_axis: int, store: Store) -> bytes:
     for index, point in enumerate(tiles):
         left, top = _GAP + index % columns * pitch[0], _GAP + index // columns * pitch[1]
         if series and (world := _last_frame(point, store)):
-            sheet.paste(Image.open(io.BytesIO(series.draw(world, _TILE, None, None))), (left, top))
+            sheet.paste(Image.open(io.BytesIO(series.draw(world, (_TILE, None, None, None)))), (left, top))
         else:
             pen.rectangle((left, top, left + _TILE[0] - 1, top + _TILE[1] - 1), _BLANK)
             reason = f"Failed: {point.error.splitlines()[0]}" if point.error else "The last frame cannot be read."

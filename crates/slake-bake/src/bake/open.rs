@@ -32,7 +32,9 @@ impl<'a> Bake<'a> {
     /// If the scene is invalid, or the folder is in use, or holds a bake that the plan does not deal with, or `stop` is
     /// set during the pre-roll.
     pub fn new(file: &'a SceneFile, plan: &Plan, stop: &AtomicBool) -> Result<Self, BakeError> {
-        let world = World::before_preroll(file.scene.clone(), plan.options).map_err(|error| file.locate(&error))?;
+        file.check_subject()?;
+        let world =
+            World::before_preroll(file.scene.clone(), plan.world_options()).map_err(|error| file.locate(&error))?;
         let mut bodies = [world.surfaces(), world.written_props()].concat();
         let count = bodies.len();
         bodies.extend(world.free_liquid());

@@ -36,6 +36,15 @@ pub struct Plan {
     pub options: Options,
 }
 
+impl Plan {
+    /// Those, for a world whose forces nobody reads.
+    pub(super) fn world_options(&self) -> Options {
+        let mut options = self.options;
+        options.forces = false;
+        options
+    }
+}
+
 /// Why there is no finished bake.
 #[derive(Debug, thiserror::Error)]
 pub enum BakeError {

@@ -57,7 +57,7 @@ impl Bake<'_> {
         }
         // Two worlds at once would double the memory that a bake needs.
         drop(self.world);
-        self.world = restore(&self.folder, self.file, &checkpoint.world, plan.options)?;
+        self.world = restore(&self.folder, self.file, &checkpoint.world, plan.world_options())?;
         let (frame, last) = (self.world.frame(), self.manifest.last_frame);
         if frame > last {
             let cause = format!("it has frames 0 to {frame}, and the scene now ends at frame {last}");
@@ -80,9 +80,10 @@ impl Bake<'_> {
         let earlier = EarlierFrame::of(&self.folder.path, frame, file.folder(), plan.options.threads);
         let earlier = earlier.map_err(|why| cannot_resume(&self.folder, why, "nothing has been changed"))?;
         self.world = if earlier.scene == file.fingerprint.scene_name() {
-            restore(&self.folder, file, &earlier.world, plan.options)?
+            restore(&self.folder, file, &earlier.world, plan.world_options())?
         } else {
-            World::branch(file.scene.clone(), &earlier.world, plan.options).map_err(|error| file.locate(&error))?
+            World::branch(file.scene.clone(), &earlier.world, plan.world_options())
+                .map_err(|error| file.locate(&error))?
         };
         if let Some((name, _)) = self.manifest.looks.iter().find(|(name, look)| old.looks.get(*name) != Some(look)) {
             let cause = format!("the colour or texture of `{name}`, or the mesh that is written for it, has changed");

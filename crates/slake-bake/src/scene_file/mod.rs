@@ -114,15 +114,24 @@ impl SceneFile {
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;
+        let Assets { fingerprint, inputs, start, warnings, .. } = assets;
+        let used = inputs.iter().filter_map(|input| Some((input.clone(), memory_files.0.get(input)?.clone())));
+        let file =
+            Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file };
+        // A program may add its bodies later.
+        if is_generated { Ok(file) } else { file.check_subject().map(|()| file) }
+    }
+
+    /// Refuses a scene in which nothing could ever happen.
+    pub(crate) fn check_subject(&self) -> Result<(), Diagnostic> {
+        let Self { scene, path, is_generated, .. } = self;
         let is_filled = scene.collider.iter().any(|collider| collider.fill.is_some());
         if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() && !is_filled {
             let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
-            let name = if is_generated { "the scene".to_owned() } else { path.display().to_string() };
+            let name = if *is_generated { "the scene".to_owned() } else { path.display().to_string() };
             return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));
         }
-        let Assets { fingerprint, inputs, start, warnings, .. } = assets;
-        let used = inputs.iter().filter_map(|input| Some((input.clone(), memory_files.0.get(input)?.clone())));
-        Ok(Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file })
+        Ok(())
     }
 
     /// The meshes, materials and images that were read for it.
@@ -150,6 +159,7 @@ impl SceneFile {
     /// # Errors
     /// As for [`build`](Self::build).
     pub fn check(&self) -> Result<World, Diagnostic> {
+        self.check_subject()?;
         World::before_preroll(self.scene.clone(), Options::default()).map_err(|error| self.locate(&error))
     }
 

@@ -97,9 +97,11 @@ pub fn simulate(scene: &Scene, options: Options) -> Result<Timed<Simulated>> {
 /// Like [`simulate`], but shows the world to `watch` after each step, off the clock, and stops once that says no.
 pub fn simulate_while(
     scene: &Scene,
-    options: Options,
+    mut options: Options,
     mut watch: impl FnMut(&World) -> bool,
 ) -> Result<Timed<Simulated>> {
+    // As in a bake.
+    options.forces = false;
     let mut world = World::with_options(scene.clone(), options)?;
     let (mut frame_ms, mut tore) = (Vec::new(), Vec::new());
     for _ in 0..scene.frames() {

@@ -150,6 +150,17 @@ impl Clip {
 impl Rig {
     /// The vertices at a moment of a clip, seen through `conversion`.
     pub fn place(&self, clip: &Clip, moment: Moment, conversion: DAffine3, positions: &mut Vec<DVec3>) {
+        self.place_moved((clip, moment), conversion, |_| None, positions);
+    }
+
+    /// The same, once each node has gone on by the `motion` that is given for it, if any. Its children do not follow.
+    pub fn place_moved(
+        &self,
+        (clip, moment): (&Clip, Moment),
+        conversion: DAffine3,
+        motion: impl Fn(usize) -> Option<DAffine3>,
+        positions: &mut Vec<DVec3>,
+    ) {
         positions.clone_from(&self.skin.positions);
         let mut poses: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
         for (index, node) in self.nodes.iter().enumerate() {
@@ -163,7 +174,8 @@ impl Rig {
                 }
             }
         }
-        let joints: Vec<DAffine3> = self.skin.joints.iter().map(|it| poses[it.node] * it.inverse_bind).collect();
+        let pose = |node: usize| motion(node).map_or(poses[node], |motion| motion * poses[node]);
+        let joints: Vec<DAffine3> = self.skin.joints.iter().map(|it| pose(it.node) * it.inverse_bind).collect();
         for (position, influences) in positions.iter_mut().zip(self.skin.influences_by_vertex()) {
             let moved = |it: &Influence| it.weight * joints[it.joint as usize].transform_point3(*position);
             *position = influences.iter().map(moved).sum();

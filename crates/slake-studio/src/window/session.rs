@@ -221,7 +221,9 @@ impl Session {
         let request = Request::set(key, value.clone());
         let Request::Act(action) = &request else { return false };
         let (mut scene, frame) = (Scene::clone(&self.run.scene), self.run.latest.number);
-        let is_live = Action::from_value(action).and_then(|action| scene.replay(&action, frame)).is_ok();
+        let is_live = Action::from_value(action)
+            .and_then(|action| scene.replay(slake::scene::Edit::Apply(action), [frame.into(); 2]))
+            .is_ok();
         let Some(document) = self.document.with(key, value).ok().filter(|_| is_live) else { return false };
         (self.written, self.document) = (document.written(), document);
         self.request(request);

@@ -1,20 +1,24 @@
-//! Colliders: surfaces whose motion is prescribed, by a `motion` or by the animation in their file.
+//! Colliders: surfaces whose motion is prescribed, by a `motion`, by the animation in their file, or by a program.
 
+mod deformation;
 mod mesh;
 mod mount;
 mod offset;
 mod pose_cache;
+mod posture;
 mod rigid_shape;
 mod smoothing;
 mod stance;
 
 use std::sync::OnceLock;
 
-use glam::{DVec3, Vec3A};
+use deformation::Deformation;
+use glam::{DVec3, Vec3, Vec3A};
 pub(crate) use mesh::ColliderMesh;
-pub(crate) use mount::{Mount, Mounting, frame_on_triangle};
+pub(crate) use mount::{Earlier, Mount, Mounting, frame_on_triangle};
 use offset::Offset;
 use pose_cache::PoseCache;
+pub(crate) use posture::{Keyframe, Posture, PostureState};
 use rapier3d_f64::geometry::SharedShape;
 pub(crate) use rigid_shape::{from_rapier, rapier_pose, rapier_shape, to_rapier};
 use slake_geometry::{Ground, Mesh, Surface};
@@ -23,7 +27,7 @@ pub(crate) use stance::Stance;
 
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, RoundedBox, VertexProperties, VertexState};
 use crate::input::{AnimatedMesh, InputMesh, shape_mesh};
-use crate::scene::{Blend as _, Collider, Painted, Pose, Settings, Shape, turn};
+use crate::scene::{Animation, Blend as _, Collider, Painted, Pose, Settings, Shape, turn};
 use crate::schema::{SceneError, Setting, Within};
 
 /// A collider in a world.
@@ -34,8 +38,8 @@ pub(crate) struct PlacedCollider {
     /// What it looks like, in its own coordinates; `None` for a plane.
     look: Option<Mesh>,
     mesh: ColliderMesh,
-    /// For a mesh that its file poses.
-    poses: Option<PoseCache>,
+    /// For a mesh that its file or a program poses.
+    poses: Option<Deformation>,
     start: Pose,
     /// The paint of its friction on each vertex. Empty if it has none.
     friction_paint: Vec<f32>,
@@ -45,6 +49,19 @@ pub(crate) struct PlacedCollider {
     rigid_shape: OnceLock<Option<SharedShape>>,
 }
 
+/// Keeps the file of a `shape` from playing its animation.
+fn hold_still(shape: &mut Shape) -> Result<(), SceneError> {
+    let Shape::Mesh(file) = shape else {
+        return Err(SceneError::new("only a `shape.mesh` can be posed").with_help("`move` any other shape"));
+    };
+    if let Some(Animation::Play(_)) = file.animation.replace(Animation::Still) {
+        return Err(
+            SceneError::new("a mesh that is posed plays no `animation`").with_help("remove one of the two keys")
+        );
+    }
+    Ok(())
+}
+
 impl PlacedCollider {
     pub fn new(collider: &Collider, world: &Settings, warn: &mut dyn FnMut(SceneError)) -> Result<Self, SceneError> {
         let centred = |size: DVec3, radius: f64| {
@@ -52,6 +69,9 @@ impl PlacedCollider {
             Some(RoundedBox { low: -high, high, radius: (radius * collider.scale) as f32 })
         };
         let mut drawn = collider.shape.clone();
+        if collider.posed {
+            hold_still(&mut drawn).within("posed")?;
+        }
         let solid = match &mut drawn {
             Shape::Plane => {
                 Some(RoundedBox { low: Vec3A::NEG_INFINITY, high: Vec3A::INFINITY.with_y(0.0), radius: 0.0 })
@@ -92,7 +112,10 @@ impl PlacedCollider {
         if solid.is_none() && mesh.triangles.is_empty() {
             return Err(SceneError::new("none of this mesh's triangles has any area").within("shape"));
         }
-        let poses = animated.map(|animated| PoseCache::new(animated, world));
+        let poses = match &look {
+            Some(look) if collider.posed => Some(Deformation::Posed(Posture::new(look.positions.clone(), animated))),
+            _ => animated.map(|animated| Deformation::Played(PoseCache::new(animated, world))),
+        };
         let paint = |value: &Painted<f64>| match (value.paint(), look.as_ref().filter(|_| solid.is_none())) {
             (None, _) => Ok(Vec::new()),
             (Some(_), None) => Err(SceneError::new("only a mesh can be painted").within("paint")),
@@ -113,15 +136,33 @@ impl PlacedCollider {
     /// `times`, and for so long `beyond` it. All are in s.
     pub fn prepare(&mut self, table: Option<&Collider>, times: [f64; 2], beyond: f64) {
         table.into_iter().for_each(|table| self.table.clone_from(table));
-        self.poses.iter_mut().for_each(|poses| poses.cover(times, beyond));
+        if let Some(Deformation::Played(cache)) = &mut self.poses {
+            cache.cover(times, beyond);
+        }
         let Self { table, mesh, poses, offset, .. } = self;
         if table.offset.is_some() {
             let normals_at = |time| match poses.as_ref().map(|poses| poses.blend(time)) {
                 Some(pose) => mesh.normals(|vertex| pose.at(mesh.source[vertex as usize])),
                 None => mesh.normals(|vertex| mesh.start[vertex as usize]),
             };
-            offset.get_or_insert_default().cover(times, poses.as_ref().is_some_and(PoseCache::moves), normals_at);
+            offset.get_or_insert_default().cover(times, poses.as_ref().is_some_and(Deformation::moves), normals_at);
         }
+    }
+
+    /// Sets out for the pose that a program has given it, in a step between two `times` in s. Its `table` is the scene's.
+    pub fn begin_step(&mut self, table: &Collider, times: [f64; 2]) {
+        if let Some(Deformation::Posed(posture)) = &mut self.poses {
+            posture.begin_step(times, table.motion.pose(self.start, times[1]));
+        }
+    }
+
+    /// If a program poses it.
+    pub fn posture(&self) -> Option<&Posture> {
+        if let Some(Deformation::Posed(posture)) = &self.poses { Some(posture) } else { None }
+    }
+
+    pub fn posture_mut(&mut self) -> Option<&mut Posture> {
+        if let Some(Deformation::Posed(posture)) = &mut self.poses { Some(posture) } else { None }
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -135,23 +176,25 @@ impl PlacedCollider {
 
     /// The rigid motion in world space by which it teleports as a frame between two times begins, if it does.
     pub fn teleport(&self, [start, end]: [f64; 2]) -> Option<Pose> {
-        let own = self.poses.as_ref()?.animated.teleport(start, end)?;
+        let own = self.poses.as_ref()?.animated()?.teleport(start, end)?;
         Some(self.pose(start) * own * self.pose(start).inverse())
     }
 
     /// One with an offset may, since that can change at any time.
     pub fn moves(&self) -> bool {
-        !self.table.motion.keys.is_empty() || self.offset.is_some() || self.poses.as_ref().is_some_and(PoseCache::moves)
+        !self.table.motion.keys.is_empty()
+            || self.offset.is_some()
+            || self.poses.as_ref().is_some_and(Deformation::moves)
     }
 
-    /// Whether its file poses it.
+    /// Whether its file or a program poses it.
     pub fn is_animated(&self) -> bool {
         self.poses.is_some()
     }
 
-    /// Whether it stays as it is between two `times` in s. A mesh that its file animates never counts as that.
+    /// Whether it stays as it is between two `times` in s.
     pub fn is_steady(&self, times: [f64; 2]) -> bool {
-        self.table.is_steady(times) && self.poses.as_ref().is_none_or(|poses| !poses.moves())
+        self.table.is_steady(times) && self.poses.as_ref().is_none_or(|poses| poses.is_still_since(times[0]))
     }
 
     /// Whether it is a plane, which has no mesh and no end.
@@ -210,6 +253,22 @@ impl PlacedCollider {
         self.look.as_ref().map(|mesh| self.placed(mesh, time))
     }
 
+    /// Replaces some `positions`, in m, and `triangles` by those of that.
+    pub fn write_mesh(&self, time: f64, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) {
+        let (Some(look), pose) = (&self.look, self.pose(time)) else { return };
+        let mut played = Vec::new();
+        let own = match &self.poses {
+            None => &look.positions,
+            Some(Deformation::Posed(posture)) => &posture.now().vertices,
+            Some(poses) => {
+                poses.place(time, &mut played);
+                &played
+            }
+        };
+        positions.splice(.., own.iter().map(|&point| pose.transform_point3(point).as_vec3()));
+        triangles.clone_from(&look.triangles);
+    }
+
     /// The same with its UVs, and for a plane a part of that.
     pub fn written_surface(&self, time: f64) -> Surface {
         /// In m.
@@ -223,7 +282,7 @@ impl PlacedCollider {
 
     fn placed(&self, mesh: &Mesh, time: f64) -> Surface {
         let (mut positions, pose) = (mesh.positions.clone(), self.pose(time));
-        self.poses.iter().for_each(|poses| poses.animated.place(time, &mut positions));
+        self.poses.iter().for_each(|poses| poses.place(time, &mut positions));
         positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
         let mut surface = Surface::new(self.table.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
         surface.materials[0].color = self.table.shown_color();

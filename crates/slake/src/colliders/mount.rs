@@ -4,6 +4,8 @@ use glam::{DMat3, DVec3};
 use slake_geometry::TriangleTree;
 
 use super::PlacedCollider;
+use super::deformation::Deformation;
+use super::posture::Keyframe;
 use super::smoothing::{Blend, smooth};
 use crate::scene::{Follow, Pose};
 use crate::schema::{SceneError, Within};
@@ -35,6 +37,17 @@ pub(crate) struct Mounting {
     pub blends: Vec<Blend>,
 }
 
+/// How the colliders stood when a pin was fixed.
+#[derive(Clone, Copy)]
+pub(crate) struct Earlier<'a> {
+    /// In s.
+    pub time: f64,
+    /// Of each, unless its table still says.
+    pub poses: &'a [Pose],
+    /// By their names, of those that a program had posed.
+    pub postures: &'a [(String, Keyframe)],
+}
+
 /// The coordinates that a triangle carries along, at the point in which its corners have these `shares`.
 pub(crate) fn frame_on_triangle([a, b, c]: [DVec3; 3], shares: DVec3) -> Pose {
     let normal = (b - a).cross(c - a).normalize_or(DVec3::Y);
@@ -57,26 +70,36 @@ impl PlacedCollider {
 }
 
 impl Mounting {
-    /// For a pin that holds `points`, given in world space at `time` in s. It must not strain the `edges` between those.
-    /// `placed` says where a collider then was, unless its table still does.
+    /// For a pin that holds `points`, given in world space at some earlier moment. It must not strain the `edges` between those.
     pub fn new(
         colliders: &[PlacedCollider],
         follow: &Follow,
         (points, edges): (&[DVec3], &[[usize; 2]]),
-        (time, placed): (f64, &dyn Fn(usize) -> Option<Pose>),
+        Earlier { time, poses: placed, postures }: Earlier,
     ) -> Result<Self, SceneError> {
         let names = || colliders.iter().map(PlacedCollider::name);
         let unknown = || SceneError::unknown("collider", &follow.collider, &names().flatten().collect::<Vec<_>>());
         let collider =
             names().position(|name| name == Some(&follow.collider)).ok_or_else(unknown).within("collider")?;
         let followed @ PlacedCollider { poses, mesh, .. } = &colliders[collider];
-        let (pose, mut in_file) = (placed(collider).unwrap_or_else(|| followed.pose(time)), Vec::new());
-        poses.iter().for_each(|poses| poses.animated.place(time, &mut in_file));
+        let (pose, mut in_file) = (placed.get(collider).copied().unwrap_or_else(|| followed.pose(time)), Vec::new());
+        let (animated, noted) =
+            (poses.as_ref().and_then(Deformation::animated), postures.iter().find(|it| it.0 == follow.collider));
+        let posture = followed.posture().map(|posture| {
+            let fits = |key: &&Keyframe| {
+                (key.vertices.len(), key.bones.len()) == (posture.first().vertices.len(), posture.first().bones.len())
+            };
+            noted.map(|it| &it.1).filter(fits).unwrap_or(posture.first())
+        });
+        match (posture, animated) {
+            (Some(posture), _) => in_file.clone_from(&posture.vertices),
+            (None, animated) => animated.iter().for_each(|animated| animated.place(time, &mut in_file)),
+        }
         let parts = match (&follow.bone, poses) {
-            (Some(bone), Some(poses)) => vec![MountPoint::Bone(poses.animated.bone(bone).within("bone")?)],
-            (Some(_), None) => {
+            (Some(bone), _) => {
                 let error = SceneError::new(format!("`{}` has no bones", follow.collider));
-                return Err(error.with_help("leave `bone` out to stick to its surface").within("bone"));
+                let animated = animated.ok_or(error.with_help("leave `bone` out to stick to its surface"));
+                vec![MountPoint::Bone(animated.and_then(|it| it.bone(bone)).within("bone")?)]
             }
             (None, Some(poses)) if poses.moves() => {
                 let posed: Vec<DVec3> = mesh.source.iter().map(|&vertex| in_file[vertex as usize]).collect();
@@ -88,8 +111,10 @@ impl Mounting {
             }
             (None, _) => vec![MountPoint::Whole],
         };
-        let frame = |point_on| match (point_on, poses) {
-            (MountPoint::Bone(bone), Some(poses)) => pose * poses.animated.bone_pose(bone, time),
+        let frame = |point_on| match (point_on, animated) {
+            (MountPoint::Bone(bone), Some(animated)) => {
+                pose * posture.map_or_else(|| animated.bone_pose(bone, time), |posture| posture.bones[bone])
+            }
             (MountPoint::Triangle(corners, shares), _) => {
                 pose * frame_on_triangle(corners.map(|vertex| in_file[vertex as usize]), shares)
             }
@@ -106,7 +131,7 @@ impl Mounting {
             };
             mounts.iter().map(motion).collect()
         };
-        let moments = || poses.iter().flat_map(|poses| poses.animated.samples(MOMENTS)).map(motions).collect();
+        let moments = || animated.iter().flat_map(|animated| animated.samples(MOMENTS)).map(motions).collect();
         let blends = if mounts.len() == 1 { vec![vec![(0, 1.0)]] } else { smooth(points, edges, moments) };
         Ok(Self { mounts, blends })
     }

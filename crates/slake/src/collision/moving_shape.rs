@@ -105,17 +105,18 @@ impl MovingShape {
         }
     }
 
-    /// Changes the velocities of the `nearby` particles so that none enters it during this move.
+    /// Changes the velocities of the `nearby` particles so that none enters it during this move. Adds each change to what
+    /// that has `felt`, in m/s, if that is kept.
     pub fn repel(
         &self,
-        width: SimdWidth,
-        origin: DVec3,
+        (width, origin): (SimdWidth, DVec3),
         particles: &mut Particles,
         materials: &[ContactMaterial],
         nearby: &[u16],
+        felt: &mut [Vec4],
     ) {
         if !nearby.is_empty() {
-            width.run(Repel { shape: self.seen_from(origin), particles, materials, nearby });
+            width.run(Repel { shape: self.seen_from(origin), particles, materials, nearby, felt });
         }
     }
 }
@@ -125,12 +126,13 @@ struct Repel<'a> {
     particles: &'a mut Particles,
     materials: &'a [ContactMaterial],
     nearby: &'a [u16],
+    felt: &'a mut [Vec4],
 }
 
 impl Kernel for Repel<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let (Self { shape, particles, materials, nearby }, mut changes) = (self, [Vec4::ZERO; LANES]);
+        let (Self { shape, particles, materials, nearby, felt }, mut changes) = (self, [Vec4::ZERO; LANES]);
         let ((positions, velocities), [mut places, mut speeds, mut packed]) = (particles.phase(), [changes; 3]);
         for block in nearby.chunks(LANES) {
             for (lane, index) in block.iter().map(|&index| usize::from(index)).enumerate() {
@@ -143,6 +145,9 @@ impl Kernel for Repel<'_> {
                 lanes.store_points(change, &mut changes, lane);
             }
             block.iter().zip(changes).for_each(|(&index, change)| velocities[usize::from(index)] += change);
+            if !felt.is_empty() {
+                block.iter().zip(changes).for_each(|(&index, change)| felt[usize::from(index)] += change);
+            }
         }
     }
 }

@@ -317,6 +317,12 @@ impl Proxy {
         self.mesh.triangles[triangle as usize].map(|vertex| self.vertices[vertex as usize].position)
     }
 
+    /// Lets `renumber` change each other surface that it remembers. That returns false for one that is gone.
+    pub fn renumber_surfaces(&mut self, renumber: impl Fn(&mut SurfaceId) -> bool) {
+        self.inside.retain_mut(|(_, solid)| renumber(solid));
+        self.vertices.iter_mut().for_each(|vertex| _ = vertex.history.faults.lets_through.take_if(|id| !renumber(id)));
+    }
+
     pub fn state(&self) -> ProxyState {
         let histories = (0..).zip(self.vertices.iter().map(|vertex| vertex.history));
         let histories = histories.filter(|(_, history)| *history != ContactHistory::default()).collect();

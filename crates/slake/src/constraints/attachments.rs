@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::bounds;
 
 use super::constraint::Drive;
-use crate::colliders::{Blend, Mount, Mounting, PlacedCollider, blended};
+use crate::colliders::{Blend, Keyframe, Mount, Mounting, PlacedCollider, blended};
 use crate::report::Grab;
 use crate::scene::{Blend as _, Pin, Pose, turn_between};
 use crate::schema::SceneError;
@@ -64,7 +64,7 @@ pub(crate) struct Hand {
     pub points: Vec<(u32, DVec3)>,
 }
 
-/// How a pin took hold of a body that had come from another scene, and was not where its table starts it.
+/// How a pin took hold of a body that was not where its table starts it, since that had run, or had come from another scene.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Hold {
     /// When, in s.
@@ -76,6 +76,12 @@ pub(crate) struct Hold {
     /// Where the pin's centre would be without its motion, in m, and what undoes that motion.
     pub centre: DVec3,
     pub undoing: Pose,
+    /// How a program had posed the collider that it follows, by its name.
+    #[serde(default)]
+    pub postures: Vec<(String, Keyframe)>,
+    /// As in [`PinnedPoint`], if it came while the world ran. Then it holds just those points.
+    #[serde(default)]
+    pub burden: Option<f64>,
 }
 
 impl Hold {
@@ -85,7 +91,8 @@ impl Hold {
         let (low, high) = bounds(places.iter().map(|it| it.1));
         let centre = low.midpoint(high) - pin.motion.at(time).translate;
         let start = Pose::from_translation(centre);
-        Self { time, collider_poses, places, centre, undoing: start * pin.motion.pose(start, time).inverse() }
+        let undoing = start * pin.motion.pose(start, time).inverse();
+        Self { time, collider_poses, places, centre, undoing, postures: Vec::new(), burden: None }
     }
 
     pub fn place(&self, point: u32) -> Option<DVec3> {
@@ -115,10 +122,11 @@ pub(crate) struct Attachments {
 }
 
 impl Attachments {
-    /// Adds a `pin` that turns about the middle of the box round some `places`. It holds each of its `points`, given
+    /// Adds a `pin` at an `index`. It turns about the middle of the box round some `places`. It holds each of its `points`, given
     /// with its place and its weight, under a `burden` as in [`PinnedPoint`].
     pub fn add_pin(
         &mut self,
+        index: usize,
         (pin, places): (&Pin, &[DVec3]),
         (points, burden): (&[(u32, DVec3, f64)], f64),
         mounting: Option<Mounting>,
@@ -128,7 +136,8 @@ impl Attachments {
         }
         let ((low, high), first) = (bounds(places.iter().copied()), self.anchors.len());
         let Mounting { mounts, blends } = mounting.unwrap_or(Mounting { mounts: Vec::new(), blends: vec![Vec::new()] });
-        let (index, centre, mut kept) = (self.pins.len(), low.midpoint(high), vec![None; mounts.len()]);
+        let (centre, mut kept) = (low.midpoint(high), vec![None; mounts.len()]);
+        self.anchors.iter_mut().filter(|anchor| anchor.pin >= index).for_each(|anchor| anchor.pin += 1);
         for mut blend in blends {
             for (mount, _) in &mut blend {
                 *mount = *kept[*mount].get_or_insert_with(|| {
@@ -141,9 +150,36 @@ impl Attachments {
         for (&(point, place, weight), anchor) in points.iter().zip((first..self.anchors.len()).cycle()) {
             self.pinned.push(PinnedPoint { point, anchor, arm: place - centre, weight, burden, slack_paint: 0.0 });
         }
-        self.pinned.sort_by_key(PinnedPoint::is_rigid);
-        self.pins.push(pin.clone());
+        self.pinned.sort_by_key(|it| (it.is_rigid(), self.anchors[it.anchor].pin));
+        self.pins.insert(index, pin.clone());
         Ok(())
+    }
+
+    /// Takes out the pin at an `index`, with its anchors and their mounts.
+    pub fn remove_pin(&mut self, index: usize) {
+        /// Keeps the `items` that are not `gone`, and returns the new index of each.
+        fn compact<T>(items: &mut Vec<T>, gone: &[bool]) -> Vec<usize> {
+            let mut flags = gone.iter();
+            items.retain(|_| flags.next() == Some(&false));
+            gone.iter().scan(0, |kept, &gone| Some(std::mem::replace(kept, *kept + usize::from(!gone)))).collect()
+        }
+        let gone = Vec::from_iter(self.anchors.iter().map(|anchor| anchor.pin == index));
+        let anchors = compact(&mut self.anchors, &gone);
+        self.pinned.retain(|pinned| !gone[pinned.anchor]);
+        self.pinned.iter_mut().for_each(|pinned| pinned.anchor = anchors[pinned.anchor]);
+        let mut unused = vec![true; self.mounts.len()];
+        self.anchors.iter().flat_map(|anchor| &anchor.blend).for_each(|&(mount, _)| unused[mount] = false);
+        let mounts = compact(&mut self.mounts, &unused);
+        for anchor in &mut self.anchors {
+            anchor.pin -= usize::from(anchor.pin > index);
+            anchor.blend.iter_mut().for_each(|(mount, _)| *mount = mounts[*mount]);
+        }
+        self.pins.remove(index);
+    }
+
+    /// Gives the colliders that its pins follow the indices that they have `now`.
+    pub fn renumber_colliders(&mut self, now: impl Fn(usize) -> usize) {
+        self.mounts.iter_mut().for_each(|(mount, _)| mount.collider = now(mount.collider));
     }
 
     /// Gives the last pin's slack the `paint` that there is on each point.
@@ -159,7 +195,7 @@ impl Attachments {
 
     /// Where the last pin's centre starts, in m.
     pub fn last_centre(&self) -> Option<DVec3> {
-        self.anchors.last().map(|anchor| anchor.centre)
+        self.anchors.iter().max_by_key(|anchor| anchor.pin).map(|anchor| anchor.centre)
     }
 
     /// Whether each pin has let go by `time` in s, or has slack.
@@ -227,6 +263,14 @@ impl Attachments {
     /// Every point that is held, in the order in which they are [driven](Self::drive). The later wins.
     pub fn points(&self) -> impl Iterator<Item = u32> {
         self.grabbed().chain(self.pinned.iter().map(|pinned| pinned.point))
+    }
+
+    /// The point at an `index` among those, and its pin unless a hand holds it.
+    pub fn holder(&self, index: usize) -> (u32, Option<usize>) {
+        match index.checked_sub(self.hands.iter().map(|hand| hand.points.len()).sum()) {
+            Some(index) => (self.pinned[index].point, Some(self.pin_of(&self.pinned[index]))),
+            None => (self.grabbed().nth(index).unwrap_or_default(), None),
+        }
     }
 
     /// Those that hands hold.

@@ -43,6 +43,10 @@ pub(super) struct Block {
     max_acceleration: Row,
     /// The sum of its corrections in this collision step, in m.
     pub corrected: Row,
+    /// That which its sum seems to have, in kg. An attachment has the share of each change that its particle gets.
+    pub mass: Row,
+    /// The sum of its changes in this collision step times that, if they are measured.
+    pub exerted: [Row; 3],
 }
 
 pub(super) fn get(rows: &[Row; 3], lane: usize) -> Vec3 {
@@ -62,6 +66,7 @@ pub(super) struct Sweep {
     pub dt: f32,
     /// Forces that are limited act in the first of a substep only.
     pub is_first: bool,
+    pub measures: bool,
 }
 
 impl Block {
@@ -76,6 +81,7 @@ impl Block {
         let mass = yielding.max(LEAST_YIELD * heaviest).recip();
         set(&mut self.weights, lane, weights);
         set(&mut self.shares, lane, each(|corner| weights[corner] * inverse_masses[corner] * mass));
+        self.mass.0[lane] = mass;
         mass
     }
 
@@ -134,6 +140,10 @@ impl Block {
                 }
                 normal * -pull
             };
+            if sweep.measures {
+                let exerted = V3::load(lanes, &self.exerted, lane) + change * lanes.load(&self.mass, lane);
+                exerted.store(lanes, &mut self.exerted, lane);
+            }
             for point in 0..POINTS {
                 lanes.scatter_add(change * lanes.load(&self.shares[point], lane), moves, &self.slots[point], lane);
             }

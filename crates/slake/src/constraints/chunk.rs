@@ -43,6 +43,16 @@ pub(crate) struct Solved {
     pub mass: f32,
 }
 
+/// What one copy of a constraint has done in a collision step.
+pub(crate) struct Exerted {
+    /// Its index.
+    pub constraint: usize,
+    pub weights: [f32; 4],
+    pub normal: DVec3,
+    /// On a point of weight 1, in N s. An attachment knows no mass, and has its change of velocity, in m/s.
+    pub impulse: DVec3,
+}
+
 /// Threads work on neighbouring chunks at once, so none shares a cache line with another.
 #[derive(Default)]
 #[repr(align(128))]
@@ -167,6 +177,7 @@ impl Chunk {
                 let correction = (asked.velocity - particle.velocity) * sweep.dt;
                 set(&mut block.anchor, lane, self.changes[index].truncate() + correction);
                 block.shares[0].0[lane] = asked.stiffness;
+                block.mass.0[lane] = asked.stiffness * self.shares[index];
                 !asked.is_steady
             });
             self.roll(sweep, |number| group(number).0, moves);
@@ -224,6 +235,16 @@ impl Chunk {
                 block.weigh(lane, weights, *inverse_masses);
             }
         }
+    }
+
+    /// What its constraints have measured, in substeps of `dt` seconds.
+    pub fn exerted(&self, dt: f64) -> impl Iterator<Item = Exerted> {
+        self.lanes.iter().enumerate().filter(|(_, lane)| lane.0 != EMPTY).filter_map(move |(seat, &(member, _))| {
+            let (block, lane) = (&self.blocks[seat / LANES], seat % LANES);
+            let impulse = Some(get(&block.exerted, lane).as_dvec3() / dt).filter(|&it| it != DVec3::ZERO)?;
+            let (weights, normal) = (each(|corner| block.weights[corner].0[lane]), get(&block.normal, lane).as_dvec3());
+            Some(Exerted { constraint: member as usize, weights, normal, impulse })
+        })
     }
 
     /// Those of its constraints, attachments aside, that have done anything.

@@ -1,11 +1,11 @@
 //! Contacts as constraints, and what each collision step learns from them for the next.
 
-use glam::{Vec3, Vec3A};
+use glam::{DVec3, Vec3, Vec3A};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::chunk::Solved;
+use super::chunk::{Exerted, Solved};
 use super::constraint::{Constraint, ParticleId, Rolling, UNLIMITED};
 use super::solver::Solver;
 use crate::collision::{
@@ -66,6 +66,18 @@ pub(crate) struct ContactOutcome {
     pub slip: Option<(ContactKey, Vec3)>,
 }
 
+/// An impulse between two features.
+pub(crate) struct Touch {
+    /// The surface and vertex of each of its points, and its share. Those of the second side are below zero.
+    pub points: [((usize, usize), f64); 4],
+    /// If the second side is a built-in shape, which has no points.
+    pub shape: Option<SurfaceId>,
+    /// Towards the first side.
+    pub normal: DVec3,
+    /// On the first side, in N s.
+    pub impulse: DVec3,
+}
+
 /// Whether a contact's plane is found anew in each substep: it is on a ball or a rod, or both its sides bear a heavy
 /// load.
 fn rolls(world: CollisionWorld, &Contact { ref pair, gap, thickness, response, .. }: &Contact) -> bool {
@@ -86,13 +98,13 @@ fn escape_acceleration(body: &Proxy, vertex: usize, direction: Vec3A) -> f32 {
     body.vertices[vertex].properties.safe_acceleration * facing.powi(4).max(SIDEWAYS)
 }
 
-/// The contacts of a `body`'s vertex with the built-in shapes that come within `reach` of it, in m. The caller fills in
-/// their particle.
+/// The contacts of a `body`'s vertex with the built-in shapes that come within `reach` of it, in m. Each comes with its
+/// collider, and the caller fills in its particle.
 fn on_planes<'a>(
     world: CollisionWorld<'a>,
     (body, index): (&'a Proxy, usize),
     reach: f32,
-) -> impl Iterator<Item = Constraint> {
+) -> impl Iterator<Item = (SurfaceId, Constraint)> {
     let vertex @ &Vertex { position, properties, history: ContactHistory { faults, .. }, .. } = &body.vertices[index];
     let (planes, yielding) = (world.planes_for(body, position, reach), YIELDING * properties.safe_acceleration);
     let is_flypapered = faults.is_flypapered();
@@ -121,7 +133,7 @@ fn on_planes<'a>(
         }
         .accepting(-gap);
         let only_holds = faults.is_pinched && faults.lets_through.is_none() && is_sunk;
-        if only_holds { Constraint { recovery: 0.0, ..constraint } } else { constraint }
+        (plane.id(), if only_holds { Constraint { recovery: 0.0, ..constraint } } else { constraint })
     })
 }
 
@@ -132,8 +144,8 @@ pub(crate) struct Contacts {
     pub list: Vec<Contact>,
     /// Of those that were stuck when the last one ended.
     pub slips: FxHashMap<ContactKey, Vec3>,
-    /// The surface and vertex of each contact with a built-in shape's tangent plane.
-    on_planes: Vec<(usize, usize)>,
+    /// The surface and vertex of each contact with a built-in shape's tangent plane, and that shape.
+    on_planes: Vec<((usize, usize), SurfaceId)>,
     /// Where the constraints of the list begin, and those on planes.
     firsts: [usize; 2],
     /// The greatest speed among their vertices, in m/s.
@@ -258,10 +270,10 @@ impl Contacts {
                 proxy.vertices.iter().enumerate().filter(|(index, _)| is_moved.get(*index) == Some(&true))
             {
                 let reach = 2.0 * vertex.radius() + proxy.give() + self.top_speed.max(vertex.velocity.length()) * span;
-                for constraint in on_planes(world, (proxy, index), reach).filter(|_| vertex.is_free()) {
+                for (shape, constraint) in on_planes(world, (proxy, index), reach).filter(|_| vertex.is_free()) {
                     let particles = [particle((surface, index)), ParticleId::NONE, ParticleId::NONE, ParticleId::NONE];
                     solver.constraints.push(Constraint { particles, ..constraint });
-                    self.on_planes.push((surface, index));
+                    self.on_planes.push(((surface, index), shape));
                 }
             }
         }
@@ -272,7 +284,7 @@ impl Contacts {
     pub fn outcome(&self, world: CollisionWorld, solver: &Solver, solved: &Solved, dt: f32) -> Option<ContactOutcome> {
         let (index, impulse) = (solved.constraint.checked_sub(self.firsts[0])?, solved.corrected * solved.mass / dt);
         let Some(Contact { pair, thickness, response, .. }) = self.list.get(index) else {
-            let address = self.on_planes[solved.constraint - self.firsts[1]];
+            let (address, _) = self.on_planes[solved.constraint - self.firsts[1]];
             let impulses = [impulse, 0.0, 0.0, 0.0].map(|impulse| (address, impulse));
             return Some(ContactOutcome { impulses, is_kinematic: true, compression: 0.0, slip: None });
         };
@@ -287,6 +299,15 @@ impl Contacts {
             compression: if is_firm { -(room + moved.dot(solved.normal)) } else { 0.0 },
             slip: (slip.length() < MOST_SLIP * thickness).then(|| (ContactKey::new(world, pair), slip.into())),
         })
+    }
+
+    /// Where a constraint has `exerted` its impulse, if it is one of theirs.
+    pub fn touch(&self, &Exerted { constraint, weights, normal, impulse }: &Exerted) -> Option<Touch> {
+        let (addresses, shape) = match self.list.get(constraint.checked_sub(self.firsts[0])?) {
+            Some(contact) => (contact.pair.addresses(), None),
+            None => Some(self.on_planes[constraint - self.firsts[1]]).map(|it| ([it.0; 4], Some(it.1)))?,
+        };
+        Some(Touch { points: each(|corner| (addresses[corner], weights[corner].into())), shape, normal, impulse })
     }
 
     /// The surface and vertex on each side of each pair that lies together, or nearly.

@@ -11,6 +11,7 @@ use glam::{DVec3, Vec3A};
 use rustc_hash::FxHashSet;
 use slake_geometry::solid::Sets;
 
+use super::contacts::Touch;
 use crate::collision::{Collision, MovingShape, Pair, Proxies, Vertex, each};
 
 /// Attempts after which a soft body is left to meet itself. It has an inside, and so finds its own way out.
@@ -34,6 +35,8 @@ pub(crate) struct Failsafe<'a> {
     pub moved: BTreeMap<Address, (DVec3, Vec3A)>,
     /// What it has done to the velocities of rigid bodies' vertices, in m/s.
     pub recoils: Vec<(Address, Vec3A)>,
+    /// The impulses of its pushes.
+    pub touches: Vec<Touch>,
     /// Those that this attempt has pushed.
     pushed: FxHashSet<Address>,
     /// The vertices in impact zones, with their numbers in `zones`.
@@ -43,8 +46,8 @@ pub(crate) struct Failsafe<'a> {
 
 impl<'a> Failsafe<'a> {
     pub fn new(shapes: &'a [MovingShape], grabbed: FxHashSet<Address>) -> Self {
-        let (moved, recoils, pushed, members, zones) = Default::default();
-        Self { shapes, grabbed, attempts: 0, moved, recoils, pushed, members, zones }
+        let (moved, recoils, touches, pushed, members, zones) = Default::default();
+        Self { shapes, grabbed, attempts: 0, moved, recoils, touches, pushed, members, zones }
     }
 
     /// Whether a pair is of one soft body.
@@ -143,6 +146,8 @@ impl<'a> Failsafe<'a> {
         let recoils = each(|it| closest.weights[it] * f64::from(vertices[it].properties.recoil));
         let recoiling: f64 = recoils.iter().map(|recoil| recoil.abs()).sum();
         let closing = closing.max(0.0) * (yielding / (yielding + recoiling * collisions as f64));
+        let (points, normal) = (each(|it| (pair.addresses()[it], closest.weights[it])), closest.normal);
+        self.touches.push(Touch { points, shape: None, normal, impulse: normal * (closing / yielding) });
         let recoils = pair.addresses().into_iter().zip(recoils).filter(|it| it.1 != 0.0);
         self.recoils.extend(recoils.map(|(at, it)| (at, (closest.normal * (it / yielding * closing)).as_vec3a())));
         for ((address, vertex), share) in

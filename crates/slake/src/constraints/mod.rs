@@ -27,7 +27,7 @@ mod tests;
 
 pub(crate) use attachments::{Attachments, Hand, Hold, PinnedPoint};
 pub(crate) use constraint::{Constraint, ParticleId};
-pub(crate) use contacts::{ContactKey, Contacts};
+pub(crate) use contacts::{ContactKey, Contacts, Touch};
 pub(crate) use failsafe::Failsafe;
 pub(crate) use joining::{attach, join, move_stitches, reattach};
 pub(crate) use seams::{Seam, SeamFault, StitchState};

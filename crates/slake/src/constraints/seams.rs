@@ -6,8 +6,9 @@ use std::mem::discriminant;
 use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::chunk::Solved;
+use super::chunk::{Exerted, Solved};
 use super::constraint::{Constraint, ParticleId, UNLIMITED};
+use super::contacts::Touch;
 use crate::collision::{CollisionWorld, Pair, each};
 use crate::report::{BodyId, FirstTear};
 use crate::state::{RestoreError, require};
@@ -251,6 +252,12 @@ impl Seam {
             }
         }
         faults.into_iter().for_each(|fault| self.state.note(fault));
+    }
+
+    /// Where a constraint has `exerted` its impulse, if it is one of its own.
+    pub fn touch(&self, &Exerted { constraint, weights, normal, impulse }: &Exerted) -> Option<Touch> {
+        let addresses = self.holding.get(constraint.checked_sub(self.first)?)?.1.addresses();
+        Some(Touch { points: each(|corner| (addresses[corner], weights[corner].into())), shape: None, normal, impulse })
     }
 
     /// The surface and vertex of all that it holds in this collision step.

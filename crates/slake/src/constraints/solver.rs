@@ -14,7 +14,7 @@ use std::ops::Range;
 use glam::{DVec3, Vec4};
 
 use super::block::Sweep;
-use super::chunk::{Chunk, Solved};
+use super::chunk::{Chunk, Exerted, Solved};
 use super::constraint::{Constraint, Drive, ParticleId, Rolling};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::particles::Particles;
@@ -51,6 +51,8 @@ pub(crate) struct Solver {
     used: usize,
     /// Since the collision step began, in s.
     pub elapsed: f32,
+    /// Whether it sums up what each constraint has [exerted](Self::exerted).
+    pub measures: bool,
 }
 
 fn run_of(particle: &ParticleId) -> u64 {
@@ -138,7 +140,7 @@ impl Solver {
         (simd, pool): (SimdWidth, &mut ThreadPool),
     ) {
         self.elapsed += if is_first { dt } else { 0.0 };
-        let sweep = Sweep { elapsed: self.elapsed, dt, is_first };
+        let sweep = Sweep { elapsed: self.elapsed, dt, is_first, measures: self.measures };
         pool.for_each(&mut self.chunks[..self.used], |chunk| chunk.solve(sweep, &group, &drive, simd));
     }
 
@@ -150,6 +152,11 @@ impl Solver {
     ) -> impl Iterator<Item = T> {
         let of_chunk = |index: usize| Vec::from_iter(self.chunks[index].solved(&self.constraints).map(&judge));
         pool.map(self.used, 1, of_chunk).into_iter().flatten()
+    }
+
+    /// The impulse of each copy of a constraint that has had any in this collision step, in substeps of `dt` seconds.
+    pub fn exerted(&self, dt: f64) -> impl Iterator<Item = Exerted> {
+        self.chunks[..self.used].iter().flat_map(move |chunk| chunk.exerted(dt))
     }
 
     /// For the body whose groups are counted from `first_group` on.

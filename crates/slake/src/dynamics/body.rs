@@ -6,18 +6,20 @@ use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 use slake_geometry::Surface;
 
+use super::loads::Reaction;
+use super::pinning::Pinning;
 use super::rigid::{RigidMass, Support, Weld};
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
-use crate::colliders::{Mounting, PlacedCollider};
+use crate::colliders::{Keyframe, PlacedCollider};
 use crate::collision::{CollisionMesh, MovingShape, SurfaceId, VertexProperties, VertexState};
-use crate::compute::{SimdWidth, ThreadPool, best_motion};
+use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling, Hold, Seam};
 use crate::input::{AnimatedMesh, InputMesh};
 use crate::particles::Particles;
 use crate::report::{BodyId, BodyStatus, Tear};
 use crate::scene::{Absorbency, BodyTable, GrabAction, Pin, Pose, Scene, Settings};
-use crate::schema::{SceneError, Within};
+use crate::schema::SceneError;
 use crate::state::RestoreError;
 
 /// What building a body needs besides its table, so that it can be built alike again.
@@ -41,6 +43,9 @@ pub(crate) struct Birth {
     pub has_first_cells: bool,
     /// Where a soft body has parted, in order.
     pub cuts: Vec<Cut>,
+    /// How a program had posed the colliders that its pins follow, by their names.
+    #[serde(default)]
+    pub postures: Vec<(String, Keyframe)>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -84,29 +89,22 @@ pub(crate) struct BuildContext<'a> {
 }
 
 impl BuildContext<'_> {
-    /// Adds a `pin`, as [`Attachments::add_pin`] does. It must not strain the `edges` between its `points`.
+    /// Adds its next `pin`, as [`Pinning::fix`] does.
     pub fn add_pin(
         &mut self,
-        (pin, places): (&Pin, &[DVec3]),
+        pin: (&Pin, &[DVec3]),
         points: &[(u32, DVec3, f64)],
         edges: &[[usize; 2]],
         burden: f64,
     ) -> Result<(), SceneError> {
-        let hold = self.birth.holds.get(self.attachments.pins.len()).and_then(Option::as_ref);
-        let held = Vec::from_iter(points.iter().map(|it| hold.and_then(|hold| hold.place(it.0)).unwrap_or(it.1)));
-        let (time, poses) = hold.map_or((self.start, &self.birth.collider_poses), |it| (it.time, &it.collider_poses));
-        let placed = |collider: usize| poses.get(collider).copied();
-        let mounting = |follow| Mounting::new(self.colliders, follow, (&held, edges), (time, &placed));
-        let mounting = pin.follow.as_ref().map(mounting).transpose().within("follow")?;
-        let Some(Hold { centre, undoing, .. }) = hold.filter(|_| !points.is_empty()) else {
-            self.attachments.last_moved = Pose::IDENTITY;
-            return self.attachments.add_pin((pin, places), (points, burden), mounting);
-        };
-        let unmoved = Vec::from_iter(held.iter().map(|&place| undoing.transform_point3(place)));
-        self.attachments.last_moved = best_motion(&Vec::from_iter(points.iter().map(|it| it.1)), &unmoved);
-        let points =
-            Vec::from_iter(points.iter().zip(unmoved).map(|(&(point, _, weight), place)| (point, place, weight)));
-        self.attachments.add_pin((pin, &[*centre]), (&points, burden), mounting)
+        let (index, pinning) = (self.attachments.pins.len(), Pinning::new(self.colliders, self.birth, self.start));
+        pinning.fix((&mut self.attachments, index), pin, (points, burden), edges)
+    }
+
+    /// Adds its next `pin` if that came while the world ran, and so selects nothing anew. Returns whether it did.
+    pub fn add_later_pin(&mut self, pin: &Pin) -> Result<bool, SceneError> {
+        let (index, pinning) = (self.attachments.pins.len(), Pinning::new(self.colliders, self.birth, self.start));
+        pinning.fix_later((&mut self.attachments, index), pin)
     }
 }
 
@@ -145,6 +143,8 @@ pub(crate) struct Substep<'a> {
     pub scene: &'a Scene,
     pub wind: &'a Wind,
     pub simd: SimdWidth,
+    /// Whether the body is to keep its [reactions](Body::report_reactions).
+    pub measures: bool,
 }
 
 impl Substep<'_> {
@@ -189,6 +189,11 @@ pub(crate) trait Body: Any + Send + Sync {
     /// mesh.
     fn surface(&self, time: f64, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface;
 
+    /// Replaces some `positions`, in m, and `triangles` by those of that surface. Returns false if only all of it gives them.
+    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        false
+    }
+
     fn status(&self) -> BodyStatus;
 
     /// All that outlives a frame, [encoded](crate::state::encode).
@@ -216,6 +221,32 @@ pub(crate) trait Body: Any + Send + Sync {
 
     /// Moves all of it by a rigid `motion` between two frames. Its velocities turn along.
     fn teleport(&mut self, motion: Pose) {}
+
+    // What a program reads and sets: the *nodes* that carry its mass.
+
+    /// The point that is the first of them.
+    fn first_node(&self) -> u32 {
+        0
+    }
+
+    /// Where each is, in m.
+    fn nodes(&self) -> Vec<DVec3> {
+        let mut places = Vec::new();
+        let read = |first, states: &mut _| self.read(0.0, first, states);
+        for_each_vertex(self.mesh().vertex_count(), read, |state| places.push(state.position));
+        places
+    }
+
+    /// Puts each in its place, in m.
+    fn place_nodes(&mut self, places: &[DVec3]) {}
+
+    /// Gives each its velocity, in m/s.
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {}
+
+    /// That of a node, with its liquid, in kg.
+    fn node_mass(&self, node: u32) -> f64 {
+        0.0
+    }
 
     // What constraints act on.
 
@@ -255,6 +286,13 @@ pub(crate) trait Body: Any + Send + Sync {
     /// A group, and the origin from which its positions are measured, in m.
     fn particles(&self, group: usize) -> Option<(&Particles, DVec3)> {
         None
+    }
+
+    /// Where one of its points is, in m.
+    fn place_of(&self, point: u32) -> Option<DVec3> {
+        let (group, index) = self.locate(point)?;
+        let (particles, origin) = self.particles(group)?;
+        Some(origin + particles.get(index).exact_position())
     }
 
     /// Where the hand of a grab starts, and the points that it holds with their places, in m.
@@ -307,6 +345,14 @@ pub(crate) trait Body: Any + Send + Sync {
 
     /// Is told of an `impulse`, in N s, that a collider has given a vertex by way of the solver.
     fn press(&mut self, vertex: u32, impulse: f32) {}
+
+    /// The impulse, in N s, with which an attachment has made a `change` to the velocity of a `point`, in m/s.
+    fn impulse_for(&self, point: u32, change: DVec3) -> DVec3 {
+        change * self.node_mass(point - self.first_node())
+    }
+
+    /// Hands over what it has felt beside the solver's doing, since it was last asked.
+    fn report_reactions(&mut self, report: &mut dyn FnMut(Reaction)) {}
 
     /// Is called when so many `substeps` have been taken: none, and after each batch.
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, pool: &mut ThreadPool) {}

@@ -4,9 +4,12 @@
 //! |---|---|
 //! | `body`, `slot` | The trait that every kind of body implements, and what the world keeps beside each. |
 //! | `partition` | Which bodies could touch in the coming frame. Those form an *island*. |
+//! | `clock` | The time that a frame covers. |
 //! | `schedule` | How an island's frame is cut into substeps. |
 //! | `island` | One island's frame: its substeps, its contacts, what has crossed, and whether it sleeps. |
 //! | `rigid` | What is known of a rigid body or piece, its convex shapes, and how constraints reach it. |
+//! | `loads` | The impulses that each body has received, for those who ask for forces. |
+//! | `pinning` | How a pin takes hold. |
 //! | `diagnostics` | What contact could not prevent. |
 //! | `wind`, `fields` | The air, and the forces that are placed in the scene. |
 //! | `buoyancy` | What standing liquid does to a body. |
@@ -14,10 +17,13 @@
 
 mod body;
 mod buoyancy;
+mod clock;
 mod diagnostics;
 mod fields;
 mod island;
+mod loads;
 mod partition;
+mod pinning;
 mod rigid;
 mod schedule;
 mod signature;
@@ -26,10 +32,13 @@ mod wind;
 
 pub(crate) use body::{Birth, Body, BuildContext, ClayBirth, Cut, StepNeeds, Substep, Wettability, Wetting};
 pub(crate) use buoyancy::{Immersion, submerged};
+pub(crate) use clock::{Drift, Span};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use fields::Pulls;
 pub(crate) use island::{Frame, Island, rigid_clearance};
+pub(crate) use loads::{Impulse, Loads, Reaction};
 pub(crate) use partition::islands;
+pub(crate) use pinning::Pinning;
 pub(crate) use rigid::{Blow, Inertia, MotorState, RigidMass, RigidPoints, RigidState, Support, Weld, convex};
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use signature::Signature;

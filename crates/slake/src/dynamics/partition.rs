@@ -106,7 +106,7 @@ pub(crate) fn islands<'a>(
     frame: &'a Frame<'a>,
     pool: &mut ThreadPool,
 ) -> Vec<Island<'a>> {
-    let (count, seconds) = (bodies.len() + proxies.len(), frame.scene.world.fps.recip() as f32);
+    let (count, seconds) = (bodies.len() + proxies.len(), frame.settings.fps.recip() as f32);
     let is_alone = bodies.len() == 1 && frame.colliders.iter().all(|it| it.is_ground() || !it.collides());
     let extents = pool.map(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
         Some(collider) => Extent::of_collider(&frame.colliders[collider], &proxies[collider], frame),

@@ -9,6 +9,7 @@ use slake_geometry::adjacency::count_pieces;
 
 use super::body::{Birth, Body, StepNeeds, for_each_vertex};
 use super::buoyancy::Immersion;
+use super::loads::Loads;
 use super::rigid::Blow;
 use super::signature::Signature;
 use crate::collision::{ContactMaterial, Proxy, SurfaceId, VertexProperties};
@@ -81,6 +82,7 @@ pub(crate) struct BodySlot {
     /// The liquids that it may be in during the coming frame.
     pub immersions: Vec<Immersion>,
     pub output: Output,
+    pub loads: Loads,
     pub first_tear: Option<FirstTear>,
     /// Whether the scene's author has been told that it is too soft.
     pub is_known_soft: bool,
@@ -151,13 +153,6 @@ impl BodySlot {
             hand.path = hand.path.map(|place| motion.transform_point3(place));
             hand.points.iter_mut().for_each(|(_, arm)| *arm = motion.matrix3 * *arm);
         }
-    }
-
-    /// Where one of its points is, in m.
-    pub fn position(&self, point: u32) -> Option<DVec3> {
-        let (group, index) = self.body.locate(point)?;
-        let (particles, origin) = self.body.particles(group)?;
-        Some(origin + particles.get(index).exact_position())
     }
 }
 

@@ -9,7 +9,7 @@ mod teleports;
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3};
-use slake_geometry::animation::{Animation as FileAnimation, Clip, Moment, Rig};
+use slake_geometry::animation::{Animation as FileAnimation, Bone, Clip, Moment, Node, Rig};
 
 use crate::compute::best_motion;
 use crate::scene::{Animation, MeshShape, Playback, Pose, Shape};
@@ -206,6 +206,21 @@ impl AnimatedMesh {
         let y = pose.y_axis.normalize_or(DVec3::Y);
         let z = pose.x_axis.cross(y).normalize_or(y.any_orthonormal_vector());
         Pose::from_mat3_translation(DMat3::from_cols(y.cross(z), y, z), pose.translation)
+    }
+
+    /// Every node of its rig, as it is at the start.
+    pub fn bones(&self) -> Vec<Bone> {
+        let bone = |(index, node): (usize, &Node)| {
+            Bone::new(node.name.clone().unwrap_or_default(), node.parent, self.bone_pose(index, 0.0))
+        };
+        self.rig().iter().flat_map(|rig| &rig.nodes).enumerate().map(bone).collect()
+    }
+
+    /// Replaces `positions` by its vertices once each of those has had some `motion`.
+    pub fn skin(&self, motion: impl Fn(usize) -> Pose, positions: &mut Vec<DVec3>) {
+        let rig = self.rig().expect("only a rig gives out bones");
+        let start = (self.clip_of(rig), self.moment([0.0; 2]));
+        rig.place_moved(start, self.conversion, |node| Some(motion(node)), positions);
     }
 
     fn rig(&self) -> Option<&Rig> {

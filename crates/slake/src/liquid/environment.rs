@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::colliders::PlacedCollider;
 use crate::collision::{CastHit, CastTarget, CollisionWorld, Vertex};
-use crate::dynamics::{Body, BodySlot, Wettability};
+use crate::dynamics::{Body, BodySlot, Span, Wettability};
 use crate::scene::{Absorbency, Pose, Scene};
 
 /// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
@@ -48,6 +48,8 @@ pub(crate) struct Environment<'a> {
     /// The time, and the length of the frame that has just ended, in s.
     pub(super) time: f64,
     pub(super) dt: f64,
+    /// One that starts now, and is as long as that frame.
+    pub(super) span: Span,
     /// In m/s².
     pub(super) gravity: DVec3,
     /// The gradient of the elevation head: against gravity, and of unit length on Earth.
@@ -64,12 +66,12 @@ pub(crate) struct Environment<'a> {
 impl<'a> Environment<'a> {
     pub fn new(
         scene: &'a Scene,
-        frame: f64,
+        span: Span,
         bodies: &'a [BodySlot],
         colliders: &'a [PlacedCollider],
         collision: CollisionWorld<'a>,
     ) -> Self {
-        let [start, time] = [frame - 1.0, frame].map(|frame| frame / scene.world.fps);
+        let [start, time] = [span.time(-1.0), span.time(0.0)];
         let gravity = scene.world.gravity.at(time);
         Self {
             scene,
@@ -78,6 +80,7 @@ impl<'a> Environment<'a> {
             collision,
             time,
             dt: time - start,
+            span,
             gravity,
             head_gradient: gravity / -9.81,
             wind: scene.air.wind.at(time),

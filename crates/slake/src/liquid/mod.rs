@@ -130,18 +130,6 @@ impl Liquids {
         }
     }
 
-    /// Makes room for a new body at `index`.
-    pub fn insert_body(&mut self, index: usize) {
-        self.surfaces.insert(index, None);
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body += 1);
-    }
-
-    /// Loses what the body at `index` holds.
-    pub fn remove_body(&mut self, index: usize) {
-        self.lost += self.surfaces.remove(index).iter().flat_map(|it| &it.amounts).map(|it| it.mass).sum::<f64>();
-        self.surfaces[index..].iter_mut().flatten().for_each(|surface| surface.body -= 1);
-    }
-
     /// Brings in what the scene starts with, from each source that `is_new`, and into each body that has never been wet.
     pub fn start(
         &mut self,
@@ -208,7 +196,7 @@ impl Liquids {
     /// Moves all liquid through the `frame` that has just ended. Adds what drops do to cloth to `kicks`, and
     /// returns the pace that wicking needs, over the most that it can follow.
     pub fn step(&mut self, env: &Environment, frame: u32, pool: &mut ThreadPool, kicks: &mut Vec<Kick>) -> f64 {
-        let start = f64::from(frame - 1) / env.scene.world.fps;
+        let start = env.span.time(-1.0);
         let ventilation = (1.0 - env.scene.air.humidity) * (1.0 + env.wind.length() / DRYING_WIND);
         let drying = EVAPORATION * ventilation * env.dt * env.time_lapse;
         self.follow(env);
@@ -247,7 +235,7 @@ impl Liquids {
         for surface in self.surfaces.iter_mut().flatten() {
             self.ponds.iter_mut().for_each(|pond| pond.immerse(surface, env));
             surface.top_up();
-            let stride = surface.wicking_stride(env.time_lapse / env.scene.world.fps);
+            let stride = surface.wicking_stride(env.time_lapse / env.span.rate());
             if frame.is_multiple_of(stride) {
                 let seconds = f64::from(stride) * env.dt * env.time_lapse;
                 overrun = surface.flow(Layer::Pores, seconds, &mut self.flow, pool).max(overrun);

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::mop::Head;
-use super::{Action, Clay, Cloth, Handle, Liquid, Pin, Pose, Rigid, Rod, RodShape, Scene, Shape, Soft, turn};
+use super::{Clay, Cloth, Handle, Liquid, Pin, Pose, Rigid, Rod, RodShape, Scene, Shape, Soft, turn};
 use crate::schema::{SceneError, Setting};
 
 /// What a body is made of.
@@ -133,7 +133,7 @@ impl<'a> BodyTable<'a> {
     }
 }
 
-/// A body for [`World::add`](crate::World::add). Each kind of table turns into one.
+/// The table of a body of any kind.
 #[derive(Clone, Debug, derive_more::From)]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "it is only passed to one call")]
@@ -218,12 +218,12 @@ impl Scene {
     }
 
     /// The pins of the body at `index` among those of a `kind`.
-    pub(super) fn pins_mut(&mut self, (kind, index): (Kind, usize)) -> &mut [Pin] {
+    pub(super) fn pins_mut(&mut self, (kind, index): (Kind, usize)) -> Option<&mut Vec<Pin>> {
         match kind {
-            Kind::Cloth => &mut self.cloth[index].pin,
-            Kind::Soft => &mut self.soft[index].pin,
-            Kind::Rod => &mut self.rod[index].pin,
-            Kind::Clay | Kind::Rigid => &mut [],
+            Kind::Cloth => Some(&mut self.cloth[index].pin),
+            Kind::Soft => Some(&mut self.soft[index].pin),
+            Kind::Rod => Some(&mut self.rod[index].pin),
+            Kind::Clay | Kind::Rigid => None,
         }
     }
 
@@ -239,59 +239,5 @@ impl Scene {
             };
             SceneError::unknown(&what, name, &bodies().map(|body| body.2).collect::<Vec<_>>())
         })
-    }
-
-    /// Lists a `body` after the others of its kind, and returns its number among all.
-    pub(crate) fn add_body(&mut self, body: NewBody) -> usize {
-        fn push<T>(list: &mut Vec<T>, table: T) -> usize {
-            list.push(table);
-            list.len() - 1
-        }
-        let (kind, index) = match body {
-            NewBody::Cloth(cloth) => (Kind::Cloth, push(&mut self.cloth, cloth)),
-            NewBody::Clay(clay) => (Kind::Clay, push(&mut self.clay, clay)),
-            NewBody::Soft(soft) => (Kind::Soft, push(&mut self.soft, soft)),
-            NewBody::Rigid(rigid) => (Kind::Rigid, push(&mut self.rigid, rigid)),
-            NewBody::Rod(rod) => (Kind::Rod, push(&mut self.rod, rod)),
-        };
-        self.number_of(kind, index)
-    }
-
-    /// Takes out the body of this `number`, and nothing else.
-    pub(crate) fn remove_body(&mut self, number: usize) {
-        match self.body(number) {
-            (Kind::Cloth, index, _) => drop(self.cloth.remove(index)),
-            (Kind::Clay, index, _) => drop(self.clay.remove(index)),
-            (Kind::Soft, index, _) => drop(self.soft.remove(index)),
-            (Kind::Rigid, index, _) => drop(self.rigid.remove(index)),
-            (Kind::Rod, index, _) => drop(self.rod.remove(index)),
-        }
-    }
-
-    /// Takes out all that speaks of a body of this `name`.
-    pub(crate) fn forget_body(&mut self, name: &str) {
-        self.seam.retain(|seam| seam.from.cloth != name && seam.to.cloth != name);
-        self.attach.retain(|attach| attach.body != name && attach.to != name);
-        self.joint.retain(|joint| joint.body != name && joint.to.as_deref() != Some(name));
-        self.command.retain(|command| !command.action.concerns(name));
-        let forget = |ignored: &mut Vec<String>| ignored.retain(|it| it != name);
-        self.cloth.iter_mut().for_each(|it| forget(&mut it.ignore));
-        self.soft.iter_mut().for_each(|it| forget(&mut it.ignore));
-        self.rigid.iter_mut().for_each(|it| forget(&mut it.ignore));
-        self.rod.iter_mut().for_each(|it| forget(&mut it.ignore));
-    }
-}
-
-impl Action {
-    /// Whether it is done to the body of this `name`.
-    fn concerns(&self, name: &str) -> bool {
-        match self {
-            Self::Grab(it) => it.body == name,
-            Self::Unpin(it) => it.body == name,
-            Self::Cut(it) => it.body == name,
-            Self::Undo(it) | Self::Redo(it) => it.body == name,
-            Self::Move(it) => it.name == name,
-            Self::Drag(_) | Self::Release(_) | Self::Pour(_) | Self::Set(_) => false,
-        }
     }
 }

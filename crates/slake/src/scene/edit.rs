@@ -6,8 +6,25 @@
 
 use glam::DVec3;
 
-use super::{Action, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene, Shape};
+use super::{
+    Action, Addition, Handle, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene, Shape,
+};
 use crate::schema::{Rule, SceneError, Setting, Within};
+
+/// Anything by which a running world's scene changes. This is no stable API.
+#[doc(hidden)]
+pub enum Edit {
+    Apply(Action),
+    Add(Box<Addition>),
+    Remove(String),
+    AddPin(String, Pin),
+    RemovePin(String, u32),
+    /// A step has done so many `commands`, and has had its own `end`, in frames.
+    Step {
+        commands: usize,
+        end: Option<f64>,
+    },
+}
 
 fn waits() -> SceneError {
     SceneError::new("liquid and clay wait during the pre-roll").with_help("give this a time of 0 or more")
@@ -65,23 +82,65 @@ impl Scene {
         Ok(())
     }
 
-    /// Becomes what a world's scene was once `action` had been applied after this `frame`. So a log of actions gives
-    /// the scene that a restore needs. This is no stable API.
+    /// Becomes what a world's scene was once it had had an `edit` at this [moment](crate::World::moment). So a log of edits
+    /// gives the scene that a restore needs. This is no stable API.
     #[doc(hidden)]
-    pub fn replay(&mut self, action: &Action, frame: u32) -> Result<(), SceneError> {
-        self.skip_commands(frame)?;
-        self.edit(action, frame.into())
+    pub fn replay(&mut self, edit: Edit, [frame, next_commands]: [f64; 2]) -> Result<(), SceneError> {
+        self.skip_commands(next_commands)?;
+        match edit {
+            Edit::Apply(action) => self.edit(&action, frame),
+            Edit::Add(addition) => self.add(*addition).map(drop),
+            Edit::Remove(name) => self.remove(&name),
+            Edit::AddPin(body, pin) => self.add_pin(&body, pin).map(drop),
+            Edit::RemovePin(body, pin) => self.remove_pin(&body, pin).map(drop),
+            Edit::Step { commands, end } => {
+                let due = Vec::from_iter(self.command.drain(..commands.min(self.command.len())));
+                // The world has left out those that failed.
+                due.iter().for_each(|command| _ = self.edit(&command.action, frame));
+                end.map_or(Ok(()), |end| self.end_moves([frame, end].map(|it| it / self.world.fps)))
+            }
+        }
     }
 
     /// Does and takes away the commands that come before this `frame`.
-    pub(crate) fn skip_commands(&mut self, frame: u32) -> Result<(), SceneError> {
+    pub(crate) fn skip_commands(&mut self, frame: f64) -> Result<(), SceneError> {
         let (mut commands, fps) = (std::mem::take(&mut self.command), self.world.fps);
-        let past = commands.iter().take_while(|command| command.frame(fps) < f64::from(frame)).count();
+        let past = commands.iter().take_while(|command| command.frame(fps) < frame).count();
         for (index, command) in commands.drain(..past).enumerate() {
             self.edit(&command.action, command.frame(fps)).within(index).within("command")?;
         }
         self.command = commands;
         Ok(())
+    }
+
+    /// Lets the moves that begin `now` take until the `end`, in s. After an error, the scene is as it was.
+    pub(crate) fn end_moves(&mut self, [now, end]: [f64; 2]) -> Result<(), SceneError> {
+        let is_new = |it: &&mut Motion| it.is_steered && it.keys.iter().rev().nth(1).is_some_and(|key| key.time == now);
+        let ended = |motion: &Motion| {
+            let mut ended = motion.clone();
+            ended.keys.last_mut().into_iter().for_each(|last| last.time = end);
+            ended
+        };
+        let too_short = |error: SceneError| SceneError::new(format!("for a `move`, {}", error.cause));
+        self.motions_mut().filter(is_new).try_for_each(|it| ended(it).check(&Rule::NONE)).map_err(too_short)?;
+        self.motions_mut().filter(is_new).for_each(|motion| *motion = ended(motion));
+        Ok(())
+    }
+
+    fn motions_mut(&mut self) -> impl Iterator<Item = &mut Motion> {
+        fn held<'a>(pins: &'a mut [Pin], handle: Option<&'a mut Handle>) -> impl Iterator<Item = &'a mut Motion> {
+            pins.iter_mut().map(|pin| &mut pin.motion).chain(handle.map(|handle| &mut handle.motion))
+        }
+        let cloths = self.cloth.iter_mut().flat_map(|it| {
+            held(&mut it.pin, if let Shape::Mop(mop) = &mut it.shape { Some(&mut mop.handle) } else { None })
+        });
+        let rods = self.rod.iter_mut().flat_map(|it| {
+            held(&mut it.pin, if let RodShape::Mop(mop) = &mut it.shape { Some(&mut mop.handle) } else { None })
+        });
+        let props =
+            self.collider.iter_mut().map(|it| &mut it.motion).chain(self.tool.iter_mut().map(|it| &mut it.motion));
+        let softs = self.soft.iter_mut().flat_map(|it| held(&mut it.pin, None));
+        cloths.chain(rods).chain(softs).chain(props).chain(self.rigid.iter_mut().map(|it| &mut it.motion))
     }
 
     /// Finds all that is wrong with the commands and does not depend on how things will have moved.
@@ -94,7 +153,7 @@ impl Scene {
             let error = SceneError::new("this is before the start").with_help("lengthen `world.preroll`");
             return Err(error.within("time").within(0).within("command"));
         }
-        if self.command.is_empty() { Ok(()) } else { self.clone().skip_commands(u32::MAX) }
+        if self.command.is_empty() { Ok(()) } else { self.clone().skip_commands(f64::INFINITY) }
     }
 
     fn pour_from(&mut self, order: &PourAction, [now, next]: [f64; 2]) -> Result<(), SceneError> {
@@ -107,8 +166,8 @@ impl Scene {
         if self.pour.len() == 1 { self.check_names(true).inspect_err(|_| self.pour.clear()) } else { Ok(()) }
     }
 
-    fn pin_mut(&mut self, body: (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
-        let pins = self.pins_mut(body);
+    pub(super) fn pin_mut(&mut self, body: (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {
+        let pins = self.pins_mut(body).map_or(&mut [][..], Vec::as_mut_slice);
         let error = SceneError::new(format!("there is no pin {pin}"));
         let error = error.with_help(format!("this body has {}, counted from 0", pins.len()));
         pins.get_mut(pin as usize).ok_or(error).within("pin")
@@ -127,7 +186,8 @@ impl Scene {
         }
         // Every motion starts from zero, and by now this one may have left that in the pre-roll.
         let start = (earliest < now && now <= 0.0).then(|| MotionKey { time: earliest, ..MotionKey::default() });
-        let steered = Motion { keys: start.into_iter().chain([MotionKey { time: now, ..from }, to]).collect() };
+        let keys = start.into_iter().chain([MotionKey { time: now, ..from }, to]).collect();
+        let steered = Motion { keys, is_steered: true };
         let in_one_frame = |error: SceneError| SceneError::new(error.cause).with_help("move it over several frames");
         steered.check(&Rule::NONE).map_err(in_one_frame).within("translate")?;
         *motion = steered;
@@ -137,11 +197,7 @@ impl Scene {
     /// The motion that `order` takes over at `time`, in s.
     fn motion_mut(&mut self, order: &MoveAction, time: f64) -> Result<&mut Motion, SceneError> {
         let MoveAction { name, pin, .. } = order;
-        let is_meant = |table: &str, index: usize, own: &Option<String>| {
-            own.as_ref() == Some(name) || *name == format!("{table}[{index}]")
-        };
-        let tool = self.tool.iter().enumerate().position(|(index, it)| is_meant("tool", index, &it.name));
-        let collider = self.collider.iter().enumerate().position(|(index, it)| is_meant("collider", index, &it.name));
+        let (tool, collider) = (self.tool_named(name), self.collider_named(name));
         if tool.or(collider).is_some() && pin.is_some() {
             return Err(SceneError::new("only a body has pins").within("pin"));
         } else if let Some(index) = tool {

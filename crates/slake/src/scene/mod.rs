@@ -21,6 +21,7 @@ mod liquid;
 mod load_curve;
 mod look;
 mod measured;
+mod membership;
 mod mop;
 mod motion;
 mod paint;
@@ -46,6 +47,8 @@ pub use command::{
     SetAction, UnpinAction,
 };
 pub use curve::Curve;
+#[doc(hidden)]
+pub use edit::Edit;
 pub(crate) use fabric::{Absorbency, Fabric};
 pub use fabric::{FabricPreset, Stretch};
 pub use force::{Fan, Pull, Vortex};
@@ -58,6 +61,7 @@ pub use liquid::{Fill, Liquid, LiquidPreset, LiquidRecipe, Pour, Puddle, Soak};
 pub(crate) use load_curve::LoadCurve;
 pub use look::{Checks, Color, Direction, Preview, Section, Stripes, Texture};
 pub use measured::MeasuredFabric;
+pub use membership::Addition;
 pub use mop::{Bucket, Handle, Mop, RodMop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn, turn_between};
@@ -85,14 +89,14 @@ pub(crate) const LIQUID_NAMES: [&str; 2] = ["drops", "puddles"];
 
 /// For a key without numbers that can change while the world runs.
 const LIVE: Rule = Rule::NONE.live();
-const PLACE: Rule = Rule::new(LENGTH, -1e6, 1e6);
+pub(crate) const PLACE: Rule = Rule::new(LENGTH, -1e6, 1e6);
 const SIZE: Rule = Rule::new(LENGTH, 1e-5, 1e4);
 const TURN: Rule = Rule::new(ANGLE, -1e7, 1e7);
 const SCALE: Rule = Rule::new(NUMBER, 1e-6, 1e6);
 const MOMENT_IN_TIME: Rule = Rule::new(TIME, 0.0, 1e6);
 /// Below zero is within the pre-roll.
 const ANY_MOMENT: Rule = Rule::new(TIME, -1e6, 1e6);
-const VELOCITY: Rule = Rule::new(SPEED, -1e3, 1e3);
+pub(crate) const VELOCITY: Rule = Rule::new(SPEED, -1e3, 1e3);
 const SHARE: Rule = Rule::new(NUMBER, 0.0, 1.0);
 const FRICTION: Rule = Rule::new(NUMBER, 0.0, 10.0);
 

@@ -67,6 +67,8 @@ impl MotionKey {
 pub struct Motion {
     /// In order of time.
     pub keys: Vec<MotionKey>,
+    /// Whether a `move` has made it. Its last key is then reached as the step after that ends.
+    pub(crate) is_steered: bool,
 }
 
 impl Motion {
@@ -113,7 +115,7 @@ impl Motion {
 
 impl Setting for Motion {
     fn read(value: &Value, rule: &Rule, files: &mut dyn Files) -> Result<Self, SceneError> {
-        Vec::read(value, rule, files).map(|keys| Self { keys })
+        Vec::read(value, rule, files).map(|keys| Self { keys, is_steered: false })
     }
 
     fn is_steady(&self, times: [f64; 2]) -> bool {
@@ -168,7 +170,8 @@ mod tests {
         let axis = DVec3::new(1.0, 2.0, -2.0) / 3.0;
         for (degrees, short, sign) in [(100.0_f64, 100.0_f64, 1.0), (100.0, 100.0, -1.0), (260.0, -100.0, 1.0)] {
             let quaternion = Some((DQuat::from_axis_angle(axis, degrees.to_radians()) * sign).to_array());
-            let motion = Motion { keys: vec![MotionKey { time: 1.0, quaternion, ..MotionKey::default() }] };
+            let motion =
+                Motion { keys: vec![MotionKey { time: 1.0, quaternion, ..MotionKey::default() }], is_steered: false };
             for time in [0.25, 0.9, 2.0] {
                 let exact = Pose::from_axis_angle(axis, short.to_radians() * f64::min(time, 1.0));
                 assert!(motion.pose(Pose::IDENTITY, time).abs_diff_eq(exact, 1e-9), "{degrees} at {time}");
@@ -180,7 +183,10 @@ mod tests {
     fn a_quaternion_that_is_no_turn_or_has_a_rival_is_refused() {
         for (parts, rotate) in [([0.0; 4], 0.0), ([0.5, 0.0, 0.0, 0.5], 0.0), ([0.0, 0.0, 0.0, 1.0], 5.0)] {
             let key = MotionKey { time: 1.0, rotate: DVec3::X * rotate, quaternion: Some(parts), ..Default::default() };
-            assert_eq!(Motion { keys: vec![key] }.check(&Rule::NONE).unwrap_err().key(), "[0].quaternion");
+            assert_eq!(
+                Motion { keys: vec![key], is_steered: false }.check(&Rule::NONE).unwrap_err().key(),
+                "[0].quaternion"
+            );
         }
     }
 

@@ -1,8 +1,8 @@
 //! Pins, which hold part of a cloth, a rod or a soft body.
 
 use super::{ANY_MOMENT, Motion, Paint, Painted, Region, SHARE};
-use crate::schema::table;
 use crate::schema::units::LENGTH;
+use crate::schema::{NoFiles, Rule, SceneError, Setting, Value, table};
 
 table! {
     /// Holds part of a body. Where pins overlap, springs add up, and the last rigid pin that still holds wins.
@@ -45,6 +45,15 @@ impl Pin {
     /// Whether the animation of the `body` of this name carries it.
     pub(crate) fn follows_own_animation(&self, body: &str) -> bool {
         self.follow == Some(Follow::own_animation(body))
+    }
+
+    /// Reads a table of its keys, which cannot name a file.
+    ///
+    /// # Errors
+    /// An unknown key, or a value of the wrong kind or unit.
+    #[doc(hidden)]
+    pub fn from_value(value: &Value) -> Result<Self, SceneError> {
+        Self::read(value, &Rule::NONE, &mut NoFiles)
     }
 
     /// Holds `region` still, for good.

@@ -41,7 +41,10 @@ impl World {
             let (name, (collide, hollow)) = (Some(follow.collider.clone()), (false, true));
             let driver = Collider { name, scale, rotation, position, collide, hollow, ..Collider::new(shape.clone()) };
             let known = self.colliders.iter().position(|it| it.name() == Some(&follow.collider));
-            self.build_collider(known.unwrap_or(self.colliders.len()), &driver, &mut |it| warnings.push(it))?;
+            let index = known.unwrap_or(self.colliders.len());
+            let (collider, proxy) = self.build_collider(index, &driver, &mut |it| warnings.push(it))?;
+            self.colliders.splice(index..index + usize::from(known.is_some()), [collider]);
+            self.proxies.splice(index..index + usize::from(known.is_some()), [proxy]);
             pins.iter_mut().for_each(|pin| _ = pin.follow.get_or_insert_with(|| follow.clone()));
         }
         *shape = Shape::Mesh(file.posed(&birth.places).within("shape")?);

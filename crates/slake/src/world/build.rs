@@ -1,4 +1,4 @@
-//! How a world is built from its scene, and how bodies come and go.
+//! How a world is built from its scene.
 
 use glam::DVec3;
 
@@ -14,8 +14,8 @@ use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{BorderChain, Seam, attach, reattach, sew};
 use crate::dynamics::{Birth, Body, BodySlot, BuildContext, Signature, Wind};
 use crate::input::InputMesh;
-use crate::report::{BodyId, Ledger};
-use crate::scene::{Action, Attach, BodyTable, Collider, Kind, NewBody, Pose, Rod, Scene};
+use crate::report::BodyId;
+use crate::scene::{Action, Attach, BodyTable, Collider, Kind, NewBody, Rod, Scene};
 use crate::schema::{SceneError, Within};
 
 /// The most triangles that the bodies of a scene may have, and the most cells their lattices.
@@ -46,6 +46,8 @@ impl World {
         let mut world = Self {
             frame: 0,
             preroll: 0,
+            drift: Default::default(),
+            frame_length: 1.0,
             commands_run: 0,
             next_hand: hands.max().unwrap_or(0),
             bodies: Vec::new(),
@@ -65,41 +67,42 @@ impl World {
             warnings: warnings::about_scene(&scene),
             pool: ThreadPool::new(options.threads.get()),
             simd: SimdWidth::new(options.simd),
+            measures: options.forces,
+            shown: Vec::new(),
             scene,
         };
         world.build_colliders()?;
         world.build_bodies(bodies)?;
         world.tools = Tools::new(&world.scene, &mut world.pool, &mut world.warnings)?;
+        world.forget_buffers();
         Ok(world)
     }
 
     fn build_colliders(&mut self) -> Result<(), SceneError> {
         for (index, table) in self.scene.collider.clone().iter().enumerate() {
             let mut warnings = Vec::new();
-            self.build_collider(index, table, &mut |warning| warnings.push(warning))
-                .within(index)
-                .within("collider")?;
+            let built = self.build_collider(index, table, &mut |warning| warnings.push(warning));
+            let (collider, proxy) = built.within(index).within("collider")?;
+            self.colliders.push(collider);
+            self.proxies.push(proxy);
             self.warnings.extend(warnings.into_iter().map(|warning| warning.within(index).within("collider")));
         }
         Ok(())
     }
 
-    /// Gives it the collider of a `table`, in place of that at `index` or as the next.
+    /// The collider of a `table` for this `index`, and its proxy.
     pub(super) fn build_collider(
         &mut self,
         index: usize,
         table: &Collider,
         warn: &mut dyn FnMut(SceneError),
-    ) -> Result<(), SceneError> {
+    ) -> Result<(PlacedCollider, Proxy), SceneError> {
         let (collider, earliest) = (PlacedCollider::new(table, &self.scene.world, warn)?, self.scene.earliest());
         let mut proxy = Proxy::new(SurfaceId::Collider(index as u32), &collider.mesh(), self.origin, &mut self.pool);
         proxy.set_properties(collider.properties(0.0));
         proxy.load(|first, states| collider.read([earliest; 2], first, states), |_, _, now| now, 0.0, &mut self.pool);
         proxy.refit(&mut self.pool);
-        let replaced = index..self.colliders.len().min(index + 1);
-        self.colliders.splice(replaced.clone(), [collider]);
-        self.proxies.splice(replaced, [proxy]);
-        Ok(())
+        Ok((collider, proxy))
     }
 
     /// Builds the scene's bodies, and sews its seams.
@@ -177,13 +180,8 @@ impl World {
         }
     }
 
-    /// Where the scene's colliders are now.
-    pub(super) fn collider_poses(&self) -> Vec<Pose> {
-        self.colliders[..self.scene.collider.len()].iter().map(|collider| collider.pose(self.time())).collect()
-    }
-
     /// How many more triangles the bodies may have, and how many more cells their lattices.
-    fn room(&self) -> [usize; 2] {
+    pub(super) fn room(&self) -> [usize; 2] {
         [0, 1].map(|limit| LIMITS[limit].saturating_sub(self.bodies.iter().map(|slot| slot.size[limit]).sum()))
     }
 
@@ -259,6 +257,7 @@ impl World {
             needs,
             immersions: Vec::new(),
             output,
+            loads: Default::default(),
             first_tear,
             is_known_soft,
             is_known_torn,
@@ -274,70 +273,5 @@ impl World {
         let mut body = built?.0.body;
         body.restore(&self.bodies[number].body.save(), &mut self.pool).map_err(|_| SceneError::fixed())?;
         Ok(body)
-    }
-
-    /// Adds a body between two steps, and lists it in the [scene](Self::scene). Its keyed values,
-    /// the `motion` of its pins and its cuts keep the world's time.
-    ///
-    /// ```
-    /// use slake::scene::{Cloth, Shape};
-    ///
-    /// let mut world = slake::World::new(slake::Scene::default())?;
-    /// let rag = world.add(Cloth::new("rag", Shape::sheet([0.2, 0.2], [8, 8])))?;
-    /// world.step()?;
-    /// assert_eq!(world.id("rag"), Some(rag));
-    /// world.remove(rag)?;
-    /// assert!(world.surfaces().is_empty());
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If its name is taken, or a key is out of range or does not fit its mesh. The world is then as it was.
-    pub fn add(&mut self, body: impl Into<NewBody>) -> Result<BodyId, SceneError> {
-        let (number, id, time) = (self.scene.add_body(body.into()), BodyId(self.next_id), self.time());
-        let built = self.scene.validate().and_then(|()| {
-            let follows = self.scene.body_table(number).pins().iter().any(|pin| pin.follow.is_some());
-            let collider_poses = if follows { self.collider_poses() } else { Vec::new() };
-            let birth = Birth { time, is_added: true, seed: id.0, collider_poses, ..Birth::default() };
-            self.build_body(number, (id, birth), &mut self.room(), &mut |_| ())
-        });
-        let (slot, warnings) = built.inspect_err(|_| self.scene.remove_body(number))?;
-        self.bodies.insert(number, slot);
-        self.liquid.iter_mut().for_each(|liquid| liquid.insert_body(number));
-        self.warnings.extend(warnings);
-        self.next_id += 1;
-        self.admit_liquid()?;
-        self.check_start();
-        self.hold_liquid();
-        self.with_liquid(|liquid, env, pool| liquid.start_body(number, env, pool));
-        self.weigh_liquid();
-        Ok(id)
-    }
-
-    /// Takes a body out of the world and its scene, with its seams, attachments and joints, the grabs on it, and the commands that name it. The
-    /// liquid that it holds counts as lost.
-    ///
-    /// # Errors
-    /// If it has been removed already.
-    pub fn remove(&mut self, body: BodyId) -> Result<(), SceneError> {
-        let number = self.bodies.iter().position(|slot| slot.id == body);
-        let number = number.ok_or_else(|| SceneError::new("this body is not in the world"))?;
-        let name = self.scene.body(number).2.to_owned();
-        self.scene.remove_body(number);
-        self.scene.forget_body(&name);
-        self.wake();
-        self.seams.retain(|seam| !seam.bodies.contains(&body));
-        self.diagnostics.retain(|diagnostic| !diagnostic.surfaces.contains(&SurfaceId::Body(body)));
-        self.liquid.iter_mut().for_each(|liquid| liquid.remove_body(number));
-        if let Some(ledger) = self.bodies.remove(number).get().map(ClayBody::ledger) {
-            self.removed = self.removed.plus(Ledger { held: 0.0, lost: ledger.lost + ledger.held, ..ledger });
-        }
-        Ok(())
-    }
-
-    /// That of the body of this `name`.
-    #[must_use]
-    pub fn id(&self, name: &str) -> Option<BodyId> {
-        self.scene.body_names().position(|known| known == name).map(|number| self.bodies[number].id)
     }
 }

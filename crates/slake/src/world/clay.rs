@@ -19,8 +19,9 @@ impl World {
         if self.scene.clay.is_empty() && self.scene.tool.is_empty() {
             return Ok(());
         }
-        let times = [self.time(), f64::from(self.frame + 1) / self.scene.world.fps];
-        let mut clays: Vec<_> = self.bodies.iter_mut().filter_map(BodySlot::get_mut).collect();
+        let (times, rate) = (self.span().times(), self.span().rate());
+        let mut clays: Vec<&mut ClayBody> = self.bodies.iter_mut().filter_map(BodySlot::get_mut).collect();
+        clays.iter_mut().for_each(|clay| clay.fps = rate);
         let executor = &mut Executor { pool: &mut self.pool, width: self.simd };
         self.tools.sculpt((&self.scene, &self.colliders), &mut clays, times, executor);
         self.follow_sculpting();
@@ -111,7 +112,7 @@ impl World {
 
     /// Shows the clay of this `number` how hard the sheets and rods on it have been pressed.
     fn print_on_clay(&mut self, number: usize) {
-        let (id, fps) = (self.bodies[number].id, self.scene.world.fps);
+        let (id, fps) = (self.bodies[number].id, self.span().rate());
         for other in 0..self.bodies.len() {
             let BodySlot { body, output, .. } = &self.bodies[other];
             let (mesh, mut touching) = (body.mesh(), output.touching.iter().filter(|it| it.1 == id).peekable());

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::World;
+use super::step::ROUNDING;
 use crate::bodies::clay::ClayBody;
 use crate::bodies::cloth::ClothBody;
 use crate::constraints::Hand;
@@ -11,8 +12,8 @@ use crate::report::{Event, Grab};
 use crate::scene::{Action, GrabAction, Kind, Scene};
 use crate::schema::{SceneError, Within};
 
-/// The fastest that a grab may be dragged, in m/s. Beyond it, a target is a slip of the unit.
-const FASTEST_DRAG: f64 = 1e3;
+/// The fastest that a grab or a posed vertex may be moved, in m/s. Beyond it, a target is a slip of the unit.
+pub(super) const FASTEST_DRAG: f64 = 1e3;
 
 impl World {
     /// Does one [`Action`] now. A scene that lists the same actions as [commands](Scene::command), at the same
@@ -62,7 +63,8 @@ impl World {
 
     /// Does the scene's commands that are due, and takes them out of it. One that fails becomes a warning.
     pub(super) fn run_commands(&mut self) {
-        let (fps, frame) = (self.scene.world.fps, self.frames_run());
+        let (fps, frame) = (self.scene.world.fps, (self.frames_run() + ROUNDING).floor());
+        self.drift.overdue = self.frames_run() - (frame + 1.0);
         let due = self.scene.command.iter().take_while(|command| command.frame(fps) <= frame).count();
         for _ in 0..due {
             // The others stay in the scene meanwhile, because they tell whether it has liquid.
@@ -143,6 +145,7 @@ impl World {
             self.events.push(Event::Tear(tear));
         }
         self.hold_liquid();
+        self.forget_buffers();
         Ok(())
     }
 
@@ -207,8 +210,7 @@ impl World {
 
     fn path_mut(&mut self, grab: Grab) -> Result<&mut [DVec3; 2], SceneError> {
         let empty = || SceneError::new(format!("hand {} holds nothing", grab.0)).within("hand");
-        let mut hands = self.bodies.iter_mut().flat_map(|slot| &mut slot.attachments.hands);
-        hands.find(|hand| hand.grab == grab).map(|hand| &mut hand.path).ok_or_else(empty)
+        self.hands_mut().find(|hand| hand.grab == grab).map(|hand| &mut hand.path).ok_or_else(empty)
     }
 
     /// Moves a grab's hand to `target`, in m, at an even pace over the next step.

@@ -139,7 +139,8 @@ impl World {
         let longest = threads.iter().map(|&thread| length(thread, &mesh.positions)).fold(0.0, f64::max);
         let seconds = (longest / SEWING_SPEED).clamp(SEWING_TIME[0], SEWING_TIME[1]);
         let simd = !matches!(self.simd, SimdWidth::Scalar);
-        let options = Options { threads: self.pool.threads().try_into().expect("the caller is one"), simd };
+        let options =
+            Options { threads: self.pool.threads().try_into().expect("the caller is one"), simd, forces: false };
         let mut room = Self::before_preroll(scene, options).map_err(|error| SceneError::new(error.cause))?;
         let (obstacles, pose) =
             (Vec::from_iter(&room.proxies), Pose::from_rotation_translation(turn(cloth.rotation), cloth.position));
@@ -147,11 +148,11 @@ impl World {
             |way| CollisionWorld { surfaces: &obstacles, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some();
         let start = Vec::from_iter(mesh.positions.iter().map(|&it| pose.transform_point3(it)));
         panels.pin = pieces.cut.seams.iter().flat_map(|seam| guides(seam, &start, seconds, is_blocked)).collect();
-        let id = room.add(panels).map_err(|error| SceneError::new(error.cause))?;
+        room.add(panels).map_err(|error| SceneError::new(error.cause))?;
         if room.bodies[0].body.mesh().triangles != mesh.triangles {
             return Err(SceneError::new("a panel has a part with no width").with_help("widen it, or take it away"));
         }
-        room.seams.push(join(id, mesh, &threads, [0.0, seconds]));
+        room.seams.push(join(room.bodies[0].id, mesh, &threads, [0.0, seconds]));
         let widest = |room: &Self| {
             let places = room.bodies[0].places(room.time());
             let stitches =

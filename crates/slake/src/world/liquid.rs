@@ -34,6 +34,26 @@ impl World {
         Ok(())
     }
 
+    /// Lets liquid follow a scene in which each body had the index in `bodies`, if any, and each old collider has that in
+    /// `colliders`.
+    pub(super) fn rearrange_liquid(
+        &mut self,
+        bodies: &[Option<usize>],
+        colliders: &[Option<usize>],
+    ) -> Result<(), SceneError> {
+        let state = self.liquid.take().map(|liquid| liquid.state());
+        self.liquid = state.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
+        self.admit_liquid()?;
+        self.hold_liquid();
+        if let Some(mut state) = state {
+            state.rearrange(bodies, &Vec::from_iter(colliders.iter().map(|now| now.map(|index| (index, true)))));
+            let restored = self.with_liquid(|liquid, env, _| liquid.restore(state, env));
+            restored.transpose().expect("liquid fits the bodies that it was on");
+            self.weigh_liquid();
+        }
+        Ok(())
+    }
+
     /// Only what is still bears puddles.
     pub(super) fn spill_off_moving_colliders(&mut self) {
         let Some(liquid) = &mut self.liquid else { return };
@@ -74,7 +94,7 @@ impl World {
     fn with_environment<R>(&self, act: impl FnOnce(&Environment) -> R) -> R {
         let (surfaces, shapes) = (Vec::from_iter(self.all_proxies()), shapes_at(&self.colliders, self.time()));
         let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes };
-        act(&Environment::new(&self.scene, self.frames_run(), &self.bodies, &self.colliders, collision))
+        act(&Environment::new(&self.scene, self.span(), &self.bodies, &self.colliders, collision))
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.

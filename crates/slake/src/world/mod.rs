@@ -1,12 +1,19 @@
 //! All of a simulation's state, and the API to it. `step` has the order in which it moves on.
 
 mod animation;
+mod buffers;
 mod build;
 mod clay;
 mod commands;
 mod cutting;
 mod fitting;
+mod forces;
 mod liquid;
+mod membership;
+mod pins;
+mod placing;
+mod posing;
+mod rays;
 mod saved;
 mod step;
 mod teleport;
@@ -18,14 +25,15 @@ use std::num::NonZeroUsize;
 
 use glam::DVec3;
 
+pub use self::buffers::Buffers;
 use crate::bodies::clay::Tools;
 use crate::colliders::PlacedCollider;
 use crate::collision::Proxy;
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Seam;
-use crate::dynamics::{BodySlot, Diagnostic, Wind};
+use crate::dynamics::{BodySlot, Diagnostic, Drift, Wind};
 use crate::liquid::Liquids;
-use crate::report::{Event, Ledger, StepError};
+use crate::report::{BodyId, Event, Ledger, StepError};
 use crate::scene::{Kind, Scene, Start};
 use crate::schema::{SceneError, Within};
 
@@ -37,6 +45,8 @@ pub struct Options {
     pub threads: NonZeroUsize,
     /// Whether kernels use vector instructions. They do, unless the environment has `SLAKE_SIMD=scalar`.
     pub simd: bool,
+    /// Whether contacts and forces are measured, so that they can be read. They are, by default.
+    pub forces: bool,
 }
 
 impl Default for Options {
@@ -44,6 +54,7 @@ impl Default for Options {
         Self {
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             simd: !std::env::var_os("SLAKE_SIMD").is_some_and(|value| value.eq_ignore_ascii_case("scalar")),
+            forces: true,
         }
     }
 }
@@ -54,6 +65,9 @@ pub struct World {
     frame: u32,
     /// How many frames are still to run before frame 0.
     preroll: u32,
+    drift: Drift,
+    /// Of the coming frame, in frames of the scene. It is 1 between steps.
+    frame_length: f64,
     /// How many of the scene's commands have been done, and taken out of it.
     commands_run: usize,
     /// Above the number of every hand that has held anything, or that a command will use.
@@ -86,6 +100,10 @@ pub struct World {
     warnings: Vec<SceneError>,
     pool: ThreadPool,
     simd: SimdWidth,
+    /// As [`Options::forces`].
+    measures: bool,
+    /// For each body, and then for each collider.
+    shown: Vec<buffers::Shown>,
 }
 
 impl World {
@@ -115,6 +133,7 @@ impl World {
         }
         let failure = |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
         self.run_commands();
+        self.bodies.iter_mut().for_each(|slot| slot.loads.begin_step());
         self.run_frame().map_err(failure).within("preroll").within("world")?;
         if self.preroll == 0 {
             self.warn_of_fallen_garments();
@@ -146,16 +165,43 @@ impl World {
         self.scene.find(kinds, name).map(|(kind, index)| self.scene.number_of(kind, index))
     }
 
+    /// The body or collider of this `name`, by its number among the bodies and then the colliders.
+    fn find_surface(&self, name: &str) -> Result<usize, SceneError> {
+        let body = self.scene.body_names().position(|known| known == name);
+        body.or_else(|| Some(self.bodies.len() + self.scene.collider_named(name)?))
+            .ok_or_else(|| self.scene.unknown(name))
+    }
+
+    /// The name of the body or collider of that `number`.
+    fn surface_name(&self, number: usize) -> String {
+        match number.checked_sub(self.bodies.len()) {
+            Some(index) => self.scene.collider[index].name.clone().unwrap_or_else(|| format!("collider[{index}]")),
+            None => self.scene.body(number).2.to_owned(),
+        }
+    }
+
+    /// That of the body of this `name`.
+    fn id(&self, name: &str) -> Option<BodyId> {
+        self.scene.body_names().position(|known| known == name).map(|number| self.bodies[number].id)
+    }
+
     /// The scene, with any changes.
     #[must_use]
     pub fn scene(&self) -> &Scene {
         &self.scene
     }
 
-    /// How many steps have been taken.
+    /// How many frames have been run, of whatever length.
     #[must_use]
     pub fn frame(&self) -> u32 {
         self.frame
+    }
+
+    /// Where a log of [edits](crate::scene::Edit) has got to. This is no stable API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn moment(&self) -> [f64; 2] {
+        [self.frames_run(), self.drift.next_commands(self.frame)]
     }
 
     /// In s.

@@ -3,13 +3,20 @@
 use super::{World, warnings};
 use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
-use crate::constraints::Seam;
-use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, islands, rigid_clearance};
-use crate::report::{BodyId, Event, FirstTear, StepError, Tear};
-use crate::scene::Joint;
+use crate::constraints::{Hand, Seam};
+use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, Span, islands, rigid_clearance};
+use crate::report::{BodyId, Event, FirstTear, StepByError, StepError, Tear};
+use crate::scene::{Joint, MAX_FRAMES};
+use crate::schema::units::TIME;
+use crate::schema::{Rule, Setting, Within};
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
+/// In s. No substep is longer, so a step that is cut short never has far shorter ones than the last. Those would turn what
+/// contacts are compressed by into speed.
+const SHORTEST_STEP: f64 = 5e-4;
+/// In frames: times that are nearer are the same.
+pub(super) const ROUNDING: f64 = 1e-9;
 
 impl World {
     /// Advances by one frame, and returns what happened since the last step.
@@ -18,8 +25,62 @@ impl World {
     /// If a body's state has stopped being finite.
     pub fn step(&mut self) -> Result<Vec<Event>, StepError> {
         self.run_commands();
-        self.run_frame()?;
-        Ok(std::mem::take(&mut self.events))
+        self.run_frames(1, 1.0)
+    }
+
+    /// Advances by `dt` seconds, for a program that has a clock of its own. What has been moved, dragged or posed since the
+    /// last step gets there at the end of that time.
+    ///
+    /// The time is cut into even frames of about the scene's length. Less than half a millisecond is not simulated, but is
+    /// added to the next call. The scene's commands are done as the first call begins that starts at or after their time.
+    ///
+    /// ```
+    /// # let mut world = slake::World::new(slake::Scene::default())?;
+    /// world.step_by(0.013)?;
+    /// world.step_by(0.1)?;
+    /// assert!((world.time() - 0.113).abs() < 1e-12);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`step`](Self::step). Also if `dt` is out of range, or too short for what is to move in it; no time passes then.
+    pub fn step_by(&mut self, dt: f64) -> Result<Vec<Event>, StepByError> {
+        let fps = self.scene.world.fps;
+        dt.check(&Rule::new(TIME, 0.0, f64::from(MAX_FRAMES) / fps)).within("dt")?;
+        let asked = dt * fps + self.drift.owed;
+        let length = if (asked - asked.round()).abs() < ROUNDING { asked.round() } else { asked };
+        if length < (SHORTEST_STEP * fps).min(1.0) {
+            self.drift.owed = asked;
+            return Ok(Vec::new());
+        }
+        self.run_commands();
+        self.scene.end_moves(Span { length, ..self.span() }.times()).within("dt")?;
+        self.drift.owed = 0.0;
+        Ok(self.run_frames(length.round().max(1.0) as u32, length)?)
+    }
+
+    /// Runs a `count` of frames, which together have the `length` of so many of the scene's.
+    fn run_frames(&mut self, count: u32, length: f64) -> Result<Vec<Event>, StepError> {
+        let times = Span { length, ..self.span() }.times();
+        for (collider, table) in self.colliders.iter_mut().zip(&self.scene.collider) {
+            collider.begin_step(table, times);
+        }
+        self.bodies.iter_mut().for_each(|slot| slot.loads.begin_step());
+        let goals = Vec::from_iter(self.hands_mut().map(|hand| hand.path[1]));
+        self.frame_length = length / f64::from(count);
+        let outcome = (0..count).rev().try_for_each(|later| {
+            for (Hand { path, .. }, &goal) in self.hands_mut().zip(&goals) {
+                path[1] = if later == 0 { goal } else { path[0].lerp(goal, f64::from(later + 1).recip()) };
+            }
+            self.run_frame()
+        });
+        self.frame_length = 1.0;
+        self.forget_buffers();
+        outcome.map(|()| std::mem::take(&mut self.events))
+    }
+
+    pub(super) fn hands_mut(&mut self) -> impl Iterator<Item = &mut Hand> {
+        self.bodies.iter_mut().flat_map(|slot| &mut slot.attachments.hands)
     }
 
     pub(super) fn run_frame(&mut self) -> Result<(), StepError> {
@@ -62,23 +123,25 @@ impl World {
             let names = self.scene.body_table(number).ignored().iter();
             self.bodies[number].ignored = names.filter_map(|name| self.surface_named(name)).collect();
         }
-        let (number, joints) = (self.frames_run(), self.joined_bodies());
+        let (span, joints, measures) = (self.span(), self.joined_bodies(), self.measures);
         let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
+        let settings = &*span.settings(&scene.world);
         let mut jobs: Vec<_> = bodies.iter_mut().enumerate().collect();
         pool.for_each_nested(
             &mut jobs,
             |it| it.1.size[0],
             |(index, slot), pool| {
-                let (table, middle) = (scene.body_table(*index), (number + 0.5) / scene.world.fps);
+                let (table, middle) = (scene.body_table(*index), span.time(0.5));
                 (slot.attachments.pins, slot.output) = (table.pins(), Output::default());
-                slot.needs = slot.body.prepare((table, &scene.world), &slot.attachments, middle, (*simd, pool));
+                slot.needs = slot.body.prepare((table, settings), &slot.attachments, middle, (*simd, pool));
             },
         );
         let (load, is_wet) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
         let clearance = rigid_clearance(bodies.iter().map(|slot| &*slot.body));
         let (joints, origin, simd) = (&joints[..], *origin, *simd);
-        let frame = Frame { scene, number, colliders, joints, wind, origin, load, clearance, is_wet, simd };
+        let frame =
+            Frame { scene, span, settings, colliders, joints, wind, origin, load, clearance, is_wet, measures, simd };
         bodies
             .iter_mut()
             .enumerate()
@@ -90,7 +153,7 @@ impl World {
         });
 
         let (mut softer, mut found) = (Vec::new(), Vec::new());
-        self.substeps = Schedule::new(&scene.world, Default::default(), load).substeps;
+        self.substeps = Schedule::new(settings, Default::default(), load).substeps;
         for island in &mut islands {
             let substeps = island.schedule().substeps;
             self.substeps = self.substeps.max(substeps);
@@ -122,6 +185,7 @@ impl World {
     /// Call after anything was done to it that a sleeping body might feel.
     pub(super) fn wake(&mut self) {
         self.bodies.iter_mut().for_each(BodySlot::wake);
+        self.forget_buffers();
     }
 
     /// Warns of those diagnostics whose surfaces have had none.
@@ -157,7 +221,7 @@ impl World {
         /// In s: tethers look a batch ahead, which is no longer than this unless the substeps are given.
         const BATCH: f64 = 4e-3;
         let settings = &self.scene.world;
-        let (times @ [start, _], frame) = (self.coming_frame(), settings.fps.recip());
+        let (times @ [start, _], frame) = (self.span().times(), settings.fps.recip());
         let ahead = 2.0 * settings.substeps.map_or(BATCH, |substeps| BATCH.max(frame / f64::from(substeps)));
         for (index, (collider, proxy)) in self.colliders.iter_mut().zip(&mut self.proxies).enumerate() {
             collider.prepare(self.scene.collider.get(index), times, ahead);
@@ -170,11 +234,16 @@ impl World {
     }
 
     fn advance_clock(&mut self) {
-        let (start, span) =
-            (self.frames_run() / self.scene.world.fps, (self.scene.world.fps * f64::from(WIND_STEPS)).recip());
+        let (start, span) = (self.time(), (self.span().rate() * f64::from(WIND_STEPS)).recip());
         (0..WIND_STEPS)
             .for_each(|step| self.wind.advance(&self.scene.air, start + (f64::from(step) + 0.5) * span, span));
-        if self.preroll > 0 { self.preroll -= 1 } else { self.frame += 1 }
+        if self.preroll > 0 {
+            self.preroll -= 1
+        } else {
+            self.frame += 1
+        }
+        self.drift.lead += self.frame_length - 1.0;
+        self.drift.overdue += self.frame_length;
     }
 
     /// Lists the frame's tears in order of time, and fails if a body has diverged.
@@ -192,13 +261,13 @@ impl World {
         failed.map_or(Ok(()), |number| Err(StepError { body: self.scene.body(number).2.to_owned(), frame: self.frame }))
     }
 
-    /// When it starts and ends, in s.
-    pub(super) fn coming_frame(&self) -> [f64; 2] {
-        [0.0, 1.0].map(|later| (self.frames_run() + later) / self.scene.world.fps)
+    /// That of the coming frame.
+    pub(super) fn span(&self) -> Span {
+        Span { start: self.frames_run(), length: self.frame_length, fps: self.scene.world.fps }
     }
 
     /// Counted from frame 0, so below zero in the pre-roll.
     pub(super) fn frames_run(&self) -> f64 {
-        f64::from(self.frame) - f64::from(self.preroll)
+        self.drift.frames(self.frame) - f64::from(self.preroll)
     }
 }

@@ -60,25 +60,30 @@ fn judge_loose(obstacles: &[Obstacle], places: &[DVec3], radius: f64) -> Option<
 impl World {
     /// Call as a frame begins.
     pub(super) fn teleport_what_is_worn(&mut self) {
-        let times = self.coming_frame();
+        let times = self.span().times();
         if self.colliders.iter().all(|collider| collider.teleport(times).is_none()) {
             return;
         }
         self.place_colliders();
-        let teleports = self.teleports_of_bodies(times);
+        self.carry_what_is_worn(&Vec::from_iter(self.colliders.iter().map(|collider| collider.teleport(times))));
+        self.hold_liquid();
+    }
+
+    /// Lets the bodies go along with the `teleports` that the colliders are about to make.
+    pub(super) fn carry_what_is_worn(&mut self, teleports: &[Option<Pose>]) {
+        let teleports = self.teleports_of_bodies(teleports);
         for (slot, teleport) in self.bodies.iter_mut().zip(teleports) {
             teleport.into_iter().for_each(|motion| slot.teleport(motion));
             // Anything may be in the way at the new place.
             slot.cache.is_unchecked = true;
         }
-        self.hold_liquid();
     }
 
-    /// The rigid motion of each body that is worn, as a frame between two `times` in s begins.
-    fn teleports_of_bodies(&self, times @ [now, _]: [f64; 2]) -> Vec<Option<Pose>> {
-        let mut obstacles = Vec::new();
-        for collider in self.colliders.iter().filter(|collider| collider.collides()) {
-            let (pose, teleport) = (collider.pose(now), collider.teleport(times));
+    /// The rigid motion of each body that is worn.
+    fn teleports_of_bodies(&self, teleports: &[Option<Pose>]) -> Vec<Option<Pose>> {
+        let (now, mut obstacles) = (self.time(), Vec::new());
+        for (collider, &teleport) in self.colliders.iter().zip(teleports).filter(|it| it.0.collides()) {
+            let pose = collider.pose(now);
             obstacles.push(match collider.surface(now) {
                 Some(surface) => Obstacle::of_mesh(&surface.positions, &surface.triangles, teleport),
                 None => Obstacle { distance: Box::new(move |it| pose.inverse().transform_point3(it).y), teleport },
@@ -90,7 +95,7 @@ impl World {
             let BodySlot { id, body, attachments, .. } = &self.bodies[number];
             let mut holders = attachments.holders(now).peekable();
             if holders.peek().is_some() || !body.is_pushed() {
-                let teleport = holders.flatten().find_map(|collider| self.colliders[collider].teleport(times));
+                let teleport = holders.flatten().find_map(|collider| teleports[collider]);
                 return Some(teleport.map_or(Verdict::Stays, Verdict::Goes));
             }
             let sewn = self.seams.iter().filter(|seam| seam.bodies.contains(id)).flat_map(|seam| seam.bodies);

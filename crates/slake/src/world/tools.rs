@@ -23,6 +23,7 @@ impl World {
         let has_changed =
             clay.step_history(is_undo, &mut self.pool).map_err(|error| about_body(&self.scene, number, error))?;
         self.follow_sculpting();
+        self.forget_buffers();
         Ok(has_changed)
     }
 

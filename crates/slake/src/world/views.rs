@@ -22,6 +22,11 @@ impl World {
         })
     }
 
+    /// That of the body of this `number`, now.
+    pub(super) fn surface_now(&self, number: usize) -> Surface {
+        self.pool.install(|| self.surface_of(number, &shapes_at(&self.colliders, self.time())))
+    }
+
     /// What the body of this name looks like now.
     ///
     /// A cloth has the attributes `mass` (kg), `tension` (N/m), `liquid` (kg) and `saturation`. In a scene with liquid
@@ -29,8 +34,7 @@ impl World {
     /// `contact_pressure` (Pa), and with `solidify` it has `thickness` (m). A rod has those of a cloth, with its `tension` in N.
     #[must_use]
     pub fn surface(&self, body: &str) -> Option<Surface> {
-        let number = self.scene.body_names().position(|name| name == body)?;
-        Some(self.pool.install(|| self.surface_of(number, &shapes_at(&self.colliders, self.time()))))
+        self.scene.body_names().position(|name| name == body).map(|number| self.surface_now(number))
     }
 
     /// What each body looks like now, in the scene's order.
@@ -67,7 +71,7 @@ impl World {
             let pins = self.scene.body_table(number).own_pins();
             for (pin, _) in pins.iter().enumerate().filter(|(_, pin)| self.time() < pin.release) {
                 let held = slot.attachments.pinned.iter().filter(|pinned| slot.attachments.pin_of(pinned) == pin);
-                let points = held.filter_map(|pinned| slot.position(pinned.point)).collect();
+                let points = held.filter_map(|pinned| slot.body.place_of(pinned.point)).collect();
                 statuses.push(PinStatus { body: name.to_owned(), pin, points });
             }
         }

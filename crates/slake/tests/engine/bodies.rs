@@ -47,16 +47,15 @@ fn what_is_added_lands_on_what_is_there_and_falls_when_that_is_removed() {
     shelf.pin.push(Default::default());
     let mut world = build(on_the_floor(vec![shelf], 4.0));
     run(&mut world, 0.1);
-    let (shelf, cube) = (world.id("shelf").unwrap(), world.add(jelly()).unwrap());
+    world.add(jelly()).unwrap();
     run(&mut world, 0.5);
     assert!((lowest(&world.surface("jelly").unwrap()) - 0.011).abs() < 1.5e-3);
 
-    world.remove(shelf).unwrap();
+    world.remove("shelf").unwrap();
     run(&mut world, 0.5);
     assert!(lowest(&look(&world)).abs() < 1e-3);
-    assert_eq!((world.id("jelly"), world.id("shelf")), (Some(cube), None));
-    assert!(world.remove(shelf).is_err());
-    assert_ne!(world.add(square("shelf", 0.1, 2, [1.0; 3])).unwrap(), shelf);
+    assert!(world.scene().body_names().eq(["jelly"]) && world.remove("shelf").is_err());
+    world.add(square("shelf", 0.1, 2, [1.0; 3])).unwrap();
 }
 
 #[test]
@@ -80,12 +79,12 @@ fn the_ledger_balances_and_checkpoints_hold_while_bodies_of_every_kind_come_and_
     };
     let mut clay = Clay::new("clay", Shape::cuboid([0.04, 0.01, 0.04]));
     (clay.position, clay.cell) = (DVec3::Y * 0.005, Some(0.005));
-    let remove = |name: &'static str| move |world: &mut World| world.remove(world.id(name).unwrap()).unwrap();
+    let remove = |name: &'static str| move |world: &mut World| world.remove(name).unwrap();
     let edits: [&dyn Fn(&mut World); 7] = [
-        &|world| _ = world.add(clay.clone()).unwrap(),
-        &|world| _ = world.add(wet("first", 0.015)).unwrap(),
-        &|world| _ = world.add(jelly()).unwrap(),
-        &|world| _ = world.add(wet("second", 0.08)).unwrap(),
+        &|world| world.add(clay.clone()).unwrap(),
+        &|world| world.add(wet("first", 0.015)).unwrap(),
+        &|world| world.add(jelly()).unwrap(),
+        &|world| world.add(wet("second", 0.08)).unwrap(),
         &remove("first"),
         &remove("clay"),
         &remove("dry"),

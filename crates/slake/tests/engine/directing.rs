@@ -144,7 +144,7 @@ fn an_attachment_moves_both_bodies_and_keeps_their_momentum() {
     let momentum: DVec3 = world.surfaces().iter().map(|it| total(it, |_, velocity| velocity)).sum();
     assert_close(momentum.y, 0.5 * world.statuses()[1].mass, 0.01);
     assert!(centre(&look(&world)).y > 0.02);
-    world.remove(world.id("d").unwrap()).unwrap();
+    world.remove("d").unwrap();
     assert!(world.scene().attach.is_empty() && world.step().is_ok());
 }
 

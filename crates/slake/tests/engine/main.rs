@@ -22,6 +22,7 @@ mod motion;
 mod patterns;
 mod ponds;
 mod pools;
+mod programs;
 mod random_scenes;
 mod repeats;
 mod rips;

@@ -62,7 +62,7 @@ fn it_wakes_for_what_is_done_to_it() {
     assert_wakes(|_| (), |world| world.apply(&set("cloth.c.density", 0.5)).unwrap());
     assert_wakes(|_| (), |world| world.change(|scene| scene.world.gravity = DVec3::Y.into()).unwrap());
     assert_wakes(|_| (), |world| world.cut("c", &[-DVec3::X, DVec3::X]).unwrap());
-    assert_wakes(|_| (), |world| _ = world.add(square("d", 0.05, 2, [0.0, 0.05, 0.0])).unwrap());
+    assert_wakes(|_| (), |world| world.add(square("d", 0.05, 2, [0.0, 0.05, 0.0])).unwrap());
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn it_falls_when_the_body_under_it_is_removed() {
     let mut scene = hammock();
     scene.cloth[0].pin = vec![Pin::new(Region::between([-1.0; 3], [1.0; 3]))];
     scene.cloth.insert(0, square("d", 0.05, 2, [0.003, 0.003, 0.001]));
-    assert_wakes(|hammock| *hammock = scene, |world| world.remove(world.id("c").unwrap()).unwrap());
+    assert_wakes(|hammock| *hammock = scene, |world| world.remove("c").unwrap());
 }
 
 #[test]

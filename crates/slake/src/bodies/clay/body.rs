@@ -79,7 +79,7 @@ pub(crate) struct ClayBody {
     pub(super) ball: (DVec3, f64),
     pub(super) skin: OnceLock<Skin>,
     /// In frames/s.
-    pub(super) fps: f64,
+    pub fps: f64,
     /// Its coefficient of friction in this frame.
     pub(super) friction: f64,
     /// The world's, for sampling its surface on.

@@ -67,6 +67,11 @@ impl Tools {
         Ok(Self { active: tools, obstacles: Obstacles::default() })
     }
 
+    /// Call when the colliders have other indices.
+    pub fn forget_obstacles(&mut self) {
+        self.obstacles = Obstacles::default();
+    }
+
     /// Moves the tools between two `times`, in s, in steps that are short enough to miss none of the `bodies`. Those
     /// give way to the `colliders` of the `scene` too.
     pub fn sculpt(

@@ -1,7 +1,7 @@
 //! Cloth as a [`Body`]. Its simulated mesh is its collision mesh, and each patch is a group of particles.
 
 use bytemuck::cast_slice_mut;
-use glam::{DVec3, Vec3A, Vec4};
+use glam::{DVec3, Vec3, Vec3A, Vec4};
 use rustc_hash::FxHashSet;
 use slake_geometry::adjacency::count_pieces;
 use slake_geometry::{Attribute, Repair, Surface, TriangleTree};
@@ -20,7 +20,7 @@ use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{
-    Body, FrequencyBound, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
+    Body, FrequencyBound, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
 };
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
@@ -82,6 +82,12 @@ impl Body for ClothBody {
             surface.solidify(&thickness, &["mass", "liquid"]);
         }
         surface
+    }
+
+    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        positions.splice(.., (0..self.layout.homes.len()).map(|vertex| self.position(vertex).as_vec3()));
+        triangles.clone_from(&self.model.topology.triangles);
+        !self.is_solidified && self.appearance.binding().is_none()
     }
 
     fn status(&self) -> BodyStatus {
@@ -163,6 +169,30 @@ impl Body for ClothBody {
             let forces = cast_slice_mut(&mut patch.steady_forces).iter_mut().chain(&mut patch.smoother.reactions);
             forces.for_each(|force| *force = (motion.matrix3.as_mat3() * force.truncate()).extend(0.0));
         }
+    }
+
+    fn place_nodes(&mut self, places: &[DVec3]) {
+        self.origin = places.iter().sum::<DVec3>() / places.len() as f64;
+        for (home, place) in self.layout.homes.iter().zip(places) {
+            let (particles, index) = (&mut self.patches[home.patch as usize].particles, home.index.into());
+            particles.set(index, Particle::at(place - self.origin, particles.get(index).velocity));
+        }
+        for patch in &mut self.patches {
+            cast_slice_mut(&mut patch.steady_forces).fill(Vec4::ZERO);
+            patch.smoother.reactions.fill(Vec4::ZERO);
+        }
+    }
+
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {
+        for (home, &velocity) in self.layout.homes.iter().zip(velocities) {
+            let (patch, index) = (&mut self.patches[home.patch as usize], usize::from(home.index));
+            (patch.particles.phase().1[index], patch.reported_velocities[index]) =
+                (velocity.as_vec3().extend(0.0), velocity);
+        }
+    }
+
+    fn node_mass(&self, node: u32) -> f64 {
+        self.model.wet_mass_and_material(node as usize).0
     }
 
     fn groups(&self) -> usize {
@@ -305,6 +335,7 @@ impl Body for ClothBody {
         pool.zip_in_order(*order, patches, next_ahead, |patch, next_ahead| {
             let following = ahead.get(order.after(patch.number as usize)).map_or(&[][..], Vec::as_slice);
             patch.find_nearby(step, *origin, coupling);
+            patch.prepare_to_feel(step, !model.rigid.is_empty() && (is_scaled || around.tethers.are_tied()));
             if is_scaled {
                 let is_pinned =
                     |vertex: u32| model.rigid.contains_key(&(model.topology.roots[vertex as usize] as usize));
@@ -356,6 +387,10 @@ impl Body for ClothBody {
 
     fn press(&mut self, vertex: u32, impulse: f32) {
         self.add_impulse(vertex as usize, impulse);
+    }
+
+    fn report_reactions(&mut self, report: &mut dyn FnMut(Reaction)) {
+        self.report_felt(report);
     }
 
     /// Moves the rest shape on, and gathers the velocities that are reported.

@@ -33,6 +33,9 @@ fn add_pins(pins: &[Pin], input: &InputMesh, placed: &[DVec3], context: &mut Bui
         corners.iter().for_each(|&vertex| areas[vertex as usize] += (b - a).cross(c - a).length() / 6.0);
     }
     for (index, pin) in pins.iter().enumerate() {
+        if context.add_later_pin(pin).within(index)? {
+            continue;
+        }
         let region =
             pin.region.as_ref().map(|region| input.select(region)).transpose().within("region").within(index)?;
         let paint =

@@ -18,10 +18,10 @@ fn strain(sides: [DVec3; 2], rest: [DVec3; 2]) -> f64 {
 impl Patch {
     /// Lets the built-in shapes repel its particles, and adds the impulses to those that it has felt, if it keeps any.
     pub(super) fn meet_shapes(&mut self, step: &Substep, origin: DVec3) {
-        for (shape, nearby) in step.shapes.iter().zip(&self.nearby) {
+        for ((shape, nearby), changes) in step.shapes.iter().zip(&self.nearby).zip(&mut self.felt.shapes) {
             let felt = nearby.iter().map(|&index| usize::from(index)).take_while(|_| !self.impulses.is_empty());
             let before: Vec<(usize, Vec4)> = felt.map(|index| (index, self.particles.states()[2][index])).collect();
-            shape.repel(step.simd, origin, &mut self.particles, &self.contact_materials, nearby);
+            shape.repel((step.simd, origin), &mut self.particles, &self.contact_materials, nearby, changes);
             let Some(shape) = (!before.is_empty()).then(|| shape.seen_from(origin)) else { continue };
             let [positions, _, velocities] = self.particles.states();
             self.impulses.resize(self.particles.len(), 0.0);

@@ -212,6 +212,12 @@ impl Smoother {
         self.watch(particles);
     }
 
+    /// Adds what the pins keep `dt` seconds of forces from doing to what each particle has `felt`, in m/s.
+    pub fn measure_pins(&self, dt: f32, felt: &mut [Vec4]) {
+        let particles = felt.iter_mut().zip(cast_slice::<_, Vec4>(&self.accelerations)).zip(&self.inverse_masses);
+        particles.filter(|it| *it.1 == 0.0).for_each(|((felt, acceleration), _)| *felt -= acceleration * dt);
+    }
+
     /// Takes back what the solver has done to the free particles, as an acceleration over `dt` seconds. Then writes the
     /// `first` iterate with its `factor`.
     pub fn begin(&mut self, particles: &mut Particles, dt: f32, factor: f32, first: &mut [Points]) {

@@ -36,6 +36,7 @@ mod partition;
 mod patch;
 mod pattern;
 mod pressure;
+mod reactions;
 mod rest;
 mod rest_scale;
 mod state;

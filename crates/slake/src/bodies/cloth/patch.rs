@@ -8,6 +8,7 @@ use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
 use super::kernels::{Corners, locate};
 use super::mass_scaling::Smoother;
+use super::reactions::Felt;
 use super::rest::MaterialFrame;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
@@ -72,6 +73,7 @@ pub(super) struct Patch {
     pub nearby: Vec<Vec<u16>>,
     /// What colliders have given each particle in this frame, in N s. Empty without a fit map.
     pub impulses: Vec<f32>,
+    pub felt: Felt,
 
     /// They leave room for its own particles, however many a tear makes.
     pub ghosts: Ghosts,

@@ -72,9 +72,10 @@ impl ClothBody {
             *order = order.reversed();
             *order
         };
-        pool.zip_in_order(turn(), patches, last, |Patch { number, particles, smoother, .. }, first| {
+        pool.zip_in_order(turn(), patches, last, |Patch { number, particles, smoother, felt, .. }, first| {
             coupling.apply(*number as usize, particles.phase().1);
             first.resize(particles.position.len(), Points::default());
+            smoother.measure_pins(step.dt as f32, &mut felt.pins);
             smoother.begin(particles, step.dt as f32, factor, first);
         });
         let (&final_pass, passes) = passes.split_last().expect("scaling makes a pass");
@@ -340,7 +341,7 @@ impl Kernel for Kick<'_> {
         if let Some(local_wind) = &around.wind {
             local_wind.blow(lanes, particles, normals, &patch.exposure, span);
         }
-        around.tethers.constrain(particles, &patch.tethers, span);
+        around.tethers.constrain(particles, &patch.tethers, span, &mut patch.felt.pins);
         particles.kick(lanes, forces, step.gravity, step.loss, dt / 2.0);
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
 use slake_geometry::adjacency::{ends, next};
 use slake_geometry::paths::geodesics;
 
@@ -30,8 +30,8 @@ pub(super) struct Tethers {
     anchors: Vec<PinnedPoint>,
     /// Anchors of different pins whose vertices meet, and the way between them over the cloth, in m.
     spans: BTreeMap<[usize; 2], f32>,
-    /// How many edges had been severed and how many pins had let go when they were tied; `None` if there are none.
-    tied_at: Option<[usize; 2]>,
+    /// How many edges had been severed and which pins had let go when they were tied; `None` if there are none.
+    tied_at: Option<(usize, Vec<bool>)>,
     /// Where each will be a batch from now, in m.
     places: Vec<Vec3>,
     /// What every tether's length is multiplied by.
@@ -54,15 +54,19 @@ fn is_needed(model: &Model, frequency: FrequencyBound) -> bool {
 impl Tethers {
     /// Gives the patches the tethers that the cloth needs as it now hangs together, unless they have them.
     pub fn renew(&mut self, model: &Model, frequency: FrequencyBound, layout: &Layout, patches: &mut [Patch]) {
-        let released = model.released.iter().filter(|&&released| released).count();
-        let tied_at = is_needed(model, frequency).then_some([model.topology.severed.len(), released]);
+        let tied_at = is_needed(model, frequency).then(|| (model.topology.severed.len(), model.released.clone()));
         if tied_at != self.tied_at {
             patches.iter_mut().for_each(|patch| patch.tethers.clear());
             *self = Self { tied_at, ..Self::default() };
-            if tied_at.is_some() {
+            if self.tied_at.is_some() {
                 self.tie(model, layout, patches);
             }
         }
+    }
+
+    /// The vertex that a `tether` is tied to.
+    pub fn anchor(&self, tether: &Tether) -> u32 {
+        self.anchors[tether.anchor as usize].point
     }
 
     pub fn are_tied(&self) -> bool {
@@ -103,8 +107,9 @@ impl Tethers {
         self.paid_out = SLACK * pulled.fold(1.0, f32::max);
     }
 
-    /// Slows the particles that would be beyond their tethers after `span` seconds.
-    pub fn constrain(&self, particles: &mut Particles, tethers: &[Tether], span: f32) {
+    /// Slows the particles that would be beyond their tethers after `span` seconds. Adds each change to what it has `felt`, if
+    /// that is kept.
+    pub fn constrain(&self, particles: &mut Particles, tethers: &[Tether], span: f32, felt: &mut [Vec4]) {
         let (positions, velocities) = particles.phase();
         for tether in tethers {
             let anchor = self.places[tether.anchor as usize];
@@ -113,7 +118,9 @@ impl Tethers {
             let bound_for = out + velocities[index] * span;
             if bound_for.length_squared() > length * length {
                 let allowed = length + (out.length() - length).max(0.0) * (1.0 - RECOVERY);
-                velocities[index] -= bound_for * ((1.0 - allowed / bound_for.length()).max(0.0) / span);
+                let loss = bound_for * ((1.0 - allowed / bound_for.length()).max(0.0) / span);
+                velocities[index] -= loss;
+                felt.get_mut(index).into_iter().for_each(|felt| *felt -= loss);
             }
         }
     }

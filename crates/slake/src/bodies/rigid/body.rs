@@ -1,11 +1,11 @@
 //! A rigid body as a [`Body`].
 
-use glam::{DVec3, Vec3A};
+use glam::{DMat3, DQuat, DVec3, Vec3, Vec3A};
 use slake_geometry::{Repair, RigidPose, Surface, TriangleTree};
 
 use super::RigidBody;
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, VertexProperties, VertexState};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{SimdWidth, ThreadPool, best_motion};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{Body, MotorState, RigidMass, RigidState, StepNeeds, Substep};
 use crate::particles::Particles;
@@ -26,6 +26,12 @@ impl Body for RigidBody {
         let mut surface = self.appearance.dress(surface, &Vec::from_iter(0..self.skin.positions.len() as u32));
         surface.pose = Some(RigidPose::new(self.mass.state.rotation.to_array(), self.mass.state.position));
         surface
+    }
+
+    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        positions.splice(.., self.skin.positions.iter().map(|&place| self.mass.state_at(place).position.as_vec3()));
+        triangles.clone_from(&self.skin.triangles);
+        self.appearance.binding().is_none()
     }
 
     fn status(&self) -> BodyStatus {
@@ -85,6 +91,29 @@ impl Body for RigidBody {
 
     fn teleport(&mut self, motion: Pose) {
         self.mass.teleport(motion);
+    }
+
+    fn nodes(&self) -> Vec<DVec3> {
+        self.skin.positions.iter().map(|&place| self.mass.state_at(place).position).collect()
+    }
+
+    /// It takes the pose that comes nearest.
+    fn place_nodes(&mut self, places: &[DVec3]) {
+        let (pose, state) = (best_motion(&self.skin.positions, places), &mut self.mass.state);
+        (state.position, state.rotation) = (pose.translation, DQuat::from_mat3(&pose.matrix3).normalize());
+    }
+
+    /// It takes the velocity and the spin that come nearest, by least squares.
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {
+        let places = self.nodes();
+        let [middle, mean] = [&places[..], velocities].map(|all| all.iter().sum::<DVec3>() / places.len() as f64);
+        let (mut inertia, mut momentum) = (DMat3::ZERO, DVec3::ZERO);
+        for (arm, velocity) in places.iter().map(|place| place - middle).zip(velocities) {
+            let [x, y, z] = DVec3::AXES.map(|axis| arm.cross(axis.cross(arm)));
+            (inertia, momentum) = (inertia + DMat3::from_cols(x, y, z), momentum + arm.cross(velocity - mean));
+        }
+        let spin = inertia.inverse() * momentum;
+        (self.mass.state.velocity, self.mass.state.spin) = (mean + spin.cross(self.mass.centre() - middle), spin);
     }
 
     fn groups(&self) -> usize {
@@ -161,6 +190,10 @@ impl Body for RigidBody {
 
     fn drift(&mut self, _: &Substep, coupling: Coupling, _: &mut ThreadPool) {
         self.points.take_impulses(&mut self.mass, (coupling, 0));
+    }
+
+    fn impulse_for(&self, point: u32, change: DVec3) -> DVec3 {
+        self.points.impulse_for(&self.mass, point as usize, change)
     }
 
     fn end_frame(&mut self) -> bool {

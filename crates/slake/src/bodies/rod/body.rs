@@ -10,7 +10,9 @@ use super::elasticity::{Edge, EdgeState, Stiffness};
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
-use crate::dynamics::{Body, NOTABLY_SOFTER, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen};
+use crate::dynamics::{
+    Body, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
+};
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
 use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
@@ -151,6 +153,31 @@ impl Body for RodBody {
         }
     }
 
+    /// Each edge's frame follows by the least turn.
+    fn place_nodes(&mut self, places: &[DVec3]) {
+        self.origin = places.iter().sum::<DVec3>() / places.len() as f64;
+        for (vertex, place) in places.iter().enumerate() {
+            self.particles.set(vertex, Particle::at(place - self.origin, self.particles.get(vertex).velocity));
+        }
+        let mut turn = DQuat::IDENTITY;
+        for (edge, &[a, b, _]) in self.edges.iter_mut().zip(&self.ends) {
+            // That is taken from where the last edge's turn leaves it, so that no twist is added.
+            let before = turn * edge.direction();
+            let along = (places[b as usize] - places[a as usize]).normalize_or(before);
+            turn = (DQuat::from_rotation_arc(before, along) * turn).normalize();
+            edge.state.frame = (turn * edge.state.frame).normalize();
+        }
+    }
+
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {
+        self.particles.phase().1.iter_mut().zip(velocities).for_each(|(own, new)| *own = new.as_vec3().extend(0.0));
+        self.edges.iter_mut().for_each(|edge| edge.state.spin = 0.0);
+    }
+
+    fn node_mass(&self, node: u32) -> f64 {
+        self.wet_mass(node as usize)
+    }
+
     fn groups(&self) -> usize {
         1
     }
@@ -234,6 +261,12 @@ impl Body for RodBody {
         self.absorb(step, coupling);
         self.particles.drift(step.simd, step.dt as f32, &mut self.ahead);
         self.respite = (self.respite - step.dt).max(0.0);
+    }
+
+    fn report_reactions(&mut self, report: &mut dyn FnMut(Reaction)) {
+        for (edge, &[point, ..]) in self.edges.iter_mut().zip(&self.ends).filter(|it| it.0.borne != DVec3::ZERO) {
+            report(Reaction::Pin { point, on: point, impulse: DVec3::ZERO, couple: -std::mem::take(&mut edge.borne) });
+        }
     }
 
     fn plan_tears(&mut self, _: f64) -> bool {

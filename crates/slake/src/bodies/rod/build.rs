@@ -13,7 +13,9 @@ use crate::scene::{BodyTable, Kind, Pin, Pose, Rod, turn};
 use crate::schema::{SceneError, Within};
 
 fn add_pin(pin: &Pin, input: &InputMesh, context: &mut BuildContext) -> Result<(), SceneError> {
-    if pin.paint.is_some() || pin.slack.paint().is_some() {
+    if context.add_later_pin(pin)? {
+        return Ok(());
+    } else if pin.paint.is_some() || pin.slack.paint().is_some() {
         return Err(SceneError::new("a rod cannot be painted").with_help("give each part a pin of its own"));
     }
     let region = pin.region.as_ref().map(|region| input.select(region)).transpose().within("region")?;

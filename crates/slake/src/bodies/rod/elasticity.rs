@@ -41,6 +41,8 @@ pub(super) struct Edge {
     pub state: EdgeState,
     /// If rigid pins hold both its ends, one of those among the body's pinned points.
     pub clamp: Option<usize>,
+    /// The twist that its clamp has borne since that was last reported, in N m s.
+    pub borne: DVec3,
     /// In this substep: its direction over its length, in 1/m, and the torque about it, in N m.
     leverage: DVec3,
     torque: f64,
@@ -165,6 +167,9 @@ impl RodBody {
             }
         }
         for edge in &mut self.edges {
+            if step.measures && edge.clamp.is_some() {
+                edge.borne += edge.direction() * (edge.torque * step.dt);
+            }
             let gain = std::mem::take(&mut edge.torque) * step.dt / (2.0 * second_moment * density * edge.length);
             let clamped = edge.clamp.and_then(|pinned| held.turn(&held.pinned[pinned]));
             let free = edge.state.spin * (1.0 - f64::from(step.loss)) + gain;

@@ -14,9 +14,10 @@ use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind,
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{
-    Body, FrequencyBound, NOTABLY_SOFTER, Pulls, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
+    Body, FrequencyBound, NOTABLY_SOFTER, Pulls, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting,
+    how_to_stiffen,
 };
-use crate::particles::Particles;
+use crate::particles::{Particle, Particles};
 use crate::report::BodyStatus;
 use crate::scene::{BodyTable, GrabAction, Pose, Settings, turn};
 use crate::schema::SceneError;
@@ -135,7 +136,38 @@ impl Body for SoftBody {
         self.rotation = (DQuat::from_mat3(&motion.matrix3) * self.rotation).normalize();
         self.patches.iter_mut().for_each(|patch| patch.particles.rotate(motion.matrix3));
         let offsets: &mut [glam::Vec3] = bytemuck::cast_slice_mut(&mut self.collision.offsets);
-        offsets.iter_mut().for_each(|offset| *offset = motion.matrix3.as_mat3() * *offset);
+        let offsets = offsets.iter_mut().filter(|offset| **offset != glam::Vec3::ZERO);
+        offsets.for_each(|offset| *offset = motion.matrix3.as_mat3() * *offset);
+    }
+
+    fn first_node(&self) -> u32 {
+        self.collision.points.len() as u32
+    }
+
+    fn nodes(&self) -> Vec<DVec3> {
+        self.controls().map(|control| self.origin + self.particle(control).exact_position()).collect()
+    }
+
+    fn place_nodes(&mut self, places: &[DVec3]) {
+        self.origin = places.iter().sum::<DVec3>() / places.len() as f64;
+        for (home, place) in self.homes.iter().zip(places) {
+            let (particles, index) = (&mut self.patches[home.patch as usize].particles, home.index.into());
+            particles.set(index, Particle::at(place - self.origin, particles.get(index).velocity));
+        }
+        self.collision.offsets.fill(Default::default());
+        self.rotation = self.frame().rotation;
+    }
+
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {
+        for (home, velocity) in self.homes.iter().zip(velocities) {
+            self.patches[home.patch as usize].particles.phase().1[usize::from(home.index)] =
+                velocity.as_vec3().extend(0.0);
+        }
+    }
+
+    /// Its handles come after its nodes.
+    fn node_mass(&self, node: u32) -> f64 {
+        self.masses.get(node as usize).copied().unwrap_or_else(|| self.handle_mass(node as usize - self.homes.len()))
     }
 
     fn groups(&self) -> usize {
@@ -231,7 +263,7 @@ impl Body for SoftBody {
         (self.air, self.unloading) = (None, self.unloading.saturating_sub(1));
     }
 
-    fn kick(&mut self, step: &Substep, _: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
+    fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {
         let dt = step.dt as f32;
         if step.is_middle && self.goal > 0.0 {
             self.pull_to_goal(step.dt * f64::from(step.batch));
@@ -246,6 +278,8 @@ impl Body for SoftBody {
             }
         }
         pool.zip(&mut self.patches, &mut self.exports, |patch, exports| {
+            let is_measured = step.measures && !held.pinned.is_empty();
+            patch.borne.resize(if is_measured { patch.particles.len() } else { 0 }, glam::Vec4::ZERO);
             patch.kick(step, &self.constants, &self.ahead, exports);
         });
         pool.for_each(&mut self.patches, |patch| patch.import(&self.exports, dt));
@@ -263,6 +297,15 @@ impl Body for SoftBody {
         self.apply_changes(coupling, dt);
         self.collision.recover(dt);
         pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.drift(step.simd, dt, ahead));
+    }
+
+    fn report_reactions(&mut self, report: &mut dyn FnMut(Reaction)) {
+        for (point, home) in (self.first_node()..).zip(&self.homes) {
+            let borne = self.patches[home.patch as usize].borne.get_mut(usize::from(home.index)).map(std::mem::take);
+            if let Some(borne) = borne.filter(|&it| it != glam::Vec4::ZERO) {
+                report(Reaction::Pin { point, on: point, impulse: -borne.truncate().as_dvec3(), couple: DVec3::ZERO });
+            }
+        }
     }
 
     fn between_batches(&mut self, schedule: Schedule, substeps: u32, _: &mut ThreadPool) {

@@ -135,7 +135,9 @@ impl SoftBody {
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
         let (masses, vertices, mut on_animation) = (field.masses(&lattice), Vec::from_iter(input.placed()), Vec::new());
         for (index, pin) in soft.pin.iter().enumerate() {
-            if pin.slack.paint().is_some() {
+            if context.add_later_pin(pin).within(index).within("pin")? {
+                continue;
+            } else if pin.slack.paint().is_some() {
                 return Err(SceneError::new("only on cloth can slack be painted")
                     .within("slack")
                     .within(index)

@@ -93,6 +93,13 @@ impl SoftBody {
         if let Some(point) = self.collision.points.get(index) {
             for term in self.collision.terms(index).iter().filter(|_| point.split_inverse_mass > 0.0) {
                 self.gains.add(term.control, change * (term.per_mass / point.split_inverse_mass));
+                if term.per_mass == 0.0 {
+                    let home = self.homes[term.control as usize];
+                    let borne = self.patches[home.patch as usize].borne.get_mut(usize::from(home.index));
+                    borne
+                        .into_iter()
+                        .for_each(|it| *it += (change * (term.weight / point.split_inverse_mass)).extend(0.0));
+                }
             }
         } else {
             let blend = &self.handles[index - self.collision.points.len()];
@@ -101,6 +108,12 @@ impl SoftBody {
                 self.gains.add(control, change * (weight * self.inverse_masses[control as usize] / inverse_mass));
             }
         }
+    }
+
+    /// The mass that a `handle` seems to have, in kg.
+    pub(super) fn handle_mass(&self, handle: usize) -> f64 {
+        let inverse_mass = inverse_mass(self.handles[handle].iter().copied(), &self.inverse_masses);
+        if inverse_mass > 0.0 { inverse_mass.recip().into() } else { 0.0 }
     }
 
     pub(super) fn apply_gains(&mut self) {

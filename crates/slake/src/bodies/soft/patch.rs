@@ -48,6 +48,8 @@ pub(super) struct Patch {
     /// How many of its cells were then crushed or worse, and how many well inverted.
     pub crushed: f32,
     pub inverted: f32,
+    /// The impulse on each point that a pin has kept it from feeling, in N s. Empty unless loads are measured.
+    pub borne: Vec<Vec4>,
 }
 
 #[derive(Zeroable)]
@@ -83,6 +85,9 @@ impl Patch {
             self.ghosts.fetch(self.number, ahead, &mut scratch.tables.points);
             scratch.tables.forces.points_mut()[..ghosts.end].fill(Vec4::ZERO);
             step.simd.run(Kick { patch: self, step, constants, scratch });
+            let forces = scratch.tables.forces.points().iter().zip(self.particles.inverse_masses());
+            let pinned = self.borne.iter_mut().zip(forces).filter(|(_, (_, inverse_mass))| **inverse_mass == 0.0);
+            pinned.for_each(|(borne, (force, _))| *borne += force * step.dt as f32);
             exports.clear();
             exports.extend_from_slice(&scratch.tables.forces.points()[ghosts]);
         });
@@ -91,7 +96,11 @@ impl Patch {
     /// Completes the kick of `dt` seconds with the `exports` of each patch of this body.
     pub fn import(&mut self, exports: &[Vec<Vec4>], dt: f32) {
         for import in &self.imports {
-            self.particles.nudge(import.index.into(), exports[import.from as usize][usize::from(import.ghost)] * dt);
+            let impulse = exports[import.from as usize][usize::from(import.ghost)] * dt;
+            self.particles.nudge(import.index.into(), impulse);
+            if !self.borne.is_empty() && self.particles.inverse_masses()[usize::from(import.index)] == 0.0 {
+                self.borne[usize::from(import.index)] += impulse;
+            }
         }
     }
 }

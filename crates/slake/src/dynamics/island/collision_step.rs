@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
+use super::measuring::credit;
 use super::{Frame, Island};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, ContactHistory, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
@@ -18,6 +19,7 @@ use crate::constraints::{Attachments, Constraint, ContactKey, Contacts, Failsafe
 use crate::dynamics::body::Body;
 use crate::dynamics::buoyancy::Immersion;
 use crate::dynamics::diagnostics::Diagnostic;
+use crate::dynamics::loads::Loads;
 use crate::dynamics::schedule::Schedule;
 use crate::dynamics::slot::{BodySlot, ContactCache, Output, open_tears};
 use crate::report::BodyId;
@@ -44,6 +46,7 @@ pub(super) struct Member<'a> {
     pub cache: &'a mut ContactCache,
     pub ignored: &'a [SurfaceId],
     pub immersions: &'a [Immersion],
+    pub loads: &'a mut Loads,
     output: &'a mut Output,
     feels_pressure: bool,
     /// Among the island's groups of particles.
@@ -58,14 +61,14 @@ pub(super) struct CollisionStep<'a> {
     /// The members', and then the colliders'. There are none if nothing can meet.
     pub proxies: Proxies<'a>,
     /// The colliders near the members: those that move, those that stand still, and the planes.
-    colliders: Vec<usize>,
+    pub colliders: Vec<usize>,
     /// Each with its two surfaces.
-    seams: Vec<(&'a mut Seam, [u32; 2])>,
+    pub seams: Vec<(&'a mut Seam, [u32; 2])>,
     pub contacts: Contacts,
     pub solver: Solver,
     /// Each group's member, and each attachment's member and index there.
     groups: Vec<usize>,
-    attached: Vec<(usize, usize)>,
+    pub attached: Vec<(usize, usize)>,
     /// The built-in shapes' moves over this collision step.
     pub shapes: Vec<MovingShape>,
     /// The longest that it may be, in s.
@@ -76,6 +79,8 @@ pub(super) struct CollisionStep<'a> {
     pub end: u32,
     /// Where the next ends, if its contacts are known already.
     next_end: Option<u32>,
+    /// The substep before which the bodies were last asked for their reactions.
+    pub measured: u32,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -117,8 +122,9 @@ impl<'a> CollisionStep<'a> {
             (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
         let (mut contacts, mut longest, mut passes) = (Contacts::default(), f64::INFINITY, 1);
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
-            let BodySlot { id, body, attachments, seam, proxy, cache, output, needs, ignored, immersions, .. } =
-                &mut **slot;
+            let BodySlot {
+                id, body, attachments, seam, proxy, cache, output, loads, needs, ignored, immersions, ..
+            } = &mut **slot;
             if collides {
                 let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin, pool);
                 proxy.set_properties(|vertex| body.properties(vertex));
@@ -138,6 +144,7 @@ impl<'a> CollisionStep<'a> {
                 cache,
                 ignored,
                 immersions,
+                loads,
                 output,
                 feels_pressure,
                 first_group,
@@ -151,7 +158,8 @@ impl<'a> CollisionStep<'a> {
             proxies.moving.extend(island.moving.iter_mut().map(|it| &mut *it.1));
             proxies.still.extend(island.still.iter().map(|it| it.1));
         }
-        let solver = Solver::new(groups.iter().map(|&member| !members[member].body.parts().is_empty()));
+        let mut solver = Solver::new(groups.iter().map(|&member| !members[member].body.parts().is_empty()));
+        solver.measures = frame.measures;
         let (diagnostics, (attached, shapes)) = (&mut island.diagnostics, Default::default());
         let (end, next_end) = (0, None);
         Self {
@@ -170,6 +178,7 @@ impl<'a> CollisionStep<'a> {
             passes: if collides { passes.min(MOST_PASSES) } else { 1 },
             end,
             next_end,
+            measured: 0,
             diagnostics,
         }
     }
@@ -271,10 +280,11 @@ impl<'a> CollisionStep<'a> {
     pub fn finish(&mut self, substep: u32, is_last: bool, pool: &mut ThreadPool) {
         self.end = substep;
         if self.proxies.moving.is_empty() {
-            return;
+            return self.measure_constraints();
         }
         let coming = if is_last { substep..substep } else { self.plan(substep) };
         self.load(coming.clone(), false, pool);
+        self.measure_constraints();
         self.learn(substep, pool);
         self.choose_passes();
         self.next_end = (!is_last).then_some(coming.end);
@@ -382,6 +392,10 @@ impl<'a> CollisionStep<'a> {
         for (address @ (surface, index), (position, velocity)) in failsafe.moved {
             let vertex = proxies.vertex(address);
             self.members[surface].body.displace(index as u32, vertex.position - position, vertex.velocity - velocity);
+        }
+        for touch in failsafe.touches.into_iter().filter(|_| self.frame.measures) {
+            let world = CollisionWorld { surfaces: &proxies.all(), shapes: &[] };
+            credit(&mut self.members, (world, self.frame.origin), touch);
         }
         for ((surface, index), change) in failsafe.recoils {
             self.members[surface].body.displace(index as u32, DVec3::ZERO, change);

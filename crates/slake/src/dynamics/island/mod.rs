@@ -2,6 +2,7 @@
 
 mod collision_step;
 mod faults;
+mod measuring;
 mod rigid_solver;
 mod sleep;
 
@@ -11,6 +12,7 @@ use glam::DVec3;
 
 use super::body::for_each_vertex;
 use super::body::{Body, Substep};
+use super::clock::Span;
 use super::diagnostics::Diagnostic;
 use super::schedule::Schedule;
 use super::slot::BodySlot;
@@ -20,7 +22,7 @@ use crate::collision::{Aabb, MovingShape, Proxy};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Seam;
 use crate::report::BodyId;
-use crate::scene::Scene;
+use crate::scene::{Scene, Settings};
 use collision_step::{CollisionStep, Member};
 pub(crate) use rigid_solver::rigid_clearance;
 use rigid_solver::{RigidSolver, rigid_frequency};
@@ -28,8 +30,9 @@ use rigid_solver::{RigidSolver, rigid_frequency};
 /// What all islands share in one frame.
 pub(crate) struct Frame<'a> {
     pub scene: &'a Scene,
-    /// How many frames have gone before it, counted from frame 0 and so below zero in the pre-roll.
-    pub number: f64,
+    pub span: Span,
+    /// The scene's, for a frame of that length.
+    pub settings: &'a Settings,
     pub colliders: &'a [PlacedCollider],
     /// For each of the scene's joints, its `body` and the one that it is joined `to`.
     pub joints: &'a [[Option<BodyId>; 2]],
@@ -43,18 +46,20 @@ pub(crate) struct Frame<'a> {
     pub clearance: f64,
     /// Whether liquid will want to know what has touched.
     pub is_wet: bool,
+    /// Whether [loads](super::loads) are measured.
+    pub measures: bool,
     pub simd: SimdWidth,
 }
 
 impl Frame<'_> {
     /// The time after this `share` of it, in s.
     pub fn time(&self, share: f64) -> f64 {
-        (self.number + share) / self.scene.world.fps
+        self.span.time(share)
     }
 
     /// When it starts and ends, in s.
     pub fn times(&self) -> [f64; 2] {
-        [self.time(0.0), self.time(1.0)]
+        self.span.times()
     }
 }
 
@@ -90,7 +95,7 @@ impl<'a> Island<'a> {
         let gravity = self.frame.scene.world.gravity.at(self.frame.time(0.0)).length();
         let rigid = rigid_frequency(self.bodies.iter().map(|(slot, _)| &*slot.body as &dyn Body), gravity);
         let frequency = self.bodies.iter().fold(rigid, |all, it| all.max(it.0.needs.frequency));
-        Schedule::new(&self.frame.scene.world, frequency, self.frame.load)
+        Schedule::new(self.frame.settings, frequency, self.frame.load)
     }
 
     /// Of its frame, in substeps of a triangle.
@@ -121,7 +126,8 @@ impl<'a> Island<'a> {
             return self.slots().for_each(|slot| slot.body.sleep());
         }
         let (frame, mut schedule, mut wind) = (self.frame, self.schedule(), self.frame.wind.clone());
-        self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.scene.world.fps));
+        self.slots().for_each(|slot| slot.body.begin_frame(&slot.attachments, frame.settings.fps));
+        self.slots().filter(|_| frame.measures).for_each(|slot| slot.loads.begin_frame(frame.settings.fps.recip()));
         while let Some(share) = self.run(schedule, &mut wind, pool) {
             for slot in self.slots().filter(|slot| slot.body.has_stiffened()) {
                 slot.needs.frequency = slot.body.stiffen(pool);
@@ -170,6 +176,7 @@ impl<'a> Island<'a> {
             if tears || is_outgrown || batch.end == contact.end {
                 contact.finish(batch.end, tears || is_outgrown || is_over, pool);
             }
+            contact.measure_reactions(batch.end, is_over || is_outgrown);
             contact.members.iter_mut().for_each(|it| it.body.between_batches(schedule, batch.end, pool));
             if tears {
                 contact.tear(end);
@@ -194,7 +201,7 @@ fn take_substep(
     ((shapes, shapes_ahead), wind): ((&[MovingShape], Option<&[MovingShape]>), &Wind),
     pool: &mut ThreadPool,
 ) {
-    let (&Frame { scene, colliders, simd, .. }, Schedule { dt, .. }) = (contact.frame, contact.schedule);
+    let (&Frame { scene, colliders, simd, measures, .. }, Schedule { dt, .. }) = (contact.frame, contact.schedule);
     let shares = [substep, substep + 1].map(|taken| contact.schedule.share(taken));
     let (times, middle) =
         (shares.map(|it| contact.frame.time(it)), contact.time(batch.start).midpoint(contact.time(batch.end)));
@@ -212,6 +219,7 @@ fn take_substep(
         scene,
         wind,
         simd,
+        measures,
     };
     for Member { body, immersions, .. } in contact.members.iter_mut().filter(|_| step.is_middle) {
         immersions
@@ -237,6 +245,7 @@ fn take_substep(
 
 fn end_frame(slot: &mut BodySlot, reach: Aabb, frame: &Frame) {
     slot.attachments.hands.iter_mut().for_each(|hand| hand.path[0] = hand.path[1]);
+    slot.credit_pins(frame);
     slot.output.has_diverged = !slot.body.end_frame();
     if reach.high.max_element() < f32::MAX {
         let read = |first, states: &mut _| slot.body.read(frame.time(1.0), first, states);

@@ -85,16 +85,17 @@ impl RigidPoints {
         }
     }
 
+    /// The impulse at a `point` of the `part`, in N s, that makes this `change` to its velocity, in m/s.
+    pub fn impulse_for(&self, part: &RigidMass, point: usize, change: DVec3) -> DVec3 {
+        part.state.rotation * (self.response(part, point).inverse() * (part.state.rotation.inverse() * change))
+    }
+
     /// Takes what the solver has done to those. A hand has asked for a velocity, and gets just that.
     pub fn take_impulses(&self, part: &mut RigidMass, (coupling, group): (Coupling, usize)) {
-        let (sharers, rotation) = (f64::from(coupling.sharers(group)), part.state.rotation);
+        let sharers = f64::from(coupling.sharers(group));
         for (point, change) in coupling.changes(group).map(|(point, change)| (point, change.truncate().as_dvec3())) {
             if point >= self.vertices {
-                self.push(
-                    part,
-                    point,
-                    rotation * (self.response(part, point).inverse() * (rotation.inverse() * change)),
-                );
+                self.push(part, point, self.impulse_for(part, point, change));
             } else if change != DVec3::ZERO {
                 self.push(part, point, change / (self.recoil(part, point) * sharers));
             }

@@ -10,10 +10,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::build::Roster;
 use super::{Options, World};
 use crate::bodies::clay::ToolsState;
-use crate::colliders::Stance;
+use crate::colliders::{PlacedCollider, PostureState, Stance};
 use crate::collision::{ProxyState, SurfaceId};
 use crate::constraints::{Hand, Seam};
-use crate::dynamics::{Birth, BodySlot, ContactCache, Diagnostic, Signature, Stillness};
+use crate::dynamics::{Birth, BodySlot, ContactCache, Diagnostic, Drift, Loads, Signature, Stillness};
 use crate::liquid::{LiquidState, Liquids};
 use crate::report::{BodyId, FirstTear, Ledger};
 use crate::scene::{Kind, Scene};
@@ -39,6 +39,11 @@ struct WorldState {
     is_wet: bool,
     removed: Ledger,
     record: SceneRecord,
+    #[serde(default)]
+    drift: Drift,
+    /// Those of the colliders that a program poses, each with its index.
+    #[serde(default)]
+    postures: Vec<(usize, PostureState)>,
 }
 
 /// What another scene needs to know of a world's own, to take over from it.
@@ -75,6 +80,8 @@ struct SlotState {
     cache: ContactCache,
     stillness: Stillness,
     first_tear: Option<FirstTear>,
+    #[serde(default)]
+    loads: Loads,
 }
 
 fn restore_seams<'a>(seams: impl ExactSizeIterator<Item = &'a mut Seam>, saved: Vec<Seam>) -> Result<(), RestoreError> {
@@ -115,6 +122,7 @@ impl World {
             cache: slot.cache.clone(),
             stillness: slot.stillness.clone(),
             first_tear: slot.first_tear,
+            loads: slot.loads.clone(),
         });
         let state = encode(&WorldState {
             frame: self.frame,
@@ -130,6 +138,11 @@ impl World {
             is_wet: self.is_wet,
             removed: self.removed,
             record: self.record(),
+            drift: self.drift,
+            postures: (0..)
+                .zip(&self.colliders)
+                .filter_map(|(index, it)| Some((index, it.posture()?.state())))
+                .collect(),
         });
         [&MARK[..], &VERSION.to_le_bytes(), &state, &xxh3_64(&state).to_le_bytes()].concat()
     }
@@ -164,20 +177,21 @@ impl World {
     pub fn restore(mut scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
         let (version, saved) = split(saved)?;
         let commands = scene.command.len();
-        let mut build = |frame, roster: Option<Roster>| {
+        let mut build = |frame, drift: Drift, roster: Option<Roster>| {
             scene.validate()?;
             scene.rehearse_commands()?;
-            scene.skip_commands(frame)?;
+            require((drift.lead + drift.owed + drift.overdue).is_finite())?;
+            scene.skip_commands(drift.next_commands(frame))?;
             let roster = roster.unwrap_or_else(|| v1::roster(&scene));
             require(frame < u32::MAX && roster.bodies.len() == scene.bodies().count())?;
             Ok(Self::build(std::mem::take(&mut scene), options, roster)?)
         };
         let (mut world, state) = if version == 1 {
-            v1::migrate(saved, |frame| build(frame, None))?
+            v1::migrate(saved, |frame| build(frame, Drift::default(), None))?
         } else {
             let state = WorldState::read(saved)?;
             let bodies = state.bodies.iter().map(|slot| (slot.id, slot.birth.clone())).collect();
-            (build(state.frame, Some(Roster { origin: state.origin, bodies }))?, state)
+            (build(state.frame, state.drift, Some(Roster { origin: state.origin, bodies }))?, state)
         };
         world.commands_run = commands - world.scene.command.len();
         world.set_state(state).map(|()| world)
@@ -185,7 +199,8 @@ impl World {
 
     /// Once the body of this `number` is restored, gives it all else of its `state` but its seam.
     fn restore_surroundings(&mut self, number: usize, state: SlotState) -> Result<(), RestoreError> {
-        let (slot, SlotState { hands, proxy, cache, stillness, first_tear, .. }) = (&mut self.bodies[number], state);
+        let (slot, SlotState { hands, proxy, cache, stillness, first_tear, loads, .. }) =
+            (&mut self.bodies[number], state);
         let mesh = slot.body.mesh();
         let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
         splits.for_each(|(vertex, &parent)| slot.attachments.follow_tear(parent, vertex));
@@ -193,6 +208,7 @@ impl World {
         require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
         require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
         (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) = (hands, cache, stillness, first_tear);
+        slot.loads = loads;
         if !proxy.histories.is_empty() {
             slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
         }
@@ -201,7 +217,12 @@ impl World {
 
     /// For a world that has just been built.
     fn set_state(&mut self, state: WorldState) -> Result<(), RestoreError> {
-        let WorldState { wind, bodies, seams, tools, diagnostics, liquid, .. } = state;
+        let WorldState { wind, bodies, seams, tools, diagnostics, liquid, postures, drift, .. } = state;
+        for (index, state) in postures {
+            let posture = self.colliders.get_mut(index).and_then(PlacedCollider::posture_mut);
+            posture.ok_or(RestoreError::Mismatch)?.restore(state)?;
+        }
+        self.drift = drift;
         require(wind.0.extend(wind.1).is_finite())?;
         (self.frame, self.next_hand, self.next_id) = (state.frame, state.next_hand, state.next_id);
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);

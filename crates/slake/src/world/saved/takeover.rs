@@ -108,9 +108,9 @@ impl World {
 
     fn take_over(mut scene: Scene, mut old: WorldState, clock: Clock, options: Options) -> Result<Self, SceneError> {
         let (matches, commands) = (match_bodies(&scene, &old.record)?, scene.command.len());
-        let then = f64::from(old.frame) / old.record.fps;
+        let then = old.drift.frames(old.frame) / old.record.fps;
         match clock {
-            Clock::GoesOn => scene.skip_commands(old.frame)?,
+            Clock::GoesOn => scene.skip_commands(old.drift.next_commands(old.frame))?,
             Clock::Restarts => old.forget_history(),
         }
         let roster = old.roster(&scene, &matches, (clock == Clock::GoesOn).then_some(then));
@@ -118,7 +118,13 @@ impl World {
         world.preroll = if clock == Clock::Restarts { world.scene.preroll_frames() } else { 0 };
         (world.frame, world.next_id, world.next_hand) = (old.frame, old.next_id, world.next_hand.max(old.next_hand));
         (world.commands_run, world.removed) = (commands - world.scene.command.len(), old.removed);
-        (world.wind.carried, world.wind.run) = old.wind;
+        ((world.wind.carried, world.wind.run), world.drift) = (old.wind, old.drift);
+        for (index, state) in old.postures {
+            let name = old.record.colliders.get(index).and_then(|stance| stance.name.as_deref());
+            let now = name.map_or(Some(index), |name| world.scene.collider_named(name));
+            // One that has another mesh starts anew, like any collider that has changed.
+            _ = now.and_then(|now| world.colliders.get_mut(now)?.posture_mut()).map(|it| it.restore(state.settled()));
+        }
 
         world.stand_colliders();
         let (stances, drivers) = world.stances();
@@ -221,7 +227,11 @@ impl World {
             // Building it has made its driver anew.
             self.stand_colliders();
         }
-        self.restore_surroundings(number, SlotState { stillness: Default::default(), ..state }).map_err(damaged)
+        self.restore_surroundings(
+            number,
+            SlotState { stillness: Default::default(), loads: Default::default(), ..state },
+        )
+        .map_err(damaged)
     }
 
     /// How each pin of the body of this `number` is to take hold, unless it has its points at their old `targets`.
@@ -232,13 +242,15 @@ impl World {
         for (pin, point, target) in slot.attachments.targets(&self.colliders, self.time()) {
             let old = old.get(&point).into_iter().flatten().copied();
             let nearest = old.min_by(|a, b| a.distance(target).total_cmp(&b.distance(target)));
-            let place = nearest.or_else(|| slot.position(point)).unwrap_or(target);
+            let place = nearest.or_else(|| slot.body.place_of(point)).unwrap_or(target);
             pins[pin].0 &= place.distance(target) < ROUNDING;
             pins[pin].1.push((point, place));
         }
         let moved = pins.into_iter().enumerate().filter(|(_, (is_in_place, _))| !is_in_place);
-        let hold =
-            |pin: usize, places| Hold::new(&slot.attachments.pins[pin], places, self.time(), self.collider_poses());
+        let hold = |pin: usize, places| Hold {
+            burden: slot.birth.holds.get(pin).and_then(|old| old.as_ref()?.burden),
+            ..self.hold(&slot.attachments.pins[pin], places)
+        };
         moved.map(|(pin, (_, places))| (pin, hold(pin, places))).collect()
     }
 
@@ -269,8 +281,9 @@ impl WorldState {
     fn forget_history(&mut self) {
         (self.frame, self.next_hand, self.removed) = (0, 0, Ledger::default());
         self.diagnostics.clear();
+        self.drift = Default::default();
         for SlotState { birth, hands, first_tear, .. } in &mut self.bodies {
-            (birth.time, birth.is_added, birth.collider_poses, birth.holds) = Default::default();
+            (birth.time, birth.is_added, birth.collider_poses, birth.postures, birth.holds) = Default::default();
             *first_tear = None;
             hands.clear();
         }

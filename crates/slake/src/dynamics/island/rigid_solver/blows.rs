@@ -9,13 +9,12 @@ use glam::{DQuat, DVec3};
 use rapier3d_f64::prelude::{ContactPair, PhysicsWorld, RigidBodyHandle, RigidBodyVelocity};
 use rustc_hash::FxHashMap;
 
-use super::{RigidSolver, SUPPORT, SURFACE, label};
+use super::{RigidSolver, SUPPORT, SURFACE, label, surface};
 use crate::colliders::{from_rapier, to_rapier};
 use crate::collision::SurfaceId;
 use crate::dynamics::island::Island;
 use crate::dynamics::island::collision_step::Member;
 use crate::dynamics::rigid::Blow;
-use crate::report::BodyId;
 use crate::scene::Pose;
 
 /// In m/s: what approaches more slowly is a load, and no impact.
@@ -54,12 +53,6 @@ impl Blows {
             self.before.extend(moving.map(|(handle, body)| (handle, *body.vels())));
         }
     }
-}
-
-fn surface(label: u128) -> Option<SurfaceId> {
-    let surface =
-        if label >> 32 & 1 == 1 { SurfaceId::Collider(label as u32) } else { SurfaceId::Body(BodyId(label as u32)) };
-    (label & SUPPORT == 0).then_some(surface)
 }
 
 impl RigidSolver<'_> {

@@ -11,6 +11,7 @@
 
 mod blows;
 mod joints;
+mod loads;
 mod needs;
 mod obstacles;
 
@@ -34,6 +35,7 @@ use crate::collision::SurfaceId;
 use crate::dynamics::fields::Pulls;
 use crate::dynamics::rigid::{RigidMass, RigidState};
 use crate::dynamics::schedule::Schedule;
+use crate::report::BodyId;
 
 /// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
 const CONTACT_SPRING: [f64; 2] = [0.25, 2.0];
@@ -74,6 +76,13 @@ fn label(surface: SurfaceId) -> u128 {
         SurfaceId::Body(id) => id.0.into(),
         SurfaceId::Collider(index) => 1 << 32 | u128::from(index),
     }
+}
+
+/// That of a collider's user data, unless it is a support.
+fn surface(label: u128) -> Option<SurfaceId> {
+    let surface =
+        if label >> 32 & 1 == 1 { SurfaceId::Collider(label as u32) } else { SurfaceId::Body(BodyId(label as u32)) };
+    (label & SUPPORT == 0).then_some(surface)
 }
 
 pub(super) struct RigidSolver<'a> {
@@ -239,7 +248,9 @@ impl<'a> RigidSolver<'a> {
         }
         self.drive_motors(times);
         self.blows.note_velocities(&self.world);
+        let momenta = self.momenta(members);
         self.run(substeps - self.taken, from.midpoint(to));
+        self.measure(members, &momenta, to - from);
         self.note_blows(members, to - from);
         self.taken = substeps;
         self.store_motors(members);

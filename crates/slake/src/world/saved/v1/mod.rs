@@ -48,7 +48,8 @@ pub(super) fn migrate(
     require(saved.0.is_empty())?;
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
         let (seam, proxy, cache, stillness, first_tear) = Default::default();
-        SlotState { id: slot.id, birth: slot.birth.clone(), body, hands, seam, proxy, cache, stillness, first_tear }
+        let (id, birth, loads) = (slot.id, slot.birth.clone(), Default::default());
+        SlotState { id, birth, body, hands, seam, proxy, cache, stillness, first_tear, loads }
     });
     let state = WorldState {
         frame,
@@ -64,6 +65,8 @@ pub(super) fn migrate(
         is_wet: world.is_wet,
         removed: world.removed,
         record: Default::default(),
+        drift: Default::default(),
+        postures: Vec::new(),
     };
     Ok((world, state))
 }

@@ -1,0 +1,119 @@
+//! How a program puts bodies where it wants them, and sets them going.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+
+use super::World;
+use crate::scene::{Kind, PLACE, VELOCITY};
+use crate::schema::{Rule, SceneError, Setting, Within};
+
+/// In m: a point that a rigid pin holds may be put this far from where it is.
+const PLAY: f64 = 1e-4;
+
+/// Refuses some `values` unless there is this `count` of them, each within a `rule`.
+pub(super) fn check_each(values: &[DVec3], count: usize, rule: &Rule) -> Result<(), SceneError> {
+    if values.len() != count {
+        return Err(SceneError::new(format!("expected {count} rows, found {}", values.len())));
+    }
+    values.iter().enumerate().try_for_each(|(index, value)| value.check(rule).within(index))
+}
+
+impl World {
+    /// Where the points that are simulated lie, in m: the vertices of cloth or of a rigid body, the control points of a soft
+    /// body, or the centre line of a rod.
+    ///
+    /// # Errors
+    /// If there is no such `body`, or it is clay.
+    pub fn points(&self, body: &str) -> Result<Vec<DVec3>, SceneError> {
+        Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.nodes())
+    }
+
+    /// Puts each of a body's [points](Self::points) in a place, in m, at once. They keep their velocities, and meet nothing on
+    /// the way. A rigid body takes the pose that comes nearest.
+    ///
+    /// # Errors
+    /// As for `points`. Also if their number differs, one is out of range, or a rigid pin holds one somewhere else.
+    pub fn set_positions(&mut self, body: &str, positions: &[DVec3]) -> Result<(), SceneError> {
+        let number = self.find(&Kind::MOVING, body)?;
+        let now = self.bodies[number].body.nodes();
+        check_each(positions, now.len(), &PLACE).within("positions")?;
+        self.check_pins(number, |node| now[node].distance(positions[node]))?;
+        self.bodies[number].body.place_nodes(positions);
+        self.bodies[number].cache.slips.clear();
+        self.bodies[number].cache.is_unchecked = true;
+        self.follow_placing();
+        Ok(())
+    }
+
+    /// Gives each of a body's [points](Self::points) a velocity, in m/s. A single one stands for all. A rigid body takes the
+    /// velocity and the spin that come nearest.
+    ///
+    /// # Errors
+    /// As for `points`. Also if their number differs, one is out of range, or the body is rigid and not yet released.
+    pub fn set_velocities(&mut self, body: &str, velocities: &[DVec3]) -> Result<(), SceneError> {
+        let number = self.find_free(body)?;
+        let count = self.bodies[number].body.nodes().len();
+        let velocities = if let &[all] = velocities { &vec![all; count] } else { velocities };
+        check_each(velocities, count, &VELOCITY).within("velocities")?;
+        self.bodies[number].body.launch_nodes(velocities);
+        self.wake();
+        Ok(())
+    }
+
+    /// Carries a body, or a collider that is `posed`, by a rigid `motion` at once. Velocities turn along, and a collider
+    /// takes with it all that it wears.
+    ///
+    /// # Errors
+    /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin or not yet released.
+    pub fn teleport(&mut self, name: &str, motion: DAffine3) -> Result<(), SceneError> {
+        motion.translation.check(&PLACE).within("motion")?;
+        let turn = motion.matrix3;
+        if !((turn * turn.transpose()).abs_diff_eq(DMat3::IDENTITY, 1e-4) && turn.determinant() > 0.0) {
+            return Err(SceneError::new("this must only turn and move").within("motion"));
+        }
+        let motion = DAffine3::from_rotation_translation(DQuat::from_mat3(&turn).normalize(), motion.translation);
+        if self.find_surface(name)? < self.bodies.len() {
+            let number = self.find_free(name)?;
+            let now = self.bodies[number].body.nodes();
+            self.check_pins(number, |node| motion.transform_point3(now[node]).distance(now[node]))?;
+            self.bodies[number].teleport(motion);
+            self.bodies[number].cache.is_unchecked = true;
+        } else {
+            let (index, time) = (self.find_posed(name)?, self.time());
+            self.carry_what_is_worn(&Vec::from_iter(
+                (0..self.colliders.len()).map(|it| (it == index).then_some(motion)),
+            ));
+            let pose = self.colliders[index].pose(time);
+            self.colliders[index].posture_mut().into_iter().for_each(|it| it.teleport(pose.inverse() * motion * pose));
+        }
+        self.follow_placing();
+        Ok(())
+    }
+
+    /// The number of the body of this `name`, unless it is clay or still follows its `motion`.
+    fn find_free(&self, name: &str) -> Result<usize, SceneError> {
+        let number = self.find(&Kind::MOVING, name)?;
+        if self.bodies[number].body.rigid().is_some_and(|it| !it.state.is_free) {
+            return Err(SceneError::new(format!("`{name}` has not been released")).with_help("`move` it until then"));
+        }
+        Ok(number)
+    }
+
+    /// Refuses to take a node of the body of this `number` some `distance`, in m, from where a rigid pin holds it. That would
+    /// snatch it back within a substep.
+    fn check_pins(&self, number: usize, distance: impl Fn(usize) -> f64) -> Result<(), SceneError> {
+        let (held, first) = (&self.bodies[number].attachments, self.bodies[number].body.first_node());
+        match held.rigid(self.time()).find(|pinned| distance((pinned.point - first) as usize) > PLAY) {
+            Some(pinned) => {
+                let cause = format!("pin {} holds point {} where it is", held.pin_of(pinned), pinned.point - first);
+                Err(SceneError::new(cause).with_help("leave that point in its place, or remove the pin first"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn follow_placing(&mut self) {
+        self.wake();
+        self.check_start();
+        self.hold_liquid();
+    }
+}
