@@ -16,7 +16,7 @@ Array: TypeAlias = NDArray[np.float32]
 
 CELLS = 14
 # In m: the towel's side, how near the gripper must be to what it grasps, and how low and how far its tip can go.
-SIDE, GRASP, LOWEST, REACH = 0.3, 0.03, 0.012, 0.4
+SIDE, GRASP, LOWEST, REACH = 0.3, 0.02, 0.005, 0.4
 # The gripper's top speed, in m/s.
 SPEED = 0.4
 FPS, FRAMES_A_STEP, MOST_STEPS = 50, 5, 60
@@ -48,7 +48,7 @@ class FoldTowel(gymnasium.Env[Array, Array]):
     """An action is the gripper's velocity as a share of its top speed, and then a number that closes it if above 0.
 
     An observation is the towel's four corners and the gripper's tip in m, the force on the gripper in N, and whether it
-    holds the towel. The reward is how much nearer the two halves have come, in m. Closing pins what is within reach.
+    holds the towel. The reward is how much nearer the two halves have come, in m. Closing pins the nearest vertex.
     """
 
     def __init__(self, render_mode: str | None = None) -> None:
@@ -86,9 +86,9 @@ class FoldTowel(gymnasium.Env[Array, Array]):
         return self.world.render((320, 240), camera=[0, 0.6, 0.8], target=[0, 0.03, 0]).color
 
     def _grip(self, is_closed: bool) -> None:
-        is_in_reach = np.linalg.norm(self.world.points("towel") - self._tip, axis=1).min() < GRASP
-        if is_closed and is_in_reach and not self._holds:
-            region = {"sphere": {"center": self._tip, "radius": GRASP}}
+        distances = np.linalg.norm(self.world.points("towel") - self._tip, axis=1)
+        if is_closed and distances.min() < GRASP and not self._holds:
+            region = {"vertices": [distances.argmin()]}
             self.world.add_pin("towel", {"region": region, "follow": {"collider": "gripper"}})
             self._holds = True
         elif self._holds and not is_closed:
@@ -111,7 +111,7 @@ class FoldTowel(gymnasium.Env[Array, Array]):
 def script(first: Array) -> list[Array]:
     """The actions that fold the towel of a `first` observation: fetch one corner, and carry it over to the other."""
     corners, tip, up = first[:12].reshape(4, 3), first[12:15], np.array([0, 1, 0])
-    start, end = corners[1] + up * LOWEST, corners[2] + up * LOWEST
+    start, end = corners[1] + up * LOWEST, corners[2] + up * 3 * LOWEST
     arc = [start + (end - start) * share + up * 0.1 * np.sin(np.pi * share) for share in np.linspace(0, 1, 21)[1:]]
     path = [*np.linspace(tip, start, 9), *arc, *np.linspace(end + up * 0.002, end + up * 0.05, 4)]
     grips = [-1] * 8 + [1] * len(arc) + [-1] * 4

@@ -139,7 +139,7 @@ def test_depth_and_mask_agree_with_rays():
         hit, index = world.cast_ray(seen.camera[:3, 3], way), seen.mask[row, column]
         if (hit and hit.name) == (seen.names[index] if index >= 0 else None):
             agreed += 1
-            assert not hit or hit.distance / np.linalg.norm(way) == pytest.approx(seen.depth[row, column], rel=5e-3)
+            assert not hit or hit.distance / np.linalg.norm(way) == pytest.approx(seen.depth[row, column], rel=1e-4)
     assert agreed > 0.99 * seen.mask.size
 
 

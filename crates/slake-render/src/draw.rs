@@ -6,8 +6,6 @@
 //! Buffer: A Cache-Friendly Approach to Deferred Shading", 2013). Liquid is scanned after that, and its nearest
 //! surface is laid over the shaded pixel.
 
-use std::ops::Range;
-
 use glam::{DMat3, DVec3, Vec2, Vec3A};
 use rayon::prelude::*;
 use slake_geometry::Image;
@@ -15,7 +13,7 @@ use slake_geometry::Image;
 use crate::{
     ambient_occlusion::{PROBE_SPACING, Probe},
     camera::View,
-    raster::{Scan, between},
+    raster::{Scan, rows_of},
     scene::{RenderScene, SurfacePoint},
     shade::{Lighting, backdrop},
     snapshot::Snapshot,
@@ -33,9 +31,9 @@ const CENTRAL_FIRST: [usize; SAMPLES] = [3, 4, 6, 0, 1, 5, 7, 2];
 /// Rows of pixels in a band. A band's last row of probes is the next band's first.
 const BAND: usize = 6 * PROBE_SPACING;
 /// The depth of the near plane, as a share of the distance to the region.
-const NEAR: f64 = 1e-3;
+pub const NEAR: f64 = 1e-3;
 /// Grounds lie this share of their depth farther off, and props half of it, so that what lies flat on them wins.
-const SETBACK: f64 = 2e-6;
+pub const SETBACK: f64 = 2e-6;
 /// Samples lie on one stretch of surface if their depths differ by less than this many pixels' widths.
 const SAME_DEPTH: f32 = 4.0;
 /// What a sample shows is a triangle's index, or this, or this less one more than a ground's index.
@@ -43,35 +41,18 @@ const BACKDROP: u32 = u32::MAX;
 /// An ordered dither's matrix: neighbours are as unlike as can be.
 pub const BAYER: [[u8; 4]; 4] = [[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]];
 
-/// What lies at the centre of a pixel.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Seen {
-    /// Along the camera's axis, in m.
-    pub depth: f32,
-    /// Its index among a stage's bodies, then its props, then its grounds.
-    pub index: u32,
-}
-
 pub fn draw(snapshot: &Snapshot, view: &View, size: [u32; 2]) -> Image {
-    draw_with(snapshot, view, size, |_| ()).0
+    draw_scene(&RenderScene::new(snapshot, view, size), view, size)
 }
 
-/// Also returns what `note` makes of each pixel, row by row. It is given a way to find what is seen there.
-pub fn draw_with<T: Clone + Default + Send>(
-    snapshot: &Snapshot,
-    view: &View,
-    size: [u32; 2],
-    note: impl Fn(&dyn Fn() -> Option<Seen>) -> T + Sync,
-) -> (Image, Vec<T>) {
+pub fn draw_scene(scene: &RenderScene, view: &View, size: [u32; 2]) -> Image {
     let [width, height] = size.map(|side| side as usize);
-    let scene = RenderScene::new(snapshot, view, size);
-    let (lighting, projection) = rayon::join(|| Lighting::new(&scene, view, size), || Projection::new(&scene, height));
-    let (mut pixels, mut notes) = (vec![[0; 4]; width * height], vec![T::default(); width * height]);
-    let bands = pixels.par_chunks_mut(width * BAND).zip(notes.par_chunks_mut(width * BAND));
-    bands.enumerate().for_each(|(index, (pixels, notes))| {
+    let (lighting, projection) = rayon::join(|| Lighting::new(scene, view, size), || Projection::new(scene, height));
+    let mut pixels = vec![[0; 4]; width * height];
+    pixels.par_chunks_mut(width * BAND).enumerate().for_each(|(index, pixels)| {
         let (liquid, opaque): (Vec<u32>, Vec<u32>) =
             projection.bands[index].iter().partition(|&&triangle| scene.is_see_through(triangle as usize));
-        let band = Band::of_grounds(&scene, &projection, index, width).scanned(&projection, &opaque);
+        let band = Band::of_grounds(scene, &projection, index, width).scanned(&projection, &opaque);
         let liquid = (!liquid.is_empty()).then(|| {
             let blank = Band { shown: vec![BACKDROP; band.shown.len()], nearness: band.nearness.clone(), ..band };
             blank.scanned(&projection, &liquid)
@@ -82,11 +63,10 @@ pub fn draw_with<T: Clone + Default + Send>(
                 let at = Vec2::new((x as f32 + 0.5) / width as f32, ((band.top + row) as f32 + 0.5) / height as f32);
                 let color = band.shade(&lighting, &probes, x, row, backdrop(at * 2.0 - 1.0));
                 *pixel = encode(liquid.as_ref().map_or(color, |it| it.shade_liquid(&lighting, x, row, color)).into());
-                notes[row * width + x] = note(&|| liquid.iter().chain([&band]).find_map(|it| it.seen(view, x, row)));
             }
         }
     });
-    (Image::new(size[0], size[1], pixels).expect("a picture has at least one pixel"), notes)
+    Image::new(size[0], size[1], pixels).expect("a picture has at least one pixel")
 }
 
 /// The scene as the camera sees it, with x in pixels and y in lines.
@@ -109,7 +89,7 @@ impl Projection {
         let mut projection = Self { rays, vertices, near: NEAR * scene.eye.length(), bands: Vec::new() };
         let mut bands = vec![Vec::new(); height.div_ceil(BAND)];
         for (index, triangle) in scene.triangles.iter().enumerate() {
-            let lines = projection.lines(projection.corners(triangle), (bands.len() * BAND + 1) * SAMPLES);
+            let lines = rows_of(projection.corners(triangle), projection.near, (bands.len() * BAND + 1) * SAMPLES);
             if !lines.is_empty() {
                 let first = lines.start.saturating_sub(SAMPLES) / (BAND * SAMPLES);
                 let end = lines.end.div_ceil(BAND * SAMPLES).min(bands.len());
@@ -122,18 +102,6 @@ impl Projection {
 
     fn corners(&self, triangle: &[u32; 3]) -> [DVec3; 3] {
         triangle.map(|vertex| self.vertices[vertex as usize])
-    }
-
-    /// The lines below `count` that a triangle may cross.
-    fn lines(&self, corners: [DVec3; 3], count: usize) -> Range<usize> {
-        match corners.iter().filter(|corner| corner.z > self.near).count() {
-            0 => 0..0,
-            3 => {
-                let heights = DVec3::from(corners.map(|corner| corner.y / corner.z));
-                between(heights.min_element(), heights.max_element(), count)
-            }
-            _ => 0..count,
-        }
     }
 }
 
@@ -176,7 +144,7 @@ impl<'a> Band<'a> {
             let corners = projection.corners(&scene.triangles[triangle as usize]);
             let setback = if scene.is_body(triangle as usize) { 0.0 } else { SETBACK / 2.0 };
             let Some(scan) = Scan::new(corners, [1.0 - setback; 3]) else { continue };
-            let crossed = projection.lines(corners, lines.end);
+            let crossed = rows_of(corners, projection.near, lines.end);
             for line in crossed.start.max(lines.start)..crossed.end {
                 for (x, value) in scan.row(line, SHIFTS[line % SAMPLES], width) {
                     let sample = (line - lines.start) * width + x;
@@ -202,17 +170,6 @@ impl<'a> Band<'a> {
             triangle if self.is_triangle(triangle) => Some(self.scene.triangle_hit(triangle as usize, ray)),
             ground => self.scene.ground_hit((BACKDROP - 1 - ground) as usize, ray),
         }
-    }
-
-    /// What the sample nearest to a pixel's centre shows in this `view`.
-    fn seen(&self, view: &View, x: usize, row: usize) -> Option<Seen> {
-        let (sample, eye) = (self.sample(x, row, CENTRAL_FIRST[0]), self.scene.eye);
-        let depth = (eye - self.hit(sample, x, row)?.point.as_dvec3()).dot(view.axes.z_axis);
-        let index = match self.shown[sample] {
-            triangle if self.is_triangle(triangle) => self.scene.index_of_triangle(triangle as usize),
-            ground => self.scene.index_of_ground((BACKDROP - 1 - ground) as usize),
-        };
-        Some(Seen { depth: (depth * view.distance / eye.length()) as f32, index: index as u32 })
     }
 
     fn is_triangle(&self, shown: u32) -> bool {

@@ -21,6 +21,7 @@ mod preview;
 mod raster;
 mod region;
 mod scene;
+mod seen;
 mod series;
 mod shade;
 mod snapshot;
@@ -28,7 +29,8 @@ mod spool;
 mod texture;
 
 pub use camera::Camera;
-pub use draw::{MAX_SIDE, Seen};
+pub use draw::MAX_SIDE;
 pub use preview::{Preview, Settings};
+pub use seen::Seen;
 pub use series::{Series, still};
 pub use snapshot::Stage;

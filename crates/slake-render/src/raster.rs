@@ -52,6 +52,18 @@ impl Scan {
     }
 }
 
+/// The rows below `count` that a triangle with these `corners` may cross, beyond a `near` depth.
+pub fn rows_of(corners: [DVec3; 3], near: f64, count: usize) -> Range<usize> {
+    match corners.iter().filter(|corner| corner.z > near).count() {
+        0 => 0..0,
+        3 => {
+            let heights = DVec3::from(corners.map(|corner| corner.y / corner.z));
+            between(heights.min_element(), heights.max_element(), count)
+        }
+        _ => 0..count,
+    }
+}
+
 /// The whole numbers below `count` that are over `low` and at most `high`.
 #[inline]
 pub fn between(low: f64, high: f64, count: usize) -> Range<usize> {

@@ -4,8 +4,9 @@ use glam::{DAffine3, DVec3};
 use slake_geometry::Image;
 
 use crate::region::{FrameSamples, RegionOfInterest};
+use crate::scene::RenderScene;
 use crate::snapshot::Snapshot;
-use crate::{Camera, MAX_SIDE, Seen, Stage, draw, framing};
+use crate::{Camera, MAX_SIDE, Seen, Stage, draw, framing, seen};
 
 /// Is shown every stage first, and then draws each. It keeps only a few points of them.
 pub struct Series {
@@ -47,7 +48,10 @@ impl Series {
     pub fn capture(&self, stage: &Stage, camera: &Camera, size: [u32; 2]) -> (Image, Vec<Option<Seen>>, DAffine3) {
         let size = size.map(|side| side.clamp(1, MAX_SIDE));
         let view = framing::frame(&RegionOfInterest::find(&self.frame_samples), camera, size);
-        let (image, seen) = draw::draw_with(&Snapshot::of(stage), &view, size, |find| find());
+        let snapshot = Snapshot::of(stage);
+        let scene = RenderScene::new(&snapshot, &view, size);
+        let find = || seen::find(&scene, &view, size.map(|side| side as usize));
+        let (image, seen) = rayon::join(|| draw::draw_scene(&scene, &view, size), find);
         (image, seen, DAffine3::from_mat3_translation(view.axes, view.eye))
     }
 }
