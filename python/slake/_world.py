@@ -162,7 +162,7 @@ class World:
 
         Args:
             kind: `"cloth"`, `"clay"`, `"soft"`, `"rigid"`, `"rod"` or `"collider"`.
-            table: Its keys, as in a scene that is a dict.
+            table: Its keys, as in a scene that is a dict. So its paths are relative to the current folder.
         """
         if text(kind, "kind") not in _TABLES:
             raise InputError(f"unknown kind `{kind}`; use one of: {', '.join(_TABLES)}")
@@ -193,6 +193,10 @@ class World:
     def points(self, body: str) -> NDArray[np.float64]:
         """(n, 3), in m: the vertices of cloth or a rigid body, a soft body's control points, or a rod's centre line."""
         return np.frombuffer(self._native.points(text(body, "body")), np.float64).reshape(-1, 3).copy()
+
+    def velocities(self, body: str) -> NDArray[np.float64]:
+        """(n, 3), those of its `points`, in m/s."""
+        return np.frombuffer(self._native.velocities(text(body, "body")), np.float64).reshape(-1, 3).copy()
 
     def set_positions(self, body: str, positions: ArrayLike) -> None:
         """Puts each of a body's `points` in a place, in m, at once. A rigid body takes the pose that comes nearest."""

@@ -203,7 +203,7 @@ def test_other_states_are_refused(hammock: slake.World, flag: Path) -> None:
         (lambda world: world.drag([0, 0, 0]), "holds nothing"),
         (lambda world: world.cut("sheet", [[5, 5, 5], [6, 6, 6]]), "misses the cloth"),
         (lambda world: world.pour([0, 1, 0], "2 kg"), "pour.volume"),
-        (lambda world: world.undo("sheet"), "unknown clay"),
+        (lambda world: world.undo("sheet"), "only for clay"),
         (lambda world: world.set("cloth.sheet.stretch", -1), "stretch"),
         (lambda world: world.set("cloth.sheet.stretch", None), "found None"),
         (lambda world: world.set("world.fps", 24), "cannot change while the world runs"),

@@ -32,7 +32,8 @@ pub fn read(entry: &Bound<PyDict>) -> PyResult<Edit> {
             Edit::AddPin(value.get_item(0)?.extract()?, pin.map_err(bad_input)?)
         }
         "remove_pin" => Edit::RemovePin(value.get_item(0)?.extract()?, value.get_item(1)?.extract()?),
-        "step" => Edit::Step { commands: value.get_item(0)?.extract()?, end: value.get_item(1)?.extract()? },
+        "commands" => Edit::Commands(value.extract()?),
+        "step_to" => Edit::StepTo(value.extract()?),
         _ => Edit::Apply(Action::from_value(&from_python(entry)?).map_err(bad_input)?),
     })
 }
@@ -45,7 +46,7 @@ pub fn make(world: &mut World, edit: Edit) -> Result<Option<u32>, SceneError> {
         Edit::Remove(name) => world.remove(&name)?,
         Edit::AddPin(body, pin) => return world.add_pin(&body, pin).map(Some),
         Edit::RemovePin(body, pin) => world.remove_pin(&body, pin)?,
-        Edit::Step { .. } => unreachable!("a step is logged as it is taken"),
+        Edit::Commands(_) | Edit::StepTo(_) => unreachable!("a step is logged as it is taken"),
     }
     Ok(None)
 }

@@ -125,23 +125,24 @@ impl World {
     /// how many warnings there now are. Ctrl-C takes effect as soon as this returns, so Python could not be trusted to keep a
     /// result.
     fn step(&self, py: Python, dt: Option<f64>, tears: &Bound<PyList>, log: &Bound<PyList>) -> PyResult<usize> {
-        let (before, after, outcome) = self.with(py, |Running { world, failure, .. }| {
-            let note = |world: &slake::World| (world.moment(), world.scene().command.len(), world.warnings().len());
-            let before = note(world);
-            let outcome = match dt.map(|dt| world.step_by(dt)).unwrap_or_else(|| Ok(world.step()?)) {
-                Err(StepByError::Step(error)) => return Err(failed_run(failure.insert(error))),
-                outcome => outcome.map_err(bad_input),
-            };
-            Ok((before, note(world), outcome))
-        })?;
-        let (([start, next], pending, _), ([end, _], left, warnings)) = (before, after);
+        let ([start, next], end, commands, events, warnings) =
+            self.with(py, |Running { world, failure, .. }| {
+                let before = world.moment();
+                let events = match dt.map(|dt| world.step_by(dt)).unwrap_or_else(|| Ok(world.step()?)) {
+                    Err(StepByError::Step(error)) => Err(failed_run(failure.insert(error))),
+                    outcome => outcome.map_err(bad_input),
+                };
+                Ok((before, world.moment()[0], world.commands_done().to_vec(), events?, world.warnings().len()))
+            })?;
         let is_edited = log.iter().next_back().map(|last| last.get_item(0)?.eq(start)).transpose()? == Some(true);
-        // Whole frames follow from the scene.
-        let end = Some(end).filter(|_| dt.is_some() && end > start);
-        if pending > left && (dt.is_some() || start.fract() != 0.0) || end.is_some() && is_edited {
-            log.append((start, next, [("step", (pending - left, end))].into_py_dict(py)?))?;
+        if dt.is_some() && end > start && is_edited {
+            log.append((start, next, [("step_to", end)].into_py_dict(py)?))?;
         }
-        for event in outcome? {
+        // Those at whole frames follow from the scene.
+        for ([frame, next], count) in commands.into_iter().filter(|it| dt.is_some() || it.0[0].fract() != 0.0) {
+            log.append((frame, next, [("commands", count)].into_py_dict(py)?))?;
+        }
+        for event in events {
             if let Event::Tear(tear) = event {
                 let position: (f64, f64, f64) = tear.position.into();
                 tears.append((tear.body, tear.time, position, tear.parent, tear.vertex, tear.cut, tear.tension))?;
@@ -165,6 +166,10 @@ impl World {
 
     fn points<'py>(&self, py: Python<'py>, body: &str) -> PyResult<Bound<'py, PyBytes>> {
         Ok(bytes(py, &self.attempt(py, |world| world.points(body))?))
+    }
+
+    fn velocities<'py>(&self, py: Python<'py>, body: &str) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(bytes(py, &self.attempt(py, |world| world.velocities(body))?))
     }
 
     fn set_positions(&self, py: Python, body: &str, positions: &[u8]) -> PyResult<()> {

@@ -100,6 +100,12 @@ impl Posture {
         self.state.next = next;
     }
 
+    /// How far any vertex has to go to its next pose, in m, when the collider has this `pose`.
+    pub fn longest_way(&self, pose: Pose) -> f64 {
+        let ends = self.now().vertices.iter().zip(&self.state.next.vertices);
+        ends.map(|(&now, &next)| pose.transform_point3(now).distance(next)).fold(0.0, f64::max)
+    }
+
     /// Moves it at once by a rigid `motion`, in the collider's coordinates.
     pub fn teleport(&mut self, motion: Pose) {
         self.state.keys.iter_mut().for_each(|key| key.transform(motion));

@@ -101,6 +101,13 @@ impl BuildContext<'_> {
         pinning.fix((&mut self.attachments, index), pin, (points, burden), edges)
     }
 
+    /// Those of the pins that it has had from the start.
+    pub fn first_held_points(&self) -> impl Iterator<Item = u32> {
+        let came_later =
+            |pin: usize| self.birth.holds.get(pin).and_then(Option::as_ref).is_some_and(|it| it.burden.is_some());
+        self.attachments.pinned.iter().filter(move |it| !came_later(self.attachments.pin_of(it))).map(|it| it.point)
+    }
+
     /// Adds its next `pin` if that came while the world ran, and so selects nothing anew. Returns whether it did.
     pub fn add_later_pin(&mut self, pin: &Pin) -> Result<bool, SceneError> {
         let (index, pinning) = (self.attachments.pins.len(), Pinning::new(self.colliders, self.birth, self.start));
@@ -235,6 +242,14 @@ pub(crate) trait Body: Any + Send + Sync {
         let read = |first, states: &mut _| self.read(0.0, first, states);
         for_each_vertex(self.mesh().vertex_count(), read, |state| places.push(state.position));
         places
+    }
+
+    /// How fast each moves, in m/s.
+    fn node_velocities(&self) -> Vec<DVec3> {
+        let mut velocities = Vec::new();
+        let read = |first, states: &mut _| self.read(0.0, first, states);
+        for_each_vertex(self.mesh().vertex_count(), read, |state| velocities.push(state.velocity.as_dvec3()));
+        velocities
     }
 
     /// Puts each in its place, in m.

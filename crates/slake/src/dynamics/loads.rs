@@ -1,7 +1,7 @@
-//! The impulses that a body has received in a step, from which its mean forces come.
+//! The impulses that a body has received in a frame, from which its mean forces come.
 //!
 //! They are summed where they are given: in the solver, in a body's own kernels and in Rapier. A contact is kept by just one
-//! of its sides, so the other bears exactly the opposite. A body that sleeps keeps those of its last step awake. Nothing in
+//! of its sides, so the other bears exactly the opposite. A body that sleeps keeps those of its last frame awake. Nothing in
 //! the simulation reads them.
 
 use glam::DVec3;
@@ -42,11 +42,19 @@ pub(crate) enum Reaction {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ContactLoad {
     pub other: SurfaceId,
+    feature: u64,
     pub impulse: Impulse,
     /// The sums of the arms in m, and of the normals towards the body, each weighted by the size of its impulse.
     pub arms: DVec3,
     pub normals: DVec3,
     pub weight: f64,
+}
+
+impl ContactLoad {
+    fn add(&mut self, impulse: Impulse, [arms, normals]: [DVec3; 2], weight: f64) {
+        (self.impulse, self.arms) = (self.impulse + impulse, self.arms + arms);
+        (self.normals, self.weight) = (self.normals + normals, self.weight + weight);
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -64,36 +72,38 @@ pub(crate) struct Loads {
     /// The index of the contact with each surface at each feature.
     #[serde(skip)]
     indices: FxHashMap<(SurfaceId, u64), usize>,
-    /// Whether they are of an earlier step.
-    #[serde(skip)]
-    are_old: bool,
 }
 
 impl Loads {
-    pub fn begin_step(&mut self) {
-        self.are_old = true;
-    }
-
     /// For one of so many `seconds` in which the body is awake.
     pub fn begin_frame(&mut self, seconds: f64) {
-        if std::mem::take(&mut self.are_old) {
-            (self.seconds, self.ties) = Default::default();
-            _ = (self.contacts.drain(..), self.pins.drain(..), self.indices.drain());
-        }
-        self.seconds += seconds;
+        (self.seconds, self.ties) = (seconds, Impulse::default());
+        _ = (self.contacts.drain(..), self.pins.drain(..), self.indices.drain());
     }
 
-    /// Adds an `impulse` that an `other` surface has given one `feature` at the end of an `arm` in m, where it has this `normal`.
-    pub fn add_contact(&mut self, (other, feature): (SurfaceId, u64), [arm, normal]: [DVec3; 2], impulse: Impulse) {
-        let index = *self.indices.entry((other, feature)).or_insert(self.contacts.len());
+    fn contact(&mut self, key @ (other, feature): (SurfaceId, u64)) -> &mut ContactLoad {
+        let index = *self.indices.entry(key).or_insert(self.contacts.len());
         if index == self.contacts.len() {
             let (impulse, arms, normals, weight) = Default::default();
-            self.contacts.push(ContactLoad { other, impulse, arms, normals, weight });
+            self.contacts.push(ContactLoad { other, feature, impulse, arms, normals, weight });
         }
-        let (contact, weight) = (&mut self.contacts[index], impulse.linear.length());
-        contact.impulse += impulse;
-        (contact.arms, contact.normals) = (contact.arms + arm * weight, contact.normals + normal * weight);
-        contact.weight += weight;
+        &mut self.contacts[index]
+    }
+
+    /// Adds an `impulse` that another surface has given one `feature` at the end of an `arm` in m, where it has this `normal`.
+    pub fn add_contact(&mut self, feature: (SurfaceId, u64), [arm, normal]: [DVec3; 2], impulse: Impulse) {
+        let weight = impulse.linear.length();
+        self.contact(feature).add(impulse, [arm * weight, normal * weight], weight);
+    }
+
+    /// Adds so many `seconds` of the mean forces of a `frame`.
+    pub fn add_frame(&mut self, frame: &Self, seconds: f64) {
+        let scale = frame.rate() * seconds;
+        for &ContactLoad { other, feature, impulse, arms, normals, weight } in &frame.contacts {
+            self.contact((other, feature)).add(impulse * scale, [arms * scale, normals * scale], weight * scale);
+        }
+        (0..).zip(&frame.pins).for_each(|(pin, &impulse)| self.add_pin(pin, impulse * scale));
+        (self.ties, self.seconds) = (self.ties + frame.ties * scale, self.seconds + seconds);
     }
 
     pub fn add_pin(&mut self, pin: usize, impulse: Impulse) {
@@ -101,8 +111,12 @@ impl Loads {
         self.pins[pin] += impulse;
     }
 
+    fn rate(&self) -> f64 {
+        if self.seconds > 0.0 { self.seconds.recip() } else { 0.0 }
+    }
+
     /// The mean force and torque that an `impulse` stands for.
     pub fn mean(&self, impulse: Impulse) -> Impulse {
-        impulse * if self.seconds > 0.0 { self.seconds.recip() } else { 0.0 }
+        impulse * self.rate()
     }
 }

@@ -83,6 +83,8 @@ pub(crate) struct BodySlot {
     pub immersions: Vec<Immersion>,
     pub output: Output,
     pub loads: Loads,
+    /// Their sum over the last step, if that had several frames.
+    pub step_loads: Option<Loads>,
     pub first_tear: Option<FirstTear>,
     /// Whether the scene's author has been told that it is too soft.
     pub is_known_soft: bool,
@@ -98,6 +100,15 @@ impl BodySlot {
 
     pub fn get_mut<B: Body>(&mut self) -> Option<&mut B> {
         (&mut *self.body as &mut dyn Any).downcast_mut()
+    }
+
+    /// Those of the last step.
+    pub fn last_loads(&self) -> &Loads {
+        self.step_loads.as_ref().unwrap_or(&self.loads)
+    }
+
+    pub fn all_loads(&mut self) -> impl Iterator<Item = &mut Loads> {
+        self.step_loads.iter_mut().chain([&mut self.loads])
     }
 
     /// Its proxy, with the mesh that it has now. `origin` is that of all proxies, in m.
@@ -148,6 +159,7 @@ impl BodySlot {
     /// Carries its body by a rigid `motion`, with all that contact and hands know of it.
     pub fn teleport(&mut self, motion: Pose) {
         self.body.teleport(motion);
+        self.all_loads().for_each(|loads| *loads = Loads::default());
         self.cache.slips.iter_mut().for_each(|(_, slip)| *slip = motion.matrix3.as_mat3() * *slip);
         for hand in &mut self.attachments.hands {
             hand.path = hand.path.map(|place| motion.transform_point3(place));

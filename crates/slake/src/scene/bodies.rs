@@ -232,6 +232,10 @@ impl Scene {
         let bodies = || self.bodies().filter(|body| kinds.contains(&body.0));
         bodies().find(|body| body.2 == name).map(|(kind, index, _)| (kind, index)).ok_or_else(|| {
             let tables: Vec<_> = kinds.iter().map(|kind| kind.table()).collect();
+            if let Some((kind, ..)) = self.bodies().find(|body| body.2 == name) {
+                let cause = format!("`{name}` is `[[{}]]`, and this is only for {}", kind.table(), tables.join(", "));
+                return SceneError::new(cause);
+            }
             let what = match kinds {
                 _ if kinds == Kind::MOVING => "moving body".into(),
                 [_] | [_, _] => tables.join(" or "),

@@ -19,11 +19,10 @@ pub enum Edit {
     Remove(String),
     AddPin(String, Pin),
     RemovePin(String, u32),
-    /// A step has done so many `commands`, and has had its own `end`, in frames.
-    Step {
-        commands: usize,
-        end: Option<f64>,
-    },
+    /// So many of its commands have been done.
+    Commands(usize),
+    /// A step has begun that ends at this time, in frames.
+    StepTo(f64),
 }
 
 fn waits() -> SceneError {
@@ -93,12 +92,13 @@ impl Scene {
             Edit::Remove(name) => self.remove(&name),
             Edit::AddPin(body, pin) => self.add_pin(&body, pin).map(drop),
             Edit::RemovePin(body, pin) => self.remove_pin(&body, pin).map(drop),
-            Edit::Step { commands, end } => {
-                let due = Vec::from_iter(self.command.drain(..commands.min(self.command.len())));
+            Edit::Commands(count) => {
+                let due = Vec::from_iter(self.command.drain(..count.min(self.command.len())));
                 // The world has left out those that failed.
                 due.iter().for_each(|command| _ = self.edit(&command.action, frame));
-                end.map_or(Ok(()), |end| self.end_moves([frame, end].map(|it| it / self.world.fps)))
+                Ok(())
             }
+            Edit::StepTo(end) => self.end_moves([frame, end].map(|it| it / self.world.fps)),
         }
     }
 

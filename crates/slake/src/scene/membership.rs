@@ -1,6 +1,6 @@
 //! How bodies, colliders and pins come into the scene of a running world, and leave it.
 
-use super::{Action, Collider, Kind, NewBody, Pin, Scene};
+use super::{Action, Collider, Joint, Kind, MoveAction, NewBody, Pin, Scene, SetAction};
 use crate::schema::SceneError;
 
 /// What [`World::add`](crate::World::add) takes. The table of any body, or of a collider, turns into one.
@@ -46,10 +46,18 @@ impl Scene {
         index_of("tool", self.tool.iter().map(|it| &it.name), name)
     }
 
-    /// The error for a `name` that no body or collider has.
-    pub(crate) fn unknown(&self, name: &str) -> SceneError {
-        let known = self.body_names().chain(self.collider.iter().filter_map(|it| it.name.as_deref()));
-        SceneError::unknown("body or collider", name, &Vec::from_iter(known))
+    /// The body or collider of this `name`, by its number among the bodies and then the colliders.
+    pub(crate) fn find_surface(&self, name: &str) -> Result<usize, SceneError> {
+        let body = self.body_names().position(|known| known == name);
+        body.or_else(|| Some(self.bodies().count() + self.collider_named(name)?)).ok_or_else(|| {
+            let known = self.body_names().chain(self.collider.iter().filter_map(|it| it.name.as_deref()));
+            SceneError::unknown("body or collider", name, &Vec::from_iter(known))
+        })
+    }
+
+    /// The name of that, or the key of a collider that has none.
+    pub(crate) fn surface_name(&self, number: usize) -> String {
+        self.name_at(number).unwrap_or_else(|| format!("collider[{}]", self.place_of(number).1))
     }
 
     /// Lists an `addition` after the others of its kind, and returns its number among the bodies and then the colliders.
@@ -67,7 +75,58 @@ impl Scene {
             Addition::Body(NewBody::Rod(it)) => push(&mut self.rod, it) + self.number_of(Kind::Rod, 0),
             Addition::Collider(it) => push(&mut self.collider, it) + self.bodies().count(),
         };
-        self.validate().inspect_err(|_| self.unlist(number)).map(|()| number)
+        self.validate().inspect_err(|_| self.unlist(number))?;
+        let (table, index) = self.place_of(number);
+        if index == 1 {
+            self.name_only_entry(table, self.name_at(number - 1));
+        }
+        Ok(number)
+    }
+
+    /// The table of the body or collider of that `number`, and its index there.
+    fn place_of(&self, number: usize) -> (&'static str, usize) {
+        number
+            .checked_sub(self.bodies().count())
+            .map_or_else(|| (self.body(number).0.table(), self.body(number).1), |it| ("collider", it))
+    }
+
+    fn name_at(&self, number: usize) -> Option<String> {
+        match self.place_of(number) {
+            ("collider", index) => self.collider[index].name.clone(),
+            _ => Some(self.body(number).2.to_owned()),
+        }
+    }
+
+    /// A key need not mention the only entry of a `table`, whatever its `name`. Lets those of the commands say which they mean.
+    fn name_only_entry(&mut self, table: &str, name: Option<String>) {
+        for command in &mut self.command {
+            let Action::Set(SetAction { key, .. }) = &mut command.action else { continue };
+            let Some(rest) = key.strip_prefix(table).and_then(|rest| rest.strip_prefix('.')) else { continue };
+            let is_named =
+                name.as_ref().is_some_and(|name| rest.strip_prefix(name).is_some_and(|it| it.starts_with('.')));
+            if !is_named && !rest.starts_with("0.") {
+                *key = format!("{table}[0].{rest}");
+            }
+        }
+    }
+
+    /// Lets the commands that name entries of a `table` by their indices follow those, when one is `removed`. Drops its own.
+    fn renumber_commands(&mut self, table: &str, removed: usize) {
+        self.command.retain_mut(|command| {
+            let (Action::Set(SetAction { key, .. }) | Action::Move(MoveAction { name: key, .. })) = &mut command.action
+            else {
+                return true;
+            };
+            let Some(rest) = key.strip_prefix(table).and_then(|rest| rest.strip_prefix(['.', '['])) else {
+                return true;
+            };
+            let (digits, rest) = rest.split_at(rest.find(['.', ']']).unwrap_or(rest.len()));
+            let Ok(index) = digits.parse::<usize>() else { return true };
+            if index > removed {
+                *key = format!("{table}[{}]{}", index - 1, rest.trim_start_matches(']'));
+            }
+            index != removed
+        });
     }
 
     /// Takes out the body or collider of that `number`, and nothing else.
@@ -86,14 +145,8 @@ impl Scene {
 
     /// Takes out the body or collider of this `name`, and all that speaks of it.
     pub(crate) fn remove(&mut self, name: &str) -> Result<(), SceneError> {
-        let body = self.body_names().position(|known| known == name);
-        let (number, own) = match (body, self.collider_named(name)) {
-            (Some(number), _) => (number, name.to_owned()),
-            (None, Some(index)) => {
-                (self.bodies().count() + index, self.collider[index].name.clone().unwrap_or_default())
-            }
-            (None, None) => return Err(self.unknown(name)),
-        };
+        let number = self.find_surface(name)?;
+        let own = self.name_at(number).unwrap_or_default();
         for (number, body) in self.body_names().enumerate() {
             let follows = |pin: &Pin| pin.follow.as_ref().is_some_and(|follow| follow.collider == own);
             if let Some(pin) = self.body_table(number).pins().iter().position(follows) {
@@ -101,10 +154,16 @@ impl Scene {
                     .with_help("remove that pin, or its body, first"));
             }
         }
+        let (table, index) = self.place_of(number);
+        self.renumber_commands(table, index);
+        let is_joined = |joint: &Joint| joint.body == own || joint.to.as_ref() == Some(&own);
+        while let Some(index) = self.joint.iter().position(is_joined) {
+            self.joint.remove(index);
+            self.renumber_commands("joint", index);
+        }
         self.unlist(number);
         self.seam.retain(|seam| seam.from.cloth != own && seam.to.cloth != own);
         self.attach.retain(|attach| attach.body != own && attach.to != own);
-        self.joint.retain(|joint| joint.body != own && joint.to.as_ref() != Some(&own));
         let ignored =
             self.cloth.iter_mut().map(|it| &mut it.ignore).chain(self.soft.iter_mut().map(|it| &mut it.ignore));
         let ignored = ignored.chain(self.rigid.iter_mut().map(|it| &mut it.ignore));

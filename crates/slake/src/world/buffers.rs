@@ -79,7 +79,7 @@ impl World {
     /// # Errors
     /// If nothing has this name.
     pub fn buffers(&self, name: &str) -> Result<&Buffers, crate::SceneError> {
-        self.find_surface(name).map(|number| self.buffers_of(number))
+        self.scene.find_surface(name).map(|number| self.buffers_of(number))
     }
 
     /// By its `number` among the bodies and then the colliders.

@@ -39,8 +39,7 @@ impl World {
         let edited = self.scene.edit(action, self.frames_run());
         self.scene.command = pending;
         edited?;
-        self.wake();
-        match action {
+        let done = match action {
             Action::Grab(grab) => self.take_hold(grab).within("grab"),
             Action::Drag(drag) => self.drag(Grab(drag.hand), drag.to).within("drag"),
             Action::Release(release) => {
@@ -58,14 +57,23 @@ impl World {
                 Ok(())
             }
             Action::Set(_) => before.map_or(Ok(()), |before| self.follow_change(before)),
+        };
+        done.map(|()| self.follow_command())
+    }
+
+    fn follow_command(&mut self) {
+        for (number, slot) in self.bodies.iter_mut().enumerate() {
+            slot.attachments.pins = self.scene.body_table(number).pins();
         }
+        self.wake();
     }
 
     /// Does the scene's commands that are due, and takes them out of it. One that fails becomes a warning.
     pub(super) fn run_commands(&mut self) {
         let (fps, frame) = (self.scene.world.fps, (self.frames_run() + ROUNDING).floor());
-        self.drift.overdue = self.frames_run() - (frame + 1.0);
         let due = self.scene.command.iter().take_while(|command| command.frame(fps) <= frame).count();
+        self.commands_done.extend((due > 0).then_some((self.moment(), due)));
+        self.drift.overdue = self.frames_run() - (frame + 1.0);
         for _ in 0..due {
             // The others stay in the scene meanwhile, because they tell whether it has liquid.
             let (command, number) = (self.scene.command.remove(0), self.commands_run);
@@ -136,9 +144,9 @@ impl World {
             return self.cut_soft_body(number, path).within("path");
         }
         let slot = &mut self.bodies[number];
-        slot.wake();
         slot.show(self.origin, time, None, &mut self.pool);
         let tears = slot.get_mut::<ClothBody>().map(|cloth| cloth.cut(path, time)).transpose().within("path")?;
+        slot.wake();
         slot.proxy.iter_mut().for_each(|proxy| open_tears(&mut *slot.body, proxy));
         for tear in tears.into_iter().flatten() {
             slot.attachments.follow_tear(tear.parent, tear.vertex);

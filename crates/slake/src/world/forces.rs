@@ -41,15 +41,15 @@ impl World {
         self.check_measured()?;
         let numbers: rustc_hash::FxHashMap<_, _> = self.bodies.iter().map(|slot| slot.id).zip(0..).collect();
         let mut contacts = Vec::new();
-        for (number, BodySlot { loads, .. }) in self.bodies.iter().enumerate() {
+        for (number, loads) in self.bodies.iter().map(BodySlot::last_loads).enumerate() {
             for load in loads.contacts.iter().filter(|load| load.weight > 0.0) {
                 let other = match load.other {
                     SurfaceId::Body(id) => numbers[&id],
                     SurfaceId::Collider(index) => self.bodies.len() + index as usize,
                 };
                 contacts.push(Contact {
-                    body: self.surface_name(number),
-                    other: self.surface_name(other),
+                    body: self.scene.surface_name(number),
+                    other: self.scene.surface_name(other),
                     position: self.origin + load.arms / load.weight,
                     normal: load.normals.normalize_or(DVec3::Y),
                     force: loads.mean(load.impulse).linear,
@@ -82,9 +82,10 @@ impl World {
     /// As for [`contacts`](Self::contacts), or if nothing has this `name`.
     pub fn force(&self, name: &str) -> Result<Wrench, SceneError> {
         self.check_measured()?;
-        let (number, mut sum) = (self.find_surface(name)?, Impulse::default());
+        let (number, mut sum) = (self.scene.find_surface(name)?, Impulse::default());
         let (id, center, followed) = match self.bodies.get(number) {
-            Some(slot @ BodySlot { loads, .. }) => {
+            Some(slot) => {
+                let loads = slot.last_loads();
                 let own = loads.contacts.iter().map(|it| it.impulse).chain(loads.pins.iter().copied());
                 sum = loads.mean(own.fold(loads.ties, |sum, it| sum + it));
                 (SurfaceId::Body(slot.id), centre_of_mass(slot).unwrap_or(self.origin), None)
@@ -95,7 +96,7 @@ impl World {
                 (SurfaceId::Collider(index as u32), collider.pose(self.time()).translation, collider.name())
             }
         };
-        for BodySlot { loads, attachments, .. } in &self.bodies {
+        for (loads, attachments) in self.bodies.iter().map(|slot| (slot.last_loads(), &slot.attachments)) {
             let touching = loads.contacts.iter().filter(|it| it.other == id).map(|it| it.impulse);
             let pins = attachments.pins.iter().zip(&loads.pins);
             let following = pins.filter(|it| it.0.follow.as_ref().is_some_and(|it| Some(&*it.collider) == followed));
@@ -111,7 +112,7 @@ impl World {
     /// As for [`contacts`](Self::contacts), or if there is no such body or pin.
     pub fn pin_force(&self, body: &str, pin: u32) -> Result<Wrench, SceneError> {
         self.check_measured()?;
-        let (BodySlot { body, attachments, loads, .. }, pin) =
+        let (slot @ BodySlot { body, attachments, .. }, pin) =
             (&self.bodies[self.find(&Kind::PINNED, body)?], pin as usize);
         if pin >= attachments.pins.len() {
             let help = format!("this body has {}, counted from 0", attachments.pins.len());
@@ -119,6 +120,7 @@ impl World {
         }
         let held = attachments.pinned.iter().filter(|it| attachments.pin_of(it) == pin);
         let center = mean(held.filter_map(|it| Some((body.place_of(it.point)?, 1.0)))).unwrap_or(self.origin);
+        let loads = slot.last_loads();
         Ok(self.wrench(loads.mean(loads.pins.get(pin).copied().unwrap_or_default()) * -1.0, center))
     }
 }

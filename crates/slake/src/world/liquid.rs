@@ -36,14 +36,11 @@ impl World {
 
     /// Lets liquid follow a scene in which each body had the index in `bodies`, if any, and each old collider has that in
     /// `colliders`.
-    pub(super) fn rearrange_liquid(
-        &mut self,
-        bodies: &[Option<usize>],
-        colliders: &[Option<usize>],
-    ) -> Result<(), SceneError> {
+    pub(super) fn rearrange_liquid(&mut self, bodies: &[Option<usize>], colliders: &[Option<usize>]) {
         let state = self.liquid.take().map(|liquid| liquid.state());
-        self.liquid = state.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
-        self.admit_liquid()?;
+        let renewed = state.as_ref().map(|_| Liquids::new(&self.scene)).transpose();
+        let admitted = renewed.map(|liquid| self.liquid = liquid).and_then(|()| self.admit_liquid());
+        admitted.expect("its pours and fills have been checked");
         self.hold_liquid();
         if let Some(mut state) = state {
             state.rearrange(bodies, &Vec::from_iter(colliders.iter().map(|now| now.map(|index| (index, true)))));
@@ -51,7 +48,6 @@ impl World {
             restored.transpose().expect("liquid fits the bodies that it was on");
             self.weigh_liquid();
         }
-        Ok(())
     }
 
     /// Only what is still bears puddles.

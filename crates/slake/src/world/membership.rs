@@ -3,7 +3,7 @@
 use super::World;
 use crate::bodies::clay::ClayBody;
 use crate::collision::SurfaceId;
-use crate::dynamics::Birth;
+use crate::dynamics::{Birth, BodySlot};
 use crate::liquid::Source;
 use crate::report::{BodyId, Ledger};
 use crate::scene::{Addition, Follow};
@@ -65,8 +65,8 @@ impl World {
         self.bodies.insert(number, slot);
         self.warnings.extend(warnings);
         self.next_id += 1;
-        self.place_colliders();
-        self.rearrange_liquid(&before, &unchanged(self.colliders.len()))?;
+        self.prepare_bodies();
+        self.rearrange_liquid(&before, &unchanged(self.colliders.len()));
         self.check_start();
         self.hold_liquid();
         self.with_liquid(|liquid, env, pool| liquid.start_body(number, env, pool));
@@ -86,12 +86,14 @@ impl World {
         self.proxies.insert(index, proxy);
         self.bodies.iter_mut().for_each(|slot| slot.cache.is_unchecked = true);
         self.renumber_colliders(&now);
-        self.rearrange_liquid(&unchanged(self.bodies.len()), &now)?;
+        self.rearrange_liquid(&unchanged(self.bodies.len()), &now);
         self.check_start();
         self.hold_liquid();
         if table.fill.is_some() {
             let is_new = |source| matches!(source, Source::Fill(it) if it == index);
-            self.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool)).transpose()?;
+            self.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool))
+                .transpose()
+                .expect("only a puddle can miss");
         }
         Ok(())
     }
@@ -102,7 +104,7 @@ impl World {
     /// # Errors
     /// If nothing has this `name`, or a pin follows it.
     pub fn remove(&mut self, name: &str) -> Result<(), SceneError> {
-        let number = self.find_surface(name)?;
+        let number = self.scene.find_surface(name)?;
         self.scene.remove(name)?;
         let (mut bodies, mut colliders) = (unchanged(self.bodies.len()), unchanged(self.colliders.len()));
         let collider = number.checked_sub(self.bodies.len()).or_else(|| {
@@ -118,7 +120,8 @@ impl World {
         }
         self.shown.clear();
         self.wake();
-        self.rearrange_liquid(&bodies, &colliders)
+        self.rearrange_liquid(&bodies, &colliders);
+        Ok(())
     }
 
     fn remove_body(&mut self, number: usize) {
@@ -128,7 +131,8 @@ impl World {
         }
         self.seams.retain(|seam| !seam.bodies.contains(&slot.id));
         self.diagnostics.retain(|diagnostic| !diagnostic.surfaces.contains(&SurfaceId::Body(slot.id)));
-        self.bodies.iter_mut().for_each(|it| it.loads.contacts.retain(|it| it.other != SurfaceId::Body(slot.id)));
+        let loads = self.bodies.iter_mut().flat_map(BodySlot::all_loads);
+        loads.for_each(|loads| loads.contacts.retain(|it| it.other != SurfaceId::Body(slot.id)));
     }
 
     /// Tells all that knows colliders by their indices which one each has `now`, if any.
@@ -143,7 +147,7 @@ impl World {
         for slot in &mut self.bodies {
             slot.attachments.renumber_colliders(|old| now[old].expect("no pin follows what is removed"));
             slot.cache.slips.retain_mut(|(key, _)| key.surfaces.iter_mut().all(renumber));
-            slot.loads.contacts.retain_mut(|contact| renumber(&mut contact.other));
+            slot.all_loads().for_each(|loads| loads.contacts.retain_mut(|contact| renumber(&mut contact.other)));
             slot.proxy.iter_mut().for_each(|proxy| proxy.renumber_surfaces(renumber));
             let holds = slot.birth.holds.iter_mut().flatten().map(|hold| &mut hold.collider_poses);
             for poses in holds.chain([&mut slot.birth.collider_poses]) {

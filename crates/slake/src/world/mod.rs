@@ -70,6 +70,8 @@ pub struct World {
     frame_length: f64,
     /// How many of the scene's commands have been done, and taken out of it.
     commands_run: usize,
+    /// The [moments](Self::moment) of the last step at which some were, and how many.
+    commands_done: Vec<([f64; 2], usize)>,
     /// Above the number of every hand that has held anything, or that a command will use.
     next_hand: u32,
     /// In the scene's order.
@@ -133,7 +135,6 @@ impl World {
         }
         let failure = |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
         self.run_commands();
-        self.bodies.iter_mut().for_each(|slot| slot.loads.begin_step());
         self.run_frame().map_err(failure).within("preroll").within("world")?;
         if self.preroll == 0 {
             self.warn_of_fallen_garments();
@@ -165,21 +166,6 @@ impl World {
         self.scene.find(kinds, name).map(|(kind, index)| self.scene.number_of(kind, index))
     }
 
-    /// The body or collider of this `name`, by its number among the bodies and then the colliders.
-    fn find_surface(&self, name: &str) -> Result<usize, SceneError> {
-        let body = self.scene.body_names().position(|known| known == name);
-        body.or_else(|| Some(self.bodies.len() + self.scene.collider_named(name)?))
-            .ok_or_else(|| self.scene.unknown(name))
-    }
-
-    /// The name of the body or collider of that `number`.
-    fn surface_name(&self, number: usize) -> String {
-        match number.checked_sub(self.bodies.len()) {
-            Some(index) => self.scene.collider[index].name.clone().unwrap_or_else(|| format!("collider[{index}]")),
-            None => self.scene.body(number).2.to_owned(),
-        }
-    }
-
     /// That of the body of this `name`.
     fn id(&self, name: &str) -> Option<BodyId> {
         self.scene.body_names().position(|known| known == name).map(|number| self.bodies[number].id)
@@ -202,6 +188,13 @@ impl World {
     #[must_use]
     pub fn moment(&self) -> [f64; 2] {
         [self.frames_run(), self.drift.next_commands(self.frame)]
+    }
+
+    /// The moments of the last step at which the scene's commands were done, and how many. This is no stable API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn commands_done(&self) -> &[([f64; 2], usize)] {
+        &self.commands_done
     }
 
     /// In s.

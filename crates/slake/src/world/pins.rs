@@ -59,7 +59,7 @@ impl World {
         birth.holds.insert(index, Some(hold));
         Pinning::new(&self.colliders, &birth, 0.0).fix_later((&mut slot.attachments, index), pin)?;
         slot.birth = birth;
-        slot.loads.pins.truncate(index);
+        slot.all_loads().for_each(|loads| loads.pins.truncate(index));
         Ok(())
     }
 
@@ -106,9 +106,7 @@ impl World {
         if pin < slot.birth.holds.len() {
             slot.birth.holds.remove(pin);
         }
-        if pin < slot.loads.pins.len() {
-            slot.loads.pins.remove(pin);
-        }
+        slot.all_loads().filter(|loads| pin < loads.pins.len()).for_each(|loads| _ = loads.pins.remove(pin));
         self.follow_pins(number)
     }
 

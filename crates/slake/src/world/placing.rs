@@ -27,17 +27,30 @@ impl World {
         Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.nodes())
     }
 
+    /// Those of the same points, in m/s.
+    ///
+    /// # Errors
+    /// As for [`points`](Self::points).
+    pub fn velocities(&self, body: &str) -> Result<Vec<DVec3>, SceneError> {
+        Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.node_velocities())
+    }
+
     /// Puts each of a body's [points](Self::points) in a place, in m, at once. They keep their velocities, and meet nothing on
     /// the way. A rigid body takes the pose that comes nearest.
     ///
     /// # Errors
-    /// As for `points`. Also if their number differs, one is out of range, or a rigid pin holds one somewhere else.
+    /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, or it has a joint.
     pub fn set_positions(&mut self, body: &str, positions: &[DVec3]) -> Result<(), SceneError> {
         let number = self.find(&Kind::MOVING, body)?;
         let now = self.bodies[number].body.nodes();
         check_each(positions, now.len(), &PLACE).within("positions")?;
         self.check_pins(number, |node| now[node].distance(positions[node]))?;
+        if self.assembly(number)?.len() > 1 {
+            return Err(SceneError::new(format!("`{body}` has a joint"))
+                .with_help("`teleport` it, with all that it is joined to"));
+        }
         self.bodies[number].body.place_nodes(positions);
+        self.bodies[number].all_loads().for_each(|loads| *loads = Default::default());
         self.bodies[number].cache.slips.clear();
         self.bodies[number].cache.is_unchecked = true;
         self.follow_placing();
@@ -59,11 +72,12 @@ impl World {
         Ok(())
     }
 
-    /// Carries a body, or a collider that is `posed`, by a rigid `motion` at once. Velocities turn along, and a collider
-    /// takes with it all that it wears.
+    /// Carries a body, or a collider that is `posed`, by a rigid `motion` at once. Velocities turn along. A body takes its
+    /// grabs and all that it is joined to, and a collider all that it wears. A pose that this has been given is dropped.
     ///
     /// # Errors
-    /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin or not yet released.
+    /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin, joined to the world or not yet
+    /// released.
     pub fn teleport(&mut self, name: &str, motion: DAffine3) -> Result<(), SceneError> {
         motion.translation.check(&PLACE).within("motion")?;
         let turn = motion.matrix3;
@@ -71,12 +85,16 @@ impl World {
             return Err(SceneError::new("this must only turn and move").within("motion"));
         }
         let motion = DAffine3::from_rotation_translation(DQuat::from_mat3(&turn).normalize(), motion.translation);
-        if self.find_surface(name)? < self.bodies.len() {
+        if self.scene.find_surface(name)? < self.bodies.len() {
             let number = self.find_free(name)?;
             let now = self.bodies[number].body.nodes();
             self.check_pins(number, |node| motion.transform_point3(now[node]).distance(now[node]))?;
-            self.bodies[number].teleport(motion);
-            self.bodies[number].cache.is_unchecked = true;
+            let assembly = self.assembly(number)?;
+            assembly.iter().try_for_each(|&it| self.find_free(self.scene.body(it).2).map(drop))?;
+            for number in assembly {
+                self.bodies[number].teleport(motion);
+                self.bodies[number].cache.is_unchecked = true;
+            }
         } else {
             let (index, time) = (self.find_posed(name)?, self.time());
             self.carry_what_is_worn(&Vec::from_iter(
@@ -87,6 +105,21 @@ impl World {
         }
         self.follow_placing();
         Ok(())
+    }
+
+    /// The body of this `number` and all that joints tie to it, unless one is joined to the world.
+    fn assembly(&self, number: usize) -> Result<Vec<usize>, SceneError> {
+        let (mut members, mut next) = (vec![number], 0);
+        while let Some(name) = members.get(next).map(|&it| self.scene.body(it).2) {
+            for joint in self.scene.joint.iter().filter(|it| it.body == name || it.to.as_deref() == Some(name)) {
+                let to =
+                    joint.to.as_ref().ok_or_else(|| SceneError::new(format!("`{name}` is joined to the world")))?;
+                let other = self.scene.find_surface(if *to == name { &joint.body } else { to })?;
+                members.extend((!members.contains(&other)).then_some(other));
+            }
+            next += 1;
+        }
+        Ok(members)
     }
 
     /// The number of the body of this `name`, unless it is clay or still follows its `motion`.

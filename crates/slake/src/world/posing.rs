@@ -13,7 +13,7 @@ use crate::schema::{SceneError, Within};
 impl World {
     /// The index of the collider of this `name`, which is posed.
     pub(super) fn find_posed(&self, name: &str) -> Result<usize, SceneError> {
-        let index = self.find_surface(name)?.checked_sub(self.bodies.len());
+        let index = self.scene.find_surface(name)?.checked_sub(self.bodies.len());
         let error = || {
             SceneError::new(format!("`{name}` is no collider that is posed"))
                 .with_help("give a collider a `shape.mesh` and `posed = true`")

@@ -96,14 +96,14 @@ impl World {
         let direction =
             direction.try_normalize().ok_or_else(|| SceneError::new("this has no length, or is not finite"));
         let direction = direction.within("direction")?;
-        let ignored: Vec<_> = ignore.iter().map(|name| self.find_surface(name)).try_collect().within("ignore")?;
+        let ignored: Vec<_> = ignore.iter().map(|name| self.scene.find_surface(name)).try_collect().within("ignore")?;
         let mut best: Option<(usize, Hit)> = None;
         for number in (0..self.shown.len()).filter(|number| !ignored.contains(number)) {
             let hit = self.cast_at(number, [origin, direction], best.map_or(f64::MAX, |(_, hit)| hit.0));
             best = hit.map(|hit| (number, hit)).or(best);
         }
         Ok(best.map(|(number, (distance, normal, triangle))| RayHit {
-            name: self.surface_name(number),
+            name: self.scene.surface_name(number),
             distance,
             position: origin + direction * distance,
             normal: (normal * -normal.dot(direction).signum()).normalize_or(-direction),

@@ -1,14 +1,15 @@
 //! The order of a step.
 
+use super::commands::FASTEST_DRAG;
 use super::{World, warnings};
 use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
 use crate::constraints::{Hand, Seam};
-use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Output, Schedule, Span, islands, rigid_clearance};
+use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Loads, Output, Schedule, Span, islands, rigid_clearance};
 use crate::report::{BodyId, Event, FirstTear, StepByError, StepError, Tear};
 use crate::scene::{Joint, MAX_FRAMES};
 use crate::schema::units::TIME;
-use crate::schema::{Rule, Setting, Within};
+use crate::schema::{Rule, SceneError, Setting, Within};
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
@@ -24,7 +25,6 @@ impl World {
     /// # Errors
     /// If a body's state has stopped being finite.
     pub fn step(&mut self) -> Result<Vec<Event>, StepError> {
-        self.run_commands();
         self.run_frames(1, 1.0)
     }
 
@@ -32,7 +32,7 @@ impl World {
     /// last step gets there at the end of that time.
     ///
     /// The time is cut into even frames of about the scene's length. Less than half a millisecond is not simulated, but is
-    /// added to the next call. The scene's commands are done as the first call begins that starts at or after their time.
+    /// added to the next call.
     ///
     /// ```
     /// # let mut world = slake::World::new(slake::Scene::default())?;
@@ -46,6 +46,7 @@ impl World {
     /// As for [`step`](Self::step). Also if `dt` is out of range, or too short for what is to move in it; no time passes then.
     pub fn step_by(&mut self, dt: f64) -> Result<Vec<Event>, StepByError> {
         let fps = self.scene.world.fps;
+        self.commands_done.clear();
         dt.check(&Rule::new(TIME, 0.0, f64::from(MAX_FRAMES) / fps)).within("dt")?;
         let asked = dt * fps + self.drift.owed;
         let length = if (asked - asked.round()).abs() < ROUNDING { asked.round() } else { asked };
@@ -53,10 +54,21 @@ impl World {
             self.drift.owed = asked;
             return Ok(Vec::new());
         }
-        self.run_commands();
+        self.check_speeds(length / fps).within("dt")?;
         self.scene.end_moves(Span { length, ..self.span() }.times()).within("dt")?;
         self.drift.owed = 0.0;
         Ok(self.run_frames(length.round().max(1.0) as u32, length)?)
+    }
+
+    /// Refuses so few `seconds` that a hand or a posed collider would have to go too fast.
+    fn check_speeds(&mut self, seconds: f64) -> Result<(), SceneError> {
+        let now = self.time();
+        let posed = self.colliders.iter().filter_map(|it| Some(it.posture()?.longest_way(it.pose(now))));
+        let way = posed.fold(0.0, f64::max);
+        let way = self.hands_mut().map(|hand| hand.path[0].distance(hand.path[1])).fold(way, f64::max);
+        let error =
+            || SceneError::new(format!("a drag or a pose of {way:.2} m would take more than {FASTEST_DRAG} m/s"));
+        if way > FASTEST_DRAG * seconds { Err(error()) } else { Ok(()) }
     }
 
     /// Runs a `count` of frames, which together have the `length` of so many of the scene's.
@@ -65,14 +77,23 @@ impl World {
         for (collider, table) in self.colliders.iter_mut().zip(&self.scene.collider) {
             collider.begin_step(table, times);
         }
-        self.bodies.iter_mut().for_each(|slot| slot.loads.begin_step());
-        let goals = Vec::from_iter(self.hands_mut().map(|hand| hand.path[1]));
+        self.commands_done.clear();
+        self.bodies.iter_mut().for_each(|slot| slot.step_loads = (count > 1).then(Loads::default));
+        let dragged = self.hands_mut().filter(|hand| hand.path[0] != hand.path[1]);
+        let goals = Vec::from_iter(dragged.map(|hand| (hand.grab, hand.path[1])));
         self.frame_length = length / f64::from(count);
         let outcome = (0..count).rev().try_for_each(|later| {
-            for (Hand { path, .. }, &goal) in self.hands_mut().zip(&goals) {
+            for Hand { grab, path, .. } in self.hands_mut() {
+                let Some(&(_, goal)) = goals.iter().find(|it| it.0 == *grab) else { continue };
                 path[1] = if later == 0 { goal } else { path[0].lerp(goal, f64::from(later + 1).recip()) };
             }
-            self.run_frame()
+            self.run_commands();
+            self.run_frame()?;
+            let seconds = self.span().rate().recip();
+            for BodySlot { loads, step_loads, .. } in &mut self.bodies {
+                step_loads.iter_mut().for_each(|sum| sum.add_frame(loads, seconds));
+            }
+            Ok(())
         });
         self.frame_length = 1.0;
         self.forget_buffers();

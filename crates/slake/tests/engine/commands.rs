@@ -166,7 +166,7 @@ fn a_bad_action_is_refused_and_changes_nothing_and_a_bad_command_is_found_before
         (set("cloth..strength", 2.0), "is not a key"),
         (set("cloth.c.texture", "a.png"), "scene's own tables"),
         (set("tool.shape", "plane"), "a box, a sphere or a capsule"),
-        (action("grab", [("body", "clay".into()), ("point", at(0.0, 0.0, 0.0))]), "unknown moving body `clay`"),
+        (action("grab", [("body", "clay".into()), ("point", at(0.0, 0.0, 0.0))]), "`clay` is `[[clay]]`"),
         (action("grab", [("body", "c".into())]), "either `point` or `controls`"),
         (action("grab", [("body", "c".into()), ("point", at(f64::NAN, 0.0, 0.0))]), "out of range"),
         (action("move", [("name", "c".into())]), "`pin` is missing"),

@@ -171,6 +171,10 @@ impl Body for ClothBody {
         }
     }
 
+    fn node_velocities(&self) -> Vec<DVec3> {
+        self.velocities().collect()
+    }
+
     fn place_nodes(&mut self, places: &[DVec3]) {
         self.origin = places.iter().sum::<DVec3>() / places.len() as f64;
         for (home, place) in self.layout.homes.iter().zip(places) {
@@ -257,6 +261,7 @@ impl Body for ClothBody {
         if is_new || is_rescaled || released != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
             model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
+            model.slides.held = held.pinned.iter().map(|pinned| pinned.point).collect();
             model.renew_all_bending_rows(pool);
         }
         // A restored cloth keeps the frequency that it had found before its tears.

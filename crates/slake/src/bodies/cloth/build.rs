@@ -126,11 +126,11 @@ fn press(cloth: &Cloth, lines: Vec<Vec<u32>>, model: &mut Model, warnings: &mut 
 }
 
 /// Whether each vertex must stay where it is in the cloth, when a rip comes by.
-fn fixed_vertices(model: &Model, input: &InputMesh, sewn: &[bool], context: &BuildContext) -> Vec<bool> {
+fn fixed_vertices(model: &Model, input: &InputMesh, sewn: &[bool]) -> Vec<bool> {
     let mut is_fixed = on_texture_seams(&input.mesh);
     let lines = model.weak_sides.keys().chain(model.folds.keys()).flat_map(|&side| ends(&input.mesh.triangles, side));
-    let (held, sewn) = (context.attachments.pinned.iter().map(|it| it.point), (0..).zip(sewn).filter(|it| *it.1));
-    lines.chain(held).chain(sewn.map(|it| it.0)).for_each(|vertex| is_fixed[vertex as usize] = true);
+    let sewn = (0..).zip(sewn).filter(|it| *it.1);
+    lines.chain(sewn.map(|it| it.0)).for_each(|vertex| is_fixed[vertex as usize] = true);
     is_fixed
 }
 
@@ -228,7 +228,8 @@ impl ClothBody {
         weaken(&cloth.weak, weak_lines, &input, &mut model).within("weak")?;
         weaken_seams(seam_strength, &input.mesh, &mut model);
         press(cloth, fold_lines, &mut model, &mut context.warnings);
-        model.slides.is_fixed = fixed_vertices(&model, &input, &sewn, context);
+        model.slides.is_fixed = fixed_vertices(&model, &input, &sewn);
+        model.slides.held = context.first_held_points().collect();
         model.row_sums = RowSums::new(&model, context.pool);
         let (low, high) = bounds(placed.iter().copied());
         let origin = low.midpoint(high);

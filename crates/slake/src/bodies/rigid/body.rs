@@ -97,6 +97,10 @@ impl Body for RigidBody {
         self.skin.positions.iter().map(|&place| self.mass.state_at(place).position).collect()
     }
 
+    fn node_velocities(&self) -> Vec<DVec3> {
+        self.skin.positions.iter().map(|&place| self.mass.state_at(place).velocity.as_dvec3()).collect()
+    }
+
     /// It takes the pose that comes nearest.
     fn place_nodes(&mut self, places: &[DVec3]) {
         let (pose, state) = (best_motion(&self.skin.positions, places), &mut self.mass.state);

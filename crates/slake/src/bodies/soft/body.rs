@@ -148,6 +148,10 @@ impl Body for SoftBody {
         self.controls().map(|control| self.origin + self.particle(control).exact_position()).collect()
     }
 
+    fn node_velocities(&self) -> Vec<DVec3> {
+        self.controls().map(|control| self.particle(control).velocity.as_dvec3()).collect()
+    }
+
     fn place_nodes(&mut self, places: &[DVec3]) {
         self.origin = places.iter().sum::<DVec3>() / places.len() as f64;
         for (home, place) in self.homes.iter().zip(places) {

@@ -81,7 +81,7 @@ struct SlotState {
     stillness: Stillness,
     first_tear: Option<FirstTear>,
     #[serde(default)]
-    loads: Loads,
+    loads: (Loads, Option<Loads>),
 }
 
 fn restore_seams<'a>(seams: impl ExactSizeIterator<Item = &'a mut Seam>, saved: Vec<Seam>) -> Result<(), RestoreError> {
@@ -122,7 +122,7 @@ impl World {
             cache: slot.cache.clone(),
             stillness: slot.stillness.clone(),
             first_tear: slot.first_tear,
-            loads: slot.loads.clone(),
+            loads: (slot.loads.clone(), slot.step_loads.clone()),
         });
         let state = encode(&WorldState {
             frame: self.frame,
@@ -208,7 +208,7 @@ impl World {
         require(hands.iter().flat_map(|hand| &hand.points).all(is_sound))?;
         require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
         (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) = (hands, cache, stillness, first_tear);
-        slot.loads = loads;
+        (slot.loads, slot.step_loads) = loads;
         if !proxy.histories.is_empty() {
             slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
         }

@@ -1,6 +1,8 @@
 //! Colliders and pins that come and go, and bodies that are put elsewhere.
 
-use slake::scene::{Action, Bucket, Command, Fill, Follow, Motion, Paint, UnpinAction};
+use slake::scene::{
+    Action, Bucket, Command, Fill, Follow, Joint, JointKind, Motion, MoveAction, Paint, SetAction, UnpinAction,
+};
 use slake::{DAffine3, DQuat};
 
 use super::*;
@@ -116,6 +118,7 @@ fn an_edit_that_is_refused_leaves_the_world_as_it_was() {
     let mut scene = one_of_each(1.0);
     scene.cloth[0].pin.push(Pin::new(Region::Vertices(vec![0])));
     let mut world = build(scene);
+    run(&mut world, 0.05);
     let (saved, scene, points) = (world.save(), world.scene().clone(), world.points("c").unwrap());
     let [mut painted, mut weightless, mut lost] = [(); 3].map(|()| Pin::default());
     (painted.paint, weightless.weight, lost.follow) =
@@ -127,6 +130,8 @@ fn an_edit_that_is_refused_leaves_the_world_as_it_was() {
     let outcomes = [
         world.add_pin("block", Pin::default()).map(drop),
         world.remove_pin("c", 1),
+        world.apply(&Action::Drag(Default::default())),
+        world.cut("c", &[DVec3::ZERO; 2]),
         world.set_positions("c", &shifted),
         world.set_positions("c", &points[1..]),
         world.set_positions("c", &[DVec3::NAN; 25]),
@@ -158,4 +163,62 @@ fn a_body_that_is_put_elsewhere_flies_on_from_there_unstrained() {
             assert_near(now, then + velocity * 0.1, 1e-4);
         }
     }
+}
+
+#[test]
+fn a_pin_that_was_added_keeps_its_vertices_in_place_when_a_cut_comes_by() {
+    let mut world = build(scene(cloth(Shape::mesh(rough_sheet([0.2; 2], [8; 2], 0.3, 4)), 200.0), [0.0; 3], 0.0));
+    world.add_pin("c", pin_beyond([-1.0, -1.0, 0.0])).unwrap();
+    assert_resumes(&mut world, |world| {
+        world.cut("c", &[DVec3::new(-0.03, 0.0, -0.1), DVec3::new(0.04, 0.0, 0.1)]).unwrap();
+        run(world, 0.05);
+    });
+    let (start, slides) = (rough_sheet([0.2; 2], [8; 2], 0.3, 4).positions, look(&world).slides);
+    assert!(!slides.is_empty() && slides.iter().all(|slide| start[slide.vertex as usize].z < 0.0));
+}
+
+#[test]
+fn what_is_unpinned_or_joined_can_teleport_and_takes_its_assembly() {
+    let mut scene = one_of_each(1.0);
+    scene.cloth[0].pin.push(Pin::default());
+    scene.rigid.extend([block("arm", 1.0, [2.2, 1.0, 0.0]), block("door", 1.0, [5.0, 1.0, 0.0])]);
+    scene.joint =
+        vec![Joint::new("arm", [2.1, 1.0, 0.0], JointKind::Ball), Joint::new("door", [5.0; 3], JointKind::Ball)];
+    scene.joint[0].to = Some("block".into());
+    let (mut world, mut unpin, away) = (build(scene), UnpinAction::default(), DAffine3::from_translation(DVec3::Z));
+    unpin.body = "c".into();
+    world.apply(&Action::Unpin(unpin)).unwrap();
+    assert!(
+        world.teleport("door", away).is_err() && world.set_positions("arm", &world.points("arm").unwrap()).is_err()
+    );
+    ["c", "block"].into_iter().for_each(|name| world.teleport(name, away).unwrap());
+    run(&mut world, 0.1);
+    for name in ["c", "block", "arm"] {
+        assert_close(world.force(name).unwrap().center.z, 1.0, 1e-6);
+        assert_near(world.velocities(name).unwrap()[1], DVec3::NEG_Y * G * 0.1, 0.01);
+    }
+}
+
+#[test]
+fn commands_that_count_their_targets_keep_those_while_others_come_and_go() {
+    let mut scene = floor(0.0);
+    scene.collider.extend([1.0, 2.0, 3.0].map(|x| prop(&format!("ball {x}"), Shape::sphere(0.1), [x, 0.0, 0.0])));
+    scene.cloth.push(square("c", 0.1, 2, [0.0, 1.0, 0.0]));
+    for name in ["collider[1]", "collider[2]"] {
+        let mut order = MoveAction::default();
+        (order.name, order.translate) = (name.into(), Some(DVec3::Y));
+        scene.command.push(Command::new(0.02, Action::Move(order)));
+    }
+    for key in ["collider.2.friction", "cloth.friction"] {
+        let mut set = SetAction::default();
+        (set.key, set.value) = (key.into(), 0.9.into());
+        scene.command.push(Command::new(0.02, Action::Set(set)));
+    }
+    let mut world = build(scene);
+    world.remove("ball 1").unwrap();
+    world.add(square("d", 0.1, 2, [0.0, 2.0, 0.0])).unwrap();
+    assert_resumes(&mut world, |world| run(world, 0.1).clear());
+    assert!(world.props().iter().map(|ball| lowest(ball) > 0.5).eq([true, false]) && world.warnings().is_empty());
+    let is_set = |key| world.scene().get(&format!("{key}.friction"), 0.0) == Some(0.9.into());
+    assert_eq!(["collider.ball 2", "collider.ball 3", "cloth.c", "cloth.d"].map(is_set), [true, false, true, false]);
 }

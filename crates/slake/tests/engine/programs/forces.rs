@@ -180,3 +180,15 @@ fn measuring_changes_no_bit_and_a_world_that_does_not_says_so() {
     assert!(worlds[0].surfaces() == worlds[1].surfaces() && !worlds[0].contacts().unwrap().is_empty());
     assert!(worlds[1].contacts().is_err() && worlds[1].force("c").is_err() && worlds[1].pin_force("c", 0).is_err());
 }
+
+#[test]
+fn a_body_that_falls_asleep_within_a_step_reads_its_weight_after_that() {
+    let mut scene = floor(0.0);
+    scene.rigid.push(block("block", 1.0, [0.0, 0.05, 0.0]));
+    let mut world = build(scene);
+    world.set_velocities("block", &[DVec3::new(1.0, -2.0, 0.0)]).unwrap();
+    world.step_by(2.0).unwrap();
+    assert_near(world.force("floor").unwrap().force, DVec3::new(0.5, -1.0 - G, 0.0), 0.05);
+    assert_resumes(&mut world, |world| world.step().unwrap().clear());
+    assert_borne(&world, "block", "floor");
+}

@@ -108,4 +108,6 @@ fn poses_and_skins_that_do_not_fit_are_refused() {
         assert!(world.add(collider).is_err());
     }
     assert!(world.save() == saved);
+    world.pose("plate", &Vec::from_iter(plate(&world).into_iter().map(|it| it + DVec3::Y * 5.0))).unwrap();
+    assert!(world.step_by(1e-3).is_err() && world.step().is_ok());
 }

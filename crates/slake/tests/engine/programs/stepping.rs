@@ -97,3 +97,19 @@ fn a_time_that_cannot_be_is_refused_and_the_world_goes_on() {
     }
     world.step().unwrap();
 }
+
+#[test]
+fn commands_are_done_within_a_long_step() {
+    let [mut by_frames, mut by_time] = [eventful(), eventful()].map(build);
+    run(&mut by_frames, 0.2);
+    by_time.step_by(0.2).unwrap();
+    assert!(by_frames.surfaces() == by_time.surfaces() && lowest(&by_time.props()[0]) > 0.003);
+}
+
+#[test]
+fn a_drag_that_is_too_long_for_its_step_is_refused() {
+    let mut world = build(eventful());
+    let grab = world.grab("c", DVec3::ZERO).unwrap();
+    world.drag(grab, DVec3::Y * 5.0).unwrap();
+    assert!(matches!(world.step_by(1e-3), Err(StepByError::Input(_))));
+}

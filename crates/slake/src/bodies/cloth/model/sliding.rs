@@ -7,7 +7,7 @@
 //! alignment*).
 
 use glam::DVec3;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
 
@@ -33,8 +33,10 @@ pub(crate) struct CornerSlide {
 pub(crate) struct Slides {
     /// In order. Replaying them gives this very rest shape.
     pub made: Vec<CornerSlide>,
-    /// Whether each root must stay: it is held, sewn, on a line or on a seam of the texture, or it has slid before.
+    /// Whether each root must stay: it is sewn, on a line or on a seam of the texture, or it has slid before.
     pub is_fixed: Vec<bool>,
+    /// The points that pins have, which must stay too.
+    pub held: FxHashSet<u32>,
     /// What each triangle that has changed had at first, in m².
     first_areas: FxHashMap<u32, f64>,
     /// Where the cloth that each root has slid to lay at the start, in m.
@@ -56,7 +58,8 @@ impl Model {
     /// Whether a slide keeps the cloth's outline and its pattern, and makes no sliver.
     pub fn can_slide(&self, CornerSlide { from, to, share }: CornerSlide) -> bool {
         let (topology, vertex) = (&self.topology, self.topology.vertex(from));
-        if self.slides.is_fixed[topology.root(from)] || topology.has_split(vertex) {
+        let root = topology.root(from);
+        if self.slides.is_fixed[root] || self.slides.held.contains(&(root as u32)) || topology.has_split(vertex) {
             return false;
         }
         let (here, way) = (self.rest_position(from), self.rest_position(to) - self.rest_position(from));
