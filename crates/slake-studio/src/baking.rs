@@ -29,7 +29,7 @@ impl Baking {
             }
         };
         let job = Job::start(move || {
-            let file = document()?.parse()?;
+            let file = document()?.parse_for_bake()?;
             let outcome = Bake::new(&file, &plan, &asked_to_stop).and_then(|bake| bake.run(&asked_to_stop, &tell));
             if let Err(BakeError::StoppedInPreroll) = outcome {
                 return Ok("Cancelled before frame 0".into());

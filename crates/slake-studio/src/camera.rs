@@ -108,6 +108,11 @@ impl Camera {
         self.ray(place).on_plane(point, self.back()).unwrap_or(point)
     }
 
+    /// The length that one unit of places has at a `point`, in m.
+    pub fn scale_at(&self, point: DVec3) -> f64 {
+        (self.eye() - point).dot(self.back()).abs() * self.slope
+    }
+
     /// From offsets from `origin` to clip space. Depth is 1 at the near plane and 0 at infinity, which is where floats
     /// are finest.
     pub fn to_clip(self, origin: DVec3, aspect: f64) -> DMat4 {

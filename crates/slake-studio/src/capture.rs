@@ -52,10 +52,14 @@ impl Capture {
             let travel = motion.at(world.time());
             models.push(Model { name, key, role, travel, ..self.model(surface, before(&models)) });
         }
-        let grounds = world.grounds().into_iter().map(|it| (Role::Ground, self.disc(it))).collect::<Vec<_>>();
+        let planes = scene.collider.iter().enumerate().filter(|(_, it)| it.shape == Shape::Plane);
+        for (ground, (index, _)) in world.grounds().into_iter().zip(planes) {
+            let model = self.model(self.disc(ground), before(&models));
+            models.push(Model { role: Role::Ground, key: format!("collider.{index}"), ..model });
+        }
         let liquid = world.free_liquid().into_iter().map(|it| (Role::Liquid, it));
         let frays = world.frayed_edges().into_iter().map(|it| (Role::Fray, it));
-        for (role, surface) in grounds.into_iter().chain(liquid).chain(frays) {
+        for (role, surface) in liquid.chain(frays) {
             models.push(Model { role, ..self.model(surface, before(&models)) });
         }
         let targets = scene.tool.iter().map(|tool| tool.position + tool.motion.at(world.time()).translate);
@@ -73,6 +77,7 @@ impl Capture {
             held: world.grabs().map(|(grab, _)| world.held_by(grab)).collect(),
             free_hand: world.free_hand(),
             tools: world.tools().into_iter().zip(targets).collect(),
+            guides: Vec::new(),
             bytes: self.bytes + size_of::<Frame>(),
         });
         self.last.clone()

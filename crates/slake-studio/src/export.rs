@@ -18,8 +18,7 @@ pub const MESH_FORMATS: [Format; 3] = [Format::Obj, Format::Ply, Format::Stl];
 /// shapes, UVs and colours, but no attributes.
 pub fn meshes(world: &World, frame: &Frame, folder: &Path, format: Format) -> Result<String, String> {
     let remembered = |model: &Model| {
-        let positions = model.positions().iter().map(|it| frame.origin + it.as_dvec3()).collect();
-        let mut surface = Surface::new(&model.name, positions, model.faces.triangles.clone());
+        let mut surface = Surface::new(&model.name, frame.places(model), model.faces.triangles.clone());
         (surface.uvs, surface.material_indices) = (model.faces.uvs.clone(), model.faces.material_indices.clone());
         (surface.colors, surface.materials) = (model.colors.to_vec(), model.materials.to_vec());
         surface

@@ -13,7 +13,7 @@ use slake::{
 };
 use slake_geometry::StainValues;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub number: u32,
     /// In s.
@@ -32,8 +32,31 @@ pub struct Frame {
     pub free_hand: u32,
     /// Each tool, and the target that its spring pulls it to, in m.
     pub tools: Vec<(ToolStatus, DVec3)>,
+    /// What the editing tools draw in it.
+    pub guides: Vec<Guide>,
     /// The memory that it does not share with the frame before.
     pub bytes: usize,
+}
+
+/// A line, or a dot if its ends are the same.
+#[derive(Clone, Copy)]
+pub struct Guide {
+    /// In m.
+    pub ends: [DVec3; 2],
+    /// `0xrrggbb` in sRGB.
+    pub color: u32,
+    /// In points of the screen.
+    pub width: f32,
+}
+
+impl Guide {
+    pub fn line(ends: [DVec3; 2], color: u32, width: f32) -> Self {
+        Self { ends, color, width }
+    }
+
+    pub fn dot(place: DVec3, color: u32, width: f32) -> Self {
+        Self::line([place; 2], color, width)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +110,8 @@ pub struct Model {
     pub moisture: Arc<[f32]>,
     /// From 0 to 1: that of the selected control point, over its greatest.
     pub influence: Arc<[f32]>,
+    /// From 0 to 1: that of the layer that is being painted.
+    pub paint: Arc<[f32]>,
     /// From 0 to 1.
     pub gloss: Arc<[f32]>,
     /// Of liquid, from 0 to 1.
@@ -162,6 +187,16 @@ impl Frame {
         let points: Vec<Vec3> = self.models.iter().filter(|it| chosen(it)).flat_map(bulk).collect();
         let (low, high) = slake_geometry::bounds(points.iter().map(|it| self.origin + it.as_dvec3()));
         (!points.is_empty()).then_some([low, high])
+    }
+
+    /// That of the object at a dotted `key`. A mop's is its strands.
+    pub fn model(&self, key: &str) -> Option<&Model> {
+        self.models.iter().find(|model| model.key == key)
+    }
+
+    /// The vertices of one of its models, in m.
+    pub fn places(&self, model: &Model) -> Vec<DVec3> {
+        model.positions().iter().map(|offset| self.origin + offset.as_dvec3()).collect()
     }
 
     pub fn has(&self, role: Role) -> bool {

@@ -1,21 +1,27 @@
-//! The studio: a window in which slake's materials are handled live. `docs/studio.md` is its manual.
+//! The studio: a window in which slake's scenes are edited, and their materials handled live. `docs/studio.md` is its
+//! manual.
 //!
-//! It holds no physics. A [`gesture`] becomes the engine's own actions, which a [`simulation`] applies between steps on
-//! its thread and writes down, so that a [`document`] can keep them as a take. What comes back is a [`frame`], which
-//! [`render`] draws. [`window`] has the panels and dialogs round that.
+//! It holds no physics. A [`gesture`] with an editing tool changes the [`draft`], which is the scene's text, and the
+//! [`layout`] shows that at once while a world is built from it. One with a handling tool becomes the engine's own
+//! actions, which a [`simulation`] applies between steps on its thread and writes down, so that a [`document`] can keep
+//! them as a take. What comes back is a [`frame`], which [`render`] draws. A [`session`] keeps the draft and its run in
+//! step, and undoes changes to either. [`window`] has the panels and dialogs round that.
 
 mod arguments;
 mod baking;
 mod camera;
 mod capture;
 mod document;
+mod draft;
 mod export;
 mod frame;
 mod gesture;
 mod job;
+mod layout;
 mod overlay;
 mod pick;
 mod render;
+mod session;
 mod simulation;
 mod view_options;
 mod window;

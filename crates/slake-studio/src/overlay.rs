@@ -50,6 +50,7 @@ pub fn marks(frame: &Frame, view_options: ViewOptions, selection: &Selection) ->
     if view_options.has(Switch::Pins) {
         frame.pins.iter().flat_map(|pin| &pin.points).for_each(|&point| pen.dot(point, PIN, 5.0));
     }
+    frame.guides.iter().for_each(|guide| pen.line(guide.ends, guide.color, guide.width));
     frame.hands.iter().for_each(|&(_, place)| pen.steered([place; 2], 11.0));
     for (tool, target) in
         frame.tools.iter().filter(|(tool, target)| tool.area > 0.0 && !tool.position.abs_diff_eq(*target, 1e-6))

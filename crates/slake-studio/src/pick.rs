@@ -46,4 +46,21 @@ impl<'a> Targets<'a> {
         let point = ray.start + ray.direction * nearest.0;
         nearest.1.map(|(model, triangle)| Hit { model, triangle, point })
     }
+
+    /// What a `stroke` of rays meets, in stretches that each stay on one layer of one model.
+    pub fn stretches(&self, stroke: &[Ray]) -> Vec<Vec<Hit<'a>>> {
+        let hits = Vec::from_iter(stroke.iter().map(|&ray| (ray, self.hit(ray))));
+        let stretches = hits.chunk_by(is_unbroken).map(|it| Vec::from_iter(it.iter().filter_map(|(_, hit)| *hit)));
+        stretches.filter(|stretch| !stretch.is_empty()).collect()
+    }
+}
+
+/// Whether one hit leads on to the next without a jump to another layer.
+fn is_unbroken((ray, hit): &(Ray, Option<Hit>), (next_ray, next_hit): &(Ray, Option<Hit>)) -> bool {
+    /// A surface that slopes away more steeply than this is taken for two layers.
+    const STEEPEST: f64 = 6.0;
+    hit.zip(*next_hit).is_some_and(|(a, b)| {
+        let across = ray.direction.distance(next_ray.direction) * ray.start.distance(a.point);
+        std::ptr::eq(a.model, b.model) && (a.triangle == b.triangle || a.point.distance(b.point) < STEEPEST * across)
+    })
 }

@@ -38,16 +38,20 @@ pub enum Switch {
     GlobalMesh,
     /// Cuts clay open along a plane
     Section,
+    /// The layer that the Paint tool works on
+    #[value(skip)]
+    Paint,
 }
 
 impl Switch {
     /// Those that colour the skin. One is on at a time.
-    pub const MAPS: [Self; 5] = [Self::Tension, Self::Strain, Self::Pressure, Self::Moisture, Self::Influence];
+    pub const MAPS: [Self; 6] =
+        [Self::Tension, Self::Strain, Self::Pressure, Self::Moisture, Self::Influence, Self::Paint];
 
     /// The bodies of which a scene needs one, for this to show anything.
     pub fn roles(self) -> &'static [Role] {
         match self {
-            Self::Cartoon | Self::Wireframe | Self::NoMesh => {
+            Self::Cartoon | Self::Wireframe | Self::NoMesh | Self::Paint => {
                 &[Role::Cloth, Role::Soft, Role::Clay, Role::Rigid, Role::Rod]
             }
             Self::Pins => &[Role::Cloth, Role::Soft, Role::Rod],

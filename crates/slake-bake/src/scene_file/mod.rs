@@ -102,6 +102,22 @@ impl SceneFile {
     /// # Errors
     /// As for `read`.
     pub fn from_source(source: Source) -> Result<Self, Diagnostic> {
+        let file = Self::draft(source)?;
+        let scene = &file.scene;
+        let is_filled = scene.collider.iter().any(|collider| collider.fill.is_some());
+        if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() && !is_filled {
+            let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
+            let name = if source.is_generated { "the scene".to_owned() } else { source.path.display().to_string() };
+            return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));
+        }
+        Ok(file)
+    }
+
+    /// Like [`from_source`](Self::from_source), for a scene that is being edited, and may have nothing to simulate yet.
+    ///
+    /// # Errors
+    /// As for `read`.
+    pub fn draft(source: Source) -> Result<Self, Diagnostic> {
         let Source { path, text, overrides, memory_files, is_generated } = source;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
@@ -114,12 +130,6 @@ impl SceneFile {
         let scene = Scene::from_value(&value, &mut assets);
         drop(value);
         let scene = scene.map_err(|error| file.locate(&error))?;
-        let is_filled = scene.collider.iter().any(|collider| collider.fill.is_some());
-        if scene.body_names().next().is_none() && scene.pour.is_empty() && scene.puddle.is_empty() && !is_filled {
-            let help = "add a `[[cloth]]` table; `slake new` lists examples to start from";
-            let name = if is_generated { "the scene".to_owned() } else { path.display().to_string() };
-            return Err(Diagnostic::new(format!("{name} has nothing to simulate")).with_help(help));
-        }
         let Assets { fingerprint, inputs, start, warnings, .. } = assets;
         let used = inputs.iter().filter_map(|input| Some((input.clone(), memory_files.0.get(input)?.clone())));
         Ok(Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file })

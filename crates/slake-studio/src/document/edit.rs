@@ -12,9 +12,26 @@ pub fn to_toml(value: &Value) -> toml_edit::Value {
         Value::Number(number) if (*number as i32 as f64).to_bits() == number.to_bits() => (*number as i64).into(),
         Value::Number(number) => (*number).into(),
         Value::Text(text) => text.as_str().into(),
-        Value::List(items) => items.iter().map(to_toml).collect(),
+        Value::List(items) => {
+            let mut array = items.iter().map(to_toml).collect();
+            break_lines(&mut array);
+            array.into()
+        }
         Value::Table(entries) => entries.iter().map(|(key, value)| (key.as_str(), to_toml(value))).collect(),
         _ => InlineTable::new().into(),
+    }
+}
+
+/// Gives each of several tables a line.
+fn break_lines(array: &mut Array) {
+    if array.len() > 1 && array.iter().all(toml_edit::Value::is_inline_table) {
+        let has_line =
+            |it: &toml_edit::Value| it.decor().prefix().and_then(|it| it.as_str()).is_some_and(|it| it.contains('\n'));
+        array.iter_mut().filter(|it| !has_line(it)).for_each(|it| it.decor_mut().set_prefix("\n    "));
+        array.set_trailing_comma(true);
+        if array.trailing().as_str().is_none_or(|it| !it.contains('\n')) {
+            array.set_trailing("\n");
+        }
     }
 }
 
@@ -51,7 +68,7 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
             Err(_) => {
                 // A bare path is short for a table with that `file`, and a bare word for an empty table.
                 if let Some(text) = item.as_str() {
-                    let is_path = matches!(parts[depth - 1], "mesh" | "render_mesh");
+                    let is_path = matches!(parts[depth - 1], "mesh" | "render_mesh" | "pattern");
                     *item = Item::Value(InlineTable::from_iter(is_path.then_some(("file", text))).into());
                 }
                 let mut table = Table::new();
@@ -67,25 +84,39 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
     }
     let mut new = to_toml(value);
     item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    let had_header = item.is_table() || item.is_array_of_tables();
     *item = Item::Value(new);
+    // A key from a header has no space after it.
+    if let Some((owner, name)) = key.rsplit_once('.').filter(|_| had_header) {
+        let own = find(tree, owner).and_then(|it| it.as_table_like_mut()?.key_mut(name));
+        own.into_iter().for_each(|mut key| key.fmt());
+    }
     Ok(())
 }
 
 /// What is at a dotted `key`.
 fn find<'a>(tree: &'a mut DocumentMut, key: &str) -> Option<&'a mut Item> {
-    key.split('.').try_fold(tree.as_item_mut(), |item, part| match part.parse::<usize>() {
-        Ok(_) if item.is_table_like() => Some(item),
-        Ok(index) => item.get_mut(index),
-        Err(_) => item.as_table_like_mut()?.get_mut(part),
+    key.split('.').filter(|part| !part.is_empty()).try_fold(tree.as_item_mut(), |item, part| {
+        match part.parse::<usize>() {
+            Ok(_) if item.is_table_like() => Some(item),
+            Ok(index) => item.get_mut(index),
+            Err(_) => item.as_table_like_mut()?.get_mut(part),
+        }
     })
 }
 
-/// Adds a `table` to the list of this `name` in the one at `key`, in whichever form that list is written.
-pub fn push(tree: &mut DocumentMut, key: &str, name: &str, table: &Value) -> Option<()> {
+/// Adds a `table` to the list at `key`, in whichever form that is written.
+pub fn push(tree: &mut DocumentMut, key: &str, table: &Value) -> Option<()> {
+    let Some((key, name)) = key.rsplit_once('.') else {
+        return tables(tree, key).ok().map(|listed| listed.push(to_table(table)));
+    };
     let list = find(tree, key)?.as_table_like_mut()?.entry(name).or_insert(Item::Value(Array::new().into()));
     match list {
         Item::ArrayOfTables(tables) => tables.push(to_table(table)),
-        Item::Value(toml_edit::Value::Array(items)) => items.push(to_toml(table)),
+        Item::Value(toml_edit::Value::Array(items)) => {
+            items.push(to_toml(table));
+            break_lines(items);
+        }
         Item::Table(only) if !only.is_dotted() => {
             *list = Item::ArrayOfTables([std::mem::take(only), to_table(table)].into_iter().collect());
         }
@@ -94,26 +125,24 @@ pub fn push(tree: &mut DocumentMut, key: &str, name: &str, table: &Value) -> Opt
     Some(())
 }
 
-/// Undoes a [`push`].
-pub fn pop(tree: &mut DocumentMut, key: &str, name: &str) -> Option<()> {
-    let owner = find(tree, key)?.as_table_like_mut()?;
-    match owner.get_mut(name)? {
-        Item::ArrayOfTables(tables) => _ = tables.remove(tables.len().checked_sub(1)?),
-        Item::Value(toml_edit::Value::Array(items)) if items.len() > 1 => _ = items.remove(items.len() - 1),
-        _ => _ = owner.remove(name),
-    }
-    Some(())
-}
-
-/// Returns `None` if the key was not there.
-pub fn unset(tree: &mut DocumentMut, key: &str) -> Option<()> {
-    let (path, name) = key.rsplit_once('.')?;
+/// Takes out a key, or an item of a list. Returns `None` if it was not there.
+pub fn remove(tree: &mut DocumentMut, key: &str) -> Option<()> {
+    let (path, name) = key.rsplit_once('.').unwrap_or(("", key));
     let item = find(tree, path)?;
-    let table = item.as_table_like_mut()?;
-    table.remove(name)?;
-    // A dotted table is written only through its keys.
-    if table.is_empty() && table.is_dotted() {
-        *item = Item::Value(InlineTable::new().into());
+    match (name.parse::<usize>(), &mut *item) {
+        (Ok(index), Item::ArrayOfTables(tables)) => _ = (index < tables.len()).then(|| tables.remove(index))?,
+        (Ok(index), Item::Value(toml_edit::Value::Array(items))) if items.len() > 1 => {
+            (index < items.len()).then(|| items.remove(index))?;
+        }
+        (Ok(0), _) => return remove(tree, path),
+        _ => {
+            let table = item.as_table_like_mut()?;
+            table.remove(name)?;
+            // A dotted table is written only through its keys.
+            if table.is_empty() && table.is_dotted() {
+                *item = Item::Value(InlineTable::new().into());
+            }
+        }
     }
     Some(())
 }
@@ -133,10 +162,6 @@ pub fn tables<'a>(tree: &'a mut DocumentMut, name: &str) -> Result<&'a mut Array
 
 pub fn to_table(value: &Value) -> Table {
     Item::Value(to_toml(value)).into_table().unwrap_or_default()
-}
-
-pub fn append<'a>(tree: &mut DocumentMut, name: &str, new: impl IntoIterator<Item = &'a Value>) -> Result<(), String> {
-    tables(tree, name).map(|listed| listed.extend(new.into_iter().map(to_table)))
 }
 
 /// Replaces each text for which `rewrite` has another, names aside.

@@ -1,22 +1,17 @@
 //! A scene as text. The studio edits the text itself, so comments and layout survive.
 
 mod edit;
-mod import;
-mod pins;
 mod take;
 mod watch;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use edit::{four_figures, from_toml, rounded, to_toml};
-pub use import::{BodyKind, Import};
-pub use pins::PlacedPins;
 use slake::schema::Value;
-use slake_bake::{Example, SceneFile, Source};
+use slake_bake::{Asset, Example, SceneFile, Source};
 use slake_io::MemoryFiles;
-pub use take::Take;
+pub use take::{Entry, Take};
 use toml_edit::DocumentMut;
 pub use watch::Watch;
 
@@ -30,8 +25,20 @@ pub struct Document {
     kept: String,
     /// Whether the file ends its lines as Windows does.
     has_returns: bool,
-    /// An example's meshes and pictures.
-    memory_files: Arc<MemoryFiles>,
+    /// The examples' meshes and pictures that it may name, before they are written beside it.
+    assets: Vec<&'static Asset>,
+}
+
+/// One change to a scene's text. Keys are dotted, and their parts are names and indices.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Set(String, Value),
+    /// Takes out a key, which then has its default, or an item of a list.
+    Remove(String),
+    /// Adds a table to a list.
+    Push(String, Value),
+    /// Lets it name a file of the examples.
+    Bring(&'static Asset),
 }
 
 impl Document {
@@ -42,9 +49,19 @@ impl Document {
     }
 
     pub fn example(example: &Example) -> Self {
-        let memory_files = MemoryFiles(example.assets().map(|asset| (asset.path.into(), asset.bytes.into())).collect());
         let (path, text) = (format!("{}.toml", example.name).into(), example.text.replace("\r\n", "\n"));
-        Self { path, kept: text.clone(), text, memory_files: Arc::new(memory_files), ..Self::default() }
+        Self { assets: example.assets().collect(), ..Self::unsaved(path, text) }
+    }
+
+    /// One that is in no file yet.
+    pub fn unsaved(path: PathBuf, text: String) -> Self {
+        Self { path, kept: text.clone(), text, ..Self::default() }
+    }
+
+    /// Nothing but a floor.
+    pub fn empty(path: PathBuf) -> Self {
+        let text = "[world]\nduration = 4\nfps = 30\n\n[[collider]]\nname = \"floor\"\nshape = \"plane\"\n";
+        Self::unsaved(path, text.into())
     }
 
     /// Its file's name, without the extension.
@@ -66,10 +83,37 @@ impl Document {
         self.is_on_disk && !Self::open(&self.path).is_ok_and(|found| found.text == self.kept)
     }
 
-    pub fn parse(&self) -> Result<SceneFile, String> {
-        let Self { path, text, memory_files, .. } = self;
-        SceneFile::from_source(Source { path, text, overrides: &[], memory_files, is_generated: false })
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+
+    /// Itself, as it was or will be when it has the text of `other`.
+    pub fn with_text_of(&self, other: &Self) -> Self {
+        let more = other.assets.iter().filter(|it| self.assets.iter().all(|own| own.path != it.path));
+        Self { text: other.text.clone(), assets: self.assets.iter().chain(more).copied().collect(), ..self.clone() }
+    }
+
+    /// Those of its assets that it names, and that are not read from the disk, after their paths.
+    fn unwritten_assets(&self) -> impl Iterator<Item = (PathBuf, &'static Asset)> {
+        let named = self.assets.iter().filter(|asset| self.text.contains(asset.path));
+        let placed = named.map(|&asset| (self.path.with_file_name(asset.path), asset));
+        placed.filter(|(path, _)| !(self.is_on_disk && path.exists()))
+    }
+
+    fn read<Fault: ToString>(&self, read: fn(Source) -> Result<SceneFile, Fault>) -> Result<SceneFile, String> {
+        let memory_files = &MemoryFiles(self.unwritten_assets().map(|(path, it)| (path, it.bytes.into())).collect());
+        read(Source { path: &self.path, text: &self.text, overrides: &[], memory_files, is_generated: false })
             .map_err(|error| error.to_string())
+    }
+
+    /// It may have nothing to simulate yet.
+    pub fn parse(&self) -> Result<SceneFile, String> {
+        self.read(SceneFile::draft)
+    }
+
+    /// As `slake run` would.
+    pub fn parse_for_bake(&self) -> Result<SceneFile, String> {
+        self.read(SceneFile::from_source)
     }
 
     /// All that it says, as it says it.
@@ -84,50 +128,61 @@ impl Document {
         Ok(Self { text: tree.to_string(), ..self.clone() })
     }
 
-    /// With a new value for a dotted `key`, whose parts are names and indices.
+    pub fn changed(&self, changes: &[Change]) -> Result<Self, String> {
+        let mut assets = self.assets.clone();
+        let mut make = |tree: &mut DocumentMut, change: &Change| match change {
+            Change::Set(key, value) => edit::set(tree, key, value),
+            Change::Remove(key) => edit::remove(tree, key).ok_or_else(|| format!("`{key}` is not set in the scene")),
+            Change::Push(key, table) => {
+                edit::push(tree, key, table).ok_or_else(|| format!("`{key}` has no place in the scene's text"))
+            }
+            Change::Bring(asset) => {
+                assets.retain(|it| it.path != asset.path);
+                assets.push(asset);
+                Ok(())
+            }
+        };
+        let edited = self.edited(|tree| changes.iter().try_for_each(|change| make(tree, change)))?;
+        Ok(Self { assets, ..edited })
+    }
+
+    /// With a new value for one dotted `key`.
     pub fn with(&self, key: &str, value: &Value) -> Result<Self, String> {
-        self.edited(|tree| edit::set(tree, key, value))
+        self.changed(&[Change::Set(key.into(), value.clone())])
     }
 
-    /// With that `key` left to its default.
-    pub fn without(&self, key: &str) -> Result<Self, String> {
-        self.edited(|tree| edit::unset(tree, key).ok_or_else(|| format!("`{key}` is not set in the scene")))
-    }
-
-    /// With one more table in the list of this `name`.
-    pub fn with_table(&self, name: &str, table: &Value) -> Result<Self, String> {
-        self.edited(|tree| edit::append(tree, name, [table]))
-    }
-
-    /// Writes it to `path`, and returns it as it is there. It still finds its `inputs` from that folder, and an
-    /// example's are written beside it.
-    pub fn saved_as(&self, path: &Path, inputs: &[PathBuf]) -> Result<Self, String> {
+    /// As it would be at `path`, from where it still finds its `inputs`.
+    pub fn moved_to(&self, path: &Path, inputs: &[PathBuf]) -> Result<Self, String> {
         let (old, new) = (folder_of(&self.path), folder_of(path));
+        let unwritten = Vec::from_iter(self.unwritten_assets().map(|(path, _)| path));
         let relocate = |written: &str| {
             let input = self.path.parent()?.join(written.replace('\\', "/"));
             let is_sequence = written.contains('#') && input.extension().is_some();
-            let moves = (is_sequence || inputs.contains(&input)) && !self.memory_files.0.contains_key(&input);
+            let moves = (is_sequence || inputs.contains(&input)) && !unwritten.contains(&input);
             let whole = old.join(written.replace('\\', "/"));
             let shortest = whole.strip_prefix(&new).unwrap_or(&whole);
-            (moves && (old != new || !self.is_on_disk)).then(|| shortest.to_str().map(String::from))?
+            moves.then(|| shortest.to_str().map(String::from))?
         };
-        let moved = self.edited(|tree| {
-            edit::rewrite_paths(tree, &relocate);
-            Ok(())
-        })?;
-        for (asset, bytes) in &self.memory_files.0 {
-            write_asset(&new.join(asset), bytes)?;
+        let mut moved = self.clone();
+        if old != new || !self.is_on_disk {
+            moved = self.edited(|tree| {
+                edit::rewrite_paths(tree, &relocate);
+                Ok(())
+            })?;
+        }
+        Ok(Self { path: path.into(), is_on_disk: true, ..moved })
+    }
+
+    /// Writes it to `path` with its assets beside it, and returns it as it is there.
+    pub fn saved_as(&self, path: &Path, inputs: &[PathBuf]) -> Result<Self, String> {
+        let moved = self.moved_to(path, inputs)?;
+        for (_, asset) in self.unwritten_assets() {
+            write_asset(&folder_of(path).join(asset.path), asset.bytes)?;
         }
         let text = if self.has_returns { moved.text.replace('\n', "\r\n") } else { moved.text.clone() };
         // Writing replaces the name, so a link is followed first.
         write(&path.canonicalize().unwrap_or_else(|_| path.into()), text.as_bytes())?;
-        Ok(Self {
-            path: path.into(),
-            is_on_disk: true,
-            kept: moved.text.clone(),
-            memory_files: Arc::default(),
-            ..moved
-        })
+        Ok(Self { kept: moved.text.clone(), assets: Vec::new(), ..moved })
     }
 }
 

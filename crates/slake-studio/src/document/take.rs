@@ -1,5 +1,7 @@
 //! All that has been done to a world since it was built.
 
+use std::sync::Arc;
+
 use slake::Scene;
 use slake::schema::Value;
 
@@ -14,8 +16,25 @@ pub struct Take {
     /// The frame after which each of that scene's own commands is done.
     listed: Vec<u32>,
     fps: f64,
-    /// Each action, and the frame after which it was done.
-    actions: Vec<(u32, Value)>,
+    /// In order.
+    pub entries: Vec<Entry>,
+}
+
+/// An action that has been done.
+#[derive(Clone)]
+pub struct Entry {
+    /// That after which it was done.
+    pub frame: u32,
+    pub action: Arc<Value>,
+    /// Whether the scene's text has it too.
+    pub is_edit: bool,
+}
+
+impl Entry {
+    /// Whether it is the very same, and not only a like one.
+    pub fn is(&self, other: &Self) -> bool {
+        self.frame == other.frame && Arc::ptr_eq(&self.action, &other.action)
+    }
 }
 
 impl Take {
@@ -23,11 +42,7 @@ impl Take {
     pub fn new(start: Document, scene: &Scene) -> Self {
         let fps = scene.world.fps;
         let listed = scene.command.iter().map(|command| (command.time * fps).round() as u32).collect();
-        Self { start, listed, fps, actions: Vec::new() }
-    }
-
-    pub fn add(&mut self, frame: u32, action: Value) {
-        self.actions.push((frame, action));
+        Self { start, listed, fps, entries: Vec::new() }
     }
 
     /// A scene that does all of it by itself, and ends at this `frame`.
@@ -35,7 +50,7 @@ impl Take {
         let time = |frame: u32| Value::Number(f64::from(frame) / self.fps);
         let document = self.start.with("world.duration", &time(frame))?.edited(|tree| {
             let commands = edit::tables(tree, "command")?;
-            let live = self.actions.iter().map(|(frame, action)| (*frame, edit::to_table(action)));
+            let live = self.entries.iter().map(|entry| (entry.frame, edit::to_table(&entry.action)));
             // A step does the scene's commands after those that came live, and the sort is stable.
             let mut all: Vec<_> = live.chain(self.listed.iter().copied().zip(std::mem::take(commands))).collect();
             all.sort_by_key(|&(frame, _)| frame);

@@ -3,7 +3,8 @@
 use glam::{DVec2, DVec3};
 use slake::scene::MotionKey;
 
-use super::{Gesture, GestureContext, Slide};
+use super::slide::Slide;
+use super::{Gesture, GestureContext};
 use crate::document::rounded;
 use crate::frame::Role;
 use crate::simulation::Request;
@@ -25,8 +26,8 @@ pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gestu
     let beside = [0.0, -0.4, 0.4, -0.8, 0.8].map(|share| place + DVec2::X * share * super::SNAP * context.point);
     let handle = beside.into_iter().filter_map(|it| context.hit(it)).find(|hit| hit.model.role == Role::Handle);
     let hit = handle.or_else(|| context.hit(place)).filter(|hit| hit.model.role != Role::Ground)?;
-    context.toolbox.inspected.clone_from(&hit.model.key);
-    let slide = Slide::new(&context.camera, hit.point, place);
+    context.toolbox.selected.clone_from(&hit.model.key);
+    let slide = Slide::new(hit.point, place);
     let carry = Carry { name: hit.model.name.clone(), travel: hit.model.travel.clone(), slide, place };
     matches!(hit.model.role, Role::Handle | Role::Collider).then(|| Box::new(carry) as _)
 }
@@ -39,7 +40,7 @@ impl Carry {
         let [translate, rotate] = [self.travel.translate, self.travel.rotate].map(rounded);
         let request =
             Request::act("move", [("name", self.name.as_str().into()), ("translate", translate), ("rotate", rotate)]);
-        context.requests.extend([Request::Play, request]);
+        context.outcome.requests.extend([Request::Play, request]);
     }
 }
 
@@ -47,10 +48,11 @@ impl Gesture for Carry {
     fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
         let last = std::mem::replace(&mut self.place, place);
         if context.is_shifted {
+            self.slide.skip_to(place);
             self.go(context, DVec3::ZERO, TWIST_PER_POINT * (place.x - last.x) / context.point);
         } else {
-            let [from, to] = [last, place].map(|it| self.slide.offset(&context.camera, it));
-            self.go(context, to - from, 0.0);
+            let shift = self.slide.follow(context, place);
+            self.go(context, shift, 0.0);
         }
     }
 

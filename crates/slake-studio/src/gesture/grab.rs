@@ -3,7 +3,8 @@
 use glam::{DVec2, DVec3};
 use slake::schema::Value;
 
-use super::{Gesture, GestureContext, Slide};
+use super::slide::Slide;
+use super::{Gesture, GestureContext};
 use crate::document::rounded;
 use crate::simulation::Request;
 use crate::view_options::Switch;
@@ -13,8 +14,6 @@ const MOST_CONTROLS: usize = 2;
 
 struct Grab {
     hand: u32,
-    /// Where the hand starts, in m.
-    start: DVec3,
     slide: Slide,
     /// What takes hold. It waits for the pointer to move while the world is paused, so that a click only selects.
     pending: Option<Request>,
@@ -30,21 +29,25 @@ pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gestu
             (hand, start, Some(request))
         }
     };
-    let (slide, is_pin) = (Slide::new(&context.camera, start, place), pending.is_none());
-    context.requests.extend(pending.take_if(|_| context.is_playing));
-    Some(Box::new(Grab { hand, start, slide, pending, is_pin }))
+    let (slide, is_pin) = (Slide::new(start, place), pending.is_none());
+    context.outcome.requests.extend(pending.take_if(|_| context.is_playing));
+    Some(Box::new(Grab { hand, slide, pending, is_pin }))
 }
 
 pub fn toggle_pin(context: &mut GestureContext, place: DVec2) {
     let pins = context.frame.pins.iter().flat_map(|pin| pin.points.iter().map(move |&point| (pin, point)));
     let request = if let Some((hand, _)) = context.snap(place, context.frame.hands.iter().copied()) {
+        context.outcome.is_written = context.toolbox.pins.contains(&hand);
         Some(release(hand))
     } else if let Some((pin, _)) = context.snap(place, pins) {
         Some(Request::act("unpin", [("body", pin.body.as_str().into()), ("pin", (pin.pin as f64).into())]))
     } else {
-        take_hold(context, place).inspect(|(hand, ..)| context.toolbox.pins.push(*hand)).map(|(.., request)| request)
+        let held = take_hold(context, place).inspect(|(hand, ..)| context.toolbox.pins.push(*hand));
+        // A rigid body has no pins.
+        context.outcome.is_written = !context.toolbox.selected.starts_with("rigid");
+        held.map(|(.., request)| request)
     };
-    context.requests.extend(request);
+    context.outcome.requests.extend(request);
 }
 
 /// A new hand, where it will be, and its request.
@@ -56,7 +59,7 @@ fn take_hold(context: &mut GestureContext, place: DVec2) -> Option<(u32, DVec3, 
         let hit = context.hit(place).filter(|hit| hit.model.role.can_be_held())?;
         (hit.model, hit.point, ("point", rounded(hit.point)))
     };
-    context.toolbox.inspected.clone_from(&model.key);
+    context.toolbox.selected.clone_from(&model.key);
     let hand = context.new_hand();
     Some((
         hand,
@@ -91,16 +94,18 @@ fn release(hand: u32) -> Request {
 
 impl Gesture for Grab {
     fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
-        let to = rounded(self.start + self.slide.offset(&context.camera, place));
-        context.requests.extend(self.pending.take());
+        self.slide.follow(context, place);
+        let to = rounded(self.slide.point);
+        context.outcome.requests.extend(self.pending.take());
         context
+            .outcome
             .requests
             .extend([Request::Play, Request::act("drag", [("hand", f64::from(self.hand).into()), ("to", to)])]);
     }
 
     fn finish(self: Box<Self>, context: &mut GestureContext) {
         if self.pending.is_none() && !self.is_pin {
-            context.requests.extend([Request::Wait(1), release(self.hand)]);
+            context.outcome.requests.extend([Request::Wait(1), release(self.hand)]);
         }
     }
 }

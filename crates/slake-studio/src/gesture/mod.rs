@@ -1,20 +1,33 @@
-//! Turns presses and drags in the picture into requests for the simulation.
+//! Turns presses and drags in the picture into edits of the scene, or requests for the simulation.
 
 mod carry;
 mod cut;
+mod gizmo;
 mod grab;
+mod line;
+mod paint;
 mod pour;
 mod sculpt;
+mod seam;
+mod select;
+mod slide;
+mod tool;
 
 use std::sync::Arc;
 
+pub use gizmo::{Gizmo, Handle};
 use glam::{DVec2, DVec3};
+pub use line::Line;
 pub use sculpt::Tip;
+pub use seam::stretch_under;
+pub use select::chosen_pin;
 use slake::Scene;
+pub use tool::{Tool, Toolbox};
 
-use crate::camera::Camera;
+use crate::camera::{Camera, Ray};
+use crate::draft::{Draft, Edit};
 use crate::frame::{Frame, Role};
-use crate::overlay::Selection;
+use crate::layout::Layout;
 use crate::pick::{Hit, Targets};
 use crate::simulation::Request;
 use crate::view_options::ViewOptions;
@@ -22,38 +35,11 @@ use crate::view_options::ViewOptions;
 /// How near the pointer must be to a dot, in points of the screen.
 const SNAP: f64 = 10.0;
 
-/// What the left button does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tool {
-    Hand,
-    Pin,
-    Cut,
-    Pour,
-    Sculpt,
-}
+/// Between the rays of a stroke, in points of the screen.
+const SPACING: f64 = 4.0;
+const MOST_RAYS: usize = 2000;
 
 impl Tool {
-    pub const ALL: [Self; 5] = [Self::Hand, Self::Pin, Self::Cut, Self::Pour, Self::Sculpt];
-
-    pub fn help(self) -> &'static str {
-        match self {
-            Self::Hand => "Drag a body, a control point, a handle or a collider. The wheel twists a handle.",
-            Self::Pin => "Click to pin a body, or on a pin to take it out.",
-            Self::Cut => "Draw a stroke across cloth or a soft body.",
-            Self::Pour => "Hold the button where the liquid is to land.",
-            Self::Sculpt => "Press into the clay, or come at it from the side. The wheel sets the depth.",
-        }
-    }
-
-    pub fn suits(self, frame: &Frame) -> bool {
-        match self {
-            Self::Hand | Self::Pour => true,
-            Self::Pin => frame.models.iter().any(|model| model.role.can_be_held()),
-            Self::Cut => frame.has(Role::Cloth) || frame.has(Role::Soft),
-            Self::Sculpt => frame.has(Role::Clay),
-        }
-    }
-
     /// Returns what follows the pointer until the button comes up.
     pub fn press(self, context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gesture>> {
         match self {
@@ -65,58 +51,25 @@ impl Tool {
             Self::Cut => Some(Box::new(cut::Stroke(vec![place]))),
             Self::Pour => Some(pour::press(context, place)),
             Self::Sculpt => sculpt::press(context, place),
+            Self::Transform => gizmo::press(context, place),
+            Self::Select => Some(select::press(context, place)),
+            Self::Paint => paint::press(context, place),
+            Self::Seam => seam::press(context, place),
+            Self::Line => Some(Box::new(line::Drawing(vec![place]))),
         }
     }
 }
 
-/// The chosen tool, and what the user has set for each.
-#[derive(Clone)]
-pub struct Toolbox {
-    pub tool: Tool,
-    pub liquid: &'static str,
-    /// In ml/s.
-    pub flow: f64,
-    pub tip: Tip,
-    /// Half the tip's width, in m.
-    pub radius: f64,
-    /// How far the tip sinks into clay, in radii.
-    pub depth: f64,
-    /// Which of the scene's tools sculpts.
-    pub held: usize,
-    pub selection: Selection,
-    /// The table that the inspector shows, such as `cloth.0`.
-    pub inspected: String,
-    /// The hands that have been set as pins in this run.
-    pub pins: Vec<u32>,
-    /// A number for a hand that is above all that have been ordered.
-    next_hand: u32,
-}
-
-impl Toolbox {
-    /// With what suits a scene that starts with this `frame`.
-    pub fn new(frame: &Frame) -> Self {
-        let clay = frame.bounds(|model| model.role == Role::Clay).map(|[low, high]| (high - low).max_element());
-        let sculpts = frame.has(Role::Tool) && clay.is_some();
-        Self {
-            tool: if sculpts { Tool::Sculpt } else { Tool::Hand },
-            liquid: "water",
-            flow: 20.0,
-            tip: Tip::Ball,
-            radius: 0.08 * clay.unwrap_or(0.1),
-            depth: 0.6,
-            held: frame.tools.len().saturating_sub(1),
-            selection: Selection::default(),
-            inspected: frame.models.first().filter(|it| it.role.is_body()).map_or("world".into(), |it| it.key.clone()),
-            pins: Vec::new(),
-            next_hand: 0,
-        }
-    }
-}
-
-/// What a gesture sees, and where it leaves its requests. Places are those of [`Camera`].
+/// What a gesture sees, and where it leaves its edits and requests. Places are those of [`Camera`].
 pub struct GestureContext<'a> {
+    /// That which is shown: the layout's, for an editing tool.
     pub frame: &'a Arc<Frame>,
+    /// As the run has it.
     pub scene: &'a Scene,
+    pub draft: &'a Draft,
+    pub layout: &'a Layout,
+    /// Of the playhead, in s.
+    pub time: f64,
     pub camera: Camera,
     pub view_options: ViewOptions,
     pub toolbox: &'a mut Toolbox,
@@ -124,7 +77,18 @@ pub struct GestureContext<'a> {
     pub point: f64,
     pub is_playing: bool,
     pub is_shifted: bool,
+    /// Whether Ctrl is down.
+    pub is_inverted: bool,
+    pub outcome: Outcome,
+}
+
+#[derive(Default)]
+pub struct Outcome {
     pub requests: Vec<Request>,
+    /// Whether the scene's text will have what those do, so that no take is needed to keep it.
+    pub is_written: bool,
+    /// A later one takes the place of an earlier one. An error says why there is none.
+    pub edit: Option<Result<Edit, String>>,
 }
 
 impl<'a> GestureContext<'a> {
@@ -132,6 +96,18 @@ impl<'a> GestureContext<'a> {
     fn hit(&self, place: DVec2) -> Option<Hit<'a>> {
         Targets::of(self.frame, |model| !matches!(model.role, Role::Liquid | Role::Fray | Role::Tool))
             .hit(self.camera.ray(place))
+    }
+
+    /// Leads a `stroke` on to a `place`, in even steps.
+    fn extend(&self, stroke: &mut Vec<DVec2>, place: DVec2) {
+        let spacing = SPACING * self.point;
+        while let Some(last) = stroke.last().filter(|it| it.distance(place) > spacing && stroke.len() < MOST_RAYS) {
+            stroke.push(last.move_towards(place, spacing));
+        }
+    }
+
+    fn rays(&self, stroke: &[DVec2]) -> Vec<Ray> {
+        stroke.iter().map(|&place| self.camera.ray(place)).collect()
     }
 
     /// Of some dots, the one that the pointer is on. Where they overlap, the front one wins.
@@ -155,35 +131,40 @@ pub trait Gesture {
     fn follow(&mut self, context: &mut GestureContext, place: DVec2);
 
     /// Returns whether it has a use for the wheel, which otherwise zooms.
-    fn scroll(&mut self, _bench: &mut GestureContext, _notches: f64) -> bool {
+    fn scroll(&mut self, _context: &mut GestureContext, _notches: f64) -> bool {
         false
     }
 
     /// Called for each picture.
-    fn tick(&mut self, _bench: &mut GestureContext) {}
+    fn tick(&mut self, _context: &mut GestureContext) {}
 
     /// A line to draw over the picture.
     fn trail(&self) -> &[DVec2] {
         &[]
     }
 
-    fn finish(self: Box<Self>, _bench: &mut GestureContext) {}
-}
-
-/// Moves a point with the pointer, in the plane of the view.
-#[derive(Clone, Copy)]
-struct Slide {
-    /// Under the pointer as it was pressed, in m.
-    start: DVec3,
-}
-
-impl Slide {
-    fn new(camera: &Camera, point: DVec3, place: DVec2) -> Self {
-        Self { start: camera.beside(point, place) }
+    /// The layout's `frame`, as it would be if the button came up now.
+    fn preview(&self, _frame: &Frame, _toolbox: &Toolbox) -> Option<Frame> {
+        None
     }
 
-    /// In m.
-    fn offset(self, camera: &Camera, place: DVec2) -> DVec3 {
-        camera.beside(self.start, place) - self.start
+    fn finish(self: Box<Self>, _context: &mut GestureContext) {}
+}
+
+/// How far a `point` is from the line between two `ends`.
+fn distance_to_segment(point: DVec3, [from, to]: [DVec3; 2]) -> f64 {
+    let along = (point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
+    point.distance(from.lerp(to, along.clamp(0.0, 1.0)))
+}
+
+/// Those of some `points` that keep the line through all of them to within a `tolerance` (Douglas and Peucker, 1973).
+fn simplified(points: &[DVec3], tolerance: f64) -> Vec<DVec3> {
+    let &[first, ref between @ .., last] = points else { return points.into() };
+    let misses = (1..).zip(between).map(|(index, &point)| (index, distance_to_segment(point, [first, last])));
+    match misses.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, miss)| *miss > tolerance) {
+        Some((index, _)) => {
+            [&simplified(&points[..=index], tolerance)[..], &simplified(&points[index..], tolerance)[1..]].concat()
+        }
+        None => vec![first, last],
     }
 }

@@ -20,7 +20,7 @@ struct Stream {
 pub fn press(context: &mut GestureContext, place: DVec2) -> Box<dyn Gesture> {
     let mut stream = Stream { place, aimed: 0 };
     stream.aim(context);
-    context.requests.push(Request::Play);
+    context.outcome.requests.push(Request::Play);
     Box::new(stream)
 }
 
@@ -36,7 +36,7 @@ impl Gesture for Stream {
     }
 
     fn finish(self: Box<Self>, context: &mut GestureContext) {
-        context.requests.push(Request::Repeat(None));
+        context.outcome.requests.push(Request::Repeat(None));
     }
 }
 
@@ -57,7 +57,7 @@ impl Stream {
             ("volume", ((1e4 * context.toolbox.flow * duration).ceil() / 1e10).into()),
             ("duration", duration.into()),
         ];
-        context.requests.push(Request::Repeat(Some(Value::table([("pour", Value::table(pour))]))));
+        context.outcome.requests.push(Request::Repeat(Some(Value::table([("pour", Value::table(pour))]))));
     }
 }
 

@@ -86,7 +86,7 @@ pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gestu
     let target = bounds[0].midpoint(bounds[1]);
     let mut stroke = Stroke { frame: context.frame.clone(), bounds, is_flat, turn, start: target, target, place };
     if let Some(hit) = context.hit(place).filter(|hit| is_clay(hit.model)) {
-        context.toolbox.inspected.clone_from(&hit.model.key);
+        context.toolbox.selected.clone_from(&hit.model.key);
     }
     stroke.start = stroke.under_pointer(context, -0.3);
     let keys = [("shape", tip.shape(context.toolbox.radius)), ("scale", 1.0.into()), ("rotation", rounded(rotation))];
@@ -99,7 +99,7 @@ pub fn press(context: &mut GestureContext, place: DVec2) -> Option<Box<dyn Gestu
 fn put_tool<const N: usize>(context: &mut GestureContext, position: DVec3, more: [(&str, Value); N]) {
     let keys = [("motion", Value::List(Vec::new()))].into_iter().chain(more).chain([("position", rounded(position))]);
     let held = context.toolbox.held;
-    context.requests.extend(keys.map(|(key, value)| Request::set(&format!("tool.{held}.{key}"), value)));
+    context.outcome.requests.extend(keys.map(|(key, value)| Request::set(&format!("tool.{held}.{key}"), value)));
 }
 
 /// Puts the tool's target at this `offset` from where it was put, in m.
@@ -138,7 +138,7 @@ impl Gesture for Stroke {
     fn follow(&mut self, context: &mut GestureContext, place: DVec2) {
         self.place = place;
         self.target = self.under_pointer(context, context.toolbox.depth);
-        context.requests.extend([Request::Play, lead_tool(context, self.target - self.start)]);
+        context.outcome.requests.extend([Request::Play, lead_tool(context, self.target - self.start)]);
     }
 
     fn scroll(&mut self, context: &mut GestureContext, notches: f64) -> bool {
@@ -150,9 +150,9 @@ impl Gesture for Stroke {
 
     fn finish(self: Box<Self>, context: &mut GestureContext) {
         let [low, high] = self.bounds;
-        context.requests.push(Request::Wait((SETTLING * context.scene.world.fps).ceil() as u32));
+        context.outcome.requests.push(Request::Wait((SETTLING * context.scene.world.fps).ceil() as u32));
         put_tool(context, high.with_z(low.z.midpoint(high.z)) + DVec3::new(2.0, 3.5, 0.0) * context.toolbox.radius, []);
         // One step in the air ends the stroke, so that the next is undone by itself.
-        context.requests.extend([lead_tool(context, DVec3::ZERO), Request::Wait(1)]);
+        context.outcome.requests.extend([lead_tool(context, DVec3::ZERO), Request::Wait(1)]);
     }
 }

@@ -176,9 +176,10 @@ fn mapped(model: &Model, map: Option<Switch>) -> Option<&Arc<[f32]>> {
         Switch::Strain => &model.strain,
         Switch::Pressure => &model.contact_pressure,
         Switch::Moisture => &model.moisture,
+        Switch::Paint => &model.paint,
         _ => &model.influence,
     };
-    (model.role.is_body() && !values.is_empty()).then_some(values)
+    ((model.role.is_body() || map == Some(Switch::Paint)) && !values.is_empty()).then_some(values)
 }
 
 fn on_ramp(values: &[f32], map: Option<Switch>) -> Vec<Vec4> {

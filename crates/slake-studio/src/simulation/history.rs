@@ -39,6 +39,12 @@ impl History {
         }
     }
 
+    pub fn forget_after(&mut self, number: u32) {
+        while self.frames.pop_back_if(|last| last.number > number).is_some() {
+            self.bytes -= self.sizes.pop_back().unwrap_or_default();
+        }
+    }
+
     /// The frame that is nearest to this `number`.
     pub fn at(&self, number: u32) -> Option<&Arc<Frame>> {
         self.frames.get(number.saturating_sub(self.frames.front()?.number) as usize).or(self.frames.back())

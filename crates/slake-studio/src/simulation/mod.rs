@@ -2,12 +2,13 @@
 //!
 //! The window sends [`Request`]s down a channel, and reads a [`Report`] behind a lock that is never held during a step.
 
+mod checkpoints;
 mod history;
 mod knife;
 mod requests;
+mod start;
 mod worker;
 
-use std::path::PathBuf;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
@@ -15,8 +16,8 @@ use std::thread::JoinHandle;
 pub use history::History;
 pub use requests::{REPEAT_FRAMES, Request};
 use slake::{Options, Scene, World};
+pub use start::Start;
 
-use crate::camera::Camera;
 use crate::capture::CaptureOptions;
 use crate::document::{Document, Take};
 
@@ -24,6 +25,8 @@ use crate::document::{Document, Take};
 pub struct Report {
     /// Set once the world is built, or has been refused.
     pub start: Option<Result<Start, String>>,
+    /// The share of the pre-roll that has run, while that is under way. The history is empty until then.
+    pub preroll: Option<f64>,
     pub history: History,
     /// As it stands at the latest frame.
     pub scene: Arc<Scene>,
@@ -38,18 +41,11 @@ pub struct Report {
     pub substeps: u32,
 }
 
-#[derive(Clone)]
-pub struct Start {
-    pub camera: Camera,
-    /// The files that the scene names.
-    pub inputs: Vec<PathBuf>,
-}
-
 enum Message {
     Request(Request),
     Play(bool),
-    /// Takes so many steps, as fast as it can.
-    Step(u32),
+    /// Steps up to this frame as fast as it can, unless it is played or paused first.
+    RunTo(u32),
     Capture(CaptureOptions),
 }
 
@@ -70,10 +66,11 @@ impl Shared {
 }
 
 impl Simulation {
-    /// Starts to build a world, which is then paused. `wake` is called whenever the report has changed.
+    /// Starts to build a world, which runs its pre-roll and then pauses. `wake` is called whenever the report has changed.
     pub fn start(document: Document, options: Options, wake: impl Fn() + Send + 'static) -> Self {
         let report = Shared(Arc::new(Mutex::new(Report {
             start: None,
+            preroll: None,
             history: History::new(History::CAP),
             scene: Arc::default(),
             warnings: Vec::new(),
@@ -121,8 +118,8 @@ impl Simulation {
         self.send(Message::Play(is_playing));
     }
 
-    pub fn step(&self, frames: u32) {
-        self.send(Message::Step(frames));
+    pub fn run_to(&self, frame: u32) {
+        self.send(Message::RunTo(frame));
     }
 
     pub fn set_capture_options(&self, capture_options: CaptureOptions) {

@@ -16,6 +16,8 @@ pub type Task = Box<dyn FnOnce(&World, &Take) + Send>;
 pub enum Request {
     /// An action, as a `[[command]]` has it.
     Act(Value),
+    /// One that the scene's text has too, so it is kept when the run goes back.
+    Edit(Value),
     /// Cuts the cloth and the soft bodies that a stroke of rays meets, as it lies by then.
     Cut(Vec<Ray>),
     /// Does this action every [`REPEAT_FRAMES`], until another or none takes its place. So a stream has no gaps,
@@ -25,6 +27,12 @@ pub enum Request {
     Wait(u32),
     /// Starts the clock at once, if it has stopped.
     Play,
+    /// Remembers the present moment of the run under this number.
+    Bookmark(u32),
+    /// Goes to the moment of this number, and remembers the present one in its place.
+    Swap(u32),
+    /// Goes back to this frame, and forgets what was done after it.
+    GoBack(u32),
     Run(Task),
 }
 
@@ -37,9 +45,14 @@ impl Request {
         Self::act("set", [("key", key.into()), ("value", value)])
     }
 
+    /// The same, of a key that has been set in the scene's text.
+    pub fn edit(key: &str, value: Value) -> Self {
+        Self::Edit(Value::table([("set", Value::table([("key", key.into()), ("value", value)]))]))
+    }
+
     /// What it steers, if a later request for the same makes it needless.
     fn subject(&self) -> Option<(&str, &Value)> {
-        let Self::Act(action) = self else { return None };
+        let (Self::Act(action) | Self::Edit(action)) = self else { return None };
         let subject = |(name, key)| Some((name, action.get(name)?.get(key)?));
         [("drag", "hand"), ("move", "name"), ("set", "key")].into_iter().find_map(subject)
     }
@@ -52,6 +65,10 @@ impl Queue {
     pub fn push(&mut self, request: Request) {
         self.0.pop_back_if(|last| request.subject().is_some() && last.subject() == request.subject());
         self.0.push_back(request);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// The next request to do before the coming step. Once it has given `None`, that step is taken to follow.

@@ -1,12 +1,14 @@
 //! Asks what to bake, and where.
 
 use eframe::egui::Ui;
+use slake::scene::Quality;
 use slake_bake::{Existing, Plan};
 use slake_io::Format;
 
 use super::Studio;
-use super::session::Session;
-use super::widgets::{PathField, buttons};
+use super::browser::PathField;
+use super::widgets::buttons;
+use crate::session::Session;
 
 pub struct Form {
     folder: PathField,
@@ -14,16 +16,18 @@ pub struct Form {
     preview: bool,
     existing: Existing,
     is_of_take: bool,
+    quality: Quality,
 }
 
 impl Form {
     pub fn new(session: &Session) -> Self {
         Self {
-            folder: PathField::new(session.document.sibling("-bake"), rfd::FileDialog::pick_folder),
+            folder: PathField::to_write(&session.draft.document.sibling("-bake"), Vec::new()),
             formats: Format::ALL.iter().map(|&format| (format, format == Format::Usd)).collect(),
             preview: true,
             existing: Existing::Keep,
             is_of_take: session.has_unsaved_take(),
+            quality: session.draft.scene.world.quality,
         }
     }
 }
@@ -34,6 +38,12 @@ impl Studio {
         let folder = form.folder.show(ui);
         ui.radio_value(&mut form.is_of_take, false, "The scene, for its whole duration");
         ui.radio_value(&mut form.is_of_take, true, "This take: all that has run, with what you did");
+        ui.add_enabled_ui(!form.is_of_take, |ui| {
+            ui.horizontal(|ui| {
+                ui.label("Quality");
+                Quality::ALL.iter().for_each(|&it| drop(ui.radio_value(&mut form.quality, it, it.word())));
+            })
+        });
         ui.horizontal_wrapped(|ui| {
             form.formats.iter_mut().for_each(|(format, is_chosen)| drop(ui.checkbox(is_chosen, format.name())));
             ui.checkbox(&mut form.preview, "preview");
@@ -50,7 +60,7 @@ impl Studio {
             let (formats, options) = (Some(formats), self.options);
             self.bake(
                 Plan { folder, formats, preview: form.preview, existing: form.existing, options },
-                form.is_of_take,
+                (!form.is_of_take).then_some(form.quality),
             );
         }
         Some(answer)

@@ -1,18 +1,18 @@
 //! The questions that hold up the rest of the window.
 
-use eframe::egui::{self, DragValue, Id, Modal, Ui};
-use glam::DVec3;
+use eframe::egui::{self, Id, Modal, Ui};
 
 use super::prompt::{Prompt, Purpose};
 use super::transition::Transition;
 use super::widgets::buttons;
 use super::{Studio, bake};
-use crate::document::{BodyKind, Import};
+use crate::draft::{Edit, Import};
 
 pub enum Dialog {
     Unsaved(Transition),
     Prompt(Prompt),
     Import(Import),
+    Delete(Edit, Vec<String>),
     Bake(bake::Form),
 }
 
@@ -29,7 +29,8 @@ impl Studio {
             match &mut dialog {
                 Dialog::Unsaved(transition) => self.ask_about_losses(ui, transition),
                 Dialog::Prompt(prompt) => self.ask_for_path(ui, prompt),
-                Dialog::Import(import) => self.ask_about_mesh(ui, import),
+                Dialog::Import(import) => self.ask_about_import(ui, import),
+                Dialog::Delete(edit, others) => self.ask_about_deletion(ui, edit, others),
                 Dialog::Bake(form) => self.ask_about_bake(ui, form),
             }
         });
@@ -43,59 +44,45 @@ impl Studio {
         let [scene, take, bake] = self.losses(transition);
         ui.heading(match transition {
             Transition::Reload(_) => "The scene has changed on disk",
-            Transition::Restart(_) | Transition::Record(_) => "This starts the scene again",
+            Transition::Restart | Transition::Record => "This starts the scene again",
             _ => "There is unsaved work",
         });
         let losses = [
             (scene, "Your changes to the scene have not been saved."),
-            (take, "What you have recorded or sculpted is in no take yet."),
+            (take, "What you have done to this run by hand is in no take yet."),
             (bake, "A bake is under way. `slake run --resume` can finish it."),
         ];
         losses.iter().filter(|(is_lost, _)| *is_lost).for_each(|(_, loss)| drop(ui.label(*loss)));
-        let answers = [(scene, "Save scene"), (take, "Save take…"), (true, "Discard")];
+        let answers = [
+            (scene, "Save scene"),
+            (take, "Save take…"),
+            (true, "Discard"),
+            (take && !scene && !bake, "Always discard"),
+        ];
         let (answer, transition) = (buttons(ui, &answers)?, transition.clone());
         match answer {
             0 => self.save(Some(transition)),
             1 => self.prompt(Purpose::Take, Some(transition)),
-            2 => self.transition_regardless(transition),
+            2 | 3 => {
+                self.asks_about_handling &= answer == 2;
+                self.transition_regardless(transition);
+            }
             _ => {}
         }
         Some(answer)
     }
 
-    fn ask_about_mesh(&mut self, ui: &mut Ui, import: &mut Import) -> Option<usize> {
-        ui.heading(import.path.file_name().unwrap_or_default().to_string_lossy());
-        ui.label(format!("{} triangles, {:.4} long in the file's units", import.triangles, import.extent()));
-        ui.horizontal(|ui| {
-            for kind in [BodyKind::Cloth, BodyKind::Jelly, BodyKind::Clay] {
-                if ui.selectable_label(import.kind == kind, format!("{kind:?}")).clicked() {
-                    import.choose(kind);
-                }
+    /// The `others` are what names the object.
+    fn ask_about_deletion(&mut self, ui: &mut Ui, edit: &Edit, others: &[String]) -> Option<usize> {
+        /// How many of them are listed.
+        const MOST: usize = 8;
+        ui.heading(format!("{}?", edit.label));
+        let more = if others.len() > MOST { format!(", and {} more", others.len() - MOST) } else { String::new() };
+        ui.label(format!("What needs it goes too: {}{more}.", others[..others.len().min(MOST)].join(", ")));
+        buttons(ui, &[(true, "Delete")]).inspect(|&answer| {
+            if answer == 0 {
+                self.edit(Ok(edit.clone()));
             }
-        });
-        ui.horizontal(|ui| {
-            let speed = 0.01 * import.size;
-            ui.label("Longest side");
-            ui.add(DragValue::new(&mut import.size).range(1e-3..=1e3).speed(speed).suffix(" m"));
-            ui.checkbox(&mut import.is_z_up, "Z is up in the file");
-        });
-        let answer = buttons(ui, &[(true, "New scene"), (self.session.is_some(), "Add to this scene")])?;
-        match answer {
-            0 => match import.scene() {
-                Ok(document) => self.transition(Transition::Open(document)),
-                Err(error) => self.error = Some(error),
-            },
-            1 => self.restart(Transition::Restart, |session, document| {
-                let [low, high] = session.first.bounds(|model| model.role.is_body()).unwrap_or_default();
-                // Clay stays where it is put, so it goes beside the rest; other things fall on them.
-                let foot = match import.kind {
-                    BodyKind::Clay => DVec3::new(high.x + 0.6 * import.size, low.y, low.z.midpoint(high.z)),
-                    _ => low.midpoint(high).with_y(high.y + 0.1 * import.size),
-                };
-                import.added_to(document, &session.run.scene, foot)
-            }),
-            _ => {}
-        }
-        Some(answer)
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 
+use slake::scene::Quality;
 use slake_bake::Plan;
 use slake_io::Format;
 
@@ -11,7 +12,8 @@ use super::prompt::{Prompt, Purpose};
 use super::transition::Transition;
 use super::{Studio, bake};
 use crate::baking::Baking;
-use crate::document::{Document, Import};
+use crate::document::Document;
+use crate::draft::Import;
 use crate::export;
 use crate::job::Job;
 
@@ -21,6 +23,8 @@ pub enum FileOutcome {
     /// A take is saved, and this was waiting for that.
     KeptTake(String, Option<Transition>),
     Measured(Import),
+    /// The files that a scene names from where it has been saved.
+    Inputs(Vec<PathBuf>),
 }
 
 impl Studio {
@@ -32,10 +36,20 @@ impl Studio {
         self.file_jobs.push(Job::start(work));
     }
 
-    /// A scene, or else a mesh.
+    pub(super) fn new_scene(&mut self) {
+        let names = (1..).map(|number| if number == 1 { "untitled".into() } else { format!("untitled-{number}") });
+        let is_free =
+            |name: &String| [".toml", "-bake"].iter().all(|ending| !Path::new(&format!("{name}{ending}")).exists());
+        let name = names.into_iter().find(is_free).unwrap_or_default();
+        self.transition(Transition::Open(Document::empty(format!("{name}.toml").into())));
+    }
+
+    /// A scene, or else something to import.
     pub(super) fn open_file(&mut self, path: PathBuf) {
+        self.folder = path.parent().unwrap_or(&path).into();
         if !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) {
-            return self.file_job(move || Import::measure(&path).map(FileOutcome::Measured));
+            let draft = self.session.as_ref().map(|it| it.draft.clone());
+            return self.file_job(move || Import::measure(&path, draft.as_ref()).map(FileOutcome::Measured));
         }
         match Document::open(&path) {
             Ok(document) => self.transition(Transition::Open(document)),
@@ -57,6 +71,10 @@ impl Studio {
                     then.into_iter().for_each(|transition| self.transition(transition));
                 }
                 Ok(FileOutcome::Measured(import)) => self.dialog = Some(Dialog::Import(import)),
+                Ok(FileOutcome::Inputs(inputs)) => {
+                    self.watch.iter_mut().for_each(|(_, watch)| watch.add(&inputs));
+                    self.session.iter_mut().for_each(|session| session.inputs.extend(inputs.iter().cloned()));
+                }
                 Err(error) => self.error = Some(error),
             }
         }
@@ -74,8 +92,8 @@ impl Studio {
         if matches!(purpose, Purpose::Take | Purpose::Meshes(_) | Purpose::Picture) {
             self.session.iter_mut().for_each(|session| session.play(false));
         }
-        let document = self.session.as_ref().map(|it| &it.document);
-        self.dialog = Some(Dialog::Prompt(Prompt::new(purpose, document, then)));
+        let document = self.session.as_ref().map(|it| &it.draft.document);
+        self.dialog = Some(Dialog::Prompt(Prompt::new(purpose, document, &self.folder, then)));
     }
 
     pub(super) fn prompt_for_bake(&mut self) {
@@ -84,25 +102,26 @@ impl Studio {
 
     /// Asks where, unless its own file is as the studio last saw it.
     pub(super) fn save(&mut self, then: Option<Transition>) {
-        match self.session.as_ref().filter(|it| it.document.is_on_disk && !it.document.is_outdated()) {
-            Some(session) => self.save_as(&session.document.path.clone(), then),
+        match self.session.as_ref().map(|it| &it.draft.document).filter(|it| it.is_on_disk && !it.is_outdated()) {
+            Some(document) => self.save_as(&document.path.clone(), then),
             None => self.prompt(Purpose::Scene, then),
         }
     }
 
     pub(super) fn save_as(&mut self, path: &Path, then: Option<Transition>) {
-        if self.restarting().is_some() {
+        if self.is_restarting() {
             return self.waiting_save = Some((path.into(), then));
         }
         let Some(session) = &mut self.session else { return };
-        let document = match session.document.saved_as(path, &session.inputs) {
-            Ok(document) => document,
-            Err(error) => return self.error = Some(error),
-        };
-        let inputs = document.parse().map(|file| file.inputs().to_vec()).unwrap_or_default();
-        (session.written, session.document) = (document.written(), document.clone());
-        session.inputs.clone_from(&inputs);
+        let has_moved = session.draft.document.path != path || !session.draft.document.is_on_disk;
+        if let Err(error) = session.save_as(path) {
+            return self.error = Some(error);
+        }
+        let (document, inputs) = (session.draft.document.clone(), session.start.inputs.clone());
         self.watch_over(&document, inputs);
+        if has_moved {
+            self.file_job(move || Ok(FileOutcome::Inputs(document.parse()?.inputs().into())));
+        }
         self.error = None;
         self.notify(Ok(format!("Saved {}", path.display())));
         // What was to be reloaded has just been replaced, or left behind.
@@ -113,13 +132,12 @@ impl Studio {
 
     pub(super) fn save_take(&mut self, path: PathBuf, then: Option<Transition>) {
         let Some(session) = &mut self.session else { return };
-        session.live_edits += usize::from(std::mem::take(&mut session.is_recording));
-        let (live_edits, kept) = (session.live_edits, session.kept_live_edits.clone());
+        let (handling, kept) = (session.close_take(), session.kept_handling.clone());
         let take = session.simulation.ask(|world, take| Ok((take.document(world.frame())?, world.frame())));
         self.file_job(move || {
             let (document, frames) = take()?;
             document.saved_as(&path, document.parse()?.inputs())?;
-            kept.fetch_max(live_edits, Ordering::Relaxed);
+            kept.store(handling, Ordering::Relaxed);
             Ok(FileOutcome::KeptTake(
                 format!("Saved a take of {frames} frames; `slake run {}` replays it", path.display()),
                 then,
@@ -134,13 +152,15 @@ impl Studio {
         self.file_job(move || exported().map(FileOutcome::Notice));
     }
 
-    pub(super) fn bake(&mut self, plan: Plan, is_of_take: bool) {
+    /// Bakes the scene at a `quality`, or with none, the take.
+    pub(super) fn bake(&mut self, plan: Plan, quality: Option<Quality>) {
         let Some(session) = &mut self.session else { return };
         session.play(false);
-        let scene = session.document.clone();
-        let document = session
-            .simulation
-            .ask(move |world, take| if is_of_take { take.document(world.frame()) } else { Ok(scene) });
-        self.baking = Some(Baking::start(document, plan));
+        let scene = session.draft.document.clone();
+        self.baking = Some(match quality {
+            None => Baking::start(session.simulation.ask(|world, take| take.document(world.frame())), plan),
+            Some(quality) if quality == session.draft.scene.world.quality => Baking::start(|| Ok(scene), plan),
+            Some(quality) => Baking::start(move || scene.with("world.quality", &quality.word().into()), plan),
+        });
     }
 }

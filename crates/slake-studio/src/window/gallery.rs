@@ -1,6 +1,6 @@
 //! The examples, to choose from.
 
-use eframe::egui::{self, ColorImage, Image, RichText, ScrollArea, Sense, TextureHandle, Ui, UiBuilder, vec2};
+use eframe::egui::{self, ColorImage, Image, ScrollArea, Sense, TextureHandle, Ui, UiBuilder, vec2};
 use slake_bake::{EXAMPLES, Example};
 
 /// Each example's name, and its picture as a JPEG.
@@ -22,9 +22,6 @@ impl Gallery {
         }
         let mut chosen = None;
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.add_space(8.0);
-            ui.label(RichText::new("Pick an example, or drop a scene or a mesh on this window").size(20.0).strong());
-            ui.add_space(8.0);
             let count = ((ui.available_width() / CARD) as usize).max(1);
             for (examples, pictures) in EXAMPLES.chunks(count).zip(self.pictures.chunks(count)) {
                 ui.columns(count, |columns| {

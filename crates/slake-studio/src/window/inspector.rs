@@ -1,205 +1,234 @@
-//! The panel on the right: gravity, the wind, and every key of one table of the scene.
+//! The keys of the selected object: those that matter most in groups, then what else it sets, and the rest on request.
 //!
-//! It knows no key by name but those two. Its rows, units, ranges and help all come from the scene's schema.
+//! Rows, units, ranges and help all come from the scene's schema.
 
-use std::time::{Duration, Instant};
-
-use eframe::egui::{CollapsingHeader, ComboBox, RichText, ScrollArea, Slider, SliderClamping, Ui, vec2};
-use glam::DVec3;
-use slake::Scene;
+use eframe::egui::collapsing_header::CollapsingState;
+use eframe::egui::{CollapsingHeader, Color32, ComboBox, Label, RichText, ScrollArea, Sense, TextEdit, Ui, vec2};
+use slake::scene::Shape;
 use slake::schema::{Form, Key, Value};
+use slake_geometry::animation::Animation;
 
-use super::Studio;
-use super::field::{self, Edit};
-use super::session::Session;
-use super::toolbox::section;
-use super::transition::Transition;
+use super::field::{self, Entry};
+use super::timeline::{KEY_COLOR, diamond};
+use super::{Studio, groups};
+use crate::document::Change;
+use crate::draft::{Edit, alternatives, items, keys, keys_of, nested, table_of};
+use crate::session::Session;
 
-/// How long an edited value is shown in place of the scene's, which takes a step to follow.
-const DRAFT_TIME: Duration = Duration::from_millis(1500);
 /// In points.
-const LABEL_WIDTH: f32 = 92.0;
+const LABEL_WIDTH: f32 = 84.0;
 /// The most items of a list that get rows.
 const MOST_ITEMS: usize = 40;
 
-pub struct Inspector {
-    schema: Form,
-    draft: Option<(String, Value, Instant)>,
-    /// An edit that starts the scene again, and so waits for its drag to end.
-    waiting: Option<(String, Edit)>,
-    /// Where the wind blows to, kept through a calm: round from +X towards +Z, and upwards, in degrees.
-    bearing: [f64; 2],
-}
-
-impl Default for Inspector {
-    fn default() -> Self {
-        Self { schema: Scene::schema(), draft: None, waiting: None, bearing: [0.0; 2] }
-    }
-}
-
-struct Rows<'a> {
+/// Widgets for keys, and the edit that comes of them.
+pub struct Rows<'a> {
     session: &'a Session,
-    draft: Option<&'a (String, Value, Instant)>,
-    edit: Option<(String, Edit)>,
+    pub edit: Option<Edit>,
 }
 
 impl Studio {
     pub(super) fn show_inspector(&mut self, ui: &mut Ui) {
-        let is_restarting = self.restarting().is_some();
-        // Another scene is about to take this one's place.
-        if self.opening.is_some() && !is_restarting {
-            ui.disable();
-        }
-        let Some(session) = &mut self.session else { return };
-        let Inspector { schema, draft, waiting, bearing } = &mut self.inspector;
-        draft.take_if(|(.., since)| {
-            since.elapsed() > DRAFT_TIME && self.opening.is_none() && !ui.egui_is_using_pointer()
-        });
-        section(ui, "Forces");
-        if ui.checkbox(&mut session.has_gravity(), "gravity").changed() {
-            session.toggle_gravity();
-        }
-        let mut rows = Rows { session, draft: draft.as_ref(), edit: None };
-        rows.wind(ui, bearing);
-        section(ui, "Parameters");
-        let (tables, mut inspected) = (tables(schema, session), session.toolbox.inspected.clone());
-        let chosen = tables.iter().find(|table| table.0 == inspected).unwrap_or(&tables[0]);
-        ComboBox::from_id_salt("table").width(ui.available_width()).selected_text(&chosen.1).show_ui(ui, |ui| {
-            tables.iter().for_each(|(key, title, _)| drop(ui.selectable_value(&mut inspected, key.clone(), title)));
-        });
-        ui.weak("A key in italics starts the scene again.");
-        ScrollArea::both().auto_shrink(false).show(ui, |ui| rows.table(ui, &chosen.0, chosen.2));
-        let edit = rows.edit;
-        session.toolbox.inspected = inspected;
-        match edit {
-            Some((key, Edit::Set(value))) => {
-                *draft = field::numbers(&value).map(|_| (key.clone(), value.clone(), Instant::now()));
-                *waiting = (is_restarting || !session.set_live(&key, &value)).then_some((key, Edit::Set(value)));
+        let Some(session) = &self.session else { return };
+        let (object, mut rows) = (&session.toolbox.selected, Rows::new(session));
+        let (keys, groups) = (keys_of(object), groups::of(table_of(object)));
+        let others = keys.iter().filter(|key| !groups.iter().any(|(_, names)| names.contains(&key.name)));
+        let is_set =
+            |key: &&Key| groups.is_empty() || session.draft.written(&format!("{object}.{}", key.name)).is_some();
+        let (set, rest): (Vec<&Key>, Vec<&Key>) = others.partition(is_set);
+        ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+            let mut group = |title: &str, is_open, keys: &mut dyn Iterator<Item = &Key>| {
+                let header = CollapsingHeader::new(RichText::new(title).strong()).default_open(is_open);
+                header.show_unindented(ui, |ui| rows.table(ui, object, keys));
+            };
+            for (title, names) in groups {
+                group(title, true, &mut names.iter().filter_map(|name| keys.iter().find(|key| key.name == *name)));
             }
-            Some(unset) => (*draft, *waiting) = (None, Some(unset)),
-            None => {}
-        }
-        if let Some((key, edit)) = waiting.take_if(|_| !ui.input(|input| input.pointer.any_down())) {
-            self.restart(Transition::Restart, |_, document| match edit {
-                Edit::Set(value) => document.with(&key, &value),
-                Edit::Unset => document.without(&key),
-            });
-        }
-    }
-}
-
-/// The key, the title and the keys of each table at the top of the scene.
-fn tables<'a>(schema: &'a Form, session: &Session) -> Vec<(String, String, &'a [Key])> {
-    let (Form::Table(_, top), mut tables) = (schema, Vec::new()) else { unreachable!("a scene is a table") };
-    for Key { name, form, .. } in top.iter().filter(|key| key.name != "command") {
-        match (form, session.written.get(name)) {
-            (Form::Table(_, keys), _) => tables.push((name.to_string(), name.to_string(), &keys[..])),
-            (Form::List(item), Some(written)) => {
-                let Form::Table(_, keys) = &**item else { continue };
-                for (index, table) in items(written).iter().enumerate() {
-                    let own =
-                        if let Some(Value::Text(own)) = table.get("name") { own.clone() } else { index.to_string() };
-                    tables.push((format!("{name}.{index}"), format!("{name}: {own}"), keys));
-                }
+            if !set.is_empty() {
+                group(if groups.is_empty() { table_of(object) } else { "Also set" }, true, &mut set.into_iter());
             }
-            _ => {}
-        }
+            if !rest.is_empty() {
+                let header =
+                    CollapsingHeader::new(RichText::new(format!("{} more", rest.len())).strong()).id_salt("more");
+                header.show_unindented(ui, |ui| {
+                    ui.add(TextEdit::singleline(&mut self.search).hint_text("Search names and help"));
+                    let words = self.search.trim().to_lowercase();
+                    let is_found = |key: &&Key| {
+                        key.name.replace('_', " ").contains(&words) || key.help.to_lowercase().contains(&words)
+                    };
+                    rows.table(ui, object, rest.into_iter().filter(is_found));
+                });
+            }
+        });
+        rows.edit.into_iter().for_each(|edit| self.edit(Ok(edit)));
     }
-    tables
 }
 
-/// One table may be written for a list of them.
-fn items(list: &Value) -> &[Value] {
-    if let Value::List(items) = list { items } else { std::slice::from_ref(list) }
-}
-
-impl Rows<'_> {
-    fn written(&self, key: &str) -> Option<&Value> {
-        key.split('.').try_fold(&self.session.written, |value, part| match part.parse::<usize>() {
-            Ok(index) => items(value).get(index),
-            Err(_) => value.get(part),
-        })
+impl<'a> Rows<'a> {
+    pub fn new(session: &'a Session) -> Self {
+        Self { session, edit: None }
     }
 
-    fn value(&self, key: &str) -> Option<Value> {
-        let run = &self.session.run;
-        let draft = self.draft.filter(|draft| draft.0 == key).map(|draft| draft.1.clone());
-        draft.or_else(|| run.scene.get(key, run.latest.time)).or_else(|| self.written(key).cloned())
-    }
-
-    fn wind(&mut self, ui: &mut Ui, bearing: &mut [f64; 2]) {
-        let wind = self
-            .value("air.wind")
-            .and_then(|it| field::numbers(&it)?.try_into().ok())
-            .map_or(DVec3::ZERO, DVec3::from_array);
-        let mut speed = wind.length();
-        if let Some(towards) = wind.try_normalize().filter(|_| !ui.egui_is_using_pointer()) {
-            *bearing = [towards.z.atan2(towards.x), towards.y.asin()].map(f64::to_degrees);
-        }
-        let [heading, rise] = bearing;
-        let sliders = [
-            (Slider::new(&mut speed, 0.0..=40.0).suffix(" m/s").text("wind"), "The key `air.wind` takes any speed"),
-            (
-                Slider::new(heading, -180.0..=180.0).suffix("°").text("heading"),
-                "0° blows towards +X, and 90° towards +Z",
-            ),
-            (Slider::new(rise, -90.0..=90.0).suffix("°").text("rise"), "90° blows straight up"),
-        ];
-        ui.spacing_mut().slider_width = 130.0;
-        let show = |(slider, help): (Slider, &str)| {
-            ui.add(slider.clamping(SliderClamping::Edits).max_decimals(1)).on_hover_text(help).changed()
-        };
-        if sliders.map(show).contains(&true) {
-            let [heading, rise] = bearing.map(f64::to_radians);
-            let wind = speed * DVec3::new(heading.cos() * rise.cos(), rise.sin(), heading.sin() * rise.cos());
-            let value = ((wind * 1e3).round() / 1e3 + 0.0).into();
-            self.edit = Some(("air.wind".into(), Edit::Set(value)));
-        }
-    }
-
-    fn table(&mut self, ui: &mut Ui, path: &str, keys: &[Key]) {
+    fn table<'k>(&mut self, ui: &mut Ui, path: &str, keys: impl IntoIterator<Item = &'k Key>) {
         for key in keys {
             let path = format!("{path}.{}", key.name);
             ui.push_id(&path, |ui| self.key(ui, &path, key));
         }
     }
 
+    fn remove(&mut self, path: &str) {
+        self.edit = Some(Edit::new(format!("Remove {path}"), [Change::Remove(path.into())]));
+    }
+
     /// A table that the scene has gets rows of its own. Anything else gets one row.
     fn key(&mut self, ui: &mut Ui, path: &str, key: &Key) {
-        let written = self.written(path).cloned();
-        let fold = |ui: &mut Ui, title: String, rows: &mut dyn FnMut(&mut Ui)| {
-            CollapsingHeader::new(title).show(ui, rows).header_response.on_hover_text(field::help(key));
-        };
-        for form in field::alternatives(&key.form) {
-            match (form, &written) {
+        let (written, title) = (self.session.draft.written(path), key.name.replace('_', " "));
+        if let (Form::Painted(..), Some(Value::Table(_))) = (&key.form, written) {
+            return self.fold(ui, (path, key), &format!("{title}, painted"), |rows, ui| rows.painted(ui, path, key));
+        }
+        for form in alternatives(&key.form) {
+            match (form, written) {
+                (Form::Table(_, keys), Some(Value::Table(_) | Value::Text(_))) if keys[0].name == "file" => {
+                    return self.fold(ui, (path, key), &title, |rows, ui| rows.table(ui, path, keys));
+                }
                 (Form::Table(_, keys), Some(Value::Table(_))) => {
-                    return fold(ui, key.name.into(), &mut |ui| self.table(ui, path, keys));
+                    return self.fold(ui, (path, key), &title, |rows, ui| rows.table(ui, path, keys));
                 }
                 (Form::Choice(_, keys), Some(table @ Value::Table(_))) => {
                     let Some(chosen) = keys.iter().find(|key| table.get(key.name).is_some()) else { continue };
-                    return fold(ui, key.name.into(), &mut |ui| self.table(ui, path, std::slice::from_ref(chosen)));
+                    let inner = format!("{path}.{}", chosen.name);
+                    let nested = alternatives(&chosen.form)
+                        .into_iter()
+                        .find_map(|it| if let Form::Table(_, keys) = it { Some(keys) } else { None });
+                    return self.fold(ui, (path, key), &format!("{title}: {}", chosen.name), |rows, ui| match nested {
+                        Some(keys) => rows.table(ui, &inner, keys),
+                        None => rows.key(ui, &inner, chosen),
+                    });
                 }
-                (Form::List(item), Some(Value::List(items))) if (1..=MOST_ITEMS).contains(&items.len()) => {
-                    let (Form::Table(_, keys), Value::Table(_)) = (&**item, &items[0]) else { continue };
-                    for index in 0..items.len() {
-                        fold(ui, format!("{} {index}", key.name), &mut |ui| {
-                            self.table(ui, &format!("{path}.{index}"), keys)
-                        });
+                (Form::List(item), Some(list)) if matches!(items(list).first(), Some(Value::Table(_))) => {
+                    let (Form::Table(_, keys), count) = (&**item, items(list).len()) else { continue };
+                    if count > MOST_ITEMS || ["spheres", "strokes"].contains(&key.name) {
+                        return drop(ui.weak(format!("{count} {title}")));
+                    }
+                    for index in 0..count {
+                        let (path, title) = (format!("{path}.{index}"), format!("{title} {index}"));
+                        self.fold(ui, (&path, key), &title, |rows, ui| rows.table(ui, &path, keys));
                     }
                     return;
                 }
                 _ => {}
             }
         }
+        self.row(ui, (path, key), &title);
+    }
+
+    /// Rows under a header, which has a button that takes them out of the scene.
+    fn fold(&mut self, ui: &mut Ui, (path, key): (&str, &Key), title: &str, rows: impl FnOnce(&mut Self, &mut Ui)) {
+        let mut is_clicked = false;
+        let state = CollapsingState::load_with_default_open(ui.ctx(), ui.scope_id().with(path), false);
+        let mut header = state.show_header(ui, |ui| {
+            is_clicked = ui
+                .add(Label::new(title).selectable(false).sense(Sense::click()))
+                .on_hover_text(field::help(key))
+                .clicked();
+            if !key.required && ui.small_button("×").on_hover_text("Remove").clicked() {
+                self.remove(path);
+            }
+        });
+        if is_clicked {
+            header.toggle();
+        }
+        header.body(|ui| rows(self, ui));
+    }
+
+    /// The two values of a painted key.
+    pub fn painted(&mut self, ui: &mut Ui, path: &str, key: &Key) {
+        for (end, title) in [("from", "at 0"), ("to", "at 1")] {
+            ui.push_id(end, |ui| self.row(ui, (&format!("{path}.{end}"), key), title));
+        }
+    }
+
+    fn row(&mut self, ui: &mut Ui, (path, key): (&str, &Key), title: &str) {
+        let (draft, time) = (&self.session.draft, self.session.time());
+        let value = draft.value(path, time);
         ui.horizontal(|ui| {
-            let name = RichText::new(key.name.replace('_', " "));
+            ui.spacing_mut().item_spacing.x = 4.0;
+            self.key_button(
+                ui,
+                path,
+                value.as_ref().filter(|_| matches!(key.form, Form::Keyed(_) | Form::Painted(..))),
+            );
             ui.allocate_ui(vec2(LABEL_WIDTH, 18.0), |ui| {
                 ui.set_min_width(LABEL_WIDTH);
-                ui.label(if key.live { name.strong() } else { name.italics() }).on_hover_text(field::help(key));
+                let name = if key.live { RichText::new(title).strong() } else { RichText::new(title).italics() };
+                let name = ui.add(Label::new(name).selectable(false).truncate().sense(Sense::click()));
+                name.on_hover_text(field::help(key)).context_menu(|ui| {
+                    let is_set = draft.written(path).is_some() && !key.required;
+                    if ui.add_enabled(is_set, eframe::egui::Button::new("Reset to its default")).clicked() {
+                        self.remove(path);
+                    }
+                });
             });
-            if let Some(edit) = field::show(ui, &key.form, self.value(path)) {
-                self.edit = Some((path.into(), edit));
+            let entry = match self.options(path, key) {
+                options if options.is_empty() => field::show(ui, key, value),
+                options => choose(ui, options, value),
+            };
+            match entry {
+                Some(Entry::Set(value)) => self.edit = Some(self.session.setting(path, value)),
+                Some(Entry::Unset) => self.remove(path),
+                None => {}
             }
         });
     }
+
+    /// It sets a key of this `value` at the playhead, or deletes the one that is there.
+    fn key_button(&mut self, ui: &mut Ui, path: &str, value: Option<&Value>) {
+        let (draft, time) = (&self.session.draft, self.session.time());
+        let button =
+            ui.allocate_response(vec2(14.0, 18.0), if value.is_some() { Sense::click() } else { Sense::hover() });
+        let Some(value) = value else { return };
+        let here = draft.key_at(path, time);
+        let outline = if draft.has_keys(path) || button.hovered() { KEY_COLOR } else { Color32::from_gray(110) };
+        diamond(ui.painter(), button.rect.center(), here.map_or(Color32::TRANSPARENT, |_| KEY_COLOR), outline);
+        if button.on_hover_text(here.map_or("Set a key at this frame", |_| "Delete this frame's key")).clicked() {
+            let set = || keys::set(draft, path, time, value.clone());
+            self.edit = Some(here.map_or_else(set, |index| keys::delete(draft, path, index)));
+        }
+    }
+
+    /// For a key that names something, each name that it could have and the value for that.
+    fn options(&self, path: &str, key: &Key) -> Vec<(String, Value)> {
+        let Session { draft, start, .. } = self.session;
+        let names = |list| Vec::from_iter(draft.listed(list).filter_map(|it| draft.name_of(&it).map(String::from)));
+        let plain = |names: Vec<String>| names.into_iter().map(|name| (name.clone(), Value::Text(name))).collect();
+        match key.name {
+            "collider" => plain(names("collider")),
+            "follow" => {
+                names("collider").into_iter().map(|it| (it.clone(), nested("collider", Value::Text(it)))).collect()
+            }
+            "animation" => vec![("play".into(), Value::table([])), ("hold its first pose".into(), Value::Flag(false))],
+            "clip" => {
+                let index = path.strip_prefix("collider.").and_then(|it| table_of(it).parse::<usize>().ok());
+                let shape = index.and_then(|index| start.scene.collider.get(index)).map(|it| &it.shape);
+                match shape
+                    .and_then(|it| if let Shape::Mesh(mesh) = it { mesh.file.animation.as_deref() } else { None })
+                {
+                    Some(Animation::Rig(rig)) => plain(rig.clips.iter().map(|clip| clip.name.clone()).collect()),
+                    _ => Vec::new(),
+                }
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn choose(ui: &mut Ui, options: Vec<(String, Value)>, value: Option<Value>) -> Option<Entry> {
+    let shown = match (options.iter().find(|(_, own)| Some(own) == value.as_ref()), &value) {
+        (Some((title, _)), _) | (_, Some(Value::Text(title))) => title.clone(),
+        (_, Some(_)) => "set".into(),
+        (_, None) => "not set".into(),
+    };
+    let list = |ui: &mut Ui| {
+        options.into_iter().filter(|(title, _)| ui.selectable_label(*title == shown, title).clicked()).last()
+    };
+    ComboBox::from_id_salt("option").selected_text(&shown).show_ui(ui, list).inner?.map(|(_, value)| Entry::Set(value))
 }

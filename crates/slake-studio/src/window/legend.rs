@@ -19,6 +19,7 @@ pub fn show(painter: &Painter, map: Switch, selection: &Selection) {
         Switch::Strain => ("strain, %, of cloth with fit_map", ticks(100.0)),
         Switch::Pressure => ("pressure, Pa, of cloth with fit_map", ticks(1.0)),
         Switch::Moisture => ("moisture", ["dry", "half", "wet"].map(String::from)),
+        Switch::Paint => ("paint", ["0", "0.5", "1"].map(String::from)),
         Switch::MassField => ("clay in a cell", ["empty", "half", "full"].map(String::from)),
         _ if selection.controls.is_empty() => ("influence: click a control point", Default::default()),
         _ => ("influence", ["none", "half", "greatest"].map(String::from)),

@@ -1,18 +1,26 @@
 //! The window: a menu, the view, and the panels and dialogs round it, in egui.
 
 mod bake;
+mod browser;
 mod dialog;
 mod field;
 mod files;
 mod gallery;
+mod groups;
+mod handles;
+mod import;
 mod inspector;
 mod legend;
 mod lifecycle;
 mod menu;
+mod offers;
+mod outliner;
+mod pacing;
 mod prompt;
 mod readout;
 mod screenshot;
-mod session;
+mod settings;
+mod timeline;
 mod toolbox;
 mod transition;
 mod transport;
@@ -28,13 +36,13 @@ use eframe::egui::{self, CentralPanel, Panel, Ui, ViewportCommand};
 use files::FileOutcome;
 use lifecycle::Opening;
 use screenshot::Screenshot;
-use session::Session;
 use transition::Transition;
 
 use crate::arguments::Arguments;
 use crate::baking::Baking;
 use crate::document::{Document, Watch};
 use crate::job::Job;
+use crate::session::Session;
 use crate::view_options::ViewOptions;
 
 pub const TITLE: &str = "slake studio";
@@ -47,6 +55,11 @@ pub struct Studio {
     options: slake::Options,
     session: Option<Session>,
     opening: Option<Opening>,
+    /// Whether the question has been put that an edit which ends the run calls for.
+    has_asked_to_restart: bool,
+    asks_about_handling: bool,
+    /// Where a file was last read from.
+    folder: PathBuf,
     /// A scene's file, and that with its inputs.
     watch: Option<(PathBuf, Watch)>,
     /// Where to save the scene once an edit has proved to build, and what to do then.
@@ -58,7 +71,12 @@ pub struct Studio {
     view_options: ViewOptions,
     viewport: viewport::Viewport,
     gallery: gallery::Gallery,
-    inspector: inspector::Inspector,
+    pacer: pacing::Pacer,
+    /// What the inspector's rarer keys are searched for.
+    search: String,
+    /// Of the wind's sliders, in degrees.
+    bearing: [f64; 2],
+    declined: offers::Declined,
     dialog: Option<dialog::Dialog>,
     title: String,
 
@@ -79,7 +97,11 @@ impl Studio {
         state.device.on_uncaptured_error(Arc::new(move |error| {
             drop(sender.send(format!("the graphics adapter failed: {error}")))
         }));
-        creation.egui_ctx.options_mut(|options| options.quit_shortcuts.clear());
+        creation.egui_ctx.options_mut(|options| {
+            options.quit_shortcuts.clear();
+            // One slow picture between a press and its release must not lose the click.
+            options.input_options.max_click_duration = f64::INFINITY;
+        });
         creation.egui_ctx.set_theme(egui::Theme::Dark);
         creation.egui_ctx.global_style_mut(|style| {
             style.animation_time = 0.0;
@@ -91,6 +113,9 @@ impl Studio {
             options: arguments.options(),
             session: None,
             opening: None,
+            has_asked_to_restart: false,
+            asks_about_handling: true,
+            folder: PathBuf::new(),
             watch: None,
             waiting_save: None,
             file_jobs: Vec::new(),
@@ -105,7 +130,10 @@ impl Studio {
                 .fold(ViewOptions::default(), |view_options, &switch| view_options.with(switch, true)),
             viewport: viewport::Viewport::new(state),
             gallery: Default::default(),
-            inspector: Default::default(),
+            pacer: Default::default(),
+            search: String::new(),
+            bearing: [0.0; 2],
+            declined: Default::default(),
             dialog: None,
             title: TITLE.into(),
             error: None,
@@ -121,6 +149,7 @@ impl Studio {
     /// Polls the other threads, the disk and the desktop.
     fn poll(&mut self) {
         self.poll_opening();
+        self.poll_draft();
         self.poll_watch();
         self.poll_file_jobs();
         if let Some(session) = &mut self.session {
@@ -154,8 +183,9 @@ impl Studio {
 
     fn retitle(&mut self) {
         let title = self.session.as_ref().map_or(TITLE.into(), |session| {
-            let mark = if session.document.is_edited() || session.has_unsaved_take() { "*" } else { "" };
-            format!("{}{mark} - {TITLE}", session.document.name())
+            let mark = if session.draft.document.is_edited() || session.has_unsaved_take() { "*" } else { "" };
+            let is_building = self.opening.is_some() || !session.can_be_handled();
+            format!("{}{mark} - {TITLE}{}", session.draft.document.name(), if is_building { ", building" } else { "" })
         });
         if std::mem::replace(&mut self.title, title.clone()) != title {
             self.context.send_viewport_cmd(ViewportCommand::Title(title));
@@ -163,37 +193,82 @@ impl Studio {
     }
 }
 
+impl Studio {
+    fn show_panels(&mut self, ui: &mut Ui) {
+        Panel::left("toolbox").default_size(230.0).size_range(200.0..=400.0).show(ui, |ui| self.show_toolbox(ui));
+        Panel::right("objects").default_size(320.0).size_range(260.0..=560.0).show(ui, |ui| {
+            let frame = egui::Frame::new().inner_margin(egui::Margin { bottom: 6, ..Default::default() });
+            let outliner =
+                Panel::top("outliner").frame(frame).resizable(true).default_size(190.0).size_range(100.0..=600.0);
+            outliner.show(ui, |ui| self.show_outliner(ui));
+            self.show_inspector(ui);
+        });
+        Panel::bottom("transport").exact_size(132.0).show(ui, |ui| self.show_transport(ui));
+    }
+
+    /// What an empty window has.
+    fn show_welcome(&mut self, ui: &mut Ui) {
+        ui.add_space(8.0);
+        ui.horizontal(|ui| {
+            ui.spacing_mut().button_padding = egui::vec2(14.0, 7.0);
+            if ui.add(widgets::main_button("New scene")).clicked() {
+                self.new_scene();
+            }
+            if ui.button("Open…").clicked() {
+                self.prompt(prompt::Purpose::Open, None);
+            }
+            ui.label(egui::RichText::new("Or pick an example, or drop a scene or a mesh on this window").size(16.0));
+        });
+        ui.add_space(8.0);
+        if let Some(example) = self.gallery.show(ui) {
+            self.transition(Transition::Open(Document::example(example)));
+        }
+    }
+}
+
 impl eframe::App for Studio {
+    fn raw_input_hook(&mut self, context: &egui::Context, input: &mut egui::RawInput) {
+        if self.pacer.pace(&mut input.events) {
+            context.request_repaint();
+        }
+    }
+
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.poll();
+        self.session.iter_mut().for_each(Session::lay_out);
         self.handle_keys();
         Panel::top("menu").show(ui, |ui| self.show_menu(ui));
         // Drawing would only slow the frames that lead up to a screenshot.
-        if self.session.is_some() && !self.screenshot.as_ref().is_some_and(Screenshot::is_waiting) {
-            Panel::left("toolbox").default_size(220.0).size_range(180.0..=400.0).show(ui, |ui| self.show_toolbox(ui));
-            Panel::right("inspector")
-                .default_size(320.0)
-                .size_range(240.0..=520.0)
-                .show(ui, |ui| self.show_inspector(ui));
-            Panel::bottom("transport").show(ui, |ui| self.show_transport(ui));
+        let is_drawn = !self.screenshot.as_ref().is_some_and(Screenshot::is_waiting);
+        if self.session.is_some() && is_drawn {
+            self.show_panels(ui);
         }
-        let middle = ui.available_rect_before_wrap();
-        let example = match &mut self.session {
-            _ if self.screenshot.as_ref().is_some_and(Screenshot::is_waiting) => None,
+        let (middle, is_blocked) = (ui.available_rect_before_wrap(), self.dialog.is_some() || self.is_being_replaced());
+        match &mut self.session {
+            _ if !is_drawn => {}
             Some(session) => {
-                CentralPanel::no_frame()
-                    .show(ui, |ui| self.viewport.show(ui, session, self.view_options, self.dialog.is_some()));
-                None
+                let view = CentralPanel::no_frame()
+                    .show(ui, |ui| self.viewport.show(ui, session, self.view_options, is_blocked));
+                view.inner.into_iter().for_each(|refusal| self.notify(Err(refusal)));
+                self.show_offers(ui.ctx(), middle);
             }
             None if self.opening.is_some() => {
                 CentralPanel::default_margins().show(ui, |ui| ui.centered_and_justified(|ui| ui.heading("Building…")));
-                None
             }
-            None => CentralPanel::default_margins().show(ui, |ui| self.gallery.show(ui)).inner,
-        };
-        example.into_iter().for_each(|example| self.transition(Transition::Open(Document::example(example))));
+            None => _ = CentralPanel::default_margins().show(ui, |ui| self.show_welcome(ui)),
+        }
         self.show_errors(ui.ctx(), middle);
         self.show_dialog(ui.ctx());
+        if let Some(session) = &mut self.session {
+            if !ui.input(|input| input.pointer.any_down()) {
+                session.undo.close();
+            }
+            if session.is_playing() && session.is_in_the_past()
+                || session.is_ahead() && self.opening.is_none() && self.dialog.is_none()
+            {
+                self.context.request_repaint();
+            }
+        }
         self.retitle();
         if self.has_finished() {
             self.context.send_viewport_cmd(ViewportCommand::Close);

@@ -1,18 +1,23 @@
-//! Asks for a path. It can be typed, since not every desktop has a file chooser.
+//! Asks for a path.
+
+use std::path::Path;
 
 use eframe::egui::Ui;
 use slake_io::Format;
 
 use super::Studio;
+use super::browser::PathField;
 use super::screenshot::Screenshot;
 use super::transition::Transition;
-use super::widgets::{Chooser, PathField, buttons};
+use super::widgets::buttons;
 use crate::document::Document;
+use crate::draft::Import;
 use crate::export::MESH_FORMATS;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Open,
+    Import,
     Scene,
     Take,
     Meshes(Format),
@@ -27,16 +32,18 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub fn new(purpose: Purpose, document: Option<&Document>, then: Option<Transition>) -> Self {
-        let (ending, choose): (_, Chooser) = match purpose {
-            Purpose::Open => (None, rfd::FileDialog::pick_file),
-            Purpose::Scene => (Some(".toml"), rfd::FileDialog::save_file),
-            Purpose::Take => (Some("-take.toml"), rfd::FileDialog::save_file),
-            Purpose::Meshes(_) => (Some("-meshes"), rfd::FileDialog::pick_folder),
-            Purpose::Picture => (Some(".png"), rfd::FileDialog::save_file),
+    /// `folder` is where a file was last read from.
+    pub fn new(purpose: Purpose, document: Option<&Document>, folder: &Path, then: Option<Transition>) -> Self {
+        let beside = |ending| document.map(|it| it.sibling(ending)).unwrap_or_default();
+        let field = match purpose {
+            Purpose::Open => PathField::to_read(folder, [&["toml"][..], &Import::EXTENSIONS].concat()),
+            Purpose::Import => PathField::to_read(folder, Import::EXTENSIONS.into()),
+            Purpose::Scene => PathField::to_write(&beside(".toml"), vec!["toml"]),
+            Purpose::Take => PathField::to_write(&beside("-take.toml"), vec!["toml"]),
+            Purpose::Meshes(_) => PathField::to_write(&beside("-meshes"), Vec::new()),
+            Purpose::Picture => PathField::to_write(&beside(".png"), vec!["png"]),
         };
-        let path = document.zip(ending).map(|(document, ending)| document.sibling(ending)).unwrap_or_default();
-        Self { purpose, field: PathField::new(path, choose), then }
+        Self { purpose, field, then }
     }
 }
 
@@ -44,6 +51,7 @@ impl Studio {
     pub(super) fn ask_for_path(&mut self, ui: &mut Ui, Prompt { purpose, field, then }: &mut Prompt) -> Option<usize> {
         let (title, verb, extension) = match purpose {
             Purpose::Open => ("Open a scene or a mesh", "Open", None),
+            Purpose::Import => ("Import a mesh, a character or a pattern", "Import", None),
             Purpose::Scene => ("Save the scene", "Save", Some("toml")),
             Purpose::Take => ("Save all that has run, as a take", "Save", Some("toml")),
             Purpose::Meshes(_) => ("Export this frame's meshes into a folder", "Export", None),
@@ -62,14 +70,15 @@ impl Studio {
             ui.horizontal(|ui| MESH_FORMATS.map(|it| ui.selectable_value(format, it, it.name())));
             written.push(format.location());
         }
-        let replaces = is_named && *purpose != Purpose::Open && written.exists();
+        let replaces = is_named && !matches!(purpose, Purpose::Open | Purpose::Import) && written.exists();
         if replaces {
             ui.colored_label(ui.visuals().warn_fg_color, format!("{} is there already.", written.display()));
         }
-        let answer = buttons(ui, &[(is_named && !replaces, verb), (replaces, "Replace")])?;
+        let answer = buttons(ui, &[(is_named && !replaces, verb), (replaces, "Replace")]);
+        let answer = answer.or(field.is_accepted.then_some(0))?;
         match *purpose {
             _ if answer > 1 => {}
-            Purpose::Open => self.open_file(path),
+            Purpose::Open | Purpose::Import => self.open_file(path),
             Purpose::Scene => self.save_as(&path, then.take()),
             Purpose::Take => self.save_take(path, then.take()),
             Purpose::Meshes(format) => self.export(path, format),

@@ -6,7 +6,7 @@ use eframe::egui::{self, Area, Color32, Frame, Id, Label, ProgressBar, RichText,
 use slake::Ledger;
 
 use super::Studio;
-use super::session::Run;
+use crate::session::Run;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
 
@@ -22,7 +22,13 @@ impl Studio {
         }
         if let Some(opening) = &self.opening {
             ui.label(format!("Building {}…", opening.document.name()));
-            self.opening.take_if(|_| ui.button("Cancel").clicked());
+            if ui.button("Cancel").clicked() {
+                self.cancel_opening();
+            }
+        } else if let Some(share) = self.session.as_ref().and_then(|it| it.run.preroll) {
+            ui.add(ProgressBar::new(share as f32).desired_width(160.0).text("Pre-roll"));
+        } else if !self.file_jobs.is_empty() {
+            ui.label("Working on a file…");
         }
         self.notice.take_if(|(_, since)| since.elapsed() > NOTICE_TIME);
         if let Some((notice, _)) = &self.notice {

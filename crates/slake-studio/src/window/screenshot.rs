@@ -28,6 +28,11 @@ impl Screenshot {
         Self { frame: Some(frame), ..Self::of_view(path) }
     }
 
+    /// Whether it is for `--screenshot`.
+    pub fn is_of_window(&self) -> bool {
+        self.frame.is_some()
+    }
+
     /// Whether the window need not be drawn yet.
     pub fn is_waiting(&self) -> bool {
         self.frame.is_some() && self.settling == SETTLING
@@ -45,9 +50,10 @@ impl Studio {
             if let Some(session) =
                 self.session.as_ref().filter(|_| !std::mem::replace(&mut screenshot.has_stepped, true))
             {
-                session.simulation.step(frame);
+                session.simulation.run_to(frame);
             }
-            let is_early = self.session.as_ref().is_some_and(|it| it.run.latest.number < frame);
+            let is_early =
+                self.session.as_ref().is_some_and(|it| it.run.preroll.is_some() || it.run.latest.number < frame);
             if is_early || self.opening.is_some() || !self.file_jobs.is_empty() {
                 return;
             }
@@ -60,7 +66,7 @@ impl Studio {
         let saved = screenshot.saved.get_or_insert_with(|| {
             let ((sender, saved), path) = (mpsc::channel(), screenshot.path.clone());
             let (crop, scale) =
-                (screenshot.frame.is_none().then_some(self.viewport.rect), self.context.pixels_per_point());
+                (screenshot.frame.is_none().then_some(self.viewport.screen.0), self.context.pixels_per_point());
             self.context.request_screenshot(move |whole| {
                 let part = crop.map(|rect| whole.region(&rect, Some(scale)));
                 drop(sender.send(export::picture(part.as_ref().unwrap_or(&whole), &path)));

@@ -10,15 +10,15 @@ pub enum Transition {
     Open(Document),
     /// The same scene, as its file now has it.
     Reload(Document),
-    /// The same scene from its start, perhaps with an edit.
-    Restart(Document),
+    /// The same scene from its start, with all its edits.
+    Restart,
     /// The same, and playing for a take.
-    Record(Document),
+    Record,
 }
 
 impl Transition {
     /// Whether the scene's text, with its edits, lives on.
     pub fn keeps_text(&self) -> bool {
-        matches!(self, Self::Restart(_) | Self::Record(_))
+        matches!(self, Self::Restart | Self::Record)
     }
 }

@@ -1,37 +1,19 @@
 //! The bar under the view: time, and what it costs.
 
-use eframe::egui::{Button, Color32, RichText, Slider, Ui};
+use eframe::egui::{Button, Color32, Label, RichText, Ui};
 
-use super::Studio;
 use super::prompt::Purpose;
-use super::session::Run;
 use super::transition::Transition;
+use super::{Studio, timeline};
+use crate::session::Run;
 use crate::simulation::History;
 
 impl Studio {
     pub(super) fn show_transport(&mut self, ui: &mut Ui) {
-        let Some(session) = &mut self.session else { return };
-        let (mut resets, mut records, is_recording) = (false, false, session.is_recording);
         ui.add_space(4.0);
-        ui.horizontal(|ui| {
-            let Run { is_playing, oldest, .. } = session.run;
-            let play = Button::new(if is_playing { "Pause" } else { "Play" }).min_size([70.0, 0.0].into());
-            if ui.add_enabled(session.run.failure.is_none(), play).clicked() {
-                session.play(!is_playing);
-            }
-            if ui.button("Step").clicked() {
-                session.step();
-            }
-            resets = ui.button("Reset").clicked();
-            let record = if is_recording { RichText::new("Stop").color(Color32::LIGHT_RED) } else { "Record".into() };
-            records = ui.button(record).on_hover_text("Starts again, and keeps all that you do as a take").clicked();
-            let mut number = session.run.shown.number;
-            ui.spacing_mut().slider_width = (ui.available_width() - 150.0).max(40.0);
-            if ui.add(Slider::new(&mut number, oldest..=session.run.latest.number).show_value(false)).changed() {
-                session.scrub(number);
-            }
-            ui.label(format!("frame {}, {:.2} s", session.run.shown.number, session.run.shown.time));
-        });
+        ui.horizontal(|ui| self.show_buttons(ui));
+        let Some(session) = &mut self.session else { return };
+        let edit = timeline::show(ui, session);
         let Run { step_time, substeps, history_bytes, ref scene, .. } = session.run;
         let pace = 1.0 / (step_time * scene.world.fps);
         let step = match step_time > 0.0 {
@@ -39,16 +21,40 @@ impl Studio {
             false => "no step yet".into(),
         };
         let (draw, uploaded) = self.viewport.cost();
-        let (kept, cap) = (history_bytes >> 20, History::CAP >> 20);
-        ui.weak(format!(
-            "{step}  ·  draw {:.1} ms, {} kB sent  ·  history {kept} of {cap} MiB",
-            1e3 * draw,
-            uploaded.div_ceil(1000)
-        ));
+        let (draw, sent, kept, cap) = (1e3 * draw, uploaded.div_ceil(1000), history_bytes >> 20, History::CAP >> 20);
+        let cost = format!("{step}  ·  draw {draw:.1} ms, {sent} kB sent  ·  history {kept} of {cap} MiB");
+        ui.add(Label::new(RichText::new(cost).weak()).truncate());
+        edit.into_iter().for_each(|edit| self.edit(Ok(edit)));
+    }
+
+    fn show_buttons(&mut self, ui: &mut Ui) {
+        let Some(session) = &mut self.session else { return };
+        let (is_playing, is_recording) = (session.is_playing(), session.is_recording);
+        let play = Button::new(if is_playing { "Pause" } else { "Play" }).min_size([70.0, 0.0].into());
+        if ui.add_enabled(session.run.failure.is_none() || session.is_in_the_past(), play).clicked() {
+            session.play(!is_playing);
+        }
+        if ui.button("Step").clicked() {
+            session.step(1);
+        }
+        let resets = ui.button("Reset").clicked();
+        let record = if is_recording { RichText::new("Stop").color(Color32::LIGHT_RED) } else { "Record".into() };
+        let records = ui.button(record).on_hover_text("Starts again, and keeps all that you do as a take").clicked();
+        let go_on = ui.add_enabled(session.is_in_the_past(), Button::new("Go on from here"));
+        if go_on.on_hover_text("Simulates anew from this frame. Undo brings back the later ones").clicked() {
+            session.go_on();
+        }
+        ui.separator();
+        if ui.button("Key motion").on_hover_text("Keys the selected object where it is now. Key I").clicked() {
+            self.key_motion();
+        }
+        if ui.add_enabled(self.baking.is_none(), Button::new("Bake…")).clicked() {
+            self.prompt_for_bake();
+        }
         match (resets, records) {
-            (true, _) => self.reset(Transition::Restart),
+            (true, _) => self.transition(Transition::Restart),
             (_, true) if is_recording => self.prompt(Purpose::Take, None),
-            (_, true) => self.reset(Transition::Record),
+            (_, true) => self.transition(Transition::Record),
             _ => {}
         }
     }

@@ -18,6 +18,8 @@ pub(crate) struct InputMesh {
     pub mesh: Mesh,
     /// Where the body starts.
     pub pose: Pose,
+    /// What `mesh` has been scaled by. Strokes and `region.spheres` are given before that.
+    pub scale: f64,
     /// For each vertex, the lowest vertex of the file that it stands for; -1 for one that refinement added.
     pub source: Vec<i32>,
     /// For each vertex of the file, the vertex that stands for it.
@@ -163,7 +165,7 @@ impl InputMesh {
         (0..).zip(repaired.stand_in).for_each(|(vertex, new)| stand_in[file_index(vertex) as usize] = new);
         let source = repaired.source.iter().map(|&vertex| file_index(vertex) as i32).collect();
         let repairs = if matches!(shape, Shape::Mesh(_)) { repaired.repairs } else { Vec::new() };
-        Ok(Self { mesh: repaired.mesh, pose, source, stand_in, blends: Vec::new(), repairs })
+        Ok(Self { mesh: repaired.mesh, pose, scale, source, stand_in, blends: Vec::new(), repairs })
     }
 
     /// Splits edges that are longer than `edge_length`, in m.
@@ -213,7 +215,7 @@ impl InputMesh {
     /// A `mesh` as it is, so that paint can be found on it.
     pub fn unchanged(mesh: Mesh) -> Self {
         let (source, stand_in, blends, repairs) = Default::default();
-        Self { mesh, pose: Pose::IDENTITY, source, stand_in, blends, repairs }
+        Self { mesh, pose: Pose::IDENTITY, scale: 1.0, source, stand_in, blends, repairs }
     }
 
     pub fn descent(&self) -> Descent {

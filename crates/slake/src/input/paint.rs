@@ -4,24 +4,66 @@ use glam::{DVec3, Vec3};
 use slake_geometry::linear_to_srgb;
 
 use super::InputMesh;
-use crate::scene::{Channel, Paint, Property, Region};
+use crate::scene::{Channel, Paint, Pose, Property, Region, SphereRegion, Stroke};
 use crate::schema::{SceneError, Within};
 
 /// A vertex this close to a region, in m, is in it: turning a mesh leaves it that far off a border that it was on.
 const ON_THE_BORDER: f64 = 1e-9;
 
-impl Region {
-    /// Whether it is a box or a ball that has a `point`, in world space.
+impl SphereRegion {
     pub(crate) fn encloses(&self, point: DVec3) -> bool {
-        match self {
-            Self::Box(it) if it.min.cmple(it.max).all() => point.distance(point.clamp(it.min, it.max)) <= ON_THE_BORDER,
-            Self::Sphere(it) => point.distance(it.center) <= it.radius + ON_THE_BORDER,
-            _ => false,
-        }
+        point.distance(self.center) <= self.radius + ON_THE_BORDER
     }
 }
 
 impl InputMesh {
+    /// From world space to the coordinates of strokes and `region.spheres`.
+    pub fn inward(&self) -> Pose {
+        Pose::from_scale(DVec3::splat(self.scale.recip())) * self.pose.inverse()
+    }
+
+    /// Its vertices in those coordinates.
+    fn unscaled(&self) -> impl Iterator<Item = DVec3> {
+        self.mesh.positions.iter().map(|position| position / self.scale)
+    }
+
+    /// Whether a `region` is a box or balls that have a `point`, in world space.
+    pub fn encloses(&self, region: &Region, point: DVec3) -> bool {
+        match region {
+            Region::Box(it) if it.min.cmple(it.max).all() => {
+                point.distance(point.clamp(it.min, it.max)) <= ON_THE_BORDER
+            }
+            Region::Sphere(it) => it.encloses(point),
+            Region::Spheres(balls) => {
+                let point = self.inward().transform_point3(point);
+                balls.iter().any(|it| it.encloses(point))
+            }
+            _ => false,
+        }
+    }
+
+    fn in_balls(&self, balls: &[SphereRegion]) -> Vec<bool> {
+        let points = Vec::from_iter(self.unscaled());
+        let mut selected = vec![false; points.len()];
+        for ball in balls {
+            let mut nearest = (f64::INFINITY, 0);
+            for (vertex, &point) in points.iter().enumerate() {
+                selected[vertex] |= ball.encloses(point);
+                let gap = point.distance_squared(ball.center);
+                nearest = if gap < nearest.0 { (gap, vertex) } else { nearest };
+            }
+            selected[nearest.1] = true;
+        }
+        selected
+    }
+
+    fn brushed(&self, strokes: &[Stroke]) -> Result<Vec<f32>, SceneError> {
+        match strokes.iter().position(|stroke| stroke.path.is_empty()) {
+            Some(index) => Err(SceneError::new("a stroke needs one or more points").within("path").within(index)),
+            None => Ok(self.unscaled().map(|point| Stroke::paint(strokes, point) as f32).collect()),
+        }
+    }
+
     /// The paint at each triangle's corners.
     fn paint_corners(&self, paint: &Paint) -> Result<Vec<[f32; 3]>, SceneError> {
         let mesh = &self.mesh;
@@ -31,6 +73,7 @@ impl InputMesh {
             Paint::Color(channel) => self.channel(*channel).map(spread).within("color"),
             Paint::Property(property) => self.property(property).map(spread).within("property"),
             Paint::Group(name) => self.group(name).within("group"),
+            Paint::Strokes(strokes) => self.brushed(strokes).map(spread).within("strokes"),
             Paint::Image(_) if mesh.uvs.is_empty() => {
                 Err(SceneError::new("an image needs UVs, and this mesh has none"))
             }
@@ -113,7 +156,8 @@ impl InputMesh {
     pub fn select(&self, region: &Region) -> Result<Vec<bool>, SceneError> {
         let painted = |paint| Ok(self.paint_vertices(paint)?.iter().map(|&value| value >= 0.5).collect());
         let selected: Vec<bool> = match region {
-            Region::Box(_) | Region::Sphere(_) => self.placed().map(|point| region.encloses(point)).collect(),
+            Region::Box(_) | Region::Sphere(_) => self.placed().map(|point| self.encloses(region, point)).collect(),
+            Region::Spheres(balls) => self.in_balls(balls),
             Region::Vertices(listed) => self.listed(listed).within("vertices")?,
             Region::Group(name) => painted(&Paint::Group(name.clone()))?,
             Region::Paint(paint) => painted(paint).within("paint")?,

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{
     ANY_MOMENT, Absorbency, Color, FRICTION, FabricPreset, LIVE, Liquid, MOMENT_IN_TIME, MeasuredFabric, MeshShape,
-    PLACE, Painted, Pin, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY,
+    PLACE, Painted, Pin, Region, SCALE, SHARE, SIZE, Shape, Sheet, Soak, Stretch, TURN, Texture, VELOCITY, turn,
 };
 use crate::schema::units::{ANGLE, AREAL_DENSITY, CURVATURE, DIFFUSIVITY, LENGTH, MOMENT, NUMBER, PRESSURE, TENSION};
 use crate::schema::{choice, table};
@@ -144,6 +144,8 @@ table! {
         region: Option<Region> = None;
         /// A line that parts when pulled across, like a perforation: two or more points, in world space at the start.
         path: Option<Vec<DVec3>> = None, PLACE;
+        /// Whether `path` is in the cloth's own coordinates instead, before `scale`, `rotation` and `position`.
+        local: bool = false;
         /// What `strength` is multiplied by there. Above 1, a region reinforces. Regions that overlap
         /// multiply; of lines, the weakest counts.
         factor: f64 = 0.3, Rule::new(NUMBER, 1e-6, 1e6);
@@ -155,6 +157,8 @@ table! {
     pub struct Fold as "fold" requires(path, angle) {
         /// Two or more points, in world space at the start.
         path: Vec<DVec3> = Vec::new(), PLACE;
+        /// Whether `path` is in the cloth's own coordinates instead, before `scale`, `rotation` and `position`.
+        local: bool = false;
         /// How far from flat it is at rest. Above 0 it is a ridge on the front, where the corners run anticlockwise,
         /// and below 0 a valley.
         angle: f64 = 0.0, Rule::new(ANGLE, -175.0, 175.0);
@@ -166,6 +170,8 @@ table! {
     pub struct Cut as "cut" requires(path) {
         /// Two or more points, in world space at the start. The line moves with the cloth.
         path: Vec<DVec3> = Vec::new(), PLACE;
+        /// Whether `path` is in the cloth's own coordinates instead, before `scale`, `rotation` and `position`.
+        local: bool = false;
         /// When the cut starts.
         time: f64 = 0.0, MOMENT_IN_TIME;
         /// How long it takes from the first point to the last.
@@ -185,6 +191,19 @@ impl Cloth {
         format!("{}+fray", self.name)
     }
 
+    /// With the paths of its cuts, weak lines and folds all in world space.
+    pub(crate) fn with_placed_lines(&self) -> Self {
+        let mut cloth = self.clone();
+        let cuts = cloth.cut.iter_mut().map(|it| (&mut it.local, &mut it.path));
+        let weak = cloth.weak.iter_mut().filter_map(|it| Some((&mut it.local, it.path.as_mut()?)));
+        let folds = cloth.fold.iter_mut().map(|it| (&mut it.local, &mut it.path));
+        for (local, path) in cuts.chain(weak).chain(folds).filter(|(local, _)| **local) {
+            path.iter_mut().for_each(|point| *point = turn(self.rotation) * (*point * self.scale) + self.position);
+            *local = false;
+        }
+        cloth
+    }
+
     pub(crate) fn absorbency(&self) -> Absorbency {
         let preset = self.material.absorbency();
         Absorbency {
@@ -201,13 +220,13 @@ impl Weak {
     /// Multiplies the strength in `region` by `factor`.
     #[must_use]
     pub fn area(region: Region, factor: f64) -> Self {
-        Self { region: Some(region), path: None, factor }
+        Self { region: Some(region), path: None, local: false, factor }
     }
 
     /// Multiplies the strength across `path` by `factor`.
     #[must_use]
     pub fn line(path: Vec<DVec3>, factor: f64) -> Self {
-        Self { region: None, path: Some(path), factor }
+        Self { region: None, path: Some(path), local: false, factor }
     }
 }
 
@@ -215,7 +234,7 @@ impl Fold {
     /// Presses `path` to an `angle` from flat, in degrees.
     #[must_use]
     pub fn new(path: Vec<DVec3>, angle: f64) -> Self {
-        Self { path, angle }
+        Self { path, local: false, angle }
     }
 }
 
@@ -223,6 +242,6 @@ impl Cut {
     /// Cuts along all of `path` at once, at `time` in s.
     #[must_use]
     pub fn new(path: Vec<DVec3>, time: f64) -> Self {
-        Self { path, time, duration: 0.0 }
+        Self { path, local: false, time, duration: 0.0 }
     }
 }

@@ -61,7 +61,7 @@ pub use measured::MeasuredFabric;
 pub use mop::{Bucket, Handle, Mop, RodMop};
 pub use motion::{Motion, MotionKey};
 pub(crate) use motion::{Pose, turn, turn_between};
-pub use paint::{Channel, Paint, Painted, Property};
+pub use paint::{Channel, Paint, Painted, Property, Stroke};
 pub use pattern::{PanelEdge, PatternPanel, PatternShape, PatternStitch};
 pub use pin::{Follow, Pin};
 pub use region::{BoxRegion, Region, SphereRegion};

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use slake_geometry::Image;
 
-use super::{Blend, Keyed};
+use super::{Blend, Keyed, PLACE, SHARE, SIZE};
 use crate::schema::units::NUMBER;
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, Within, choice, read_at, table, words};
 
@@ -19,6 +20,44 @@ choice! {
         "property" => Property(Property);
         /// The brightness of a PNG or JPEG, through the UVs. What is transparent counts as 0.
         "image" => Image(Arc<Image>);
+        /// Strokes of a brush, each laid over those before it, on a ground of 0.
+        "strokes" => Strokes(Vec<Stroke>);
+    }
+}
+
+table! {
+    /// A stroke of a round brush. It is in the body's own coordinates, before `scale`, `rotation` and `position`, so it
+    /// moves with the body, and suits a mesh of any fineness.
+    pub struct Stroke as "stroke" requires(path, radius) {
+        /// One or more points.
+        path: Vec<DVec3> = Vec::new(), PLACE;
+        /// How far from the path it reaches.
+        radius: f64 = 1.0, SIZE;
+        /// The paint that it leaves.
+        value: f64 = 1.0, SHARE;
+        /// The share of `radius` within which it covers what is under it. From there it fades out.
+        hardness: f64 = 0.5, SHARE;
+    }
+}
+
+impl Stroke {
+    /// The paint at a `point` in the body's own coordinates, once it is laid over that `under` it.
+    #[must_use]
+    pub fn over(&self, under: f64, point: DVec3) -> f64 {
+        let gap = |(&from, &to): (&DVec3, &DVec3)| {
+            let along = (point - from).dot(to - from) / from.distance_squared(to).max(f64::MIN_POSITIVE);
+            point.distance_squared(from.lerp(to, along.clamp(0.0, 1.0)))
+        };
+        let segments = self.path.iter().zip(self.path.iter().skip(1).chain(self.path.last()));
+        let depth = 1.0 - segments.map(gap).fold(f64::INFINITY, f64::min).sqrt() / self.radius;
+        let cover = (depth / (1.0 - self.hardness).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        under.blend(self.value, cover * cover * (3.0 - 2.0 * cover))
+    }
+
+    /// The paint that some `strokes` leave at a `point` in the body's own coordinates.
+    #[must_use]
+    pub fn paint(strokes: &[Self], point: DVec3) -> f64 {
+        strokes.iter().fold(0.0, |under, stroke| stroke.over(under, point))
     }
 }
 
@@ -125,7 +164,7 @@ impl<T: Setting + Blend> Setting for Painted<T> {
             ("from", Some(_)) => self.from.peek("", time),
             ("to", Some((_, to))) => to.peek("", time),
             ("", Some(_)) => Some(Value::table([("from", self.peek("from", time)?), ("to", self.peek("to", time)?)])),
-            _ => None,
+            (_, Some((paint, _))) => paint.peek(key.strip_prefix("paint.")?, time),
         }
     }
 

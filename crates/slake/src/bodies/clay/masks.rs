@@ -1,7 +1,7 @@
 //! Evaluates a clay's regions and paint at any point in space, so that they outlast a change of its mesh.
 //!
-//! A box or a ball is tested directly. Paint, groups and vertices lie on the original mesh, and a point takes the value
-//! of the nearest point on that mesh.
+//! A box, balls and strokes are tested directly. Other paint, groups and vertices lie on the original mesh, and a point
+//! takes the value of the nearest point on that mesh.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use slake_geometry::{Image, Nearest, TriangleTree, bounds};
 
 use super::appearance::blend;
 use crate::input::InputMesh;
-use crate::scene::{Paint, Region};
+use crate::scene::{Paint, Pose, Region, SphereRegion, Stroke};
 use crate::schema::{SceneError, Within};
 
 /// Boxes are grown by this much, in m, so that one which ends on a face of the clay holds that face despite rounding.
@@ -20,6 +20,9 @@ const TOLERANCE: f64 = 1e-9;
 enum Factor {
     Box(DVec3, DVec3),
     Ball(DVec3, f64),
+    /// Each of these comes with what takes world space to its coordinates.
+    Balls(Pose, Vec<SphereRegion>),
+    Strokes(Pose, Vec<Stroke>),
     /// The weights at each triangle's corners.
     Corners(Vec<Vec3>),
     /// An image, and each triangle's UVs. It is read between vertices too, so it can be finer than the mesh.
@@ -37,6 +40,7 @@ impl Factor {
         let values = input.paint_vertices(paint)?;
         Ok(match paint {
             Paint::Image(image) => Self::Image(Arc::clone(image), input.mesh.uvs.clone()),
+            Paint::Strokes(strokes) => Self::Strokes(input.inward(), strokes.clone()),
             Paint::Group(_) => Self::Corners(input.paint_triangles(paint)?.into_iter().map(Vec3::splat).collect()),
             _ => Self::of_vertices(input, |vertex| values[vertex]),
         })
@@ -53,6 +57,7 @@ impl Factor {
                 Ok(Self::Ball(it.center, it.radius))
             }
             Region::Box(_) | Region::Sphere(_) => Err(SceneError::new("this region misses the clay").with_help(help)),
+            Region::Spheres(balls) => input.select(region).map(|_| Self::Balls(input.inward(), balls.clone())),
             Region::Group(name) => Self::of_paint(input, &Paint::Group(name.clone())),
             Region::Paint(paint) => Ok(Self::Rounded(Box::new(Self::of_paint(input, paint).within("paint")?))),
             Region::Vertices(_) => {
@@ -66,6 +71,8 @@ impl Factor {
         match self {
             Self::Box(min, max) => (point.cmpge(*min).all() && point.cmple(*max).all()).into(),
             Self::Ball(center, radius) => (point.distance(*center) <= *radius).into(),
+            Self::Balls(inward, balls) => balls.iter().any(|it| it.encloses(inward.transform_point3(point))).into(),
+            Self::Strokes(inward, strokes) => Stroke::paint(strokes, inward.transform_point3(point)) as f32,
             Self::Corners(values) => nearest().map_or(0.0, |on| values[on.triangle as usize].dot(on.weights.as_vec3())),
             Self::Image(image, uvs) => nearest().map_or(0.0, |on| {
                 let pixel = image.sample(blend(uvs[on.triangle as usize], on.weights.as_vec3()));

@@ -94,6 +94,10 @@ fn weaken(weak: &[Weak], lines: Vec<Vec<u32>>, input: &InputMesh, model: &mut Mo
         if weak.region.is_some() == weak.path.is_some() {
             return Err(SceneError::new("give either `region` or `path`").within(index));
         }
+        if weak.local {
+            let error = SceneError::new("this is only for a `path`").with_help("`region.spheres` moves with the cloth");
+            return Err(error.within("local").within(index));
+        }
         let region =
             weak.region.as_ref().map(|region| input.select(region)).transpose().within("region").within(index)?;
         for (root, _) in region.into_iter().flatten().enumerate().filter(|&(_, selected)| selected) {
@@ -164,6 +168,7 @@ fn weaken_seams(factor: f64, mesh: &Mesh, model: &mut Model) {
 impl ClothBody {
     /// Its numbers are written into its patches when it is first prepared.
     pub fn new(cloth: &Cloth, context: &mut BuildContext) -> Result<Self, SceneError> {
+        let (cloth, scale) = (&cloth.with_placed_lines(), cloth.scale);
         let seam_strength = if let Shape::Pattern(pattern) = &cloth.shape { pattern.seam_strength } else { 1.0 };
         let pieces = PatternPieces::of(cloth, context.triangles)?;
         let sewn = pieces.map(|pieces| pieces.garment(cloth, &context.birth.places)).transpose()?;
@@ -174,6 +179,8 @@ impl ClothBody {
         if let (true, Shape::Mesh(file)) = (garment::is_welded_wrongly(cloth, &input)?, &cloth.shape) {
             input = read(&Shape::Mesh(MeshShape { weld: false, ..file.clone() }))?;
         }
+        // A sewn garment has been scaled already.
+        input.scale = scale;
         context.warnings.extend(input.unit_warning(&cloth.shape, cloth.scale).map(|warning| warning.within("shape")));
         context.warnings.extend(garment::advice(cloth, &input));
         if let Some(edge_length) = cloth.edge_length {

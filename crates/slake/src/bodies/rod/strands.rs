@@ -177,7 +177,7 @@ impl Strands {
         }
         let mut input = InputMesh::unchanged(mesh);
         input.stand_in = lines.stand_in.iter().map(|&point| nearest[point? as usize]).collect();
-        input.pose = pose;
+        (input.pose, input.scale) = (pose, rod.scale);
         Ok(Self { input, bends, length })
     }
 }

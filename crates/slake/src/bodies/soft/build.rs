@@ -67,7 +67,8 @@ fn pin_weights(
     input: &InputMesh,
     (lattice, spline, placed): (&Lattice, &Spline, &[DVec3]),
 ) -> Result<(Vec<f64>, BTreeMap<usize, f64>), SceneError> {
-    let is_inside = |point| pin.paint.is_none() && pin.region.as_ref().is_none_or(|region| region.encloses(point));
+    let is_inside =
+        |point| pin.paint.is_none() && pin.region.as_ref().is_none_or(|region| input.encloses(region, point));
     let mut weights: Vec<f64> = placed.iter().map(|&point| if is_inside(point) { pin.weight } else { 0.0 }).collect();
     let region = match pin.region.as_ref().map(|region| input.select(region)).transpose() {
         Err(_) if weights.iter().any(|&weight| weight > 0.0) => Some(vec![false; spline.vertices.len()]),

@@ -1,0 +1,100 @@
+//! What is done to the run alone: gestures, gravity, and keeping clay wet.
+
+use std::sync::atomic::Ordering;
+
+use glam::DVec3;
+
+use super::Session;
+use crate::simulation::Request;
+
+/// How much faster than things move clay is dried, in a scene that does not say: an hour a second.
+const TIME_LAPSE: f64 = 3600.0;
+
+impl Session {
+    pub fn can_be_handled(&self) -> bool {
+        !self.is_ahead() && self.run.preroll.is_none()
+    }
+
+    /// Begins an undo step with this `label`, in a run that goes on from the playhead.
+    pub(super) fn touch_run(&mut self, label: &str) {
+        let bookmark = self.undo.record(label, &self.draft.document, Some(&self.state));
+        bookmark.into_iter().for_each(|number| self.simulation.request(Request::Bookmark(number)));
+        if let Some(frame) = self.playhead.filter(|&frame| frame < self.run.latest.number) {
+            let frame = frame.max(self.run.oldest);
+            self.simulation.request(Request::GoBack(frame));
+            self.simulation.play(self.playback.take().is_some());
+            (self.playhead, self.state.keyed_at) = (None, self.state.keyed_at.min(frame));
+        }
+    }
+
+    /// Makes some `requests` at the playhead, as one undo step. With `needs_take`, nothing else would keep them.
+    pub fn handle(&mut self, label: &str, requests: Vec<Request>, needs_take: bool) {
+        if requests.is_empty() || self.is_ahead() {
+            return;
+        }
+        self.touch_run(label);
+        self.playhead = self.playhead.filter(|_| self.shows_start);
+        if needs_take {
+            self.note_handling();
+        }
+        requests.into_iter().for_each(|request| self.simulation.request(request));
+    }
+
+    fn note_handling(&mut self) {
+        self.handlings += 1;
+        self.state.handling = self.handlings;
+    }
+
+    /// Ends any recording, and returns the number to store in `kept_handling` once the take is saved.
+    pub fn close_take(&mut self) -> usize {
+        if std::mem::take(&mut self.is_recording) {
+            self.note_handling();
+        }
+        self.state.handling
+    }
+
+    pub fn has_unsaved_take(&self) -> bool {
+        self.is_recording || ![0, self.kept_handling.load(Ordering::Relaxed)].contains(&self.state.handling)
+    }
+
+    pub fn has_gravity(&self) -> bool {
+        self.run.scene.world.gravity.at(self.run.latest.time) != DVec3::ZERO
+    }
+
+    /// For this run only: the scene's text keeps its own.
+    pub fn toggle_gravity(&mut self) {
+        if self.has_gravity() {
+            self.gravity = self.run.scene.world.gravity.at(self.run.latest.time);
+        }
+        let gravity = if self.has_gravity() { DVec3::ZERO } else { self.gravity };
+        self.handle("Switch gravity", vec![Request::set("world.gravity", gravity.into())], false);
+    }
+
+    /// Whether it has clay that the scene's own air would dry.
+    pub fn can_dry(&self) -> bool {
+        !self.start.scene.clay.is_empty() && self.draft.scene.air.humidity < 1.0
+    }
+
+    pub fn is_kept_wet(&self) -> bool {
+        self.can_dry() && self.run.scene.air.humidity >= 1.0
+    }
+
+    /// Saturates the air of a run that has just begun, so that nothing dries. A take is left to do what it recorded.
+    pub fn keep_wet(&self) {
+        if self.can_dry() && self.start.scene.command.is_empty() {
+            self.simulation.request(Request::set("air.humidity", 1.0.into()));
+        }
+    }
+
+    pub fn toggle_drying(&mut self) {
+        let (scene, dries) = (self.draft.scene.clone(), self.is_kept_wet());
+        let humidity = Request::set("air.humidity", if dries { scene.air.humidity } else { 1.0 }.into());
+        let time_lapse = Request::set("world.time_lapse", if dries { TIME_LAPSE } else { 1.0 }.into());
+        let requests = [humidity].into_iter().chain((scene.world.time_lapse == 1.0).then_some(time_lapse));
+        if std::mem::take(&mut self.shows_start) {
+            self.playhead = None;
+        }
+        let label = if dries { "Dry the clay" } else { "Keep the clay wet" };
+        self.handle(label, requests.chain(dries.then_some(Request::Play)).collect(), false);
+    }
+}

@@ -1,0 +1,75 @@
+//! What the studio offers to do, at the foot of the view: to go faster, to take the engine's advice, or to dry clay.
+
+use eframe::egui::{self, Align2, Area, Frame, Id, Rect, Ui, vec2};
+use slake::scene::Quality;
+use slake::schema::{Value, short};
+
+use super::Studio;
+use super::widgets::main_button;
+use crate::document::Change;
+use crate::draft::{Edit, number};
+use crate::session::Session;
+
+/// A scene is heavy if it takes more than so many times real time.
+const HEAVY: f64 = 2.0;
+
+/// Those that have been turned down.
+#[derive(Default)]
+pub struct Declined {
+    fast: bool,
+    advice: Vec<(String, Value)>,
+}
+
+/// Returns whether it was taken up, once there is an answer.
+fn offer(ui: &mut Ui, text: &str, verb: &str, can_decline: bool) -> Option<bool> {
+    let row = |ui: &mut Ui| {
+        ui.label(text);
+        let is_taken = ui.add(main_button(verb)).clicked();
+        (is_taken || can_decline && ui.button("No").clicked()).then_some(is_taken)
+    };
+    Frame::popup(ui.style()).show(ui, |ui| ui.horizontal(row).inner).inner
+}
+
+impl Declined {
+    fn offer_fast(&mut self, ui: &mut Ui, Session { run, draft, .. }: &Session) -> Option<Edit> {
+        let slowness = run.step_time * draft.scene.world.fps;
+        if self.fast || slowness <= HEAVY || draft.scene.world.quality == Quality::Fast {
+            return None;
+        }
+        let text = format!("This takes {slowness:.0}× real time. At fast quality, it is quicker and softer.");
+        self.fast = !offer(ui, &text, "Use fast", true)?;
+        (!self.fast).then(|| Edit::set("world.quality", "fast".into()))
+    }
+
+    fn offer_advice(&mut self, ui: &mut Ui, session: &Session) -> Option<Edit> {
+        let advice = Vec::from_iter(session.start.advice.iter().filter(|it| !self.advice.contains(it)).cloned());
+        let words = advice
+            .iter()
+            .filter_map(|(key, value)| Some(format!("{} = {}", key.splitn(3, '.').nth(2)?, short(number(value)?))));
+        let words = Some(Vec::from_iter(words).join(" and ")).filter(|it| !it.is_empty() && !session.is_ahead())?;
+        if offer(ui, &format!("This looks like a draped garment, which needs {words}."), "Set", true)? {
+            return Some(Edit::new(
+                "Set up the garment",
+                advice.into_iter().map(|(key, value)| Change::Set(key, value)),
+            ));
+        }
+        self.advice.extend(advice);
+        None
+    }
+}
+
+impl Studio {
+    pub(super) fn show_offers(&mut self, context: &egui::Context, view: Rect) {
+        let Some(session) = self.session.as_mut().filter(|_| self.screenshot.is_none()) else { return };
+        let area = Area::new(Id::unique("offers")).fixed_pos(view.right_bottom() - vec2(10.0, 10.0));
+        let shown = area.pivot(Align2::RIGHT_BOTTOM).fade_in(false).show(context, |ui| {
+            ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            if session.is_kept_wet() && !session.shows_start && offer(ui, "The clay stays wet.", "Dry", false).is_some()
+            {
+                session.toggle_drying();
+            }
+            self.declined.offer_advice(ui, session).or_else(|| self.declined.offer_fast(ui, session))
+        });
+        shown.inner.into_iter().for_each(|edit| self.edit(Ok(edit)));
+    }
+}
