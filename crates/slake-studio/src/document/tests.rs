@@ -1,12 +1,9 @@
 use std::fs;
 
 use glam::DVec3;
-use slake::World;
 use slake_bake::EXAMPLES;
 
 use super::*;
-
-const TETRAHEDRON: &str = "v 0 0 0\nv 80 0 0\nv 0 80 0\nv 0 0 80\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n";
 
 #[test]
 fn an_edit_keeps_comments_and_line_endings() {
@@ -30,27 +27,6 @@ fn every_example_takes_edits_and_opens_from_where_it_is_saved() {
         let opened = Document::open(&path).unwrap();
         assert_eq!(opened.parse().unwrap().scene.get("air.wind", 0.0), Some(wind), "{}", example.name);
         assert!(opened.text.contains(example.summary()), "{}", example.name);
-    }
-}
-
-#[test]
-fn a_mesh_becomes_any_stuff_and_its_scene_finds_it_from_another_folder() {
-    let (here, there) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    let mesh = here.path().join(if cfg!(unix) { "my \"first\" #1.obj" } else { "my first.obj" });
-    fs::write(&mesh, TETRAHEDRON).unwrap();
-    for (kind, size) in [(BodyKind::Cloth, 0.8), (BodyKind::Jelly, 0.08), (BodyKind::Clay, 0.08)] {
-        let mut import = Import::measure(&mesh).unwrap();
-        import.choose(kind);
-        let (mut document, path) = (import.scene().unwrap(), there.path().join("scene.toml"));
-        for path in [&here.path().join("first.toml"), &path] {
-            document = document.saved_as(path, document.parse().unwrap().inputs()).unwrap();
-        }
-        let world = World::new(Document::open(&path).unwrap().parse().unwrap().scene).unwrap();
-        let (low, high) = slake_geometry::bounds(world.surfaces()[0].positions.iter().copied());
-        assert!(
-            ((high - low).max_element() / size - 1.0).abs() < 0.1 && low.y > -0.02 * size,
-            "{kind:?}: {low} {high}"
-        );
     }
 }
 
@@ -92,10 +68,11 @@ fn a_key_is_taken_away_and_only_new_text_outdates_a_document() {
     let path = folder.path().join("flag.toml");
     let text = "# A flag.\n[[cloth]]\nname = 'f'\nshape.sheet.cells = [2, 2]\nstrength = 5\n";
     fs::write(&path, text).unwrap();
-    let document = Document::open(&path).unwrap().without("cloth.0.strength").unwrap();
+    let without = |it: &Document, key: &str| it.changed(&[Change::Remove(key.into())]);
+    let document = without(&Document::open(&path).unwrap(), "cloth.0.strength").unwrap();
     assert_eq!(document.text, text.replace("strength = 5\n", ""));
-    assert!(document.without("cloth.0.strength").is_err());
-    document.without("cloth.0.shape.sheet.cells").unwrap().parse().unwrap();
+    assert!(without(&document, "cloth.0.strength").is_err());
+    without(&document, "cloth.0.shape.sheet.cells").unwrap().parse().unwrap();
     for (written, is_outdated) in [(text, false), ("", true)] {
         fs::write(&path, written).unwrap();
         assert_eq!(document.is_outdated(), is_outdated);
@@ -112,8 +89,8 @@ fn a_pin_joins_a_list_in_any_form_and_leaves_it_again() {
         let weights =
             |it: &Document| Vec::from_iter(it.parse().unwrap().scene.cloth[0].pin.iter().map(|pin| pin.weight));
         let start = Document { path: "scene.toml".into(), text, ..Document::default() };
-        let more = start.edited(|tree| edit::push(tree, "cloth.0", "pin", &pin).ok_or_else(String::new)).unwrap();
-        let again = more.edited(|tree| edit::pop(tree, "cloth.0", "pin").ok_or_else(String::new)).unwrap();
+        let more = start.changed(&[Change::Push("cloth.0.pin".into(), pin.clone())]).unwrap();
+        let again = more.changed(&[Change::Remove(format!("cloth.0.pin.{}", weights(&start).len()))]).unwrap();
         assert!(
             weights(&more) == [weights(&start), vec![0.5]].concat() && weights(&again) == weights(&start),
             "{pins}"

@@ -80,6 +80,18 @@ fn contrast(key: &Key, from: f64) -> f64 {
     four_figures(rule.map_or(to, |rule| if to > rule.max { 0.5 * from } else { to.max(rule.min) }))
 }
 
+/// Paint takes constants. A preset's curve, such as "600 at 0% to 60000 at 15%", gives the geometric mean of its values.
+fn constant(value: &Value) -> Value {
+    match value {
+        Value::List(items) => Value::List(items.iter().map(constant).collect()),
+        Value::Text(curve) => {
+            let ends = Vec::from_iter(curve.split(" to ").filter_map(|end| end.split(' ').next()?.parse::<f64>().ok()));
+            four_figures(ends.iter().product::<f64>().powf((ends.len() as f64).recip())).into()
+        }
+        _ => value.clone(),
+    }
+}
+
 impl Layer {
     pub fn is_painted(&self, draft: &Draft) -> bool {
         draft.written(&format!("{}.paint", self.key)).is_some()
@@ -104,7 +116,7 @@ impl Layer {
         }
         let paint = ("paint", nested("strokes", Value::List(strokes.collect())));
         let change = if let Some(key) = self.painted {
-            let now = draft.value(&self.key, 0.0).unwrap_or(0.0.into());
+            let now = draft.value(&self.key, 0.0).map_or(0.0.into(), |it| constant(&it));
             let to = numbers(&now).unwrap_or_default().into_iter().map(|from| contrast(key, from).into());
             let to = match &Vec::from_iter(to)[..] {
                 [only] => Value::clone(only),

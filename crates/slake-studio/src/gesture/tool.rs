@@ -44,7 +44,7 @@ impl Tool {
     }
 
     pub fn title(self) -> &'static str {
-        ["Hand", "Pin", "Cut", "Pour", "Sculpt", "Move", "Pins", "Paint", "Seam", "Line"][self as usize]
+        ["Hand", "Pin", "Cut", "Pour", "Sculpt", "Move", "Select", "Paint", "Seam", "Line"][self as usize]
     }
 
     pub fn help(self) -> &'static str {

@@ -8,12 +8,16 @@ use crate::draft::{Draft, Placement, points, regions, table_of, vector};
 use crate::frame::{Frame, Guide, Model, Role};
 
 /// In sRGB.
-const PIN: u32 = 0xff5a4e;
+const PIN: u32 = 0x7fe9ff;
 pub const CHOSEN: u32 = 0xffd23f;
 const BORDER: u32 = 0xe8e8e8;
 const SEAMS: [u32; 5] = [0x22c96a, 0x2f9df5, 0xc86bfa, 0x19d3d3, 0xff8fc7];
 const LINES: [(&str, u32); 3] = [("cut", 0x101010), ("weak", 0xff9d1f), ("fold", 0x2f9df5)];
 const MARKER: u32 = 0x19d3d3;
+/// Of the floor's lines, and of its X and Z axis.
+const GRID: [u32; 3] = [0x9b9a98, 0xc4686e, 0x6488c4];
+/// How many of those lines there are on each side of an axis.
+const GRID_LINES: i32 = 10;
 /// How many of a seam's threads are drawn.
 const THREADS: usize = 7;
 
@@ -37,7 +41,7 @@ pub fn held(layout: &Layout, draft: &Draft, body: &Model, pin: &str, own: &[DVec
 
 /// The `frame` has its models in their places already.
 pub fn all(layout: &Layout, frame: &Frame, draft: &Draft, focus: &Focus) -> Vec<Guide> {
-    let mut guides = Vec::new();
+    let mut guides = grid(frame, draft, focus.grid);
     for body in frame.models.iter().filter(|model| model.role.is_body()) {
         pins(layout, (frame, body), draft, focus, &mut guides);
         lines(body, draft, &mut guides);
@@ -55,6 +59,29 @@ pub fn all(layout: &Layout, frame: &Frame, draft: &Draft, focus: &Focus) -> Vec<
         let direction = draft.value(&format!("{object}.direction"), 0.0).and_then(|it| vector(&it)?.try_normalize());
         guides.extend(direction.map(|it| Guide::line([position, position + turn * it * 0.3], MARKER, 3.0)));
         guides.push(Guide::dot(position, MARKER, 12.0));
+    }
+    guides
+}
+
+/// On the first ground, round its `position`.
+fn grid(frame: &Frame, draft: &Draft, spacing: f64) -> Vec<Guide> {
+    let ground = frame.models.iter().find(|model| model.role == Role::Ground && spacing > 0.0);
+    let Some(Placement { position, turn, .. }) = ground.and_then(|it| Placement::of(&draft.scene, &it.key)) else {
+        return Vec::new();
+    };
+    let mut guides = Vec::new();
+    for (axis, [along, across]) in [(1, [DVec3::X, DVec3::Z]), (2, [DVec3::Z, DVec3::X])] {
+        // A line is not drawn at all if it goes behind the camera, so these are short.
+        for (line, cell) in
+            (-GRID_LINES..=GRID_LINES).flat_map(|line| (-GRID_LINES..GRID_LINES).map(move |it| (line, it)))
+        {
+            let end = |cell: i32| position + turn * (along * f64::from(cell) + across * f64::from(line)) * spacing;
+            guides.push(Guide::line(
+                [end(cell), end(cell + 1)],
+                GRID[if line == 0 { axis } else { 0 }],
+                if line == 0 { 1.2 } else { 0.1 },
+            ));
+        }
     }
     guides
 }

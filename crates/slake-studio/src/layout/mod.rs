@@ -27,6 +27,8 @@ pub struct Focus {
     /// The key of the pin that is being added to.
     pub pin: Option<String>,
     pub shows_borders: bool,
+    /// The spacing of the lines on the floor, in m.
+    pub grid: f64,
 }
 
 #[derive(Default)]

@@ -52,7 +52,9 @@ pub struct Session {
     /// Whether the view has the layout, and not the run.
     pub shows_start: bool,
     pub layout: Layout,
-    /// What that was made for, unless the draft has changed since.
+    /// Whether the simulation has been told to leave its pre-roll for later, and the processor to the editing.
+    holds_preroll: bool,
+    /// What the layout was made for, unless the draft has changed since.
     focus: Option<Focus>,
     /// The frame that is looked at, unless that is the latest. It may not have run yet.
     playhead: Option<u32>,
@@ -121,6 +123,7 @@ impl Session {
             gravity: Scene::default().world.gravity.at(0.0),
             shows_start: toolbox.tool.edits(),
             layout: Layout::default(),
+            holds_preroll: false,
             focus: None,
             playhead: None,
             playback: None,
@@ -153,6 +156,9 @@ impl Session {
     /// Reads the report, and returns why a request has failed, if one has.
     pub fn catch_up(&mut self) -> Option<String> {
         self.advance_playback();
+        if std::mem::replace(&mut self.holds_preroll, self.shows_start) != self.shows_start {
+            self.simulation.hold_preroll(self.shows_start);
+        }
         let mut report = self.simulation.report();
         let at = |number| report.history.at(number).unwrap_or(&self.start.frame).clone();
         self.run = Run {
@@ -200,13 +206,19 @@ impl Session {
         let (Toolbox { tool, selected, layer, .. }, is_shown) = (&self.toolbox, self.shows_start);
         let focus = is_shown.then(|| Focus {
             time: self.time(),
+            grid: 10_f64.powf((0.8 * self.camera.reach()).log10().floor()),
             paint: (*tool == Tool::Paint).then(|| (selected.clone(), layer.clone())),
             pin: (*tool == Tool::Select).then(|| chosen_pin(&self.toolbox, &self.draft, selected)),
             shows_borders: *tool == Tool::Seam,
         });
         let focus = focus.unwrap_or_default();
         if self.focus.as_ref() != Some(&focus) {
-            self.layout = Layout::new(&self.start.frame, &self.start.scene, &self.draft, &focus);
+            let layout = Layout::new(&self.start.frame, &self.start.scene, &self.draft, &focus);
+            let last = std::mem::replace(&mut self.layout, layout);
+            // While an object comes or goes, the last picture is nearer to the draft than the bare start is.
+            if !self.layout.is_current && !last.frame.models.is_empty() {
+                self.layout.frame = last.frame;
+            }
             self.focus = Some(focus);
         }
     }

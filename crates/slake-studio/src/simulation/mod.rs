@@ -46,6 +46,8 @@ enum Message {
     Play(bool),
     /// Steps up to this frame as fast as it can, unless it is played or paused first.
     RunTo(u32),
+    /// Whether the pre-roll waits, once a step of it has been timed.
+    HoldPreroll(bool),
     Capture(CaptureOptions),
 }
 
@@ -110,6 +112,7 @@ impl Simulation {
         task: Task,
     ) -> impl FnOnce() -> Result<T, String> + Send + use<T, Task> {
         let (reply, answer) = mpsc::channel();
+        self.hold_preroll(false);
         self.request(Request::Run(Box::new(move |world, take| drop(reply.send(task(world, take))))));
         move || answer.recv().unwrap_or_else(|_| Err("the simulation has ended".into()))
     }
@@ -120,6 +123,10 @@ impl Simulation {
 
     pub fn run_to(&self, frame: u32) {
         self.send(Message::RunTo(frame));
+    }
+
+    pub fn hold_preroll(&self, is_held: bool) {
+        self.send(Message::HoldPreroll(is_held));
     }
 
     pub fn set_capture_options(&self, capture_options: CaptureOptions) {

@@ -3,12 +3,15 @@ use std::time::Duration;
 use glam::{DVec2, DVec3};
 
 use super::*;
+use crate::camera::Camera;
+use crate::draft::Draft;
 use crate::gesture::{GestureContext, Tip, Tool, Toolbox};
 use crate::view_options::ViewOptions;
 
 /// A simulation, handled as the window would, a frame to each move of the pointer.
 struct Harness {
     simulation: Simulation,
+    draft: Draft,
     toolbox: Toolbox,
     camera: Camera,
     folder: tempfile::TempDir,
@@ -29,8 +32,9 @@ impl Harness {
     fn new(text: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let (simulation, start) = started(text, &folder);
-        let toolbox = Toolbox::new(simulation.report().history.at(0).unwrap());
-        Self { simulation, toolbox, camera: start.unwrap().camera, folder }
+        let draft = Draft::new(Document::open(&folder.path().join("scene.toml")).unwrap()).unwrap();
+        let toolbox = Toolbox::new(simulation.report().history.at(0).unwrap(), &draft);
+        Self { simulation, draft, toolbox, camera: start.unwrap().camera, folder }
     }
 
     fn latest(&self) -> Arc<crate::frame::Frame> {
@@ -50,10 +54,14 @@ impl Harness {
             point: 0.003,
             is_playing: true,
             is_shifted: false,
-            requests: Vec::new(),
+            draft: &self.draft,
+            layout: &Default::default(),
+            time: 0.0,
+            is_inverted: false,
+            outcome: Default::default(),
         };
         let outcome = act(&mut context);
-        for request in context.requests {
+        for request in context.outcome.requests {
             match request {
                 Request::Play => {}
                 Request::Wait(frames) => self.advance(frames),
@@ -66,7 +74,7 @@ impl Harness {
 
     fn advance(&self, steps: u32) {
         let end = self.latest().number + steps;
-        self.simulation.step(steps);
+        self.simulation.run_to(end);
         while self.latest().number < end {
             assert_eq!(self.simulation.report().failure, None);
             std::thread::sleep(Duration::from_millis(1));
@@ -154,6 +162,7 @@ fn a_mops_handle_follows_the_pointer_in_the_plane_of_the_view_and_twists() {
         "preview = { camera = [0, 0.1, 2], target = [0, 0.1, 0] }
         cloth = [{ name = 'mop', shape.mop = { count = 6, layers = 1, cells = 4 } }]",
     );
+    harness.toolbox.is_along_floor = false;
     harness.stroke(Tool::Hand, [[0.0, 0.1, 0.0], [0.15, 0.2, 0.0]]);
     let place = harness.camera.project(DVec3::new(0.15, 0.2, 0.0)).unwrap().0;
     harness.act(1, |context| assert!(Tool::Hand.press(context, place).unwrap().scroll(context, 2.0)));
@@ -161,6 +170,29 @@ fn a_mops_handle_follows_the_pointer_in_the_plane_of_the_view_and_twists() {
     let slake::scene::Shape::Mop(mop) = &world.scene().cloth[0].shape else { panic!("it is a mop") };
     let travel = mop.handle.motion.at(world.time());
     assert!(travel.translate.distance(DVec3::new(0.15, 0.1, 0.0)) < 0.003 && travel.rotate.y == 40.0, "{travel:?}");
+}
+
+#[test]
+fn a_mop_keeps_its_height_along_the_floor_from_any_camera() {
+    for (eye, is_steep) in
+        [([0.0, 0.1, 2.0], false), ([-1.0, 1.5, 1.0], true), ([0.0, 2.0, 0.6], true), ([2.0, -1.0, 0.0], true)]
+    {
+        let mut harness = Harness::new(&format!(
+            "preview = {{ camera = {eye:?}, target = [0, 0.1, 0] }}
+            cloth = [{{ name = 'mop', shape.mop = {{ count = 6, layers = 1, cells = 4 }} }}]"
+        ));
+        // A level camera cannot show a way along the floor, so there the pointer goes up.
+        let end = if is_steep { [0.15, 0.1, -0.1] } else { [0.15, 0.15, 0.0] };
+        harness.stroke(Tool::Hand, [[0.0, 0.1, 0.0], end]);
+        let travel =
+            harness.latest().models.iter().find(|it| it.name == "mop" && !it.role.is_body()).unwrap().travel.translate;
+        let is_right = if is_steep {
+            travel.distance(DVec3::new(0.15, 0.0, -0.1)) < 0.005
+        } else {
+            travel.x > 0.14 && (-0.3..-0.1).contains(&travel.z)
+        };
+        assert!(travel.y == 0.0 && is_right, "{travel} from {eye:?}");
+    }
 }
 
 #[test]
@@ -204,7 +236,7 @@ fn the_report_can_be_read_while_the_world_is_busy() {
         (Harness::new(CURTAIN), mpsc::channel(), mpsc::channel());
     let busy = harness.simulation.ask(move |_, _| Ok((entered.send(()), may_go_on.recv())));
     has_entered.recv().unwrap();
-    harness.simulation.step(1);
+    harness.simulation.run_to(1);
     go_on.send(harness.latest().number).unwrap();
     assert_eq!(busy(), Ok((Ok(()), Ok(0))));
 }

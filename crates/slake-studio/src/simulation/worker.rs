@@ -24,6 +24,7 @@ struct Worker<'a> {
     options: Options,
     world: World,
     is_prerolling: bool,
+    is_held: bool,
     capture: Capture,
     take: Take,
     queue: Queue,
@@ -72,6 +73,7 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
     let mut worker = Worker {
         take: Take::new(document.clone(), &file.scene),
         is_prerolling: true,
+        is_held: false,
         queue: Queue::default(),
         repeated: None,
         next_repeat: 0,
@@ -95,9 +97,9 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
     report.lock().start = Some(Ok(start));
     wake();
     while worker.listen(inbox) {
-        if worker.is_prerolling {
+        if worker.has_preroll_to_run() {
             worker.step_preroll();
-        } else {
+        } else if !worker.is_prerolling {
             worker.execute();
             worker.step();
         }
@@ -114,10 +116,12 @@ pub fn run(document: &Document, options: Options, inbox: &Receiver<Message>, rep
 impl Worker<'_> {
     /// Waits until there is work to do, and returns whether the window is still there.
     fn listen(&mut self, inbox: &Receiver<Message>) -> bool {
-        let mut has_work = self.is_prerolling || self.replay.is_some() || self.due.is_none() && !self.queue.is_empty();
+        let mut has_work = !self.is_prerolling && !self.queue.is_empty();
         loop {
             let patience = match self.due {
-                _ if self.is_prerolling || self.replay.is_some() || self.goal > self.world.frame() => Duration::ZERO,
+                _ if self.has_preroll_to_run() || self.replay.is_some() || self.goal > self.world.frame() => {
+                    Duration::ZERO
+                }
                 Some(due) => due.saturating_duration_since(Instant::now()),
                 None if has_work => Duration::ZERO,
                 None => Duration::MAX,
@@ -137,6 +141,7 @@ impl Worker<'_> {
             Message::Play(is_playing) => {
                 (self.due, self.goal) = (is_playing.then(|| self.due.unwrap_or_else(Instant::now)), 0);
             }
+            Message::HoldPreroll(is_held) => self.is_held = is_held,
             Message::RunTo(frame) => self.goal = frame,
             Message::Capture(capture_options) => {
                 (self.capture.capture_options, self.is_stale) = (capture_options, true)
@@ -145,6 +150,10 @@ impl Worker<'_> {
         if self.report.lock().failure.is_some() {
             (self.due, self.goal) = (None, 0);
         }
+    }
+
+    fn has_preroll_to_run(&self) -> bool {
+        self.is_prerolling && (!self.is_held || self.steps == 0 || self.is_running())
     }
 
     fn is_running(&self) -> bool {

@@ -34,6 +34,11 @@ impl Studio {
                 Dialog::Bake(form) => self.ask_about_bake(ui, form),
             }
         });
+        // It is centred by the size that it last had, which may be another dialog's.
+        let size = modal.response.rect.size();
+        if context.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id()), size)) != size {
+            context.request_discard("a dialog has a new size");
+        }
         let is_dismissed = context.input(|input| input.key_pressed(egui::Key::Escape));
         if modal.inner.is_none() && !is_dismissed {
             self.dialog.get_or_insert(dialog);

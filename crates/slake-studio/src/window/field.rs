@@ -70,7 +70,7 @@ pub fn show(ui: &mut Ui, key: &Key, value: Option<Value>) -> Option<Entry> {
             _ => {}
         }
     }
-    let first = first_value(key, &forms).filter(|_| value.as_ref().and_then(numbers).is_some() || value.is_none());
+    let first = first_value(key, &forms);
     let typed = text(ui, value, forms.into_iter().find_map(rule).map_or("", Rule::unit));
     first
         .filter(|_| ui.small_button("Set").on_hover_text("Gives it a value to drag").clicked())
@@ -78,7 +78,7 @@ pub fn show(ui: &mut Ui, key: &Key, value: Option<Value>) -> Option<Entry> {
         .or(typed)
 }
 
-/// One to start from, for a key that is left out or infinite.
+/// One to start from, for a key that is left out, infinite or a curve.
 fn first_value(key: &Key, forms: &[&Form]) -> Option<Value> {
     let typical = |rule: &Rule| {
         let amount: f64 = match (key.name, rule.unit()) {

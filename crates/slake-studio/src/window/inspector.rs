@@ -12,7 +12,7 @@ use super::field::{self, Entry};
 use super::timeline::{KEY_COLOR, diamond};
 use super::{Studio, groups};
 use crate::document::Change;
-use crate::draft::{Edit, alternatives, items, keys, keys_of, nested, table_of};
+use crate::draft::{Edit, alternatives, items, keys, keys_of, nested, numbers, table_of};
 use crate::session::Session;
 
 /// In points.
@@ -150,13 +150,11 @@ impl<'a> Rows<'a> {
     fn row(&mut self, ui: &mut Ui, (path, key): (&str, &Key), title: &str) {
         let (draft, time) = (&self.session.draft, self.session.time());
         let value = draft.value(path, time);
+        let is_keyable =
+            |value: &&Value| matches!(key.form, Form::Keyed(_) | Form::Painted(..)) && numbers(value).is_some();
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
-            self.key_button(
-                ui,
-                path,
-                value.as_ref().filter(|_| matches!(key.form, Form::Keyed(_) | Form::Painted(..))),
-            );
+            self.key_button(ui, path, value.as_ref().filter(is_keyable));
             ui.allocate_ui(vec2(LABEL_WIDTH, 18.0), |ui| {
                 ui.set_min_width(LABEL_WIDTH);
                 let name = if key.live { RichText::new(title).strong() } else { RichText::new(title).italics() };

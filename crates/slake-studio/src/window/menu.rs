@@ -7,6 +7,8 @@ use super::Studio;
 use super::prompt::Purpose;
 use super::settings::BRUSH_SIZES;
 use super::transition::Transition;
+use crate::document::Change;
+use crate::draft::{Edit, to_decimals};
 use crate::gesture::Tool;
 use crate::session::{Direction, Session};
 
@@ -82,6 +84,7 @@ const VIEW: &[Item] = &[
     item("From the side", CTRL, Key::Num3, |it| it.look_from(90.0, 0.0)),
     item("From above", CTRL, Key::Num7, |it| it.look_from(0.0, 88.0)),
     item("From behind", CTRL, Key::Num9, |it| it.look_from(180.0, 0.0)),
+    item("Make this the preview's camera", CTRL, Key::Num0, Studio::set_camera),
 ];
 
 const TOOL_KEYS: [Key; 10] =
@@ -108,6 +111,15 @@ impl Studio {
         self.with_session(|it| {
             it.toolbox.brush = (it.toolbox.brush * factor).clamp(*BRUSH_SIZES.start(), *BRUSH_SIZES.end())
         });
+    }
+
+    fn set_camera(&mut self) {
+        let Some(camera) = self.session.as_ref().map(|it| it.camera) else { return };
+        let set = |(key, place): (&str, _)| Change::Set(key.into(), to_decimals(place, 4));
+        self.edit(Ok(Edit::new(
+            "Set the camera",
+            [("preview.camera", camera.eye()), ("preview.target", camera.target)].map(set),
+        )));
     }
 
     /// In degrees.
@@ -141,7 +153,7 @@ impl Studio {
         let is_typing = self.context.text_edit_focused();
         for event in self.context.input(|input| input.events.clone()) {
             let egui::Event::Key { key, modifiers, pressed: true, .. } = event else { continue };
-            if self.dialog.is_some() {
+            if self.dialog.is_some() || self.viewport.is_editing() {
                 return;
             }
             let is_meant = |item: &&Item| item.keys.logical_key == key && modifiers.matches_exact(item.keys.modifiers);

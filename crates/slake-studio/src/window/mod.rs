@@ -184,7 +184,8 @@ impl Studio {
     fn retitle(&mut self) {
         let title = self.session.as_ref().map_or(TITLE.into(), |session| {
             let mark = if session.draft.document.is_edited() || session.has_unsaved_take() { "*" } else { "" };
-            let is_building = self.opening.is_some() || !session.can_be_handled();
+            let is_building =
+                self.opening.is_some() || session.is_ahead() || session.run.preroll.is_some() && !session.shows_start;
             format!("{}{mark} - {TITLE}{}", session.draft.document.name(), if is_building { ", building" } else { "" })
         });
         if std::mem::replace(&mut self.title, title.clone()) != title {

@@ -36,7 +36,7 @@ impl Declined {
         if self.fast || slowness <= HEAVY || draft.scene.world.quality == Quality::Fast {
             return None;
         }
-        let text = format!("This takes {slowness:.0}× real time. At fast quality, it is quicker and softer.");
+        let text = format!("{slowness:.0}× slower than real time. Fast is softer.");
         self.fast = !offer(ui, &text, "Use fast", true)?;
         (!self.fast).then(|| Edit::set("world.quality", "fast".into()))
     }
@@ -63,6 +63,7 @@ impl Studio {
         let Some(session) = self.session.as_mut().filter(|_| self.screenshot.is_none()) else { return };
         let area = Area::new(Id::unique("offers")).fixed_pos(view.right_bottom() - vec2(10.0, 10.0));
         let shown = area.pivot(Align2::RIGHT_BOTTOM).fade_in(false).show(context, |ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             if session.is_kept_wet() && !session.shows_start && offer(ui, "The clay stays wet.", "Dry", false).is_some()
             {

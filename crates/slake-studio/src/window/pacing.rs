@@ -6,10 +6,16 @@
 
 use std::collections::VecDeque;
 
-use eframe::egui::Event;
+use eframe::egui::{Event, Key};
 
 #[derive(Default)]
 pub struct Pacer(VecDeque<Event>);
+
+fn is_command(event: &Event) -> bool {
+    const MODIFIERS: [Key; 6] =
+        [Key::ShiftLeft, Key::ShiftRight, Key::ControlLeft, Key::ControlRight, Key::AltLeft, Key::AltRight];
+    matches!(event, Event::Key { key, pressed: true, repeat: false, .. } if !MODIFIERS.contains(key))
+}
 
 impl Pacer {
     /// Leaves in `events` those for the coming picture, and returns whether any must wait for a later one.
@@ -18,8 +24,7 @@ impl Pacer {
         let is_click = |event: &Event| matches!(event, Event::PointerButton { .. });
         while let Some(event) = self.0.pop_front_if(|event| events.is_empty() || !is_click(event)) {
             let is_typed = matches!(self.0.front(), Some(Event::Text(_)));
-            let is_last =
-                is_click(&event) || matches!(event, Event::Key { pressed: true, repeat: false, .. } if !is_typed);
+            let is_last = is_click(&event) || is_command(&event) && !is_typed;
             events.push(event);
             if is_last {
                 break;
@@ -31,7 +36,7 @@ impl Pacer {
 
 #[cfg(test)]
 mod tests {
-    use eframe::egui::{Key, PointerButton, Pos2};
+    use eframe::egui::{PointerButton, Pos2};
 
     use super::*;
 

@@ -25,7 +25,7 @@ impl Studio {
             if ui.button("Cancel").clicked() {
                 self.cancel_opening();
             }
-        } else if let Some(share) = self.session.as_ref().and_then(|it| it.run.preroll) {
+        } else if let Some(share) = self.session.as_ref().and_then(|it| it.run.preroll.filter(|_| !it.shows_start)) {
             ui.add(ProgressBar::new(share as f32).desired_width(160.0).text("Pre-roll"));
         } else if !self.file_jobs.is_empty() {
             ui.label("Working on a file…");

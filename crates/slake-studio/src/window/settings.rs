@@ -95,7 +95,7 @@ fn pinning(ui: &mut Ui, session: &mut Session) {
     let chosen = chosen_pin(toolbox, draft, &toolbox.selected);
     let mut index = chosen.rsplit('.').next().and_then(|it| it.parse().ok()).unwrap_or(count);
     let title = |index| if index < count { format!("pin {index}") } else { "a new pin".into() };
-    if ComboBox::from_label("is added to").width(90.0).show_index(ui, &mut index, count + 1, title).changed() {
+    if ComboBox::from_label("gets them").width(90.0).show_index(ui, &mut index, count + 1, title).changed() {
         toolbox.pin = Some(index);
     }
     carrier(ui, session);

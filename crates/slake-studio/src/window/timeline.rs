@@ -49,7 +49,8 @@ pub fn show(ui: &mut Ui, session: &mut Session) -> Option<Edit> {
     channels.sort_by_key(|channel| channel.object != session.toolbox.selected);
     let last_key =
         channels.iter().flat_map(|it| &it.times).fold(0.0, |last, &time| f64::max(last, time * scene.world.fps));
-    let frames = scene.frames().max(session.run.latest.number).max(session.frame()).max(last_key as u32).max(1) as f32;
+    let latest = if session.shows_start { 0 } else { session.run.latest.number };
+    let frames = scene.frames().max(latest).max(session.frame()).max(last_key as u32).max(1) as f32;
 
     let ruler = ui.allocate_response(vec2(ui.available_width(), RULER_HEIGHT), Sense::click_and_drag());
     let scale = Scale { span: Rangef::new(ruler.rect.left() + NAME_WIDTH, ruler.rect.right() - MARGIN), frames };

@@ -17,7 +17,7 @@ impl Studio {
         let Run { step_time, substeps, history_bytes, ref scene, .. } = session.run;
         let pace = 1.0 / (step_time * scene.world.fps);
         let step = match step_time > 0.0 {
-            true => format!("step {:.1} ms in {substeps} substeps, {pace:.1}× real time", 1e3 * step_time),
+            true => format!("step {:.1} ms in {substeps} substeps, {pace:.2}× real time", 1e3 * step_time),
             false => "no step yet".into(),
         };
         let (draw, uploaded) = self.viewport.cost();

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use eframe::egui::{self, Color32, Event, PointerButton, Pos2, Rect, Response, Sense, Stroke, TextureId, Ui};
+use eframe::egui::{
+    self, Color32, Event, Modifiers, PointerButton, Pos2, Rect, Response, Sense, Stroke, TextureId, Ui,
+};
 use eframe::egui_wgpu::RenderState;
 
 use super::handles::{self, Screen, YELLOW};
@@ -27,7 +29,9 @@ pub struct Viewport {
     /// What the last new picture took of this thread, in s.
     draw_time: f64,
     held: Option<Held>,
+    /// As of the last event that was taken.
     pointer: Pos2,
+    modifiers: Modifiers,
 }
 
 /// What a button that is down is doing.
@@ -48,6 +52,7 @@ impl Viewport {
             draw_time: 0.0,
             held: None,
             pointer: Pos2::ZERO,
+            modifiers: Modifiers::NONE,
         }
     }
 
@@ -194,17 +199,18 @@ impl Viewport {
             toolbox: &mut session.toolbox,
             point,
             is_playing,
-            is_shifted: modifiers.shift,
-            is_inverted: modifiers.command,
+            is_shifted: self.modifiers.shift,
+            is_inverted: self.modifiers.command,
             outcome: Outcome::default(),
         };
         for event in events {
             match event {
+                Event::ModifiersChanged(now) => (context.is_shifted, context.is_inverted) = (now.shift, now.command),
                 Event::PointerMoved(position) => self.follow(&mut context, position),
                 Event::PointerButton { pos, button, pressed: true, modifiers }
                     if self.held.is_none() && is_inside(pos) =>
                 {
-                    (self.pointer, context.is_shifted) = (pos, modifiers.shift);
+                    (self.pointer, context.is_shifted, context.is_inverted) = (pos, modifiers.shift, modifiers.command);
                     self.held = match (button, modifiers.alt) {
                         (PointerButton::Primary, false) if !can_press => {
                             is_early = true;
@@ -231,7 +237,7 @@ impl Viewport {
         }
         self.gesture().into_iter().for_each(|gesture| gesture.tick(&mut context));
         let GestureContext { camera, outcome: Outcome { requests, is_written, edit }, .. } = context;
-        session.camera = camera;
+        (session.camera, self.modifiers) = (camera, modifiers);
         let picked = std::mem::replace(&mut session.toolbox.selected, selected);
         session.select(picked);
         // With the hand, a click that only selects takes hold and lets go, and starts no clock.

@@ -1,9 +1,13 @@
 //! The real window, under Xvfb, driven by real pointer and key events.
 //!
-//! The studio has no door for tests. What a drag did is read from the take that it saves, which is replayed here.
+//! The studio has no door for tests. What an edit did is read from the scene that it saves, and what a drag did from
+//! the take, which is replayed here. Widgets are clicked where a window of the usual size has them. Pictures of the
+//! screen, and one of each failure, are left in `target/tmp`.
 #![cfg(target_os = "linux")]
 
 mod desktop;
+mod editing;
+mod timeline;
 
 use std::fs;
 
@@ -23,7 +27,7 @@ pin = [{ region.box = { min = [-1, 0.14, -1], max = [1, 1, 1] } }]
 
 fn opened(scene: &str, flags: &str) -> Desktop {
     let desktop = Desktop::new(scene).launch(&format!("scene.toml {flags}"));
-    desktop.await_title("scene -");
+    desktop.await_title("scene");
     desktop
 }
 
@@ -72,9 +76,9 @@ fn a_drag_dents_clay_and_closing_asks_first() {
     assert!(front(&desktop.take_until([0, 0], |_| true)) > 0.019);
     desktop.drag([20, 0]);
     desktop.take_until([20, 0], |world| front(world) < 0.017);
-    desktop.await_title("scene -");
+    desktop.await_title("scene");
     desktop.xdotool("mouseup 1");
-    desktop.await_title("scene* -");
+    desktop.await_title("scene*");
     desktop.accept("ctrl+q", "scene-take.toml");
     let studio = &mut desktop.studio.as_mut().unwrap().0;
     assert!(eventually("it quits", || studio.try_wait().unwrap()).success());
@@ -117,7 +121,7 @@ fn a_screenshot_is_taken_or_its_lack_explained() {
     let arguments = "scene.toml --frames 3 --screenshot shot.png";
     assert_eq!(outcome(&mut desktop.command(arguments)).0, 0);
     let picture = image::open(desktop.path("shot.png")).unwrap().into_rgb8();
-    assert!(picture.dimensions() == (1280, 800) && picture.get_pixel(590, 388) != picture.get_pixel(240, 388));
+    assert!(picture.dimensions() == (1280, 800) && picture.get_pixel(595, 346) != picture.get_pixel(245, 346));
 
     let (status, message) = outcome(desktop.command(arguments).env_remove("DISPLAY"));
     assert!(status == 1 && message.contains("no display") && message.contains("slake run"), "{message}");
@@ -134,12 +138,12 @@ fn edits_outlive_a_change_to_a_mesh_that_the_scene_names() {
     let desktop = Desktop::new("world.gravity = [0, 0, 0]\n[[cloth]]\nname = 'c'\nshape.mesh = 'square.obj'\n");
     fs::write(desktop.path("square.obj"), square(0.1)).unwrap();
     let desktop = desktop.launch("scene.toml");
-    desktop.await_title("scene -");
+    desktop.await_title("scene");
     desktop.take_until([0, 0], |_| true);
     // The wind's slider.
-    desktop.point([410, -291]);
+    desktop.point([-555, 11]);
     desktop.xdotool("sleep 0.3 mousedown 1");
-    desktop.await_title("scene* -");
+    desktop.await_title("scene*");
     desktop.xdotool("mouseup 1");
     fs::write(desktop.path("square.obj"), square(0.2)).unwrap();
     // A take has the wind as a command until the scene has started again.
@@ -150,7 +154,7 @@ fn edits_outlive_a_change_to_a_mesh_that_the_scene_names() {
         (take.contains("wind") && !take.contains("[[command]]")).then_some(())
     });
     desktop.xdotool("key ctrl+s");
-    desktop.await_title("scene -");
+    desktop.await_title("scene");
     assert!(fs::read_to_string(desktop.path("scene.toml")).unwrap().contains("wind"));
 }
 
@@ -159,9 +163,9 @@ fn a_pin_that_is_set_is_saved_with_the_scene() {
     let desktop = opened(SHEET, "");
     desktop.point([40, 60]);
     desktop.xdotool("key 2 sleep 0.5 click 1");
-    desktop.await_title("scene* -");
+    desktop.await_title("scene*");
     desktop.xdotool("key ctrl+s");
-    desktop.await_title("scene -");
+    desktop.await_title("scene");
     let scene = slake_bake::SceneFile::read(&desktop.path("scene.toml"), &[]).unwrap().scene;
     let pins = World::new(scene).unwrap().pins();
     assert!(pins.len() == 2 && pins[1].points.iter().all(|it| it.x > -0.01 && it.y < 0.01), "{pins:?}");
