@@ -258,3 +258,27 @@ fn paint_moves_with_its_body_and_never_replaces_a_files() {
         draft("[[cloth]]\nname = 'c'\nshape.sheet = {}\nbending = { paint.image = 'a.png', from = 0, to = 1 }");
     assert!(layer(&from_file, "cloth.0", "bending").strokes(&from_file).is_err());
 }
+
+#[test]
+fn paint_on_a_pattern_and_on_a_collider_is_where_it_was_put() {
+    let folder = tempfile::tempdir().unwrap();
+    let painted = |text: &str, object, name| {
+        let start = Draft::new(Document::unsaved(folder.path().join("scene.toml"), text.into())).unwrap();
+        world(&made(&start, paint::layer(&start, object, name).unwrap().add(&start, &[stroke()], None)))
+    };
+    let square = "<svg xmlns='http://www.w3.org/2000/svg' width='1000mm' height='1000mm' viewBox='0 0 1 1'><rect id='a' width='1' height='1'/></svg>";
+    fs::write(folder.path().join("square.svg"), square).unwrap();
+    let panel = "[[cloth]]\nname = 'c'\nshape.pattern = { file = 'square.svg', panel = [{ name = 'a' }] }\nscale = 0.1";
+    let surface = painted(panel, "cloth.0", "density").surfaces().remove(0);
+    let masses = surface.positions.iter().zip(surface.attribute("mass").unwrap());
+    let side = |sign: f64| masses.clone().filter(|it| sign * it.0.x > 0.01).map(|it| it.1).sum::<f32>();
+    assert!(side(1.0) > 1.5 * side(-1.0), "{} {}", side(1.0), side(-1.0));
+
+    fs::write(folder.path().join("plate.obj"), "v -.5 0 -.5\nv -.5 0 .5\nv .5 0 .5\nv .5 0 -.5\nf 1 2 3 4\n").unwrap();
+    let rag = "[[cloth]]\nname = 'c'\nshape.sheet = { size = [0.8, 0.1], cells = [8, 1] }\nposition = [0, 0.015, 0]";
+    let mut world =
+        painted(&format!("{rag}\n[[collider]]\nshape.mesh = 'plate.obj'\nscale = 1"), "collider.0", "offset");
+    (0..20).for_each(|_| drop(world.step().unwrap()));
+    let heights = Vec::from_iter(world.surfaces()[0].positions.iter().map(|it| it.y));
+    assert!(heights[8] - heights[0] > 0.003, "{heights:?}");
+}

@@ -148,7 +148,7 @@ impl Studio {
                 self.viewport.bring_into_view(&mut session);
             }
         } else {
-            self.declined = Default::default();
+            self.offers = Default::default();
         }
         // A screenshot shows the scene as it would be baked.
         if is_interactive {

@@ -76,7 +76,7 @@ pub struct Studio {
     search: String,
     /// Of the wind's sliders, in degrees.
     bearing: [f64; 2],
-    declined: offers::Declined,
+    offers: offers::Offers,
     dialog: Option<dialog::Dialog>,
     title: String,
 
@@ -133,7 +133,7 @@ impl Studio {
             pacer: Default::default(),
             search: String::new(),
             bearing: [0.0; 2],
-            declined: Default::default(),
+            offers: Default::default(),
             dialog: None,
             title: TITLE.into(),
             error: None,

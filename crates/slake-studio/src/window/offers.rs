@@ -8,14 +8,17 @@ use super::Studio;
 use super::widgets::main_button;
 use crate::document::Change;
 use crate::draft::{Edit, number};
+use crate::frame::Role;
 use crate::session::Session;
 
 /// A scene is heavy if it takes more than so many times real time.
 const HEAVY: f64 = 2.0;
 
-/// Those that have been turned down.
+/// For the open scene.
 #[derive(Default)]
-pub struct Declined {
+pub struct Offers {
+    is_heavy: bool,
+    /// Those that have been turned down.
     fast: bool,
     advice: Vec<(String, Value)>,
 }
@@ -30,13 +33,17 @@ fn offer(ui: &mut Ui, text: &str, verb: &str, can_decline: bool) -> Option<bool>
     Frame::popup(ui.style()).show(ui, |ui| ui.horizontal(row).inner).inner
 }
 
-impl Declined {
+impl Offers {
     fn offer_fast(&mut self, ui: &mut Ui, Session { run, draft, .. }: &Session) -> Option<Edit> {
         let slowness = run.step_time * draft.scene.world.fps;
-        if self.fast || slowness <= HEAVY || draft.scene.world.quality == Quality::Fast {
+        // Quality has no say in clay.
+        let has_use = [Role::Cloth, Role::Soft, Role::Rod].iter().any(|&role| run.latest.has(role));
+        // Once it is offered, it stays, or it would come and go under the pointer.
+        self.is_heavy = has_use && draft.scene.world.quality != Quality::Fast && (self.is_heavy || slowness > HEAVY);
+        if self.fast || !self.is_heavy {
             return None;
         }
-        let text = format!("{slowness:.0}× slower than real time. Fast is softer.");
+        let text = format!("This runs at {:.2}× real time. Fast is softer.", slowness.recip());
         self.fast = !offer(ui, &text, "Use fast", true)?;
         (!self.fast).then(|| Edit::set("world.quality", "fast".into()))
     }
@@ -65,11 +72,12 @@ impl Studio {
         let shown = area.pivot(Align2::RIGHT_BOTTOM).fade_in(false).show(context, |ui| {
             ui.spacing_mut().item_spacing.y = 4.0;
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            let edit = self.offers.offer_advice(ui, session).or_else(|| self.offers.offer_fast(ui, session));
             if session.is_kept_wet() && !session.shows_start && offer(ui, "The clay stays wet.", "Dry", false).is_some()
             {
                 session.toggle_drying();
             }
-            self.declined.offer_advice(ui, session).or_else(|| self.declined.offer_fast(ui, session))
+            edit
         });
         shown.inner.into_iter().for_each(|edit| self.edit(Ok(edit)));
     }

@@ -54,7 +54,7 @@ impl Studio {
         });
     }
 
-    pub(super) fn show_presets(&mut self, ui: &mut Ui) {
+    fn show_presets(&mut self, ui: &mut Ui) {
         for group in PRESETS.chunk_by(|a, b| a.group == b.group) {
             ui.menu_button(group[0].group, |ui| {
                 for preset in group {

@@ -16,7 +16,7 @@ const SCREEN: [usize; 2] = [1280, 800];
 /// That of the button which a dialog or an offer expects.
 const MAIN_BUTTON: [u8; 3] = [40, 110, 190];
 /// It only keeps a test that fails from hanging.
-const PATIENCE: Duration = Duration::from_secs(25);
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// It is ended when it is dropped.
 pub struct Process(pub Child);
