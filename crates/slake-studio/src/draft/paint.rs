@@ -80,7 +80,8 @@ fn contrast(key: &Key, from: f64) -> f64 {
     four_figures(rule.map_or(to, |rule| if to > rule.max { 0.5 * from } else { to.max(rule.min) }))
 }
 
-/// Paint takes constants. A preset's curve, such as "600 at 0% to 60000 at 15%", gives the geometric mean of its values.
+/// Paint takes constants. A preset's curve, such as "600 at 0% to 60000 at 15%", gives the geometric mean of its
+/// values.
 fn constant(value: &Value) -> Value {
     match value {
         Value::List(items) => Value::List(items.iter().map(constant).collect()),

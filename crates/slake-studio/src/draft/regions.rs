@@ -1,7 +1,7 @@
 //! Selections of a body's vertices, and how they are written so that they move with it.
 //!
-//! A selection is written as balls in the body's own coordinates. Each reaches most of the way to the nearest vertex that
-//! is not selected. So they hold just the selection on this mesh, and about the same part of a finer one.
+//! A selection is written as balls in the body's own coordinates. Each reaches most of the way to the nearest vertex
+//! that is not selected. So they hold just the selection on this mesh, and about the same part of a finer one.
 
 use glam::DVec3;
 use slake::schema::Value;
@@ -97,7 +97,8 @@ pub fn line(own: impl IntoIterator<Item = DVec3>) -> [(&'static str, Value); 2] 
     [("path", Value::List(own.into_iter().map(rounded).collect())), ("local", Value::Flag(true))]
 }
 
-/// Keeps a `body`'s regions and lines on it as it goes from one placement to another. Only those in world space need that.
+/// Keeps a `body`'s regions and lines on it as it goes from one placement to another. Only those in world space need
+/// that.
 pub fn carried(draft: &Draft, body: &str, [from, to]: [Placement; 2], own: &[DVec3]) -> Vec<Change> {
     let mut tables = Vec::from_iter(MARKED.iter().flat_map(|list| draft.listed(&format!("{body}.{list}"))));
     let is_of_body = |key: String| draft.text(&key).is_some_and(|name| Some(name) == draft.name_of(body));

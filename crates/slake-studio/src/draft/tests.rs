@@ -188,6 +188,25 @@ fn balls_hold_the_same_part_of_a_jelly_and_of_a_rod_wherever_those_go() {
 }
 
 #[test]
+fn balls_hold_the_clay_that_is_in_them() {
+    let mut world = world(&draft(
+        "tool = [{ shape.sphere.radius = 0.01, position = [0, 1, 0] }]
+        [[clay]]
+        name = 'c'
+        shape.box = {}
+        scale = 0.1
+        rotation = [0, 180, 0]
+        cell = 0.005
+        pin = [{ region.spheres = [{ center = [0.5, 0, 0], radius = 0.3 }] }]",
+    ));
+    world.step().unwrap();
+    let lattice = world.clay_lattice("c").unwrap();
+    let held = Vec::from_iter(lattice.nodes.iter().zip(&lattice.pinned).filter(|it| *it.1).map(|it| it.0.x));
+    // The lattice has cells of 4 cm, so the one that the ball reaches into ends at 0.
+    assert!(!held.is_empty() && held.len() < lattice.nodes.len() && held.iter().all(|&x| x <= 0.0), "{held:?}");
+}
+
+#[test]
 fn regions_and_lines_in_world_space_are_carried_along_with_their_body() {
     let start = draft(
         "[[cloth]]

@@ -8,7 +8,8 @@ use crate::draft::Placement;
 use crate::draft::paint::{self, Layer};
 use crate::frame::{Frame, Role};
 
-/// In radii: how far apart the points of a stroke are, how far it may jump, and how far it may be from the pointer's way.
+/// In radii: how far apart the points of a stroke are, how far it may jump, and how far it may be from the pointer's
+/// way.
 const SPACING: f64 = 0.25;
 const LONGEST_JUMP: f64 = 2.0;
 const TOLERANCE: f64 = 0.05;

@@ -83,7 +83,8 @@ impl Layout {
         layout
     }
 
-    /// What takes an `object` from where it was built to where the `draft` has it at `time` in s, unless that is the same.
+    /// What takes an `object` from where it was built to where the `draft` has it at `time` in s, unless that is the
+    /// same.
     fn shift(&self, draft: &Draft, object: &str, time: f64) -> Option<DAffine3> {
         let (from, to) = (Placement::of(&self.built, object)?, Placement::at(&draft.scene, object, time)?);
         (from != to).then(|| to.outward() * from.inward())

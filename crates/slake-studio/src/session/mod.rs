@@ -1,7 +1,7 @@
 //! An open scene: its draft, its run, and how the user is looking at them.
 //!
-//! The draft takes every edit at once. The run follows as it goes on if it can. Otherwise the draft is *ahead*, until the
-//! window has had a new world built, or has rolled back what would not build.
+//! The draft takes every edit at once. The run follows as it goes on if it can. Otherwise the draft is *ahead*, until
+//! the window has had a new world built, or has rolled back what would not build.
 
 mod clock;
 mod editing;
@@ -43,7 +43,8 @@ pub struct Session {
     pub run: Run,
     state: RunState,
     pub is_recording: bool,
-    /// The number of the latest handling, and of that in the last take that was saved. The thread that saves it writes that.
+    /// The number of the latest handling, and of that in the last take that was saved. The thread that saves it writes
+    /// that.
     handlings: usize,
     pub kept_handling: Arc<AtomicUsize>,
     /// What gravity was before it was switched off, in m/s².

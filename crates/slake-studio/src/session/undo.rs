@@ -1,7 +1,7 @@
 //! The steps that can be undone and redone.
 //!
-//! A step is the scene's text as it was, and if the run was touched, a bookmark of that. To undo or to redo it is to swap
-//! both with the present.
+//! A step is the scene's text as it was, and if the run was touched, a bookmark of that. To undo or to redo it is to
+//! swap both with the present.
 
 use crate::document::Document;
 use crate::draft::PlacedPins;
@@ -43,7 +43,8 @@ pub struct UndoStack {
 }
 
 impl UndoStack {
-    /// Notes the state before a change. Returns the number of the bookmark to set, if this is a new step that has a `run`.
+    /// Notes the state before a change. Returns the number of the bookmark to set, if this is a new step that has a
+    /// `run`.
     pub fn record(&mut self, label: &str, document: &Document, run: Option<&RunState>) -> Option<u32> {
         let [past, future] = &mut self.steps;
         if std::mem::replace(&mut self.is_open, true) && past.last().is_some_and(|last| last.label == label) {

@@ -55,7 +55,8 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// Saves a `world` in which so many `actions` have been done, if that is due once a step has `spent` so many seconds.
+    /// Saves a `world` in which so many `actions` have been done, if that is due once a step has `spent` so many
+    /// seconds.
     pub fn offer(&mut self, world: &World, actions: usize, spent: f64) {
         self.due_in -= spent;
         if self.due_in > 0.0 {

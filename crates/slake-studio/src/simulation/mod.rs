@@ -68,7 +68,8 @@ impl Shared {
 }
 
 impl Simulation {
-    /// Starts to build a world, which runs its pre-roll and then pauses. `wake` is called whenever the report has changed.
+    /// Starts to build a world, which runs its pre-roll and then pauses. `wake` is called whenever the report has
+    /// changed.
     pub fn start(document: Document, options: Options, wake: impl Fn() + Send + 'static) -> Self {
         let report = Shared(Arc::new(Mutex::new(Report {
             start: None,

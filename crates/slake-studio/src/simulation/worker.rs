@@ -172,7 +172,10 @@ impl Worker<'_> {
                     self.repeated = action;
                     self.repeat()
                 }
-                Request::Bookmark(number) => Ok(drop(self.bookmarks.insert(number, self.moment()))),
+                Request::Bookmark(number) => {
+                    self.bookmarks.insert(number, self.moment());
+                    Ok(())
+                }
                 Request::Swap(number) => {
                     self.bookmarks.insert(number, self.moment()).map_or(Ok(()), |it| self.go_to(it))
                 }

@@ -16,7 +16,7 @@ use crate::draft::{Edit, alternatives, items, keys, keys_of, nested, numbers, ta
 use crate::session::Session;
 
 /// In points.
-const LABEL_WIDTH: f32 = 84.0;
+const LABEL_WIDTH: f32 = 96.0;
 /// The most items of a list that get rows.
 const MOST_ITEMS: usize = 40;
 

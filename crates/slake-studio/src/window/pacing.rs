@@ -1,8 +1,8 @@
 //! Hands input to egui at a pace that it can follow.
 //!
 //! egui finds what was clicked among the widgets of the picture before. When pictures are slow, as they are for a heavy
-//! scene, several clicks and keys come in for one, and all but the first would meet a window that is no longer there. So
-//! each press and release gets a picture of its own, and each command ends one.
+//! scene, several clicks and keys come in for one, and all but the first would meet a window that is no longer there.
+//! So each press and release gets a picture of its own, and each command ends one.
 
 use std::collections::VecDeque;
 

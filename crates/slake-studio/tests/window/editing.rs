@@ -101,6 +101,12 @@ fn marks_are_drawn_saved_carried_by_the_gizmo_undone_and_redone() {
     desktop.key("Delete");
     desktop.click(desktop.await_button("a question", SHORT_DIALOG));
     assert!(saved("one cloth", &|scene| scene.cloth.len() == 1).seam.is_empty());
+
+    // `velocity` is the first of the keys that are shown only on request.
+    desktop.click([1000, 91]);
+    desktop.click([1010, 635]);
+    desktop.stroke(&[[1105, 683], [1120, 683], [1140, 683]]);
+    saved("a velocity", &|scene| scene.cloth[0].velocity.x > 0.0);
 }
 
 /// A closed tube of these radii and heights, or an open one.
@@ -132,7 +138,7 @@ fn a_character_is_dressed_and_baked_from_an_empty_window_with_the_pointer_alone(
     let desktop = desktop.launch("");
     desktop.click(desktop.await_button("New scene", [[0, 30], [200, 80]]));
     desktop.await_title("untitled");
-    desktop.stroke(&[[1095, 251], [1004, 251]]);
+    desktop.stroke(&[[1105, 251], [1014, 251]]);
 
     // The list opens where the last file was found.
     for rows in [&[0, 0][..], &[1]] {
@@ -153,8 +159,10 @@ fn a_character_is_dressed_and_baked_from_an_empty_window_with_the_pointer_alone(
     desktop.click([739, 685]);
     let bake = desktop.await_button("the bake's settings", SHORT_DIALOG);
     desktop.photograph("bake");
+    // Without a preview, which would take most of this test's time.
+    desktop.click([bake[0], bake[1] - 56]);
     desktop.click(bake);
-    desktop.until("it is baked", || desktop.path("untitled-bake/preview.png").exists().then_some(()));
+    desktop.until("it is baked", || desktop.path("untitled-bake/bake.usdc").exists().then_some(()));
 
     let scene = slake_bake::SceneFile::read(&desktop.accept("ctrl+s", "untitled.toml"), &[]).unwrap().scene;
     let names = Vec::from_iter(scene.collider.iter().filter_map(|it| it.name.as_deref()));

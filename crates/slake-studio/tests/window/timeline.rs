@@ -1,6 +1,6 @@
 //! Keys, going on from an earlier frame, and what the studio offers.
 
-use slake::scene::{Quality, Shape};
+use slake::scene::{Action, Quality, Shape};
 use slake::{DVec3, World};
 
 use crate::{SHEET, opened};
@@ -29,7 +29,7 @@ fn keys_are_set_and_moved_and_the_run_goes_on_from_a_scrubbed_frame() {
     // The diamond beside `friction`, and then its number at a later frame.
     desktop.click([976, 395]);
     desktop.click(ruler(18));
-    desktop.stroke(&[[1095, 395], [1110, 395], [1130, 395]]);
+    desktop.stroke(&[[1105, 395], [1120, 395], [1140, 395]]);
     key_at(18);
     let friction = |scene: &slake::Scene, time| scene.get("collider.0.friction", time);
     let scene = desktop.saved("two keys of friction", "scene.toml", |it| friction(it, 0.9) != friction(it, 0.5));
@@ -45,17 +45,25 @@ fn keys_are_set_and_moved_and_the_run_goes_on_from_a_scrubbed_frame() {
     desktop.await_color("that all frames have run", [70, 140, 90], [[920, 714], [936, 724]]);
     desktop.photograph("timeline");
     desktop.click(ruler(5));
-    desktop.stroke(&[[595, 420], [620, 420]]);
+    desktop.xdotool("keydown ctrl");
+    desktop.stroke(&[[595, 420], [620, 410]]);
+    desktop.xdotool("keyup ctrl");
     desktop.await_title("scene*");
-    desktop.key("r");
+    // This would start the scene again. It is taken back when the question is turned down.
+    desktop.key("Delete");
     desktop.await_button("a question about the drag", [[400, 400], [880, 530]]);
     desktop.key("Escape");
     let take = slake_bake::SceneFile::read(&desktop.accept("ctrl+t", "scene-take.toml"), &[]).unwrap().scene;
-    assert_eq!(take.command[0].time, 0.25);
+    let (Action::Grab(grab), Action::Drag(drag)) = (&take.command[0].action, &take.command[1].action) else {
+        panic!("{:?}", take.command)
+    };
+    let way = drag.to - grab.point.unwrap();
+    assert!(take.command[0].time == 0.25 && way.y.abs() < 1e-5 && way.z < -0.02, "along the floor: {way}");
     std::fs::remove_file(desktop.path("scene-take.toml")).unwrap();
     desktop.key("ctrl+z");
     let take = slake_bake::SceneFile::read(&desktop.accept("ctrl+t", "scene-take.toml"), &[]).unwrap().scene;
     assert_eq!((take.command.len(), take.frames()), (0, 20));
+    desktop.await_title("scene");
 }
 
 #[test]
