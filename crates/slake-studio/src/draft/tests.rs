@@ -285,7 +285,8 @@ fn paint_on_a_pattern_and_on_a_collider_is_where_it_was_put() {
         let start = Draft::new(Document::unsaved(folder.path().join("scene.toml"), text.into())).unwrap();
         world(&made(&start, paint::layer(&start, object, name).unwrap().add(&start, &[stroke()], None)))
     };
-    let square = "<svg xmlns='http://www.w3.org/2000/svg' width='1000mm' height='1000mm' viewBox='0 0 1 1'><rect id='a' width='1' height='1'/></svg>";
+    let square = "<svg xmlns='http://www.w3.org/2000/svg' width='1000mm' height='1000mm' viewBox='0 0 1 1'>
+        <rect id='a' width='1' height='1'/></svg>";
     fs::write(folder.path().join("square.svg"), square).unwrap();
     let panel = "[[cloth]]\nname = 'c'\nshape.pattern = { file = 'square.svg', panel = [{ name = 'a' }] }\nscale = 0.1";
     let surface = painted(panel, "cloth.0", "density").surfaces().remove(0);

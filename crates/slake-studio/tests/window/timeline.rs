@@ -72,7 +72,12 @@ fn a_mop_is_dragged_along_the_floor_from_a_level_camera_and_clay_waits_to_be_dri
         world = { fps = 15, quality = 'fast', time_lapse = 5000 }
         preview = { camera = [0, 0.1, 2], target = [0, 0.1, 0] }
         cloth = [{ name = 'mop', shape.mop = { count = 4, layers = 1, cells = 3 } }]
-        clay = [{ name = 'tile', shape.box.size = [0.1, 0.05, 0.1], cell = 0.025, position = [-0.6, 0, 0], base = 'bonded' }]";
+        [[clay]]
+        name = 'tile'
+        shape.box.size = [0.1, 0.05, 0.1]
+        cell = 0.025
+        position = [-0.6, 0, 0]
+        base = 'bonded'";
     let desktop = opened(scene, "");
     let travel = |world: &World| {
         let Shape::Mop(mop) = &world.scene().cloth[0].shape else { panic!("it is a mop") };
