@@ -127,7 +127,7 @@ impl PathField {
             let list = ScrollArea::vertical().id_salt(folder).auto_shrink(false).max_height(LIST_HEIGHT);
             list.show_rows(ui, ROW_HEIGHT, entries.len(), |ui, rows| {
                 for (is_file, name) in &entries[rows] {
-                    let (path, text) = (folder.join(name), if *is_file { name.clone() } else { format!("🗀 {name}") });
+                    let (path, text) = (folder.join(name), if *is_file { name.clone() } else { format!("{name}/") });
                     let row =
                         ui.add(Button::selectable(path == chosen, text).truncate().min_size(vec2(0.0, ROW_HEIGHT)));
                     if row.clicked() && *is_file {
