@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DMat3, DVec3, Vec2, Vec3};
 
 use crate::Material;
-use crate::animation::Animation;
+use crate::animation::{Animation, Bone, Rig};
 
 /// The most triangles that a mesh, or all the bodies of a scene together, may have.
 pub const MAX_TRIANGLES: usize = 20_000_000;
@@ -124,6 +124,14 @@ impl Group {
 }
 
 impl Mesh {
+    /// Skins it to some `bones`, as they stand in its own coordinates. For each vertex, `weights` lists the indices of the
+    /// bones that move it, and their shares, which are scaled to sum to 1. A world refuses a mesh that these do not fit.
+    #[must_use]
+    pub fn with_bones(mut self, bones: &[Bone], weights: &[impl AsRef<[(u32, f64)]>]) -> Self {
+        self.animation = Some(Arc::new(Animation::Rig(Rig::of_bones(&self.positions, bones, weights))));
+        self
+    }
+
     /// A bare mesh, with no UVs, colours or materials.
     #[must_use]
     pub fn new(positions: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {

@@ -30,6 +30,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn options(&self) -> slake::Options {
         let mut options = slake::Options::default();
+        options.forces = false;
         let cores = options.threads.get();
         let threads = self.threads.map_or((cores - 1).max(cores.min(2)), usize::from);
         options.threads = NonZeroUsize::new(threads).unwrap_or(options.threads);

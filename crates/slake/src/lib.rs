@@ -42,8 +42,8 @@ pub use bodies::clay::{ClayLattice, MassField, ToolStatus};
 pub use bodies::soft::{BodyFrame, Cage, Embedding};
 pub use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3};
 pub use report::{
-    BodyStatus, Contact, DryingStatus, Event, FirstTear, Grab, GrabStatus, Ledger, PinStatus, RayHit, StepByError,
-    StepError, Tear, Wrench,
+    BodyStatus, Buffers, Contact, DryingStatus, Event, FirstTear, Grab, GrabStatus, Ledger, PinStatus, RayHit,
+    StepByError, StepError, Tear, Wrench,
 };
 pub use scene::Scene;
 pub use schema::SceneError;
@@ -54,7 +54,7 @@ pub use slake_geometry::{
     StripTests, Surface,
 };
 pub use state::RestoreError;
-pub use world::{Buffers, Options, World};
+pub use world::{Options, World};
 
 /// Runs the README's program with the other tests.
 #[cfg(doctest)]

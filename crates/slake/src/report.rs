@@ -1,5 +1,8 @@
 //! What a world tells its owner: events, and figures about its bodies.
 
+mod buffers;
+
+pub use buffers::Buffers;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 

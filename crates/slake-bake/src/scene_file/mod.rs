@@ -102,6 +102,16 @@ impl SceneFile {
     /// # Errors
     /// As for `read`.
     pub fn from_source(source: Source) -> Result<Self, Diagnostic> {
+        let file = Self::draft(source)?;
+        // A program may add its bodies later.
+        if file.is_generated { Ok(file) } else { file.check_subject().map(|()| file) }
+    }
+
+    /// Like [`from_source`](Self::from_source), for a scene that is being edited, and may have nothing to simulate yet.
+    ///
+    /// # Errors
+    /// As for `read`.
+    pub fn draft(source: Source) -> Result<Self, Diagnostic> {
         let Source { path, text, overrides, memory_files, is_generated } = source;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut value = document::parse(&text).map_err(|error| syntax::diagnose(path, &text, &error))?;
@@ -116,10 +126,7 @@ impl SceneFile {
         let scene = scene.map_err(|error| file.locate(&error))?;
         let Assets { fingerprint, inputs, start, warnings, .. } = assets;
         let used = inputs.iter().filter_map(|input| Some((input.clone(), memory_files.0.get(input)?.clone())));
-        let file =
-            Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file };
-        // A program may add its bodies later.
-        if is_generated { Ok(file) } else { file.check_subject().map(|()| file) }
+        Ok(Self { scene, fingerprint, memory_files: MemoryFiles(used.collect()), inputs, start, warnings, ..file })
     }
 
     /// Refuses a scene in which nothing could ever happen.

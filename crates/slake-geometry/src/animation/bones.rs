@@ -1,11 +1,8 @@
-//! A skeleton as a program sees it, and a mesh that a program binds to one.
-
-use std::sync::Arc;
+//! A skeleton as a program sees it, and the rig of a mesh that a program binds to one.
 
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::{Animation, Influence, Joint, Node, Rig, Skin};
-use crate::Mesh;
+use super::{Influence, Joint, Node, Rig, Skin};
 
 /// One bone of a skeleton.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,11 +24,9 @@ impl Bone {
     }
 }
 
-impl Mesh {
-    /// Skins it to some `bones`, as they stand in its own coordinates. For each vertex, `weights` lists the indices of the
-    /// bones that move it, and their shares, which are scaled to sum to 1. A world refuses a mesh that these do not fit.
-    #[must_use]
-    pub fn with_bones(mut self, bones: &[Bone], weights: &[impl AsRef<[(u32, f64)]>]) -> Self {
+impl Rig {
+    /// See [`Mesh::with_bones`](crate::Mesh::with_bones).
+    pub(crate) fn of_bones(positions: &[DVec3], bones: &[Bone], weights: &[impl AsRef<[(u32, f64)]>]) -> Self {
         let node = |bone: &Bone| {
             let parent = bone.parent.and_then(|parent| bones.get(parent)).map_or(DAffine3::IDENTITY, |it| it.pose);
             Node {
@@ -49,13 +44,11 @@ impl Mesh {
             own.iter().map(move |&(joint, weight)| Influence { joint, weight: weight / sum })
         });
         let skin = Skin {
-            positions: self.positions.clone(),
+            positions: positions.to_vec(),
             counts: weights.iter().map(|own| own.as_ref().len() as u32).collect(),
             influences: influences.collect(),
             joints: (0..).zip(bones).map(|(node, bone)| Joint { node, inverse_bind: bone.pose.inverse() }).collect(),
         };
-        let rig = Rig { nodes: bones.iter().map(node).collect(), skin, clips: Vec::new() };
-        self.animation = Some(Arc::new(Animation::Rig(rig)));
-        self
+        Self { nodes: bones.iter().map(node).collect(), skin, clips: Vec::new() }
     }
 }

@@ -120,7 +120,9 @@ impl PlacedCollider {
             (None, _) => Ok(Vec::new()),
             (Some(_), None) => Err(SceneError::new("only a mesh can be painted").within("paint")),
             (Some(paint), Some(look)) => {
-                let in_file = InputMesh::unchanged(look.clone()).paint_vertices(paint).within("paint")?;
+                let mut input = InputMesh::unchanged(look.clone());
+                input.scale = collider.scale;
+                let in_file = input.paint_vertices(paint).within("paint")?;
                 Ok(mesh.source.iter().map(|&vertex| in_file[vertex as usize]).collect())
             }
         };

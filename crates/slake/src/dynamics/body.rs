@@ -11,7 +11,7 @@ use super::pinning::Pinning;
 use super::rigid::{RigidMass, Support, Weld};
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
-use crate::colliders::{Keyframe, PlacedCollider};
+use crate::colliders::{Earlier, Keyframe, PlacedCollider};
 use crate::collision::{CollisionMesh, MovingShape, SurfaceId, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling, Hold, Seam};
@@ -46,6 +46,14 @@ pub(crate) struct Birth {
     /// How a program had posed the colliders that its pins follow, by their names.
     #[serde(default)]
     pub postures: Vec<(String, Keyframe)>,
+}
+
+impl Birth {
+    /// For a body that took its first step at `start`, in s.
+    pub fn pinning<'a>(&'a self, colliders: &'a [PlacedCollider], start: f64) -> Pinning<'a> {
+        let at_birth = Earlier { time: start, poses: &self.collider_poses, postures: &self.postures };
+        Pinning { colliders, holds: &self.holds, at_birth }
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -97,7 +105,7 @@ impl BuildContext<'_> {
         edges: &[[usize; 2]],
         burden: f64,
     ) -> Result<(), SceneError> {
-        let (index, pinning) = (self.attachments.pins.len(), Pinning::new(self.colliders, self.birth, self.start));
+        let (index, pinning) = (self.attachments.pins.len(), self.birth.pinning(self.colliders, self.start));
         pinning.fix((&mut self.attachments, index), pin, (points, burden), edges)
     }
 
@@ -110,7 +118,7 @@ impl BuildContext<'_> {
 
     /// Adds its next `pin` if that came while the world ran, and so selects nothing anew. Returns whether it did.
     pub fn add_later_pin(&mut self, pin: &Pin) -> Result<bool, SceneError> {
-        let (index, pinning) = (self.attachments.pins.len(), Pinning::new(self.colliders, self.birth, self.start));
+        let (index, pinning) = (self.attachments.pins.len(), self.birth.pinning(self.colliders, self.start));
         pinning.fix_later((&mut self.attachments, index), pin)
     }
 }

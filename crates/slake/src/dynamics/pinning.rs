@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 
-use super::Birth;
 use crate::colliders::{Earlier, Mounting, PlacedCollider};
 use crate::compute::best_motion;
 use crate::constraints::{Attachments, Hold};
@@ -11,18 +10,12 @@ use crate::schema::{SceneError, Within};
 
 /// What the pins of one body are fixed with.
 pub(crate) struct Pinning<'a> {
-    colliders: &'a [PlacedCollider],
-    holds: &'a [Option<Hold>],
-    at_birth: Earlier<'a>,
+    pub colliders: &'a [PlacedCollider],
+    pub holds: &'a [Option<Hold>],
+    pub at_birth: Earlier<'a>,
 }
 
 impl<'a> Pinning<'a> {
-    /// For a body that took its first step at `start`, in s.
-    pub fn new(colliders: &'a [PlacedCollider], birth: &'a Birth, start: f64) -> Self {
-        let at_birth = Earlier { time: start, poses: &birth.collider_poses, postures: &birth.postures };
-        Self { colliders, holds: &birth.holds, at_birth }
-    }
-
     fn hold(&self, index: usize) -> Option<&'a Hold> {
         self.holds.get(index)?.as_ref()
     }

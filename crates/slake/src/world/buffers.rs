@@ -1,56 +1,10 @@
-//! Meshes in the form that a renderer uploads. Each is written when it is first asked for after a change, into the memory
-//! that it had.
+//! The meshes that a world lends. Each is written when it is first asked for after a change, into the memory that it had.
 
-use std::sync::{Arc, Mutex, OnceLock};
-
-use glam::Vec3;
-use slake_geometry::write_vertex_normals;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use std::sync::{Mutex, OnceLock};
 
 use super::World;
 use super::rays::RayTree;
-
-#[derive(Debug, Default)]
-struct Arrays {
-    positions: Vec<Vec3>,
-    normals: Vec<Vec3>,
-    triangles: Vec<[u32; 3]>,
-    revision: u64,
-}
-
-/// The mesh of a body or a collider at one moment, in world space. It has the vertices and triangles of its
-/// [`Surface`](crate::Surface).
-///
-/// A clone shares the memory, and stays as it is while the world goes on.
-#[derive(Clone, Debug, Default)]
-pub struct Buffers(Arc<Arrays>);
-
-impl Buffers {
-    /// Of each vertex, in m.
-    #[must_use]
-    pub fn positions(&self) -> &[[f32; 3]] {
-        bytemuck::cast_slice(&self.0.positions)
-    }
-
-    /// Of each vertex: the mean of its triangles' by area, of unit length.
-    #[must_use]
-    pub fn normals(&self) -> &[[f32; 3]] {
-        bytemuck::cast_slice(&self.0.normals)
-    }
-
-    /// The vertices of each triangle.
-    #[must_use]
-    pub fn indices(&self) -> &[[u32; 3]] {
-        &self.0.triangles
-    }
-
-    /// It changes when the indices or the number of vertices do, and only then. It is a hash, so it has no order, and holds
-    /// across a restore.
-    #[must_use]
-    pub fn revision(&self) -> u64 {
-        self.0.revision
-    }
-}
+use crate::report::Buffers;
 
 /// What is kept of one body's or collider's looks.
 #[derive(Default)]
@@ -87,19 +41,15 @@ impl World {
         let Shown { current, spare, .. } = &self.shown[number];
         current.get_or_init(|| {
             let spare = spare.lock().ok().and_then(|mut spare| spare.take());
-            let mut buffers = spare.filter(|it| Arc::strong_count(&it.0) == 1).unwrap_or_default();
-            let Arrays { positions, normals, triangles, revision } =
-                Arc::get_mut(&mut buffers.0).expect("it is not shared");
-            if let Some(index) = number.checked_sub(self.bodies.len()) {
-                self.colliders[index].write_mesh(self.time(), positions, triangles);
-            } else if !self.bodies[number].body.write_mesh(positions, triangles) {
-                let surface = self.surface_now(number);
-                positions.splice(.., surface.positions.iter().map(|position| position.as_vec3()));
-                *triangles = surface.triangles;
-            }
-            write_vertex_normals(positions, triangles, normals);
-            *revision = xxh3_64_with_seed(bytemuck::cast_slice(triangles), positions.len() as u64);
-            buffers
+            spare.unwrap_or_default().rewritten(|positions, triangles| {
+                if let Some(index) = number.checked_sub(self.bodies.len()) {
+                    self.colliders[index].write_mesh(self.time(), positions, triangles);
+                } else if !self.bodies[number].body.write_mesh(positions, triangles) {
+                    let surface = self.surface_now(number);
+                    positions.splice(.., surface.positions.iter().map(|position| position.as_vec3()));
+                    *triangles = surface.triangles;
+                }
+            })
         })
     }
 

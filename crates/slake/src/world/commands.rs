@@ -3,7 +3,6 @@
 use glam::DVec3;
 
 use super::World;
-use super::step::ROUNDING;
 use crate::bodies::clay::ClayBody;
 use crate::bodies::cloth::ClothBody;
 use crate::constraints::Hand;
@@ -14,6 +13,8 @@ use crate::schema::{SceneError, Within};
 
 /// The fastest that a grab or a posed vertex may be moved, in m/s. Beyond it, a target is a slip of the unit.
 pub(super) const FASTEST_DRAG: f64 = 1e3;
+/// In frames: times that are nearer are the same.
+pub(super) const ROUNDING: f64 = 1e-9;
 
 impl World {
     /// Does one [`Action`] now. A scene that lists the same actions as [commands](Scene::command), at the same

@@ -25,7 +25,6 @@ use std::num::NonZeroUsize;
 
 use glam::DVec3;
 
-pub use self::buffers::Buffers;
 use crate::bodies::clay::Tools;
 use crate::colliders::PlacedCollider;
 use crate::collision::Proxy;

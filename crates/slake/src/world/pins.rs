@@ -5,7 +5,6 @@ use glam::DVec3;
 use super::World;
 use crate::colliders::Keyframe;
 use crate::constraints::Hold;
-use crate::dynamics::Pinning;
 use crate::scene::{Follow, Pin, Pose, Region};
 use crate::schema::{SceneError, Within};
 
@@ -57,7 +56,7 @@ impl World {
         let mut birth = slot.birth.clone();
         birth.holds.resize(birth.holds.len().max(index), None);
         birth.holds.insert(index, Some(hold));
-        Pinning::new(&self.colliders, &birth, 0.0).fix_later((&mut slot.attachments, index), pin)?;
+        birth.pinning(&self.colliders, self.scene.earliest()).fix_later((&mut slot.attachments, index), pin)?;
         slot.birth = birth;
         slot.all_loads().for_each(|loads| loads.pins.truncate(index));
         Ok(())
@@ -82,7 +81,7 @@ impl World {
                 }
                 is_chosen
             }
-            Some(Region::Group(_) | Region::Paint(_)) => {
+            Some(Region::Spheres(_) | Region::Group(_) | Region::Paint(_)) => {
                 return Err(SceneError::new("a pin that is added takes a `box`, a `sphere` or `vertices`"));
             }
         };

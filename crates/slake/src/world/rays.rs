@@ -6,9 +6,9 @@ use rapier3d_f64::geometry::Ray;
 use slake_geometry::bvh::{Bvh, median_split};
 use slake_geometry::{bounds, cast_ray};
 
-use super::{Buffers, World};
+use super::World;
 use crate::colliders::{from_rapier, rapier_pose, to_rapier};
-use crate::report::RayHit;
+use crate::report::{Buffers, RayHit};
 use crate::scene::PLACE;
 use crate::schema::{SceneError, Setting, Within};
 

@@ -1,6 +1,6 @@
 //! The order of a step.
 
-use super::commands::FASTEST_DRAG;
+use super::commands::{FASTEST_DRAG, ROUNDING};
 use super::{World, warnings};
 use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
@@ -16,8 +16,6 @@ const WIND_STEPS: u32 = 8;
 /// In s. No substep is longer, so a step that is cut short never has far shorter ones than the last. Those would turn what
 /// contacts are compressed by into speed.
 const SHORTEST_STEP: f64 = 5e-4;
-/// In frames: times that are nearer are the same.
-pub(super) const ROUNDING: f64 = 1e-9;
 
 impl World {
     /// Advances by one frame, and returns what happened since the last step.

@@ -1,14 +1,13 @@
 //! A patch: some of a cloth's vertices, and all that one thread needs to move them. See [`layout`](super::layout).
 
 use bytemuck::Zeroable;
-use glam::DVec3;
+use glam::{DVec3, Vec4};
 
 use super::kernels::bending::Plate;
 use super::kernels::membrane::{Membrane, StressState};
 use super::kernels::weave::Weave;
 use super::kernels::{Corners, locate};
 use super::mass_scaling::Smoother;
-use super::reactions::Felt;
 use super::rest::MaterialFrame;
 use crate::collision::ContactMaterial;
 use crate::compute::{LANES, Row, Slot};
@@ -47,6 +46,16 @@ pub(super) struct EasedSeat {
     pub before: [DVec3; 2],
     /// At each side, the angle at rest and what the start adds to that, in rad.
     pub angles: [[f32; 2]; 3],
+}
+
+/// Changes to the velocity of each particle of a patch since they were last reported, in m/s. Lists are empty unless loads are
+/// measured.
+#[derive(Default)]
+pub(super) struct Felt {
+    /// By each built-in shape.
+    pub shapes: Vec<Vec<Vec4>>,
+    /// By its tether, or by its pin where mass is scaled.
+    pub pins: Vec<Vec4>,
 }
 
 /// Threads work on neighbouring patches at once, so none shares a cache line with another.

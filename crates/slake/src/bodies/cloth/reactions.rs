@@ -6,16 +6,6 @@ use super::ClothBody;
 use super::patch::Patch;
 use crate::dynamics::{Reaction, Substep};
 
-/// Changes to the velocity of each particle of a patch since they were last reported, in m/s. Lists are empty unless loads are
-/// measured.
-#[derive(Default)]
-pub(super) struct Felt {
-    /// By each built-in shape.
-    pub shapes: Vec<Vec<Vec4>>,
-    /// By its tether, or by its pin where mass is scaled.
-    pub pins: Vec<Vec4>,
-}
-
 impl Patch {
     /// Makes room for what it will feel in a `step`, if it `has_pins`.
     pub(super) fn prepare_to_feel(&mut self, step: &Substep, has_pins: bool) {

@@ -10,7 +10,6 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::measuring::credit;
 use super::{Frame, Island};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, ContactHistory, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
@@ -393,13 +392,10 @@ impl<'a> CollisionStep<'a> {
             let vertex = proxies.vertex(address);
             self.members[surface].body.displace(index as u32, vertex.position - position, vertex.velocity - velocity);
         }
-        for touch in failsafe.touches.into_iter().filter(|_| self.frame.measures) {
-            let world = CollisionWorld { surfaces: &proxies.all(), shapes: &[] };
-            credit(&mut self.members, (world, self.frame.origin), touch);
-        }
         for ((surface, index), change) in failsafe.recoils {
             self.members[surface].body.displace(index as u32, DVec3::ZERO, change);
         }
+        self.measure_touches(failsafe.touches);
         (self.contacts.list, self.shapes) = (contacts, shapes);
         if !coming.is_empty() {
             self.find_faults(self.time(coming.start), horizon, false, pool);

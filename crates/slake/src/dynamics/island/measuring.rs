@@ -31,7 +31,7 @@ fn pass_to_pins(members: &mut [Member], space @ (world, _): (CollisionWorld, DVe
 }
 
 /// Credits the `members` with what a contact has done. Places are measured from the origin that comes with the world.
-pub(super) fn credit(members: &mut [Member], space @ (world, _): (CollisionWorld, DVec3), touch: Touch) {
+fn credit(members: &mut [Member], space @ (world, _): (CollisionWorld, DVec3), touch: Touch) {
     pass_to_pins(members, space, &touch);
     let Touch { points, shape, normal, impulse } = touch;
     let arm = points.iter().filter(|it| it.1 > 0.0).map(|&(address, weight)| arm_of(space, address) * weight).sum();
@@ -71,6 +71,14 @@ impl CollisionStep<'_> {
                     members[address.0].loads.ties += Impulse::at(arm_of(space, address), stitch.impulse * weight);
                 }
             }
+        }
+    }
+
+    /// Takes what the failsafe has done.
+    pub(super) fn measure_touches(&mut self, touches: Vec<Touch>) {
+        if self.frame.measures && !touches.is_empty() {
+            let space = (CollisionWorld { surfaces: &self.proxies.all(), shapes: &[] }, self.frame.origin);
+            touches.into_iter().for_each(|touch| credit(&mut self.members, space, touch));
         }
     }
 
