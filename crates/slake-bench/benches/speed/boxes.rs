@@ -13,7 +13,7 @@ use crate::timing::{Timed, clock, on_threads, simulate, time_interleaved};
 const SIDE: f64 = 0.1;
 
 /// Each is turned about Y alone.
-fn scene() -> Scene {
+pub fn scene() -> Scene {
     let (mut scene, mut random) = (Scene::default(), Random::new(1));
     (scene.world.fps, scene.world.duration) = (60.0, 2.0);
     scene.collider.push(Collider::new(Shape::Plane));

@@ -3,13 +3,13 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use slake::{DVec3, Options, Scene, Surface, World};
+use slake::{DVec3, Scene, Surface, World};
 use slake_bake::SceneFile;
 use slake_geometry::{bounds, cast_ray};
 
 use crate::error::Result;
 use crate::table::{self, Target};
-use crate::timing::{Timed, mean, simulate_while, time_interleaved};
+use crate::timing::{Timed, mean, on_all_threads, simulate_while, time_interleaved};
 
 /// The environment variable that holds the path of a Python with `bpy`.
 const PYTHON: &str = "SLAKE_BLENDER";
@@ -78,7 +78,7 @@ fn in_slake(scene: &Scene) -> Result<Dance> {
         triangles.iter().map(|corners| corners.map(|vertex| positions[vertex as usize])).collect()
     };
     let mut shapes = vec![shape(&World::new(scene.clone())?)];
-    let run = simulate_while(scene, Options::default(), |world| {
+    let run = simulate_while(scene, on_all_threads(), |world| {
         shapes.push(shape(world));
         true
     })?;

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use slake::Options;
 use slake_bake::{EXAMPLES, Example, SceneFile};
 
 use crate::error::Result;
 use crate::table::{self, Target};
-use crate::timing::simulate;
+use crate::timing::{on_all_threads, simulate};
 
 /// All take turns, so that an example's runs are minutes apart.
 const ROUNDS: usize = 3;
@@ -16,7 +15,7 @@ pub fn frame_times() -> Result {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
     let parse = |example: &Example| Ok(SceneFile::parse(&folder.join(example.name), example.text, &[])?.scene);
     let scenes: Vec<_> = EXAMPLES.iter().map(parse).collect::<Result<_>>()?;
-    let round = || scenes.iter().map(|scene| simulate(scene, Options::default())).collect::<Result<Vec<_>>>();
+    let round = || scenes.iter().map(|scene| simulate(scene, on_all_threads())).collect::<Result<Vec<_>>>();
     let mut runs = round()?;
     for _ in 1..ROUNDS {
         runs.iter_mut().zip(round()?).for_each(|(best, run)| best.keep_best(&run));

@@ -17,6 +17,7 @@ mod hang;
 mod jelly;
 mod memory;
 mod peers;
+mod programs;
 mod read;
 mod scaling;
 mod scenes;
@@ -30,7 +31,7 @@ use error::Result;
 
 type Benchmark = (&'static str, fn() -> Result);
 
-const BENCHMARKS: [Benchmark; 20] = [
+const BENCHMARKS: [Benchmark; 21] = [
     ("floors", floors::kernels),
     ("hang", hang::stiff),
     ("hang-untethered", hang::untethered),
@@ -48,6 +49,7 @@ const BENCHMARKS: [Benchmark; 20] = [
     ("dress", dress::race),
     ("boxes", boxes::thousand),
     ("wet", contact::wet),
+    ("programs", programs::costs),
     ("memory", memory::peaks),
     ("read", read::tenfold),
     ("examples", examples::frame_times),

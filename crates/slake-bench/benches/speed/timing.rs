@@ -81,9 +81,16 @@ pub fn time_interleaved<E, T, const N: usize>(
     Ok(results.try_into().unwrap_or_else(|_| unreachable!("each entrant has one result")))
 }
 
+/// As in a bake.
+pub fn on_all_threads() -> Options {
+    let mut options = Options::default();
+    options.forces = false;
+    options
+}
+
 /// So many threads and vector kernels, whatever the environment says.
 pub fn on_threads(count: usize) -> Options {
-    let mut options = Options::default();
+    let mut options = on_all_threads();
     options.threads = NonZeroUsize::new(count).unwrap_or(NonZeroUsize::MIN);
     options.simd = true;
     options
@@ -97,11 +104,9 @@ pub fn simulate(scene: &Scene, options: Options) -> Result<Timed<Simulated>> {
 /// Like [`simulate`], but shows the world to `watch` after each step, off the clock, and stops once that says no.
 pub fn simulate_while(
     scene: &Scene,
-    mut options: Options,
+    options: Options,
     mut watch: impl FnMut(&World) -> bool,
 ) -> Result<Timed<Simulated>> {
-    // As in a bake.
-    options.forces = false;
     let mut world = World::with_options(scene.clone(), options)?;
     let (mut frame_ms, mut tore) = (Vec::new(), Vec::new());
     for _ in 0..scene.frames() {

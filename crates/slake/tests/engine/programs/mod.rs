@@ -3,6 +3,7 @@
 mod editing;
 mod forces;
 mod posing;
+mod random_edits;
 mod stepping;
 mod viewing;
 
