@@ -8,7 +8,7 @@ use slake_geometry::Surface;
 
 use super::loads::Reaction;
 use super::pinning::Pinning;
-use super::rigid::{RigidMass, Support, Weld};
+use super::rigid::{Cargo, RigidMass, Support, Weld};
 use super::schedule::{FrequencyBound, Schedule};
 use super::wind::Wind;
 use crate::colliders::{Earlier, Keyframe, PlacedCollider};
@@ -204,7 +204,8 @@ pub(crate) trait Body: Any + Send + Sync {
     /// mesh.
     fn surface(&self, time: f64, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface;
 
-    /// Replaces some `positions`, in m, and `triangles` by those of that surface. Returns false if only all of it gives them.
+    /// Replaces some `positions`, in m, and `triangles` by those of that surface. Returns false if only all of it gives
+    /// them.
     fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
         false
     }
@@ -440,6 +441,11 @@ pub(crate) trait Body: Any + Send + Sync {
     /// The way out of a solid, at a vertex.
     fn outward(&self, vertex: u32) -> Option<DVec3> {
         None
+    }
+
+    /// Takes on the `cargo` that stands in its hollows, in world space. Returns whether that has changed.
+    fn carry(&mut self, cargo: Cargo) -> bool {
+        false
     }
 
     /// Gives each vertex its `wetting`.

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::scene::Settings;
 
-/// The stretch of time that one pass through the engine covers. It is one frame, unless a program steps by its own clock.
+/// The stretch of time that one pass through the engine covers. It is one frame, unless a program steps by its own
+/// clock.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     /// In frames. It is below zero in the pre-roll.

@@ -1,8 +1,8 @@
 //! The impulses that a body has received in a frame, from which its mean forces come.
 //!
-//! They are summed where they are given: in the solver, in a body's own kernels and in Rapier. A contact is kept by just one
-//! of its sides, so the other bears exactly the opposite. A body that sleeps keeps those of its last frame awake. Nothing in
-//! the simulation reads them.
+//! They are summed where they are given: in the solver, in a body's own kernels and in Rapier. A contact is kept by
+//! just one of its sides, so the other bears exactly the opposite. A body that sleeps keeps those of its last frame
+//! awake. Nothing in the simulation reads them.
 
 use glam::DVec3;
 use rustc_hash::FxHashMap;
@@ -90,7 +90,8 @@ impl Loads {
         &mut self.contacts[index]
     }
 
-    /// Adds an `impulse` that another surface has given one `feature` at the end of an `arm` in m, where it has this `normal`.
+    /// Adds an `impulse` that another surface has given one `feature` at the end of an `arm` in m, where it has this
+    /// `normal`.
     pub fn add_contact(&mut self, feature: (SurfaceId, u64), [arm, normal]: [DVec3; 2], impulse: Impulse) {
         let weight = impulse.linear.length();
         self.contact(feature).add(impulse, [arm * weight, normal * weight], weight);

@@ -190,6 +190,18 @@ impl Basin {
         wet.map(|it| self.place(it.key, it.floor.midpoint(level.min(it.ceiling)))).collect()
     }
 
+    /// The centre of mass of a `filling`, in m in world space, unless that is empty.
+    pub fn centre(&self, Filling { level, columns, .. }: Filling) -> Option<DVec3> {
+        let (mut sum, mut volume) = (DVec3::ZERO, 0.0);
+        for it in self.columns[..columns].iter().filter(|column| column.floor < level) {
+            let (top, [ahead, behind, left, right]) = (level.min(it.ceiling), it.reaches);
+            let shift = self.frame.matrix3 * DVec3::new(ahead - behind, 0.0, left - right) * (self.cell / 2.0);
+            let own = (ahead + behind) * (left + right) * (top - it.floor);
+            (sum, volume) = (sum + (self.place(it.key, it.floor.midpoint(top)) + shift) * own, volume + own);
+        }
+        (volume > 0.0).then(|| sum / volume)
+    }
+
     /// Whether a `place` is in a `filling`, or within `margin` above it, in m.
     pub fn holds(&self, filling: Filling, place: DVec3, margin: f64, env: &Environment) -> bool {
         if place.distance_squared(place.clamp(self.bounds[0], self.bounds[1])) > margin * margin {

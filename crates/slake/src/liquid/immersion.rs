@@ -1,4 +1,5 @@
-//! Which parts of each body a pond can reach in the coming frame. [`Immersion`] has what it does to them.
+//! What ponds do to bodies: they weigh on their vessels, and bear what is in them. This finds the parts that a pond can
+//! reach in the coming frame, and [`Immersion`] has what it does to those.
 
 use glam::DVec3;
 
@@ -7,7 +8,7 @@ use super::environment::Vessel;
 use super::ponds::Pond;
 use super::{Environment, Liquids};
 use crate::collision::SurfaceKind;
-use crate::dynamics::{Immersion, submerged};
+use crate::dynamics::{Cargo, Immersion, submerged};
 
 /// In m: liquid is looked for this far off a solid's face, and a face that is this near to another solid lies against that.
 const PROBE: [f64; 2] = [4.0 * CLEARANCE, 2e-3];
@@ -61,6 +62,20 @@ impl Pond {
 }
 
 impl Liquids {
+    /// All that stands in the body or collider of this `number`, among the `bodies` and then the colliders. It is in
+    /// world space.
+    pub fn cargo(&self, number: usize, bodies: usize) -> Option<Cargo> {
+        let ponds = self.ponds.iter().filter(|pond| match pond.vessel() {
+            Vessel::Body(index) => index == number,
+            Vessel::Collider(index) => bodies + index == number,
+        });
+        let each = ponds.filter_map(|pond| {
+            let (basin, filling) = pond.shape()?;
+            Some(Cargo { mass: pond.state.amount.mass, centre: basin.centre(filling)? })
+        });
+        each.reduce(Cargo::plus)
+    }
+
     /// Those of each body.
     pub fn immersions(&self, env: &Environment) -> Vec<Vec<Immersion>> {
         (0..env.bodies.len())

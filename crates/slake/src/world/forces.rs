@@ -32,8 +32,8 @@ impl World {
         Wrench { force: mean.linear, torque: mean.angular - (center - self.origin).cross(mean.linear), center }
     }
 
-    /// Where bodies have touched each other or a collider in the last step. Each pair has one contact for each vertex or corner
-    /// that bore a load. Where a body touches itself is left out.
+    /// Where bodies have touched each other or a collider in the last step. Each pair has one contact for each vertex
+    /// or corner that bore a load. Where a body touches itself is left out.
     ///
     /// # Errors
     /// If [`Options::forces`](crate::Options::forces) is off.
@@ -61,8 +61,9 @@ impl World {
 
     /// The force and torque on a body or a collider, on average over the last step.
     ///
-    /// A body's come from its contacts, pins, grabs, seams and joints, and not from gravity, air or liquid. So one at rest
-    /// reads its weight, upwards. A collider's come from what touches it, and from the pins that follow it.
+    /// A body's come from its contacts, pins, grabs, seams and joints, and not from gravity, air or liquid. So one at
+    /// rest reads its weight, upwards. A collider's come from what touches it, the pins that follow it, and the weight
+    /// of its ponds.
     ///
     /// ```
     /// use slake::scene::{Collider, Rigid, Shape};
@@ -93,6 +94,10 @@ impl World {
             None => {
                 let index = number - self.bodies.len();
                 let collider = &self.colliders[index];
+                if let Some(cargo) = self.liquid.as_ref().and_then(|liquid| liquid.cargo(number, self.bodies.len())) {
+                    sum =
+                        Impulse::at(cargo.centre - self.origin, self.scene.world.gravity.at(self.time()) * cargo.mass);
+                }
                 (SurfaceId::Collider(index as u32), collider.pose(self.time()).translation, collider.name())
             }
         };
@@ -105,8 +110,8 @@ impl World {
         Ok(self.wrench(sum, center))
     }
 
-    /// The force and torque with which a `body` has pulled on one of its pins, on average over the last step. A mop's handle
-    /// comes after its own pins.
+    /// The force and torque with which a `body` has pulled on one of its pins, on average over the last step. A mop's
+    /// handle comes after its own pins.
     ///
     /// # Errors
     /// As for [`contacts`](Self::contacts), or if there is no such body or pin.

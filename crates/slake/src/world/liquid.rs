@@ -34,8 +34,8 @@ impl World {
         Ok(())
     }
 
-    /// Lets liquid follow a scene in which each body had the index in `bodies`, if any, and each old collider has that in
-    /// `colliders`.
+    /// Lets liquid follow a scene in which each body had the index in `bodies`, if any, and each old collider has that
+    /// in `colliders`.
     pub(super) fn rearrange_liquid(&mut self, bodies: &[Option<usize>], colliders: &[Option<usize>]) {
         let state = self.liquid.take().map(|liquid| liquid.state());
         let renewed = state.as_ref().map(|_| Liquids::new(&self.scene)).transpose();
@@ -114,11 +114,13 @@ impl World {
         }
     }
 
-    /// Tells each body which ponds it may be in during the coming frame.
+    /// Tells each body which ponds it carries, and which it may be in during the coming frame.
     pub(super) fn immerse_bodies(&mut self) {
         let found = self.with_liquid(|liquid, env, _| liquid.immersions(env)).unwrap_or_default();
-        for (slot, immersions) in self.bodies.iter_mut().zip(found) {
-            if !immersions.is_empty() {
+        let count = self.bodies.len();
+        for ((number, slot), immersions) in self.bodies.iter_mut().enumerate().zip(found) {
+            let cargo = self.liquid.as_ref().and_then(|liquid| liquid.cargo(number, count));
+            if slot.body.carry(cargo.unwrap_or_default()) || !immersions.is_empty() {
                 slot.wake();
             }
             slot.immersions = immersions;

@@ -13,8 +13,8 @@ use crate::schema::{Rule, SceneError, Setting, Within};
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
-/// In s. No substep is longer, so a step that is cut short never has far shorter ones than the last. Those would turn what
-/// contacts are compressed by into speed.
+/// In s. No substep is longer, so a step that is cut short never has far shorter ones than the last. Those would turn
+/// what contacts are compressed by into speed.
 const SHORTEST_STEP: f64 = 5e-4;
 
 impl World {
@@ -26,11 +26,11 @@ impl World {
         self.run_frames(1, 1.0)
     }
 
-    /// Advances by `dt` seconds, for a program that has a clock of its own. What has been moved, dragged or posed since the
-    /// last step gets there at the end of that time.
+    /// Advances by `dt` seconds, for a program that has a clock of its own. What has been moved, dragged or posed since
+    /// the last step gets there at the end of that time.
     ///
-    /// The time is cut into even frames of about the scene's length. Less than half a millisecond is not simulated, but is
-    /// added to the next call.
+    /// The time is cut into even frames of about the scene's length. Less than half a millisecond is not simulated, but
+    /// is added to the next call.
     ///
     /// ```
     /// # let mut world = slake::World::new(slake::Scene::default())?;
@@ -41,7 +41,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// As for [`step`](Self::step). Also if `dt` is out of range, or too short for what is to move in it; no time passes then.
+    /// As for [`step`](Self::step). Also if `dt` is out of range, or too short for what is to move in it; no time
+    /// passes then.
     pub fn step_by(&mut self, dt: f64) -> Result<Vec<Event>, StepByError> {
         let fps = self.scene.world.fps;
         self.commands_done.clear();

@@ -1,13 +1,14 @@
 //! A rigid body as a [`Body`].
 
 use glam::{DMat3, DQuat, DVec3, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 use slake_geometry::{Repair, RigidPose, Surface, TriangleTree};
 
 use super::RigidBody;
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, VertexProperties, VertexState};
 use crate::compute::{SimdWidth, ThreadPool, best_motion};
 use crate::constraints::{Attachments, Coupling};
-use crate::dynamics::{Body, MotorState, RigidMass, RigidState, StepNeeds, Substep};
+use crate::dynamics::{Body, Cargo, MotorState, RigidMass, RigidState, StepNeeds, Substep};
 use crate::particles::Particles;
 use crate::report::BodyStatus;
 use crate::scene::{BodyTable, GrabAction, Pose, Settings};
@@ -16,6 +17,27 @@ use crate::state::{RestoreError, decode, encode, require};
 
 /// What it costs in a substep, in triangles of cloth.
 const COST: usize = 100;
+
+/// A cargo is taken on anew when that changes the mass by this share, or moves its centre by this share of the size. So
+/// a vessel can sleep while its liquid evaporates.
+const NOTICEABLE: f64 = 1e-3;
+
+/// Fields are as in [`RigidBody`] and [`RigidMass`].
+#[derive(Serialize, Deserialize)]
+struct SavedState {
+    state: RigidState,
+    handles: Vec<DVec3>,
+    motors: Vec<MotorState>,
+    #[serde(default)]
+    cargo: Cargo,
+}
+
+impl RigidBody {
+    fn set_cargo(&mut self, cargo: Cargo) {
+        (self.cargo, self.mass.inertia) = (cargo, self.empty.carrying(cargo));
+        self.points.reweigh(&self.mass);
+    }
+}
 
 impl Body for RigidBody {
     fn surface(&self, _: f64, _: &[MovingShape], _: &dyn Fn(&mut Surface)) -> Surface {
@@ -39,7 +61,7 @@ impl Body for RigidBody {
             name: self.name.clone(),
             vertices: self.skin.positions.len(),
             triangles: self.skin.triangles.len(),
-            mass: self.mass.inertia.mass,
+            mass: self.empty.mass,
             pieces: self.pieces,
             stretch_softening: 1.0,
             bending_softening: 1.0,
@@ -50,15 +72,18 @@ impl Body for RigidBody {
     }
 
     fn save(&self) -> Vec<u8> {
-        encode(&(self.mass.state, self.points.handles(), &self.mass.motors))
+        let (handles, motors) = (self.points.handles().to_vec(), self.mass.motors.clone());
+        encode(&SavedState { state: self.mass.state, handles, motors, cargo: self.cargo })
     }
 
     fn restore(&mut self, state: &[u8], _: &mut ThreadPool) -> Result<(), RestoreError> {
-        let (state, handles, motors): (RigidState, Vec<DVec3>, Vec<MotorState>) = decode(state)?;
+        let SavedState { state, handles, motors, cargo } = decode(state)?;
+        require(cargo.mass >= 0.0 && (cargo.centre + cargo.mass).is_finite())?;
         require(handles.iter().all(|it| it.is_finite()))?;
         require(state.is_valid() && motors.iter().all(|it| (it.place + it.goal).is_finite()))?;
         (self.mass.state, self.mass.motors) = (state, motors);
         self.points.set_handles(&handles);
+        self.set_cargo(cargo);
         Ok(())
     }
 
@@ -198,6 +223,19 @@ impl Body for RigidBody {
 
     fn impulse_for(&self, point: u32, change: DVec3) -> DVec3 {
         self.points.impulse_for(&self.mass, point as usize, change)
+    }
+
+    /// Each of its points keeps its velocity.
+    fn carry(&mut self, cargo: Cargo) -> bool {
+        let cargo = Cargo { centre: self.mass.state.pose().inverse().transform_point3(cargo.centre), ..cargo };
+        let (old, new) = (self.mass.inertia, self.empty.carrying(cargo));
+        let change = (new.mass / old.mass - 1.0).abs().max(new.centre.distance(old.centre) / self.mass.size);
+        if change > NOTICEABLE {
+            let state = &mut self.mass.state;
+            state.velocity += state.spin.cross(state.rotation * (new.centre - old.centre));
+            self.set_cargo(cargo);
+        }
+        change > NOTICEABLE
     }
 
     fn end_frame(&mut self) -> bool {

@@ -110,6 +110,8 @@ impl RigidBody {
         let repairs = std::mem::take(&mut input.repairs);
         let look = (Kind::Rigid, table.color, table.texture.as_ref());
         Ok(Self {
+            empty: inertia,
+            cargo: Default::default(),
             name: table.name.clone(),
             points: RigidPoints::new(&mass, collision.start.clone()),
             mass,

@@ -15,13 +15,16 @@ mod inertia;
 use slake_geometry::{Mesh, Repair};
 
 use crate::colliders::ColliderMesh;
-use crate::dynamics::{RigidMass, RigidPoints};
+use crate::dynamics::{Cargo, Inertia, RigidMass, RigidPoints};
 use crate::input::Appearance;
 
 /// One rigid body in a world. Its points are the vertices of its collision mesh, and then its handles.
 pub(crate) struct RigidBody {
     name: String,
     mass: RigidMass,
+    /// Its own, and what liquid adds to that, in its own coordinates.
+    empty: Inertia,
+    cargo: Cargo,
     collision: ColliderMesh,
     points: RigidPoints,
     /// Whether it is free for any of the coming frame.

@@ -31,6 +31,11 @@ impl RigidPoints {
         points
     }
 
+    /// Call when the inertia of its `part` has changed.
+    pub fn reweigh(&mut self, part: &RigidMass) {
+        self.inverse_tensor = part.inertia.tensor.inverse();
+    }
+
     pub fn places(&self) -> &[DVec3] {
         &self.places
     }

@@ -25,6 +25,35 @@ pub(crate) struct Inertia {
     pub tensor: DMat3,
 }
 
+/// Liquid that a vessel carries. It does not turn with that, and so counts as a mass at one point.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Cargo {
+    /// In kg.
+    pub mass: f64,
+    /// In m.
+    pub centre: DVec3,
+}
+
+impl Cargo {
+    pub fn plus(self, other: Self) -> Self {
+        let mass = self.mass + other.mass;
+        Self { mass, centre: self.centre.lerp(other.centre, other.mass / mass) }
+    }
+}
+
+impl Inertia {
+    /// With a `cargo` that is given in the same coordinates.
+    pub fn carrying(self, cargo: Cargo) -> Self {
+        if cargo.mass == 0.0 {
+            return self;
+        }
+        let (Cargo { mass, centre }, arm) =
+            (cargo.plus(Cargo { mass: self.mass, centre: self.centre }), cargo.centre - self.centre);
+        let [x, y, z] = DVec3::AXES.map(|axis| arm.cross(axis.cross(arm)) * (self.mass * cargo.mass / mass));
+        Self { mass, centre, tensor: self.tensor + DMat3::from_cols(x, y, z) }
+    }
+}
+
 /// Where a rigid body is, and how it moves.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct RigidState {

@@ -1,6 +1,6 @@
 //! Forces against known weights, and against the momentum that they give.
 
-use slake::scene::{Attach, Clay, Follow, Joint, JointKind, Motion, Quality};
+use slake::scene::{Attach, Bucket, Clay, Follow, Joint, JointKind, LiquidPreset, Motion, Pour, Quality};
 use slake::{Mesh, Options};
 
 use super::*;
@@ -191,4 +191,30 @@ fn a_body_that_falls_asleep_within_a_step_reads_its_weight_after_that() {
     assert_near(world.force("floor").unwrap().force, DVec3::new(0.5, -1.0 - G, 0.0), 0.05);
     assert_resumes(&mut world, |world| world.step().unwrap().clear());
     assert_borne(&world, "block", "floor");
+}
+
+#[test]
+fn what_is_poured_into_a_vessel_weighs_on_that_and_on_what_bears_it() {
+    let mut bucket = Bucket::default();
+    (bucket.radius, bucket.height) = (0.04, 0.08);
+    for is_rigid in [true, false] {
+        let mut scene = floor(0.0);
+        scene.world.fps = 30.0;
+        if is_rigid {
+            scene.rigid.push(block("vessel", 0.05, [0.3, 0.005, 0.0]));
+            scene.rigid[0].shape = Shape::Bucket(bucket.clone());
+        } else {
+            scene.collider = vec![prop("floor", Shape::Bucket(bucket.clone()), [0.3, 0.0, 0.0])];
+        }
+        scene.pour.push(Pour::new(LiquidPreset::Water, DVec3::new(0.31, 0.06, 0.0), 2e-4));
+        (scene.pour[0].start, scene.pour[0].end) = (0.1, Some(0.6));
+        let mut world = build(scene);
+        run(&mut world, 0.4);
+        assert_resumes(&mut world, |world| run(world, 1.6).clear());
+        let (all, below) = (G * (0.2 + if is_rigid { 0.05 } else { 0.0 }), world.force("floor").unwrap());
+        assert_near(below.force, DVec3::NEG_Y * all, 0.01 * all);
+        assert_near(below.torque, (DVec3::X * 0.3 - below.center).cross(below.force), 2e-3 * all);
+        assert!(world.surfaces().iter().all(|vessel| top_speed(vessel) == 0.0));
+        assert!(world.statuses().iter().all(|vessel| (vessel.mass - 0.05).abs() < 1e-12));
+    }
 }

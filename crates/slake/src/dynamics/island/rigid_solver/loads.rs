@@ -1,8 +1,8 @@
 //! The impulses that Rapier has given the bodies, as their [loads](crate::dynamics::loads).
 //!
-//! It reports each contact's push over its whole step, but friction for the last substep only, and joints in their own terms.
-//! So each free body's momentum is balanced too. What its contacts leave unexplained goes to its joints, or else to the
-//! immovable thing that it has pressed hardest.
+//! It reports each contact's push over its whole step, but friction for the last substep only, and joints in their own
+//! terms. So each free body's momentum is balanced too. What its contacts leave unexplained goes to its joints, or else
+//! to the immovable thing that it has pressed hardest.
 
 use glam::{DQuat, DVec3};
 use rapier3d_f64::geometry::NEW_CONTACT_BIT;
