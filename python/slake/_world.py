@@ -235,7 +235,7 @@ class World:
         """The force and torque on a body or a collider, on average over the last step.
 
         A body's come from its contacts, pins, grabs, seams and joints, so one at rest reads its weight, upwards. A
-        collider's come from what touches it, and from the pins that follow it.
+        collider's come from what touches it, the pins that follow it, and the weight of its ponds.
         """
         return Wrench(*np.array(self._native.force(text(name, "name"))))
 

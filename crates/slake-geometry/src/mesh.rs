@@ -124,8 +124,9 @@ impl Group {
 }
 
 impl Mesh {
-    /// Skins it to some `bones`, as they stand in its own coordinates. For each vertex, `weights` lists the indices of the
-    /// bones that move it, and their shares, which are scaled to sum to 1. A world refuses a mesh that these do not fit.
+    /// Skins it to some `bones`, as they stand in its own coordinates. For each vertex, `weights` lists the indices of
+    /// the bones that move it, and their shares, which are scaled to sum to 1. A world refuses a mesh that these do not
+    /// fit.
     #[must_use]
     pub fn with_bones(mut self, bones: &[Bone], weights: &[impl AsRef<[(u32, f64)]>]) -> Self {
         self.animation = Some(Arc::new(Animation::Rig(Rig::of_bones(&self.positions, bones, weights))));

@@ -73,7 +73,8 @@ impl Shot {
     }
 }
 
-/// A picture's size, its colours, depths and mask, the names that the mask counts, the camera's columns, and its field of view.
+/// A picture's size, its colours, depths and mask, the names that the mask counts, the camera's columns, and its field
+/// of view.
 type Capture<'py> = ([u32; 2], [Bound<'py, PyBytes>; 3], Vec<String>, [[f64; 3]; 4], f64);
 
 /// Pictures that share one camera.

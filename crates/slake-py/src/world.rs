@@ -121,9 +121,9 @@ impl World {
         self.read(py, slake::World::save)
     }
 
-    /// Takes a frame, or `dt` seconds. Adds the fields of each tear to `tears`, and to the `log` what that needs, and returns
-    /// how many warnings there now are. Ctrl-C takes effect as soon as this returns, so Python could not be trusted to keep a
-    /// result.
+    /// Takes a frame, or `dt` seconds. Adds the fields of each tear to `tears`, and to the `log` what that needs, and
+    /// returns how many warnings there now are. Ctrl-C takes effect as soon as this returns, so Python could not be
+    /// trusted to keep a result.
     fn step(&self, py: Python, dt: Option<f64>, tears: &Bound<PyList>, log: &Bound<PyList>) -> PyResult<usize> {
         let ([start, next], end, commands, events, warnings) =
             self.with(py, |Running { world, failure, .. }| {
@@ -151,7 +151,8 @@ impl World {
         Ok(warnings)
     }
 
-    /// If the `edit` succeeds, its `entry` is added to the `log` with its moment. Returns the index of a pin that it adds.
+    /// If the `edit` succeeds, its `entry` is added to the `log` with its moment. Returns the index of a pin that it
+    /// adds.
     fn edit(
         &self,
         py: Python,

@@ -1,7 +1,7 @@
 //! A game's loop. A caped character runs, throws balls ahead, and is pushed back by the crates that it runs into.
 //!
-//! The game owns the character: it poses its bones, and reads the force on it. slake owns the cape, the balls and the crates.
-//! `cargo run --release --example game_loop` plays four seconds, and draws each half of one from the side.
+//! The game owns the character: it poses its bones, and reads the force on it. slake owns the cape, the balls and the
+//! crates. `cargo run --release --example game_loop` plays four seconds, and draws each half of one from the side.
 
 use std::collections::VecDeque;
 use std::error::Error;

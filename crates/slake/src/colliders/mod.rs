@@ -151,7 +151,8 @@ impl PlacedCollider {
         }
     }
 
-    /// Sets out for the pose that a program has given it, in a step between two `times` in s. Its `table` is the scene's.
+    /// Sets out for the pose that a program has given it, in a step between two `times` in s. Its `table` is the
+    /// scene's.
     pub fn begin_step(&mut self, table: &Collider, times: [f64; 2]) {
         if let Some(Deformation::Posed(posture)) = &mut self.poses {
             posture.begin_step(times, table.motion.pose(self.start, times[1]));

@@ -70,7 +70,8 @@ impl PlacedCollider {
 }
 
 impl Mounting {
-    /// For a pin that holds `points`, given in world space at some earlier moment. It must not strain the `edges` between those.
+    /// For a pin that holds `points`, given in world space at some earlier moment. It must not strain the `edges`
+    /// between those.
     pub fn new(
         colliders: &[PlacedCollider],
         follow: &Follow,

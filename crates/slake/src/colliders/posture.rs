@@ -112,7 +112,8 @@ impl Posture {
         self.state.next.vertices.clear();
     }
 
-    /// Sets out for its next pose, if it has one, in a step between two `times` in s. The collider's pose is `last` at the end.
+    /// Sets out for its next pose, if it has one, in a step between two `times` in s. The collider's pose is `last` at
+    /// the end.
     pub(super) fn begin_step(&mut self, times: [f64; 2], last: Pose) {
         let PostureState { keys: [from, to], next, .. } = &mut self.state;
         if next.vertices.is_empty() {

@@ -105,8 +105,8 @@ impl MovingShape {
         }
     }
 
-    /// Changes the velocities of the `nearby` particles so that none enters it during this move. Adds each change to what
-    /// that has `felt`, in m/s, if that is kept.
+    /// Changes the velocities of the `nearby` particles so that none enters it during this move. Adds each change to
+    /// what that has `felt`, in m/s, if that is kept.
     pub fn repel(
         &self,
         (width, origin): (SimdWidth, DVec3),

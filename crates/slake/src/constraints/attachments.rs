@@ -64,7 +64,8 @@ pub(crate) struct Hand {
     pub points: Vec<(u32, DVec3)>,
 }
 
-/// How a pin took hold of a body that was not where its table starts it, since that had run, or had come from another scene.
+/// How a pin took hold of a body that was not where its table starts it, since that had run, or had come from another
+/// scene.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Hold {
     /// When, in s.
@@ -122,8 +123,8 @@ pub(crate) struct Attachments {
 }
 
 impl Attachments {
-    /// Adds a `pin` at an `index`. It turns about the middle of the box round some `places`. It holds each of its `points`, given
-    /// with its place and its weight, under a `burden` as in [`PinnedPoint`].
+    /// Adds a `pin` at an `index`. It turns about the middle of the box round some `places`. It holds each of its
+    /// `points`, given with its place and its weight, under a `burden` as in [`PinnedPoint`].
     pub fn add_pin(
         &mut self,
         index: usize,

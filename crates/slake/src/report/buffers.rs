@@ -40,14 +40,15 @@ impl Buffers {
         &self.0.triangles
     }
 
-    /// It changes when the indices or the number of vertices do, and only then. It is a hash, so it has no order, and holds
-    /// across a restore.
+    /// It changes when the indices or the number of vertices do, and only then. It is a hash, so it has no order, and
+    /// holds across a restore.
     #[must_use]
     pub fn revision(&self) -> u64 {
         self.0.revision
     }
 
-    /// Those whose positions and triangles are what `write` leaves. They take the memory of these, unless that is shared.
+    /// Those whose positions and triangles are what `write` leaves. They take the memory of these, unless that is
+    /// shared.
     pub(crate) fn rewritten(self, write: impl FnOnce(&mut Vec<Vec3>, &mut Vec<[u32; 3]>)) -> Self {
         let mut arrays = Some(self.0).filter(|it| Arc::strong_count(it) == 1).unwrap_or_default();
         let Arrays { positions, normals, triangles, revision } = Arc::get_mut(&mut arrays).expect("it is not shared");

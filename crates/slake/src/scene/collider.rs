@@ -25,8 +25,8 @@ table! {
         offset: Option<Painted<f64>> = None, Rule::new(LENGTH, -1.0, 1.0);
         /// Its path. It turns about `position`.
         motion: Motion = Motion::default();
-        /// Meshes only: a [program](programs.md#posing-a-collider) gives it its poses, by vertices or by bones. Until then it
-        /// holds its file's first.
+        /// Meshes only: a [program](programs.md#posing-a-collider) gives it its poses, by vertices or by bones. Until
+        /// then it holds its file's first.
         posed: bool = false;
         /// With `false`, nothing meets it, it is not drawn, and it only carries the pins that follow it.
         collide: bool = true;

@@ -81,8 +81,8 @@ impl Scene {
         Ok(())
     }
 
-    /// Becomes what a world's scene was once it had had an `edit` at this [moment](crate::World::moment). So a log of edits
-    /// gives the scene that a restore needs. This is no stable API.
+    /// Becomes what a world's scene was once it had had an `edit` at this [moment](crate::World::moment). So a log of
+    /// edits gives the scene that a restore needs. This is no stable API.
     #[doc(hidden)]
     pub fn replay(&mut self, edit: Edit, [frame, next_commands]: [f64; 2]) -> Result<(), SceneError> {
         self.skip_commands(next_commands)?;

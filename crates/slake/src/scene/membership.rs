@@ -60,8 +60,8 @@ impl Scene {
         self.name_at(number).unwrap_or_else(|| format!("collider[{}]", self.place_of(number).1))
     }
 
-    /// Lists an `addition` after the others of its kind, and returns its number among the bodies and then the colliders.
-    /// After an error, the scene is as it was.
+    /// Lists an `addition` after the others of its kind, and returns its number among the bodies and then the
+    /// colliders. After an error, the scene is as it was.
     pub(crate) fn add(&mut self, addition: Addition) -> Result<usize, SceneError> {
         fn push<T>(list: &mut Vec<T>, table: T) -> usize {
             list.push(table);
@@ -97,7 +97,8 @@ impl Scene {
         }
     }
 
-    /// A key need not mention the only entry of a `table`, whatever its `name`. Lets those of the commands say which they mean.
+    /// A key need not mention the only entry of a `table`, whatever its `name`. Lets those of the commands say which
+    /// they mean.
     fn name_only_entry(&mut self, table: &str, name: Option<String>) {
         for command in &mut self.command {
             let Action::Set(SetAction { key, .. }) = &mut command.action else { continue };
@@ -110,7 +111,8 @@ impl Scene {
         }
     }
 
-    /// Lets the commands that name entries of a `table` by their indices follow those, when one is `removed`. Drops its own.
+    /// Lets the commands that name entries of a `table` by their indices follow those, when one is `removed`. Drops its
+    /// own.
     fn renumber_commands(&mut self, table: &str, removed: usize) {
         self.command.retain_mut(|command| {
             let (Action::Set(SetAction { key, .. }) | Action::Move(MoveAction { name: key, .. })) = &mut command.action

@@ -14,8 +14,8 @@ choice! {
         "box" => Box(BoxRegion);
         /// Those in a ball, in world space at the start.
         "sphere" => Sphere(SphereRegion);
-        /// Those in any of these balls, in the body's own coordinates: before `scale`, `rotation` and `position`. So they
-        /// move with the body. Except in clay, a ball that has no vertex stands for the one nearest to its centre.
+        /// Those in any of these balls, in the body's own coordinates: before `scale`, `rotation` and `position`. So
+        /// they move with the body. Except in clay, a ball that has no vertex stands for the one nearest to its centre.
         "spheres" => Spheres(Vec<SphereRegion>);
         /// Those listed, counted from 0 in the file's own order.
         "vertices" => Vertices(Vec<u32>), Rule::new(NUMBER, 0.0, MAX_VERTICES as f64);

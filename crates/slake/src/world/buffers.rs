@@ -1,4 +1,5 @@
-//! The meshes that a world lends. Each is written when it is first asked for after a change, into the memory that it had.
+//! The meshes that a world lends. Each is written when it is first asked for after a change, into the memory that it
+//! had.
 
 use std::sync::{Mutex, OnceLock};
 

@@ -19,8 +19,8 @@ fn unchanged(count: usize) -> Vec<Option<usize>> {
 }
 
 impl World {
-    /// Adds a body or a collider between two steps, and lists it in the [scene](Self::scene). Its keyed values, motions,
-    /// cuts and animation keep the world's time.
+    /// Adds a body or a collider between two steps, and lists it in the [scene](Self::scene). Its keyed values,
+    /// motions, cuts and animation keep the world's time.
     ///
     /// ```
     /// use slake::scene::{Cloth, Collider, Shape};
@@ -98,8 +98,8 @@ impl World {
         Ok(())
     }
 
-    /// Takes a body or a collider out of the world and its scene, with the seams, attachments, joints, grabs and commands that
-    /// name it. The liquid that a body holds counts as lost, and what lies on a collider falls.
+    /// Takes a body or a collider out of the world and its scene, with the seams, attachments, joints, grabs and
+    /// commands that name it. The liquid that a body holds counts as lost, and what lies on a collider falls.
     ///
     /// # Errors
     /// If nothing has this `name`, or a pin follows it.

@@ -11,9 +11,9 @@ use crate::schema::{SceneError, Within};
 impl World {
     /// Pins cloth, a rod or a soft body where it lies now, and returns the pin's index among that body's.
     ///
-    /// A box or a ball selects the [points](Self::points) that are in it now. `vertices` count among those of the body's
-    /// [surface](Self::surface), and each selects the point nearest to it. Points on a rip are left free. The pin's
-    /// `motion` and `release` keep the world's time.
+    /// A box or a ball selects the [points](Self::points) that are in it now. `vertices` count among those of the
+    /// body's [surface](Self::surface), and each selects the point nearest to it. Points on a rip are left free. The
+    /// pin's `motion` and `release` keep the world's time.
     ///
     /// ```
     /// use slake::scene::{Cloth, Pin, Region, Shape};
@@ -27,7 +27,8 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If there is no such body, or the pin is painted, holds nothing or has a key out of range. The world is then as it was.
+    /// If there is no such body, or the pin is painted, holds nothing or has a key out of range. The world is then as
+    /// it was.
     pub fn add_pin(&mut self, body: &str, pin: Pin) -> Result<u32, SceneError> {
         let [number, index] = self.scene.add_pin(body, pin.clone())?;
         let driver = Follow::own_animation(body);
@@ -94,7 +95,8 @@ impl World {
         if chosen.is_empty() { Err(SceneError::new("this selects nothing").with_help(help)) } else { Ok(chosen) }
     }
 
-    /// Takes out one of a body's pins, whether it was added or the scene began with it. The later ones move down by one.
+    /// Takes out one of a body's pins, whether it was added or the scene began with it. The later ones move down by
+    /// one.
     ///
     /// # Errors
     /// If there is no such body or pin.

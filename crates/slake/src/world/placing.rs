@@ -18,8 +18,8 @@ pub(super) fn check_each(values: &[DVec3], count: usize, rule: &Rule) -> Result<
 }
 
 impl World {
-    /// Where the points that are simulated lie, in m: the vertices of cloth or of a rigid body, the control points of a soft
-    /// body, or the centre line of a rod.
+    /// Where the points that are simulated lie, in m: the vertices of cloth or of a rigid body, the control points of a
+    /// soft body, or the centre line of a rod.
     ///
     /// # Errors
     /// If there is no such `body`, or it is clay.
@@ -35,11 +35,12 @@ impl World {
         Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.node_velocities())
     }
 
-    /// Puts each of a body's [points](Self::points) in a place, in m, at once. They keep their velocities, and meet nothing on
-    /// the way. A rigid body takes the pose that comes nearest.
+    /// Puts each of a body's [points](Self::points) in a place, in m, at once. They keep their velocities, and meet
+    /// nothing on the way. A rigid body takes the pose that comes nearest.
     ///
     /// # Errors
-    /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, or it has a joint.
+    /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, or it
+    /// has a joint.
     pub fn set_positions(&mut self, body: &str, positions: &[DVec3]) -> Result<(), SceneError> {
         let number = self.find(&Kind::MOVING, body)?;
         let now = self.bodies[number].body.nodes();
@@ -57,8 +58,8 @@ impl World {
         Ok(())
     }
 
-    /// Gives each of a body's [points](Self::points) a velocity, in m/s. A single one stands for all. A rigid body takes the
-    /// velocity and the spin that come nearest.
+    /// Gives each of a body's [points](Self::points) a velocity, in m/s. A single one stands for all. A rigid body
+    /// takes the velocity and the spin that come nearest.
     ///
     /// # Errors
     /// As for `points`. Also if their number differs, one is out of range, or the body is rigid and not yet released.
@@ -72,12 +73,13 @@ impl World {
         Ok(())
     }
 
-    /// Carries a body, or a collider that is `posed`, by a rigid `motion` at once. Velocities turn along. A body takes its
-    /// grabs and all that it is joined to, and a collider all that it wears. A pose that this has been given is dropped.
+    /// Carries a body, or a collider that is `posed`, by a rigid `motion` at once. Velocities turn along. A body takes
+    /// its grabs and all that it is joined to, and a collider all that it wears. A pose that this has been given is
+    /// dropped.
     ///
     /// # Errors
-    /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin, joined to the world or not yet
-    /// released.
+    /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin, joined to the world
+    /// or not yet released.
     pub fn teleport(&mut self, name: &str, motion: DAffine3) -> Result<(), SceneError> {
         motion.translation.check(&PLACE).within("motion")?;
         let turn = motion.matrix3;
@@ -131,8 +133,8 @@ impl World {
         Ok(number)
     }
 
-    /// Refuses to take a node of the body of this `number` some `distance`, in m, from where a rigid pin holds it. That would
-    /// snatch it back within a substep.
+    /// Refuses to take a node of the body of this `number` some `distance`, in m, from where a rigid pin holds it. That
+    /// would snatch it back within a substep.
     fn check_pins(&self, number: usize, distance: impl Fn(usize) -> f64) -> Result<(), SceneError> {
         let (held, first) = (&self.bodies[number].attachments, self.bodies[number].body.first_node());
         match held.rigid(self.time()).find(|pinned| distance((pinned.point - first) as usize) > PLAY) {

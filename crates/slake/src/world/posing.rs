@@ -39,8 +39,8 @@ impl World {
         }
     }
 
-    /// Takes the vertices of a `collider` that is `posed` to these places over the next step. They are in m, in world space,
-    /// in the order of its mesh.
+    /// Takes the vertices of a `collider` that is `posed` to these places over the next step. They are in m, in world
+    /// space, in the order of its mesh.
     ///
     /// # Errors
     /// If there is no such collider, their number differs, or one is out of range or would take more than 1,000 m/s.
@@ -60,7 +60,8 @@ impl World {
         Ok(self.posture(index).bones(self.colliders[index].pose(self.time())))
     }
 
-    /// Takes each of those [bones](Self::bones) to one of these `poses` in world space over the next step, with the skin.
+    /// Takes each of those [bones](Self::bones) to one of these `poses` in world space over the next step, with the
+    /// skin.
     ///
     /// # Errors
     /// As for [`pose`](Self::pose). Also if it has no bones, or a pose is flat or mirrored.

@@ -1,4 +1,5 @@
-//! Rays against what a world looks like. They have trees of their own, so that casting one changes nothing that is simulated.
+//! Rays against what a world looks like. They have trees of their own, so that casting one changes nothing that is
+//! simulated.
 
 use glam::{DVec3, Vec3};
 use itertools::Itertools;
@@ -75,8 +76,8 @@ impl RayTree {
 }
 
 impl World {
-    /// The first body or collider that a ray from an `origin`, in m, meets in a `direction`. It meets both sides of a surface,
-    /// and passes through liquid and through what is named in `ignore`.
+    /// The first body or collider that a ray from an `origin`, in m, meets in a `direction`. It meets both sides of a
+    /// surface, and passes through liquid and through what is named in `ignore`.
     ///
     /// ```
     /// use slake::DVec3;

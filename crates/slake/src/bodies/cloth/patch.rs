@@ -48,8 +48,8 @@ pub(super) struct EasedSeat {
     pub angles: [[f32; 2]; 3],
 }
 
-/// Changes to the velocity of each particle of a patch since they were last reported, in m/s. Lists are empty unless loads are
-/// measured.
+/// Changes to the velocity of each particle of a patch since they were last reported, in m/s. Lists are empty unless
+/// loads are measured.
 #[derive(Default)]
 pub(super) struct Felt {
     /// By each built-in shape.

@@ -107,8 +107,8 @@ impl Tethers {
         self.paid_out = SLACK * pulled.fold(1.0, f32::max);
     }
 
-    /// Slows the particles that would be beyond their tethers after `span` seconds. Adds each change to what it has `felt`, if
-    /// that is kept.
+    /// Slows the particles that would be beyond their tethers after `span` seconds. Adds each change to what it has
+    /// `felt`, if that is kept.
     pub fn constrain(&self, particles: &mut Particles, tethers: &[Tether], span: f32, felt: &mut [Vec4]) {
         let (positions, velocities) = particles.phase();
         for tether in tethers {
