@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use glam::DVec3;
 
-use super::Session;
+use super::{Direction, Session};
+use crate::draft::PlacedPins;
 use crate::simulation::Request;
 
 /// How much faster than things move clay is dried, in a scene that does not say: an hour a second.
@@ -22,10 +23,39 @@ impl Session {
         bookmark.into_iter().for_each(|number| self.simulation.request(Request::Bookmark(number)));
         if let Some(frame) = self.playhead.filter(|&frame| frame < self.run.latest.number) {
             let frame = frame.max(self.run.oldest);
+            self.drop_handling_after(frame);
             self.simulation.request(Request::GoBack(frame));
             self.simulation.play(self.playback.take().is_some());
             (self.playhead, self.state.keyed_at) = (None, self.state.keyed_at.min(frame));
         }
+    }
+
+    fn drop_handling_after(&mut self, frame: u32) {
+        let is_handled_later = self.state.handled.iter().any(|&it| it > frame);
+        let pins_then =
+            self.simulation.report().history.at(frame).map(|it| PlacedPins::of(&self.toolbox.pins, it, &self.draft));
+        if is_handled_later && self.has_unsaved_take() || pins_then.is_some_and(|it| it != self.state.pins) {
+            self.state.dropped_after = Some(frame);
+        }
+        self.state.handled.retain(|&it| it <= frame);
+        if is_handled_later && self.state.handled.is_empty() {
+            self.state.handling = 0;
+        }
+    }
+
+    /// The frame after which work has been dropped that the user has yet to give up.
+    pub fn dropped_after(&self) -> Option<u32> {
+        self.state.dropped_after
+    }
+
+    pub fn give_up_dropped(&mut self) {
+        self.state.dropped_after = None;
+    }
+
+    /// Undoes what dropped it.
+    pub fn bring_back_dropped(&mut self) {
+        while self.state.dropped_after.is_some() && self.retrace(Direction::Undo).is_ok() {}
+        self.give_up_dropped();
     }
 
     /// Makes some `requests` at the playhead, as one undo step. With `needs_take`, nothing else would keep them.
@@ -33,10 +63,14 @@ impl Session {
         if requests.is_empty() || self.is_ahead() {
             return;
         }
+        // A world that is playing is a step ahead of its report.
+        let frame = self.frame().min(self.run.latest.number) + u32::from(self.run.is_playing);
         self.touch_run(label);
         self.playhead = self.playhead.filter(|_| self.shows_start);
         if needs_take {
             self.note_handling();
+            self.state.handled.push(frame);
+            self.state.handled.dedup();
         }
         requests.into_iter().for_each(|request| self.simulation.request(request));
     }

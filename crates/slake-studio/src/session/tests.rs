@@ -164,3 +164,50 @@ fn steps_outlive_a_new_world_and_a_save_in_another_folder() {
     }
     assert!(session.undo.next(Direction::Undo).is_none(), "the cut went with its run");
 }
+
+#[test]
+fn going_on_from_before_unsaved_handling_waits_for_an_answer() {
+    let mut session = curtain();
+    session.run_to(4);
+    session.cut();
+    session.run_to(8);
+    let go_on_from = |session: &mut Session, frame| {
+        session.scrub(frame);
+        session.toggle_gravity();
+        session.settle();
+        session.dropped_after()
+    };
+    assert_eq!(go_on_from(&mut session, 4), None, "the cut stays");
+    let before = session.snapshot();
+    assert_eq!(go_on_from(&mut session, 3), Some(3));
+    session.bring_back_dropped();
+    session.settle();
+    assert!(session.snapshot() == before && session.has_unsaved_take() && session.dropped_after().is_none());
+
+    assert_eq!(go_on_from(&mut session, 3), Some(3));
+    session.give_up_dropped();
+    assert!(session.dropped_after().is_none() && !session.has_unsaved_take());
+    session.cut();
+    session.kept_handling.clone().store(session.close_take(), std::sync::atomic::Ordering::Relaxed);
+    assert_eq!(go_on_from(&mut session, 2), None, "a take has the cut");
+}
+
+#[test]
+fn going_on_from_before_a_pin_was_set_waits_for_an_answer() {
+    let mut session = curtain();
+    session.run_to(4);
+    session.toolbox.pins.push(0);
+    let grab = Request::act("grab", [("body", "curtain".into()), ("point", DVec3::ZERO.into())]);
+    session.handle("Pin", vec![grab], false);
+    session.settle();
+    for (frame, dropped_after, pins) in [(5, None, 2), (2, Some(2), 1)] {
+        session.run_to(6);
+        session.scrub(frame);
+        session.toggle_gravity();
+        session.settle();
+        assert_eq!((session.dropped_after(), session.draft.scene.cloth[0].pin.len()), (dropped_after, pins));
+    }
+    session.bring_back_dropped();
+    session.settle();
+    assert_eq!(session.draft.scene.cloth[0].pin.len(), 2);
+}

@@ -22,6 +22,10 @@ pub struct RunState {
     pub pins: PlacedPins,
     /// The number of the last handling that only a take would keep; 0 for none.
     pub handling: usize,
+    /// The frames at which there has been such handling.
+    pub handled: Vec<u32>,
+    /// The frame from which the run has gone on at the cost of unsaved work, until the user agrees to that.
+    pub dropped_after: Option<u32>,
     /// The frames before this ran with other keys than the scene now has.
     pub keyed_at: u32,
 }

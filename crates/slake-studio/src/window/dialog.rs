@@ -10,6 +10,8 @@ use crate::draft::{Edit, Import};
 
 pub enum Dialog {
     Unsaved(Transition),
+    /// The run has gone on from this frame, and dropped the handling after it.
+    WentOn(u32),
     Prompt(Prompt),
     Import(Import),
     Delete(Edit, Vec<String>),
@@ -28,6 +30,7 @@ impl Studio {
             ui.spacing_mut().item_spacing.y = 8.0;
             match &mut dialog {
                 Dialog::Unsaved(transition) => self.ask_about_losses(ui, transition),
+                Dialog::WentOn(frame) => self.ask_about_going_on(ui, *frame),
                 Dialog::Prompt(prompt) => self.ask_for_path(ui, prompt),
                 Dialog::Import(import) => self.ask_about_import(ui, import),
                 Dialog::Delete(edit, others) => self.ask_about_deletion(ui, edit, others),
@@ -73,6 +76,21 @@ impl Studio {
                 self.transition_regardless(transition);
             }
             _ => {}
+        }
+        Some(answer)
+    }
+
+    fn ask_about_going_on(&mut self, ui: &mut Ui, frame: u32) -> Option<usize> {
+        ui.heading(format!("Go on from frame {frame}?"));
+        ui.label("This drops what you did by hand after that frame. To keep that, cancel and save a take.");
+        let answer = buttons(ui, &[(true, "Discard"), (true, "Always discard")]);
+        let answer = answer.or(ui.input(|input| input.key_pressed(egui::Key::Escape)).then_some(2))?;
+        self.asks_about_handling &= answer != 1;
+        let session = self.session.as_mut()?;
+        if answer < 2 {
+            session.give_up_dropped()
+        } else {
+            session.bring_back_dropped()
         }
         Some(answer)
     }

@@ -39,6 +39,16 @@ impl Studio {
         }
     }
 
+    /// Asks about handling that going on from an earlier frame has dropped, once the drag that did so has ended.
+    pub(super) fn poll_dropped(&mut self) {
+        let is_busy = self.dialog.is_some() || self.context.input(|input| input.pointer.any_down());
+        match self.session.as_mut().filter(|_| !is_busy && !self.viewport.is_in_gesture()) {
+            Some(session) if self.asks_about_handling => self.dialog = session.dropped_after().map(Dialog::WentOn),
+            Some(session) => session.give_up_dropped(),
+            None => {}
+        }
+    }
+
     /// Builds a world for a draft that is ahead of its run, once the drag that changes it has ended.
     pub(super) fn poll_draft(&mut self) {
         let is_dragging = self.context.input(|input| input.pointer.any_down());

@@ -149,6 +149,7 @@ impl Studio {
     /// Polls the other threads, the disk and the desktop.
     fn poll(&mut self) {
         self.poll_opening();
+        self.poll_dropped();
         self.poll_draft();
         self.poll_watch();
         self.poll_file_jobs();
@@ -266,6 +267,7 @@ impl eframe::App for Studio {
             }
             if session.is_playing() && session.is_in_the_past()
                 || session.is_ahead() && self.opening.is_none() && self.dialog.is_none()
+                || session.dropped_after().is_some() && self.dialog.is_none()
             {
                 self.context.request_repaint();
             }

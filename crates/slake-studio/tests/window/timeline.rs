@@ -53,6 +53,10 @@ fn keys_are_set_and_moved_and_the_run_goes_on_from_a_scrubbed_frame() {
     desktop.key("Delete");
     desktop.await_button("a question about the drag", [[400, 400], [880, 530]]);
     desktop.key("Escape");
+    // So is "Go on from here" at a frame before the drag.
+    desktop.key("Home");
+    desktop.click([544, 685]);
+    desktop.key("Escape");
     let take = slake_bake::SceneFile::read(&desktop.accept("ctrl+t", "scene-take.toml"), &[]).unwrap().scene;
     let (Action::Grab(grab), Action::Drag(drag)) = (&take.command[0].action, &take.command[1].action) else {
         panic!("{:?}", take.command)
