@@ -4,6 +4,7 @@
 //! that it names. The modules below say what each of the editor's operations changes in that text, as an [`Edit`].
 
 mod import;
+pub mod joints;
 pub mod keys;
 pub mod outline;
 pub mod paint;

@@ -8,7 +8,7 @@ use slake::schema::Value;
 
 use super::{Direction, Session};
 use crate::document::Change;
-use crate::draft::{Draft, Edit, PlacedPins, Placement, keys, outline, regions};
+use crate::draft::{Draft, Edit, PlacedPins, Placement, joints, keys, outline, regions};
 use crate::simulation::Request;
 
 impl Session {
@@ -19,6 +19,8 @@ impl Session {
 
     fn set_draft(&mut self, draft: Draft) {
         (self.draft, self.focus) = (draft, None);
+        // It is an index among borders that may be others now.
+        self.toolbox.border = None;
         if self.draft.written(&self.toolbox.selected).is_none() && !outline::SETTINGS.contains(&&*self.toolbox.selected)
         {
             self.select("world".into());
@@ -61,7 +63,7 @@ impl Session {
         Ok(())
     }
 
-    /// Keeps the pins and lines of each body that some `changes` have moved on that body, in the `new` draft.
+    /// Keeps the pins, lines and joints of each body that some `changes` have moved on that body, in the `new` draft.
     fn carried(&self, new: &Draft, changes: &[Change]) -> Vec<Change> {
         let mut moved = Vec::from_iter(changes.iter().filter_map(|change| {
             let (Change::Set(key, _) | Change::Remove(key)) = change else { return None };
@@ -71,7 +73,8 @@ impl Session {
         let carry = |body: &str| {
             let (from, to) = (Placement::of(&self.draft.scene, body)?, Placement::of(&new.scene, body)?);
             let own = if self.layout.is_current { self.layout.own(body) } else { Vec::new() };
-            (from != to).then(|| regions::carried(&self.draft, body, [from, to], &own))
+            let (draft, way) = (&self.draft, [from, to]);
+            (from != to).then(|| [regions::carried(draft, body, way, &own), joints::carried(draft, body, way)].concat())
         };
         moved.into_iter().filter_map(carry).flatten().collect()
     }
@@ -105,7 +108,6 @@ impl Session {
             (self.built, self.state) = (draft.document.clone(), state);
             self.playhead = self.playhead.filter(|_| self.shows_start);
         }
-        self.toolbox.border = None;
         self.set_draft(draft);
         Ok(step.label)
     }

@@ -166,6 +166,27 @@ fn steps_outlive_a_new_world_and_a_save_in_another_folder() {
 }
 
 #[test]
+fn a_joint_is_moved_turned_and_scaled_with_its_body() {
+    let text = "
+        rigid = [{ name = 'door', shape.box = {}, position = [1, 0, 0] }, { name = 'wall', shape.box = {} }]
+        joint = [
+            { body = 'door', to = 'wall', position = ['50 cm', 0, 0], kind.hinge.axis = [0, 1, 0] },
+            { body = 'wall', position = [0, 0, 1], kind.slider.axis = [1, 0, 0] },
+        ]";
+    let mut session = started(&Document::unsaved("scene.toml".into(), text.into()));
+    let mut joints_after = |key, value| {
+        session.edit(Edit::set(key, value)).unwrap();
+        let keys = ["0.position", "0.kind.hinge.axis", "1.position", "1.kind.slider.axis"];
+        keys.map(|key| crate::draft::vector(&session.draft.value(&format!("joint.{key}"), 0.0).unwrap()).unwrap())
+    };
+    let [x, y, z] = DVec3::AXES;
+    assert_eq!(joints_after("rigid.0.position", (x * 3.0).into()), [x * 2.5, y, z, x]);
+    assert_eq!(joints_after("rigid.0.scale", 2.0.into()), [x * 2.0, y, z, x]);
+    assert_eq!(joints_after("rigid.0.rotation", (z * 90.0).into()), [x * 3.0 - y, -x, z, x]);
+    assert_eq!(joints_after("rigid.1.rotation", (y * 90.0).into()), [x * 3.0 - y, -x, x, -z]);
+}
+
+#[test]
 fn going_on_from_before_unsaved_handling_waits_for_an_answer() {
     let mut session = curtain();
     session.run_to(4);
@@ -210,4 +231,12 @@ fn going_on_from_before_a_pin_was_set_waits_for_an_answer() {
     session.bring_back_dropped();
     session.settle();
     assert_eq!(session.draft.scene.cloth[0].pin.len(), 2);
+}
+
+#[test]
+fn the_first_border_of_a_seam_is_let_go_when_the_scene_is_edited() {
+    let mut session = curtain();
+    session.toolbox.border = Some(crate::layout::Stretch { border: 0, first: 8, edges: 8 });
+    session.edit(Edit::set("cloth.0.edge_length", 0.02.into())).unwrap();
+    assert_eq!(session.toolbox.border, None);
 }
