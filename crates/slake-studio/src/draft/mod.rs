@@ -3,6 +3,7 @@
 //! Building can take seconds, so the window reads a [`Draft`] instead: the text, read without opening any of the files
 //! that it names. The modules below say what each of the editor's operations changes in that text, as an [`Edit`].
 
+mod commands;
 mod import;
 pub mod joints;
 pub mod keys;

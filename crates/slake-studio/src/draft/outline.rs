@@ -2,7 +2,7 @@
 
 use slake::schema::Value;
 
-use super::{Draft, Edit, Placement, items, table_of, to_decimals};
+use super::{Draft, Edit, Placement, commands, items, table_of, to_decimals};
 use crate::document::Change;
 
 /// The lists of objects, in the outliner's order.
@@ -76,18 +76,22 @@ impl Draft {
     }
 }
 
-/// Also takes out all that needs the `object`, so it has more than one change if there is any such thing.
+/// Also takes out all that needs the `object`, so it has more than one removal if there is any such thing.
 pub fn delete(draft: &Draft, object: &str) -> Edit {
-    let mut keys = Vec::from_iter(draft.mentions(object).into_iter().map(|(dependent, _)| dependent));
+    let dependents = draft.mentions(object).into_iter().map(|(dependent, _)| dependent);
+    let (named, mut keys): (Vec<_>, Vec<_>) = dependents.partition(|it| table_of(it) == "command");
     keys.dedup();
+    keys.extend(commands::needing(draft, object, &named.into_iter().collect()));
     // From the end of each list, so that the indices stay true.
-    let changes = keys.into_iter().rev().chain([object.to_owned()]).map(Change::Remove);
+    let removals = keys.into_iter().rev().chain([object.to_owned()]).map(Change::Remove);
+    let changes = commands::renumbered(draft, object).into_iter().chain(removals);
     Edit { selects: Some("world".into()), ..Edit::new(format!("Delete {}", draft.title(object)), changes) }
 }
 
 pub fn rename(draft: &Draft, object: &str, name: &str) -> Edit {
     let keys = draft.mentions(object).into_iter().map(|(_, key)| key).chain([format!("{object}.name")]);
-    Edit::new(format!("Rename {}", draft.title(object)), keys.map(|key| Change::Set(key, name.into())))
+    let changes = keys.map(|key| Change::Set(key, name.into())).chain(commands::renamed(draft, object, name));
+    Edit::new(format!("Rename {}", draft.title(object)), changes)
 }
 
 /// A copy, which stands so many m aside along X. The `own` points are its vertices, in its own coordinates.

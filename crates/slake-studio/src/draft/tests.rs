@@ -145,6 +145,30 @@ fn what_names_an_object_is_renamed_and_deleted_with_it() {
 }
 
 #[test]
+fn a_takes_commands_stay_on_their_objects_when_one_is_deleted_or_renamed() {
+    let objects = "
+        cloth = [{ name = 'a', shape.sheet.cells = [2, 2] }, { name = 'b', shape.sheet.cells = [2, 2] }]
+        collider = [{ shape.box = {} }, { shape.sphere = {} }]";
+    let take = |actions: &[&str]| {
+        let commands = String::from_iter(actions.iter().map(|it| format!("\n[[command]]\ntime = 0\n{it}")));
+        draft(&format!("{objects}{commands}"))
+    };
+    let set = |key: &str| format!("set = {{ key = '{key}', value = 0.2 }}");
+    let grab = |body: &str| format!("grab = {{ body = '{body}', point = [0, 0, 0] }}");
+    let (drag, carry) = ("drag = { hand = 0, to = [0, 1, 0] }", "move.name = 'collider[1]'");
+    let [first, second, named] = ["cloth.0.friction", "cloth[1].friction", "cloth.a.friction"].map(set);
+    let start = take(&[&first, &grab("a"), drag, "release = {}", &second, &grab("b"), drag, &named, carry]);
+
+    let rest = made(&start, outline::delete(&start, "cloth.0"));
+    let rest = made(&rest, outline::delete(&rest, "collider.0"));
+    let wanted = take(&[&first, &grab("b"), drag, "move.name = 'collider[0]'"]);
+    assert_eq!(rest.written("command"), wanted.written("command"));
+    world(&rest);
+    let renamed = made(&start, outline::rename(&start, "cloth.0", "c"));
+    assert_eq!(renamed.text("command.7.set.key"), Some("cloth.c.friction"));
+}
+
+#[test]
 fn keys_are_set_in_order_moved_and_deleted() {
     let start = draft("world.fps = 10\nair.density = [{ time = '500 ms', value = 2 }]");
     let mut keyed = made(&start, keys::set(&start, "air.density", 0.1, 1.0.into()));
