@@ -5,6 +5,8 @@ use slake::schema::Value;
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, KeyMut, Table};
 
+use super::comments;
+
 pub fn to_toml(value: &Value) -> toml_edit::Value {
     match value {
         Value::Flag(flag) => (*flag).into(),
@@ -57,7 +59,7 @@ pub fn from_toml(value: &toml_edit::Value) -> Value {
     }
 }
 
-/// The comment on the key's line stays.
+/// The comment on the key's line stays, as do those in a list.
 pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), String> {
     let lost = || format!("`{key}` has no place in the scene's text");
     let (mut item, parts) = (tree.as_item_mut(), key.split('.').collect::<Vec<_>>());
@@ -84,6 +86,7 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
     }
     let mut new = to_toml(value);
     item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
+    item.as_array().zip(new.as_array_mut()).into_iter().for_each(|(old, new)| comments::carry(old, new, from_toml));
     let had_header = item.is_table() || item.is_array_of_tables();
     *item = Item::Value(new);
     // A key from a header has no space after it.

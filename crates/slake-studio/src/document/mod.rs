@@ -1,5 +1,6 @@
 //! A scene as text. The studio edits the text itself, so comments and layout survive.
 
+mod comments;
 mod edit;
 mod take;
 mod watch;

@@ -326,3 +326,19 @@ fn paint_on_a_pattern_and_on_a_collider_is_where_it_was_put() {
     let heights = Vec::from_iter(world.surfaces()[0].positions.iter().map(|it| it.y));
     assert!(heights[8] - heights[0] > 0.003, "{heights:?}");
 }
+
+#[test]
+fn the_comments_of_keys_stay_with_them_as_keys_are_set_moved_and_deleted() {
+    let list = |lines: &[&str]| format!("[air]\ndensity = [ # Thin.\n    {}\n]\n", lines.join("\n    "));
+    let (calm, gale) = ("{ time = 0, value = 1 }, # Calm.", "# Then:\n    { time = 2, value = 3 }, # A gale.");
+    let text = list(&[calm, &gale.replace("},", "}")]);
+    let start = draft(&text);
+    let edits = [
+        (keys::set(&start, "air.density", 1.0, 2.0.into()), list(&[calm, "{ time = 1, value = 2 },", gale])),
+        (keys::retime(&start, "air.density", 0, 4.0).unwrap(), list(&[gale, &calm.replace('0', "4")])),
+        (keys::delete(&start, "air.density", 0), list(&[gale])),
+    ];
+    for (edit, wanted) in edits {
+        assert!(made(&start, edit).document.says_the_same(&draft(&wanted).document), "{wanted}");
+    }
+}
