@@ -33,6 +33,14 @@ fn offer(ui: &mut Ui, text: &str, verb: &str, can_decline: bool) -> Option<bool>
     Frame::popup(ui.style()).show(ui, |ui| ui.horizontal(row).inner).inner
 }
 
+/// The `slowness` is 0 from when a world is built anew until it has taken a step.
+fn heavy_words(slowness: f64) -> String {
+    match slowness > HEAVY {
+        true => format!("This is {slowness:.0}× slower than real time. Fast is softer."),
+        false => "This has run slowly. Fast is softer.".into(),
+    }
+}
+
 impl Offers {
     fn offer_fast(&mut self, ui: &mut Ui, Session { run, draft, .. }: &Session) -> Option<Edit> {
         let slowness = run.step_time * draft.scene.world.fps;
@@ -43,8 +51,7 @@ impl Offers {
         if self.fast || !self.is_heavy {
             return None;
         }
-        let text = format!("This runs at {:.2}× real time. Fast is softer.", slowness.recip());
-        self.fast = !offer(ui, &text, "Use fast", true)?;
+        self.fast = !offer(ui, &heavy_words(slowness), "Use fast", true)?;
         (!self.fast).then(|| Edit::set("world.quality", "fast".into()))
     }
 
@@ -80,5 +87,15 @@ impl Studio {
             edit
         });
         shown.inner.into_iter().for_each(|edit| self.edit(Ok(edit)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::heavy_words;
+
+    #[test]
+    fn the_offer_of_fast_has_a_figure_only_once_there_is_one() {
+        assert!(heavy_words(226.3).contains("226× slower") && !heavy_words(0.0).contains('×'));
     }
 }
