@@ -1,4 +1,4 @@
-//! How the tests of drying and of sculpting build their worlds.
+//! How the tests build their worlds.
 
 use slake::scene::Scene;
 use slake::{Options, World};
@@ -9,6 +9,7 @@ pub fn options(threads: usize, simd: bool) -> Options {
     options
 }
 
+/// Tests run side by side, so each keeps to one thread.
 pub fn build(scene: Scene) -> World {
     World::with_options(scene, options(1, true)).unwrap()
 }

@@ -4,6 +4,8 @@ mod bodies;
 mod clay;
 mod colliders;
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod contact;
 mod directing;
 mod elasticity;

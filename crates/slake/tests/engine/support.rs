@@ -1,7 +1,9 @@
 //! Scenes and measurements that the tests share.
 
 use slake::scene::{Cloth, Motion, Pin, Region, Scene, Shape, Stretch};
-use slake::{DVec3, Event, Mesh, Options, Surface, World};
+use slake::{DVec3, Event, Mesh, Surface, World};
+
+pub use crate::common::{build, options};
 
 pub const G: f64 = 9.81;
 pub const DENSITY: f64 = 0.15;
@@ -25,17 +27,6 @@ pub fn scene(cloth: Cloth, gravity: [f64; 3], drag: f64) -> Scene {
     scene.air.density = 0.0.into();
     scene.cloth.push(cloth);
     scene
-}
-
-pub fn options(threads: usize, simd: bool) -> Options {
-    let mut options = Options::default();
-    (options.threads, options.simd) = (threads.try_into().unwrap(), simd);
-    options
-}
-
-/// Tests run side by side, so each keeps to one thread.
-pub fn build(scene: Scene) -> World {
-    World::with_options(scene, options(1, true)).unwrap()
 }
 
 pub fn run(world: &mut World, seconds: f64) -> Vec<Event> {
