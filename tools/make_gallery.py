@@ -14,7 +14,6 @@ MOST_BYTES = 12_000
 
 # The time of each picture in s, and keys of `preview` that bring the camera closer. Any other example shows its end.
 SHOTS: dict[str, tuple[float, list[str]]] = {
-    "ball-through-sheet": (0.052, ["fov=22", "target=[0, 0.6, 0.1]"]),
     "belly": (1.1, ["fov=30"]),
     "cannonball": (0.082, ["fov=24"]),
     "cape": (1.7, ["fov=28", "target=[0, 0.88, 0.8]"]),
@@ -25,24 +24,20 @@ SHOTS: dict[str, tuple[float, list[str]]] = {
     "drape": (2.9, ["camera=[0.7, 0.8, 1.15]", "target=[0, 0.25, 0]"]),
     "dress": (2.4, ["fov=30"]),
     "dropped-pot": (2, ["fov=16", "target=[0.15, 0.05, 0]"]),
-    "drying-bell": (5, []),
     "drying-pot": (2, []),
     "fabrics": (1.3, ["fov=33"]),
     "gripper": (2.7, ["fov=32"]),
     "jelly": (1.9, ["camera=[0.16, 0.15, 0.22]", "target=[0.005, 0.04, 0]"]),
-    "jelly-on-sheet": (0.42, ["fov=20", "target=[0, 0.21, 0]"]),
     "jelly-stack": (1.3, ["fov=21", "target=[0.01, 0.075, 0]"]),
     "knot": (1.9, ["fov=14", "target=[0, 0.665, 0]"]),
     "layers": (2.5, ["fov=30"]),
     "mop": (3.6, ["fov=25", "target=[0.25, 0.2, 0]"]),
-    "mud-flat": (3, ["fov=24"]),
     "perforation": (2, ["camera=[0.6, 1.1, 1.85]", "target=[0.04, 0.98, 0]"]),
     "rain-on-sheet": (1.6, ["fov=27"]),
     "sculpt-and-dry": (7, ["fov=23", "target=[0.005, 0.01, 0]"]),
     "sewn-shirt": (1.1, ["fov=26"]),
     "sponge": (1.3, ["fov=27"]),
     "stains": (2.5, []),
-    "tablecloth": (1.2, []),
     "tablecloth-trick": (0.3, []),
     "torn-flag": (4.2, []),
     "torn-jelly": (0.6, ["fov=27"]),
@@ -51,7 +46,6 @@ SHOTS: dict[str, tuple[float, list[str]]] = {
     "water-on-clay": (5, ["fov=27"]),
     "wet-cloth-on-clay": (4.5, ["fov=27"]),
     "wrung-mop": (2, ["fov=27", "target=[0, 0.2, 0]"]),
-    "wrung-strip": (1.8, []),
 }
 
 

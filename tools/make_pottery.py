@@ -1,4 +1,4 @@
-"""Writes the bell, the pot and the crockery of the examples: python tools/make_pottery.py examples/assets"""
+"""Writes the pot and the crockery of the examples: python tools/make_pottery.py examples/assets"""
 
 import itertools
 import math
@@ -43,12 +43,11 @@ def turned(profile: Profile) -> str:
     return "\n".join(lines) + "\n"
 
 
-BELL = [(0, 0), (6, 0), (12, 0), (14.75, 0), (14.05, 2.5), (11, 8), (10, 16), (9, 25), (4, 29), (0, 29)]
 POT_OUTSIDE = [(0, 0), (12, 0), (24, 0), (38, 18), (41, 38), (27, 56), (33, 68)]
 POT = [*POT_OUTSIDE, (23, 68), (17, 56), (30, 37), (27, 21), (17, 11), (0, 11)]
 PLATE = [(0, 0), (30, 0), (60, 0), (75, 8), (102, 16), (100, 21), (72, 13), (58, 5), (0, 5)]
 CUP = [(0, 0), (14, 0), (28, 0), (38, 25), (42, 75), (37, 75), (33, 26), (23, 6), (0, 6)]
 
 if __name__ == "__main__":
-    for name, profile in (("bell", BELL), ("pot", POT), ("plate", PLATE), ("cup", CUP)):
+    for name, profile in (("pot", POT), ("plate", PLATE), ("cup", CUP)):
         Path(sys.argv[1], f"{name}.obj").write_text(turned(smoothed(profile)))
