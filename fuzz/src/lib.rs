@@ -1,4 +1,16 @@
-//! What the fuzz targets share. `docs/formats.md` says how to run them.
+//! What the fuzz targets share.
+//!
+//! There is a target for each parser: `obj`, `mtl`, `stl`, `ply`, `gltf`, `fbx`, `usd`, `alembic` and `scene`. The last
+//! covers TOML, keys, units and overrides: in its inputs, a line that starts with `--set ` is an override. Without a
+//! sanitizer, they build on stable Rust:
+//!
+//! ```sh
+//! mkdir -p fuzz/corpus/obj fuzz/corpus/scene
+//! cargo fuzz run -s none -a obj fuzz/corpus/obj crates/slake-io/tests/samples/obj -- -max_total_time=60
+//! cargo fuzz run -s none -a scene fuzz/corpus/scene examples -- -max_total_time=60
+//! ```
+//!
+//! The USD library panics on some damaged files. slake reports those as errors, but the fuzzer stops at them.
 
 use std::io::ErrorKind;
 use std::path::Path;

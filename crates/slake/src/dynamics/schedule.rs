@@ -7,6 +7,20 @@
 //!
 //! A body that grows stiffer under its load gets a new schedule for the rest of the frame. One depends on the scene and
 //! its state alone, never on a clock or the machine, so results repeat anywhere.
+//!
+//! `accurate` takes the substeps that 99% of a cloth's area needs, and up to 1.4 times that to cover the rest. Once
+//! unloaded cloth would need over 17,000 a second, its mass is scaled instead, so that a substep can be up to six times
+//! as long. Motion that varies within a hundredth of the cloth's size is then heavier. For cotton, that starts at edges
+//! of about 15 mm, and below about 3 mm the substeps grow again.
+//!
+//! `fast` takes the same, or as many as fit in [`REAL_TIME_BUDGET`], whichever is less. It overruns that budget to take
+//! at least 300 substeps a second, and to keep cloth that cannot be tethered from straining by over 1.5% under its own
+//! weight. Cloth that is beyond the budget has its mass scaled less, which is cheaper. `fast` also bounds the search
+//! for contacts to two million triangles a second. With too few substeps, each of warp, weft, shear and bending is
+//! capped on its own, so a weave's soft shear stays true longest.
+//!
+//! The velocity that a frame reports is the slope of the positions over its last 6 ms or so, which leaves out the
+//! ringing of the batches.
 
 use std::ops::Range;
 

@@ -16,6 +16,10 @@
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that absorbs. |
 //! | `meshing`, `streams`, `state` | Free liquid as surfaces; the checkpoint. |
+//!
+//! A pour releases drops of 45 mg, or larger ones where that would be over 2,000 a second. Wet cloth clings with 20 Pa.
+//! Under pressure, the volume that it can hold falls with the cube root of the pressure, but its fibres keep 0.4 of
+//! their own mass, or 0.3 of `capacity` if that is less. All these figures are plausible, and not measured.
 
 mod amount;
 mod basin;

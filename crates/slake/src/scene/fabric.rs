@@ -1,10 +1,27 @@
 //! What cloth is made of, and the presets.
+//!
+//! # Where the presets' figures come from
+//!
+//! Each figure is derived as this list says, or else it is a guess.
+//!
+//! - `density` is the usual trade weight of each kind. Foil's is that of 16 µm of aluminium.
+//! - Cotton's `strength` is the geometric mean of 11 and 6 kN/m, which 133 by 72 yarns an inch bear at 15 tex and 15
+//!   cN/tex. Paper's is that of 0.1 mm at 30 MPa, and foil's that of 16 µm at 80 MPa. The others are guessed from
+//!   cotton's, by weight and fibre.
+//! - For silk, wool, cotton and denim, `bending` and the `shear` at small strain are chosen so that the drape
+//!   coefficient (ISO 9073-9) lies in the range that is published for the kind.
+//! - The `bending` of paper and foil is `E t³ / 12`: with 3.6 and 1.8 GPa for paper, and with 70 GPa and a Poisson
+//!   ratio of 0.35 for foil.
+//! - The curves of weaves are guesses whose toe and knee follow the measured rayon of `docs/validation.md`. They break
+//!   at a strain of 15 to 40%.
+//! - The curves of paper and foil are far softer than real under a light load, where that does not show, to save
+//!   substeps. Under a heavy one, paper's follows its moduli above, and foil's is a tenth of the real.
 
 use super::{Blend, LoadCurve, Painted};
 use crate::schema::{Files, Form, Rule, SceneError, Setting, Value, words};
 
 words! {
-    /// A fabric's numbers under one name. [fabric.md](fabric.md#presets) says where each comes from.
+    /// A fabric's numbers under one name. None is a measurement of one sample.
     pub enum FabricPreset as "material" {
         /// Plain-woven shirting.
         "cotton" => Cotton,

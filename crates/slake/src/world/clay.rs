@@ -1,4 +1,12 @@
 //! A frame of a world's clay, among all that lies on it.
+//!
+//! A frame begins with clay, and tools shape it first. Then each vertex of its collision mesh looks out along its
+//! normal for a cover, and liquid says what it could drink there. Clay dries, and liquid gives up what was drunk. The
+//! mesh moves to its new place while the other bodies take their substeps, and their blows dent or break the clay last.
+//!
+//! Contact treats that mesh as a rigid body's, and liquid as a cloth that does not wick. Clay that has nothing to meet
+//! has none. While clay is sculpted, the mesh is built anew in each frame, and can pass through cloth until that is led
+//! out.
 
 use glam::DVec3;
 

@@ -4,6 +4,9 @@
 //! the section, and capped. The lattice is then fitted anew on the same grid, which doubles the cells along the cut, since
 //! each now holds two lumps (Molino, Bao and Fedkiw 2004, *A virtual node algorithm for changing mesh topology during
 //! simulation*). Each new cell takes over the motion of the old one in its place.
+//!
+//! A tear starts at the end of a frame, and leaves no piece of under six cells. The next waits until a wave has crossed
+//! the body, so a jelly that is dropped breaks up as it bounces. A cut takes away 6% of a cell.
 
 use glam::DVec3;
 use itertools::Itertools;

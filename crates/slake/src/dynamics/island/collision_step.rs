@@ -5,6 +5,10 @@
 //! steps* of some substeps. Between two, one search looks both ways. Looking back, it finds the collisions on the straight
 //! way from the last, and the failsafe undoes those. Looking ahead, it lists the contacts that the solver is to hold
 //! through the next.
+//!
+//! A collision step lasts at most 3.5 ms, or 6 to 12 ms at `fast`, and is shorter after a missed collision. A contact
+//! under a heavy load finds its plane anew in each substep. Neighbours in the fabric keep a thickness apart, or 0.7 of
+//! their distance at rest where that is less, and at most half the longest edge.
 
 use std::ops::Range;
 

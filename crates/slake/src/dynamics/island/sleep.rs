@@ -4,6 +4,9 @@
 //! back: a keyed value or a pin that changes, wind, a collider that moves near it, liquid or a command. An island
 //! sleeps only while all its bodies have counted long enough, so one that is awake wakes all that it could touch. The
 //! count is state like any other, and so sleep keeps the same bytes on any threads and after a resume.
+//!
+//! The distance that counts as staying is less for a tiny body, under weak gravity and under much `drag`, and is zero
+//! without gravity.
 
 use glam::DVec3;
 

@@ -6,6 +6,20 @@
 //! Each break unloads the clay beside it and loads the clay ahead, which decides the next break. Within an iteration,
 //! only the cells near by are [relaxed](super::relaxation). That is enough to lead a running crack, but it leaves too
 //! much stress on its flanks. So a new crack near one that has grown waits for the next global solve.
+//!
+//! # The strength of a tip
+//!
+//! A tip has 0.45 of a bond's strength. In a bonded layer, that share rises with the cells across the layer, up to 0.75
+//! at seven. The rise is fitted, not derived. In experiments, the spacing of cracks grows nearly in proportion to a
+//! layer's thickness, and the rise was fitted to give that on mud of 4 and 12 mm, in 2 mm cells. The table has layers
+//! that it was not fitted to, each from one seed on a square of 60 cells, and the power of thickness with which spacing
+//! grows. Without the rise, all layers have one fracture energy.
+//!
+//! | `cell` | Thickness, mm | Spacing, mm | Power | Spacing without the rise | Power |
+//! |---|---|---|---|---|---|
+//! | 1.5 mm | 3, 5, 9 | 9, 14, 22 | 0.79 | 9, 11, 13 | 0.31 |
+//! | 2 mm | 3, 5, 9, 10 | 11, 15, 27, 24 | 0.76 | 11, 14, 22, 18 | 0.53 |
+//! | 3 mm | 6, 10, 18 | 18, 30, 44 | 0.83 | 18, 23, 31 | 0.49 |
 
 use std::collections::BinaryHeap;
 

@@ -6,6 +6,14 @@
 //! cells. The output takes its triangles from [`cracked_mesh`] and its vertices from [`reconstruction`].
 //!
 //! Lengths are in cells unless a comment says otherwise, and times are in s on the clay's own clock.
+//!
+//! The surface loses `evaporation * (1 - humidity)` times its moisture, and a step changes a cell's moisture by about
+//! 0.025. A crack passes no moisture, and its walls dry near its mouth. A bonded base slips at a fifth of the clay's
+//! strength. In the output, a triangle is divided only when a crack reaches it or if it is over three cells long, and
+//! walls open over three frames.
+//!
+//! Turns are taken to be small, so a flake that curls far grows a little. There is no creep. A section's plane is fixed
+//! in the clay, and shrinks with it.
 
 mod aggregates;
 mod assembly;

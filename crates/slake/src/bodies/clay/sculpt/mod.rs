@@ -6,6 +6,27 @@
 //! nothing. What is still inside the tool then [`flow`]s to cells close by. [`Sculpture::press`] is one such step.
 //!
 //! Flat and solid clay share all of this code. [`Sculpture`] speaks the world's units, and all below it is in cells.
+//!
+//! Blocks are sized to give a few hundred elements, whatever the cell. The lattice bends as far as a pressure of two
+//! yield stresses under the tools can drive it, and slumps by the same mechanism if its weight does more work than that
+//! takes. The clay is [`regrid`]ded when an element has stretched by 35%, or when it meets itself. Each cell carries
+//! the position where its clay started, and its colour is looked up there, which keeps streaks sharp.
+//!
+//! # What the method gets wrong
+//!
+//! - A blunt tool leaves two cells of clay on a floor or a board, and sinks into that by up to twelve. A blade or a
+//!   plate under six cells thick goes right through.
+//! - Clay that finds no room within four times a tool's reach stays inside the tool. The reach is 1.25 times the tool's
+//!   half-thickness, from 12 to 24 cells, or to 64 in flat clay.
+//! - A pin holds the shape of every block that it reaches into, so bending starts up to a block away: 8 cells or more.
+//! - Regridding rounds the parts that have moved a little more, and a frame that has one takes several times as long.
+//! - Pieces that join trap up to half a cell of air in their seam, which the surface counts as clay. That seam can show
+//!   colours that lay between them at the start.
+//! - The volume of each colour is kept only roughly, and a dye's border is softened over a cell and a half.
+//! - A small tool that ploughs deep can raise a thin shaving, which curls over it.
+//! - The force on a tool comes from the area of one step before, so it can differ by 15% from the reported area times
+//!   `resistance` and speed.
+//! - A mesh tool is sampled at up to 250,000 points.
 
 mod bend;
 mod build;

@@ -3,6 +3,12 @@
 //! Loading and adding to points costs as much as the arithmetic. So triangles come in *pairs* that share an edge,
 //! and need four points between them and not six. A pair has corners A, B, C, D. Its first *half* is the triangle
 //! ABC, and its second is BAD. A half that is missing has no stiffness.
+//!
+//! Eight pairs go at a time. A patch's points are copied into a small table and indexed by 16 bits, which needs neither
+//! bounds checks nor `unsafe`. A kernel runs in short stages, because one long chain of dependent operations leaves the
+//! processor idle. Data is prefetched a few blocks ahead, which saves a fifth on a mesh that is larger than the cache.
+//! Substeps go through the patches forwards and backwards by turns, and so start on what is still in the cache. Fused
+//! multiply-add would save instructions, but gives other bytes on processors without it.
 
 pub(super) mod bending;
 pub(super) mod membrane;

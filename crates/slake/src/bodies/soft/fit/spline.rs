@@ -22,6 +22,30 @@ use super::lattice::{Cell, Lattice, corner};
 pub(crate) type Blend = Vec<(u32, f32)>;
 
 /// Where a vertex sits in its lattice. It is laid out for a vertex buffer.
+///
+/// The vertex is a sum of the 64 spline points in its stencil. In WGSL, where `points` and `stencils` are those of the
+/// body's [`Cage`](crate::Cage):
+///
+/// ```wgsl
+/// fn spline(t: f32) -> vec4f {
+///     let s = 1.0 - t;
+///     return vec4f(s * s * s, (3.0 * t - 6.0) * t * t + 4.0, (3.0 * s - 6.0) * s * s + 4.0, t * t * t) / 6.0;
+/// }
+///
+/// fn deform(place: vec3f, stencil: u32) -> vec3f {
+///     let x = spline(place.x);
+///     let y = spline(place.y);
+///     let z = spline(place.z);
+///     var position = vec3f();
+///     for (var i = 0u; i < 64u; i++) {
+///         position += points[stencils[64u * stencil + i]].xyz * x[i % 4u] * y[i / 4u % 4u] * z[i / 16u];
+///     }
+///     return position;
+/// }
+/// ```
+///
+/// A baked skin differs from this sum only where it bulges into a built-in collider between the collision mesh's
+/// points. It is laid back on to the collider there, by up to about 12% of a cell, and all the way on a plane.
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Embedding {
