@@ -1,4 +1,7 @@
 //! The seams of a garment whose panels lie together but are not joined, as clothing programs export them.
+//!
+//! The layers of a pleat are all sewn. A border is also sewn to a seam of the UVs, and a seam is followed into a panel
+//! for as long as two rows of vertices lie together, as in a tuck.
 
 use slake_geometry::Mesh;
 use slake_geometry::panels::BorderMatch;

@@ -23,8 +23,8 @@ pub(crate) type Blend = Vec<(u32, f32)>;
 
 /// Where a vertex sits in its lattice. It is laid out for a vertex buffer.
 ///
-/// The vertex is a sum of the 64 spline points in its stencil. In WGSL, where `points` and `stencils` are those of the
-/// body's [`Cage`](crate::Cage):
+/// The vertex is a sum of the 64 spline points in its stencil. In WGSL, where `points` holds the `spline_points` of the
+/// body's [`Cage`](crate::Cage), and `stencils` its `stencils`:
 ///
 /// ```wgsl
 /// fn spline(t: f32) -> vec4f {
