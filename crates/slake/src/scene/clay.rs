@@ -12,7 +12,7 @@ use crate::schema::units::{DENSITY, DIFFUSIVITY, IMPEDANCE, NUMBER, PRESSURE, SP
 use crate::schema::{table, words};
 
 table! {
-    /// A lump of clay, which tools [sculpt](sculpt.md), and which [dries](clay.md), shrinks and cracks.
+    /// A lump of clay, which tools [sculpt](clay.md#sculpting), and which [dries](clay.md#drying), shrinks and cracks.
     pub struct Clay as "clay" requires(name, shape) {
         /// Unique; names the outputs.
         name: String = String::new();
@@ -42,7 +42,7 @@ table! {
         base: Base = Base::Free;
         /// At the start: 1 is wet and 0 is dry.
         moisture: f64 = 1.0, SHARE;
-        /// The [preset](clay.md#materials) from which the next ten keys come when they are left out.
+        /// The [preset](clay.md#materials) that supplies the physical keys that are left out.
         material: ClayPreset = ClayPreset::Earthenware;
         /// Dry mass over the volume at the start. Its water weighs too.
         density: Option<f64> = None, Rule::new(DENSITY, 1.0, 3e4);

@@ -137,8 +137,8 @@ table! {
         puddle: Vec<Puddle> = Vec::new();
         /// Obstacles.
         collider: Vec<Collider> = Vec::new();
-        /// What is done while it runs, in order of time: a [recorded take](commands.md), or one that you write. A
-        /// world takes each out of its scene once it is done.
+        /// What is done while it runs, in order of time: a [recorded take](scenes.md#commands), or one that you write.
+        /// A world takes each out of its scene once it is done.
         command: Vec<Command> = Vec::new();
         /// The camera and size of the preview.
         preview: Preview = Preview::default();

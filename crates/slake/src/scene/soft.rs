@@ -32,7 +32,7 @@ table! {
         /// Writes the mesh file's own vertices, order and polygons, so that the bake drops back on to the original
         /// object. Otherwise the skin is repaired, and its long edges are split so that they can bend.
         keep_topology: bool = false;
-        /// The preset from which the next five keys come when they are left out, and `porosity`.
+        /// The [preset](soft.md#materials) for `density`, `young`, `poisson`, `damping`, `friction` and `porosity`.
         material: SoftPreset = SoftPreset::Jelly, LIVE;
         /// Mass per volume.
         density: Option<Painted<f64>> = None, Rule::new(DENSITY, 0.1, 1e5);

@@ -7,7 +7,7 @@ use crate::schema::table;
 use crate::schema::units::{MASS, TENSION};
 
 table! {
-    /// Something that [sculpts](sculpt.md) clay. It follows a target on a critically damped spring.
+    /// Something that [sculpts](clay.md#sculpting) clay. It follows a target on a critically damped spring.
     pub struct Tool as "tool" requires(shape) {
         /// Optional, and unique if given.
         name: Option<String> = None;
