@@ -222,8 +222,18 @@ impl Stains {
         Self::ATTRIBUTES.into_iter().chain(["saturation"]).all(|name| surface.attribute(name).is_some())
     }
 
-    /// Three pictures over the unit square of a surface's UVs, `side` pixels wide: its stain in sRGB, its wetness as
-    /// grey, and in sRGB all of its colour but its material's. `None` if it has no UVs, or cannot get wet.
+    /// The lowest corner and the size of the whole tiles of UV that a surface's [maps](Self::maps) span.
+    #[must_use]
+    pub fn tiles(surface: &Surface) -> [Vec2; 2] {
+        /// UVs may stray so far over the border of a tile.
+        const STRAY: f32 = 0.01;
+        let uvs = || surface.uvs.iter().flatten().copied();
+        let low = (uvs().reduce(Vec2::min).unwrap_or_default() + STRAY).floor();
+        [low, ((uvs().reduce(Vec2::max).unwrap_or_default() - STRAY).ceil() - low).max(Vec2::ONE)]
+    }
+
+    /// Three pictures over the [tiles](Self::tiles) of a surface's UVs, `side` pixels wide: its stain in sRGB, its
+    /// wetness as grey, and in sRGB all of its colour but its material's. `None` if it has no UVs, or cannot get wet.
     #[must_use]
     pub fn maps(surface: &Surface, side: u32) -> Option<[Image; 3]> {
         /// Pixels this far outside a triangle take its colour, so that filtering does not draw in the background.
@@ -233,14 +243,13 @@ impl Stains {
         }
         let mut texels = vec![(BLEED, StainSample::CLEAN, Vec3::ONE); side as usize * side as usize];
         let is_painted = !surface.colors.is_empty() || surface.materials.iter().any(|it| it.texture.is_some());
-        let stains = Self::of(surface);
+        let (stains, [corner, tiles]) = (Self::of(surface), Self::tiles(surface));
         for (triangle, uvs) in surface.uvs.iter().enumerate() {
             let stains = stains.as_ref().filter(|stains| !stains.near[triangle].is_empty());
             if stains.is_none() && !is_painted {
                 continue;
             }
-            let tile = ((uvs[0] + uvs[1] + uvs[2]) / 3.0).floor();
-            let [a, b, c] = uvs.map(|uv| Vec2::new(uv.x - tile.x, 1.0 - uv.y + tile.y) * side as f32 - 0.5);
+            let [a, b, c] = uvs.map(|uv| (uv - corner) / tiles).map(|it| it.with_y(1.0 - it.y) * side as f32 - 0.5);
             let [low, high] = [a.min(b).min(c) - BLEED, a.max(b).max(c) + BLEED + 1.0]
                 .map(|it| it.as_uvec2().min(glam::UVec2::splat(side)));
             for (x, y) in (low.y..high.y).flat_map(|y| (low.x..high.x).map(move |x| (x, y))) {
@@ -284,8 +293,10 @@ mod tests {
     use crate::Attribute;
 
     /// The centre of the stained pixels in a map of a sheet of 10 x 10 cells, and their least and greatest radius.
-    fn outline(cover: impl Fn(Vec2) -> f32) -> (Vec2, [f32; 2]) {
-        let mesh = crate::shapes::sheet([1.0; 2], [10; 2]);
+    /// Its UVs span so many `tiles` each way.
+    fn outline(tiles: f32, cover: impl Fn(Vec2) -> f32) -> (Vec2, [f32; 2]) {
+        let mut mesh = crate::shapes::sheet([1.0; 2], [10; 2]);
+        mesh.uvs.as_flattened_mut().iter_mut().for_each(|uv| *uv = (*uv - 1.0) * tiles + 1.0);
         let values: Vec<f32> = mesh.positions.iter().map(|it| cover(Vec2::new(it.x as f32, it.z as f32))).collect();
         let mut surface = Surface { uvs: mesh.uvs, ..Surface::new("c", mesh.positions, mesh.triangles) };
         let names = Stains::ATTRIBUTES.into_iter().chain(["saturation"]);
@@ -302,9 +313,9 @@ mod tests {
 
     #[test]
     fn a_stain_is_round_on_a_coarse_mesh_even_if_one_vertex_holds_it() {
-        for (radius, strength) in [(0.01, 1.0), (0.01, 0.2), (0.27, 1.0)] {
+        for (radius, strength, tiles) in [(0.01, 1.0, 1.0), (0.01, 0.2, 1.0), (0.27, 1.0, 1.0), (0.27, 1.0, 3.0)] {
             let (centre, [inner, outer]) =
-                outline(|at| strength * ((radius - at.length()) / 0.1 + 0.5).clamp(0.0, 1.0));
+                outline(tiles, |at| strength * ((radius - at.length()) / 0.1 + 0.5).clamp(0.0, 1.0));
             assert!(centre.distance(Vec2::splat(0.5)) < 0.01 && outer < 1.15 * inner, "{radius}: {inner} to {outer}");
             assert!((outer - f32::max(radius, 0.08)).abs() < 0.03, "{radius}: {outer}");
         }

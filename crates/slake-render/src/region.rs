@@ -22,6 +22,9 @@ const MAX_REACH: f64 = 10.0;
 const WHOLE_REACH: f64 = 3.0;
 /// A piece with this share of its body's area is as good as the whole body.
 const WHOLE_SHARE: f64 = 0.9;
+/// A body with less than this share of all the area, such as a ball that is shot at a sail, counts only as a piece
+/// does.
+const PROJECTILE: f64 = 0.05;
 
 /// A point that stands for a patch of surface.
 #[derive(Clone, Copy)]
@@ -74,7 +77,7 @@ impl FrameSamples {
                     normal: facet.cross().normalize_or_zero(),
                     area: area / count as f64,
                     piece_center: moment / piece_area,
-                    on_whole_body: piece_area >= WHOLE_SHARE * area,
+                    on_whole_body: piece_area >= WHOLE_SHARE * area && area >= PROJECTILE * total,
                 }
             }));
         }

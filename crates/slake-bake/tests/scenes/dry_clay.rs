@@ -82,3 +82,26 @@ fn a_fast_ball_breaks_it_and_a_slow_one_does_not() {
     });
     assert!(slow == 1 && fast > 1, "{slow}, {fast}");
 }
+
+#[test]
+fn it_does_not_bounce_off_cloth_that_lies_on_the_floor() {
+    let rug = "[[cloth]]\nname = 'rug'\nmaterial = 'denim'\nshape.sheet = { size = [0.11, 0.11], cells = [20, 20] }\n\
+        position = [0, 0.0015, 0]\n";
+    let roll = "[[clay]]\nname = 'clay'\nshape.capsule = { radius = 0.026, length = 0.047 }\ncell = 0.012\nmoisture = 0\n\
+        material = 'flour'\ntoughness = inf\nposition = [0, 0.7, 0]\nrotation = [70, 20, 0]";
+    let mut world = after(&format!("world.fps = 30\n{FLOOR}{rug}{roll}"), 0.4);
+    for _ in 0..4 {
+        world.step().unwrap();
+        assert!(middle(&world, "clay").y < 0.12, "{}", middle(&world, "clay"));
+    }
+}
+
+#[test]
+fn the_faces_of_a_break_are_smoother_than_its_cells() {
+    let world = after(&format!("{FLOOR}{}", brick("position = [0, 1, 0]\nrotation = [10, 0, 15]")), 0.5);
+    let slake::Surface { positions, triangles, crack, .. } = look(&world, "clay");
+    let walls = triangles.iter().zip(crack).filter(|it| it.1).map(|it| it.0.map(|vertex| positions[vertex as usize]));
+    let drawn: f64 = walls.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
+    // The facets of random cells have about half as much area again as the plane that they follow.
+    assert!((0.55..0.85).contains(&(drawn / (2.0 * crack_area(&world)))), "{drawn} for {}", crack_area(&world));
+}

@@ -86,3 +86,76 @@ fn a_light_ball_rises_no_faster_than_its_added_mass_lets_it() {
         world.step().unwrap();
     }
 }
+
+/// The pot of the examples as a table of some `kind`, with this `volume` of wine in it.
+fn pot_of_wine(kind: &str, volume: &str) -> String {
+    let shape = "shape.mesh = { file = 'assets/pot.obj', unit = 'mm' }";
+    format!("[[{kind}]]\nname = 'pot'\n{shape}\nfill = {{ liquid = 'wine', volume = '{volume}' }}\n")
+}
+
+#[test]
+fn a_mesh_starts_full_and_keeps_its_liquid_through_a_pre_roll_that_moves_it() {
+    for kind in ["collider", "rigid"] {
+        let motion = "motion = [{ time = -0.2 }, { time = -0.05, translate = [1, 0, 0] }]";
+        let mut world = world(
+            &format!("world.preroll = 0.2\n{}{motion}", pot_of_wine(kind, "60 ml"))
+                .replace("name", if kind == "rigid" { "release = inf\nname" } else { "name" }),
+        );
+        for _ in 0..2 {
+            let (low, high) = slake_geometry::bounds(world.free_liquid().remove(1).positions);
+            assert!(low.x > 0.96 && high.x < 1.04 && (0.01..0.068).contains(&high.y), "{kind}: {low} {high}");
+            assert_close(world.ledger().free, 0.06, 0.02);
+            world.step().unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_fill_that_does_not_fit_is_refused_and_leaves_a_world_as_it_was() {
+    let mut world = world(&pot_of_wine("rigid", "60 ml"));
+    for (volume, turn, words) in
+        [(1e-2, 0.0, "rigid[1].fill.volume: it holds only about 0."), (6e-5, 180.0, "no hollow")]
+    {
+        let mut pot = world.scene().rigid[0].clone();
+        (pot.name, pot.position.x, pot.rotation.x) = ("other".into(), 1.0, turn);
+        pot.fill.as_mut().unwrap().volume = volume;
+        let error = world.add(pot).unwrap_err().to_string();
+        assert!(error.contains(words) && world.surfaces().len() == 1, "{error}");
+        world.step().unwrap();
+        assert_close(world.ledger().supplied, 0.06, 0.02);
+        assert_balanced(&world);
+    }
+}
+
+#[test]
+fn a_tipped_pot_pours_one_stream_clear_of_its_lip() {
+    let tipping = "motion = [{ time = 0.3, rotate = [0, 0, -45] }, { time = 1.3, rotate = [0, 0, -110] }]";
+    let world = after(&format!("{}{tipping}", pot_of_wine("collider", "100 ml")), 0.8);
+    let (stream, pot) = (world.free_liquid().remove(0), world.props().remove(0));
+    let [(low, high), (_, lip)] = [stream.positions.clone(), pot.positions].map(slake_geometry::bounds);
+    assert!(low.y < -0.2 && high.x > lip.x + 0.02, "{low} {high} {lip}");
+}
+
+#[test]
+fn rain_falls_at_random() {
+    let rain = "world.gravity = [0, 0, 0]\n[[pour]]\nposition = [0, 0, 0]\nradius = 1\nvolume = '0.1 l'\nend = 1";
+    let drops = after(rain, 1.0).free_liquid().remove(0);
+    let vertices =
+        drops.positions.len() / slake_geometry::adjacency::count_pieces(drops.positions.len(), &drops.triangles);
+    let mut counts = [0.0_f64; 196];
+    for drop in drops.positions.iter().step_by(vertices).filter(|it| it.abs().max_element() < 0.7) {
+        counts[(10.0 * drop.x + 7.0) as usize + 14 * (10.0 * drop.z + 7.0) as usize] += 1.0;
+    }
+    // Counts that follow Poisson's law have their mean for a variance.
+    let mean = counts.iter().sum::<f64>() / 196.0;
+    assert_close(counts.iter().map(|count| (count - mean).powi(2)).sum::<f64>() / 195.0, mean, 0.3);
+}
+
+#[test]
+fn a_pot_that_the_pre_roll_tips_over_spills_once_time_starts() {
+    let tipping = "position = [0, 0.04, 0]\nmotion = [{ time = -0.2 }, { time = -0.05, rotate = [0, 0, 100] }]\n";
+    let floor = "[[collider]]\nshape = 'plane'";
+    let world = after(&format!("world.preroll = 0.2\n{}{tipping}{floor}", pot_of_wine("collider", "100 ml")), 0.8);
+    let spilt = world.free_liquid().remove(1).positions.iter().filter(|it| it.y < 0.001).count();
+    assert!(spilt > 100, "{spilt}");
+}

@@ -138,3 +138,14 @@ fn a_blade_that_is_far_off_in_its_plane_misses() {
     let world = after(&(bar("", PULL) + cut), 0.02);
     assert!(pieces(&world, "bar") == 1 && world.warnings()[0].cause.contains("misses"));
 }
+
+#[test]
+fn a_restored_world_does_not_warn_again_of_a_body_that_has_become_too_soft() {
+    let stiffening = "young = [{ time = 0.02, value = 1e3 }, { time = 0.2, value = 1e8 }]";
+    let cube = "[[soft]]\nname = 'cube'\nshape.box.size = [0.1, 0.1, 0.1]\ncell = 0.05";
+    let world = after(&format!("world.substeps = 20\n{cube}\n{stiffening}"), 0.1);
+    let mut restored = slake::World::restore(world.scene().clone(), &world.save(), crate::one_thread()).unwrap();
+    run_to(&mut restored, 0.15);
+    let count = |world: &slake::World| world.warnings().iter().filter(|it| it.to_string().contains("softer")).count();
+    assert_eq!([count(&world), count(&restored)], [1, 0]);
+}

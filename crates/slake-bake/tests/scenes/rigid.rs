@@ -51,6 +51,18 @@ fn seeded_collisions_keep_momentum() {
 }
 
 #[test]
+fn only_bodies_that_start_deep_in_each_other_get_a_warning() {
+    let warnings = |keys: &str| {
+        let bodies = cube("low", "position = [0, 0.05, 0]") + &cube("high", keys);
+        Vec::from_iter(world(&format!("{FLOOR}{bodies}")).warnings().iter().map(ToString::to_string))
+    };
+    let deep = warnings("position = [0, 0.12, 0]");
+    assert!(deep.len() == 1 && deep[0].contains("`low` overlaps `high` at the start"), "{deep:?}");
+    assert_eq!(warnings("position = [0, 0.15, 0]"), [""; 0]);
+    assert_eq!(warnings("position = [0, 0.12, 0]\nignore = ['low']"), [""; 0]);
+}
+
+#[test]
 fn a_box_bears_one_a_thousand_times_as_heavy() {
     let bodies = cube("light", "mass = 0.1\nposition = [0, 0.05, 0]")
         + &cube("heavy", "mass = 100\nposition = [0.01, 0.151, 0]");
@@ -255,4 +267,29 @@ fn a_heavy_ball_lies_still_on_a_coarse_and_soft_sheet() {
     let ball = ball("ball", "position = [0.003, 0.052, 0]\nmass = 5");
     let world = after(&format!("world.drag = 8\n{sheet}\npin = [{pins}]\n{ball}"), 2.5);
     assert!(top_speed(&world, "sheet") < 0.02 && middle(&world, "ball").y > -0.2, "{}", top_speed(&world, "sheet"));
+}
+
+#[test]
+fn a_ball_through_a_coarse_sail_leaves_flaps_and_no_shower_of_scraps() {
+    let sail = "[[cloth]]\nname = 'sail'\nmaterial = 'linen'\nshape.sheet = { size = [1, 1], cells = [20, 20] }\n\
+        pin = [{ region.box = { min = [-1, -1, -1], max = [1, 1, -0.49] } }, { region.box = { min = [-1, -1, 0.49], max = [1, 1, 1] } }]\n";
+    let shot = "[[rigid]]\nname = 'ball'\nshape.sphere.radius = 0.075\ndensity = 7200\nposition = [0.01, 0.1, 0.02]\nvelocity = [0, -40, 0]";
+    let world = after(&format!("{sail}{shot}"), 0.1);
+    assert!(middle(&world, "ball").y < -3.0 && pieces(&world, "sail") <= 3, "{}", pieces(&world, "sail"));
+}
+
+#[test]
+fn a_ball_thuds_on_layers_of_cloth_that_lie_on_the_floor() {
+    for (material, mass) in [("cotton", 0.1), ("cotton", 2.0), ("denim", 0.1)] {
+        let layer = |it: u32| {
+            let place =
+                format!("rotation = [0, {}, 0]\nposition = [0, {}, 0]", 17 * it, 0.0022 * f64::from(it) - 0.001);
+            format!(
+                "[[cloth]]\nname = 'c{it}'\nmaterial = '{material}'\n{place}\nshape.sheet = {{ size = [0.15, 0.15], cells = [12, 12] }}\n"
+            )
+        };
+        let ball = ball("ball", &format!("mass = {mass}\nposition = [0.002, 0.08, 0.001]\nvelocity = [0, -2.5, 0]"));
+        let world = after(&format!("world.fps = 100\n{FLOOR}{}{ball}", [1, 2, 3, 4].map(layer).concat()), 0.03);
+        assert!(top_speed(&world, "ball") < 0.55 * 2.5, "{material}, {mass} kg: {}", top_speed(&world, "ball"));
+    }
 }

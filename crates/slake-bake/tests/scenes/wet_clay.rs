@@ -174,3 +174,32 @@ fn a_taut_strap_leaves_its_print_in_mud() {
     let edge = look(&world, "clay").positions.into_iter().filter(|it| it.x > 0.026 && it.z.abs() < 0.003);
     assert!(edge.map(|it| it.y).fold(0.0, f64::max) < 0.028);
 }
+
+#[test]
+fn a_lump_that_is_dented_beside_the_floor_does_not_sink_into_that() {
+    let lump = "[[clay]]\nname = 'clay'\nshape.box.size = [0.09, 0.066, 0.1]\ncell = 0.012\nposition = [0, 0.53, 0]\n\
+        rotation = [284, 230, 268]\n";
+    for x in [0.0, 0.03, 0.05] {
+        let stone = format!(
+            "[[rigid]]\nname = 'stone'\nshape.sphere.radius = 0.012\nposition = [{x}, 0.012, 0]\nrelease = inf"
+        );
+        let mut world = after(&format!("world.fps = 30\n{FLOOR}{lump}{stone}"), 0.3);
+        for _ in 0..4 {
+            world.step().unwrap();
+            assert!(bounds(&world, "clay").0.y > -0.002, "{x}: {}", bounds(&world, "clay").0.y);
+        }
+    }
+}
+
+#[test]
+fn a_tool_that_is_written_has_the_place_and_the_speed_that_its_spring_gives_it() {
+    let lump = "[[clay]]\nname = 'clay'\nshape.box.size = [0.02, 0.02, 0.02]\ncell = 0.004\n";
+    let tool = "[[tool]]\nname = 'thumb'\nwrite = true\nshape.sphere.radius = 0.01\nposition = [0, 1, 0]\n\
+        motion = [{ time = 1, translate = [1, 0, 0] }]";
+    let mut world = after(&format!("world.fps = 50\n{lump}{tool}"), 0.4);
+    let before = world.written_props().remove(0);
+    world.step().unwrap();
+    let now = world.written_props().remove(0);
+    assert_eq!(now.name, "thumb");
+    assert_close(now.velocities[0].x.into(), 50.0 * (now.positions[0] - before.positions[0]).x, 0.02);
+}

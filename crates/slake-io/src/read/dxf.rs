@@ -114,7 +114,10 @@ fn unit(file: &dxf::Drawing) -> Option<f64> {
     }
 }
 
-pub(super) fn read(mut bytes: &[u8]) -> Result<Drawing, ParseError> {
+pub(super) fn read(bytes: &[u8]) -> Result<Drawing, ParseError> {
+    // Old CAD programs pad their lines, which the library takes for part of a keyword.
+    let trimmed = Vec::from_iter(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end)).join(&b'\n');
+    let mut bytes = if bytes.starts_with(b"AutoCAD Binary DXF") { bytes } else { &trimmed };
     let file = dxf::Drawing::load(&mut bytes).map_err(|error| format!("this is no sound DXF: {error}"))?;
     let mut outlines = Outlines::default();
     // A block has the size at which it is first inserted.
@@ -172,6 +175,11 @@ mod tests {
         let found =
             Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
         assert_eq!((found, unit), (vec![("yoke", vec![100.0; 4]), ("cuff", vec![100.0, 157.0])], Some(1e-3)));
+    }
+
+    #[test]
+    fn blanks_at_the_ends_of_lines_change_nothing() {
+        assert_eq!(read(file().replace("\r", "  \r").as_bytes()).unwrap(), read(file().as_bytes()).unwrap());
     }
 
     #[test]

@@ -237,6 +237,17 @@ impl Chunk {
         }
     }
 
+    /// Its constraints that have acted on some `particles` in this collision step, each with its mass in kg.
+    pub fn engaged(&self, particles: &Range<usize>) -> impl Iterator<Item = (usize, f32)> {
+        let seats = self.lanes.iter().enumerate().skip(self.ends[0] * LANES);
+        let engaged = seats.filter(|(seat, _)| {
+            let (block, lane) = (&self.blocks[seat / LANES], seat % LANES);
+            let has_one = |slots: &[Slot; LANES]| particles.contains(&slots[lane].index().wrapping_sub(1));
+            block.corrected.0[lane] > 0.0 && block.slots.iter().any(has_one)
+        });
+        engaged.map(|(_, &(member, mass))| (member as usize, mass))
+    }
+
     /// What its constraints have measured, in substeps of `dt` seconds.
     pub fn exerted(&self, dt: f64) -> impl Iterator<Item = Exerted> {
         self.lanes.iter().enumerate().filter(|(_, lane)| lane.0 != EMPTY).filter_map(move |(seat, &(member, _))| {

@@ -55,6 +55,8 @@ pub(crate) struct Constraint {
     pub adhesion: f32,
     /// The most that it accelerates its sum, in m/s².
     pub max_acceleration: f32,
+    /// Whether it is a contact with a soft body.
+    pub is_on_skin: bool,
 }
 
 impl Constraint {
@@ -74,6 +76,7 @@ impl Constraint {
             friction: 0.0,
             adhesion: 0.0,
             max_acceleration: UNLIMITED,
+            is_on_skin: false,
         }
     }
 

@@ -214,6 +214,7 @@ impl Contacts {
             thickness,
             friction: if slides { 0.0 } else { own.friction * other.friction },
             adhesion: if clings { own.adhesion } else { 0.0 },
+            is_on_skin: (0..2).any(|side| world.surface_of(pair, side).mesh.is_skin()),
             ..Constraint::between(vertices, each(|corner| particle(addresses[corner])), weights)
         }
         .accepting(-gap - compression.min(MOST_COMPRESSION * thickness));

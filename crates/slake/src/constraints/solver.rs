@@ -161,13 +161,14 @@ impl Solver {
 
     /// For the body whose groups are counted from `first_group` on.
     pub fn coupling(&self, first_group: usize) -> Coupling<'_> {
-        Coupling { chunks: &self.chunks, groups: &self.groups[first_group..] }
+        Coupling { constraints: &self.constraints, chunks: &self.chunks, groups: &self.groups[first_group..] }
     }
 }
 
 /// What the solver has for one body, by that body's own numbers for its groups.
 #[derive(Clone, Copy)]
 pub(crate) struct Coupling<'a> {
+    constraints: &'a [Constraint],
     chunks: &'a [Chunk],
     groups: &'a [Group],
 }
@@ -180,6 +181,13 @@ impl Coupling<'_> {
     /// Among how many particles the mass of a rigid group is split.
     pub fn sharers(&self, group: usize) -> u32 {
         self.groups[group].sharers
+    }
+
+    /// The mass that the constraints on a group have set against it in this collision step, in kg. Over the squared
+    /// substep, that bounds their stiffness. `None` if one of them is on a skin, which gives way by itself.
+    pub fn engaged_mass(&self, group: usize) -> Option<f32> {
+        let engaged = self.groups[group].runs.iter().flat_map(|(chunk, run)| self.chunks[*chunk].engaged(run));
+        engaged.map(|(constraint, mass)| (!self.constraints[constraint].is_on_skin).then_some(mass)).sum()
     }
 
     /// The particles that constraints act on, some of them several times.

@@ -13,6 +13,8 @@ pub(crate) enum DiagnosticKind {
     StartsCrossed,
     /// Two surfaces were forced through each other.
     Pinched,
+    /// A rigid body starts deep in another, or in a collider.
+    StartsOverlapping,
 }
 
 /// Two surfaces get one at most.

@@ -29,11 +29,14 @@ pub(crate) struct ContactCache {
     pub slips: Vec<(ContactKey, Vec3)>,
     /// Whether it may have crossed something while nothing looked.
     pub is_unchecked: bool,
+    /// The length of the substeps that it last took, in s; 0 before any.
+    #[serde(default)]
+    pub dt: f64,
 }
 
 impl Default for ContactCache {
     fn default() -> Self {
-        Self { step: 3.5e-3, passes: 1, slips: Vec::new(), is_unchecked: true }
+        Self { step: 3.5e-3, dt: 0.0, passes: 1, slips: Vec::new(), is_unchecked: true }
     }
 }
 

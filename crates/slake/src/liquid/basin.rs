@@ -190,6 +190,16 @@ impl Basin {
         wet.map(|it| self.place(it.key, it.floor.midpoint(level.min(it.ceiling)))).collect()
     }
 
+    /// Whether it has no way out, and half of a `volume` in m³ fills it to its ceiling, as the gap under a mug that
+    /// lies on a floor.
+    pub fn is_crevice(&self, volume: f64) -> bool {
+        let is_shut = |volume| {
+            let Filling { area, overflow, .. } = self.fill(volume);
+            overflow.is_none() && area < 0.01 * self.cell.powi(2)
+        };
+        is_shut(volume / 2.0) && is_shut(volume)
+    }
+
     /// The centre of mass of a `filling`, in m in world space, unless that is empty.
     pub fn centre(&self, Filling { level, columns, .. }: Filling) -> Option<DVec3> {
         let (mut sum, mut volume) = (DVec3::ZERO, 0.0);

@@ -1,7 +1,7 @@
 //! Drops: how they are poured, how they drip, how they fall, and how their number is bounded.
 
 use std::collections::BTreeMap;
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
@@ -99,8 +99,9 @@ impl Drop {
     }
 }
 
-/// The drops that a pour releases between two `times`, in s. Unless it is a shower, they make this `stream`.
-pub(super) fn poured(pour: &Pour, stream: u64, [from, to]: [f64; 2]) -> impl Iterator<Item = Drop> {
+/// The drops that a pour releases between two `times`, in s. Unless it is a shower, they make this `stream`;
+/// if it is, they fall as the world's `seed` has it.
+pub(super) fn poured(pour: &Pour, (stream, seed): (u64, u32), [from, to]: [f64; 2]) -> impl Iterator<Item = Drop> {
     let (all, duration) = (Amount::of_volume(&pour.liquid, pour.volume), pour.ends() - pour.start);
     let count = (all.mass / DROP).ceil().min(SPLASH.max((MAX_POUR_RATE * duration).ceil()));
     let before = |time: f64| match duration > 0.0 {
@@ -109,12 +110,19 @@ pub(super) fn poured(pour: &Pour, stream: u64, [from, to]: [f64; 2]) -> impl Ite
     };
     let natural = (pour.volume / (PI * STREAM[0] * duration)).sqrt().min(STREAM[1]);
     let radius = pour.radius.unwrap_or(natural);
+    let is_shower = duration > 0.0 && radius >= SHOWER * natural;
     (before(from)..before(to)).map(move |number| {
-        // Two irrational strides cover a disc evenly, however few drops there are.
-        let (angle, share) = (2.399_963_229_728_653 * number as f64, (0.754_877_666_246_693 * number as f64).fract());
+        let (angle, share) = if is_shower {
+            let mut random = Random::new(Random::new(stream << 32 | u64::from(seed)).bits() ^ number);
+            (TAU * random.share(), random.share())
+        } else {
+            // Two irrational strides cover a disc evenly, however few drops there are. In rain they would show as
+            // spirals.
+            (2.399_963_229_728_653 * number as f64, (0.754_877_666_246_693 * number as f64).fract())
+        };
         let born = pour.start + (number as f64 + 0.5) / count * duration;
         Drop {
-            stream: if duration > 0.0 && radius < SHOWER * natural { stream } else { 0 },
+            stream: if duration > 0.0 && !is_shower { stream } else { 0 },
             born,
             amount: all * count.recip(),
             position: pour.position + DVec3::new(angle.cos(), 0.0, angle.sin()) * radius * share.sqrt(),

@@ -71,7 +71,8 @@ impl Look {
             VEIL[0] + (VEIL[1] - VEIL[0]) * share,
             0.1 + 0.4 * share.sqrt(),
         );
-        Self { color: look.color * Vec3::ONE.lerp(DEEP_TINT, share), ..look }
+        let clearness = (bulk(amount) / CLEAR).min_element();
+        Self { color: look.color * Vec3::ONE.lerp(DEEP_TINT, share * clearness), ..look }
     }
 
     /// That of a drop or a stream of an `amount`, which gathers light from all round.

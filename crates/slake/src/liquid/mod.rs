@@ -80,7 +80,7 @@ const SEARCHES: usize = 2;
 pub(crate) enum Source {
     /// At this place, in m.
     Puddle(DVec3),
-    /// In the collider of this index.
+    /// In the surface of this number, among the bodies and then the colliders.
     Fill(usize),
 }
 
@@ -149,11 +149,16 @@ impl Liquids {
         for (index, puddle) in env.scene.puddle.iter().enumerate().filter(|it| is_new(Source::Puddle(it.1.position))) {
             self.puddles.place(puddle, env).within(index).within("puddle")?;
         }
-        for (index, collider) in env.scene.collider.iter().enumerate().filter(|it| is_new(Source::Fill(it.0))) {
-            let amount = collider.fill.as_ref().map(|fill| Amount::of_volume(&fill.liquid, fill.volume));
-            self.ponds.extend(amount.map(|amount| Pond::new(PondState::in_bucket(index, collider, amount))));
+        for (surface, fill) in env.scene.fills().filter(|it| it.1.volume > 0.0 && is_new(Source::Fill(it.0))) {
+            let (amount, index) = (Amount::of_volume(&fill.liquid, fill.volume), surface.checked_sub(env.bodies.len()));
+            let pond = match index.map(|index| (index, &env.scene.collider[index])) {
+                Some((index, collider)) if matches!(collider.shape, Shape::Bucket(_)) => {
+                    Ok(Pond::new(PondState::in_bucket(index, collider, amount)))
+                }
+                _ => Pond::filling(surface, amount, env),
+            };
+            self.ponds.push(pond.map_err(|room| env.scene.overfilled(surface, room))?);
         }
-        self.ponds.retain(|pond| pond.state.amount.mass > 0.0);
         self.ponds
             .iter_mut()
             .filter(|pond| pond.shape().is_none())
@@ -180,6 +185,11 @@ impl Liquids {
             }
         }
         self.surfaces.iter_mut().flatten().for_each(|surface| surface.follow(env));
+    }
+
+    /// Lets the ponds go to where their vessels have been put, with no time passing.
+    pub fn carry_ponds(&mut self, env: &Environment) {
+        self.ponds.iter_mut().for_each(|pond| pond.carry(env));
     }
 
     /// Moves each amount of an `old` surface to the nearest vertex of its body's new mesh.
@@ -213,7 +223,7 @@ impl Liquids {
             let goes_on =
                 index.checked_sub(1).map(|it| &env.scene.pour[it]).is_some_and(|last| last.ends() <= pour.start + 1e-9);
             stream += u64::from(!goes_on);
-            for drop in drops::poured(pour, stream, [start, env.time]) {
+            for drop in drops::poured(pour, (stream, env.scene.world.seed), [start, env.time]) {
                 self.supplied += drop.amount.mass;
                 self.drops.push(drop);
             }

@@ -10,6 +10,7 @@
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::amount::Amount;
@@ -36,6 +37,10 @@ const CELLS: [f64; 3] = [0.2, 0.004, 4.0];
 const MARKERS: usize = 12;
 /// An overflow is at most so many drops in a frame. More liquid makes them larger.
 const MOST_DROPS: f64 = 100.0;
+/// A flow Q leaves a lip at this many times (g² Q)^(1/5). That is the critical speed in a notch with square corners.
+const WEIR: f64 = 0.76;
+/// A vessel's hollow is looked for in so many columns along each side of the box round it.
+const PROBES: i32 = 7;
 
 /// A point that a vessel carries along.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -170,9 +175,52 @@ impl Pond {
     /// An empty one in the hollow into which a `volume` in m³ would run from `place`, if there is one close by.
     pub fn at(place: DVec3, volume: f64, env: &Environment) -> Option<Self> {
         let up = env.head_gradient.try_normalize()?;
-        let basin = find_basin(env, place, up, None, volume).ok()?;
+        let basin = find_basin(env, place, up, None, volume).ok().filter(|it| !it.is_crevice(volume))?;
         let spills_most = basin.fill(volume).overflow.is_some_and(|(_, lost)| lost > 0.99 * volume);
         (!spills_most).then(|| Self::in_basin(basin, Amount::default(), (up, volume), env))
+    }
+
+    /// An `amount` in a hollow of the vessel that has this `surface`. If none holds it, it returns about how much one
+    /// does, in m³.
+    pub fn filling(surface: usize, amount: Amount, env: &Environment) -> Result<Self, f64> {
+        /// A survey's cells suit the volume that it is for, so one for far too much sees little.
+        const TRIALS: usize = 6;
+        let [low, high] = env.collision.surfaces[surface].bounds().ok_or(0.0)?;
+        let hollow = |volume: f64| Self::hollow(surface, [low, high], volume, env);
+        if let Ok(basin) = hollow(amount.volume) {
+            return Ok(Self::in_basin(basin, amount, (env.head_gradient.normalize_or(DVec3::Y), amount.volume), env));
+        }
+        let (mut volume, mut room) = (amount.volume.min((high - low).element_product()), 0.0);
+        for _ in 0..TRIALS {
+            match hollow(volume) {
+                Ok(_) => return Err(volume),
+                Err(0.0) => volume /= 4.0,
+                Err(most) => (volume, room) = (0.98 * most, most),
+            }
+        }
+        Err(room)
+    }
+
+    /// The basin nearest to the middle of that vessel, which lies between two corners, that holds a `volume` in m³.
+    /// Failing that, the most that one holds.
+    fn hollow(surface: usize, [low, high]: [DVec3; 2], volume: f64, env: &Environment) -> Result<Basin, f64> {
+        let (up, reach) = (env.head_gradient.normalize_or(DVec3::Y), low.distance(high) / 2.0);
+        let ((x, y), steps) = (up.any_orthonormal_pair(), -PROBES / 2..=PROBES / 2);
+        let columns = steps.clone().cartesian_product(steps).sorted_by_key(|(a, b)| a * a + b * b);
+        let mut most = 0.0_f64;
+        for (a, b) in columns {
+            let way = (x * f64::from(a) + y * f64::from(b)) * (2.0 * reach / f64::from(PROBES));
+            let ends = [reach, -reach].map(|height| low.midpoint(high) + way + up * height);
+            let hit = env.collision.cast(ends, [1.0; 2], |it| it == surface);
+            let basin = hit.and_then(|it| find_basin(env, it.place + up * CLEARANCE, up, None, volume).ok());
+            let is_own = |basin: &Basin| env.vessel(&basin.bottom).and_then(|it| env.surface_of(it)) == Some(surface);
+            let Some(basin) = basin.filter(is_own) else { continue };
+            match basin.fill(volume).overflow {
+                Some((_, lost)) => most = most.max(volume - lost),
+                None => return Ok(basin),
+            }
+        }
+        Err(most)
     }
 
     fn in_basin(basin: Basin, amount: Amount, (up, volume): (DVec3, f64), env: &Environment) -> Self {
@@ -230,6 +278,13 @@ impl Pond {
         }
     }
 
+    /// Goes along with its vessels while no time passes for it. Nothing spills, and it stays anchored as it was.
+    pub fn carry(&mut self, env: &Environment) {
+        let mut moved = Self { state: self.state.clone(), basin: self.basin.take(), is_stirred: self.is_stirred };
+        moved.follow(env);
+        (self.basin, self.state.survey, self.is_stirred) = (moved.basin, moved.state.survey, moved.is_stirred);
+    }
+
     fn survey(&mut self, start: DVec3, env: &Environment) -> Vec<Drop> {
         let PondState { amount, survey, .. } = self.state;
         // Without gravity it stays as it lay.
@@ -249,7 +304,11 @@ impl Pond {
             match find_basin(env, floor, up, survey.map(|it| it.cell), amount.volume) {
                 Ok(basin) => {
                     let held = markers.iter().filter(|&&marker| holds(&basin, marker)).count();
-                    best = best.filter(|best| best.0 >= held).or(Some((held, basin)));
+                    if basin.is_crevice(amount.volume) {
+                        drain = Some(place);
+                    } else {
+                        best = best.filter(|best| best.0 >= held).or(Some((held, basin)));
+                    }
                 }
                 Err(place) => drain = Some(place),
             }
@@ -290,20 +349,25 @@ impl Pond {
         drops
     }
 
-    /// Lets a `mass` in kg run out at a `position`. A lip that moves would leave drops behind that waited there, so all start
-    /// at once, and make a stream by the speeds that they would have gained since they left in turn.
+    /// Lets a `mass` in kg run out at a `position`, evenly over the frame that has just ended. It leaves level, away
+    /// from the pond, and the faster the more there is of it, as over a weir.
     fn pour(&mut self, position: DVec3, mass: f64, env: &Environment) -> Vec<Drop> {
         let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS);
         let amount = self.state.amount.take(mass) * count.recip();
-        let velocity = self.basin.as_ref().map_or(DVec3::ZERO, |basin| basin.bottom.velocity.as_dvec3());
-        let (ages, stream) =
-            ((0..count as u32).map(|number| env.dt * f64::from(number) / count), !u64::from(self.vessel()));
-        ages.map(|age| Drop {
-            stream,
-            born: env.time - age,
-            ..Drop::new(amount, position, velocity + env.gravity * age)
-        })
-        .collect()
+        let speed = WEIR * (env.gravity.length_squared() * amount.volume * count / env.dt).powf(0.2);
+        let launch = |basin: &Basin| {
+            let away = (position - basin.frame.translation).reject_from(basin.frame.y_axis);
+            basin.bottom.velocity.as_dvec3() + away.normalize_or_zero() * speed
+        };
+        let (velocity, stream) = (self.basin.as_ref().map_or(DVec3::ZERO, launch), !u64::from(self.vessel()));
+        let drop = |number: u32| {
+            let age = env.dt * f64::from(number) / count;
+            let flown = position + (velocity + env.gravity * age / 2.0) * age;
+            let is_clear = env.collision.cast([position, flown], [1.0; 2], |_| true).is_none();
+            let drop = Drop::new(amount, if is_clear { flown } else { position }, velocity + env.gravity * age);
+            Drop { stream, born: env.time - age, ..drop }
+        };
+        (0..count as u32).map(drop).collect()
     }
 
     /// Fills and rinses what is dipped into it for a frame.

@@ -19,6 +19,12 @@ const RING_TIME: f64 = 0.008;
 const THINNEST: f64 = 8e-4;
 /// Passes that smooth its line, which the drops' scatter has made crooked.
 const SMOOTHING: usize = 4;
+/// The least distance between its rings, and the height of the cap at its source, in radii.
+const CLOSEST: f64 = 0.6;
+const TAIL: f64 = 0.4;
+/// The sides of its tube, and the rings of a cap.
+const SIDES: u32 = 14;
+const CAP_RINGS: u32 = 4;
 
 /// A section of a tube. Its lengths are in m.
 #[derive(Clone, Copy)]
@@ -95,15 +101,28 @@ impl Builder {
             groups.iter().enumerate().map(ring).take_while(|it| groups.len() > 2 && it.radius > THINNEST).collect_vec();
         rings.truncate(if rings.len() > 1 { rings.len() } else { 0 });
         groups[rings.len()..].iter().copied().flatten().for_each(|drop| self.drop(drop));
-        if let [first, second, ..] = rings[..] {
-            let (last, before) = (rings[rings.len() - 1], rings[rings.len() - 2]);
-            let tip = |end: Ring, next: Ring| Ring {
-                centre: end.centre + (end.centre - next.centre).clamp_length_min(end.radius),
-                ..end
-            };
-            self.tube(&[&[tip(first, second)], &rings[..], &[tip(last, before)]].concat(), 10);
+        if rings.is_empty() {
+            return;
         }
+        for _ in 0..SMOOTHING {
+            let inner = rings.iter().array_windows().map(|[a, b, c]| a.radius.midpoint(c.radius).midpoint(b.radius));
+            let inner = inner.collect_vec();
+            rings.iter_mut().skip(1).zip(inner).for_each(|(ring, smooth)| ring.radius = smooth);
+        }
+        // Rings that are close for their width would cut through each other in a bend.
+        rings.dedup_by(|ring, last| ring.centre.distance(last.centre) < CLOSEST * last.radius);
+        let (first, last, flow) = (rings[0], rings[rings.len() - 1], rings[0].velocity.normalize_or(DVec3::NEG_Y));
+        let back = (first.centre - rings[1.min(rings.len() - 1)].centre).normalize_or(-flow);
+        let ahead = (last.centre - rings[rings.len().saturating_sub(2)].centre).normalize_or(flow);
+        let rings = cap(first, back * TAIL).rev().chain(rings).chain(cap(last, ahead));
+        self.tube(&rings.collect_vec(), SIDES);
     }
+}
+
+/// The rings of a round cap on the `end` of a tube. It stands out by a `way`, in radii.
+fn cap(end: Ring, way: DVec3) -> impl DoubleEndedIterator<Item = Ring> {
+    let angles = (1..=CAP_RINGS).map(|ring| (PI / 2.0 * f64::from(ring) / f64::from(CAP_RINGS)).sin_cos());
+    angles.map(move |(sin, cos)| Ring { centre: end.centre + way * end.radius * sin, radius: end.radius * cos, ..end })
 }
 
 /// The surface of all `drops`, in a world whose frames last `dt` seconds.

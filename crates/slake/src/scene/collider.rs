@@ -33,7 +33,7 @@ table! {
         /// Makes a closed mesh a container, such as a room or a drum. Otherwise it is solid, and what is inside it is
         /// led out.
         hollow: bool = false;
-        /// What a `shape.bucket` holds at the start.
+        /// What a bucket, or the hollow of a mesh, holds at the start.
         fill: Option<Fill> = None;
         /// Whether it is written to the bake, under its `name`. A plane is written as a square of 100 m.
         write: bool = false;
@@ -52,9 +52,13 @@ impl Collider {
     /// Refuses a `fill` that it has no room for.
     pub(crate) fn check_fill(&self) -> Result<(), SceneError> {
         let Some(fill) = &self.fill else { return Ok(()) };
-        let (Shape::Bucket(bucket), true) = (&self.shape, self.collide) else {
-            let error = SceneError::new("only a `shape.bucket` that collides can start filled");
-            return Err(error.with_help("fill any other hollow with a `[[pour]]`").within("fill"));
+        let bucket = match (&self.shape, self.collide) {
+            (Shape::Bucket(bucket), true) => bucket,
+            (Shape::Mesh(_), true) => return Ok(()),
+            _ => {
+                let error = SceneError::new("only a `shape.bucket` or a mesh that collides can start filled");
+                return Err(error.within("fill"));
+            }
         };
         let room = std::f64::consts::PI * bucket.radius.powi(2) * bucket.height * self.scale.powi(3);
         let error = || SceneError::new(format!("this bucket holds only {:.3} l", 1e3 * room));

@@ -170,7 +170,7 @@ table! {
         substeps: Option<u32> = None, Rule::new(NUMBER, 1.0, 1e6);
         /// How many times faster liquid wicks and evaporates, and clay dries, than things move.
         time_lapse: f64 = 1.0, Rule::new(NUMBER, 1e-3, 1e9).live();
-        /// Another seed gives other gusts, and other cracks in clay.
+        /// Another seed gives other gusts, rain and cracks in clay.
         seed: u32 = 0, Rule::new(NUMBER, 0.0, u32::MAX as f64);
         /// Folders into which a mesh file's links (material libraries, textures, buffers) may lead, besides the mesh's own
         /// and the scene file's. They are relative to the scene file.
@@ -237,8 +237,32 @@ impl Scene {
             || self.cloth.iter().any(|cloth| cloth.saturation > 0.0 || !cloth.soak.is_empty())
             || self.soft.iter().any(|soft| soft.saturation > 0.0)
             || self.rod.iter().any(|rod| rod.saturation > 0.0)
-            || self.collider.iter().any(|collider| collider.fill.is_some())
+            || self.fills().next().is_some()
             || self.command.iter().any(|command| matches!(command.action, Action::Pour(_)))
+    }
+
+    /// What its vessels start with, each with its number among the bodies and then the colliders.
+    pub(crate) fn fills(&self) -> impl Iterator<Item = (usize, &Fill)> {
+        let bodies = (0..self.bodies().count()).map(|number| match self.body_table(number) {
+            BodyTable::Rigid(rigid) => &rigid.fill,
+            _ => &None,
+        });
+        let all = bodies.chain(self.collider.iter().map(|collider| &collider.fill));
+        all.enumerate().filter_map(|(number, fill)| Some((number, fill.as_ref()?)))
+    }
+
+    /// The error for the vessel of that `number`, whose `fill` is more than its `room` in m³.
+    pub(crate) fn overfilled(&self, number: usize, room: f64) -> SceneError {
+        let error = if room > 1e-7 {
+            SceneError::new(format!("it holds only about {:.3} l as it stands", 1e3 * room)).within("volume")
+        } else {
+            SceneError::new("it has no hollow that is open from above")
+                .with_help("take off any lid, or turn it upright")
+        };
+        match number.checked_sub(self.bodies().count()) {
+            Some(index) => error.within("fill").within(index).within("collider"),
+            None => error.within("fill").within(self.body(number).1).within("rigid"),
+        }
     }
 
     /// Whether it has clay, and a body that could lie on that.
@@ -339,9 +363,11 @@ impl Scene {
         let bodies = self.bodies().map(|(kind, index, name)| (kind.table(), index, Some(name)));
         let colliders = self.collider.iter().enumerate().map(|(index, it)| ("collider", index, it.name.as_deref()));
         let tools = self.tool.iter().enumerate().map(|(index, it)| ("tool", index, it.name.as_deref()));
-        if let Some(index) = self.collider.iter().position(|it| it.write && it.name.is_none()) {
-            let error = SceneError::new("a collider that is written needs a `name`, for its files");
-            return Err(error.within("write").within(index).within("collider"));
+        let collider = self.collider.iter().position(|it| it.write && it.name.is_none()).map(|it| ("collider", it));
+        let tool = self.tool.iter().position(|it| it.write && it.name.is_none()).map(|it| ("tool", it));
+        if let Some((table, index)) = collider.or(tool) {
+            let error = SceneError::new(format!("a {table} that is written needs a `name`, for its files"));
+            return Err(error.within("write").within(index).within(table));
         }
         let mut taken: std::collections::BTreeSet<_> = self.written_handles().map(|it| it.1.to_lowercase()).collect();
         for (table, index, name) in bodies.chain(colliders).chain(tools) {

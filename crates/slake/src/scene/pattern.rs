@@ -17,6 +17,8 @@ table! {
         file: Arc<PatternFile> = Arc::default();
         /// What the cloth's `strength` is multiplied by across its seams.
         seam_strength: f64 = 1.0, Rule::new(NUMBER, 1e-6, 1.0);
+        /// Whether its panels are first moved to the body's shoulders and arms.
+        arrange: bool = true;
         /// What 1 in a drawing is, in place of what that says: a unit such as `"cm"`, or a length.
         unit: Option<LengthUnit> = None;
         /// What is cut from a drawing.

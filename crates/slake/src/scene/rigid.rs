@@ -2,7 +2,9 @@
 
 use glam::DVec3;
 
-use super::{ANY_MOMENT, Color, Cuboid, FRICTION, LIVE, Motion, PLACE, SCALE, SHARE, Shape, TURN, Texture, VELOCITY};
+use super::{
+    ANY_MOMENT, Color, Cuboid, FRICTION, Fill, LIVE, Motion, PLACE, SCALE, SHARE, Shape, TURN, Texture, VELOCITY,
+};
 use crate::schema::table;
 use crate::schema::units::{ANGULAR_SPEED, DENSITY, MASS};
 
@@ -38,6 +40,8 @@ table! {
         release: Option<f64> = None, ANY_MOMENT.or_infinite().live();
         /// Writes the mesh file's own vertices, order and polygons. Otherwise the mesh is repaired.
         keep_topology: bool = false;
+        /// What a bucket, or the hollow of a mesh, holds at the start.
+        fill: Option<Fill> = None;
         /// The names of the bodies and colliders that it passes through.
         ignore: Vec<String> = Vec::new();
         /// In place of the mesh's own materials. With `texture`, it tints that.

@@ -27,7 +27,9 @@ table! {
         mass: f64 = 0.25, Rule::new(MASS, 1e-6, 1e6).live();
         /// The share of the clay's strength in shear with which it drags what it slides on. At 1, clay sticks to it.
         friction: f64 = 0.5, SHARE.live();
-        /// In the preview.
+        /// Whether it is written to the bake, under its `name`.
+        write: bool = false;
+        /// In the preview and the bake.
         color: Option<Color> = None, LIVE;
     }
 }

@@ -48,6 +48,7 @@ impl World {
             preroll: 0,
             drift: Default::default(),
             frame_length: 1.0,
+            first_top_of_wearers: None,
             commands_done: Vec::new(),
             commands_run: 0,
             next_hand: hands.max().unwrap_or(0),

@@ -14,6 +14,7 @@ use itertools::Itertools;
 use slake_geometry::solid::Random;
 use slake_geometry::{Mesh, Nearest, TriangleTree};
 
+use super::arranging::arrange;
 use super::{Options, World, warnings};
 use crate::bodies::cloth::PatternPieces;
 use crate::collision::CollisionWorld;
@@ -88,21 +89,31 @@ fn meeting_place(ends: &[DVec3], obstacles: &[(TriangleTree, Mesh)]) -> DVec3 {
 }
 
 impl World {
-    /// Warns of each pattern that the pre-roll has dropped by more than half its height, though there is a mesh to wear it.
+    /// The height of the top of the meshes that could wear a pattern, in m, if there are both.
+    pub(super) fn top_of_wearers(&self) -> Option<f64> {
+        self.scene.cloth.iter().find(|it| matches!(it.shape, Shape::Pattern(_)))?;
+        let (up, all) = (-self.scene.world.gravity.at(0.0).normalize_or_zero(), self.scene.collider.iter());
+        let wearers = all.zip(&self.colliders).filter(|(it, _)| it.collide && matches!(it.shape, Shape::Mesh(_)));
+        let places = wearers.filter_map(|(_, it)| it.obstacle(self.time())).flat_map(|it| it.positions);
+        places.map(|place| place.dot(up)).reduce(f64::max)
+    }
+
+    /// Warns of each pattern that the pre-roll has dropped by a third of its height more than its wearer, which may
+    /// crouch.
     pub(super) fn warn_of_fallen_garments(&mut self) {
         let up = -self.scene.world.gravity.at(0.0).normalize_or_zero();
-        let has_wearer = self.scene.collider.iter().any(|it| it.collide && matches!(it.shape, Shape::Mesh(_)));
+        let Some((before, after)) = self.first_top_of_wearers.zip(self.top_of_wearers()) else { return };
         for (number, (cloth, slot)) in self.scene.cloth.iter().zip(&self.bodies).enumerate() {
-            if !(has_wearer && self.scene.world.start.is_none() && matches!(cloth.shape, Shape::Pattern(_))) {
+            if !(self.scene.world.start.is_none() && matches!(cloth.shape, Shape::Pattern(_))) {
                 continue;
             }
             let heights = |places: &[DVec3]| places.iter().map(|place| place.dot(up)).minmax().into_option();
             let ((hem, top), (_, now)) =
                 heights(&slot.birth.places).zip(heights(&slot.places(0.0))).unwrap_or_default();
-            if top - now > (top - hem) / 2.0 {
+            if top - now - (before - after).max(0.0) > (top - hem) / 3.0 {
                 let warning = SceneError::new(format!("this garment has fallen by {:.2} m in the pre-roll", top - now));
-                let warning =
-                    warning.with_help("check that its panels lie round the body, and that it is not too wide");
+                let warning = warning
+                    .with_help("check that its panels lie round the body, or lower its `scale` if it is too wide");
                 self.warnings.push(warnings::about_body(&self.scene, number, warning.within("shape")));
             }
         }
@@ -124,20 +135,10 @@ impl World {
     /// Where the [joined](PatternPieces::joined_vertices) vertices of the `pieces` of a `cloth` lie once they are sewn round the colliders at `time` in s. They
     /// are in m in world space. Errors are relative to `shape.pattern`.
     pub(super) fn fit(&self, cloth: &Cloth, pieces: &PatternPieces, time: f64) -> Result<Vec<DVec3>, SceneError> {
-        let (mesh, mut scene) = (&pieces.cut.mesh, Scene::default());
-        let (mut rippled, mut random) = (mesh.clone(), Random::new(0));
-        rippled.positions.iter_mut().for_each(|place| *place += random.offset() * (RIPPLE * pieces.edge_length));
-        let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });
-        let mut panels = Cloth { position: cloth.position, rotation: cloth.rotation, ..Cloth::new("panels", shape) };
-        (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(FRICTION.into()));
-        scene.collider = self.obstacles(cloth, time);
+        let mut scene = Scene { collider: self.obstacles(cloth, time), ..Scene::default() };
         (scene.world.gravity, scene.world.drag, scene.air.density) = (DVec3::ZERO.into(), DRAG.into(), 0.0.into());
         (scene.world.quality, scene.world.fps) = (Quality::Fast, 30.0);
 
-        let length = |[a, b]: [u32; 2], places: &[DVec3]| places[a as usize].distance(places[b as usize]);
-        let threads = pieces.cut.seams.concat();
-        let longest = threads.iter().map(|&thread| length(thread, &mesh.positions)).fold(0.0, f64::max);
-        let seconds = (longest / SEWING_SPEED).clamp(SEWING_TIME[0], SEWING_TIME[1]);
         let simd = !matches!(self.simd, SimdWidth::Scalar);
         let options =
             Options { threads: self.pool.threads().try_into().expect("the caller is one"), simd, forces: false };
@@ -146,13 +147,27 @@ impl World {
             (Vec::from_iter(&room.proxies), Pose::from_rotation_translation(turn(cloth.rotation), cloth.position));
         let is_blocked =
             |way| CollisionWorld { surfaces: &obstacles, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some();
+        let mut mesh = pieces.cut.mesh.clone();
+        if matches!(&cloth.shape, Shape::Pattern(pattern) if pattern.arrange) {
+            mesh.positions = arrange(pieces, |way| is_blocked(way.map(|it| pose.transform_point3(it))));
+        }
+        let (mut rippled, mut random) = (mesh.clone(), Random::new(0));
+        rippled.positions.iter_mut().for_each(|place| *place += random.offset() * (RIPPLE * pieces.edge_length));
+        let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });
+        let mut panels = Cloth { position: cloth.position, rotation: cloth.rotation, ..Cloth::new("panels", shape) };
+        (panels.strength, panels.friction) = (Some(f64::INFINITY.into()), Some(FRICTION.into()));
+
+        let length = |[a, b]: [u32; 2], places: &[DVec3]| places[a as usize].distance(places[b as usize]);
+        let threads = pieces.cut.seams.concat();
+        let longest = threads.iter().map(|&thread| length(thread, &mesh.positions)).fold(0.0, f64::max);
+        let seconds = (longest / SEWING_SPEED).clamp(SEWING_TIME[0], SEWING_TIME[1]);
         let start = Vec::from_iter(mesh.positions.iter().map(|&it| pose.transform_point3(it)));
         panels.pin = pieces.cut.seams.iter().flat_map(|seam| guides(seam, &start, seconds, is_blocked)).collect();
         room.add(panels).map_err(|error| SceneError::new(error.cause))?;
         if room.bodies[0].body.mesh().triangles != mesh.triangles {
             return Err(SceneError::new("a panel has a part with no width").with_help("widen it, or take it away"));
         }
-        room.seams.push(join(room.bodies[0].id, mesh, &threads, [0.0, seconds]));
+        room.seams.push(join(room.bodies[0].id, &mesh, &threads, [0.0, seconds]));
         let widest = |room: &Self| {
             let places = room.bodies[0].places(room.time());
             let stitches =
@@ -168,7 +183,9 @@ impl World {
             Some((gap, seam, place)) => {
                 let [from, to] = pieces.pattern.seams[seam].edges.map(|edge| pieces.pattern.describe(edge));
                 let error = SceneError::new(format!("{from} stays {gap:.3} m from {to}, at {place:.3}"));
-                Err(error.with_help("check that it fits the body, and that no limb is in its way there"))
+                Err(error.with_help(
+                    "match its `scale` to the body, give that a `lead_in` if a limb is in the way, or place it by hand with `arrange = false`",
+                ))
             }
             None => {
                 let meshes = room.colliders.iter().filter_map(|collider| collider.obstacle(0.0));

@@ -136,6 +136,12 @@ impl World {
         }
     }
 
+    /// The same, after vessels may have moved.
+    pub(super) fn carry_liquid(&mut self) {
+        self.hold_liquid();
+        self.with_liquid(|liquid, env, _| liquid.carry_ponds(env));
+    }
+
     /// Moves the liquid through the frame that has just ended, which began with the surfaces at their `earlier` places.
     pub(super) fn step_liquid(&mut self, earlier: &[Vec<DVec3>]) {
         if self.liquid.is_none() {

@@ -40,6 +40,7 @@ impl World {
         let addition = table.into();
         let is_body = matches!(addition, Addition::Body(_));
         let (number, colliders) = (self.scene.add(addition)?, self.colliders.len());
+        let known = (self.warnings.len(), self.diagnostics.len());
         let added = if is_body { self.add_body(number) } else { self.add_collider() };
         self.shown.clear();
         if added.is_err() {
@@ -49,7 +50,23 @@ impl World {
             self.proxies.truncate(colliders);
         }
         self.forget_buffers();
-        added
+        added.and_then(|()| self.fill(number)).inspect_err(|_| {
+            self.warnings.truncate(known.0);
+            self.diagnostics.truncate(known.1);
+        })
+    }
+
+    /// Brings in the `fill` of the body or collider of this `number`, which has just been added. If that does not fit,
+    /// it is taken out again.
+    fn fill(&mut self, number: usize) -> Result<(), SceneError> {
+        if self.scene.fills().all(|it| it.0 != number) {
+            return Ok(());
+        }
+        let is_new = |source| matches!(source, Source::Fill(it) if it == number);
+        self.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool)).unwrap_or(Ok(())).inspect_err(|_| {
+            self.scene.unlist(number);
+            self.take_out(number, None);
+        })
     }
 
     /// Builds the one of this `number`, which the scene has just listed.
@@ -89,12 +106,6 @@ impl World {
         self.rearrange_liquid(&unchanged(self.bodies.len()), &now);
         self.check_start();
         self.hold_liquid();
-        if table.fill.is_some() {
-            let is_new = |source| matches!(source, Source::Fill(it) if it == index);
-            self.with_liquid(|liquid, env, pool| liquid.start(env, is_new, pool))
-                .transpose()
-                .expect("only a puddle can miss");
-        }
         Ok(())
     }
 
@@ -106,11 +117,19 @@ impl World {
     pub fn remove(&mut self, name: &str) -> Result<(), SceneError> {
         let number = self.scene.find_surface(name)?;
         self.scene.remove(name)?;
+        let driver = self.colliders.iter().position(|it| it.name() == Some(&Follow::own_animation(name).collider));
+        self.take_out(number, driver);
+        Ok(())
+    }
+
+    /// Takes out the body or collider of this `number`, which the scene no longer lists, and a body's `driver` among
+    /// the colliders.
+    fn take_out(&mut self, number: usize, driver: Option<usize>) {
         let (mut bodies, mut colliders) = (unchanged(self.bodies.len()), unchanged(self.colliders.len()));
         let collider = number.checked_sub(self.bodies.len()).or_else(|| {
             self.remove_body(number);
             bodies.remove(number);
-            self.colliders.iter().position(|it| it.name() == Some(&Follow::own_animation(name).collider))
+            driver
         });
         if let Some(index) = collider {
             colliders = after_removal(self.colliders.len(), index);
@@ -121,7 +140,6 @@ impl World {
         self.shown.clear();
         self.wake();
         self.rearrange_liquid(&bodies, &colliders);
-        Ok(())
     }
 
     fn remove_body(&mut self, number: usize) {

@@ -1,6 +1,7 @@
 //! All of a simulation's state, and the API to it. `step` has the order in which it moves on.
 
 mod animation;
+mod arranging;
 mod buffers;
 mod build;
 mod clay;
@@ -67,6 +68,8 @@ pub struct World {
     drift: Drift,
     /// Of the coming frame, in frames of the scene. It is 1 between steps.
     frame_length: f64,
+    /// As [`top_of_wearers`](Self::top_of_wearers) had it when the pre-roll began.
+    first_top_of_wearers: Option<f64>,
     /// How many of the scene's commands have been done, and taken out of it.
     commands_run: usize,
     /// The [moments](Self::moment) of the last step at which some were, and how many.
@@ -133,6 +136,9 @@ impl World {
             return Ok(false);
         }
         let failure = |error: StepError| SceneError::new(format!("the state of `{}` stopped being finite", error.body));
+        if self.preroll == self.scene.preroll_frames() {
+            self.first_top_of_wearers = self.top_of_wearers();
+        }
         self.run_commands();
         self.run_frame().map_err(failure).within("preroll").within("world")?;
         if self.preroll == 0 {

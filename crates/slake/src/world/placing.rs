@@ -149,6 +149,6 @@ impl World {
     fn follow_placing(&mut self) {
         self.wake();
         self.check_start();
-        self.hold_liquid();
+        self.carry_liquid();
     }
 }

@@ -116,7 +116,7 @@ impl World {
         self.advance_clock();
         self.gather_outputs()?;
         if is_preroll {
-            self.hold_liquid()
+            self.carry_liquid()
         } else {
             self.step_liquid(&earlier)
         }

@@ -105,15 +105,15 @@ impl World {
         Some(head.handle_surface(self.scene.body(number).2, placing, time))
     }
 
-    /// The colliders and handles that have `write` set, as they are now.
+    /// The colliders, handles and tools that have `write` set, as they are now.
     #[must_use]
     pub fn written_props(&self) -> Vec<Surface> {
         let written = self.colliders.iter().zip(&self.scene.collider).filter(|(_, table)| table.write);
         let colliders = written.filter_map(|(it, _)| self.with_velocities(|time| Some(it.written_surface(time))));
         let handles = self.scene.written_handles();
-        colliders
-            .chain(handles.filter_map(|(number, _)| self.with_velocities(|time| self.handle(number, time))))
-            .collect()
+        let handles = handles.filter_map(|(number, _)| self.with_velocities(|time| self.handle(number, time)));
+        let tools = self.tools.surfaces(&self.scene.tool).zip(&self.scene.tool).filter(|it| it.1.write);
+        colliders.chain(handles).chain(tools.map(|it| it.0)).collect()
     }
 
     /// A surface as it is now, which can be had `at` any time, with the velocities that this gives it.

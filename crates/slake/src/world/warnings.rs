@@ -142,8 +142,12 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
                 "what is not pinned is led out: move it, or leave time for that in `world.preroll`"
             },
         ),
+        DiagnosticKind::StartsOverlapping => (
+            format!("{own} overlaps {other} at the start, at {place}"),
+            "they are pushed apart: move them, or let one `ignore` the other",
+        ),
         DiagnosticKind::Pinched => (
-            format!("{own} is pinched, and forced through {other} at {place} after {time:.2} s"),
+            format!("{own} is pinched, and forced through {other} at {place} {}", when(time)),
             "it comes free when there is room again: if it shows, leave room for its thickness there",
         ),
     };
@@ -154,10 +158,14 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
     }
 }
 
+/// A `time` in s, in words.
+fn when(time: f64) -> String {
+    if time < 0.0 { format!("{:.3} s before frame 0", -time) } else { format!("after {time:.3} s") }
+}
+
 fn when_and_where(FirstTear { time, position, tension }: FirstTear, unit: &str) -> String {
     let tension = short(format!("{tension:.2e}").parse().unwrap_or(tension));
-    let when = if time < 0.0 { format!("{:.3} s before frame 0", -time) } else { format!("after {time:.3} s") };
-    format!("{when}, at {position:.3}, under a tension of {tension} {unit}")
+    format!("{}, at {position:.3}, under a tension of {tension} {unit}", when(time))
 }
 
 /// Relative to the table of the body of this `kind` and `name`.
@@ -167,8 +175,12 @@ pub(super) fn about_tear((kind, _, name): (Kind, usize, &str), tear: FirstTear) 
         Kind::Soft => ("tears", "Pa"),
         _ => ("tears", "N/m"),
     };
-    SceneError::new(format!("`{name}` first {verb} {}", when_and_where(tear, unit)))
-        .with_help("if it is not meant to, raise its `strength`, or see what pulls it there")
+    let help = if tear.time < 0.0 {
+        "if it is not meant to, raise its `strength`; `release = 0` keeps a rigid body waiting through the pre-roll"
+    } else {
+        "if it is not meant to, raise its `strength`, or see what pulls it there"
+    };
+    SceneError::new(format!("`{name}` first {verb} {}", when_and_where(tear, unit))).with_help(help)
 }
 
 pub(super) fn about_seam(fault: SeamFault) -> SceneError {

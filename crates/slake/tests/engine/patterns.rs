@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use slake::pattern::{Course, Drawing, Edge, Panel, Pattern, PatternFile, PatternSeam};
 use slake::scene::{Cloth, Collider, PanelEdge, PatternPanel, PatternShape, PatternStitch, Scene, Shape};
-use slake::{DVec3, World};
+use slake::{DAffine3, DVec3, World};
 
 use crate::support::*;
 
@@ -17,7 +17,7 @@ fn over_a_rod(top: f64, height: f64, tube: bool) -> Scene {
         outline: (0..4)
             .map(|number| Edge { number, start: corners[number].into(), course: Course::Straight })
             .collect(),
-        pose: glam::DAffine3::from_rotation_y(turn) * glam::DAffine3::from_translation(DVec3::Z * 0.12),
+        pose: DAffine3::from_rotation_y(turn) * DAffine3::from_translation(DVec3::Z * 0.12),
     };
     let seam = |edge| PatternSeam { edges: [[0, edge], [1, edge]], is_twisted: false };
     let panels = [("front", 0.0), ("back", std::f64::consts::PI)].map(panel).into();
@@ -165,5 +165,55 @@ fn a_garment_that_is_sewn_beside_its_body_is_warned_of() {
         scene.collider[0].shape = Shape::mesh(slake_geometry::shapes::capsule(0.05, 0.6));
         scene.cloth[0].position.z = away;
         assert_eq!(warned(&build(scene), "has fallen"), falls);
+    }
+}
+
+/// A shirt whose shoulders are 1.4 m up, and whose sleeves slope down by 50 degrees.
+fn shirt() -> Pattern {
+    let panel = |name: String, corners: &[[f64; 2]], pose| {
+        let edge =
+            |(number, &start): (usize, &[f64; 2])| Edge { number, start: start.into(), course: Course::Straight };
+        Panel { name, outline: corners.iter().enumerate().map(edge).collect(), pose }
+    };
+    let torso = [[-0.2, 1.0], [0.2, 1.0], [0.2, 1.2], [0.2, 1.4], [0.08, 1.4], [-0.08, 1.4], [-0.2, 1.4], [-0.2, 1.2]];
+    let mut panels = Vec::new();
+    for turn in [0.0, std::f64::consts::PI].map(DAffine3::from_rotation_y) {
+        panels.push(panel(
+            format!("torso {}", panels.len()),
+            &torso,
+            turn * DAffine3::from_translation(DVec3::Z * 0.16),
+        ));
+        for (side, [from, to]) in [(1.0, [0.0, 0.2]), (-1.0, [-0.2, 0.0])] {
+            let pose = DAffine3::from_translation(DVec3::new(0.24 * side, 1.3, 0.13))
+                * DAffine3::from_rotation_z(-0.87 * side);
+            let sleeve = [[from, -0.1], [to, -0.1], [to, 0.1], [from, 0.1]];
+            panels.push(panel(format!("sleeve {}", panels.len()), &sleeve, turn * pose));
+        }
+    }
+    let sides = [1, 3, 5, 7].map(|edge| [[0, edge], [3, 8 - edge]]);
+    let sleeves = [0, 2].map(|edge| [[[1, edge], [5, edge]], [[2, edge], [4, edge]]]);
+    let armholes = [0, 3].map(|torso| [[[torso, 2], [torso + 1, 3]], [[torso, 6], [torso + 2, 1]]]);
+    let seams = [&sides[..], sleeves.as_flattened(), armholes.as_flattened()].concat();
+    Pattern { panels, seams: seams.into_iter().map(|edges| PatternSeam { edges, is_twisted: false }).collect() }
+}
+
+#[test]
+fn a_shirt_finds_the_shoulders_and_the_level_arms_of_a_shorter_body_and_a_taller() {
+    for top in [1.15, 1.62] {
+        let mut scene = scene(Cloth::new("c", Shape::Pattern(shirt().into())), [0.0, -G, 0.0], 5.0);
+        (scene.world.preroll, scene.cloth[0].edge_length) = (0.4, Some(0.03));
+        // Its shoulders, and its arms.
+        for (radius, length, below) in [(0.07, 0.2, 0.07), (0.035, 1.2, 0.09)] {
+            let mut part = Collider::new(Shape::capsule(radius, length));
+            (part.rotation.z, part.position.y) = (90.0, top - below);
+            scene.collider.push(part);
+        }
+        let worn = look(&build(scene));
+        for side in [-1.0, 1.0] {
+            let cuff = worn.positions.iter().copied().filter(|it| it.x * side > 0.28);
+            let (low, high) = slake_geometry::bounds(cuff);
+            let is_round_the_arm = high.y > top - 0.055 && low.y < top - 0.125 && low.z < -0.035 && high.z > 0.035;
+            assert!(is_round_the_arm, "{top}: {low} {high}");
+        }
     }
 }

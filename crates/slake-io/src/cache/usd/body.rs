@@ -61,6 +61,9 @@ pub(super) struct Shading {
     /// With several materials, the colours are at each corner.
     pub stained_colors: Track,
     pub roughness: Track,
+    /// The lowest corner and the size of the tiles of UV that its maps span, unless that is only one.
+    #[serde(default)]
+    pub tiles: Option<[[f32; 2]; 2]>,
 }
 
 impl Body {
@@ -73,7 +76,8 @@ impl Body {
         };
         let groups = groups(surface).iter().map(|group| (group.name.clone(), Track::default())).collect();
         let is_remeshed = surface.is_remeshed || is_liquid(surface);
-        let shading = Some(Shading { is_smooth: is_smooth(surface), is_remeshed, ..Shading::default() });
+        let tiles = Some(Stains::tiles(surface).map(Into::into)).filter(|it| it[1] != [1.0; 2]);
+        let shading = Some(Shading { is_smooth: is_smooth(surface), is_remeshed, tiles, ..Shading::default() });
         Self { name: surface.name.clone(), cached_materials, subsets, groups, shading, ..Self::default() }
     }
 

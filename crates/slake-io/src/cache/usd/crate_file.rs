@@ -43,6 +43,7 @@ enum Type {
     String = 10,
     Token = 11,
     Asset = 12,
+    Float2 = 20,
     Float3 = 24,
     Float4 = 28,
     Dictionary = 31,
@@ -167,6 +168,7 @@ impl Encoder<'_> {
             Value::Defined => inline(Type::Specifier, 0),
             Value::Uniform => inline(Type::Variability, 1),
             Value::Double(value) => self.store(Type::Double, &value.to_le_bytes()),
+            Value::Float2(vector) => self.store(Type::Float2, vector.map(f32::to_le_bytes).as_flattened()),
             Value::Float3(vector) => self.store(Type::Float3, vector.map(f32::to_le_bytes).as_flattened()),
             Value::Float4(vector) => self.store(Type::Float4, vector.map(f32::to_le_bytes).as_flattened()),
             Value::Tokens(texts) => {

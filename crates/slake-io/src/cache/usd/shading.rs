@@ -34,7 +34,7 @@ pub(super) fn material(
     let maps = maps
         .filter(|_| can_get_wet)
         .map(|frames| (0..frames).map(|it| format!("./{}", map_path(&body.name, "color", it))));
-    let file = Spec::attribute("asset", "inputs:file");
+    let (file, tiles) = (Spec::attribute("asset", "inputs:file"), maps.as_ref().and(body.shading.as_ref()));
     let file = match (maps, cached.texture) {
         _ if body.uvs.is_always_empty() => None,
         (Some(maps), _) => {
@@ -48,7 +48,9 @@ pub(super) fn material(
         _ => None,
     };
     if let Some(file) = file {
-        children.extend([primvar_reader("float2", "st"), texture(path, file, cached.color)]);
+        let fit = tiles.and_then(|shading| shading.tiles).map(|tiles| fit(path, tiles));
+        let uvs = format!("{path}/{}", if fit.is_some() { "fit" } else { "st" });
+        children.extend([primvar_reader("float2", "st"), texture(&uvs, file, cached.color)].into_iter().chain(fit));
         color = from(color, "texture.outputs:rgb");
     } else if can_get_wet || !body.painted_colors.is_always_empty() {
         let primvar = if can_get_wet { STAINED_COLOR } else { "displayColor" };
@@ -70,15 +72,27 @@ pub(super) fn material(
     Spec::prim("Material", name, children)
 }
 
-/// The node of the material at `path` that shows a `file`, times a colour.
-fn texture(path: &str, file: Spec<'static>, [red, green, blue]: [f32; 3]) -> Spec<'static> {
+/// The node of the material at `path` that takes some tiles of UV to the unit square.
+fn fit(path: &str, tiles: [[f32; 2]; 2]) -> Spec<'static> {
+    let [corner, size] = tiles.map(glam::Vec2::from);
+    let properties = vec![
+        Spec::connected("float2", "inputs:in", format!("{path}/st.outputs:result")),
+        Spec::constant("float2", "inputs:scale", Value::Float2(size.recip().into())),
+        Spec::constant("float2", "inputs:translation", Value::Float2((-corner / size).into())),
+        Spec::attribute("float2", "outputs:result"),
+    ];
+    shader("UsdTransform2d", "fit", properties)
+}
+
+/// The node that shows a `file`, times a colour, at the result of the node at the path `uvs`.
+fn texture(uvs: &str, file: Spec<'static>, [red, green, blue]: [f32; 3]) -> Spec<'static> {
     let properties = vec![
         file,
         Spec::constant("float4", "inputs:scale", Value::Float4([red, green, blue, 1.0])),
         Spec::constant("token", "inputs:sourceColorSpace", Value::token("sRGB")),
         Spec::constant("token", "inputs:wrapS", Value::token("repeat")),
         Spec::constant("token", "inputs:wrapT", Value::token("repeat")),
-        Spec::connected("float2", "inputs:st", format!("{path}/st.outputs:result")),
+        Spec::connected("float2", "inputs:st", format!("{uvs}.outputs:result")),
         Spec::attribute("float3", "outputs:rgb"),
     ];
     shader("UsdUVTexture", "texture", properties)

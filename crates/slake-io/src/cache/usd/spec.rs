@@ -30,6 +30,7 @@ pub(super) enum Value<'a> {
     Int(u32),
     Float(f32),
     Double(f64),
+    Float2([f32; 2]),
     Float3([f32; 3]),
     Float4([f32; 4]),
     String(String),

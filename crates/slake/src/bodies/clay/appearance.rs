@@ -11,7 +11,7 @@ use crate::scene::{Clay, Color};
 use crate::schema::{SceneError, Within};
 
 /// A crack's walls have this share of the surface's brightness, unless the scene colours them.
-const WALL_SHADE: f32 = 0.45;
+const WALL_SHADE: f32 = 0.7;
 /// A section's colours from dry to wet, at even steps.
 const MOISTURE_SCALE: [Color; 3] = [Color([0.98, 0.88, 0.62]), Color([0.42, 0.84, 0.84]), Color([0.2, 0.5, 1.0])];
 

@@ -182,14 +182,14 @@ impl Body for ClayBody {
 
     fn absorb(&mut self, step: &Substep, coupling: Coupling) {
         for (group, (points, part)) in self.pieces.points.iter_mut().zip(&mut self.pieces.parts).enumerate() {
-            points.take_impulses(part, (coupling, group));
+            points.take_impulses(part, (coupling, group), step.dt);
             points.write(part, (coupling, group), step.field(), step.dt);
         }
     }
 
-    fn drift(&mut self, _: &Substep, coupling: Coupling, _: &mut ThreadPool) {
+    fn drift(&mut self, step: &Substep, coupling: Coupling, _: &mut ThreadPool) {
         for (group, (points, part)) in self.pieces.points.iter().zip(&mut self.pieces.parts).enumerate() {
-            points.take_impulses(part, (coupling, group));
+            points.take_impulses(part, (coupling, group), step.dt);
         }
     }
 

@@ -189,6 +189,9 @@ impl ActiveTool {
         let pose = self.indenter.pose();
         let positions = self.mesh.positions.iter().map(|&point| pose.transform_point3(point)).collect();
         let mut surface = Surface::new(tool.name.clone().unwrap_or_default(), positions, self.mesh.triangles.clone());
+        let ToolState { position, velocity, angular_velocity, .. } = self.indenter.state;
+        let velocities = surface.positions.iter().map(|point| velocity + angular_velocity.cross(point - position));
+        surface.velocities = velocities.map(|it| it.as_vec3()).collect();
         surface.materials[0].color = tool.color.unwrap_or(STEEL).linear();
         surface
     }

@@ -280,9 +280,11 @@ impl ClayBody {
         if let Some((part, velocity)) = free.zip(blow.support_velocity) {
             (part.state.velocity, part.state.spin) = (velocity, DVec3::ZERO);
         }
+        let own = Vec::from_iter(self.outline_points().filter(|it| it.0 == piece).map(|it| it.1));
+        let way = self.clear_way(&own, -inward * depth);
         match self.pieces.parts.get_mut(piece).filter(|part| part.state.is_free && (blow.size.is_none() || blow.landed))
         {
-            Some(part) => part.state.position -= inward * depth,
+            Some(part) => part.state.position += way,
             None => return inward * depth,
         }
         DVec3::ZERO

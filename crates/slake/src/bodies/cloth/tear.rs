@@ -27,6 +27,10 @@ const SECOND_RIP: f64 = 2.0;
 const WORTH_PARTING: f64 = 0.4;
 /// The most places in a batch that are looked at in vain, apart from the tips of rips. The others wait their turn.
 const MOST_LOOKS: usize = 2;
+/// A rip does not free a scrap of fewer triangles, which would fly off flat like a shard, but leaves it as a flap. That
+/// comes off only where the strength is passed by `TEARING_OFF`, as when something has hold of it.
+const SCRAP: usize = 12;
+const TEARING_OFF: f64 = 3.0;
 /// The ways that are tried in a whole turn.
 const WAYS: u32 = 180;
 
@@ -75,8 +79,27 @@ impl ClothBody {
         best.filter(|_| fan.sectors.len() > 1).map(|(way, _)| way)
     }
 
-    /// Makes an edge that leaves a `fan` at an `angle`, as nearly as the mesh allows. Returns its side that starts there.
-    fn edge_at(&mut self, fan: &Fan, angle: f64) -> Option<u32> {
+    /// Whether ripping a `side`, besides those that are planned, would free a scrap.
+    fn frees_scrap(&self, side: u32) -> bool {
+        let topology = &self.model.topology;
+        let is_ripped = |it: u32| it == side || self.plan.rips.contains(&it);
+        let is_scrap = |start: u32| {
+            let (mut piece, mut done) = (vec![start / 3], 0);
+            while let Some(&triangle) = piece.get(done).filter(|_| piece.len() < SCRAP) {
+                let whole = (3 * triangle..3 * triangle + 3).filter(|&it| !is_ripped(it));
+                for mate in whole.flat_map(|it| topology.mates(it)).filter(|&it| !is_ripped(it)) {
+                    piece.extend((!piece.contains(&(mate / 3))).then_some(mate / 3));
+                }
+                done += 1;
+            }
+            piece.len() < SCRAP
+        };
+        is_scrap(side) || topology.mates(side).any(is_scrap)
+    }
+
+    /// Makes an edge that leaves a `fan` at an `angle`, as nearly as the mesh allows, for a rip whose `load` is so many
+    /// times the strength. Returns its side that starts there.
+    fn edge_at(&mut self, fan: &Fan, angle: f64, load: f64) -> Option<u32> {
         let Sector { corner, angles: [from, to] } = fan.sector(angle);
         let [leaving, _, arriving] = self.model.rest_triangle(corner).sides;
         let whole = leaving.angle_between(-arriving);
@@ -95,13 +118,16 @@ impl ClothBody {
         let reachable = ends.into_iter().filter_map(|(side, slide)| Some((side?, self.fitted(slide), slide.share)));
         // What is left of a slide is how far the rip strays.
         let (side, slide, _) = reachable.min_by(|a, b| (a.2 - a.1.share).total_cmp(&(b.2 - b.1.share)))?;
+        if load < TEARING_OFF && self.frees_scrap(side) {
+            return None;
+        }
         self.slide(slide);
         Some(side)
     }
 
     /// Plans a rip that leaves a `fan` at an `angle`, and goes straight on for a `length` in m, or for one edge.
-    fn run(&mut self, fan: &Fan, angle: f64, mut length: f64) {
-        let mut side = self.edge_at(fan, angle);
+    fn run(&mut self, fan: &Fan, angle: f64, mut length: f64, load: f64) {
+        let mut side = self.edge_at(fan, angle, load);
         for step in 1..=LONGEST_RUN {
             let Some(taken) = side else { return };
             let tip = self.model.topology.vertex(next(taken));
@@ -114,7 +140,7 @@ impl ClothBody {
             // A weak line may turn it and a stronger region stop it, which is judged in the next batch.
             let is_plain = fan.sectors.iter().all(|it| self.model.weakness(it.corner) == 1.0)
                 && !self.model.weak_roots.contains_key(&self.model.topology.root(next(taken)));
-            side = is_plain.then(|| self.edge_at(&fan, (back + PI) % TAU)).flatten();
+            side = is_plain.then(|| self.edge_at(&fan, (back + PI) % TAU, load)).flatten();
         }
     }
 
@@ -127,15 +153,16 @@ impl ClothBody {
             return Some(load);
         }
         let length = (load - 1.0) * f64::from(self.model.vertex_data[vertex as usize].radius);
-        self.plan.tensions.push((vertex, tension));
-        self.run(fan, angle, length);
+        let planned = self.plan.rips.len();
+        self.run(fan, angle, length, load);
         // Within the cloth it runs both ways. The first may have moved the fan's rim.
         if let Some(fan) = self.fan(vertex).filter(|fan| fan.opening.is_none()) {
             let turn = |it: &&Sector| ((it.angles[0] - angle).rem_euclid(TAU) - PI).abs();
             let weak = fan.sectors.iter().filter(|it| weakness < 1.0 && self.model.weakness(it.corner) < 1.0);
             let along = weak.filter(|it| turn(it) < PI / 2.0).min_by(|a, b| turn(a).total_cmp(&turn(b)));
-            self.run(&fan, along.map_or((angle + PI) % TAU, |it| it.angles[0]), length);
+            self.run(&fan, along.map_or((angle + PI) % TAU, |it| it.angles[0]), length, load);
         }
+        self.plan.tensions.extend((self.plan.rips.len() > planned).then_some((vertex, tension)));
         Some(load)
     }
 

@@ -213,12 +213,12 @@ impl Body for RigidBody {
     }
 
     fn absorb(&mut self, step: &Substep, coupling: Coupling) {
-        self.points.take_impulses(&mut self.mass, (coupling, 0));
+        self.points.take_impulses(&mut self.mass, (coupling, 0), step.dt);
         self.points.write(&self.mass, (coupling, 0), step.field(), step.dt);
     }
 
-    fn drift(&mut self, _: &Substep, coupling: Coupling, _: &mut ThreadPool) {
-        self.points.take_impulses(&mut self.mass, (coupling, 0));
+    fn drift(&mut self, step: &Substep, coupling: Coupling, _: &mut ThreadPool) {
+        self.points.take_impulses(&mut self.mass, (coupling, 0), step.dt);
     }
 
     fn impulse_for(&self, point: u32, change: DVec3) -> DVec3 {

@@ -118,6 +118,8 @@ impl SoftBody {
 
         let (cuts, uncut) = (&context.birth.cuts, input.mesh.positions.len());
         check_keys(soft, context.animation.is_some(), !cuts.is_empty())?;
+        // A cut leaves a gap, but takes no mass away.
+        let whole = (!cuts.is_empty()).then(|| Lattice::fit(grid, &input.mesh, uncut, context.pool).0.volume());
         cuts.iter().for_each(|cut| input.open(&cut.crack(grid.spacing), in_metres(LONGEST_EDGE)));
         let parents = if cuts.is_empty() { Vec::new() } else { input.ancestors(uncut) };
 
@@ -131,7 +133,7 @@ impl SoftBody {
         let (coarse, strayed) = simplify(&input.mesh, in_metres(TOLERANCE), in_metres(LONGEST_EDGE));
         let radius = strayed.max(in_metres(TOLERANCE) / 2.0) as f32;
         let collision = CollisionSkin::new(coarse, &input.mesh, &spline, radius);
-        let field = MaterialField::new(soft, &input, &lattice)?;
+        let field = MaterialField::new(soft, &input, &lattice, whole.unwrap_or_else(|| lattice.volume()))?;
 
         let placed: Vec<DVec3> = lattice.points.iter().map(|&at| pose.transform_point3(grid.point(at))).collect();
         let (masses, vertices, mut on_animation) = (field.masses(&lattice), Vec::from_iter(input.placed()), Vec::new());

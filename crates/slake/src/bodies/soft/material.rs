@@ -80,8 +80,8 @@ fn spreads(lattice: &Lattice) -> Vec<DVec3> {
 }
 
 impl MaterialField {
-    /// A cell takes the paint of the nearest skin.
-    pub fn new(soft: &Soft, input: &InputMesh, lattice: &Lattice) -> Result<Self, SceneError> {
+    /// The cells share this `volume`, in m³. Each takes the paint of the nearest skin.
+    pub fn new(soft: &Soft, input: &InputMesh, lattice: &Lattice, volume: f64) -> Result<Self, SceneError> {
         let (mut paints, mut nearest) = (<[Vec<f32>; 5]>::default(), None);
         for ((on_cells, given), key) in paints.iter_mut().zip(soft.given()).zip(Soft::MATERIAL_KEYS) {
             let Some(paint) = given.and_then(|it| it.paint()) else { continue };
@@ -95,7 +95,7 @@ impl MaterialField {
         }
         // What the nearly empty cells gain is taken from all, so that the total stays true.
         let fills = lattice.cells.iter().map(|cell| cell.matter.fill.max(LEAST_FILL));
-        let full = lattice.volume() / fills.clone().sum::<f64>();
+        let full = volume / fills.clone().sum::<f64>();
         Ok(Self {
             extremes: soft.extremes_at(0.0),
             paints,

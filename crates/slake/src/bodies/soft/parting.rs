@@ -6,7 +6,10 @@
 //! simulation*). Each new cell takes over the motion of the old one in its place.
 //!
 //! A tear starts at the end of a frame, and leaves no piece of under six cells. The next waits until a wave has crossed
-//! the body, so a jelly that is dropped breaks up as it bounces. A cut takes away 6% of a cell.
+//! the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of 6% of a cell, but no
+//! less mass.
+
+use std::collections::VecDeque;
 
 use glam::DVec3;
 use itertools::Itertools;
@@ -89,30 +92,39 @@ impl SoftBody {
         now > before
     }
 
-    /// For each of its cells, the one that had its matter in the `old` body. The vertices that both have tell the two
-    /// sides of an earlier cut apart.
+    /// For each of its cells, the one that had its matter in the `old` body. Both sides of an earlier cut have cells in
+    /// the same place, and may still be one piece, as in a ring. The vertices that both bodies have tell those apart,
+    /// and that is handed on from cell to cell across their faces.
     fn old_cells(&self, old: &Self) -> Vec<usize> {
-        let in_place = old.lattice.cells.iter().map(|cell| cell.at).zip(0_usize..).into_group_map();
+        let (cells, old_cells) = (&self.lattice.cells, &old.lattice.cells);
         let [pieces, old_pieces] = [self, old].map(|Self { lattice, .. }| {
             let labels = lattice.piece_labels();
             Vec::from_iter(lattice.cells.iter().map(|cell| labels[cell.corners[0] as usize] as usize))
         });
-        let (mut origins, mut known) = (vec![None; self.lattice.pieces], vec![None; pieces.len()]);
+        let (mut origins, mut known) = (vec![None; self.lattice.pieces], vec![None; cells.len()]);
         for (&cell, &was) in self.skin.spline.carriers.iter().zip(&old.skin.spline.carriers) {
             let [cell, was] = [cell as usize, was as usize];
             origins[pieces[cell]] = Some(old_pieces[was]);
-            known[cell] = known[cell].or((self.lattice.cells[cell].at == old.lattice.cells[was].at).then_some(was));
+            known[cell] = known[cell].or((cells[cell].at == old_cells[was].at).then_some(was));
         }
-        let find = |(index, cell): (usize, &super::fit::Cell)| {
-            let distance = |&it: &usize| old.lattice.centroid(it).distance_squared(self.lattice.centroid(index));
-            let nearest = |among: &mut dyn Iterator<Item = usize>| {
-                let own = among.filter(|&it| origins[pieces[index]].is_none_or(|piece| piece == old_pieces[it]));
-                own.min_by(|a, b| distance(a).total_cmp(&distance(b)))
-            };
-            let here = || nearest(&mut in_place.get(&cell.at).into_iter().flatten().copied());
-            known[index].or_else(here).or_else(|| nearest(&mut (0..old_pieces.len()))).unwrap_or(0)
+        let [beside, old_beside] = [self, old]
+            .map(|body| body.lattice.faces().into_iter().flat_map(|([a, b], _)| [(a, b), (b, a)]).into_group_map());
+        let mut queue = VecDeque::from_iter(known.iter().enumerate().filter_map(|(cell, was)| Some((cell, (*was)?))));
+        while let Some((cell, was)) = queue.pop_front() {
+            for &next in beside.get(&cell).into_iter().flatten() {
+                let source = old_beside.get(&was).into_iter().flatten().find(|&&it| old_cells[it].at == cells[next].at);
+                if let (None, Some(&source)) = (known[next], source) {
+                    known[next] = Some(source);
+                    queue.push_back((next, source));
+                }
+            }
+        }
+        let nearest = |cell: usize| {
+            let distance = |&it: &usize| old.lattice.centroid(it).distance_squared(self.lattice.centroid(cell));
+            let own = (0..old_cells.len()).filter(|&it| origins[pieces[cell]].is_none_or(|was| was == old_pieces[it]));
+            own.min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
         };
-        self.lattice.cells.iter().enumerate().map(find).collect()
+        known.into_iter().enumerate().map(|(cell, was)| was.unwrap_or_else(|| nearest(cell))).collect()
     }
 
     /// For each control point, one of the `old` body's, and the cell of that. It is in the same place unless it is new.

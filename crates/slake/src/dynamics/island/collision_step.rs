@@ -132,6 +132,12 @@ impl<'a> CollisionStep<'a> {
                 let proxy = Proxy::of(proxy, SurfaceId::Body(*id), &body.mesh(), frame.origin, pool);
                 proxy.set_properties(|vertex| body.properties(vertex));
                 proxy.ignored.clone_from(ignored);
+                if schedule.dt < cache.dt {
+                    // A compressed contact is a spring that stiffens as the square of the substeps. It keeps its force,
+                    // or else it would fling back what has just struck it.
+                    let share = (schedule.dt / std::mem::replace(&mut cache.dt, schedule.dt)).powi(2) as f32;
+                    proxy.vertices.iter_mut().for_each(|vertex| vertex.history.compression *= share);
+                }
                 proxies.moving.push(proxy);
             }
             seams.extend(seam.iter_mut().map(|seam| (seam, [index as u32; 2])));
@@ -427,7 +433,8 @@ impl<'a> CollisionStep<'a> {
         for Member { id, cache, .. } in self.members {
             let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
             let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
-            *cache = ContactCache { step: self.longest, passes: self.passes, slips, is_unchecked: false };
+            let (step, dt, passes) = (self.longest, self.schedule.dt, self.passes);
+            *cache = ContactCache { step, dt, passes, slips, is_unchecked: false };
         }
     }
 }

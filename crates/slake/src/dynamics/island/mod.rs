@@ -117,6 +117,8 @@ impl<'a> Island<'a> {
         if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
             let schedule = self.schedule();
             CollisionStep::new(self, schedule, pool).check_start(pool);
+            let overlaps = RigidSolver::build(self, schedule).map(|rigid| rigid.overlaps(self));
+            self.diagnostics.extend(overlaps.into_iter().flatten());
         }
     }
 
@@ -142,7 +144,7 @@ impl<'a> Island<'a> {
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
-        let mut rigid = RigidSolver::new(self, schedule);
+        let mut rigid = RigidSolver::build(self, schedule).map(RigidSolver::warm_up);
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead, mut outgrown_at) = (Vec::new(), Vec::new(), None);
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));

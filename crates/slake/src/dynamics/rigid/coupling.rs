@@ -3,12 +3,25 @@
 //! The solver takes its vertices for free particles. Each is as light as the body could seem there, and those that have
 //! constraints split that mass, so that pushes on all at once cannot overshoot. What the solver does to each is then an
 //! impulse on the body, which keeps momentum. Cloth is far lighter, and so it is the cloth that yields.
+//!
+//! Layers that lie on a table cannot yield, and their contacts are then a spring under the body, which would throw it
+//! back as fast as it came. So in an impact the body also *moves* the way that it is pushed, as if on a dashpot in
+//! series with that spring. This takes energy out, and leaves the momentum alone.
 
 use glam::{DMat3, DVec3};
 
 use super::{RigidMass, RigidState};
 use crate::constraints::Coupling;
 use crate::particles::{Particle, Particles};
+
+/// In m/s²: a lesser push is a load, which moves a body only by way of its velocity.
+const IMPACT: f64 = 300.0;
+/// The body moves by what it gains in velocity times a *lead* of this many times the spring's swing, less the shortest
+/// swing. That is the most that stays stable; a quicker spring is damped by the solver itself.
+const DAMPING: f64 = 8.0;
+const SHORTEST_SWING: f64 = 2.0;
+/// In s. It is short beside the bounce of a taut sheet, which so keeps most of its spring.
+const LONGEST_LEAD: f64 = 2e-3;
 
 /// The points of one rigid part, as a group of particles.
 pub(crate) struct RigidPoints {
@@ -95,15 +108,25 @@ impl RigidPoints {
         part.state.rotation * (self.response(part, point).inverse() * (part.state.rotation.inverse() * change))
     }
 
-    /// Takes what the solver has done to those. A hand has asked for a velocity, and gets just that.
-    pub fn take_impulses(&self, part: &mut RigidMass, (coupling, group): (Coupling, usize)) {
-        let sharers = f64::from(coupling.sharers(group));
+    /// Takes what the solver has done to those, in a substep of `dt` seconds. A hand has asked for a velocity, and gets
+    /// just that.
+    pub fn take_impulses(&self, part: &mut RigidMass, (coupling, group): (Coupling, usize), dt: f64) {
+        let (sharers, mut gain) = (f64::from(coupling.sharers(group)), [DVec3::ZERO; 2]);
         for (point, change) in coupling.changes(group).map(|(point, change)| (point, change.truncate().as_dvec3())) {
             if point >= self.vertices {
                 self.push(part, point, self.impulse_for(part, point, change));
             } else if change != DVec3::ZERO {
+                let before = part.state;
                 self.push(part, point, change / (self.recoil(part, point) * sharers));
+                gain = [gain[0] + part.state.velocity - before.velocity, gain[1] + part.state.spin - before.spin];
             }
+        }
+        let excess = 1.0 - IMPACT * dt / gain[0].length();
+        if let Some(engaged) = (excess > 0.0).then(|| coupling.engaged_mass(group)).flatten() {
+            // The substeps in which the contacts' spring swings by a radian, if it is as stiff as it can be.
+            let swing = (part.inertia.mass / f64::from(engaged)).sqrt();
+            let lead = excess * (DAMPING * (swing - SHORTEST_SWING) * dt).clamp(0.0, LONGEST_LEAD);
+            part.shift(gain.map(|it| it * lead));
         }
     }
 }

@@ -183,6 +183,13 @@ impl RigidMass {
         }
     }
 
+    /// Moves its centre of mass by a `way` in m, and gives it a `turn` about that, in rad.
+    pub fn shift(&mut self, [way, turn]: [DVec3; 2]) {
+        let centre = self.centre() + way;
+        self.state.rotation = (DQuat::from_scaled_axis(turn) * self.state.rotation).normalize();
+        self.state.position = centre - self.state.rotation * self.inertia.centre;
+    }
+
     /// Where its `motion` takes it between two `times`, in s. That goes on from where it is, so a body that is caught again,
     /// or whose scene has changed, does not jump.
     pub fn carried(&self, times: [f64; 2]) -> Pose {

@@ -65,6 +65,9 @@ struct BodyRecord {
     signature: Signature,
     /// Each point that a pin holds, and where, in m.
     targets: Vec<(u32, DVec3)>,
+    /// Whether it has had a `fill`.
+    #[serde(default)]
+    is_filled: bool,
 }
 
 /// Fields are as in [`BodySlot`](crate::dynamics::BodySlot).
@@ -82,6 +85,8 @@ struct SlotState {
     first_tear: Option<FirstTear>,
     #[serde(default)]
     loads: (Loads, Option<Loads>),
+    #[serde(default)]
+    is_known_soft: bool,
 }
 
 fn restore_seams<'a>(seams: impl ExactSizeIterator<Item = &'a mut Seam>, saved: Vec<Seam>) -> Result<(), RestoreError> {
@@ -123,6 +128,7 @@ impl World {
             stillness: slot.stillness.clone(),
             first_tear: slot.first_tear,
             loads: (slot.loads.clone(), slot.step_loads.clone()),
+            is_known_soft: slot.is_known_soft,
         });
         let state = encode(&WorldState {
             frame: self.frame,
@@ -155,9 +161,10 @@ impl World {
     }
 
     fn record(&self) -> SceneRecord {
-        let body = |(slot, (kind, _, name)): (&BodySlot, (Kind, usize, &str))| {
+        let body = |(slot, (kind, index, name)): (&BodySlot, (Kind, usize, &str))| {
             let targets = slot.attachments.targets(&self.colliders, self.time()).map(|it| (it.1, it.2)).collect();
-            BodyRecord { name: name.to_owned(), kind, signature: slot.signature.clone(), targets }
+            let is_filled = kind == Kind::Rigid && self.scene.rigid[index].fill.is_some();
+            BodyRecord { name: name.to_owned(), kind, signature: slot.signature.clone(), targets, is_filled }
         };
         let (colliders, drivers) = self.stances();
         SceneRecord {
@@ -199,7 +206,7 @@ impl World {
 
     /// Once the body of this `number` is restored, gives it all else of its `state` but its seam.
     fn restore_surroundings(&mut self, number: usize, state: SlotState) -> Result<(), RestoreError> {
-        let (slot, SlotState { hands, proxy, cache, stillness, first_tear, loads, .. }) =
+        let (slot, SlotState { hands, proxy, cache, stillness, first_tear, loads, is_known_soft, .. }) =
             (&mut self.bodies[number], state);
         let mesh = slot.body.mesh();
         let splits = (0..).zip(mesh.parents).skip(mesh.start.len());
@@ -209,6 +216,7 @@ impl World {
         require(hands.iter().flat_map(|hand| hand.path).all(DVec3::is_finite))?;
         (slot.attachments.hands, slot.cache, slot.stillness, slot.first_tear) = (hands, cache, stillness, first_tear);
         (slot.loads, slot.step_loads) = loads;
+        slot.is_known_soft |= is_known_soft;
         if !proxy.histories.is_empty() {
             slot.proxy(self.origin, &mut self.pool).restore(proxy).ok_or(RestoreError::Mismatch)?;
         }

@@ -165,7 +165,10 @@ impl World {
         }
         let is_new = |source| match source {
             Source::Puddle(place) => old.record.puddles.iter().all(|old| old.distance(place) > PUDDLE_TOLERANCE),
-            Source::Fill(index) => {
+            Source::Fill(number) => {
+                let Some(index) = number.checked_sub(matches.len()) else {
+                    return matches[number].is_none_or(|was| !old.record.bodies[was].is_filled);
+                };
                 let mut filled = colliders.iter().zip(&old.record.colliders).filter(|(_, old)| old.is_filled);
                 !filled.any(|(now, _)| now.is_some_and(|(now, _)| now == index))
             }
@@ -282,9 +285,9 @@ impl WorldState {
         (self.frame, self.next_hand, self.removed) = (0, 0, Ledger::default());
         self.diagnostics.clear();
         self.drift = Default::default();
-        for SlotState { birth, hands, first_tear, .. } in &mut self.bodies {
+        for SlotState { birth, hands, first_tear, is_known_soft, .. } in &mut self.bodies {
             (birth.time, birth.is_added, birth.collider_poses, birth.postures, birth.holds) = Default::default();
-            *first_tear = None;
+            (*first_tear, *is_known_soft) = (None, false);
             hands.clear();
         }
         let seams = self.seams.iter_mut().chain(self.bodies.iter_mut().flat_map(|it| &mut it.seam));

@@ -218,3 +218,23 @@ fn what_is_poured_into_a_vessel_weighs_on_that_and_on_what_bears_it() {
         assert!(world.statuses().iter().all(|vessel| (vessel.mass - 0.05).abs() < 1e-12));
     }
 }
+
+#[test]
+fn liquid_weighs_where_its_vessel_has_been_teleported_to() {
+    let (mut bucket, mut scene) = (Bucket::default(), floor(0.0));
+    (bucket.radius, bucket.height) = (0.04, 0.08);
+    scene.rigid.push(block("vessel", 0.05, [0.0, 0.005, 0.0]));
+    scene.rigid[0].shape = Shape::Bucket(bucket);
+    scene.pour.push(Pour::new(LiquidPreset::Water, DVec3::Y * 0.06, 2e-4));
+    (scene.pour[0].start, scene.pour[0].end) = (0.1, Some(0.4));
+    let mut world = build(scene);
+    run(&mut world, 1.0);
+    world.force("floor").unwrap();
+    world.teleport("vessel", slake::DAffine3::from_translation(DVec3::X * 2.0)).unwrap();
+    for _ in 0..3 {
+        world.step().unwrap();
+        let (below, all) = (world.force("floor").unwrap(), G * 0.25);
+        assert_near(below.torque, (DVec3::X * 2.0 - below.center).cross(DVec3::NEG_Y * all), 0.05 * all);
+        assert!(top_speed(&world.surface("vessel").unwrap()) < 1e-3);
+    }
+}

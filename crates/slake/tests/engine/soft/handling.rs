@@ -1,6 +1,9 @@
 //! Pins, grabs and the body's own frame.
 
+use std::f64::consts::TAU;
+
 use slake::scene::{Motion, Pin};
+use slake::schema::Value;
 
 use super::*;
 
@@ -57,4 +60,32 @@ fn grabbed_control_points_move_together() {
     run(&mut world, 0.1);
     let end = world.cage("s").unwrap().points();
     assert!([0, 3, 8].iter().all(|&control| end[control].distance(start[control] + 0.01) < 1e-6));
+}
+
+#[test]
+fn a_ring_that_is_cut_again_after_it_has_opened_keeps_its_mass_and_its_calm() {
+    const ROUND: u32 = 24;
+    let place = |index: u32| {
+        let [round, about] = [(index / 8, ROUND), (index % 8, 8)].map(|(it, all)| f64::from(it) / f64::from(all) * TAU);
+        (DVec3::X * (0.08 + 0.025 * about.cos()) + DVec3::Y * 0.025 * about.sin()).rotate_y(round)
+    };
+    let quad = |own: u32| {
+        let [a, b] = [own, own - own % 8 + (own + 1) % 8];
+        [[a, (b + 8) % (8 * ROUND), b], [a, (a + 8) % (8 * ROUND), (b + 8) % (8 * ROUND)]]
+    };
+    let ring = Mesh::new((0..8 * ROUND).map(place).collect(), (0..8 * ROUND).flat_map(quad).collect());
+    let mut ring = solid(Shape::mesh(ring), 0.0125, 2e4, 0.3);
+    ring.pin = [-1.0, 1.0].map(|side| Pin::new(Region::around(DVec3::X * 0.08 * side, 0.03))).into();
+    ring.pin[1].motion = Motion::default().then(0.2, [0.03, 0.0, 0.0], [0.0; 3]);
+    let mut world = build(alone(ring, 0.0, 40.0));
+    let mass = world.statuses()[0].mass;
+    for (x, z) in [(0.003, 0.08), (0.02, -0.075)] {
+        let path = Value::List([z - 0.03, z + 0.03].map(|z| DVec3::new(x, 0.0, z).into()).into());
+        world.apply(&crate::commands::action("cut", [("body", "s".into()), ("path", path)])).unwrap();
+        world.step().unwrap();
+        assert!(top_speed(&world.surfaces()[0]) < 0.5, "{}", top_speed(&world.surfaces()[0]));
+        run(&mut world, 0.3);
+    }
+    assert_eq!(world.statuses()[0].pieces, 2);
+    assert_close(world.statuses()[0].mass, mass, 1e-9);
 }

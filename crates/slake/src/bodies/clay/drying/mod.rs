@@ -115,7 +115,12 @@ impl Drying {
         let (facets, mut seen) = (self.specimen.cells.facets.len(), rustc_hash::FxHashSet::default());
         let is_sound = |it: &Break| (it.bond as usize) < facets && (1..=state.frames).contains(&it.frame);
         require(state.breaks.iter().all(|event| is_sound(event) && seen.insert(event.bond)))?;
-        state.breaks.chunk_by(|a, b| a.frame == b.frame).for_each(|breaks| self.sever(breaks));
+        for breaks in state.breaks.chunk_by(|a, b| a.frame == b.frame) {
+            if state.blows.contains(&breaks[0].frame) {
+                self.specimen.smooth(breaks);
+            }
+            self.sever(breaks);
+        }
         self.state = state;
         Ok(())
     }

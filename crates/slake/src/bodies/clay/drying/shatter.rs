@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3, Vec4};
 use slake_geometry::solid::Random;
 
 use super::Drying;
@@ -17,6 +17,8 @@ use super::state::Break;
 
 /// How many seeds are drawn for one blow, and the most that are kept.
 const SEEDS: [usize; 2] = [120, 60];
+/// The passes that smooth the faces of a break.
+const SMOOTHING: usize = 16;
 
 impl Specimen {
     /// The cells that are nearer to a `seed` than the `distances` say, by way of whole bonds, each with its new distance.
@@ -40,6 +42,27 @@ impl Specimen {
             }
         }
         claimed
+    }
+
+    /// Smooths the faces that some `breaks` are about to open, alike for both sides. The facets of cells would make
+    /// them knobbly. What can be seen already stays where it is.
+    pub(super) fn smooth(&mut self, breaks: &[Break]) {
+        let Self { cells, cracked_mesh, offsets, .. } = self;
+        let corners = |it: &Break| cells.outline(&cells.facets[it.bond as usize]).iter().map(|corner| corner.slots[0]);
+        let place = |slot: u32| cells.places.of(slot) as usize;
+        let facets = Vec::from_iter(breaks.iter().map(|it| Vec::from_iter(corners(it).map(place))));
+        let mut is_free = vec![true; offsets.len()];
+        let skin = cells.scraps.iter().flat_map(|scrap| cells.scrap_outline(scrap)).map(|corner| corner.slot);
+        skin.chain(cracked_mesh.slots.iter().copied()).for_each(|slot| is_free[place(slot)] = false);
+        for _ in 0..SMOOTHING {
+            let mut pulls = vec![Vec4::ZERO; offsets.len()];
+            let point = |place: usize| cells.places.positions[place].as_vec3() + offsets[place];
+            for facet in &facets {
+                let middle = facet.iter().map(|&it| point(it)).sum::<Vec3>() / facet.len() as f32;
+                facet.iter().filter(|&&it| is_free[it]).for_each(|&it| pulls[it] += (middle - point(it)).extend(1.0));
+            }
+            offsets.iter_mut().zip(pulls).for_each(|(offset, pull)| *offset += pull.truncate() / pull.w.max(1.0));
+        }
     }
 }
 
@@ -76,6 +99,8 @@ impl Drying {
         let breaks = Vec::from_iter(parted.map(|(_, it)| Break { bond: it.bond, frame: self.state.frames + 1 }));
         if !breaks.is_empty() {
             self.state.frames += 1;
+            self.state.blows.push(self.state.frames);
+            self.specimen.smooth(&breaks);
             self.sever(&breaks);
             self.state.before.clone_from(&self.state.now);
             self.state.breaks.extend(breaks);

@@ -27,8 +27,8 @@ pub(super) struct Specimen {
     pub material: MaterialTable,
     /// The cells that pins hold.
     pub pinned: Vec<u32>,
-    /// How far each of the cells' places lies off the mesh.
-    offsets: Vec<Vec3>,
+    /// How far each of the cells' places is drawn off where it is, in cells, to make the skin and a break smooth.
+    pub offsets: Vec<Vec3>,
 }
 
 impl Specimen {

@@ -62,6 +62,9 @@ pub(crate) struct DryingState {
     pub trend: Vec<Twist>,
     /// In the order in which they happened.
     pub breaks: Vec<Break>,
+    /// The frames whose breaks are those of a blow.
+    #[serde(default)]
+    pub blows: Vec<u32>,
 }
 
 impl DryingState {
@@ -70,7 +73,8 @@ impl DryingState {
         let twists = vec![Twist::ZERO; moisture.len() + 1];
         let now = CellState { evaporation: 0.0, moisture, uncovered: Vec::new(), submerged: Vec::new(), twists };
         let (before, trend) = (now.clone(), now.twists.clone());
-        Self { frames: 0, time: 0.0, next_step: 0.0, first_crack: None, now, before, trend, breaks: Vec::new() }
+        let (breaks, blows) = Default::default();
+        Self { frames: 0, time: 0.0, next_step: 0.0, first_crack: None, now, before, trend, breaks, blows }
     }
 
     /// Checks all but the breaks against a body of this many `cells`.

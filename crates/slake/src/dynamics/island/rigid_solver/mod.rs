@@ -14,6 +14,7 @@ mod joints;
 mod loads;
 mod needs;
 mod obstacles;
+mod overlaps;
 
 use blows::Blows;
 use glam::{DQuat, DVec3};
@@ -35,6 +36,7 @@ use crate::collision::SurfaceId;
 use crate::dynamics::fields::Pulls;
 use crate::dynamics::rigid::{RigidMass, RigidState};
 use crate::dynamics::schedule::Schedule;
+use crate::dynamics::slot::BodySlot;
 use crate::report::BodyId;
 
 /// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
@@ -106,7 +108,7 @@ pub(super) struct RigidSolver<'a> {
 
 impl<'a> RigidSolver<'a> {
     /// For what is left of an `island`'s frame. `None` if that has no rigid body.
-    pub fn new(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
+    pub fn build(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
         let slots = || island.bodies.iter().map(|(slot, _)| slot);
         let smallest = slots().flat_map(|slot| slot.body.parts()).map(|part| part.size).reduce(f64::min)?;
         let softness = SpringCoefficients::new(CONTACT_SPRING[0] / schedule.dt, CONTACT_SPRING[1]);
@@ -143,7 +145,7 @@ impl<'a> RigidSolver<'a> {
         };
         for (index, slot) in slots().enumerate() {
             for (part, mass) in slot.body.parts().iter().enumerate() {
-                solver.add_body([index, part], mass, SurfaceId::Body(slot.id), &slot.ignored);
+                solver.add_body([index, part], mass, slot);
             }
         }
         solver.add_obstacles(island, [solver.time(0), solver.time(schedule.substeps)]);
@@ -151,7 +153,6 @@ impl<'a> RigidSolver<'a> {
         solver.steps_each_substep |= solver.kinematic_speed * batch > LONGEST_MOVE * smallest;
         solver.add_joints(island);
         solver.add_welds(island);
-        solver.warm_up();
         Some(solver)
     }
 
@@ -167,11 +168,16 @@ impl<'a> RigidSolver<'a> {
         collider.restitution_combine_rule(CoefficientCombineRule::Max).contact_skin(self.frame.clearance / 2.0)
     }
 
-    fn add_body(&mut self, [index, part]: [usize; 2], body: &RigidMass, id: SurfaceId, ignored: &[SurfaceId]) {
-        let (inertia, state) = (body.inertia, body.state);
+    fn add_body(&mut self, [index, part]: [usize; 2], body: &RigidMass, slot: &BodySlot) {
+        let (inertia, state, id, ignored) = (body.inertia, body.state, SurfaceId::Body(slot.id), &slot.ignored);
         let tensor = math::Matrix::from_cols_array(&inertia.tensor.to_cols_array());
         let mass = MassProperties::with_inertia_matrix(to_rapier(inertia.centre), inertia.mass, tensor);
         let mut collider = self.collider(body.shape.clone(), id, body.friction).restitution(body.bounce);
+        if self.frame.clearance > 0.0 {
+            // Cloth keeps off a piece of clay by its radius. Without room for that too, it would be crushed, and fling
+            // the body back.
+            collider.contact_skin += f64::from(slot.body.radius(0));
+        }
         if !ignored.is_empty() {
             collider = collider.active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
             self.ignored.0.extend(ignored.iter().flat_map(|&it| [[id, it], [it, id]]).map(|pair| pair.map(label)));
@@ -203,8 +209,8 @@ impl<'a> RigidSolver<'a> {
         self.world.step_with_events(&self.ignored, &());
     }
 
-    /// It starts from rest, so that no impact is spent in it.
-    fn warm_up(&mut self) {
+    /// Lets the contacts find their loads. That starts from rest, so that no impact is spent in it.
+    pub fn warm_up(mut self) -> Self {
         let before = Vec::from_iter(self.world.bodies.iter().map(|(handle, it)| (handle, *it.position(), *it.vels())));
         for (_, body) in self.world.bodies.iter_mut() {
             body.set_vels(Default::default(), false);
@@ -215,6 +221,7 @@ impl<'a> RigidSolver<'a> {
             self.world.bodies[handle].set_position(pose, false);
             self.world.bodies[handle].set_vels(velocity, false);
         }
+        self
     }
 
     /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. Where they can,
@@ -236,6 +243,9 @@ impl<'a> RigidSolver<'a> {
                 continue;
             } else if !theirs.is_dynamic() {
                 theirs.set_body_type(RigidBodyType::Dynamic, true);
+            }
+            if own.state.position != from_rapier(theirs.translation()) {
+                theirs.set_position(rapier_pose(own.state.pose()), false);
             }
             let place = (own.centre() - self.frame.origin).as_vec3a();
             velocity += pulls.as_ref().map_or(DVec3::ZERO, |it| it.acceleration(place).as_dvec3() * (to - from));

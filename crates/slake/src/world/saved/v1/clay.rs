@@ -88,6 +88,7 @@ fn drying(reader: &mut Reader) -> Result<DryingState> {
         before: cells(reader)?,
         trend: twists(reader)?,
         breaks: counted(reader, |reader| Ok(Break { bond: reader.take()?, frame: reader.take()? }))?,
+        blows: Vec::new(),
     })
 }
 

@@ -49,7 +49,7 @@ pub(super) fn migrate(
     let bodies = world.bodies.iter().zip(held).map(|(slot, (body, hands))| {
         let (seam, proxy, cache, stillness, first_tear) = Default::default();
         let (id, birth, loads) = (slot.id, slot.birth.clone(), Default::default());
-        SlotState { id, birth, body, hands, seam, proxy, cache, stillness, first_tear, loads }
+        SlotState { id, birth, body, hands, seam, proxy, cache, stillness, first_tear, loads, is_known_soft: false }
     });
     let state = WorldState {
         frame,
