@@ -37,7 +37,7 @@ const CELLS: [f64; 3] = [0.2, 0.004, 4.0];
 const MARKERS: usize = 12;
 /// An overflow is at most so many drops in a frame. More liquid makes them larger.
 const MOST_DROPS: f64 = 100.0;
-/// A flow Q leaves a lip at this many times (g² Q)^(1/5). That is the critical speed in a notch with square corners.
+/// A flow Q leaves a lip at this many times (g² Q)^(1/5). That is critical flow through a right-angled V-notch.
 const WEIR: f64 = 0.76;
 /// A vessel's hollow is looked for in so many columns along each side of the box round it.
 const PROBES: i32 = 7;

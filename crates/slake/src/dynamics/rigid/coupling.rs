@@ -16,12 +16,13 @@ use crate::particles::{Particle, Particles};
 
 /// In m/s²: a lesser push is a load, which moves a body only by way of its velocity.
 const IMPACT: f64 = 300.0;
-/// The body moves by what it gains in velocity times a *lead* of this many times the spring's swing, less the shortest
-/// swing. That is the most that stays stable; a quicker spring is damped by the solver itself.
+/// The dashpot moves the body by its change of velocity times a delay. In substeps, that is `DAMPING` times what the
+/// contact spring's time constant, the root of mass over stiffness, exceeds `LEAST_TIME_CONSTANT` by. The explicit step
+/// stays stable up to about this factor, and a quicker spring is damped by the solver itself.
 const DAMPING: f64 = 8.0;
-const SHORTEST_SWING: f64 = 2.0;
-/// In s. It is short beside the bounce of a taut sheet, which so keeps most of its spring.
-const LONGEST_LEAD: f64 = 2e-3;
+const LEAST_TIME_CONSTANT: f64 = 2.0;
+/// That delay at most, in s. It is short beside the bounce of a taut sheet, which so keeps most of its spring.
+const LONGEST_DELAY: f64 = 2e-3;
 
 /// The points of one rigid part, as a group of particles.
 pub(crate) struct RigidPoints {
@@ -123,10 +124,10 @@ impl RigidPoints {
         }
         let excess = 1.0 - IMPACT * dt / gain[0].length();
         if let Some(engaged) = (excess > 0.0).then(|| coupling.engaged_mass(group)).flatten() {
-            // The substeps in which the contacts' spring swings by a radian, if it is as stiff as it can be.
-            let swing = (part.inertia.mass / f64::from(engaged)).sqrt();
-            let lead = excess * (DAMPING * (swing - SHORTEST_SWING) * dt).clamp(0.0, LONGEST_LEAD);
-            part.shift(gain.map(|it| it * lead));
+            // In substeps, if the contacts are as stiff as they can be.
+            let time_constant = (part.inertia.mass / f64::from(engaged)).sqrt();
+            let delay = excess * (DAMPING * (time_constant - LEAST_TIME_CONSTANT) * dt).clamp(0.0, LONGEST_DELAY);
+            part.shift(gain.map(|it| it * delay));
         }
     }
 }

@@ -15,7 +15,7 @@ const THIN_LAYER: f32 = 2.0;
 /// With stronger tips than this, cracks start to falter.
 const MAX_TIP_STRENGTH: f32 = 0.75;
 /// This is fitted, not derived. At 0, a tip has one fracture energy in any layer, and plates grow with the root of its
-/// thickness; experiments have them nearly in proportion to it. The manual gives figures for both.
+/// thickness; experiments have them nearly in proportion to it.
 const LAYER_POWER: f32 = 0.4;
 
 pub(super) struct Cracks {
