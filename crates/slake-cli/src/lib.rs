@@ -63,7 +63,7 @@ enum Command {
 }
 
 fn check(arguments: &SceneArguments) -> Result<(), Failure> {
-    let file = arguments.read()?;
+    let file = arguments.read(slake::Options::default())?;
     let world = file.check().map_err(Failure::bad_input)?;
     file.warnings(&world, 0).iter().for_each(|warning| note(format!("warning: {}", warning.brief())));
     print(format!("{}\n{} is valid", overview(&world), arguments.scene.display()))

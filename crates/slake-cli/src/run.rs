@@ -97,7 +97,8 @@ impl From<BakeError> for Failure {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let began = Instant::now();
-    let (plan, file) = (arguments.plan()?, arguments.scene.read()?);
+    let plan = arguments.plan()?;
+    let file = arguments.scene.read(plan.options)?;
     signals::survive_size_limit();
     arguments.from_frame.iter().for_each(|frame| note(format!("going back to frame {frame}")));
     // Until the first new frame there is nothing to save, so a signal may just end the process.

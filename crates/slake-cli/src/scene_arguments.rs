@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use slake::Options;
 use slake_bake::SceneFile;
+use slake_geometry::parallel;
 
 use crate::console::Failure;
 
@@ -17,7 +19,8 @@ pub struct SceneArguments {
 }
 
 impl SceneArguments {
-    pub fn read(&self) -> Result<SceneFile, Failure> {
-        SceneFile::read(&self.scene, &self.overrides).map_err(Failure::bad_input)
+    pub fn read(&self, options: Options) -> Result<SceneFile, Failure> {
+        parallel::on_threads(options.threads, || SceneFile::read(&self.scene, &self.overrides))
+            .map_err(Failure::bad_input)
     }
 }

@@ -3,6 +3,11 @@
 //! Corner `k` of triangle `t` has the number `3 * t + k`. The same number names the *side* that runs from that
 //! corner to the next. Everything here is built by counting, in time linear in the mesh.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::parallel;
+
 /// The corner after `corner` in its triangle; also the side that follows the side of that number.
 #[must_use]
 pub fn next(corner: u32) -> u32 {
@@ -67,19 +72,21 @@ pub fn edge_rings(vertices: usize, triangles: &[[u32; 3]]) -> Vec<u32> {
         (a.min(b), a.max(b))
     };
     let by_lower_end = Buckets::new(vertices, sides.clone().map(|side| sorted_ends(side).0));
-    let mut rings: Vec<u32> = sides.collect();
-    let mut around = Vec::new();
-    for vertex in 0..vertices as u32 {
-        around.clear();
-        around.extend(by_lower_end.get(vertex).iter().map(|&side| (sorted_ends(side).1, side)));
-        around.sort_unstable();
-        for edge in around.chunk_by(|a, b| a.0 == b.0) {
-            for (place, &(_, side)) in edge.iter().enumerate() {
-                rings[side as usize] = edge[(place + 1) % edge.len()].1;
+    let rings: Vec<AtomicU32> = sides.map(AtomicU32::new).collect();
+    parallel::for_ranges(vertices, |vertices| {
+        let mut around = Vec::new();
+        for vertex in vertices {
+            around.clear();
+            around.extend(by_lower_end.get(vertex as u32).iter().map(|&side| (sorted_ends(side).1, side)));
+            around.sort_unstable();
+            for edge in around.chunk_by(|a, b| a.0 == b.0) {
+                for (place, &(_, side)) in edge.iter().enumerate() {
+                    rings[side as usize].store(edge[(place + 1) % edge.len()].1, Relaxed);
+                }
             }
         }
-    }
-    rings
+    });
+    rings.into_iter().map(AtomicU32::into_inner).collect()
 }
 
 /// The other sides on the same edge as `side`.

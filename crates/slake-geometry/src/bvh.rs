@@ -9,7 +9,10 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::bounds;
+use crate::{bounds, parallel};
+
+/// So many levels have a job for any number of threads, and uneven splits cannot overflow the stack.
+const SHARED_LEVELS: u32 = 10;
 
 /// One node of a [`Bvh`].
 #[derive(Clone, Debug)]
@@ -35,23 +38,55 @@ pub fn median_split<T: Ord>(items: &mut [(DVec3, T)]) -> usize {
     middle
 }
 
+/// Splits some `items` as [`Bvh::new`] says. Returns the range of each node, after those of its children.
+fn parts<T>(items: &mut [T], leaf_size: usize, split: impl Fn(&mut [T]) -> usize) -> Vec<Range<usize>> {
+    // Parents come first here, and second halves before first ones, so the reverse is the order that we want.
+    let (mut parts, mut waiting) = (Vec::new(), Vec::from_iter((!items.is_empty()).then_some(0..items.len())));
+    while let Some(part) = waiting.pop() {
+        if part.len() > leaf_size {
+            let middle = part.start + split(&mut items[part.clone()]);
+            waiting.extend([part.start..middle, middle..part.end]);
+        }
+        parts.push(part);
+    }
+    parts.reverse();
+    parts
+}
+
+/// The same, with the top so many `levels` shared among threads.
+fn shared_parts<T: Send>(
+    items: &mut [T],
+    (leaf_size, levels): (usize, u32),
+    split: &(impl Fn(&mut [T]) -> usize + Sync),
+) -> Vec<Range<usize>> {
+    let count = items.len();
+    if levels == 0 || count <= parallel::A_JOB.max(leaf_size) {
+        return parts(items, leaf_size, split);
+    }
+    let (middle, below) = (split(items), |half| shared_parts(half, (leaf_size, levels - 1), split));
+    let (first, second) = items.split_at_mut(middle);
+    let (first, second) = parallel::join(count, || below(first), || below(second));
+    let second = second.into_iter().map(|part| middle + part.start..middle + part.end);
+    first.into_iter().chain(second).chain(std::iter::once(0..count)).collect()
+}
+
 impl Bvh {
     /// Reorders `items` until no leaf has more than `leaf_size`. `split` orders some into two parts, neither of them
     /// empty, and returns the size of the first.
     pub fn new<T>(items: &mut [T], leaf_size: usize, split: impl Fn(&mut [T]) -> usize) -> Self {
-        // Parents come first here, and second halves before first ones, so the reverse is the order that we want.
-        let (mut parts, mut waiting) = (Vec::new(), Vec::from_iter((!items.is_empty()).then_some(0..items.len())));
-        while let Some(part) = waiting.pop() {
-            if part.len() > leaf_size {
-                let middle = part.start + split(&mut items[part.clone()]);
-                waiting.extend([part.start..middle, middle..part.end]);
-            }
-            parts.push(part);
-        }
-        let leaves = parts.iter().rev().filter(|part| part.len() <= leaf_size);
+        Self::of_parts(parts(items, leaf_size, split), leaf_size)
+    }
+
+    /// The same tree, built on the caller's [threads](parallel).
+    pub fn in_parallel<T: Send>(items: &mut [T], leaf_size: usize, split: impl Fn(&mut [T]) -> usize + Sync) -> Self {
+        Self::of_parts(shared_parts(items, (leaf_size, SHARED_LEVELS), &split), leaf_size)
+    }
+
+    fn of_parts(parts: Vec<Range<usize>>, leaf_size: usize) -> Self {
+        let leaves = parts.iter().filter(|part| part.len() <= leaf_size);
         let mut nodes: Vec<_> = leaves.map(|part| Node { items: part.clone(), children: None, parent: None }).collect();
         let (mut finished, mut leaves) = (Vec::new(), 0..);
-        for items in parts.into_iter().rev() {
+        for items in parts {
             if items.len() <= leaf_size {
                 finished.extend(leaves.next());
                 continue;

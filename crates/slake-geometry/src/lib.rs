@@ -12,6 +12,7 @@ mod mesh;
 mod nearest;
 mod normals;
 pub mod panels;
+pub mod parallel;
 pub mod paths;
 pub mod pattern;
 mod ray;

@@ -1,9 +1,13 @@
 //! Removes triangles that have no area, or that repeat another.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use crate::adjacency::Buckets;
+use crate::parallel;
 use crate::select::Selection;
 
 /// A triangle lower than this share of its longest side is flat: single precision cannot tell which way it faces.
@@ -23,15 +27,18 @@ pub(super) fn drop_duplicates(faces: &mut Selection, vertices: usize) -> usize {
         corners
     };
     let by_lowest = Buckets::new(vertices, (0..faces.triangles.len() as u32).map(|triangle| sorted(triangle)[0]));
-    let mut keep = vec![true; faces.triangles.len()];
-    let mut around = Vec::new();
-    for vertex in 0..vertices as u32 {
-        around.clear();
-        around.extend(by_lowest.get(vertex).iter().map(|&triangle| (sorted(triangle), triangle)));
-        around.sort_unstable();
-        around.windows(2).filter(|pair| pair[0].0 == pair[1].0).for_each(|pair| keep[pair[1].1 as usize] = false);
-    }
-    faces.retain(&keep)
+    let keep: Vec<AtomicBool> = faces.triangles.iter().map(|_| true.into()).collect();
+    parallel::for_ranges(vertices, |vertices| {
+        let mut around = Vec::new();
+        for vertex in vertices {
+            around.clear();
+            around.extend(by_lowest.get(vertex as u32).iter().map(|&triangle| (sorted(triangle), triangle)));
+            around.sort_unstable();
+            let repeats = around.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+            repeats.for_each(|pair| keep[pair[1].1 as usize].store(false, Relaxed));
+        }
+    });
+    faces.retain(&Vec::from_iter(keep.into_iter().map(AtomicBool::into_inner)))
 }
 
 /// Removes triangles whose corners lie on one line, and returns how many.
@@ -49,12 +56,10 @@ pub(super) fn dissolve_flat(faces: &mut Selection, positions: &[DVec3], toleranc
     };
 
     let mut middles = FxHashMap::default();
-    let mut keep = vec![true; faces.triangles.len()];
-    for (&triangle, keep) in faces.triangles.iter().zip(&mut keep) {
-        if let Some(k) = longest_side_if_flat(triangle) {
-            middles.insert(edge(triangle[k], triangle[(k + 1) % 3]), triangle[(k + 2) % 3]);
-            *keep = false;
-        }
+    let keep = parallel::map(faces.triangles.len(), |face| longest_side_if_flat(faces.triangles[face]).is_none());
+    for (&triangle, _) in faces.triangles.iter().zip(&keep).filter(|(_, keep)| !**keep) {
+        let middle = |k: usize| (edge(triangle[k], triangle[(k + 1) % 3]), triangle[(k + 2) % 3]);
+        middles.extend(longest_side_if_flat(triangle).map(middle));
     }
     let removed = faces.retain(&keep);
 

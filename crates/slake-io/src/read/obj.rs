@@ -13,10 +13,12 @@
 //! Normals and curves mean nothing to a simulation, and are skipped. So are lines, unless the file has no faces. Then it is
 //! a rod's, and each of their edges is the triangle (a, b, b).
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use glam::{DVec3, Vec2};
-use slake_geometry::MAX_VERTICES;
+use glam::{DVec2, DVec3, Vec2};
+use slake_geometry::{MAX_VERTICES, parallel};
+use smallvec::SmallVec;
 
 use super::builder::Builder;
 use super::error::{Location, ParseError, quote};
@@ -26,25 +28,82 @@ use super::{mtl, text};
 /// In place of a UV's index, at a corner that has none.
 const NO_UV: u32 = u32::MAX;
 
+/// So many statements are parsed at a time, side by side, and then carried out in their order.
+const BATCH: usize = 1 << 16;
+
 pub(super) fn read(bytes: &[u8], links: &mut Links) -> Result<Builder, ParseError> {
     let text = text::decode_text(bytes);
     let has_faces = text::lines(&text).any(|(_, line)| text::first_word(line).0 == "f");
-    let (mut parser, mut joined) = (Parser { takes_lines: !has_faces, ..Parser::default() }, String::new());
-    let mut lines = text::lines(&text);
-    while let Some((number, mut line)) = lines.next() {
-        // Comments are spared because they often end in a Windows folder.
-        if line.ends_with('\\') && !line.starts_with('#') {
-            joined.clear();
-            while let Some(start) = line.strip_suffix('\\') {
-                joined.extend([start, " "]);
-                line = lines.next().map_or("", |(_, next)| next);
-            }
-            joined.push_str(line);
-            line = joined.trim_ascii();
+    let (mut parser, mut lines) =
+        (Parser { takes_lines: !has_faces, ..Parser::default() }, joined_lines(&text).peekable());
+    while lines.peek().is_some() {
+        let batch = Vec::from_iter(lines.by_ref().take(BATCH));
+        for (statement, &(number, _)) in
+            parallel::map(batch.len(), |it| Statement::parse(&batch[it].1)).iter().zip(&batch)
+        {
+            parser.statement(number, statement, links).map_err(|cause| Location::Line(number).fault(cause))?;
         }
-        parser.statement(number, line, links).map_err(|cause| Location::Line(number).fault(cause))?;
     }
     parser.finish(links)
+}
+
+/// Each line with its number, and with those joined on that its backslash asks for.
+fn joined_lines(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
+    let mut lines = text::lines(text);
+    std::iter::from_fn(move || {
+        let (number, mut line) = lines.next()?;
+        // Comments are spared because they often end in a Windows folder.
+        if !line.ends_with('\\') || line.starts_with('#') {
+            return Some((number, line.into()));
+        }
+        let mut joined = String::new();
+        while let Some(start) = line.strip_suffix('\\') {
+            joined.extend([start, " "]);
+            line = lines.next().map_or("", |(_, next)| next);
+        }
+        Some((number, (joined + line).trim_ascii().to_owned().into()))
+    })
+}
+
+/// The corners of a face or a line.
+struct Corners<'a> {
+    text: &'a str,
+    /// Each one's vertex and UV as written, or 0 for what is no index.
+    indices: SmallVec<[[i64; 2]; 4]>,
+}
+
+impl<'a> Corners<'a> {
+    fn parse(text: &'a str) -> Self {
+        let corner = |word| {
+            let (vertex, rest) = split_at_slash(word);
+            [vertex.parse().unwrap_or(0), split_at_slash(rest).0.parse().unwrap_or(0)]
+        };
+        Self { text, indices: text::words(text).map(corner).collect() }
+    }
+}
+
+/// As much of a line as can be understood without those before it.
+enum Statement<'a> {
+    /// Its numbers, and how many there are.
+    Vertex(Result<([f64; 6], usize), String>),
+    Uv(Vec2),
+    Face(Corners<'a>),
+    Line(Corners<'a>),
+    /// Its first word, and the rest.
+    Other(&'a str, &'a str),
+}
+
+impl<'a> Statement<'a> {
+    fn parse(line: &'a str) -> Self {
+        match text::first_word(line) {
+            ("v", rest) => Self::Vertex(text::finite_numbers(rest, 3)),
+            // The builder mends UVs that are no numbers.
+            ("vt", rest) => Self::Uv(text::finite_numbers(rest, 1).map_or(DVec2::NAN, |it| it.0.into()).as_vec2()),
+            ("f", rest) => Self::Face(Corners::parse(rest)),
+            ("l", rest) => Self::Line(Corners::parse(rest)),
+            (word, rest) => Self::Other(word, rest),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -79,63 +138,62 @@ impl Span {
 }
 
 impl Parser {
-    fn statement(&mut self, line_number: usize, line: &str, links: &mut Links) -> Result<(), String> {
-        match text::first_word(line) {
-            ("v", rest) => self.vertex(rest)?,
-            ("vt", rest) => self.uv(rest)?,
-            ("f", rest) => self.face(line_number, rest, links)?,
-            ("l", rest) if self.takes_lines => self.line(line_number, rest)?,
-            ("o", name) => self.switch_object(name)?,
-            ("g", names) => self.switch_groups(names)?,
-            ("usemtl", name) => self.switch_material(name),
-            ("mtllib", names) => self.libraries.push(names.to_owned()),
-            ("surf", _) => links.warn("free-form surfaces are left out; export them as polygons".to_owned()),
+    fn statement(&mut self, line_number: usize, statement: &Statement, links: &mut Links) -> Result<(), String> {
+        match *statement {
+            Statement::Vertex(ref numbers) => self.vertex(numbers.clone()?)?,
+            Statement::Uv(uv) => self.uv(uv)?,
+            Statement::Face(ref corners) => self.face(line_number, corners, links)?,
+            Statement::Line(ref corners) if self.takes_lines => self.line(line_number, corners)?,
+            Statement::Other("o", name) => self.switch_object(name)?,
+            Statement::Other("g", names) => self.switch_groups(names)?,
+            Statement::Other("usemtl", name) => self.switch_material(name),
+            Statement::Other("mtllib", names) => self.libraries.push(names.to_owned()),
+            Statement::Other("surf", _) => {
+                links.warn("free-form surfaces are left out; export them as polygons".to_owned());
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn vertex(&mut self, numbers: &str) -> Result<(), String> {
-        let ([x, y, z, red, green, blue], count) = text::finite_numbers(numbers, 3)?;
+    fn vertex(&mut self, ([x, y, z, red, green, blue], count): ([f64; 6], usize)) -> Result<(), String> {
         if count == 6 {
             self.builder.color_next_vertex(DVec3::new(red, green, blue));
         }
         self.builder.add_vertex(DVec3::new(x, y, z))
     }
 
-    fn uv(&mut self, numbers: &str) -> Result<(), String> {
+    fn uv(&mut self, uv: Vec2) -> Result<(), String> {
         if self.uvs.len() == MAX_VERTICES {
             return Err(format!("it is over the limit of {MAX_VERTICES} UVs"));
         }
-        // The builder mends UVs that are no numbers.
-        let uv = text::finite_numbers(numbers, 1).map_or([f64::NAN; 2], |(uv, _)| uv);
-        self.uvs.push(Vec2::from(uv.map(|value| value as f32)));
+        self.uvs.push(uv);
         Ok(())
     }
 
     /// Reads some `corners` into its `face`, and notes their UVs.
-    fn corners(&mut self, line_number: usize, corners: &str) -> Result<(), String> {
+    fn corners(&mut self, line_number: usize, corners: &Corners) -> Result<(), String> {
         self.face.clear();
-        for corner in text::words(corners) {
-            let (vertex, rest) = split_at_slash(corner);
+        for (place, &[vertex, uv]) in corners.indices.iter().enumerate() {
+            let word = || quote(text::words(corners.text).nth(place).unwrap_or_default());
             let vertex = resolve(vertex, self.builder.mesh.positions.len())
-                .ok_or_else(|| format!("{} names no vertex; they are counted from 1", quote(corner)))?;
+                .ok_or_else(|| format!("{} names no vertex; they are counted from 1", word()))?;
             if self.highest_vertex.is_none_or(|(highest, _)| vertex > highest) {
                 self.highest_vertex = Some((vertex, line_number));
             }
             self.face.push(vertex);
-            self.uv_indices.push(resolve(split_at_slash(rest).0, self.uvs.len()).unwrap_or(NO_UV));
+            self.uv_indices.push(resolve(uv, self.uvs.len()).unwrap_or(NO_UV));
         }
         Ok(())
     }
 
-    fn line(&mut self, line_number: usize, corners: &str) -> Result<(), String> {
+    fn line(&mut self, line_number: usize, corners: &Corners) -> Result<(), String> {
         self.corners(line_number, corners)?;
         self.uv_indices.clear();
         self.face.windows(2).try_for_each(|ends| self.builder.add_face(&[ends[0], ends[1], ends[1]]))
     }
 
-    fn face(&mut self, line_number: usize, corners: &str, links: &mut Links) -> Result<(), String> {
+    fn face(&mut self, line_number: usize, corners: &Corners, links: &mut Links) -> Result<(), String> {
         let first_corner = self.uv_indices.len();
         self.corners(line_number, corners)?;
         if self.face.len() < 3 {
@@ -205,7 +263,6 @@ fn split_at_slash(word: &str) -> (&str, &str) {
 }
 
 /// Turns an index as written into one from 0, given how many items have been defined so far.
-fn resolve(word: &str, defined: usize) -> Option<u32> {
-    let written: i64 = word.parse().ok()?;
+fn resolve(written: i64, defined: usize) -> Option<u32> {
     u32::try_from(if written < 0 { defined as i64 + written } else { written - 1 }).ok()
 }

@@ -7,9 +7,9 @@
 use glam::{DVec3, DVec4, Vec3A};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slake_geometry::adjacency::ends;
-use slake_geometry::bounds;
 use slake_geometry::bvh::Bvh;
 use slake_geometry::solid::Sets;
+use slake_geometry::{bounds, parallel};
 
 use super::mesh::Connectivity;
 use crate::compute::ThreadPool;
@@ -234,7 +234,9 @@ impl Tree {
             let several = by_piece && find_pieces(items, mesh);
             halve(items, several)
         };
-        let (bvh, mut leaf_of) = (Bvh::new(&mut items, LEAF, halve), vec![0; items.len()]);
+        let is_large = items.len() > parallel::A_JOB;
+        let mut build = || Bvh::in_parallel(&mut items, LEAF, halve);
+        let (bvh, mut leaf_of) = (if is_large { pool.install(build) } else { build() }, vec![0; items.len()]);
         let leaves = pool.map(bvh.leaves().len(), LEAVES_A_JOB, |index| {
             let triangles = items[bvh.nodes()[index].items.clone()].iter().map(|item| item.triangle).collect();
             let (vertices, represented, edges) = Default::default();

@@ -8,6 +8,7 @@
 
 #![allow(unsafe_code, reason = "threads that outlive a call cannot borrow from it in safe Rust")]
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
@@ -17,6 +18,11 @@ use std::thread;
 const SPINS: u32 = 2_000;
 /// Yields before a helper leaves: a millisecond or two, which bridges the serial parts of a frame.
 const YIELDS: u32 = 4_000;
+
+thread_local! {
+    /// Whether this thread is in the middle of a job.
+    static IS_AT_WORK: Cell<bool> = const { Cell::new(false) };
+}
 
 type Task<'a> = &'a (dyn Fn(usize) + Sync);
 
@@ -82,7 +88,7 @@ impl Board {
 
     /// Does jobs until none is left to take: first those of share `me`, then the others'.
     fn work(&self, me: usize, mut taken: Option<usize>) {
-        let mut done = 0;
+        let (mut done, was_at_work) = (0, IS_AT_WORK.replace(true));
         for owner in (me..self.shares.len()).chain(0..me) {
             while let Some(job) = taken.take().or_else(|| self.take(owner, me)) {
                 // SAFETY: `ThreadPool::run` stores the task before it releases any job, and does not return until every
@@ -94,11 +100,16 @@ impl Board {
                 done += 1;
             }
         }
+        IS_AT_WORK.set(was_at_work);
         self.unfinished.fetch_sub(done, Ordering::Release);
     }
 
     fn help(&self, me: usize) {
         let share = &self.shares[me];
+        // A job that waits on Rayon is handed other work meanwhile. A second job could then want a lock that the first holds.
+        if IS_AT_WORK.get() {
+            return share.is_watched.store(false, Ordering::Relaxed);
+        }
         let mut idle = 0;
         while !self.dismissed.load(Ordering::Relaxed) {
             if let Some(job) = self.take(me, me) {
@@ -161,10 +172,14 @@ impl ThreadPool {
 
     /// The `value` of each index below `count`, in jobs of so many.
     pub fn map<T: Send>(&mut self, count: usize, per_job: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
-        let mut jobs: Vec<_> = (0..count).step_by(per_job).map(|first| (first, Vec::new())).collect();
-        self.for_each(&mut jobs, |(first, values)| values.extend((*first..count.min(*first + per_job)).map(&value)));
         let mut all = Vec::with_capacity(count);
-        jobs.iter_mut().for_each(|(_, values)| all.append(values));
+        let mut jobs: Vec<_> =
+            (0..).step_by(per_job).zip(all.spare_capacity_mut()[..count].chunks_mut(per_job)).collect();
+        self.for_each(&mut jobs, |(first, places)| {
+            (*first..).zip(&mut **places).for_each(|it| _ = it.1.write(value(it.0)))
+        });
+        // SAFETY: the jobs cover the first `count` places, and `for_each` returns only if each has run to its end.
+        unsafe { all.set_len(count) };
         all
     }
 

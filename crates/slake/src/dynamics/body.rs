@@ -46,6 +46,9 @@ pub(crate) struct Birth {
     /// How a program had posed the colliders that its pins follow, by their names.
     #[serde(default)]
     pub postures: Vec<(String, Keyframe)>,
+    /// The vertices of cloth that were free to move and so widen its slivers. Its state fits no others.
+    #[serde(default)]
+    pub loose_vertices: Option<Vec<u32>>,
 }
 
 impl Birth {
@@ -79,11 +82,13 @@ pub(crate) struct Cut {
 pub(crate) struct BuildContext<'a> {
     pub id: BodyId,
     pub colliders: &'a [PlacedCollider],
-    pub birth: &'a Birth,
+    pub birth: &'a mut Birth,
     /// When it takes its first step, in s.
     pub start: f64,
     /// That of its file, at a `scale` of 1, if its pins follow that.
     pub animation: Option<AnimatedMesh>,
+    /// Whether a `[[seam]]` names it.
+    pub is_seamed: bool,
     /// How many triangles, and cells of lattices, the scene may still have. The body takes its own from these.
     pub triangles: usize,
     pub cells: usize,

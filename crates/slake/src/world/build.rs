@@ -73,8 +73,7 @@ impl World {
             shown: Vec::new(),
             scene,
         };
-        world.build_colliders()?;
-        world.build_bodies(bodies)?;
+        world.pool.share().install(|| world.build_colliders().and_then(|()| world.build_bodies(bodies)))?;
         world.tools = Tools::new(&world.scene, &mut world.pool, &mut world.warnings)?;
         world.forget_buffers();
         Ok(world)
@@ -218,9 +217,15 @@ impl World {
         let (attachments, seam, mut signature) = Default::default();
         let mut context = BuildContext {
             id,
-            birth: &birth,
+            birth: &mut birth,
             start,
             animation,
+            is_seamed: self
+                .scene
+                .seam
+                .iter()
+                .flat_map(|it| [&it.from, &it.to])
+                .any(|it| it.cloth == self.scene.body(number).2),
             colliders,
             triangles,
             cells,

@@ -30,6 +30,7 @@ mod repeats;
 mod rips;
 mod sewing;
 mod sleep;
+mod slivers;
 mod soft;
 mod support;
 mod tearing;

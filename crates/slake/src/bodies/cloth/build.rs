@@ -1,7 +1,7 @@
 //! Builds a cloth from its table in the scene.
 
 use glam::{DVec2, DVec3, Vec2};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::adjacency::{ends, next};
 use slake_geometry::{Mesh, bounds, on_texture_seams, straighten};
 
@@ -138,6 +138,18 @@ fn fixed_vertices(model: &Model, input: &InputMesh, sewn: &[bool]) -> Vec<bool> 
     is_fixed
 }
 
+/// The vertices of slivers that nothing holds in place, and that lie on none of the `cuts`. If the cloth `is_seamed`, its
+/// border has stitches that were spaced by its vertices.
+fn loose_vertices(model: &Model, cuts: &[Vec<u32>], is_seamed: bool) -> Vec<u32> {
+    let on_cuts: FxHashSet<u32> =
+        cuts.iter().flatten().flat_map(|&side| ends(&model.topology.triangles, side)).collect();
+    let mut vertices = model.sliver_vertices();
+    vertices
+        .retain(|it| !(model.slides.is_fixed[*it as usize] || model.slides.held.contains(it) || on_cuts.contains(it)));
+    vertices.retain(|&vertex| !(is_seamed && model.is_on_border(vertex)));
+    vertices
+}
+
 fn appearance(cloth: &Cloth, input: InputMesh, warnings: &mut Vec<SceneError>) -> Result<Appearance, SceneError> {
     let render_mesh = match (&cloth.render_mesh, &cloth.shape) {
         (None, _) if !cloth.keep_topology => None,
@@ -215,6 +227,7 @@ impl ClothBody {
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
             start: input.mesh.positions.clone(),
+            origins: FxHashMap::default(),
             warps: warps(&input.mesh, &rest, grain),
             rest,
             start_share: f64::from(starts_strained),
@@ -237,7 +250,11 @@ impl ClothBody {
         press(cloth, fold_lines, &mut model, &mut context.warnings);
         model.slides.is_fixed = fixed_vertices(&model, &input, &sewn);
         model.slides.held = context.first_held_points().collect();
+        let loose = || loose_vertices(&model, &cuts, context.is_seamed);
+        let loose = context.birth.loose_vertices.get_or_insert_with(loose);
+        model.widen_slivers(loose);
         model.row_sums = RowSums::new(&model, context.pool);
+        let placed: Vec<DVec3> = model.start.iter().map(|&place| pose.transform_point3(place)).collect();
         let (low, high) = bounds(placed.iter().copied());
         let origin = low.midpoint(high);
         let start = |vertex: u32| Particle::at(placed[vertex as usize] - origin, cloth.velocity.as_vec3());

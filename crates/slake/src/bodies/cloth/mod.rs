@@ -9,6 +9,7 @@
 //! | `kernels` | The forces of stretch and bending. |
 //! | `model`, `topology`, `rest`, `material` | A cloth as a mesh. |
 //! | `load`, `model::stability`, `needs` | What step that needs, and how to soften it for a longer one. |
+//! | `model::slivers` | How thin triangles are widened, so that they need no shorter one. |
 //! | `mass_scaling` | How a fine mesh takes long steps and stays as stiff. |
 //! | `partition`, `layout`, `patch`, `write` | The same cloth in blocks, for vector lanes and threads. |
 //! | `substep` | What a thread does with a patch. |
@@ -145,6 +146,11 @@ impl ClothBody {
     fn velocity(&self, vertex: usize) -> DVec3 {
         let home = self.layout.homes[vertex];
         self.patches[home.patch as usize].reported_velocities[usize::from(home.index)]
+    }
+
+    /// Where a vertex is written, in m, and how fast that moves, in m/s.
+    fn written(&self, vertex: usize) -> [DVec3; 2] {
+        self.model.written(vertex as u32, |it| [self.position(it as usize), self.velocity(it as usize)])
     }
 
     fn velocities(&self) -> impl Iterator<Item = DVec3> {

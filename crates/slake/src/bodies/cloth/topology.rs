@@ -6,6 +6,7 @@
 
 use glam::DVec3;
 use slake_geometry::adjacency::{Buckets, edge_rings, ends, next, previous, ring_mates};
+use slake_geometry::parallel;
 
 /// Stands in `twins` for a side that has none.
 const NO_TWIN: u32 = u32::MAX;
@@ -42,7 +43,7 @@ impl Topology {
             opposed.max_by(|&a, &b| normal(a).dot(normal(side)).total_cmp(&normal(b).dot(normal(side))))
         };
         let mutual = |side| best_mate(side).filter(|&mate| best_mate(mate) == Some(side)).unwrap_or(NO_TWIN);
-        let twins = (0..rings.len() as u32).map(mutual).collect();
+        let twins = parallel::map(rings.len(), |side| mutual(side as u32));
         let roots: Vec<u32> = (0..positions.len() as u32).collect();
         let root_fans = Buckets::fans(positions.len(), &triangles);
         Self { triangles, parents: roots.clone(), roots, severed: Vec::new(), rings, twins, root_fans }

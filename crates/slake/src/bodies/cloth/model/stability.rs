@@ -256,12 +256,16 @@ impl Model {
         (corners.clone().map(demand(0)), corners.chain(beyond).map(demand(1)))
     }
 
-    /// The `value` of each triangle that is not pinned at every corner, given its area in m². The stiffness of the others
-    /// makes no difference.
-    fn of_free_triangles<T: Send>(&self, pool: &mut ThreadPool, value: impl Fn(usize, f64) -> T + Sync) -> Vec<T> {
+    /// The `value` of each triangle, given its area in m², unless it is pinned at every corner. Then its stiffness makes
+    /// no difference.
+    fn of_free_triangles<T: Send>(
+        &self,
+        pool: &mut ThreadPool,
+        value: impl Fn(usize, f64) -> T + Sync,
+    ) -> Vec<Option<T>> {
         let area = |triangle: usize| self.rest_triangle(3 * triangle as u32).area;
         let if_free = |triangle: usize| (!self.is_clamped(triangle as u32)).then(|| value(triangle, area(triangle)));
-        pool.map(self.topology.triangles.len(), TRIANGLES_A_JOB, if_free).into_iter().flatten().collect()
+        pool.map(self.topology.triangles.len(), TRIANGLES_A_JOB, if_free)
     }
 
     /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness`
@@ -286,10 +290,10 @@ impl Model {
             });
             ((stretch, area), hinges)
         });
-        let of_hinges = |which: usize| needs.iter().flat_map(|it| it.1).map(|it| it[which]).collect();
+        let of_hinges = |which: usize| needs.iter().flatten().flat_map(|it| it.1).map(|it| it[which]).collect();
         let typical = pool.map(3, 1, |index| match index {
             0 | 1 => typical_need(of_hinges(index)),
-            _ => typical_need(needs.iter().map(|it| it.0).collect()),
+            _ => typical_need(needs.iter().flatten().map(|it| it.0).collect()),
         });
         let frequency = FrequencyBound { stretch: typical[2], bending: typical[0], least: 0.0 };
         Demand { frequency, bending_share: typical[1] }
@@ -330,7 +334,7 @@ impl Model {
             let stretch = real.peak_stretch() / stated.peak_stretch();
             DVec3::new(1.0, stretch, if stated.peak_bending() > 0.0 { bending } else { 1.0 }) * area
         });
-        let [area, stretch, bending] = kept.into_iter().sum::<DVec3>().into();
+        let [area, stretch, bending] = kept.into_iter().flatten().sum::<DVec3>().into();
         if area > 0.0 { [area / stretch, area / bending] } else { [1.0; 2] }
     }
 }

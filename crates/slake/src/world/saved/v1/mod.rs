@@ -27,7 +27,9 @@ type Held = (Vec<u8>, Vec<Hand>);
 /// How the bodies of a `scene` were built then.
 pub(super) fn roster(scene: &Scene) -> Roster {
     let mut roster = Roster::new(scene);
-    roster.bodies.iter_mut().for_each(|(_, birth)| birth.has_first_cells = true);
+    for (_, birth) in &mut roster.bodies {
+        (birth.has_first_cells, birth.loose_vertices) = (true, Some(Vec::new()));
+    }
     roster
 }
 
