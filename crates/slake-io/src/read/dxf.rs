@@ -4,17 +4,22 @@
 //! drawing has no blocks, and its shapes are named after their layers.
 
 use std::collections::BTreeMap;
+use std::f64::consts::{PI, TAU};
 
-use dxf::entities::{Arc, Circle, Entity, EntityType, LwPolyline, Polyline};
+use dxf::entities::{Arc, Circle, Ellipse, Entity, EntityType, LwPolyline, Polyline};
 use dxf::enums::Units;
 use glam::DVec2;
 use slake_geometry::pattern::{Course, Drawing};
 
 use super::error::ParseError;
+use super::nurbs::Nurbs;
 use super::outlines::{Outlines, meet};
 
 /// The layers of a piece's sewing line, and of the line along which it is cut. The first has no seam allowance.
 const PIECE_LAYERS: [&str; 2] = ["14", "1"];
+
+/// The straight pieces into which an ellipse is cut.
+const ELLIPSE_PIECES: u32 = 360;
 
 /// Its points, and whether it is closed.
 type Stroke = (Vec<DVec2>, bool);
@@ -30,7 +35,23 @@ fn is_seen_from_behind(entity: &EntityType) -> bool {
     }
 }
 
-/// `None` if the `entity` is no line, arc or polyline.
+/// The stroke through some `points`.
+fn polyline(mut points: impl Iterator<Item = DVec2>, outlines: &mut Outlines) -> Result<Option<Stroke>, String> {
+    let mut stroke = Vec::from_iter(points.next());
+    points.try_for_each(|point| outlines.extend(&mut stroke, &Course::Straight, point))?;
+    Ok((stroke.len() > 1).then_some((stroke, false)))
+}
+
+fn ellipse_points(ellipse: &Ellipse) -> impl Iterator<Item = DVec2> {
+    let (centre, major) =
+        (DVec2::new(ellipse.center.x, ellipse.center.y), DVec2::new(ellipse.major_axis.x, ellipse.major_axis.y));
+    let (minor, start) = (major.perp() * ellipse.minor_axis_ratio * ellipse.normal.z.signum(), ellipse.start_parameter);
+    let angle = ellipse.end_parameter - start + if ellipse.end_parameter > start { 0.0 } else { TAU };
+    let angles = (0..=ELLIPSE_PIECES).map(move |piece| start + angle * f64::from(piece) / f64::from(ELLIPSE_PIECES));
+    angles.map(move |angle| centre + major * angle.cos() + minor * angle.sin())
+}
+
+/// `None` if the `entity` is no line or curve.
 fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, String> {
     let flat = |point: &dxf::Point| DVec2::new(point.x, point.y);
     // Each vertex, with the angle by which the line from it turns, in rad.
@@ -42,7 +63,7 @@ fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, St
             (vec![(at(arc.start_angle), angle), (at(arc.end_angle), 0.0)], false)
         }
         EntityType::Circle(circle) => {
-            let at = |side: f64| (flat(&circle.center) + DVec2::X * (side * circle.radius), std::f64::consts::PI);
+            let at = |side: f64| (flat(&circle.center) + DVec2::X * (side * circle.radius), PI);
             (vec![at(1.0), at(-1.0)], true)
         }
         EntityType::LwPolyline(line) => {
@@ -50,6 +71,12 @@ fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, St
         }
         EntityType::Polyline(line) => {
             (line.vertices().map(|it| (flat(&it.location), 4.0 * it.bulge.atan())).collect(), line.is_closed())
+        }
+        EntityType::Ellipse(ellipse) => return polyline(ellipse_points(ellipse), outlines),
+        EntityType::Spline(spline) => {
+            let (degree, controls) = (spline.degree_of_curve as usize, spline.control_points.iter().map(flat));
+            let curve = Nurbs::new(degree, &spline.knot_values, &Vec::from_iter(controls), &spline.weight_values)?;
+            return polyline(curve.points(), outlines);
         }
         _ => return Ok(None),
     };
@@ -175,6 +202,21 @@ mod tests {
         let found =
             Vec::from_iter(outlines.iter().map(|it| (&it.name[..], Vec::from_iter(it.edges.iter().map(length)))));
         assert_eq!((found, unit), (vec![("yoke", vec![100.0; 4]), ("cuff", vec![100.0, 157.0])], Some(1e-3)));
+    }
+
+    #[test]
+    fn splines_and_ellipses_are_chained_like_arcs() {
+        let weight = 0.5_f64.sqrt();
+        let knots = [0, 0, 0, 1, 1, 2, 2, 2].map(|knot| format!("40|{knot}|")).concat();
+        let controls = [(50, 0, 1.0), (50, 50, weight), (0, 50, 1.0), (-50, 50, weight), (-50, 0, 1.0)];
+        let controls = controls.map(|(x, y, weight)| format!("10|{x}|20|{y}|30|0|41|{weight}|")).concat();
+        let ellipse = format!("0|ELLIPSE|8|cuff|10|0|20|0|11|50|21|0|40|1|41|0|42|{PI}|");
+        for curve in [format!("0|SPLINE|8|cuff|71|2|{knots}{controls}"), ellipse] {
+            let arc = "0|ARC|8|cuff|10|0|20|0|40|50|50|0|51|180|".replace('|', "\r\n");
+            let cuff = read(file().replace(&arc, &curve.replace('|', "\r\n")).as_bytes()).unwrap().outlines.remove(1);
+            assert!(cuff.edges.len() == 2 && cuff.edges[1].len() > 40, "{curve}");
+            assert!(cuff.edges[1].iter().all(|point| (point.length() - 50.0).abs() < 1e-9 && point.y > -1e-9));
+        }
     }
 
     #[test]

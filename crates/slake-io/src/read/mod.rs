@@ -14,6 +14,7 @@ mod hierarchy;
 mod links;
 mod memory_files;
 mod mtl;
+mod nurbs;
 mod obj;
 mod outlines;
 mod pattern;

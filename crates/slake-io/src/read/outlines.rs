@@ -49,10 +49,7 @@ impl Outlines {
     /// The drawing's `unit` is in m.
     pub fn finish(self, unit: Option<f64>) -> Result<Drawing, String> {
         if self.drawing.outlines.is_empty() {
-            return Err(
-                "it has no closed shape to cut a panel from; join its open strokes, and turn splines into polylines"
-                    .to_owned(),
-            );
+            return Err("it has no closed shape to cut a panel from; join its open strokes".to_owned());
         }
         Ok(Drawing { unit, ..self.drawing })
     }
