@@ -15,6 +15,7 @@ use slake_geometry::solid::Random;
 use slake_geometry::{Mesh, Nearest, TriangleTree};
 
 use super::arranging::arrange;
+use super::wrapping::wrap;
 use super::{Options, World, warnings};
 use crate::bodies::cloth::PatternPieces;
 use crate::collision::CollisionWorld;
@@ -148,9 +149,11 @@ impl World {
         let is_blocked =
             |way| CollisionWorld { surfaces: &obstacles, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some();
         let mut mesh = pieces.cut.mesh.clone();
+        let is_blocked_in_pattern = |way: [DVec3; 2]| is_blocked(way.map(|it| pose.transform_point3(it)));
         if matches!(&cloth.shape, Shape::Pattern(pattern) if pattern.arrange) {
-            mesh.positions = arrange(pieces, |way| is_blocked(way.map(|it| pose.transform_point3(it))));
+            mesh.positions = arrange(pieces, is_blocked_in_pattern);
         }
+        wrap(pieces, &mut mesh, is_blocked_in_pattern);
         let (mut rippled, mut random) = (mesh.clone(), Random::new(0));
         rippled.positions.iter_mut().for_each(|place| *place += random.offset() * (RIPPLE * pieces.edge_length));
         let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });

@@ -217,3 +217,25 @@ fn a_shirt_finds_the_shoulders_and_the_level_arms_of_a_shorter_body_and_a_taller
         }
     }
 }
+
+#[test]
+fn a_sleeve_in_one_piece_is_rolled_round_the_arm_behind_it() {
+    for ([wrist, shoulder], place) in [([0.34, 0.34], [0.0, 0.0, 0.06]), ([0.33, 0.45], [0.0, 0.02, 0.15])] {
+        let corners = [[-0.15, -wrist / 2.0], [0.15, -shoulder / 2.0], [0.15, shoulder / 2.0], [-0.15, wrist / 2.0]];
+        let edge = |number: usize| Edge { number, start: corners[number].into(), course: Course::Straight };
+        let (name, pose) = ("sleeve".to_owned(), DAffine3::from_translation(place.into()));
+        let panels = vec![Panel { name, outline: (0..4).map(edge).collect(), pose }];
+        let seams = vec![PatternSeam { edges: [[0, 0], [0, 2]], is_twisted: false }];
+        let mut scene = over_a_rod(0.0, 0.0, true);
+        scene.cloth[0].shape = Shape::Pattern(Pattern { panels, seams }.into());
+        let world = build(scene);
+        let worn = look(&world);
+        assert_close(worn.positions.iter().map(|it| it.y).fold(-1.0, f64::max), 0.05, 0.1);
+        assert!(lowest(&worn) < -0.05 && crossings(&world.surfaces()) == 0 && world.warnings().is_empty());
+        let outward = |&corners: &[u32; 3]| {
+            let [a, b, c] = corners.map(|vertex| worn.positions[vertex as usize]);
+            (b - a).cross(c - a).dot(a.with_x(0.0)) > 0.0
+        };
+        assert!(worn.triangles.iter().all(outward), "it is inside out, or folded over the arm");
+    }
+}
