@@ -45,6 +45,18 @@ def test_an_exception_from_the_callback_leaves_a_bake_that_resumes(flag: Path) -
     assert len(slake.bake(slake.Scene(flag, {"world.duration": 0}), "whole", preview=False, force=True)["frames"]) == 1
 
 
+def test_going_back_keeps_the_frames_before_and_replaces_the_rest(flag: Path) -> None:
+    def frames() -> list[bytes]:
+        return [path.read_bytes() for path in sorted(Path("out/ply").glob("flag.*.ply"))]
+
+    slake.bake(flag, "out", formats=["ply"], preview=False)
+    before, changed = frames(), slake.Scene(flag, {"world.gravity": [0, -3, 0]})
+    with pytest.raises(slake.InputError):
+        slake.bake(changed, "out", formats=["ply"], preview=False, resume=True)
+    slake.bake(changed, "out", formats=["ply"], preview=False, resume=True, from_frame=3)
+    assert [old == new for old, new in zip(before, frames(), strict=True)] == [True] * 4 + [False] * (len(before) - 4)
+
+
 def wait_for(path: str) -> None:
     deadline = time.monotonic() + 60
     while not Path(path).exists():
