@@ -10,6 +10,7 @@ use itertools::Itertools;
 use slake_geometry::bounds;
 use slake_geometry::solid::Sets;
 
+use super::wrapping::Sector;
 use crate::bodies::cloth::PatternPieces;
 use crate::scene::Pose;
 
@@ -124,6 +125,27 @@ impl<F: Fn([DVec3; 2]) -> bool> Arrangement<'_, F> {
         labels.iter().map(|label| parts.contains(label)).collect()
     }
 
+    /// Ways from the front to the back of the panels that are `in_sleeve`: those that the arm should block, and those that it
+    /// should not.
+    fn probes(&self, in_sleeve: &[bool]) -> [Vec<[DVec3; 2]>; 2] {
+        let tube = |panel: usize| in_sleeve[panel].then(|| Sector::of(self.pieces, panel, &self.places)).flatten();
+        let tubes = Vec::from_iter((0..in_sleeve.len()).map(tube));
+        let flat = self.places.iter().zip(&self.panels).filter(|&(_, &it)| in_sleeve[it] && tubes[it].is_none());
+        let flat = Vec::from_iter(flat.map(|it| *it.0));
+        let through = |(low, high): (DVec3, DVec3)| move |place: DVec3| [low.z, high.z].map(|z| place.with_z(z));
+        let samples = flat.iter().copied().step_by(flat.len().div_ceil(SAMPLES).max(1));
+        let mut samples = Vec::from_iter(samples.map(through(bounds(flat.iter().copied()))));
+        let seams = self.crossing_seams().filter(|&it| self.sides(it).iter().all(|&it| in_sleeve[it]));
+        let mut threads = self.threads(seams);
+        // A panel that is to be rolled up has no front and back yet, so the outline of its tube stands for them.
+        let through = through(bounds(self.places.iter().copied()));
+        for sides @ [a, b] in tubes.iter().flatten().flat_map(Sector::outline) {
+            samples.extend([0.3, 0.5, 0.7].map(|share| through(a.lerp(b, share))));
+            threads.extend(sides.map(through));
+        }
+        [samples, threads]
+    }
+
     /// Turns and slides the panels that are `in_sleeve` to where most of them is round the body, and their threads are
     /// clear.
     fn fit_sleeve(&mut self, in_sleeve: &[bool]) {
@@ -137,9 +159,7 @@ impl<F: Fn([DVec3; 2]) -> bool> Arrangement<'_, F> {
         }
         let pivot = armhole.iter().map(|&vertex| self.places[vertex]).sum::<DVec3>() / armhole.len() as f64;
         let across = DVec3::Z.cross(all.0.midpoint(all.1) - pivot).normalize_or(DVec3::Y);
-        let threads = self.threads(self.crossing_seams().filter(|&it| self.sides(it).iter().all(|&it| in_sleeve[it])));
-        let samples = own.iter().step_by(own.len().div_ceil(SAMPLES)).map(|&vertex| self.places[vertex]);
-        let samples = Vec::from_iter(samples.map(|place| [all.0.z, all.1.z].map(|z| place.with_z(z))));
+        let [samples, threads] = self.probes(in_sleeve);
         let motion = |(turn, slide): (i32, i32)| {
             Pose::from_rotation_translation(DQuat::from_rotation_z(f64::from(turn) * TURNS.1), pivot)
                 * Pose::from_translation(across * f64::from(slide) * SLIDES.1 - pivot)

@@ -153,7 +153,7 @@ impl World {
         if matches!(&cloth.shape, Shape::Pattern(pattern) if pattern.arrange) {
             mesh.positions = arrange(pieces, is_blocked_in_pattern);
         }
-        wrap(pieces, &mut mesh, is_blocked_in_pattern);
+        wrap(pieces, &mut mesh.positions, is_blocked_in_pattern);
         let (mut rippled, mut random) = (mesh.clone(), Random::new(0));
         rippled.positions.iter_mut().for_each(|place| *place += random.offset() * (RIPPLE * pieces.edge_length));
         let shape = Shape::Mesh(MeshShape { file: rippled.into(), weld: false, ..MeshShape::default() });
