@@ -37,7 +37,9 @@ pub(crate) struct Failsafe<'a> {
     pub recoils: Vec<(Address, Vec3A)>,
     /// The impulses of its pushes.
     pub touches: Vec<Touch>,
-    /// Those that this attempt has pushed.
+    /// The vertices that any attempt has marked.
+    pub marked: FxHashSet<Address>,
+    /// The vertices that this attempt has pushed.
     pushed: FxHashSet<Address>,
     /// The vertices in impact zones, with their numbers in `zones`.
     members: BTreeMap<Address, u32>,
@@ -46,8 +48,8 @@ pub(crate) struct Failsafe<'a> {
 
 impl<'a> Failsafe<'a> {
     pub fn new(shapes: &'a [MovingShape], grabbed: FxHashSet<Address>) -> Self {
-        let (moved, recoils, touches, pushed, members, zones) = Default::default();
-        Self { shapes, grabbed, attempts: 0, moved, recoils, touches, pushed, members, zones }
+        let (moved, recoils, touches, marked, pushed, members, zones) = Default::default();
+        Self { shapes, grabbed, attempts: 0, moved, recoils, touches, marked, pushed, members, zones }
     }
 
     /// Whether a pair is of one soft body.
@@ -88,6 +90,7 @@ impl<'a> Failsafe<'a> {
         for address in marked.into_iter().chain(zones.into_values().flatten()) {
             if proxies.vertex_mut(address).is_some() {
                 proxies.moving[address.0].mark(address.1);
+                self.marked.insert(address);
             }
         }
         self.attempts += 1;

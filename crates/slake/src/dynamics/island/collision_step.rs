@@ -380,22 +380,26 @@ impl<'a> CollisionStep<'a> {
         let mut shapes = std::mem::take(&mut self.shapes);
         self.place_shapes(coming.start..coming.end.max(coming.start + 1), &mut shapes);
         let (horizon, simd, proxies) = (coming.len() as f64 * self.schedule.dt, self.frame.simd, &mut self.proxies);
-        let search = |proxies: &Proxies, only_marked, pool: &mut ThreadPool| {
+        let search = |proxies: &Proxies, horizon, only_marked, pool: &mut ThreadPool| {
             CollisionWorld { surfaces: &proxies.all(), shapes: &[] }.detect(horizon, only_marked, simd, pool)
         };
         let members = self.members.iter().enumerate();
         let grabbed =
             members.flat_map(|(surface, it)| it.attachments.grabbed().map(move |point| (surface, point as usize)));
         let mut failsafe = Failsafe::new(&shapes, grabbed.collect());
-        let Detected { mut contacts, mut collisions } = search(proxies, false, pool);
+        let Detected { mut contacts, mut collisions } = search(proxies, horizon, false, pool);
         let is_clean = collisions.iter().all(|collision| Failsafe::is_within_a_soft_body(&collision.pair, proxies));
         while !collisions.is_empty() && failsafe.goes_on() {
             failsafe.attempt(&collisions, proxies);
             proxies.moving.iter_mut().for_each(|proxy| proxy.refit(pool));
-            let found = search(proxies, true, pool);
+            collisions = search(proxies, 0.0, true, pool).collisions;
+            proxies.moving.iter_mut().for_each(|proxy| proxy.clear_marks());
+        }
+        // Contacts cost far more to find than collisions, so they are renewed only once all has come to rest.
+        if horizon > 0.0 && !failsafe.marked.is_empty() {
+            failsafe.marked.iter().for_each(|&(surface, vertex)| proxies.moving[surface].mark(vertex));
             contacts.retain(|contact| !contact.pair.addresses().into_iter().any(|it| proxies.vertex(it).is_marked));
-            contacts.extend(found.contacts);
-            collisions = found.collisions;
+            contacts.extend(search(proxies, horizon, true, pool).contacts);
             proxies.moving.iter_mut().for_each(|proxy| proxy.clear_marks());
         }
         for (address @ (surface, index), (position, velocity)) in failsafe.moved {
