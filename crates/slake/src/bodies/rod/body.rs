@@ -11,7 +11,7 @@ use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind,
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{
-    Body, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
+    Body, FrequencyBound, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
 };
 use crate::particles::{Particle, Particles};
 use crate::report::{BodyStatus, Tear};
@@ -220,6 +220,7 @@ impl Body for RodBody {
         for (edge, &[a, b, _]) in self.edges.iter_mut().zip(&self.ends) {
             edge.clamp = holders[a as usize].and(holders[b as usize]);
         }
+        self.has_reserve = self.is_shocked();
         self.is_held = holders.iter().map(Option::is_some).collect();
         StepNeeds {
             frequency: self.frequency(),
@@ -231,6 +232,15 @@ impl Body for RodBody {
 
     fn tune(&mut self, schedule: Schedule, _: &mut ThreadPool) {
         self.soften(schedule.ceiling().stretch);
+    }
+
+    fn has_stiffened(&self) -> bool {
+        !self.has_reserve && self.is_shocked()
+    }
+
+    fn stiffen(&mut self, _: &mut ThreadPool) -> FrequencyBound {
+        self.has_reserve = true;
+        self.frequency()
     }
 
     fn softening(&self, settings: &Settings, substeps: u32) -> Option<SceneError> {

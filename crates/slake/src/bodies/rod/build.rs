@@ -66,6 +66,7 @@ impl RodBody {
             edges,
             breaks: Vec::new(),
             breaking: None,
+            has_reserve: false,
             respite: 0.0,
             strand_length: length,
             particles,

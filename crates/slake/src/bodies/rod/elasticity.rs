@@ -19,6 +19,10 @@ use crate::scene::Rod;
 
 /// An edge that is crushed gives no more leverage than at this share of its length.
 const CRUSHED: f64 = 0.5;
+/// An edge whose strain has just changed by this much may turn inside out, and at the edge of stability that would feed
+/// itself for ever. So its rod asks for a step that could carry `RESERVE` times its stiffness.
+const SHOCK: f64 = 0.4;
+const RESERVE: f64 = 2.0;
 /// The most that `fast` lets a strand's own weight strain it, under an acceleration of `WEIGHT` in m/s².
 const MOST_SAG: f64 = 0.005;
 const WEIGHT: f64 = 10.0;
@@ -106,7 +110,13 @@ impl RodBody {
     fn frequencies(&self) -> [f64; 2] {
         let shortest = self.edges.iter().map(|edge| edge.length).fold(f64::INFINITY, f64::min);
         let along = (1.0 + self.table.damping) / (self.table.density * shortest * shortest);
+        let along = if self.has_reserve { RESERVE * along } else { along };
         [4.0 * along, (6.0 * (self.table.radius / shortest).powi(2) + 3.0) * along]
+    }
+
+    /// Whether a blow has just crushed or jerked an edge.
+    pub(super) fn is_shocked(&self) -> bool {
+        self.edges.iter().any(|edge| (edge.state.strain - edge.state.relaxed).abs() > SHOCK)
     }
 
     /// What it asks of its step. All its forces act in every substep.

@@ -56,6 +56,8 @@ pub(crate) struct RodBody {
     is_held: Vec<bool>,
     /// Of each; empty while it has never been wet.
     wetting: Vec<Wetting>,
+    /// Whether it has been shocked in this frame, and so keeps further from the edge of stability.
+    has_reserve: bool,
     /// As far as the substep can carry it.
     stiffness: Stiffness,
     /// Working memory: for the drift, and the forces on the vertices in N.
