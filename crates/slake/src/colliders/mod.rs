@@ -297,9 +297,14 @@ impl PlacedCollider {
         if self.offset.is_none() {
             return self.surface(time).map(|surface| Mesh::new(surface.positions, surface.triangles));
         }
+        Some(Mesh::new(self.places(time), self.mesh.triangles.clone()))
+    }
+
+    /// Where the vertices of its collision mesh are at `time` in s, in m.
+    pub fn places(&self, time: f64) -> Vec<DVec3> {
         let mut states = vec![VertexState::default(); self.mesh.start.len()];
         self.read([time; 2], 0, &mut states);
-        Some(Mesh::new(states.iter().map(|state| state.position).collect(), self.mesh.triangles.clone()))
+        states.iter().map(|state| state.position).collect()
     }
 
     /// At `time`, in s.

@@ -15,6 +15,8 @@ pub(crate) enum DiagnosticKind {
     Pinched,
     /// A rigid body starts deep in another, or in a collider.
     StartsOverlapping,
+    /// A body starts wholly inside a solid that it cannot leave.
+    StartsEnclosed,
 }
 
 /// Two surfaces get one at most.

@@ -38,7 +38,9 @@ pub(crate) use fields::Pulls;
 pub(crate) use island::{Frame, Island, rigid_clearance};
 pub(crate) use loads::{Impulse, Loads, Reaction};
 pub(crate) use partition::islands;
-pub(crate) use rigid::{Blow, Cargo, Inertia, MotorState, RigidMass, RigidPoints, RigidState, Support, Weld, convex};
+pub(crate) use rigid::{
+    Blow, Cargo, Facet, Inertia, MotorState, RigidMass, RigidPoints, RigidState, Support, Weld, convex,
+};
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use signature::Signature;
 pub(crate) use slot::{BodySlot, ContactCache, Output, Stillness, open_tears};

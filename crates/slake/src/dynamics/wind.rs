@@ -120,11 +120,16 @@ impl LocalWind {
         velocity
     }
 
+    /// In m/s, at a `position` in m.
+    pub fn at(&self, position: Vec3) -> Vec3 {
+        let V3 { x, y, z } = self.velocity(One, position.into());
+        Vec3::new(x, y, z)
+    }
+
     /// What so many seconds of drag add to the `velocity` of a rod's particle at some `position`, in m/s. The rod runs
     /// `along` a unit vector, and `exposure` is the area that it shows over its mass, in m²/kg.
     pub fn across_rod(&self, [position, velocity, along]: [Vec3; 3], exposure: f32, span: f32) -> Vec3 {
-        let V3 { x, y, z } = self.velocity(One, position.into());
-        let flow = Vec3::new(x, y, z) - velocity;
+        let flow = self.at(position) - velocity;
         let through = flow.reject_from_normalized(along);
         let rate = 0.5 * self.density * exposure * span;
         let [across, sliding] = [self.drag * through.length().max(SLOWEST), SKIN_FRICTION * flow.length()];
@@ -136,8 +141,7 @@ impl LocalWind {
     /// `position`. By Newton's law of impact, the air presses only the side that it meets. That gives a cube and a ball their
     /// drag within about a tenth. Also returns that force over the speed which makes it, in kg/s.
     pub fn on_solid(&self, [position, velocity, area]: [Vec3; 3]) -> (Vec3, f32) {
-        let V3 { x, y, z } = self.velocity(One, position.into());
-        let approach = (velocity - Vec3::new(x, y, z)).dot(area.normalize_or_zero()).max(0.0);
+        let approach = (velocity - self.at(position)).dot(area.normalize_or_zero()).max(0.0);
         let impedance = 0.5 * self.density * approach;
         (area * (-impedance * approach), impedance * area.length())
     }

@@ -93,9 +93,10 @@ impl Drop {
 
     /// Its velocity after `dt` seconds of gravity and air.
     pub fn accelerated(&self, env: &Environment, dt: f64) -> DVec3 {
-        let through_air = self.velocity + env.gravity * dt - env.wind;
+        let wind = env.wind_at(self.position);
+        let through_air = self.velocity + env.gravity * dt - wind;
         let drag = env.air_density * DRAG_COEFFICIENT * PI * self.radius().powi(2) / (2.0 * self.amount.mass);
-        (env.wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-env.drag * dt).exp()
+        (wind + through_air / (1.0 + drag * through_air.length() * dt)) * (-env.drag * dt).exp()
     }
 }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::colliders::PlacedCollider;
 use crate::collision::{CastHit, CastTarget, CollisionWorld, Vertex};
-use crate::dynamics::{Body, BodySlot, Span, Wettability};
+use crate::dynamics::{Body, BodySlot, LocalWind, Span, Wettability, Wind};
 use crate::scene::{Absorbency, Pose, Scene};
 
 /// How the skin of a solid holds liquid: as a fabric of 1 kg/m² would that neither wicks nor gives way. What is beyond
@@ -54,7 +54,10 @@ pub(crate) struct Environment<'a> {
     pub(super) gravity: DVec3,
     /// The gradient of the elevation head: against gravity, and of unit length on Earth.
     pub(super) head_gradient: DVec3,
-    /// In m/s.
+    /// The air round the `origin`, which is in m. There is none in a vacuum.
+    air: Option<LocalWind>,
+    origin: DVec3,
+    /// Its mean velocity, in m/s.
     pub(super) wind: DVec3,
     /// In kg/m³.
     pub(super) air_density: f64,
@@ -67,6 +70,7 @@ impl<'a> Environment<'a> {
     pub fn new(
         scene: &'a Scene,
         span: Span,
+        (wind, origin): (&Wind, DVec3),
         bodies: &'a [BodySlot],
         colliders: &'a [PlacedCollider],
         collision: CollisionWorld<'a>,
@@ -83,11 +87,18 @@ impl<'a> Environment<'a> {
             span,
             gravity,
             head_gradient: gravity / -9.81,
+            air: wind.around(scene, time, origin),
+            origin,
             wind: scene.air.wind.at(time),
             air_density: scene.air.density.at(time),
             drag: scene.world.drag.at(time),
             time_lapse: scene.world.time_lapse,
         }
+    }
+
+    /// The air's velocity in m/s at a `place` in m, with its gusts, fans and vortices.
+    pub(super) fn wind_at(&self, place: DVec3) -> DVec3 {
+        self.air.as_ref().map_or(DVec3::ZERO, |air| air.at((place - self.origin).as_vec3()).as_dvec3())
     }
 
     pub(super) fn body(&self, surface: usize) -> &'a dyn Body {

@@ -45,7 +45,7 @@ table! {
 }
 
 table! {
-    /// Draws cloth and soft bodies towards a point, as gravity would.
+    /// Draws bodies towards a point, as gravity would.
     pub struct Pull as "pull" {
         /// That point.
         position: DVec3 = DVec3::ZERO, PLACE;

@@ -90,7 +90,14 @@ impl World {
     fn with_environment<R>(&self, act: impl FnOnce(&Environment) -> R) -> R {
         let (surfaces, shapes) = (Vec::from_iter(self.all_proxies()), shapes_at(&self.colliders, self.time()));
         let collision = CollisionWorld { surfaces: &surfaces, shapes: &shapes };
-        act(&Environment::new(&self.scene, self.span(), &self.bodies, &self.colliders, collision))
+        act(&Environment::new(
+            &self.scene,
+            self.span(),
+            (&self.wind, self.origin),
+            &self.bodies,
+            &self.colliders,
+            collision,
+        ))
     }
 
     /// Calls `act` with the world as liquid last saw it. Does nothing in a dry one.

@@ -39,19 +39,14 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let is_uncut = scene.preview.section.is_some() && scene.clay.is_empty();
     let section = warning(is_uncut, "this has no effect, because only clay is cut open", "leave it out", "section");
     warnings.extend(section.map(|warning| warning.within("preview")));
-    let feels_air = scene.cloth.len() + scene.rod.len() > 0;
-    let is_wasted = !feels_air && !may_be_wet && air.wind != Air::default().wind;
-    let wind = warning(
-        is_wasted,
-        "this has no effect, because wind acts only on cloth, rods and liquid",
-        "leave it out",
-        "wind",
-    );
+    let feels_air = scene.moving_bodies() > 0 || may_be_wet;
+    let is_wasted = !feels_air && air.wind != Air::default().wind;
+    let wind = warning(is_wasted, "there is nothing that this could move", "leave it out", "wind");
     warnings.extend(wind.map(|warning| warning.within("air")));
     let has_air = air.density != 0.0.into() && feels_air;
     let idle_forces = [
-        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without air, and cloth or a rod"),
-        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without air, and cloth or a rod"),
+        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without air, and something to move"),
+        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without air, and something to move"),
         ("pull", !scene.pull.is_empty() && scene.moving_bodies() == 0, "there is no body that this could move"),
     ];
     warnings.extend(
@@ -145,6 +140,14 @@ pub(super) fn about_diagnostic(scene: &Scene, bodies: &[BodySlot], diagnostic: &
         DiagnosticKind::StartsOverlapping => (
             format!("{own} overlaps {other} at the start, at {place}"),
             "they are pushed apart: move them, or let one `ignore` the other",
+        ),
+        DiagnosticKind::StartsEnclosed => (
+            format!("{own} starts wholly inside {other}, at {place}"),
+            if collider.is_some() {
+                "it stays trapped there: move it, or make this a container with `hollow = true`"
+            } else {
+                "it stays trapped there: move it, or let one `ignore` the other"
+            },
         ),
         DiagnosticKind::Pinched => (
             format!("{own} is pinched, and forced through {other} at {place} {}", when(time)),

@@ -1,6 +1,7 @@
 //! One island's frame: its batches, their substeps, and the collision steps that run beside those.
 
 mod collision_step;
+mod enclosed;
 mod faults;
 mod measuring;
 mod rigid_solver;
@@ -119,6 +120,7 @@ impl<'a> Island<'a> {
             CollisionStep::new(self, schedule, pool).check_start(pool);
             let overlaps = RigidSolver::build(self, schedule).map(|rigid| rigid.overlaps(self));
             self.diagnostics.extend(overlaps.into_iter().flatten());
+            self.report_enclosed();
         }
     }
 
@@ -151,6 +153,7 @@ impl<'a> Island<'a> {
         for batch in schedule.batches() {
             let [start, end] = [batch.start, batch.end].map(|substep| contact.time(substep));
             wind.advance(&frame.scene.air, start.midpoint(end), end - start);
+            rigid.iter_mut().for_each(|rigid| rigid.apply_slow_forces(&contact.members, wind, [start, end]));
             for substep in batch.clone() {
                 let begins = substep == contact.end;
                 if begins {

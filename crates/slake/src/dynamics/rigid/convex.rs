@@ -29,6 +29,10 @@ const CONCAVITY: f64 = 0.005;
 
 /// That of some `points`, in m. `None` if they are fewer than three.
 pub(crate) fn hull(points: &[DVec3]) -> Option<SharedShape> {
+    polyhedron(points).map(|it| SharedShape::new(Hull::new(it)))
+}
+
+pub(super) fn polyhedron(points: &[DVec3]) -> Option<ConvexPolyhedron> {
     let boxes = Vec::from_iter(points.chunks(RUN).map(|run| slake_geometry::bounds(run.iter().copied())));
     let mut outermost: Vec<usize> = Vec::new();
     for index in (0..DIRECTIONS).filter(|_| !points.is_empty()) {
@@ -53,7 +57,7 @@ pub(crate) fn hull(points: &[DVec3]) -> Option<SharedShape> {
     let ((low, high), mut random) = (slake_geometry::bounds(corners.iter().copied()), Random::new(0));
     SHAKES.into_iter().take_while(|_| corners.len() > 2).find_map(|shake| {
         let shaken = corners.iter().map(|corner| to_rapier(corner + random.offset() * shake * low.distance(high)));
-        ConvexPolyhedron::from_convex_hull(&Vec::from_iter(shaken)).map(|it| SharedShape::new(Hull::new(it)))
+        ConvexPolyhedron::from_convex_hull(&Vec::from_iter(shaken))
     })
 }
 

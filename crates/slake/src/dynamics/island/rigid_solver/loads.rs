@@ -77,9 +77,11 @@ impl RigidSolver<'_> {
         let numbers: FxHashMap<RigidBodyHandle, usize> = self.bodies.iter().map(|it| it.2).zip(0..).collect();
         let balances = self.momenta(members).into_iter().zip(before).zip(&self.bodies).map(|((after, before), it)| {
             let body = &self.world.bodies[it.2];
-            let fall = from_rapier(self.world.gravity) * (members[it.0].body.parts()[it.1].inertia.mass * seconds);
+            let weight = self.world.gravity * members[it.0].body.parts()[it.1].inertia.mass;
+            let known = [weight + body.user_force(), body.user_torque()].map(|load| from_rapier(load) * seconds);
+            let [linear, angular] = [0, 1].map(|kind| after[kind] - before[kind] - known[kind]);
             let arm = from_rapier(body.center_of_mass()) - self.frame.origin;
-            (Impulse::at(arm, after[0] - before[0] - fall) + Impulse::couple(after[1] - before[1]), None::<Point>)
+            (Impulse::at(arm, linear) + Impulse::couple(angular), None::<Point>)
         });
         let mut balances = Vec::from_iter(balances);
         for pair in self.world.contact_pairs() {

@@ -17,7 +17,7 @@ mod obstacles;
 mod overlaps;
 
 use blows::Blows;
-use glam::{DQuat, DVec3};
+use glam::DQuat;
 use joints::Motor;
 use needs::LONGEST_MOVE;
 pub(crate) use needs::{rigid_clearance, rigid_frequency};
@@ -37,6 +37,7 @@ use crate::dynamics::fields::Pulls;
 use crate::dynamics::rigid::{RigidMass, RigidState};
 use crate::dynamics::schedule::Schedule;
 use crate::dynamics::slot::BodySlot;
+use crate::dynamics::wind::Wind;
 use crate::report::BodyId;
 
 /// Of a contact's spring: its frequency over that of the substeps, which is the most that is stable, and its damping ratio.
@@ -224,6 +225,22 @@ impl<'a> RigidSolver<'a> {
         self
     }
 
+    /// Gives the rigid ones among an island's `members` the forces of the `wind` and the pulls, for a batch between two
+    /// `times` in s. As an impulse, those would make a body creep that friction ought to hold.
+    pub fn apply_slow_forces(&mut self, members: &[Member], wind: &Wind, [from, to]: [f64; 2]) {
+        let (&Frame { scene, origin, .. }, middle) = (self.frame, from.midpoint(to));
+        let (wind, pulls) = (wind.around(scene, middle, origin), Pulls::new(scene, middle, origin));
+        for &(index, part, handle) in &self.bodies {
+            let (own, theirs) = (&members[index].body.parts()[part], &mut self.world.bodies[handle]);
+            let [force, torque] = wind.as_ref().map(|it| own.air_load(it, origin, to - from)).unwrap_or_default();
+            let pull = pulls.as_ref().map(|it| it.acceleration((own.centre() - origin).as_vec3a())).unwrap_or_default();
+            theirs.reset_forces(false);
+            theirs.reset_torques(false);
+            theirs.add_force(to_rapier(force + pull.as_dvec3() * own.inertia.mass), false);
+            theirs.add_torque(to_rapier(torque), false);
+        }
+    }
+
     /// Moves the rigid ones among an island's `members` on to the end of so many `substeps`. Where they can,
     /// they wait until that `ends_batch`.
     pub fn catch_up(&mut self, members: &mut [Member], substeps: u32, ends_batch: bool) {
@@ -233,11 +250,10 @@ impl<'a> RigidSolver<'a> {
         let (times @ [from, to], scene) = ([self.time(self.taken), self.time(substeps)], self.frame.scene);
         // Half of the drag acts before the step, and half after it.
         let kept = (-scene.world.drag.at(from.midpoint(to)) * (to - from) / 2.0).exp();
-        let pulls = Pulls::new(scene, from, self.frame.origin);
         for &(index, part, handle) in &self.bodies {
             let own = &mut members[index].body.parts_mut()[part];
             own.follow_path(times);
-            let (RigidState { mut velocity, spin, is_free, .. }, theirs) = (own.state, &mut self.world.bodies[handle]);
+            let (RigidState { velocity, spin, is_free, .. }, theirs) = (own.state, &mut self.world.bodies[handle]);
             if !is_free {
                 theirs.set_next_kinematic_position(rapier_pose(own.carried(times)));
                 continue;
@@ -247,8 +263,6 @@ impl<'a> RigidSolver<'a> {
             if own.state.position != from_rapier(theirs.translation()) {
                 theirs.set_position(rapier_pose(own.state.pose()), false);
             }
-            let place = (own.centre() - self.frame.origin).as_vec3a();
-            velocity += pulls.as_ref().map_or(DVec3::ZERO, |it| it.acceleration(place).as_dvec3() * (to - from));
             theirs.set_linvel(to_rapier(velocity * kept), false);
             theirs.set_angvel(to_rapier(spin * kept), false);
             theirs.set_soft_ccd_prediction(velocity.length() * (to - from));

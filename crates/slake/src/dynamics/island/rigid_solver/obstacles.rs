@@ -10,7 +10,6 @@ use rapier3d_f64::prelude::{ActiveHooks, RigidBodyBuilder, SharedShape};
 use super::{RigidSolver, SUPPORT, label};
 use crate::colliders::{frame_on_triangle, rapier_pose, to_rapier};
 use crate::collision::{Aabb, SurfaceId, VertexProperties};
-use crate::dynamics::body::for_each_vertex;
 use crate::dynamics::island::Island;
 use crate::dynamics::rigid::Support;
 use crate::scene::turn_between;
@@ -27,12 +26,7 @@ impl RigidSolver<'_> {
             let (collider, id) = (&island.frame.colliders[index], SurfaceId::Collider(index as u32));
             let properties = collider.properties(times[0]);
             let Some(shape) = collider.rigid_shape() else {
-                let places = times.map(|time| {
-                    let (mut places, read) =
-                        (Vec::new(), |first, states: &mut _| collider.read([time; 2], first, states));
-                    for_each_vertex(collider.mesh().vertex_count(), read, |state| places.push(state.position));
-                    places
-                });
+                let places = times.map(|time| collider.places(time));
                 let mesh = (collider.mesh().triangles, [&places[0][..], &places[1]]);
                 self.add_triangles((id, properties), mesh, &reaches, times[1] - times[0]);
                 continue;
