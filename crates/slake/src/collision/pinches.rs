@@ -21,6 +21,8 @@ use crate::compute::ThreadPool;
 
 /// The room that a sheet needs, in thicknesses. The second is for one that bears a heavy load, as under many layers.
 const ROOM: [f32; 2] = [3.0, 32.0];
+/// From a wall that does not close in, it needs only this. Contacts stop it before it is drawn so deep into a cleft.
+const LEAST_ROOM: f32 = 0.35;
 /// That load, as a share of its safe acceleration.
 const HEAVY: f32 = 0.03;
 /// Two surfaces face each other if the cosine between their normals is below this.
@@ -45,7 +47,7 @@ impl Probe {
     /// For the place on a sheet that is next to this `vertex`.
     fn new(vertex: &Vertex, place: DVec3, normal: Vec3A, velocity: Vec3A) -> Self {
         let room = room_for(vertex);
-        let least_room = if vertex.history.faults.is_pinched { room } else { 2.0 * vertex.radius() * ROOM[0] };
+        let least_room = if vertex.history.faults.is_pinched { room } else { 2.0 * vertex.radius() * LEAST_ROOM };
         Self { place, normal, velocity, room, least_room }
     }
 

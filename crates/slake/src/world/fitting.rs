@@ -9,12 +9,12 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 use itertools::Itertools;
 use slake_geometry::solid::Random;
-use slake_geometry::{Mesh, Nearest, TriangleTree};
 
 use super::arranging::arrange;
+use super::welding::weld;
 use super::wrapping::wrap;
 use super::{Options, World, warnings};
 use crate::bodies::cloth::PatternPieces;
@@ -72,23 +72,6 @@ fn guides(seam: &[[u32; 2]], places: &[DVec3], seconds: f64, is_blocked: impl Fn
     blocked.into_iter().flat_map(|&[a, b]| [[a, b], [b, a]]).map(guide).collect()
 }
 
-/// Where the `ends` of some threads become one vertex, in m. That is their middle, but no nearer than they are to the
-/// `obstacles`: the middle of a seam that gapes over a shoulder is inside it.
-fn meeting_place(ends: &[DVec3], obstacles: &[(TriangleTree, Mesh)]) -> DVec3 {
-    let mean = |of: &dyn Fn(DVec3) -> DVec3| ends.iter().map(|&end| of(end)).sum::<DVec3>() / ends.len() as f64;
-    obstacles.iter().filter(|_| ends.len() > 1).fold(mean(&|end| end), |middle, (tree, mesh)| {
-        let rise = |place: DVec3| {
-            let foot = |it: Nearest| {
-                DMat3::from_cols_array_2d(&mesh.corners(it.triangle as usize).map(Into::into)) * it.weights
-            };
-            place - tree.nearest(place).map_or(place, foot)
-        };
-        let (up, heights) = (mean(&rise).normalize_or_zero(), ends.iter().map(|&end| rise(end).length()));
-        let lack = heights.fold(f64::INFINITY, f64::min) - rise(middle).dot(up);
-        middle + up * lack.clamp(0.0, ends.iter().map(|end| end.distance(middle)).fold(0.0, f64::max))
-    })
-}
-
 impl World {
     /// The height of the top of the meshes that could wear a pattern, in m, if there are both.
     pub(super) fn top_of_wearers(&self) -> Option<f64> {
@@ -133,6 +116,12 @@ impl World {
         obstacles.collect()
     }
 
+    /// What tells whether one of its colliders stands on a way between two places, in m.
+    fn blocker(&self) -> impl Fn([DVec3; 2]) -> bool {
+        let surfaces = Vec::from_iter(&self.proxies);
+        move |way| CollisionWorld { surfaces: &surfaces, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some()
+    }
+
     /// Where the [joined](PatternPieces::joined_vertices) vertices of the `pieces` of a `cloth` lie once they are sewn round the colliders at `time` in s. They
     /// are in m in world space. Errors are relative to `shape.pattern`.
     pub(super) fn fit(&self, cloth: &Cloth, pieces: &PatternPieces, time: f64) -> Result<Vec<DVec3>, SceneError> {
@@ -144,10 +133,8 @@ impl World {
         let options =
             Options { threads: self.pool.threads().try_into().expect("the caller is one"), simd, forces: false };
         let mut room = Self::before_preroll(scene, options).map_err(|error| SceneError::new(error.cause))?;
-        let (obstacles, pose) =
-            (Vec::from_iter(&room.proxies), Pose::from_rotation_translation(turn(cloth.rotation), cloth.position));
-        let is_blocked =
-            |way| CollisionWorld { surfaces: &obstacles, shapes: &[] }.cast(way, [0.0, 1.0], |_| true).is_some();
+        let (is_blocked, pose) =
+            (room.blocker(), Pose::from_rotation_translation(turn(cloth.rotation), cloth.position));
         let mut mesh = pieces.cut.mesh.clone();
         let is_blocked_in_pattern = |way: [DVec3; 2]| is_blocked(way.map(|it| pose.transform_point3(it)));
         if matches!(&cloth.shape, Shape::Pattern(pattern) if pattern.arrange) {
@@ -165,7 +152,8 @@ impl World {
         let longest = threads.iter().map(|&thread| length(thread, &mesh.positions)).fold(0.0, f64::max);
         let seconds = (longest / SEWING_SPEED).clamp(SEWING_TIME[0], SEWING_TIME[1]);
         let start = Vec::from_iter(mesh.positions.iter().map(|&it| pose.transform_point3(it)));
-        panels.pin = pieces.cut.seams.iter().flat_map(|seam| guides(seam, &start, seconds, is_blocked)).collect();
+        panels.pin = pieces.cut.seams.iter().flat_map(|seam| guides(seam, &start, seconds, &is_blocked)).collect();
+        drop(is_blocked);
         room.add(panels).map_err(|error| SceneError::new(error.cause))?;
         if room.bodies[0].body.mesh().triangles != mesh.triangles {
             return Err(SceneError::new("a panel has a part with no width").with_help("widen it, or take it away"));
@@ -192,14 +180,8 @@ impl World {
             }
             None => {
                 let meshes = room.colliders.iter().filter_map(|collider| collider.obstacle(0.0));
-                let obstacles = Vec::from_iter(meshes.map(|it| (TriangleTree::new(&it.positions, &it.triangles), it)));
-                let (labels, count) = pieces.joined_vertices();
-                let mut ends = vec![Vec::new(); count];
-                labels
-                    .iter()
-                    .zip(room.bodies[0].places(room.time()))
-                    .for_each(|(&it, place)| ends[it as usize].push(place));
-                Ok(ends.iter().map(|ends| meeting_place(ends, &obstacles)).collect())
+                let places = room.bodies[0].places(room.time());
+                Ok(weld(pieces, &places, meshes.collect(), room.blocker()))
             }
         }
     }

@@ -21,6 +21,7 @@ mod teleport;
 mod tools;
 mod views;
 mod warnings;
+mod welding;
 mod wrapping;
 
 use std::num::NonZeroUsize;
