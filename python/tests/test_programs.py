@@ -172,6 +172,7 @@ def test_worlds_that_step_together_end_as_they_would_alone():
         (lambda world: world.cast_ray([0, 1, 0], [0, 0, 0]), "direction"),
         (lambda world: world.cast_ray([0, 1, 0], [0, 1, 0], "rag"), "list of names"),
         (lambda world: world.render(fov=0), "fov"),
+        (lambda world: world.render(camera=[0, 1, 0], target=[0, 1, 0]), "no direction"),
         (lambda world: slake.step_all([world, world]), "once"),
     ],
 )

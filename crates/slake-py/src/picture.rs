@@ -66,6 +66,9 @@ impl Shot {
         let (surfaces, view) = (WorldSurfaces::of(&running.world)?, &running.world.scene().preview);
         let Self(size, position, target, fov) = self;
         let (position, target) = (position.map(DVec3::from).or(view.camera), target.map(DVec3::from).or(view.target));
+        if position.is_some() && position == target {
+            return Err(bad_input("`camera` is at its `target`, and so has no direction"));
+        }
         let (camera, size) = (Camera { position, target, fov: fov.unwrap_or(view.fov) }, size.unwrap_or(view.size));
         // The global pool would hang in a forked child.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(running.options.threads.get()).build();

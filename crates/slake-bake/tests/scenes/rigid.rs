@@ -293,3 +293,53 @@ fn a_ball_thuds_on_layers_of_cloth_that_lie_on_the_floor() {
         assert!(top_speed(&world, "ball") < 0.55 * 2.5, "{material}, {mass} kg: {}", top_speed(&world, "ball"));
     }
 }
+
+#[test]
+fn a_light_ball_falls_at_the_speed_that_its_drag_allows_and_no_faster_than_a_gale() {
+    for mass in [2e-3, 2e-4] {
+        let world = after(&format!("air.density = 1.2\n{}", ball("ball", &format!("mass = {mass}"))), 2.0);
+        let exact = (2.0 * mass * G / (1.2 * 0.5 * PI * 0.05 * 0.05)).sqrt();
+        assert_close(top_speed(&world, "ball").into(), exact, 0.04);
+    }
+    let gale = format!("world.gravity = [0, 0, 0]\nair.wind = [60, 0, 0]\n{}", ball("ball", "mass = 1e-6"));
+    assert_close(
+        assert_repeats(&gale, 6).velocities("ball").unwrap().iter().map(|it| it.x).fold(0.0, f64::max),
+        60.0,
+        0.05,
+    );
+}
+
+#[test]
+fn wind_loads_a_box_by_its_face_and_moves_it_only_beyond_friction() {
+    let load = 0.5 * 1.2 * 100.0 * 0.01;
+    let blown = |mass: f64| {
+        let body = cube("box", &format!("mass = {mass}\nposition = [0, 0.05, 0]"));
+        let file =
+            slake_bake::SceneFile::parse("test.toml".as_ref(), &format!("air.wind = [10, 0, 0]\n{FLOOR}{body}"), &[]);
+        let mut options = crate::one_thread();
+        options.forces = true;
+        let mut world = file.unwrap().build(options).unwrap();
+        run_to(&mut world, 1.0);
+        world
+    };
+    let held = blown(1.3 * load / (0.5 * G));
+    assert!(middle(&held, "box").x.abs() < 1e-4 && held.warnings().is_empty(), "{}", middle(&held, "box"));
+    assert_close(held.force("box").unwrap().force.x, -load, 0.01);
+    assert!(middle(&blown(0.7 * load / (0.5 * G)), "box").x > 0.3);
+}
+
+#[test]
+fn a_body_that_starts_wholly_inside_a_solid_gets_a_warning() {
+    let is_told = |container: &str, height: f64| {
+        let small = format!("[[rigid]]\nname = 'pip'\nshape.sphere.radius = 0.01\nposition = [0, {height}, 0]");
+        world(&format!("{container}\n{small}"))
+            .warnings()
+            .iter()
+            .any(|it| it.cause.contains("`pip` starts wholly inside"))
+    };
+    let (figure, jelly) =
+        ("[[collider]]\nshape.mesh = 'assets/stout.glb'", "[[soft]]\nname = 'jelly'\nshape.box.size = [0.1, 0.1, 0.1]");
+    assert!(is_told(figure, 1.15) && is_told(jelly, 0.0));
+    assert!(!is_told(figure, 0.2) && !is_told(&format!("{figure}\nhollow = true"), 1.15));
+    assert!(!is_told(jelly, 0.07) && !is_told(&format!("{jelly}\nignore = ['pip']"), 0.0));
+}

@@ -110,3 +110,18 @@ fn it_lies_on_cloth_and_on_soft_and_rigid_bodies() {
         assert!((0.038..0.042).contains(&foot), "{foot} on {under}");
     }
 }
+
+#[test]
+fn it_calms_down_after_a_blow_at_its_speed_of_sound() {
+    for seed in 0..4 {
+        let mut world = world(&format!(
+            "world.gravity = [0, 0, 0]\nair.density = 0\n{HANGING}fibres = 100\nself_collision = false"
+        ));
+        let mut random = slake_geometry::solid::Random::new(seed);
+        let blow = Vec::from_iter(world.points("cord").unwrap().iter().map(|_| random.offset() * 250.0));
+        world.set_velocities("cord", &blow).unwrap();
+        run_to(&mut world, 0.1);
+        let energy = |velocities: &[DVec3]| velocities.iter().map(|it| it.length_squared()).sum::<f64>();
+        assert!(energy(&world.velocities("cord").unwrap()) < 0.5 * energy(&blow), "seed {seed}");
+    }
+}

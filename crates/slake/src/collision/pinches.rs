@@ -5,15 +5,15 @@
 //! its contacts with colliders yield. Its contacts with other layers give up most of their thickness but not the last
 //! of it, so the layers stay in their order.
 //!
-//! Many layers need more room, and show by their load. But a sheet that its own tension draws into a cleft, as in the
-//! crotch of tight trousers, bears such a load too, and must not sink in. So that counts only once the walls close.
+//! Many layers need more room, and show by their load. But a sheet that its own tension draws into a cleft, as a tight
+//! armhole does, has little room and a heavy load too, and must not sink in. So a cleft pinches only once its walls close.
 
 use glam::{DVec3, Vec3A};
 use rustc_hash::FxHashSet;
 
 use super::CollisionWorld;
 use super::features::Corners;
-use super::mesh::SurfaceKind;
+use super::mesh::{SurfaceId, SurfaceKind};
 use super::narrow_phase::Contact;
 use super::proxy::{Proxy, Vertex};
 use super::tree::Aabb;
@@ -21,8 +21,6 @@ use crate::compute::ThreadPool;
 
 /// The room that a sheet needs, in thicknesses. The second is for one that bears a heavy load, as under many layers.
 const ROOM: [f32; 2] = [3.0, 32.0];
-/// From a wall that does not close in, it needs only this. Contacts stop it before it is drawn so deep into a cleft.
-const LEAST_ROOM: f32 = 0.35;
 /// That load, as a share of its safe acceleration.
 const HEAVY: f32 = 0.03;
 /// Two surfaces face each other if the cosine between their normals is below this.
@@ -39,21 +37,27 @@ struct Probe {
     velocity: Vec3A,
     /// What it needs, in m, from a wall that closes in on it.
     room: f32,
-    /// The same, from any other.
+    /// The same, from one that does not.
     least_room: f32,
+    /// The collider, unless the sheet is pinched already. From that it needs no room at all while it does not close.
+    cleft: Option<SurfaceId>,
 }
 
 impl Probe {
-    /// For the place on a sheet that is next to this `vertex`.
-    fn new(vertex: &Vertex, place: DVec3, normal: Vec3A, velocity: Vec3A) -> Self {
-        let room = room_for(vertex);
-        let least_room = if vertex.history.faults.is_pinched { room } else { 2.0 * vertex.radius() * LEAST_ROOM };
-        Self { place, normal, velocity, room, least_room }
+    /// For the place on a sheet that is next to this `vertex`, and touches a `collider`.
+    fn new(vertex: &Vertex, place: DVec3, collider: SurfaceId, normal: Vec3A, velocity: Vec3A) -> Self {
+        let (room, is_pinched) = (room_for(vertex), vertex.history.faults.is_pinched);
+        let least_room = if is_pinched { room } else { 2.0 * vertex.radius() * ROOM[0] };
+        Self { place, normal, velocity, room, least_room, cleft: (!is_pinched).then_some(collider) }
     }
 
-    /// The room that it needs from a wall that is `closing` in on it, if that is above zero. In m.
-    fn needs(&self, closing: f32) -> f32 {
-        if closing > 0.0 { self.room } else { self.least_room }
+    /// The room that it needs from a `wall` that is `closing` in on it, if that is above zero. In m.
+    fn needs(&self, wall: SurfaceId, closing: f32) -> f32 {
+        match closing > 0.0 {
+            true => self.room,
+            false if self.cleft == Some(wall) => 0.0,
+            false => self.least_room,
+        }
     }
 }
 
@@ -81,7 +85,7 @@ impl Proxy {
                     let [da, db, dc] = points.map(|point| point.ahead.as_dvec3());
                     let corners = Corners { at: [DVec3::ZERO, a, b, c], split: 1 };
                     let closing = points.iter().map(|point| (carried - point.ahead).dot(probe.normal)).sum();
-                    let way = probe.normal * probe.needs(closing) + carried;
+                    let way = probe.normal * probe.needs(self.id, closing) + carried;
                     let hit = corners.first_within(corners.closest(), &[way.as_dvec3(), da, db, dc], 1e-5);
                     is_blocked |= hit.is_some_and(|(_, at)| at.normal.as_vec3a().dot(probe.normal) < FACING);
                 }
@@ -99,7 +103,7 @@ impl CollisionWorld<'_> {
             self.surfaces.iter().filter(|it| matches!(it.kind, SurfaceKind::Kinematic { .. }) && !it.recoils);
         planes.any(|plane| {
             let closing = ((plane.velocity - probe.velocity).dot(plane.normal) * horizon).max(0.0);
-            plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.needs(closing)
+            plane.normal.dot(probe.normal) < FACING && plane.distance - closing < probe.needs(plane.id(), closing)
         }) || meshes.any(|mesh| sheet.can_meet(mesh) && mesh.blocks(probe, horizon))
     }
 
@@ -127,7 +131,8 @@ impl CollisionWorld<'_> {
             let offsets = own.clone().map(|it| (vertices[it].position - first.position) * f64::from(weights[it].abs()));
             let place = first.position + offsets.sum::<DVec3>();
             let velocity = others.map(|it| vertices[it].velocity * weights[it].abs()).sum();
-            let probe = Probe::new(first, place, (normal * sign).into(), velocity);
+            let collider = self.surface_of(pair, usize::from(own.start == 0)).id;
+            let probe = Probe::new(first, place, collider, (normal * sign).into(), velocity);
             self.is_pinched(self.surfaces[pair.addresses()[own.start].0], &probe, horizon)
         });
         let pinched = touching.into_iter().zip(verdicts).filter(|it| it.1);
@@ -140,7 +145,7 @@ impl CollisionWorld<'_> {
                 let vertex = &sheet.vertices[index];
                 let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;
                 self.planes_for(sheet, vertex.position, reach).any(|plane| {
-                    let probe = Probe::new(vertex, vertex.position, plane.normal, plane.velocity);
+                    let probe = Probe::new(vertex, vertex.position, plane.id(), plane.normal, plane.velocity);
                     Self { surfaces: &[], ..self }.is_pinched(sheet, &probe, horizon)
                 })
             });

@@ -39,6 +39,9 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     let is_uncut = scene.preview.section.is_some() && scene.clay.is_empty();
     let section = warning(is_uncut, "this has no effect, because only clay is cut open", "leave it out", "section");
     warnings.extend(section.map(|warning| warning.within("preview")));
+    let is_blind = scene.preview.camera.is_some() && scene.preview.camera == scene.preview.target;
+    let camera = warning(is_blind, "this is at its `target`, and so has no direction", "move one of them", "camera");
+    warnings.extend(camera.map(|warning| warning.within("preview")));
     let feels_air = scene.moving_bodies() > 0 || may_be_wet;
     let is_wasted = !feels_air && air.wind != Air::default().wind;
     let wind = warning(is_wasted, "there is nothing that this could move", "leave it out", "wind");

@@ -126,3 +126,26 @@ fn painted_pressure_pushes_only_where_it_is() {
     run(&mut world, 0.2);
     assert_close(total(&look(&world), |_, velocity| velocity).y, 0.01 * 0.02 * 0.2, 0.03);
 }
+
+#[test]
+fn a_wide_fan_carries_drops_as_a_wind_of_its_speed_does() {
+    let drift = |stir: fn(&mut slake::Scene)| {
+        let mut scene = scene(square("c", 0.1, 1, [0.0, -20.0, 0.0]), [0.0, -G, 0.0], 0.0);
+        scene.air.density = 1.2.into();
+        scene.pour.push(slake::scene::Pour::new(slake::scene::LiquidPreset::Water, [0.0; 3], 4e-8));
+        scene.pour[0].end = Some(0.0);
+        stir(&mut scene);
+        let mut world = build(scene);
+        run(&mut world, 0.5);
+        let (low, high) = slake_geometry::bounds(world.free_liquid().remove(0).positions);
+        low.midpoint(high).x
+    };
+    let in_wind = drift(|scene| scene.air.wind = (DVec3::X * 8.0).into());
+    let in_jet = drift(|scene| {
+        let mut fan = Fan::default();
+        (fan.direction, fan.speed, fan.radius) = (DVec3::X, 8.0.into(), 100.0);
+        scene.fan.push(fan);
+    });
+    assert!(in_wind > 0.2);
+    assert_close(in_jet, in_wind, 0.01);
+}

@@ -132,3 +132,22 @@ fn a_pin_follows_a_collider_and_names_one_that_is_missing() {
         assert!(World::new(scene).err().unwrap().to_string().contains(words));
     }
 }
+
+#[test]
+fn a_strap_that_is_pulled_into_a_still_cleft_does_not_cut_in() {
+    let section = [[-0.05, -0.1], [0.05, -0.1], [0.05, 0.04], [0.006, 0.04], [0.0, 0.0], [-0.006, 0.04], [-0.05, 0.04]];
+    let corners = [-0.03, 0.03].into_iter().flat_map(|z| section.map(|[x, y]| DVec3::new(x, y, z))).collect();
+    let sides = (0..7).map(|it| [it, (it + 1) % 7]).flat_map(|[a, b]| [[a, b, b + 7], [a, b + 7, a + 7]]);
+    let cap = [[4, 5, 6], [4, 6, 0], [4, 0, 1], [4, 1, 2], [4, 2, 3]];
+    let caps = cap.into_iter().flat_map(|[a, b, c]| [[a, c, b], [a + 7, b + 7, c + 7]]);
+    let mut strap = slake::scene::Cloth::new("c", Shape::sheet([0.01, 0.2], [2, 20]));
+    (strap.rotation.z, strap.position.y, strap.strength) = (90.0, 0.05, Some(f64::INFINITY.into()));
+    strap.pin = vec![pin_between(-1.0, -0.095), pin_between(0.095, 1.0)];
+    strap.pin.iter_mut().for_each(|pin| pin.motion = Motion::default().then(0.5, [0.0, -0.075, 0.0], [0.0; 3]));
+    let mut scene = scene(strap, [0.0; 3], 5.0);
+    scene.collider.push(Collider::new(Shape::mesh(Mesh::new(corners, sides.chain(caps).collect()))));
+    let mut world = build(scene);
+    run(&mut world, 0.8);
+    let deepest = look(&world).positions.iter().filter(|it| it.z.abs() < 0.025).map(|it| it.y).fold(1.0, f64::min);
+    assert!((0.0..0.01).contains(&deepest) && world.warnings().is_empty(), "{deepest} {:?}", world.warnings());
+}

@@ -239,3 +239,41 @@ fn a_sleeve_in_one_piece_is_rolled_round_the_arm_behind_it() {
         assert!(worn.triangles.iter().all(outward), "it is inside out, or folded over the arm");
     }
 }
+
+#[test]
+fn a_sleeve_in_one_piece_is_turned_to_a_level_arm() {
+    let mut pattern = shirt();
+    let torso = |seam: &PatternSeam| seam.edges.iter().all(|edge| edge[0] % 3 == 0);
+    pattern.seams.retain(torso);
+    pattern.seams.iter_mut().flat_map(|seam| &mut seam.edges).for_each(|edge| edge[0] /= 3);
+    pattern.panels.retain(|panel| panel.name.starts_with("torso"));
+    // It lies over where an arm would hang, and edges 2 and 3 are its cap.
+    let corners = [[-0.15, -0.1], [0.15, -0.1], [0.19, 0.1], [0.0, 0.19], [-0.19, 0.1]];
+    let edge = |number: usize| Edge { number, start: corners[number].into(), course: Course::Straight };
+    let pose = DAffine3::from_translation(DVec3::new(0.39, 1.3, 0.0))
+        * DAffine3::from_rotation_z(0.7)
+        * DAffine3::from_rotation_y(std::f64::consts::FRAC_PI_2);
+    pattern.panels.push(Panel { name: "sleeve".to_owned(), outline: (0..5).map(edge).collect(), pose });
+    let seams = [[[2, 1], [2, 4]], [[2, 3], [0, 2]], [[2, 2], [1, 6]]];
+    pattern.seams.extend(seams.map(|edges| PatternSeam { edges, is_twisted: false }));
+    let mut scene = scene(Cloth::new("c", Shape::Pattern(pattern.into())), [0.0, -G, 0.0], 5.0);
+    (scene.world.preroll, scene.cloth[0].edge_length) = (0.4, Some(0.03));
+    for (radius, length, height) in [(0.07, 0.2, 1.32), (0.035, 1.2, 1.3)] {
+        let mut part = Collider::new(Shape::capsule(radius, length));
+        (part.rotation.z, part.position.y) = (90.0, height);
+        scene.collider.push(part);
+    }
+    let (low, high) = slake_geometry::bounds(look(&build(scene)).positions.into_iter().filter(|it| it.x > 0.33));
+    assert!(high.y > 1.335 && low.y < 1.265 && low.z < -0.035 && high.z > 0.035, "{low} {high}");
+}
+
+#[test]
+fn a_tube_that_is_too_tight_starts_clear_of_the_limb() {
+    for (height, edge_length) in [(0.15, 0.02), (0.142, 0.03)] {
+        let mut scene = over_a_rod(height / 2.0, height, true);
+        scene.collider[0].shape = Shape::mesh(slake_geometry::shapes::capsule(0.05, 0.6));
+        (scene.world.preroll, scene.cloth[0].edge_length) = (0.0, Some(edge_length));
+        let world = build(scene);
+        assert!(!warned(&world, "starts through") && !warned(&world, "starts inside"), "{:?}", world.warnings());
+    }
+}
