@@ -41,7 +41,7 @@ fn seeded_collisions_keep_momentum() {
         let (mass, turn, aim) = (30_f64.powf(random.offset().x), random.offset() * 90.0, random.offset() * 0.04);
         let thrown = format!("mass = {mass}\nbounce = 0.5\nposition = {}\nvelocity = [2, 0, 0]", aim - DVec3::X * 0.3);
         let bodies = ball("ball", &thrown) + &cube("box", &format!("mass = 1\nrotation = {turn}"));
-        let mut world = after(&format!("world.gravity = [0, 0, 0]\n{bodies}"), 0.5);
+        let mut world = after(&format!("world.gravity = [0, 0, 0]\nair.density = 0\n{bodies}"), 0.5);
         let places = |world: &_| ["ball", "box"].map(|name| look(world, name).pose.unwrap().position);
         let before = places(&world);
         run_to(&mut world, 1.5);
@@ -117,7 +117,7 @@ fn a_cup_keeps_a_marble_and_what_is_poured_into_it_until_it_is_tipped() {
 #[test]
 fn it_follows_its_motion_and_keeps_that_speed_when_it_is_released() {
     let keys = "motion = [{ time = 1, translate = [1, 0, 0] }]\nrelease = 0.5";
-    let mut world = after(&format!("world.fps = 100\n{}", ball("ball", keys)), 0.49);
+    let mut world = after(&format!("world.fps = 100\nair.density = 0\n{}", ball("ball", keys)), 0.49);
     let before = middle(&world, "ball");
     run_to(&mut world, 0.5);
     let (place, speed) = (middle(&world, "ball"), (middle(&world, "ball") - before) * 100.0);
@@ -342,4 +342,12 @@ fn a_body_that_starts_wholly_inside_a_solid_gets_a_warning() {
     assert!(is_told(figure, 1.15) && is_told(jelly, 0.0));
     assert!(!is_told(figure, 0.2) && !is_told(&format!("{figure}\nhollow = true"), 1.15));
     assert!(!is_told(jelly, 0.07) && !is_told(&format!("{jelly}\nignore = ['pip']"), 0.0));
+}
+
+#[test]
+fn a_card_that_is_dropped_edge_on_turns_and_falls_slowly() {
+    let card = "[[rigid]]\nname = 'card'\nshape.box.size = [0.09, 0.0003, 0.06]\nmass = 0.0016\nrotation = [5, 0, 80]";
+    let fallen = -middle(&after(card, 3.0), "card").y;
+    let broadside = 3.0 * (2.0 * 0.0016 * G / (1.2 * 0.09 * 0.06)).sqrt();
+    assert!((0.8..2.0).contains(&(fallen / broadside)), "{fallen} m");
 }

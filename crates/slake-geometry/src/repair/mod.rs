@@ -37,6 +37,8 @@ pub enum Repair {
     NonManifold(usize),
     /// The mesh is in so many separate pieces. They stay separate.
     Loose(usize),
+    /// So many vertices of cloth were moved a little, because their triangles were slivers.
+    WidenedSlivers(usize),
 }
 
 impl fmt::Display for Repair {
@@ -50,6 +52,7 @@ impl fmt::Display for Repair {
             Self::Flipped(count) => ("turned over", count, "backward triangle", "backward triangles"),
             Self::NonManifold(count) => ("kept", count, "edge with over two faces", "edges with over two faces"),
             Self::Loose(count) => ("kept", count, "loose part", "loose parts"),
+            Self::WidenedSlivers(count) => ("moved", count, "vertex to widen slivers", "vertices to widen slivers"),
         };
         write!(f, "{verb} {count} {}", if count == 1 { one } else { many })
     }

@@ -73,7 +73,8 @@ fn stroke(entity: &Entity, outlines: &mut Outlines) -> Result<Option<Stroke>, St
             (line.vertices().map(|it| (flat(&it.location), 4.0 * it.bulge.atan())).collect(), line.is_closed())
         }
         EntityType::Ellipse(ellipse) => return polyline(ellipse_points(ellipse), outlines),
-        EntityType::Spline(spline) => {
+        // One that has only fit points leaves its shape to the program that reads it.
+        EntityType::Spline(spline) if !spline.control_points.is_empty() => {
             let (degree, controls) = (spline.degree_of_curve as usize, spline.control_points.iter().map(flat));
             let curve = Nurbs::new(degree, &spline.knot_values, &Vec::from_iter(controls), &spline.weight_values)?;
             return polyline(curve.points(), outlines);
@@ -217,6 +218,12 @@ mod tests {
             assert!(cuff.edges.len() == 2 && cuff.edges[1].len() > 40, "{curve}");
             assert!(cuff.edges[1].iter().all(|point| (point.length() - 50.0).abs() < 1e-9 && point.y > -1e-9));
         }
+    }
+
+    #[test]
+    fn a_spline_without_control_points_is_passed_over() {
+        let logo = "0|SPLINE|8|logo|71|3|11|0|21|0|11|5|21|5|0|ARC|".replace('|', "\r\n");
+        assert_eq!(read(file().replace("0\r\nARC\r\n", &logo).as_bytes()).unwrap(), read(file().as_bytes()).unwrap());
     }
 
     #[test]

@@ -16,11 +16,8 @@ pub(super) struct Nurbs<'a> {
 }
 
 impl<'a> Nurbs<'a> {
-    /// `weights` that are missing are 1.
+    /// There must be `points`. `weights` that are missing are 1.
     pub fn new(degree: usize, knots: &'a [f64], points: &[DVec2], weights: &[f64]) -> Result<Self, String> {
-        if points.is_empty() {
-            return Err("a spline has no control points; export it with those, or as a polyline".to_owned());
-        }
         let is_sound = (1..=MAX_DEGREE).contains(&degree) && knots.len() == points.len() + degree + 1;
         if !(is_sound && knots.is_sorted() && weights.iter().all(|&weight| weight > 0.0)) {
             return Err(format!("the spline that starts near {:.3} has a wrong degree, knots or weights", points[0]));

@@ -39,7 +39,7 @@ struct Probe {
     room: f32,
     /// The same, from one that does not.
     least_room: f32,
-    /// The collider, unless the sheet is pinched already. From that it needs no room at all while it does not close.
+    /// The collider that it touches, whose other walls leave room enough until they close. `None` once it is pinched.
     cleft: Option<SurfaceId>,
 }
 

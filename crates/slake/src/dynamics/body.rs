@@ -46,9 +46,16 @@ pub(crate) struct Birth {
     /// How a program had posed the colliders that its pins follow, by their names.
     #[serde(default)]
     pub postures: Vec<(String, Keyframe)>,
-    /// The vertices of cloth that were free to move and so widen its slivers. Its state fits no others.
+    /// That of cloth. A saved state fits no other, whatever pins or thickness the cloth has been given since.
     #[serde(default)]
-    pub loose_vertices: Option<Vec<u32>>,
+    pub widening: Option<Widening>,
+}
+
+/// The vertices of a cloth that may move in order to widen its slivers, and how far, in m.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Widening {
+    pub vertices: Vec<u32>,
+    pub reach: f64,
 }
 
 impl Birth {

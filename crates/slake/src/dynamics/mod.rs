@@ -30,7 +30,7 @@ mod signature;
 mod slot;
 mod wind;
 
-pub(crate) use body::{Birth, Body, BuildContext, ClayBirth, Cut, StepNeeds, Substep, Wettability, Wetting};
+pub(crate) use body::{Birth, Body, BuildContext, ClayBirth, Cut, StepNeeds, Substep, Wettability, Wetting, Widening};
 pub(crate) use buoyancy::{Immersion, submerged};
 pub(crate) use clock::{Drift, Span};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
@@ -39,7 +39,7 @@ pub(crate) use island::{Frame, Island, rigid_clearance};
 pub(crate) use loads::{Impulse, Loads, Reaction};
 pub(crate) use partition::islands;
 pub(crate) use rigid::{
-    Blow, Cargo, Facet, Inertia, MotorState, RigidMass, RigidPoints, RigidState, Support, Weld, convex,
+    AirShape, Blow, Cargo, Inertia, MotorState, RigidMass, RigidPoints, RigidState, Support, Weld, convex,
 };
 pub(crate) use schedule::{FrequencyBound, NOTABLY_SOFTER, Schedule, how_to_stiffen};
 pub(crate) use signature::Signature;

@@ -94,7 +94,7 @@ impl Wind {
 #[derive(Clone, Debug)]
 pub(crate) struct LocalWind {
     /// In kg/m³.
-    density: f32,
+    pub density: f32,
     drag: f32,
     lift: f32,
     /// In m/s.

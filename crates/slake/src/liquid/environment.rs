@@ -57,7 +57,7 @@ pub(crate) struct Environment<'a> {
     /// The air round the `origin`, which is in m. There is none in a vacuum.
     air: Option<LocalWind>,
     origin: DVec3,
-    /// Its mean velocity, in m/s.
+    /// The mean wind, in m/s.
     pub(super) wind: DVec3,
     /// In kg/m³.
     pub(super) air_density: f64,

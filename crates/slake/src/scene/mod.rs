@@ -200,9 +200,9 @@ table! {
         gusts: Keyed<f64> = 0.0.into(), Rule::new(NUMBER, 0.0, 2.0);
         /// Width of the largest eddies. The smallest are a twelfth of it.
         gust_size: f64 = 4.0, Rule::new(LENGTH, 1e-3, 1e4);
-        /// Scales the force along the wind. A flat plate that faces it has 1.2.
+        /// Scales the force on cloth and rods along the wind. A flat plate that faces it has 1.2.
         drag_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
-        /// Scales the force across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
+        /// Scales the force on cloth across the wind. Equal to `drag_coefficient`, the two add up to a pure pressure.
         lift_coefficient: Keyed<f64> = 1.2.into(), Rule::new(NUMBER, 0.0, 10.0);
         /// 0 is dry air; at 1 nothing evaporates.
         humidity: f64 = 0.5, SHARE.live();

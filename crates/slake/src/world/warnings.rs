@@ -44,12 +44,16 @@ pub(super) fn about_scene(scene: &Scene) -> Vec<SceneError> {
     warnings.extend(camera.map(|warning| warning.within("preview")));
     let feels_air = scene.moving_bodies() > 0 || may_be_wet;
     let is_wasted = !feels_air && air.wind != Air::default().wind;
-    let wind = warning(is_wasted, "there is nothing that this could move", "leave it out", "wind");
+    let wind = warning(is_wasted, "there is nothing here that air moves", "leave it out", "wind");
     warnings.extend(wind.map(|warning| warning.within("air")));
     let has_air = air.density != 0.0.into() && feels_air;
     let idle_forces = [
-        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without air, and something to move"),
-        ("vortex", !scene.vortex.is_empty() && !has_air, "this has no effect without air, and something to move"),
+        ("fan", !scene.fan.is_empty() && !has_air, "this has no effect without air, and something that air moves"),
+        (
+            "vortex",
+            !scene.vortex.is_empty() && !has_air,
+            "this has no effect without air, and something that air moves",
+        ),
         ("pull", !scene.pull.is_empty() && scene.moving_bodies() == 0, "there is no body that this could move"),
     ];
     warnings.extend(

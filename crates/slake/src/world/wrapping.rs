@@ -7,7 +7,6 @@ use std::f64::consts::PI;
 
 use glam::DVec3;
 use itertools::{Itertools, iproduct};
-use slake_geometry::nearest_on_triangle;
 
 use crate::bodies::cloth::PatternPieces;
 
@@ -16,15 +15,21 @@ const CLOSURES: [f64; 3] = [0.92, 0.75, 0.6];
 /// It is moved in steps of this share of its radius: so many forwards, backwards and to either side.
 const STEP: f64 = 0.125;
 const STEPS: [i32; 3] = [4, 32, 6];
-/// It may also slide along the limb by so many of its radii, off the trunk from which that grows.
-const SLIDES: [f64; 7] = [0.0, -0.5, 0.5, -1.0, 1.0, -2.0, 2.0];
+/// It may also slide along the limb by this much, in m, off the trunk from which that grows.
+const SLIDES: [f64; 7] = [0.0, -0.03, 0.03, -0.06, 0.06, -0.1, 0.1];
 /// So many of its triangles say whether it cuts the body.
 const SAMPLES: usize = 300;
 /// So many diameters say whether it is round the body.
 const DIAMETERS: u32 = 8;
-/// Against the share of those that are blocked, these count: the root of the share of its edges that are, the share of a
-/// turn that is left open, and a move by its radius.
+/// A place scores the share of those that are blocked, less three costs. They are for the root of the share of its edges
+/// that cut the body, for the share of a turn that is left open, and for each radius by which it has moved.
 const COSTS: [f64; 3] = [3.0, 0.3, 0.02];
+/// A seam whose ends come within so many edges of each other is a dart or a corner, which closes by itself.
+const DART: f64 = 3.0;
+/// A panel is no sector if its second edge lies further than this share of their distance from where that would have it.
+const MISFIT: f64 = 0.25;
+/// The flattest cone has this sine between its axis and its side.
+const FLATTEST: f64 = 0.95;
 /// In rad. A tube is a cone whose apex is far off.
 const LEAST_ANGLE: f64 = 1e-4;
 
@@ -47,30 +52,39 @@ impl Sector {
     /// That of one `panel` among some `pieces` whose vertices are in these `places`, in m. `None` unless it is sewn into a
     /// tube.
     pub fn of(pieces: &PatternPieces, panel: usize, places: &[DVec3]) -> Option<Self> {
-        let ends = |vertices: [u32; 2]| vertices.map(|vertex| places[vertex as usize]);
-        let triangles = || faces(pieces, panel).map(|face| face.map(|vertex| places[vertex as usize]));
-        // The threads of a dart span a gap, and those of a tube the cloth itself.
-        let spans_cloth = |&thread: &[u32; 2]| {
-            let [a, b] = ends(thread);
-            a.distance(b) > 3.0 * pieces.edge_length
-                && triangles().any(|it| nearest_on_triangle(it, a.midpoint(b)).1 < 1e-6 * pieces.edge_length)
-        };
+        let place = |vertex: u32| places[vertex as usize];
+        let is_wide = |&[a, b]: &[u32; 2]| place(a).distance(place(b)) > DART * pieces.edge_length;
         let seams = pieces.pattern.seams.iter().zip(&pieces.cut.seams);
         let own = seams.filter(|(seam, _)| !seam.is_twisted && seam.edges.iter().all(|edge| edge[0] == panel));
-        let longest = own.map(|it| it.1).filter(|it| it.iter().any(spans_cloth)).max_by_key(|it| it.len())?;
-        let normal = triangles().map(|[a, b, c]| (b - a).cross(c - a)).sum::<DVec3>().normalize();
-        Self::new([longest[0], longest[longest.len() - 1]].map(ends), normal)
+        let longest = own.map(|it| it.1).filter(|it| it.iter().all(is_wide)).max_by_key(|it| it.len())?;
+        let areas = faces(pieces, panel).map(|face| face.map(place)).map(|[a, b, c]| (b - a).cross(c - a));
+        let inside = faces(pieces, panel).filter(|face| face.contains(&longest[longest.len() / 2][0]));
+        let inward = inside.flatten().map(|vertex| place(vertex) - place(longest[longest.len() / 2][0])).sum();
+        let threads = [longest[0], longest[longest.len() - 1]].map(|thread| thread.map(place));
+        Self::new(threads, inward, areas.sum::<DVec3>().normalize()).filter(|it| it.closures().next().is_some())
     }
 
-    /// From the two ends of the seam's first and last `threads`, and the panel's `normal`.
-    fn new(mut threads: [[DVec3; 2]; 2], normal: DVec3) -> Option<Self> {
+    /// From the two ends of the seam's first and last `threads`, a way from its first edge `inward`, and the panel's
+    /// `normal`.
+    fn new(mut threads: [[DVec3; 2]; 2], inward: DVec3, normal: DVec3) -> Option<Self> {
         threads.sort_by(|a, b| a[0].distance(a[1]).total_cmp(&b[0].distance(b[1])));
-        let ([narrow, wide], [from, to]) = (threads.map(|[a, b]| a.distance(b)), threads.map(|[a, b]| a.midpoint(b)));
-        let (along, height) = ((to - from).try_normalize()?, from.distance(to));
-        let half_angle = ((wide - narrow) / 2.0).atan2(height).max(LEAST_ANGLE);
-        let distance = narrow.midpoint(wide) / 2.0 / half_angle.tan();
-        let (middle, across) = (from.midpoint(to), normal.cross(along));
-        Some(Self { middle, along, across, normal, distance, height, half_angle })
+        let [first, second] = [0, 1].map(|side| threads[1][side] - threads[0][side]);
+        let [from, to] = [0, 1].map(|side| threads[0][side].midpoint(threads[1][side]));
+        let (edge, chord) = (first.try_normalize()?, from.distance(to));
+        let inward = normal.cross(edge) * normal.cross(edge).dot(inward).signum();
+        // The angle from edge to edge is taken through the cloth, so it can be over half a turn.
+        let angle = second.dot(inward).atan2(second.dot(edge));
+        let half_angle = (if angle < -MISFIT { angle / 2.0 + PI } else { angle / 2.0 }).max(LEAST_ANGLE);
+        let (sine, cosine) = half_angle.sin_cos();
+        let (along, distance) = (edge * cosine + inward * sine, chord / 2.0 / sine);
+        let (middle, height) = (from + (along - edge) * distance, first.length().midpoint(second.length()));
+        let is_sector = (from + (inward * cosine - edge * sine) * chord).distance(to) < MISFIT * chord;
+        is_sector.then(|| Self { middle, along, across: normal.cross(along), normal, distance, height, half_angle })
+    }
+
+    /// Those to which it can be rolled, the widest last.
+    fn closures(&self) -> impl Iterator<Item = f64> {
+        CLOSURES.into_iter().filter(|&share| self.sine(share) < FLATTEST)
     }
 
     /// Of the angle between the axis and the side of the cone on which it makes this `share` of a turn.
@@ -78,27 +92,38 @@ impl Sector {
         self.half_angle / (PI * share)
     }
 
-    /// Where a `place` comes to on that cone, whose axis is parallel to `along` and which keeps its `middle`.
+    /// Where a `place` comes to on that cone, whose axis is parallel to `along`.
     fn rolled(&self, place: DVec3, share: f64) -> DVec3 {
         let [x, y] = [self.along, self.across].map(|axis| axis.dot(place - self.middle));
         let (sine, reach) = (self.sine(share), y.hypot(x + self.distance));
         let (turn_sine, turn_cosine) = (y.atan2(x + self.distance) / sine).sin_cos();
         let outward = (self.normal * turn_cosine + self.across * turn_sine) * reach - self.normal * self.distance;
-        self.middle + self.along * ((reach - self.distance) * (1.0 - sine * sine).sqrt()) + outward * sine
+        self.middle + self.along * self.level(reach - self.distance, share) + outward * sine
+    }
+
+    /// How far along that axis a place comes to lie that was some `way` beyond its middle, in m. The narrow end keeps its
+    /// level.
+    fn level(&self, way: f64, share: f64) -> f64 {
+        (way + self.height / 2.0) * (1.0 - self.sine(share).powi(2)).sqrt() - self.height / 2.0
     }
 
     /// Places along the axis of that cone, each with the radius there. In m.
     fn axis(&self, share: f64) -> impl Iterator<Item = (DVec3, f64)> {
         let radius = self.distance * self.sine(share);
         let levels = (0..DIAMETERS).map(|index| self.height * (f64::from(index) / f64::from(DIAMETERS - 1) - 0.5));
-        levels
-            .map(move |it| (self.middle - self.normal * radius + self.along * it, radius * (1.0 + it / self.distance)))
+        levels.map(move |it| {
+            (
+                self.middle - self.normal * radius + self.along * self.level(it, share),
+                radius * (1.0 + it / self.distance),
+            )
+        })
     }
 
     /// The two sides of its widest cone as seen along Z, from one end to the other. In m.
     pub fn outline(&self) -> impl Iterator<Item = [DVec3; 2]> {
         let side = DVec3::Z.cross(self.along).normalize_or(DVec3::X);
-        self.axis(CLOSURES[2]).map(move |(centre, radius)| [centre - side * radius, centre + side * radius])
+        self.axis(self.closures().last().unwrap_or(CLOSURES[0]))
+            .map(move |(centre, radius)| [centre - side * radius, centre + side * radius])
     }
 
     /// The share of a turn and the move, in m, with which it best lies round what `is_blocked`. `edges` are some of its own.
@@ -106,17 +131,18 @@ impl Sector {
         let blocked = |ways: &[[DVec3; 2]], shift: DVec3| {
             ways.iter().filter(|way| is_blocked(way.map(|end| end + shift))).count() as f64 / ways.len() as f64
         };
-        let rolled = CLOSURES.map(|share| Vec::from_iter(edges.iter().map(|it| it.map(|end| self.rolled(end, share)))));
+        let rolled = |share| Vec::from_iter(edges.iter().map(|it| it.map(|end| self.rolled(end, share))));
+        let rolled = Vec::from_iter(self.closures().map(rolled));
         let mut tries = Vec::new();
-        for (share, edges) in CLOSURES.into_iter().zip(&rolled) {
+        for (share, edges) in self.closures().zip(&rolled) {
             let axis = self.axis(share).zip([self.normal, self.across].into_iter().cycle());
             let diameters = axis.map(|((centre, radius), side)| [centre - side * radius, centre + side * radius]);
             let diameters = Vec::from_iter(diameters);
             for (forwards, sideways, slide) in iproduct!(-STEPS[1]..=STEPS[0], -STEPS[2]..=STEPS[2], SLIDES) {
                 let across = (self.normal * f64::from(forwards) + self.across * f64::from(sideways)) * STEP;
-                let radii = across + self.along * slide;
-                let shift = radii * self.distance * self.sine(share);
-                let bound = blocked(&diameters, shift) - COSTS[1] * (1.0 - share) - COSTS[2] * radii.length();
+                let radius = self.distance * self.sine(share);
+                let shift = across * radius + self.along * slide;
+                let bound = blocked(&diameters, shift) - COSTS[1] * (1.0 - share) - COSTS[2] * shift.length() / radius;
                 tries.push((bound, share, shift, edges));
             }
         }

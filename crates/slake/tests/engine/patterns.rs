@@ -277,3 +277,27 @@ fn a_tube_that_is_too_tight_starts_clear_of_the_limb() {
         assert!(!warned(&world, "starts through") && !warned(&world, "starts inside"), "{:?}", world.warnings());
     }
 }
+
+#[test]
+fn a_skirt_that_is_cut_as_a_ring_is_rolled_round_the_post_behind_it() {
+    for turn in [0.25, 0.5, 0.7] {
+        // Its waist is 36 cm long, and lies at the origin.
+        let (inner, angle) = (0.36 / (turn * std::f64::consts::TAU), turn * std::f64::consts::TAU);
+        let arc = |radius: f64| {
+            let angles = (0..=12).map(move |step| angle * (f64::from(step) / 12.0 - 0.5));
+            angles.map(move |angle| [radius * angle.sin(), inner - radius * angle.cos()])
+        };
+        let edge = |(number, start): (usize, [f64; 2])| Edge { number, start: start.into(), course: Course::Straight };
+        let outline = arc(inner + 0.1).chain(arc(inner).rev()).enumerate().map(edge).collect();
+        let panels =
+            vec![Panel { name: "skirt".to_owned(), outline, pose: DAffine3::from_translation(DVec3::Z * 0.08) }];
+        let seams = vec![PatternSeam { edges: [[0, 12], [0, 25]], is_twisted: false }];
+        let mut scene = over_a_rod(0.0, 0.0, true);
+        (scene.cloth[0].shape, scene.world.preroll) = (Shape::Pattern(Pattern { panels, seams }.into()), 0.0);
+        scene.collider[0].rotation.z = 0.0;
+        let worn = look(&build(scene));
+        let (low, high) = slake_geometry::bounds(worn.positions.iter().copied());
+        assert!(low.x.max(low.z) < -0.05 && high.x.min(high.z) > 0.05, "{turn}: {low} {high}");
+        assert!(worn.positions.iter().all(|it| it.with_y(0.0).length() > 0.049), "{turn}");
+    }
+}

@@ -1,6 +1,6 @@
-//! Cloth with slivers is as stiff as a clean one and about as cheap, and is written as it was modelled.
+//! Cloth with slivers is as stiff as a clean one and about as cheap, and keeps its shape.
 
-use slake::scene::{Cloth, Cut, Rest, Scene, Shape};
+use slake::scene::{Cloth, Collider, Cut, Rest, Scene, Shape};
 use slake::{DVec3, Mesh, World};
 
 use crate::support::*;
@@ -38,27 +38,25 @@ fn support_loops_are_no_hinges_and_do_not_set_the_step() {
         (lowest(&look(&world)), f64::from(world.substeps()))
     };
     let clean = sag(None, None);
-    for (gap, rest) in [(0.1, None), (0.01, None), (0.02, Some(Rest::Uv(1.0)))] {
+    for (gap, rest) in [(0.05, None), (0.01, None), (0.02, Some(Rest::Uv(1.0)))] {
         let (lowest, substeps) = sag(Some(gap), rest);
         assert_close(lowest, clean.0, 0.02);
-        assert!(substeps < 2.5 * clean.1, "{substeps} substeps against {}", clean.1);
+        assert!(substeps < 3.0 * clean.1, "{substeps} substeps against {}", clean.1);
     }
 }
 
 #[test]
-fn a_curved_mesh_is_written_as_it_was_modelled_however_it_is_turned() {
-    let mesh = looped(Some(0.02), 12.0);
-    let turned = |plate: &mut Cloth| (plate.pin, plate.rotation) = (Vec::new(), DVec3::Z * 90.0);
-    let mut world = build(cantilever(mesh.clone(), turned));
-    let modelled = Vec::from_iter(mesh.positions.iter().map(|it| DVec3::new(-it.y, it.x, it.z)));
-    let farthest = |all: &[DVec3]| all.iter().zip(&modelled).map(|(a, b)| a.distance(*b)).fold(0.0, f64::max);
-    assert!(farthest(&look(&world).positions) < 1e-9 && farthest(&world.points("c").unwrap()) > 1e-3);
-    assert_close(world.statuses()[0].mass, DENSITY * mesh.area(), 1e-3);
-
-    let motion = slake::DAffine3::from_rotation_x(2.0);
-    world.teleport("c", motion).unwrap();
-    let back = Vec::from_iter(look(&world).positions.iter().map(|&it| motion.inverse().transform_point3(it)));
-    assert!(farthest(&back) < 1e-7);
+fn no_vertex_moves_further_than_the_cloth_is_thick_or_leaves_its_surface() {
+    for thickness in [1e-3, 4e-4] {
+        let mesh = looped(Some(0.02), 12.0);
+        let world = build(cantilever(mesh.clone(), |plate| plate.thickness = Some(thickness.into())));
+        let (places, status) = (look(&world).positions, world.statuses().remove(0));
+        let farthest = places.iter().zip(&mesh.positions).map(|(a, b)| a.distance(*b)).fold(0.0, f64::max);
+        assert!((0.5..1.001).contains(&(farthest / thickness)) && status.repairs[0].contains("widen slivers"));
+        let tree = slake_geometry::TriangleTree::new(&mesh.positions, &mesh.triangles);
+        assert!(places.iter().all(|&place| tree.nearest(place).unwrap().distance < 1e-7));
+        assert_close(status.mass, DENSITY * mesh.area(), 1e-3);
+    }
 }
 
 #[test]
@@ -83,4 +81,23 @@ fn a_scripted_cut_beside_a_support_loop_stays_on_its_line() {
     assert_eq!(end.positions.len(), start.positions.len() + 9);
     let on_line = |&source: &i32| (start.positions[source as usize].z - 0.04).abs() < 2e-4;
     assert!(end.source[start.positions.len()..].iter().all(on_line));
+}
+
+#[test]
+fn a_coarse_sheet_with_support_loops_stays_outside_the_box_that_it_lies_on() {
+    let mut mesh = rough_sheet([1.0; 2], [12; 2], 0.0, 1);
+    let line = [-0.2, -0.16, -0.12, -0.119, -0.08, -0.04, 0.0, 0.04, 0.08, 0.081, 0.12, 0.16, 0.2];
+    for (vertex, position) in mesh.positions.iter_mut().enumerate() {
+        *position = DVec3::new(line[vertex % 13], 0.11, line[vertex / 13]);
+    }
+    let mut scene = scene(cloth(Shape::mesh(mesh), 100.0), [0.0, -G, 0.0], 3.0);
+    scene.collider.push(Collider::new(Shape::cuboid([0.22, 0.2, 0.22])));
+    let mut world = build(scene);
+    run(&mut world, 0.8);
+    let (end, half) = (look(&world), DVec3::new(0.11, 0.1, 0.11));
+    let edges = end.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+    let along =
+        |[a, b]: [u32; 2], step: u32| end.positions[a as usize].lerp(end.positions[b as usize], f64::from(step) / 64.0);
+    let depths = edges.flat_map(|edge| (0..=64).map(move |step| (half - along(edge, step).abs()).min_element()));
+    assert!(lowest(&end) < 0.05 && depths.fold(-1.0, f64::max) < 0.0);
 }

@@ -199,7 +199,7 @@ impl ClayBody {
             RigidMass {
                 shape: outline.shape(self.environment.has_shapes || pieces.len() > 1 && core.is_none(), *spacing, cell),
                 core,
-                facets: Vec::new(),
+                air_shape: None,
                 is_flat: self.is_flat,
                 inertia: Inertia { mass: mass * density, centre: *centre, tensor: *tensor * density },
                 size: low.distance(high).max(cell),

@@ -57,9 +57,8 @@ impl ClothBody {
 impl Body for ClothBody {
     fn surface(&self, _: f64, _: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface {
         let (topology, data) = (&self.model.topology, &self.model.vertex_data);
-        let (positions, velocities) = (0..data.len()).map(|it| self.written(it)).map(|[x, v]| (x, v.as_vec3())).unzip();
-        let mut surface = Surface::new(&self.name, positions, topology.triangles.clone());
-        surface.velocities = velocities;
+        let mut surface = Surface::new(&self.name, self.positions(), topology.triangles.clone());
+        surface.velocities = self.velocities().map(|velocity| velocity.as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
         surface.revision = (data.len() - self.model.start.len()) as u64;
         surface.slides = self.slides().collect();
@@ -86,7 +85,7 @@ impl Body for ClothBody {
     }
 
     fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
-        positions.splice(.., (0..self.layout.homes.len()).map(|vertex| self.written(vertex)[0].as_vec3()));
+        positions.splice(.., (0..self.layout.homes.len()).map(|vertex| self.position(vertex).as_vec3()));
         triangles.clone_from(&self.model.topology.triangles);
         !self.is_solidified && self.appearance.binding().is_none()
     }

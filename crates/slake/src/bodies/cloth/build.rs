@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, Vec2};
 use rustc_hash::{FxHashMap, FxHashSet};
 use slake_geometry::adjacency::{ends, next};
-use slake_geometry::{Mesh, bounds, on_texture_seams, straighten};
+use slake_geometry::{Mesh, Repair, bounds, on_texture_seams, straighten};
 
 use super::layout::Layout;
 use super::load::Load;
@@ -17,7 +17,7 @@ use super::topology::Topology;
 use super::{ClothBody, PatternPieces, garment};
 use crate::compute::Order;
 use crate::constraints::stitch;
-use crate::dynamics::BuildContext;
+use crate::dynamics::{BuildContext, Widening};
 use crate::input::{Appearance, InputMesh, trace};
 use crate::particles::Particle;
 use crate::scene::{BodyTable, Cloth, Kind, MeshShape, Pin, Pose, Rest, Shape, Weak, turn};
@@ -227,7 +227,6 @@ impl ClothBody {
         let mut model = Model {
             topology: Topology::new(&input.mesh.positions, input.mesh.triangles.clone()),
             start: input.mesh.positions.clone(),
-            origins: FxHashMap::default(),
             warps: warps(&input.mesh, &rest, grain),
             rest,
             start_share: f64::from(starts_strained),
@@ -250,9 +249,11 @@ impl ClothBody {
         press(cloth, fold_lines, &mut model, &mut context.warnings);
         model.slides.is_fixed = fixed_vertices(&model, &input, &sewn);
         model.slides.held = context.first_held_points().collect();
-        let loose = || loose_vertices(&model, &cuts, context.is_seamed);
-        let loose = context.birth.loose_vertices.get_or_insert_with(loose);
-        model.widen_slivers(loose);
+        let widening = context.birth.widening.get_or_insert_with(|| Widening {
+            vertices: loose_vertices(&model, &cuts, context.is_seamed),
+            reach: model.fabric.stated[0].thickness.min(model.fabric.stated[1].thickness),
+        });
+        input.repairs.extend(Some(model.widen_slivers(widening)).filter(|&it| it > 0).map(Repair::WidenedSlivers));
         model.row_sums = RowSums::new(&model, context.pool);
         let placed: Vec<DVec3> = model.start.iter().map(|&place| pose.transform_point3(place)).collect();
         let (low, high) = bounds(placed.iter().copied());

@@ -67,8 +67,8 @@ struct Drawing<'a> {
 
 impl Drawing<'_> {
     fn place(&self, corner: u32) -> DVec3 {
-        let [position, velocity] = self.body.written(self.body.model.topology.vertex(corner) as usize);
-        position + velocity * self.time
+        let vertex = self.body.model.topology.vertex(corner) as usize;
+        self.body.position(vertex) + self.body.velocity(vertex) * self.time
     }
 
     fn lip(&self, side: u32) -> Lip {

@@ -148,11 +148,6 @@ impl ClothBody {
         self.patches[home.patch as usize].reported_velocities[usize::from(home.index)]
     }
 
-    /// Where a vertex is written, in m, and how fast that moves, in m/s.
-    fn written(&self, vertex: usize) -> [DVec3; 2] {
-        self.model.written(vertex as u32, |it| [self.position(it as usize), self.velocity(it as usize)])
-    }
-
     fn velocities(&self) -> impl Iterator<Item = DVec3> {
         (0..self.layout.homes.len()).map(|vertex| self.velocity(vertex))
     }

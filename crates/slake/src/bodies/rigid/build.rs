@@ -9,7 +9,7 @@ use slake_geometry::{Mesh, repair, shapes};
 use super::{RigidBody, inertia};
 use crate::colliders::{ColliderMesh, rapier_shape};
 use crate::collision::SurfaceKind;
-use crate::dynamics::{BuildContext, Facet, Inertia, RigidMass, RigidPoints, RigidState, convex};
+use crate::dynamics::{AirShape, BuildContext, Inertia, RigidMass, RigidPoints, RigidState, convex};
 use crate::input::{Appearance, InputMesh, kept_topology};
 use crate::scene::{Kind, Pose, Rigid, Shape, turn};
 use crate::schema::{SceneError, Within};
@@ -91,7 +91,7 @@ impl RigidBody {
         let mut mass = RigidMass {
             shape,
             core: None,
-            facets: Facet::of_hull(&collision.start),
+            air_shape: AirShape::new(&collision.start),
             is_flat: false,
             inertia,
             size: low.distance(high),

@@ -13,10 +13,11 @@ use crate::dynamics::diagnostics::{Diagnostic, DiagnosticKind};
 use crate::dynamics::slot::BodySlot;
 
 impl Island<'_> {
-    /// Reports those that have no diagnostic yet with what they are in.
+    /// Reports those that have no diagnostic yet with what they are in, and are not attached to it as a bone is.
     pub(super) fn report_enclosed(&mut self) {
         let (time, slots) = (self.frame.time(0.0), || self.bodies.iter().map(|(slot, _)| &**slot));
-        let is_free = |slot: &&BodySlot| slot.body.rigid().map_or(slot.body.mesh().is_dynamic(), |it| it.state.is_free);
+        let is_free =
+            |slot: &&BodySlot| slot.body.rigid().map_or(slot.body.mesh().is_dynamic(), |it| it.release < f64::INFINITY);
         let bodies = Vec::from_iter(slots().filter(is_free).map(|slot| (slot, bounds(slot.places(time)))));
         let mut found = Vec::new();
         let mut search = |id, ignored: &[SurfaceId], places: &[DVec3], triangles: &[[u32; 3]]| {
@@ -26,7 +27,9 @@ impl Island<'_> {
                 let surfaces = [SurfaceId::Body(slot.id), id];
                 let is_told = self.diagnostics.iter().any(|it| surfaces.iter().all(|id| it.surfaces.contains(id)));
                 let is_led_out = matches!(id, SurfaceId::Collider(_)) && slot.body.rigid().is_none();
-                if is_told || is_led_out || slot.ignored.contains(&id) || ignored.contains(&surfaces[0]) {
+                let is_joined =
+                    self.seams.iter().any(|it| surfaces.iter().all(|id| it.bodies.map(SurfaceId::Body).contains(id)));
+                if is_told || is_led_out || is_joined || slot.ignored.contains(&id) || ignored.contains(&surfaces[0]) {
                     continue;
                 }
                 let own = slot.places(time);

@@ -146,14 +146,19 @@ impl<'a> Island<'a> {
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
-        let mut rigid = RigidSolver::build(self, schedule).map(RigidSolver::warm_up);
+        let mut rigid = RigidSolver::build(self, schedule);
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead, mut outgrown_at) = (Vec::new(), Vec::new(), None);
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
         for batch in schedule.batches() {
             let [start, end] = [batch.start, batch.end].map(|substep| contact.time(substep));
             wind.advance(&frame.scene.air, start.midpoint(end), end - start);
-            rigid.iter_mut().for_each(|rigid| rigid.apply_slow_forces(&contact.members, wind, [start, end]));
+            if let Some(rigid) = &mut rigid {
+                rigid.apply_slow_forces(&contact.members, wind, [start, end]);
+                if batch.start == 0 {
+                    rigid.warm_up();
+                }
+            }
             for substep in batch.clone() {
                 let begins = substep == contact.end;
                 if begins {

@@ -2,10 +2,15 @@
 //!
 //! The air meets the body's convex hull, so the near wall of a cup shelters the far one. Triangles of that hull which lie
 //! together and face nearly one way act as one facet, so a fine mesh costs little more than a box.
+//!
+//! Even pressure cannot turn a flat plate. So the body also feels the moment of the air that it has to push aside, which
+//! turns it broadside on (Munk 1924, *The aerodynamic forces on airship hulls*). That is what makes a card flutter or
+//! tumble as it falls (Andersen, Pesavento and Wang 2005, *Unsteady aerodynamics of fluttering and tumbling plates*).
 
 use std::collections::BTreeMap;
+use std::f64::consts::FRAC_PI_4;
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use super::{RigidMass, convex};
 use crate::colliders::from_rapier;
@@ -14,30 +19,49 @@ use crate::dynamics::wind::LocalWind;
 /// The normals of a facet's triangles agree to about this, in rad.
 const FLATNESS: f64 = 0.5;
 
-/// A nearly flat part of a hull, in its body's coordinates.
+/// A part of a hull that is nearly flat.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Facet {
-    /// In m.
+struct Facet {
+    /// Where an even pressure on it acts, in m.
     centre: DVec3,
     /// Along its outward normal, in m².
     area: DVec3,
 }
 
 impl Facet {
-    /// Those of the hull of some `points`, in m.
-    pub fn of_hull(points: &[DVec3]) -> Vec<Self> {
-        let (corners, triangles) = convex::polyhedron(points).map(|it| it.to_trimesh()).unwrap_or_default();
+    fn sum(parts: &[Self]) -> Option<Self> {
+        let sum = |of: fn(&Self) -> DVec3| parts.iter().map(of).sum::<DVec3>();
+        let (area, moment) = (sum(|it| it.area), sum(|it| it.centre.cross(it.area)));
+        let (normal, size) = (area.try_normalize()?, area.length());
+        let mean = sum(|it| it.centre * it.area.length()) / parts.iter().map(|it| it.area.length()).sum::<f64>();
+        Some(Self { centre: normal.cross(moment) / size + normal * normal.dot(mean), area })
+    }
+}
+
+/// A body as the air sees it, in its own coordinates.
+pub(crate) struct AirShape {
+    facets: Vec<Facet>,
+    /// Its added mass over the air's density, in m³.
+    added_volume: DMat3,
+}
+
+impl AirShape {
+    /// That of some `points`, in m.
+    pub fn new(points: &[DVec3]) -> Option<Self> {
+        let (corners, triangles) = convex::polyhedron(points)?.to_trimesh();
         let (low, high) = slake_geometry::bounds(points.iter().copied());
-        let mut facets = BTreeMap::<([i64; 3], u32), (Self, f64)>::new();
+        let (mut groups, mut shown) = (BTreeMap::<([i64; 3], u32), Vec<Facet>>::new(), DMat3::ZERO);
         for [a, b, c] in triangles.iter().map(|it| it.map(|corner| from_rapier(corners[corner as usize]))) {
             let (centre, area) = ((a + b + c) / 3.0, (b - a).cross(c - a) / 2.0);
-            let direction = (area.normalize_or_zero() / FLATNESS).round().as_i64vec3().into();
-            let (sum, weight) = facets.entry((direction, centre.cmpgt(low.midpoint(high)).bitmask())).or_default();
-            (sum.centre, sum.area) = (sum.centre + centre * area.length(), sum.area + area);
-            *weight += area.length();
+            let (normal, octant) = (area.normalize_or_zero(), centre.cmpgt(low.midpoint(high)).bitmask());
+            let direction = (normal / FLATNESS).round().as_i64vec3().into();
+            groups.entry((direction, octant)).or_default().push(Facet { centre, area });
+            shown += DMat3::from_cols(area * normal.x, area * normal.y, area * normal.z) / 2.0;
         }
-        let facets = facets.into_values().filter(|it| it.1 > 0.0);
-        facets.map(|(sum, weight)| Self { centre: sum.centre / weight, ..sum }).collect()
+        // A strip carries along the cylinder of air that is as wide as it is. This gives that, and a disc's within 3%.
+        let width = shown.to_cols_array().iter().map(|it| it * it).sum::<f64>().sqrt() / low.distance(high);
+        let facets = groups.values().filter_map(|parts| Facet::sum(parts)).collect();
+        Some(Self { facets, added_volume: shown * (FRAC_PI_4 * width) })
     }
 }
 
@@ -45,9 +69,10 @@ impl RigidMass {
     /// The force in N, and the torque about its centre of mass in N m, that a `wind` round some `origin` in m may exert
     /// for so many `seconds`.
     pub fn air_load(&self, wind: &LocalWind, origin: DVec3, seconds: f64) -> [DVec3; 2] {
+        let Some(AirShape { facets, added_volume }) = &self.air_shape else { return [DVec3::ZERO; 2] };
         let (rotation, turning) = (self.state.rotation, self.inertia.tensor.inverse());
         let (mut force, mut torque, mut rate) = (DVec3::ZERO, DVec3::ZERO, 0.0);
-        for &Facet { centre, area } in &self.facets {
+        for &Facet { centre, area } in facets {
             let (state, arm) = (self.state_at(centre), centre - self.inertia.centre);
             let place = (state.position - origin).as_vec3();
             let (push, drag) = wind.on_solid([place, state.velocity.into(), (rotation * area).as_vec3()]);
@@ -56,7 +81,14 @@ impl RigidMass {
             let lever = arm.cross(area.normalize_or_zero());
             rate += f64::from(drag) * (self.inertia.mass.recip() + lever.dot(turning * lever));
         }
-        // However light it is, it never overtakes the wind. Drag goes with the squared speed, hence the two.
-        [force, torque].map(|load| load / (2.0 * rate * seconds).max(1.0))
+        let flow = rotation.inverse() * (self.state.velocity - wind.at((self.centre() - origin).as_vec3()).as_dvec3());
+        let momentum = *added_volume * flow * f64::from(wind.density);
+        let moment = momentum.cross(flow);
+        // However light it is, it neither overtakes the wind nor swings past broadside within the time. Drag goes with the
+        // squared speed, hence the two.
+        let swing =
+            momentum.length() * flow.length() * (turning * moment.normalize_or_zero()).length() * seconds * seconds;
+        let [force, torque] = [force, torque].map(|load| load / (2.0 * rate * seconds).max(1.0));
+        [force, torque + rotation * moment / (2.0 * swing).max(1.0)]
     }
 }

@@ -9,7 +9,7 @@ use glam::{DMat3, DQuat, DVec3};
 use rapier3d_f64::geometry::SharedShape;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use air::Facet;
+pub(crate) use air::AirShape;
 pub(crate) use coupling::RigidPoints;
 
 use crate::collision::{SurfaceId, VertexState};
@@ -138,8 +138,8 @@ pub(crate) struct RigidMass {
     pub shape: SharedShape,
     /// What the other parts of its own body meet in place of that. Broken pieces interlock, and so their hulls overlap.
     pub core: Option<SharedShape>,
-    /// What the air meets. Clay has none, and is too heavy to show it.
-    pub facets: Vec<Facet>,
+    /// Clay has none. It is too heavy for the air to show.
+    pub air_shape: Option<AirShape>,
     /// Whether it keeps to the plane of X and Y.
     pub is_flat: bool,
     pub inertia: Inertia,

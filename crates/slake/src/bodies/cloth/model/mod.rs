@@ -60,8 +60,6 @@ pub(super) struct Model {
     pub slides: Slides,
     /// Each root's place at the start, in m, in the body's own coordinates.
     pub start: Vec<DVec3>,
-    /// Where the mesh has each root that was moved to widen [`slivers`], in the same.
-    pub origins: FxHashMap<u32, DVec3>,
     /// Each triangle's corners at rest, in m. Empty if it is at rest as it starts.
     pub rest: Vec<[DVec3; 3]>,
     /// The [`start_share`](super::rest::start_share) of the shape that its membranes have for now.

@@ -1,12 +1,12 @@
-//! Widens slivers before the cloth is simulated, and says where the artist's vertices are afterwards.
+//! Widens slivers before the cloth is simulated.
 //!
 //! No stiffness is right for a sliver. With its true one it sets the step, and it locks a plate against twisting. With
 //! less, a row of them, such as a support loop, is a loose hinge. So the vertices of slivers move through the cloth
 //! towards the middle of their neighbours, as long as that improves their triangles and keeps the shape. This is smart
 //! Laplacian smoothing (Freitag 1997, *On combining Laplacian and optimization-based mesh smoothing techniques*).
 //!
-//! No vertex or triangle is renumbered. What is written for a vertex that has moved is the point of the cloth that it
-//! came from, so the mesh keeps its loops and its UVs.
+//! No vertex or triangle is renumbered, and what is simulated is what is written, so that stays free of crossings. A vertex
+//! takes its UV and its paint along. So that this does not show, none moves further than the cloth is thick.
 
 use glam::{DMat3, DVec3};
 use itertools::Itertools;
@@ -15,9 +15,11 @@ use slake_geometry::nearest_on_triangle;
 
 use super::Model;
 use crate::bodies::cloth::topology::Topology;
+use crate::dynamics::Widening;
 
-/// A triangle is widened if it is over this many times as long as it is high.
-const THIN: f64 = 4.0;
+/// A triangle is widened if it is over this many times as long as it is high. Those of a mesh that is merely
+/// irregular are not.
+const THIN: f64 = 15.0;
 const SWEEPS: usize = 8;
 /// A move must leave its triangles at most this share of their [`thinness`].
 const WORTHWHILE: f64 = 0.97;
@@ -79,12 +81,6 @@ fn normal([a, b, c]: [DVec3; 3]) -> DVec3 {
 /// The sum of a triangle's inverse squared heights, in 1/m². Its highest squared frequency is in proportion.
 fn thinness(corners @ [a, b, c]: [DVec3; 3]) -> f64 {
     (a.distance_squared(b) + b.distance_squared(c) + c.distance_squared(a)) / normal(corners).length_squared()
-}
-
-/// Unit vectors that turn with a triangle.
-fn frame(corners @ [a, b, _]: [DVec3; 3]) -> DMat3 {
-    let (along, out) = ((b - a).normalize_or_zero(), normal(corners).normalize_or_zero());
-    DMat3::from_cols(along, out.cross(along), out)
 }
 
 /// What lies round a vertex, in m. It is the first corner of each triangle.
@@ -161,65 +157,54 @@ impl Model {
             && fan.map(|corner| self.rest_position(corner)).all_equal()
     }
 
-    /// Moves those of some `vertices` that widen their triangles by it, at rest and at the start. It must be untorn.
-    pub fn widen_slivers(&mut self, vertices: &[u32]) {
-        let mut vertices = vertices.to_vec();
+    /// Moves those vertices of a `widening` that widen their triangles by it, at rest and at the start. It must be
+    /// untorn. Returns how many have moved.
+    pub fn widen_slivers(&mut self, widening: &Widening) -> usize {
+        let mut vertices = widening.vertices.clone();
         vertices.retain(|&vertex| (vertex as usize) < self.start.len() && self.is_plain(vertex));
         if vertices.is_empty() {
-            return;
+            return 0;
         }
         // Moves are made in these, so that each can land on the mesh as it was.
         let (mut start, mut rest) = (self.start.clone(), self.rest.clone());
         for _ in 0..SWEEPS {
             let mut has_moved = false;
             for &vertex in &vertices {
-                let Some(foot) = self.better_place(vertex, &start, rest.as_flattened()) else { continue };
+                let Some(foot) = self.better_place(vertex, widening.reach, &start, rest.as_flattened()) else {
+                    continue;
+                };
                 start[vertex as usize] = foot.blend(|corner| self.start_position(corner));
                 for corner in self.topology.fan(vertex).filter(|_| !self.rest.is_empty()) {
                     rest.as_flattened_mut()[corner as usize] = foot.blend(|corner| self.rest_position(corner));
                 }
-                self.origins.insert(vertex, self.start[vertex as usize]);
                 has_moved = true;
             }
             if !has_moved {
                 break;
             }
         }
+        vertices.retain(|&vertex| start[vertex as usize] != self.start[vertex as usize]);
         (self.start, self.rest) = (start, rest);
-        // A rip that slid one of these would draw its UV towards a place where that is not.
-        for vertex in self.origins.keys().flat_map(|&vertex| self.topology.neighbours(vertex)) {
-            self.slides.is_fixed[vertex as usize] = true;
-        }
+        vertices.len()
     }
 
-    /// For a `vertex`, now that the vertices `start` in these places, and the corners `rest` in those unless it is empty.
-    fn better_place(&self, vertex: u32, start: &[DVec3], rest: &[DVec3]) -> Option<Foot> {
+    /// A point within `reach` of where a `vertex` was modelled, at which its triangles would be wider. `start` and
+    /// `rest` are the model's own, with the moves so far.
+    fn better_place(&self, vertex: u32, reach: f64, start: &[DVec3], rest: &[DVec3]) -> Option<Foot> {
         let at_start = |corner: u32| start[self.topology.root(corner)];
         let at_rest = |corner: u32| rest.get(corner as usize).copied().unwrap_or_else(|| at_start(corner));
         let (star, star_at_start) =
             (Star::new(&self.topology, vertex, at_rest), Star::new(&self.topology, vertex, at_start));
+        let origin = self.rest_position(self.topology.fan(vertex).next()?);
         [1.0, 0.5, 0.25].into_iter().find_map(|share| {
             let (walk, first_place) = ((vertex, |it| self.is_plain(it)), |corner| self.rest_position(corner));
-            let foot = Foot::find(&self.topology, walk, first_place, star.centre().lerp(star.middle(), share));
+            let goal = origin.move_towards(star.centre().lerp(star.middle(), share), reach);
+            let foot = Foot::find(&self.topology, walk, first_place, goal);
             let place = foot.blend(first_place);
             let is_better = star.thinness(place) < WORTHWHILE * star.thinness(star.centre())
                 && star.keeps_shape(place)
                 && star_at_start.keeps_shape(foot.blend(|corner| self.start_position(corner)));
             is_better.then_some(foot)
         })
-    }
-
-    /// Where a `vertex` is written, in m, and how fast that moves, if each has this `motion`.
-    pub fn written(&self, vertex: u32, motion: impl Fn(u32) -> [DVec3; 2]) -> [DVec3; 2] {
-        let Some(&origin) = self.origins.get(&self.topology.roots[vertex as usize]) else { return motion(vertex) };
-        let at_start = |corner| self.start_position(corner);
-        let [position, velocity] = [0, 1].map(|which| {
-            let motion = &motion;
-            move |corner| motion(self.topology.vertex(corner))[which]
-        });
-        // A walk stops at a rip, so each lip keeps to its own side.
-        let foot = Foot::find(&self.topology, (vertex, |_| true), at_start, origin);
-        let turn = frame(corners(foot.triangle, position)) * frame(corners(foot.triangle, at_start)).transpose();
-        [foot.blend(position) + turn * (origin - foot.blend(at_start)), foot.blend(velocity)]
     }
 }

@@ -211,7 +211,7 @@ impl<'a> RigidSolver<'a> {
     }
 
     /// Lets the contacts find their loads. That starts from rest, so that no impact is spent in it.
-    pub fn warm_up(mut self) -> Self {
+    pub fn warm_up(&mut self) {
         let before = Vec::from_iter(self.world.bodies.iter().map(|(handle, it)| (handle, *it.position(), *it.vels())));
         for (_, body) in self.world.bodies.iter_mut() {
             body.set_vels(Default::default(), false);
@@ -222,7 +222,6 @@ impl<'a> RigidSolver<'a> {
             self.world.bodies[handle].set_position(pose, false);
             self.world.bodies[handle].set_vels(velocity, false);
         }
-        self
     }
 
     /// Gives the rigid ones among an island's `members` the forces of the `wind` and the pulls, for a batch between two
