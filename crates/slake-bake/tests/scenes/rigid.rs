@@ -351,3 +351,19 @@ fn a_card_that_is_dropped_edge_on_turns_and_falls_slowly() {
     let broadside = 3.0 * (2.0 * 0.0016 * G / (1.2 * 0.09 * 0.06)).sqrt();
     assert!((0.8..2.0).contains(&(fallen / broadside)), "{fallen} m");
 }
+
+#[test]
+fn a_blow_through_a_cord_or_a_rag_does_not_drive_a_light_box_into_the_floor() {
+    let cord = "rod = [{ name = 'cord', shape.curve = [[-0.1, 0.104, 0], [0.1, 0.104, 0]], radius = 0.003 }]\n";
+    let rag = "[[cloth]]\nname = 'rag'\nshape.sheet = { size = [0.08, 0.08], cells = [6, 6] }\n\
+        position = [0, 0.102, 0]\nthickness = 0.003\n";
+    let boxes = cube("box", "mass = 0.5\nposition = [0, 0.05, 0]")
+        + &cube("hammer", "mass = 5\nposition = [0, 0.2, 0]\nvelocity = [0, -4, 0]");
+    for between in [cord, rag] {
+        let mut world = world(&format!("world.fps = 100\n{FLOOR}{between}{boxes}"));
+        for _ in 0..6 {
+            world.step().unwrap();
+            assert!(bounds(&world, "box").0.y > -1e-3, "{} in frame {}", bounds(&world, "box").0, world.frame());
+        }
+    }
+}

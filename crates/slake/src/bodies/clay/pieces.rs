@@ -210,6 +210,7 @@ impl ClayBody {
                 release: f64::INFINITY,
                 launch: [DVec3::ZERO; 2],
                 state: states[index],
+                dashpot: Default::default(),
                 motors: Vec::new(),
             }
         })

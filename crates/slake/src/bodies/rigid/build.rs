@@ -102,6 +102,7 @@ impl RigidBody {
             release: table.released(),
             launch: [table.velocity, table.spin.map(f64::to_radians)],
             state: RigidState { position, rotation: rotation.normalize(), ..RigidState::default() },
+            dashpot: Default::default(),
             motors: Vec::new(),
         };
         if mass.release <= context.start {

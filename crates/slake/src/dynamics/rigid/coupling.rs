@@ -6,7 +6,8 @@
 //!
 //! Layers that lie on a table cannot yield, and their contacts are then a spring under the body, which would throw it
 //! back as fast as it came. So in an impact the body also *moves* the way that it is pushed, as if on a dashpot in
-//! series with that spring. This takes energy out, and leaves the momentum alone.
+//! series with that spring. This takes energy out, and leaves the momentum alone. A body that passes the push on to
+//! a floor or to another stays where it is, or else a light one would be moved right through that.
 
 use glam::{DMat3, DVec3};
 
@@ -23,6 +24,27 @@ const DAMPING: f64 = 8.0;
 const LEAST_TIME_CONSTANT: f64 = 2.0;
 /// That delay at most, in s. It is short beside the bounce of a taut sheet, which so keeps most of its spring.
 const LONGEST_DELAY: f64 = 2e-3;
+
+/// What an impact is about to do to a part, until its contacts with colliders and other parts have had their say.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Dashpot {
+    /// The change of its velocity, in m/s.
+    push: DVec3,
+    /// The move of its centre of mass in m, and its turn about that in rad.
+    way: DVec3,
+    turn: DVec3,
+}
+
+impl RigidMass {
+    /// Makes the move of its dashpot, as far as the `reaction` of those contacts, in m/s, has left the push standing.
+    pub fn yield_to_impact(&mut self, reaction: DVec3) {
+        let Dashpot { push, way, turn } = std::mem::take(&mut self.dashpot);
+        if push != DVec3::ZERO {
+            let share = (1.0 + reaction.dot(push) / push.length_squared()).clamp(0.0, 1.0);
+            self.shift([way * share, turn * share]);
+        }
+    }
+}
 
 /// The points of one rigid part, as a group of particles.
 pub(crate) struct RigidPoints {
@@ -127,7 +149,8 @@ impl RigidPoints {
             // In substeps, if the contacts are as stiff as they can be.
             let time_constant = (part.inertia.mass / f64::from(engaged)).sqrt();
             let delay = excess * (DAMPING * (time_constant - LEAST_TIME_CONSTANT) * dt).clamp(0.0, LONGEST_DELAY);
-            part.shift(gain.map(|it| it * delay));
+            let Dashpot { push, way, turn } = &mut part.dashpot;
+            (*push, *way, *turn) = (*push + gain[0], *way + gain[0] * delay, *turn + gain[1] * delay);
         }
     }
 }

@@ -10,7 +10,7 @@ use rapier3d_f64::geometry::SharedShape;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use air::AirShape;
-pub(crate) use coupling::RigidPoints;
+pub(crate) use coupling::{Dashpot, RigidPoints};
 
 use crate::collision::{SurfaceId, VertexState};
 use crate::report::BodyId;
@@ -154,6 +154,7 @@ pub(crate) struct RigidMass {
     /// What it then gains in velocity, in m/s, and in spin, in rad/s.
     pub launch: [DVec3; 2],
     pub state: RigidState,
+    pub dashpot: Dashpot,
     /// Those of the joints whose `body` it is, in the scene's order.
     pub motors: Vec<MotorState>,
 }
@@ -188,7 +189,7 @@ impl RigidMass {
     }
 
     /// Moves its centre of mass by a `way` in m, and gives it a `turn` about that, in rad.
-    pub fn shift(&mut self, [way, turn]: [DVec3; 2]) {
+    fn shift(&mut self, [way, turn]: [DVec3; 2]) {
         let centre = self.centre() + way;
         self.state.rotation = (DQuat::from_scaled_axis(turn) * self.state.rotation).normalize();
         self.state.position = centre - self.state.rotation * self.inertia.centre;

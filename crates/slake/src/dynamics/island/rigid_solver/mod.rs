@@ -277,6 +277,7 @@ impl<'a> RigidSolver<'a> {
         self.note_blows(members, to - from);
         self.taken = substeps;
         self.store_motors(members);
+        let fall = from_rapier(self.world.gravity) * (to - from);
         for &(index, part, handle) in &self.bodies {
             let (own, theirs) = (&mut members[index].body.parts_mut()[part], &mut self.world.bodies[handle]);
             if own.is_flat && own.state.is_free {
@@ -287,6 +288,7 @@ impl<'a> RigidSolver<'a> {
             own.state.position = from_rapier(theirs.translation());
             own.state.rotation = DQuat::from_array(theirs.rotation().to_array()).normalize();
             if own.state.is_free {
+                own.yield_to_impact(from_rapier(theirs.linvel()) - own.state.velocity * kept - fall);
                 own.state.velocity = from_rapier(theirs.linvel()) * kept;
                 own.state.spin = from_rapier(theirs.angvel()) * kept;
             }
