@@ -83,6 +83,11 @@ fn clamped(share: f64) -> f64 {
 #[inline]
 fn vertex_and_triangle([point, a, b, c]: [DVec3; 4]) -> [f64; 4] {
     let (ab, ac, ap) = (b - a, c - a, point - a);
+    // A rod's edge repeats its last corner.
+    if b == c {
+        let along = clamped(ab.dot(ap) / ab.length_squared());
+        return [1.0, along - 1.0, -along, 0.0];
+    }
     let (bb, bc, cc, bp, cp) = (ab.dot(ab), ab.dot(ac), ac.dot(ac), ab.dot(ap), ac.dot(ap));
     let (area, on_b, on_c) = (bb * cc - bc * bc, cc * bp - bc * cp, bb * cp - bc * bp);
     if on_b > 0.0 && on_c > 0.0 && on_b + on_c < area && area > 1e-14 * bb * cc {

@@ -47,8 +47,9 @@ pub(super) struct Edge {
     pub clamp: Option<usize>,
     /// The twist that its clamp has borne since that was last reported, in N m s.
     pub borne: DVec3,
-    /// In this substep: its direction over its length, in 1/m, and the torque about it, in N m.
-    leverage: DVec3,
+    /// In this substep: its direction, one over its length, in 1/m, and the torque about it, in N m.
+    along: DVec3,
+    leverage: f64,
     torque: f64,
 }
 
@@ -61,6 +62,16 @@ impl Edge {
 
     pub fn direction(&self) -> DVec3 {
         self.state.frame * DVec3::Z
+    }
+}
+
+/// From one unit vector to another, as a quaternion of any length. Its caller normalises only once.
+fn least_turn(from: DVec3, to: DVec3) -> DQuat {
+    let cosine = from.dot(to);
+    if cosine > 0.0 {
+        DQuat::from_vec4(from.cross(to).extend(1.0 + cosine))
+    } else {
+        DQuat::from_rotation_arc(from, to)
     }
 }
 
@@ -153,10 +164,11 @@ impl RodBody {
             let [from, to] = [a, b].map(|it| self.particles.get(it as usize));
             let way = to.exact_position() - from.exact_position() + (to.velocity - from.velocity).as_dvec3() * lead;
             let (before, length, state) = (edge.direction(), way.length(), &mut edge.state);
-            let (along, twist) =
-                (way.normalize_or(before), DQuat::from_xyzw(0.0, 0.0, state.spin * step.dt / 2.0, 1.0));
-            state.frame = (DQuat::from_rotation_arc(before, along) * state.frame * twist).normalize();
-            (state.strain, edge.leverage) = (length / edge.length - 1.0, along / length.max(CRUSHED * edge.length));
+            let along = if length > 0.0 { way * length.recip() } else { before };
+            let twist = DQuat::from_xyzw(0.0, 0.0, state.spin * step.dt / 2.0, 1.0);
+            state.frame = (least_turn(before, along) * state.frame * twist).normalize();
+            (state.strain, edge.leverage) = (length / edge.length - 1.0, length.max(CRUSHED * edge.length).recip());
+            edge.along = along;
             state.relaxed += (state.strain - state.relaxed) * relaxing;
             let pull =
                 along * (self.stiffness.stretch * area * (state.strain + (state.strain - state.relaxed) * damping));
@@ -171,9 +183,10 @@ impl RodBody {
             let torque = first.frame * (moment * turn.w + turn.xyz().cross(moment));
             for (index, torque) in bend.edges.into_iter().zip([torque, -torque]) {
                 let (edge, [a, b, _]) = (&mut self.edges[index as usize], self.ends[index as usize]);
-                forces[a as usize] -= torque.cross(edge.leverage);
-                forces[b as usize] += torque.cross(edge.leverage);
-                edge.torque += torque.dot(edge.direction());
+                let force = torque.cross(edge.along) * edge.leverage;
+                forces[a as usize] -= force;
+                forces[b as usize] += force;
+                edge.torque += torque.dot(edge.along);
             }
         }
         for edge in &mut self.edges {
