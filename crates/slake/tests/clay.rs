@@ -185,13 +185,43 @@ fn a_wide_bonded_layer_cracks_when_its_shrinkage_nears_its_failure_strain() {
 #[test]
 fn plates_grow_with_the_layer_and_stay_where_they_were() {
     let spacings = [3.0, 6.0].map(|thickness| {
-        let world = dried(mud_layer([70.0, thickness, 70.0]));
+        let mut scene = mud_layer([70.0, thickness, 70.0]);
+        scene.clay[0].curl = Some(0.0);
+        let world = dried(scene);
         assert!(world.statuses()[0].pieces > 4);
         let bound = DVec3::new(35.2, thickness / 2.0 + 0.5, 35.2) * MM;
         assert!(look(&world).positions.iter().all(|it| it.abs().cmple(bound).all()));
         thickness / status(&world).crack_area
     });
     assert!((1.3..3.2).contains(&(spacings[1] / spacings[0])), "{spacings:?}");
+}
+
+#[test]
+fn plates_are_as_large_on_finer_cells() {
+    let [coarse, fine] = [1.5, 0.5].map(|cell| {
+        let plates = |seed| {
+            let mut scene = mud_layer([40.0, 3.0, 40.0]);
+            (scene.clay[0].cell, scene.world.seed) = (Some(cell * MM), seed);
+            dried(scene).statuses()[0].pieces as f64
+        };
+        (plates(0) + plates(1)).sqrt().recip()
+    });
+    assert_near(fine / coarse, 1.0, 0.15);
+}
+
+#[test]
+fn a_flake_of_mud_curls_as_a_free_plate_does_unless_told_not_to() {
+    let (width, thickness, shrinkage) = (14.0 * MM, 3.0 * MM, 0.08);
+    let lift = |curl: Option<f64>| {
+        let mut scene = mud_layer([width / MM, thickness / MM, width / MM]);
+        (scene.clay[0].curl, scene.clay[0].cell, scene.world.fps) = (curl, Some(0.75 * MM), 24.0);
+        let places = look(&dried(scene)).positions;
+        places.iter().map(|it| it.y).fold(f64::MIN, f64::max) + thickness / 2.0 - thickness * (1.0 - shrinkage)
+    };
+    // Its curvature is the difference in shrinkage over the thickness, and a corner is √2 half widths from its middle.
+    let corner = shrinkage / thickness * width * width / 4.0;
+    let [usual, flat] = [None, Some(0.0)].map(lift);
+    assert!((0.75..1.1).contains(&(usual / corner)) && flat < 0.25 * corner, "{usual} and {flat}, for {corner}");
 }
 
 #[test]

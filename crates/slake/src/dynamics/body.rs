@@ -72,6 +72,9 @@ pub(crate) struct ClayBirth {
     pub is_sculpted: bool,
     /// If nothing was below it, the unseen board that it stands on: a point of that in m, and the way up.
     pub board: Option<[DVec3; 2]>,
+    /// Whether it is a layer that has settled from water, and so curls unless its table says otherwise.
+    #[serde(default)]
+    pub is_sediment: bool,
 }
 
 /// A surface along which a solid parts, in its own coordinates at rest.

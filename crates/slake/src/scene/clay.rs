@@ -54,6 +54,9 @@ table! {
         evaporation: Option<f64> = None, Rule::new(SPEED, 0.0, 1.0).live();
         /// The share of its wet length that it has lost. One number is that when dry, reached linearly.
         shrinkage: Option<Curve> = None, Rule::new(NUMBER, 0.0, 0.3).live();
+        /// Bonded clay only: how much more it shrinks at its highest point than at its base, as a share of `shrinkage`. Its flakes then peel
+        /// and curl. If left out, 1 for `mud` that is at least four times as wide as it is high, and else 0.
+        curl: Option<f64> = None, Rule::new(NUMBER, 0.0, 2.0);
         /// Young's modulus. One number makes wet and dry clay equally stiff.
         stiffness: Option<Curve> = None, Rule::new(PRESSURE, 1.0, 1e12).live();
         /// The elastic strain at which a crack starts; `inf` for never. One number holds at every moisture.

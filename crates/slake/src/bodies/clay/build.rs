@@ -32,7 +32,7 @@ impl ClayBody {
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let (material, tools) = (clay.resolved_material(), scene.tool.len());
-        let (ClayBirth { is_sculpted, board }, sampling) =
+        let (ClayBirth { is_sculpted, board, is_sediment }, sampling) =
             (context.birth.clay.unwrap_or_default(), (tools, !context.birth.has_first_cells));
         let has_voxels = is_sculpted || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, sampling, pool)).transpose()?;
@@ -59,6 +59,9 @@ impl ClayBody {
         let pins = Vec::from_iter(clay.pin.iter().map(|pin| Some(pin.region.clone())));
         let moistures = clay.wet.iter().map(|wet| wet.moisture);
         let volume = sculpture.as_ref().map_or_else(|| volume(&mesh), Sculpture::volume);
+        // The first release dried its layers flat.
+        let is_sediment = is_sediment && !context.birth.has_first_cells;
+        let curl = if clay.base == Base::Bonded { clay.curl.unwrap_or(f64::from(is_sediment)) } else { 0.0 };
         let mut body = Self {
             name: clay.name.clone(),
             record: ClayRecord {
@@ -86,6 +89,7 @@ impl ClayBody {
                 material,
                 cell,
                 is_bonded: clay.base == Base::Bonded,
+                curl,
                 openness: MaskedProperty::new("seal", None, &input, seal)?,
                 moisture: MaskedProperty::new("wet", Some(clay.moisture as f32), &input, wet)?,
                 strength: MaskedProperty::new("weak", None, &input, weak)?,
@@ -127,6 +131,8 @@ fn warn_of_keys(clay: &Clay, scene: &Scene, has_voxels: bool, warnings: &mut Vec
             "there is nothing for it to touch",
             "leave it out",
         ),
+        (never_cracks && clay.curl > Some(0.0), "curl", "`failure_strain` is `inf`", "give a failure strain"),
+        (clay.base == Base::Free && clay.curl.is_some(), "curl", "the clay is loose", "add `base = \"bonded\"`"),
         (!has_voxels && clay.crack_cell.is_some(), "crack_cell", "the clay is not sculpted", "use `cell`"),
     ];
     for (_, key, cause, help) in idle.into_iter().filter(|it| it.0) {

@@ -15,7 +15,7 @@ use super::tool::Indenter;
 use crate::colliders::PlacedCollider;
 use crate::dynamics::ClayBirth;
 use crate::input::{InputMesh, shape_mesh};
-use crate::scene::{Base, BodyTable, Clay, PLASTIC_LIMIT, Pose, Scene, Shape, turn};
+use crate::scene::{Base, BodyTable, Clay, ClayPreset, PLASTIC_LIMIT, Pose, Scene, Shape, turn};
 
 /// A fall of less than this share of its size leaves no dent to speak of.
 const SHORT_FALL: f64 = 0.05;
@@ -24,6 +24,8 @@ const THINNEST: f64 = 0.25;
 
 /// Clay whose own `cell` leaves it no thicker than so many voxels, on average, could not show a dent.
 const FEWEST_ACROSS: f64 = 2.0;
+/// Clay that is so many times as wide as it is high is a layer. What is taller has been modelled, and so is well mixed.
+const LAYER: f64 = 4.0;
 
 impl ClayEnvironment {
     /// That of clay in a `scene`, where other clay `has_debris` or not.
@@ -133,6 +135,7 @@ impl ClayBody {
         let fits = clay.cell.is_none_or(|cell| thickness > FEWEST_ACROSS * cell);
         let is_plastic = wettest >= PLASTIC_LIMIT
             && (clay.yield_stress.is_some() || fits && (falls || is_struck || slumps(executor)));
-        ClayBirth { is_sculpted: is_plastic, board }
+        let is_layer = (high.x - low.x).min(high.z - low.z) >= LAYER * (high.y - low.y);
+        ClayBirth { is_sculpted: is_plastic, board, is_sediment: is_layer && clay.material == ClayPreset::Mud }
     }
 }

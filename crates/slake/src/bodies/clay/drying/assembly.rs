@@ -102,7 +102,7 @@ impl Chunk<'_> {
                 let (batch, details) = (&mut self.batches[index], &mut self.details[index]);
                 let mut others = [Vec4::ZERO; LANES];
                 for (point, &other) in others.iter_mut().zip(&batch.others) {
-                    let CellMaterial { shrinkage, modulus, fragility } = self.materials[other as usize];
+                    let CellMaterial { shrinkage, modulus, fragility, .. } = self.materials[other as usize];
                     *point = Vec4::new(shrinkage, modulus, fragility, 0.0);
                 }
                 let V3 { x: shrinkage, y: modulus, z: fragility } = lanes.load_points(&others, lane);
@@ -114,7 +114,8 @@ impl Chunk<'_> {
                 let square = separation.dot(separation);
 
                 let intact = lanes.load(&details.shape_factor, lane) * ((modulus + own.modulus) * 0.5);
-                let stiffness = intact * secant_factor(lanes.load(&details.slip_limit, lane), own.fragility, square);
+                let (slip_limit, peeled) = (lanes.load(&details.slip_limit, lane), opening * own.peeling);
+                let stiffness = intact * secant_factor(slip_limit, own.fragility, square, peeled);
                 let contact = opening.if_below(zero, intact - stiffness, zero);
                 lanes.store(stiffness, &mut batch.stiffness, lane);
                 lanes.store(contact, &mut details.contact, lane);

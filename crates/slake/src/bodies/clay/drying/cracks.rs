@@ -8,15 +8,10 @@ use slake_geometry::solid::cells::{Along, Cells};
 use super::network::Network;
 use super::state::Break;
 
-/// The share of its strength that a bond has at a crack's tip.
+/// The share of its strength that a bond has at a crack's tip, where the process zone is too small for the cells to resolve.
 const TIP_STRENGTH: f32 = 0.45;
-/// In a bonded layer that is more cells thick than this, the cells themselves resolve part of the stress at a tip.
-const THIN_LAYER: f32 = 2.0;
-/// With stronger tips than this, cracks start to falter.
-const MAX_TIP_STRENGTH: f32 = 0.75;
-/// This is fitted, not derived. At 0, a tip has one fracture energy in any layer, and plates grow with the root of its
-/// thickness; experiments have them nearly in proportion to it.
-const LAYER_POWER: f32 = 0.4;
+/// They resolve it from so many cells on.
+const RESOLVED: f32 = 2.0;
 
 pub(super) struct Cracks {
     /// The share of its strength that a bond has at a tip.
@@ -29,11 +24,10 @@ pub(super) struct Cracks {
 
 impl Cracks {
     pub fn new(network: &Network) -> Self {
-        // The stress that cells find at the tip of a crack through a layer grows with their number across it.
-        // Raising the tip's strength in step ties the size of plates to the layer's thickness, and not to the cells.
-        let tip_strength = TIP_STRENGTH * (network.layer_thickness() / THIN_LAYER).powf(LAYER_POWER);
+        // For one energy release rate, the stress at a tip goes with one over the root of the cells' width.
+        let tip_strength = TIP_STRENGTH * (network.layer_thickness() / RESOLVED).sqrt();
         let (frames, fronts) = (vec![0; network.bonds.len()], vec![0; network.bonds.len()]);
-        Self { tip_strength: tip_strength.clamp(TIP_STRENGTH, MAX_TIP_STRENGTH), frames, fronts }
+        Self { tip_strength: tip_strength.clamp(TIP_STRENGTH, 1.0), frames, fronts }
     }
 
     #[inline]

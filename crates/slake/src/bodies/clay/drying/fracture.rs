@@ -9,17 +9,17 @@
 //!
 //! # The strength of a tip
 //!
-//! A tip has 0.45 of a bond's strength. In a bonded layer, that share rises with the cells across the layer, up to 0.75
-//! at seven. The rise is fitted, not derived. In experiments, the spacing of cracks grows nearly in proportion to a
-//! layer's thickness, and the rise was fitted to give that on mud of 4 and 12 mm, in 2 mm cells. The table has layers
-//! that it was not fitted to, each from one seed on a square of 60 cells, and the power of thickness with which spacing
-//! grows. Without the rise, all layers have one fracture energy.
+//! A crack runs once it releases its fracture energy G, which is K² / E for a stress intensity K. Cells of width a find a
+//! stress of about K / √a at its tip. So for one G on any cells, a tip's strength must go with 1 / √a.
 //!
-//! | `cell` | Thickness, mm | Spacing, mm | Power | Spacing without the rise | Power |
-//! |---|---|---|---|---|---|
-//! | 1.5 mm | 3, 5, 9 | 9, 14, 22 | 0.79 | 9, 11, 13 | 0.31 |
-//! | 2 mm | 3, 5, 9, 10 | 11, 15, 27, 24 | 0.76 | 11, 14, 22, 18 | 0.53 |
-//! | 3 mm | 6, 10, 18 | 18, 30, 44 | 0.83 | 18, 23, 31 | 0.49 |
+//! Mud is quasi-brittle: that energy is spent in a *process zone* of small cracks round the tip, which would be wider than
+//! a layer is thick. So the layer's thickness h bounds the zone, and G is in proportion to h σ² / E for a strength σ. That is
+//! the small-size end of Bažant's size effect law. Together, a tip
+//! has a share of a bond's strength that goes with √(h / a). Cracks then run at one stress in every layer, and since the
+//! ground's grip has to build that up across a plate, plates grow in proportion to h.
+//!
+//! The factor is calibrated: the share is 0.45 where a layer is two cells thick. That is also the least, and what a loose
+//! body has. From ten cells on, a tip is as strong as any bond.
 
 use std::collections::BinaryHeap;
 

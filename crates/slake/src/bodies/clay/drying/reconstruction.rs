@@ -55,8 +55,9 @@ impl<'a> Reconstruction<'a> {
                 if let Some(other) = state.moisture.get(neighbor.other as usize) {
                     slope += arm * (shape_factor * (other - moisture) as f32);
                 } else {
-                    let square = separation.length_squared();
-                    separation *= secant_factor(ground_slip_limit(bond), materials[cell].fragility, square);
+                    let (square, peeled) =
+                        (separation.length_squared(), separation.dot(bond.normal) * materials[cell].peeling);
+                    separation *= secant_factor(ground_slip_limit(bond), materials[cell].fragility, square, peeled);
                 }
                 let weighted = separation * if bond.cells[0] as usize == cell { shape_factor } else { -shape_factor };
                 strain += Mat3A::from_cols(weighted * arm.x, weighted * arm.y, weighted * arm.z);

@@ -9,6 +9,8 @@ pub(in crate::bodies::clay) struct DryingSettings {
     pub cell: f64,
     /// Whether the lowest face is stuck to the ground.
     pub is_bonded: bool,
+    /// How much more its top shrinks than its base, as a share of its shrinkage.
+    pub curl: f64,
     /// The share of evaporation that `seal` leaves.
     pub openness: MaskedProperty,
     /// The moisture at the start.

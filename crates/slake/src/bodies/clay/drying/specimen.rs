@@ -7,7 +7,7 @@ use slake_geometry::solid::cells::Cells;
 
 use super::cracked_mesh::CrackedMesh;
 use super::cracks::Cracks;
-use super::material::MaterialTable;
+use super::material::{Layer, MaterialTable};
 use super::network::Network;
 use super::phong::phong_offsets;
 use super::settings::DryingSettings;
@@ -61,13 +61,15 @@ impl Specimen {
         let places = Vec::from_iter(places.take_while(|_| !settings.freedom.is_plain()));
         let freedom = settings.freedom.sample(places.iter().map(|it| space.to_world(it.1)), &mut Vec::new());
         let pinned = places.iter().zip(freedom).filter(|it| it.1 < 0.5 && (it.0.0 as usize) < moisture.len());
+        let heights = cells.centers.iter().map(|it| (it.y * settings.cell / (high.y - low.y)) as f32);
+        let layer = Layer::new(settings.curl as f32, heights, network.layer_thickness());
         let specimen = Self {
             space,
             pinned: pinned.map(|it| it.0.0).collect(),
             down: if settings.is_bonded { DVec3::ZERO } else { down },
             cracks: Cracks::new(&network),
             cracked_mesh: CrackedMesh::new(&mesh, &cells, &network),
-            material: MaterialTable::new(&settings.material, &moisture),
+            material: MaterialTable::new(&settings.material, &moisture, layer),
             offsets: phong_offsets(&mesh, &cells),
             mesh,
             cells,

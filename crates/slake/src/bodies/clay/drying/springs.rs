@@ -6,7 +6,8 @@
 //!
 //! One law serves whole bonds, broken ones and those to the ground. The force grows with the separation up to the
 //! bond's *slip limit*, which is infinite, zero, or that at which the ground slips. A bond that is pressed shut has its
-//! full stiffness along the normal in all three cases.
+//! full stiffness along the normal in all three cases. Under a layer that curls, the ground's limit falls evenly to zero as
+//! the base lifts. It keeps no memory, so a flake that swells flat sticks again.
 
 use std::ops::Range;
 
@@ -47,10 +48,13 @@ pub(super) fn ground_slip_limit(bond: &Bond) -> f32 {
     SLIP_STRENGTH * bond.length
 }
 
-/// A bond's secant stiffness as a share of its intact stiffness, given the `square` of its separation.
+/// A bond's secant stiffness as a share of its intact stiffness, given the `square` of its separation, and the share by
+/// which it has `peeled` if it is to the ground.
 #[inline(always)]
-pub(super) fn secant_factor<R: Real>(slip_limit: R, fragility: f32, square: R) -> R {
-    let factor = slip_limit / (square.root() * (fragility * fragility) + 1e-20);
+pub(super) fn secant_factor<R: Real>(slip_limit: R, fragility: f32, square: R, peeled: R) -> R {
+    // No bond to the ground has a limit above 1, and a whole bond's is too large to feel this.
+    let loss = slip_limit.at_most(peeled.constant(1.0)) * peeled.at_least(peeled.constant(0.0));
+    let factor = (slip_limit - loss) / (square.root() * (fragility * fragility) + 1e-20);
     factor.at_least(factor.constant(RESIDUAL_STIFFNESS)).at_most(factor.constant(1.0))
 }
 
@@ -167,8 +171,8 @@ impl Springs {
             let Some((batch, lane)) = self.locate(network, cell as u32, index) else { continue };
             let details = &mut self.details[batch];
             let intact = details.shape_factor.0[lane] * modulus;
-            let stiffness =
-                intact * secant_factor(details.slip_limit.0[lane], first.fragility, separation.length_squared());
+            let (square, peeled) = (separation.length_squared(), opening * first.peeling);
+            let stiffness = intact * secant_factor(details.slip_limit.0[lane], first.fragility, square, peeled);
             let contact = if opening < 0.0 { intact - stiffness } else { 0.0 };
             let stiffer = stiffness - std::mem::replace(&mut self.batches[batch].stiffness.0[lane], stiffness);
             let harder = contact - std::mem::replace(&mut details.contact.0[lane], contact);
