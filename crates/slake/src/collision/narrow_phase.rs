@@ -197,7 +197,9 @@ impl CollisionWorld<'_> {
                 (contact.gap, contact.thickness) = (contact.gap + spared, contact.thickness - spared);
                 contact.response = Response::Yielding;
             }
-            return crossing != [true; 2];
+            // A solid springs back out of itself, unless a contact hooks it there.
+            let in_itself = pair.surfaces[0] == pair.surfaces[1] && self.surface_of(pair, 0).mesh.is_skin();
+            return if in_itself { crossing == [false; 2] } else { crossing != [true; 2] };
         };
         if !faults.iter().any(|it| it.yields()) {
             return true;
@@ -373,17 +375,17 @@ impl<'a> PairTest<'a> {
     /// Whether a body meets a built-in shape from its inside, or a solid body meets itself so, and is to be let out.
     fn is_from_within(&self, closest: &Closest) -> bool {
         let in_itself = self.pair.surfaces[0] == self.pair.surfaces[1] && self.surfaces[0].mesh.is_skin();
-        let core = self.surfaces.iter().position(|surface| surface.kind == SurfaceKind::Core);
-        let Some(side) = core.or(in_itself.then_some(1)) else { return false };
-        let (surface, sign) = (self.surfaces[side], if side == 0 { -1.0 } else { 1.0 });
-        let shares = self.pair.sides()[side].iter().zip(&closest.weights[side * self.corners.split..]);
-        let outward: DVec3 = if in_itself {
-            let support: Vec<u32> = shares.filter(|(_, weight)| **weight != 0.0).map(|(&vertex, _)| vertex).collect();
-            surface.mesh.triangles_at(&support).map(|triangle| surface.normal(triangle).normalize_or_zero()).sum()
-        } else {
-            let outward = |vertex: u32| surface.vertices[vertex as usize].position - surface.core_centre();
-            shares.map(|(&vertex, weight)| outward(vertex) * weight.abs()).sum()
-        };
-        sign * closest.normal.dot(outward) < -1e-6 * outward.length() - COINCIDENT
+        (0..2).filter(|&side| in_itself || self.surfaces[side].kind == SurfaceKind::Core).any(|side| {
+            let (surface, sign) = (self.surfaces[side], if side == 0 { -1.0 } else { 1.0 });
+            let shares = self.pair.sides()[side].iter().zip(&closest.weights[side * self.corners.split..]);
+            let outward: DVec3 = if in_itself {
+                let support = Vec::from_iter(shares.filter(|(_, weight)| **weight != 0.0).map(|(&vertex, _)| vertex));
+                surface.mesh.triangles_at(&support).map(|triangle| surface.normal(triangle).normalize_or_zero()).sum()
+            } else {
+                let outward = |vertex: u32| surface.vertices[vertex as usize].position - surface.core_centre();
+                shares.map(|(&vertex, weight)| outward(vertex) * weight.abs()).sum()
+            };
+            sign * closest.normal.dot(outward) < -1e-6 * outward.length() - COINCIDENT
+        })
     }
 }

@@ -14,8 +14,8 @@ use slake_geometry::solid::Sets;
 use super::contacts::Touch;
 use crate::collision::{Collision, MovingShape, Pair, Proxies, Vertex, each};
 
-/// Attempts after which a soft body is left to meet itself. It has an inside, and so finds its own way out.
-const WITHIN_SOFT_BODIES: usize = 2;
+/// The attempt in which a soft body is let through itself. It has an inside, and so finds its own way out.
+const WITHIN_SOFT_BODIES: usize = 3;
 /// Attempts after which pairs join impact zones.
 const PUSHES: usize = 10;
 /// Attempts after which a body is let through a collider, and after which anything is.
@@ -62,13 +62,14 @@ impl<'a> Failsafe<'a> {
         let (mut joined, mut marked) = (Vec::new(), Vec::new());
         self.pushed.clear();
         for collision @ Collision { pair, .. } in collisions {
-            if self.attempts >= WITHIN_SOFT_BODIES && Self::is_within_a_soft_body(pair, proxies) {
-                continue;
-            }
             marked.extend(pair.addresses());
             let collider = pair.addresses().into_iter().find(|&address| proxies.vertex_mut(address).is_none());
             let is_cornered = |collider| self.attempts >= PUSHES && self.is_cornered(pair, collider, proxies);
-            let most = if collider.is_some() { AGAINST_COLLIDERS } else { MOST_ATTEMPTS };
+            let most = match collider {
+                Some(_) => AGAINST_COLLIDERS,
+                None if Self::is_within_a_soft_body(pair, proxies) => WITHIN_SOFT_BODIES,
+                None => MOST_ATTEMPTS,
+            };
             if collider.is_some_and(is_cornered) || self.attempts + 1 >= most {
                 for address in pair.addresses() {
                     let Some(Vertex { history, .. }) = proxies.vertex_mut(address) else { continue };

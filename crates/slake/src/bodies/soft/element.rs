@@ -13,7 +13,8 @@
 //!
 //! The other four vectors are the *hourglass* modes, which the centre cannot see (Flanagan and Belytschko 1981, *A
 //! uniform strain hexahedron and quadrilateral with orthogonal hourglass control*). They are how a cell bends, so each
-//! gets the stiffness of a bent beam, with no spurious shear.
+//! gets the stiffness of a bent beam, with no spurious shear. The centre cannot see either that a sharp bend crushes its
+//! inner side, so a thin limb could fold right through itself. Such a bend therefore hardens.
 //!
 //! In a cell that the body fills only in part, F is taken at the centroid of that matter, and the beam is as thick as the
 //! matter is. So a wall bends truly, however thin it is and wherever it lies in its cells.
@@ -25,11 +26,15 @@ use glam::Vec3;
 use crate::compute::{Lanes, Real, Row, V3};
 
 /// The share of its volume below which a cell's resistance stops growing faster than linearly.
-pub(super) const CRUSHED: f32 = 0.02;
+const CRUSHED: f32 = 0.02;
 /// Where substeps are too long, volume gives way first, until λ is this many times μ: a Poisson ratio of 0.45.
 pub(super) const FIRM_ENOUGH: f32 = 10.0;
 /// Pressure times this times |F| bounds the stiffness that comes from turning a cell's faces: 2 / √3.
 const TURNING: f32 = 1.155;
+/// A bend is sharp once it strains the cell's outer fibres by this much, at a radius of two and a half cells. Beyond that, it is
+/// up to `HARDENING` times stiffer.
+const SHARP: f32 = 0.2;
+const HARDENING: f32 = 50.0;
 
 /// A block of cells. Each modulus is multiplied by the volume of matter in its cell, and so is in J.
 #[derive(Clone, Copy, Default)]
@@ -203,6 +208,20 @@ pub(super) fn measure_frequency<L: Lanes>(
     ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), volume)
 }
 
+/// The energy's derivative by a `mode` of this `stiffness`, in a cell whose longer side is one over `per_side` and whose
+/// substep can bear some load.
+#[inline(always)]
+fn bend<R: Real>(mode: V3<R>, stiffness: R, per_side: f32, bearable: R) -> V3<R> {
+    let (square, sharp) = (mode.dot(mode), stiffness.constant(4.0 * SHARP / per_side));
+    if !square.any_above(sharp * sharp) {
+        return mode * stiffness;
+    }
+    // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`.
+    let extra = (bearable * (1.0 / 32.0) - stiffness).at_most(stiffness * HARDENING).at_least(sharp.constant(0.0));
+    let beyond = (sharp * sharp).if_below(square, sharp.constant(1.0) - sharp / square.root(), sharp.constant(0.0));
+    mode * (stiffness + extra * beyond)
+}
+
 /// The derivatives of the energy of the cell between two faces, by each face. Lets the cell relax for a substep.
 #[inline(always)]
 pub(super) fn gradient<L: Lanes>(
@@ -257,9 +276,10 @@ pub(super) fn gradient<L: Lanes>(
     // of what that strain would if it were uniform. The mode of all three axes stores a ninth.
     let ([xy, xz, yz, xyz], [first, second, third, fourth]) = (hourglass_modes(faces), &cells.bending);
     let beam = constants.per_spacing * constants.per_spacing * (constants.softened / 48.0);
-    let mut by_xy = xy * (lanes.load(first, lane) * beam.x.min(beam.y));
-    let mut by_xz = xz * (lanes.load(second, lane) * beam.x.min(beam.z));
-    let mut by_yz = yz * (lanes.load(third, lane) * beam.y.min(beam.z));
+    let sides = constants.per_spacing;
+    let mut by_xy = bend(xy, lanes.load(first, lane) * beam.x.min(beam.y), sides.x.min(sides.y), bearable);
+    let mut by_xz = bend(xz, lanes.load(second, lane) * beam.x.min(beam.z), sides.x.min(sides.z), bearable);
+    let mut by_yz = bend(yz, lanes.load(third, lane) * beam.y.min(beam.z), sides.y.min(sides.z), bearable);
     let mut by_xyz = xyz * (lanes.load(fourth, lane) * (beam.min_element() / 3.0));
     if cells.is_partial {
         let offset = V3::load(lanes, &cells.offset, lane);

@@ -165,11 +165,6 @@ impl RestFrequency {
         })
     }
 
-    /// λ over μ, where the body is stiffest.
-    pub fn firmness(self) -> f64 {
-        self.volume / self.per_firmness
-    }
-
     /// The frequency bound to choose substeps for, if the deformed body has the `measured` one. It rises in steps, since every
     /// change of the substep makes cloth tune itself anew.
     pub fn wanted(self, measured: f64) -> f64 {

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use bytemuck::Zeroable;
 use glam::Vec4;
 
-use super::element::{self, CRUSHED, Elements, Face, StepConstants};
+use super::element::{self, Elements, Face, StepConstants};
 use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, Slot, Table, V3};
 use crate::dynamics::Substep;
 use crate::particles::{Ghosts, Particles, Points};
@@ -45,8 +45,7 @@ pub(super) struct Patch {
     pub seats: Vec<[Option<u32>; LANES]>,
     /// The highest squared angular frequency, in 1/s², when it was last measured.
     pub frequency: f32,
-    /// How many of its cells were then crushed or worse, and how many well inverted.
-    pub crushed: f32,
+    /// How many of its cells were then well inverted.
     pub inverted: f32,
     /// The impulse on each point that a pin has kept it from feeling, in N s. Empty unless loads are measured.
     pub borne: Vec<Vec4>,
@@ -70,7 +69,7 @@ thread_local! {
 }
 
 impl Patch {
-    /// Finds its `frequency`, and what is `crushed` and `inverted`.
+    /// Finds its `frequency`, and what is `inverted`.
     pub fn measure_frequency(&mut self, width: SimdWidth, constants: &StepConstants, ahead: &[Vec<Points>]) {
         SCRATCH.with_borrow_mut(|Scratch { tables, .. }| {
             self.ghosts.fetch(self.number, ahead, &mut tables.points);
@@ -167,7 +166,7 @@ impl Kernel for MeasureFrequency<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let Self { patch, constants, points } = self;
-        let (mut highest, mut counts, mut first) = (Row::default(), [Row::default(); 2], 0);
+        let (mut highest, mut count, mut first) = (Row::default(), Row::default(), 0);
         for (bundle, &length) in patch.bundles.iter().enumerate() {
             for block in first..first + length {
                 for lane in lanes.starts() {
@@ -176,15 +175,13 @@ impl Kernel for MeasureFrequency<'_> {
                     let (frequency, volume) =
                         element::measure_frequency(lanes, lane, faces, &patch.elements[block], constants);
                     lanes.store(frequency.at_least(lanes.load(&highest, lane)), &mut highest, lane);
-                    for (limit, count) in [CRUSHED, INVERTED].into_iter().zip(&mut counts) {
-                        let old = lanes.load(count, lane);
-                        lanes.store(volume.if_below(lanes.splat(limit), old + 1.0, old), count, lane);
-                    }
+                    let old = lanes.load(&count, lane);
+                    lanes.store(volume.if_below(lanes.splat(INVERTED), old + 1.0, old), &mut count, lane);
                 }
             }
             first += length;
         }
         patch.frequency = highest.0.into_iter().fold(0.0, f32::max);
-        [patch.crushed, patch.inverted] = counts.map(|count| count.0.iter().sum());
+        patch.inverted = count.0.iter().sum();
     }
 }

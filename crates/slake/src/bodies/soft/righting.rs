@@ -21,6 +21,7 @@ impl SoftBody {
             self.righting = 0;
         } else if self.righting == 0 && inverted > INSIDE_OUT * self.lattice.cells.len() as f32 {
             self.righting = (GLIDE_TIME * fps).ceil() as u32;
+            self.respite = self.righting + 1;
         }
         if self.righting > 0 {
             self.constants.softened = 0.0;

@@ -51,6 +51,17 @@ fn a_slippery_press_spreads_a_block_and_keeps_its_volume() {
 }
 
 #[test]
+fn a_limp_bar_that_lands_on_end_folds_up_and_not_into_itself() {
+    for (thickness, young, tilt) in [(0.015, 8e3, 2.0), (0.03, 2e4, 2.0), (0.02, 5e3, -5.0)] {
+        let mut bar = Soft::new("s", Shape::cuboid([thickness, 0.4, 0.04]));
+        (bar.cell, bar.young, bar.position.y, bar.rotation.z) = (Some(0.01), Some(young.into()), 0.25, tilt);
+        let mut world = build(on_the_floor(bar, 0.0));
+        run(&mut world, 1.5);
+        assert_eq!(crossings(&world.surfaces()), 0, "{thickness} m thick");
+    }
+}
+
+#[test]
 fn a_block_that_buckles_under_a_press_comes_back() {
     let mut block = solid(Shape::cuboid([0.1; 3]), 0.0167, 5e4, 0.25);
     block.position.y = 0.05;
