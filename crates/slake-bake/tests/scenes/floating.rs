@@ -152,6 +152,19 @@ fn rain_falls_at_random() {
 }
 
 #[test]
+fn what_is_poured_on_a_level_rigid_body_runs_off_it() {
+    let block = "[[rigid]]\nname = 'block'\nshape.box.size = [0.1, 0.04, 0.1]\nposition = [0, 0.02, 0]";
+    let pour = "[[pour]]\nposition = [0, 0.045, 0]\nvolume = '100 ml'\nend = 0.1";
+    let world = after(&format!("[[collider]]\nshape = 'plane'\n{block}\n{pour}"), 8.0);
+    let drops = world.free_liquid().remove(0).velocities;
+    assert!(10 * drops.iter().filter(|it| it.length() > 0.005).count() <= drops.len(), "what is left must lie still");
+    let (low, high) = slake_geometry::bounds(world.free_liquid().remove(1).positions);
+    // Half of it makes a puddle of 1.5 kg/m² that is this wide, round the block.
+    assert!((high - low).x > 0.23 && (high - low).z > 0.23, "{low} to {high}");
+    assert_balanced(&world);
+}
+
+#[test]
 fn a_pot_that_the_pre_roll_tips_over_spills_once_time_starts() {
     let tipping = "position = [0, 0.04, 0]\nmotion = [{ time = -0.2 }, { time = -0.05, rotate = [0, 0, 100] }]\n";
     let floor = "[[collider]]\nshape = 'plane'";

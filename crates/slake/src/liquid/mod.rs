@@ -29,6 +29,7 @@ mod environment;
 mod exchange;
 mod flight;
 mod flow;
+mod heaps;
 mod immersion;
 mod laplacian;
 mod meshing;
@@ -232,6 +233,7 @@ impl Liquids {
         let spilt = Vec::from_iter(self.ponds.iter_mut().flat_map(|pond| pond.follow(env)));
         drops::merge(&mut self.drops);
         let resting = self.fly(env, kicks);
+        heaps::spread(&mut self.drops, &resting, env);
         self.start_ponds(&resting, frame, env);
         self.drops.extend(spilt);
         self.ponds.iter_mut().for_each(|pond| self.streaks.drown(pond, env));
