@@ -71,6 +71,54 @@ fn a_box_bears_one_a_thousand_times_as_heavy() {
 }
 
 #[test]
+fn a_heavy_blow_neither_sinks_a_light_box_nor_rebounds() {
+    for (mass, height) in [(2, 0.6), (5, 0.3), (100, 0.5)] {
+        let bodies = cube("light", "mass = 0.1\nposition = [0, 0.05, 0]")
+            + &cube("heavy", &format!("mass = {mass}\nposition = [0.01, {}, 0]", 0.15 + height));
+        let (mut world, landing) = (world(&format!("world.fps = 200\n{FLOOR}{bodies}")), (2.0 * height / G).sqrt());
+        while world.time() < landing + 0.15 {
+            world.step().unwrap();
+            let [light, heavy] = ["light", "heavy"].map(|name| bounds(&world, name).0.y);
+            assert!(light > -1e-3 && heavy > 0.098, "{light} and {heavy} under {mass} kg");
+            assert!(world.time() < landing + 0.01 || heavy < 0.1 + 0.03 * height, "{mass} kg rebounds to {heavy}");
+        }
+    }
+    let bodies = cube("light", "mass = 0.1\nposition = [0, 0.05, 0]")
+        + &cube("heavy", "mass = 20\nposition = [0, 0.2, 0]\nvelocity = [0, -3, 0]");
+    assert_repeats(&format!("{FLOOR}{bodies}"), 4);
+}
+
+#[test]
+fn a_ball_bounces_on_a_light_plate_as_on_the_floor() {
+    let plate = "[[rigid]]\nname = 'plate'\nshape.box.size = [0.2, 0.002, 0.2]\nposition = [0, 0.001, 0]\n";
+    for mass in [0.05, 0.5, 1.0, 4.0] {
+        let ball = ball("ball", &format!("position = [0.01, 0.552, 0]\nmass = {mass}\nbounce = 0.7"));
+        let world = after(&format!("world.fps = 60\n{FLOOR}{plate}{ball}"), 1.7 * (1.0 / G).sqrt());
+        assert_close(middle(&world, "ball").y - 0.052, 0.49 * 0.5, 0.1);
+    }
+}
+
+#[test]
+fn drag_and_air_slow_a_large_body_alike_at_any_frame_rate() {
+    let slab = "[[rigid]]\nname = 'slab'\nshape.box.size = [1, 0.001, 1]\n";
+    for (world, mass) in [("world.drag = 100", 100.0), ("", 0.005)] {
+        let fall =
+            |fps: u32| middle(&after(&format!("world.fps = {fps}\n{world}\n{slab}mass = {mass}"), 1.0), "slab").y;
+        assert_close(fall(12), fall(300), 0.02);
+    }
+}
+
+#[test]
+fn boxes_that_creep_towards_each_other_meet_at_any_frame_rate() {
+    for (fps, speed) in [(5, 0.02), (30, 0.005), (240, 0.05)] {
+        let bodies = cube("a", &format!("velocity = [{speed}, 0, 0]")) + &cube("b", "position = [0.104, 0, 0]");
+        let world = after(&format!("world = {{ fps = {fps}, gravity = [0, 0, 0] }}\nair.density = 0\n{bodies}"), 2.0);
+        let [a, b] = ["a", "b"].map(|name| middle(&world, name).x);
+        assert!((b - a - 0.1).abs() < 3e-4 && (a + b - 0.104 - 2.0 * speed).abs() < 1e-5, "{a} and {b} at {fps}");
+    }
+}
+
+#[test]
 fn concave_meshes_come_to_rest_on_a_plane_and_on_a_box() {
     let table = "collider = [{ shape.box.size = [3, 0.2, 3], position = [0, -0.1, 0] }]\n";
     for (ground, name) in [(FLOOR, "plate"), (table, "plate"), (FLOOR, "pot"), (table, "cup")] {
@@ -340,6 +388,8 @@ fn a_body_that_starts_wholly_inside_a_solid_gets_a_warning() {
     let (figure, jelly) =
         ("[[collider]]\nshape.mesh = 'assets/stout.glb'", "[[soft]]\nname = 'jelly'\nshape.box.size = [0.1, 0.1, 0.1]");
     assert!(is_told(figure, 1.15) && is_told(jelly, 0.0));
+    let clay = "[[clay]]\nname = 'pip'\nshape.sphere.radius = 0.01\nposition = [0, 1.15, 0]\nmoisture = 0";
+    assert!(world(&format!("{figure}\n{clay}")).warnings().iter().any(|it| it.cause.contains("wholly inside")));
     assert!(!is_told(figure, 0.2) && !is_told(&format!("{figure}\nhollow = true"), 1.15));
     assert!(!is_told(jelly, 0.07) && !is_told(&format!("{jelly}\nignore = ['pip']"), 0.0));
 }

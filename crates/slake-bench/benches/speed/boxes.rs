@@ -53,5 +53,7 @@ pub fn thousand() -> Result {
     for (label, peer) in [("at slake's substeps", alike), ("at Rapier's defaults", usual)] {
         table::row(label, own / peer, "x", Target::AtMost(1.5), &format!("{own:.1} and {peer:.1} ms a frame"));
     }
+    let shared = simulate(&scene, on_threads(2))?.mean_ms();
+    table::row("two threads over one", own / shared, "x", Target::None, &format!("{shared:.1} ms a frame"));
     Ok(())
 }

@@ -16,8 +16,10 @@ use crate::collision::{Aabb, Proxy, VertexState};
 use crate::compute::ThreadPool;
 use crate::constraints::Seam;
 
-/// A body that is under strain can spring out by this share of its size.
+/// A body that is under strain, or on a joint, can spring out by this share of its size.
 const SPRING: f32 = 0.1;
+/// Any other counts as touching what is within this share.
+const SLACK: f32 = 0.01;
 /// In m/s: taut cloth snaps back this fast. Still colliders cost an island little, so they are kept ready for that.
 const SNAP: f32 = 30.0;
 /// How many times in a frame a blow is passed on from one body to the next.
@@ -78,7 +80,9 @@ impl Extent {
             });
             let acceleration = scene.world.gravity.at(end).length() + scene.strongest_pull(end);
             extent.speed += (wind + 2.0 * planes.fold(held, f64::max) + acceleration * seconds) as f32;
-            margin += SPRING * (extent.swept.high - extent.swept.low).max_element();
+            let size = (extent.swept.high - extent.swept.low).max_element();
+            let springs = slot.body.rigid().is_none() || !frame.joints.is_empty();
+            margin += if springs { SPRING * size } else { SLACK * size + frame.clearance as f32 };
         }
         Self { swept: extent.swept.grown(margin), ..extent }
     }

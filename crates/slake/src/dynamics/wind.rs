@@ -126,6 +126,11 @@ impl LocalWind {
         Vec3::new(x, y, z)
     }
 
+    /// Whether it blows alike everywhere.
+    pub fn is_uniform(&self) -> bool {
+        self.waves.is_none() && self.draughts.is_empty()
+    }
+
     /// What so many seconds of drag add to the `velocity` of a rod's particle at some `position`, in m/s. The rod runs
     /// `along` a unit vector, and `exposure` is the area that it shows over its mass, in m²/kg.
     pub fn across_rod(&self, [position, velocity, along]: [Vec3; 3], exposure: f32, span: f32) -> Vec3 {
@@ -137,12 +142,17 @@ impl LocalWind {
         through * (across * rate).min(1.0) + (flow - through) * (sliding * rate).min(1.0)
     }
 
+    /// The pressure on a face of a solid over the speed of its `approach` in m/s, in Pa s/m. By Newton's law of impact, the
+    /// air presses only the side that it meets. That gives a cube and a ball their drag within about a tenth.
+    pub fn impedance(&self, approach: f32) -> f32 {
+        0.5 * self.density * approach.max(0.0)
+    }
+
     /// The force on a face of a solid, in N, which has this outward `area` in m² and moves at a `velocity` at some
-    /// `position`. By Newton's law of impact, the air presses only the side that it meets. That gives a cube and a ball their
-    /// drag within about a tenth. Also returns that force over the speed which makes it, in kg/s.
+    /// `position`. Also returns that force over the speed which makes it, in kg/s.
     pub fn on_solid(&self, [position, velocity, area]: [Vec3; 3]) -> (Vec3, f32) {
-        let approach = (velocity - self.at(position)).dot(area.normalize_or_zero()).max(0.0);
-        let impedance = 0.5 * self.density * approach;
+        let approach = (velocity - self.at(position)).dot(area.normalize_or_zero());
+        let impedance = self.impedance(approach);
         (area * (-impedance * approach), impedance * area.length())
     }
 

@@ -26,7 +26,7 @@ use crate::report::BodyId;
 use crate::scene::{Scene, Settings};
 use collision_step::{CollisionStep, Member};
 pub(crate) use rigid_solver::rigid_clearance;
-use rigid_solver::{RigidSolver, rigid_frequency};
+use rigid_solver::{RigidSolver, longest_calm_batch, rigid_frequency};
 
 /// What all islands share in one frame.
 pub(crate) struct Frame<'a> {
@@ -88,6 +88,13 @@ impl<'a> Island<'a> {
         self.moving.iter().map(|it| it.0).chain(self.still.iter().map(|it| it.0)).chain(planes)
     }
 
+    /// Whether the rigid solver moves all of it by itself: it has no particles, and no liquid or hand acts on it.
+    fn is_all_rigid(&self) -> bool {
+        self.bodies.iter().all(|(slot, _)| {
+            !slot.body.mesh().is_dynamic() && slot.attachments.hands.is_empty() && slot.immersions.is_empty()
+        })
+    }
+
     pub fn slots(&mut self) -> impl Iterator<Item = &mut BodySlot> {
         self.bodies.iter_mut().map(|(slot, _)| &mut **slot)
     }
@@ -96,7 +103,26 @@ impl<'a> Island<'a> {
         let gravity = self.frame.scene.world.gravity.at(self.frame.time(0.0)).length();
         let rigid = rigid_frequency(self.bodies.iter().map(|(slot, _)| &*slot.body as &dyn Body), gravity);
         let frequency = self.bodies.iter().fold(rigid, |all, it| all.max(it.0.needs.frequency));
-        Schedule::new(self.frame.settings, frequency, self.frame.load)
+        let mut schedule = Schedule::new(self.frame.settings, frequency, self.frame.load);
+        if self.is_calm_and_rigid() {
+            let (scene, time) = (self.frame.scene, self.frame.time(0.0));
+            let surroundings = [gravity, scene.world.drag.at(time), scene.air.density.at(time)];
+            let longest = longest_calm_batch(self.bodies.iter().flat_map(|it| it.0.body.parts()), surroundings);
+            schedule.batches = ((schedule.span() / longest).ceil() as u32).clamp(1, schedule.batches);
+        }
+        schedule
+    }
+
+    /// Whether it has only free rigid bodies, on which nothing acts but gravity, still air and still colliders.
+    fn is_calm_and_rigid(&self) -> bool {
+        let (frame, is_free) = (self.frame, |slot: &BodySlot| slot.body.rigid().is_some_and(|it| it.state.is_free));
+        self.bodies.iter().all(|it| is_free(it.0))
+            && self.is_all_rigid()
+            && self.seams.is_empty()
+            && frame.joints.is_empty()
+            && frame.scene.pull.is_empty()
+            && frame.is_calm()
+            && self.colliders().all(|it| frame.colliders[it].is_steady(frame.times()))
     }
 
     /// Of its frame, in substeps of a triangle.
@@ -147,6 +173,7 @@ impl<'a> Island<'a> {
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
         let mut rigid = RigidSolver::build(self, schedule);
+        let is_all_rigid = self.is_all_rigid();
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead, mut outgrown_at) = (Vec::new(), Vec::new(), None);
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
@@ -164,13 +191,15 @@ impl<'a> Island<'a> {
                 if begins {
                     contact.begin(substep, pool);
                 }
-                let looks_ahead = begins || substep == batch.start;
-                if looks_ahead {
-                    contact.place_shapes(substep..batch.end, &mut shapes_ahead);
+                if !is_all_rigid || !contact.solver.constraints.is_empty() {
+                    let looks_ahead = begins || substep == batch.start;
+                    if looks_ahead {
+                        contact.place_shapes(substep..batch.end, &mut shapes_ahead);
+                    }
+                    contact.place_shapes(substep..substep + 1, &mut shapes);
+                    let shapes = (&shapes[..], looks_ahead.then_some(&shapes_ahead[..]));
+                    take_substep(&mut contact, (&batch, substep), (shapes, wind), pool);
                 }
-                contact.place_shapes(substep..substep + 1, &mut shapes);
-                let shapes = (&shapes[..], looks_ahead.then_some(&shapes_ahead[..]));
-                take_substep(&mut contact, (&batch, substep), (shapes, wind), pool);
                 if let Some(rigid) = &mut rigid {
                     rigid.catch_up(&mut contact.members, substep + 1, substep + 1 == batch.end);
                 }

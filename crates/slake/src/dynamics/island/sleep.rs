@@ -38,7 +38,7 @@ impl Frame<'_> {
     }
 
     /// Whether gravity, drag, pulls and the air are as they were, with no wind.
-    fn is_calm(&self) -> bool {
+    pub(super) fn is_calm(&self) -> bool {
         let (times, scene) = (self.surroundings(), self.scene);
         let moves = scene.air.wind.at(times[0]) != DVec3::ZERO || scene.strongest_draught(times[0]) > 0.0;
         let are_forces_steady =

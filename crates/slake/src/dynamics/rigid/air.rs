@@ -24,17 +24,19 @@ const FLATNESS: f64 = 0.5;
 struct Facet {
     /// Where an even pressure on it acts, in m.
     centre: DVec3,
-    /// Along its outward normal, in m².
-    area: DVec3,
+    /// Outward, and of unit length.
+    normal: DVec3,
+    /// In m².
+    area: f64,
 }
 
 impl Facet {
     fn sum(parts: &[Self]) -> Option<Self> {
         let sum = |of: fn(&Self) -> DVec3| parts.iter().map(of).sum::<DVec3>();
-        let (area, moment) = (sum(|it| it.area), sum(|it| it.centre.cross(it.area)));
+        let (area, moment) = (sum(|it| it.normal * it.area), sum(|it| it.centre.cross(it.normal) * it.area));
         let (normal, size) = (area.try_normalize()?, area.length());
-        let mean = sum(|it| it.centre * it.area.length()) / parts.iter().map(|it| it.area.length()).sum::<f64>();
-        Some(Self { centre: normal.cross(moment) / size + normal * normal.dot(mean), area })
+        let mean = sum(|it| it.centre * it.area) / parts.iter().map(|it| it.area).sum::<f64>();
+        Some(Self { centre: normal.cross(moment) / size + normal * normal.dot(mean), normal, area: size })
     }
 }
 
@@ -55,7 +57,7 @@ impl AirShape {
             let (centre, area) = ((a + b + c) / 3.0, (b - a).cross(c - a) / 2.0);
             let (normal, octant) = (area.normalize_or_zero(), centre.cmpgt(low.midpoint(high)).bitmask());
             let direction = (normal / FLATNESS).round().as_i64vec3().into();
-            groups.entry((direction, octant)).or_default().push(Facet { centre, area });
+            groups.entry((direction, octant)).or_default().push(Facet { centre, normal, area: area.length() });
             shown += DMat3::from_cols(area * normal.x, area * normal.y, area * normal.z) / 2.0;
         }
         // A strip carries along the cylinder of air that is as wide as it is. This gives that, and a disc's within 3%.
@@ -70,18 +72,22 @@ impl RigidMass {
     /// for so many `seconds`.
     pub fn air_load(&self, wind: &LocalWind, origin: DVec3, seconds: f64) -> [DVec3; 2] {
         let Some(AirShape { facets, added_volume }) = &self.air_shape else { return [DVec3::ZERO; 2] };
-        let (rotation, turning) = (self.state.rotation, self.inertia.tensor.inverse());
+        let (rotation, inward, centre) = (self.state.rotation, self.state.rotation.inverse(), self.centre() - origin);
+        let air = |arm: DVec3| inward * wind.at((centre + rotation * arm).as_vec3()).as_dvec3();
+        // All that follows is in its own coordinates.
+        let (velocity, spin, around) = (inward * self.state.velocity, inward * self.state.spin, air(DVec3::ZERO));
+        let (turning, is_uniform) = (self.inertia.tensor.inverse(), wind.is_uniform());
         let (mut force, mut torque, mut rate) = (DVec3::ZERO, DVec3::ZERO, 0.0);
-        for &Facet { centre, area } in facets {
-            let (state, arm) = (self.state_at(centre), centre - self.inertia.centre);
-            let place = (state.position - origin).as_vec3();
-            let (push, drag) = wind.on_solid([place, state.velocity.into(), (rotation * area).as_vec3()]);
-            force += push.as_dvec3();
-            torque += (rotation * arm).cross(push.as_dvec3());
-            let lever = arm.cross(area.normalize_or_zero());
-            rate += f64::from(drag) * (self.inertia.mass.recip() + lever.dot(turning * lever));
+        for &Facet { centre, normal, area } in facets {
+            let arm = centre - self.inertia.centre;
+            let (lever, air) = (arm.cross(normal), if is_uniform { around } else { air(arm) });
+            let approach = (velocity - air).dot(normal) + spin.dot(lever);
+            let drag = f64::from(wind.impedance(approach as f32)) * area;
+            force -= normal * (drag * approach);
+            torque -= lever * (drag * approach);
+            rate += drag * (self.inertia.mass.recip() + lever.dot(turning * lever));
         }
-        let flow = rotation.inverse() * (self.state.velocity - wind.at((self.centre() - origin).as_vec3()).as_dvec3());
+        let flow = velocity - around;
         let momentum = *added_volume * flow * f64::from(wind.density);
         let moment = momentum.cross(flow);
         // However light it is, it neither overtakes the wind nor swings past broadside within the time. Drag goes with the
@@ -89,6 +95,6 @@ impl RigidMass {
         let swing =
             momentum.length() * flow.length() * (turning * moment.normalize_or_zero()).length() * seconds * seconds;
         let [force, torque] = [force, torque].map(|load| load / (2.0 * rate * seconds).max(1.0));
-        [force, torque + rotation * moment / (2.0 * swing).max(1.0)]
+        [force, torque + moment / (2.0 * swing).max(1.0)].map(|load| rotation * load)
     }
 }

@@ -62,7 +62,7 @@ impl RigidSolver<'_> {
     }
 
     /// A pair's impulse on its second body in N s, and where that has acted on each, in m.
-    fn impulse(&self, pair: &ContactPair) -> Option<(DVec3, [DVec3; 2])> {
+    pub(super) fn impulse(&self, pair: &ContactPair) -> Option<(DVec3, [DVec3; 2])> {
         let (mut impulse, mut places, mut total) = (DVec3::ZERO, [DVec3::ZERO; 2], 0.0);
         for manifold in pair.manifolds().iter().filter(|it| !it.data.solver_contacts.is_empty()) {
             let own: f64 = manifold.points.iter().map(|point| point.data.impulse).sum();

@@ -10,6 +10,8 @@
 //! starts, and a few substeps that are then undone find those again.
 
 mod blows;
+mod bouncing;
+mod crushing;
 mod joints;
 mod loads;
 mod needs;
@@ -17,15 +19,16 @@ mod obstacles;
 mod overlaps;
 
 use blows::Blows;
+use crushing::Light;
 use glam::DQuat;
 use joints::Motor;
 use needs::LONGEST_MOVE;
-pub(crate) use needs::{rigid_clearance, rigid_frequency};
+pub(crate) use needs::{longest_calm_batch, rigid_clearance, rigid_frequency};
 use rapier3d_f64::math;
 use rapier3d_f64::prelude::{
     ActiveHooks, CoefficientCombineRule, ColliderBuilder, IntegrationParameters, LockedAxes, MassProperties,
-    PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, SharedShape,
-    SolverFlags, SpringCoefficients,
+    PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, RigidBodyVelocity,
+    SharedShape, SolverFlags, SpringCoefficients,
 };
 use rustc_hash::FxHashSet;
 
@@ -88,6 +91,9 @@ fn surface(label: u128) -> Option<SurfaceId> {
     (label & SUPPORT == 0).then_some(surface)
 }
 
+/// A body, its pose, that to which it is carried if it is kinematic, and its velocity.
+type Snapshot = (RigidBodyHandle, [math::Pose; 2], RigidBodyVelocity<f64>);
+
 pub(super) struct RigidSolver<'a> {
     frame: &'a Frame<'a>,
     world: PhysicsWorld,
@@ -105,6 +111,11 @@ pub(super) struct RigidSolver<'a> {
     steps_each_substep: bool,
     /// How many substeps it has taken.
     taken: u32,
+    /// The bodies that something far heavier could [crush](crushing), and the passes that each substep takes for that.
+    light: Vec<Light>,
+    passes: usize,
+    /// Whether any body bounces.
+    has_bounce: bool,
 }
 
 impl<'a> RigidSolver<'a> {
@@ -112,12 +123,9 @@ impl<'a> RigidSolver<'a> {
     pub fn build(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
         let slots = || island.bodies.iter().map(|(slot, _)| slot);
         let smallest = slots().flat_map(|slot| slot.body.parts()).map(|part| part.size).reduce(f64::min)?;
-        let softness = SpringCoefficients::new(CONTACT_SPRING[0] / schedule.dt, CONTACT_SPRING[1]);
         let mut world = PhysicsWorld::new();
         world.integration_parameters = IntegrationParameters {
             length_unit: smallest,
-            contact_softness: softness,
-            static_contact_softness: softness,
             normalized_contact_recycle_distance: RECYCLING,
             normalized_max_linear_velocity: f64::MAX,
             // It would stop a fast body short, and lose its time. Contacts are foreseen instead.
@@ -127,9 +135,6 @@ impl<'a> RigidSolver<'a> {
             contact_clustering: false,
             ..IntegrationParameters::default()
         };
-        let steps_each_substep = slots().any(|slot| {
-            slot.body.mesh().is_dynamic() || !slot.attachments.hands.is_empty() || !slot.immersions.is_empty()
-        });
         let (frame, (bodies, colliders, motors, ignored, kinematic_speed, taken)) = (island.frame, Default::default());
         let mut solver = Self {
             frame,
@@ -141,8 +146,11 @@ impl<'a> RigidSolver<'a> {
             motors,
             ignored,
             kinematic_speed,
-            steps_each_substep,
+            steps_each_substep: !island.is_all_rigid(),
             taken,
+            light: Vec::new(),
+            passes: 1,
+            has_bounce: slots().flat_map(|slot| slot.body.parts()).any(|part| part.bounce > 0.0),
         };
         for (index, slot) in slots().enumerate() {
             for (part, mass) in slot.body.parts().iter().enumerate() {
@@ -152,6 +160,7 @@ impl<'a> RigidSolver<'a> {
         solver.add_obstacles(island, [solver.time(0), solver.time(schedule.substeps)]);
         let batch = solver.time(schedule.substeps.div_ceil(schedule.batches)) - solver.time(0);
         solver.steps_each_substep |= solver.kinematic_speed * batch > LONGEST_MOVE * smallest;
+        solver.find_light_bodies(island);
         solver.add_joints(island);
         solver.add_welds(island);
         Some(solver)
@@ -205,23 +214,42 @@ impl<'a> RigidSolver<'a> {
         self.world.gravity = to_rapier(self.frame.scene.world.gravity.at(time));
         let parameters = &mut self.world.integration_parameters;
         (parameters.dt, parameters.num_solver_iterations) = (self.schedule.dt * f64::from(substeps), substeps as usize);
+        // More passes can carry a stiffer spring. Its damping ratio keeps pace, so overlaps are undone no faster.
+        let [frequency, damping] = CONTACT_SPRING.map(|it| it * (self.passes as f64).sqrt());
+        parameters.contact_softness = SpringCoefficients::new(frequency / self.schedule.dt, damping);
+        parameters.static_contact_softness = parameters.contact_softness;
+        // An impulse that is carried on before it has converged acts as a spring, which would throw a heavy body back.
+        parameters.warmstart_coefficient = if self.passes == 1 { 1.0 } else { 0.0 };
+        parameters.num_internal_pgs_iterations = self.passes;
+        parameters.num_internal_stabilization_iterations = self.passes;
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
             + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
         self.world.step_with_events(&self.ignored, &());
     }
 
-    /// Lets the contacts find their loads. That starts from rest, so that no impact is spent in it.
+    /// Of all that can move.
+    fn snapshot(&self) -> Vec<Snapshot> {
+        let moving = self.world.bodies.iter().filter(|(_, body)| !body.is_fixed());
+        moving.map(|(handle, it)| (handle, [*it.position(), *it.next_position()], *it.vels())).collect()
+    }
+
+    /// Goes back to a `snapshot`, with the loads that the contacts find there in so many `substeps`. Those start from rest,
+    /// so that no impact is spent in them.
+    fn rewind(&mut self, snapshot: &[Snapshot], substeps: u32, time: f64) {
+        let place = |world: &mut PhysicsWorld, (handle, [pose, next], velocity): Snapshot| {
+            world.bodies[handle].set_position(pose, false);
+            world.bodies[handle].set_next_kinematic_position(next);
+            world.bodies[handle].set_vels(velocity, false);
+        };
+        snapshot.iter().for_each(|&(it, [pose, _], _)| place(&mut self.world, (it, [pose; 2], Default::default())));
+        self.run(substeps, time);
+        snapshot.iter().for_each(|&body| place(&mut self.world, body));
+    }
+
+    /// Lets the contacts find their loads.
     pub fn warm_up(&mut self) {
-        let before = Vec::from_iter(self.world.bodies.iter().map(|(handle, it)| (handle, *it.position(), *it.vels())));
-        for (_, body) in self.world.bodies.iter_mut() {
-            body.set_vels(Default::default(), false);
-        }
         self.drive_motors([self.time(0); 2]);
-        self.run(WARM_UP, self.time(0));
-        for (handle, pose, velocity) in before {
-            self.world.bodies[handle].set_position(pose, false);
-            self.world.bodies[handle].set_vels(velocity, false);
-        }
+        self.rewind(&self.snapshot(), WARM_UP, self.time(0));
     }
 
     /// Gives the rigid ones among an island's `members` the forces of the `wind` and the pulls, for a batch between two
@@ -272,7 +300,11 @@ impl<'a> RigidSolver<'a> {
         self.drive_motors(times);
         self.blows.note_velocities(&self.world);
         let momenta = self.momenta(members);
-        self.run(substeps - self.taken, from.midpoint(to));
+        let before = if self.has_bounce || !self.light.is_empty() { self.snapshot() } else { Vec::new() };
+        self.run_without_crushing(&before, substeps - self.taken, from.midpoint(to));
+        if self.has_bounce {
+            self.bounce_off_backed_bodies(&before);
+        }
         self.measure(members, &momenta, to - from);
         self.note_blows(members, to - from);
         self.taken = substeps;

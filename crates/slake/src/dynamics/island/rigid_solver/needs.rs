@@ -15,6 +15,10 @@ const SAMPLES: u32 = 64;
 /// How far a body may move in a batch, as a share of its size, and the most batches a second that are taken for that.
 pub(super) const LONGEST_MOVE: f64 = 0.25;
 const MOST_SEARCHES: f64 = 5e4;
+/// Rapier knows of contacts from twice this share of the smallest body's size.
+const FORESEEN: f64 = 0.01;
+/// The share of the time in which drag or air brings a body to its terminal speed that a batch may last.
+const SETTLING: f64 = 0.05;
 
 /// The gap that rigid bodies keep to each other and to colliders, in a world with these `bodies`, in m.
 ///
@@ -28,6 +32,19 @@ pub(crate) fn rigid_clearance<'a>(bodies: impl Iterator<Item = &'a dyn Body>) ->
 /// The squared frequency at which a `body` is to look for contacts, in 1/s², so that it is never half through one.
 fn search_frequency(body: &RigidMass) -> f64 {
     ((body.state.velocity.length() / body.size + body.state.spin.length()) / LONGEST_MOVE).powi(2)
+}
+
+/// How long a batch of some `bodies` may be, in s, if nothing acts on them but each other, `gravity` in m/s², `drag` in 1/s
+/// and still air of this `density` in kg/m³. That is until any could have met something that was not foreseen.
+pub(crate) fn longest_calm_batch<'a>(
+    bodies: impl Iterator<Item = &'a RigidMass> + Clone,
+    [gravity, drag, density]: [f64; 3],
+) -> f64 {
+    let most = |of: &dyn Fn(&RigidMass) -> f64| bodies.clone().map(of).fold(0.0, f64::max);
+    let way = FORESEEN / most(&|it| it.size.recip());
+    let speed = most(&|it| it.state.velocity.length() + it.state.spin.length() * it.size / 2.0);
+    let air = most(&|it| it.size * (gravity * density / it.inertia.mass).sqrt());
+    (2.0 * way / (speed + (speed * speed + 2.0 * gravity * way).sqrt())).min(SETTLING / drag.max(air))
 }
 
 /// The squared frequency, in 1/s², at which a thin `body` bears a `mass` in kg under some `gravity` in m/s². Its contacts
