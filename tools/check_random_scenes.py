@@ -148,6 +148,7 @@ def main() -> None:
     parser.add_argument("count", type=int, help="how many scenes")
     parser.add_argument("--keep", type=Path, default=Path(), help="the folder in which scenes that fail are left")
     arguments = parser.parse_args()
+    arguments.keep.mkdir(parents=True, exist_ok=True)
     failures = 0
     for seed in range(arguments.first, arguments.first + arguments.count):
         with tempfile.TemporaryDirectory() as scratch:

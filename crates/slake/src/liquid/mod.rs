@@ -8,7 +8,7 @@
 //! | `amount` | An amount of liquid. |
 //! | `environment` | What it knows of the world. |
 //! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
-//! | `drops`, `flight` | What falls, and where it lands. |
+//! | `drops`, `flight`, `heaps` | What falls, where it lands, and how it runs off. |
 //! | `puddles`, `pools` | What lies on a floor, and in the depressions of clay. |
 //! | `ponds`, `basin` | What stands in a hollow of colliders or rigid bodies, and the shape of that. |
 //! | `streaks` | The tracks of drops on a slope. |
