@@ -99,6 +99,21 @@ fn a_ball_bounces_on_a_light_plate_as_on_the_floor() {
 }
 
 #[test]
+fn a_light_ball_cannot_launch_a_heavy_one() {
+    let marble = |keys: &str| format!("[[rigid]]\nname = 'marble'\nshape.sphere.radius = 0.005\nmass = 0.02\n{keys}\n");
+    let rolling = marble("position = [-0.1, 0.005, 0]\nvelocity = [3, 0, 0]");
+    for (marble, height) in [(rolling, 0.05), (marble("position = [0, 0.045, 0]"), 0.11)] {
+        let heavy = ball("ball", &format!("position = [0, {height}, 0]\nmass = 2\nbounce = 0.9"));
+        let mut world = world(&format!("world.fps = 60\n{FLOOR}{marble}{heavy}"));
+        while world.time() < 1.0 {
+            world.step().unwrap();
+            // All of the marble's energy would lift it by 5 mm.
+            assert!(middle(&world, "ball").y < height + 0.005, "{} from {height}", middle(&world, "ball"));
+        }
+    }
+}
+
+#[test]
 fn drag_and_air_slow_a_large_body_alike_at_any_frame_rate() {
     let slab = "[[rigid]]\nname = 'slab'\nshape.box.size = [1, 0.001, 1]\n";
     for (world, mass) in [("world.drag = 100", 100.0), ("", 0.005)] {

@@ -1,62 +1,91 @@
-//! A bounce off a free body that lies on something firm, such as a plate on the floor.
+//! A bounce off a free body that lies on something fixed, such as a plate on the floor.
 //!
 //! Rapier restores each contact's speed once, as if its two bodies were alone. That throws the plate at the floor, and leaves
-//! little for the ball. So the ball is given the rest here, and the floor takes the recoil.
+//! little for the ball. So here the floor stops the plate, and the ball gets what it would have had from the floor itself.
+//! That is paid for from the energy which the step has lost, and so none is ever made.
 
 use rapier3d_f64::math::Vector;
-use rapier3d_f64::prelude::{ColliderHandle, RigidBodyHandle};
+use rapier3d_f64::prelude::{ColliderHandle, RigidBody, RigidBodyHandle};
 use rustc_hash::FxHashMap;
 
 use super::{RigidSolver, Snapshot};
 use crate::colliders::to_rapier;
 
-/// Something firm backs a body against a blow if the cosine between their normals is above this.
+/// Something fixed backs a body against a blow if the cosine between their normals is above this.
 const BACKED: f64 = 0.7;
 
+/// A body that is owed a bounce off another.
+struct Rebound {
+    body: RigidBodyHandle,
+    /// Where they have met, in m, and the way in which it is to leave.
+    place: Vector,
+    normal: Vector,
+    /// Along that, in m/s.
+    speed: f64,
+    /// The other, and the way in which that is backed.
+    struck: RigidBodyHandle,
+    backing: Vector,
+}
+
 impl RigidSolver<'_> {
-    /// The body of a `collider`, if that is free.
-    fn free_body(&self, collider: ColliderHandle) -> Option<RigidBodyHandle> {
-        self.world.colliders[collider].parent().filter(|&body| self.world.bodies[body].is_dynamic())
+    /// That of a free `body`, kinetic and potential, in J.
+    fn energy_of(&self, body: &RigidBody) -> f64 {
+        body.kinetic_energy() - body.mass() * self.world.gravity.dot(body.center_of_mass())
     }
 
-    /// Whether something that nothing pushes has just pushed a `collider` along about this unit `direction`.
-    fn is_backed(&self, collider: ColliderHandle, direction: Vector) -> bool {
-        self.world.contact_pairs_with(collider).any(|pair| {
+    /// That of all free bodies, in J.
+    pub(super) fn energy(&self) -> f64 {
+        self.world.bodies.iter().filter(|(_, body)| body.is_dynamic()).map(|(_, body)| self.energy_of(body)).sum()
+    }
+
+    /// The way in which something fixed has just pushed a `collider`, if that is about this unit `direction`.
+    fn backing(&self, collider: ColliderHandle, direction: Vector) -> Option<Vector> {
+        self.world.contact_pairs_with(collider).find_map(|pair| {
             let (other, sign) = if pair.collider1 == collider { (pair.collider2, -1.0) } else { (pair.collider1, 1.0) };
-            let push = self.impulse(pair).filter(|_| self.free_body(other).is_none());
-            push.is_some_and(|(impulse, _)| sign * to_rapier(impulse.normalize()).dot(direction) > BACKED)
+            let push = to_rapier(self.impulse(pair)?.0.normalize()) * sign;
+            let is_fixed = self.world.bodies[self.world.colliders[other].parent()?].is_fixed();
+            (is_fixed && push.dot(direction) > BACKED).then_some(push)
         })
     }
 
-    /// Call after a step, with how all was `before` it.
-    pub(super) fn bounce_off_backed_bodies(&mut self, before: &[Snapshot]) {
-        let (velocities, mut kicks) = (FxHashMap::from_iter(before.iter().map(|it| (it.0, it.2))), Vec::new());
+    /// Those of the last step, given how all was `before` it.
+    fn rebounds(&self, before: &[Snapshot]) -> Vec<Rebound> {
+        let (velocities, mut found) = (FxHashMap::from_iter(before.iter().map(|it| (it.0, it.2))), Vec::new());
+        let free =
+            |it: ColliderHandle| self.world.colliders[it].parent().filter(|&it| self.world.bodies[it].is_dynamic());
         for pair in self.world.contact_pairs() {
-            let (colliders, manifolds) = ([pair.collider1, pair.collider2], pair.manifolds().iter());
-            let bounce = manifolds.map(|it| it.data.restitution).fold(0.0, f64::max);
-            let ([Some(first), Some(second)], true) = (colliders.map(|it| self.free_body(it)), bounce > 0.0) else {
-                continue;
-            };
+            let colliders = [pair.collider1, pair.collider2];
+            let bounce = pair.manifolds().iter().map(|it| it.data.restitution).fold(0.0, f64::max);
+            let ([Some(first), Some(second)], true) = (colliders.map(free), bounce > 0.0) else { continue };
             let Some((impulse, places)) = self.impulse(pair) else { continue };
-            for (side, [own, other]) in [[first, second], [second, first]].into_iter().enumerate() {
+            for (side, [body, struck]) in [[first, second], [second, first]].into_iter().enumerate() {
                 let (normal, place) = (to_rapier(impulse.normalize()) * [-1.0, 1.0][side], to_rapier(places[side]));
-                let (body, earlier) = (&self.world.bodies[own], |body| velocities.get(&body).copied());
-                let Some((was, ground)) = earlier(own).zip(earlier(other)) else { continue };
-                let arm = place - body.center_of_mass();
-                let [then, now] =
-                    [was, *body.vels()].map(|it| (it.linvel + it.angvel.cross(arm) - ground.linvel).dot(normal));
-                if then < 0.0 && now < -bounce * then && self.is_backed(colliders[1 - side], normal) {
-                    let (lever, turning) = (arm.cross(normal), body.mass_properties().effective_world_inv_inertia);
-                    let response = body.mass().recip() + lever.dot(turning.mul_vec(lever));
-                    kicks.push((own, place, normal, -bounce * then - now, response, *body.vels()));
-                }
+                let (was, arm) = (velocities[&body], place - self.world.bodies[body].center_of_mass());
+                let speed = -bounce * (was.linvel + was.angvel.cross(arm)).dot(normal);
+                let backing = (speed > 0.0).then(|| self.backing(colliders[1 - side], normal)).flatten();
+                found.extend(backing.map(|backing| Rebound { body, place, normal, speed, struck, backing }));
             }
         }
-        for (handle, place, normal, lack, response, was) in kicks {
-            // One that has struck several at once has had some of it already.
-            let body = &mut self.world.bodies[handle];
-            let gained = body.linvel() - was.linvel + (body.angvel() - was.angvel).cross(place - body.center_of_mass());
-            body.apply_impulse_at_point(normal * ((lack - gained.dot(normal)).max(0.0) / response), place, false);
+        found
+    }
+
+    /// Call after a step, with how all was `before` it, and the `energy` that it had then in J.
+    pub(super) fn bounce_off_backed_bodies(&mut self, before: &[Snapshot], energy: f64) {
+        let mut spare = energy - self.energy();
+        for Rebound { body, place, normal, speed, struck, backing } in self.rebounds(before) {
+            let struck = &mut self.world.bodies[struck];
+            let sinking = struck.linvel().dot(backing).min(0.0);
+            struck.set_linvel(struck.linvel() - backing * sinking, false);
+            spare += struck.mass() * sinking * sinking / 2.0;
+
+            let body = &mut self.world.bodies[body];
+            let (lever, now) =
+                ((place - body.center_of_mass()).cross(normal), body.velocity_at_point(place).dot(normal));
+            let response =
+                body.mass().recip() + lever.dot(body.mass_properties().effective_world_inv_inertia.mul_vec(lever));
+            let goal = speed.min((now * now + 2.0 * response * spare.max(0.0)).sqrt()).max(now);
+            body.apply_impulse_at_point(normal * ((goal - now) / response), place, false);
+            spare -= (goal * goal - now * now) / (2.0 * response);
         }
     }
 }

@@ -301,9 +301,10 @@ impl<'a> RigidSolver<'a> {
         self.blows.note_velocities(&self.world);
         let momenta = self.momenta(members);
         let before = if self.has_bounce || !self.light.is_empty() { self.snapshot() } else { Vec::new() };
+        let energy = self.has_bounce.then(|| self.energy());
         self.run_without_crushing(&before, substeps - self.taken, from.midpoint(to));
-        if self.has_bounce {
-            self.bounce_off_backed_bodies(&before);
+        if let Some(energy) = energy {
+            self.bounce_off_backed_bodies(&before, energy);
         }
         self.measure(members, &momenta, to - from);
         self.note_blows(members, to - from);
