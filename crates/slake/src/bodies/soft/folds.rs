@@ -1,7 +1,8 @@
 //! Decides, once a frame, whether a body is to meet itself.
 //!
 //! It need not while all of its skin faces away from one point, as that of a convex body does until it folds. And it
-//! must not just after it has parted, while its new faces still lie in each other, or while it is righted.
+//! must not just after it has parted, while its new faces still lie in each other, or while it glides back
+//! from being inside out.
 
 use glam::Vec3A;
 

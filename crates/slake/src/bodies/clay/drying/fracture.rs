@@ -14,9 +14,9 @@
 //!
 //! Mud is quasi-brittle: that energy is spent in a *process zone* of small cracks round the tip, which would be wider than
 //! a layer is thick. So the layer's thickness h bounds the zone, and G is in proportion to h σ² / E for a strength σ. That is
-//! the small-size end of Bažant's size effect law. Together, a tip
-//! has a share of a bond's strength that goes with √(h / a). Cracks then run at one stress in every layer, and since the
-//! ground's grip has to build that up across a plate, plates grow in proportion to h.
+//! the small-size end of Bažant's size effect law. Together, a tip has a share of a bond's strength that goes with
+//! √(h / a). Cracks then run at one stress in every layer, and since the ground's grip has to build that up across a plate,
+//! plates grow in proportion to h.
 //!
 //! The factor is calibrated: the share is 0.45 where a layer is two cells thick. That is also the least, and what a loose
 //! body has. From ten cells on, a tip is as strong as any bond.

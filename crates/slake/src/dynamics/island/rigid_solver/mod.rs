@@ -227,7 +227,7 @@ impl<'a> RigidSolver<'a> {
         self.world.step_with_events(&self.ignored, &());
     }
 
-    /// Of all that can move.
+    /// The present state of all that can move.
     fn snapshot(&self) -> Vec<Snapshot> {
         let moving = self.world.bodies.iter().filter(|(_, body)| !body.is_fixed());
         moving.map(|(handle, it)| (handle, [*it.position(), *it.next_position()], *it.vels())).collect()
