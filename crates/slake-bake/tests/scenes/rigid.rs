@@ -70,6 +70,31 @@ fn a_box_bears_one_a_thousand_times_as_heavy() {
     assert!((middle(&world, "heavy").y - 0.15).abs() < 1e-3 && top_speed(&world, "heavy") < 2e-3);
 }
 
+/// Ten boxes that are dropped on each other, each a little askew, at this `x`.
+fn pile(random: &mut Random, x: f64) -> String {
+    let boxes = (1..=10).map(|level| {
+        let place = DVec3::new(x, 0.16 * f64::from(level), 0.0) + 0.005 * random.offset();
+        cube(&format!("{x} {level}"), &format!("position = {place}\nrotation = [0, {}, 0]", 22.0 * random.offset().y))
+    });
+    boxes.collect()
+}
+
+#[test]
+fn tall_piles_come_to_rest_and_do_not_creep() {
+    let mut random = Random::new(2);
+    for fps in [24, 60] {
+        let piles = String::from_iter((0..4).map(|x| pile(&mut random, x.into())));
+        let mut world = after(&format!("world.fps = {fps}\n{FLOOR}{piles}"), 6.0);
+        let tops = |world: &_| [0, 1, 2, 3].map(|x| middle(world, &format!("{x} 10")));
+        let before = tops(&world);
+        run_to(&mut world, 10.0);
+        for (before, after) in before.into_iter().zip(tops(&world)) {
+            assert!(before.distance(after) < 1e-5 && (after.y - 0.95).abs() < 2e-4, "{before} to {after} at {fps}");
+        }
+    }
+    assert_repeats(&format!("world.fps = 10\n{FLOOR}{}{}", pile(&mut random, 0.0), pile(&mut random, 1.0)), 10);
+}
+
 #[test]
 fn a_heavy_blow_neither_sinks_a_light_box_nor_rebounds() {
     for (mass, height) in [(2, 0.6), (5, 0.3), (100, 0.5)] {

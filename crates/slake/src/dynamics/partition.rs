@@ -9,7 +9,7 @@ use glam::{DVec3, Vec3A};
 use slake_geometry::solid::Sets;
 
 use super::body::for_each_vertex;
-use super::island::{Frame, Island};
+use super::island::{Frame, Island, pack};
 use super::slot::BodySlot;
 use crate::colliders::PlacedCollider;
 use crate::collision::{Aabb, Proxy, VertexState};
@@ -174,5 +174,5 @@ pub(crate) fn islands<'a>(
         islands[label].still.extend(still[collider].map(|proxy| (collider, proxy)));
     }
     islands.retain(|island| island.bodies.iter().any(|(slot, _)| slot.body.is_pushed()));
-    islands
+    pack(islands)
 }

@@ -10,7 +10,7 @@ use slake_geometry::adjacency::count_pieces;
 use super::body::{Birth, Body, StepNeeds, for_each_vertex};
 use super::buoyancy::Immersion;
 use super::loads::Loads;
-use super::rigid::Blow;
+use super::rigid::{Blow, ManifoldForces};
 use super::signature::Signature;
 use crate::collision::{ContactMaterial, Proxy, SurfaceId, VertexProperties};
 use crate::compute::ThreadPool;
@@ -32,11 +32,14 @@ pub(crate) struct ContactCache {
     /// The length of the substeps that it last took, in s; 0 before any.
     #[serde(default)]
     pub dt: f64,
+    /// Of a rigid body with others and with colliders, if all are known. One side of a pair keeps them.
+    #[serde(default)]
+    pub manifolds: Option<Vec<ManifoldForces>>,
 }
 
 impl Default for ContactCache {
     fn default() -> Self {
-        Self { step: 3.5e-3, dt: 0.0, passes: 1, slips: Vec::new(), is_unchecked: true }
+        Self { step: 3.5e-3, dt: 0.0, passes: 1, slips: Vec::new(), is_unchecked: true, manifolds: None }
     }
 }
 
@@ -163,6 +166,7 @@ impl BodySlot {
     pub fn teleport(&mut self, motion: Pose) {
         self.body.teleport(motion);
         self.all_loads().for_each(|loads| *loads = Loads::default());
+        self.cache.manifolds = None;
         self.cache.slips.iter_mut().for_each(|(_, slip)| *slip = motion.matrix3.as_mat3() * *slip);
         for hand in &mut self.attachments.hands {
             hand.path = hand.path.map(|place| motion.transform_point3(place));

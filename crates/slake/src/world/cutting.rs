@@ -7,7 +7,7 @@ use super::build::LIMITS;
 use crate::bodies::soft::SoftBody;
 use crate::collision::SurfaceId;
 use crate::constraints::move_stitches;
-use crate::dynamics::{BodySlot, ContactCache, Cut};
+use crate::dynamics::{BodySlot, Cut};
 use crate::report::FirstTear;
 use crate::schema::SceneError;
 
@@ -78,7 +78,7 @@ impl World {
         body.downcast_mut::<SoftBody>().expect("it is a soft body").inherit(soft(slot), hands);
         let meshes = [slot.mesh_now(), new.mesh_now()];
         (slot.body, slot.birth, slot.size, slot.attachments) = (new.body, new.birth, new.size, new.attachments);
-        slot.cache = ContactCache { slips: Vec::new(), ..slot.cache };
+        slot.cache.slips.clear();
         slot.proxy = None;
         for index in self.scene.seam.len()..self.seams.len() {
             if self.seams[index].bodies[0] == id {

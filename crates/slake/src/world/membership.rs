@@ -165,6 +165,7 @@ impl World {
         for slot in &mut self.bodies {
             slot.attachments.renumber_colliders(|old| now[old].expect("no pin follows what is removed"));
             slot.cache.slips.retain_mut(|(key, _)| key.surfaces.iter_mut().all(renumber));
+            slot.cache.manifolds.iter_mut().for_each(|all| all.retain_mut(|it| renumber(&mut it.other)));
             slot.all_loads().for_each(|loads| loads.contacts.retain_mut(|contact| renumber(&mut contact.other)));
             slot.proxy.iter_mut().for_each(|proxy| proxy.renumber_surfaces(renumber));
             let holds = slot.birth.holds.iter_mut().flatten().map(|hold| &mut hold.collider_poses);

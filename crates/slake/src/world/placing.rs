@@ -53,6 +53,7 @@ impl World {
         self.bodies[number].body.place_nodes(positions);
         self.bodies[number].all_loads().for_each(|loads| *loads = Default::default());
         self.bodies[number].cache.slips.clear();
+        self.bodies[number].cache.manifolds = None;
         self.bodies[number].cache.is_unchecked = true;
         self.follow_placing();
         Ok(())

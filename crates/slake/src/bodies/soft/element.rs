@@ -35,6 +35,8 @@ const TURNING: f32 = 1.155;
 /// up to `HARDENING` times stiffer.
 const SHARP: f32 = 0.2;
 const HARDENING: f32 = 50.0;
+/// It is added to the squared length of a column of F, so that a crushed one still has a direction.
+const STUB: f32 = 0.1;
 
 /// A block of cells. Each modulus is multiplied by the volume of matter in its cell, and so is in J.
 #[derive(Clone, Copy, Default)]
@@ -208,18 +210,29 @@ pub(super) fn measure_frequency<L: Lanes>(
     ((fixed + slope * per_slope) * 4.0 / (mass + f32::MIN_POSITIVE), volume)
 }
 
-/// The energy's derivative by a `mode` of this `stiffness`, in a cell whose longer side is one over `per_side` and whose
-/// substep can bear some load.
+/// What a sharp bend adds to the energy's derivatives by a `mode` of this `stiffness`, and by the two `columns` of F in whose
+/// plane it bends. The rest of the mode is twist, which must not harden: the cell would escape it by wringing itself thin.
+/// The cell's longer side is one over `per_side`, and its substep can bear some load.
 #[inline(always)]
-fn bend<R: Real>(mode: V3<R>, stiffness: R, per_side: f32, bearable: R) -> V3<R> {
-    let (square, sharp) = (mode.dot(mode), stiffness.constant(4.0 * SHARP / per_side));
-    if !square.any_above(sharp * sharp) {
-        return mode * stiffness;
+fn harden<R: Real>(
+    mode: V3<R>,
+    [u, v]: [V3<R>; 2],
+    [stiffness, bearable]: [R; 2],
+    per_side: f32,
+) -> Option<[V3<R>; 3]> {
+    let (zero, sharp) = (stiffness.constant(0.0), stiffness.constant(4.0 * SHARP / per_side));
+    if !mode.dot(mode).any_above(sharp * sharp) {
+        return None;
     }
+    // The mode's part along each column, whose length is kept from vanishing.
+    let (over_u, over_v) = (zero.constant(1.0) / (u.dot(u) + STUB), zero.constant(1.0) / (v.dot(v) + STUB));
+    let (on_u, on_v) = (mode.dot(u) * over_u, mode.dot(v) * over_v);
+    let square = (mode.dot(u) * on_u + mode.dot(v) * on_v) * (1.0 + STUB);
     // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`.
-    let extra = (bearable * (1.0 / 32.0) - stiffness).at_most(stiffness * HARDENING).at_least(sharp.constant(0.0));
-    let beyond = (sharp * sharp).if_below(square, sharp.constant(1.0) - sharp / square.root(), sharp.constant(0.0));
-    mode * (stiffness + extra * beyond)
+    let extra = (bearable * (1.0 / 32.0) - stiffness).at_most(stiffness * HARDENING).at_least(zero);
+    let extra =
+        extra * (sharp * sharp).if_below(square, zero.constant(1.0) - sharp / square.root(), zero) * (1.0 + STUB);
+    Some([(u * on_u + v * on_v) * extra, (mode - u * on_u) * (on_u * extra), (mode - v * on_v) * (on_v * extra)])
 }
 
 /// The derivatives of the energy of the cell between two faces, by each face. Lets the cell relax for a substep.
@@ -268,18 +281,28 @@ pub(super) fn gradient<L: Lanes>(
         }
     }
     let ([xx, yy, zz, xy, xz, yz], scale) = (stress, V3::splat(lanes, constants.per_spacing / 4.0));
-    let by_x = (x * (xx + shear) + y * xy + z * xz - shape.cofactors[0] * pressure) * scale.x;
-    let by_y = (x * xy + y * (yy + shear) + z * yz - shape.cofactors[1] * pressure) * scale.y;
-    let by_z = (x * xz + y * yz + z * (zz + shear) - shape.cofactors[2] * pressure) * scale.z;
+    let mut by_x = (x * (xx + shear) + y * xy + z * xz - shape.cofactors[0] * pressure) * scale.x;
+    let mut by_y = (x * xy + y * (yy + shear) + z * yz - shape.cofactors[1] * pressure) * scale.y;
+    let mut by_z = (x * xz + y * yz + z * (zz + shear) - shape.cofactors[2] * pressure) * scale.z;
 
     // A mode that moves the corners by ±q strains fibres by up to 2 q over the cell's longer side, and stores a third
     // of what that strain would if it were uniform. The mode of all three axes stores a ninth.
     let ([xy, xz, yz, xyz], [first, second, third, fourth]) = (hourglass_modes(faces), &cells.bending);
     let beam = constants.per_spacing * constants.per_spacing * (constants.softened / 48.0);
     let sides = constants.per_spacing;
-    let mut by_xy = bend(xy, lanes.load(first, lane) * beam.x.min(beam.y), sides.x.min(sides.y), bearable);
-    let mut by_xz = bend(xz, lanes.load(second, lane) * beam.x.min(beam.z), sides.x.min(sides.z), bearable);
-    let mut by_yz = bend(yz, lanes.load(third, lane) * beam.y.min(beam.z), sides.y.min(sides.z), bearable);
+    let of_xy = lanes.load(first, lane) * beam.x.min(beam.y);
+    let of_xz = lanes.load(second, lane) * beam.x.min(beam.z);
+    let of_yz = lanes.load(third, lane) * beam.y.min(beam.z);
+    let (mut by_xy, mut by_xz, mut by_yz) = (xy * of_xy, xz * of_xz, yz * of_yz);
+    if let Some([mode, u, v]) = harden(xy, [x, y], [of_xy, bearable], sides.x.min(sides.y)) {
+        (by_xy, by_x, by_y) = (by_xy + mode, by_x + u * scale.x, by_y + v * scale.y);
+    }
+    if let Some([mode, u, v]) = harden(xz, [x, z], [of_xz, bearable], sides.x.min(sides.z)) {
+        (by_xz, by_x, by_z) = (by_xz + mode, by_x + u * scale.x, by_z + v * scale.z);
+    }
+    if let Some([mode, u, v]) = harden(yz, [y, z], [of_yz, bearable], sides.y.min(sides.z)) {
+        (by_yz, by_y, by_z) = (by_yz + mode, by_y + u * scale.y, by_z + v * scale.z);
+    }
     let mut by_xyz = xyz * (lanes.load(fourth, lane) * (beam.min_element() / 3.0));
     if cells.is_partial {
         let offset = V3::load(lanes, &cells.offset, lane);

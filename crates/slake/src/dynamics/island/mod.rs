@@ -4,6 +4,7 @@ mod collision_step;
 mod enclosed;
 mod faults;
 mod measuring;
+mod packing;
 mod rigid_solver;
 mod sleep;
 
@@ -25,6 +26,7 @@ use crate::constraints::Seam;
 use crate::report::BodyId;
 use crate::scene::{Scene, Settings};
 use collision_step::{CollisionStep, Member};
+pub(super) use packing::pack;
 pub(crate) use rigid_solver::rigid_clearance;
 use rigid_solver::{RigidSolver, longest_calm_batch, rigid_frequency};
 
@@ -172,7 +174,7 @@ impl<'a> Island<'a> {
     /// Follows a `schedule` to the end of the frame, or until a body needs another. Then returns the share that has
     /// gone.
     fn run(&mut self, schedule: Schedule, wind: &mut Wind, pool: &mut ThreadPool) -> Option<f64> {
-        let mut rigid = RigidSolver::build(self, schedule);
+        let mut rigid = RigidSolver::start(self, schedule);
         let is_all_rigid = self.is_all_rigid();
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
         let (mut shapes, mut shapes_ahead, mut outgrown_at) = (Vec::new(), Vec::new(), None);
@@ -226,6 +228,7 @@ impl<'a> Island<'a> {
             }
         }
         contact.keep_caches();
+        rigid.iter().for_each(|rigid| rigid.store_forces(self));
         for (index, blow) in rigid.iter().flat_map(RigidSolver::blows) {
             self.bodies[index].0.output.blows.push(blow);
         }

@@ -120,6 +120,11 @@ impl Island<'_> {
             self.slots().for_each(BodySlot::wake);
         }
         self.slots().filter(|slot| slot.output.is_disturbed).for_each(BodySlot::wake);
-        self.slots().all(|slot| slot.stillness.seconds > PATIENCE)
+        self.is_drowsy()
+    }
+
+    /// Whether it will sleep unless it is disturbed.
+    pub(super) fn is_drowsy(&self) -> bool {
+        self.bodies.iter().all(|(slot, _)| slot.stillness.seconds > PATIENCE)
     }
 }

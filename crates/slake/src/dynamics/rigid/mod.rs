@@ -5,7 +5,7 @@ pub(crate) mod convex;
 mod coupling;
 mod hull;
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec3};
 use rapier3d_f64::geometry::SharedShape;
 use serde::{Deserialize, Serialize};
 
@@ -121,6 +121,19 @@ pub(crate) struct Blow {
     pub support_velocity: Option<DVec3>,
     /// Whether what struck can be dented too, and is fixed or below the part.
     pub landed: bool,
+}
+
+/// What one convex part of a body bears where it lies on one of another surface.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ManifoldForces {
+    pub other: SurfaceId,
+    /// The index of its own part, and that of the other's.
+    pub parts: [u32; 2],
+    /// Each place on its own part in m, and the push there in N.
+    pub points: Vec<(Vec3, f32)>,
+    /// In N in world space, and in N m about the normal.
+    pub friction: Vec3,
+    pub twist: f32,
 }
 
 /// What a joint's motor remembers, in m or in rad.

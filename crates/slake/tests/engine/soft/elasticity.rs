@@ -64,6 +64,23 @@ fn a_dropped_ball_keeps_its_volume_and_foam_does_not() {
     assert!(jelly < 0.025 && foam > 0.1, "{jelly} and {foam}");
 }
 
+#[test]
+fn a_coarse_bar_keeps_every_turn_that_it_is_twisted_by() {
+    let mut bar = solid(Shape::cuboid([0.2, 0.04, 0.04]), 0.02, 3e4, 0.1);
+    let mut turned = Pin::new(slab(0, 0.099, 1.0));
+    turned.motion = Motion::default().then(0.6, [0.0; 3], [450.0, 0.0, 0.0]);
+    (bar.density, bar.pin) = (Some(40.0.into()), vec![Pin::new(slab(0, -1.0, -0.099)), turned]);
+    let mut world = build(alone(bar, 0.0, 0.0));
+    let rest = look(&world).positions;
+    let mut edge = Vec::from_iter((0..rest.len()).filter(|&it| rest[it].y > 0.019 && rest[it].z > 0.019));
+    edge.sort_by(|&a, &b| rest[a].x.total_cmp(&rest[b].x));
+    run(&mut world, 1.2);
+    let now = look(&world).positions;
+    let across = |vertex: usize| glam::DVec2::new(now[vertex].y, now[vertex].z);
+    let twist: f64 = edge.windows(2).map(|pair| across(pair[0]).angle_to(across(pair[1])).to_degrees()).sum();
+    assert!((twist - 450.0).abs() < 5.0, "{twist}");
+}
+
 /// A free block that has been twisted, and is let go while it spins and flies.
 fn thrown(edit: impl Fn(&mut Soft)) -> World {
     let mut block = solid(Shape::cuboid([0.12, 0.06, 0.06]), 0.02, 5e3, 0.4);

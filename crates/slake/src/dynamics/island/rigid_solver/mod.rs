@@ -5,9 +5,9 @@
 //! bodies and rods meet a rigid body's own triangles in slake's solver, as they would a collider's, and the impulses of that
 //! change its velocity before Rapier takes the same substep.
 //!
-//! Rapier's world is built anew from the bodies' states in every frame. So nothing outlives a frame but those, and the bytes
-//! are the same after a resume, whatever islands come and go. What that loses is the impulses from which each contact
-//! starts, and a few substeps that are then undone find those again.
+//! Rapier's world is built anew from the bodies' states in every frame. So nothing outlives a frame but those, and the forces of their contacts, and the bytes are the same
+//! after a resume, whatever islands come and go. Forces that are not known, as in a joint or at the start, are found by a few
+//! substeps that are then undone.
 
 mod blows;
 mod bouncing;
@@ -17,6 +17,7 @@ mod loads;
 mod needs;
 mod obstacles;
 mod overlaps;
+mod warm_start;
 
 use blows::Blows;
 use crushing::Light;
@@ -25,6 +26,7 @@ use joints::Motor;
 use needs::LONGEST_MOVE;
 pub(crate) use needs::{longest_calm_batch, rigid_clearance, rigid_frequency};
 use rapier3d_f64::math;
+use rapier3d_f64::parry::query::DefaultQueryDispatcher;
 use rapier3d_f64::prelude::{
     ActiveHooks, CoefficientCombineRule, ColliderBuilder, IntegrationParameters, LockedAxes, MassProperties,
     PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, RigidBodyVelocity,
@@ -116,6 +118,8 @@ pub(super) struct RigidSolver<'a> {
     passes: usize,
     /// Whether any body bounces.
     has_bounce: bool,
+    /// Whether the forces of all its constraints are known from the last frame.
+    is_warm: bool,
 }
 
 impl<'a> RigidSolver<'a> {
@@ -151,6 +155,7 @@ impl<'a> RigidSolver<'a> {
             light: Vec::new(),
             passes: 1,
             has_bounce: slots().flat_map(|slot| slot.body.parts()).any(|part| part.bounce > 0.0),
+            is_warm: false,
         };
         for (index, slot) in slots().enumerate() {
             for (part, mass) in slot.body.parts().iter().enumerate() {
@@ -163,6 +168,13 @@ impl<'a> RigidSolver<'a> {
         solver.find_light_bodies(island);
         solver.add_joints(island);
         solver.add_welds(island);
+        Some(solver)
+    }
+
+    /// The same, to move the bodies: it takes over the forces of their contacts.
+    pub fn start(island: &mut Island<'a>, schedule: Schedule) -> Option<Self> {
+        let mut solver = Self::build(island, schedule)?;
+        solver.is_warm = solver.load_forces(island) && solver.world.impulse_joints.is_empty();
         Some(solver)
     }
 
@@ -225,6 +237,9 @@ impl<'a> RigidSolver<'a> {
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
             + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
         self.world.step_with_events(&self.ignored, &());
+        if self.taken == 0 {
+            self.world.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
+        }
     }
 
     /// The present state of all that can move.
@@ -246,10 +261,12 @@ impl<'a> RigidSolver<'a> {
         snapshot.iter().for_each(|&body| place(&mut self.world, body));
     }
 
-    /// Lets the contacts find their loads.
+    /// Lets the constraints find their loads, unless those are known.
     pub fn warm_up(&mut self) {
-        self.drive_motors([self.time(0); 2]);
-        self.rewind(&self.snapshot(), WARM_UP, self.time(0));
+        if !self.is_warm {
+            self.drive_motors([self.time(0); 2]);
+            self.rewind(&self.snapshot(), WARM_UP, self.time(0));
+        }
     }
 
     /// Gives the rigid ones among an island's `members` the forces of the `wind` and the pulls, for a batch between two
