@@ -10,7 +10,7 @@ use slake::Options;
 use slake_bake::{Bake, BakeError, Ending, Existing, Outcome, Plan};
 use slake_io::Format;
 
-use crate::console::{Failure, counted, note, overview, print};
+use crate::console::{Failure, note, overview, print};
 use crate::progress::Display;
 use crate::scene_arguments::SceneArguments;
 use crate::signals;
@@ -132,9 +132,8 @@ fn summary(outcome: &Outcome, plan: &Plan, seconds: f64) -> String {
         lines.push("This bake was already complete:".to_owned());
     } else {
         lines.push(format!("Baked frames 0 to {} in {seconds:.1} s.", outcome.last_frame));
-        lines.extend(
-            outcome.bodies.iter().map(|body| format!("  {} ends in {}", body.name, counted(body.pieces, "piece"))),
-        );
+        let parted = outcome.bodies.iter().filter(|body| body.pieces > 1);
+        lines.extend(parted.map(|body| format!("  {} has {} separate pieces", body.name, body.pieces)));
         lines.push("Wrote:".to_owned());
     }
     for path in outcome.written.iter().map(|name| plan.folder.join(name)) {

@@ -3,6 +3,7 @@
 pub mod cells;
 mod close;
 mod crack;
+mod overlap;
 pub mod polygon;
 mod random;
 mod sets;
@@ -11,6 +12,7 @@ pub mod winding;
 
 pub use close::{close, volume};
 pub use crack::Crack;
+pub use overlap::sample_overlapping;
 pub use random::Random;
 pub use sets::Sets;
 pub use thickness::{ThinWalls, thin_walls};

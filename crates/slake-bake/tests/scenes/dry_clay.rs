@@ -2,6 +2,7 @@
 
 use slake::World;
 
+use crate::read;
 use crate::worlds::*;
 
 fn brick(keys: &str) -> String {
@@ -104,4 +105,12 @@ fn the_faces_of_a_break_are_smoother_than_its_cells() {
     let drawn: f64 = walls.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum();
     // The facets of random cells have about half as much area again as the plane that they follow.
     assert!((0.55..0.85).contains(&(drawn / (2.0 * crack_area(&world)))), "{drawn} for {}", crack_area(&world));
+}
+
+#[test]
+fn shells_that_overlap_weigh_as_their_union() {
+    let mut scene = read(brick("material = 'mud'"), &[]).unwrap();
+    scene.clay[0].shape = boxes(&[[[0.04; 3], [0.0; 3]], [[0.04; 3], [0.02, 0.01, 0.01]]]);
+    let union = 2.0 * 0.04_f64.powi(3) - 0.02 * 0.03 * 0.03;
+    assert_close(World::new(scene).unwrap().statuses()[0].mass, 1200.0 * union, 0.02);
 }

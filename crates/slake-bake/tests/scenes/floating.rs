@@ -172,3 +172,21 @@ fn a_pot_that_the_pre_roll_tips_over_spills_once_time_starts() {
     let spilt = world.free_liquid().remove(1).positions.iter().filter(|it| it.y < 0.001).count();
     assert!(spilt > 100, "{spilt}");
 }
+
+#[test]
+fn a_spill_runs_down_a_tablecloth_and_leaves_only_at_its_hem() {
+    let cloth =
+        "[[cloth]]\nname = 'cloth'\nshape.sheet = { size = [0.5, 0.5], cells = [25, 25] }\nposition = [0, 0.002, 0]";
+    let table = "[[collider]]\nshape.box.size = [0.3, 0.02, 0.3]\nposition = [0, -0.01, 0]";
+    let pour = "[[pour]]\nposition = [0.11, 0.03, 0]\nvolume = '150 ml'\nend = 0.3";
+    let mut world = world(&format!("world = {{ fps = 24, preroll = 0.8, drag = 2 }}\n{cloth}\n{table}\n{pour}"));
+    let (mut beside, mut below) = (0, 0);
+    while world.time() < 0.8 {
+        world.step().unwrap();
+        let drops = world.free_liquid().remove(0).positions;
+        beside += drops.iter().filter(|it| it.x > 0.14 && (-0.06..-0.02).contains(&it.y)).count();
+        below += drops.iter().filter(|it| it.x > 0.14 && it.y < -0.1).count();
+    }
+    assert!(below > 1000 && beside < below / 50, "{beside} and {below}");
+    assert_balanced(&world);
+}

@@ -1,6 +1,6 @@
 //! Soft bodies beyond elasticity: they tear, are cut, take a set, are blown and soak.
 
-use slake::DVec3;
+use slake::{DVec3, World};
 use slake_geometry::solid::Random;
 
 use crate::worlds::*;
@@ -148,4 +148,15 @@ fn a_restored_world_does_not_warn_again_of_a_body_that_has_become_too_soft() {
     run_to(&mut restored, 0.15);
     let count = |world: &slake::World| world.warnings().iter().filter(|it| it.to_string().contains("softer")).count();
     assert_eq!([count(&world), count(&restored)], [1, 0]);
+}
+
+#[test]
+fn a_limb_that_is_thinner_than_a_cell_tears_off_at_its_strength() {
+    let mut scene = read(bar(&format!("strength = {}", 1e4 * (1.2 - 1.0 / 1.2)), PULL), &[]).unwrap();
+    scene.soft[0].shape = boxes(&[[[0.04, 0.06, 0.06], [-0.05, 0.0, 0.0]], [[0.09, 0.005, 0.005], [0.005, 0.0, 0.0]]]);
+    let mut world = World::new(scene).unwrap();
+    run_to(&mut world, 0.6);
+    // The 7 cm of it that are free have stretched by a fifth after 0.35 s.
+    assert_close(world.statuses()[0].first_tear.as_ref().unwrap().time, 0.35, 0.25);
+    assert_eq!(pieces(&world, "bar"), 2);
 }

@@ -95,6 +95,37 @@ fn tall_piles_come_to_rest_and_do_not_creep() {
     assert_repeats(&format!("world.fps = 10\n{FLOOR}{}{}", pile(&mut random, 0.0), pile(&mut random, 1.0)), 10);
 }
 
+const FAR_SHEET: &str = "[[cloth]]\nname = 'sheet'\nshape.sheet.cells = [4, 4]\nposition = [0, 1, 3]\npin = [{}]\n";
+
+#[test]
+fn boxes_that_are_stacked_face_to_face_stay_put_although_there_is_cloth() {
+    let places = [[-0.05, 0.05], [0.05, 0.05], [0.0, 0.15], [0.0, 0.25]];
+    let boxes =
+        places.iter().zip(0..).map(|([x, y], index)| cube(&format!("{index}"), &format!("position = [{x}, {y}, 0]")));
+    let text = format!("{FLOOR}{}", String::from_iter(boxes));
+    let mut later = after(&text, 0.1);
+    later.add(read(FAR_SHEET, &[]).unwrap().cloth.remove(0)).unwrap();
+    for mut world in [assert_repeats(&format!("{text}{FAR_SHEET}"), 2), later] {
+        while world.time() < 0.5 {
+            world.step().unwrap();
+            for ([x, y], index) in places.into_iter().zip(0..) {
+                let place = middle(&world, &format!("{index}"));
+                assert!(place.distance(DVec3::new(x, y, 0.0)) < 5e-5, "{place}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_box_leaves_room_for_cloth_that_starts_under_it_and_once_it_has_been_lifted() {
+    let rug = "[[cloth]]\nname = 'rug'\nshape.sheet = { size = [0.2, 0.2], cells = [8, 8] }\nthickness = 0.002\n";
+    for (cloth, keys) in [(rug, ""), (FAR_SHEET, "velocity = [0, 1, 0]")] {
+        let cloth = cloth.replace("pin = [{}]", "pin = [{}]\nthickness = 0.002");
+        let world = after(&format!("{FLOOR}{cloth}{}", cube("box", &format!("position = [0, 0.05, 0]\n{keys}"))), 0.5);
+        assert!(bounds(&world, "box").0.y > 1e-3, "{:?}", bounds(&world, "box"));
+    }
+}
+
 #[test]
 fn a_heavy_blow_neither_sinks_a_light_box_nor_rebounds() {
     for (mass, height) in [(2, 0.6), (5, 0.3), (100, 0.5)] {

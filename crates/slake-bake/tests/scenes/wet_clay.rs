@@ -203,3 +203,20 @@ fn a_tool_that_is_written_has_the_place_and_the_speed_that_its_spring_gives_it()
     assert_eq!(now.name, "thumb");
     assert_close(now.velocities[0].x.into(), 50.0 * (now.positions[0] - before.positions[0]).x, 0.02);
 }
+
+#[test]
+fn a_tool_that_reaches_into_the_hull_of_loose_clay_leaves_alone_what_it_does_not_touch() {
+    let tool = "[[tool]]\nshape.sphere.radius = 0.008\nposition = [0.005, 0.08, 0]\nmotion = [{ time = 0.3, translate = [0, -0.04, 0] }]";
+    for fps in [24, 60] {
+        let mut scene = crate::read(format!("world.fps = {fps}\n{FLOOR}{}{tool}", slab("")), &[]).unwrap();
+        // A seat with a back.
+        scene.clay[0].shape =
+            boxes(&[[[0.06, 0.02, 0.04], [0.0, -0.005, 0.0]], [[0.018, 0.06, 0.036], [-0.02, 0.025, 0.0]]]);
+        let mut world = World::new(scene).unwrap();
+        let before = bounds(&world, "clay");
+        run_to(&mut world, 0.7);
+        let after = bounds(&world, "clay");
+        assert!(world.tools()[0].position.y < 0.042, "it has arrived");
+        assert!(before.0.distance(after.0) < 1e-3 && before.1.distance(after.1) < 1e-3, "{before:?} to {after:?}");
+    }
+}

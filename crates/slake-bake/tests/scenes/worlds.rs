@@ -94,3 +94,14 @@ pub fn assert_repeats(text: &str, frames: u32) -> World {
     }
     whole
 }
+
+/// One mesh of boxes that may overlap, each with its size and its middle.
+pub fn boxes(all: &[[[f64; 3]; 2]]) -> slake::scene::Shape {
+    let mut mesh = slake::Mesh::default();
+    for [size, middle] in all.iter().map(|it| it.map(DVec3::from)) {
+        let (part, first) = (slake_geometry::shapes::plain_cuboid(size), mesh.positions.len() as u32);
+        mesh.triangles.extend(part.triangles.iter().map(|it| it.map(|vertex| vertex + first)));
+        mesh.positions.extend(part.positions.iter().map(|it| it + middle));
+    }
+    slake::scene::Shape::mesh(mesh)
+}

@@ -15,9 +15,13 @@ use crate::{Mesh, bounds, refine};
 
 /// The vertices beside a crack keep so many of its gaps from its middle, so that no triangle is folded or without area.
 const CLEARANCE: f64 = 0.75;
-/// How many waves make a crack rough, and their length over their height.
-const WAVES: usize = 5;
+/// How many waves make a crack rough, the length of the longest over their height, and how many times shorter the last is.
+const WAVES: usize = 16;
 const WAVELENGTH: f64 = 22.0;
+const SHORTEST: f64 = 5.0;
+/// A wave's height goes with this power of its length, as in most broken materials (Bouchaud 1997, *Scaling properties of
+/// cracks*).
+const HURST: f64 = 0.8;
 
 /// Where a solid parts. Lengths are in its mesh's unit.
 #[derive(Clone, Copy, Debug)]
@@ -47,14 +51,19 @@ impl Crack {
     fn waves(&self) -> impl Fn(DVec3) -> f64 {
         let mut random = Random::new(self.point.element_sum().to_bits());
         let (across, up) = self.normal.any_orthonormal_pair();
-        let waves: [_; WAVES] = std::array::from_fn(|_| {
-            let way = DVec2::from_angle(std::f64::consts::TAU * random.share()) * (0.6 + random.share());
-            ((across * way.x + up * way.y) / (WAVELENGTH * self.roughness).max(f64::MIN_POSITIVE), random.share())
+        let waves: [_; WAVES] = std::array::from_fn(|index| {
+            let frequency = SHORTEST.powf(index as f64 / (WAVES - 1) as f64);
+            let way = DVec2::from_angle(std::f64::consts::TAU * random.share()) * frequency;
+            let turns = (across * way.x + up * way.y) / (WAVELENGTH * self.roughness).max(f64::MIN_POSITIVE);
+            (turns, random.share(), frequency.powf(-HURST))
         });
-        let (origin, height) = (self.point, self.roughness * (2.0 / WAVES as f64).sqrt());
+        let (origin, height) =
+            (self.point, self.roughness * (2.0 / waves.iter().map(|it| it.2 * it.2).sum::<f64>()).sqrt());
         move |point| {
-            let each = waves.iter().map(|(turns, phase)| std::f64::consts::TAU * (turns.dot(point - origin) + phase));
-            if height > 0.0 { height * each.map(f64::sin).sum::<f64>() } else { 0.0 }
+            let each = waves.iter().map(|(turns, phase, share)| {
+                share * (std::f64::consts::TAU * (turns.dot(point - origin) + phase)).sin()
+            });
+            if height > 0.0 { height * each.sum::<f64>() } else { 0.0 }
         }
     }
 
@@ -75,6 +84,9 @@ impl Crack {
         rings.iter_mut().flatten().for_each(|segment| segment.ends = segment.ends.map(renumbered));
         let (edges, flat): (Vec<_>, Vec<_>) = opened.iter().map(|&edge| (edges[edge], flat[edge])).unzip();
         let rims = Vec::from_iter(rings.iter().map(|ring| Vec::from_iter(ring.iter().map(|it| it.ends[0]))));
+        // Three edges show the shortest wave.
+        let finest = Some(WAVELENGTH * self.roughness / SHORTEST / 3.0).filter(|&it| it > 0.0);
+        let edge_length = finest.map_or(edge_length, |it| it.min(edge_length));
         let Some(cap) = cap(&rims, flat, normal, edge_length) else { return Vec::new() };
 
         // Each vertex of the cap becomes two: one below, and the next above.

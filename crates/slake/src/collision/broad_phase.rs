@@ -4,6 +4,8 @@
 //! two boxes meet, which no processor could predict. Its top is cut into jobs, and so is the list of leaves that it
 //! ends with. Neither cut depends on the number of threads, and results are joined in order.
 
+use std::cell::RefCell;
+
 use glam::Vec3A;
 use slake_geometry::bvh::{Bvh, median_split};
 
@@ -22,6 +24,11 @@ const LEAVES_A_JOB: [usize; 2] = [24, 256];
 const NEIGHBOURHOOD: f32 = 2.0;
 /// Those keep no more than this share of its longest edge apart.
 const FINEST: f32 = 0.5;
+
+thread_local! {
+    /// The lists of a descent, which are empty between two.
+    static BRANCH: RefCell<[Vec<NodePair>; 3]> = RefCell::default();
+}
 
 /// A node in each of two surfaces, or one node twice.
 #[derive(Clone, Copy, Debug, Default)]
@@ -99,8 +106,15 @@ impl BroadPhase<'_> {
             .filter(|both| is_wanted(both.map(|surface| self.surfaces[surface as usize])))
             .filter_map(|surfaces| Some(NodePair { surfaces, nodes: [root(surfaces[0])?, root(surfaces[1])?] }))
             .collect();
-        let mut leaves = self.descend(&mut front, JOBS);
-        let branches = pool.map(front.len(), 1, |index| self.descend(&mut vec![front[index]], usize::MAX));
+        let mut leaves = Vec::new();
+        self.descend([&mut front, &mut Vec::new(), &mut leaves], JOBS);
+        let branches = pool.map(front.len(), 1, |index| {
+            BRANCH.with_borrow_mut(|lists| {
+                lists[0].push(front[index]);
+                self.descend(lists.each_mut(), usize::MAX);
+                Vec::from_iter(lists[2].drain(..))
+            })
+        });
         leaves.extend(branches.into_iter().flatten());
 
         let size = (leaves.len() / JOBS).clamp(LEAVES_A_JOB[0], LEAVES_A_JOB[1]);
@@ -114,18 +128,17 @@ impl BroadPhase<'_> {
         pool.map(leaves.len().div_ceil(size), 1, job).into_iter()
     }
 
-    /// Takes a `front` down the trees until it is empty or has `enough` pairs. Returns the leaves that it has reached.
-    fn descend(&self, front: &mut Vec<NodePair>, enough: usize) -> Vec<NodePair> {
-        let (mut leaves, mut deeper) = (Vec::new(), Vec::new());
+    /// Takes a `front` down the trees until it is empty or has `enough` pairs. Each next level is
+    /// gathered in `deeper`, and what it reaches is added to the `leaves`.
+    fn descend(&self, [front, deeper, leaves]: [&mut Vec<NodePair>; 3], enough: usize) {
         while (1..enough).contains(&front.len()) {
             for pairs in front.chunks(u32::BITS as usize) {
                 let near = pairs.iter().rev().fold(0, |mask, &pair| mask << 1 | u32::from(self.is_near(pair)));
-                members(near).for_each(|index| self.open(pairs[index], &mut deeper, &mut leaves));
+                members(near).for_each(|index| self.open(pairs[index], deeper, leaves));
             }
             front.clear();
-            std::mem::swap(front, &mut deeper);
+            std::mem::swap(front, deeper);
         }
-        leaves
     }
 
     /// The share of their thickness that the features of two leaves keep. Where a sheet is thicker than its edges are

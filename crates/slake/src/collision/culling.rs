@@ -14,9 +14,14 @@ use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, V3};
 pub(super) type Candidate = (Pair, u32);
 
 /// Pairs that wait to be culled, by their kind.
-#[derive(Default)]
 pub(super) struct Culler {
     waiting: [Vec<Candidate>; 2],
+}
+
+impl Default for Culler {
+    fn default() -> Self {
+        Self { waiting: [(); 2].map(|()| Vec::with_capacity(2 * Self::BATCH)) }
+    }
 }
 
 /// How near a pair must come.

@@ -35,11 +35,15 @@ pub(crate) struct ContactCache {
     /// Of a rigid body with others and with colliders, if all are known. One side of a pair keeps them.
     #[serde(default)]
     pub manifolds: Option<Vec<ManifoldForces>>,
+    /// The later surfaces that a rigid body has touched since it was placed, and so leaves no room for cloth on.
+    #[serde(default)]
+    pub abutting: Vec<SurfaceId>,
 }
 
 impl Default for ContactCache {
     fn default() -> Self {
-        Self { step: 3.5e-3, dt: 0.0, passes: 1, slips: Vec::new(), is_unchecked: true, manifolds: None }
+        let (slips, manifolds, abutting) = Default::default();
+        Self { step: 3.5e-3, dt: 0.0, passes: 1, slips, is_unchecked: true, manifolds, abutting }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Drops: how they are poured, how they drip, how they fall, and how their number is bounded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::{PI, TAU};
 
 use bytemuck::{Pod, Zeroable};
@@ -8,7 +8,7 @@ use glam::DVec3;
 use slake_geometry::solid::Random;
 
 use super::amount::Amount;
-use super::surface::WetSurface;
+use super::surface::{Pore, WetSurface};
 use super::{DROP, Environment};
 use crate::scene::Pour;
 
@@ -33,10 +33,15 @@ const DRAG_COEFFICIENT: f64 = 0.5;
 const DRIP_SPACING: f64 = 0.024;
 /// A film deeper than this, in kg/m², runs through even level cloth.
 const MAX_FILM: f64 = 5.0;
+/// Cloth slopes where a link falls by this share of its length. No vertex is `FURTHEST` below its body's origin, in m.
+const SLOPE: f32 = 0.3;
+const FURTHEST: f64 = 1e6;
 /// A film drips from all skin that faces down by more than this cosine.
 const CEILING: f64 = 0.9;
 /// One place drips no more than this many drops in a frame. More liquid makes them larger.
 const MAX_DRIPS: f64 = 6.0;
+/// From so many kg/s, its drops run together as a rivulet.
+const RIVULET: f64 = 2e-3;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
@@ -59,6 +64,16 @@ impl Drop {
     /// One that is on its own.
     pub fn new(amount: Amount, position: DVec3, velocity: DVec3) -> Self {
         Self { amount, position, velocity, delay: 0.0, stream: 0, born: 0.0 }
+    }
+
+    /// Its liquid as it leaves the site of this `name` through the coming frame: in drops, or as a rivulet if there is enough.
+    pub fn dripped(self, name: u64, env: &Environment) -> impl Iterator<Item = Self> {
+        let count = (self.amount.mass / DROP).floor().clamp(1.0, MAX_DRIPS);
+        let stream = if self.amount.mass > RIVULET * env.dt { name } else { 0 };
+        // Sites that dripped in step would draw rows.
+        let (phase, amount) = (Random::new(name ^ env.time.to_bits()).share(), self.amount * count.recip());
+        let delays = (0..count as u32).map(move |number| env.dt * (f64::from(number) + phase) / count);
+        delays.map(move |delay| Self { amount, delay, stream, born: env.time + delay, ..self })
     }
 
     /// Takes from it the droplets that it throws off, as it strikes a surface at a `place` with this `normal` and `velocity`.
@@ -133,6 +148,17 @@ pub(super) fn poured(pour: &Pour, (stream, seed): (u64, u32), [from, to]: [f64; 
     })
 }
 
+/// The site whose liquid drips together with that at a `place`, in m.
+pub(super) fn site_of(place: DVec3) -> [i64; 3] {
+    // Off round numbers, where hems like to lie.
+    (place / DRIP_SPACING + 0.37).floor().as_i64vec3().into()
+}
+
+/// A random number for one `site` of some `owner`, which no pour has as its stream.
+pub(super) fn site_name(owner: u64, site: [i64; 3]) -> u64 {
+    site.into_iter().fold(owner, |name, it| Random::new(name ^ it as u64).bits()) | 1 << 32
+}
+
 impl WetSurface {
     /// What an overfull vertex has beyond what clings to it, in kg.
     fn surplus(&self, vertex: usize, env: &Environment) -> f64 {
@@ -151,26 +177,56 @@ impl WetSurface {
         self.amounts[vertex].mass - pore.room - if is_low || is_pressed { 0.0 } else { MAX_FILM * pore.area }
     }
 
+    /// Where a film on cloth is too deep to cling and the cloth slopes, lets it run on downhill as a sheet. Adds the vertices
+    /// that it reaches to those that are `overfull`.
+    pub fn run_down(&mut self, overfull: &mut Vec<usize>, env: &Environment) {
+        let excess = |this: &Self, vertex: usize| {
+            let Pore { room, area, is_submerged, .. } = this.pores[vertex];
+            if is_submerged { 0.0 } else { this.amounts[vertex].mass - room - MAX_FILM * area }
+        };
+        // The highest come first. The bits of a height that is made positive sort as it does.
+        let key = |vertex: usize| ((f64::from(self.pores[vertex].height) + FURTHEST).to_bits(), vertex);
+        let deep =
+            overfull.iter().filter(|&&it| excess(self, it) > 0.0 && env.body(self.body).outward(it as u32).is_none());
+        let mut waiting = BTreeSet::from_iter(deep.map(|&it| key(it)));
+        let known = overfull.len();
+        while let Some((_, vertex)) = waiting.pop_last() {
+            let (pore, mass) = (self.pores[vertex], excess(self, vertex));
+            let falls = self
+                .links
+                .of(vertex)
+                .iter()
+                .map(|link| (link.to as usize, pore.height - self.pores[link.to as usize].height));
+            let falls = falls.filter(|it| it.1 > SLOPE * pore.steepest && mass > 0.0);
+            let all: f32 = falls.clone().map(|it| it.1).sum();
+            for (lower, fall) in falls {
+                let amount = self.amounts[vertex].take(mass * f64::from(fall / all));
+                self.amounts[lower] += amount;
+                overfull.extend(waiting.insert(key(lower)).then_some(lower));
+            }
+        }
+        if overfull.len() > known {
+            overfull.sort_unstable();
+            overfull.dedup();
+        }
+    }
+
     /// Takes the film from the low places among some `overfull` vertices, wherever it makes a drop. That is added to
     /// `drops`, at the lowest vertex of the place.
     pub fn drip(&mut self, overfull: &[usize], env: &Environment, drops: &mut Vec<Drop>) {
         let (body, mut sites) = (env.body(self.body), BTreeMap::<[i64; 3], Vec<(usize, f64)>>::new());
         let emerged = overfull.iter().filter(|&&vertex| !self.pores[vertex].is_submerged);
         for (vertex, surplus) in emerged.map(|&it| (it, self.surplus(it, env))).filter(|it| it.1 > 0.0) {
-            // Off round numbers, where hems like to lie.
-            let cell = (env.position(self.body, vertex) / DRIP_SPACING + 0.37).floor().as_i64vec3();
-            sites.entry(cell.into()).or_default().push((vertex, surplus));
+            sites.entry(site_of(env.position(self.body, vertex))).or_default().push((vertex, surplus));
         }
-        for site in sites.into_values().filter(|site| site.iter().map(|it| it.1).sum::<f64>() >= DROP) {
+        for (cell, site) in sites.into_iter().filter(|(_, site)| site.iter().map(|it| it.1).sum::<f64>() >= DROP) {
             let all = site.iter().fold(Amount::default(), |sum, &(it, surplus)| sum + self.amounts[it].take(surplus));
             let by_height = |&a: &usize, &b: &usize| self.pores[a].height.total_cmp(&self.pores[b].height);
             let lowest = site.iter().map(|it| it.0).min_by(by_height).unwrap_or_default();
             let (vertex, radius) = (env.vertex(self.body, lowest), body.radius(lowest as u32));
             let away = body.outward(lowest as u32).unwrap_or(env.gravity.normalize_or_zero());
             let (position, velocity) = (vertex.position + away * f64::from(0.8 * radius), vertex.velocity.as_dvec3());
-            let count = (all.mass / DROP).floor().clamp(1.0, MAX_DRIPS);
-            let delays = (0..count as u32).map(|number| env.dt * f64::from(number) / count);
-            drops.extend(delays.map(|delay| Drop { delay, ..Drop::new(all * count.recip(), position, velocity) }));
+            drops.extend(Drop::new(all, position, velocity).dripped(site_name(self.body as u64, cell), env));
         }
     }
 }

@@ -260,9 +260,10 @@ impl Liquids {
                 surface.level_pools(&Terrain::new(surface, env));
             }
             surface.flow(Layer::Film, env.dt, &mut self.flow, pool);
-            let (evaporated, overfull) = surface.dry(if surface.is_porous { drying } else { 0.0 }, pool);
+            let (evaporated, mut overfull) = surface.dry(if surface.is_porous { drying } else { 0.0 }, pool);
             self.evaporated += evaporated;
             self.supplied += std::mem::take(&mut surface.drawn);
+            surface.run_down(&mut overfull, env);
             surface.drip(&overfull, env, &mut self.drops);
         }
         self.puddles.spread(env, &mut self.drops);

@@ -4,16 +4,17 @@
 //! settles into a disc (Levine and Peres 2009, *Strong spherical asymptotics for rotor-router aggregation and the
 //! divisible sandpile*). What passes over an edge falls, and what walls close in becomes a [pond](super::ponds).
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::PI;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, IVec3};
 use rustc_hash::FxHashMap;
 
-use super::Environment;
 use super::amount::Amount;
-use super::drops::Drop;
+use super::drops::{Drop, site_name, site_of};
+use super::{DROP, Environment};
+use crate::collision::CastTarget;
 use crate::scene::Puddle;
 use crate::schema::SceneError;
 
@@ -30,6 +31,8 @@ const MAX_CELLS: usize = 1_000_000;
 const TOPPLING_RATE: f64 = 600.0;
 /// An excess below this share of `FULL` stays.
 const SETTLED: f64 = 0.02;
+/// In m/s: how fast liquid passes into cloth that hangs over its edge.
+const SEEPING: f64 = 0.2;
 /// In m: what is lower is no wall.
 const WALL: DVec3 = DVec3::new(0.0, 15.0 * LEVEL, 0.0);
 const NEIGHBORS: [[i32; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [1, -1], [-1, 1], [-1, -1]];
@@ -224,9 +227,39 @@ impl Puddles {
                 }
             }
         }
-        for cell in self.cells.iter_mut().filter(|cell| cell.collider == PAST_EDGE && cell.amount.mass >= super::DROP) {
-            let (amount, position) = (std::mem::take(&mut cell.amount), place_of(cell.key) + WALL / 3.0);
-            drops.push(Drop::new(amount, position, DVec3::ZERO));
+        self.spill(env, drops);
+    }
+
+    /// Gathers what has passed over an edge into sites, and lets it drip from those.
+    fn spill(&mut self, env: &Environment, drops: &mut Vec<Drop>) {
+        let mut sites = BTreeMap::<_, Vec<usize>>::new();
+        for (number, cell) in
+            self.cells.iter().enumerate().filter(|it| it.1.collider == PAST_EDGE && it.1.amount.mass > 0.0)
+        {
+            sites.entry(site_of(place_of(cell.key))).or_default().push(number);
         }
+        for (site, numbers) in sites {
+            if numbers.iter().map(|&it| self.cells[it].amount.mass).sum::<f64>() < DROP {
+                continue;
+            }
+            let name = site_name(PAST_EDGE.into(), site);
+            let key = self.cells[numbers[name as usize % numbers.len()]].key;
+            let all =
+                numbers.into_iter().fold(Amount::default(), |sum, it| sum + std::mem::take(&mut self.cells[it].amount));
+            let [position, velocity] =
+                self.cloth_over_edge(key, env).unwrap_or([place_of(key) + WALL / 3.0, DVec3::ZERO]);
+            drops.extend(Drop::new(all, position, velocity).dripped(name, env));
+        }
+    }
+
+    /// If cloth hangs over the edge that the cell of this `key` is past: a place just off that in m, and a velocity into it in
+    /// m/s. The cell may lie beyond the cloth, and its liquid would fall past.
+    fn cloth_over_edge(&self, key: IVec3, env: &Environment) -> Option<[DVec3; 2]> {
+        let steps = NEIGHBORS.into_iter().map(|[x, z]| IVec3::new(x, 0, z));
+        let floors = steps.filter(|&step| self.find(key + step).is_some_and(|it| self.cells[it].collider < BLOCKED));
+        let (inward, below) = (floors.sum::<IVec3>().as_dvec3().try_normalize()?, place_of(key) - DVec3::Y * CELL);
+        let hit = env.collision.cast([-2.0, 2.0].map(|cells| below + inward * cells * CELL), [1.0; 2], |_| true)?;
+        let is_cloth = matches!(hit.target, CastTarget::Triangle(on) if env.absorbency(on.surface).is_some());
+        is_cloth.then(|| [hit.place - inward * LEVEL, hit.velocity.as_dvec3() + inward * SEEPING])
     }
 }

@@ -60,7 +60,7 @@ impl World {
             built.map(|it| it.0).map_err(|error| SceneError::new(error.cause))
         };
         let mut new = build(self, birth.clone())?;
-        let is_crumbling = cut.blade.is_none() && soft(&new).has_new_crumb(soft(&self.bodies[number]));
+        let is_crumbling = cut.blade.is_none() && soft(&new).has_new_crumb(soft(&self.bodies[number]), cut.normal);
         if new.size[0] == self.bodies[number].size[0] || is_crumbling {
             return Ok(false);
         }

@@ -3,7 +3,7 @@
 use super::World;
 use crate::bodies::clay::ClayBody;
 use crate::collision::SurfaceId;
-use crate::dynamics::{Birth, BodySlot};
+use crate::dynamics::{Birth, BodySlot, rigid_clearance};
 use crate::liquid::Source;
 use crate::report::{BodyId, Ledger};
 use crate::scene::{Addition, Follow};
@@ -79,10 +79,16 @@ impl World {
         let (slot, warnings) = self.build_body(number, (id, birth), &mut self.room(), &mut |_| ())?;
         let mut before = unchanged(self.bodies.len());
         before.insert(number, None);
+        let clearance = |world: &Self| rigid_clearance(world.bodies.iter().map(|slot| &*slot.body));
+        let old_clearance = clearance(self);
         self.bodies.insert(number, slot);
         self.warnings.extend(warnings);
         self.next_id += 1;
         self.prepare_bodies();
+        if clearance(self) > old_clearance {
+            let solids = self.bodies.iter_mut().filter(|slot| !slot.body.parts().is_empty());
+            solids.for_each(|slot| slot.cache.is_unchecked = true);
+        }
         self.rearrange_liquid(&before, &unchanged(self.colliders.len()));
         self.check_start();
         self.hold_liquid();
@@ -165,6 +171,7 @@ impl World {
         for slot in &mut self.bodies {
             slot.attachments.renumber_colliders(|old| now[old].expect("no pin follows what is removed"));
             slot.cache.slips.retain_mut(|(key, _)| key.surfaces.iter_mut().all(renumber));
+            slot.cache.abutting.retain_mut(renumber);
             slot.cache.manifolds.iter_mut().for_each(|all| all.retain_mut(|it| renumber(&mut it.other)));
             slot.all_loads().for_each(|loads| loads.contacts.retain_mut(|contact| renumber(&mut contact.other)));
             slot.proxy.iter_mut().for_each(|proxy| proxy.renumber_surfaces(renumber));

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use slake_geometry::solid::volume;
+use slake_geometry::solid::{sample_overlapping, volume};
 use slake_geometry::{Mesh, Repair};
 
 use super::appearance::ClayAppearance;
@@ -58,7 +58,10 @@ impl ClayBody {
         let weak = clay.weak.iter().map(|it| (&it.region, &it.paint, it.factor));
         let pins = Vec::from_iter(clay.pin.iter().map(|pin| Some(pin.region.clone())));
         let moistures = clay.wet.iter().map(|wet| wet.moisture);
-        let volume = sculpture.as_ref().map_or_else(|| volume(&mesh), Sculpture::volume);
+        // The first release counted overlaps twice, and its ledgers have that mass.
+        let samples = (!has_voxels && !context.birth.has_first_cells).then(|| sample_overlapping(&mesh)).flatten();
+        let enclosed = || samples.map_or_else(|| volume(&mesh), |all| all.iter().map(|it| it.1).sum());
+        let volume = sculpture.as_ref().map_or_else(enclosed, Sculpture::volume);
         // The first release dried its layers flat.
         let is_sediment = is_sediment && !context.birth.has_first_cells;
         let curl = if clay.base == Base::Bonded { clay.curl.unwrap_or(f64::from(is_sediment)) } else { 0.0 };

@@ -8,6 +8,7 @@
 
 use glam::{DQuat, DVec3};
 use itertools::Itertools;
+use rapier3d_f64::parry::query::contact;
 use rapier3d_f64::prelude::SharedShape;
 use slake_geometry::solid::Sets;
 use slake_geometry::{Mesh, bounds, refine};
@@ -17,10 +18,13 @@ use super::outline::{Outline, balls, nearest_among};
 use super::partition::{Partition, Piece, Pieces};
 use super::sculpt::tool_view::padding;
 use super::tool::Indenter;
-use crate::colliders::to_rapier;
+use crate::colliders::{rapier_pose, to_rapier};
 use crate::dynamics::{Inertia, RigidMass, RigidState, Support, Weld};
 use crate::report::BodyId;
 use crate::scene::{Motion, PLASTIC_LIMIT, Pose};
+
+/// In cells: a tool that moves is in a piece's hull from so far off, and one at rest from so deep.
+const HULL_MARGIN: f64 = 0.05;
 
 /// The shell that each vertex of a `mesh` is on, and how many there are. Those whose boxes overlap count as one.
 fn shells(mesh: &Mesh) -> (Vec<u32>, usize) {
@@ -256,7 +260,7 @@ impl ClayBody {
 
     /// Readies its pieces for the rest of the frame. What the `tools` or a collider are working on stays in their grip, and
     /// the others can land on the tools' `shapes`.
-    pub(super) fn hold_pieces(&mut self, tools: &[&Indenter], shapes: impl Iterator<Item = Support>) {
+    pub(super) fn hold_pieces(&mut self, tools: &[&Indenter], shapes: impl Iterator<Item = Option<Support>>) {
         self.find_pieces(&[]);
         self.free_pieces();
         if !self.has_loose_pieces() {
@@ -276,7 +280,26 @@ impl ClayBody {
             grips.iter_mut().zip(self.touched_by(obstacle)).for_each(|(grip, it)| *grip += u8::from(it && *grip == 1));
         }
         self.pieces.parts.iter_mut().zip(grips).filter(|it| it.1 > 1).for_each(|(part, _)| set_free(part, false));
-        self.pieces.supports.extend(shapes);
+        let firm =
+            tools.iter().zip(shapes).filter_map(|(tool, shape)| shape.filter(|it| !self.is_reached_into(tool, it)));
+        let firm = firm.collect_vec();
+        self.pieces.supports.extend(firm);
+    }
+
+    /// Whether a `tool` of this `shape` is entering a hollow that a free piece's hulls span. If it met those, it would jam the
+    /// piece against its floor without having touched it.
+    fn is_reached_into(&self, tool: &Indenter, Support { shape, pose }: &Support) -> bool {
+        let least = self.grain() * if tool.travel > 0.0 { HULL_MARGIN } else { -HULL_MARGIN };
+        let is_in_hull = |part: &RigidMass| {
+            let poses = [part.state.pose(), *pose].map(rapier_pose);
+            let found = contact(&poses[0], &*part.shape, &poses[1], &**shape, least.max(0.0));
+            part.state.is_free && found.ok().flatten().is_some_and(|it| it.dist < least)
+        };
+        let mut inside = self.pieces.parts.iter().positions(is_in_hull).peekable();
+        inside.peek().is_some() && {
+            let is_touched = self.touched_by(tool);
+            inside.any(|piece| !is_touched[piece])
+        }
     }
 
     /// Where wet pieces of it touch those of an `other` body, which has this `id` and may be itself. They stick with the

@@ -196,8 +196,7 @@ impl Tools {
 
     /// Readies a `body`'s pieces for the rest of the frame, among the tools as they now stand.
     pub fn hold(&self, body: &mut ClayBody) {
-        let supports =
-            self.active.iter().filter_map(|it| Some(Support { shape: it.hull.clone()?, pose: it.indenter.pose() }));
+        let supports = self.active.iter().map(|it| Some(Support { shape: it.hull.clone()?, pose: it.indenter.pose() }));
         body.hold_pieces(&Vec::from_iter(self.active.iter().map(|it| &it.indenter)), supports);
     }
 
@@ -213,8 +212,12 @@ impl Tools {
         body.take_blow(blow, executor, |width, pool| {
             let known = blow.by.zip(shape).map(|(id, (shape, scale))| (id, shape, scale, blow.pose));
             let known = known.and_then(|shape| self.obstacles.indenter(shape, (width, blow.place), pool));
-            match (known.filter(|it| it.1), blow.size.filter(|_| !blow.landed)) {
-                (Some((indenter, _)), _) => indenter,
+            let tools = self.active.iter().map(|it| &it.indenter).filter(|_| blow.by.is_none());
+            let tool = tools
+                .map(|it| Indenter::new(it.sdf.clone(), blow.pose))
+                .find(|it| it.distance(blow.place).abs() < width);
+            match (known.filter(|it| it.1).map(|it| it.0).or(tool), blow.size.filter(|_| !blow.landed)) {
+                (Some(indenter), _) => indenter,
                 (None, Some(size)) => Indenter::new(
                     Sdf::rounded(DVec3::ZERO, size),
                     Pose::from_translation(blow.place + blow.normal * size),

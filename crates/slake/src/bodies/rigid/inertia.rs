@@ -1,22 +1,15 @@
 //! How the mass of a mesh is spread.
 //!
-//! A mesh whose holes are capped gives its moments exactly, as sums over its triangles. Those count twice what lies in two
-//! shells, so a mesh whose shells overlap is sampled on a grid instead.
+//! A mesh whose holes are capped gives its moments exactly, as sums over its triangles. One whose shells overlap is
+//! sampled instead.
 
 use glam::{DMat3, DVec3};
-use itertools::iproduct;
 use rapier3d_f64::prelude::MassProperties;
 use slake_geometry::Mesh;
-use slake_geometry::adjacency::count_pieces;
-use slake_geometry::solid::winding::Winding;
+use slake_geometry::solid::sample_overlapping;
 
 use crate::colliders::{from_rapier, to_rapier};
 use crate::dynamics::Inertia;
-
-/// Samples along each side of the grid.
-const SAMPLES: u32 = 48;
-/// The grid is off by about this share, so a smaller overlap is left alone.
-const NOTABLE_OVERLAP: f64 = 0.01;
 
 pub(super) fn from_properties(properties: MassProperties) -> Inertia {
     let tensor = DMat3::from_cols_array(&properties.reconstruct_inertia_matrix().to_cols_array());
@@ -36,21 +29,11 @@ fn of_points(points: &[(DVec3, f64)]) -> Inertia {
 
 /// Of a `mesh` that is closed and wound outward, at 1 kg/m³.
 pub(super) fn of_solid(mesh: &Mesh) -> Inertia {
-    let vertices = Vec::from_iter(mesh.positions.iter().copied().map(to_rapier));
-    let summed = from_properties(MassProperties::from_trimesh(1.0, &vertices, &mesh.triangles));
-    if count_pieces(mesh.positions.len(), &mesh.triangles) < 2 {
-        return summed;
-    }
-    let (winding, (low, high)) = (Winding::new(&mesh.positions, &mesh.triangles), mesh.bounds());
-    let cell = (high - low) / f64::from(SAMPLES);
-    let (mut inside, mut doubled) = (Vec::new(), 0.0);
-    for (x, y, z) in iproduct!(0..SAMPLES, 0..SAMPLES, 0..SAMPLES) {
-        let place = low + (DVec3::from([x, y, z].map(f64::from)) + 0.5) * cell;
-        let shells = winding.at(place).round();
-        inside.extend((shells > 0.0).then_some((place, cell.element_product())));
-        doubled += (shells - 1.0).max(0.0);
-    }
-    if doubled > NOTABLE_OVERLAP * inside.len() as f64 { of_points(&inside) } else { summed }
+    let summed = || {
+        let vertices = Vec::from_iter(mesh.positions.iter().copied().map(to_rapier));
+        from_properties(MassProperties::from_trimesh(1.0, &vertices, &mesh.triangles))
+    };
+    sample_overlapping(mesh).map_or_else(summed, |points| of_points(&points))
 }
 
 /// Of a `mesh` that is a thin wall, at 1 kg/m². The middles of a triangle's sides have its moments.

@@ -221,7 +221,8 @@ fn harden<R: Real>(
     per_side: f32,
 ) -> Option<[V3<R>; 3]> {
     let (zero, sharp) = (stiffness.constant(0.0), stiffness.constant(4.0 * SHARP / per_side));
-    if !mode.dot(mode).any_above(sharp * sharp) {
+    // This bounds `square`, so that no lane depends on the others.
+    if !(mode.dot(mode) * (2.0 * (1.0 + STUB))).any_above(sharp * sharp) {
         return None;
     }
     // The mode's part along each column, whose length is kept from vanishing.

@@ -5,7 +5,7 @@
 //! each now holds two lumps (Molino, Bao and Fedkiw 2004, *A virtual node algorithm for changing mesh topology during
 //! simulation*). Each new cell takes over the motion of the old one in its place.
 //!
-//! A tear starts at the end of a frame, and leaves no piece of under six cells. The next waits until a wave has crossed
+//! A tear starts at the end of a frame, and leaves no crumbs. The next waits until a wave has crossed
 //! the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of 6% of a cell, but no
 //! less mass.
 
@@ -26,6 +26,8 @@ const GAP: f64 = 0.06;
 const ROUGHNESS: f64 = 0.3;
 /// A tear leaves no piece of fewer cells than this, unless that is a twentieth of the body.
 const CRUMB: f64 = 6.0;
+/// Or unless the middles of its first and last cells are so many cells apart.
+const LIMB: f64 = 1.5;
 /// So long after a tear, in s, its two rough sides may still cross.
 const PARTING_TIME: f64 = 0.03;
 
@@ -82,12 +84,21 @@ impl SoftBody {
         Ok(Cut { point, normal: (deformation.transpose() * normal).normalize_or(normal), blade: Some(blade) })
     }
 
-    /// Whether any of its pieces is a crumb, too small for its cells to carry, that the `old` body did not have.
-    pub fn has_new_crumb(&self, old: &Self) -> bool {
+    /// Whether any of its pieces is a crumb, too small for its cells to carry, that the `old` body did not have. A limb that
+    /// reaches far along the `normal` of the tear is none, however thin it is.
+    pub fn has_new_crumb(&self, old: &Self, normal: DVec3) -> bool {
         let [now, before] = [self, old].map(|Self { lattice, .. }| {
             let (labels, mut volumes) = (lattice.piece_labels(), vec![0.0; lattice.pieces]);
             lattice.cells.iter().for_each(|it| volumes[labels[it.corners[0] as usize] as usize] += it.matter.fill);
-            volumes.iter().filter(|&&volume| volume < CRUMB.min(0.05 * volumes.iter().sum::<f64>())).count()
+            let mut spans = vec![[f64::MAX, f64::MIN]; lattice.pieces];
+            for (index, cell) in lattice.cells.iter().enumerate() {
+                let (height, [low, high]) =
+                    (lattice.centroid(index).dot(normal), &mut spans[labels[cell.corners[0] as usize] as usize]);
+                (*low, *high) = (low.min(height), high.max(height));
+            }
+            let (least, limb) =
+                (CRUMB.min(0.05 * volumes.iter().sum::<f64>()), LIMB * (lattice.grid.spacing * normal).length());
+            volumes.iter().zip(spans).filter(|&(&volume, [low, high])| volume < least && high - low < limb).count()
         });
         now > before
     }

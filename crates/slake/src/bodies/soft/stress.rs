@@ -104,12 +104,18 @@ impl SoftBody {
                     (*all + volume, *stress + states[index][0] * volume, *moment + centroid * volume);
             }
         }
+        // The most matter that any control point beside each has.
+        let mut fullest = vec![0.0_f64; sums.len()];
+        for corners in cells.iter().map(|cell| cell.corners.map(|control| control as usize)) {
+            let most = corners.iter().map(|&it| sums[it].0).fold(0.0, f64::max);
+            corners.into_iter().for_each(|it| fullest[it] = fullest[it].max(most));
+        }
         // At the edge of a rigid pin, stress grows without bound as cells shrink.
         let is_pinned = |control: u32| self.inverse_masses[control as usize] == 0.0;
         let (mut stress, mut worst) = (self.overload.map_or(self.strength, |it| it.stress), None);
         for (control, &(own, sum, moment)) in self.controls().zip(&sums).filter(|it| !is_pinned(it.0)) {
-            // Slivers are shaken about, and do not decide by themselves.
-            let volume = own.max(self.lattice.grid.spacing.element_product());
+            // Slivers are shaken about, and do not decide by themselves. A thin limb is no sliver of anything.
+            let volume = own.max(self.lattice.grid.spacing.element_product().min(fullest[control as usize]));
             // No eigenvalue is greater than the norm.
             let may_be_worse = (sum * sum).diagonal().element_sum() > (stress * volume).powi(2);
             if let Some((highest, _)) = may_be_worse.then(|| principal(sum / volume)).filter(|it| it.0 > stress) {

@@ -438,7 +438,7 @@ impl<'a> CollisionStep<'a> {
             let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
             let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
             let (step, dt, passes) = (self.longest, self.schedule.dt, self.passes);
-            *cache = ContactCache { step, dt, passes, slips, is_unchecked: false, manifolds: None };
+            *cache = ContactCache { step, dt, passes, slips, is_unchecked: false, ..std::mem::take(cache) };
         }
     }
 }

@@ -146,8 +146,7 @@ impl<'a> Island<'a> {
         if self.bodies.iter().any(|(slot, _)| slot.cache.is_unchecked) {
             let schedule = self.schedule();
             CollisionStep::new(self, schedule, pool).check_start(pool);
-            let overlaps = RigidSolver::build(self, schedule).map(|rigid| rigid.overlaps(self));
-            self.diagnostics.extend(overlaps.into_iter().flatten());
+            RigidSolver::check_start(self, schedule);
             self.report_enclosed();
         }
     }
@@ -228,10 +227,7 @@ impl<'a> Island<'a> {
             }
         }
         contact.keep_caches();
-        rigid.iter().for_each(|rigid| rigid.store_forces(self));
-        for (index, blow) in rigid.iter().flat_map(RigidSolver::blows) {
-            self.bodies[index].0.output.blows.push(blow);
-        }
+        rigid.into_iter().for_each(|rigid| rigid.finish(self));
         outgrown_at
     }
 }

@@ -160,7 +160,7 @@ impl RigidSolver<'_> {
     }
 
     /// Each blow so far, with the index of the body that has felt it.
-    pub fn blows(&self) -> impl Iterator<Item = (usize, Blow)> {
+    pub(super) fn blows(&self) -> impl Iterator<Item = (usize, Blow)> {
         self.blows.tallies.iter().map(|(key, &Tally { blow, part, .. })| {
             let outward = part.map_or(Pose::IDENTITY, |part| self.pose(part));
             let (place, normal) = (outward.transform_point3(blow.place), outward.matrix3 * blow.normal);

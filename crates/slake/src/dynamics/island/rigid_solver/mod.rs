@@ -11,6 +11,7 @@
 
 mod blows;
 mod bouncing;
+mod clearance;
 mod crushing;
 mod joints;
 mod loads;
@@ -28,9 +29,9 @@ pub(crate) use needs::{longest_calm_batch, rigid_clearance, rigid_frequency};
 use rapier3d_f64::math;
 use rapier3d_f64::parry::query::DefaultQueryDispatcher;
 use rapier3d_f64::prelude::{
-    ActiveHooks, CoefficientCombineRule, ColliderBuilder, IntegrationParameters, LockedAxes, MassProperties,
-    PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle, RigidBodyType, RigidBodyVelocity,
-    SharedShape, SolverFlags, SpringCoefficients,
+    ActiveHooks, CoefficientCombineRule, ColliderBuilder, ContactModificationContext, IntegrationParameters,
+    LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
+    RigidBodyType, RigidBodyVelocity, SharedShape, SolverFlags, SpringCoefficients,
 };
 use rustc_hash::FxHashSet;
 
@@ -61,15 +62,27 @@ const CORE: u128 = 1 << 64;
 const HAS_CORE: u128 = 1 << 65;
 const SUPPORT: u128 = 1 << 66;
 
-/// The pairs of surfaces that pass through each other, by their [`label`]s.
+/// Pairs of surfaces, by their [`label`]s and in both orders.
 #[derive(Default)]
-struct Ignored(FxHashSet<[u128; 2]>);
+struct Hooks {
+    /// Those that pass through each other, and those that leave no [`clearance`].
+    ignored: FxHashSet<[u128; 2]>,
+    abutting: FxHashSet<[u128; 2]>,
+}
 
-impl PhysicsHooks for Ignored {
+impl PhysicsHooks for Hooks {
+    fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
+        let both @ [a, b] = [pair.collider1, pair.collider2].map(|collider| &pair.colliders[collider]);
+        if self.abutting.contains(&both.map(|it| it.user_data & SURFACE)) {
+            let contacts = pair.rigid_mut().into_iter().flat_map(|it| it.solver_contacts.iter_mut());
+            contacts.for_each(|contact| contact.dist += a.contact_skin() + b.contact_skin());
+        }
+    }
+
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
         let labels @ [a, b] = [pair.collider1, pair.collider2].map(|collider| pair.colliders[collider].user_data);
         let meet = if a & SURFACE != b & SURFACE {
-            (a | b) & (CORE | SUPPORT) == 0 && !self.0.contains(&labels.map(|it| it & SURFACE))
+            (a | b) & (CORE | SUPPORT) == 0 && !self.ignored.contains(&labels.map(|it| it & SURFACE))
         } else if (a | b) & SUPPORT != 0 {
             (a | b) & CORE == 0
         } else {
@@ -106,7 +119,7 @@ pub(super) struct RigidSolver<'a> {
     /// Those that follow a `motion`, each with its index in the scene.
     colliders: Vec<(usize, RigidBodyHandle)>,
     motors: Vec<Motor<'a>>,
-    ignored: Ignored,
+    hooks: Hooks,
     /// The top speed of what nothing can push, in m/s. Rapier does not see that coming by itself.
     kinematic_speed: f64,
     /// Whether it keeps pace with each substep: slake's own solver can push the bodies, or something kinematic is fast.
@@ -124,7 +137,7 @@ pub(super) struct RigidSolver<'a> {
 
 impl<'a> RigidSolver<'a> {
     /// For what is left of an `island`'s frame. `None` if that has no rigid body.
-    pub fn build(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
+    fn build(island: &Island<'a>, schedule: Schedule) -> Option<Self> {
         let slots = || island.bodies.iter().map(|(slot, _)| slot);
         let smallest = slots().flat_map(|slot| slot.body.parts()).map(|part| part.size).reduce(f64::min)?;
         let mut world = PhysicsWorld::new();
@@ -139,7 +152,7 @@ impl<'a> RigidSolver<'a> {
             contact_clustering: false,
             ..IntegrationParameters::default()
         };
-        let (frame, (bodies, colliders, motors, ignored, kinematic_speed, taken)) = (island.frame, Default::default());
+        let (frame, (bodies, colliders, motors, hooks, kinematic_speed, taken)) = (island.frame, Default::default());
         let mut solver = Self {
             frame,
             world,
@@ -148,7 +161,7 @@ impl<'a> RigidSolver<'a> {
             blows: Blows::new(island),
             colliders,
             motors,
-            ignored,
+            hooks,
             kinematic_speed,
             steps_each_substep: !island.is_all_rigid(),
             taken,
@@ -178,6 +191,22 @@ impl<'a> RigidSolver<'a> {
         Some(solver)
     }
 
+    /// Looks at how the rigid bodies of an `island` start.
+    pub fn check_start(island: &mut Island<'a>, schedule: Schedule) {
+        if let Some(mut solver) = Self::build(island, schedule) {
+            solver.world.detect_collisions(&solver.hooks, &());
+            solver.find_abutting(island);
+            island.diagnostics.extend(solver.overlaps(island));
+        }
+    }
+
+    /// Leaves with the bodies of an `island` what the next frame needs to know, and their blows.
+    pub fn finish(self, island: &mut Island) {
+        self.release_abutting(island);
+        self.store_forces(island);
+        self.blows().for_each(|(index, blow)| island.bodies[index].0.output.blows.push(blow));
+    }
+
     /// After so many substeps, in s.
     fn time(&self, substeps: u32) -> f64 {
         self.frame.time(self.schedule.share(substeps))
@@ -200,10 +229,11 @@ impl<'a> RigidSolver<'a> {
             // the body back.
             collider.contact_skin += f64::from(slot.body.radius(0));
         }
-        if !ignored.is_empty() {
-            collider = collider.active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
-            self.ignored.0.extend(ignored.iter().flat_map(|&it| [[id, it], [it, id]]).map(|pair| pair.map(label)));
-        }
+        let pairs = |other: &SurfaceId| [[id, *other], [*other, id]].map(|pair| pair.map(label));
+        self.hooks.ignored.extend(ignored.iter().flat_map(pairs));
+        self.hooks.abutting.extend(slot.cache.abutting.iter().flat_map(pairs));
+        collider.active_hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, !ignored.is_empty() || body.core.is_some());
+        collider.active_hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, !slot.cache.abutting.is_empty());
         if !state.is_free {
             self.kinematic_speed = self.kinematic_speed.max(state.velocity.length() + state.spin.length() * body.size);
         }
@@ -213,7 +243,7 @@ impl<'a> RigidSolver<'a> {
         let flat = LockedAxes::ROTATION_LOCKED_X | LockedAxes::ROTATION_LOCKED_Y;
         let handle = self.world.insert_body(if body.is_flat { builder.locked_axes(flat) } else { builder });
         if let Some(core) = &body.core {
-            collider = collider.user_data(label(id) | HAS_CORE).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
+            collider = collider.user_data(label(id) | HAS_CORE);
             let core = self.collider(core.clone(), id, body.friction).user_data(label(id) | CORE).contact_skin(0.0);
             self.world.insert_collider(core.active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS), Some(handle));
         }
@@ -236,7 +266,7 @@ impl<'a> RigidSolver<'a> {
         parameters.num_internal_stabilization_iterations = self.passes;
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
             + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
-        self.world.step_with_events(&self.ignored, &());
+        self.world.step_with_events(&self.hooks, &());
         if self.taken == 0 {
             self.world.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
         }

@@ -58,7 +58,7 @@ fn load_frequency(body: &dyn Body, mass: f64, gravity: f64) -> f64 {
 }
 
 /// Whether a `body` is a sheet or a rod.
-fn is_thin(body: &&dyn Body) -> bool {
+pub(super) fn is_thin(body: &&dyn Body) -> bool {
     body.mesh().is_dynamic() && body.mesh().cells.is_empty()
 }
 

@@ -13,8 +13,7 @@ const DEPTH: [f64; 2] = [0.05, 0.4];
 impl RigidSolver<'_> {
     /// The pairs that overlap as it is built, of which one is a free rigid body of the `island`. Those that have a
     /// diagnostic already are left out.
-    pub fn overlaps(mut self, island: &Island) -> Vec<Diagnostic> {
-        self.world.detect_collisions(&self.ignored, &());
+    pub(super) fn overlaps(&self, island: &Island) -> Vec<Diagnostic> {
         let allowed = |id| {
             let (slot, _) = island.bodies.iter().find(|it| SurfaceId::Body(it.0.id) == id)?;
             let body = slot.body.rigid().filter(|it| it.state.is_free)?;

@@ -12,7 +12,7 @@ use rapier3d_f64::parry::query::{
     PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection,
     Unsupported,
 };
-use rapier3d_f64::prelude::{ContactData, ContactManifold, ContactManifoldData, Shape};
+use rapier3d_f64::prelude::{ContactData, ContactManifold, ContactManifoldData, ContactPair, Shape};
 use rustc_hash::FxHashMap;
 
 use super::{RECYCLING, RigidSolver, surface};
@@ -20,6 +20,10 @@ use crate::colliders::{from_rapier, to_rapier};
 use crate::collision::SurfaceId;
 use crate::dynamics::island::Island;
 use crate::dynamics::rigid::ManifoldForces;
+
+/// A contact that bears so many times the weight of its lighter body is a spring with too little damping. It would ring on, if
+/// each frame did not find its force anew.
+const HEAVIEST: f64 = 100.0;
 
 /// A dispatcher is told only the shapes of a pair. Each body and collider has its own, which is known by its address.
 fn address(shape: &dyn Shape) -> usize {
@@ -133,7 +137,7 @@ impl RigidSolver<'_> {
 
     /// Leaves what their contacts bear now with the rigid bodies of an `island`. The pieces of clay and the triangles of a
     /// collider that deforms are made anew in each frame, so nothing is known of a body that touches one.
-    pub fn store_forces(&self, island: &mut Island) {
+    pub(super) fn store_forces(&self, island: &mut Island) {
         // Impulses that have not converged would throw a heavy body back.
         if self.passes > 1 {
             return;
@@ -150,7 +154,8 @@ impl RigidSolver<'_> {
             let Some((side, index)) = (0..2).find_map(|side| Some((side, *indices.get(&ids[side]?)?))) else {
                 continue;
             };
-            match (ids[1 - side].filter(|&it| lasts(it)), &mut kept[index]) {
+            let other = ids[1 - side].filter(|&it| lasts(it) && !self.is_overloaded(pair));
+            match (other, &mut kept[index]) {
                 (Some(other), Some(own)) => {
                     own.extend(pair.manifolds().iter().filter_map(|it| self.forces(it, side, other)))
                 }
@@ -158,6 +163,14 @@ impl RigidSolver<'_> {
             }
         }
         island.slots().zip(kept).for_each(|(slot, kept)| slot.cache.manifolds = kept);
+    }
+
+    fn is_overloaded(&self, pair: &ContactPair) -> bool {
+        let bodies = [pair.collider1, pair.collider2].map(|it| self.world.colliders[it].parent());
+        let free = bodies.into_iter().flatten().map(|it| &self.world.bodies[it]).filter(|it| it.is_dynamic());
+        let weight = free.map(|it| it.mass()).fold(f64::MAX, f64::min) * self.world.gravity.length();
+        let seconds = self.world.integration_parameters.dt;
+        pair.total_impulse_magnitude() > HEAVIEST * weight * seconds
     }
 
     /// Those of a `manifold` on one `side`, from some `other` surface, if it bears any.
