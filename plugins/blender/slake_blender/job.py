@@ -81,7 +81,10 @@ class Job:
             raise slake.RunError(f"cannot bake into {cache}: {error.strerror}") from error
         self.shot.warnings += report["warnings"]
         self.baked = frames[: len(report["frames"])]
-        playback.show(self.shot, folder, self.baked)
+        if playback.is_possible():
+            playback.show(self.shot, folder, self.baked)
+        else:
+            self.shot.warnings.append(f"This Blender has no USD, and cannot play the bake. Its files are in {folder}")
 
     def _bake(self, folder: Path) -> Generator[None, None, None]:
         frames = self.shot.clock.frames

@@ -142,6 +142,9 @@ def _draw_bake(layout: bpy.types.UILayout, scene: bpy.types.Scene) -> None:
         layout.progress(factor=job.share, text=operators.progress(job))
         return
     column = layout.column(align=True)
+    if not playback.is_possible():
+        column.label(text="This Blender has no USD to play a bake", icon="ERROR")
+        column.label(text="Use a build from blender.org", icon="BLANK1")
     row = column.row(align=True)
     row.operator("slake.bake", icon="PHYSICS")
     row.operator("slake.remove_bake", icon="TRASH")

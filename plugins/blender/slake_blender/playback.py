@@ -17,6 +17,11 @@ _LIQUIDS = ("drops", "puddles")
 _SUBFRAMES = 64
 
 
+def is_possible() -> bool:
+    """Linux distributions often build Blender without USD, and it then plays every cache as an empty mesh."""
+    return bool(bpy.app.build_options.usd)
+
+
 def show(shot: Shot, folder: Path, frames: range) -> None:
     """Stand-ins of an earlier bake are used again, so that what the artist has added to them stays."""
     scene, cache = shot.scene, _open(folder / "bake.usdc", shot)

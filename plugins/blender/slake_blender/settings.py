@@ -54,6 +54,10 @@ class TypedValue(bpy.types.PropertyGroup):
     painted: new(StringProperty, "Painted", "The value where the weight is 1")
 
 
+class ModifierName(bpy.types.PropertyGroup):
+    name: StringProperty()
+
+
 class ObjectSettings(bpy.types.PropertyGroup):
     """An object's part in the simulation."""
 
@@ -79,7 +83,7 @@ class ObjectSettings(bpy.types.PropertyGroup):
     length: new(IntProperty, "Length", "For how many frames it pours", default=24, min=1)
     speed: new(FloatProperty, "Speed", "Along the object's own -Z", unit="VELOCITY")
     # By name: the modifiers that came after Blender's own cloth, and that its baked object gets.
-    later_modifiers: CollectionProperty(type=bpy.types.PropertyGroup, options={"HIDDEN"})
+    later_modifiers: CollectionProperty(type=ModifierName, options={"HIDDEN"})
     # Whether a bake has hidden it. That is still known once the baked object has been deleted.
     is_covered: BoolProperty(options={"HIDDEN"})
 
@@ -118,4 +122,4 @@ def _add_forms(objects: dict[str, Any], scene: dict[str, Any]) -> None:
 
 _add_forms(ObjectSettings.__annotations__, SceneSettings.__annotations__)
 
-CLASSES = (*FORMS.classes, TypedValue, ObjectSettings, SceneSettings)
+CLASSES = (*FORMS.classes, TypedValue, ModifierName, ObjectSettings, SceneSettings)

@@ -153,3 +153,14 @@ def test_a_mistake_is_reported_and_leaves_nothing(
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.slake.bake()
     assert not list(Path().glob("cache/*")) and scene.frame_current == 1 and bpy.ops.slake.bake.poll()
+
+
+def test_a_blender_without_usd_keeps_the_original_and_says_where_the_bake_is(
+    extension: Any, monkeypatch: pytest.MonkeyPatch, capfd: pytest.CaptureFixture[str], tmp_path: Path
+) -> None:
+    monkeypatch.setattr(extension.playback, "is_possible", lambda: False)
+    cloth = grid()
+    assert bpy.ops.slake.bake() == {"FINISHED"}
+    [usd] = tmp_path.glob("cache/*/bake.usdc")
+    assert f"cannot play the bake. Its files are in {usd.parent}" in "".join(capfd.readouterr())
+    assert list(bpy.data.objects) == [cloth] and not cloth.hide_render

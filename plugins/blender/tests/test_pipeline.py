@@ -25,7 +25,9 @@ def test_a_library_override_bakes_and_keeps_its_own_settings(scene: bpy.types.Sc
     bpy.data.batch_remove([cloth, asset])
     with bpy.data.libraries.load(library, link=True) as (_, linked):
         linked.collections = ["Asset"]
+    scene.collection.children.link(linked.collections[0])
     override = linked.collections[0].override_hierarchy_create(scene, bpy.context.view_layer, do_fully_editable=True)
+    scene.collection.children.unlink(linked.collections[0])
     [cloth] = override.objects
     cloth.slake.kind, cloth.slake.fabric, cloth.slake.cloth.density = "CLOTH", "silk", 0.3
     # As a window does after each edit.
