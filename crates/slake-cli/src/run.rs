@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 use clap::Args;
-use slake::Options;
+use slake::{BodyStatus, Options};
 use slake_bake::{Bake, BakeError, Ending, Existing, Outcome, Plan};
 use slake_io::Format;
 
@@ -108,11 +108,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if let frame @ 1.. = bake.world().frame() {
         note(format!("resuming after frame {frame}"));
     }
-    let display = Display::default();
+    let (display, before) = (Display::default(), bake.world().statuses());
     let outcome = bake.run(&stop, &|progress| display.show(progress));
     drop(display);
     let outcome = outcome?;
-    let printed = print(summary(&outcome, &plan, began.elapsed().as_secs_f64()));
+    let printed = print(summary(&outcome, &before, &plan, began.elapsed().as_secs_f64()));
     verdict(outcome.ending).and(printed)
 }
 
@@ -126,14 +126,14 @@ fn verdict(ending: Ending) -> Result<(), Failure> {
     }
 }
 
-fn summary(outcome: &Outcome, plan: &Plan, seconds: f64) -> String {
+fn summary(outcome: &Outcome, before: &[BodyStatus], plan: &Plan, seconds: f64) -> String {
     let mut lines = Vec::new();
     if outcome.ending == Ending::AlreadyComplete {
         lines.push("This bake was already complete:".to_owned());
     } else {
         lines.push(format!("Baked frames 0 to {} in {seconds:.1} s.", outcome.last_frame));
-        let parted = outcome.bodies.iter().filter(|body| body.pieces > 1);
-        lines.extend(parted.map(|body| format!("  {} has {} separate pieces", body.name, body.pieces)));
+        let parted = outcome.bodies.iter().zip(before).filter(|(now, before)| now.pieces > before.pieces);
+        lines.extend(parted.map(|(body, _)| format!("  {} ends in {} pieces", body.name, body.pieces)));
         lines.push("Wrote:".to_owned());
     }
     for path in outcome.written.iter().map(|name| plan.folder.join(name)) {

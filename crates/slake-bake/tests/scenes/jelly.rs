@@ -160,3 +160,15 @@ fn a_limb_that_is_thinner_than_a_cell_tears_off_at_its_strength() {
     assert_close(world.statuses()[0].first_tear.as_ref().unwrap().time, 0.35, 0.25);
     assert_eq!(pieces(&world, "bar"), 2);
 }
+
+#[test]
+fn a_weak_jelly_that_is_dropped_breaks_up_and_stays_where_it_fell() {
+    let mut random = Random::new(3);
+    for rotation in [DVec3::new(20.0, 0.0, 30.0), random.offset() * 45.0] {
+        let jelly =
+            "[[soft]]\nname = 'jelly'\nshape.box.size = [0.08, 0.08, 0.08]\ncell = 0.012\nposition = [0, 0.6, 0]";
+        let world = after(&format!("world.fps = 24\n{FLOOR}{jelly}\nstrength = 8e3\nrotation = {rotation}"), 1.2);
+        let (low, high) = bounds(&world, "jelly");
+        assert!(pieces(&world, "jelly") > 2 && low.distance(high) < 3.0 && high.y < 0.3, "{low} to {high}");
+    }
+}

@@ -127,6 +127,15 @@ fn a_box_leaves_room_for_cloth_that_starts_under_it_and_once_it_has_been_lifted(
 }
 
 #[test]
+fn a_heavy_ball_that_starts_on_the_floor_rolls_on_to_a_rug_without_crossing_it() {
+    let rug =
+        "[[cloth]]\nname = 'rug'\nshape.sheet = { size = [0.3, 0.3], cells = [16, 16] }\nposition = [0.25, 0.001, 0]\n";
+    let ball = ball("ball", "position = [0, 0.05, 0]\nvelocity = [0.6, 0, 0]\nmass = 5");
+    let world = after(&format!("world.fps = 24\n{FLOOR}{rug}{ball}"), 0.7);
+    assert!(middle(&world, "ball").x > 0.2 && world.warnings().is_empty(), "{:?}", world.warnings());
+}
+
+#[test]
 fn a_heavy_blow_neither_sinks_a_light_box_nor_rebounds() {
     for (mass, height) in [(2, 0.6), (5, 0.3), (100, 0.5)] {
         let bodies = cube("light", "mass = 0.1\nposition = [0, 0.05, 0]")

@@ -6,7 +6,7 @@ use crate::{SCENE, Workdir, assert_has, finish};
 fn by_default_it_leaves_usd_a_preview_and_a_report() {
     let workdir = Workdir::new();
     let printed = workdir.expect(0, "run scene.toml");
-    assert_has(&printed.out, &["frames 0 to 6", "flag has 2 separate pieces", "bake.usdc", "preview.gif"]);
+    assert_has(&printed.out, &["frames 0 to 6", "flag ends in 2 pieces", "bake.usdc", "preview.gif"]);
     assert_eq!(workdir.list("scene.bake"), [".slake", "bake.usdc", "preview.gif", "preview.png", "report.json"]);
     let kept = ["checkpoint", "checkpoints", "lock", "manifest.json", "preview", "report", "scenes"];
     assert_eq!(workdir.list("scene.bake/.slake"), kept);

@@ -35,7 +35,7 @@ pub(crate) struct ContactCache {
     /// Of a rigid body with others and with colliders, if all are known. One side of a pair keeps them.
     #[serde(default)]
     pub manifolds: Option<Vec<ManifoldForces>>,
-    /// The later surfaces that a rigid body has touched since it was placed, and so leaves no room for cloth on.
+    /// The later surfaces that a rigid body has lain still on since it was placed, and so leaves no room for cloth on.
     #[serde(default)]
     pub abutting: Vec<SurfaceId>,
 }

@@ -5,7 +5,7 @@
 //! each now holds two lumps (Molino, Bao and Fedkiw 2004, *A virtual node algorithm for changing mesh topology during
 //! simulation*). Each new cell takes over the motion of the old one in its place.
 //!
-//! A tear starts at the end of a frame, and leaves no crumbs. The next waits until a wave has crossed
+//! A tear starts at the end of a frame, and leaves no crumbs, though a thin limb may come off. The next waits until a wave has crossed
 //! the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of 6% of a cell, but no
 //! less mass.
 
@@ -26,8 +26,8 @@ const GAP: f64 = 0.06;
 const ROUGHNESS: f64 = 0.3;
 /// A tear leaves no piece of fewer cells than this, unless that is a twentieth of the body.
 const CRUMB: f64 = 6.0;
-/// Or unless the middles of its first and last cells are so many cells apart.
-const LIMB: f64 = 1.5;
+/// A limb may come off if it has this volume, and this length between the middles of its end cells. Both are in cells.
+const LIMB: [f64; 2] = [0.25, 1.5];
 /// So long after a tear, in s, its two rough sides may still cross.
 const PARTING_TIME: f64 = 0.03;
 
@@ -84,23 +84,32 @@ impl SoftBody {
         Ok(Cut { point, normal: (deformation.transpose() * normal).normalize_or(normal), blade: Some(blade) })
     }
 
-    /// Whether any of its pieces is a crumb, too small for its cells to carry, that the `old` body did not have. A limb that
-    /// reaches far along the `normal` of the tear is none, however thin it is.
+    /// Whether a tear with this `normal` has left a crumb that the `old` body did not have.
     pub fn has_new_crumb(&self, old: &Self, normal: DVec3) -> bool {
-        let [now, before] = [self, old].map(|Self { lattice, .. }| {
-            let (labels, mut volumes) = (lattice.piece_labels(), vec![0.0; lattice.pieces]);
-            lattice.cells.iter().for_each(|it| volumes[labels[it.corners[0] as usize] as usize] += it.matter.fill);
-            let mut spans = vec![[f64::MAX, f64::MIN]; lattice.pieces];
-            for (index, cell) in lattice.cells.iter().enumerate() {
-                let (height, [low, high]) =
-                    (lattice.centroid(index).dot(normal), &mut spans[labels[cell.corners[0] as usize] as usize]);
-                (*low, *high) = (low.min(height), high.max(height));
-            }
-            let (least, limb) =
-                (CRUMB.min(0.05 * volumes.iter().sum::<f64>()), LIMB * (lattice.grid.spacing * normal).length());
-            volumes.iter().zip(spans).filter(|&(&volume, [low, high])| volume < least && high - low < limb).count()
-        });
+        let [now, before] = [self, old].map(|body| body.crumbs(normal, old.skin.spline.carriers.len()));
         now > before
+    }
+
+    /// How many of its pieces are too small for their cells to carry. A limb does not count: a piece that is long along a
+    /// `normal`, and has none of the tears that the first so many `vertices` have.
+    fn crumbs(&self, normal: DVec3, vertices: usize) -> usize {
+        let (lattice, labels) = (&self.lattice, self.lattice.piece_labels());
+        let piece = |cell: usize| labels[lattice.cells[cell].corners[0] as usize] as usize;
+        let (mut pieces, side) =
+            (vec![(0.0, f64::MAX, f64::MIN); lattice.pieces], (lattice.grid.spacing * normal).length());
+        for (index, cell) in lattice.cells.iter().enumerate() {
+            let (height, (volume, low, high)) = (lattice.centroid(index).dot(normal) / side, &mut pieces[piece(index)]);
+            (*volume, *low, *high) = (*volume + cell.matter.fill, low.min(height), high.max(height));
+        }
+        let mut is_shard = vec![false; lattice.pieces];
+        for ((vertex, &parent), &cell) in (0..).zip(&self.skin.parents).zip(&self.skin.spline.carriers).take(vertices) {
+            is_shard[piece(cell as usize)] |= parent != vertex;
+        }
+        let least = CRUMB.min(0.05 * pieces.iter().map(|it| it.0).sum::<f64>());
+        let is_crumb = |&((volume, low, high), is_shard): &(_, bool)| {
+            volume < least && (is_shard || volume < LIMB[0] || high - low < LIMB[1])
+        };
+        pieces.into_iter().zip(is_shard).filter(is_crumb).count()
     }
 
     /// For each of its cells, the one that had its matter in the `old` body. Both sides of an earlier cut have cells in

@@ -2,7 +2,7 @@
 //!
 //! Where there is cloth or a rod, each shape has a skin, so that what is caught between two is pressed and not crushed. Crates
 //! that are stacked face to face would start deep in those skins, and leap apart. So a pair that starts touching, with nothing
-//! thin between, *abuts*: it goes without its skins until it has parted by their width.
+//! thin between, *abuts*: it goes without its skins until it parts or slides, and so could come on to cloth.
 
 use std::cell::LazyCell;
 
@@ -17,6 +17,8 @@ use crate::dynamics::island::Island;
 
 /// A pair abuts if its gap is under this share of its skins.
 const TOUCHING: f64 = 0.5;
+/// In m/s: a pair that moves more slowly against each other is only settling.
+const SLIDING: f64 = 0.02;
 
 impl RigidSolver<'_> {
     /// The surfaces of a `pair`, the lower first, if its gap is under this `share` of its skins.
@@ -54,11 +56,25 @@ impl RigidSolver<'_> {
         }
     }
 
-    /// Forgets those that have parted.
+    /// How fast the sides of a `pair` move against each other, in m/s. A turn counts at the rim of the smaller.
+    fn relative_speed(&self, pair: &ContactPair) -> f64 {
+        let mut both = [pair.collider1, pair.collider2].map(|it| &self.world.colliders[it]).map(|collider| {
+            (
+                collider.shape().compute_local_bounding_sphere().radius,
+                collider.parent().map(|it| &self.world.bodies[it]),
+            )
+        });
+        both.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let [(radius, Some(small)), (_, Some(large))] = both else { return 0.0 };
+        small.linvel().distance(large.velocity_at_point(small.center_of_mass()))
+            + radius * small.angvel().distance(large.angvel())
+    }
+
+    /// Forgets those that have parted or begun to slide.
     pub(super) fn release_abutting(&self, island: &mut Island) {
         if !self.hooks.abutting.is_empty() {
-            let near =
-                rustc_hash::FxHashSet::from_iter(self.world.contact_pairs().filter_map(|it| self.within(it, 1.0)));
+            let still = self.world.contact_pairs().filter(|it| self.relative_speed(it) < SLIDING);
+            let near = rustc_hash::FxHashSet::from_iter(still.filter_map(|it| self.within(it, 1.0)));
             for slot in island.slots() {
                 slot.cache.abutting.retain(|&other| near.contains(&[SurfaceId::Body(slot.id), other]));
             }

@@ -5,9 +5,9 @@
 //! bodies and rods meet a rigid body's own triangles in slake's solver, as they would a collider's, and the impulses of that
 //! change its velocity before Rapier takes the same substep.
 //!
-//! Rapier's world is built anew from the bodies' states in every frame. So nothing outlives a frame but those, and the forces of their contacts, and the bytes are the same
-//! after a resume, whatever islands come and go. Forces that are not known, as in a joint or at the start, are found by a few
-//! substeps that are then undone.
+//! Rapier's world is built anew from the bodies' states in every frame. Only those and the forces of their contacts outlive
+//! it, so the bytes are the same after a resume, whatever islands come and go. Forces that are not known, as in a joint or at
+//! the start, are found by a few substeps that are then undone.
 
 mod blows;
 mod bouncing;
