@@ -46,12 +46,22 @@ pub fn figure(number: f64) -> String {
 
 /// A line or two on each body, and one on the work ahead.
 pub fn overview(world: &World) -> String {
-    let bodies = world.statuses().into_iter().map(|body| {
+    /// So many bodies are listed. Of the rest, only those with repairs are.
+    const LISTED: usize = 12;
+    let mut listed = world.statuses();
+    let rest = listed.extract_if(LISTED.min(listed.len()).., |body| body.repairs.is_empty()).count();
+    let rest = if rest > 0 { format!("and {rest} more\n") } else { String::new() };
+    let bodies = listed.into_iter().map(|body| {
         let repairs =
             if body.repairs.is_empty() { String::new() } else { format!("  repairs: {}\n", body.repairs.join(", ")) };
         let element = if world.scene().rod.iter().any(|rod| rod.name == body.name) { "edge" } else { "triangle" };
         format!("{}: {}, {} kg\n{repairs}", body.name, counted(body.triangles, element), figure(body.mass))
     });
     let (frames, substeps) = (world.scene().frames() as usize, world.substeps() as usize);
-    format!("{}{}, at {} a frame", bodies.collect::<String>(), counted(frames, "frame"), counted(substeps, "substep"))
+    format!(
+        "{}{rest}{}, at {} a frame",
+        bodies.collect::<String>(),
+        counted(frames, "frame"),
+        counted(substeps, "substep")
+    )
 }

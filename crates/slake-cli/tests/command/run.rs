@@ -103,3 +103,14 @@ fn what_does_not_fit_under_a_cap_on_memory_is_refused() {
         );
     }
 }
+
+#[test]
+fn many_bodies_that_stay_whole_do_not_bury_the_warnings() {
+    let workdir = Workdir::new();
+    let ball =
+        |index| format!("[[rigid]]\nname = 'ball{index}'\nshape.sphere.radius = 0.1\nposition = [{index}, 0, 0]\n");
+    workdir.write("scene.toml", &format!("world.duration = 0.05\n{}", String::from_iter((0..30).map(ball))));
+    let printed = workdir.expect(0, "run scene.toml --format none --no-preview");
+    assert_has(&printed.err, &["ball11:", "and 18 more"]);
+    assert!(!printed.err.contains("ball12") && !printed.out.contains("ball"), "{}{}", printed.err, printed.out);
+}
