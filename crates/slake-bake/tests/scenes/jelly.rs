@@ -172,3 +172,20 @@ fn a_weak_jelly_that_is_dropped_breaks_up_and_stays_where_it_fell() {
         assert!(pieces(&world, "jelly") > 2 && low.distance(high) < 3.0 && high.y < 0.3, "{low} to {high}");
     }
 }
+
+#[test]
+fn a_chip_of_a_heavy_body_falls_through_the_air_as_it_would_alone() {
+    let fall = |parts: &[[[f64; 3]; 2]]| {
+        let text = "world.fps = 4\n[[soft]]\nname = 'foam'\nshape.box.size = [1, 1, 1]\nmaterial = 'foam'\nyoung = 100\ncell = 0.05";
+        let mut scene = read(text, &[]).unwrap();
+        (scene.soft[0].shape, scene.soft[0].density) = (boxes(parts), Some(5.0.into()));
+        let mut world = World::new(scene).unwrap();
+        run_to(&mut world, 2.0);
+        let foam = look(&world, "foam");
+        -f64::from(foam.velocities[0].y)
+    };
+    let chip = [[0.1, 0.01, 0.1], [0.5, 0.0, 0.0]];
+    let (alone, beside) = (fall(&[chip]), fall(&[chip, [[0.4; 3], [0.0; 3]]]));
+    assert!(alone > 0.3 && alone < G, "{alone}");
+    assert_close(beside, alone, 0.5);
+}

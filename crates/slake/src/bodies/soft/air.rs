@@ -5,29 +5,37 @@ use glam::Vec3;
 use super::SoftBody;
 use crate::dynamics::Substep;
 
+/// The air can stop a piece's spin about so many times as fast as its flight.
+const SPINNING: f64 = 3.0;
+
 impl SoftBody {
     /// The control points that the air pushes, each with its acceleration in m/s².
     fn measure_air(&self, step: &Substep) -> Vec<(u32, Vec3)> {
         let Some(wind) = step.wind.around(step.scene, step.time, self.origin) else { return Vec::new() };
         let points = Vec::from_iter((0..self.collision.points.len()).map(|point| self.carried(point)));
         let (mut on_points, mut forces) = (vec![Vec3::ZERO; points.len()], vec![Vec3::ZERO; self.homes.len()]);
-        // How fast the air would bring the whole body to its own speed, times that body's mass, in kg/s.
-        let mut drag = 0.0;
+        // Of each piece: its mass in kg, and that times how fast the air would bring it to its own speed, in kg/s.
+        let (labels, mut pieces) = (self.lattice.piece_labels(), vec![(0.0, 0.0); self.lattice.pieces]);
+        labels.iter().zip(&self.masses).for_each(|(&piece, mass)| pieces[piece as usize].0 += mass);
         for corners in &self.collision.triangles {
             let [a, b, c] = corners.map(|point| points[point as usize]);
             let area = Vec3::from((b.position - a.position).cross(c.position - a.position)) / 2.0;
             let means = [a.position + b.position + c.position, a.velocity + b.velocity + c.velocity].map(|it| it / 3.0);
             let (force, rate) = wind.on_solid([means[0].into(), means[1].into(), area]);
             corners.iter().for_each(|&point| on_points[point as usize] += force / 3.0);
-            drag += f64::from(rate);
+            pieces[labels[self.cells[corners[0] as usize][0] as usize] as usize].1 += f64::from(rate);
         }
         for (point, force) in on_points.into_iter().enumerate().filter(|it| it.1 != Vec3::ZERO) {
             self.collision.terms(point).iter().for_each(|term| forces[term.control as usize] += force * term.weight);
         }
-        // This is implicit, so that no frame is too long for it.
-        let share = (1.0 + drag / (self.fps * self.masses.iter().sum::<f64>())).recip() as f32;
+        // This is implicit, so that no frame is too long for it, even on a scrap of a heavy body.
+        let share = |control: u32| {
+            let (mass, drag) = pieces[labels[control as usize] as usize];
+            let stiffness = drag / (self.fps * mass + f64::MIN_POSITIVE);
+            (1.0 + stiffness).max(SPINNING * stiffness).recip() as f32
+        };
         let pushed = self.controls().zip(forces).zip(&self.inverse_masses).filter(|it| it.0.1 != Vec3::ZERO);
-        pushed.map(|((control, force), inverse_mass)| (control, force * (inverse_mass * share))).collect()
+        pushed.map(|((control, force), inverse_mass)| (control, force * (inverse_mass * share(control)))).collect()
     }
 
     /// Lets the air push for the batch of this `step`.

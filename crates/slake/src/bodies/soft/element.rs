@@ -212,15 +212,15 @@ pub(super) fn measure_frequency<L: Lanes>(
 
 /// What a sharp bend adds to the energy's derivatives by a `mode` of this `stiffness`, and by the two `columns` of F in whose
 /// plane it bends. The rest of the mode is twist, which must not harden: the cell would escape it by wringing itself thin.
-/// The cell's sides along those are one over `per_sides`, and its substep can bear some load.
+/// The cell's longer side is one over `per_side`, and its substep can bear some load.
 #[inline(always)]
 fn harden<R: Real>(
     mode: V3<R>,
     [u, v]: [V3<R>; 2],
     [stiffness, bearable]: [R; 2],
-    per_sides: [f32; 2],
+    per_side: f32,
 ) -> Option<[V3<R>; 3]> {
-    let (zero, sharp) = (stiffness.constant(0.0), stiffness.constant(4.0 * SHARP / per_sides[0].min(per_sides[1])));
+    let (zero, sharp) = (stiffness.constant(0.0), stiffness.constant(4.0 * SHARP / per_side));
     // This bounds `square`, so that no lane depends on the others.
     if !(mode.dot(mode) * (2.0 * (1.0 + STUB))).any_above(sharp * sharp) {
         return None;
@@ -229,10 +229,9 @@ fn harden<R: Real>(
     let (over_u, over_v) = (zero.constant(1.0) / (u.dot(u) + STUB), zero.constant(1.0) / (v.dot(v) + STUB));
     let (on_u, on_v) = (mode.dot(u) * over_u, mode.dot(v) * over_v);
     let square = (mode.dot(u) * on_u + mode.dot(v) * on_v) * (1.0 + STUB);
-    // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`. The columns feel it too, the
-    // more the shorter they are.
-    let leverage =
-        (over_u * per_sides[0].powi(2) + over_v * per_sides[1].powi(2)) * mode.dot(mode) * (1.0 / 16.0) + 1.0;
+    // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`. So may the columns, which
+    // feel it the more, the longer the mode is beside them.
+    let leverage = ((over_u + over_v) * mode.dot(mode) * (per_side * per_side / 16.0)).at_least(zero.constant(1.0));
     let extra = ((bearable * (1.0 / 32.0) - stiffness) / leverage).at_most(stiffness * HARDENING).at_least(zero);
     let extra =
         extra * (sharp * sharp).if_below(square, zero.constant(1.0) - sharp / square.root(), zero) * (1.0 + STUB);
@@ -298,13 +297,13 @@ pub(super) fn gradient<L: Lanes>(
     let of_xz = lanes.load(second, lane) * beam.x.min(beam.z);
     let of_yz = lanes.load(third, lane) * beam.y.min(beam.z);
     let (mut by_xy, mut by_xz, mut by_yz) = (xy * of_xy, xz * of_xz, yz * of_yz);
-    if let Some([mode, u, v]) = harden(xy, [x, y], [of_xy, bearable], [sides.x, sides.y]) {
+    if let Some([mode, u, v]) = harden(xy, [x, y], [of_xy, bearable], sides.x.min(sides.y)) {
         (by_xy, by_x, by_y) = (by_xy + mode, by_x + u * scale.x, by_y + v * scale.y);
     }
-    if let Some([mode, u, v]) = harden(xz, [x, z], [of_xz, bearable], [sides.x, sides.z]) {
+    if let Some([mode, u, v]) = harden(xz, [x, z], [of_xz, bearable], sides.x.min(sides.z)) {
         (by_xz, by_x, by_z) = (by_xz + mode, by_x + u * scale.x, by_z + v * scale.z);
     }
-    if let Some([mode, u, v]) = harden(yz, [y, z], [of_yz, bearable], [sides.y, sides.z]) {
+    if let Some([mode, u, v]) = harden(yz, [y, z], [of_yz, bearable], sides.y.min(sides.z)) {
         (by_yz, by_y, by_z) = (by_yz + mode, by_y + u * scale.y, by_z + v * scale.z);
     }
     let mut by_xyz = xyz * (lanes.load(fourth, lane) * (beam.min_element() / 3.0));

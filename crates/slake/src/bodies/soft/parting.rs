@@ -5,7 +5,7 @@
 //! each now holds two lumps (Molino, Bao and Fedkiw 2004, *A virtual node algorithm for changing mesh topology during
 //! simulation*). Each new cell takes over the motion of the old one in its place.
 //!
-//! A tear starts at the end of a frame, and leaves no crumbs, though a thin limb may come off. The next waits until a wave has crossed
+//! A tear starts at the end of a frame, and leaves no crumbs, though a thin limb can be pulled off. The next waits until a wave has crossed
 //! the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of 6% of a cell, but no
 //! less mass.
 
@@ -86,13 +86,13 @@ impl SoftBody {
 
     /// Whether a tear with this `normal` has left a crumb that the `old` body did not have.
     pub fn has_new_crumb(&self, old: &Self, normal: DVec3) -> bool {
-        let [now, before] = [self, old].map(|body| body.crumbs(normal, old.skin.spline.carriers.len()));
+        let [now, before] = [self, old].map(|body| body.crumbs(normal, old));
         now > before
     }
 
-    /// How many of its pieces are too small for their cells to carry. A limb does not count: a piece that is long along a
-    /// `normal`, and has none of the tears that the first so many `vertices` have.
-    fn crumbs(&self, normal: DVec3, vertices: usize) -> usize {
+    /// How many of its pieces are too small for their cells to carry. A limb does not count while the `old` body is held,
+    /// as it would else be drawn out without end. That is a piece which is long along a `normal`, and has no earlier tear.
+    fn crumbs(&self, normal: DVec3, old: &Self) -> usize {
         let (lattice, labels) = (&self.lattice, self.lattice.piece_labels());
         let piece = |cell: usize| labels[lattice.cells[cell].corners[0] as usize] as usize;
         let (mut pieces, side) =
@@ -101,8 +101,10 @@ impl SoftBody {
             let (height, (volume, low, high)) = (lattice.centroid(index).dot(normal) / side, &mut pieces[piece(index)]);
             (*volume, *low, *high) = (*volume + cell.matter.fill, low.min(height), high.max(height));
         }
-        let mut is_shard = vec![false; lattice.pieces];
-        for ((vertex, &parent), &cell) in (0..).zip(&self.skin.parents).zip(&self.skin.spline.carriers).take(vertices) {
+        let mut is_shard = vec![!old.is_held; lattice.pieces];
+        for ((vertex, &parent), &cell) in
+            (0..).zip(&self.skin.parents).zip(&self.skin.spline.carriers).take(old.skin.spline.carriers.len())
+        {
             is_shard[piece(cell as usize)] |= parent != vertex;
         }
         let least = CRUMB.min(0.05 * pieces.iter().map(|it| it.0).sum::<f64>());
