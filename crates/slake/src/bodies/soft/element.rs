@@ -35,6 +35,8 @@ const TURNING: f32 = 1.155;
 /// up to `HARDENING` times stiffer.
 const SHARP: f32 = 0.2;
 const HARDENING: f32 = 50.0;
+/// A mode that strains them by this much is no bend any more, and its hardening fades.
+const WRECKED: f32 = 2.0;
 /// It is added to the squared length of a column of F, so that a crushed one still has a direction.
 const STUB: f32 = 0.1;
 
@@ -229,10 +231,10 @@ fn harden<R: Real>(
     let (over_u, over_v) = (zero.constant(1.0) / (u.dot(u) + STUB), zero.constant(1.0) / (v.dot(v) + STUB));
     let (on_u, on_v) = (mode.dot(u) * over_u, mode.dot(v) * over_v);
     let square = (mode.dot(u) * on_u + mode.dot(v) * on_v) * (1.0 + STUB);
-    // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`. So may the columns, which
-    // feel it the more, the longer the mode is beside them.
-    let leverage = ((over_u + over_v) * mode.dot(mode) * (per_side * per_side / 16.0)).at_least(zero.constant(1.0));
-    let extra = ((bearable * (1.0 / 32.0) - stiffness) / leverage).at_most(stiffness * HARDENING).at_least(zero);
+    // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`.
+    let extra = (bearable * (1.0 / 32.0) - stiffness).at_most(stiffness * HARDENING).at_least(zero);
+    // The load on the columns grows with the squared mode, and could run away.
+    let extra = extra / (mode.dot(mode) * (per_side / (4.0 * WRECKED)).powi(2)).at_least(zero.constant(1.0));
     let extra =
         extra * (sharp * sharp).if_below(square, zero.constant(1.0) - sharp / square.root(), zero) * (1.0 + STUB);
     Some([(u * on_u + v * on_v) * extra, (mode - u * on_u) * (on_u * extra), (mode - v * on_v) * (on_v * extra)])
