@@ -36,9 +36,9 @@ const TURNING: f32 = 1.155;
 const SHARP: f32 = 0.2;
 const HARDENING: f32 = 50.0;
 /// A mode that strains them by this much is no bend any more, and its hardening fades.
-const WRECKED: f32 = 2.0;
+const FADING_STRAIN: f32 = 2.0;
 /// It is added to the squared length of a column of F, so that a crushed one still has a direction.
-const STUB: f32 = 0.1;
+const REGULARIZATION: f32 = 0.1;
 
 /// A block of cells. Each modulus is multiplied by the volume of matter in its cell, and so is in J.
 #[derive(Clone, Copy, Default)]
@@ -224,19 +224,21 @@ fn harden<R: Real>(
 ) -> Option<[V3<R>; 3]> {
     let (zero, sharp) = (stiffness.constant(0.0), stiffness.constant(4.0 * SHARP / per_side));
     // This bounds `square`, so that no lane depends on the others.
-    if !(mode.dot(mode) * (2.0 * (1.0 + STUB))).any_above(sharp * sharp) {
+    if !(mode.dot(mode) * (2.0 * (1.0 + REGULARIZATION))).any_above(sharp * sharp) {
         return None;
     }
     // The mode's part along each column, whose length is kept from vanishing.
-    let (over_u, over_v) = (zero.constant(1.0) / (u.dot(u) + STUB), zero.constant(1.0) / (v.dot(v) + STUB));
+    let (over_u, over_v) =
+        (zero.constant(1.0) / (u.dot(u) + REGULARIZATION), zero.constant(1.0) / (v.dot(v) + REGULARIZATION));
     let (on_u, on_v) = (mode.dot(u) * over_u, mode.dot(v) * over_v);
-    let square = (mode.dot(u) * on_u + mode.dot(v) * on_v) * (1.0 + STUB);
+    let square = (mode.dot(u) * on_u + mode.dot(v) * on_v) * (1.0 + REGULARIZATION);
     // A mode's load is sixteen times its stiffness, and it may have half of what is `bearable`.
     let extra = (bearable * (1.0 / 32.0) - stiffness).at_most(stiffness * HARDENING).at_least(zero);
     // The load on the columns grows with the squared mode, and could run away.
-    let extra = extra / (mode.dot(mode) * (per_side / (4.0 * WRECKED)).powi(2)).at_least(zero.constant(1.0));
-    let extra =
-        extra * (sharp * sharp).if_below(square, zero.constant(1.0) - sharp / square.root(), zero) * (1.0 + STUB);
+    let extra = extra / (mode.dot(mode) * (per_side / (4.0 * FADING_STRAIN)).powi(2)).at_least(zero.constant(1.0));
+    let extra = extra
+        * (sharp * sharp).if_below(square, zero.constant(1.0) - sharp / square.root(), zero)
+        * (1.0 + REGULARIZATION);
     Some([(u * on_u + v * on_v) * extra, (mode - u * on_u) * (on_u * extra), (mode - v * on_v) * (on_v * extra)])
 }
 

@@ -5,9 +5,9 @@
 //! each now holds two lumps (Molino, Bao and Fedkiw 2004, *A virtual node algorithm for changing mesh topology during
 //! simulation*). Each new cell takes over the motion of the old one in its place.
 //!
-//! A tear starts at the end of a frame, and leaves no crumbs, though a thin limb can be pulled off. The next waits until a wave has crossed
-//! the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of 6% of a cell, but no
-//! less mass.
+//! A tear starts at the end of a frame, and leaves no crumbs, though a thin limb can be pulled off. The next
+//! waits until a wave has crossed the body, so a jelly that is dropped breaks up as it bounces. A cut leaves a gap of
+//! 6% of a cell, but no less mass.
 
 use std::collections::VecDeque;
 

@@ -114,7 +114,7 @@ impl SoftBody {
         let is_pinned = |control: u32| self.inverse_masses[control as usize] == 0.0;
         let (mut stress, mut worst) = (self.overload.map_or(self.strength, |it| it.stress), None);
         for (control, &(own, sum, moment)) in self.controls().zip(&sums).filter(|it| !is_pinned(it.0)) {
-            // Slivers are shaken about, and do not decide by themselves. A thin limb that can come off is none.
+            // Slivers are shaken about, and do not decide by themselves. A held limb is no sliver, however thin.
             let limb = if self.is_held { fullest[control as usize] } else { f64::INFINITY };
             let volume = own.max(self.lattice.grid.spacing.element_product().min(limb));
             // No eigenvalue is greater than the norm.
