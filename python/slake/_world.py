@@ -191,7 +191,10 @@ class World:
         self._edit("remove_pin", [text(body, "body"), whole(pin, "pin", 0, _MAX_INDEX)])
 
     def points(self, body: str) -> NDArray[np.float64]:
-        """(n, 3), in m: the vertices of cloth or a rigid body, a soft body's control points, or a rod's centre line."""
+        """(n, 3), in m: the vertices of cloth or a rigid body, a soft body's control points, or a rod's centre line.
+
+        For clay, they are the centres of its loose pieces.
+        """
         return np.frombuffer(self._native.points(text(body, "body")), np.float64).reshape(-1, 3).copy()
 
     def velocities(self, body: str) -> NDArray[np.float64]:

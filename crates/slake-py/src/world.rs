@@ -228,7 +228,7 @@ impl World {
     }
 
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.read(py, |world| world.scene().get(key, world.time()))?.map(|value| to_python(py, &value)).transpose()
+        self.read(py, |world| world.get(key))?.map(|value| to_python(py, &value)).transpose()
     }
 
     fn frame(&self, py: Python) -> PyResult<u32> {

@@ -147,6 +147,11 @@ impl Clip {
     }
 }
 
+thread_local! {
+    /// Memory for the poses of nodes and of joints, so that skinning does not allocate.
+    static POSES: std::cell::Cell<[Vec<DAffine3>; 2]> = const { std::cell::Cell::new([Vec::new(), Vec::new()]) };
+}
+
 impl Rig {
     /// The vertices at a moment of a clip, seen through `conversion`.
     pub fn place(&self, clip: &Clip, moment: Moment, conversion: DAffine3, positions: &mut Vec<DVec3>) {
@@ -162,7 +167,8 @@ impl Rig {
         positions: &mut Vec<DVec3>,
     ) {
         positions.clone_from(&self.skin.positions);
-        let mut poses: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
+        let [mut poses, mut joints] = POSES.take();
+        poses.clear();
         for (index, node) in self.nodes.iter().enumerate() {
             poses.push(node.parent.map_or(conversion, |parent| poses[parent]) * self.in_parent(index, clip, moment));
             let weights = clip.curve(index, Property::Weights);
@@ -175,11 +181,13 @@ impl Rig {
             }
         }
         let pose = |node: usize| motion(node).map_or(poses[node], |motion| motion * poses[node]);
-        let joints: Vec<DAffine3> = self.skin.joints.iter().map(|it| pose(it.node) * it.inverse_bind).collect();
+        joints.clear();
+        joints.extend(self.skin.joints.iter().map(|it| pose(it.node) * it.inverse_bind));
         for (position, influences) in positions.iter_mut().zip(self.skin.influences_by_vertex()) {
             let moved = |it: &Influence| it.weight * joints[it.joint as usize].transform_point3(*position);
             *position = influences.iter().map(moved).sum();
         }
+        POSES.set([poses, joints]);
     }
 
     /// From one node's coordinates to the file's. Only its ancestors are evaluated.

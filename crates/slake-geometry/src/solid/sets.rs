@@ -1,8 +1,10 @@
 //! Union-find.
 
+use std::ops::DerefMut;
+
 /// The numbers `0..n`, in sets that can be joined. A set is known by its lowest member.
 #[derive(Clone, Debug, Default)]
-pub struct Sets(Vec<u32>);
+pub struct Sets<Links = Vec<u32>>(Links);
 
 impl Sets {
     /// Each number alone.
@@ -16,7 +18,18 @@ impl Sets {
         self.0.push(self.0.len() as u32);
         self.0.len() as u32 - 1
     }
+}
 
+impl<'a> Sets<&'a mut [u32]> {
+    /// Each index of some `room` alone.
+    #[must_use]
+    pub fn within(room: &'a mut [u32]) -> Self {
+        (0..).zip(&mut *room).for_each(|(member, link)| *link = member);
+        Self(room)
+    }
+}
+
+impl<Links: DerefMut<Target = [u32]>> Sets<Links> {
     /// The lowest number in the set of `member`.
     #[inline]
     pub fn lowest(&mut self, mut member: u32) -> u32 {
@@ -37,7 +50,7 @@ impl Sets {
 
     /// Each number's set, counted in the order of their lowest members, and how many sets there are.
     #[must_use]
-    pub fn into_labels(self) -> (Vec<u32>, usize) {
+    pub fn into_labels(self) -> (Links, usize) {
         let (mut labels, mut count) = (self.0, 0);
         // Every link leads to a lower number, which already has its label.
         for member in 0..labels.len() {

@@ -268,7 +268,8 @@ impl PlacedCollider {
                 &played
             }
         };
-        positions.splice(.., own.iter().map(|&point| pose.transform_point3(point).as_vec3()));
+        positions.clear();
+        positions.extend(own.iter().map(|&point| pose.transform_point3(point).as_vec3()));
         triangles.clone_from(&look.triangles);
     }
 

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 
+use crate::compute::ScratchVec;
 use crate::input::AnimatedMesh;
 use crate::scene::{Pose, Settings};
 
@@ -66,7 +67,7 @@ impl PoseCache {
         self.end = end;
         let [first, last] = [start, end + beyond].map(|time| self.ticks(time).floor() as i64);
         let stale = usize::try_from(first - self.first).unwrap_or(usize::MAX).min(self.poses.len());
-        let mut spare: Vec<_> = self.poses.drain(..stale).collect();
+        let mut spare: ScratchVec<_> = self.poses.drain(..stale).collect();
         self.first = first;
         for tick in first + self.poses.len() as i64..=last + 1 {
             let mut pose = spare.pop().unwrap_or_default();

@@ -46,6 +46,8 @@ pub(crate) struct Posture {
     bones: Vec<Bone>,
     first: Keyframe,
     state: PostureState,
+    /// Memory for a pose that may yet be refused.
+    skinned: Vec<DVec3>,
 }
 
 impl Posture {
@@ -55,7 +57,7 @@ impl Posture {
         let first = Keyframe { vertices, bones: bones.iter().map(|bone| bone.pose).collect() };
         let state =
             PostureState { keys: [first.clone(), first.clone()], times: [f64::MIN; 2], next: Keyframe::default() };
-        Self { animated, bones, first, state }
+        Self { animated, bones, first, state, skinned: Vec::new() }
     }
 
     pub(super) fn animated(&self) -> Option<&AnimatedMesh> {
@@ -83,21 +85,20 @@ impl Posture {
         self.state.next.bones.clear();
     }
 
-    /// The pose that it has with these `bones`, in their coordinates.
-    pub fn skinned(&self, bones: &[Pose]) -> Keyframe {
-        let mut vertices = Vec::new();
+    /// Gives it its next `bones` in world space, with the skin, unless `check` refuses its vertices now and then.
+    pub fn set_bones<E>(&mut self, bones: &[Pose], check: impl Fn([&[DVec3]; 2]) -> Result<(), E>) -> Result<(), E> {
         let motion = |bone: usize| bones[bone] * self.first.bones[bone].inverse();
-        self.animated.iter().for_each(|animated| animated.skin(motion, &mut vertices));
+        self.animated.iter().for_each(|animated| animated.skin(motion, &mut self.skinned));
+        check([&self.now().vertices, &self.skinned])?;
         let unscaled = |bone: &Pose| {
             let (_, rotation, translation) = bone.to_scale_rotation_translation();
             Pose::from_rotation_translation(rotation.normalize(), translation)
         };
-        Keyframe { vertices, bones: bones.iter().map(unscaled).collect() }
-    }
-
-    /// Gives it its `next` pose, in world space.
-    pub fn set(&mut self, next: Keyframe) {
-        self.state.next = next;
+        let next = &mut self.state.next;
+        std::mem::swap(&mut next.vertices, &mut self.skinned);
+        next.bones.clear();
+        next.bones.extend(bones.iter().map(unscaled));
+        Ok(())
     }
 
     /// How far any vertex has to go to its next pose, in m, when the collider has this `pose`.

@@ -1,19 +1,16 @@
 //! The broad phase: finds the leaves that are near each other, by descending two trees at once.
 //!
-//! A tree over whole surfaces says which two to descend. The descent goes level by level and has no branch on whether
+//! A sweep over the boxes of whole surfaces says which two to descend. The descent goes level by level and has no branch on whether
 //! two boxes meet, which no processor could predict. Its top is cut into jobs, and so is the list of leaves that it
 //! ends with. Neither cut depends on the number of threads, and results are joined in order.
 
-use std::cell::RefCell;
-
 use glam::Vec3A;
-use slake_geometry::bvh::{Bvh, median_split};
 
 use super::culling::Reach;
 use super::mesh::SurfaceKind;
 use super::proxy::Proxy;
 use super::tree::{Aabb, members};
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchVec, ThreadPool};
 
 /// The descent is shared out once it has this many branches.
 const JOBS: usize = 128;
@@ -24,11 +21,6 @@ const LEAVES_A_JOB: [usize; 2] = [24, 256];
 const NEIGHBOURHOOD: f32 = 2.0;
 /// Those keep no more than this share of its longest edge apart.
 const FINEST: f32 = 0.5;
-
-thread_local! {
-    /// The lists of a descent, which are empty between two.
-    static BRANCH: RefCell<[Vec<NodePair>; 3]> = RefCell::default();
-}
 
 /// A node in each of two surfaces, or one node twice.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,19 +37,19 @@ pub(super) struct BroadPhase<'a> {
 }
 
 impl Aabb {
-    /// The indices of each two `boxes` that overlap, the lower first, in order.
-    pub fn overlapping_pairs(boxes: &[Self]) -> Vec<[u32; 2]> {
-        let centre = |aabb: &Self| aabb.low.midpoint(aabb.high).as_dvec3();
-        let mut items: Vec<_> = boxes.iter().map(centre).zip(0_u32..).filter(|item| item.0.is_finite()).collect();
-        let bvh = Bvh::new(&mut items, 1, median_split);
-        let (mut bounds, mut pairs) = (items.iter().map(|item| boxes[item.1 as usize]).collect(), Vec::new());
-        bvh.refit(&mut bounds, |a: &Self, b| a.union(*b));
-        for (leaf, &(_, own)) in items.iter().enumerate() {
-            bvh.descend(|index, node| {
-                let is_near = node.items.end > leaf + 1 && bounds[index].overlaps(bounds[leaf]);
-                pairs.extend(items.get(index).filter(|_| is_near).map(|it| [own.min(it.1), own.max(it.1)]));
-                is_near
-            });
+    /// The indices of each two `boxes` that overlap, the lower first, in order. This is sweep and prune, along the axis on
+    /// which the boxes are most spread out.
+    pub fn overlapping_pairs(boxes: &[Self]) -> ScratchVec<[u32; 2]> {
+        let centre = |aabb: &Self| aabb.low.midpoint(aabb.high);
+        let mut items =
+            ScratchVec::from_iter(boxes.iter().copied().zip(0_u32..).filter(|it| centre(&it.0).is_finite()));
+        let mean = items.iter().map(|it| centre(&it.0)).sum::<Vec3A>() / items.len() as f32;
+        let axis = items.iter().map(|it| (centre(&it.0) - mean).abs()).sum::<Vec3A>().max_position();
+        items.sort_unstable_by(|a, b| a.0.low[axis].total_cmp(&b.0.low[axis]));
+        let mut pairs = ScratchVec::new();
+        for (index, &(aabb, own)) in items.iter().enumerate() {
+            let abreast = items[index + 1..].iter().take_while(|it| it.0.low[axis] <= aabb.high[axis]);
+            pairs.extend(abreast.filter(|it| it.0.overlaps(aabb)).map(|it| [own.min(it.1), own.max(it.1)]));
         }
         pairs.sort_unstable();
         pairs
@@ -76,7 +68,7 @@ impl Proxy {
 
 impl BroadPhase<'_> {
     /// The surfaces that could be within reach, or one twice. The first of each two is dynamic.
-    fn surface_pairs(&self) -> Vec<[u32; 2]> {
+    fn surface_pairs(&self) -> ScratchVec<[u32; 2]> {
         let swept = |proxy: &&Proxy| {
             let reach = Vec3A::splat(self.reach.of(proxy));
             proxy.tree.bounds.last().map_or(Aabb::EMPTY, |root| {
@@ -85,7 +77,7 @@ impl BroadPhase<'_> {
             })
         };
         let surface = |index: u32| self.surfaces[index as usize];
-        let others = Aabb::overlapping_pairs(&Vec::from_iter(self.surfaces.iter().map(swept))).into_iter();
+        let others = Aabb::overlapping_pairs(&ScratchVec::from_iter(self.surfaces.iter().map(swept))).into_iter();
         let others = others.map(|[a, b]| if surface(a).is_dynamic() { [a, b] } else { [b, a] });
         let selves = (0..self.surfaces.len() as u32).filter(|&it| surface(it).collides_with_itself()).map(|it| [it; 2]);
         selves.chain(others.filter(|&[a, b]| surface(a).is_dynamic() && surface(a).can_meet(surface(b)))).collect()
@@ -102,18 +94,17 @@ impl BroadPhase<'_> {
         finish: impl Fn(T) -> R + Sync,
     ) -> impl Iterator<Item = R> {
         let root = |surface: u32| self.surfaces[surface as usize].tree.bvh.root().map(|root| root as u32);
-        let mut front: Vec<NodePair> = (self.surface_pairs().into_iter())
+        let mut front: ScratchVec<NodePair> = (self.surface_pairs().into_iter())
             .filter(|both| is_wanted(both.map(|surface| self.surfaces[surface as usize])))
             .filter_map(|surfaces| Some(NodePair { surfaces, nodes: [root(surfaces[0])?, root(surfaces[1])?] }))
             .collect();
-        let mut leaves = Vec::new();
-        self.descend([&mut front, &mut Vec::new(), &mut leaves], JOBS);
-        let branches = pool.map(front.len(), 1, |index| {
-            BRANCH.with_borrow_mut(|lists| {
-                lists[0].push(front[index]);
-                self.descend(lists.each_mut(), usize::MAX);
-                Vec::from_iter(lists[2].drain(..))
-            })
+        let mut leaves = ScratchVec::new();
+        self.descend([&mut front, &mut ScratchVec::new(), &mut leaves], JOBS);
+        let branches = pool.map_scratch(front.len(), 1, |index| {
+            let [mut branch, mut deeper, mut leaves] = [(); 3].map(|()| ScratchVec::with_capacity(JOBS));
+            branch.push(front[index]);
+            self.descend([&mut branch, &mut deeper, &mut leaves], usize::MAX);
+            leaves
         });
         leaves.extend(branches.into_iter().flatten());
 
@@ -125,12 +116,12 @@ impl BroadPhase<'_> {
             }
             finish(found)
         };
-        pool.map(leaves.len().div_ceil(size), 1, job).into_iter()
+        pool.map_scratch(leaves.len().div_ceil(size), 1, job).into_iter()
     }
 
     /// Takes a `front` down the trees until it is empty or has `enough` pairs. Each next level is
     /// gathered in `deeper`, and what it reaches is added to the `leaves`.
-    fn descend(&self, [front, deeper, leaves]: [&mut Vec<NodePair>; 3], enough: usize) {
+    fn descend(&self, [front, deeper, leaves]: [&mut ScratchVec<NodePair>; 3], enough: usize) {
         while (1..enough).contains(&front.len()) {
             for pairs in front.chunks(u32::BITS as usize) {
                 let near = pairs.iter().rev().fold(0, |mask, &pair| mask << 1 | u32::from(self.is_near(pair)));
@@ -171,7 +162,7 @@ impl BroadPhase<'_> {
 
     /// Adds a pair of nodes to the `leaves`, or its children to the `deeper` ones, unless it is flat.
     #[inline(always)]
-    fn open(&self, node_pair: NodePair, deeper: &mut Vec<NodePair>, leaves: &mut Vec<NodePair>) {
+    fn open(&self, node_pair: NodePair, deeper: &mut ScratchVec<NodePair>, leaves: &mut ScratchVec<NodePair>) {
         let NodePair { surfaces, nodes: [a, b] } = node_pair;
         let (first, second) = (self.surfaces[surfaces[0] as usize], self.surfaces[surfaces[1] as usize]);
         let (node, other) = (&first.tree.bvh.nodes()[a as usize], &second.tree.bvh.nodes()[b as usize]);

@@ -8,19 +8,19 @@ use glam::Vec4;
 
 use super::features::Pair;
 use super::proxy::Proxy;
-use crate::compute::{Kernel, LANES, Lanes, Real, Row, SimdWidth, V3};
+use crate::compute::{Kernel, LANES, Lanes, Real, Row, ScratchVec, SimdWidth, V3};
 
 /// A pair, and its second feature's number if that is a triangle.
 pub(super) type Candidate = (Pair, u32);
 
 /// Pairs that wait to be culled, by their kind.
 pub(super) struct Culler {
-    waiting: [Vec<Candidate>; 2],
+    waiting: [ScratchVec<Candidate>; 2],
 }
 
 impl Default for Culler {
     fn default() -> Self {
-        Self { waiting: [(); 2].map(|()| Vec::with_capacity(2 * Self::BATCH)) }
+        Self { waiting: [(); 2].map(|()| ScratchVec::with_capacity(2 * Self::BATCH)) }
     }
 }
 
@@ -76,7 +76,7 @@ impl Culler {
 
 /// For pairs whose first feature has `SPLIT` points.
 struct Cull<'a, const SPLIT: usize> {
-    candidates: &'a mut Vec<Candidate>,
+    candidates: &'a mut ScratchVec<Candidate>,
     surfaces: &'a [&'a Proxy],
     reach: Reach,
 }

@@ -6,13 +6,14 @@
 use std::ops::Range;
 
 use glam::{Mat4, Vec3A, Vec4};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::broad_phase::NodePair;
 use super::features::{Pair, each};
 use super::mesh::SurfaceKind;
 use super::proxy::Proxy;
 use super::tree::{Aabb, members};
+use crate::compute::{ScratchMap, ScratchVec};
 
 /// Set in a vertex's number, this makes the bits of a float that equals no other vertex's.
 const AS_FLOAT: u32 = 1 << 30;
@@ -31,7 +32,7 @@ impl Block {
     /// have boxes that meet nothing.
     #[inline(always)]
     fn add<T, const CORNERS: usize>(
-        blocks: &mut Vec<Self>,
+        blocks: &mut ScratchVec<Self>,
         (proxy, features): (&Proxy, &[T]),
         corners: impl Fn(&T) -> [u32; CORNERS],
     ) -> Range<u32> {
@@ -97,15 +98,18 @@ impl Features<'_> {
 
 /// One job's working memory.
 pub(super) struct MidPhase {
-    blocks: Vec<Block>,
+    blocks: ScratchVec<Block>,
     /// For each surface and leaf that it has met, the blocks of the vertices, the triangles and the edges.
-    known: FxHashMap<[u32; 2], [Range<u32>; 3]>,
+    known: ScratchMap<[u32; 2], [Range<u32>; 3]>,
 }
 
 impl Default for MidPhase {
     /// With room for the leaves of a usual job.
     fn default() -> Self {
-        Self { blocks: Vec::with_capacity(1024), known: FxHashMap::with_capacity_and_hasher(160, FxBuildHasher) }
+        Self {
+            blocks: ScratchVec::with_capacity(1024),
+            known: ScratchMap::with_capacity_and_hasher_in(160, FxBuildHasher, Default::default()),
+        }
     }
 }
 

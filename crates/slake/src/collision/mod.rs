@@ -39,6 +39,7 @@ mod tests;
 mod tree;
 mod ways_out;
 
+use crate::compute::ScratchVec;
 pub(crate) use cast::{CastHit, CastTarget, SurfaceHit};
 pub(crate) use features::{Corners, Pair, each};
 use glam::DVec3;
@@ -61,13 +62,13 @@ pub(crate) struct CollisionWorld<'a> {
 /// The proxies of a [`CollisionWorld`], while some are being changed. Those that move are counted first.
 #[derive(Default)]
 pub(crate) struct Proxies<'a> {
-    pub moving: Vec<&'a mut Proxy>,
+    pub moving: ScratchVec<&'a mut Proxy>,
     /// These are shared with other threads.
-    pub still: Vec<&'a Proxy>,
+    pub still: ScratchVec<&'a Proxy>,
 }
 
 impl Proxies<'_> {
-    pub fn all(&self) -> Vec<&Proxy> {
+    pub fn all(&self) -> ScratchVec<&Proxy> {
         self.moving.iter().map(|proxy| &**proxy).chain(self.still.iter().copied()).collect()
     }
 

@@ -13,7 +13,7 @@ use super::features::{AIM, Closest, Corners, Pair, each};
 use super::mesh::{SurfaceKind, Tie};
 use super::mid_phase::MidPhase;
 use super::proxy::{Proxy, Vertex};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 
 /// A contact begins at this many times its thickness, so that a change of speed within a step does not surprise.
 const REACH: f64 = 1.25;
@@ -82,8 +82,8 @@ pub(crate) struct Collision {
 
 #[derive(Default)]
 pub(crate) struct Detected {
-    pub contacts: Vec<Contact>,
-    pub collisions: Vec<Collision>,
+    pub contacts: ScratchVec<Contact>,
+    pub collisions: ScratchVec<Collision>,
 }
 
 /// One thread's part in a search.
@@ -379,7 +379,8 @@ impl<'a> PairTest<'a> {
             let (surface, sign) = (self.surfaces[side], if side == 0 { -1.0 } else { 1.0 });
             let shares = self.pair.sides()[side].iter().zip(&closest.weights[side * self.corners.split..]);
             let outward: DVec3 = if in_itself {
-                let support = Vec::from_iter(shares.filter(|(_, weight)| **weight != 0.0).map(|(&vertex, _)| vertex));
+                let support =
+                    ScratchVec::from_iter(shares.filter(|(_, weight)| **weight != 0.0).map(|(&vertex, _)| vertex));
                 surface.mesh.triangles_at(&support).map(|triangle| surface.normal(triangle).normalize_or_zero()).sum()
             } else {
                 let outward = |vertex: u32| surface.vertices[vertex as usize].position - surface.core_centre();

@@ -191,8 +191,8 @@ impl NormalCones {
         all: bool,
         pool: &mut ThreadPool,
     ) {
-        let mut jobs: Vec<_> = (0..).step_by(LEAVES_A_JOB).zip(self.leaves.chunks_mut(LEAVES_A_JOB)).collect();
-        pool.for_each(&mut jobs, |(first, cones)| {
+        let jobs = (0..).step_by(LEAVES_A_JOB).zip(self.leaves.chunks_mut(LEAVES_A_JOB));
+        pool.for_each_of(jobs, |(first, cones)| {
             for (index, normals_of) in (*first..).zip(cones.iter_mut()).filter(|(index, _)| all || tree.marks[*index]) {
                 let triangles = &tree.leaves[index].triangles;
                 (normals_of.sum, normals_of.aabb) = (Vec3A::ZERO, Aabb::EMPTY);
@@ -212,7 +212,7 @@ impl NormalCones {
         let round = |leaf: usize| neighbourhoods[leaf].leaves.iter().map(|it| it.0 as usize);
         let box_of = |leaf| round(leaf).fold(Aabb::EMPTY, |all, it| all.union(leaves[it].aabb));
         if all {
-            *boxes = pool.map(leaves.len(), 4 * LEAVES_A_JOB, box_of);
+            boxes[..leaves.len()].copy_from_slice(&pool.map_scratch(leaves.len(), 4 * LEAVES_A_JOB, box_of));
         } else {
             (0..leaves.len()).filter(|&leaf| tree.marks[leaf]).flat_map(round).for_each(|it| boxes[it] = box_of(it));
         }

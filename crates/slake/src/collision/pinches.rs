@@ -9,7 +9,6 @@
 //! armhole does, has little room and a heavy load too, and must not sink in. So a cleft pinches only once its walls close.
 
 use glam::{DVec3, Vec3A};
-use rustc_hash::FxHashSet;
 
 use super::CollisionWorld;
 use super::features::Corners;
@@ -17,7 +16,7 @@ use super::mesh::{SurfaceId, SurfaceKind};
 use super::narrow_phase::Contact;
 use super::proxy::{Proxy, Vertex};
 use super::tree::Aabb;
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchSet, ScratchVec, ThreadPool};
 
 /// The room that a sheet needs, in thicknesses. The second is for one that bears a heavy load, as under many layers.
 const ROOM: [f32; 2] = [3.0, 32.0];
@@ -108,8 +107,8 @@ impl CollisionWorld<'_> {
     }
 
     /// The surface and vertex of all that will be pinched in the next `horizon` seconds, given their `contacts`.
-    pub fn find_pinched(self, contacts: &[Contact], horizon: f32, pool: &mut ThreadPool) -> Vec<(usize, usize)> {
-        let (mut probed, mut touching) = (FxHashSet::default(), Vec::new());
+    pub fn find_pinched(self, contacts: &[Contact], horizon: f32, pool: &mut ThreadPool) -> ScratchVec<(usize, usize)> {
+        let (mut probed, mut touching) = (ScratchSet::default(), ScratchVec::new());
         for contact in contacts {
             // A rigid body that is free makes room by itself.
             let side = self.kinematic_side(&contact.pair).filter(|&side| !self.surface_of(&contact.pair, side).recoils);
@@ -124,7 +123,7 @@ impl CollisionWorld<'_> {
                 touching.push((contact, own));
             }
         }
-        let verdicts = pool.map(touching.len(), PROBES_A_JOB, |index| {
+        let verdicts = pool.map_scratch(touching.len(), PROBES_A_JOB, |index| {
             let (Contact { pair, weights, normal, .. }, own) = touching[index].clone();
             let (vertices, sign) = (self.vertices(pair), if own.start == 0 { 1.0 } else { -1.0 });
             let (first, others) = (vertices[own.start], (0..4).filter(|corner| !own.contains(corner)));
@@ -136,12 +135,12 @@ impl CollisionWorld<'_> {
             self.is_pinched(self.surfaces[pair.addresses()[own.start].0], &probe, horizon)
         });
         let pinched = touching.into_iter().zip(verdicts).filter(|it| it.1);
-        let mut pinched: Vec<_> =
+        let mut pinched: ScratchVec<_> =
             pinched.flat_map(|((contact, own), _)| own.map(|corner| contact.pair.addresses()[corner])).collect();
 
         // A built-in shape makes no contacts of its own with vertices.
         for (surface, sheet) in self.surfaces.iter().enumerate().filter(|it| self.shapes.len() > 1 && it.1.is_sheet()) {
-            let verdicts = pool.map(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
+            let verdicts = pool.map_scratch(sheet.vertices.len(), 8 * PROBES_A_JOB, |index| {
                 let vertex = &sheet.vertices[index];
                 let reach = 2.0 * vertex.radius() + vertex.velocity.length() * horizon;
                 self.planes_for(sheet, vertex.position, reach).any(|plane| {

@@ -256,8 +256,8 @@ impl Proxy {
     ) {
         (self.horizon, self.is_stale) = (horizon as f32, true);
         let chunks = self.vertices.chunks_mut(VERTICES_A_JOB).zip(self.points.chunks_mut(VERTICES_A_JOB));
-        let (mut jobs, origin) = (Vec::from_iter((0..).step_by(VERTICES_A_JOB).zip(chunks)), self.origin);
-        pool.for_each(&mut jobs, |(first, (vertices, points))| {
+        let origin = self.origin;
+        pool.for_each_of((0..).step_by(VERTICES_A_JOB).zip(chunks), |(first, (vertices, points))| {
             let states = &mut [VertexState::default(); VERTICES_A_JOB][..vertices.len()];
             read(*first, states);
             for (((index, vertex), point), state) in (*first..).zip(&mut **vertices).zip(&mut **points).zip(states) {

@@ -280,8 +280,8 @@ impl Tree {
     /// Brings the bounds up to date, of `all` nodes or of the marked ones.
     pub fn refit(&mut self, points: &[SweptPoint], all: bool, pool: &mut ThreadPool) {
         let leaves = self.leaves.chunks(LEAVES_A_JOB).zip(self.marks.chunks(LEAVES_A_JOB));
-        let mut jobs: Vec<_> = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB)).collect();
-        pool.for_each(&mut jobs, |((leaves, marks), bounds)| {
+        let jobs = leaves.zip(self.bounds.chunks_mut(LEAVES_A_JOB));
+        pool.for_each_of(jobs, |((leaves, marks), bounds)| {
             let stale = leaves.iter().zip(*marks).zip(bounds.iter_mut()).filter(|((_, marked), _)| all || **marked);
             stale.for_each(|((leaf, _), bounds)| *bounds = leaf.fit(points));
         });

@@ -9,10 +9,13 @@
 #![allow(unsafe_code, reason = "threads that outlive a call cannot borrow from it in safe Rust")]
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::thread;
+
+use super::ScratchVec;
 
 /// Looks at an empty share before a waiting thread starts to yield: some tens of microseconds.
 const SPINS: u32 = 2_000;
@@ -173,14 +176,30 @@ impl ThreadPool {
     /// The `value` of each index below `count`, in jobs of so many.
     pub fn map<T: Send>(&mut self, count: usize, per_job: usize, value: impl Fn(usize) -> T + Sync) -> Vec<T> {
         let mut all = Vec::with_capacity(count);
-        let mut jobs: Vec<_> =
-            (0..).step_by(per_job).zip(all.spare_capacity_mut()[..count].chunks_mut(per_job)).collect();
-        self.for_each(&mut jobs, |(first, places)| {
-            (*first..).zip(&mut **places).for_each(|it| _ = it.1.write(value(it.0)))
-        });
-        // SAFETY: the jobs cover the first `count` places, and `for_each` returns only if each has run to its end.
+        self.write(&mut all.spare_capacity_mut()[..count], per_job, value);
+        // SAFETY: `write` returns only once it has filled all its places.
         unsafe { all.set_len(count) };
         all
+    }
+
+    /// The same, for a list that ends with the frame.
+    pub fn map_scratch<T: Send>(
+        &mut self,
+        count: usize,
+        per_job: usize,
+        value: impl Fn(usize) -> T + Sync,
+    ) -> ScratchVec<T> {
+        let mut all = ScratchVec::with_capacity(count);
+        self.write(&mut all.spare_capacity_mut()[..count], per_job, value);
+        // SAFETY: as in `map`.
+        unsafe { all.set_len(count) };
+        all
+    }
+
+    fn write<T: Send>(&mut self, places: &mut [MaybeUninit<T>], per_job: usize, value: impl Fn(usize) -> T + Sync) {
+        self.for_each_of((0..).step_by(per_job).zip(places.chunks_mut(per_job)), |(first, places)| {
+            (*first..).zip(&mut **places).for_each(|it| _ = it.1.write(value(it.0)))
+        });
     }
 
     /// Calls `job` once for each item, with threads of its own to use. An item whose `cost` is more than one thread's
@@ -199,7 +218,7 @@ impl ThreadPool {
         for _ in 0..2 {
             limit = items.iter().map(&cost).filter(|&cost| cost <= limit).sum::<usize>() * 5 / (4 * self.threads());
         }
-        let mut items: Vec<_> = items.iter_mut().map(|item| (cost(item) > limit, item)).collect();
+        let mut items: ScratchVec<_> = items.iter_mut().map(|item| (cost(item) > limit, item)).collect();
         items.retain_mut(|(is_large, item)| is_large.then(|| job(item, self)).is_none());
         self.for_each(&mut items, |(_, item)| job(item, &mut Self::default()));
     }
@@ -207,6 +226,11 @@ impl ThreadPool {
     /// Calls `job` once for each item.
     pub fn for_each<A: Send>(&mut self, items: &mut [A], job: impl Fn(&mut A) + Sync) {
         self.zip(items, &mut vec![(); items.len()], |item, ()| job(item));
+    }
+
+    /// The same, for items that are not yet in a list.
+    pub fn for_each_of<A: Send>(&mut self, items: impl Iterator<Item = A>, job: impl Fn(&mut A) + Sync) {
+        self.for_each(&mut ScratchVec::from_iter(items), job);
     }
 
     /// Calls `job` once for each pair of items at the same index.

@@ -11,6 +11,7 @@ use slake_geometry::bounds;
 
 use super::constraint::Drive;
 use crate::colliders::{Blend, Keyframe, Mount, Mounting, PlacedCollider, blended};
+use crate::compute::ScratchVec;
 use crate::report::Grab;
 use crate::scene::{Blend as _, Pin, Pose, turn_between};
 use crate::schema::SceneError;
@@ -200,7 +201,7 @@ impl Attachments {
     }
 
     /// Whether each pin has let go by `time` in s, or has slack.
-    pub fn released(&self, time: f64) -> Vec<bool> {
+    pub fn released(&self, time: f64) -> ScratchVec<bool> {
         self.pins.iter().map(|pin| time >= pin.release || pin.has_slack()).collect()
     }
 

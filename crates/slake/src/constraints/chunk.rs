@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 use super::block::{Block, Sweep, get, set};
 use super::constraint::{Constraint, Drive, ParticleId, Rolling};
 use crate::collision::each;
-use crate::compute::{Kernel, LANES, Lanes, SimdWidth, Slot, Table};
+use crate::compute::{Kernel, LANES, Lanes, ScratchVec, SimdWidth, Slot, Table};
 use crate::particles::Particles;
 
 const MOST_SWEEPS: usize = 6;
@@ -58,35 +58,35 @@ pub(crate) struct Exerted {
 #[repr(align(128))]
 pub(super) struct Chunk {
     /// Indices of its constraints, until it is packed.
-    pub members: Vec<u32>,
+    pub members: ScratchVec<u32>,
     /// In order. Each has the slot after its index here.
-    pub particles: Vec<ParticleId>,
+    pub particles: ScratchVec<ParticleId>,
     /// Each group that has some of those, and which.
-    pub runs: Vec<(u32, Range<usize>)>,
+    pub runs: ScratchVec<(u32, Range<usize>)>,
     /// One over the number of chunks that have each.
-    shares: Vec<f32>,
+    shares: ScratchVec<f32>,
     /// Each one's position and carry when the collision step began.
-    origins: Vec<[Vec4; 2]>,
+    origins: ScratchVec<[Vec4; 2]>,
     /// What this chunk adds to each one's velocity in this substep, in m/s.
-    pub changes: Vec<Vec4>,
-    blocks: Vec<Block>,
+    pub changes: ScratchVec<Vec4>,
+    blocks: ScratchVec<Block>,
     /// Where the blocks of attachments end, and those of constraints on several particles.
     ends: [usize; 2],
     /// For each lane, its constraint's index, and the mass that its sum seems to have, in kg.
-    lanes: Vec<(u32, f32)>,
+    lanes: ScratchVec<(u32, f32)>,
     /// The lanes of the attachments whose targets are to be asked for.
-    driven: Vec<usize>,
+    driven: ScratchVec<usize>,
     /// Each with its lane, its particles' inverse masses here, and its thickness.
-    rolling: Vec<(Rolling, usize, [f32; 4], f32)>,
+    rolling: ScratchVec<(Rolling, usize, [f32; 4], f32)>,
     /// While any contact rolls: the velocity of what is in each slot, in m/s.
-    velocities: Vec<Vec3A>,
+    velocities: ScratchVec<Vec3A>,
 }
 
 impl Chunk {
     /// Lists the particles of its members.
     pub fn list_particles(&mut self, constraints: &[Constraint]) {
         let particles = self.members.iter().flat_map(|&member| constraints[member as usize].particles);
-        self.particles.splice(.., particles.filter(|&particle| particle != ParticleId::NONE));
+        self.particles.refill(particles.filter(|&particle| particle != ParticleId::NONE));
         self.particles.sort_unstable_by_key(|it| u64::from(it.group) << 32 | u64::from(it.index));
         self.particles.dedup();
         self.runs.clear();
@@ -104,21 +104,23 @@ impl Chunk {
         rolling: &[Rolling],
         splits: impl Fn(ParticleId) -> [u32; 2],
     ) {
-        self.shares.splice(.., self.particles.iter().map(|&particle| (splits(particle)[0] as f32).recip()));
-        let masses =
-            Vec::from_iter(self.particles.iter().zip(&self.shares).map(|(&it, share)| share / splits(it)[1] as f32));
+        self.shares.refill(self.particles.iter().map(|&particle| (splits(particle)[0] as f32).recip()));
+        let masses = ScratchVec::from_iter(
+            self.particles.iter().zip(&self.shares).map(|(&it, share)| share / splits(it)[1] as f32),
+        );
         let slot = |particle: &ParticleId| self.particles.binary_search(particle).map_or(0, |index| index + 1);
         let class = |member: u32| match member as usize {
             index if index < attachments => 0,
             index => 1 + u64::from(constraints[index].is_single()),
         };
         let hash = |member: u32| FxBuildHasher.hash_one(constraints[member as usize].particles) >> 34;
-        let mut order = Vec::from_iter(self.members.iter().map(|&it| class(it) << 62 | hash(it) << 32 | u64::from(it)));
+        let mut order =
+            ScratchVec::from_iter(self.members.iter().map(|&it| class(it) << 62 | hash(it) << 32 | u64::from(it)));
         order.sort_unstable();
 
         _ = (self.blocks.drain(..), self.lanes.drain(..), self.rolling.drain(..), self.origins.drain(..));
         // The first block that may take each slot, and how many lanes each block has filled.
-        let (mut earliest, mut filled) = (vec![0; self.particles.len() + 1], Vec::new());
+        let (mut earliest, mut filled) = (ScratchVec::filled(0, self.particles.len() + 1), ScratchVec::new());
         self.ends = [0; 2];
         self.driven.clear();
         for same in order.chunk_by(|a, b| a >> 62 == b >> 62) {
@@ -210,7 +212,7 @@ impl Chunk {
         if self.rolling.is_empty() {
             return;
         }
-        self.velocities.splice(.., [Vec3A::ZERO]);
+        self.velocities.refill([Vec3A::ZERO]);
         for (number, run) in self.runs.iter().cloned() {
             let ([.., velocities], particles) = (group(number).states(), &self.particles[run]);
             self.velocities.extend(particles.iter().map(|it| Vec3A::from_vec4(velocities[it.index as usize])));

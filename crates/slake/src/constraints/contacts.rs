@@ -2,7 +2,6 @@
 
 use glam::{DVec3, Vec3, Vec3A};
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::{Exerted, Solved};
@@ -11,7 +10,7 @@ use super::solver::Solver;
 use crate::collision::{
     CollisionWorld, Contact, ContactHistory, Corners, Pair, Proxy, Response, SurfaceId, Vertex, each,
 };
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchMap, ScratchVec, ThreadPool};
 
 const CONTACTS_A_JOB: usize = 1024;
 /// A pair with a gap of less than this share of its thickness lies together.
@@ -141,11 +140,11 @@ fn on_planes<'a>(
 #[derive(Default)]
 pub(crate) struct Contacts {
     /// For this collision step.
-    pub list: Vec<Contact>,
+    pub list: ScratchVec<Contact>,
     /// Of those that were stuck when the last one ended.
-    pub slips: FxHashMap<ContactKey, Vec3>,
+    pub slips: ScratchMap<ContactKey, Vec3>,
     /// The surface and vertex of each contact with a built-in shape's tangent plane, and that shape.
-    on_planes: Vec<((usize, usize), SurfaceId)>,
+    on_planes: ScratchVec<((usize, usize), SurfaceId)>,
     /// Where the constraints of the list begin, and those on planes.
     firsts: [usize; 2],
     /// The greatest speed among their vertices, in m/s.
@@ -164,7 +163,7 @@ impl Contacts {
     ) {
         self.firsts = [solver.constraints.len(), solver.constraints.len() + self.list.len()];
         let constraint = |index: usize| self.constraint(world, &self.list[index], span, particle);
-        solver.constraints.append(&mut pool.map(self.list.len(), CONTACTS_A_JOB, constraint));
+        solver.constraints.append(&mut *pool.map_scratch(self.list.len(), CONTACTS_A_JOB, constraint));
         let rolling = |index: usize| {
             let (pair, constraint) = (&self.list[index].pair, self.firsts[0] + index);
             let (vertices, particles) = (world.vertices(pair), solver.constraints[constraint].particles);
@@ -174,7 +173,7 @@ impl Contacts {
                 each(|it| if particles[it] == ParticleId::NONE { vertices[it].velocity } else { Vec3A::ZERO });
             Rolling { constraint, start, velocities }
         };
-        let rolls = pool.map(self.list.len(), CONTACTS_A_JOB, |index| rolls(world, &self.list[index]));
+        let rolls = pool.map_scratch(self.list.len(), CONTACTS_A_JOB, |index| rolls(world, &self.list[index]));
         solver.rolling = rolls.into_iter().positions(|rolls| rolls).map(rolling).collect();
         self.on_planes.clear();
         if !world.shapes.is_empty() {
@@ -257,9 +256,9 @@ impl Contacts {
         let is_left = |proxy: &Proxy, vertex: &Vertex| !proxy.is_sheet() || vertex.history.faults.is_stuck();
         let of_surface = |proxy: &&Proxy| {
             let vertices = if proxy.is_dynamic() { &proxy.vertices[..] } else { &[] };
-            Vec::from_iter(vertices.iter().map(|vertex| is_left(proxy, vertex)))
+            ScratchVec::from_iter(vertices.iter().map(|vertex| is_left(proxy, vertex)))
         };
-        let mut is_moved = Vec::from_iter(world.surfaces.iter().map(of_surface));
+        let mut is_moved = ScratchVec::from_iter(world.surfaces.iter().map(of_surface));
         self.top_speed = 0.0;
         for (surface, vertex) in self.list.iter().flat_map(|contact| contact.pair.addresses()).chain(also) {
             self.top_speed = self.top_speed.max(world.surfaces[surface].vertices[vertex].velocity.length_squared());

@@ -8,11 +8,11 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec3, Vec3A};
-use rustc_hash::FxHashSet;
 use slake_geometry::solid::Sets;
 
 use super::contacts::Touch;
 use crate::collision::{Collision, MovingShape, Pair, Proxies, Vertex, each};
+use crate::compute::{ScratchSet, ScratchVec};
 
 /// The attempt in which a soft body is let through itself. It has an inside, and so finds its own way out.
 const WITHIN_SOFT_BODIES: usize = 3;
@@ -29,25 +29,25 @@ type Address = (usize, usize);
 pub(crate) struct Failsafe<'a> {
     shapes: &'a [MovingShape],
     /// The vertices that hands hold.
-    grabbed: FxHashSet<Address>,
+    grabbed: ScratchSet<Address>,
     attempts: usize,
     /// The vertices that it has moved, with their position and velocity before.
     pub moved: BTreeMap<Address, (DVec3, Vec3A)>,
     /// What it has done to the velocities of rigid bodies' vertices, in m/s.
-    pub recoils: Vec<(Address, Vec3A)>,
+    pub recoils: ScratchVec<(Address, Vec3A)>,
     /// The impulses of its pushes.
-    pub touches: Vec<Touch>,
+    pub touches: ScratchVec<Touch>,
     /// The vertices that any attempt has marked.
-    pub marked: FxHashSet<Address>,
+    pub marked: ScratchSet<Address>,
     /// The vertices that this attempt has pushed.
-    pushed: FxHashSet<Address>,
+    pushed: ScratchSet<Address>,
     /// The vertices in impact zones, with their numbers in `zones`.
     members: BTreeMap<Address, u32>,
     zones: Sets,
 }
 
 impl<'a> Failsafe<'a> {
-    pub fn new(shapes: &'a [MovingShape], grabbed: FxHashSet<Address>) -> Self {
+    pub fn new(shapes: &'a [MovingShape], grabbed: ScratchSet<Address>) -> Self {
         let (moved, recoils, touches, marked, pushed, members, zones) = Default::default();
         Self { shapes, grabbed, attempts: 0, moved, recoils, touches, marked, pushed, members, zones }
     }

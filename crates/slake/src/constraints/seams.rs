@@ -10,6 +10,7 @@ use super::chunk::{Exerted, Solved};
 use super::constraint::{Constraint, ParticleId, UNLIMITED};
 use super::contacts::Touch;
 use crate::collision::{CollisionWorld, Pair, each};
+use crate::compute::ScratchVec;
 use crate::report::{BodyId, FirstTear};
 use crate::state::{RestoreError, require};
 
@@ -195,7 +196,7 @@ impl Seam {
         (world, surfaces): (CollisionWorld, [u32; 2]),
         times: [f64; 2],
         particle: impl Fn((usize, usize)) -> ParticleId,
-        constraints: &mut Vec<Constraint>,
+        constraints: &mut ScratchVec<Constraint>,
     ) {
         self.rip(times[0], |stitch| {
             let own = world.surfaces[surfaces[stitch.side] as usize];

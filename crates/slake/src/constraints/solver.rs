@@ -16,7 +16,7 @@ use glam::{DVec3, Vec4};
 use super::block::Sweep;
 use super::chunk::{Chunk, Exerted, Solved};
 use super::constraint::{Constraint, Drive, ParticleId, Rolling};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 use crate::particles::Particles;
 
 /// The least and the most constraints in a chunk. Between those, there are about `CHUNKS`.
@@ -29,11 +29,11 @@ const RUN: u32 = 64;
 #[derive(Clone, Default)]
 struct Group {
     /// The chunks that have some of them, and which of their particles those are.
-    runs: Vec<(usize, Range<usize>)>,
+    runs: ScratchVec<(usize, Range<usize>)>,
     /// How many chunks have each.
-    copies: Vec<u32>,
+    copies: ScratchVec<u32>,
     /// Those that the built-in shapes are to leave alone. Sorted.
-    exempt: Vec<u32>,
+    exempt: ScratchVec<u32>,
     is_rigid: bool,
     /// How many share one mass: 1, unless it is rigid.
     sharers: u32,
@@ -42,11 +42,11 @@ struct Group {
 #[derive(Default)]
 pub(crate) struct Solver {
     /// For this collision step. Attachments come first.
-    pub constraints: Vec<Constraint>,
+    pub constraints: ScratchVec<Constraint>,
     /// In the order of their constraints.
-    pub rolling: Vec<Rolling>,
-    groups: Vec<Group>,
-    chunks: Vec<Chunk>,
+    pub rolling: ScratchVec<Rolling>,
+    groups: ScratchVec<Group>,
+    chunks: ScratchVec<Chunk>,
     /// How many of those are in use. The others keep their memory.
     used: usize,
     /// Since the collision step began, in s.
@@ -68,7 +68,7 @@ impl Solver {
 
     /// Begins a collision step with its `constraints`, so many of which are `attachments`. The built-in shapes are to
     /// leave the `exempt` particles to those.
-    pub fn begin(&mut self, attachments: usize, mut exempt: Vec<ParticleId>, pool: &mut ThreadPool) {
+    pub fn begin(&mut self, attachments: usize, mut exempt: ScratchVec<ParticleId>, pool: &mut ThreadPool) {
         for particle in self.chunks[..self.used].iter().flat_map(|chunk| &chunk.particles) {
             self.groups[particle.group as usize].copies[particle.index as usize] = 0;
         }
@@ -77,7 +77,7 @@ impl Solver {
         exempt.iter().for_each(|particle| self.groups[particle.group as usize].exempt.push(particle.index));
         (self.used, self.elapsed) = (0, 0.0);
 
-        let (mut singles, mut several) = (Vec::new(), Vec::new());
+        let (mut singles, mut several) = (ScratchVec::new(), ScratchVec::new());
         for (index, constraint) in (0..).zip(&self.constraints) {
             let first = constraint.particles.into_iter().fold(ParticleId::NONE, ParticleId::min);
             if constraint.is_single() { &mut singles } else { &mut several }.push((first, index));
@@ -88,7 +88,7 @@ impl Solver {
         let copies =
             |groups: &[Group], it: ParticleId| groups[it.group as usize].copies.get(it.index as usize).copied();
         let alone = singles.chunk_by(|a, b| a.0 == b.0).filter(|it| copies(&self.groups, it[0].0).unwrap_or(0) == 0);
-        self.add_chunks(&Vec::from_iter(alone.map(|same| same[0])), pool);
+        self.add_chunks(&ScratchVec::from_iter(alone.map(|same| same[0])), pool);
 
         for Group { copies, sharers, .. } in self.groups.iter_mut().filter(|group| group.is_rigid) {
             *sharers = copies.iter().filter(|&&copies| copies > 0).count() as u32;
@@ -113,8 +113,10 @@ impl Solver {
         let mut new = self.used..self.used;
         while let Some(last) = members.get(size).or(members.last()) {
             let count = members.partition_point(|it| run_of(&it.0) <= run_of(&last.0)).min(CHUNK_SIZE[1]);
-            self.chunks.resize_with(self.chunks.len().max(new.end + 1), Chunk::default);
-            self.chunks[new.end].members.splice(.., members[..count].iter().map(|it| it.1));
+            if self.chunks.len() == new.end {
+                self.chunks.push(Chunk::default());
+            }
+            self.chunks[new.end].members.refill(members[..count].iter().map(|it| it.1));
             (members, new.end) = (&members[count..], new.end + 1);
         }
         self.used = new.end;
@@ -123,7 +125,8 @@ impl Solver {
             for (group, run) in &chunk.runs {
                 let Group { runs, copies, .. } = &mut self.groups[*group as usize];
                 runs.push((number, run.clone()));
-                copies.resize(copies.len().max(chunk.particles[run.end - 1].index as usize + 1), 0);
+                let count = copies.len().max(chunk.particles[run.end - 1].index as usize + 1);
+                copies.resize(count, 0);
                 chunk.particles[run.clone()].iter().for_each(|particle| copies[particle.index as usize] += 1);
             }
         }
@@ -150,8 +153,8 @@ impl Solver {
         judge: impl Fn(Solved) -> T + Sync,
         pool: &mut ThreadPool,
     ) -> impl Iterator<Item = T> {
-        let of_chunk = |index: usize| Vec::from_iter(self.chunks[index].solved(&self.constraints).map(&judge));
-        pool.map(self.used, 1, of_chunk).into_iter().flatten()
+        let of_chunk = |index: usize| ScratchVec::from_iter(self.chunks[index].solved(&self.constraints).map(&judge));
+        pool.map_scratch(self.used, 1, of_chunk).into_iter().flatten()
     }
 
     /// The impulse of each copy of a constraint that has had any in this collision step, in substeps of `dt` seconds.

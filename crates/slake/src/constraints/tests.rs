@@ -30,7 +30,7 @@ fn solve(mate: impl Fn(usize) -> usize, threads: usize, simd: bool) -> [Vec<Vec3
         });
     }
     let pool = &mut ThreadPool::new(threads);
-    solver.begin(0, Vec::new(), pool);
+    solver.begin(0, Default::default(), pool);
     solver.solve((1e-3, true), |_| (&particles, DVec3::ZERO), |_, _| Drive::default(), (SimdWidth::new(simd), pool));
     let mut after: Vec<Vec4> = before.iter().map(|it| it.extend(0.0)).collect();
     solver.coupling(0).apply(0, &mut after);

@@ -221,7 +221,7 @@ pub(crate) trait Body: Any + Send + Sync {
 
     /// Replaces some `positions`, in m, and `triangles` by those of that surface. Returns false if only all of it gives
     /// them.
-    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+    fn write_mesh(&self, shapes: &[MovingShape], positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
         false
     }
 

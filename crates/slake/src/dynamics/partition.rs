@@ -13,7 +13,7 @@ use super::island::{Frame, Island, pack};
 use super::slot::BodySlot;
 use crate::colliders::PlacedCollider;
 use crate::collision::{Aabb, Proxy, VertexState};
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchMap, ScratchVec, ThreadPool};
 use crate::constraints::Seam;
 
 /// A body that is under strain, or on a joint, can spring out by this share of its size.
@@ -109,23 +109,25 @@ pub(crate) fn islands<'a>(
     proxies: &'a mut [Proxy],
     frame: &'a Frame<'a>,
     pool: &mut ThreadPool,
-) -> Vec<Island<'a>> {
+) -> ScratchVec<Island<'a>> {
     let (count, seconds) = (bodies.len() + proxies.len(), frame.settings.fps.recip() as f32);
     let is_alone = bodies.len() == 1 && frame.colliders.iter().all(|it| it.is_ground() || !it.collides());
-    let extents = pool.map(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
+    let extents = pool.map_scratch(count, count.div_ceil(64).max(1), |index| match index.checked_sub(bodies.len()) {
         Some(collider) => Extent::of_collider(&frame.colliders[collider], &proxies[collider], frame),
         None if is_alone && bodies[0].body.is_pushed() => {
             Extent { swept: Aabb::of(Vec3A::ZERO).grown(f32::MAX), ..Extent::new(Role::Dynamic) }
         }
         None => Extent::of_body(&bodies[index], frame),
     });
-    let indices: rustc_hash::FxHashMap<_, _> = bodies.iter().map(|slot| slot.id).zip(0_u32..).collect();
-    let mut sets = Sets::new(count);
+    let indices: ScratchMap<_, _> = bodies.iter().map(|slot| slot.id).zip(0_u32..).collect();
+    let mut links = ScratchVec::filled(0, count);
+    let mut sets = Sets::within(&mut links);
     let joined = frame.joints.iter().filter_map(|&[body, to]| Some([body?, to?]));
-    let ties = Vec::from_iter(seams.iter().map(|seam| seam.bodies).chain(joined));
+    let ties = ScratchVec::from_iter(seams.iter().map(|seam| seam.bodies).chain(joined));
     ties.iter().for_each(|[a, b]| _ = sets.join(indices[a], indices[b]));
 
-    let (mut reaches, mut near_still, mut blows) = (Vec::new(), Vec::new(), vec![0.0_f32; count]);
+    let (mut reaches, mut near_still, mut blows) =
+        (ScratchVec::new(), ScratchVec::new(), ScratchVec::filled(0.0_f32, count));
     for impact in 0..=IMPACTS {
         let reach = |(index, extent): (u32, &Extent)| match extent.role {
             Role::Moving => extent.swept,
@@ -153,12 +155,12 @@ pub(crate) fn islands<'a>(
     }
 
     let (labels, island_count) = sets.into_labels();
-    let mut islands: Vec<_> = (0..island_count).map(|_| Island::new(frame)).collect();
-    for ((slot, &label), reach) in bodies.iter_mut().zip(&labels).zip(reaches) {
+    let mut islands: ScratchVec<_> = (0..island_count).map(|_| Island::new(frame)).collect();
+    for ((slot, &label), reach) in bodies.iter_mut().zip(&*labels).zip(reaches) {
         islands[label as usize].bodies.push((slot, reach));
     }
     seams.iter_mut().for_each(|seam| islands[labels[indices[&seam.bodies[0]] as usize] as usize].seams.push(seam));
-    let (first_collider, mut still) = (count - proxies.len(), Vec::new());
+    let (first_collider, mut still) = (count - proxies.len(), ScratchVec::new());
     for (collider, proxy) in proxies.iter_mut().enumerate() {
         if extents[first_collider + collider].role == Role::Moving {
             islands[labels[first_collider + collider] as usize].moving.push((collider, proxy));

@@ -165,8 +165,8 @@ impl WetSurface {
     fn flow_once(&mut self, layer: Layer, dt: f32, flow: &mut Flow, pool: &mut ThreadPool) -> bool {
         let Flow { states, active, results, .. } = flow;
         results.resize(results.len().max(active.len()), None);
-        let mut jobs: Vec<_> = active.chunks(VERTICES_PER_JOB).zip(results.chunks_mut(VERTICES_PER_JOB)).collect();
-        pool.for_each(&mut jobs, |(vertices, results)| {
+        let jobs = active.chunks(VERTICES_PER_JOB).zip(results.chunks_mut(VERTICES_PER_JOB));
+        pool.for_each_of(jobs, |(vertices, results)| {
             for (vertex, result) in vertices.iter().map(|&vertex| vertex as usize).zip(results.iter_mut()) {
                 let amount = self.gather(layer, vertex, states, dt);
                 *result = amount.map(|amount| (amount, self.flow_state(layer, vertex, &amount)));

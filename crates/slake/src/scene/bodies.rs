@@ -79,7 +79,15 @@ impl<'a> BodyTable<'a> {
 
     /// All that constraints hold it by: its own, and then a mop's handle.
     pub fn pins(self) -> Vec<Pin> {
-        self.own_pins().iter().cloned().chain(self.mop().map(|(head, _)| head.grip())).collect()
+        let mut pins = Vec::new();
+        self.write_pins(&mut pins);
+        pins
+    }
+
+    /// Replaces some `pins` by those.
+    pub fn write_pins(self, pins: &mut Vec<Pin>) {
+        self.own_pins().clone_into(pins);
+        pins.extend(self.mop().map(|(head, _)| head.grip()));
     }
 
     /// If it is a mop, its head, and what scales that and puts it in its place.

@@ -43,10 +43,20 @@ impl Blend for DVec3 {
 /// A constant, or values at given times. It is linear between keys, and holds before the first and after the last.
 ///
 /// Every keyed value can also be replaced between steps, by [`World::change`](crate::World::change).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Keyed<T> {
     /// Times in s, and values. Never empty.
     keys: Vec<(f64, T)>,
+}
+
+impl<T: Clone> Clone for Keyed<T> {
+    fn clone(&self) -> Self {
+        Self { keys: self.keys.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.keys.clone_from(&source.keys);
+    }
 }
 
 impl<T> From<T> for Keyed<T> {

@@ -62,13 +62,24 @@ impl MotionKey {
 
 /// A path that starts from zero, at time 0 or at an earlier first key. It is linear in the numbers of its keys, and holds after the last. Beside a key
 /// with a quaternion, it turns evenly along the shortest arc.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Motion {
     /// In order of time.
     pub keys: Vec<MotionKey>,
     /// Whether a `move` has made it. Its last key is then reached as the step after that ends.
     pub(crate) is_steered: bool,
+}
+
+impl Clone for Motion {
+    fn clone(&self) -> Self {
+        Self { keys: self.keys.clone(), is_steered: self.is_steered }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.keys.clone_from(&source.keys);
+        self.is_steered = source.is_steered;
+    }
 }
 
 impl Motion {

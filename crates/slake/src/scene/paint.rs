@@ -90,12 +90,26 @@ table! {
 }
 
 /// A value that may be keyed over time, painted over a surface, or both.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Painted<T> {
     /// The value everywhere, or where the paint is 0.
     from: Keyed<T>,
     /// The paint, and the value where it is 1.
     to: Option<(Paint, Keyed<T>)>,
+}
+
+impl<T: Clone> Clone for Painted<T> {
+    fn clone(&self) -> Self {
+        Self { from: self.from.clone(), to: self.to.clone() }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.from.clone_from(&source.from);
+        match (&mut self.to, &source.to) {
+            (Some(own), Some(its)) => _ = (own.0.clone_from(&its.0), own.1.clone_from(&its.1)),
+            (own, its) => own.clone_from(its),
+        }
+    }
 }
 
 impl<T> From<Keyed<T>> for Painted<T> {

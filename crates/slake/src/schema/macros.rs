@@ -11,10 +11,21 @@ macro_rules! table {
         }
     ) => {
         $(#[doc = $doc])*
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Debug, PartialEq)]
         #[non_exhaustive]
         $visibility struct $name {
             $($(#[doc = $help])* pub $key: $type,)*
+        }
+
+        // Bodies copy their tables in each frame, and a derived `clone_from` would allocate.
+        impl Clone for $name {
+            fn clone(&self) -> Self {
+                Self { $($key: Clone::clone(&self.$key),)* }
+            }
+
+            fn clone_from(&mut self, source: &Self) {
+                $(self.$key.clone_from(&source.$key);)*
+            }
         }
 
         impl Default for $name {
@@ -120,11 +131,27 @@ macro_rules! choice {
         $(word { $(#[doc = $word_help:literal])* $word:literal => $plain:ident })?
     ) => {
         $(#[doc = $doc])*
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Debug, PartialEq)]
         #[non_exhaustive]
         pub enum $name {
             $($(#[doc = $help])* $variant($type),)*
             $($(#[doc = $word_help])* $plain,)?
+        }
+
+        impl Clone for $name {
+            fn clone(&self) -> Self {
+                match self {
+                    $(Self::$variant(inner) => Self::$variant(Clone::clone(inner)),)*
+                    $(Self::$plain => Self::$plain,)?
+                }
+            }
+
+            fn clone_from(&mut self, source: &Self) {
+                match (self, source) {
+                    $((Self::$variant(inner), Self::$variant(its)) => inner.clone_from(its),)*
+                    (other, _) => *other = source.clone(),
+                }
+            }
         }
 
         const _: () = {

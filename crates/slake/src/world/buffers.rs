@@ -45,7 +45,7 @@ impl World {
             spare.unwrap_or_default().rewritten(|positions, triangles| {
                 if let Some(index) = number.checked_sub(self.bodies.len()) {
                     self.colliders[index].write_mesh(self.time(), positions, triangles);
-                } else if !self.bodies[number].body.write_mesh(positions, triangles) {
+                } else if !self.bodies[number].body.write_mesh(&self.shapes_met(number), positions, triangles) {
                     let surface = self.surface_now(number);
                     positions.splice(.., surface.positions.iter().map(|position| position.as_vec3()));
                     *triangles = surface.triangles;

@@ -1,6 +1,6 @@
 //! What is done to a world between its steps.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::World;
 use crate::bodies::clay::ClayBody;
@@ -8,8 +8,8 @@ use crate::bodies::cloth::ClothBody;
 use crate::constraints::Hand;
 use crate::dynamics::{BodySlot, open_tears};
 use crate::report::{Event, Grab};
-use crate::scene::{Action, GrabAction, Kind, Scene};
-use crate::schema::{SceneError, Within};
+use crate::scene::{Action, GrabAction, Kind, Liquid, MoveAction, PourAction, Scene, SetAction, UnpinAction};
+use crate::schema::{SceneError, Value, Within};
 
 /// The fastest that a grab or a posed vertex may be moved, in m/s. Beyond it, a target is a slip of the unit.
 pub(super) const FASTEST_DRAG: f64 = 1e3;
@@ -62,9 +62,57 @@ impl World {
         done.map(|()| self.follow_command())
     }
 
+    /// Changes a live key, such as `"air.wind"`, to a `value` as a scene file would have it.
+    ///
+    /// ```
+    /// # let mut world = slake::World::new(slake::Scene::default())?;
+    /// world.set("air.density", "1 kg/l")?;
+    /// assert_eq!(world.get("air.density"), Some(1000.0.into()));
+    /// # Ok::<(), slake::SceneError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<(), SceneError> {
+        self.apply(&Action::Set(SetAction { key: key.into(), value: value.into() }))
+    }
+
+    /// What a dotted `key` is now, in SI units, unless it is no key, is a file or was left out.
+    #[must_use]
+    pub fn get(&self, key: &str) -> Option<Value> {
+        self.scene.get(key, self.time())
+    }
+
+    /// Moves a collider, a tool or a mop's handle, or one `pin` of a body, over the next step. It will then have been
+    /// carried so far since the start, in m, and turned so.
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
+    pub fn r#move(&mut self, name: &str, translate: DVec3, turn: DQuat, pin: Option<u32>) -> Result<(), SceneError> {
+        let (name, translate, quaternion) = (name.into(), Some(translate), Some(turn.to_array()));
+        self.apply(&Action::Move(MoveAction { name, pin, translate, rotate: None, quaternion }))
+    }
+
+    /// Makes one of a body's pins let go.
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
+    pub fn unpin(&mut self, body: &str, pin: u32) -> Result<(), SceneError> {
+        self.apply(&Action::Unpin(UnpinAction { body: body.into(), pin }))
+    }
+
+    /// Releases a `volume` of a `liquid`, in m³, at a `position` in m over the next frame. A [`PourAction`] can also
+    /// throw it, or take longer.
+    ///
+    /// # Errors
+    /// As for [`apply`](Self::apply).
+    pub fn pour(&mut self, position: DVec3, volume: f64, liquid: impl Into<Liquid>) -> Result<(), SceneError> {
+        self.apply(&Action::Pour(PourAction { position, volume, liquid: liquid.into(), ..PourAction::default() }))
+    }
+
     fn follow_command(&mut self) {
         for (number, slot) in self.bodies.iter_mut().enumerate() {
-            slot.attachments.pins = self.scene.body_table(number).pins();
+            self.scene.body_table(number).write_pins(&mut slot.attachments.pins);
         }
         self.wake();
     }

@@ -14,10 +14,10 @@ use crate::report::Ledger;
 use crate::schema::SceneError;
 
 /// In s: a collider's velocity at some moment is its mean over this time.
-const MOMENT: f64 = 1e-4;
+pub(super) const MOMENT: f64 = 1e-4;
 
 /// The built-in shapes at `time`, in s.
-pub(super) fn shapes_at(colliders: &[PlacedCollider], time: f64) -> Vec<MovingShape> {
+fn shapes_at(colliders: &[PlacedCollider], time: f64) -> Vec<MovingShape> {
     moving_shapes(colliders, 0..colliders.len(), [time, time + MOMENT]).collect()
 }
 

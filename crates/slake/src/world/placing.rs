@@ -3,6 +3,7 @@
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::World;
+use crate::bodies::clay::ClayBody;
 use crate::scene::{Kind, PLACE, VELOCITY};
 use crate::schema::{Rule, SceneError, Setting, Within};
 
@@ -17,14 +18,19 @@ pub(super) fn check_each(values: &[DVec3], count: usize, rule: &Rule) -> Result<
     values.iter().enumerate().try_for_each(|(index, value)| value.check(rule).within(index))
 }
 
+fn held_clay(name: &str) -> SceneError {
+    SceneError::new(format!("`{name}` is held in its place"))
+        .with_help("clay is loose if it has no pin and no bonded `base`, and starts above a collider")
+}
+
 impl World {
     /// Where the points that are simulated lie, in m: the vertices of cloth or of a rigid body, the control points of a
-    /// soft body, or the centre line of a rod.
+    /// soft body, the centre line of a rod, or the centre of mass of each loose piece of clay.
     ///
     /// # Errors
-    /// If there is no such `body`, or it is clay.
+    /// If there is no such `body`.
     pub fn points(&self, body: &str) -> Result<Vec<DVec3>, SceneError> {
-        Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.nodes())
+        Ok(self.bodies[self.find(&Kind::ALL, body)?].body.nodes())
     }
 
     /// Those of the same points, in m/s.
@@ -32,7 +38,7 @@ impl World {
     /// # Errors
     /// As for [`points`](Self::points).
     pub fn velocities(&self, body: &str) -> Result<Vec<DVec3>, SceneError> {
-        Ok(self.bodies[self.find(&Kind::MOVING, body)?].body.node_velocities())
+        Ok(self.bodies[self.find(&Kind::ALL, body)?].body.node_velocities())
     }
 
     /// Puts each of a body's [points](Self::points) in a place, in m, at once. They keep their velocities, and meet
@@ -42,7 +48,7 @@ impl World {
     /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, or it
     /// has a joint.
     pub fn set_positions(&mut self, body: &str, positions: &[DVec3]) -> Result<(), SceneError> {
-        let number = self.find(&Kind::MOVING, body)?;
+        let number = self.find_loose(body)?;
         let now = self.bodies[number].body.nodes();
         check_each(positions, now.len(), &PLACE).within("positions")?;
         self.check_pins(number, |node| now[node].distance(positions[node]))?;
@@ -70,6 +76,7 @@ impl World {
         let velocities = if let &[all] = velocities { &vec![all; count] } else { velocities };
         check_each(velocities, count, &VELOCITY).within("velocities")?;
         self.bodies[number].body.launch_nodes(velocities);
+        self.bodies[number].get_mut().into_iter().for_each(ClayBody::seat_vertices);
         self.wake();
         Ok(())
     }
@@ -80,7 +87,7 @@ impl World {
     ///
     /// # Errors
     /// If there is no such thing, the motion scales or mirrors, or the body is held by a rigid pin, joined to the world
-    /// or not yet released.
+    /// or not yet released. Clay must be wholly loose.
     pub fn teleport(&mut self, name: &str, motion: DAffine3) -> Result<(), SceneError> {
         motion.translation.check(&PLACE).within("motion")?;
         let turn = motion.matrix3;
@@ -90,6 +97,9 @@ impl World {
         let motion = DAffine3::from_rotation_translation(DQuat::from_mat3(&turn).normalize(), motion.translation);
         if self.scene.find_surface(name)? < self.bodies.len() {
             let number = self.find_free(name)?;
+            if self.bodies[number].get().is_some_and(ClayBody::is_anchored) {
+                return Err(held_clay(name));
+            }
             let now = self.bodies[number].body.nodes();
             self.check_pins(number, |node| motion.transform_point3(now[node]).distance(now[node]))?;
             let assembly = self.assembly(number)?;
@@ -125,9 +135,15 @@ impl World {
         Ok(members)
     }
 
-    /// The number of the body of this `name`, unless it is clay or still follows its `motion`.
+    /// The number of the body of this `name`, unless it is clay that has no loose piece.
+    fn find_loose(&self, name: &str) -> Result<usize, SceneError> {
+        let number = self.find(&Kind::ALL, name)?;
+        if self.bodies[number].body.nodes().is_empty() { Err(held_clay(name)) } else { Ok(number) }
+    }
+
+    /// The same, unless it still follows its `motion`.
     fn find_free(&self, name: &str) -> Result<usize, SceneError> {
-        let number = self.find(&Kind::MOVING, name)?;
+        let number = self.find_loose(name)?;
         if self.bodies[number].body.rigid().is_some_and(|it| !it.state.is_free) {
             return Err(SceneError::new(format!("`{name}` has not been released")).with_help("`move` it until then"));
         }

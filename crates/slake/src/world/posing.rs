@@ -10,6 +10,19 @@ use crate::colliders::Posture;
 use crate::scene::PLACE;
 use crate::schema::{SceneError, Within};
 
+/// Refuses `next` vertices, in world space, that a collider in this `pose` cannot reach from its own in a frame.
+fn check_pose(pose: DAffine3, [now, next]: [&[DVec3]; 2], fps: f64) -> Result<(), SceneError> {
+    check_each(next, now.len(), &PLACE)?;
+    let ways = now.iter().zip(next).map(|(&now, next)| pose.transform_point3(now).distance(*next));
+    match ways.enumerate().find(|&(_, way)| way > FASTEST_DRAG / fps) {
+        Some((vertex, way)) => {
+            let cause = format!("vertex {vertex} cannot go {way:.1} m in one step, at up to {FASTEST_DRAG} m/s");
+            Err(SceneError::new(cause).with_help("check the unit, or `teleport` it"))
+        }
+        None => Ok(()),
+    }
+}
+
 impl World {
     /// The index of the collider of this `name`, which is posed.
     pub(super) fn find_posed(&self, name: &str) -> Result<usize, SceneError> {
@@ -25,20 +38,6 @@ impl World {
         self.colliders[index].posture().expect("it is posed")
     }
 
-    /// Refuses `vertices` that the collider at `index` cannot reach in a frame.
-    fn check_pose(&self, index: usize, vertices: &[DVec3]) -> Result<(), SceneError> {
-        let (pose, now) = (self.colliders[index].pose(self.time()), &self.posture(index).now().vertices);
-        check_each(vertices, now.len(), &PLACE)?;
-        let ways = now.iter().zip(vertices).map(|(&now, next)| pose.transform_point3(now).distance(*next));
-        match ways.enumerate().find(|&(_, way)| way > FASTEST_DRAG / self.scene.world.fps) {
-            Some((vertex, way)) => {
-                let cause = format!("vertex {vertex} cannot go {way:.1} m in one step, at up to {FASTEST_DRAG} m/s");
-                Err(SceneError::new(cause).with_help("check the unit, or `teleport` it"))
-            }
-            None => Ok(()),
-        }
-    }
-
     /// Takes the vertices of a `collider` that is `posed` to these places over the next step. They are in m, in world
     /// space, in the order of its mesh.
     ///
@@ -46,7 +45,8 @@ impl World {
     /// If there is no such collider, their number differs, or one is out of range or would take more than 1,000 m/s.
     pub fn pose(&mut self, collider: &str, vertices: &[DVec3]) -> Result<(), SceneError> {
         let index = self.find_posed(collider)?;
-        self.check_pose(index, vertices).within("vertices")?;
+        let (pose, now) = (self.colliders[index].pose(self.time()), &self.posture(index).now().vertices);
+        check_pose(pose, [now, vertices], self.scene.world.fps).within("vertices")?;
         self.colliders[index].posture_mut().into_iter().for_each(|posture| posture.set_vertices(vertices));
         Ok(())
     }
@@ -76,9 +76,8 @@ impl World {
         } else if let Some(bone) = poses.iter().position(|it| !(it.is_finite() && it.matrix3.determinant() > 1e-12)) {
             return Err(SceneError::new("this is flat, mirrored or not finite").within(bone).within("poses"));
         }
-        let next = self.posture(index).skinned(poses);
-        self.check_pose(index, &next.vertices).within("poses")?;
-        self.colliders[index].posture_mut().expect("it is posed").set(next);
-        Ok(())
+        let (pose, fps) = (self.colliders[index].pose(self.time()), self.scene.world.fps);
+        let posture = self.colliders[index].posture_mut().expect("it is posed");
+        posture.set_bones(poses, |vertices| check_pose(pose, vertices, fps)).within("poses")
     }
 }

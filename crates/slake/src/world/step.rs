@@ -3,7 +3,7 @@
 use super::commands::{FASTEST_DRAG, ROUNDING};
 use super::{World, warnings};
 use crate::collision::SurfaceId;
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchVec, ThreadPool};
 use crate::constraints::{Hand, Seam};
 use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Loads, Output, Schedule, Span, islands, rigid_clearance};
 use crate::report::{BodyId, Event, FirstTear, StepByError, StepError, Tear};
@@ -79,7 +79,7 @@ impl World {
         self.commands_done.clear();
         self.bodies.iter_mut().for_each(|slot| slot.step_loads = (count > 1).then(Loads::default));
         let dragged = self.hands_mut().filter(|hand| hand.path[0] != hand.path[1]);
-        let goals = Vec::from_iter(dragged.map(|hand| (hand.grab, hand.path[1])));
+        let goals = ScratchVec::from_iter(dragged.map(|hand| (hand.grab, hand.path[1])));
         self.frame_length = length / f64::from(count);
         let outcome = (0..count).rev().try_for_each(|later| {
             for Hand { grab, path, .. } in self.hands_mut() {
@@ -141,18 +141,19 @@ impl World {
         self.place_colliders();
         for number in 0..self.bodies.len() {
             let names = self.scene.body_table(number).ignored().iter();
-            self.bodies[number].ignored = names.filter_map(|name| self.surface_named(name)).collect();
+            let ignored = ScratchVec::from_iter(names.filter_map(|name| self.surface_named(name)));
+            ignored[..].clone_into(&mut self.bodies[number].ignored);
         }
         let (span, joints, measures) = (self.span(), self.joined_bodies(), self.measures);
         let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
         let settings = &*span.settings(&scene.world);
-        let mut jobs: Vec<_> = bodies.iter_mut().enumerate().collect();
         pool.for_each_nested(
-            &mut jobs,
+            &mut ScratchVec::from_iter(bodies.iter_mut().enumerate()),
             |it| it.1.size[0],
             |(index, slot), pool| {
                 let (table, middle) = (scene.body_table(*index), span.time(0.5));
-                (slot.attachments.pins, slot.output) = (table.pins(), Output::default());
+                table.write_pins(&mut slot.attachments.pins);
+                slot.output = Output::default();
                 slot.needs = slot.body.prepare((table, settings), &slot.attachments, middle, (*simd, pool));
             },
         );
@@ -174,7 +175,7 @@ impl World {
 
         let (mut softer, mut found) = (Vec::new(), Vec::new());
         self.substeps = Schedule::new(settings, Default::default(), load).substeps;
-        for island in &mut islands {
+        for mut island in islands {
             let substeps = island.schedule().substeps;
             self.substeps = self.substeps.max(substeps);
             for slot in island.slots().filter(|slot| !slot.is_known_soft) {
@@ -192,7 +193,7 @@ impl World {
     }
 
     /// For each joint, its `body` and the one that it is joined `to`.
-    fn joined_bodies(&self) -> Vec<[Option<BodyId>; 2]> {
+    fn joined_bodies(&self) -> ScratchVec<[Option<BodyId>; 2]> {
         let ends = |joint: &Joint| [Some(&joint.body), joint.to.as_ref()].map(|name| self.id(name?));
         self.scene.joint.iter().map(ends).collect()
     }

@@ -5,26 +5,32 @@ use rayon::prelude::*;
 use slake_geometry::{Ground, Surface};
 
 use super::World;
-use super::liquid::shapes_at;
+use super::liquid::MOMENT;
 use crate::bodies::cloth::ClothBody;
 use crate::bodies::soft::Cage;
+use crate::colliders::moving_shapes;
 use crate::collision::{MovingShape, SurfaceId};
+use crate::compute::ScratchVec;
 use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
 use crate::scene::Kind;
 
 impl World {
-    fn surface_of(&self, number: usize, shapes: &[MovingShape]) -> Surface {
+    /// The built-in shapes that the body of this `number` meets, as they stand now.
+    pub(super) fn shapes_met(&self, number: usize) -> ScratchVec<MovingShape> {
+        let is_met = |&index: &usize| !self.bodies[number].ignored.contains(&SurfaceId::Collider(index as u32));
+        let times = [self.time(), self.time() + MOMENT];
+        moving_shapes(&self.colliders, (0..self.colliders.len()).filter(is_met), times).collect()
+    }
+
+    fn surface_of(&self, number: usize) -> Surface {
         let liquid = self.liquid.as_ref().filter(|_| self.is_wet);
-        let slot = &self.bodies[number];
-        let met = shapes.iter().filter(|shape| !slot.ignored.contains(&SurfaceId::Collider(shape.collider as u32)));
-        slot.body.surface(self.time(), &Vec::from_iter(met.cloned()), &|bare| {
-            liquid.iter().for_each(|liquid| liquid.describe(number, bare))
-        })
+        let describe = |bare: &mut _| liquid.iter().for_each(|liquid| liquid.describe(number, bare));
+        self.bodies[number].body.surface(self.time(), &self.shapes_met(number), &describe)
     }
 
     /// That of the body of this `number`, now.
     pub(super) fn surface_now(&self, number: usize) -> Surface {
-        self.pool.install(|| self.surface_of(number, &shapes_at(&self.colliders, self.time())))
+        self.pool.install(|| self.surface_of(number))
     }
 
     /// What the body of this name looks like now.
@@ -40,8 +46,7 @@ impl World {
     /// What each body looks like now, in the scene's order.
     #[must_use]
     pub fn surfaces(&self) -> Vec<Surface> {
-        let shapes = shapes_at(&self.colliders, self.time());
-        self.pool.install(|| (0..self.bodies.len()).into_par_iter().map(|it| self.surface_of(it, &shapes)).collect())
+        self.pool.install(|| (0..self.bodies.len()).into_par_iter().map(|it| self.surface_of(it)).collect())
     }
 
     /// The loose threads or the curl along the rips of each cloth that has any, named `NAME+fray`.

@@ -125,7 +125,29 @@ impl Body for ClayBody {
     }
 
     fn teleport(&mut self, motion: Pose) {
-        self.pieces.parts.iter_mut().for_each(|part| part.teleport(motion));
+        self.loose_parts().iter_mut().for_each(|part| part.teleport(motion));
+    }
+
+    /// Its nodes are the centres of mass of its loose pieces.
+    fn nodes(&self) -> Vec<DVec3> {
+        let pieces = self.piece_list();
+        self.loose_pieces().map(|it| self.pose(it).transform_point3(pieces[it].inertia.centre)).collect()
+    }
+
+    fn node_velocities(&self) -> Vec<DVec3> {
+        self.loose_pieces().map(|it| self.pieces.parts.get(it).map_or(DVec3::ZERO, |it| it.state.velocity)).collect()
+    }
+
+    fn place_nodes(&mut self, places: &[DVec3]) {
+        self.loose_parts()
+            .iter_mut()
+            .zip(places)
+            .for_each(|(part, place)| part.state.position += place - part.centre());
+    }
+
+    fn launch_nodes(&mut self, velocities: &[DVec3]) {
+        let states = self.loose_parts().iter_mut().map(|part| &mut part.state);
+        states.zip(velocities).for_each(|(state, &velocity)| (state.velocity, state.spin) = (velocity, DVec3::ZERO));
     }
 
     fn groups(&self) -> usize {

@@ -140,6 +140,26 @@ impl ClayBody {
         self.pieces.parts.len() > usize::from(self.pieces.partition.is_anchored)
     }
 
+    /// Whether a part of it is pinned or bonded, or stands on the unseen board.
+    pub fn is_anchored(&self) -> bool {
+        self.pieces.partition.is_anchored
+    }
+
+    /// The indices of the pieces that are not.
+    pub(super) fn loose_pieces(&self) -> std::ops::Range<usize> {
+        usize::from(self.is_anchored())..self.pieces.partition.count
+    }
+
+    /// Their parts, which are made now if nothing has needed them yet, and are taken out of any tool's grip.
+    pub(super) fn loose_parts(&mut self) -> &mut [RigidMass] {
+        if self.pieces.parts.is_empty() {
+            self.find_pieces(&vec![RigidState::default(); self.pieces.partition.count]);
+        }
+        self.free_pieces();
+        let loose = self.loose_pieces();
+        &mut self.pieces.parts[loose]
+    }
+
     /// Finds its pieces anew, if it has changed. They have parts if any is loose, or if they must have the `saved` states.
     pub(super) fn find_pieces(&mut self, saved: &[RigidState]) {
         let [breaks, moved] = self.started().map_or([u64::MAX; 2], |drying| drying.stamp());

@@ -17,7 +17,7 @@ use super::rest::{stages, start_share};
 use super::rest_scale::RestScale;
 use super::substep::SubstepInputs;
 use crate::collision::{CollisionMesh, MovingShape, SurfaceKind, VertexProperties, VertexState};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{
     Body, FrequencyBound, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
@@ -84,8 +84,9 @@ impl Body for ClothBody {
         surface
     }
 
-    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
-        positions.splice(.., (0..self.layout.homes.len()).map(|vertex| self.position(vertex).as_vec3()));
+    fn write_mesh(&self, _: &[MovingShape], positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        positions.clear();
+        positions.extend((0..self.layout.homes.len()).map(|vertex| self.position(vertex).as_vec3()));
         triangles.clone_from(&self.model.topology.triangles);
         !self.is_solidified && self.appearance.binding().is_none()
     }
@@ -258,19 +259,19 @@ impl Body for ClothBody {
         if is_new || is_rescaled {
             (0..model.topology.triangles.len() as u32).for_each(|triangle| model.renew_stretch_rows(triangle));
         }
-        if is_new || is_rescaled || released != model.released {
+        if is_new || is_rescaled || released[..] != model.released {
             let rigid = held.rigid(time).filter(|pinned| (pinned.point as usize) < model.start.len());
             model.rigid = rigid.map(|&pinned| (pinned.point as usize, pinned)).collect();
             model.slides.held = held.pinned.iter().map(|pinned| pinned.point).collect();
             model.renew_all_bending_rows(pool);
         }
         // A restored cloth keeps the frequency that it had found before its tears.
-        let has_changed = is_rescaled || released != model.released || stated != model.fabric.stated;
+        let has_changed = is_rescaled || released[..] != model.released || stated != model.fabric.stated;
         if has_changed {
             model.fabric.extremes = stated.map(|fabric| fabric.up_to(self.load.tension));
         }
         if is_new || has_changed {
-            (model.released, model.fabric.stated) = (released, stated);
+            (model.released, model.fabric.stated) = (released.to_vec(), stated);
             model.renew_vertex_data(pool);
             self.is_stale |= has_changed;
             if self.is_stale {
@@ -458,7 +459,7 @@ impl Body for ClothBody {
         if !self.tethers.are_tied() {
             self.load.ease();
         }
-        let centres: Option<Vec<_>> = self.patches.iter().map(|patch| patch.particles.centre()).collect();
+        let centres: Option<ScratchVec<_>> = self.patches.iter().map(|patch| patch.particles.centre()).collect();
         let Some(mut centres) = centres else { return false };
         // The median, so that scraps which blow far away do not take the origin with them.
         let middle = centres.len() / 2;

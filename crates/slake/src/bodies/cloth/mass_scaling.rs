@@ -23,7 +23,7 @@ use glam::{Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::kernels::{Corners, locate};
-use crate::compute::{LANES, Lanes, Row, Slot, Table};
+use crate::compute::{LANES, Lanes, Row, ScratchVec, Slot, Table};
 use crate::dynamics::Substep;
 use crate::particles::{Ghosts, Particles, PatchIndex, Points};
 
@@ -98,7 +98,7 @@ impl MassScaling {
 
     /// Chebyshev's iteration, for squared frequencies up to the `highest` in 1/s². The first iterate is the
     /// accelerations times the number that is returned.
-    pub fn iteration(self, highest: f64) -> (f32, Vec<Pass>) {
+    pub fn iteration(self, highest: f64) -> (f32, ScratchVec<Pass>) {
         let (angle, middle) = (self.angle(), highest * self.angle().cosh() / (self.angle().cosh() + 1.0));
         let first = highest / self.reduction() * AT_ZERO / (AT_ZERO + 1.0) / middle;
         let pass = |number: u32| {

@@ -10,6 +10,7 @@ use slake_geometry::Mesh;
 use slake_geometry::adjacency::{edge_rings, ends};
 
 use super::ClothBody;
+use crate::compute::ScratchVec;
 use crate::input::InputMesh;
 use crate::scene::{Cloth, Painted};
 use crate::schema::{SceneError, Within};
@@ -87,8 +88,8 @@ impl Pressure {
 impl ClothBody {
     /// In m³.
     fn volume(&self) -> f64 {
-        (self.pressure.outward * volume(&self.positions(), &self.model.topology.triangles))
-            .max(THINNEST * self.area / 2.0)
+        let positions = ScratchVec::from_iter((0..self.layout.homes.len()).map(|vertex| self.position(vertex)));
+        (self.pressure.outward * volume(&positions, &self.model.topology.triangles)).max(THINNEST * self.area / 2.0)
     }
 
     /// How fast its volume is accelerated by a pressure, at most, in m³/(s² Pa).

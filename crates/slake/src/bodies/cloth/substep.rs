@@ -14,7 +14,7 @@ use super::patch::Patch;
 use super::pressure::Pressure;
 use super::tether::Tethers;
 use crate::collision::SurfaceId;
-use crate::compute::{Kernel, LANES, Lanes, Row, SimdWidth, Table, ThreadPool};
+use crate::compute::{Kernel, LANES, Lanes, Row, ScratchVec, SimdWidth, Table, ThreadPool};
 use crate::constraints::Coupling;
 use crate::dynamics::{LocalWind, Pulls, RELAXATION_TIME, Substep};
 use crate::particles::Points;
@@ -86,7 +86,7 @@ impl ClothBody {
         pool.zip_in_order(
             turn(),
             patches,
-            &mut Vec::from_iter(next.iter_mut().zip(next_ahead)),
+            &mut ScratchVec::from_iter(next.iter_mut().zip(next_ahead)),
             |patch, (next, next_ahead)| {
                 patch.smooth((step.simd, final_pass), last, next);
                 patch.scaled_kick(step, &around, next);

@@ -50,8 +50,9 @@ impl Body for RigidBody {
         surface
     }
 
-    fn write_mesh(&self, positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
-        positions.splice(.., self.skin.positions.iter().map(|&place| self.mass.state_at(place).position.as_vec3()));
+    fn write_mesh(&self, _: &[MovingShape], positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        positions.clear();
+        positions.extend(self.skin.positions.iter().map(|&place| self.mass.state_at(place).position.as_vec3()));
         triangles.clone_from(&self.skin.triangles);
         self.appearance.binding().is_none()
     }

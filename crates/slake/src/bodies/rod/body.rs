@@ -8,7 +8,7 @@ use slake_geometry::{Attribute, Surface};
 use super::RodBody;
 use super::elasticity::{Edge, EdgeState, Stiffness};
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{
     Body, FrequencyBound, NOTABLY_SOFTER, Reaction, Schedule, StepNeeds, Substep, Wettability, Wetting, how_to_stiffen,
@@ -211,7 +211,7 @@ impl Body for RodBody {
     ) -> StepNeeds {
         let BodyTable::Rod(rod) = table else { unreachable!("a rod has a rod's table") };
         self.table.clone_from(rod);
-        let (released, mut holders) = (held.released(time), vec![None; self.particles.len()]);
+        let (released, mut holders) = (held.released(time), ScratchVec::filled(None, self.particles.len()));
         for (index, pinned) in
             held.pinned.iter().enumerate().filter(|it| it.1.is_rigid() && !released[held.pin_of(it.1)])
         {
@@ -221,7 +221,8 @@ impl Body for RodBody {
             edge.clamp = holders[a as usize].and(holders[b as usize]);
         }
         self.has_reserve = self.is_shocked();
-        self.is_held = holders.iter().map(Option::is_some).collect();
+        self.is_held.clear();
+        self.is_held.extend(holders.iter().map(Option::is_some));
         StepNeeds {
             frequency: self.frequency(),
             cost: EDGE_COST * self.edges.len(),

@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::SoftBody;
+use crate::compute::ScratchVec;
 use crate::dynamics::Substep;
 
 /// The air can stop a piece's spin about so many times as fast as its flight.
@@ -10,13 +11,13 @@ const SPINNING: f64 = 3.0;
 
 impl SoftBody {
     /// The control points that the air pushes, each with its acceleration in m/s².
-    fn measure_air(&self, step: &Substep) -> Vec<(u32, Vec3)> {
-        let Some(wind) = step.wind.around(step.scene, step.time, self.origin) else { return Vec::new() };
-        let points = Vec::from_iter((0..self.collision.points.len()).map(|point| self.carried(point)));
+    fn measure_air(&self, step: &Substep) -> ScratchVec<(u32, Vec3)> {
+        let Some(wind) = step.wind.around(step.scene, step.time, self.origin) else { return ScratchVec::new() };
+        let points = ScratchVec::from_iter((0..self.collision.points.len()).map(|point| self.carried(point)));
         // Each force in N, with its rate of drag in kg/s.
-        let (mut on_points, mut forces) = (vec![Vec4::ZERO; points.len()], vec![Vec4::ZERO; self.homes.len()]);
+        let [mut on_points, mut forces] = [points.len(), self.homes.len()].map(|it| ScratchVec::filled(Vec4::ZERO, it));
         // Of each piece: its mass in kg, and that times how fast the air would bring it to its own speed, in kg/s.
-        let (labels, mut pieces) = (self.lattice.piece_labels(), vec![(0.0, 0.0); self.lattice.pieces]);
+        let (labels, mut pieces) = (&self.lattice.piece_of, ScratchVec::filled((0.0, 0.0), self.lattice.pieces));
         labels.iter().zip(&self.masses).for_each(|(&piece, mass)| pieces[piece as usize].0 += mass);
         for corners in &self.collision.triangles {
             let [a, b, c] = corners.map(|point| points[point as usize]);

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DQuat, DVec3, Vec3A};
+use glam::{DQuat, DVec3, Vec3, Vec3A};
 use slake_geometry::{Repair, Surface};
 
 use super::collision_skin::Control;
@@ -66,14 +66,25 @@ impl SoftBody {
 impl Body for SoftBody {
     fn surface(&self, time: f64, shapes: &[MovingShape], describe: &dyn Fn(&mut Surface)) -> Surface {
         let Skin { spline, triangles, appearance, jiggle, .. } = &self.skin;
-        let positions =
-            jiggle.iter().fold(self.skin_positions(shapes), |positions, it| self.jiggled(it, time, positions));
+        let positions = jiggle
+            .iter()
+            .fold(self.skin_positions(shapes).collect(), |positions, it| self.jiggled(it, time, positions));
         let mut surface = Surface::new(&self.name, positions, triangles.clone());
         let velocities = self.controls().map(|control| self.particle(control).velocity.into());
         surface.velocities = spline.interpolate(velocities).map(Into::into).collect();
         (surface.parents, surface.revision) = (self.skin.parents.clone(), self.skin.cuts as u64);
         surface.attributes = self.stains(describe);
         appearance.dress(surface, &Vec::from_iter(0..spline.vertices.len() as u32))
+    }
+
+    fn write_mesh(&self, shapes: &[MovingShape], positions: &mut Vec<Vec3>, triangles: &mut Vec<[u32; 3]>) -> bool {
+        let is_plain = self.skin.jiggle.is_none() && self.skin.appearance.binding().is_none();
+        if is_plain {
+            positions.clear();
+            positions.extend(self.skin_positions(shapes).map(|position| position.as_vec3()));
+            triangles.clone_from(&self.skin.triangles);
+        }
+        is_plain
     }
 
     fn status(&self) -> BodyStatus {
@@ -218,8 +229,8 @@ impl Body for SoftBody {
         self.goal = (TAU * soft.goal.at(time)).powi(2);
         (self.strength, self.yield_stress, self.fps) = (soft.strength, soft.yield_stress, settings.fps);
         let (extremes, released) = (soft.extremes_at(time), held.released(time));
-        if std::mem::take(&mut self.is_reweighed) || extremes != self.field.extremes || released != self.released {
-            (self.field.extremes, self.released) = (extremes, released);
+        if std::mem::take(&mut self.is_reweighed) || extremes != self.field.extremes || released[..] != self.released {
+            (self.field.extremes, self.released) = (extremes, released.to_vec());
             self.set_masses(held.rigid(time).map(|pinned| pinned.point));
         }
         pool.zip(&mut self.patches, &mut self.ahead, |patch, ahead| patch.particles.look_ahead(0.0, ahead));

@@ -93,10 +93,10 @@ fn pin_weights(
 /// Clears a pin's `weights` on each piece that it holds only by control points which a cut has doubled. Those stand for
 /// matter on the other side.
 fn release_grazed_pieces(lattice: &Lattice, weights: &mut [f64]) {
-    let (copies, pieces) = (lattice.points.iter().counts(), lattice.piece_labels());
+    let (copies, pieces) = (lattice.points.iter().counts(), &lattice.piece_of);
     let firm = (0..weights.len()).filter(|&it| weights[it] > 0.0 && copies[&lattice.points[it]] == 1);
     let held = BTreeSet::from_iter(firm.map(|control| pieces[control]));
-    weights.iter_mut().zip(pieces).filter(|it| !held.is_empty() && !held.contains(&it.1)).for_each(|it| *it.0 = 0.0);
+    weights.iter_mut().zip(pieces).filter(|it| !held.is_empty() && !held.contains(it.1)).for_each(|it| *it.0 = 0.0);
 }
 
 impl SoftBody {

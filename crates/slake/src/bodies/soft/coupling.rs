@@ -127,8 +127,9 @@ impl SoftBody {
     pub(super) fn blends_of(&self, order: &GrabAction) -> Result<Vec<Blend>, SceneError> {
         let Some(controls) = &order.controls else {
             let (spline, triangles) = (&self.skin.spline, &self.skin.triangles);
-            let nearest =
-                order.point.and_then(|it| TriangleTree::new(&self.skin_positions(&[]), triangles).nearest(it));
+            let nearest = order
+                .point
+                .and_then(|it| TriangleTree::new(&Vec::from_iter(self.skin_positions(&[])), triangles).nearest(it));
             let nearest = nearest.ok_or_else(|| SceneError::missing("point"))?;
             let corners = triangles[nearest.triangle as usize].map(|vertex| &spline.vertices[vertex as usize]);
             return Ok(vec![spline.blend(corners.into_iter().zip(nearest.weights.as_vec3().to_array()))]);

@@ -8,12 +8,13 @@ use glam::Vec3A;
 
 use super::SoftBody;
 use super::collision_skin::{Control, gather};
+use crate::compute::ScratchVec;
 
 /// A skin may fold once the cone from its middle to any triangle has shrunk to this share of its volume.
 const LEAST_CONE: f32 = 0.3;
 
 /// For each triangle, six times the volume of the cone from the mean of the `points` to it.
-fn cones(points: &[Vec3A], triangles: &[[u32; 3]]) -> Vec<f32> {
+fn cones(points: &[Vec3A], triangles: &[[u32; 3]]) -> ScratchVec<f32> {
     let middle = points.iter().sum::<Vec3A>() / points.len() as f32;
     let corners = triangles.iter().map(|corners| corners.map(|corner| points[corner as usize] - middle));
     corners.map(|[a, b, c]| a.dot(b.cross(c))).collect()
@@ -31,8 +32,9 @@ impl SoftBody {
         if !self.self_collision {
             return;
         }
-        let at_rest: Vec<_> = self.collision.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
-        let now: Vec<_> = (0..at_rest.len()).map(|point| self.carried(point).position).collect();
+        let at_rest: ScratchVec<_> =
+            self.collision.rest.iter().map(|point| (point - self.rest_centre).as_vec3a()).collect();
+        let now: ScratchVec<_> = (0..at_rest.len()).map(|point| self.carried(point).position).collect();
         let [at_rest, now] = [at_rest, now].map(|points| cones(&points, &self.collision.triangles));
         self.respite = self.respite.saturating_sub(1);
         self.folds =

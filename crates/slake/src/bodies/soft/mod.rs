@@ -58,6 +58,7 @@ use slake_geometry::Repair;
 pub(crate) use state::SoftState;
 use stress::Overload;
 
+use crate::compute::ScratchVec;
 use crate::input::Appearance;
 use crate::particles::{Particle, Particles, PatchIndex, Points};
 
@@ -137,7 +138,7 @@ pub(crate) struct SoftBody {
     /// Whether its masses have yet to be set, as after the liquid in those has changed.
     is_reweighed: bool,
     /// What the air does in this frame, once that is known: control points, and their accelerations in m/s².
-    air: Option<Vec<(u32, Vec3)>>,
+    air: Option<ScratchVec<(u32, Vec3)>>,
     /// In frames/s.
     fps: f64,
 }

@@ -93,7 +93,7 @@ impl SoftBody {
     /// How many of its pieces are too small for their cells to carry. A limb does not count while the `old` body is held,
     /// as it would else be drawn out without end. That is a piece which is long along a `normal`, and has no earlier tear.
     fn crumbs(&self, normal: DVec3, old: &Self) -> usize {
-        let (lattice, labels) = (&self.lattice, self.lattice.piece_labels());
+        let (lattice, labels) = (&self.lattice, &self.lattice.piece_of);
         let piece = |cell: usize| labels[lattice.cells[cell].corners[0] as usize] as usize;
         let (mut pieces, side) =
             (vec![(0.0, f64::MAX, f64::MIN); lattice.pieces], (lattice.grid.spacing * normal).length());
@@ -120,8 +120,7 @@ impl SoftBody {
     fn old_cells(&self, old: &Self) -> Vec<usize> {
         let (cells, old_cells) = (&self.lattice.cells, &old.lattice.cells);
         let [pieces, old_pieces] = [self, old].map(|Self { lattice, .. }| {
-            let labels = lattice.piece_labels();
-            Vec::from_iter(lattice.cells.iter().map(|cell| labels[cell.corners[0] as usize] as usize))
+            Vec::from_iter(lattice.cells.iter().map(|cell| lattice.piece_of[cell.corners[0] as usize] as usize))
         });
         let (mut origins, mut known) = (vec![None; self.lattice.pieces], vec![None; cells.len()]);
         for (&cell, &was) in self.skin.spline.carriers.iter().zip(&old.skin.spline.carriers) {

@@ -4,19 +4,20 @@ use glam::{DVec3, Vec3, Vec3A};
 
 use super::SoftBody;
 use crate::collision::MovingShape;
+use crate::compute::ScratchVec;
 
 impl SoftBody {
     /// The spline's points, from the body's origin.
-    pub(super) fn spline_points(&self) -> Vec<Vec3A> {
+    pub(super) fn spline_points(&self) -> ScratchVec<Vec3A> {
         self.skin.spline.extend(self.controls().map(|control| self.particle(control).position.into()))
     }
 
     /// The skin's vertices in world space. Those that bulge into a built-in shape are laid back on to it.
-    pub(super) fn skin_positions(&self, shapes: &[MovingShape]) -> Vec<DVec3> {
-        let local_shapes: Vec<_> = shapes.iter().map(|shape| shape.seen_from(self.origin)).collect();
+    pub(super) fn skin_positions(&self, shapes: &[MovingShape]) -> impl Iterator<Item = DVec3> {
+        let local_shapes: ScratchVec<_> = shapes.iter().map(|shape| shape.seen_from(self.origin)).collect();
         let offsets = self.collision.offsets.iter().map(|offset| (offset.pressed + offset.dent).length());
         let slack = self.skin.slack + offsets.fold(0.0, f32::max);
-        let lay = |position: Vec3A| {
+        let lay = move |position: Vec3A| {
             local_shapes.iter().fold(position, |position, shape| {
                 let (distance, normal) = shape.distance(position);
                 // What is deep in a shape that has a far side might be laid on to that.
@@ -24,7 +25,7 @@ impl SoftBody {
             })
         };
         let controls = self.controls().map(|control| self.particle(control).position.into());
-        self.skin.spline.interpolate(controls).map(|position| self.origin + lay(position).as_dvec3()).collect()
+        self.skin.spline.interpolate(controls).map(move |position| self.origin + lay(position).as_dvec3())
     }
 
     /// The unit normal at each vertex: that of the rest shape, carried by the deformation there.

@@ -17,7 +17,7 @@ use glam::DVec3;
 use super::{Frame, Island};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, ContactHistory, Detected, MovingShape, Proxies, Proxy, SurfaceId, SurfaceKind};
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchVec, ThreadPool};
 use crate::constraints::{Attachments, Constraint, ContactKey, Contacts, Failsafe, ParticleId, Seam, Solver};
 use crate::dynamics::body::Body;
 use crate::dynamics::buoyancy::Immersion;
@@ -60,20 +60,20 @@ pub(super) struct Member<'a> {
 pub(super) struct CollisionStep<'a> {
     pub frame: &'a Frame<'a>,
     pub schedule: Schedule,
-    pub members: Vec<Member<'a>>,
+    pub members: ScratchVec<Member<'a>>,
     /// The members', and then the colliders'. There are none if nothing can meet.
     pub proxies: Proxies<'a>,
     /// The colliders near the members: those that move, those that stand still, and the planes.
-    pub colliders: Vec<usize>,
+    pub colliders: ScratchVec<usize>,
     /// Each with its two surfaces.
-    pub seams: Vec<(&'a mut Seam, [u32; 2])>,
+    pub seams: ScratchVec<(&'a mut Seam, [u32; 2])>,
     pub contacts: Contacts,
     pub solver: Solver,
     /// Each group's member, and each attachment's member and index there.
-    groups: Vec<usize>,
-    pub attached: Vec<(usize, usize)>,
+    groups: ScratchVec<usize>,
+    pub attached: ScratchVec<(usize, usize)>,
     /// The built-in shapes' moves over this collision step.
-    pub shapes: Vec<MovingShape>,
+    pub shapes: ScratchVec<MovingShape>,
     /// The longest that it may be, in s.
     longest: f64,
     /// Of the solver, in each of its substeps.
@@ -117,12 +117,12 @@ fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> boo
 impl<'a> CollisionStep<'a> {
     pub fn new<'b: 'a>(island: &'a mut Island<'b>, schedule: Schedule, pool: &mut ThreadPool) -> Self {
         let frame = island.frame;
-        let colliders = Vec::from_iter(island.colliders());
+        let colliders = ScratchVec::from_iter(island.colliders());
         let shapes = moving_shapes(frame.colliders, colliders.iter().copied(), frame.times()).count();
         let collides = can_collide(island, shapes, pool);
 
         let (mut members, mut proxies, mut seams, mut groups) =
-            (Vec::new(), Proxies::default(), Vec::new(), Vec::new());
+            (ScratchVec::new(), Proxies::default(), ScratchVec::new(), ScratchVec::new());
         let (mut contacts, mut longest, mut passes) = (Contacts::default(), f64::INFINITY, 1);
         for (index, (slot, _)) in island.bodies.iter_mut().enumerate() {
             let BodySlot {
@@ -198,9 +198,9 @@ impl<'a> CollisionStep<'a> {
     }
 
     /// Lists the built-in shapes' moves over some `substeps`.
-    pub fn place_shapes(&self, substeps: Range<u32>, shapes: &mut Vec<MovingShape>) {
+    pub fn place_shapes(&self, substeps: Range<u32>, shapes: &mut ScratchVec<MovingShape>) {
         let times = [self.time(substeps.start), self.time(substeps.end)];
-        shapes.splice(.., moving_shapes(self.frame.colliders, self.colliders.iter().copied(), times));
+        shapes.refill(moving_shapes(self.frame.colliders, self.colliders.iter().copied(), times));
         shapes.iter_mut().for_each(|shape| shape.speed_margin = self.contacts.top_speed);
     }
 
@@ -219,7 +219,7 @@ impl<'a> CollisionStep<'a> {
     pub fn load(&mut self, coming: Range<u32>, afresh: bool, pool: &mut ThreadPool) {
         let times @ [now, then] = [self.time(coming.start), self.time(coming.end)];
         let (members, colliders, frame) = (&self.members, &self.colliders, self.frame);
-        let mut jobs: Vec<_> = self.proxies.moving.iter_mut().enumerate().collect();
+        let mut jobs: ScratchVec<_> = self.proxies.moving.iter_mut().enumerate().collect();
         pool.for_each_nested(
             &mut jobs,
             |it| it.1.vertices.len() * if it.1.collides_with_itself() { 3 } else { 1 },
@@ -252,11 +252,12 @@ impl<'a> CollisionStep<'a> {
             })
         };
         _ = (solver.constraints.drain(..), solver.rolling.drain(..), attached.drain(..));
-        let mut exempt = Vec::new();
+        let mut exempt = ScratchVec::new();
         for (surface, Member { attachments, .. }) in members.iter().enumerate() {
             let of_point = |point: u32| particle((surface, point as usize));
             solver.constraints.extend(attachments.points().map(|point| Constraint::attachment(of_point(point))));
-            attached.extend((0..solver.constraints.len() - attached.len()).map(|index| (surface, index)));
+            let count = solver.constraints.len() - attached.len();
+            attached.extend((0..count).map(|index| (surface, index)));
             exempt.extend(attachments.rigid(times[0]).map(|pinned| of_point(pinned.point)));
         }
         let world = CollisionWorld { surfaces: &self.proxies.all(), shapes: &self.shapes };
@@ -333,13 +334,15 @@ impl<'a> CollisionStep<'a> {
     /// Takes from the solver how far contacts are compressed and have slipped, and what they and the stitches bore.
     fn learn(&mut self, substep: u32, pool: &mut ThreadPool) {
         let Self { proxies, contacts, solver, members, seams, .. } = self;
-        let (world, dt) = (CollisionWorld { surfaces: &proxies.all(), shapes: &[] }, self.schedule.dt as f32);
-        let (mut outcomes, mut stitches) = (Vec::new(), Vec::new());
+        let (surfaces, dt) = (proxies.all(), self.schedule.dt as f32);
+        let world = CollisionWorld { surfaces: &surfaces, shapes: &[] };
+        let (mut outcomes, mut stitches) = (ScratchVec::new(), ScratchVec::new());
         for result in solver.results(|solved| contacts.outcome(world, solver, &solved, dt).ok_or(solved), pool) {
             result.map_or_else(|stitch| stitches.push(stitch), |contact| outcomes.push(contact));
         }
         stitches.sort_unstable_by_key(|stitch| stitch.constraint);
         seams.iter_mut().for_each(|it| it.0.finish(world, (&solver.constraints, &stitches), [solver.elapsed, dt]));
+        drop(surfaces);
 
         contacts.slips.clear();
         contacts.slips.extend(outcomes.iter().filter_map(|outcome| outcome.slip));
@@ -431,14 +434,15 @@ impl<'a> CollisionStep<'a> {
 
     /// Leaves with the bodies what the next frame, or the rest of this one, needs to know.
     pub fn keep_caches(mut self) {
-        let mut slips: Vec<_> = self.contacts.slips.drain().collect();
+        let mut slips: ScratchVec<_> = self.contacts.slips.drain().collect();
         let owner = |key: &ContactKey| key.surfaces[0].min(key.surfaces[1]);
         slips.sort_unstable_by_key(|(key, _)| (owner(key), *key));
         for Member { id, cache, .. } in self.members {
             let own = &slips[slips.partition_point(|it| owner(&it.0) < SurfaceId::Body(id))..];
-            let slips = own.iter().copied().take_while(|it| owner(&it.0) == SurfaceId::Body(id)).collect();
+            cache.slips.clear();
+            cache.slips.extend(own.iter().take_while(|it| owner(&it.0) == SurfaceId::Body(id)));
             let (step, dt, passes) = (self.longest, self.schedule.dt, self.passes);
-            *cache = ContactCache { step, dt, passes, slips, is_unchecked: false, ..std::mem::take(cache) };
+            *cache = ContactCache { step, dt, passes, is_unchecked: false, ..std::mem::take(cache) };
         }
     }
 }

@@ -10,7 +10,7 @@ use glam::DVec3;
 
 use super::collision_step::CollisionStep;
 use crate::collision::{CollisionWorld, Faults, Intersection, SurfaceId};
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchVec, ThreadPool};
 use crate::dynamics::body::{Body, for_each_vertex};
 use crate::dynamics::diagnostics::{Diagnostic, DiagnosticKind};
 
@@ -21,7 +21,7 @@ impl CollisionStep<'_> {
     /// Gives a side to what starts exactly on something else, and reports what starts through it.
     pub fn check_start(mut self, pool: &mut ThreadPool) {
         let (coming, time) = (self.plan(0), self.time(0));
-        let mut shapes = Vec::new();
+        let mut shapes = ScratchVec::new();
         self.place_shapes(coming.clone(), &mut shapes);
         let mut found = Vec::new();
         // Clay is left a little inside what it was pressed against.
@@ -116,7 +116,8 @@ impl CollisionStep<'_> {
         self.set_fault(in_any.iter().map(|it| it.0), |faults| faults.is_inside = true);
         self.set_fault(pinched.iter().copied(), |faults| faults.is_pinched = true);
 
-        let world = CollisionWorld { surfaces: &self.proxies.all(), shapes: &self.shapes };
+        let surfaces = self.proxies.all();
+        let world = CollisionWorld { surfaces: &surfaces, shapes: &self.shapes };
         let kind = |at_first| if at_start { at_first } else { DiagnosticKind::Pinched };
         let named = |mut surfaces: [u32; 2]| {
             surfaces.sort_by_key(|&surface| (!is_dynamic[surface as usize], surface));
@@ -146,6 +147,7 @@ impl CollisionStep<'_> {
         let escapes = escapes.into_iter().map(|escape| world.follow_way_out(escape));
         self.contacts.list.extend(escapes.chain(world.untangling_contacts(&intersections)));
         self.contacts.list.retain(|contact| !world.is_let_through(contact));
+        drop(surfaces);
         self.report(found, time);
     }
 

@@ -6,6 +6,7 @@ use super::Frame;
 use super::collision_step::{CollisionStep, Member};
 use crate::colliders::moving_shapes;
 use crate::collision::{CollisionWorld, SurfaceId};
+use crate::compute::ScratchVec;
 use crate::constraints::Touch;
 use crate::dynamics::loads::{Impulse, Reaction};
 use crate::dynamics::slot::BodySlot;
@@ -75,7 +76,7 @@ impl CollisionStep<'_> {
     }
 
     /// Takes what the failsafe has done.
-    pub(super) fn measure_touches(&mut self, touches: Vec<Touch>) {
+    pub(super) fn measure_touches(&mut self, touches: ScratchVec<Touch>) {
         if self.frame.measures && !touches.is_empty() {
             let space = (CollisionWorld { surfaces: &self.proxies.all(), shapes: &[] }, self.frame.origin);
             touches.into_iter().for_each(|touch| credit(&mut self.members, space, touch));
@@ -89,8 +90,8 @@ impl CollisionStep<'_> {
             return;
         }
         let (times, origin) = ([self.time(substep), self.time(substep + 1)], self.frame.origin);
-        let shapes = Vec::from_iter(moving_shapes(self.frame.colliders, self.colliders.iter().copied(), times));
-        let mut reactions = Vec::new();
+        let shapes = ScratchVec::from_iter(moving_shapes(self.frame.colliders, self.colliders.iter().copied(), times));
+        let mut reactions = ScratchVec::new();
         for Member { body, loads, .. } in &mut self.members {
             body.report_reactions(&mut |reaction| reactions.push(reaction));
             let place = |point| body.place_of(point).unwrap_or(origin);
@@ -121,7 +122,7 @@ impl BodySlot {
             return;
         }
         let (held, loads) = (&self.attachments, &mut self.loads);
-        let rigid = Vec::from_iter(held.rigid(frame.time(0.5)));
+        let rigid = ScratchVec::from_iter(held.rigid(frame.time(0.5)));
         for pinned in rigid.iter().rev() {
             loads
                 .held
@@ -129,7 +130,7 @@ impl BodySlot {
                 .into_iter()
                 .for_each(|impulse| loads.add_pin(held.pin_of(pinned), impulse));
         }
-        let mut left = Vec::from_iter(loads.held.drain());
+        let mut left = ScratchVec::from_iter(loads.held.drain());
         left.sort_unstable_by_key(|it| it.0);
         for (vertex, impulse) in left {
             let mut skin = [Default::default()];

@@ -21,7 +21,7 @@ use super::slot::BodySlot;
 use super::wind::Wind;
 use crate::colliders::PlacedCollider;
 use crate::collision::{Aabb, MovingShape, Proxy};
-use crate::compute::{SimdWidth, ThreadPool};
+use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 use crate::constraints::Seam;
 use crate::report::BodyId;
 use crate::scene::{Scene, Settings};
@@ -70,11 +70,11 @@ impl Frame<'_> {
 pub(crate) struct Island<'a> {
     pub(super) frame: &'a Frame<'a>,
     /// In the scene's order, each with the box that it was expected to stay in.
-    pub(super) bodies: Vec<(&'a mut BodySlot, Aabb)>,
-    pub(super) seams: Vec<&'a mut Seam>,
+    pub(super) bodies: ScratchVec<(&'a mut BodySlot, Aabb)>,
+    pub(super) seams: ScratchVec<&'a mut Seam>,
     /// The colliders near them, with their indices. Planes are near everything, and are not listed.
-    pub(super) moving: Vec<(usize, &'a mut Proxy)>,
-    pub(super) still: Vec<(usize, &'a Proxy)>,
+    pub(super) moving: ScratchVec<(usize, &'a mut Proxy)>,
+    pub(super) still: ScratchVec<(usize, &'a Proxy)>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -176,7 +176,7 @@ impl<'a> Island<'a> {
         let mut rigid = RigidSolver::start(self, schedule);
         let is_all_rigid = self.is_all_rigid();
         let (frame, mut contact) = (self.frame, CollisionStep::new(self, schedule, pool));
-        let (mut shapes, mut shapes_ahead, mut outgrown_at) = (Vec::new(), Vec::new(), None);
+        let (mut shapes, mut shapes_ahead, mut outgrown_at) = (ScratchVec::new(), ScratchVec::new(), None);
         contact.members.iter_mut().for_each(|member| member.body.between_batches(schedule, 0, pool));
         for batch in schedule.batches() {
             let [start, end] = [batch.start, batch.end].map(|substep| contact.time(substep));

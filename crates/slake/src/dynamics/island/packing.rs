@@ -3,9 +3,8 @@
 //! Rapier solves four contacts at a time, and a world of its costs as much to set up as several bodies do to move. So islands
 //! that are alike share one. They stay islands for sleep, since they are found anew in each frame.
 
-use rustc_hash::FxHashMap;
-
 use super::Island;
+use crate::compute::{ScratchMap, ScratchVec};
 
 /// So many bodies fill Rapier's lanes, and a thousand still make work for many threads.
 const MOST_BODIES: usize = 64;
@@ -26,8 +25,8 @@ impl Island<'_> {
 }
 
 /// Joins those of some `islands` that are alike.
-pub(in crate::dynamics) fn pack(islands: Vec<Island>) -> Vec<Island> {
-    let (mut packed, mut open) = (Vec::<Island>::new(), FxHashMap::<_, usize>::default());
+pub(in crate::dynamics) fn pack(islands: ScratchVec<Island>) -> ScratchVec<Island> {
+    let (mut packed, mut open) = (ScratchVec::<Island>::new(), ScratchMap::<_, usize>::default());
     for mut island in islands {
         let likeness = island.likeness();
         let host = likeness.and_then(|it| open.get(&it)).map(|&index| &mut packed[index]);

@@ -11,6 +11,7 @@
 use glam::DVec3;
 
 use super::{Frame, Island};
+use crate::compute::ScratchVec;
 use crate::dynamics::body::{Body, for_each_vertex};
 use crate::dynamics::rigid::RigidMass;
 use crate::dynamics::slot::{BodySlot, Stillness};
@@ -51,19 +52,27 @@ impl Frame<'_> {
 }
 
 /// Where the first so many of a `body`'s vertices are at `time` in s, in m. Without a mesh, each of its parts has three.
-fn landmarks(body: &dyn Body, time: f64, count: usize) -> Vec<DVec3> {
+fn landmarks(body: &dyn Body, time: f64, count: usize) -> ScratchVec<DVec3> {
     if body.mesh().vertex_count() == 0 {
         let corners = |it: &RigidMass| DVec3::AXES.map(|axis| it.centre() + it.state.rotation * axis * it.size / 2.0);
         return body.parts().iter().flat_map(corners).take(count).collect();
     }
-    let mut places = Vec::with_capacity(count);
+    let mut places = ScratchVec::with_capacity(count);
     for_each_vertex(count, |first, states| body.read(time, first, states), |state| places.push(state.position));
     places
 }
 
+impl Stillness {
+    /// Counts anew, from some `places` in m.
+    fn restart(&mut self, places: &[DVec3]) {
+        (self.seconds, self.early) = (0.0, 0.0);
+        places.clone_into(&mut self.places);
+    }
+}
+
 impl BodySlot {
     pub fn wake(&mut self) {
-        self.stillness = Stillness::default();
+        self.stillness.restart(&[]);
     }
 
     /// Notes whether the air or its own `table` has something happen round this `frame`. Only a step acts on that.
@@ -83,7 +92,7 @@ impl BodySlot {
         let Stillness { seconds, places, early } = &mut self.stillness;
         let count = Some(body.mesh().vertex_count()).filter(|&it| it > 0).unwrap_or(3 * body.parts().len());
         let watches_all = places.len() == count;
-        let mut now = landmarks(body, end, if watches_all { count } else { count.min(SAMPLE) });
+        let now = landmarks(body, end, if watches_all { count } else { count.min(SAMPLE) });
         let (low, high) = slake_geometry::bounds(now.iter().copied());
         let sinking = settings.gravity.at(end).length() * STILL.min(SHARE / settings.drag.at(end));
         let furthest = PATIENCE * sinking.min(SHARE * low.distance(high));
@@ -92,12 +101,11 @@ impl BodySlot {
             *early = early.max(strayed);
         }
         if places.is_empty() || strayed > furthest.min(GROWTH * *early + ROUNDING * furthest) {
-            now.truncate(SAMPLE);
-            self.stillness = Stillness { places: now, ..Stillness::default() };
+            self.stillness.restart(&now[..now.len().min(SAMPLE)]);
         } else if watches_all {
             *seconds += end - start;
         } else {
-            self.stillness = Stillness { places: landmarks(body, end, count), ..Stillness::default() };
+            self.stillness.restart(&landmarks(body, end, count));
         }
     }
 }

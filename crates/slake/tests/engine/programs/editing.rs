@@ -1,7 +1,7 @@
 //! Colliders and pins that come and go, and bodies that are put elsewhere.
 
 use slake::scene::{
-    Action, Bucket, Command, Fill, Follow, Joint, JointKind, Motion, MoveAction, Paint, SetAction, UnpinAction,
+    Action, Bucket, Clay, Command, Fill, Follow, Joint, JointKind, Motion, MoveAction, Paint, SetAction, UnpinAction,
 };
 use slake::{DAffine3, DQuat};
 
@@ -185,9 +185,8 @@ fn what_is_unpinned_or_joined_can_teleport_and_takes_its_assembly() {
     scene.joint =
         vec![Joint::new("arm", [2.1, 1.0, 0.0], JointKind::Ball), Joint::new("door", [5.0; 3], JointKind::Ball)];
     scene.joint[0].to = Some("block".into());
-    let (mut world, mut unpin, away) = (build(scene), UnpinAction::default(), DAffine3::from_translation(DVec3::Z));
-    unpin.body = "c".into();
-    world.apply(&Action::Unpin(unpin)).unwrap();
+    let (mut world, away) = (build(scene), DAffine3::from_translation(DVec3::Z));
+    world.unpin("c", 0).unwrap();
     assert!(
         world.teleport("door", away).is_err() && world.set_positions("arm", &world.points("arm").unwrap()).is_err()
     );
@@ -221,4 +220,27 @@ fn commands_that_count_their_targets_keep_those_while_others_come_and_go() {
     assert!(world.props().iter().map(|ball| lowest(ball) > 0.5).eq([true, false]) && world.warnings().is_empty());
     let is_set = |key| world.scene().get(&format!("{key}.friction"), 0.0) == Some(0.9.into());
     assert_eq!(["collider.ball 2", "collider.ball 3", "cloth.c", "cloth.d"].map(is_set), [true, false, true, false]);
+}
+
+#[test]
+fn loose_clay_can_be_put_elsewhere_and_thrown_and_held_clay_cannot() {
+    for gravity in [0.0, G] {
+        let (mut scene, mut clay) = (floor(0.0), Clay::new("clay", Shape::cuboid([0.04; 3])));
+        (clay.position.y, clay.cell, scene.world.gravity) = (0.02, Some(0.01), (DVec3::NEG_Y * gravity).into());
+        scene.clay.push(clay);
+        let (mut world, start) = (build(scene.clone()), DVec3::new(1.0, 1.0, 0.0));
+        world.teleport("clay", DAffine3::from_rotation_z(0.5)).unwrap();
+        assert_near(world.points("clay").unwrap()[0], DVec3::new(-0.5_f64.sin(), 0.5_f64.cos(), 0.0) * 0.02, 1e-5);
+        world.set_positions("clay", &[start]).unwrap();
+        world.set_velocities("clay", &[DVec3::X]).unwrap();
+        assert_resumes(&mut world, |world| run(world, 0.2).clear());
+        let centre = start + DVec3::new(0.2, -gravity * 0.02, 0.0);
+        assert_near(world.points("clay").unwrap()[0], centre, 2e-3);
+        assert_near(world.velocities("clay").unwrap()[0], DVec3::new(1.0, -gravity * 0.2, 0.0), 1e-3);
+        assert!((height(&world, "clay") - centre.y + 0.02 * (0.5_f64.sin() + 0.5_f64.cos())).abs() < 2e-3);
+
+        scene.clay[0].base = slake::scene::Base::Bonded;
+        let mut world = build(scene);
+        assert!(world.teleport("clay", DAffine3::IDENTITY).is_err() && world.set_velocities("clay", &[start]).is_err());
+    }
 }

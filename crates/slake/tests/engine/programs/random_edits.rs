@@ -1,6 +1,6 @@
 //! Seeded runs of edits of every kind, in a world with liquid.
 
-use slake::scene::{Action, Clay, Follow, LiquidPreset, MoveAction, PourAction, UnpinAction};
+use slake::scene::{Clay, Follow, LiquidPreset};
 use slake::{DAffine3, DQuat, SceneError};
 
 use super::*;
@@ -41,27 +41,15 @@ fn edit(world: &mut World, seed: u64) -> Result<(), SceneError> {
             world.add_pin(name, pin).map(drop)
         }
         (6, _) => world.remove_pin(name, 0),
-        (7, _) => {
-            let mut unpin = UnpinAction::default();
-            unpin.body = name.into();
-            world.apply(&Action::Unpin(unpin))
-        }
+        (7, _) => world.unpin(name, 0),
         (8, _) => world.teleport(name, DAffine3::from_rotation_translation(DQuat::from_rotation_y(way.x), way.abs())),
         (9, "plate") => {
             let now = world.buffers(name)?.positions().iter().map(|&it| slake::Vec3::from(it).as_dvec3());
             world.pose(name, &Vec::from_iter(now.map(|it| it + way / 20.0)))
         }
         (9, _) => world.set_velocities(name, &[way * 10.0]),
-        (10, _) => {
-            let mut order = MoveAction::default();
-            (order.name, order.translate, order.pin) = (name.into(), Some(way / 20.0), (index < 5).then_some(0));
-            world.apply(&Action::Move(order))
-        }
-        _ => {
-            let mut pour = PourAction::default();
-            (pour.liquid, pour.position, pour.volume) = (LiquidPreset::Wine.into(), DVec3::from(place), 2e-7);
-            world.apply(&Action::Pour(pour))
-        }
+        (10, _) => world.r#move(name, way / 20.0, DQuat::IDENTITY, (index < 5).then_some(0)),
+        _ => world.pour(place.into(), 2e-7, LiquidPreset::Wine),
     }
 }
 

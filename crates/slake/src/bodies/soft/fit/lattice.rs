@@ -69,6 +69,8 @@ pub(crate) struct Lattice {
     pub points: Vec<IVec3>,
     /// How many separate pieces it is in.
     pub pieces: usize,
+    /// The piece that each control point is in.
+    pub piece_of: Vec<u32>,
 }
 
 /// The cells of a lattice while they are being joined.
@@ -174,13 +176,6 @@ impl Lattice {
         }
     }
 
-    /// The piece that each control point is in.
-    pub fn piece_labels(&self) -> Vec<u32> {
-        let mut sets = Sets::new(self.points.len());
-        self.cells.iter().for_each(|cell| cell.corners.iter().for_each(|&it| _ = sets.join(it, cell.corners[0])));
-        sets.into_labels().0
-    }
-
     /// The cells at each control point, as 8 times the cell plus the corner.
     pub fn stars(&self) -> Buckets {
         Buckets::new(self.points.len(), self.cells.iter().flat_map(|cell| cell.corners))
@@ -253,7 +248,10 @@ impl Connectivity {
             cell.corners = *corners;
             (0..8).for_each(|index| points[cell.corners[index] as usize] = cell.at + corner(index));
         }
-        let mut lattice = Lattice { grid, cells: self.cells, points, pieces: self.pieces.into_labels().1 };
+        let mut sets = Sets::new(count);
+        self.cells.iter().for_each(|cell| cell.corners.iter().for_each(|&it| _ = sets.join(it, cell.corners[0])));
+        let (piece_of, pieces) = (sets.into_labels().0, self.pieces.into_labels().1);
+        let mut lattice = Lattice { grid, cells: self.cells, points, pieces, piece_of };
         lattice.centre_thick_parts();
         lattice
     }

@@ -17,6 +17,7 @@ use slake_geometry::solid::Sets;
 
 use super::grid::places;
 use super::lattice::{Cell, Lattice, corner};
+use crate::compute::ScratchVec;
 
 /// A weighted sum of control points.
 pub(crate) type Blend = Vec<(u32, f32)>;
@@ -116,10 +117,11 @@ impl Spline {
     }
 
     /// A value at each of the spline's points, given one at each control point.
-    pub fn extend(&self, controls: impl Iterator<Item = Vec3A>) -> Vec<Vec3A> {
-        let mut points: Vec<Vec3A> = controls.collect();
+    pub fn extend(&self, controls: impl Iterator<Item = Vec3A>) -> ScratchVec<Vec3A> {
+        let mut points: ScratchVec<Vec3A> = controls.collect();
         for phantom in &self.phantoms {
-            points.push(phantom.iter().map(|&(control, weight)| points[control as usize] * weight).sum());
+            let value = phantom.iter().map(|&(control, weight)| points[control as usize] * weight).sum();
+            points.push(value);
         }
         points
     }
