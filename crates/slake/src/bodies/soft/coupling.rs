@@ -39,10 +39,14 @@ impl Gains {
 }
 
 impl SoftBody {
-    fn blended(&self, blend: &Blend) -> Particle {
-        let terms = blend.iter().map(|&(control, weight)| (self.particle(control), weight));
-        let position = terms.clone().map(|(it, weight)| it.exact_position() * f64::from(weight)).sum();
-        Particle::at(position, terms.map(|(it, weight)| it.velocity * weight).sum())
+    /// The sum of some control points, each with its weight.
+    pub(super) fn blended(&self, blend: impl Iterator<Item = (u32, f32)>) -> Particle {
+        let (mut position, mut velocity) = (DVec3::ZERO, Vec3::ZERO);
+        for (particle, weight) in blend.map(|(control, weight)| (self.particle(control), weight)) {
+            position += particle.exact_position() * f64::from(weight);
+            velocity += particle.velocity * weight;
+        }
+        Particle::at(position, velocity)
     }
 
     /// Writes the sums that the solver wants, as they would move in a drift of `dt` seconds.
@@ -61,7 +65,7 @@ impl SoftBody {
                 let velocity = Vec3::from(velocity) + offset.filling(dt) - offset.pressed / dt;
                 Particle { position: position.into(), velocity, carry: offset.pressed + offset.dent }
             } else {
-                self.blended(&self.handles[index - self.collision.points.len()])
+                self.blended(self.handles[index - self.collision.points.len()].iter().copied())
             };
             *before = particle.velocity.into();
             self.sums.set(index, particle);
@@ -150,7 +154,7 @@ impl SoftBody {
         let (first, held) = (self.collision.points.len() + self.homes.len(), rustc_hash::FxHashSet::from_iter(held));
         let free = (0..).filter(|handle| !held.contains(&((first + handle) as u32)));
         let add = |(blend, handle): (Blend, usize)| {
-            let place = self.origin + self.blended(&blend).exact_position();
+            let place = self.origin + self.blended(blend.iter().copied()).exact_position();
             self.handles.resize(self.handles.len().max(handle + 1), Vec::new());
             self.handles[handle] = blend;
             ((first + handle) as u32, place)

@@ -18,6 +18,7 @@ use slake_geometry::solid::Crack;
 use super::SoftBody;
 use super::stress::Overload;
 use crate::dynamics::Cut;
+use crate::particles::Particle;
 use crate::schema::SceneError;
 
 /// What a cut leaves between its sides, in cells. The fit would take less for a seam.
@@ -30,6 +31,8 @@ const CRUMB: f64 = 6.0;
 const LIMB: [f64; 2] = [0.25, 1.5];
 /// So long after a tear, in s, its two rough sides may still cross.
 const PARTING_TIME: f64 = 0.03;
+/// Corners are tucked in so many times over, since each that moves strains the cells beside it.
+const TUCKS: u32 = 3;
 
 impl Cut {
     /// Through a body whose cells have these `sides`, in m.
@@ -64,12 +67,7 @@ impl SoftBody {
         };
         let middle = path.iter().sum::<DVec3>() / path.len() as f64;
         let middle = middle - (middle - path[0]).project_onto_normalized(normal);
-        let centroid = |cell: usize| {
-            let cell = &self.lattice.cells[cell];
-            let corners =
-                cell.weights(cell.matter.offset).map(|(it, weight)| self.position(it as u32).as_dvec3() * weight);
-            self.origin + corners.sum::<DVec3>()
-        };
+        let centroid = |cell: usize| self.origin + self.at_centroid(cell).exact_position();
         let blade = path.iter().map(|point| point.distance(middle)).fold(0.0, f64::max);
         let side = 2.0 * self.lattice.grid.spacing.length();
         let in_plane = (0..self.lattice.cells.len()).filter(|&it| (centroid(it) - middle).dot(normal).abs() < side);
@@ -208,5 +206,29 @@ impl SoftBody {
             state.respite = state.respite.max((PARTING_TIME * old.fps).ceil() as u32 + 1);
         }
         self.take_state(state);
+        (0..TUCKS).for_each(|_| cells.iter().enumerate().for_each(|(cell, &was)| self.tuck_in(cell, (old, was))));
+    }
+
+    /// How the centroid of a `cell` moves.
+    fn at_centroid(&self, cell: usize) -> Particle {
+        let cell = &self.lattice.cells[cell];
+        self.blended(cell.weights(cell.matter.offset).map(|(control, weight)| (control as u32, weight as f32)))
+    }
+
+    /// Brings back the corners of a `cell` that a blow had flung away from the matter which `was` in the `old` body. They
+    /// hardly strained that, but a cut has moved the centroid, and from there they would seem a vast strain.
+    fn tuck_in(&mut self, cell: usize, (old, was): (&Self, usize)) {
+        let deformation = old.deformation(was);
+        if self.deformation(cell).abs_diff_eq(deformation, 1.0) {
+            return;
+        }
+        let (centre, side) = (old.at_centroid(was), self.lattice.grid.spacing.max_element());
+        for control in self.lattice.cells[cell].corners {
+            let arm = self.lattice.grid.point(self.lattice.points[control as usize]) - old.lattice.centroid(was);
+            let (place, home) = (centre.exact_position() + deformation * arm, self.homes[control as usize]);
+            if self.particle(control).exact_position().distance(place) > side {
+                self.patches[home.patch as usize].particles.set(home.index.into(), Particle::at(place, centre.velocity));
+            }
+        }
     }
 }
