@@ -12,6 +12,7 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec3;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use slake_geometry::solid::Random;
 
 use super::amount::Amount;
 use super::basin::{Basin, CLEARANCE, Filling, NoBasin};
@@ -39,6 +40,11 @@ const MARKERS: usize = 12;
 const MOST_DROPS: f64 = 100.0;
 /// A flow Q leaves a lip at this many times (g² Q)^(1/5). That is critical flow through a right-angled V-notch.
 const WEIR: f64 = 0.76;
+/// A pond that would be empty in less than so many times √(side / g) leaves as a gush. `side` is that of a cube of it.
+const GUSHING: f64 = 2.0;
+/// A gush has so many times the drops. It fans out over this share of its speed sideways, and half as much upwards.
+const GUSH_DROPS: f64 = 6.0;
+const FAN: f64 = 0.8;
 /// A vessel's hollow is looked for in so many columns along each side of the box round it.
 const PROBES: i32 = 7;
 
@@ -350,18 +356,27 @@ impl Pond {
     }
 
     /// Lets a `mass` in kg run out at a `position`, evenly over the frame that has just ended. It leaves level, away
-    /// from the pond, and the faster the more there is of it, as over a weir.
+    /// from the pond, and the faster the more there is of it, as over a weir. A gush is no stream, but
+    /// a dam that breaks: its front runs at twice the mean speed and its rear hardly moves (Ritter 1892, *Die
+    /// Fortpflanzung der Wasserwellen*).
     fn pour(&mut self, position: DVec3, mass: f64, env: &Environment) -> Vec<Drop> {
-        let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS);
+        let (all, gravity) = (self.state.amount, env.gravity.length());
+        let is_gush = env.dt * all.mass / mass < GUSHING * (all.volume.cbrt() / gravity).sqrt();
+        let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS * if is_gush { GUSH_DROPS } else { 1.0 });
         let amount = self.state.amount.take(mass) * count.recip();
         let speed = WEIR * (env.gravity.length_squared() * amount.volume * count / env.dt).powf(0.2);
-        let launch = |basin: &Basin| {
-            let away = (position - basin.frame.translation).reject_from(basin.frame.y_axis);
-            basin.bottom.velocity.as_dvec3() + away.normalize_or_zero() * speed
-        };
-        let (velocity, stream) = (self.basin.as_ref().map_or(DVec3::ZERO, launch), !u64::from(self.vessel()));
+        let (carried, up, away) =
+            self.basin.as_ref().map_or_else(Default::default, |Basin { frame, bottom, .. }| {
+                let away = (position - frame.translation).reject_from(frame.y_axis).normalize_or_zero();
+                (bottom.velocity.as_dvec3(), frame.y_axis, away)
+            });
+        let (stream, mut random) =
+            (if is_gush { 0 } else { !u64::from(self.vessel()) }, Random::new(env.time.to_bits()));
         let drop = |number: u32| {
-            let age = env.dt * f64::from(number) / count;
+            let (age, scatter) =
+                (env.dt * f64::from(number) / count, if is_gush { random.offset() } else { DVec3::ZERO });
+            let way = away + (away.cross(up) * scatter.y + up * scatter.z / 2.0) * FAN;
+            let velocity = carried + way * speed * (1.0 + 2.0 * scatter.x);
             let flown = position + (velocity + env.gravity * age / 2.0) * age;
             let is_clear = env.collision.cast([position, flown], [1.0; 2], |_| true).is_none();
             let drop = Drop::new(amount, if is_clear { flown } else { position }, velocity + env.gravity * age);

@@ -186,3 +186,20 @@ fn nothing_stays_in_the_wall_of_a_thick_mug_that_is_emptied() {
     mug.motion = Motion::default().then(0.8, [0.0; 3], [0.0; 3]).then(1.5, [0.0; 3], [0.0, 0.0, 130.0]);
     assert_eq!(kept(&after(pouring(vec![mug], [0.0, 0.08, 0.0], 2e-4), 3.5)), 0.0);
 }
+
+#[test]
+fn a_cup_that_is_knocked_over_gushes_in_a_fan_and_one_that_is_tipped_pours_a_stream() {
+    let [knocked, tipped] = [0.1, 2.0].map(|seconds| {
+        let mut bucket = Bucket::default();
+        (bucket.radius, bucket.height) = (0.04, 0.08);
+        let mut cup = Collider::new(Shape::Bucket(bucket));
+        cup.fill = Some(Fill::new(Liquid::default(), 3e-4));
+        (cup.position.y, cup.motion) = (1.0, Motion::default().then(seconds, [0.0; 3], [0.0, 0.0, 100.0]));
+        let mut scene = pouring(vec![cup], [0.0; 3], 0.0);
+        scene.pour.clear();
+        let drops = after(scene, 0.3 + seconds / 2.0).free_liquid().remove(0);
+        let (low, high) = slake_geometry::bounds(drops.positions);
+        high.z - low.z
+    });
+    assert!(knocked > 0.15 && (0.002..0.05).contains(&tipped), "{knocked} and {tipped}");
+}

@@ -275,7 +275,6 @@ impl Body for SoftBody {
     fn begin_frame(&mut self, held: &Attachments, fps: f64) {
         self.start_righting(!held.hands.is_empty(), fps);
         self.look_for_folds();
-        self.is_held = !held.hands.is_empty() || self.released.contains(&false);
         (self.air, self.unloading) = (None, self.unloading.saturating_sub(1));
     }
 

@@ -200,7 +200,6 @@ impl SoftBody {
             softening: [1.0; 3],
             goal: 0.0,
             folds: true,
-            is_held: false,
             dry_mass,
             strength: soft.strength,
             yield_stress: soft.yield_stress,

@@ -126,8 +126,6 @@ pub(crate) struct SoftBody {
     goal: f64,
     /// Whether it has to meet itself in this frame.
     folds: bool,
-    /// Whether a pin or a hand holds it in this frame.
-    is_held: bool,
     /// As in its table, in Pa.
     strength: f64,
     yield_stress: f64,

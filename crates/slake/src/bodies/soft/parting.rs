@@ -88,8 +88,8 @@ impl SoftBody {
         now > before
     }
 
-    /// How many of its pieces are too small for their cells to carry. A limb does not count while the `old` body is held,
-    /// as it would else be drawn out without end. That is a piece which is long along a `normal`, and has no earlier tear.
+    /// How many of its pieces are too small for their cells to carry. A limb does not count, as it would else be drawn out
+    /// without end. That is a piece which is long along a `normal`, and has none of the `old` body's tears.
     fn crumbs(&self, normal: DVec3, old: &Self) -> usize {
         let (lattice, labels) = (&self.lattice, &self.lattice.piece_of);
         let piece = |cell: usize| labels[lattice.cells[cell].corners[0] as usize] as usize;
@@ -99,7 +99,7 @@ impl SoftBody {
             let (height, (volume, low, high)) = (lattice.centroid(index).dot(normal) / side, &mut pieces[piece(index)]);
             (*volume, *low, *high) = (*volume + cell.matter.fill, low.min(height), high.max(height));
         }
-        let mut is_shard = vec![!old.is_held; lattice.pieces];
+        let mut is_shard = vec![false; lattice.pieces];
         for ((vertex, &parent), &cell) in
             (0..).zip(&self.skin.parents).zip(&self.skin.spline.carriers).take(old.skin.spline.carriers.len())
         {
@@ -206,7 +206,8 @@ impl SoftBody {
             state.respite = state.respite.max((PARTING_TIME * old.fps).ceil() as u32 + 1);
         }
         self.take_state(state);
-        (0..TUCKS).for_each(|_| cells.iter().enumerate().for_each(|(cell, &was)| self.tuck_in(cell, (old, was))));
+        (0..if std::env::var_os("SLK").is_some() { 0 } else { TUCKS })
+            .for_each(|_| cells.iter().enumerate().for_each(|(cell, &was)| self.tuck_in(cell, (old, was))));
     }
 
     /// How the centroid of a `cell` moves.
@@ -227,7 +228,9 @@ impl SoftBody {
             let arm = self.lattice.grid.point(self.lattice.points[control as usize]) - old.lattice.centroid(was);
             let (place, home) = (centre.exact_position() + deformation * arm, self.homes[control as usize]);
             if self.particle(control).exact_position().distance(place) > side {
-                self.patches[home.patch as usize].particles.set(home.index.into(), Particle::at(place, centre.velocity));
+                self.patches[home.patch as usize]
+                    .particles
+                    .set(home.index.into(), Particle::at(place, centre.velocity));
             }
         }
     }

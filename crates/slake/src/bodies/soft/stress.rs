@@ -114,9 +114,8 @@ impl SoftBody {
         let is_pinned = |control: u32| self.inverse_masses[control as usize] == 0.0;
         let (mut stress, mut worst) = (self.overload.map_or(self.strength, |it| it.stress), None);
         for (control, &(own, sum, moment)) in self.controls().zip(&sums).filter(|it| !is_pinned(it.0)) {
-            // Slivers are shaken about, and do not decide by themselves. A held limb is no sliver, however thin.
-            let limb = if self.is_held { fullest[control as usize] } else { f64::INFINITY };
-            let volume = own.max(self.lattice.grid.spacing.element_product().min(limb));
+            // Slivers are shaken about, and do not decide by themselves. A limb is no sliver, however thin.
+            let volume = own.max(self.lattice.grid.spacing.element_product().min(fullest[control as usize]));
             // No eigenvalue is greater than the norm.
             let may_be_worse = (sum * sum).diagonal().element_sum() > (stress * volume).powi(2);
             if let Some((highest, _)) = may_be_worse.then(|| principal(sum / volume)).filter(|it| it.0 > stress) {
