@@ -45,6 +45,8 @@ const GUSHING: f64 = 2.0;
 /// A gush has so many times the drops. It fans out over this share of its speed sideways, and half as much upwards.
 const GUSH_DROPS: f64 = 6.0;
 const FAN: f64 = 0.8;
+/// About the squared diameter of its smallest drops, over that of its largest.
+const FINEST: f64 = 0.02;
 /// A vessel's hollow is looked for in so many columns along each side of the box round it.
 const PROBES: i32 = 7;
 
@@ -363,26 +365,29 @@ impl Pond {
         let (all, gravity) = (self.state.amount, env.gravity.length());
         let is_gush = env.dt * all.mass / mass < GUSHING * (all.volume.cbrt() / gravity).sqrt();
         let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS * if is_gush { GUSH_DROPS } else { 1.0 });
-        let amount = self.state.amount.take(mass) * count.recip();
-        let speed = WEIR * (env.gravity.length_squared() * amount.volume * count / env.dt).powf(0.2);
+        let (amount, mut random) = (self.state.amount.take(mass), Random::new(env.time.to_bits()));
+        // A sheet breaks into many small drops and a few large ones.
+        let size = |_| if is_gush { (FINEST + random.share()).powf(-1.5) } else { 1.0 };
+        let sizes = Vec::from_iter((0..count as u32).map(size));
+        let unit = amount * sizes.iter().sum::<f64>().recip();
+        let speed = WEIR * (gravity * gravity * amount.volume / env.dt).powf(0.2);
         let (carried, up, away) =
             self.basin.as_ref().map_or_else(Default::default, |Basin { frame, bottom, .. }| {
                 let away = (position - frame.translation).reject_from(frame.y_axis).normalize_or_zero();
                 (bottom.velocity.as_dvec3(), frame.y_axis, away)
             });
-        let (stream, mut random) =
-            (if is_gush { 0 } else { !u64::from(self.vessel()) }, Random::new(env.time.to_bits()));
-        let drop = |number: u32| {
+        let stream = if is_gush { 0 } else { !u64::from(self.vessel()) };
+        let drop = |(number, size): (u32, f64)| {
             let (age, scatter) =
                 (env.dt * f64::from(number) / count, if is_gush { random.offset() } else { DVec3::ZERO });
             let way = away + (away.cross(up) * scatter.y + up * scatter.z / 2.0) * FAN;
             let velocity = carried + way * speed * (1.0 + 2.0 * scatter.x);
             let flown = position + (velocity + env.gravity * age / 2.0) * age;
             let is_clear = env.collision.cast([position, flown], [1.0; 2], |_| true).is_none();
-            let drop = Drop::new(amount, if is_clear { flown } else { position }, velocity + env.gravity * age);
+            let drop = Drop::new(unit * size, if is_clear { flown } else { position }, velocity + env.gravity * age);
             Drop { stream, born: env.time - age, ..drop }
         };
-        (0..count as u32).map(drop).collect()
+        (0..).zip(sizes).map(drop).collect()
     }
 
     /// Fills and rinses what is dipped into it for a frame.

@@ -91,32 +91,13 @@ fn a_ring_that_is_cut_again_after_it_has_opened_keeps_its_mass_and_its_calm() {
 }
 
 #[test]
-fn a_cut_beside_a_light_corner_that_was_flung_far_throws_nothing() {
-    let mut bucket = slake::scene::Bucket::default();
-    (bucket.radius, bucket.height) = (0.04, 0.06);
-    let scene = alone(solid(Shape::Bucket(bucket), 0.015, 2e4, 0.3), 0.0, 0.0);
-    let masses = build(scene.clone()).cage("s").unwrap().masses().to_vec();
-    let mut lightest = Vec::from_iter(0..masses.len());
-    lightest.sort_by(|&a, &b| masses[a].total_cmp(&masses[b]));
-    for &control in &lightest[..6] {
-        let energy = |is_cut: bool| {
-            let mut world = build(scene.clone());
-            let mut points = world.points("s").unwrap();
-            let rest = points[control];
-            points[control] += rest.with_y(0.0).normalize() * 0.3;
-            world.set_positions("s", &points).unwrap();
-            if is_cut {
-                let across = rest.with_y(0.0).normalize().cross(DVec3::Y) * 0.007;
-                world.cut("s", &[rest + across, across - rest]).unwrap();
-            }
-            world.step().unwrap();
-            let cage = world.cage("s").unwrap();
-            cage.velocities()
-                .iter()
-                .zip(cage.masses())
-                .map(|(it, mass)| mass * f64::from(it.length_squared()) / 2.0)
-                .sum::<f64>()
-        };
-        eprintln!("ZZ {} {}", energy(true), energy(false));
-    }
+fn corners_that_were_flung_round_a_thin_limb_do_not_throw_its_halves_when_it_is_split() {
+    let mut world = build(alone(solid(Shape::cuboid([0.048, 0.004, 0.004]), 0.012, 2e4, 0.3), 0.0, 0.0));
+    // This mode leaves the middle of each cell as it is.
+    let flung = world.points("s").unwrap().into_iter().map(|it| it + DVec3::X * 0.3 * (it.y * it.z).signum());
+    world.set_positions("s", &Vec::from_iter(flung)).unwrap();
+    world.cut("s", &[DVec3::X * -0.03, DVec3::X * 0.03]).unwrap();
+    assert!(world.points("s").unwrap().iter().all(|it| it.length() < 0.05));
+    world.step().unwrap();
+    assert!(world.statuses()[0].pieces == 2 && top_speed(&look(&world)) < 0.1);
 }
