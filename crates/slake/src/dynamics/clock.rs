@@ -1,7 +1,5 @@
 //! The world's time. It is counted in frames, so that a bake's times are exact however long it runs.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 
 use crate::scene::Settings;
@@ -32,13 +30,11 @@ impl Span {
         self.fps / self.length
     }
 
-    /// The `settings` of a world whose frames are all as long as this. Substeps that are given keep their length.
-    pub fn settings(self, settings: &Settings) -> Cow<'_, Settings> {
-        if self.length == 1.0 {
-            return Cow::Borrowed(settings);
-        }
-        let substeps = settings.substeps.map(|substeps| (f64::from(substeps) * self.length).ceil() as u32);
-        Cow::Owned(Settings { fps: self.rate(), substeps, ..settings.clone() })
+    /// Makes some `settings` those of a world whose frames are all as long as this. Substeps that are given keep their
+    /// length.
+    pub fn adapt(self, settings: &mut Settings) {
+        settings.fps = self.rate();
+        settings.substeps = settings.substeps.map(|substeps| (f64::from(substeps) * self.length).ceil() as u32);
     }
 }
 

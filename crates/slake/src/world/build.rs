@@ -48,6 +48,7 @@ impl World {
             preroll: 0,
             drift: Default::default(),
             frame_length: 1.0,
+            frame_settings: Default::default(),
             first_top_of_wearers: None,
             commands_done: Vec::new(),
             commands_run: 0,

@@ -36,7 +36,7 @@ use crate::constraints::Seam;
 use crate::dynamics::{BodySlot, Diagnostic, Drift, Wind};
 use crate::liquid::Liquids;
 use crate::report::{BodyId, Event, Ledger, StepError};
-use crate::scene::{Kind, Scene, Start};
+use crate::scene::{Kind, Scene, Settings, Start};
 use crate::schema::{SceneError, Within};
 
 /// How a world uses the machine. Results are the same to the bit, whatever these are.
@@ -70,6 +70,8 @@ pub struct World {
     drift: Drift,
     /// Of the coming frame, in frames of the scene. It is 1 between steps.
     frame_length: f64,
+    /// The scene's, for a frame of that length.
+    frame_settings: Settings,
     /// As [`top_of_wearers`](Self::top_of_wearers) had it when the pre-roll began.
     first_top_of_wearers: Option<f64>,
     /// How many of the scene's commands have been done, and taken out of it.

@@ -146,7 +146,9 @@ impl World {
         }
         let (span, joints, measures) = (self.span(), self.joined_bodies(), self.measures);
         let Self { scene, bodies, seams, colliders, proxies, wind, origin, simd, pool, .. } = self;
-        let settings = &*span.settings(&scene.world);
+        self.frame_settings.clone_from(&scene.world);
+        span.adapt(&mut self.frame_settings);
+        let settings = &self.frame_settings;
         pool.for_each_nested(
             &mut ScratchVec::from_iter(bodies.iter_mut().enumerate()),
             |it| it.1.size[0],

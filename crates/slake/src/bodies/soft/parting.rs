@@ -206,8 +206,7 @@ impl SoftBody {
             state.respite = state.respite.max((PARTING_TIME * old.fps).ceil() as u32 + 1);
         }
         self.take_state(state);
-        (0..TUCKS)
-            .for_each(|_| cells.iter().enumerate().for_each(|(cell, &was)| self.tuck_in(cell, (old, was))));
+        (0..TUCKS).for_each(|_| cells.iter().enumerate().for_each(|(cell, &was)| self.tuck_in(cell, (old, was))));
     }
 
     /// How the centroid of a `cell` moves.

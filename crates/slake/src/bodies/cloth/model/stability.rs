@@ -17,7 +17,7 @@ use slake_geometry::adjacency::{next, previous};
 use super::Model;
 use crate::bodies::cloth::mass_scaling::MassScaling;
 use crate::bodies::cloth::rest::RestTriangle;
-use crate::compute::ThreadPool;
+use crate::compute::{ScratchVec, ThreadPool};
 use crate::dynamics::FrequencyBound;
 use crate::scene::{Fabric, Stretch};
 
@@ -262,10 +262,10 @@ impl Model {
         &self,
         pool: &mut ThreadPool,
         value: impl Fn(usize, f64) -> T + Sync,
-    ) -> Vec<Option<T>> {
+    ) -> ScratchVec<Option<T>> {
         let area = |triangle: usize| self.rest_triangle(3 * triangle as u32).area;
         let if_free = |triangle: usize| (!self.is_clamped(triangle as u32)).then(|| value(triangle, area(triangle)));
-        pool.map(self.topology.triangles.len(), TRIANGLES_A_JOB, if_free)
+        pool.map_scratch(self.topology.triangles.len(), TRIANGLES_A_JOB, if_free)
     }
 
     /// A side's part in [`Demand::bending_share`] for a bending stiffness of 1, if each triangle has this `stiffness`
@@ -291,7 +291,7 @@ impl Model {
             ((stretch, area), hinges)
         });
         let of_hinges = |which: usize| needs.iter().flatten().flat_map(|it| it.1).map(|it| it[which]).collect();
-        let typical = pool.map(3, 1, |index| match index {
+        let typical = pool.map_scratch(3, 1, |index| match index {
             0 | 1 => typical_need(of_hinges(index)),
             _ => typical_need(needs.iter().flatten().map(|it| it.0).collect()),
         });
@@ -340,7 +340,7 @@ impl Model {
 }
 
 /// From each triangle's need and area.
-fn typical_need(mut needs: Vec<(f64, f64)>) -> f64 {
+fn typical_need(mut needs: ScratchVec<(f64, f64)>) -> f64 {
     needs.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
     let mut spare = (1.0 - TYPICAL) * needs.iter().map(|need| need.1).sum::<f64>();
     let typical = needs.iter().find(|need| {
