@@ -31,6 +31,7 @@ fn cloth_jelly_and_a_rope_that_touch_in_the_wind_need_no_new_memory() {
     scene.cloth[0].pin.push(Pin::new(Region::Vertices(vec![0, 8])));
     scene.soft.push(Soft::new("jelly", Shape::cuboid([0.06; 3])));
     (scene.soft[0].position.y, scene.soft[0].cell) = (0.03, Some(0.02));
+    scene.soft[0].strength = 1e5;
     scene.rod.push(Rod::new("rope", [DVec3::new(-0.1, 0.12, -0.1), DVec3::new(0.1, 0.12, -0.1)]));
     scene.rod[0].edge_length = Some(0.02);
     let update = |world: &mut World| {

@@ -189,3 +189,20 @@ fn a_chip_of_a_heavy_body_falls_through_the_air_as_it_would_alone() {
     assert!(alone > 0.3 && alone < G, "{alone}");
     assert_close(beside, alone, 0.5);
 }
+
+#[test]
+fn a_blow_that_is_worst_at_a_tip_too_small_to_come_off_tears_the_limb_further_in() {
+    let mut mesh = slake::Mesh::default();
+    for size in [[0.03; 3], [0.16, 0.004, 0.004], [0.004, 0.16, 0.004], [0.004, 0.004, 0.16]] {
+        let (part, first) = (slake_geometry::shapes::plain_cuboid(size.into()), mesh.positions.len() as u32);
+        mesh.triangles.extend(part.triangles.iter().map(|it| it.map(|vertex| vertex + first)));
+        mesh.positions.extend(part.positions.iter().map(|it| it + DVec3::new(it.y, it.z, it.x) * 0.1));
+    }
+    let jack =
+        "[[soft]]\nname = 'jack'\nshape.box.size = [1, 1, 1]\ncell = 0.012\nstrength = 4e3\nposition = [0, 0.1, 0]";
+    let mut scene = read(format!("world.fps = 24\n{FLOOR}{jack}\nvelocity = [0, -5, 0]"), &[]).unwrap();
+    scene.soft[0].shape = slake::scene::Shape::mesh(mesh);
+    let mut world = World::new(scene).unwrap();
+    world.step().unwrap();
+    assert_eq!(pieces(&world, "jack"), 2);
+}

@@ -289,7 +289,14 @@ impl PlacedCollider {
         self.poses.iter().for_each(|poses| poses.place(time, &mut positions));
         positions.iter_mut().for_each(|point| *point = pose.transform_point3(*point));
         let mut surface = Surface::new(self.table.name.clone().unwrap_or_default(), positions, mesh.triangles.clone());
-        surface.materials[0].color = self.table.shown_color();
+        if self.table.color.is_some() || mesh.materials.is_empty() {
+            surface.materials[0].color = self.table.shown_color();
+        } else {
+            (surface.materials, surface.colors) = (mesh.materials.clone(), mesh.colors.clone());
+            surface.material_indices =
+                if mesh.materials.len() > 1 { mesh.material_indices.clone() } else { Vec::new() };
+            surface.uvs.clone_from(&mesh.uvs);
+        }
         surface
     }
 

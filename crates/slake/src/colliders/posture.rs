@@ -85,7 +85,8 @@ impl Posture {
         self.state.next.bones.clear();
     }
 
-    /// Gives it its next `bones` in world space, with the skin, unless `check` refuses its vertices now and then.
+    /// Gives it its next `bones` in world space, with the skin, unless `check` refuses. That gets its present and
+    /// its next vertices.
     pub fn set_bones<E>(&mut self, bones: &[Pose], check: impl Fn([&[DVec3]; 2]) -> Result<(), E>) -> Result<(), E> {
         let motion = |bone: usize| bones[bone] * self.first.bones[bone].inverse();
         self.animated.iter().for_each(|animated| animated.skin(motion, &mut self.skinned));

@@ -35,9 +35,9 @@ thread_local! {
 }
 
 impl Default for Spares {
-    /// Those of this thread.
+    /// Those of this thread, unless it is ending.
     fn default() -> Self {
-        SPARES.with(Self::clone)
+        SPARES.try_with(Self::clone).unwrap_or_else(|_| Self(Arc::default()))
     }
 }
 

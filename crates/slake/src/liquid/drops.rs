@@ -40,6 +40,8 @@ const FURTHEST: f64 = 1e6;
 const CEILING: f64 = 0.9;
 /// One place drips no more than this many drops in a frame. More liquid makes them larger.
 const MAX_DRIPS: f64 = 6.0;
+/// The stream of all drops that are part of a gush. No pour, site or vessel has it.
+pub(super) const GUSH: u64 = 1 << 31;
 /// From so many kg/s, its drops run together as a rivulet.
 const RIVULET: f64 = 2e-3;
 
@@ -104,6 +106,11 @@ impl Drop {
     /// In m.
     pub fn radius(&self) -> f64 {
         (self.amount.volume * 3.0 / (4.0 * PI)).cbrt()
+    }
+
+    /// The direction in which it is drawn longer, and by what factor.
+    pub fn elongation(&self) -> (DVec3, f64) {
+        (self.velocity.normalize_or(DVec3::NEG_Y), (1.0 + 0.5 * self.velocity.length()).min(2.5))
     }
 
     /// Its velocity after `dt` seconds of gravity and air.

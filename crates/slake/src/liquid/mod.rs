@@ -10,12 +10,12 @@
 //! | `surface`, `laplacian`, `flow` | What one body holds, and how that moves along it. |
 //! | `drops`, `flight`, `heaps` | What falls, where it lands, and how it runs off. |
 //! | `puddles`, `pools` | What lies on a floor, and in the depressions of clay. |
-//! | `ponds`, `basin` | What stands in a hollow of colliders or rigid bodies, and the shape of that. |
+//! | `ponds`, `basin`, `spill` | What stands in a hollow of colliders or rigid bodies, its shape, and how it runs out. |
 //! | `streaks` | The tracks of drops on a slope. |
 //! | `immersion` | What of each body a pond bears. |
 //! | `exchange` | What passes where things touch. |
 //! | `cover` | What lies on a solid, and what that absorbs. |
-//! | `meshing`, `streams`, `state` | Free liquid as surfaces; the checkpoint. |
+//! | `meshing`, `streams`, `gushes`, `state` | Free liquid as surfaces; the checkpoint. |
 //!
 //! A pour releases drops of 45 mg, or larger ones where that would be over 2,000 a second. Wet cloth clings with 20 Pa.
 //! Under pressure, the volume that it can hold falls with the cube root of the pressure, but its fibres keep 0.4 of
@@ -29,6 +29,7 @@ mod environment;
 mod exchange;
 mod flight;
 mod flow;
+mod gushes;
 mod heaps;
 mod immersion;
 mod laplacian;
@@ -36,6 +37,7 @@ mod meshing;
 mod ponds;
 mod pools;
 mod puddles;
+mod spill;
 mod state;
 mod streaks;
 mod streams;

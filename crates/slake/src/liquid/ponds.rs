@@ -12,12 +12,12 @@ use std::f64::consts::{PI, TAU};
 use glam::DVec3;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use slake_geometry::solid::Random;
 
 use super::amount::Amount;
 use super::basin::{Basin, CLEARANCE, Filling, NoBasin};
 use super::drops::Drop;
 use super::environment::Vessel;
+use super::spill::Spill;
 use super::surface::WetSurface;
 use super::{DROP, Environment};
 use crate::colliders::frame_on_triangle;
@@ -36,17 +36,6 @@ const FEWEST_COLUMNS: usize = 120;
 /// The first cell that is tried, the finest and the widest, over the side of a cube of the liquid.
 const CELLS: [f64; 3] = [0.2, 0.004, 4.0];
 const MARKERS: usize = 12;
-/// An overflow is at most so many drops in a frame. More liquid makes them larger.
-const MOST_DROPS: f64 = 100.0;
-/// A flow Q leaves a lip at this many times (g² Q)^(1/5). That is critical flow through a right-angled V-notch.
-const WEIR: f64 = 0.76;
-/// A pond that would be empty in less than so many times √(side / g) leaves as a gush. `side` is that of a cube of it.
-const GUSHING: f64 = 2.0;
-/// A gush has so many times the drops. It fans out over this share of its speed sideways, and half as much upwards.
-const GUSH_DROPS: f64 = 6.0;
-const FAN: f64 = 0.8;
-/// About the squared diameter of its smallest drops, over that of its largest.
-const FINEST: f64 = 0.02;
 /// A vessel's hollow is looked for in so many columns along each side of the box round it.
 const PROBES: i32 = 7;
 
@@ -103,6 +92,9 @@ pub(crate) struct PondState {
     markers: Vec<DVec3>,
     /// `None` until it has been surveyed.
     survey: Option<Survey>,
+    /// Its latest.
+    #[serde(default)]
+    spill: Option<Spill>,
 }
 
 impl PondState {
@@ -127,7 +119,7 @@ impl PondState {
             DVec3::new(0.85 * radius * cosine, depth / 2.0, 0.85 * radius * sine)
         };
         let anchor = Anchor { vessel: Vessel::Collider(collider), triangle: None, offset: DVec3::Y * CLEARANCE };
-        Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None }
+        Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None, spill: None }
     }
 }
 
@@ -167,7 +159,7 @@ impl Pond {
 
     /// Of a `state` that was saved at this moment.
     pub fn restore(state: PondState, env: &Environment) -> Result<Self, RestoreError> {
-        let PondState { amount, anchor: Anchor { vessel, triangle, offset }, ref markers, survey } = state;
+        let PondState { amount, anchor: Anchor { vessel, triangle, offset }, ref markers, survey, .. } = state;
         let surface = env.surface_of(vessel);
         require(amount.is_valid() && surface.is_some() && markers.iter().chain([&offset]).all(|it| it.is_finite()))?;
         let vertices = surface.map_or(0, |it| env.collision.surfaces[it].vertices.len() as u32);
@@ -236,7 +228,7 @@ impl Pond {
         let (anchor, wet) = (Anchor::under(&basin, env), basin.halfway_down(basin.fill(volume)));
         let (inward, stride) = (anchor.frame(env).inverse(), wet.len().div_ceil(MARKERS).max(1));
         let markers = wet.iter().skip(stride / 2).step_by(stride).map(|&it| inward.transform_point3(it)).collect();
-        let state = PondState { amount, anchor, markers, survey };
+        let state = PondState { amount, anchor, markers, survey, spill: None };
         Self { state, is_stirred: env.moves_near(basin.bounds), basin: Some(basin) }
     }
 
@@ -323,7 +315,10 @@ impl Pond {
         }
         let drops = drain.filter(|_| best.is_none()).map(|place| self.pour(place, amount.mass, env));
         match best {
-            Some((_, basin)) => *self = Self::in_basin(basin, amount, (up, amount.volume), env),
+            Some((_, basin)) => {
+                let old = std::mem::replace(self, Self::in_basin(basin, amount, (up, amount.volume), env));
+                self.state.spill = old.state.spill;
+            }
             // If it is wholly buried, it waits until it is not.
             None => (self.basin, self.state.survey) = (None, None),
         }
@@ -357,37 +352,11 @@ impl Pond {
         drops
     }
 
-    /// Lets a `mass` in kg run out at a `position`, evenly over the frame that has just ended. It leaves level, away
-    /// from the pond, and the faster the more there is of it, as over a weir. A gush is no stream, but
-    /// a dam that breaks: its front runs at twice the mean speed and its rear hardly moves (Ritter 1892, *Die
-    /// Fortpflanzung der Wasserwellen*).
+    /// Lets a `mass` in kg run out at a `position`, over the frame that has just ended.
     fn pour(&mut self, position: DVec3, mass: f64, env: &Environment) -> Vec<Drop> {
-        let (all, gravity) = (self.state.amount, env.gravity.length());
-        let is_gush = env.dt * all.mass / mass < GUSHING * (all.volume.cbrt() / gravity).sqrt();
-        let count = (mass / DROP).floor().clamp(1.0, MOST_DROPS * if is_gush { GUSH_DROPS } else { 1.0 });
-        let (amount, mut random) = (self.state.amount.take(mass), Random::new(env.time.to_bits()));
-        // A sheet breaks into many small drops and a few large ones.
-        let size = |_| if is_gush { (FINEST + random.share()).powf(-1.5) } else { 1.0 };
-        let sizes = Vec::from_iter((0..count as u32).map(size));
-        let unit = amount * sizes.iter().sum::<f64>().recip();
-        let speed = WEIR * (gravity * gravity * amount.volume / env.dt).powf(0.2);
-        let (carried, up, away) =
-            self.basin.as_ref().map_or_else(Default::default, |Basin { frame, bottom, .. }| {
-                let away = (position - frame.translation).reject_from(frame.y_axis).normalize_or_zero();
-                (bottom.velocity.as_dvec3(), frame.y_axis, away)
-            });
-        let stream = if is_gush { 0 } else { !u64::from(self.vessel()) };
-        let drop = |(number, size): (u32, f64)| {
-            let (age, scatter) =
-                (env.dt * f64::from(number) / count, if is_gush { random.offset() } else { DVec3::ZERO });
-            let way = away + (away.cross(up) * scatter.y + up * scatter.z / 2.0) * FAN;
-            let velocity = carried + way * speed * (1.0 + 2.0 * scatter.x);
-            let flown = position + (velocity + env.gravity * age / 2.0) * age;
-            let is_clear = env.collision.cast([position, flown], [1.0; 2], |_| true).is_none();
-            let drop = Drop::new(unit * size, if is_clear { flown } else { position }, velocity + env.gravity * age);
-            Drop { stream, born: env.time - age, ..drop }
-        };
-        (0..).zip(sizes).map(drop).collect()
+        let (vessel, volume, amount) = (self.vessel(), self.state.amount.volume, self.state.amount.take(mass));
+        let spill = self.state.spill.insert(Spill::after(self.state.spill, [amount.volume, volume], env));
+        spill.drops(amount, position, (vessel, self.basin.as_ref()), env)
     }
 
     /// Fills and rinses what is dipped into it for a frame.

@@ -10,13 +10,17 @@ use itertools::Itertools;
 use slake_geometry::Surface;
 
 use super::amount::Amount;
-use super::drops::Drop;
+use super::drops::{Drop, GUSH};
 use super::meshing::{Builder, Look};
 
 /// A stream has a ring for about every so many seconds of pouring.
 const RING_TIME: f64 = 0.008;
 /// In m: a stream of a smaller radius has broken up.
 const THINNEST: f64 = 8e-4;
+/// In m: a drop of a greater radius would show its facets, and gets more.
+const LARGE: f64 = 3.5e-3;
+/// In s: a shorter pause does not break a stream.
+const BRIDGED: f64 = 0.03;
 /// Passes that smooth its line, which the drops' scatter has made crooked.
 const SMOOTHING: usize = 4;
 /// The least distance between its rings, and the height of the cap at its source, in radii.
@@ -63,7 +67,7 @@ impl Builder {
 
     /// A small ball, drawn out along its way.
     fn drop(&mut self, drop: &Drop) {
-        let (along, length) = (drop.velocity.normalize_or(DVec3::NEG_Y), (1.0 + 0.5 * drop.velocity.length()).min(2.5));
+        let (along, length) = drop.elongation();
         let (radius, look) = (1.1 * drop.radius(), Look::falling(&drop.amount));
         let ring = |(height, girth): (f64, f64)| Ring {
             centre: drop.position + along * height * length * radius,
@@ -71,7 +75,12 @@ impl Builder {
             velocity: drop.velocity,
             look,
         };
-        self.tube(&[(-1.0, 0.0), (-0.3, 0.85), (0.55, 0.9), (1.0, 0.0)].map(ring), 6);
+        if radius < LARGE {
+            self.tube(&[(-1.0, 0.0), (-0.3, 0.85), (0.55, 0.9), (1.0, 0.0)].map(ring), 6);
+        } else {
+            let round = [0, 1, 2, 3, 4, 5, 6].map(|step| (PI * f64::from(step) / 6.0).sin_cos());
+            self.tube(&round.map(|(sin, cos)| ring((-cos, 0.9 * sin))), 10);
+        }
     }
 
     /// For `drops` that have left one source without a break, the latest first.
@@ -128,10 +137,12 @@ fn cap(end: Ring, way: DVec3) -> impl DoubleEndedIterator<Item = Ring> {
 /// The surface of all `drops`, in a world whose frames last `dt` seconds.
 pub(super) fn surface(name: &str, drops: &[Drop], dt: f64) -> Surface {
     let mut mesh = Builder::new(name);
-    let (mut joined, single): (Vec<_>, Vec<_>) =
+    let (mut joined, single): (Vec<&Drop>, Vec<_>) =
         drops.iter().filter(|drop| drop.delay == 0.0).partition(|drop| drop.stream != 0);
-    single.into_iter().for_each(|drop| mesh.drop(drop));
+    let spray = mesh.gush(&Vec::from_iter(joined.extract_if(.., |drop| drop.stream == GUSH)));
+    single.into_iter().chain(spray).for_each(|drop| mesh.drop(drop));
     joined.sort_by(|a, b| a.stream.cmp(&b.stream).then(b.born.total_cmp(&a.born)));
+    let dt = dt.max(BRIDGED);
     let is_unbroken = |a: &&Drop, b: &&Drop| {
         let (gap, scatter) = (a.born - b.born, 40.0 * a.radius());
         a.stream == b.stream && gap < dt && a.position.distance(b.position) < scatter + 2.0 * dt * b.velocity.length()

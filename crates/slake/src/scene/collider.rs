@@ -37,7 +37,7 @@ table! {
         fill: Option<Fill> = None;
         /// Whether it is written to the bake, under its `name`. A plane is written as a square of 100 m.
         write: bool = false;
-        /// In the preview and the bake.
+        /// In the preview and the bake. It replaces the mesh's materials.
         color: Option<Color> = None;
     }
 }

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::World;
 use super::build::LIMITS;
-use crate::bodies::soft::SoftBody;
+use crate::bodies::soft::{Overload, SoftBody};
 use crate::collision::SurfaceId;
 use crate::constraints::move_stitches;
 use crate::dynamics::{BodySlot, Cut};
@@ -22,19 +22,21 @@ impl World {
     /// Tears each one that the last frame has overloaded.
     pub(super) fn tear_soft_bodies(&mut self) {
         for number in 0..self.bodies.len() {
-            let Some(overload) = self.bodies[number].get_mut().and_then(SoftBody::take_overload) else { continue };
-            match self.part(number, overload.cut) {
-                Ok(true) => {
+            let overloads = self.bodies[number].get_mut().map(SoftBody::take_overloads).unwrap_or_default();
+            let attempt =
+                |it: Overload| self.part(number, it.cut).map(|has_parted| has_parted.then_some(it)).transpose();
+            match overloads.into_iter().find_map(attempt) {
+                Some(Ok(overload)) => {
                     let tear = FirstTear { time: self.time(), position: overload.position, tension: overload.stress };
                     self.bodies[number].first_tear.get_or_insert(tear);
                     self.warn_of_damage();
                 }
-                Ok(false) => {}
-                Err(error) => {
+                Some(Err(error)) => {
                     let warning = SceneError { cause: format!("it tears no further: {}", error.cause), ..error };
                     let warning = super::warnings::about_body(&self.scene, number, warning);
                     self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
                 }
+                None => {}
             }
         }
     }

@@ -45,8 +45,8 @@ impl World {
     /// nothing on the way. A rigid body takes the pose that comes nearest.
     ///
     /// # Errors
-    /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, or it
-    /// has a joint.
+    /// As for `points`. Also if their number differs, one is out of range, a rigid pin holds one somewhere else, it
+    /// has a joint, or it is clay with no loose piece.
     pub fn set_positions(&mut self, body: &str, positions: &[DVec3]) -> Result<(), SceneError> {
         let number = self.find_loose(body)?;
         let now = self.bodies[number].body.nodes();
@@ -69,7 +69,8 @@ impl World {
     /// takes the velocity and the spin that come nearest.
     ///
     /// # Errors
-    /// As for `points`. Also if their number differs, one is out of range, or the body is rigid and not yet released.
+    /// As for `points`. Also if their number differs, one is out of range, or the body is rigid and not yet released,
+    /// or is clay with no loose piece.
     pub fn set_velocities(&mut self, body: &str, velocities: &[DVec3]) -> Result<(), SceneError> {
         let number = self.find_free(body)?;
         let count = self.bodies[number].body.nodes().len();

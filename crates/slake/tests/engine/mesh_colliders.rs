@@ -151,3 +151,16 @@ fn a_strap_that_is_pulled_into_a_still_cleft_does_not_cut_in() {
     let deepest = look(&world).positions.iter().filter(|it| it.z.abs() < 0.025).map(|it| it.y).fold(1.0, f64::min);
     assert!((0.0..0.01).contains(&deepest) && world.warnings().is_empty(), "{deepest} {:?}", world.warnings());
 }
+
+#[test]
+fn a_collider_keeps_its_materials_unless_it_has_a_colour() {
+    let mut mesh = shapes::sheet([1.0; 2], [1; 2]);
+    mesh.materials = ["skin", "hair"].map(|name| slake::Material::new(name, slake::Vec3::X)).into();
+    mesh.material_indices = vec![1, 0];
+    let mut scene = slake::Scene::default();
+    scene.collider = vec![Collider::new(Shape::mesh(mesh.clone())); 2];
+    scene.collider[1].color = Some(slake::scene::Color([0.0; 3]));
+    let props = build(scene).props();
+    assert!(props[0].materials == mesh.materials && props[0].material_indices == [1, 0]);
+    assert!(props[1].materials.len() == 1 && props[1].materials[0].color == slake::Vec3::ZERO);
+}

@@ -189,7 +189,7 @@ fn nothing_stays_in_the_wall_of_a_thick_mug_that_is_emptied() {
 
 #[test]
 fn a_cup_that_is_knocked_over_gushes_in_a_fan_and_one_that_is_tipped_pours_a_stream() {
-    let [knocked, tipped] = [0.1, 2.0].map(|seconds| {
+    let [knocked, tipped, dregs] = [(0.1, 0.35), (2.0, 1.3), (2.0, 1.9)].map(|(seconds, when)| {
         let mut bucket = Bucket::default();
         (bucket.radius, bucket.height) = (0.04, 0.08);
         let mut cup = Collider::new(Shape::Bucket(bucket));
@@ -197,9 +197,12 @@ fn a_cup_that_is_knocked_over_gushes_in_a_fan_and_one_that_is_tipped_pours_a_str
         (cup.position.y, cup.motion) = (1.0, Motion::default().then(seconds, [0.0; 3], [0.0, 0.0, 100.0]));
         let mut scene = pouring(vec![cup], [0.0; 3], 0.0);
         scene.pour.clear();
-        let drops = after(scene, 0.3 + seconds / 2.0).free_liquid().remove(0);
+        let drops = after(scene, when).free_liquid().remove(0);
         let (low, high) = slake_geometry::bounds(drops.positions);
         high.z - low.z
     });
-    assert!(knocked > 0.15 && (0.002..0.05).contains(&tipped), "{knocked} and {tipped}");
+    assert!(
+        knocked > 0.15 && [tipped, dregs].iter().all(|it| (0.002..0.05).contains(it)),
+        "{knocked}, {tipped}, {dregs}"
+    );
 }

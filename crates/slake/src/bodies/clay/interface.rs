@@ -146,8 +146,7 @@ impl Body for ClayBody {
     }
 
     fn launch_nodes(&mut self, velocities: &[DVec3]) {
-        let states = self.loose_parts().iter_mut().map(|part| &mut part.state);
-        states.zip(velocities).for_each(|(state, &velocity)| (state.velocity, state.spin) = (velocity, DVec3::ZERO));
+        self.loose_parts().iter_mut().zip(velocities).for_each(|(part, &velocity)| part.state.velocity = velocity);
     }
 
     fn groups(&self) -> usize {

@@ -203,7 +203,7 @@ impl SoftBody {
             dry_mass,
             strength: soft.strength,
             yield_stress: soft.yield_stress,
-            overload: None,
+            overloads: Vec::new(),
             unloading: 0,
             is_reweighed: true,
             air: None,

@@ -56,7 +56,7 @@ use patch::Patch;
 use pores::Pores;
 use slake_geometry::Repair;
 pub(crate) use state::SoftState;
-use stress::Overload;
+pub(crate) use stress::Overload;
 
 use crate::compute::ScratchVec;
 use crate::input::Appearance;
@@ -129,7 +129,7 @@ pub(crate) struct SoftBody {
     /// As in its table, in Pa.
     strength: f64,
     yield_stress: f64,
-    overload: Option<Overload>,
+    overloads: Vec<Overload>,
     /// For how many more frames it cannot tear, because the stress of its last tear is still draining.
     unloading: u32,
     pores: Pores,

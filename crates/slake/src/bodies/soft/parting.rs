@@ -33,6 +33,8 @@ const LIMB: [f64; 2] = [0.25, 1.5];
 const PARTING_TIME: f64 = 0.03;
 /// Corners are tucked in so many times over, since each that moves strains the cells beside it.
 const TUCKS: u32 = 3;
+/// That is done in cells whose deformation gradient has changed by more than this.
+const SPURIOUS_STRAIN: f64 = 1.0;
 
 impl Cut {
     /// Through a body whose cells have these `sides`, in m.
@@ -44,14 +46,16 @@ impl Cut {
 }
 
 impl SoftBody {
-    /// Where it is to tear, now that a frame has ended.
-    pub fn take_overload(&mut self) -> Option<Overload> {
-        let overload = self.overload.take()?;
+    /// Where it may tear now that a frame has ended, the worst first.
+    pub fn take_overloads(&mut self) -> Vec<Overload> {
+        if self.overloads.is_empty() {
+            return Vec::new();
+        }
         // The news of a tear has to cross the body before its stress says anything again.
         let size = (self.lattice.grid.spacing * self.lattice.grid.counts.as_dvec3()).max_element();
         let slowest = (0..self.lattice.cells.len()).map(|cell| self.field.at(cell)).map(|it| it.shear() / it.density);
         self.unloading = (size / slowest.fold(f64::INFINITY, f64::min).sqrt() * self.fps).ceil() as u32;
-        Some(overload)
+        std::mem::take(&mut self.overloads)
     }
 
     /// The cut of a blade with this `path`, in m in world space. With two points, it goes `down`.
@@ -219,11 +223,12 @@ impl SoftBody {
     /// hardly strained that, but a cut has moved the centroid, and from there they would seem a vast strain.
     fn tuck_in(&mut self, cell: usize, (old, was): (&Self, usize)) {
         let deformation = old.deformation(was);
-        if self.deformation(cell).abs_diff_eq(deformation, 1.0) {
+        if self.deformation(cell).abs_diff_eq(deformation, SPURIOUS_STRAIN) {
             return;
         }
         let (centre, side) = (old.at_centroid(was), self.lattice.grid.spacing.max_element());
-        for control in self.lattice.cells[cell].corners {
+        let corners = self.lattice.cells[cell].corners.into_iter().zip(old.lattice.cells[was].corners);
+        for (control, _) in corners.filter(|it| !old.is_pinned(it.1)) {
             let arm = self.lattice.grid.point(self.lattice.points[control as usize]) - old.lattice.centroid(was);
             let (place, home) = (centre.exact_position() + deformation * arm, self.homes[control as usize]);
             if self.particle(control).exact_position().distance(place) > side {

@@ -10,10 +10,13 @@ use glam::{DMat3, DVec3};
 
 use super::SoftBody;
 use super::fit::{Lattice, corner};
+use crate::compute::ScratchVec;
 use crate::dynamics::Cut;
 
 /// The way of a tear is that of the mean stress within so many cells.
 const TEAR_NEIGHBOURHOOD: f64 = 3.0;
+/// So many places are kept of the worst moment in a frame, since a tear at the first may leave only a crumb.
+const CANDIDATES: usize = 4;
 /// The most cells by which a tear moves to miss a pin.
 const MOST_SHIFT: u32 = 3;
 /// A cell with less than this share of its volume is crushed, and its stress means nothing.
@@ -21,7 +24,7 @@ const LEAST_VOLUME: f64 = 0.1;
 /// The most that the trace of a cell's C⁻¹ may be. It hardens from there on, so that its substep stays bounded.
 const MOST_SET: f64 = 20.0;
 
-/// The worst stress in a frame that is beyond a body's strength.
+/// A stress that is beyond a body's strength.
 #[derive(Clone, Copy)]
 pub(crate) struct Overload {
     /// In Pa.
@@ -58,10 +61,14 @@ impl SoftBody {
         DMat3::from_cols(columns[0], columns[1], columns[2])
     }
 
-    /// Lets its cells flow, and notes the worst overload.
+    pub(super) fn is_pinned(&self, control: u32) -> bool {
+        self.inverse_masses[control as usize] == 0.0
+    }
+
+    /// Lets its cells flow, and notes the worst overloads.
     pub(super) fn check_stress(&mut self) {
-        let (mut states, mut has_overload) = (vec![[DMat3::ZERO; 2]; self.lattice.cells.len()], false);
-        for (patch, block, lane, cell) in self.seats().collect::<Vec<_>>() {
+        let (mut states, mut has_overload) = (ScratchVec::filled([DMat3::ZERO; 2], self.lattice.cells.len()), false);
+        for (patch, block, lane, cell) in ScratchVec::from_iter(self.seats()) {
             let (deformation, solid) = (self.deformation(cell), self.field.at(cell));
             let (cells, volume) = (&mut self.patches[patch].elements[block], deformation.determinant());
             if volume < LEAST_VOLUME {
@@ -111,18 +118,32 @@ impl SoftBody {
             corners.into_iter().for_each(|it| fullest[it] = fullest[it].max(most));
         }
         // At the edge of a rigid pin, stress grows without bound as cells shrink.
-        let is_pinned = |control: u32| self.inverse_masses[control as usize] == 0.0;
-        let (mut stress, mut worst) = (self.overload.map_or(self.strength, |it| it.stress), None);
-        for (control, &(own, sum, moment)) in self.controls().zip(&sums).filter(|it| !is_pinned(it.0)) {
+        let (stress, mut overloaded) = (self.strength, Vec::new());
+        for (control, &(own, sum, moment)) in self.controls().zip(&sums).filter(|it| !self.is_pinned(it.0)) {
             // Slivers are shaken about, and do not decide by themselves. A limb is no sliver, however thin.
             let volume = own.max(self.lattice.grid.spacing.element_product().min(fullest[control as usize]));
             // No eigenvalue is greater than the norm.
             let may_be_worse = (sum * sum).diagonal().element_sum() > (stress * volume).powi(2);
             if let Some((highest, _)) = may_be_worse.then(|| principal(sum / volume)).filter(|it| it.0 > stress) {
-                (stress, worst) = (highest, Some((control, moment / own)));
+                overloaded.push((highest, control, moment / own));
             }
         }
-        let Some((control, point)) = worst else { return };
+        overloaded.sort_by(|a, b| b.0.total_cmp(&a.0));
+        if overloaded.first().is_none_or(|worst| self.overloads.first().is_some_and(|it| it.stress >= worst.0)) {
+            return;
+        }
+        self.overloads.clear();
+        let reach = TEAR_NEIGHBOURHOOD * self.lattice.grid.spacing.max_element();
+        while let Some(&(stress, control, point)) = overloaded.first().filter(|_| self.overloads.len() < CANDIDATES) {
+            let position = self.origin + self.position(control).as_dvec3();
+            self.overloads.push(Overload { stress, position, cut: self.tear_at(point, states) });
+            overloaded.retain(|it| it.2.distance(point) > reach);
+        }
+    }
+
+    /// The tear that starts at a `point` of its rest shape, in m.
+    fn tear_at(&self, point: DVec3, states: &[[DMat3; 2]]) -> Cut {
+        let (cells, volumes) = (&self.lattice.cells, &self.field.volumes);
         let reach = TEAR_NEIGHBOURHOOD * self.lattice.grid.spacing.max_element();
         let near = (0..cells.len()).filter(|&cell| self.lattice.centroid(cell).distance(point) < reach);
         let [mean, deformation] =
@@ -130,7 +151,7 @@ impl SoftBody {
         let normal = (deformation.transpose() * principal(mean).1).normalize_or(DVec3::X);
         // A tear passes pins by if it can, since what it cut off them would tear again at once.
         let (Lattice { grid, points, .. }, side) = (&self.lattice, (self.lattice.grid.spacing * normal).length());
-        let pinned = self.controls().filter(|&it| is_pinned(it)).map(|it| grid.point(points[it as usize]));
+        let pinned = self.controls().filter(|&it| self.is_pinned(it)).map(|it| grid.point(points[it as usize]));
         let heights = Vec::from_iter(pinned.map(|place| (place - point).dot(normal) / side));
         let mut shifts = (0..=2 * MOST_SHIFT).flat_map(|step| [0.5, -0.5].map(|way| way * f64::from(step)));
         let is_inside = |shift: f64| {
@@ -138,7 +159,6 @@ impl SoftBody {
         };
         let is_clear = |&shift: &f64| heights.iter().all(|it| (it - shift).abs() > 1.0) && is_inside(shift);
         let point = point + normal * side * shifts.find(is_clear).unwrap_or(0.0);
-        let position = self.origin + self.position(control).as_dvec3();
-        self.overload = Some(Overload { stress, position, cut: Cut { point, normal, blade: None } });
+        Cut { point, normal, blade: None }
     }
 }
