@@ -167,6 +167,7 @@ impl Body for ClothBody {
         self.origin = motion.transform_point3(self.origin);
         for patch in &mut self.patches {
             patch.particles.rotate(motion.matrix3);
+            patch.reported_velocities.iter_mut().for_each(|velocity| *velocity = motion.matrix3 * *velocity);
             let forces = cast_slice_mut(&mut patch.steady_forces).iter_mut().chain(&mut patch.smoother.reactions);
             forces.for_each(|force| *force = (motion.matrix3.as_mat3() * force.truncate()).extend(0.0));
         }

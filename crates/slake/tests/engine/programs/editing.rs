@@ -244,3 +244,13 @@ fn loose_clay_can_be_put_elsewhere_and_thrown_and_held_clay_cannot() {
         assert!(world.teleport("clay", DAffine3::IDENTITY).is_err() && world.set_velocities("clay", &[start]).is_err());
     }
 }
+
+#[test]
+fn the_velocities_that_are_read_after_a_teleport_have_turned_along() {
+    let (mut world, turn) = (build(one_of_each(1.0)), DAffine3::from_rotation_z(1.0));
+    run(&mut world, 0.1);
+    for name in ["c", "jelly", "block", "rope"] {
+        world.teleport(name, turn).unwrap();
+        assert_near(world.velocities(name).unwrap()[0], turn.matrix3 * DVec3::NEG_Y * G * 0.1, 0.01);
+    }
+}
