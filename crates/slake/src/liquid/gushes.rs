@@ -97,7 +97,9 @@ mod tests {
         let drops = Vec::from_iter(places.map(|place| Drop::new(amount, place, DVec3::ZERO)));
         let mut mesh = Builder::new("drops");
         let left = mesh.gush(&Vec::from_iter(&drops));
-        assert!(left.len() < 10 && left.last().unwrap().position.x == 0.2);
+        let is_on_an_edge =
+            |drop: &&Drop| (drop.position - 0.0275).abs().cmpgt(DVec3::splat(0.027)).bitmask().count_ones() > 1;
+        assert!(left.iter().all(is_on_an_edge) && left.last().unwrap().position.x == 0.2);
         let mesh = slake_geometry::Mesh::new(mesh.surface.positions, mesh.surface.triangles);
         assert_eq!(mesh.triangles.len(), 2 * mesh.positions.len() - 4);
         assert!((1.0..1.3).contains(&(slake_geometry::solid::volume(&mesh) / 0.06_f64.powi(3))));
