@@ -9,11 +9,13 @@
 //! corner's host and its vertex's anchor, the corner moves to a copy of the vertex that is anchored on its own side.
 //! When a simulated vertex slides, what was tied to its triangles is tied to them anew, and so stays where it is.
 
+use std::sync::{Arc, OnceLock};
+
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use crate::adjacency::Buckets;
-use crate::{Attribute, Material, Mesh, Slide, Surface, TriangleTree, nearest::nearest_on_triangle};
+use crate::{Attribute, Mesh, Nearest, Slide, Surface, TriangleTree, nearest::nearest_on_triangle};
 
 /// Attributes that are shared out among vertices, not interpolated.
 const AMOUNTS: [&str; 2] = ["mass", "liquid"];
@@ -46,6 +48,8 @@ pub struct Binding {
     probes: Vec<DVec3>,
     /// Those that it has yet to follow.
     slides: Vec<Slide>,
+    /// Of the render mesh, once it is needed.
+    tree: OnceLock<Arc<TriangleTree>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,9 +91,21 @@ impl Binding {
         let mut fans = vec![Vec::new(); rest.positions.len()];
         (0..).zip(triangles.as_flattened()).for_each(|(corner, &vertex)| fans[vertex as usize].push(corner / 3));
         let (render, vertices, triangles, edits) = (render.clone(), Vec::new(), Vec::new(), Vec::new());
-        let slides = Vec::new();
-        let mut binding =
-            Self { rest, fans, render, hosts, first_anchors, farthest, vertices, triangles, edits, probes, slides };
+        let (slides, tree) = Default::default();
+        let mut binding = Self {
+            rest,
+            fans,
+            render,
+            hosts,
+            first_anchors,
+            farthest,
+            vertices,
+            triangles,
+            edits,
+            probes,
+            slides,
+            tree,
+        };
         binding.undo_tears();
         binding
     }
@@ -136,6 +152,7 @@ impl Binding {
                 .map(|attribute| self.transfer(attribute, &simulated.triangles))
                 .collect(),
             revision: simulated.revision,
+            is_smooth: simulated.is_smooth,
             ..plain
         }
     }
@@ -164,10 +181,24 @@ impl Binding {
         Ok(())
     }
 
-    /// Those of the render mesh.
+    /// The render mesh, as it was bound.
     #[must_use]
-    pub fn materials(&self) -> &[Material] {
-        &self.render.materials
+    pub fn render_mesh(&self) -> &Mesh {
+        &self.render
+    }
+
+    /// The point of that which lay nearest to a `place` on the simulated mesh at rest, in m.
+    #[must_use]
+    pub fn shown_at(&self, place: DVec3) -> Option<Nearest> {
+        self.tree
+            .get_or_init(|| Arc::new(TriangleTree::new(&self.render.positions, &self.render.triangles)))
+            .nearest(place)
+    }
+
+    /// The corners of a simulated `triangle` at rest, in m.
+    #[must_use]
+    pub fn rest_corners(&self, triangle: usize) -> [DVec3; 3] {
+        self.rest.corners(triangle)
     }
 
     /// Notes a `slide` between two of the simulated mesh's first vertices. It is followed with the next tears.

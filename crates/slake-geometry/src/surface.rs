@@ -47,6 +47,8 @@ pub struct Surface {
     pub revision: u64,
     /// Whether a new revision may have wholly new vertices, as sculpted clay does. The same throughout a run.
     pub is_remeshed: bool,
+    /// Whether it has no sharp edges, as cloth, threads and liquid have none.
+    pub is_smooth: bool,
     /// Rigid bodies only: where its own coordinates are.
     pub pose: Option<RigidPose>,
     /// Rods only: the lines through the middle of its tube.

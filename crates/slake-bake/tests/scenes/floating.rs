@@ -190,3 +190,17 @@ fn a_spill_runs_down_a_tablecloth_and_leaves_only_at_its_hem() {
     assert!(below > 1000 && beside < below / 50, "{beside} and {below}");
     assert_balanced(&world);
 }
+
+#[test]
+fn jelly_and_clay_raise_the_level_by_what_they_displace() {
+    let start = level(&world(BUCKET));
+    // The first floats, and the second sinks.
+    for (kind, keys, share) in [("soft", "density = 500\ncell = 0.02", 500.0 / 998.0), ("clay", "cell = 0.01", 1.0)] {
+        let body = format!("name = 'b'\nshape.box.size = [0.14, 0.04, 0.14]\nposition = [0, {}, 0]", start + 0.021);
+        let text = format!("{BUCKET}[[{kind}]]\n{body}\n{keys}");
+        let world = after(&text, 2.5);
+        assert_close(level(&world) - start, share * volume(&world, "b") / (PI * 0.15 * 0.15), 0.08);
+        assert_balanced(&world);
+        assert_repeats(&text, 12);
+    }
+}

@@ -497,3 +497,45 @@ fn a_blow_through_a_cord_or_a_rag_does_not_drive_a_light_box_into_the_floor() {
         }
     }
 }
+
+#[test]
+fn a_box_and_a_ball_cross_the_seams_between_tiles_as_if_there_were_none() {
+    for (tile, speed) in [("collider", 0.7), ("collider", 3.0), ("rigid", 3.0)] {
+        let mut text = "[[collider]]\nshape = 'plane'\nposition = [0, -0.1, 0]\n".to_owned();
+        for index in 0..8 {
+            let place = format!("position = [{}, -0.05, 0]", 0.2 * f64::from(index));
+            text +=
+                &format!("[[{tile}]]\nname = 't{index}'\nshape.box.size = [0.2, 0.1, 1]\nfriction = 0.05\n{place}\n");
+        }
+        let keys = |z: f64| format!("position = [0, 0.05, {z}]\nvelocity = [{speed}, 0, 0]\nfriction = 0.05");
+        let mut world = world(&(text + &cube("box", &keys(-0.2)) + &ball("ball", &keys(0.2))));
+        // The ball slides too, until it has lost two sevenths of its speed.
+        while world.time() < 0.4 {
+            world.step().unwrap();
+            let slid = speed * world.time() - 0.05 * G * world.time().powi(2) / 2.0;
+            for at in ["box", "ball"].map(|body| middle(&world, body)) {
+                assert!((at.x / slid - 1.0).abs() < 0.03 && (at.y - 0.05).abs() < 3e-4, "{tile}, {speed}: {at}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_step_of_two_millimetres_still_stops_a_box() {
+    let step = "[[collider]]\nshape.box.size = [0.2, 0.1, 1]\nposition = [0.2, -0.048, 0]\n";
+    let text = format!("[[collider]]\nshape = 'plane'\n{step}")
+        + &cube("box", "position = [0, 0.05, 0]\nvelocity = [0.4, 0, 0]\nfriction = 0.001");
+    assert!(middle(&after(&text, 0.8), "box").x < 0.052);
+}
+
+#[test]
+fn a_box_that_rests_against_a_seam_begins_to_slide_over_it() {
+    let tile =
+        |x: f64| format!("[[collider]]\nshape.box.size = [1, 0.1, 1]\nposition = [{x}, -0.05, 0]\nfriction = 0.1\n");
+    let keys = "position = [-0.05, 0.05, 0]\nfriction = 0.1";
+    let mut world = after(&format!("{}{}{}", tile(-0.5), tile(0.5), cube("box", keys)), 0.2);
+    let start = world.time();
+    world.set("world.gravity", DVec3::new(2.0, -G, 0.0)).unwrap();
+    run_to(&mut world, start + 0.5);
+    assert_close(middle(&world, "box").x + 0.05, (2.0 - 0.1 * G) * 0.5 * 0.5 / 2.0, 0.05);
+}

@@ -2,7 +2,8 @@
 
 use std::f64::consts::PI;
 
-use slake::World;
+use slake::{DVec3, World};
+use slake_geometry::shapes::plain_cuboid;
 
 use crate::worlds::*;
 
@@ -219,4 +220,59 @@ fn a_tool_that_reaches_into_the_hull_of_loose_clay_leaves_alone_what_it_does_not
         assert!(world.tools()[0].position.y < 0.042, "it has arrived");
         assert!(before.0.distance(after.0) < 1e-3 && before.1.distance(after.1) < 1e-3, "{before:?} to {after:?}");
     }
+}
+
+#[test]
+fn a_hammer_stays_on_its_hinge_and_gains_no_speed_from_the_dents_that_it_makes() {
+    let hammer = "[[rigid]]\nname = 'hammer'\nshape.box.size = [0.08, 0.05, 0.05]\nposition = [0, 0.14, 0]\nmass = 2";
+    let mud = "[[clay]]\nname = 'clay'\nshape.box.size = [0.08, 0.07, 0.08]\nposition = [0.01, 0.035, 0]\ncell = 0.01";
+    let joint = "[[joint]]\nbody = 'hammer'\nposition = [0.15, 0.22, 0]\nkind.hinge.axis = [0, 0, 1]";
+    let mut world =
+        world(&format!("{FLOOR}world.fps = 30\n{hammer}\nvelocity = [0, -1, 0]\n{mud}\nmaterial = 'mud'\n{joint}"));
+    while world.time() < 0.5 {
+        world.step().unwrap();
+        assert_close(middle(&world, "hammer").distance(DVec3::new(0.15, 0.22, 0.0)), 0.17, 0.003);
+        assert!(top_speed(&world, "hammer").max(top_speed(&world, "clay")) < 1.6);
+    }
+    assert!(bounds(&world, "hammer").0.y < 0.06);
+}
+
+#[test]
+fn a_ball_dents_it_alike_although_a_jelly_tears_in_the_same_frame() {
+    let ball = "[[rigid]]\nname = 'ball'\nshape.sphere.radius = 0.015\nmass = 0.2\nposition = [0, 0.1, 0]\n";
+    let pins = "[{ region.box = { min = [-9, -9, -9], max = [0.98, 9, 9] } },\
+        { region.box = { min = [1.02, -9, -9], max = [9, 9, 9] }, motion = [{ time = 0.2, translate = [0.1, 0, 0] }] }]";
+    let jelly = "[[soft]]\nname = 'jelly'\nshape.box.size = [0.08, 0.02, 0.02]\nposition = [1, 0, 0]\ncell = 0.01";
+    let scene = format!("world.fps = 5\n{}{ball}", slab("base = 'bonded'"));
+    let both = after(&format!("{scene}{jelly}\nstrength = 2000\npin = {pins}"), 0.2);
+    assert_eq!(pieces(&both, "jelly"), 2);
+    assert_close(dent(&both), dent(&after(&scene, 0.2)), 0.05);
+}
+
+#[test]
+fn a_cavity_is_no_piece() {
+    let mut scene = world(&slab("")).scene().clone();
+    let (mut mesh, inner) = (plain_cuboid(DVec3::splat(0.06)), plain_cuboid(DVec3::splat(0.03)));
+    let first = mesh.positions.len() as u32;
+    mesh.triangles.extend(inner.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|it| it + first)));
+    mesh.positions.extend(inner.positions);
+    (scene.clay[0].shape, scene.clay[0].yield_stress) = (slake::scene::Shape::mesh(mesh), Some(1e5.into()));
+    let world = World::new(scene).unwrap();
+    assert_close(volume(&world, "clay"), 0.06_f64.powi(3) * 7.0 / 8.0, 0.03);
+    assert_eq!(pieces(&world, "clay"), 1);
+}
+
+#[test]
+fn a_figure_walks_over_loose_mud_and_leaves_it_lying_with_its_footprints() {
+    let figure =
+        "[[collider]]\nshape.mesh = 'assets/figure.glb'\n[[collider]]\nshape = 'plane'\nposition = [0, -0.03, 0]";
+    let mud = "[[clay]]\nname = 'mud'\nmaterial = 'mud'\nshape.box.size = [0.5, 0.06, 0.7]\nposition = [0, 0, 0.65]";
+    let world = after(&format!("world.fps = 24\n{figure}\n{mud}\ncell = 0.012"), 2.2);
+    let (low, high) = bounds(&world, "mud");
+    assert!(
+        low.abs_diff_eq(DVec3::new(-0.25, -0.03, 0.3), 0.03) && high.abs_diff_eq(DVec3::new(0.25, 0.03, 1.0), 0.04),
+        "{low}, {high}"
+    );
+    let is_in_print = |it: &DVec3| it.x.abs() < 0.2 && (0.4..0.95).contains(&it.z) && (-0.02..0.015).contains(&it.y);
+    assert!(look(&world, "mud").positions.into_iter().filter(is_in_print).count() > 20);
 }

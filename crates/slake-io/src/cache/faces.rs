@@ -38,12 +38,6 @@ pub(super) fn groups(surface: &Surface) -> &[Group] {
     &surface.groups[..surface.groups.len().min(MAX_GROUPS)]
 }
 
-/// Whether it is cloth, frayed threads, a rod or liquid, which have no sharp edges.
-pub(super) fn is_smooth(surface: &Surface) -> bool {
-    let is_fray = surface.is_remeshed && surface.attributes.is_empty();
-    surface.attribute("tension").is_some() || is_fray || is_liquid(surface)
-}
-
 pub(super) fn is_liquid(surface: &Surface) -> bool {
     surface.attribute("opacity").is_some()
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use glam::{Vec2, Vec3};
 use slake_geometry::{Surface, linear_to_srgb};
 
-use super::faces::{Faces, Wedges, groups, is_smooth};
+use super::faces::{Faces, Wedges, groups};
 use super::{CREATOR, materials, names};
 use crate::disk::write_whole;
 
@@ -30,7 +30,7 @@ pub(super) fn write(out: &mut impl Write, surface: &Surface) -> io::Result<()> {
     let (material_names, mut current_material) = (material_names(surface), None);
     let group_names = names::unique(groups(surface).iter().map(|group| group.name.as_str()), names::word);
     let mut current_groups = Vec::new();
-    if is_smooth(surface) {
+    if surface.is_smooth {
         writeln!(out, "s 1")?;
     }
     for face in faces.iter() {

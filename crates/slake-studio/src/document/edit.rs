@@ -84,6 +84,13 @@ pub fn set(tree: &mut DocumentMut, key: &str, value: &Value) -> Result<(), Strin
             }
         };
     }
+    if let (Some(old), Value::List(items)) = (item.as_array_of_tables_mut(), value)
+        && !items.is_empty()
+        && items.iter().all(|it| matches!(it, Value::Table(_)))
+    {
+        *old = comments::carry_to_tables(old, items.iter().map(to_table), from_toml);
+        return Ok(());
+    }
     let mut new = to_toml(value);
     item.as_value().into_iter().for_each(|old| *new.decor_mut() = old.decor().clone());
     item.as_array().zip(new.as_array_mut()).into_iter().for_each(|(old, new)| comments::carry(old, new, from_toml));

@@ -97,3 +97,16 @@ fn a_pin_joins_a_list_in_any_form_and_leaves_it_again() {
         );
     }
 }
+
+#[test]
+fn tables_with_headers_keep_their_comments_when_their_list_changes() {
+    let text = "[[collider]]\nshape = 'plane'\n\n# Up.\n[[collider.motion]] # first\ntime = 1 # s\n\n\
+        # Wait.\n[[collider.motion]]\n# Long.\ntime = 3\n\n[world]\nfps = 24\n";
+    let start = Document { path: "scene.toml".into(), text: text.into(), ..Document::default() };
+    let with = |times: &[f64]| {
+        let keys = times.iter().map(|&time| Value::table([("time", time.into())]));
+        start.with("collider.0.motion", &Value::List(keys.collect())).unwrap().text
+    };
+    assert_eq!(with(&[1.0, 4.0]), text.replace("= 3", "= 4"));
+    assert_eq!(with(&[1.0, 2.0, 3.0]), text.replace("# Wait.", "[[collider.motion]]\ntime = 2\n\n# Wait."));
+}

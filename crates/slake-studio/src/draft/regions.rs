@@ -92,6 +92,15 @@ fn corners(region: &Value) -> Option<[DVec3; 2]> {
     Some([vector(region.get("box")?.get("min")?)?, vector(region.get("box")?.get("max")?)?])
 }
 
+/// A grid of points in the box round a body's `own`. A region in clay selects its inside too.
+fn inside(own: &[DVec3]) -> Vec<DVec3> {
+    const CELLS: f64 = 16.0;
+    let (low, high) = slake_geometry::bounds(own.iter().copied());
+    let counts = ((high - low) / (high - low).max_element() * CELLS).ceil().max(DVec3::ONE);
+    let [xs, ys, zs] = counts.to_array().map(|count| (0..=count as u32).map(move |it| f64::from(it) / count));
+    itertools::iproduct!(xs, ys, zs).map(|shares| low + (high - low) * DVec3::from(shares)).collect()
+}
+
 /// The `own` points of a line, as the keys of a cut, a weak line or a fold.
 pub fn line(own: impl IntoIterator<Item = DVec3>) -> [(&'static str, Value); 2] {
     [("path", Value::List(own.into_iter().map(rounded).collect())), ("local", Value::Flag(true))]
@@ -125,6 +134,7 @@ pub fn carried(draft: &Draft, body: &str, [from, to]: [Placement; 2], own: &[DVe
             }
             // A box cannot be turned.
             (_, Some(_)) => {
+                let own = &[own, &if body.starts_with("clay") { inside(own) } else { Vec::new() }].concat();
                 selection(draft, &key, own, from).filter(|it| it.contains(&true)).map(|it| of_selection(own, &it))
             }
             _ => None,

@@ -342,3 +342,19 @@ fn the_comments_of_keys_stay_with_them_as_keys_are_set_moved_and_deleted() {
         assert!(made(&start, edit).document.says_the_same(&draft(&wanted).document), "{wanted}");
     }
 }
+
+#[test]
+fn a_box_in_clay_keeps_the_inside_when_the_clay_is_turned() {
+    let start = draft(
+        "[[clay]]
+        name = 'c'
+        shape.box.size = [0.1, 0.1, 0.1]
+        wet = [{ region.box = { min = [-0.03, -0.03, -0.03], max = [1, 0.03, 0.03] } }]",
+    );
+    let from = Placement::of(&start.scene, "clay.0").unwrap();
+    let to = Placement { turn: Placement::turn(DVec3::Y * 40.0), ..from };
+    let changes = regions::carried(&start, "clay.0", [from, to], &own(&world(&start), "clay.0"));
+    let probes = [DVec3::ZERO, DVec3::new(0.04, 0.02, -0.02), DVec3::X * -0.04, DVec3::Y * 0.04];
+    let found = regions::selection(&start.changed(&changes).unwrap(), "clay.0.wet.0.region", &probes, from);
+    assert_eq!(found.unwrap(), [true, true, false, false]);
+}

@@ -105,8 +105,7 @@ impl PlacedCollider {
             (None, mesh) => {
                 let mesh = mesh.get_or_insert_default();
                 animated.iter().for_each(|animated| animated.place(-animated.lead_in(), &mut mesh.positions));
-                let is_hollow = collider.hollow || matches!(collider.shape, Shape::Bucket(_) | Shape::Mop(_));
-                ColliderMesh::of_mesh(mesh, animated.as_ref(), is_hollow)
+                ColliderMesh::of_mesh(mesh, animated.as_ref(), collider.is_hollow())
             }
         };
         if solid.is_none() && mesh.triangles.is_empty() {

@@ -8,16 +8,13 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::CollisionWorld;
 use super::mesh::{SurfaceId, SurfaceKind};
 use super::narrow_phase::Contact;
 use super::pinches::{FACING, room_for};
+use super::{Address, CollisionWorld};
 
 /// So many rings of vertices round those that are inside let the collider through too.
 const RINGS: usize = 2;
-
-/// A surface, and one of its vertices.
-type Address = (usize, usize);
 
 impl CollisionWorld<'_> {
     /// From corner to corner of a mesh collider, in m. `None` for any other surface.

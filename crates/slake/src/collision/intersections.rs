@@ -60,9 +60,9 @@ impl Intersection {
 }
 
 impl CollisionWorld<'_> {
-    /// All, or those that have a marked vertex.
-    pub fn intersections(self, only_marked: bool, pool: &mut ThreadPool) -> Vec<Intersection> {
-        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: Reach::within(0.0), only_marked };
+    /// Those that have a marked vertex.
+    pub fn intersections(self, pool: &mut ThreadPool) -> Vec<Intersection> {
+        let broad_phase = BroadPhase { surfaces: self.surfaces, reach: Reach::within(0.0), only_marked: true };
         let visit = |leaves, _, found: &mut Vec<_>| self.intersect_leaves(leaves, found);
         broad_phase.run(|[_, other]| !other.is_round(), pool, visit, identity).flatten().collect()
     }

@@ -71,6 +71,16 @@ impl<'a> CollisionMesh<'a> {
         is_curve(self.triangles)
     }
 
+    /// Whether it is that of a lattice.
+    pub fn is_skin(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
+    /// Whether it is a sheet or a rod.
+    pub fn is_thin(&self) -> bool {
+        self.is_dynamic() && !self.is_skin()
+    }
+
     /// A vertex's ancestor at the start.
     pub fn root(&self, mut vertex: u32) -> u32 {
         while vertex as usize >= self.start.len() {

@@ -102,3 +102,6 @@ impl<'a> CollisionWorld<'a> {
         self.tangent_planes(point, reach).filter(|plane| !body.ignored.contains(&plane.id()))
     }
 }
+
+/// A surface's index in a [`CollisionWorld`], and one of its vertices.
+pub(crate) type Address = (usize, usize);

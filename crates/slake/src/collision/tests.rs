@@ -47,7 +47,7 @@ fn every_intersection_is_found_once() {
             }
         }
         let [a, b] = [0, 1].map(|id| proxy(id, SHEET, &meshes[id as usize], &[]));
-        let found = CollisionWorld { surfaces: &[&a, &b], shapes: &[] }.intersections(false, &mut ThreadPool::new(2));
+        let found = CollisionWorld { surfaces: &[&a, &b], shapes: &[] }.intersections(&mut ThreadPool::new(2));
         assert!(found.len() == expected.len() && !found.is_empty(), "{} of {}", found.len(), expected.len());
     }
 }

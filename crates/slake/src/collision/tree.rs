@@ -4,6 +4,7 @@
 //! Each node also bounds its points' *moves*, so that two nodes are compared in their relative motion, and what falls
 //! as one is no nearer to itself than what lies still.
 
+use arrayvec::ArrayVec;
 use glam::{DVec3, DVec4, Vec3A};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slake_geometry::adjacency::ends;
@@ -121,8 +122,9 @@ impl SweptBounds {
 #[derive(Clone, Debug)]
 pub(super) struct Leaf {
     pub triangles: Vec<u32>,
-    /// All its triangles' vertices, with those that it represents first.
-    pub vertices: Vec<u32>,
+    /// All its triangles' vertices, with those that it represents first. They lie in the leaf itself, so that a refit
+    /// reads memory in order.
+    pub vertices: ArrayVec<u32, { 3 * LEAF }>,
     pub represented: usize,
     /// Those that it represents.
     pub edges: Vec<[u32; 2]>,

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use glam::{DVec3, Vec3, Vec3A};
 use itertools::Itertools;
 
+use super::Address;
 use super::CollisionWorld;
 use super::mesh::SurfaceId;
 use super::narrow_phase::{Contact, Response};
@@ -27,8 +28,6 @@ const DEEP: f32 = 0.04;
 /// In m: the least that it counts as, so that its way has a direction.
 const SHALLOW: f32 = 1e-4;
 
-/// A surface, and one of its vertices.
-type Address = (usize, usize);
 /// For each vertex, the normal of the nearest wall of each solid that it is in, and its depth in m.
 type Walls = BTreeMap<Address, Vec<(Vec3A, f32)>>;
 

@@ -13,7 +13,7 @@ use glam::{DVec3, Vec3A, Vec4};
 use rustc_hash::FxBuildHasher;
 
 use super::block::{Block, Sweep, get, set};
-use super::constraint::{Constraint, Drive, ParticleId, Rolling};
+use super::constraint::{Constraint, Drive, ParticleId, Relinearized};
 use crate::collision::each;
 use crate::compute::{Kernel, LANES, Lanes, ScratchVec, SimdWidth, Slot, Table};
 use crate::particles::Particles;
@@ -77,7 +77,7 @@ pub(super) struct Chunk {
     /// The lanes of the attachments whose targets are to be asked for.
     driven: ScratchVec<usize>,
     /// Each with its lane, its particles' inverse masses here, and its thickness.
-    rolling: ScratchVec<(Rolling, usize, [f32; 4], f32)>,
+    relinearized: ScratchVec<(Relinearized, usize, [f32; 4], f32)>,
     /// While any contact rolls: the velocity of what is in each slot, in m/s.
     velocities: ScratchVec<Vec3A>,
 }
@@ -101,7 +101,7 @@ impl Chunk {
     pub fn pack(
         &mut self,
         (constraints, attachments): (&[Constraint], usize),
-        rolling: &[Rolling],
+        relinearized: &[Relinearized],
         splits: impl Fn(ParticleId) -> [u32; 2],
     ) {
         self.shares.refill(self.particles.iter().map(|&particle| (splits(particle)[0] as f32).recip()));
@@ -118,7 +118,7 @@ impl Chunk {
             ScratchVec::from_iter(self.members.iter().map(|&it| class(it) << 62 | hash(it) << 32 | u64::from(it)));
         order.sort_unstable();
 
-        _ = (self.blocks.drain(..), self.lanes.drain(..), self.rolling.drain(..), self.origins.drain(..));
+        _ = (self.blocks.drain(..), self.lanes.drain(..), self.relinearized.drain(..), self.origins.drain(..));
         // The first block that may take each slot, and how many lanes each block has filled.
         let (mut earliest, mut filled) = (ScratchVec::filled(0, self.particles.len() + 1), ScratchVec::new());
         self.ends = [0; 2];
@@ -143,8 +143,8 @@ impl Chunk {
 
                 let share = |corner: usize| slots[corner].checked_sub(1).map(|it| masses[it]);
                 let inverses = each(|corner| share(corner).map_or(0.0, |it| constraint.inverse_masses[corner] / it));
-                if let Ok(found) = rolling.binary_search_by_key(&(member as usize), |it| it.constraint) {
-                    self.rolling.push((rolling[found], seat, inverses, constraint.thickness));
+                if let Ok(found) = relinearized.binary_search_by_key(&(member as usize), |it| it.constraint) {
+                    self.relinearized.push((relinearized[found], seat, inverses, constraint.thickness));
                 }
                 self.lanes[seat] = (member, block.weigh(lane, constraint.weights, inverses));
                 block.write(lane, constraint);
@@ -209,7 +209,7 @@ impl Chunk {
     }
 
     fn roll<'a>(&mut self, sweep: Sweep, group: impl Fn(u32) -> &'a Particles, moves: &Table) {
-        if self.rolling.is_empty() {
+        if self.relinearized.is_empty() {
             return;
         }
         self.velocities.refill([Vec3A::ZERO]);
@@ -217,7 +217,7 @@ impl Chunk {
             let ([.., velocities], particles) = (group(number).states(), &self.particles[run]);
             self.velocities.extend(particles.iter().map(|it| Vec3A::from_vec4(velocities[it.index as usize])));
         }
-        for (Rolling { start, velocities, .. }, seat, inverse_masses, thickness) in &self.rolling {
+        for (Relinearized { start, velocities, .. }, seat, inverse_masses, thickness) in &self.relinearized {
             let (block, lane) = (&mut self.blocks[seat / LANES], seat % LANES);
             let own = each(|corner| Vec3A::from_slice(moves.get(block.slots[corner][lane])));
             let moved = each(|corner| (own[corner] + velocities[corner] * sweep.elapsed).as_dvec3());

@@ -120,7 +120,7 @@ pub(crate) struct Drive {
 /// A contact whose plane is found anew in each substep. A plane that follows a tilting triangle a collision step late feeds
 /// its rocking. That outweighs all damping on a ball or a rod, where it rolls far, and under a heavy load.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rolling {
+pub(crate) struct Relinearized {
     /// Its index among the constraints.
     pub constraint: usize,
     /// Where its points start, from the first.

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::chunk::{Exerted, Solved};
-use super::constraint::{Constraint, ParticleId, Rolling, UNLIMITED};
+use super::constraint::{Constraint, ParticleId, Relinearized, UNLIMITED};
 use super::solver::Solver;
 use crate::collision::{
     CollisionWorld, Contact, ContactHistory, Corners, Pair, Proxy, Response, SurfaceId, Vertex, each,
@@ -31,7 +31,7 @@ const SIDEWAYS: f32 = 0.02;
 const FIRST_ESCAPE_RATE: f32 = 6.0;
 /// How fast an intersection is undone, in m/s, and with what share of the safe acceleration at most.
 const UNTANGLING: [f32; 2] = [0.05, 0.05];
-/// The share of the safe acceleration from which a contact's load is heavy, and it is [`Rolling`].
+/// The share of the safe acceleration from which a contact's load is heavy, and it is [`Relinearized`].
 const ROLLING: f32 = 0.03;
 /// A contact whose anchor is further off than this share of its thickness has lost it.
 const MOST_SLIP: f32 = 0.1;
@@ -164,17 +164,17 @@ impl Contacts {
         self.firsts = [solver.constraints.len(), solver.constraints.len() + self.list.len()];
         let constraint = |index: usize| self.constraint(world, &self.list[index], span, particle);
         solver.constraints.append(&mut *pool.map_scratch(self.list.len(), CONTACTS_A_JOB, constraint));
-        let rolling = |index: usize| {
+        let relinearized = |index: usize| {
             let (pair, constraint) = (&self.list[index].pair, self.firsts[0] + index);
             let (vertices, particles) = (world.vertices(pair), solver.constraints[constraint].particles);
             let start =
                 Corners { at: each(|it| vertices[it].position - vertices[0].position), split: pair.split as usize };
             let velocities =
                 each(|it| if particles[it] == ParticleId::NONE { vertices[it].velocity } else { Vec3A::ZERO });
-            Rolling { constraint, start, velocities }
+            Relinearized { constraint, start, velocities }
         };
         let rolls = pool.map_scratch(self.list.len(), CONTACTS_A_JOB, |index| rolls(world, &self.list[index]));
-        solver.rolling = rolls.into_iter().positions(|rolls| rolls).map(rolling).collect();
+        solver.relinearized = rolls.into_iter().positions(|rolls| rolls).map(relinearized).collect();
         self.on_planes.clear();
         if !world.shapes.is_empty() {
             self.constrain_to_planes((world, span), particle, also, solver);

@@ -11,7 +11,7 @@ use glam::{DVec3, Vec3A};
 use slake_geometry::solid::Sets;
 
 use super::contacts::Touch;
-use crate::collision::{Collision, MovingShape, Pair, Proxies, Vertex, each};
+use crate::collision::{Address, Collision, MovingShape, Pair, Proxies, Vertex, each};
 use crate::compute::{ScratchSet, ScratchVec};
 
 /// The attempt in which a soft body is let through itself. It has an inside, and so finds its own way out.
@@ -21,9 +21,6 @@ const PUSHES: usize = 10;
 /// Attempts after which a body is let through a collider, and after which anything is.
 const AGAINST_COLLIDERS: usize = 24;
 const MOST_ATTEMPTS: usize = 64;
-
-/// A surface, and one of its vertices.
-type Address = (usize, usize);
 
 /// The work of one collision step.
 pub(crate) struct Failsafe<'a> {

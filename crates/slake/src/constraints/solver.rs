@@ -15,7 +15,7 @@ use glam::{DVec3, Vec4};
 
 use super::block::Sweep;
 use super::chunk::{Chunk, Exerted, Solved};
-use super::constraint::{Constraint, Drive, ParticleId, Rolling};
+use super::constraint::{Constraint, Drive, ParticleId, Relinearized};
 use crate::compute::{ScratchVec, SimdWidth, ThreadPool};
 use crate::particles::Particles;
 
@@ -44,7 +44,7 @@ pub(crate) struct Solver {
     /// For this collision step. Attachments come first.
     pub constraints: ScratchVec<Constraint>,
     /// In the order of their constraints.
-    pub rolling: ScratchVec<Rolling>,
+    pub relinearized: ScratchVec<Relinearized>,
     groups: ScratchVec<Group>,
     chunks: ScratchVec<Chunk>,
     /// How many of those are in use. The others keep their memory.
@@ -94,7 +94,7 @@ impl Solver {
             *sharers = copies.iter().filter(|&&copies| copies > 0).count() as u32;
         }
 
-        let Self { constraints, rolling, groups, chunks, used, .. } = self;
+        let Self { constraints, relinearized, groups, chunks, used, .. } = self;
         pool.for_each(&mut chunks[..*used], |chunk| {
             chunk.members.retain(|&member| !constraints[member as usize].is_single());
             let mut rest = &singles[..];
@@ -103,7 +103,7 @@ impl Solver {
                 chunk.members.extend(rest.iter().take_while(|single| single.0 == *particle).map(|single| single.1));
             }
             let splits = |it: ParticleId| [copies(groups, it).unwrap_or(1), groups[it.group as usize].sharers];
-            chunk.pack((constraints, attachments), rolling, splits);
+            chunk.pack((constraints, attachments), relinearized, splits);
         });
     }
 

@@ -39,8 +39,9 @@ pub(crate) struct Birth {
     pub holds: Vec<Option<Hold>>,
     /// What its first scene decided, if it is clay.
     pub clay: Option<ClayBirth>,
-    /// Whether it was saved by the first release, whose state fits only the cells that were then the default.
-    pub has_first_cells: bool,
+    /// Whether it was saved in format 1. Its state then fits only the cells that were the default, and clay keeps the mass,
+    /// the flat drying and the want of voxels that it had.
+    pub is_from_v1: bool,
     /// Where a soft body has parted, in order.
     pub cuts: Vec<Cut>,
     /// How a program had posed the colliders that its pins follow, by their names.
@@ -210,7 +211,7 @@ pub(crate) struct Wetting {
 ///
 /// Others know it by its *points*. The first are the vertices of its collision mesh, and any more are for pins and
 /// grabs to hold. Each point of a dynamic body is a particle, in one of the groups that the body steps on separate
-/// threads. A body that nothing pushes has no groups, and leaves out all that has a default.
+/// threads.
 #[expect(unused_variables, reason = "the defaults name their parameters for the reader")]
 pub(crate) trait Body: Any + Send + Sync {
     // What it looks like.
@@ -248,10 +249,10 @@ pub(crate) trait Body: Any + Send + Sync {
     fn read(&self, time: f64, first: usize, states: &mut [VertexState]);
 
     /// Moves a vertex at once `by` so many m, and adds to its `velocity`, in m/s.
-    fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A) {}
+    fn displace(&mut self, vertex: u32, by: DVec3, velocity: Vec3A);
 
     /// Moves all of it by a rigid `motion` between two frames. Its velocities turn along.
-    fn teleport(&mut self, motion: Pose) {}
+    fn teleport(&mut self, motion: Pose);
 
     // What a program reads and sets: the *nodes* that carry its mass.
 
@@ -277,10 +278,10 @@ pub(crate) trait Body: Any + Send + Sync {
     }
 
     /// Puts each in its place, in m.
-    fn place_nodes(&mut self, places: &[DVec3]) {}
+    fn place_nodes(&mut self, places: &[DVec3]);
 
     /// Gives each its velocity, in m/s.
-    fn launch_nodes(&mut self, velocities: &[DVec3]) {}
+    fn launch_nodes(&mut self, velocities: &[DVec3]);
 
     /// That of a node, with its liquid, in kg.
     fn node_mass(&self, node: u32) -> f64 {
@@ -289,9 +290,7 @@ pub(crate) trait Body: Any + Send + Sync {
 
     // What constraints act on.
 
-    fn groups(&self) -> usize {
-        0
-    }
+    fn groups(&self) -> usize;
 
     /// Whether forces and contacts move it.
     fn is_pushed(&self) -> bool {
@@ -318,14 +317,10 @@ pub(crate) trait Body: Any + Send + Sync {
     }
 
     /// A point's group, and its index in that.
-    fn locate(&self, point: u32) -> Option<(usize, usize)> {
-        None
-    }
+    fn locate(&self, point: u32) -> Option<(usize, usize)>;
 
     /// A group, and the origin from which its positions are measured, in m.
-    fn particles(&self, group: usize) -> Option<(&Particles, DVec3)> {
-        None
-    }
+    fn particles(&self, group: usize) -> Option<(&Particles, DVec3)>;
 
     /// Where one of its points is, in m.
     fn place_of(&self, point: u32) -> Option<DVec3> {
@@ -369,18 +364,18 @@ pub(crate) trait Body: Any + Send + Sync {
     }
 
     /// Is called in place of all that follows, if it sleeps through the frame.
-    fn sleep(&mut self) {}
+    fn sleep(&mut self);
 
     fn begin_frame(&mut self, held: &Attachments, fps: f64) {}
 
     /// Lets its forces change the velocities. The groups that no constraint acts on may drift at once.
-    fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool) {}
+    fn kick(&mut self, step: &Substep, held: &Attachments, coupling: Coupling, pool: &mut ThreadPool);
 
     /// Takes the solver's changes of velocity, when that is to make another pass in this substep.
-    fn absorb(&mut self, step: &Substep, coupling: Coupling) {}
+    fn absorb(&mut self, step: &Substep, coupling: Coupling);
 
     /// Takes the solver's changes of velocity, keeps out of the built-in shapes, and moves.
-    fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool) {}
+    fn drift(&mut self, step: &Substep, coupling: Coupling, pool: &mut ThreadPool);
 
     /// Is told of an `impulse`, in N s, that a collider has given a vertex by way of the solver.
     fn press(&mut self, vertex: u32, impulse: f32) {}
@@ -417,9 +412,7 @@ pub(crate) trait Body: Any + Send + Sync {
     }
 
     /// Returns false if it has stopped being finite.
-    fn end_frame(&mut self) -> bool {
-        true
-    }
+    fn end_frame(&mut self) -> bool;
 
     // What liquid needs.
 

@@ -40,7 +40,7 @@ impl Span {
 
 /// What steps of other lengths than a frame have done to the count. All is in frames.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Drift {
+pub(crate) struct ClockOffset {
     /// How far the time is ahead of the count of frames.
     pub lead: f64,
     /// What was asked for, but was too short to take.
@@ -49,7 +49,7 @@ pub(crate) struct Drift {
     pub overdue: f64,
 }
 
-impl Drift {
+impl ClockOffset {
     /// The time after a `count` of frames.
     pub fn frames(self, count: u32) -> f64 {
         f64::from(count) + self.lead

@@ -32,7 +32,7 @@ mod wind;
 
 pub(crate) use body::{Birth, Body, BuildContext, ClayBirth, Cut, StepNeeds, Substep, Wettability, Wetting, Widening};
 pub(crate) use buoyancy::{Immersion, submerged};
-pub(crate) use clock::{Drift, Span};
+pub(crate) use clock::{ClockOffset, Span};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use fields::Pulls;
 pub(crate) use island::{Frame, Island, rigid_clearance};

@@ -56,10 +56,12 @@ const BATCH_COST: f64 = 4.0;
 /// The least time, in s, between the three moments from which a frame's velocities are taken.
 const VELOCITY_SPAN: f64 = 3e-3;
 
-/// The squared angular frequencies, in 1/s², of the highest modes of stretch and of bending.
+/// The squared angular frequencies that a body needs resolved, in 1/s². Each field is named for what cloth has there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FrequencyBound {
+    /// By a substep.
     pub stretch: f64,
+    /// By a batch of them.
     pub bending: f64,
     /// What stretch must keep even at `fast`, so as not to look like rubber.
     pub least: f64,

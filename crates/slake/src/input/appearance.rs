@@ -1,6 +1,6 @@
 //! Dresses a body's simulated points as a [`Surface`], with the artist's UVs, colours and materials.
 
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DMat3, DVec3, Vec2, Vec3};
 use slake_geometry::{Attribute, Binding, Group, Material, Mesh, Slide, Surface, srgb_to_linear};
 
 use super::InputMesh;
@@ -27,6 +27,20 @@ fn painted(attributes: &[Attribute], origins: impl Iterator<Item = usize> + Clon
         let values = origins.clone().map(|origin| values.get(origin).copied().unwrap_or_default());
         Attribute::new(format!("painted_{name}"), values.collect())
     })
+}
+
+/// In linear RGB, at the point of a triangle that has these `weights` of its `corners`, whose `colors` may be none.
+fn color_at(
+    material: Option<&Material>,
+    uvs: Option<&[Vec2; 3]>,
+    (colors, corners): (&[Vec3], [u32; 3]),
+    weights: Vec3,
+) -> Vec3 {
+    let Some(material) = material else { return PLAIN_CLOTH.linear() };
+    let uv = uvs.map_or(Vec2::ZERO, |uvs| (0..3).map(|it| uvs[it] * weights[it]).sum());
+    let texel = material.texture.as_ref().map_or(Vec3::ONE, |image| image.sample(uv).truncate().map(srgb_to_linear));
+    let painted = (0..3).map(|it| colors.get(corners[it] as usize).unwrap_or(&Vec3::ONE) * weights[it]);
+    material.color * texel * painted.sum::<Vec3>()
 }
 
 /// All of a body's surface that the simulation does not decide.
@@ -130,16 +144,18 @@ impl Appearance {
         self.binding_mut().into_iter().for_each(|binding| binding.note_slide(slide));
     }
 
-    /// In linear RGB, at a `share` of the way between two `corners` of a simulated triangle. The first is at this `root`.
-    pub fn color(&self, corners: [u32; 2], root: usize, share: f32) -> Vec3 {
-        let own = self.material_indices.get(corners[0] as usize / 3).map_or(0, |&index| index as usize);
-        let shown = self.binding().map_or(self.materials.get(own), |binding| binding.materials().first());
-        let Some(material) = shown else { return PLAIN_CLOTH.linear() };
-        let [from, to] =
-            corners.map(|corner| self.uvs.as_flattened().get(corner as usize).copied().unwrap_or_default());
-        let texel =
-            material.texture.as_ref().map(|image| image.sample(from.lerp(to, share)).truncate().map(srgb_to_linear));
-        material.color * texel.unwrap_or(Vec3::ONE) * self.colors.get(root).copied().unwrap_or(Vec3::ONE)
+    /// In linear RGB, at the point of a simulated `triangle` that has these `weights` of its corners. Those descend from
+    /// some `roots`.
+    pub fn color(&self, triangle: usize, roots: [u32; 3], weights: Vec3) -> Vec3 {
+        let Some(binding) = self.binding() else {
+            let material = self.materials.get(self.material_indices.get(triangle).map_or(0, |&it| it as usize));
+            return color_at(material, self.uvs.get(triangle), (&self.colors, roots), weights);
+        };
+        let place = DMat3::from_cols_array_2d(&binding.rest_corners(triangle).map(Into::into)) * weights.as_dvec3();
+        let (shown, Some(on)) = (binding.render_mesh(), binding.shown_at(place)) else { return PLAIN_CLOTH.linear() };
+        let triangle = on.triangle as usize;
+        let material = shown.materials.get(shown.material_indices.get(triangle).map_or(0, |&it| it as usize));
+        color_at(material, shown.uvs.get(triangle), (&shown.colors, shown.triangles[triangle]), on.weights.as_vec3())
     }
 
     pub fn binding(&self) -> Option<&Binding> {

@@ -183,7 +183,7 @@ impl<'a> Environment<'a> {
     pub(super) fn moves_near(&self, [low, high]: [DVec3; 2]) -> bool {
         let bodies =
             self.bodies.iter().map(|slot| slot.body.rigid().filter(|it| it.moves() || it.state.is_free).map(|_| 0.0));
-        let colliders = self.colliders.iter().map(|it| it.moves().then(|| it.properties(self.time)(0).material.radius));
+        let colliders = self.colliders.iter().map(|it| it.moves().then(|| it.radius()));
         let radii = bodies.chain(colliders).zip(self.collision.surfaces.iter());
         radii.filter_map(|(radius, proxy)| Some((f64::from(radius?), proxy))).any(|(radius, proxy)| {
             proxy.bounds().is_none_or(|[from, to]| from.cmple(high + radius).all() && to.cmpge(low - radius).all())

@@ -89,7 +89,7 @@ pub(super) struct Builder {
 impl Builder {
     pub fn new(name: &str) -> Self {
         let mut surface = Surface::new(name, Vec::new(), Vec::new());
-        surface.materials[0].color = Vec3::ONE;
+        (surface.materials[0].color, surface.is_smooth) = (Vec3::ONE, true);
         surface.attributes = ["gloss", "opacity"].map(|name| Attribute::new(name, Vec::new())).into();
         Self { surface }
     }

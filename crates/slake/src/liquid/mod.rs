@@ -104,20 +104,16 @@ pub(crate) struct Liquids {
 }
 
 impl Liquids {
-    pub fn new(scene: &Scene) -> Result<Self, SceneError> {
+    pub fn new(scene: &Scene) -> Self {
         let surfaces = scene.bodies().map(|_| None).collect();
         let mut liquids = Self { surfaces, ..Self::default() };
-        for (index, collider) in scene.collider.iter().enumerate() {
-            collider.check_fill().within(index).within("collider")?;
+        for collider in &scene.collider {
             let is_level = (turn(collider.rotation) * DVec3::Y).y > 0.9999;
             if collider.shape == Shape::Plane && collider.motion.keys.is_empty() && is_level {
                 liquids.puddles.levels.insert(puddles::key_of(collider.position).y);
             }
         }
-        if let Some(index) = scene.pour.iter().position(|pour| pour.ends() < pour.start) {
-            return Err(SceneError::new("this is before `start`").within("end").within(index).within("pour"));
-        }
-        Ok(liquids)
+        liquids
     }
 
     /// A body's liquid, which is made when it is first needed.
@@ -300,6 +296,7 @@ impl Liquids {
         for index in 0..self.ponds.len() {
             let (before, rest) = self.ponds.split_at_mut(index);
             if let Some((pond, after)) = rest.split_first_mut().filter(|it| it.0.state.amount.mass > 0.0) {
+                pond.displace(env);
                 self.drops.append(&mut pond.settle(before.iter_mut().chain(after), env));
             }
         }

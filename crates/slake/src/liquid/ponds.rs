@@ -95,9 +95,17 @@ pub(crate) struct PondState {
     /// Its latest.
     #[serde(default)]
     spill: Option<Spill>,
+    /// What soft bodies and clay take up of it, in m³. Its basin goes round all other solids.
+    #[serde(default)]
+    pub(super) displaced: f64,
 }
 
 impl PondState {
+    /// All that is under its surface, in m³.
+    fn volume(&self) -> f64 {
+        self.amount.volume + self.displaced
+    }
+
     /// With what its vessel is `now`, in its place or not. `None` if that is gone.
     pub(super) fn renumbered(&self, now: impl Fn(Vessel) -> Option<(Vessel, bool)>) -> Option<Self> {
         let (vessel, is_in_place) = now(self.anchor.vessel)?;
@@ -119,7 +127,7 @@ impl PondState {
             DVec3::new(0.85 * radius * cosine, depth / 2.0, 0.85 * radius * sine)
         };
         let anchor = Anchor { vessel: Vessel::Collider(collider), triangle: None, offset: DVec3::Y * CLEARANCE };
-        Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None, spill: None }
+        Self { amount, anchor, markers: (0..MARKERS).map(marker).collect(), survey: None, spill: None, displaced: 0.0 }
     }
 }
 
@@ -162,6 +170,7 @@ impl Pond {
         let PondState { amount, anchor: Anchor { vessel, triangle, offset }, ref markers, survey, .. } = state;
         let surface = env.surface_of(vessel);
         require(amount.is_valid() && surface.is_some() && markers.iter().chain([&offset]).all(|it| it.is_finite()))?;
+        require((0.0..f64::INFINITY).contains(&state.displaced))?;
         let vertices = surface.map_or(0, |it| env.collision.surfaces[it].vertices.len() as u32);
         require(triangle.is_none_or(|it| it.0.iter().all(|&vertex| vertex < vertices) && it.1.is_finite()))?;
         require(
@@ -228,7 +237,7 @@ impl Pond {
         let (anchor, wet) = (Anchor::under(&basin, env), basin.halfway_down(basin.fill(volume)));
         let (inward, stride) = (anchor.frame(env).inverse(), wet.len().div_ceil(MARKERS).max(1));
         let markers = wet.iter().skip(stride / 2).step_by(stride).map(|&it| inward.transform_point3(it)).collect();
-        let state = PondState { amount, anchor, markers, survey, spill: None };
+        let state = PondState { amount, anchor, markers, survey, spill: None, displaced: 0.0 };
         Self { state, is_stirred: env.moves_near(basin.bounds), basin: Some(basin) }
     }
 
@@ -259,7 +268,7 @@ impl Pond {
 
     /// Its basin, and how it lies in that.
     pub fn shape(&self) -> Option<(&Basin, Filling)> {
-        self.basin.as_ref().map(|basin| (basin, basin.fill(self.state.amount.volume)))
+        self.basin.as_ref().map(|basin| (basin, basin.fill(self.state.volume())))
     }
 
     /// Whether a `place` is under its surface, or within `margin` in m above that.
@@ -286,25 +295,25 @@ impl Pond {
     }
 
     fn survey(&mut self, start: DVec3, env: &Environment) -> Vec<Drop> {
-        let PondState { amount, survey, .. } = self.state;
+        let (&PondState { amount, survey, displaced, .. }, volume) = (&self.state, self.state.volume());
         // Without gravity it stays as it lay.
         let up = env.head_gradient.normalize_or(survey.map_or(DVec3::Y, |it| it.up));
         let frame = self.state.anchor.frame(env);
         let markers = Vec::from_iter(self.state.markers.iter().map(|&marker| frame.transform_point3(marker)));
-        let holds = |basin: &Basin, marker: DVec3| basin.holds(basin.fill(amount.volume), marker, basin.cell, env);
+        let holds = |basin: &Basin, marker: DVec3| basin.holds(basin.fill(volume), marker, basin.cell, env);
         let (mut best, mut drain) = (None::<(usize, Basin)>, None);
         for place in [start].into_iter().chain(markers.iter().copied()) {
             let is_known = |(held, basin): &(usize, Basin)| 2 * held >= markers.len() || holds(basin, place);
-            let depth = 2.0 * (place - start).dot(up).abs() + amount.volume.cbrt();
+            let depth = 2.0 * (place - start).dot(up).abs() + volume.cbrt();
             let below = env.cast_at_vessels([place, place - up * depth]);
             if best.as_ref().is_some_and(is_known) || below.is_some_and(|hit| hit.share == 0.0) {
                 continue;
             }
             let floor = below.filter(|_| place != start).map_or(place, |hit| hit.place + up * CLEARANCE);
-            match find_basin(env, floor, up, survey.map(|it| it.cell), amount.volume) {
+            match find_basin(env, floor, up, survey.map(|it| it.cell), volume) {
                 Ok(basin) => {
                     let held = markers.iter().filter(|&&marker| holds(&basin, marker)).count();
-                    if basin.is_crevice(amount.volume) {
+                    if basin.is_crevice(volume) {
                         drain = Some(place);
                     } else {
                         best = best.filter(|best| best.0 >= held).or(Some((held, basin)));
@@ -316,8 +325,8 @@ impl Pond {
         let drops = drain.filter(|_| best.is_none()).map(|place| self.pour(place, amount.mass, env));
         match best {
             Some((_, basin)) => {
-                let old = std::mem::replace(self, Self::in_basin(basin, amount, (up, amount.volume), env));
-                self.state.spill = old.state.spill;
+                let old = std::mem::replace(self, Self::in_basin(basin, amount, (up, volume), env));
+                (self.state.spill, self.state.displaced) = (old.state.spill, displaced);
             }
             // If it is wholly buried, it waits until it is not.
             None => (self.basin, self.state.survey) = (None, None),
@@ -338,14 +347,14 @@ impl Pond {
         let mut drops = Vec::new();
         // An overflow can leave so little that finer steps find a lower rim.
         for _ in 0..2 {
-            let (Some(Survey { seed, capacity, .. }), volume) = (self.state.survey, self.state.amount.volume) else {
+            let (Some(Survey { seed, capacity, .. }), volume) = (self.state.survey, self.state.volume()) else {
                 break;
             };
             if volume > 0.0 && !(capacity / HEADROOM.powi(2)..=capacity).contains(&volume) {
                 drops.append(&mut self.survey(seed, env));
             }
             let overflow = self.shape().and_then(|(_, filling)| filling.overflow);
-            let mass = |lost: f64| self.state.amount.mass * lost / volume;
+            let mass = |lost: f64| self.state.amount.mass * (lost / self.state.amount.volume).min(1.0);
             let Some((outlet, mass)) = overflow.map(|it| (it.0, mass(it.1))).filter(|it| it.1 >= DROP) else { break };
             drops.append(&mut self.pour(outlet, mass, env));
         }
@@ -364,7 +373,7 @@ impl Pond {
         let Some(basin) = &self.basin else { return };
         let (own, [filling, rinsing]) =
             (&mut self.state.amount, [FILLING_TIME, RINSING_TIME].map(|time| -(-env.dt / time).exp_m1()));
-        let level = basin.fill(own.volume);
+        let level = basin.fill(own.volume + self.state.displaced);
         for (vertex, (amount, pore)) in surface.amounts.iter_mut().zip(&surface.pores).enumerate() {
             if basin.holds(level, env.position(surface.body, vertex), 0.0, env) {
                 let given = amount.take((amount.mass - pore.room).max(0.0) + amount.mass.min(pore.room) * rinsing);

@@ -1,12 +1,13 @@
 //! Liquid's state.
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::amount::Amount;
 use super::drops::Drop;
 use super::environment::Vessel;
 use super::ponds::{Pond, PondState};
-use super::puddles::{BLOCKED, Cell, PAST_EDGE};
+use super::puddles::{BLOCKED, Cell, PAST_EDGE, place_of};
 use super::streaks::Mark;
 use super::surface::VertexHistory;
 use super::{Environment, Liquids};
@@ -37,7 +38,8 @@ pub(crate) struct SurfaceState {
 impl LiquidState {
     /// For a scene whose `bodies` had these indices, if any. Each of the old `colliders` has an index there, and
     /// is in its place or not; or it is gone. One that has moved takes its ponds along, and all other liquid falls off it.
-    pub fn rearrange(&mut self, bodies: &[Option<usize>], colliders: &[Option<(usize, bool)>]) {
+    /// The scene has a `count` of colliders.
+    pub fn rearrange(&mut self, bodies: &[Option<usize>], colliders: &[Option<(usize, bool)>], count: usize) {
         let take = |old: &Option<usize>| old.and_then(|old| self.surfaces.get_mut(old)).map(std::mem::take);
         let kept = Vec::from_iter(bodies.iter().map(take).map(Option::unwrap_or_default));
         let left = std::mem::replace(&mut self.surfaces, kept);
@@ -45,6 +47,11 @@ impl LiquidState {
         let now = |old: usize| colliders.get(old).copied().flatten();
         for cell in self.cells.iter_mut().filter(|cell| cell.collider < BLOCKED) {
             cell.collider = now(cell.collider as usize).filter(|it| it.1).map_or(PAST_EDGE, |it| it.0 as u32);
+        }
+        // Where there was no floor, or a wall, there may be a floor now.
+        if count != colliders.len() || (0..count).any(|old| now(old).is_none_or(|it| !it.1)) {
+            let wet = self.cells.extract_if(.., |cell| cell.collider >= BLOCKED).filter(|cell| cell.amount.mass > 0.0);
+            self.drops.extend(wet.map(|cell| Drop::new(cell.amount, place_of(cell.key), DVec3::ZERO)));
         }
         for mark in std::mem::take(&mut self.marks) {
             match now(mark.collider).filter(|it| it.1) {

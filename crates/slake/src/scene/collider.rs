@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Color, FRICTION, Fill, Motion, PLACE, Painted, SCALE, Shape, TURN};
+use super::{Animation, Color, FRICTION, Fill, MeshShape, Motion, PLACE, Painted, SCALE, Shape, TURN};
 use crate::schema::units::LENGTH;
 use crate::schema::{SceneError, table};
 
@@ -49,8 +49,19 @@ impl Collider {
         Self { shape, ..Self::default() }
     }
 
+    /// Whether it is only a wall, and no solid.
+    pub(crate) fn is_hollow(&self) -> bool {
+        self.hollow || matches!(self.shape, Shape::Bucket(_) | Shape::Mop(_))
+    }
+
+    /// Whether keys, an animation in its file or a program may move it.
+    pub(crate) fn may_move(&self) -> bool {
+        let plays = |it: &MeshShape| it.file.animation.is_some() && it.animation != Some(Animation::Still);
+        !self.motion.keys.is_empty() || self.posed || matches!(&self.shape, Shape::Mesh(mesh) if plays(mesh))
+    }
+
     /// Refuses a `fill` that it has no room for.
-    pub(crate) fn check_fill(&self) -> Result<(), SceneError> {
+    pub(super) fn check_fill(&self) -> Result<(), SceneError> {
         let Some(fill) = &self.fill else { return Ok(()) };
         let bucket = match (&self.shape, self.collide) {
             (Shape::Bucket(bucket), true) => bucket,

@@ -302,6 +302,14 @@ impl Scene {
             let error = SceneError::new("only a mesh has an offset").with_help("change this shape's size or place");
             return Err(error.within("offset").within(index).within("collider"));
         }
+        self.collider
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, it)| it.check_fill().within(index))
+            .within("collider")?;
+        if let Some(index) = self.pour.iter().position(|pour| pour.ends() < pour.start) {
+            return Err(SceneError::new("this is before `start`").within("end").within(index).within("pour"));
+        }
         self.joint.iter().enumerate().try_for_each(|(index, it)| it.validate(self).within(index)).within("joint")?;
         self.check_directions()?;
         self.check_motions()?;

@@ -40,7 +40,7 @@ impl World {
         if moves {
             let (name, (collide, hollow)) = (Some(follow.collider.clone()), (false, true));
             let driver = Collider { name, scale, rotation, position, collide, hollow, ..Collider::new(shape.clone()) };
-            let known = self.colliders.iter().position(|it| it.name() == Some(&follow.collider));
+            let known = self.collider_index(&follow.collider);
             let index = known.unwrap_or(self.colliders.len());
             let (collider, proxy) = self.build_collider(index, &driver, &mut |it| warnings.push(it))?;
             self.colliders.splice(index..index + usize::from(known.is_some()), [collider]);

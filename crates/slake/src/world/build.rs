@@ -138,7 +138,7 @@ impl World {
             self.seams.push(sewn().within(index).within("seam")?);
         }
         // This gives clay the mesh that things are attached to.
-        self.admit_liquid()?;
+        self.admit_liquid();
         for (index, (table, places)) in attaches.iter().zip(tied).enumerate() {
             let seam = places.and_then(|places| self.attach(table, &places));
             self.seams.push(seam.within(index).within("attach")?);
@@ -211,7 +211,7 @@ impl World {
             let executor = &mut Executor { pool: &mut self.pool, width: self.simd };
             let mut found =
                 birth.clay.unwrap_or_else(|| ClayBody::survey(clay, (&self.scene, &self.colliders, start), executor));
-            found.is_sculpted = found.is_sculpted && !birth.has_first_cells || !self.scene.tool.is_empty();
+            found.is_sculpted = found.is_sculpted && !birth.is_from_v1 || !self.scene.tool.is_empty();
             birth.clay = Some(found);
         }
         let (colliders, [triangles, cells], pool) = (&self.colliders, *room, &mut self.pool);

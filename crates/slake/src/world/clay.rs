@@ -8,6 +8,8 @@
 //! has none. While clay is sculpted, the mesh is built anew in each frame, and can pass through cloth until that is led
 //! out.
 
+use std::ops::Range;
+
 use glam::DVec3;
 
 use super::{World, warnings};
@@ -22,11 +24,17 @@ impl World {
         self.bodies.iter().filter_map(BodySlot::get)
     }
 
+    /// Those among the bodies.
+    fn clay_numbers(&self) -> Range<usize> {
+        self.scene.cloth.len()..self.scene.cloth.len() + self.scene.clay.len()
+    }
+
     /// Sculpts and dries the clay through the coming frame. It goes first, so that other things can meet it on its way.
     pub(super) fn step_clay(&mut self) -> Result<(), StepError> {
         if self.scene.clay.is_empty() && self.scene.tool.is_empty() {
             return Ok(());
         }
+        self.place_colliders();
         let (times, rate) = (self.span().times(), self.span().rate());
         let mut clays: Vec<&mut ClayBody> = self.bodies.iter_mut().filter_map(BodySlot::get_mut).collect();
         clays.iter_mut().for_each(|clay| clay.fps = rate);
@@ -34,7 +42,7 @@ impl World {
         self.tools.sculpt((&self.scene, &self.colliders), &mut clays, times, executor);
         self.follow_sculpting();
 
-        for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
+        for number in self.clay_numbers() {
             let (cover, supply) = self.with_liquid(|it, env, pool| it.cover(number, env, pool)).unwrap_or_default();
             let (humidity, water) = (self.scene.air.humidity, supply.masses.clone());
             let (mut boundary, mut found) = (BoundaryConditions { humidity, cover, water }, Vec::new());
@@ -58,7 +66,7 @@ impl World {
 
     /// Finds what holds the clay's pieces through the coming frame: tools, and each other.
     fn hold_clay(&mut self) {
-        let numbers = (self.scene.cloth.len()..).take(self.scene.clay.len());
+        let numbers = self.clay_numbers();
         let loose = self.clays().filter(|clay| clay.has_loose_pieces()).count();
         for clay in self.bodies.iter_mut().filter_map(BodySlot::get_mut::<ClayBody>) {
             clay.set_environment(ClayEnvironment::of(&self.scene, loose > usize::from(clay.has_loose_pieces())));
@@ -80,7 +88,7 @@ impl World {
     /// Lets clay dent or break under the blows of the frame that has ended, and take the print of what is pressed into it.
     pub(super) fn strike_clay(&mut self) {
         let mut followers = Vec::new();
-        for number in (self.scene.cloth.len()..).take(self.scene.clay.len()) {
+        for number in self.clay_numbers() {
             let mut blows = std::mem::take(&mut self.bodies[number].output.blows);
             blows.sort_by(|a, b| b.energy.total_cmp(&a.energy));
             for blow in &blows {
@@ -100,8 +108,10 @@ impl World {
                 let (clay, executor) =
                     (self.bodies[number].get_mut(), &mut Executor { pool: &mut self.pool, width: self.simd });
                 let sunk = clay.map_or(DVec3::ZERO, |clay| self.tools.strike(clay, blow, shape, executor));
-                // What still presses on the clay follows into its dent.
-                if let Some(slot) = striker.filter(|_| shape.is_some() && blow.force > 0.0 && sunk != DVec3::ZERO) {
+                // What still presses on the clay follows into its dent. What is tied has to find its own way there, since
+                // its joint or its rope would snatch it back.
+                let follows = shape.is_some() && blow.force > 0.0 && sunk != DVec3::ZERO;
+                if let Some(slot) = striker.filter(|&it| follows && !self.is_tied(it)) {
                     let (clay, places) =
                         (self.bodies[number].get::<ClayBody>(), self.bodies[slot].mesh_now().positions);
                     let way = clay.map_or(sunk, |clay| clay.clear_way(&places, sunk));
@@ -118,13 +128,21 @@ impl World {
         self.follow_sculpting();
     }
 
+    /// Whether a joint, an attachment or a hand holds the body of this `number`.
+    fn is_tied(&self, number: usize) -> bool {
+        let (name, mut joints) = (self.scene.body(number).2, self.scene.joint.iter());
+        joints.any(|it| it.body == name || it.to.as_deref() == Some(name))
+            || self.scene.attach.iter().any(|it| it.to == name)
+            || !self.bodies[number].attachments.hands.is_empty()
+    }
+
     /// Shows the clay of this `number` how hard the sheets and rods on it have been pressed.
     fn print_on_clay(&mut self, number: usize) {
         let (id, fps) = (self.bodies[number].id, self.span().rate());
         for other in 0..self.bodies.len() {
             let BodySlot { body, output, .. } = &self.bodies[other];
             let (mesh, mut touching) = (body.mesh(), output.touching.iter().filter(|it| it.1 == id).peekable());
-            if !mesh.is_dynamic() || !mesh.cells.is_empty() || touching.peek().is_none() {
+            if !mesh.is_thin() || touching.peek().is_none() {
                 continue;
             }
             // A rod bears on a part of its round skin.

@@ -51,7 +51,11 @@ impl World {
             Action::Cut(cut) => self.cut(&cut.body, &cut.path).within("cut"),
             Action::Undo(undo) => self.undo(&undo.body).map(drop),
             Action::Redo(redo) => self.redo(&redo.body).map(drop),
-            Action::Pour(_) => self.admit_liquid().map(|()| self.hold_liquid()),
+            Action::Pour(_) => {
+                self.admit_liquid();
+                self.hold_liquid();
+                Ok(())
+            }
             Action::Move(_) | Action::Unpin(_) => {
                 self.place_colliders();
                 self.spill_off_moving_colliders();
@@ -206,7 +210,7 @@ impl World {
         Ok(())
     }
 
-    /// Takes hold of cloth or a soft body where it is nearest to `point`, in m. Pins and colliders are stronger.
+    /// Takes hold of any body but clay where it is nearest to `point`, in m. Pins and colliders are stronger.
     ///
     /// ```
     /// use slake::scene::{Scene, Shape, Soft};

@@ -109,9 +109,8 @@ impl World {
             |table: &Collider| table.collide && table.name.as_ref().is_none_or(|it| !cloth.ignore.contains(it));
         let colliders = self.colliders.iter().zip(&self.scene.collider).filter(|(_, table)| is_met(table));
         let obstacles = colliders.filter_map(|(collider, table)| {
-            let hollow = table.hollow || matches!(table.shape, Shape::Bucket(_) | Shape::Mop(_));
             let shape = Shape::mesh(collider.obstacle(time)?);
-            Some(Collider { hollow, friction: FRICTION.into(), ..Collider::new(shape) })
+            Some(Collider { hollow: table.is_hollow(), friction: FRICTION.into(), ..Collider::new(shape) })
         });
         obstacles.collect()
     }

@@ -11,7 +11,6 @@ use crate::compute::ThreadPool;
 use crate::dynamics::{BodySlot, Wettability};
 use crate::liquid::{Environment, Liquids};
 use crate::report::Ledger;
-use crate::schema::SceneError;
 
 /// In s: a collider's velocity at some moment is its mean over this time.
 pub(super) const MOMENT: f64 = 1e-4;
@@ -23,27 +22,24 @@ fn shapes_at(colliders: &[PlacedCollider], time: f64) -> Vec<MovingShape> {
 
 impl World {
     /// Makes ready for liquid, if the scene has come to need that.
-    pub(super) fn admit_liquid(&mut self) -> Result<(), SceneError> {
+    pub(super) fn admit_liquid(&mut self) {
         self.is_wet |= self.scene.has_liquid();
-        if self.liquid.is_none() {
-            // It checks keys that a dry scene may have too.
-            let liquid = Liquids::new(&self.scene)?;
-            self.liquid = (self.is_wet || self.scene.can_cover_clay()).then_some(liquid);
+        if self.liquid.is_none() && (self.is_wet || self.scene.can_cover_clay()) {
+            self.liquid = Some(Liquids::new(&self.scene));
         }
         self.mesh_clay();
-        Ok(())
     }
 
     /// Lets liquid follow a scene in which each body had the index in `bodies`, if any, and each old collider has that
     /// in `colliders`.
     pub(super) fn rearrange_liquid(&mut self, bodies: &[Option<usize>], colliders: &[Option<usize>]) {
         let state = self.liquid.take().map(|liquid| liquid.state());
-        let renewed = state.as_ref().map(|_| Liquids::new(&self.scene)).transpose();
-        let admitted = renewed.map(|liquid| self.liquid = liquid).and_then(|()| self.admit_liquid());
-        admitted.expect("its pours and fills have been checked");
+        self.liquid = state.as_ref().map(|_| Liquids::new(&self.scene));
+        self.admit_liquid();
         self.hold_liquid();
         if let Some(mut state) = state {
-            state.rearrange(bodies, &Vec::from_iter(colliders.iter().map(|now| now.map(|index| (index, true)))));
+            let colliders = Vec::from_iter(colliders.iter().map(|now| now.map(|index| (index, true))));
+            state.rearrange(bodies, &colliders, self.colliders.len());
             let restored = self.with_liquid(|liquid, env, _| liquid.restore(state, env));
             restored.transpose().expect("liquid fits the bodies that it was on");
             self.weigh_liquid();

@@ -6,7 +6,7 @@ use crate::collision::SurfaceId;
 use crate::dynamics::{Birth, BodySlot, rigid_clearance};
 use crate::liquid::Source;
 use crate::report::{BodyId, Ledger};
-use crate::scene::{Addition, Follow};
+use crate::scene::Addition;
 use crate::schema::{SceneError, Within};
 
 /// For each of so many indices, what it becomes when one is `removed`.
@@ -101,7 +101,7 @@ impl World {
     fn add_collider(&mut self) -> Result<(), SceneError> {
         let (index, mut warnings) = (self.scene.collider.len() - 1, Vec::new());
         let table = self.scene.collider[index].clone();
-        let built = table.check_fill().and_then(|()| self.build_collider(index, &table, &mut |it| warnings.push(it)));
+        let built = self.build_collider(index, &table, &mut |it| warnings.push(it));
         let (collider, proxy) = built.within(index).within("collider")?;
         self.warnings.extend(warnings.into_iter().map(|warning| warning.within(index).within("collider")));
         let now = Vec::from_iter((0..self.colliders.len()).map(|old| Some(old + usize::from(old >= index))));
@@ -123,8 +123,7 @@ impl World {
     pub fn remove(&mut self, name: &str) -> Result<(), SceneError> {
         let number = self.scene.find_surface(name)?;
         self.scene.remove(name)?;
-        let driver = self.colliders.iter().position(|it| it.name() == Some(&Follow::own_animation(name).collider));
-        self.take_out(number, driver);
+        self.take_out(number, self.driver_of(name));
         Ok(())
     }
 

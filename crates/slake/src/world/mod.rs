@@ -33,7 +33,7 @@ use crate::colliders::PlacedCollider;
 use crate::collision::Proxy;
 use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::Seam;
-use crate::dynamics::{BodySlot, Diagnostic, Drift, Wind};
+use crate::dynamics::{BodySlot, ClockOffset, Diagnostic, Wind};
 use crate::liquid::Liquids;
 use crate::report::{BodyId, Event, Ledger, StepError};
 use crate::scene::{Kind, Scene, Settings, Start};
@@ -67,7 +67,7 @@ pub struct World {
     frame: u32,
     /// How many frames are still to run before frame 0.
     preroll: u32,
-    drift: Drift,
+    drift: ClockOffset,
     /// Of the coming frame, in frames of the scene. It is 1 between steps.
     frame_length: f64,
     /// The scene's, for a frame of that length.

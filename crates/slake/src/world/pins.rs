@@ -31,8 +31,7 @@ impl World {
     /// it was.
     pub fn add_pin(&mut self, body: &str, pin: Pin) -> Result<u32, SceneError> {
         let [number, index] = self.scene.add_pin(body, pin.clone())?;
-        let driver = Follow::own_animation(body);
-        let driver = self.colliders.iter().any(|it| it.name() == Some(&driver.collider)).then_some(driver);
+        let driver = self.driver_of(body).map(|_| Follow::own_animation(body));
         let fixed = self.fix_pin([number, index], &Pin { follow: pin.follow.clone().or(driver), ..pin });
         if fixed.is_err() {
             self.scene.remove_pin(body, index as u32)?;
@@ -113,9 +112,8 @@ impl World {
 
     /// Lets the body of this `number` learn of its pins as they are now.
     fn follow_pins(&mut self, number: usize) -> Result<(), SceneError> {
-        let driver = Follow::own_animation(self.scene.body(number).2).collider;
         // An animated skin knows from the start which pins hold it.
-        if self.colliders.iter().any(|it| it.name() == Some(&driver)) {
+        if self.driver_of(self.scene.body(number).2).is_some() {
             self.bodies[number].body = self.rebuild(number)?;
         }
         self.wake();

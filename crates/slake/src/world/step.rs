@@ -7,14 +7,14 @@ use crate::compute::{ScratchVec, ThreadPool};
 use crate::constraints::{Hand, Seam};
 use crate::dynamics::{BodySlot, Diagnostic, Frame, Island, Loads, Output, Schedule, Span, islands, rigid_clearance};
 use crate::report::{BodyId, Event, FirstTear, StepByError, StepError, Tear};
-use crate::scene::{Joint, MAX_FRAMES};
+use crate::scene::{Follow, Joint, MAX_FRAMES};
 use crate::schema::units::TIME;
 use crate::schema::{Rule, SceneError, Setting, Within};
 
 /// The wind is carried through a frame in so many steps.
 const WIND_STEPS: u32 = 8;
-/// In s. No substep is longer, so a step that is cut short never has far shorter ones than the last. Those would turn
-/// what contacts are compressed by into speed.
+/// In s. By default no substep is longer, so a step that is cut short never has far shorter ones than the last. Those
+/// would turn what contacts are compressed by into speed.
 const SHORTEST_STEP: f64 = 5e-4;
 
 impl World {
@@ -120,8 +120,9 @@ impl World {
         } else {
             self.step_liquid(&earlier)
         }
-        self.tear_soft_bodies();
+        // A tear readies all bodies anew, and so forgets their blows.
         self.strike_clay();
+        self.tear_soft_bodies();
         Ok(())
     }
 
@@ -159,12 +160,24 @@ impl World {
                 slot.needs = slot.body.prepare((table, settings), &slot.attachments, middle, (*simd, pool));
             },
         );
-        let (load, is_wet) =
+        let (load, records_touches) =
             (Schedule::load(scene, bodies.iter().map(|slot| slot.needs.cost).sum()), self.liquid.is_some());
         let clearance = rigid_clearance(bodies.iter().map(|slot| &*slot.body));
         let (joints, origin, simd) = (&joints[..], *origin, *simd);
-        let frame =
-            Frame { scene, span, settings, colliders, joints, wind, origin, load, clearance, is_wet, measures, simd };
+        let frame = Frame {
+            scene,
+            span,
+            settings,
+            colliders,
+            joints,
+            wind,
+            origin,
+            load,
+            clearance,
+            records_touches,
+            measures,
+            simd,
+        };
         bodies
             .iter_mut()
             .enumerate()
@@ -201,8 +214,17 @@ impl World {
     }
 
     fn surface_named(&self, name: &str) -> Option<SurfaceId> {
-        let collider = || self.colliders.iter().position(|collider| collider.name() == Some(name));
-        self.id(name).map(SurfaceId::Body).or_else(|| collider().map(|index| SurfaceId::Collider(index as u32)))
+        self.id(name).map(SurfaceId::Body).or_else(|| Some(SurfaceId::Collider(self.collider_index(name)? as u32)))
+    }
+
+    /// Among those of the scene, and the drivers after them.
+    pub(super) fn collider_index(&self, name: &str) -> Option<usize> {
+        self.colliders.iter().position(|collider| collider.name() == Some(name))
+    }
+
+    /// The index of the collider that plays the animation of a `body`, if that has one.
+    pub(super) fn driver_of(&self, body: &str) -> Option<usize> {
+        self.collider_index(&Follow::own_animation(body).collider)
     }
 
     /// Call after anything was done to it that a sleeping body might feel.

@@ -11,6 +11,7 @@ use crate::bodies::soft::Cage;
 use crate::colliders::moving_shapes;
 use crate::collision::{MovingShape, SurfaceId};
 use crate::compute::ScratchVec;
+use crate::dynamics::BodySlot;
 use crate::report::{BodyStatus, Grab, GrabStatus, PinStatus};
 use crate::scene::Kind;
 
@@ -22,9 +23,13 @@ impl World {
         moving_shapes(&self.colliders, (0..self.colliders.len()).filter(is_met), times).collect()
     }
 
+    /// Gives the `bare` simulated mesh of the body of this `number` the attributes of its liquid.
+    fn describe(&self, number: usize, bare: &mut Surface) {
+        self.liquid.iter().filter(|_| self.is_wet).for_each(|liquid| liquid.describe(number, bare));
+    }
+
     fn surface_of(&self, number: usize) -> Surface {
-        let liquid = self.liquid.as_ref().filter(|_| self.is_wet);
-        let describe = |bare: &mut _| liquid.iter().for_each(|liquid| liquid.describe(number, bare));
+        let describe = |bare: &mut _| self.describe(number, bare);
         self.bodies[number].body.surface(self.time(), &self.shapes_met(number), &describe)
     }
 
@@ -53,7 +58,10 @@ impl World {
     #[must_use]
     pub fn frayed_edges(&self) -> Vec<Surface> {
         let (cloths, gravity) = (self.scene.cloth.iter().zip(&self.bodies), self.scene.world.gravity.at(self.time()));
-        cloths.filter_map(|(cloth, slot)| slot.get::<ClothBody>()?.frayed_edges(cloth, gravity)).collect()
+        let frayed = |(number, (cloth, slot)): (usize, (_, &BodySlot))| {
+            slot.get::<ClothBody>()?.frayed_edges(cloth, gravity, &|bare| self.describe(number, bare))
+        };
+        cloths.enumerate().filter_map(frayed).collect()
     }
 
     /// Figures about each body, in the scene's order.

@@ -221,7 +221,6 @@ pub(super) fn slower_wicking(scene: &Scene, haste: f64) -> SceneError {
 
 pub(super) fn about_attachment(fault: SeamFault) -> SceneError {
     let SeamFault::Ripped(FirstTear { time, position, .. }) = fault else { return about_seam(fault) };
-    let [x, y, z] = position.to_array();
-    SceneError::new(format!("it first rips after {time:.3} s, at [{x:.3}, {y:.3}, {z:.3}]"))
+    SceneError::new(format!("it first rips {}, at {position:.3}", when(time)))
         .with_help("if it is not meant to, raise its `strength`")
 }

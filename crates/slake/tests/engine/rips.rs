@@ -205,3 +205,23 @@ fn a_cut_does_not_jolt_cloth_that_is_still_eased_into_its_rest_shape() {
     run(&mut world, 0.1);
     assert!(look(&world).slides.len() > 5 && top_speed(&look(&world)) < 0.01);
 }
+
+#[test]
+fn threads_have_the_colour_and_the_stain_of_the_cloth_that_they_come_from() {
+    let tint = |edit: &dyn Fn(&mut Cloth)| {
+        let mut world = build(pulled(16, 3, |sheet| (notch(sheet), edit(sheet)).1));
+        run(&mut world, 0.3);
+        let colors = world.frayed_edges().remove(0).colors;
+        colors.iter().sum::<slake::Vec3>() / colors.len() as f32
+    };
+    let stained = tint(&|sheet| (sheet.saturation, sheet.liquid) = (0.5, slake::scene::LiquidPreset::Wine.into()));
+    assert!(stained.y < 0.5 * tint(&|_| ()).y, "{stained}");
+
+    let mut shown = rough_sheet([2.0; 2], [4; 2], 0.0, 0);
+    shown.materials =
+        [slake::Vec3::X, slake::Vec3::Z].map(|it| slake_geometry::Material::new(format!("{it}"), it)).into();
+    shown.material_indices = vec![1; shown.triangles.len()];
+    let mut file = MeshShape::default();
+    file.file = shown.into();
+    assert_eq!(tint(&|sheet| sheet.render_mesh = Some(file.clone())).round(), slake::Vec3::Z);
+}

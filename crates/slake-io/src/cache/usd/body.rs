@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use slake_geometry::{Stains, Surface, bounds};
 
 use super::normals;
-use crate::cache::faces::{Faces, groups, is_liquid, is_smooth};
+use crate::cache::faces::{Faces, groups, is_liquid};
 use crate::cache::materials::{self, CachedMaterial};
 use crate::cache::poses::Poses;
 use crate::cache::recording::{Spool, Track, bits};
@@ -77,7 +77,7 @@ impl Body {
         let groups = groups(surface).iter().map(|group| (group.name.clone(), Track::default())).collect();
         let is_remeshed = surface.is_remeshed || is_liquid(surface);
         let tiles = Some(Stains::tiles(surface).map(Into::into)).filter(|it| it[1] != [1.0; 2]);
-        let shading = Some(Shading { is_smooth: is_smooth(surface), is_remeshed, tiles, ..Shading::default() });
+        let shading = Some(Shading { is_smooth: surface.is_smooth, is_remeshed, tiles, ..Shading::default() });
         Self { name: surface.name.clone(), cached_materials, subsets, groups, shading, ..Self::default() }
     }
 

@@ -119,6 +119,11 @@ fn read_faces(
 ) -> Result<(), ParseError> {
     let indices = index_column(element)?;
     let (uvs, material) = (element.list_column(&["texcoord"]), element.number_column(&["texnumber", "material_index"]));
+    for (column, property) in element.properties.iter().enumerate() {
+        if property.length.is_some() && column != indices && Some(column) != uvs {
+            links.warn(format!("the faces' list {} is left out; UVs are read from `texcoord`", quote(&property.name)));
+        }
+    }
     let mut face = Vec::new();
     rows.each(element, |row| {
         fill_indices(&mut face, row.list(indices), vertices)?;
@@ -127,8 +132,11 @@ fn read_faces(
             return Ok(());
         }
         builder.add_face(&face)?;
-        if let Some(uvs) = uvs.map(|column| row.list(column).as_chunks().0).filter(|uvs| uvs.len() == face.len()) {
-            builder.set_last_uvs(uvs.iter().map(|&[u, v]| Vec2::new(u as f32, v as f32)));
+        if let Some(uvs) = uvs.map(|column| row.list(column)).filter(|uvs| !uvs.is_empty()) {
+            if uvs.len() != 2 * face.len() {
+                return Err(format!("`texcoord` has {} numbers, for a face of {} corners", uvs.len(), face.len()));
+            }
+            builder.set_last_uvs(uvs.as_chunks().0.iter().map(|&[u, v]| Vec2::new(u as f32, v as f32)));
         }
         if let Some(column) = material {
             builder.assign_material(row.number(column) as u32);

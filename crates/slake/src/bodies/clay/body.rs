@@ -19,6 +19,7 @@ use super::partition::{ClayEnvironment, Pieces};
 use super::sculpt::Sculpture;
 use super::tool::Indenter;
 use super::water::{BoundaryConditions, MassBalance, Memory};
+use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
 use crate::dynamics::RigidPoints;
 use crate::scene::Clay;
@@ -76,6 +77,10 @@ pub(crate) struct ClayBody {
     pub(super) pieces: Pieces,
     /// For this frame: what it gives way to besides tools, the centre and the radius of a ball round it in m, and its skin.
     pub(super) obstacles: Vec<Indenter>,
+    /// Those of them that press it, as they stood when the frame began.
+    pub(super) presses_before: Vec<Indenter>,
+    /// The [limbs](super::limbs) that are near it, as they stand when the frame ends, each with its collider.
+    pub(super) limbs: Vec<(SurfaceId, Indenter)>,
     pub(super) ball: (DVec3, f64),
     pub(super) skin: OnceLock<Skin>,
     /// In frames/s.

@@ -33,7 +33,7 @@ impl ClayBody {
 
         let (material, tools) = (clay.resolved_material(), scene.tool.len());
         let (ClayBirth { is_sculpted, board, is_sediment }, sampling) =
-            (context.birth.clay.unwrap_or_default(), (tools, !context.birth.has_first_cells));
+            (context.birth.clay.unwrap_or_default(), (tools, !context.birth.is_from_v1));
         let has_voxels = is_sculpted || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, sampling, pool)).transpose()?;
         let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {
@@ -59,11 +59,11 @@ impl ClayBody {
         let pins = Vec::from_iter(clay.pin.iter().map(|pin| Some(pin.region.clone())));
         let moistures = clay.wet.iter().map(|wet| wet.moisture);
         // The first release counted overlaps twice, and its ledgers have that mass.
-        let samples = (!has_voxels && !context.birth.has_first_cells).then(|| sample_overlapping(&mesh)).flatten();
+        let samples = (!has_voxels && !context.birth.is_from_v1).then(|| sample_overlapping(&mesh)).flatten();
         let enclosed = || samples.map_or_else(|| volume(&mesh), |all| all.iter().map(|it| it.1).sum());
         let volume = sculpture.as_ref().map_or_else(enclosed, Sculpture::volume);
         // The first release dried its layers flat.
-        let is_sediment = is_sediment && !context.birth.has_first_cells;
+        let is_sediment = is_sediment && !context.birth.is_from_v1;
         let curl = if clay.base == Base::Bonded { clay.curl.unwrap_or(f64::from(is_sediment)) } else { 0.0 };
         let mut body = Self {
             name: clay.name.clone(),
@@ -82,6 +82,8 @@ impl ClayBody {
             environment: ClayEnvironment::of(scene, false),
             pieces: Default::default(),
             obstacles: Vec::new(),
+            presses_before: Vec::new(),
+            limbs: Vec::new(),
             ball: Default::default(),
             skin: OnceLock::new(),
             mesh,

@@ -3,10 +3,10 @@
 
 use glam::{DVec3, Vec3, Vec3A};
 use slake_geometry::Surface;
-use slake_geometry::adjacency::count_pieces;
 
 use super::appearance::{OutputTriangle, OutputVertex, TriangleSource, section_material};
 use super::body::{ClayBody, not_sculpted};
+use super::pieces::count_solids;
 use super::sculpt::{ClayLattice, MassField, Sculpture};
 use super::water::MassBalance;
 use crate::collision::{CollisionMesh, ContactMaterial, MovingShape, SurfaceKind, VertexProperties, VertexState};
@@ -58,7 +58,7 @@ impl Body for ClayBody {
             None => {
                 let (vertices, time) = (self.mesh.positions.len(), self.record.waited.unwrap_or(0.0));
                 let status = DryingStatus { time, moisture: self.waiting_moisture(), ..DryingStatus::default() };
-                (vertices, self.mesh.triangles.len(), count_pieces(vertices, &self.mesh.triangles), status)
+                (vertices, self.mesh.triangles.len(), count_solids(&self.mesh), status)
             }
         };
         BodyStatus {

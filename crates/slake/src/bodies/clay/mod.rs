@@ -16,6 +16,7 @@ mod collision;
 pub(crate) mod drying;
 mod executor;
 mod interface;
+mod limbs;
 mod masks;
 mod obstacles;
 mod outline;

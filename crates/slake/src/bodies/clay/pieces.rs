@@ -18,6 +18,7 @@ use super::outline::{Outline, balls, nearest_among};
 use super::partition::{Partition, Piece, Pieces};
 use super::sculpt::tool_view::padding;
 use super::tool::Indenter;
+use super::yielding::is_at_rest;
 use crate::colliders::{rapier_pose, to_rapier};
 use crate::dynamics::{Inertia, RigidMass, RigidState, Support, Weld};
 use crate::report::BodyId;
@@ -26,11 +27,27 @@ use crate::scene::{Motion, PLASTIC_LIMIT, Pose};
 /// In cells: a tool that moves is in a piece's hull from so far off, and one at rest from so deep.
 const HULL_MARGIN: f64 = 0.05;
 
-/// The shell that each vertex of a `mesh` is on, and how many there are. Those whose boxes overlap count as one.
+/// The shell that each vertex of a `mesh` is on, and how many there are.
 fn shells(mesh: &Mesh) -> (Vec<u32>, usize) {
     let mut sets = Sets::new(mesh.positions.len());
     mesh.triangles.iter().for_each(|&[a, b, c]| _ = (sets.join(a, b), sets.join(a, c)));
-    let (labels, count) = sets.into_labels();
+    sets.into_labels()
+}
+
+/// How many solids a closed `mesh` bounds. The wall of a cavity faces inward, and so has a volume below zero.
+pub(super) fn count_solids(mesh: &Mesh) -> usize {
+    let (labels, count) = shells(mesh);
+    let mut volumes = vec![0.0; count];
+    for (triangle, corners) in mesh.triangles.iter().enumerate() {
+        let [a, b, c] = mesh.corners(triangle).map(|corner| corner - mesh.positions[0]);
+        volumes[labels[corners[0] as usize] as usize] += a.dot(b.cross(c));
+    }
+    volumes.into_iter().filter(|&volume| volume > 0.0).count()
+}
+
+/// The same as [`shells`], but those whose boxes overlap count as one.
+fn clusters(mesh: &Mesh) -> (Vec<u32>, usize) {
+    let (labels, count) = shells(mesh);
     let (mut boxes, mut sets) = (vec![bounds([]); count], Sets::new(count));
     for (&place, &shell) in mesh.positions.iter().zip(&labels) {
         let (low, high) = &mut boxes[shell as usize];
@@ -54,7 +71,7 @@ impl ClayBody {
             (Some(drying), _) => drying.loose_pieces(),
             (None, Some(sculpture)) => sculpture.pieces(),
             (None, None) => {
-                let (labels, count) = shells(&self.mesh);
+                let (labels, count) = clusters(&self.mesh);
                 (labels, vec![self.settings.is_bonded || !self.settings.freedom.is_plain(); count])
             }
         };
@@ -278,6 +295,24 @@ impl ClayBody {
         self.pieces.partition.is_anchored && own[0] != DVec3::ZERO || others.iter().any(opposes)
     }
 
+    /// Whether a collider that goes between two `places` meets a piece that lies still on an obstacle, and would rather dig
+    /// into that than overcome its friction under some `gravity`, in m/s².
+    pub(super) fn is_too_heavy(&self, places: [&Indenter; 2], gravity: f64) -> bool {
+        let (hardness, cell) = (self.hardness(self.mean_moisture()), self.grain());
+        let grounds = Vec::from_iter(self.obstacles.iter().map(|it| self.touched_by(it)));
+        self.pieces.parts.iter().zip(self.piece_list()).enumerate().any(|(index, (part, piece))| {
+            let patches =
+                piece.outline.patches.iter().map(|it| (part.state.pose().transform_point3(it.place), it.area));
+            let is_near = || patches.clone().any(|(place, _)| places.iter().any(|it| it.distance(place) < cell));
+            let area =
+                || patches.clone().filter(|it| places[1].distance(it.0) < 0.0).map(|it| it.1.length()).sum::<f64>();
+            is_at_rest(part)
+                && grounds.iter().any(|it| it[index])
+                && is_near()
+                && hardness * area() < self.friction * part.inertia.mass * gravity
+        })
+    }
+
     /// Readies its pieces for the rest of the frame. What the `tools` or a collider are working on stays in their grip, and
     /// the others can land on the tools' `shapes`.
     pub(super) fn hold_pieces(&mut self, tools: &[&Indenter], shapes: impl Iterator<Item = Option<Support>>) {
@@ -287,7 +322,7 @@ impl ClayBody {
             return;
         }
         let mut grips = vec![0; self.pieces.parts.len()];
-        let presses = self.obstacles.iter().filter(|it| it.travel > 0.0);
+        let presses = self.obstacles.iter().filter(|it| it.travel > 0.0).chain(&self.presses_before);
         for tool in tools.iter().copied().chain(presses).filter(|_| self.is_workable()) {
             let is_moving = tool.travel > 0.01 * self.grain();
             grips

@@ -49,8 +49,7 @@ struct DistanceGrid {
 }
 
 impl DistanceGrid {
-    fn new(mesh: &Mesh, finest: f64, pool: &mut ThreadPool) -> Self {
-        let (low, high) = mesh.bounds();
+    fn new(mesh: &Mesh, (low, high): (DVec3, DVec3), finest: f64, pool: &mut ThreadPool) -> Self {
         let counts = |spacing: f64| ((high - low) / spacing).ceil() + 2.0 * MARGIN + 1.0;
         let mut spacing = finest.min((high - low).max_element() / 16.0);
         while counts(spacing).element_product() > MAX_SAMPLES {
@@ -113,9 +112,15 @@ impl Sdf {
 
     /// That of a closed `mesh`. It keeps detail a little finer than a `cell` in m, if it can.
     pub fn sampled(mesh: &Mesh, cell: f64, pool: &mut ThreadPool) -> Self {
-        let grid = DistanceGrid::new(mesh, 0.75 * cell, pool);
-        let inradius = -grid.distances.iter().copied().fold(0.0, f32::min);
         let lever_arm = mesh.positions.iter().map(|it| it.length()).fold(0.0, f64::max);
+        Self { lever_arm, ..Self::sampled_between(mesh, mesh.bounds(), cell, pool) }
+    }
+
+    /// The same, of only that part of it which lies between two `corners`.
+    pub fn sampled_between(mesh: &Mesh, corners: (DVec3, DVec3), cell: f64, pool: &mut ThreadPool) -> Self {
+        let grid = DistanceGrid::new(mesh, corners, 0.75 * cell, pool);
+        let inradius = -grid.distances.iter().copied().fold(0.0, f32::min);
+        let lever_arm = corners.0.abs().max(corners.1.abs()).length();
         Self { kind: Kind::Sampled(Arc::new(grid)), inradius, lever_arm }
     }
 

@@ -2,10 +2,11 @@
 
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
-use slake_geometry::Surface;
+use slake_geometry::{Surface, bounds};
 
 use super::body::ClayBody;
 use super::executor::Executor;
+use super::limbs::limbs;
 use super::obstacles::Obstacles;
 use super::sdf::Sdf;
 use super::tool::{ActiveTool, Indenter, ToolState};
@@ -20,8 +21,10 @@ use crate::state::{RestoreError, require};
 /// The most steps in a frame. A tool that needs more skips some clay, which loses none.
 const MAX_STEPS: f64 = 1024.0;
 
-/// The colliders that press one body, each as its index among that one's obstacles and among all colliders.
-type Presses = Vec<(usize, usize)>;
+/// Where something is at each time in s.
+type Path<'a> = Box<dyn Fn(f64) -> Pose + 'a>;
+/// The colliders that press one body, each with its index among that one's obstacles.
+type Presses<'a> = Vec<(usize, Path<'a>)>;
 
 /// A tool at one moment, in world space.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,14 +96,14 @@ impl Tools {
         let is_busy = !self.active.is_empty() || presses.iter().any(|it| !it.is_empty());
         let mut travels = vec![0.0; self.active.len()];
         while left > 0.0 && is_busy {
-            let dt = self.step((&scene.tool, colliders), (bodies, &presses), end, [shortest, left]);
+            let dt = self.step(&scene.tool, (bodies, &presses), end, [shortest, left]);
             left -= dt;
             let tools = Vec::from_iter(self.active.iter().map(|it| &it.indenter));
             travels.iter_mut().zip(&tools).for_each(|(travel, tool)| *travel += tool.travel);
             for (body, presses) in bodies.iter_mut().zip(&presses) {
-                for &(obstacle, collider) in presses {
-                    let it = &mut body.obstacles[obstacle];
-                    it.state = it.state.moved_to(colliders[collider].pose(end - left), dt);
+                for (obstacle, path) in presses {
+                    let it = &mut body.obstacles[*obstacle];
+                    it.state = it.state.moved_to(path(end - left), dt);
                     it.travel = it.state.top_speed(&it.sdf) * dt;
                 }
                 body.press(&tools, executor);
@@ -115,46 +118,58 @@ impl Tools {
 
     /// Gives a `body` the colliders round it as its obstacles, for a frame between two `times` in s. Returns those that move
     /// and can press it. Any other that moves only pushes its pieces.
-    fn surround(
+    fn surround<'a>(
         &mut self,
         body: &mut ClayBody,
-        (scene, colliders): (&Scene, &[PlacedCollider]),
-        times: [f64; 2],
+        (scene, colliders): (&Scene, &'a [PlacedCollider]),
+        times @ [start, end]: [f64; 2],
         pool: &mut ThreadPool,
-    ) -> Presses {
+    ) -> Presses<'a> {
         let Some(width) = body.voxel() else { return Vec::new() };
         let ((centre, radius), mut moving) = (body.ball, Vec::new());
         body.obstacles = Vec::from_iter(body.board.map(|[point, up]| Indenter::plane(point, up)));
-        for (index, (table, collider)) in scene.collider.iter().zip(colliders).enumerate() {
-            let [from, to] = times.map(|time| collider.pose(time));
-            let shape = (SurfaceId::Collider(index as u32), &table.shape, table.scale, from);
-            let is_met = collider.collides() && !collider.is_animated();
-            let Some((it, is_whole)) = is_met.then(|| self.obstacles.indenter(shape, (width, centre), pool)).flatten()
-            else {
-                continue;
-            };
-            let then = Indenter::new(it.sdf.clone(), to);
+        body.limbs.clear();
+        // Each with whether it is a whole solid, and not only the nearest plane.
+        let mut found: Vec<(Indenter, Path, bool)> = Vec::new();
+        for (index, (table, collider)) in
+            scene.collider.iter().zip(colliders).enumerate().filter(|it| it.1.1.collides())
+        {
+            if collider.is_animated() {
+                let corners = bounds(body.outline_points().map(|it| it.1));
+                for limb in body.is_wet().then(|| limbs(collider, times, corners, width, pool)).into_iter().flatten() {
+                    let [it, then] = [0.0, 1.0].map(|share| Indenter::new(limb.sdf.clone(), limb.pose(share)));
+                    body.limbs.push((SurfaceId::Collider(index as u32), then));
+                    found.push((it, Box::new(move |time| limb.pose((time - start) / (end - start))), true));
+                }
+            } else {
+                let shape = (SurfaceId::Collider(index as u32), &table.shape, table.scale, collider.pose(start));
+                let known = self.obstacles.indenter(shape, (width, centre), pool);
+                found.extend(known.map(|(it, is_whole)| (it, Box::new(|time| collider.pose(time)) as Path, is_whole)));
+            }
+        }
+        for (it, path, is_whole) in found {
+            let [from, to] = times.map(&path);
+            let (then, way) = (Indenter::new(it.sdf.clone(), to), from.translation.distance(to.translation));
             if from == to && it.distance(centre) < 2.0 * radius {
                 body.obstacles.push(it);
-            } else if from != to
-                && is_whole
-                && then.distance(centre) < radius + from.translation.distance(to.translation)
-            {
-                moving.push((index, it, then));
+            } else if from != to && is_whole && then.distance(centre) < radius + way {
+                moving.push((path, it, then));
             }
         }
         let ends = Vec::from_iter(moving.iter().map(|it| it.2.clone()).chain(body.obstacles.iter().cloned()));
-        moving.retain(|it| body.is_squeezed(&it.2, &ends));
+        let gravity = scene.world.gravity.at(end).length();
+        moving.retain(|it| body.is_squeezed(&it.2, &ends) || body.is_too_heavy([&it.1, &it.2], gravity));
+        body.presses_before = Vec::from_iter(moving.iter().map(|it| Indenter { travel: width, ..it.1.clone() }));
         let first = body.obstacles.len();
         body.obstacles.extend(moving.iter().map(|it| it.1.clone()));
-        (first..).zip(moving.iter().map(|it| it.0)).collect()
+        (first..).zip(moving.into_iter().map(|it| it.0)).collect()
     }
 
     /// Takes as much of the time that is `left` before `end` as the clay allows, and at least the `shortest` step, all
     /// in s. Returns the step's length. `presses` has the colliders that press each of the `bodies`.
     fn step(
         &mut self,
-        (tools, colliders): (&[Tool], &[PlacedCollider]),
+        tools: &[Tool],
         (bodies, presses): (&[&mut ClayBody], &[Presses]),
         end: f64,
         [shortest, left]: [f64; 2],
@@ -166,8 +181,8 @@ impl Tools {
         };
         let (limits, mut dt): (Vec<f64>, _) = (self.active.iter().map(limit).collect(), left);
         for (body, presses) in bodies.iter().zip(presses) {
-            for (it, collider) in presses.iter().map(|&(obstacle, collider)| (&body.obstacles[obstacle], collider)) {
-                let speed = it.state.moved_to(colliders[collider].pose(end), left).top_speed(&it.sdf);
+            for (it, path) in presses.iter().map(|(obstacle, path)| (&body.obstacles[*obstacle], path)) {
+                let speed = it.state.moved_to(path(end), left).top_speed(&it.sdf);
                 dt = dt.min((left / (speed * left / body.max_step(it)).ceil()).max(shortest));
             }
         }
@@ -209,6 +224,8 @@ impl Tools {
         shape: Option<(&Shape, f64)>,
         executor: &mut Executor,
     ) -> DVec3 {
+        let limbs = body.limbs.iter().filter(|it| Some(it.0) == blow.by).map(|it| &it.1);
+        let limb = limbs.min_by(|a, b| a.distance(blow.place).total_cmp(&b.distance(blow.place))).cloned();
         body.take_blow(blow, executor, |width, pool| {
             let known = blow.by.zip(shape).map(|(id, (shape, scale))| (id, shape, scale, blow.pose));
             let known = known.and_then(|shape| self.obstacles.indenter(shape, (width, blow.place), pool));
@@ -216,7 +233,7 @@ impl Tools {
             let tool = tools
                 .map(|it| Indenter::new(it.sdf.clone(), blow.pose))
                 .find(|it| it.distance(blow.place).abs() < width);
-            match (known.filter(|it| it.1).map(|it| it.0).or(tool), blow.size.filter(|_| !blow.landed)) {
+            match (known.filter(|it| it.1).map(|it| it.0).or(tool).or(limb), blow.size.filter(|_| !blow.landed)) {
                 (Some(indenter), _) => indenter,
                 (None, Some(size)) => Indenter::new(
                     Sdf::rounded(DVec3::ZERO, size),

@@ -22,7 +22,7 @@ use super::sdf::Sdf;
 use super::tool::{Indenter, ToolState};
 use super::water::Memory;
 use crate::compute::ThreadPool;
-use crate::dynamics::Blow;
+use crate::dynamics::{Blow, RigidMass};
 use crate::scene::{PLASTIC_LIMIT, Pose};
 
 /// The pressure at which something sinks in, over the yield stress.
@@ -39,10 +39,19 @@ const RESOLVED: f64 = 0.95;
 const OVERRUN: f64 = 0.4;
 /// The share of a blow's energy that scatters the pieces. The rest makes the cracks.
 const SCATTERED: f64 = 0.08;
-/// In m/s: a piece that is slower may slump.
+/// In m/s: a piece that is slower may slump, and is held by friction.
 const AT_REST: f64 = 0.02;
 
+pub(super) fn is_at_rest(part: &RigidMass) -> bool {
+    part.state.velocity.length() + part.state.spin.length() * part.size < AT_REST
+}
+
 impl ClayBody {
+    /// The pressure at which something sinks into it where it has this `moisture`, in Pa.
+    pub(super) fn hardness(&self, moisture: f64) -> f64 {
+        HARDNESS * self.settings.material.yield_stress.at(moisture)
+    }
+
     /// The width of its voxels in m, if it can be reshaped.
     pub(super) fn voxel(&self) -> Option<f64> {
         self.sculpture.as_ref().filter(|_| self.is_reshaped).map(|sculpture| sculpture.space.width())
@@ -52,6 +61,11 @@ impl ClayBody {
     pub(super) fn is_workable(&self) -> bool {
         let wettest = self.record.memory.iter().flat_map(|it| &it.moisture).copied().reduce(f64::max);
         self.is_reshaped && self.record.waited.is_some() && wettest.unwrap_or(self.moisture_range[1]) >= PLASTIC_LIMIT
+    }
+
+    /// Whether any of it is above its plastic limit.
+    pub(super) fn is_wet(&self) -> bool {
+        self.moisture_range[1].max(self.mean_moisture()) >= PLASTIC_LIMIT
     }
 
     /// At some `places` in its own coordinates, in m.
@@ -171,8 +185,7 @@ impl ClayBody {
 
     /// Lets it sag under some `gravity` in m/s² for so many `seconds`, if it is too weak and nothing else is working on it.
     pub(super) fn slump(&mut self, gravity: DVec3, seconds: f64, executor: &mut Executor) {
-        let is_still =
-            self.pieces.parts.iter().all(|it| it.state.velocity.length() + it.state.spin.length() * it.size < AT_REST);
+        let is_still = self.pieces.parts.iter().all(is_at_rest);
         let Some(sculpture) = self.sculpture.as_ref().filter(|it| !it.is_disturbed && is_still && self.is_workable())
         else {
             return;
@@ -185,7 +198,7 @@ impl ClayBody {
             return;
         }
         // A piece that has only settled by a hair need not be taken up.
-        let settles = |part: &crate::dynamics::RigidMass| {
+        let settles = |part: &RigidMass| {
             part.centre().distance(part.inertia.centre) + part.state.rotation.to_scaled_axis().length() * part.size
                 < 0.1 * self.grain()
         };
@@ -205,7 +218,7 @@ impl ClayBody {
     ) -> DVec3 {
         let (cell, material, wettest) =
             (self.grain(), &self.settings.material, self.moisture_range[1].max(self.mean_moisture()));
-        let least = HARDNESS * material.yield_stress.at(wettest) * cell * cell;
+        let least = self.hardness(wettest) * cell * cell;
         let may_dent =
             self.is_reshaped && wettest >= PLASTIC_LIMIT && blow.energy + blow.force * cell > 2.0 * least * cell;
         if !may_dent && blow.energy < material.toughness * self.settings.cell.powi(2) {
@@ -217,7 +230,7 @@ impl ClayBody {
             if may_dent || self.is_uneven { self.moisture_at([own].into_iter())[0] } else { self.mean_moisture() };
         if moisture >= PLASTIC_LIMIT && may_dent {
             let indenter = indenter(cell, executor.pool);
-            self.dent((blow, piece), indenter, HARDNESS * material.yield_stress.at(moisture), executor)
+            self.dent((blow, piece), indenter, self.hardness(moisture), executor)
         } else {
             self.shatter((blow, piece), own, moisture);
             DVec3::ZERO
@@ -305,7 +318,7 @@ impl ClayBody {
         // The new pieces fly apart along the surface that struck, with no momentum between them.
         let mut new =
             Vec::from_iter(self.pieces.parts.iter_mut().filter(|it| it.state.is_free && it.state.pose() == pose));
-        let away = |part: &crate::dynamics::RigidMass| {
+        let away = |part: &RigidMass| {
             let arm = part.centre() - blow.place;
             arm.reject_from_normalized(blow.normal) / (arm.length() + part.size)
         };
@@ -328,7 +341,7 @@ impl ClayBody {
     /// Takes the print of a thin body whose `mesh` of some `radius` lies on it, and presses each of its vertices with some
     /// `pressures`, in Pa. All are in m, in world space.
     pub fn print(&mut self, mut mesh: Mesh, radius: f64, pressures: &[f64], executor: &mut Executor) {
-        let hardness = HARDNESS * self.settings.material.yield_stress.at(self.mean_moisture());
+        let hardness = self.hardness(self.mean_moisture());
         mesh.triangles.retain(|corners| corners.iter().any(|&vertex| pressures[vertex as usize] > hardness));
         if !self.is_reshaped || self.mean_moisture() < PLASTIC_LIMIT || mesh.triangles.is_empty() {
             return;

@@ -61,7 +61,7 @@ impl Body for ClothBody {
         surface.velocities = self.velocities().map(|velocity| velocity.as_vec3()).collect();
         surface.parents.clone_from(&topology.parents);
         surface.revision = (data.len() - self.model.start.len()) as u64;
-        surface.slides = self.slides().collect();
+        (surface.slides, surface.is_smooth) = (self.slides().collect(), true);
         let mut tension = vec![0.0; data.len()];
         for (first, corners) in (0..).step_by(3).zip(&topology.triangles) {
             let (patch, seat) = self.layout.core_seat(topology, first);

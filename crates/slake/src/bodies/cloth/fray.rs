@@ -12,7 +12,7 @@ use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 use slake_geometry::adjacency::{next, previous};
 use slake_geometry::solid::Random;
-use slake_geometry::{Material, Surface};
+use slake_geometry::{Attribute, Material, StainSample, Stains, Surface};
 
 use super::ClothBody;
 use crate::scene::{Cloth, FabricPreset};
@@ -62,6 +62,8 @@ struct Drawing<'a> {
     fray: f64,
     /// Of unit length, or zero without gravity.
     down: DVec3,
+    /// At each of the cloth's vertices.
+    stains: &'a [StainSample],
     surface: Surface,
 }
 
@@ -98,7 +100,11 @@ impl Drawing<'_> {
     }
 
     fn color(&self, side: u32, share: f64) -> Vec3 {
-        self.body.appearance.color([side, next(side)], self.body.model.topology.root(side), share as f32)
+        let (topology, triangle, share) = (&self.body.model.topology, side / 3, share as f32);
+        let weights = Vec3::AXES[side as usize % 3].lerp(Vec3::AXES[next(side) as usize % 3], share);
+        let roots = [0, 1, 2].map(|corner| topology.root(3 * triangle + corner) as u32);
+        let [from, to] = [side, next(side)].map(|corner| self.stains[topology.vertex(corner) as usize].tint());
+        self.body.appearance.color(triangle as usize, roots, weights) * from.lerp(to, share)
     }
 
     fn threads(&mut self, edge: RippedEdge) {
@@ -175,13 +181,18 @@ impl ClothBody {
         self.ripped = ripped;
     }
 
-    /// What is drawn along its rips, if it has any that fray. `gravity` is in m/s².
-    pub fn frayed_edges(&self, cloth: &Cloth, gravity: DVec3) -> Option<Surface> {
+    /// What is drawn along its rips, if it has any that fray. `gravity` is in m/s², and `describe` adds the
+    /// attributes of its liquid to its simulated mesh.
+    pub fn frayed_edges(&self, cloth: &Cloth, gravity: DVec3, describe: &dyn Fn(&mut Surface)) -> Option<Surface> {
         let fray =
             Some(cloth.fray.unwrap_or(cloth.material.fray())).filter(|&fray| fray > 0.0 && !self.ripped.is_empty())?;
+        let mut bare = Surface::new(&self.name, self.positions(), self.model.topology.triangles.clone());
+        bare.attributes.push(Attribute::new("saturation", vec![0.0; bare.positions.len()]));
+        describe(&mut bare);
+        let stains = &Stains::at_vertices(&bare);
         let [mut now, later] = [0.0, MOMENT].map(|time| {
             let surface = Surface::new(cloth.fray_name(), Vec::new(), Vec::new());
-            let mut drawing = Drawing { body: self, time, fray, down: gravity.normalize_or_zero(), surface };
+            let mut drawing = Drawing { body: self, time, fray, down: gravity.normalize_or_zero(), stains, surface };
             for &edge in &self.ripped {
                 if cloth.material == FabricPreset::Jersey {
                     edge.sides.into_iter().for_each(|side| drawing.curl(side));
@@ -194,7 +205,7 @@ impl ClothBody {
         now.velocities =
             now.positions.iter().zip(later.positions).map(|(&a, b)| ((b - a) / MOMENT).as_vec3()).collect();
         (now.materials, now.revision) = (vec![Material::new("fray", Vec3::ONE)], self.ripped.len() as u64);
-        now.is_remeshed = true;
+        (now.is_remeshed, now.is_smooth) = (true, true);
         Some(now)
     }
 }

@@ -77,6 +77,7 @@ impl RodBody {
     pub(super) fn tube(&self, line: Surface) -> Surface {
         let Layout { rings, spans, caps } = self.layout();
         let mut tube = Surface::new(line.name, Vec::new(), Vec::new());
+        tube.is_smooth = true;
         for &Ring { vertex, edges, parent } in &rings {
             let [first, second] = edges.map(|edge| self.edges[edge as usize].state);
             let frame = first.frame.lerp(second.frame, 0.5);

@@ -109,7 +109,7 @@ impl SoftBody {
         let mut input = InputMesh::new(&soft.shape, soft.scale, pose, context.triangles).within("shape")?;
         context.warnings.extend(input.unit_warning(&soft.shape, soft.scale).map(|warning| warning.within("shape")));
         wind_outward(&mut input.mesh);
-        let grid = Grid::new(soft, &input.mesh, context.cells, !context.birth.has_first_cells)?;
+        let grid = Grid::new(soft, &input.mesh, context.cells, !context.birth.is_from_v1)?;
         let (low, high) = input.mesh.bounds();
         let in_metres =
             |[cells, sizes]: [f64; 2]| (cells * grid.spacing.element_product().cbrt()).min(sizes * low.distance(high));

@@ -98,7 +98,7 @@ fn can_collide(island: &mut Island, shapes: usize, pool: &mut ThreadPool) -> boo
     let is_sewn = slot.seam.is_some() || !island.seams.is_empty();
     let may_be_inside = slot.cache.is_unchecked || slot.proxy.as_ref().is_some_and(|proxy| !proxy.inside.is_empty());
     let can_be_stuck = shapes > 1 || may_be_inside && colliders.peek().is_some();
-    let is_sheet = mesh.cells.is_empty() && !mesh.is_curve();
+    let is_sheet = !mesh.is_skin() && !mesh.is_curve();
     if is_sewn
         || can_be_stuck
         || !is_sheet && shapes > 0
@@ -251,7 +251,7 @@ impl<'a> CollisionStep<'a> {
                 index: index as u32,
             })
         };
-        _ = (solver.constraints.drain(..), solver.rolling.drain(..), attached.drain(..));
+        _ = (solver.constraints.drain(..), solver.relinearized.drain(..), attached.drain(..));
         let mut exempt = ScratchVec::new();
         for (surface, Member { attachments, .. }) in members.iter().enumerate() {
             let of_point = |point: u32| particle((surface, point as usize));
@@ -361,7 +361,7 @@ impl<'a> CollisionStep<'a> {
                         members[surface].body.press(index as u32, impulse);
                     }
                 }
-                if self.frame.is_wet {
+                if self.frame.records_touches {
                     let impulses = &mut members[surface].output.impulses;
                     impulses.resize(proxies.moving[surface].vertices.len(), 0.0);
                     impulses[index] += impulse;
@@ -369,7 +369,8 @@ impl<'a> CollisionStep<'a> {
             }
         }
         let touching = contacts.touching().chain(seams.iter().flat_map(|it| it.0.touching()));
-        for [(own, vertex), (other, its)] in touching.filter(|_| self.frame.is_wet && substep == self.schedule.substeps)
+        for [(own, vertex), (other, its)] in
+            touching.filter(|_| self.frame.records_touches && substep == self.schedule.substeps)
         {
             if let (Some(id), true) = (members.get(other).map(|other| other.id), own < members.len()) {
                 members[own].output.touching.push((vertex, id, its));

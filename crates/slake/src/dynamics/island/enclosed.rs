@@ -56,7 +56,7 @@ impl Island<'_> {
                 }
             }
         };
-        for slot in slots().filter(|slot| !slot.body.mesh().cells.is_empty()) {
+        for slot in slots().filter(|slot| slot.body.mesh().is_skin()) {
             search(SurfaceId::Body(slot.id), &slot.ignored, &slot.places(time), slot.body.mesh().triangles);
         }
         for (index, collider) in self.colliders().map(|index| (index, &self.frame.colliders[index])) {

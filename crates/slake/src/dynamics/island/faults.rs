@@ -81,7 +81,7 @@ impl CollisionStep<'_> {
         if !self.mark(|faults| everywhere || faults.any()) && pinched.is_empty() {
             return;
         }
-        let mut intersections = self.query(|world| world.intersections(true, pool));
+        let mut intersections = self.query(|world| world.intersections(pool));
         let is_dynamic: Vec<bool> = self.proxies.all().iter().map(|proxy| proxy.is_dynamic()).collect();
         let is_kinematic = |it: &Intersection| it.surfaces.iter().any(|&surface| !is_dynamic[surface as usize]);
         let crossing = |kinematic| intersections.iter().filter(move |it| is_kinematic(it) == kinematic);

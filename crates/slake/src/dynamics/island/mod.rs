@@ -47,8 +47,8 @@ pub(crate) struct Frame<'a> {
     pub load: f64,
     /// What rigid bodies keep between them, in m: see [`rigid_clearance`].
     pub clearance: f64,
-    /// Whether liquid will want to know what has touched.
-    pub is_wet: bool,
+    /// Whether liquid, or clay that takes prints, will want to know what has touched.
+    pub records_touches: bool,
     /// Whether [loads](super::loads) are measured.
     pub measures: bool,
     pub simd: SimdWidth,
@@ -69,7 +69,7 @@ impl Frame<'_> {
 /// Bodies that could touch each other in a frame, and no others.
 pub(crate) struct Island<'a> {
     pub(super) frame: &'a Frame<'a>,
-    /// In the scene's order, each with the box that it was expected to stay in.
+    /// In the scene's order unless islands were packed together, each with the box that it was expected to stay in.
     pub(super) bodies: ScratchVec<(&'a mut BodySlot, Aabb)>,
     pub(super) seams: ScratchVec<&'a mut Seam>,
     /// The colliders near them, with their indices. Planes are near everything, and are not listed.

@@ -13,7 +13,7 @@ use crate::bodies::clay::ToolsState;
 use crate::colliders::{PlacedCollider, PostureState, Stance};
 use crate::collision::{ProxyState, SurfaceId};
 use crate::constraints::{Hand, Seam};
-use crate::dynamics::{Birth, BodySlot, ContactCache, Diagnostic, Drift, Loads, Signature, Stillness};
+use crate::dynamics::{Birth, BodySlot, ClockOffset, ContactCache, Diagnostic, Loads, Signature, Stillness};
 use crate::liquid::{LiquidState, Liquids};
 use crate::report::{BodyId, FirstTear, Ledger};
 use crate::scene::{Kind, Scene};
@@ -40,7 +40,7 @@ struct WorldState {
     removed: Ledger,
     record: SceneRecord,
     #[serde(default)]
-    drift: Drift,
+    drift: ClockOffset,
     /// Those of the colliders that a program poses, each with its index.
     #[serde(default)]
     postures: Vec<(usize, PostureState)>,
@@ -184,7 +184,7 @@ impl World {
     pub fn restore(mut scene: Scene, saved: &[u8], options: Options) -> Result<Self, RestoreError> {
         let (version, saved) = split(saved)?;
         let commands = scene.command.len();
-        let mut build = |frame, drift: Drift, roster: Option<Roster>| {
+        let mut build = |frame, drift: ClockOffset, roster: Option<Roster>| {
             scene.validate()?;
             scene.rehearse_commands()?;
             require((drift.lead + drift.owed + drift.overdue).is_finite())?;
@@ -194,7 +194,7 @@ impl World {
             Ok(Self::build(std::mem::take(&mut scene), options, roster)?)
         };
         let (mut world, state) = if version == 1 {
-            v1::migrate(saved, |frame| build(frame, Drift::default(), None))?
+            v1::migrate(saved, |frame| build(frame, ClockOffset::default(), None))?
         } else {
             let state = WorldState::read(saved)?;
             let bodies = state.bodies.iter().map(|slot| (slot.id, slot.birth.clone())).collect();
@@ -235,7 +235,7 @@ impl World {
         (self.frame, self.next_hand, self.next_id) = (state.frame, state.next_hand, state.next_id);
         (self.is_wet, self.removed, (self.wind.carried, self.wind.run)) = (state.is_wet, state.removed, wind);
         require(liquid.is_some() || self.liquid.is_none())?;
-        self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene)).transpose()?;
+        self.liquid = liquid.as_ref().map(|_| Liquids::new(&self.scene));
         for (number, mut state) in bodies.into_iter().enumerate() {
             let slot = &mut self.bodies[number];
             slot.body.restore(&state.body, &mut self.pool)?;

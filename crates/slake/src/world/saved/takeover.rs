@@ -148,7 +148,7 @@ impl World {
         }
         world.is_wet |= old.is_wet;
         world.scene.check_names(world.is_wet)?;
-        world.admit_liquid()?;
+        world.admit_liquid();
         if have_stayed && matches.iter().flatten().count() == states.len() {
             world.note(old.diagnostics);
         }
@@ -157,7 +157,7 @@ impl World {
         world.hold_liquid();
 
         if let Some(mut state) = old.liquid {
-            state.rearrange(&matches, &colliders);
+            state.rearrange(&matches, &colliders, world.colliders.len());
             if clock == Clock::Restarts {
                 state.balance = [0.0; 3];
             }

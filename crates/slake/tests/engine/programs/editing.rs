@@ -254,3 +254,16 @@ fn the_velocities_that_are_read_after_a_teleport_have_turned_along() {
         assert_near(world.velocities(name).unwrap()[0], turn.matrix3 * DVec3::NEG_Y * G * 0.1, 0.01);
     }
 }
+
+#[test]
+fn a_table_that_is_put_back_bears_a_puddle_again() {
+    let (mut world, table) = (build(floor(0.0)), prop("table", Shape::cuboid([0.4, 0.1, 0.4]), [0.0, 0.5, 0.0]));
+    for round in 1..=2 {
+        world.add(table.clone()).unwrap();
+        world.pour(DVec3::Y * 0.56, 1e-5, slake::scene::LiquidPreset::Water).unwrap();
+        run_balanced(&mut world, 0.6);
+        assert!(world.free_liquid()[1].positions.iter().any(|it| it.y > 0.54), "{round}");
+        world.remove("table").unwrap();
+        run_balanced(&mut world, 0.6);
+    }
+}

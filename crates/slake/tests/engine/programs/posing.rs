@@ -111,3 +111,32 @@ fn poses_and_skins_that_do_not_fit_are_refused() {
     world.pose("plate", &Vec::from_iter(plate(&world).into_iter().map(|it| it + DVec3::Y * 5.0))).unwrap();
     assert!(world.step_by(1e-3).is_err() && world.step().is_ok());
 }
+
+#[test]
+fn two_feet_of_one_mesh_each_leave_their_print_in_wet_clay() {
+    let foot = slake_geometry::shapes::plain_cuboid(DVec3::splat(0.04));
+    let (mut mesh, count) = (Mesh::default(), foot.positions.len());
+    for (first, x) in [(0, -0.05), (count as u32, 0.05)] {
+        mesh.triangles.extend(foot.triangles.iter().map(|it| it.map(|vertex| vertex + first)));
+        mesh.positions.extend(foot.positions.iter().map(|it| it + DVec3::new(x, 0.065, 0.0)));
+    }
+    let (mut scene, mut clay) = (floor(0.0), slake::scene::Clay::new("clay", Shape::cuboid([0.2, 0.04, 0.1])));
+    (clay.position.y, clay.cell) = (0.02, Some(0.004));
+    scene.clay.push(clay);
+    scene.collider.push(prop("plate", Shape::mesh(mesh), [0.0; 3]));
+    scene.collider[1].posed = true;
+    let mut world = build(scene);
+    let (start, depths) = (plate(&world), [0.01, 0.02]);
+    for share in [0.25, 0.5, 0.75, 1.0, 1.0, 1.0, 0.5, 0.0, 0.0] {
+        let down = |it: &DVec3| it - DVec3::Y * share * (0.005 + depths[usize::from(it.x > 0.0)]);
+        world.pose("plate", &Vec::from_iter(start.iter().map(down))).unwrap();
+        assert_resumes(&mut world, |world| world.step().unwrap().clear());
+    }
+    let clay = look(&world);
+    for (x, depth) in [(-0.05, depths[0]), (0.05, depths[1])] {
+        let print = clay.positions.iter().filter(|it| (it.x - x).hypot(it.z) < 0.01 && it.y > 0.005);
+        let (low, high) = slake_geometry::bounds(print.copied());
+        assert!([low.y, high.y].iter().all(|y| (0.04 - depth - y).abs() < 0.003), "{low}, {high}");
+    }
+    assert!(lowest(&clay).abs() < 0.0015 && top_speed(&clay) < 0.05);
+}

@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 use rapier3d_f64::prelude::{ContactPair, PhysicsWorld, RigidBodyHandle, RigidBodyVelocity};
 use rustc_hash::FxHashMap;
 
-use super::{RigidSolver, SUPPORT, SURFACE, label, surface};
+use super::{RigidSolver, SUPPORT, SURFACE, label, point_index, rotation_of, surface};
 use crate::colliders::{from_rapier, to_rapier};
 use crate::collision::SurfaceId;
 use crate::dynamics::island::Island;
@@ -58,7 +58,7 @@ impl Blows {
 impl RigidSolver<'_> {
     fn pose(&self, handle: RigidBodyHandle) -> Pose {
         let body = &self.world.bodies[handle];
-        Pose::from_rotation_translation(DQuat::from_array(body.rotation().to_array()), from_rapier(body.translation()))
+        Pose::from_rotation_translation(rotation_of(body), from_rapier(body.translation()))
     }
 
     /// A pair's impulse on its second body in N s, and where that has acted on each, in m.
@@ -68,7 +68,7 @@ impl RigidSolver<'_> {
             let own: f64 = manifold.points.iter().map(|point| point.data.impulse).sum();
             for contact in &manifold.data.solver_contacts {
                 let (first, second) = manifold.data.solver_contact_world_points(contact, &self.world.bodies);
-                let index = (contact.contact_id[0] & !rapier3d_f64::geometry::NEW_CONTACT_BIT) as usize;
+                let index = point_index(contact);
                 let weight = manifold.points.get(index).map_or(0.0, |point| point.data.impulse);
                 places = [places[0] + from_rapier(first) * weight, places[1] + from_rapier(second) * weight];
                 total += weight;

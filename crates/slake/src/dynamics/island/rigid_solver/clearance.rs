@@ -9,7 +9,6 @@ use std::cell::LazyCell;
 use rapier3d_f64::prelude::ContactPair;
 use slake_geometry::TriangleTree;
 
-use super::needs::is_thin;
 use super::{RigidSolver, surface};
 use crate::colliders::from_rapier;
 use crate::collision::SurfaceId;
@@ -18,7 +17,7 @@ use crate::dynamics::island::Island;
 /// A pair abuts if its gap is under this share of its skins.
 const TOUCHING: f64 = 0.5;
 /// In m/s: a pair that moves more slowly against each other is only settling.
-const SLIDING: f64 = 0.02;
+pub(super) const SLIDING: f64 = 0.02;
 
 impl RigidSolver<'_> {
     /// The surfaces of a `pair`, the lower first, if its gap is under this `share` of its skins.
@@ -31,7 +30,7 @@ impl RigidSolver<'_> {
     /// Finds the pairs of an `island` that abut. Call once their contacts are found.
     pub(super) fn find_abutting(&self, island: &mut Island) {
         let thin = LazyCell::new(|| {
-            let meshes = island.bodies.iter().filter(|it| is_thin(&&*it.0.body)).map(|it| it.0.mesh_now());
+            let meshes = island.bodies.iter().filter(|it| it.0.body.mesh().is_thin()).map(|it| it.0.mesh_now());
             Vec::from_iter(meshes.map(|mesh| TriangleTree::new(&mesh.positions, &mesh.triangles)))
         });
         let is_bare = |pair: &&ContactPair| {

@@ -4,12 +4,11 @@
 //! terms. So each free body's momentum is balanced too. What its contacts leave unexplained goes to its joints, or else
 //! to the immovable thing that it has pressed hardest.
 
-use glam::{DQuat, DVec3};
-use rapier3d_f64::geometry::NEW_CONTACT_BIT;
+use glam::DVec3;
 use rapier3d_f64::prelude::{ContactManifold, RigidBodyHandle};
 use rustc_hash::FxHashMap;
 
-use super::{RigidSolver, surface};
+use super::{RigidSolver, point_index, rotation_of, surface};
 use crate::colliders::from_rapier;
 use crate::collision::SurfaceId;
 use crate::dynamics::island::collision_step::Member;
@@ -41,7 +40,7 @@ impl RigidSolver<'_> {
     pub(super) fn momenta(&self, members: &[Member]) -> Vec<[DVec3; 2]> {
         let momenta = self.bodies.iter().take_while(|_| self.frame.measures).map(|&(index, part, handle)| {
             let (inertia, body) = (members[index].body.parts()[part].inertia, &self.world.bodies[handle]);
-            let rotation = DQuat::from_array(body.rotation().to_array());
+            let rotation = rotation_of(body);
             let spin = rotation.inverse() * from_rapier(body.angvel());
             [from_rapier(body.linvel()) * inertia.mass, rotation * (inertia.tensor * spin)]
         });
@@ -52,7 +51,7 @@ impl RigidSolver<'_> {
     fn points(&self, manifold: &ContactManifold) -> impl Iterator<Item = Point> {
         let (data, substeps) = (&manifold.data, self.world.integration_parameters.num_solver_iterations as f64);
         let solved = data.solver_contacts.iter().filter_map(|contact| {
-            let index = (contact.contact_id[0] & !NEW_CONTACT_BIT) as usize;
+            let index = point_index(contact);
             Some((contact, index, &manifold.points.get(index)?.data)).filter(|it| it.2.impulse > 0.0)
         });
         let (total, normal) = (solved.clone().map(|it| it.2.impulse).sum::<f64>(), -from_rapier(data.normal));

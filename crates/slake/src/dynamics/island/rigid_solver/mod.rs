@@ -13,6 +13,7 @@ mod blows;
 mod bouncing;
 mod clearance;
 mod crushing;
+mod ghost_contacts;
 mod joints;
 mod loads;
 mod needs;
@@ -26,12 +27,13 @@ use glam::DQuat;
 use joints::Motor;
 use needs::LONGEST_MOVE;
 pub(crate) use needs::{longest_calm_batch, rigid_clearance, rigid_frequency};
+use rapier3d_f64::geometry::{NEW_CONTACT_BIT, SolverContact};
 use rapier3d_f64::math;
 use rapier3d_f64::parry::query::DefaultQueryDispatcher;
 use rapier3d_f64::prelude::{
-    ActiveHooks, CoefficientCombineRule, ColliderBuilder, ContactModificationContext, IntegrationParameters,
-    LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBodyBuilder, RigidBodyHandle,
-    RigidBodyType, RigidBodyVelocity, SharedShape, SolverFlags, SpringCoefficients,
+    ActiveHooks, CoefficientCombineRule, Collider, ColliderBuilder, ContactModificationContext, IntegrationParameters,
+    LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBody, RigidBodyBuilder,
+    RigidBodyHandle, RigidBodyType, RigidBodyVelocity, SharedShape, SolverFlags, SpringCoefficients,
 };
 use rustc_hash::FxHashSet;
 
@@ -62,20 +64,35 @@ const CORE: u128 = 1 << 64;
 const HAS_CORE: u128 = 1 << 65;
 const SUPPORT: u128 = 1 << 66;
 
-/// Pairs of surfaces, by their [`label`]s and in both orders.
+/// What slake has to say about the contacts that Rapier finds.
 #[derive(Default)]
 struct Hooks {
-    /// Those that pass through each other, and those that leave no [`clearance`].
+    /// The pairs of surfaces that pass through each other, and those that leave no [`clearance`]. Each is there by its
+    /// [`label`]s, in both orders.
     ignored: FxHashSet<[u128; 2]>,
     abutting: FxHashSet<[u128; 2]>,
+    /// The surfaces whose contacts are looked at even at rest: one of each pair that abuts, and those at a seam.
+    watched: FxHashSet<u128>,
+    /// In the step that is being taken, in m/s².
+    gravity: math::Vector,
+    /// Of that step, in s.
+    dt: f64,
+}
+
+impl Hooks {
+    fn abut(&self, colliders: [&Collider; 2]) -> bool {
+        self.abutting.contains(&colliders.map(|it| it.user_data & SURFACE))
+    }
 }
 
 impl PhysicsHooks for Hooks {
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
-        let both @ [a, b] = [pair.collider1, pair.collider2].map(|collider| &pair.colliders[collider]);
-        if self.abutting.contains(&both.map(|it| it.user_data & SURFACE)) {
-            let contacts = pair.rigid_mut().into_iter().flat_map(|it| it.solver_contacts.iter_mut());
-            contacts.for_each(|contact| contact.dist += a.contact_skin() + b.contact_skin());
+        let (both @ [a, b], bodies) = ([pair.collider1, pair.collider2].map(|it| &pair.colliders[it]), pair.bodies);
+        let Some(found) = pair.rigid_mut() else { return };
+        if self.is_ghost((both, bodies), found.manifold, found.solver_contacts.iter().map(|it| it.anchor1)) {
+            found.solver_contacts.clear();
+        } else if self.abut(both) {
+            found.solver_contacts.iter_mut().for_each(|contact| contact.dist += a.contact_skin() + b.contact_skin());
         }
     }
 
@@ -104,6 +121,15 @@ fn surface(label: u128) -> Option<SurfaceId> {
     let surface =
         if label >> 32 & 1 == 1 { SurfaceId::Collider(label as u32) } else { SurfaceId::Body(BodyId(label as u32)) };
     (label & SUPPORT == 0).then_some(surface)
+}
+
+fn rotation_of(body: &RigidBody) -> DQuat {
+    DQuat::from_array(body.rotation().to_array())
+}
+
+/// The index of a `contact` among its manifold's points.
+fn point_index(contact: &SolverContact) -> usize {
+    (contact.contact_id[0] & !NEW_CONTACT_BIT) as usize
 }
 
 /// A body, its pose, that to which it is carried if it is kinematic, and its velocity.
@@ -232,8 +258,8 @@ impl<'a> RigidSolver<'a> {
         let pairs = |other: &SurfaceId| [[id, *other], [*other, id]].map(|pair| pair.map(label));
         self.hooks.ignored.extend(ignored.iter().flat_map(pairs));
         self.hooks.abutting.extend(slot.cache.abutting.iter().flat_map(pairs));
+        self.hooks.watched.extend(slot.cache.abutting.first().map(|_| label(id)));
         collider.active_hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, !ignored.is_empty() || body.core.is_some());
-        collider.active_hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, !slot.cache.abutting.is_empty());
         if !state.is_free {
             self.kinematic_speed = self.kinematic_speed.max(state.velocity.length() + state.spin.length() * body.size);
         }
@@ -266,8 +292,11 @@ impl<'a> RigidSolver<'a> {
         parameters.num_internal_stabilization_iterations = self.passes;
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
             + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
+        (self.hooks.gravity, self.hooks.dt) = (self.world.gravity, self.world.integration_parameters.dt);
+        self.watch_sliding_bodies();
         self.world.step_with_events(&self.hooks, &());
         if self.taken == 0 {
+            self.watch_stuck_bodies();
             self.world.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
         }
     }
@@ -366,7 +395,7 @@ impl<'a> RigidSolver<'a> {
                 theirs.set_linvel(theirs.linvel().with_z(0.0), false);
             }
             own.state.position = from_rapier(theirs.translation());
-            own.state.rotation = DQuat::from_array(theirs.rotation().to_array()).normalize();
+            own.state.rotation = rotation_of(theirs).normalize();
             if own.state.is_free {
                 own.yield_to_impact(from_rapier(theirs.linvel()) - own.state.velocity * kept - fall);
                 own.state.velocity = from_rapier(theirs.linvel()) * kept;

@@ -25,7 +25,7 @@ const SETTLING: f64 = 0.05;
 /// A light sheet cannot bear any load without giving way. This is more than half its thickness, so that what lies
 /// under it takes over before it is crossed, and less than all of it, so that it is pressed and gripped first.
 pub(crate) fn rigid_clearance<'a>(bodies: impl Iterator<Item = &'a dyn Body>) -> f64 {
-    let thin = bodies.filter(is_thin);
+    let thin = bodies.filter(|body| body.mesh().is_thin());
     (CLEARANCE[0] * f64::from(thin.map(|body| body.radius(0)).fold(0.0, f32::max))).min(CLEARANCE[1])
 }
 
@@ -57,11 +57,6 @@ fn load_frequency(body: &dyn Body, mass: f64, gravity: f64) -> f64 {
     ratio.min(HIGHEST_RATIO * f64::from(vertices)) * gravity / f64::from(body.radius(0))
 }
 
-/// Whether a `body` is a sheet or a rod.
-pub(super) fn is_thin(body: &&dyn Body) -> bool {
-    body.mesh().is_dynamic() && body.mesh().cells.is_empty()
-}
-
 /// What the rigid ones among `all` the bodies of an island ask of its schedule, under some `gravity` in m/s². A contact is a
 /// spring whose stiffness goes with the lighter mass over the squared substep, and it may have to bear the heavier.
 pub(crate) fn rigid_frequency<'a>(all: impl Iterator<Item = &'a dyn Body> + Clone, gravity: f64) -> FrequencyBound {
@@ -71,7 +66,7 @@ pub(crate) fn rigid_frequency<'a>(all: impl Iterator<Item = &'a dyn Body> + Clon
         |body: &dyn Body| body.parts().iter().filter(|it| it.release < f64::INFINITY).map(|it| it.inertia.mass).sum();
     let masses = all.clone().map(free_mass).filter(|&mass: &f64| mass > 0.0);
     let [least, most] = masses.fold([f64::INFINITY, 0.0], |[least, most], it| [least.min(it), f64::max(most, it)]);
-    let borne = all.filter(|body| most > 0.0 && is_thin(body)).map(|body| load_frequency(body, most, gravity));
+    let borne = all.filter(|body| most > 0.0 && body.mesh().is_thin()).map(|body| load_frequency(body, most, gravity));
     let stretch = borne.fold(STACKING * (most / least).min(HIGHEST_RATIO), f64::max);
     FrequencyBound {
         stretch,

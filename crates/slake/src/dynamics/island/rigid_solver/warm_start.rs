@@ -4,7 +4,7 @@
 //! sideways (Catto 2005, *Iterative dynamics with temporal coherence*). Rapier lets its contact points be written only while it
 //! finds them, so for its first step it gets a dispatcher that fills them in.
 
-use rapier3d_f64::geometry::{Contact as Point, NEW_CONTACT_BIT};
+use rapier3d_f64::geometry::Contact as Point;
 use rapier3d_f64::math::{MAX_MANIFOLD_POINTS, Pose, Vector};
 use rapier3d_f64::parry::query::details::NormalConstraints;
 use rapier3d_f64::parry::query::{
@@ -15,7 +15,7 @@ use rapier3d_f64::parry::query::{
 use rapier3d_f64::prelude::{ContactData, ContactManifold, ContactManifoldData, ContactPair, Shape};
 use rustc_hash::FxHashMap;
 
-use super::{RECYCLING, RigidSolver, surface};
+use super::{RECYCLING, RigidSolver, point_index, surface};
 use crate::colliders::{from_rapier, to_rapier};
 use crate::collision::SurfaceId;
 use crate::dynamics::island::Island;
@@ -176,7 +176,7 @@ impl RigidSolver<'_> {
     /// Those of a `manifold` on one `side`, from some `other` surface, if it bears any.
     fn forces(&self, manifold: &ContactManifold, side: usize, other: SurfaceId) -> Option<ManifoldForces> {
         let solved = manifold.data.solver_contacts.iter();
-        let points = solved.filter_map(|it| manifold.points.get((it.contact_id[0] & !NEW_CONTACT_BIT) as usize));
+        let points = solved.filter_map(|it| manifold.points.get(point_index(it)));
         let (shared, dt) = (points.clone().find(|it| it.data.warmstart_impulse > 0.0)?.data, self.schedule.dt);
         let parts = [manifold.subshape1, manifold.subshape2];
         let pushes = points.map(|it| ([it.local_p1, it.local_p2][side], it.data.warmstart_impulse / dt));

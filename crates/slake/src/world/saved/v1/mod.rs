@@ -28,7 +28,7 @@ type Held = (Vec<u8>, Vec<Hand>);
 pub(super) fn roster(scene: &Scene) -> Roster {
     let mut roster = Roster::new(scene);
     for (_, birth) in &mut roster.bodies {
-        (birth.has_first_cells, birth.widening) = (true, Some(Default::default()));
+        (birth.is_from_v1, birth.widening) = (true, Some(Default::default()));
     }
     roster
 }

@@ -1,0 +1,112 @@
+//! Contacts with the seam between two flush shapes, which would trip a body that slides or rolls over it.
+//!
+//! A body sinks a little into what bears it, and so its front edge meets the side of the next tile. Contacts are also
+//! foreseen as planes, and the plane through a tile's edge rises in front of a ball. Both are *ghost collisions* (Catto
+//! 2020, *Ghost collisions*). Tiles know nothing of their neighbours, so such a contact is told by another axis that
+//! separates the pair, all but for that sinking, and goes on doing so through the step.
+
+use rapier3d_f64::math::{Pose, Vector};
+use rapier3d_f64::prelude::{ActiveHooks, Collider, ContactManifold, PhysicsWorld, RigidBodySet};
+
+use super::clearance::SLIDING;
+use super::{Hooks, RigidSolver, SURFACE};
+
+/// How far a body may have sunk, as a share of its size or of its thickness, whichever is less.
+const SINKING: [f64; 2] = [0.002, 0.1];
+/// A contact is with a tile's side if the cosine between its normal and the separating axis is less.
+const SIDE: f64 = 0.7;
+
+/// In m/s: a body that moves more slowly across gravity comes to no seam in a step.
+const CREEPING: f64 = 5e-3;
+
+/// The point that is furthest in a `direction` on the convex `part` of a `collider`. A plane has none.
+fn support(collider: &Collider, part: u32, direction: Vector) -> Option<Vector> {
+    let (shape, pose): (_, &Pose) = (collider.shape(), collider.position());
+    if let Some(mesh) = shape.as_trimesh() {
+        return mesh
+            .triangle(part)
+            .vertices()
+            .iter()
+            .map(|&it| pose * it)
+            .max_by(|a, b| a.dot(direction).total_cmp(&b.dot(direction)));
+    }
+    let (pose, shape) = shape.as_compound().map_or((*pose, shape), |compound| {
+        let (own, shape) = &compound.shapes()[part as usize];
+        (pose * own, &**shape)
+    });
+    Some(shape.as_support_map()?.support_point(&pose, direction))
+}
+
+impl Hooks {
+    /// Whether the `manifold` of two `colliders`, whose contacts are at some `points`, is with a seam. The axes that are
+    /// tried are those of both shapes, and gravity's.
+    pub(super) fn is_ghost(
+        &self,
+        (colliders @ [one, other], bodies): ([&Collider; 2], &RigidBodySet),
+        manifold: &ContactManifold,
+        mut points: impl Iterator<Item = Vector> + Clone,
+    ) -> bool {
+        let (Some(first), Some(second), Some(start)) = (one.parent(), other.parent(), points.next()) else {
+            return false;
+        };
+        let (bodies, normal) = ([&bodies[first], &bodies[second]], manifold.data.normal);
+        let approach = (bodies[0].linvel() - bodies[1].linvel()).dot(normal);
+        let skins = if self.abut(colliders) { 0.0 } else { one.contact_skin() + other.contact_skin() };
+        let free = (0..2).filter(|&side| bodies[side].is_dynamic());
+        let sizes = free.map(|side| colliders[side].shape().compute_local_aabb().extents());
+        let sinking =
+            sizes.map(|it| (SINKING[0] * it.length()).min(SINKING[1] * it.min_element())).fold(f64::MAX, f64::min);
+        let is_side = |axis: Vector| axis.dot(normal).abs() < SIDE;
+        let is_flat = |axis: Vector| points.clone().all(|point| (point - start).dot(axis).abs() < sinking);
+        let separates = |axis: Vector| {
+            let tips = support(one, manifold.subshape1, axis).zip(support(other, manifold.subshape2, -axis));
+            tips.is_some_and(|(top, bottom)| {
+                let closing =
+                    (bodies[0].velocity_at_point(top) - bodies[1].velocity_at_point(bottom)).dot(axis).max(0.0);
+                // A contact that nearly faces along the axis may be all that bears the body, or stops its fall.
+                (top - bottom).dot(axis) + skins + closing * self.dt < sinking
+                    && (is_side(axis) || approach > 2.0 * closing)
+            })
+        };
+        let axes = colliders.into_iter().flat_map(|it| Vector::AXES.map(|axis| it.position().rotation * axis));
+        let axes = axes.chain(self.gravity.try_normalize());
+        axes.filter(|&axis| (is_side(axis) || approach > SLIDING) && is_flat(axis))
+            .any(|axis| separates(axis) || separates(-axis))
+    }
+}
+
+impl RigidSolver<'_> {
+    /// Call after the first step of a frame. A body that is at rest against a seam cannot begin to slide until that is
+    /// out of its way.
+    pub(super) fn watch_stuck_bodies(&mut self) {
+        let PhysicsWorld { bodies, colliders, gravity, .. } = &self.world;
+        for pair in self.world.contact_pairs() {
+            let both = [pair.collider1, pair.collider2].map(|it| &colliders[it]);
+            let is_stuck = |manifold @ ContactManifold { data, .. }: &ContactManifold| {
+                let points = data.solver_contacts.iter().map(|it| data.solver_contact_world_points(it, bodies).0);
+                data.normal.dot(*gravity).abs() <= SIDE * gravity.length()
+                    && self.hooks.is_ghost((both, bodies), manifold, points)
+            };
+            if pair.manifolds().iter().any(is_stuck) {
+                self.hooks.watched.extend(both.map(|it| it.user_data & SURFACE));
+            }
+        }
+    }
+
+    /// Call before each step. Rapier finds anew all contacts that a hook looks at, which is slow in a pile. So that looks
+    /// only at the bodies that slide, and at those that it must watch.
+    pub(super) fn watch_sliding_bodies(&mut self) {
+        let up = self.world.gravity.normalize_or_zero();
+        for &(.., handle) in &self.bodies {
+            let body = &self.world.bodies[handle];
+            let Some(&outer) = body.colliders().last() else { continue };
+            let (collider, mut hooks) = (&self.world.colliders[outer], self.world.colliders[outer].active_hooks());
+            let slides = (body.linvel() - up * body.linvel().dot(up)).length() > CREEPING;
+            let is_watched = self.hooks.watched.contains(&(collider.user_data & SURFACE));
+            hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, slides || is_watched);
+            if hooks != collider.active_hooks() {
+                self.world.colliders[outer].set_active_hooks(hooks);
+            }
+        }
+    }
+}
