@@ -204,3 +204,21 @@ fn jelly_and_clay_raise_the_level_by_what_they_displace() {
         assert_repeats(&text, 12);
     }
 }
+
+#[test]
+fn a_snug_float_comes_to_rest_and_makes_a_full_vessel_overflow() {
+    for (kind, cells) in [("rigid", ""), ("soft", "cell = 0.04")] {
+        let raft = format!(
+            "[[{kind}]]\nname = 'b'\nshape.box.size = [0.2, 0.06, 0.2]\nposition = [0, 0.13, 0]\ndensity = 600\n{cells}"
+        );
+        let mut world = after(&format!("world.fps = 24\n{BUCKET}{raft}"), 4.0);
+        let settled = middle(&world, "b").y;
+        while world.time() < 4.5 {
+            world.step().unwrap();
+            assert!((middle(&world, "b").y - settled).abs() < 1e-3, "{kind}");
+        }
+        let full = BUCKET.replace("height = 0.2", "height = 0.1");
+        let spilt = after(&format!("{full}{raft}"), 3.0).ledger().lost;
+        assert!(spilt > 0.9 * 600.0 * 0.2 * 0.06 * 0.2, "{kind}: {spilt}");
+    }
+}

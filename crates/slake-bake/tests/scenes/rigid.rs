@@ -521,11 +521,34 @@ fn a_box_and_a_ball_cross_the_seams_between_tiles_as_if_there_were_none() {
 }
 
 #[test]
-fn a_step_of_two_millimetres_still_stops_a_box() {
-    let step = "[[collider]]\nshape.box.size = [0.2, 0.1, 1]\nposition = [0.2, -0.048, 0]\n";
-    let text = format!("[[collider]]\nshape = 'plane'\n{step}")
-        + &cube("box", "position = [0, 0.05, 0]\nvelocity = [0.4, 0, 0]\nfriction = 0.001");
-    assert!(middle(&after(&text, 0.8), "box").x < 0.052);
+fn a_cup_and_a_marble_keep_to_a_tiled_floor() {
+    let tile = |index| {
+        format!(
+            "[[collider]]\nshape.box.size = [0.25, 0.04, 2]\nposition = [{}, -0.02, 0]\nfriction = 0.1\n",
+            0.25 * f64::from(index)
+        )
+    };
+    let keys = "velocity = [1.5, 0, 0]\nfriction = 0.1";
+    let marble = format!("[[rigid]]\nname = 'marble'\nshape.sphere.radius = 0.008\nposition = [0, 0.008, 0.5]\n{keys}");
+    let mut world =
+        world(&format!("world.fps = 30\n{}{}{marble}", String::from_iter((0..6).map(tile)), crockery("cup", keys)));
+    let starts = ["cup", "marble"].map(|body| (body, middle(&world, body).y));
+    while world.time() < 0.7 {
+        world.step().unwrap();
+        assert!(starts.iter().all(|&(body, start)| middle(&world, body).y < start + 5e-4), "{}", world.time());
+    }
+}
+
+#[test]
+fn a_step_of_a_millimetre_still_stops_a_box_of_any_size() {
+    for size in [0.05, 2.0] {
+        let step =
+            "[[collider]]\nshape = 'plane'\n[[collider]]\nshape.box.size = [0.2, 0.1, 9]\nposition = [0.15, -0.049, 0]";
+        let place = format!("position = [-{0}, {0}, 0]\nvelocity = [0.2, 0, 0]\nfriction = 1e-6", size / 2.0);
+        let world =
+            after(&format!("{step}\n[[rigid]]\nname = 'box'\nshape.box.size = [{size}, {size}, {size}]\n{place}"), 0.8);
+        assert!(bounds(&world, "box").1.x < 0.055, "{size}");
+    }
 }
 
 #[test]

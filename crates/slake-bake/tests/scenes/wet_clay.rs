@@ -255,7 +255,7 @@ fn a_cavity_is_no_piece() {
     let (mut mesh, inner) = (plain_cuboid(DVec3::splat(0.06)), plain_cuboid(DVec3::splat(0.03)));
     let first = mesh.positions.len() as u32;
     mesh.triangles.extend(inner.triangles.iter().map(|&[a, b, c]| [a, c, b].map(|it| it + first)));
-    mesh.positions.extend(inner.positions);
+    let mesh = slake::Mesh::new([mesh.positions, inner.positions].concat(), mesh.triangles);
     (scene.clay[0].shape, scene.clay[0].yield_stress) = (slake::scene::Shape::mesh(mesh), Some(1e5.into()));
     let world = World::new(scene).unwrap();
     assert_close(volume(&world, "clay"), 0.06_f64.powi(3) * 7.0 / 8.0, 0.03);
@@ -263,16 +263,18 @@ fn a_cavity_is_no_piece() {
 }
 
 #[test]
-fn a_figure_walks_over_loose_mud_and_leaves_it_lying_with_its_footprints() {
+fn a_figure_walks_over_loose_clay_and_leaves_it_lying_with_its_footprints() {
+    ["mud", "earthenware"].into_iter().for_each(assert_takes_footprints);
+}
+
+fn assert_takes_footprints(material: &str) {
     let figure =
         "[[collider]]\nshape.mesh = 'assets/figure.glb'\n[[collider]]\nshape = 'plane'\nposition = [0, -0.03, 0]";
-    let mud = "[[clay]]\nname = 'mud'\nmaterial = 'mud'\nshape.box.size = [0.5, 0.06, 0.7]\nposition = [0, 0, 0.65]";
-    let world = after(&format!("world.fps = 24\n{figure}\n{mud}\ncell = 0.012"), 2.2);
+    let mud = "[[clay]]\nname = 'mud'\nshape.box.size = [0.4, 0.06, 0.45]\nposition = [0, 0, 0.775]\ncell = 0.012";
+    let world = after(&format!("world.fps = 24\n{figure}\n{mud}\nmaterial = '{material}'"), 2.0);
     let (low, high) = bounds(&world, "mud");
-    assert!(
-        low.abs_diff_eq(DVec3::new(-0.25, -0.03, 0.3), 0.03) && high.abs_diff_eq(DVec3::new(0.25, 0.03, 1.0), 0.04),
-        "{low}, {high}"
-    );
-    let is_in_print = |it: &DVec3| it.x.abs() < 0.2 && (0.4..0.95).contains(&it.z) && (-0.02..0.015).contains(&it.y);
+    assert!(low.abs_diff_eq(DVec3::new(-0.2, -0.03, 0.55), 0.03), "{material}: {low}");
+    assert!(high.abs_diff_eq(DVec3::new(0.2, 0.03, 1.0), 0.04), "{material}: {high}");
+    let is_in_print = |it: &DVec3| it.x.abs() < 0.17 && (0.6..0.95).contains(&it.z) && (-0.02..0.015).contains(&it.y);
     assert!(look(&world, "mud").positions.into_iter().filter(is_in_print).count() > 20);
 }

@@ -55,7 +55,6 @@ fn strips_wind_one_way() {
 fn faults_name_their_line_or_byte() {
     assert_refused("a.ply", PAINTED.replace("4 0 1 2 3", "4 0 1 2 4"), "line 20: a face uses vertex 4");
     assert_refused("a.ply", PAINTED.replace("1 1 0 0 0 0", "1 inf 0 0 0 0"), "line 24: a position");
-    assert_refused("a.ply", PAINTED.replace("8 0 0 1 0 1 1 0 0.5", "6 0 0 1 0 1 1"), "line 20: `texcoord` has 6");
     assert_refused("a.ply", PAINTED.replace("double", "quad"), "line 18: `quad`");
     assert_refused("a.ply", PAINTED.replace("vertex 4", "vertex 4000000000"), "over the limit");
     assert_refused("a.ply", PAINTED.replace("face 1", "face 0"), "point cloud");
@@ -72,4 +71,12 @@ fn faces_take_the_listed_materials_and_a_stray_index_the_first() {
     let mesh = mesh("a.ply", text);
     assert_eq!(mesh.material_indices, [1, 0, 0]);
     assert_eq!(mesh.materials.iter().map(|it| it.color).collect::<Vec<_>>(), [Vec3::X, Vec3::Z]);
+}
+
+#[test]
+fn uvs_that_cannot_be_read_get_a_warning() {
+    for text in [PAINTED.replace("8 0 0 1 0 1 1 0 0.5", "6 0 0 1 0 1 1"), PAINTED.replace("texcoord", "texcord")] {
+        let warnings = read(&[("a.ply", text.as_bytes()), ("my weave.png", &png())]).unwrap().warnings;
+        assert!(warnings.iter().any(|it| it.contains("`texcoord`")), "{warnings:?}");
+    }
 }

@@ -71,6 +71,11 @@ impl<'a> CollisionMesh<'a> {
         is_curve(self.triangles)
     }
 
+    /// How many of its first triangles bound a solid, unless it is [thin](Self::is_thin).
+    pub fn solid(&self) -> usize {
+        if let SurfaceKind::Kinematic { solid, .. } = self.kind { solid } else { self.triangles.len() }
+    }
+
     /// Whether it is that of a lattice.
     pub fn is_skin(&self) -> bool {
         !self.cells.is_empty()

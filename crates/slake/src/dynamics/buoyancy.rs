@@ -2,7 +2,10 @@
 //!
 //! A solid feels the hydrostatic pressure on each wet triangle, which adds up to Archimedes' force and its torque, and lets
 //! a dry boat float. A sheet or a rod is borne by its volume. Drag is quadratic, with a linear part for the waves that a slow
-//! body makes. The level stands still through a frame, and these forces act once in each batch.
+//! body makes. These forces act once in each batch.
+//!
+//! A pond finds its level once a frame. A level that lagged so far behind would keep a snug float bobbing for ever, so within
+//! the frame it rises by what each solid has newly displaced.
 
 use glam::{DVec3, Vec3A};
 
@@ -19,6 +22,8 @@ const FIBRE_DENSITY: f64 = 1500.0;
 const EXPOSURE: f64 = 0.3;
 /// In m: a thin body goes from dry to under over this depth.
 const WADING: f64 = 0.004;
+/// At least this share of a pond's surface is taken to be open, however snugly a body fits.
+const LEAST_OPEN: f64 = 0.03;
 
 /// A body of liquid, and what is in it of one body.
 pub(crate) struct Immersion {
@@ -34,6 +39,56 @@ pub(crate) struct Immersion {
     pub triangles: Vec<[u32; 3]>,
     /// Of a sheet or a rod: the vertices that are.
     pub vertices: Vec<u32>,
+    /// Of the surface together with this body's waterplane, in m².
+    pub area: f64,
+    /// What the `triangles` displace as the frame begins, in m³.
+    pub displaced: f64,
+    /// How far the level can rise before it overflows, in m.
+    pub freeboard: f64,
+}
+
+/// A solid's triangles, as much as is needed to find what they displace at any level.
+pub(crate) struct Hull(Vec<([f64; 3], f64)>);
+
+impl Hull {
+    /// Of some `triangles` in m, under a `surface` that is a point and the way up.
+    pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>, [point, up]: [DVec3; 2]) -> Self {
+        let column = |corners @ [a, b, c]: [DVec3; 3]| {
+            let mut depths = corners.map(|corner| (point - corner).dot(up));
+            depths.sort_by(f64::total_cmp);
+            (depths, (c - a).cross(b - a).dot(up) / 2.0)
+        };
+        Self(triangles.map(column).collect())
+    }
+
+    /// In m³, once that surface has risen by some `rise` in m: the columns from there down to its underside, less those
+    /// down to its top.
+    pub fn displaced(&self, rise: f64) -> f64 {
+        let column = |&(depths, area): &([f64; 3], f64)| {
+            let [least, middle, most] = depths.map(|depth| depth + rise);
+            let mean = if most <= 0.0 {
+                0.0
+            } else if middle <= 0.0 {
+                most.powi(3) / ((most - middle) * (most - least))
+            } else if least < 0.0 {
+                least + middle + most - least.powi(3) / ((most - least) * (middle - least))
+            } else {
+                least + middle + most
+            };
+            area * mean / 3.0
+        };
+        self.0.iter().map(column).sum()
+    }
+}
+
+/// Where a rising function crosses zero between two `ends`, or the nearer of those.
+pub(crate) fn bisect(mut ends: [f64; 2], function: impl Fn(f64) -> f64) -> f64 {
+    const HALVINGS: usize = 16;
+    for _ in 0..HALVINGS {
+        let middle = ends[0].midpoint(ends[1]);
+        ends[usize::from(function(middle) > 0.0)] = middle;
+    }
+    ends[0].midpoint(ends[1])
 }
 
 /// The corners of the part of a triangle whose `depths` are above zero, as shares of its own corners.
@@ -73,7 +128,8 @@ impl Immersion {
             |it| states.push(*it),
         );
         let mut loads = vec![Load::default(); states.len()];
-        self.triangles.iter().for_each(|&corners| self.press(corners, &states, gravity, &mut loads));
+        let rise = self.rise(&states);
+        self.triangles.iter().for_each(|&corners| self.press(corners, (&states, rise), gravity, &mut loads));
         for &vertex in &self.vertices {
             loads[vertex as usize] = self.bear(body, vertex, states[vertex as usize], gravity);
         }
@@ -99,10 +155,19 @@ impl Immersion {
         }
     }
 
-    /// Adds the `loads` of one triangle to its `corners`.
-    fn press(&self, corners: [u32; 3], states: &[VertexState], gravity: f64, loads: &mut [Load]) {
+    /// How far the level has risen in this frame, in m, now that the body's vertices have these `states`.
+    fn rise(&self, states: &[VertexState]) -> f64 {
+        let hull =
+            Hull::new(self.triangles.iter().map(|it| it.map(|vertex| states[vertex as usize].position)), self.surface);
+        let most = (hull.displaced(0.0) - self.displaced) / (LEAST_OPEN * self.area).max(f64::MIN_POSITIVE);
+        let excess = |rise: f64| rise * self.area - (hull.displaced(rise) - self.displaced);
+        bisect([most.min(0.0), most.clamp(0.0, self.freeboard)], excess)
+    }
+
+    /// Adds the `loads` of one triangle to its `corners`, under a level that has had this `rise` in m.
+    fn press(&self, corners: [u32; 3], (states, rise): (&[VertexState], f64), gravity: f64, loads: &mut [Load]) {
         let [a, b, c] = corners.map(|vertex| states[vertex as usize].position);
-        let (depths, area) = (DVec3::from([a, b, c].map(|it| self.depth(it))), (b - a).cross(c - a) / 2.0);
+        let (depths, area) = (DVec3::from([a, b, c].map(|it| self.depth(it) + rise)), (b - a).cross(c - a) / 2.0);
         // Each corner's share of the integrals of 1 and of depth over the wet part, as shares of the whole triangle.
         let (wet, mut shares, mut heads) = (submerged(depths), DVec3::ZERO, DVec3::ZERO);
         for part in wet.windows(2).skip(1).map(|side| [wet[0], side[0], side[1]]) {

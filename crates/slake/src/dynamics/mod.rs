@@ -31,7 +31,7 @@ mod slot;
 mod wind;
 
 pub(crate) use body::{Birth, Body, BuildContext, ClayBirth, Cut, StepNeeds, Substep, Wettability, Wetting, Widening};
-pub(crate) use buoyancy::{Immersion, submerged};
+pub(crate) use buoyancy::{Hull, Immersion, bisect, submerged};
 pub(crate) use clock::{ClockOffset, Span};
 pub(crate) use diagnostics::{Diagnostic, DiagnosticKind};
 pub(crate) use fields::Pulls;

@@ -7,43 +7,38 @@ use super::basin::CLEARANCE;
 use super::environment::Vessel;
 use super::ponds::Pond;
 use super::{Environment, Liquids};
-use crate::collision::SurfaceKind;
-use crate::dynamics::{Cargo, Immersion, Wettability, submerged};
+use crate::dynamics::{Cargo, Hull, Immersion, bisect, submerged};
 
 /// In m: liquid is looked for this far off a solid's face, and a face that is this near to another solid lies against that.
 const PROBE: [f64; 2] = [4.0 * CLEARANCE, 2e-3];
 
 impl Pond {
-    /// Finds how much of it the bodies take up that its basin leaves out: soft ones and clay, unless they soak it up.
+    /// Finds how much of it the solids take up that its basin leaves out: soft bodies and clay. They take up more as the
+    /// level rises round them.
     pub(super) fn displace(&mut self, env: &Environment) {
-        let is_solid = |&index: &usize| {
-            let body = env.body(index);
-            body.rigid().is_none() && !body.mesh().is_thin() && !matches!(body.wettability(), Wettability::Porous(_))
-        };
-        let volumes = (0..env.bodies.len()).filter(is_solid).filter_map(|index| self.submerged_volume(index, env));
-        self.state.displaced = volumes.fold(0.0, |sum, volume| sum + volume.max(0.0));
-    }
-
-    /// Of the body at this `index`, in m³: the columns from the surface down to its underside, less those down to its top.
-    fn submerged_volume(&self, index: usize, env: &Environment) -> Option<f64> {
-        let ((basin, filling), mesh, proxy) = (self.shape()?, env.body(index).mesh(), env.collision.surfaces[index]);
-        proxy.bounds().filter(|[low, high]| low.cmple(basin.bounds[1]).all() && high.cmpge(basin.bounds[0]).all())?;
-        let up = basin.frame.y_axis;
-        let depth = |place: DVec3| filling.level - (place - basin.frame.translation).dot(up);
-        let solid = if let SurfaceKind::Kinematic { solid, .. } = mesh.kind { solid } else { mesh.triangles.len() };
-        let column = |corners: &[u32; 3]| {
-            let [a, b, c] = corners.map(|vertex| proxy.vertices[vertex as usize].position);
-            let wet = submerged([a, b, c].map(depth).into()).into_iter().map(|it| a * it.x + b * it.y + c * it.z);
-            let wet = Vec::from_iter(wet);
-            let (&first, rest) = wet.split_first()?;
-            let middle = wet.iter().sum::<DVec3>() / wet.len() as f64;
-            let prisms = rest.windows(2).map(|side| {
-                (side[1] - first).cross(side[0] - first).dot(up) * (depth(first) + depth(side[0]) + depth(side[1]))
-                    / 6.0
-            });
-            basin.holds(filling, middle + up * (depth(middle) - CLEARANCE), 0.0, env).then(|| prisms.sum::<f64>())
-        };
-        Some(mesh.triangles[..solid].iter().filter_map(column).sum())
+        let Some((basin, filling)) = self.shape() else { return };
+        let (up, mut triangles) = (basin.frame.y_axis, Vec::new());
+        let surface = basin.frame.translation + up * filling.level;
+        for (index, proxy) in env.collision.surfaces.iter().enumerate().take(env.bodies.len()) {
+            let is_near =
+                |[low, high]: [DVec3; 2]| low.cmple(basin.bounds[1]).all() && high.cmpge(basin.bounds[0]).all();
+            let mesh = env.body(index).mesh();
+            if env.body(index).rigid().is_none() && !mesh.is_thin() && proxy.bounds().is_some_and(is_near) {
+                let all = mesh.triangles[..mesh.solid()]
+                    .iter()
+                    .map(|it| it.map(|vertex| proxy.vertices[vertex as usize].position));
+                // A body's top and its underside must count together, so each goes by the surface above it.
+                triangles.extend(all.filter(|[a, b, c]| {
+                    let middle = (a + b + c) / 3.0;
+                    basin.holds(filling, middle + up * ((surface - middle).dot(up) - CLEARANCE), 0.0, env)
+                }));
+            }
+        }
+        let hull = Hull::new(triangles.into_iter(), [surface, up]);
+        let rise = |displaced: f64| basin.fill(self.state.amount.volume + displaced).level - filling.level;
+        let most = hull.displaced(basin.bounds[0].distance(basin.bounds[1])).max(0.0);
+        let found = bisect([0.0, most], |displaced| displaced - hull.displaced(rise(displaced)));
+        self.state.displaced = hull.displaced(rise(found)).max(0.0);
     }
 
     /// That of the body at this `index`, if it can reach the pond.
@@ -59,7 +54,11 @@ impl Pond {
         }
         let (surface, density) = ([basin.frame.translation + up * filling.level, up], amount.mass / amount.volume);
         let (velocity, (triangles, wet)) = (self.velocity(env), Default::default());
-        let mut immersion = Immersion { surface, density, velocity, mass: f64::INFINITY, triangles, vertices: wet };
+        let full = basin.fill(2.0 * self.state.volume());
+        let freeboard = if full.overflow.is_some() { (full.level - filling.level).max(0.0) } else { f64::INFINITY };
+        let (mass, area, displaced) = (f64::INFINITY, filling.area.max(0.0), 0.0);
+        let mut immersion =
+            Immersion { surface, density, velocity, mass, triangles, vertices: wet, area, displaced, freeboard };
         let is_over = |place: DVec3| {
             let height = (PROBE[0] - immersion.depth(place)).max(0.0);
             height < reach && basin.holds(filling, place - up * height, 0.0, env)
@@ -68,8 +67,7 @@ impl Pond {
             immersion.vertices = (0..).zip(vertices).filter(|it| is_over(it.1.position)).map(|it| it.0).collect();
             return Some(immersion).filter(|it| !it.vertices.is_empty());
         }
-        let solid = if let SurfaceKind::Kinematic { solid, .. } = mesh.kind { solid } else { mesh.triangles.len() };
-        let backs = mesh.triangles[solid..].iter().map(|&[a, b, c]| [a, c, b]);
+        let backs = mesh.triangles[mesh.solid()..].iter().map(|&[a, b, c]| [a, c, b]);
         let (mut triangles, mut is_in) = (Vec::new(), false);
         for corners in mesh.triangles.iter().copied().chain(backs) {
             let [a, b, c] = corners.map(|vertex| vertices[vertex as usize].position);
@@ -89,7 +87,14 @@ impl Pond {
             [part] => part.inertia.mass,
             _ => f64::INFINITY,
         };
-        is_in.then_some(Immersion { mass, triangles, ..immersion })
+        let hull = Hull::new(
+            triangles.iter().map(|it: &[u32; 3]| it.map(|vertex| vertices[vertex as usize].position)),
+            surface,
+        );
+        let displaced = hull.displaced(0.0);
+        // The basin goes round a rigid body, and so lacks its waterplane.
+        let waterplane = env.body(index).rigid().map_or(0.0, |_| (hull.displaced(PROBE[0]) - displaced) / PROBE[0]);
+        is_in.then_some(Immersion { mass, triangles, area: area + waterplane.max(0.0), displaced, ..immersion })
     }
 }
 

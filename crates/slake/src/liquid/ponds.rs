@@ -102,7 +102,7 @@ pub(crate) struct PondState {
 
 impl PondState {
     /// All that is under its surface, in m³.
-    fn volume(&self) -> f64 {
+    pub(super) fn volume(&self) -> f64 {
         self.amount.volume + self.displaced
     }
 

@@ -54,10 +54,11 @@ impl Collider {
         self.hollow || matches!(self.shape, Shape::Bucket(_) | Shape::Mop(_))
     }
 
-    /// Whether keys, an animation in its file or a program may move it.
-    pub(crate) fn may_move(&self) -> bool {
+    /// Whether it collides, and keys, an animation in its file or a program may move it.
+    pub(crate) fn may_strike(&self) -> bool {
         let plays = |it: &MeshShape| it.file.animation.is_some() && it.animation != Some(Animation::Still);
-        !self.motion.keys.is_empty() || self.posed || matches!(&self.shape, Shape::Mesh(mesh) if plays(mesh))
+        self.collide
+            && (!self.motion.keys.is_empty() || self.posed || matches!(&self.shape, Shape::Mesh(mesh) if plays(mesh)))
     }
 
     /// Refuses a `fill` that it has no room for.

@@ -133,10 +133,11 @@ fn read_faces(
         }
         builder.add_face(&face)?;
         if let Some(uvs) = uvs.map(|column| row.list(column)).filter(|uvs| !uvs.is_empty()) {
-            if uvs.len() != 2 * face.len() {
-                return Err(format!("`texcoord` has {} numbers, for a face of {} corners", uvs.len(), face.len()));
+            if uvs.len() / 2 == face.len() {
+                builder.set_last_uvs(uvs.as_chunks().0.iter().map(|&[u, v]| Vec2::new(u as f32, v as f32)));
+            } else {
+                links.warn("faces whose `texcoord` does not have two numbers for each corner get no UVs".to_owned());
             }
-            builder.set_last_uvs(uvs.as_chunks().0.iter().map(|&[u, v]| Vec2::new(u as f32, v as f32)));
         }
         if let Some(column) = material {
             builder.assign_material(row.number(column) as u32);

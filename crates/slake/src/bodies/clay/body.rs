@@ -75,12 +75,13 @@ pub(crate) struct ClayBody {
     pub(super) board: Option<[DVec3; 2]>,
     pub(super) environment: ClayEnvironment,
     pub(super) pieces: Pieces,
-    /// For this frame: what it gives way to besides tools, the centre and the radius of a ball round it in m, and its skin.
+    /// For this frame: what it gives way to besides tools.
     pub(super) obstacles: Vec<Indenter>,
-    /// Those of them that press it, as they stood when the frame began.
+    /// Those obstacles that press it or stand on it, as they stood when the frame began.
     pub(super) presses_before: Vec<Indenter>,
     /// The [limbs](super::limbs) that are near it, as they stand when the frame ends, each with its collider.
     pub(super) limbs: Vec<(SurfaceId, Indenter)>,
+    /// The centre and the radius of a ball round it in m, and its skin.
     pub(super) ball: (DVec3, f64),
     pub(super) skin: OnceLock<Skin>,
     /// In frames/s.

@@ -26,6 +26,8 @@ use crate::scene::{Motion, PLASTIC_LIMIT, Pose};
 
 /// In cells: a tool that moves is in a piece's hull from so far off, and one at rest from so deep.
 const HULL_MARGIN: f64 = 0.05;
+/// Two pushes oppose each other if the cosine between them is less.
+const OPPOSED: f64 = -0.5;
 
 /// The shell that each vertex of a `mesh` is on, and how many there are.
 fn shells(mesh: &Mesh) -> (Vec<u32>, usize) {
@@ -291,25 +293,29 @@ impl ClayBody {
             pushes.into_iter().map(DVec3::normalize_or_zero).collect_vec()
         };
         let own = pushes(collider, 0.0);
-        let opposes = |other| own.iter().zip(pushes(other, cell / 2.0)).any(|(own, its)| own.dot(its) < -0.5);
+        let opposes = |other| own.iter().zip(pushes(other, cell / 2.0)).any(|(own, its)| own.dot(its) < OPPOSED);
         self.pieces.partition.is_anchored && own[0] != DVec3::ZERO || others.iter().any(opposes)
     }
 
-    /// Whether a collider that goes between two `places` meets a piece that lies still on an obstacle, and would rather dig
-    /// into that than overcome its friction under some `gravity`, in m/s².
-    pub(super) fn is_too_heavy(&self, places: [&Indenter; 2], gravity: f64) -> bool {
+    /// Whether a collider that goes between two `places` digs into a piece that lies on an obstacle, and does not push
+    /// that along. It does if it starts out standing on the piece, or if that is still and yields before its friction
+    /// under some `gravity`, in m/s², is overcome.
+    pub(super) fn is_dug_into(&self, places @ [from, to]: [&Indenter; 2], gravity: f64) -> bool {
         let (hardness, cell) = (self.hardness(self.mean_moisture()), self.grain());
-        let grounds = Vec::from_iter(self.obstacles.iter().map(|it| self.touched_by(it)));
+        let grounds = Vec::from_iter(self.obstacles.iter().map(|it| (it, self.touched_by(it))));
         self.pieces.parts.iter().zip(self.piece_list()).enumerate().any(|(index, (part, piece))| {
             let patches =
                 piece.outline.patches.iter().map(|it| (part.state.pose().transform_point3(it.place), it.area));
-            let is_near = || patches.clone().any(|(place, _)| places.iter().any(|it| it.distance(place) < cell));
-            let area =
-                || patches.clone().filter(|it| places[1].distance(it.0) < 0.0).map(|it| it.1.length()).sum::<f64>();
-            is_at_rest(part)
-                && grounds.iter().any(|it| it[index])
-                && is_near()
-                && hardness * area() < self.friction * part.inertia.mass * gravity
+            let near = |collider: &Indenter| {
+                patches.clone().map(|it| it.0).filter(|&it| collider.distance(it) < cell).collect_vec()
+            };
+            let is_trodden = |ground: &Indenter| {
+                near(from).into_iter().any(|place| from.normal(place, cell).dot(ground.normal(place, cell)) < OPPOSED)
+            };
+            let area = || patches.clone().filter(|it| to.distance(it.0) < 0.0).map(|it| it.1.length()).sum::<f64>();
+            let yields = || is_at_rest(part) && hardness * area() < self.friction * part.inertia.mass * gravity;
+            let mut grounds = grounds.iter().filter(|it| it.1[index]);
+            places.iter().any(|it| !near(it).is_empty()) && grounds.any(|it| is_trodden(it.0) || yields())
         })
     }
 

@@ -34,7 +34,7 @@ impl ClayEnvironment {
         let has_weight = scene.world.gravity != DVec3::ZERO.into() || !scene.pull.is_empty();
         let has_shapes = scene.collider.iter().any(|collider| collider.shape != Shape::Plane);
         let is_solid = !scene.rigid.is_empty() || !scene.tool.is_empty() || scene.clay.len() > 1;
-        let is_pushed = scene.collider.iter().any(Collider::may_move);
+        let is_pushed = scene.collider.iter().any(Collider::may_strike);
         Self { moves_it: has_others || has_weight || is_pushed, has_shapes: has_shapes || is_solid, has_debris }
     }
 }
@@ -109,7 +109,7 @@ impl ClayBody {
         let is_struck = !scene.rigid.is_empty()
             || scene.clay.len() > 1
                 && scene.clay.iter().any(|other| other.position.dot(down) < clay.position.dot(down) - 1e-6)
-            || scene.collider.iter().any(Collider::may_move)
+            || scene.collider.iter().any(Collider::may_strike)
             || (0..scene.body_names().count()).any(is_pulled);
         let wettest = clay.wet.iter().map(|wet| wet.moisture).fold(clay.moisture, f64::max);
         let thickness = 2.0 * slake_geometry::solid::volume(&mesh) / mesh.area();

@@ -129,7 +129,7 @@ impl Tools {
         let ((centre, radius), mut moving) = (body.ball, Vec::new());
         body.obstacles = Vec::from_iter(body.board.map(|[point, up]| Indenter::plane(point, up)));
         body.limbs.clear();
-        // Each with whether it is a whole solid, and not only the nearest plane.
+        // Each with whether it is a whole solid that can move. Only the nearest plane is known of some.
         let mut found: Vec<(Indenter, Path, bool)> = Vec::new();
         for (index, (table, collider)) in
             scene.collider.iter().zip(colliders).enumerate().filter(|it| it.1.1.collides())
@@ -144,22 +144,30 @@ impl Tools {
             } else {
                 let shape = (SurfaceId::Collider(index as u32), &table.shape, table.scale, collider.pose(start));
                 let known = self.obstacles.indenter(shape, (width, centre), pool);
-                found.extend(known.map(|(it, is_whole)| (it, Box::new(|time| collider.pose(time)) as Path, is_whole)));
+                found.extend(known.map(|(it, is_whole)| {
+                    (it, Box::new(|time| collider.pose(time)) as Path, is_whole && collider.moves())
+                }));
             }
         }
-        for (it, path, is_whole) in found {
+        let mut resting = Vec::new();
+        for (it, path, can_press) in found {
             let [from, to] = times.map(&path);
             let (then, way) = (Indenter::new(it.sdf.clone(), to), from.translation.distance(to.translation));
             if from == to && it.distance(centre) < 2.0 * radius {
-                body.obstacles.push(it);
-            } else if from != to && is_whole && then.distance(centre) < radius + way {
+                if can_press { &mut resting } else { &mut body.obstacles }.push(it);
+            } else if from != to && can_press && then.distance(centre) < radius + way {
                 moving.push((path, it, then));
             }
         }
-        let ends = Vec::from_iter(moving.iter().map(|it| it.2.clone()).chain(body.obstacles.iter().cloned()));
+        // One that has stopped in its own dent still holds the clay, whose hulls would otherwise jam under it.
         let gravity = scene.world.gravity.at(end).length();
-        moving.retain(|it| body.is_squeezed(&it.2, &ends) || body.is_too_heavy([&it.1, &it.2], gravity));
-        body.presses_before = Vec::from_iter(moving.iter().map(|it| Indenter { travel: width, ..it.1.clone() }));
+        let standing = Vec::from_iter(resting.iter().filter(|it| body.is_dug_into([it; 2], gravity)).cloned());
+        body.obstacles.extend(resting);
+        let ends = Vec::from_iter(moving.iter().map(|it| it.2.clone()).chain(body.obstacles.iter().cloned()));
+        moving.retain(|it| body.is_squeezed(&it.2, &ends) || body.is_dug_into([&it.1, &it.2], gravity));
+        // They count as moving, and so grip what they touch there too.
+        body.presses_before =
+            moving.iter().map(|it| it.1.clone()).chain(standing).map(|it| Indenter { travel: width, ..it }).collect();
         let first = body.obstacles.len();
         body.obstacles.extend(moving.iter().map(|it| it.1.clone()));
         (first..).zip(moving.into_iter().map(|it| it.0)).collect()

@@ -6,13 +6,14 @@
 //! separates the pair, all but for that sinking, and goes on doing so through the step.
 
 use rapier3d_f64::math::{Pose, Vector};
-use rapier3d_f64::prelude::{ActiveHooks, Collider, ContactManifold, PhysicsWorld, RigidBodySet};
+use rapier3d_f64::prelude::{ActiveHooks, Collider, ContactManifold, PhysicsWorld, RigidBody, RigidBodySet};
 
 use super::clearance::SLIDING;
 use super::{Hooks, RigidSolver, SURFACE};
 
-/// How far a body may have sunk, as a share of its size or of its thickness, whichever is less.
-const SINKING: [f64; 2] = [0.002, 0.1];
+/// How far a body may have sunk is the least of these: a share of its size, a share of its thickness, and a depth in m.
+/// A higher step is real.
+const SINKING: [f64; 3] = [0.002, 0.1, 2.5e-4];
 /// A contact is with a tile's side if the cosine between its normal and the separating axis is less.
 const SIDE: f64 = 0.7;
 
@@ -37,55 +38,55 @@ fn support(collider: &Collider, part: u32, direction: Vector) -> Option<Vector> 
     Some(shape.as_support_map()?.support_point(&pose, direction))
 }
 
+/// How far a `body` with this `collider` may have sunk into what bears it, in m, in steps of `dt` seconds.
+fn sinking(body: &RigidBody, collider: &Collider, dt: f64) -> f64 {
+    let extents = collider.shape().compute_local_aabb().extents();
+    // Its points of contact turn with it through a step, and so one that rolls dips between them.
+    let dip = extents.max_element() * (body.angvel() * dt).length_squared() / 4.0;
+    (SINKING[0] * extents.length()).min(SINKING[1] * extents.min_element()).min(SINKING[2]) + dip
+}
+
 impl Hooks {
-    /// Whether the `manifold` of two `colliders`, whose contacts are at some `points`, is with a seam. The axes that are
-    /// tried are those of both shapes, and gravity's.
+    /// Whether the `manifold` of two `colliders` is with a seam. The axes that are tried are those of both shapes, and
+    /// gravity's.
     pub(super) fn is_ghost(
         &self,
-        (colliders @ [one, other], bodies): ([&Collider; 2], &RigidBodySet),
+        colliders @ [one, other]: [&Collider; 2],
+        bodies: &RigidBodySet,
         manifold: &ContactManifold,
-        mut points: impl Iterator<Item = Vector> + Clone,
     ) -> bool {
-        let (Some(first), Some(second), Some(start)) = (one.parent(), other.parent(), points.next()) else {
-            return false;
-        };
+        let (Some(first), Some(second)) = (one.parent(), other.parent()) else { return false };
         let (bodies, normal) = ([&bodies[first], &bodies[second]], manifold.data.normal);
         let approach = (bodies[0].linvel() - bodies[1].linvel()).dot(normal);
         let skins = if self.abut(colliders) { 0.0 } else { one.contact_skin() + other.contact_skin() };
         let free = (0..2).filter(|&side| bodies[side].is_dynamic());
-        let sizes = free.map(|side| colliders[side].shape().compute_local_aabb().extents());
-        let sinking =
-            sizes.map(|it| (SINKING[0] * it.length()).min(SINKING[1] * it.min_element())).fold(f64::MAX, f64::min);
-        let is_side = |axis: Vector| axis.dot(normal).abs() < SIDE;
-        let is_flat = |axis: Vector| points.clone().all(|point| (point - start).dot(axis).abs() < sinking);
+        let allowed = free.map(|side| sinking(bodies[side], colliders[side], self.dt)).fold(f64::MAX, f64::min);
         let separates = |axis: Vector| {
             let tips = support(one, manifold.subshape1, axis).zip(support(other, manifold.subshape2, -axis));
             tips.is_some_and(|(top, bottom)| {
                 let closing =
                     (bodies[0].velocity_at_point(top) - bodies[1].velocity_at_point(bottom)).dot(axis).max(0.0);
-                // A contact that nearly faces along the axis may be all that bears the body, or stops its fall.
-                (top - bottom).dot(axis) + skins + closing * self.dt < sinking
-                    && (is_side(axis) || approach > 2.0 * closing)
+                // A contact that nearly faces along the axis may be all that bears the body, or stops its fall. It is
+                // neither only if most of the approach comes from sliding across that axis.
+                let is_idle = axis.dot(normal).abs() < SIDE || approach > SLIDING.max(2.0 * closing);
+                is_idle && (top - bottom).dot(axis) + skins + closing * self.dt < allowed
             })
         };
         let axes = colliders.into_iter().flat_map(|it| Vector::AXES.map(|axis| it.position().rotation * axis));
-        let axes = axes.chain(self.gravity.try_normalize());
-        axes.filter(|&axis| (is_side(axis) || approach > SLIDING) && is_flat(axis))
-            .any(|axis| separates(axis) || separates(-axis))
+        axes.chain(self.gravity.try_normalize()).any(|axis| separates(axis) || separates(-axis))
     }
 }
 
 impl RigidSolver<'_> {
     /// Call after the first step of a frame. A body that is at rest against a seam cannot begin to slide until that is
-    /// out of its way.
+    /// out of its way, so the hook watches it for the rest of the frame.
     pub(super) fn watch_stuck_bodies(&mut self) {
         let PhysicsWorld { bodies, colliders, gravity, .. } = &self.world;
         for pair in self.world.contact_pairs() {
             let both = [pair.collider1, pair.collider2].map(|it| &colliders[it]);
             let is_stuck = |manifold @ ContactManifold { data, .. }: &ContactManifold| {
-                let points = data.solver_contacts.iter().map(|it| data.solver_contact_world_points(it, bodies).0);
-                data.normal.dot(*gravity).abs() <= SIDE * gravity.length()
-                    && self.hooks.is_ghost((both, bodies), manifold, points)
+                let is_sideways = data.normal.dot(*gravity).abs() <= SIDE * gravity.length();
+                is_sideways && !data.solver_contacts.is_empty() && self.hooks.is_ghost(both, bodies, manifold)
             };
             if pair.manifolds().iter().any(is_stuck) {
                 self.hooks.watched.extend(both.map(|it| it.user_data & SURFACE));

@@ -31,9 +31,9 @@ use rapier3d_f64::geometry::{NEW_CONTACT_BIT, SolverContact};
 use rapier3d_f64::math;
 use rapier3d_f64::parry::query::DefaultQueryDispatcher;
 use rapier3d_f64::prelude::{
-    ActiveHooks, CoefficientCombineRule, Collider, ColliderBuilder, ContactModificationContext, IntegrationParameters,
-    LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBody, RigidBodyBuilder,
-    RigidBodyHandle, RigidBodyType, RigidBodyVelocity, SharedShape, SolverFlags, SpringCoefficients,
+    ActiveHooks, CoefficientCombineRule, Collider, ColliderBuilder, ColliderHandle, ContactModificationContext,
+    IntegrationParameters, LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBody,
+    RigidBodyBuilder, RigidBodyHandle, RigidBodyType, RigidBodyVelocity, SharedShape, SolverFlags, SpringCoefficients,
 };
 use rustc_hash::FxHashSet;
 
@@ -89,7 +89,7 @@ impl PhysicsHooks for Hooks {
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
         let (both @ [a, b], bodies) = ([pair.collider1, pair.collider2].map(|it| &pair.colliders[it]), pair.bodies);
         let Some(found) = pair.rigid_mut() else { return };
-        if self.is_ghost((both, bodies), found.manifold, found.solver_contacts.iter().map(|it| it.anchor1)) {
+        if !found.solver_contacts.is_empty() && self.is_ghost(both, bodies, found.manifold) {
             found.solver_contacts.clear();
         } else if self.abut(both) {
             found.solver_contacts.iter_mut().for_each(|contact| contact.dist += a.contact_skin() + b.contact_skin());
@@ -144,6 +144,8 @@ pub(super) struct RigidSolver<'a> {
     blows: Blows,
     /// Those that follow a `motion`, each with its index in the scene.
     colliders: Vec<(usize, RigidBodyHandle)>,
+    /// Those of what deforms, each with the radius of a ball round its middle, in m.
+    triangles: Vec<(ColliderHandle, f64)>,
     motors: Vec<Motor<'a>>,
     hooks: Hooks,
     /// The top speed of what nothing can push, in m/s. Rapier does not see that coming by itself.
@@ -186,6 +188,7 @@ impl<'a> RigidSolver<'a> {
             bodies,
             blows: Blows::new(island),
             colliders,
+            triangles: Vec::new(),
             motors,
             hooks,
             kinematic_speed,
@@ -294,6 +297,7 @@ impl<'a> RigidSolver<'a> {
             + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
         (self.hooks.gravity, self.hooks.dt) = (self.world.gravity, self.world.integration_parameters.dt);
         self.watch_sliding_bodies();
+        self.hide_far_triangles();
         self.world.step_with_events(&self.hooks, &());
         if self.taken == 0 {
             self.watch_stuck_bodies();

@@ -5,9 +5,10 @@
 
 use glam::DVec3;
 use itertools::Itertools;
-use rapier3d_f64::prelude::{ActiveHooks, RigidBodyBuilder, SharedShape};
+use rapier3d_f64::parry::bounding_volume::BoundingVolume;
+use rapier3d_f64::prelude::{ActiveHooks, PhysicsWorld, RigidBodyBuilder, SharedShape};
 
-use super::{RigidSolver, SUPPORT, label};
+use super::{PEAK_OVER_MEAN, RigidSolver, SUPPORT, label};
 use crate::colliders::{frame_on_triangle, rapier_pose, to_rapier};
 use crate::collision::{Aabb, SurfaceId, VertexProperties};
 use crate::dynamics::island::Island;
@@ -89,7 +90,36 @@ impl RigidSolver<'_> {
                 RigidBodyBuilder::kinematic_velocity_based().linvel(velocity).angvel(spin).can_sleep(false)
             };
             let shape = self.collider(SharedShape::triangle(a, b, c), id, friction(properties(vertices[0])));
-            self.world.insert(body.pose(rapier_pose(from)), shape);
+            let (_, triangle) = self.world.insert(body.pose(rapier_pose(from)), shape);
+            self.triangles.push((triangle, a.length().max(b.length()).max(c.length())));
+        }
+    }
+
+    /// Call before each step. Hides the triangles that no free body can meet in that, since the broad phase would pair
+    /// each with hundreds of its neighbours.
+    pub(super) fn hide_far_triangles(&mut self) {
+        if self.triangles.is_empty() {
+            return;
+        }
+        let PhysicsWorld { bodies, colliders, integration_parameters: step, .. } = &mut self.world;
+        let free = self.bodies.iter().map(|it| &bodies[it.2]).filter(|body| body.is_dynamic());
+        let free = Vec::from_iter(free.filter_map(|body| Some((body, &colliders[*body.colliders().last()?]))).map(
+            |(body, outer)| {
+                let bounds = outer.shape().compute_aabb(body.position()).loosened(outer.contact_skin());
+                (bounds, body.linvel().length() + body.angvel().length() * bounds.extents().length())
+            },
+        ));
+        // Any of them may be struck by the fastest.
+        let speed = free.iter().map(|it| it.1).fold(self.kinematic_speed, f64::max);
+        let margin = step.prediction_distance() + self.frame.clearance + PEAK_OVER_MEAN * speed * step.dt;
+        for &(triangle, radius) in &self.triangles {
+            let Some(middle) = colliders[triangle].parent().map(|it| bodies[it].translation()) else { continue };
+            let is_near = free
+                .iter()
+                .any(|(bounds, _)| middle.distance(middle.clamp(bounds.mins, bounds.maxs)) < radius + margin);
+            if colliders[triangle].is_enabled() != is_near {
+                colliders[triangle].set_enabled(is_near);
+            }
         }
     }
 }
