@@ -5,6 +5,7 @@
 //! 2020, *Ghost collisions*). Tiles know nothing of their neighbours, so such a contact is told by another axis that
 //! separates the pair, all but for that sinking, and goes on doing so through the step.
 
+use itertools::Itertools;
 use rapier3d_f64::math::{Pose, Vector};
 use rapier3d_f64::prelude::{ActiveHooks, Collider, ContactManifold, PhysicsWorld, RigidBody, RigidBodySet};
 
@@ -17,8 +18,8 @@ const SINKING: [f64; 3] = [0.002, 0.1, 2.5e-4];
 /// A contact is with a tile's side if the cosine between its normal and the separating axis is less.
 const SIDE: f64 = 0.7;
 
-/// In m/s: a body that moves more slowly across gravity comes to no seam in a step.
-const CREEPING: f64 = 5e-3;
+/// In m/s: a body that moves more slowly across gravity has a contact with a seam for a step before it gets there.
+const CREEPING: f64 = 0.05;
 
 /// The point that is furthest in a `direction` on the convex `part` of a `collider`. A plane has none.
 fn support(collider: &Collider, part: u32, direction: Vector) -> Option<Vector> {
@@ -61,6 +62,14 @@ impl Hooks {
         let skins = if self.abut(colliders) { 0.0 } else { one.contact_skin() + other.contact_skin() };
         let free = (0..2).filter(|&side| bodies[side].is_dynamic());
         let allowed = free.map(|side| sinking(bodies[side], colliders[side], self.dt)).fold(f64::MAX, f64::min);
+        let pose = manifold.subshape_pos1().map_or(*one.position(), |part| one.position() * part);
+        // Points that touch lie where the shapes overlap, which rules out most axes at little cost.
+        let may_separate = |&axis: &Vector| {
+            let (touching, own) = (manifold.points.iter().filter(|it| it.dist < skins), pose.rotation.inverse() * axis);
+            let spread =
+                touching.map(|it| it.local_p1.dot(own)).minmax().into_option().map_or(0.0, |(low, high)| high - low);
+            spread < allowed && (axis.dot(normal).abs() < SIDE || approach > SLIDING)
+        };
         let separates = |axis: Vector| {
             let tips = support(one, manifold.subshape1, axis).zip(support(other, manifold.subshape2, -axis));
             tips.is_some_and(|(top, bottom)| {
@@ -68,18 +77,18 @@ impl Hooks {
                     (bodies[0].velocity_at_point(top) - bodies[1].velocity_at_point(bottom)).dot(axis).max(0.0);
                 // A contact that nearly faces along the axis may be all that bears the body, or stops its fall. It is
                 // neither only if most of the approach comes from sliding across that axis.
-                let is_idle = axis.dot(normal).abs() < SIDE || approach > SLIDING.max(2.0 * closing);
+                let is_idle = axis.dot(normal).abs() < SIDE || approach > 2.0 * closing;
                 is_idle && (top - bottom).dot(axis) + skins + closing * self.dt < allowed
             })
         };
         let axes = colliders.into_iter().flat_map(|it| Vector::AXES.map(|axis| it.position().rotation * axis));
-        axes.chain(self.gravity.try_normalize()).any(|axis| separates(axis) || separates(-axis))
+        axes.chain(self.gravity.try_normalize()).filter(may_separate).any(|axis| separates(axis) || separates(-axis))
     }
 }
 
 impl RigidSolver<'_> {
-    /// Call after the first step of a frame. A body that is at rest against a seam cannot begin to slide until that is
-    /// out of its way, so the hook watches it for the rest of the frame.
+    /// Call after each step. A slow body that has come to a seam would stick there, so the hook watches it for the rest of
+    /// the frame.
     pub(super) fn watch_stuck_bodies(&mut self) {
         let PhysicsWorld { bodies, colliders, gravity, .. } = &self.world;
         for pair in self.world.contact_pairs() {

@@ -299,8 +299,8 @@ impl<'a> RigidSolver<'a> {
         self.watch_sliding_bodies();
         self.hide_far_triangles();
         self.world.step_with_events(&self.hooks, &());
+        self.watch_stuck_bodies();
         if self.taken == 0 {
-            self.watch_stuck_bodies();
             self.world.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
         }
     }
