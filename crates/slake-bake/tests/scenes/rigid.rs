@@ -562,3 +562,16 @@ fn a_box_that_rests_against_a_seam_begins_to_slide_over_it() {
     run_to(&mut world, start + 0.5);
     assert_close(middle(&world, "box").x + 0.05, (2.0 - 0.1 * G) * 0.5 * 0.5 / 2.0, 0.05);
 }
+
+#[test]
+fn a_sliding_box_that_lands_on_its_edge_does_not_dip_into_its_tile() {
+    let tile =
+        "world.fps = 240\n[[collider]]\nshape.box.size = [4, 0.1, 1]\nposition = [0, -0.05, 0]\nfriction = 0.01\n";
+    let mut world = world(
+        &(tile.to_owned() + &cube("box", "position = [0, 0.066, 0]\nrotation = [0, 0, 20]\nvelocity = [0.5, 0, 0]")),
+    );
+    while world.time() < 0.4 {
+        world.step().unwrap();
+        assert!(bounds(&world, "box").0.y > -1e-4, "{}: {:?}", world.time(), bounds(&world, "box"));
+    }
+}

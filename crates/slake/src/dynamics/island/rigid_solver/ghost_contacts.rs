@@ -58,7 +58,8 @@ impl Hooks {
     ) -> bool {
         let (Some(first), Some(second)) = (one.parent(), other.parent()) else { return false };
         let (bodies, normal) = ([&bodies[first], &bodies[second]], manifold.data.normal);
-        let approach = (bodies[0].linvel() - bodies[1].linvel()).dot(normal);
+        // A contact that nearly faces along an axis may be what bears the body. It is none if sliding across that closes it.
+        let across = |axis: Vector| (bodies[0].linvel() - bodies[1].linvel()).reject_from_normalized(axis).dot(normal);
         let skins = if self.abut(colliders) { 0.0 } else { one.contact_skin() + other.contact_skin() };
         let free = (0..2).filter(|&side| bodies[side].is_dynamic());
         let allowed = free.map(|side| sinking(bodies[side], colliders[side], self.dt)).fold(f64::MAX, f64::min);
@@ -68,17 +69,14 @@ impl Hooks {
             let (touching, own) = (manifold.points.iter().filter(|it| it.dist < skins), pose.rotation.inverse() * axis);
             let spread =
                 touching.map(|it| it.local_p1.dot(own)).minmax().into_option().map_or(0.0, |(low, high)| high - low);
-            spread < allowed && (axis.dot(normal).abs() < SIDE || approach > SLIDING)
+            spread < allowed && (axis.dot(normal).abs() < SIDE || across(axis) > SLIDING)
         };
         let separates = |axis: Vector| {
             let tips = support(one, manifold.subshape1, axis).zip(support(other, manifold.subshape2, -axis));
             tips.is_some_and(|(top, bottom)| {
                 let closing =
                     (bodies[0].velocity_at_point(top) - bodies[1].velocity_at_point(bottom)).dot(axis).max(0.0);
-                // A contact that nearly faces along the axis may be all that bears the body, or stops its fall. It is
-                // neither only if most of the approach comes from sliding across that axis.
-                let is_idle = axis.dot(normal).abs() < SIDE || approach > 2.0 * closing;
-                is_idle && (top - bottom).dot(axis) + skins + closing * self.dt < allowed
+                (top - bottom).dot(axis) + skins + closing * self.dt < allowed
             })
         };
         let axes = colliders.into_iter().flat_map(|it| Vector::AXES.map(|axis| it.position().rotation * axis));
