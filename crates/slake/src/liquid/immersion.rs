@@ -1,5 +1,5 @@
-//! What ponds do to bodies: they weigh on their vessels, bear what is in them, and rise round that. This finds the parts that a pond can
-//! reach in the coming frame, and [`Immersion`] has what it does to those.
+//! What ponds do to bodies: they weigh on their vessels, bear what is in them, and rise round that. This finds
+//! the parts that a pond can reach in the coming frame, and [`Immersion`] has what it does to those.
 
 use glam::DVec3;
 

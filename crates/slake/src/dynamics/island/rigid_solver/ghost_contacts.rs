@@ -58,7 +58,8 @@ impl Hooks {
     ) -> bool {
         let (Some(first), Some(second)) = (one.parent(), other.parent()) else { return false };
         let (bodies, normal) = ([&bodies[first], &bodies[second]], manifold.data.normal);
-        // A contact that nearly faces along an axis may be what bears the body. It is none if sliding across that closes it.
+        // A contact that nearly faces along an axis may be what bears the body, and counts as a ghost only if sliding
+        // across that axis closes it.
         let across = |axis: Vector| (bodies[0].linvel() - bodies[1].linvel()).reject_from_normalized(axis).dot(normal);
         let skins = if self.abut(colliders) { 0.0 } else { one.contact_skin() + other.contact_skin() };
         let free = (0..2).filter(|&side| bodies[side].is_dynamic());
