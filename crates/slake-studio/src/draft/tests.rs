@@ -356,9 +356,7 @@ fn a_box_in_clay_keeps_the_inside_when_the_clay_is_turned() {
     let changes = regions::carried(&start, "clay.0", [from, to], &own(&world(&start), "clay.0"));
     let probes = [DVec3::ZERO, DVec3::new(0.04, 0.02, -0.02), DVec3::X * -0.04, DVec3::Y * 0.04];
     let turned = start.changed(&changes).unwrap();
-    let Some(slake::scene::Region::Spheres(balls)) = Option::from(turned.scene.clay[0].wet[0].region.clone()) else {
-        panic!("no balls")
-    };
+    let Some(slake::scene::Region::Spheres(balls)) = &turned.scene.clay[0].wet[0].region else { panic!("no balls") };
     let is_held = |probe: DVec3| balls.iter().any(|ball| ball.center.distance(probe) < ball.radius);
     assert_eq!(probes.map(is_held), [true, true, false, false]);
 }
