@@ -1,5 +1,7 @@
 //! Tools on clay that dries before, between or after their strokes.
 
+use slake::scene::{ClayWeak, Seal, Wet};
+
 use super::*;
 
 #[test]
@@ -91,4 +93,26 @@ fn drying_clay_yields_to_a_tool_that_creeps_into_it_and_never_gets_wetter() {
         }
         assert!(look(&world).0 <= moisture && (look(&world).1 < floor - 0.5) == is_dented, "{step} mm a frame");
     }
+}
+
+#[test]
+fn seals_and_wet_and_weak_regions_go_along_with_clay_that_is_pushed_away() {
+    let pushed = |mark: fn(&mut Clay, Region)| {
+        let mut clay = block([12.0; 3]);
+        (clay.pin, clay.crack_cell) = (Vec::new(), Some(2.0 * MM));
+        mark(&mut clay, Region::between(mm([-9.0, -3.0, -9.0]), mm([9.0, 15.0, 9.0])));
+        let plate = tool(Shape::cuboid(mm([6.0, 30.0, 30.0])), &[[-10.0, 6.0, 0.0], [20.0, 6.0, 0.0]]);
+        let mut scene = weightless(scene(clay, [plate]));
+        (scene.world.time_lapse, scene.air.humidity) = (1e3, 0.0);
+        let mut world = build(scene);
+        run(&mut world, 60);
+        assert!(look(&world).positions.iter().all(|it| it.x > 15.0 * MM));
+        assert!(world.warnings().iter().all(|it| !it.cause.contains("misses")), "{:?}", world.warnings());
+        assert!(look(&World::restore(world.scene().clone(), &world.save(), options(1, true)).unwrap()) == look(&world));
+        world.statuses()[0].drying.unwrap().moisture
+    };
+    let plain = pushed(|clay, all| clay.weak.push(ClayWeak::new(all, 0.9)));
+    assert!(plain < 0.98, "{plain}");
+    assert_near(pushed(|clay, all| clay.seal.push(Seal::new(all))), 1.0, 1e-6);
+    assert_near(pushed(|clay, all| clay.wet.push(Wet::new(all, 0.5))), plain / 2.0, 0.01);
 }

@@ -264,7 +264,10 @@ impl ClayBody {
     /// Its crack cells, which are made now if there are none.
     pub(super) fn drying(&self) -> Result<&Drying, SceneError> {
         let ClayRecord { down, memory, .. } = &self.record;
-        let drying = self.drying.get_or_init(|| Drying::new(&self.mesh, &self.settings, *down, memory.as_ref()));
+        let drying = self.drying.get_or_init(|| {
+            let origins = self.sculpture.as_ref().filter(|_| self.settings.has_masks()).and_then(Sculpture::origins);
+            Drying::new((&self.mesh, origins.as_ref()), &self.settings, *down, memory.as_ref())
+        });
         drying.as_ref().map_err(SceneError::clone)
     }
 

@@ -33,7 +33,7 @@ impl ClayBody {
 
         let (material, tools) = (clay.resolved_material(), scene.tool.len());
         let (ClayBirth { is_sculpted, board, is_sediment }, sampling) =
-            (context.birth.clay.unwrap_or_default(), (tools, !context.birth.is_from_v1));
+            (context.birth.clay.unwrap_or_default(), (tools, context.birth.is_from_v1));
         let has_voxels = is_sculpted || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, sampling, pool)).transpose()?;
         let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {

@@ -9,6 +9,7 @@ use glam::{DVec3, Vec2, Vec3};
 use slake_geometry::{Image, Nearest, TriangleTree, bounds};
 
 use super::appearance::blend;
+use super::sculpt::Origins;
 use crate::input::InputMesh;
 use crate::scene::{Paint, Pose, Region, SphereRegion, Stroke};
 use crate::schema::{SceneError, Within};
@@ -134,11 +135,17 @@ impl MaskedProperty {
         self.masks.is_empty()
     }
 
-    /// The value at each of `points`, in m. A mask that holds none of them gets a warning.
-    pub fn sample(&self, points: impl Iterator<Item = DVec3>, warnings: &mut Vec<SceneError>) -> Vec<f32> {
+    /// The value at each of `points`, in m, or at their `origins` if the clay has moved. A mask that holds none of them
+    /// gets a warning.
+    pub fn sample(
+        &self,
+        points: impl Iterator<Item = DVec3>,
+        origins: Option<&Origins>,
+        warnings: &mut Vec<SceneError>,
+    ) -> Vec<f32> {
         let mut is_used = vec![false; self.masks.len()];
         let values = points.map(|point| {
-            let mut found = None;
+            let (point, mut found) = (origins.filter(|_| !self.is_plain()).map_or(point, |it| it.of(point)), None);
             let mut nearest = || *found.get_or_insert_with(|| self.tree.as_ref()?.nearest(point));
             self.masks.iter().zip(&mut is_used).fold(self.base.unwrap_or(1.0), |value, ((mask, own), is_used)| {
                 let weight = mask.weight(point, &mut nearest);

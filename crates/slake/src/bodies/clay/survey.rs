@@ -129,7 +129,7 @@ impl ClayBody {
             // A ledge gives way once its length squared, times its weight, is over half its thickness. A plumb wall has to be crushed.
             let may = weight.length() * tall > 0.5
                 || ledge > 0.0 && weight.length() * ledge.max(tall).powi(2) > THINNEST * thickness / 2.0;
-            may && Sculpture::new(clay, &input, &mesh, (0, true), executor.pool)
+            may && Sculpture::new(clay, &input, &mesh, (0, false), executor.pool)
                 .is_ok_and(|mut it| it.would_slump(weight, &floor, executor))
         };
         let fits = clay.cell.is_none_or(|cell| thickness > FEWEST_ACROSS * cell);

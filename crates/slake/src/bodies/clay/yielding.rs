@@ -17,6 +17,7 @@ use slake_geometry::solid::{Random, volume};
 use super::body::ClayBody;
 use super::executor::Executor;
 use super::outline::{Skin, nearest_among};
+use super::sculpt::Sculpture;
 use super::sculpt::tool_view::padding;
 use super::sdf::Sdf;
 use super::tool::{Indenter, ToolState};
@@ -75,7 +76,11 @@ impl ClayBody {
                 places.map(nearest_among(&drying.centres())).map(|cell| drying.state.now.moisture[cell]).collect()
             }
             (None, Some(memory)) => memory.at(places),
-            (None, None) => self.settings.moisture.sample(places, &mut Vec::new()).into_iter().map(f64::from).collect(),
+            (None, None) => {
+                let origins = self.sculpture.as_ref().filter(|_| self.is_uneven).and_then(Sculpture::origins);
+                let moisture = self.settings.moisture.sample(places, origins.as_ref(), &mut Vec::new());
+                moisture.into_iter().map(f64::from).collect()
+            }
         }
     }
 

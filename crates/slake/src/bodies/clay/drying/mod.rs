@@ -44,6 +44,7 @@ use slake_geometry::Mesh;
 use super::appearance::OutputTriangle;
 use super::collision::ClayCollisionMesh;
 use super::executor::Executor;
+use super::sculpt::Origins;
 use super::water::{BoundaryConditions, Memory};
 use crate::report::DryingStatus;
 use crate::scene::ClayMaterial;
@@ -88,16 +89,16 @@ pub(super) struct Drying {
 }
 
 impl Drying {
-    /// `mesh` is closed and wound outward, in m. `down` is the direction of gravity, or zero. Clay that has
-    /// dried before starts with the moisture in its `memory`.
+    /// The `shape` is a mesh in m that is closed and wound outward, and where its clay came from. `down` is the
+    /// direction of gravity, or zero. Clay that has dried before starts with the moisture in its `memory`.
     pub fn new(
-        mesh: &Mesh,
+        shape: (&Mesh, Option<&Origins>),
         settings: &DryingSettings,
         down: DVec3,
         memory: Option<&Memory>,
     ) -> Result<Self, SceneError> {
         let mut warnings = Vec::new();
-        let (specimen, moisture) = Specimen::new(mesh, settings, (down, memory), &mut warnings)?;
+        let (specimen, moisture) = Specimen::new(shape, settings, (down, memory), &mut warnings)?;
         Ok(Self {
             state: DryingState::new(moisture),
             warnings,

@@ -15,6 +15,7 @@ use super::material::CellMaterial;
 use super::settings::DryingSettings;
 use super::spatial::Twist;
 use crate::bodies::clay::cell_space::CellSpace;
+use crate::bodies::clay::sculpt::Origins;
 use crate::schema::SceneError;
 
 /// Strength varies from bond to bond by up to this share, either way.
@@ -97,14 +98,14 @@ impl Network {
     pub fn new(
         mesh: &Mesh,
         cells: &Cells,
-        settings: &DryingSettings,
+        (settings, origins): (&DryingSettings, Option<&Origins>),
         space: CellSpace,
         random: &mut Random,
         warnings: &mut Vec<SceneError>,
     ) -> Result<Self, SceneError> {
         let centers: Vec<Vec3A> = cells.centers.iter().map(|it| it.as_vec3a()).chain([Vec3A::ZERO]).collect();
         let facet_centers = cells.facets.iter().map(|facet| space.to_world(facet.center));
-        let strengths = settings.strength.sample(facet_centers, warnings);
+        let strengths = settings.strength.sample(facet_centers, origins, warnings);
         let bond = |(facet, strength): (&Facet, f32)| {
             let (center, normal) = (facet.center.as_vec3a(), facet.normal.as_vec3a());
             let reach = |cell: u32| normal.dot(center - centers[cell as usize]).abs().max(MIN_DISTANCE);
@@ -115,7 +116,7 @@ impl Network {
         let bonds = cells.facets.iter().zip(strengths).map(bond).collect();
         let volumes = cells.volumes.iter().map(|&volume| volume as f32).collect();
         let mut network = Self { centers, volumes, bonds, ..Self::default() };
-        network.add_boundary(mesh, cells, settings, space, warnings);
+        network.add_boundary(mesh, cells, (settings, origins), space, warnings);
         if settings.is_bonded && network.bonds.len() == cells.facets.len() {
             let error = SceneError::new("this shape has no lowest face to bond: it ends in a point or an edge");
             return Err(error.with_help("turn it, or flatten its foot").within("base"));
@@ -131,7 +132,7 @@ impl Network {
         &mut self,
         mesh: &Mesh,
         cells: &Cells,
-        settings: &DryingSettings,
+        (settings, origins): (&DryingSettings, Option<&Origins>),
         space: CellSpace,
         warnings: &mut Vec<SceneError>,
     ) {
@@ -139,7 +140,7 @@ impl Network {
         let scraps: Vec<_> =
             scraps.map(|scrap| (cells.scrap_cell(scrap) as usize, cells.measure_scrap(mesh, scrap))).collect();
         let places = scraps.iter().map(|&(_, (_, center, _))| space.to_world(center));
-        let (openness, floor) = (settings.openness.sample(places, warnings), mesh.bounds().0.y);
+        let (openness, floor) = (settings.openness.sample(places, origins, warnings), mesh.bounds().0.y);
         let mut bases = vec![(0.0, DVec3::ZERO); self.cell_count()];
         self.exposures = vec![Exposure::default(); self.cell_count()];
         for ((cell, (area, center, normal)), openness) in scraps.into_iter().zip(openness) {

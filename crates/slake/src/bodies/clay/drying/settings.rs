@@ -22,3 +22,10 @@ pub(in crate::bodies::clay) struct DryingSettings {
     /// Seeds the cells and the scatter of their strength.
     pub seed: u64,
 }
+
+impl DryingSettings {
+    /// Whether it has any that travel with the clay. Pins stay where they are.
+    pub fn has_masks(&self) -> bool {
+        ![&self.openness, &self.moisture, &self.strength].into_iter().all(MaskedProperty::is_plain)
+    }
+}

@@ -12,6 +12,7 @@ use super::network::Network;
 use super::phong::phong_offsets;
 use super::settings::DryingSettings;
 use crate::bodies::clay::cell_space::CellSpace;
+use crate::bodies::clay::sculpt::Origins;
 use crate::bodies::clay::water::Memory;
 use crate::schema::SceneError;
 
@@ -34,7 +35,7 @@ pub(super) struct Specimen {
 impl Specimen {
     /// Divides a closed `mesh`, in m, into cells. Also returns each cell's moisture at the start.
     pub fn new(
-        mesh: &Mesh,
+        (mesh, origins): (&Mesh, Option<&Origins>),
         settings: &DryingSettings,
         (down, memory): (DVec3, Option<&Memory>),
         warnings: &mut Vec<SceneError>,
@@ -47,11 +48,11 @@ impl Specimen {
             let error = SceneError::new("this mesh cannot be divided into cells: it has triangles of next to no area");
             error.with_help("remesh it, or try another `cell`").within("shape")
         })?;
-        let network = Network::new(&mesh, &cells, settings, space, &mut random, warnings)?;
+        let network = Network::new(&mesh, &cells, (settings, origins), space, &mut random, warnings)?;
         let centers = cells.centers.iter().map(|&center| space.to_world(center));
         let moisture = match memory {
             Some(memory) => memory.spread(centers, &cells.volumes),
-            None => settings.moisture.sample(centers, warnings).into_iter().map(f64::from).collect(),
+            None => settings.moisture.sample(centers, origins, warnings).into_iter().map(f64::from).collect(),
         };
         // A pin may be thinner than a cell, or hold only its skin.
         let skin =
@@ -59,7 +60,7 @@ impl Specimen {
         let scraps = cells.scraps.iter().map(|scrap| (cells.scrap_cell(scrap), cells.measure_scrap(&mesh, scrap).1));
         let places = (0..).zip(cells.centers.iter().copied()).chain(skin).chain(scraps);
         let places = Vec::from_iter(places.take_while(|_| !settings.freedom.is_plain()));
-        let freedom = settings.freedom.sample(places.iter().map(|it| space.to_world(it.1)), &mut Vec::new());
+        let freedom = settings.freedom.sample(places.iter().map(|it| space.to_world(it.1)), None, &mut Vec::new());
         let pinned = places.iter().zip(freedom).filter(|it| it.1 < 0.5 && (it.0.0 as usize) < moisture.len());
         let heights = cells.centers.iter().map(|it| (it.y * settings.cell / (high.y - low.y)) as f32);
         let layer = Layer::new(settings.curl as f32, heights, network.layer_thickness());

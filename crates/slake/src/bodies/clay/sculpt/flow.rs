@@ -75,7 +75,7 @@ impl Flow<'_> {
             let (landings, landed) = landings(&problem, &pressures, surplus);
             let (share, mut origins) = ((landed / surplus) as f32, grid.origins(region));
             if landed > 0.0 {
-                if grid.is_colored {
+                if grid.has_origins {
                     advect_origins(&problem, &pressures, &window.fill, share, &mut origins);
                 }
                 for (fill, own) in window.fill.iter_mut().zip(&cells) {

@@ -17,9 +17,10 @@ pub(super) const HALO: i32 = 2;
 pub(crate) struct Block {
     /// Each cell's volume fraction, from 0 to 1.
     pub fill: Vec<f32>,
-    /// The offset, in cells, from each cell to where its clay lay at the start. It is empty if the clay has one colour.
+    /// The offset, in cells, from each cell to where its clay lay at the start. It is empty if the clay is the same
+    /// all through.
     ///
-    /// Colours are looked up there. Carrying the position and not the colour keeps streaks sharp: the mean of two
+    /// Colours and masks are looked up there. Carrying the position and not the colour keeps streaks sharp: the mean of two
     /// positions is a position, but the mean of two colours is mud.
     pub origins: Vec<Vec3>,
 }
@@ -27,7 +28,7 @@ pub(crate) struct Block {
 pub(super) struct Grid {
     pub layout: Layout,
     /// Whether its blocks have `origins`.
-    pub is_colored: bool,
+    pub has_origins: bool,
     /// Blocks are shared with the history until they change.
     pub blocks: BTreeMap<BlockKey, Arc<Block>>,
     /// The cells that pins hold. They never move, so their frame is the world's.
@@ -37,7 +38,7 @@ pub(super) struct Grid {
 impl Grid {
     pub fn block_mut(&mut self, key: BlockKey) -> &mut Block {
         let count = self.layout.block(key).count();
-        let origins = if self.is_colored { count } else { 0 };
+        let origins = if self.has_origins { count } else { 0 };
         let empty = || Arc::new(Block { fill: vec![0.0; count], origins: vec![Vec3::ZERO; origins] });
         Arc::make_mut(self.blocks.entry(key).or_insert_with(empty))
     }
@@ -51,7 +52,7 @@ impl Grid {
     }
 
     pub fn origins(&self, region: CellBox) -> Vec<Vec3> {
-        if !self.is_colored {
+        if !self.has_origins {
             return Vec::new();
         }
         self.layout.gather(region, |key| Some(&self.blocks.get(&key)?.origins[..]))
@@ -76,7 +77,7 @@ impl Grid {
             for (new, own) in region.shared_rows(block) {
                 let differs = |&step: &usize| {
                     fill[new.start + step] != old.map_or(0.0, |old| old.fill[own.start + step])
-                        || self.is_colored
+                        || self.has_origins
                             && old.is_some_and(|old| old.origins[own.start + step] != origins[new.start + step])
                 };
                 let Some(first) = (0..own.len()).find(differs) else { continue };

@@ -108,7 +108,7 @@ impl Sculpture {
     /// Takes the shape of a closed `mesh`, in m. It keeps its colours where it has been [carried](Self::carry).
     pub fn recast(&mut self, mesh: &Mesh, pool: &mut ThreadPool) {
         self.begin_stroke();
-        if self.grid.is_colored {
+        if self.grid.has_origins {
             self.grid = regrid::regrid(&self.grid, &self.lattice, pool);
         }
         Vec::from_iter(self.grid.blocks.keys().copied())

@@ -164,11 +164,12 @@ pub(super) struct Mesher {
 impl Mesher {
     /// A mesher that has all of the `grid` still to do.
     pub fn new(grid: &Grid) -> Self {
-        Self { is_colored: grid.is_colored, stale: grid.blocks.keys().copied().collect(), ..Self::default() }
+        Self { stale: grid.blocks.keys().copied().collect(), ..Self::default() }
     }
 
     pub fn update(&mut self, grid: &Grid, lattice: &Lattice, dyes: Option<&Dyes>, pool: &mut ThreadPool) {
         let stale = std::mem::take(&mut self.stale);
+        self.is_colored = dyes.is_some();
         self.vertices.extend(parallel_map(pool, &stale, |&key| (key, BlockVertices::new(grid, lattice, key, dyes))));
         let lower = |&key: &BlockKey| (0..grid.layout.corners()).map(move |it| (IVec3::from(key) - corner(it)).into());
         let keys: BTreeSet<BlockKey> = stale.iter().flat_map(lower).collect();

@@ -46,6 +46,7 @@ pub(crate) mod layout;
 mod loads;
 mod marching_cubes;
 mod mesher;
+mod origins;
 mod pressure;
 mod regrid;
 mod skyline;
@@ -80,6 +81,7 @@ use grid::Grid;
 use history::{Diff, History, Snapshot};
 use lattice::Lattice;
 use mesher::Mesher;
+pub(super) use origins::Origins;
 use state::{SculptRecord, SculptState};
 use strain::StrainOperator;
 use tool_view::{AT_REST, ToolTrace, ToolView};
@@ -112,12 +114,13 @@ pub(super) struct Sculpture {
 }
 
 impl Sculpture {
-    /// `mesh` is the clay's shape, closed and in world space. The scene has this many `tools`.
+    /// `mesh` is the clay's shape, closed and in world space. The scene has this many `tools`. Clay that
+    /// `is_from_v1` needs the grid that the first release saved, which lost thin parts and had origins only for colours.
     pub fn new(
         clay: &Clay,
         input: &InputMesh,
         mesh: &Mesh,
-        (tools, keeps_thin_parts): (usize, bool),
+        (tools, is_from_v1): (usize, bool),
         pool: &mut ThreadPool,
     ) -> Result<Self, SceneError> {
         if clay.dimensions == 2 && clay.picture.is_some() && (input.pose.matrix3 * DVec3::Z).z.abs() < 0.9999 {
@@ -128,11 +131,13 @@ impl Sculpture {
         let voxelized = |share: f64| {
             let (space, layout) = build::choose_cells(&source, share).within("cell")?;
             let dyes = Dyes::new(&source, space)?;
-            let mut grid = Grid { layout, is_colored: dyes.is_some(), blocks: BTreeMap::new(), pinned: Arc::default() };
+            let has_masks = !(clay.seal.is_empty() && clay.wet.is_empty() && clay.weak.is_empty());
+            let has_origins = dyes.is_some() || has_masks && !is_from_v1;
+            let mut grid = Grid { layout, has_origins, blocks: BTreeMap::new(), pinned: Arc::default() };
             build::fill(&mut grid, space, &source)?;
             // What is small every way is refused instead.
             let is_long = (mesh.bounds().1 - mesh.bounds().0).max_element() > 2.0 * space.width();
-            let thin = if keeps_thin_parts && is_long { thin::thin_cells(&grid) } else { Vec::new() };
+            let thin = if !is_from_v1 && is_long { thin::thin_cells(&grid) } else { Vec::new() };
             Ok::<_, SceneError>((space, dyes, grid, thin))
         };
         let (mut space, mut dyes, mut grid, mut thin) = voxelized(1.0)?;
@@ -252,7 +257,7 @@ impl Sculpture {
             self.start_afresh(executor.pool);
         }
         let mut stale = BTreeSet::new();
-        if self.grid.is_colored && points.iter().any(|it| it.is_friction && it.depth > 0.0) {
+        if self.grid.has_origins && points.iter().any(|it| it.is_friction && it.depth > 0.0) {
             smear::smear(&Flow { lattice: &self.lattice, tools: &tools, widening: 0.25 }, &mut self.grid, &mut stale);
         }
         let is_smeared = !stale.is_empty();

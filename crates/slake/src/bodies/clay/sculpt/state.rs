@@ -68,7 +68,7 @@ fn validate_diff(Diff { blocks, deformations }: &Diff, grid: &Grid) -> Result<()
     }
     let count = grid.layout.block([0; 3]).count();
     for Block { fill, origins } in blocks.iter().filter_map(|it| it.1.as_deref()) {
-        require(fill.len() == count && origins.len() == if grid.is_colored { count } else { 0 })?;
+        require(fill.len() == count && origins.len() == if grid.has_origins { count } else { 0 })?;
         require(fill.iter().all(|it| (0.0..1.001).contains(it)) && origins.iter().all(|it| it.is_finite()))?;
     }
     for Deformation { total, recent, viscosity } in deformations.iter().flat_map(|it| &it.1).flatten() {

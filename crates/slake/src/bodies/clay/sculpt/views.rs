@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 
 use super::Sculpture;
+use super::grid::Block;
 use super::layout::center;
 use super::window::Window;
 
@@ -33,19 +34,27 @@ pub struct ClayLattice {
 }
 
 impl Sculpture {
-    /// `density` is in kg/m³.
-    pub fn mass_field(&self, density: f64) -> MassField {
-        let Self { grid, lattice, space, .. } = self;
-        let mut field = MassField { cell: space.width(), centers: Vec::new(), masses: Vec::new() };
-        for block in grid.blocks.keys().map(|&key| grid.layout.block(key)) {
+    /// Calls `visit` for each cell that holds clay, with where it is in the world, its fill, and its origin, in cells.
+    pub(super) fn visit_cells(&self, mut visit: impl FnMut(Vec3A, f32, Vec3A)) {
+        let Self { grid, lattice, .. } = self;
+        for (&key, Block { fill, origins }) in grid.blocks.iter().map(|(key, block)| (key, &**block)) {
+            let block = grid.layout.block(key);
             let window = Window::new(grid, lattice, block.grown(grid.layout.along(3)), 3);
-            let cells = block.cells().map(|cell| (center(cell), window.region.index(cell)));
-            for (point, index) in cells.filter(|&(_, index)| window.fill[index] > 0.0) {
-                let position = window.owner(lattice, index).map_or(point, |element| element.deform(point));
-                field.centers.push(space.to_world(position.as_dvec3()));
-                field.masses.push(density * space.size.element_product() * f64::from(window.fill[index]));
+            for (index, cell) in block.cells().enumerate().filter(|it| fill[it.0] > 0.0) {
+                let (point, owner) = (center(cell), window.owner(lattice, window.region.index(cell)));
+                let origin = point + Vec3A::from(origins.get(index).copied().unwrap_or_default());
+                visit(owner.map_or(point, |element| element.deform(point)), fill[index], origin);
             }
         }
+    }
+
+    /// `density` is in kg/m³.
+    pub fn mass_field(&self, density: f64) -> MassField {
+        let mut field = MassField { cell: self.space.width(), centers: Vec::new(), masses: Vec::new() };
+        self.visit_cells(|place, fill, _| {
+            field.centers.push(self.space.to_world(place.as_dvec3()));
+            field.masses.push(density * self.space.size.element_product() * f64::from(fill));
+        });
         field
     }
 
