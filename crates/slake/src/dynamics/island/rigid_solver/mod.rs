@@ -293,8 +293,10 @@ impl<'a> RigidSolver<'a> {
         parameters.warmstart_coefficient = if self.passes == 1 { 1.0 } else { 0.0 };
         parameters.num_internal_pgs_iterations = self.passes;
         parameters.num_internal_stabilization_iterations = self.passes;
+        // A warm-up sees no further than the steps after it, since every ball of a core in sight makes a contact.
+        let ahead = if self.steps_each_substep { self.schedule.dt } else { parameters.dt };
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
-            + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
+            + PEAK_OVER_MEAN * self.kinematic_speed * ahead / parameters.length_unit;
         (self.hooks.gravity, self.hooks.dt) = (self.world.gravity, self.world.integration_parameters.dt);
         self.watch_sliding_bodies();
         self.hide_far_triangles();
