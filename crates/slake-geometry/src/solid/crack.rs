@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Random;
 use super::polygon::{area_and_centroid, loops, triangulate};
-use crate::{Mesh, bounds, refine};
+use crate::{Mesh, TriangleTree, bounds, refine};
 
 /// The vertices beside a crack keep so many of its gaps from its middle, so that no triangle is folded or without area.
 const CLEARANCE: f64 = 0.75;
@@ -126,10 +126,13 @@ impl Crack {
                 segment.ends.map(|end| [0, 1].map(|side| (lip(end, side), born[(lip(end, side) - first) as usize].2)));
             split(mesh, segment.triangle, segment.ends.map(|end| edges[end as usize]), lips);
         }
-        // A cap has the look of one point of its rim.
-        let like = rings[0][0].triangle;
-        let uvs = mesh.uvs.get(like).map(|uvs| [uvs[0]; 3]);
-        for &[a, b, c] in &cap.mesh.triangles {
+        // Each triangle of a cap has the look of the nearest corner of its rim, so that layers run through it.
+        let rim = Vec::from_iter(rings.iter().flatten());
+        let tree = TriangleTree::new(&cap.mesh.positions, &Vec::from_iter(rim.iter().map(|it| [it.ends[0]; 3])));
+        for (index, &[a, b, c]) in cap.mesh.triangles.iter().enumerate() {
+            let middle = cap.mesh.corners(index).into_iter().sum::<DVec3>() / 3.0;
+            let like = rim[tree.nearest(middle).map_or(0, |it| it.triangle as usize)].triangle;
+            let uvs = mesh.uvs.get(like).map(|uvs| [uvs[2]; 3]);
             push_like(mesh, like, [a, b, c].map(|it| lip(it, 0)), uvs);
             push_like(mesh, like, [a, c, b].map(|it| lip(it, 1)), uvs);
         }
@@ -214,7 +217,7 @@ fn cap(rims: &[Vec<u32>], flat: Vec<DVec3>, normal: DVec3, edge_length: f64) -> 
 }
 
 /// Replaces a `triangle` by its parts on both sides. Each of its two crossed `edges` has two `lips`: a vertex, and its
-/// share of the way up that edge.
+/// share of the way up that edge. The part that takes its place has a lip of the first edge as its last corner.
 fn split(mesh: &mut Mesh, triangle: usize, edges: [[u32; 2]; 2], lips: [[(u32, f32); 2]; 2]) {
     let (corners, uvs) = (mesh.triangles[triangle], mesh.uvs.get(triangle).copied());
     let uv = |vertex: u32| uvs.zip(corners.iter().position(|&it| it == vertex)).map_or(Vec2::ZERO, |(uvs, at)| uvs[at]);
@@ -263,6 +266,22 @@ mod tests {
             assert_eq!((mesh.validate(), count_pieces(mesh.positions.len(), &mesh.triangles)), (Ok(()), 2));
             assert!((volume(&mesh) / before - 1.0).abs() < 0.005);
             assert_eq!(close(&mut mesh), 0);
+        }
+    }
+
+    #[test]
+    fn a_cap_takes_its_uvs_and_materials_from_the_nearest_part_of_its_rim() {
+        let mut mesh = repair(&shapes::capsule(1.0, 0.0), true).mesh;
+        let heights = Vec::from_iter((0..mesh.triangles.len()).map(|it| mesh.corners(it).map(|it| it.y as f32)));
+        mesh.uvs = heights.iter().map(|it| it.map(Vec2::splat)).collect();
+        mesh.material_indices = heights.iter().map(|it| u32::from(it.iter().sum::<f32>() > 0.0)).collect();
+        Crack { point: DVec3::X * 0.01, normal: DVec3::X, reach: 0.0, roughness: 0.0, gap: 0.004 }.open(&mut mesh, 0.1);
+        let middles = (0..mesh.triangles.len()).map(|it| (it, mesh.corners(it).into_iter().sum::<DVec3>() / 3.0));
+        let inner = Vec::from_iter(middles.filter(|it| it.1.length() < 0.8 && it.1.y.abs() > 0.3));
+        assert!(inner.len() > 100);
+        for (triangle, middle) in inner {
+            assert!((f64::from(mesh.uvs[triangle][0].y) - middle.normalize().y).abs() < 0.1, "{middle}");
+            assert_eq!(mesh.material_indices[triangle], u32::from(middle.y > 0.0));
         }
     }
 }
