@@ -66,6 +66,21 @@ fn the_torn_jelly_parts_in_a_few_large_pieces() {
 }
 
 #[test]
+fn a_jelly_that_is_pulled_by_two_wide_clamps_tears_once() {
+    for (edge, turn) in [(0.025, 0), (0.03, 20), (0.035, 45)] {
+        let clamp = |low: f64, high: f64, way: f64| {
+            format!(
+                "[[soft.pin]]\nregion.box = {{ min = [{low}, -1, -1], max = [{high}, 1, 1] }}\n\
+                motion = [{{ time = 0.5, translate = [{way}, 0.01, 0] }}]\n"
+            )
+        };
+        let jelly = "[[soft]]\nname = 'jelly'\nshape.mesh = 'assets/mould.obj'\ncell = 0.01\nstrength = 2e4";
+        let clamps = clamp(-1.0, -edge, -0.05) + &clamp(edge, 1.0, 0.05);
+        assert_eq!(pieces(&after(&format!("{jelly}\nrotation = [0, {turn}, 0]\n{clamps}"), 0.5), "jelly"), 2, "{edge}");
+    }
+}
+
+#[test]
 fn a_bar_keeps_what_it_was_stretched_by_beyond_its_yield_stress() {
     let pull = "motion = [{ time = 0.4, translate = [0.016, 0, 0] }], release = 0.5";
     let [elastic, plastic] =

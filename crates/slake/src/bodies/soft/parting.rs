@@ -16,15 +16,13 @@ use itertools::Itertools;
 use slake_geometry::solid::Crack;
 
 use super::SoftBody;
-use super::stress::Overload;
+use super::stress::{Overload, ROUGHNESS};
 use crate::dynamics::Cut;
 use crate::particles::Particle;
 use crate::schema::SceneError;
 
 /// What a cut leaves between its sides, in cells. The fit would take less for a seam.
 const GAP: f64 = 0.06;
-/// The height of a tear's waves, in cells.
-const ROUGHNESS: f64 = 0.3;
 /// A tear leaves no piece of fewer cells than this, unless that is a twentieth of the body.
 const CRUMB: f64 = 6.0;
 /// A limb may come off if it has this volume, and this length between the middles of its end cells. Both are in cells.

@@ -6,7 +6,10 @@
 //! A tear starts where the greatest principal stress is highest, and runs square to that (Rankine's criterion). The stress
 //! is first averaged round each control point, since that of a single cell is noisy where volume is kept.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use glam::{DMat3, DVec3};
+use itertools::Itertools;
 
 use super::SoftBody;
 use super::fit::{Lattice, corner};
@@ -15,8 +18,12 @@ use crate::dynamics::Cut;
 
 /// The way of a tear is that of the mean stress within so many cells.
 const TEAR_NEIGHBOURHOOD: f64 = 3.0;
+/// By these factors that is widened in turn, until the tear misses the pins.
+const WIDENINGS: [f64; 3] = [1.0, 2.0, f64::INFINITY];
 /// So many places are kept of the worst moment in a frame, since a tear at the first may leave only a crumb.
 const CANDIDATES: usize = 4;
+/// The height of a tear's waves, in cells.
+pub(super) const ROUGHNESS: f64 = 0.3;
 /// The most cells by which a tear moves to miss a pin.
 const MOST_SHIFT: u32 = 3;
 /// A cell with less than this share of its volume is crushed, and its stress means nothing.
@@ -142,23 +149,37 @@ impl SoftBody {
     }
 
     /// The tear that starts at a `point` of its rest shape, in m.
+    ///
+    /// It passes pins by if it can, since what it cut off them would tear again at once. At the corner of a wide pin, the
+    /// stress near by would lead it into that. It then follows the stress further round, as a crack along a clamp does.
     fn tear_at(&self, point: DVec3, states: &[[DMat3; 2]]) -> Cut {
-        let (cells, volumes) = (&self.lattice.cells, &self.field.volumes);
-        let reach = TEAR_NEIGHBOURHOOD * self.lattice.grid.spacing.max_element();
-        let near = (0..cells.len()).filter(|&cell| self.lattice.centroid(cell).distance(point) < reach);
-        let [mean, deformation] =
-            [0, 1].map(|part| near.clone().map(|cell| states[cell][part] * volumes[cell]).sum::<DMat3>());
-        let normal = (deformation.transpose() * principal(mean).1).normalize_or(DVec3::X);
-        // A tear passes pins by if it can, since what it cut off them would tear again at once.
-        let (Lattice { grid, points, .. }, side) = (&self.lattice, (self.lattice.grid.spacing * normal).length());
-        let pinned = self.controls().filter(|&it| self.is_pinned(it)).map(|it| grid.point(points[it as usize]));
-        let heights = Vec::from_iter(pinned.map(|place| (place - point).dot(normal) / side));
-        let mut shifts = (0..=2 * MOST_SHIFT).flat_map(|step| [0.5, -0.5].map(|way| way * f64::from(step)));
-        let is_inside = |shift: f64| {
-            near.clone().any(|cell| (self.lattice.centroid(cell) - point).dot(normal) / side / shift > 1.0)
+        let (Lattice { grid, points, cells, .. }, volumes) = (&self.lattice, &self.field.volumes);
+        let near = |widening: f64| {
+            let reach = widening * TEAR_NEIGHBOURHOOD * grid.spacing.max_element();
+            (0..cells.len()).filter(move |&cell| self.lattice.centroid(cell).distance(point) < reach)
         };
-        let is_clear = |&shift: &f64| heights.iter().all(|it| (it - shift).abs() > 1.0) && is_inside(shift);
-        let point = point + normal * side * shifts.find(is_clear).unwrap_or(0.0);
+        let normals = WIDENINGS.map(|widening| {
+            let [mean, deformation] =
+                [0, 1].map(|part| near(widening).map(|cell| states[cell][part] * volumes[cell]).sum::<DMat3>());
+            (deformation.transpose() * principal(mean).1).normalize_or(DVec3::X)
+        });
+        let pinned = self.controls().filter(|&it| self.is_pinned(it)).map(|it| grid.point(points[it as usize]));
+        let pinned = Vec::from_iter(pinned);
+        let clear_of_pins = |normal: DVec3, margin: f64| {
+            let side = (grid.spacing * normal).length();
+            let height = |place: DVec3| (place - point).dot(normal) / side;
+            let mut shifts = (0..=2 * MOST_SHIFT).flat_map(|step| [0.5, -0.5].map(|way| way * f64::from(step)));
+            let is_inside = |shift: f64| near(1.0).any(|cell| height(self.lattice.centroid(cell)) / shift > 1.0);
+            // A cell that it runs through would hold both sides if it had a pinned corner.
+            let clearance = 1.0 + margin * (grid.spacing.dot(normal.abs()) / side - 1.0 + 2.0 * ROUGHNESS);
+            let is_clear =
+                |&shift: &f64| pinned.iter().all(|&it| (height(it) - shift).abs() > clearance) && is_inside(shift);
+            shifts.find(is_clear).map(|shift| (point + normal * side * shift, normal))
+        };
+        // It leaves room for its slant and its waves too, unless the pins are too close for that.
+        let ways = normals.into_iter().filter(|it| it.dot(normals[0]).abs() > FRAC_1_SQRT_2);
+        let found = [1.0, 0.0].into_iter().cartesian_product(ways).find_map(|(margin, way)| clear_of_pins(way, margin));
+        let (point, normal) = found.unwrap_or((point, normals[0]));
         Cut { point, normal, blade: None }
     }
 }
