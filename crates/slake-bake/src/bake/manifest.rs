@@ -39,6 +39,9 @@ pub(super) struct Manifest {
     /// That of the USD file when the bake was completed, in bytes.
     #[serde(default)]
     pub usd_length: Option<u64>,
+    /// Whether nobody asked for its maps, which are then written only for surfaces that have a texture.
+    #[serde(default)]
+    pub maps_textures_only: bool,
 }
 
 impl Manifest {
@@ -57,6 +60,7 @@ impl Manifest {
         Self {
             looks: bodies.iter().filter(|body| body.attribute("opacity").is_none()).map(look).collect(),
             usd_length: None,
+            maps_textures_only: false,
             version: VERSION,
             fingerprint: file.fingerprint.clone(),
             bodies: bodies.iter().map(|body| body.name.clone()).collect(),

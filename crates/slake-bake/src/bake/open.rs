@@ -43,7 +43,8 @@ impl<'a> Bake<'a> {
         let needs_maps =
             |surface: &Surface| has_maps(surface) && surface.materials.iter().any(|it| it.texture.is_some());
         let usual = if bodies.iter().any(needs_maps) { &[Format::Usd, Format::Maps][..] } else { &[Format::Usd] };
-        let manifest = Manifest::new(file, &bodies, plan.formats.as_deref().unwrap_or(usual), plan.preview);
+        let mut manifest = Manifest::new(file, &bodies, plan.formats.as_deref().unwrap_or(usual), plan.preview);
+        manifest.maps_textures_only = plan.formats.is_none();
         if cfg!(windows) {
             check_windows_names(&bodies)?;
         }

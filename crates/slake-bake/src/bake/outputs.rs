@@ -39,7 +39,8 @@ impl Outputs {
         let scene = world.scene();
         let (fps, view) = (scene.world.fps, &scene.preview);
         let has_maps = manifest.formats().any(|format| format == Format::Maps);
-        let options = CacheOptions { fps, subframes: scene.world.subframes, has_maps };
+        let (subframes, maps_textures_only) = (scene.world.subframes, manifest.maps_textures_only);
+        let options = CacheOptions { fps, subframes, has_maps, maps_textures_only };
         let caches = manifest.formats().enumerate().map(|(index, format)| match &header {
             Some(header) => format.resume(&folder.path, options, header.caches.get(index).map_or(&[], |state| state)),
             None => format.create(&folder.path, options),

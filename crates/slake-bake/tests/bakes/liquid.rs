@@ -39,3 +39,17 @@ fn maps_drops_and_puddles_are_baked_resumed_and_replaced() {
     whole.bake(Replace);
     assert!(whole.results().keys().all(|path| !path.to_string_lossy().contains("0003")));
 }
+
+#[test]
+fn unasked_for_maps_are_only_for_cloth_with_a_texture() {
+    let mut project = Project::new();
+    project.plan.formats = None;
+    let printed = "{ name = 'printed', shape.sheet.size = [0.1, 0.1], position = [0, 0, 1], \
+        texture.checks.colors = ['#ffffff', '#ff0000'] }";
+    project.write("scene.toml", SCENE.replace("cloth = [", &format!("cloth = [{printed}, ")));
+    project.stop_at(Keep, 1);
+    project.bake(Resume);
+    let files = project.results();
+    assert!(files.contains_key(Path::new("maps/printed.color.0003.png")));
+    assert!(files.keys().all(|path| !path.to_string_lossy().contains("maps/rag")));
+}

@@ -43,7 +43,10 @@ impl Writer for FrameFiles {
     fn write(&mut self, frame: u32, surfaces: &[&Surface]) -> io::Result<()> {
         for (index, surface) in surfaces.iter().enumerate() {
             if self.destination.format == Format::Maps {
-                for (map, image) in MAPS.iter().zip(Stains::maps(surface, Self::MAP_SIDE).iter().flatten()) {
+                let has_texture = surface.materials.iter().any(|it| it.texture.is_some());
+                let is_mapped = has_texture || !self.destination.options.maps_textures_only;
+                let images = is_mapped.then(|| Stains::maps(surface, Self::MAP_SIDE)).flatten();
+                for (map, image) in MAPS.iter().zip(images.iter().flatten()) {
                     let path = self.destination.folder.join(map_path(&surface.name, map, frame));
                     disk::write_whole_unsynced(&path, |out| materials::write_png(out, image))?;
                     self.unsynced.push(path);

@@ -69,11 +69,13 @@ pub struct CacheOptions {
     pub subframes: u32,
     /// Whether [`Format::Maps`] is written beside it, for materials to show.
     pub has_maps: bool,
+    /// Whether those leave out the surfaces that have no texture, whose stains show on their vertices.
+    pub maps_textures_only: bool,
 }
 
 impl From<f64> for CacheOptions {
     fn from(fps: f64) -> Self {
-        Self { fps, subframes: 1, has_maps: false }
+        Self { fps, subframes: 1, has_maps: false, maps_textures_only: false }
     }
 }
 

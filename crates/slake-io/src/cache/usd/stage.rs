@@ -20,7 +20,8 @@ const ROOT: &str = "bake";
 /// Rises when prims or attributes change in a way that a pipeline would notice.
 const LAYOUT_VERSION: u32 = 1;
 
-pub(super) fn layer(bodies: &[Body], frames: u32, CacheOptions { fps, subframes, has_maps }: CacheOptions) -> Spec<'_> {
+pub(super) fn layer(bodies: &[Body], frames: u32, options: CacheOptions) -> Spec<'_> {
+    let CacheOptions { fps, subframes, has_maps, maps_textures_only } = options;
     // Bodies come first, so that they keep their names.
     let rods = Vec::from_iter(bodies.iter().filter(|body| !body.curves[0].is_always_empty()));
     let curve_names = Vec::from_iter(rods.iter().map(|rod| format!("{}_curves", rod.name)));
@@ -35,10 +36,11 @@ pub(super) fn layer(bodies: &[Body], frames: u32, CacheOptions { fps, subframes,
 
     let (mut prims, mut materials) = (Vec::new(), Vec::new());
     for (body, prim_name) in bodies.iter().zip(&prim_names) {
-        let mut bindings = Vec::new();
+        let is_mapped = !maps_textures_only || body.cached_materials.iter().any(|it| it.texture.is_some());
+        let (maps, mut bindings) = ((has_maps && is_mapped).then_some(frames), Vec::new());
         for (cached, name) in body.cached_materials.iter().zip(&mut material_names) {
             let path = format!("/{ROOT}/{scope}/{name}");
-            materials.push(shading::material(&name, &path, body, cached, has_maps.then_some(frames)));
+            materials.push(shading::material(&name, &path, body, cached, maps));
             bindings.push((name, path));
         }
         prims.push(mesh(prim_name, Motion { body, frames, subframes, fps }, bindings));
