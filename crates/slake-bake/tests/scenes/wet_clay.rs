@@ -278,3 +278,20 @@ fn assert_takes_footprints(material: &str) {
     let is_in_print = |it: &DVec3| it.x.abs() < 0.17 && (0.6..0.95).contains(&it.z) && (-0.02..0.015).contains(&it.y);
     assert!(look(&world, "mud").positions.into_iter().filter(is_in_print).count() > 20);
 }
+
+#[test]
+fn clay_that_is_held_in_the_air_falls_once_it_is_unpinned() {
+    let pin = "pin = [{ region.box = { min = [-1, 0.1, -1], max = [1, 1, 1] } }]";
+    for (hold, moisture) in [("base = 'bonded'", 1.0), (pin, 1.0), ("base = 'bonded'", 0.2), (pin, 0.2)] {
+        let clay = "[[clay]]\nname = 'clay'\nshape.box.size = [0.02, 0.02, 0.02]\nposition = [0, 0.1, 0]\ncell = 0.002";
+        let unpin = "[[command]]\ntime = 0.1\nunpin.body = 'clay'\n";
+        let text = format!("{FLOOR}{clay}\n{hold}\nmoisture = {moisture}\ntoughness = inf\n{unpin}");
+        let mut world = after(&text, 0.1);
+        assert_close(bounds(&world, "clay").0.y, 0.09, 0.005);
+        run_to(&mut world, 0.2);
+        assert_close(0.09 - bounds(&world, "clay").0.y, G * 0.1 * 0.1 / 2.0, 0.05);
+        assert!(world.unpin("clay", 0).unwrap_err().cause.contains("neither bonded nor pinned"));
+        assert!(world.unpin("clay", 1).unwrap_err().cause.contains("all its pins at once"));
+        assert!(bounds(&assert_repeats(&text, 9), "clay").0.y < 0.08);
+    }
+}

@@ -170,6 +170,11 @@ impl Clay {
     pub fn new(name: impl Into<String>, shape: Shape) -> Self {
         Self { name: name.into(), shape, ..Self::default() }
     }
+
+    /// Whether it is bonded or pinned.
+    pub(crate) fn is_held(&self) -> bool {
+        self.base == Base::Bonded || !self.pin.is_empty()
+    }
 }
 
 impl ClayPin {

@@ -68,9 +68,9 @@ table! {
 }
 
 table! {
-    /// Makes a pin let go.
+    /// Makes a pin let go. Clay lets go of its base and all its pins.
     pub struct UnpinAction as "unpin command" requires(body) {
-        /// The name of any body but clay.
+        /// The name of any body but a rigid one.
         body: String = String::new();
         /// Which of its pins, from 0.
         pin: u32 = 0, INDEX;

@@ -7,7 +7,8 @@
 use glam::DVec3;
 
 use super::{
-    Action, Addition, Handle, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene, Shape,
+    Action, Addition, Base, Handle, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene,
+    Shape, UnpinAction,
 };
 use crate::schema::{Rule, SceneError, Setting, Within};
 
@@ -50,12 +51,7 @@ impl Scene {
             Action::Cut(cut) => self.find(&[Kind::Cloth, Kind::Soft], &cut.body).map(drop).within("body").within("cut"),
             Action::Undo(undo) => self.find(&[Kind::Clay], &undo.body).map(drop).within("body").within("undo"),
             Action::Redo(redo) => self.find(&[Kind::Clay], &redo.body).map(drop).within("body").within("redo"),
-            Action::Unpin(unpin) => {
-                let body = self.find(&Kind::PINNED, &unpin.body).within("body").within("unpin")?;
-                let pin = self.pin_mut(body, unpin.pin).within("unpin")?;
-                pin.release = pin.release.min(times[0]);
-                Ok(())
-            }
+            Action::Unpin(unpin) => self.unpin(unpin, times[0]).within("unpin"),
             Action::Pour(pour) => self.pour_from(pour, times).within("pour"),
             Action::Move(order) => self.steer(order, times).within("move"),
             Action::Set(set) => self
@@ -164,6 +160,21 @@ impl Scene {
         self.pour.push(pour);
         // Liquid keeps some names for itself.
         if self.pour.len() == 1 { self.check_names(true).inspect_err(|_| self.pour.clear()) } else { Ok(()) }
+    }
+
+    fn unpin(&mut self, order: &UnpinAction, now: f64) -> Result<(), SceneError> {
+        match self.find(&[Kind::Cloth, Kind::Soft, Kind::Rod, Kind::Clay], &order.body).within("body")? {
+            (Kind::Clay, _) if order.pin > 0 => {
+                let error = SceneError::new("clay lets go of its base and all its pins at once");
+                return Err(error.with_help("leave `pin` out").within("pin"));
+            }
+            (Kind::Clay, index) if !self.clay[index].is_held() => {
+                return Err(SceneError::new("this clay is neither bonded nor pinned").within("body"));
+            }
+            (Kind::Clay, index) => (self.clay[index].base, self.clay[index].pin) = (Base::Free, Vec::new()),
+            body => self.pin_mut(body, order.pin).map(|pin| pin.release = pin.release.min(now))?,
+        }
+        Ok(())
     }
 
     pub(super) fn pin_mut(&mut self, body: (Kind, usize), pin: u32) -> Result<&mut Pin, SceneError> {

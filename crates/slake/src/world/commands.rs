@@ -36,7 +36,8 @@ impl World {
     pub fn apply(&mut self, action: &Action) -> Result<(), SceneError> {
         // Some edits copy the scene, and a recorded take is long.
         let pending = std::mem::take(&mut self.scene.command);
-        let before = matches!(action, Action::Set(_)).then(|| self.scene.clone());
+        let frees_clay = matches!(action, Action::Unpin(it) if self.find(&[Kind::Clay], &it.body).is_ok());
+        let before = (frees_clay || matches!(action, Action::Set(_))).then(|| self.scene.clone());
         let edited = self.scene.edit(action, self.frames_run());
         self.scene.command = pending;
         edited?;
@@ -61,9 +62,10 @@ impl World {
                 self.spill_off_moving_colliders();
                 Ok(())
             }
-            Action::Set(_) => before.map_or(Ok(()), |before| self.follow_change(before)),
+            Action::Set(_) => Ok(()),
         };
-        done.map(|()| self.follow_command())
+        done?;
+        before.map_or(Ok(()), |before| self.follow_change(before)).map(|()| self.follow_command())
     }
 
     /// Changes a live key, such as `"air.wind"`, to a `value` as a scene file would have it.
@@ -97,7 +99,7 @@ impl World {
         self.apply(&Action::Move(MoveAction { name, pin, translate, rotate: None, quaternion }))
     }
 
-    /// Makes one of a body's pins let go.
+    /// Makes one of a body's pins let go. With a `pin` of 0, clay lets go of its base and all its pins.
     ///
     /// # Errors
     /// As for [`apply`](Self::apply).

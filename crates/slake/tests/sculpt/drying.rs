@@ -33,6 +33,7 @@ fn a_tool_dents_damp_clay_and_leaves_it_as_damp_and_the_body_beside_it_alone() {
     (scene.world.time_lapse, scene.air.humidity) = (1e5, 0.0);
     let (mut left_alone, mut world) = (build(scene.clone()), build(scene));
     let mut after = |frames, target: Option<[f64; 3]>| {
+        let dried_for = world.statuses()[0].drying.unwrap().time;
         match target {
             Some(target) => world.move_tool("finger", mm(target), DVec3::ZERO).unwrap(),
             None => world.release_tool("finger").unwrap(),
@@ -42,6 +43,7 @@ fn a_tool_dents_damp_clay_and_leaves_it_as_damp_and_the_body_beside_it_alone() {
         assert!(world.surface("other") == left_alone.surface("other"));
         let Ledger { supplied, held, evaporated, lost, .. } = world.ledger();
         assert!((held + evaporated + lost - supplied).abs() < 1e-9 * supplied);
+        assert!(world.statuses()[0].drying.unwrap().time >= dried_for.max(1e3));
         (world.statuses()[0].drying.unwrap().moisture, top(&world, |it| it.x.hypot(it.z) < 1.0))
     };
     let (dried, _) = after(4, None);
@@ -115,4 +117,19 @@ fn seals_and_wet_and_weak_regions_go_along_with_clay_that_is_pushed_away() {
     assert!(plain < 0.98, "{plain}");
     assert_near(pushed(|clay, all| clay.seal.push(Seal::new(all))), 1.0, 1e-6);
     assert_near(pushed(|clay, all| clay.wet.push(Wet::new(all, 0.5))), plain / 2.0, 0.01);
+}
+
+#[test]
+fn a_wet_region_shows_and_weighs_while_a_tool_is_still_at_work() {
+    let mut clay = block([12.0; 3]);
+    (clay.moisture, clay.wet) =
+        (0.5, vec![Wet::new(Region::between(mm([0.0, -1.0, -9.0]), mm([9.0, 15.0, 9.0])), 1.0)]);
+    let mut world = build(scene(clay, [ball(3.0, &[[0.0, 40.0, 0.0], [0.0, 30.0, 0.0]])]));
+    let (start, supplied) = (look(&world), world.ledger().supplied);
+    let moisture = start.positions.iter().zip(start.attribute("moisture").unwrap());
+    assert!(moisture.filter(|it| it.0.x.abs() > MM).all(|(place, &it)| it == if place.x > 0.0 { 1.0 } else { 0.5 }));
+    assert_near(world.statuses()[0].drying.unwrap().moisture, 0.75, 0.01);
+    run(&mut world, 40);
+    assert!(world.statuses()[0].drying.unwrap().cells > 0);
+    assert_near(world.ledger().supplied / supplied, 1.0, 0.01);
 }

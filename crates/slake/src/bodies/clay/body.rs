@@ -60,7 +60,7 @@ pub(crate) struct ClayBody {
     pub(super) is_tool_in_use: bool,
     /// Whether it starts with uneven moisture, which spreads even where nothing evaporates.
     pub(super) is_uneven: bool,
-    /// Its moisture at the start, outside any wet regions.
+    /// Its mean moisture at the start, until crack cells measure that.
     pub(super) moisture: f64,
     /// The least and the most that any of it starts with.
     pub(super) moisture_range: [f64; 2],
@@ -249,7 +249,7 @@ impl ClayBody {
         self.drying_mut(warnings).map_err(|error| warnings.push(explain(error))).ok()?.state.time = waited - backlog;
         self.record.waited = None;
         self.couple();
-        // Only its cells tell how much the wet regions of sculpted clay started with.
+        // Crack cells measure wet regions a little differently than voxels do.
         self.record.balance.supplied += self.capacity() * (self.mean_moisture() - self.waiting_moisture());
         self.find_pieces(&[]);
         Some(())

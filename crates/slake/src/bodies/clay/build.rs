@@ -11,7 +11,7 @@ use super::collision::ClayCollisionMesh;
 use super::drying::DryingSettings;
 use super::masks::MaskedProperty;
 use super::partition::ClayEnvironment;
-use super::sculpt::{Sculpture, finest_voxel};
+use super::sculpt::{MassField, Sculpture, finest_voxel};
 use super::shape;
 use super::water::MassBalance;
 use crate::dynamics::{BuildContext, ClayBirth};
@@ -110,6 +110,12 @@ impl ClayBody {
             friction: clay.friction.at(context.birth.time),
             threads: pool.share(),
         };
+        // The ledgers of the first release count wet regions only once drying has started.
+        if let Some(sculpture) = body.sculpture.as_ref().filter(|_| body.is_uneven && !context.birth.is_from_v1) {
+            let MassField { centers, masses, .. } = sculpture.mass_field(volume.recip());
+            body.moisture =
+                body.moisture_at(centers.into_iter()).iter().zip(masses).map(|(it, share)| it * share).sum();
+        }
         // What the bake will need is built now, so that its faults are told before the first frame.
         if tools == 0 && scene.world.duration * scene.world.time_lapse >= body.longest_wait(scene.air.humidity) {
             body.drying_mut(warnings)?;
@@ -143,11 +149,7 @@ fn warn_of_keys(clay: &Clay, scene: &Scene, has_voxels: bool, warnings: &mut Vec
     for (_, key, cause, help) in idle.into_iter().filter(|it| it.0) {
         warnings.push(SceneError::new(format!("this has no effect, because {cause}")).with_help(help).within(key));
     }
-    if scene.tool.len() == 1
-        && clay.pin.is_empty()
-        && clay.base == Base::Free
-        && scene.world.gravity.at(0.0) == glam::DVec3::ZERO
-    {
+    if scene.tool.len() == 1 && !clay.is_held() && scene.world.gravity.at(0.0) == glam::DVec3::ZERO {
         let loose = SceneError::new("nothing holds this clay, so one tool will push it away and hardly dent it");
         warnings.push(loose.with_help("add a `[[clay.pin]]`, or `base = \"bonded\"`"));
     }

@@ -6,6 +6,7 @@ use slake_geometry::Surface;
 
 use super::appearance::{OutputTriangle, OutputVertex, TriangleSource, section_material};
 use super::body::{ClayBody, not_sculpted};
+use super::drying::Drying;
 use super::pieces::count_solids;
 use super::sculpt::{ClayLattice, MassField, Sculpture};
 use super::water::MassBalance;
@@ -29,7 +30,7 @@ impl Body for ClayBody {
         let labels = &self.pieces.partition.labels;
         let Some(drying) = self.started() else {
             let places = self.mesh.positions.iter().copied();
-            let moisture = self.record.memory.as_ref().map(|memory| memory.at(places.clone()));
+            let moisture = (self.is_uneven || self.record.memory.is_some()).then(|| self.moisture_at(places.clone()));
             let velocities = self.sculpture.as_ref().map(|sculpture| sculpture.velocities(self.fps));
             let vertex = |(index, position)| {
                 let velocity = velocities.as_ref().map_or(Vec3::ZERO, |all| all[index]);
@@ -53,13 +54,9 @@ impl Body for ClayBody {
     }
 
     fn status(&self) -> BodyStatus {
-        let (vertices, triangles, pieces, drying) = match self.started() {
-            Some(drying) => (drying.vertex_count(), drying.triangles().len(), drying.pieces(), drying.status()),
-            None => {
-                let (vertices, time) = (self.mesh.positions.len(), self.record.waited.unwrap_or(0.0));
-                let status = DryingStatus { time, moisture: self.waiting_moisture(), ..DryingStatus::default() };
-                (vertices, self.mesh.triangles.len(), count_solids(&self.mesh), status)
-            }
+        let (vertices, triangles, pieces) = match self.started() {
+            Some(drying) => (drying.vertex_count(), drying.triangles().len(), drying.pieces()),
+            None => (self.mesh.positions.len(), self.mesh.triangles.len(), count_solids(&self.mesh)),
         };
         BodyStatus {
             name: self.name.clone(),
@@ -71,7 +68,7 @@ impl Body for ClayBody {
             bending_softening: 1.0,
             repairs: self.repairs.clone(),
             first_tear: None,
-            drying: Some(drying),
+            drying: Some(self.drying_status()),
         }
     }
 
@@ -233,6 +230,15 @@ impl Body for ClayBody {
 }
 
 impl ClayBody {
+    /// Its times count on from those of any drying before it was last taken up.
+    pub(super) fn drying_status(&self) -> DryingStatus {
+        let (time, moisture) = (self.record.waited.unwrap_or(0.0), self.waiting_moisture());
+        let now = self.started().map_or(DryingStatus { time, moisture, ..DryingStatus::default() }, Drying::status);
+        let Some(before) = &self.record.memory else { return now };
+        let first_crack = before.first_crack.or(now.first_crack.map(|it| before.time + it));
+        DryingStatus { time: before.time + now.time, first_crack, ..now }
+    }
+
     /// A `vertex` in its own coordinates, where its `piece` has it.
     fn carried(&self, piece: u32, vertex: OutputVertex) -> OutputVertex {
         let Some(part) = self.pieces.parts.get(piece as usize) else { return vertex };

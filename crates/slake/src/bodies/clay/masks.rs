@@ -9,7 +9,7 @@ use glam::{DVec3, Vec2, Vec3};
 use slake_geometry::{Image, Nearest, TriangleTree, bounds};
 
 use super::appearance::blend;
-use super::sculpt::Origins;
+use super::origins::Origins;
 use crate::input::InputMesh;
 use crate::scene::{Paint, Pose, Region, SphereRegion, Stroke};
 use crate::schema::{SceneError, Within};

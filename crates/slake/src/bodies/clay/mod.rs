@@ -19,6 +19,7 @@ mod interface;
 mod limbs;
 mod masks;
 mod obstacles;
+mod origins;
 mod outline;
 mod partition;
 mod pieces;

@@ -15,7 +15,7 @@ use super::tool::Indenter;
 use crate::colliders::PlacedCollider;
 use crate::dynamics::ClayBirth;
 use crate::input::{InputMesh, shape_mesh};
-use crate::scene::{Base, BodyTable, Clay, ClayPreset, Collider, PLASTIC_LIMIT, Pose, Scene, Shape, turn};
+use crate::scene::{Action, BodyTable, Clay, ClayPreset, Collider, PLASTIC_LIMIT, Pose, Scene, Shape, turn};
 
 /// A fall of less than this share of its size leaves no dent to speak of.
 const SHORT_FALL: f64 = 0.05;
@@ -103,7 +103,8 @@ impl ClayBody {
             mesh.positions.iter().copied().max_by(|a, b| a.dot(down).total_cmp(&b.dot(down))).unwrap_or_default();
         let board = (fall == Some(None)).then_some([foot, -down]);
 
-        let is_held = clay.base == Base::Bonded || !clay.pin.is_empty();
+        let is_let_go = scene.command.iter().any(|it| matches!(&it.action, Action::Unpin(it) if it.body == clay.name));
+        let is_held = clay.is_held() && !is_let_go;
         let falls = !is_held && fall.flatten().is_some_and(|height| height > SHORT_FALL * low.distance(high));
         let is_pulled = |number| scene.body_table(number).pins().iter().any(|pin| !pin.motion.keys.is_empty());
         let is_struck = !scene.rigid.is_empty()

@@ -24,6 +24,7 @@ use super::tool::{Indenter, ToolState};
 use super::water::Memory;
 use crate::compute::ThreadPool;
 use crate::dynamics::{Blow, RigidMass};
+use crate::report::DryingStatus;
 use crate::scene::{PLASTIC_LIMIT, Pose};
 
 /// The pressure at which something sinks in, over the yield stress.
@@ -70,7 +71,7 @@ impl ClayBody {
     }
 
     /// At some `places` in its own coordinates, in m.
-    fn moisture_at(&self, places: impl Iterator<Item = DVec3>) -> Vec<f64> {
+    pub(super) fn moisture_at(&self, places: impl Iterator<Item = DVec3>) -> Vec<f64> {
         match (self.started(), &self.record.memory) {
             (Some(drying), _) => {
                 places.map(nearest_among(&drying.centres())).map(|cell| drying.state.now.moisture[cell]).collect()
@@ -164,8 +165,9 @@ impl ClayBody {
             let mesh = Mesh::new(vertices.collect(), drying.triangles().iter().map(|it| it.corners).collect());
             let (rest, now, moisture) = (drying.rest_centres(), drying.centres(), drying.state.now.moisture.clone());
             let places = now.iter().enumerate().map(|(cell, &place)| posed(cell, place)).collect();
-            let (memory, nearest) =
-                (Memory { mean: drying.moisture().clamp(0.0, 1.0), places, moisture }, nearest_among(&rest));
+            let DryingStatus { time, moisture: mean, first_crack, .. } = self.drying_status();
+            let memory = Memory { mean: mean.clamp(0.0, 1.0), places, moisture, time, first_crack };
+            let nearest = nearest_among(&rest);
             if let Some(sculpture) = &mut self.sculpture {
                 let motion =
                     |cell: usize| poses[labels[cell] as usize] * Pose::from_translation(now[cell] - rest[cell]);

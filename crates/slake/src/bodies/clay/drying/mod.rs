@@ -44,7 +44,7 @@ use slake_geometry::Mesh;
 use super::appearance::OutputTriangle;
 use super::collision::ClayCollisionMesh;
 use super::executor::Executor;
-use super::sculpt::Origins;
+use super::origins::Origins;
 use super::water::{BoundaryConditions, Memory};
 use crate::report::DryingStatus;
 use crate::scene::ClayMaterial;

@@ -15,7 +15,7 @@ use super::material::CellMaterial;
 use super::settings::DryingSettings;
 use super::spatial::Twist;
 use crate::bodies::clay::cell_space::CellSpace;
-use crate::bodies::clay::sculpt::Origins;
+use crate::bodies::clay::origins::Origins;
 use crate::schema::SceneError;
 
 /// Strength varies from bond to bond by up to this share, either way.

@@ -12,7 +12,7 @@ use super::network::Network;
 use super::phong::phong_offsets;
 use super::settings::DryingSettings;
 use crate::bodies::clay::cell_space::CellSpace;
-use crate::bodies::clay::sculpt::Origins;
+use crate::bodies::clay::origins::Origins;
 use crate::bodies::clay::water::Memory;
 use crate::schema::SceneError;
 

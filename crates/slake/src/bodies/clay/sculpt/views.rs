@@ -8,6 +8,7 @@ use super::Sculpture;
 use super::grid::Block;
 use super::layout::center;
 use super::window::Window;
+use crate::bodies::clay::origins::Origins;
 
 /// Where the mass of sculpted clay is: one entry for each cell that holds any.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +36,7 @@ pub struct ClayLattice {
 
 impl Sculpture {
     /// Calls `visit` for each cell that holds clay, with where it is in the world, its fill, and its origin, in cells.
-    pub(super) fn visit_cells(&self, mut visit: impl FnMut(Vec3A, f32, Vec3A)) {
+    fn visit_cells(&self, mut visit: impl FnMut(Vec3A, f32, Vec3A)) {
         let Self { grid, lattice, .. } = self;
         for (&key, Block { fill, origins }) in grid.blocks.iter().map(|(key, block)| (key, &**block)) {
             let block = grid.layout.block(key);
@@ -46,6 +47,15 @@ impl Sculpture {
                 visit(owner.map_or(point, |element| element.deform(point)), fill[index], origin);
             }
         }
+    }
+
+    /// Returns `None` if nothing has moved, or if its grid does not keep them.
+    pub fn origins(&self) -> Option<Origins> {
+        (self.grid.has_origins && self.record.revision > 0).then(|| {
+            let mut origins = Origins::new(self.space);
+            self.visit_cells(|now, fill, origin| origins.add(now, fill, origin));
+            origins
+        })
     }
 
     /// `density` is in kg/m³.
