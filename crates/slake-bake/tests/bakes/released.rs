@@ -2,7 +2,7 @@
 //!
 //! Each folder of `tests/released/N` has a scene, a bake of it that was stopped after frame 8, the world as it was saved
 //! then, and what that release showed of the world then and at the end. Never renew those files: when a format changes,
-//! raise its version, keep reading the old one, and add folders.
+//! raise its version, keep reading the old one, and add folders, which `examples/release_fixture.rs` completes.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -72,7 +72,7 @@ impl Fixture {
         let files = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(folder));
         files.iter().for_each(|(name, bytes)| project.write(name, bytes));
         let mut scene = SceneFile::read(&project.path("scene.toml"), &[]).unwrap();
-        scene.scene.cloth.iter_mut().for_each(give_the_first_fabric);
+        scene.scene.cloth.iter_mut().filter(|_| folder.starts_with("1/")).for_each(give_the_first_fabric);
         Self { expected: serde_json::from_slice(&files[Path::new("expected.json")]).unwrap(), project, files, scene }
     }
 
@@ -143,4 +143,10 @@ fixtures! {
     sculpted_clay_of_version_1: "1/sculpted-clay",
     cracked_clay_of_version_1: "1/cracked-clay",
     puddle_of_version_1: "1/puddle",
+    rigid_bodies_and_a_rod_of_version_2: "2/rigid-and-rod",
+    garment_of_version_2: "2/garment",
+    soft_bodies_of_version_2: "2/soft",
+    wet_clay_of_version_2: "2/wet-clay",
+    broken_clay_of_version_2: "2/broken-clay",
+    pond_of_version_2: "2/pond",
 }
