@@ -13,6 +13,7 @@ mod blows;
 mod bouncing;
 mod clearance;
 mod crushing;
+mod dispatcher;
 mod ghost_contacts;
 mod joints;
 mod loads;
@@ -23,13 +24,13 @@ mod warm_start;
 
 use blows::Blows;
 use crushing::Light;
+use dispatcher::Dispatcher;
 use glam::DQuat;
 use joints::Motor;
 use needs::LONGEST_MOVE;
 pub(crate) use needs::{longest_calm_batch, rigid_clearance, rigid_frequency};
 use rapier3d_f64::geometry::{NEW_CONTACT_BIT, SolverContact};
 use rapier3d_f64::math;
-use rapier3d_f64::parry::query::DefaultQueryDispatcher;
 use rapier3d_f64::prelude::{
     ActiveHooks, CoefficientCombineRule, Collider, ColliderBuilder, ColliderHandle, ContactModificationContext,
     IntegrationParameters, LockedAxes, MassProperties, PairFilterContext, PhysicsHooks, PhysicsWorld, RigidBody,
@@ -169,6 +170,7 @@ impl<'a> RigidSolver<'a> {
         let slots = || island.bodies.iter().map(|(slot, _)| slot);
         let smallest = slots().flat_map(|slot| slot.body.parts()).map(|part| part.size).reduce(f64::min)?;
         let mut world = PhysicsWorld::new();
+        world.narrow_phase.set_query_dispatcher(Dispatcher::default());
         world.integration_parameters = IntegrationParameters {
             length_unit: smallest,
             normalized_contact_recycle_distance: RECYCLING,
@@ -216,7 +218,9 @@ impl<'a> RigidSolver<'a> {
     /// The same, to move the bodies: it takes over the forces of their contacts.
     pub fn start(island: &mut Island<'a>, schedule: Schedule) -> Option<Self> {
         let mut solver = Self::build(island, schedule)?;
-        solver.is_warm = solver.load_forces(island) && solver.world.impulse_joints.is_empty();
+        let (forces, are_known) = solver.take_forces(island);
+        solver.world.narrow_phase.set_query_dispatcher(Dispatcher { warm_start: Some(forces) });
+        solver.is_warm = are_known && solver.world.impulse_joints.is_empty();
         Some(solver)
     }
 
@@ -293,17 +297,15 @@ impl<'a> RigidSolver<'a> {
         parameters.warmstart_coefficient = if self.passes == 1 { 1.0 } else { 0.0 };
         parameters.num_internal_pgs_iterations = self.passes;
         parameters.num_internal_stabilization_iterations = self.passes;
-        // A warm-up sees no further than the steps after it, since every ball of a core in sight makes a contact.
-        let ahead = if self.steps_each_substep { self.schedule.dt } else { parameters.dt };
         parameters.normalized_prediction_distance = IntegrationParameters::default().normalized_prediction_distance
-            + PEAK_OVER_MEAN * self.kinematic_speed * ahead / parameters.length_unit;
+            + PEAK_OVER_MEAN * self.kinematic_speed * parameters.dt / parameters.length_unit;
         (self.hooks.gravity, self.hooks.dt) = (self.world.gravity, self.world.integration_parameters.dt);
         self.watch_sliding_bodies();
         self.hide_far_triangles();
         self.world.step_with_events(&self.hooks, &());
         self.watch_stuck_bodies();
         if self.taken == 0 {
-            self.world.narrow_phase.set_query_dispatcher(DefaultQueryDispatcher);
+            self.world.narrow_phase.set_query_dispatcher(Dispatcher::default());
         }
     }
 

@@ -2,17 +2,11 @@
 //!
 //! One pass of the solver hands a load down by one body, so a pile that started cold in each frame would sag, and creep
 //! sideways (Catto 2005, *Iterative dynamics with temporal coherence*). Rapier lets its contact points be written only while it
-//! finds them, so for its first step it gets a dispatcher that fills them in.
+//! finds them, so the [dispatcher](super::dispatcher) fills them in for its first step.
 
 use rapier3d_f64::geometry::Contact as Point;
-use rapier3d_f64::math::{MAX_MANIFOLD_POINTS, Pose, Vector};
-use rapier3d_f64::parry::query::details::NormalConstraints;
-use rapier3d_f64::parry::query::{
-    ClosestPoints, Contact, ContactManifoldsWorkspace, DefaultQueryDispatcher, NonlinearRigidMotion,
-    PersistentQueryDispatcher, QueryDispatcher, ShapeCastHit, ShapeCastOptions, ShapeDistance, ShapeIntersection,
-    Unsupported,
-};
-use rapier3d_f64::prelude::{ContactData, ContactManifold, ContactManifoldData, ContactPair, Shape};
+use rapier3d_f64::math::MAX_MANIFOLD_POINTS;
+use rapier3d_f64::prelude::{ContactManifold, ContactPair, Shape};
 use rustc_hash::FxHashMap;
 
 use super::{RECYCLING, RigidSolver, point_index, surface};
@@ -30,8 +24,8 @@ fn address(shape: &dyn Shape) -> usize {
     std::ptr::from_ref(shape).addr()
 }
 
-/// Finds contacts as Rapier does, and gives each point the impulses of the nearest that the last frame had.
-struct WarmStart {
+/// Gives each contact point the impulses of the nearest that the last frame had.
+pub(super) struct WarmStart {
     /// By the shapes of the body that kept them, and of the other.
     forces: FxHashMap<([usize; 2], [u32; 2]), ManifoldForces>,
     /// Of a substep, in s.
@@ -41,7 +35,8 @@ struct WarmStart {
 }
 
 impl WarmStart {
-    fn fill(&self, [first, second]: [usize; 2], manifold: &mut ContactManifold) {
+    pub fn fill(&self, shapes: [&dyn Shape; 2], manifold: &mut ContactManifold) {
+        let [first, second] = shapes.map(address);
         let own = self.forces.get(&([first, second], [manifold.subshape1, manifold.subshape2]));
         let other = || self.forces.get(&([second, first], [manifold.subshape2, manifold.subshape1]));
         let Some(kept) = own.or_else(other) else { return };
@@ -68,57 +63,9 @@ impl WarmStart {
     }
 }
 
-/// Hands these methods on to Rapier's own dispatcher.
-macro_rules! delegate {
-    ($($name:ident($($argument:ident: $kind:ty),*) -> $result:ty;)*) => {$(
-        fn $name(&self, $($argument: $kind),*) -> Result<$result, Unsupported> {
-            DefaultQueryDispatcher.$name($($argument),*)
-        }
-    )*};
-}
-
-impl QueryDispatcher for WarmStart {
-    delegate! {
-        intersection_test(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> ShapeIntersection;
-        distance(pose: &Pose, a: &dyn Shape, b: &dyn Shape) -> ShapeDistance;
-        contact(pose: &Pose, a: &dyn Shape, b: &dyn Shape, reach: f64) -> Option<Contact>;
-        closest_points(pose: &Pose, a: &dyn Shape, b: &dyn Shape, reach: f64) -> ClosestPoints;
-        cast_shapes(pose: &Pose, velocity: Vector, a: &dyn Shape, b: &dyn Shape, options: ShapeCastOptions)
-            -> Option<ShapeCastHit>;
-        cast_shapes_nonlinear(
-            way_a: &NonlinearRigidMotion, a: &dyn Shape, way_b: &NonlinearRigidMotion, b: &dyn Shape,
-            from: f64, to: f64, stops: bool
-        ) -> Option<ShapeCastHit>;
-    }
-}
-
-impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for WarmStart {
-    fn contact_manifolds(
-        &self,
-        pose: &Pose,
-        a: &dyn Shape,
-        b: &dyn Shape,
-        reach: f64,
-        manifolds: &mut Vec<ContactManifold>,
-        workspace: &mut Option<ContactManifoldsWorkspace>,
-    ) -> Result<(), Unsupported> {
-        DefaultQueryDispatcher.contact_manifolds(pose, a, b, reach, manifolds, workspace)?;
-        manifolds.iter_mut().for_each(|manifold| self.fill([a, b].map(address), manifold));
-        Ok(())
-    }
-
-    delegate! {
-        contact_manifold_convex_convex(
-            pose: &Pose, a: &dyn Shape, b: &dyn Shape,
-            normals_a: Option<&dyn NormalConstraints>, normals_b: Option<&dyn NormalConstraints>,
-            reach: f64, manifold: &mut ContactManifold
-        ) -> ();
-    }
-}
-
 impl RigidSolver<'_> {
-    /// Hands its next step what the contacts of an `island` have last borne. Returns whether that is known for all bodies.
-    pub(super) fn load_forces(&mut self, island: &mut Island) -> bool {
+    /// Takes what the contacts of an `island` have last borne. Also returns whether that is known for all bodies.
+    pub(super) fn take_forces(&self, island: &mut Island) -> (WarmStart, bool) {
         let shapes =
             self.world.colliders.iter().filter_map(|(_, it)| Some((surface(it.user_data)?, address(it.shape()))));
         let (shapes, mut forces, mut is_known) = (FxHashMap::from_iter(shapes), FxHashMap::default(), true);
@@ -131,8 +78,7 @@ impl RigidSolver<'_> {
             }
         }
         let recycling = RECYCLING * self.world.integration_parameters.length_unit;
-        self.world.narrow_phase.set_query_dispatcher(WarmStart { forces, dt: self.schedule.dt, recycling });
-        is_known
+        (WarmStart { forces, dt: self.schedule.dt, recycling }, is_known)
     }
 
     /// Leaves what their contacts bear now with the rigid bodies of an `island`. The pieces of clay and the triangles of a
