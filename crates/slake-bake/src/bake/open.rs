@@ -44,7 +44,7 @@ impl<'a> Bake<'a> {
             |surface: &Surface| has_maps(surface) && surface.materials.iter().any(|it| it.texture.is_some());
         let usual = if bodies.iter().any(needs_maps) { &[Format::Usd, Format::Maps][..] } else { &[Format::Usd] };
         let mut manifest = Manifest::new(file, &bodies, plan.formats.as_deref().unwrap_or(usual), plan.preview);
-        manifest.maps_textures_only = plan.formats.is_none();
+        manifest.maps_textures_only = plan.formats.is_none() && usual.contains(&Format::Maps);
         if cfg!(windows) {
             check_windows_names(&bodies)?;
         }

@@ -133,6 +133,9 @@ impl Bake<'_> {
             let formats = if old.formats.is_empty() { "none".to_owned() } else { old.formats.join(",") };
             let cause = format!("it was started with `--format {formats}`");
             Err(cannot_resume(&self.folder, cause, &format!("leave `--format` out, or {START_AGAIN}")))
+        } else if plan.formats.is_some() && old.maps_textures_only {
+            let cause = "it was started without `--format`, and has maps only of cloth with a texture";
+            Err(cannot_resume(&self.folder, cause, &format!("leave `--format` out, or {START_AGAIN}")))
         } else if let Some(format) = old.formats().find(|format| self.manifest.last_frame >= format.max_frames()) {
             let cause = format!("{} holds at most {} frames", format.name(), format.max_frames());
             Err(cannot_resume(&self.folder, cause, "shorten the scene"))

@@ -48,6 +48,9 @@ fn unasked_for_maps_are_only_for_cloth_with_a_texture() {
         texture.checks.colors = ['#ffffff', '#ff0000'] }";
     project.write("scene.toml", SCENE.replace("cloth = [", &format!("cloth = [{printed}, ")));
     project.stop_at(Keep, 1);
+    project.plan.formats = Some(vec![Format::Usd, Format::Maps]);
+    project.assert_refused(Resume, "started without `--format`");
+    project.plan.formats = None;
     project.bake(Resume);
     let files = project.results();
     assert!(files.contains_key(Path::new("maps/printed.color.0003.png")));
