@@ -293,7 +293,7 @@ class World:
         self._apply("move", name=name, translate=translate, rotate=rotate, quaternion=quaternion, pin=pin)
 
     def unpin(self, body: str, pin: int = 0) -> None:
-        """Makes one of a body's pins let go."""
+        """Makes one of a body's pins let go. Clay lets go of its base and all its pins."""
         self._apply("unpin", body=body, pin=pin)
 
     def grab(

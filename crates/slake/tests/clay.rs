@@ -225,6 +225,21 @@ fn a_flake_of_mud_curls_as_a_free_plate_does_unless_told_not_to() {
 }
 
 #[test]
+fn a_curled_flake_keeps_its_shape_when_it_is_unpinned() {
+    let mut scene = mud_layer([14.0, 3.0, 14.0]);
+    (scene.clay[0].cell, scene.world.fps) = (Some(MM), 24.0);
+    let mut world = dried(scene);
+    let height = |world: &World| {
+        let (low, high) = slake_geometry::bounds(look(world).positions);
+        high.y - low.y
+    };
+    let (curled, name) = (height(&world), world.scene().clay[0].name.clone());
+    world.unpin(&name, 0).unwrap();
+    (0..3).for_each(|_| drop(world.step().unwrap()));
+    assert!(curled > 3.5 * MM && height(&world) > 0.95 * curled, "{curled}, and then {}", height(&world));
+}
+
+#[test]
 fn a_weak_band_takes_the_first_crack_and_it_opens_over_frames() {
     let mut scene = mud_layer([50.0, 4.0, 30.0]);
     scene.world.fps = 200.0;

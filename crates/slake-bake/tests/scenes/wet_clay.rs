@@ -290,8 +290,15 @@ fn clay_that_is_held_in_the_air_falls_once_it_is_unpinned() {
         assert_close(bounds(&world, "clay").0.y, 0.09, 0.005);
         run_to(&mut world, 0.2);
         assert_close(0.09 - bounds(&world, "clay").0.y, G * 0.1 * 0.1 / 2.0, 0.05);
-        assert!(world.unpin("clay", 0).unwrap_err().cause.contains("neither bonded nor pinned"));
         assert!(world.unpin("clay", 1).unwrap_err().cause.contains("all its pins at once"));
         assert!(bounds(&assert_repeats(&text, 9), "clay").0.y < 0.08);
     }
+}
+
+#[test]
+fn unpinning_warns_of_the_unseen_board_and_refuses_loose_clay() {
+    let mut held = world(&slab("base = 'bonded'"));
+    held.unpin("clay", 0).unwrap();
+    assert!(held.warnings()[0].cause.contains("stays on an unseen board"));
+    assert!(world(&slab("")).unpin("clay", 0).unwrap_err().cause.contains("neither bonded nor pinned"));
 }

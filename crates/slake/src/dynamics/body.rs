@@ -76,6 +76,9 @@ pub(crate) struct ClayBirth {
     /// Whether it is a layer that has settled from water, and so curls unless its table says otherwise.
     #[serde(default)]
     pub is_sediment: bool,
+    /// Whether it has been unpinned, and so has neither a bonded base nor pins.
+    #[serde(default)]
+    pub is_let_go: bool,
 }
 
 /// A surface along which a solid parts, in its own coordinates at rest.

@@ -125,13 +125,13 @@ impl<'a> BodyTable<'a> {
 
     /// Whether it differs from a `new` one in what a body reads only as it is built, though its state fits both.
     pub fn needs_rebuilding(self, new: Self) -> bool {
-        let built = |clay: &Clay| (clay.color, clay.wet_tint, clay.crack_color, clay.is_held());
+        let colors = |clay: &Clay| (clay.color, clay.wet_tint, clay.crack_color);
         match (self, new) {
             (Self::Cloth(a), Self::Cloth(b)) => {
                 a.absorbency() != b.absorbency() || a.color != b.color || a.texture != b.texture
             }
             (Self::Clay(a), Self::Clay(b)) => {
-                built(a) != built(b) || a.shrinkage != b.shrinkage || a.stiffness != b.stiffness
+                colors(a) != colors(b) || a.shrinkage != b.shrinkage || a.stiffness != b.stiffness
             }
             (Self::Soft(a), Self::Soft(b)) => a.color != b.color || a.texture != b.texture,
             (Self::Rigid(a), Self::Rigid(b)) => a.color != b.color || a.texture != b.texture,

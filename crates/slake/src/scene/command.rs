@@ -18,7 +18,7 @@ choice! {
         "drag" => Drag(DragAction);
         /// Lets go of a grab.
         "release" => Release(ReleaseAction);
-        /// Makes one of a body's own pins let go.
+        /// Makes one of a body's own pins let go. Clay lets go of its base and all its pins.
         "unpin" => Unpin(UnpinAction);
         /// Cuts cloth or a soft body.
         "cut" => Cut(CutAction);
@@ -68,7 +68,7 @@ table! {
 }
 
 table! {
-    /// Makes a pin let go. Clay lets go of its base and all its pins.
+    /// Makes a pin let go.
     pub struct UnpinAction as "unpin command" requires(body) {
         /// The name of any body but a rigid one.
         body: String = String::new();

@@ -7,7 +7,7 @@
 use glam::DVec3;
 
 use super::{
-    Action, Addition, Base, Handle, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene,
+    Action, Addition, Handle, Kind, Motion, MotionKey, MoveAction, Pin, Pour, PourAction, Rigid, RodShape, Scene,
     Shape, UnpinAction,
 };
 use crate::schema::{Rule, SceneError, Setting, Within};
@@ -171,7 +171,7 @@ impl Scene {
             (Kind::Clay, index) if !self.clay[index].is_held() => {
                 return Err(SceneError::new("this clay is neither bonded nor pinned").within("body"));
             }
-            (Kind::Clay, index) => (self.clay[index].base, self.clay[index].pin) = (Base::Free, Vec::new()),
+            (Kind::Clay, _) => {}
             body => self.pin_mut(body, order.pin).map(|pin| pin.release = pin.release.min(now))?,
         }
         Ok(())

@@ -15,9 +15,10 @@ use glam::DVec3;
 use super::{World, warnings};
 use crate::bodies::clay::{BoundaryConditions, ClayBody, ClayEnvironment, Executor};
 use crate::collision::SurfaceId;
-use crate::dynamics::BodySlot;
+use crate::dynamics::{BodySlot, ClayBirth};
 use crate::report::StepError;
 use crate::scene::{BodyTable, Pose};
+use crate::schema::SceneError;
 
 impl World {
     pub(super) fn clays(&self) -> impl Iterator<Item = &ClayBody> {
@@ -61,6 +62,21 @@ impl World {
         self.hold_clay();
         self.follow_sculpting();
         self.weigh_liquid();
+        Ok(())
+    }
+
+    /// Builds the clay of this `number` anew, without its base and its pins.
+    pub(super) fn let_clay_go(&mut self, number: usize) -> Result<(), SceneError> {
+        let held = self.bodies[number].birth.clay;
+        self.bodies[number].birth.clay = held.map(|it| ClayBirth { is_let_go: true, ..it });
+        self.bodies[number].body = self.rebuild(number).inspect_err(|_| self.bodies[number].birth.clay = held)?;
+        self.prepare_bodies();
+        self.hold_liquid();
+        if held.is_some_and(|it| it.board.is_some() && !it.is_let_go) {
+            let warning = SceneError::new("it is unpinned, but stays on an unseen board, since nothing is below it");
+            let warning = warning.with_help("to let it fall, add a `[[collider]]` for it to land on");
+            self.warnings.push(warnings::about_body(&self.scene, number, warning));
+        }
         Ok(())
     }
 

@@ -36,8 +36,7 @@ impl World {
     pub fn apply(&mut self, action: &Action) -> Result<(), SceneError> {
         // Some edits copy the scene, and a recorded take is long.
         let pending = std::mem::take(&mut self.scene.command);
-        let frees_clay = matches!(action, Action::Unpin(it) if self.find(&[Kind::Clay], &it.body).is_ok());
-        let before = (frees_clay || matches!(action, Action::Set(_))).then(|| self.scene.clone());
+        let before = matches!(action, Action::Set(_)).then(|| self.scene.clone());
         let edited = self.scene.edit(action, self.frames_run());
         self.scene.command = pending;
         edited?;
@@ -57,15 +56,15 @@ impl World {
                 self.hold_liquid();
                 Ok(())
             }
+            Action::Unpin(unpin) if let Ok(number) = self.find(&[Kind::Clay], &unpin.body) => self.let_clay_go(number),
             Action::Move(_) | Action::Unpin(_) => {
                 self.place_colliders();
                 self.spill_off_moving_colliders();
                 Ok(())
             }
-            Action::Set(_) => Ok(()),
+            Action::Set(_) => before.map_or(Ok(()), |before| self.follow_change(before)),
         };
-        done?;
-        before.map_or(Ok(()), |before| self.follow_change(before)).map(|()| self.follow_command())
+        done.map(|()| self.follow_command())
     }
 
     /// Changes a live key, such as `"air.wind"`, to a `value` as a scene file would have it.

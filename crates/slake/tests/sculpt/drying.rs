@@ -133,3 +133,15 @@ fn a_wet_region_shows_and_weighs_while_a_tool_is_still_at_work() {
     assert!(world.statuses()[0].drying.unwrap().cells > 0);
     assert_near(world.ledger().supplied / supplied, 1.0, 0.01);
 }
+
+#[test]
+fn the_clock_of_waiting_clay_stops_for_a_tool_and_does_not_go_back() {
+    let mut finger = ball(4.0, &[[0.0, 40.0, 0.0]]);
+    finger.name = Some("finger".into());
+    let mut world = build(scene(block([8.0; 3]), [finger]));
+    run(&mut world, 10);
+    let waited = world.statuses()[0].drying.unwrap().time;
+    world.move_tool("finger", mm([0.0, 10.0, 0.0]), DVec3::ZERO).unwrap();
+    run(&mut world, 3);
+    assert!(waited > 0.4 && world.statuses()[0].drying.unwrap().time == waited, "{waited}");
+}

@@ -22,6 +22,7 @@ use super::water::{BoundaryConditions, MassBalance, Memory};
 use crate::collision::SurfaceId;
 use crate::compute::ThreadPool;
 use crate::dynamics::RigidPoints;
+use crate::report::DryingStatus;
 use crate::scene::Clay;
 use crate::schema::SceneError;
 
@@ -41,6 +42,15 @@ pub(crate) struct ClayRecord {
     /// Once it has been taken up after drying.
     #[serde(default)]
     pub memory: Option<Memory>,
+    #[serde(default)]
+    pub earlier: Earlier,
+}
+
+/// How long a body had dried before it last began to wait, and when it had first cracked, in s on its own clock.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Earlier {
+    pub time: f64,
+    pub first_crack: Option<f64>,
 }
 
 pub(crate) struct ClayBody {
@@ -210,7 +220,7 @@ impl ClayBody {
             warnings.push(thin.with_help("use finer cells, or leave tools a gap of three cells").within("cell"));
         }
         if self.record.waited.is_some() && (self.is_tool_in_use || disturbed.is_some()) {
-            self.record.waited = Some(0.0);
+            self.wait_anew();
         } else if let Some(backlog) = self.start_if_due(seconds, boundary, warnings) {
             let Some(Ok(drying)) = self.drying.get_mut() else { return false };
             let Some(evaporated) = drying.advance(backlog + seconds, boundary, capacity, executor) else {
@@ -221,6 +231,20 @@ impl ClayBody {
         self.find_pieces(&[]);
         self.collision.move_to(self.started().and_then(Drying::collision_positions), end);
         true
+    }
+
+    /// Starts its wait from zero, and keeps what its clock has shown so far.
+    pub(super) fn wait_anew(&mut self) {
+        let DryingStatus { time, first_crack, .. } = self.drying_status();
+        (self.record.earlier, self.record.waited) = (Earlier { time, first_crack }, Some(0.0));
+    }
+
+    pub(super) fn drying_status(&self) -> DryingStatus {
+        let (time, moisture, earlier) =
+            (self.record.waited.unwrap_or(0.0), self.waiting_moisture(), self.record.earlier);
+        let now = self.started().map_or(DryingStatus { time, moisture, ..DryingStatus::default() }, Drying::status);
+        let first_crack = earlier.first_crack.or(now.first_crack.map(|it| earlier.time + it));
+        DryingStatus { time: earlier.time + now.time, first_crack, ..now }
     }
 
     /// Returns how much of its wait drying must make up for, in s, or `None` if it waits through these `seconds` too.

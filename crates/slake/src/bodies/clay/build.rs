@@ -6,7 +6,7 @@ use slake_geometry::solid::{sample_overlapping, volume};
 use slake_geometry::{Mesh, Repair};
 
 use super::appearance::ClayAppearance;
-use super::body::{ClayBody, ClayRecord};
+use super::body::{ClayBody, ClayRecord, Earlier};
 use super::collision::ClayCollisionMesh;
 use super::drying::DryingSettings;
 use super::masks::MaskedProperty;
@@ -32,8 +32,10 @@ impl ClayBody {
         repairs.extend((holes > 0).then(|| format!("capped {holes} hole{}", if holes == 1 { "" } else { "s" })));
 
         let (material, tools) = (clay.resolved_material(), scene.tool.len());
-        let (ClayBirth { is_sculpted, board, is_sediment }, sampling) =
+        let (ClayBirth { is_sculpted, board, is_sediment, is_let_go }, sampling) =
             (context.birth.clay.unwrap_or_default(), (tools, context.birth.is_from_v1));
+        let (table, loose) = (clay, is_let_go.then(|| Clay { base: Base::Free, pin: Vec::new(), ..clay.clone() }));
+        let clay = loose.as_ref().unwrap_or(table);
         let has_voxels = is_sculpted || clay.dimensions == 2 || clay.picture.is_some() || !clay.dye.is_empty();
         let mut sculpture = has_voxels.then(|| Sculpture::new(clay, &input, &mesh, sampling, pool)).transpose()?;
         let (cell, warning, appearance) = if let Some(sculpture) = &mut sculpture {
@@ -51,7 +53,7 @@ impl ClayBody {
             (cell, shape::thickness_warning(&mesh, cell), ClayAppearance::new(clay, material.color, &mesh)?)
         };
         warnings.extend(warning.map(|warning| warning.within("cell")));
-        warn_of_keys(clay, scene, has_voxels, warnings);
+        warn_of_keys(table, scene, has_voxels, warnings);
 
         let seal = clay.seal.iter().map(|it| (&it.region, &it.paint, 0.0));
         let wet = clay.wet.iter().map(|it| (&it.region, &it.paint, it.moisture));
@@ -64,7 +66,7 @@ impl ClayBody {
         let volume = sculpture.as_ref().map_or_else(enclosed, Sculpture::volume);
         // The first release dried its layers flat.
         let is_sediment = is_sediment && !context.birth.is_from_v1;
-        let curl = if clay.base == Base::Bonded { clay.curl.unwrap_or(f64::from(is_sediment)) } else { 0.0 };
+        let curl = if table.base == Base::Bonded { clay.curl.unwrap_or(f64::from(is_sediment)) } else { 0.0 };
         let mut body = Self {
             name: clay.name.clone(),
             record: ClayRecord {
@@ -72,6 +74,7 @@ impl ClayBody {
                 balance: MassBalance::default(),
                 waited: (clay.wet.is_empty() || tools > 0).then_some(0.0),
                 memory: None,
+                earlier: Earlier::default(),
             },
             mass: material.density * volume,
             volume,

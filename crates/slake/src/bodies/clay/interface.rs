@@ -6,7 +6,6 @@ use slake_geometry::Surface;
 
 use super::appearance::{OutputTriangle, OutputVertex, TriangleSource, section_material};
 use super::body::{ClayBody, not_sculpted};
-use super::drying::Drying;
 use super::pieces::count_solids;
 use super::sculpt::{ClayLattice, MassField, Sculpture};
 use super::water::MassBalance;
@@ -15,7 +14,7 @@ use crate::compute::{SimdWidth, ThreadPool};
 use crate::constraints::{Attachments, Coupling};
 use crate::dynamics::{Body, RigidMass, StepNeeds, Substep, Support, Weld, Wettability};
 use crate::particles::Particles;
-use crate::report::{BodyStatus, DryingStatus, Ledger};
+use crate::report::{BodyStatus, Ledger};
 use crate::scene::{BodyTable, Pose, Section, Settings};
 use crate::schema::SceneError;
 use crate::state::{RestoreError, decode, encode};
@@ -230,15 +229,6 @@ impl Body for ClayBody {
 }
 
 impl ClayBody {
-    /// Its times count on from those of any drying before it was last taken up.
-    pub(super) fn drying_status(&self) -> DryingStatus {
-        let (time, moisture) = (self.record.waited.unwrap_or(0.0), self.waiting_moisture());
-        let now = self.started().map_or(DryingStatus { time, moisture, ..DryingStatus::default() }, Drying::status);
-        let Some(before) = &self.record.memory else { return now };
-        let first_crack = before.first_crack.or(now.first_crack.map(|it| before.time + it));
-        DryingStatus { time: before.time + now.time, first_crack, ..now }
-    }
-
     /// A `vertex` in its own coordinates, where its `piece` has it.
     fn carried(&self, piece: u32, vertex: OutputVertex) -> OutputVertex {
         let Some(part) = self.pieces.parts.get(piece as usize) else { return vertex };

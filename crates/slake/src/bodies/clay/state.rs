@@ -51,7 +51,9 @@ impl ClayBody {
 
     /// Takes over a saved `state`. The body must be freshly built, and is of no further use after an error.
     pub(super) fn set_state(&mut self, state: ClayState, pool: &mut ThreadPool) -> Result<(), RestoreError> {
-        let ClayRecord { down, balance: MassBalance { supplied, evaporated, lost }, waited, ref memory } = state.record;
+        let ClayRecord { down, balance: MassBalance { supplied, evaporated, lost }, waited, ref memory, earlier } =
+            state.record;
+        require(earlier.first_crack.iter().chain([&earlier.time]).all(|it| it.is_finite()))?;
         require(memory.as_ref().is_none_or(Memory::is_valid) && state.parts.iter().all(RigidState::is_valid))?;
         require(down.length() < 1.001 && [supplied, evaporated, lost].iter().all(|it| it.is_finite()))?;
         require(waited.is_none() == state.drying.is_some() && waited.is_none_or(|it| it >= 0.0 && it.is_finite()))?;

@@ -103,8 +103,9 @@ impl ClayBody {
             mesh.positions.iter().copied().max_by(|a, b| a.dot(down).total_cmp(&b.dot(down))).unwrap_or_default();
         let board = (fall == Some(None)).then_some([foot, -down]);
 
-        let is_let_go = scene.command.iter().any(|it| matches!(&it.action, Action::Unpin(it) if it.body == clay.name));
-        let is_held = clay.is_held() && !is_let_go;
+        let will_be_let_go =
+            scene.command.iter().any(|it| matches!(&it.action, Action::Unpin(it) if it.body == clay.name));
+        let is_held = clay.is_held() && !will_be_let_go;
         let falls = !is_held && fall.flatten().is_some_and(|height| height > SHORT_FALL * low.distance(high));
         let is_pulled = |number| scene.body_table(number).pins().iter().any(|pin| !pin.motion.keys.is_empty());
         let is_struck = !scene.rigid.is_empty()
@@ -137,6 +138,7 @@ impl ClayBody {
         let is_plastic = wettest >= PLASTIC_LIMIT
             && (clay.yield_stress.is_some() || fits && (falls || is_struck || slumps(executor)));
         let is_layer = (high.x - low.x).min(high.z - low.z) >= LAYER * (high.y - low.y);
-        ClayBirth { is_sculpted: is_plastic, board, is_sediment: is_layer && clay.material == ClayPreset::Mud }
+        let is_sediment = is_layer && clay.material == ClayPreset::Mud;
+        ClayBirth { is_sculpted: is_plastic, board, is_sediment, is_let_go: false }
     }
 }

@@ -40,11 +40,6 @@ pub(crate) struct Memory {
     /// Of its cells then, in m.
     pub places: Vec<DVec3>,
     pub moisture: Vec<f64>,
-    /// How long it had dried, and when it had first cracked, in s on its own clock.
-    #[serde(default)]
-    pub time: f64,
-    #[serde(default)]
-    pub first_crack: Option<f64>,
 }
 
 impl Memory {
@@ -66,7 +61,6 @@ impl Memory {
     pub(super) fn is_valid(&self) -> bool {
         let is_share = self.moisture.iter().chain([&self.mean]).all(|it| (0.0..=1.0).contains(it));
         is_share
-            && self.first_crack.iter().chain([&self.time]).all(|it| it.is_finite())
             && self.places.iter().all(|it| it.is_finite())
             && self.places.len() == self.moisture.len()
             && !self.moisture.is_empty()

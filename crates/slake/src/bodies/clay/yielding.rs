@@ -24,7 +24,6 @@ use super::tool::{Indenter, ToolState};
 use super::water::Memory;
 use crate::compute::ThreadPool;
 use crate::dynamics::{Blow, RigidMass};
-use crate::report::DryingStatus;
 use crate::scene::{PLASTIC_LIMIT, Pose};
 
 /// The pressure at which something sinks in, over the yield stress.
@@ -165,16 +164,16 @@ impl ClayBody {
             let mesh = Mesh::new(vertices.collect(), drying.triangles().iter().map(|it| it.corners).collect());
             let (rest, now, moisture) = (drying.rest_centres(), drying.centres(), drying.state.now.moisture.clone());
             let places = now.iter().enumerate().map(|(cell, &place)| posed(cell, place)).collect();
-            let DryingStatus { time, moisture: mean, first_crack, .. } = self.drying_status();
-            let memory = Memory { mean: mean.clamp(0.0, 1.0), places, moisture, time, first_crack };
-            let nearest = nearest_among(&rest);
+            let (memory, nearest) =
+                (Memory { mean: drying.moisture().clamp(0.0, 1.0), places, moisture }, nearest_among(&rest));
             if let Some(sculpture) = &mut self.sculpture {
                 let motion =
                     |cell: usize| poses[labels[cell] as usize] * Pose::from_translation(now[cell] - rest[cell]);
                 sculpture.carry(|centroid, _| motion(nearest(centroid)));
                 sculpture.recast(&mesh, pool);
             }
-            (self.record.memory, self.record.waited) = (Some(memory), Some(0.0));
+            self.wait_anew();
+            self.record.memory = Some(memory);
         } else if self.has_moved() {
             let merged = &self.pieces.partition.merged;
             self.sculpture.iter_mut().for_each(|it| it.carry(|_, piece| poses[merged[piece as usize] as usize]));

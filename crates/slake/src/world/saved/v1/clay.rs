@@ -33,7 +33,7 @@ fn body(reader: &mut Reader, has_voxels: bool, tools: usize) -> Result<ClayState
     let sculpture = has_voxels.then(|| sculpture(reader, tools)).transpose()?;
     let collision_positions = (reader.take::<u64>()? > 0).then_some(reader.list()?);
     let balance = MassBalance { supplied: reader.take()?, evaporated: reader.take()?, lost: reader.take()? };
-    let record = ClayRecord { down, balance, waited: reader.list()?.pop(), memory: None };
+    let record = ClayRecord { down, balance, waited: reader.list()?.pop(), memory: None, earlier: Default::default() };
     let drying = record.waited.is_none().then(|| drying(reader)).transpose()?;
     Ok(ClayState { record, sculpture, collision_positions, drying, parts: Vec::new() })
 }
