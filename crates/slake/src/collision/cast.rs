@@ -54,9 +54,10 @@ impl CollisionWorld<'_> {
         for (surface, proxy) in self.surfaces.iter().enumerate() {
             let Proxy { tree, mesh, origin, .. } = proxy;
             let way = Aabb::of((from - origin).as_vec3a()).with((to - origin).as_vec3a());
-            let slack = way.low.abs() * (4.0 * f32::EPSILON) + 1e-3;
-            let (way, is_seen) = (way.plus(Aabb { low: -slack, high: slack }), proxy.kind != SurfaceKind::Core);
             let near_share = if proxy.is_sheet() { NEAR } else { f32::from(proxy.is_round()) * NEAR_ROD };
+            // The boxes leave out the radius. A hit must not depend on how far they happen to have swept.
+            let slack = way.low.abs() * (4.0 * f32::EPSILON) + (near_share * proxy.radii[1]).max(1e-3);
+            let (way, is_seen) = (way.plus(Aabb { low: -slack, high: slack }), proxy.kind != SurfaceKind::Core);
             tree.bvh.descend(|node, _| {
                 let is_near = is_seen && tree.bounds[node].swept().overlaps(way) && chosen(surface);
                 for &triangle in tree.leaves.get(node).filter(|_| is_near).map_or(&[][..], |leaf| &leaf.triangles) {

@@ -242,7 +242,8 @@ fn meddle(scene: &mut Scene, size: f64, random: &mut impl FnMut() -> f64) {
 
 #[test]
 fn none_with_every_material_fails_loses_mass_or_liquid_or_changes_at_a_checkpoint() {
-    for seed in seeds(0..10) {
+    // In the last, thick cloth lies crumpled on drying clay.
+    for seed in seeds((0..10).chain([993])) {
         println!("seed {seed}");
         let mut world = build(scene_of_everything(seed));
         let (masses, frame) = (world.statuses().into_iter().map(|it| it.mass), world.scene().world.fps.recip());
