@@ -67,14 +67,17 @@ fn the_torn_jelly_parts_in_a_few_large_pieces() {
 
 #[test]
 fn a_jelly_that_is_pulled_by_two_wide_clamps_tears_once() {
-    for (edge, turn) in [(0.025, 0), (0.03, 20), (0.035, 45)] {
+    // In the last two, the stress near by slants into a clamp.
+    for (cell, edge, turn) in
+        [(0.01, 0.025, 0), (0.01, 0.03, 20), (0.01, 0.035, 45), (0.008, 0.03, 30), (0.008, 0.03, 60)]
+    {
         let clamp = |low: f64, high: f64, way: f64| {
             format!(
                 "[[soft.pin]]\nregion.box = {{ min = [{low}, -1, -1], max = [{high}, 1, 1] }}\n\
                 motion = [{{ time = 0.5, translate = [{way}, 0.01, 0] }}]\n"
             )
         };
-        let jelly = "[[soft]]\nname = 'jelly'\nshape.mesh = 'assets/mould.obj'\ncell = 0.01\nstrength = 2e4";
+        let jelly = format!("[[soft]]\nname = 'jelly'\nshape.mesh = 'assets/mould.obj'\ncell = {cell}\nstrength = 2e4");
         let clamps = clamp(-1.0, -edge, -0.05) + &clamp(edge, 1.0, 0.05);
         assert_eq!(pieces(&after(&format!("{jelly}\nrotation = [0, {turn}, 0]\n{clamps}"), 0.5), "jelly"), 2, "{edge}");
     }
